@@ -1,0 +1,24 @@
+/* Growing text. A zeroed buffer is empty; `data` is NUL-terminated once anything was added. */
+#pragma once
+
+#include <stddef.h>
+
+struct buffer {
+	char *data;
+	size_t length;
+	size_t capacity;
+};
+
+/* Makes room for `size` more bytes and returns where they go; buffer_grew() then counts them. */
+char *buffer_reserve(struct buffer *buffer, size_t size);
+void buffer_grew(struct buffer *buffer, size_t size);
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+void buffer_puts(struct buffer *buffer, const char *text);
+__attribute__((format(printf, 2, 3))) void buffer_printf(struct buffer *buffer, const char *format,
+							 ...);
+void buffer_drop_front(struct buffer *buffer, size_t size);
+void buffer_free(struct buffer *buffer);
+
+/* Appends a whole file. Returns 0 or -errno, which is -EFBIG past `limit` bytes. */
+int buffer_read_file(struct buffer *buffer, const char *path, size_t limit);

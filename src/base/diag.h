@@ -1,0 +1,55 @@
+/* Why something failed. Lower layers fill a diag in; only cli/ prints it. */
+#pragma once
+
+enum problem {
+	PROBLEM_NONE,
+	PROBLEM_FAILURE,
+	PROBLEM_USAGE,
+	PROBLEM_MALFORMED_SYSFS,
+	PROBLEM_DESCRIPTOR_LIMIT,
+	PROBLEM_VIRTUAL_MACHINE,
+	PROBLEM_CONTAINER,
+	PROBLEM_DRIVER_NOT_LOADED,
+	PROBLEM_CPU_NEWER_THAN_KERNEL,
+	PROBLEM_NO_IMC_PMU,
+	PROBLEM_UNSUPPORTED_CPU,
+	PROBLEM_MMIO_UNAVAILABLE,
+	PROBLEM_PARANOID,
+	PROBLEM_CONTAINER_DENIED,
+	PROBLEM_LOCKDOWN,
+	PROBLEM_NOT_PERMITTED,
+};
+
+enum exit_status {
+	STATUS_OK = 0,
+	STATUS_FAILURE = 1,
+	STATUS_USAGE = 2,
+	STATUS_NO_COUNTERS = 3,
+	STATUS_NOT_PERMITTED = 4,
+	STATUS_OWN_FAILURE = 125, /* from here on, under a COMMAND */
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128,
+};
+
+struct diag {
+	enum problem problem;
+	char message[1536]; /* the object, the cause and the remedy; may span lines */
+};
+
+__attribute__((format(printf, 3, 4))) void diag_set(struct diag *diag, enum problem problem,
+						    const char *format, ...);
+__attribute__((format(printf, 2, 3))) void diag_append(struct diag *diag, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void diag_prefix(struct diag *diag, const char *format, ...);
+
+/* Explains a failed system call: "WHAT: strerror", with the remedy where errno implies one. */
+__attribute__((format(printf, 3, 4))) void diag_set_errno(struct diag *diag, int error,
+							  const char *format, ...);
+
+/* A function that takes a diag returns 0, or -1 through one of these. */
+#define FAIL(diag, ...) (diag_set(diag, __VA_ARGS__), -1)
+#define FAIL_ERRNO(diag, ...) (diag_set_errno(diag, __VA_ARGS__), -1)
+
+/* The stable word that --list --json gives as problem_code. */
+const char *problem_code(enum problem problem);
+enum exit_status problem_exit_status(enum problem problem);

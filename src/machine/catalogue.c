@@ -1,0 +1,83 @@
+/* The set of known platforms, and which of them a CPU is. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/embedded.h"
+#include "base/memory.h"
+#include "machine/platform.h"
+
+enum { FILE_LIMIT_KIB = 256 };
+
+static int load_file(struct platform *platform, const char *path, struct diag *diag)
+{
+	struct buffer text = { 0 };
+	int result = buffer_read_file(&text, path, (size_t)FILE_LIMIT_KIB * 1024);
+
+	if (result == -EFBIG)
+		result = FAIL(diag, PROBLEM_FAILURE,
+			      "%s: larger than %d KiB, the limit for a platform description", path,
+			      FILE_LIMIT_KIB);
+	else if (result < 0)
+		result = FAIL_ERRNO(diag, -result, "cannot read the platform description %s", path);
+	else
+		result = platform_parse(platform, path, text.data, text.length, diag);
+	buffer_free(&text);
+	return result;
+}
+
+/* Those that name CPUs go first, because they correct what sysfs gets wrong. */
+static int specific_first(const void *left, const void *right)
+{
+	const struct platform *a = left, *b = right;
+	int order = ORDER(a->cpu_count == 0, b->cpu_count == 0);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+int catalogue_load(struct catalogue *catalogue, const char *extra_path, struct diag *diag)
+{
+	size_t first_built_in = extra_path != NULL;
+
+	*catalogue = (struct catalogue){ 0 };
+	if (extra_path &&
+	    load_file(APPEND(catalogue->platforms, catalogue->count), extra_path, diag))
+		return -1;
+	for (const struct embedded_file *file = embedded_platforms; file->name; file++)
+		if (platform_parse(APPEND(catalogue->platforms, catalogue->count), file->name,
+				   file->text, file->size, diag))
+			return -1;
+	memory_sort(catalogue->platforms + first_built_in, catalogue->count - first_built_in,
+		    sizeof *catalogue->platforms, specific_first);
+	return 0;
+}
+
+void catalogue_free(struct catalogue *catalogue)
+{
+	for (size_t i = 0; i < catalogue->count; i++)
+		platform_free(&catalogue->platforms[i]);
+	free(catalogue->platforms);
+	*catalogue = (struct catalogue){ 0 };
+}
+
+bool platform_names_cpu(const struct platform *platform, const struct cpu_identity *cpu)
+{
+	for (size_t i = 0; i < platform->cpu_count; i++) {
+		const struct cpu_range *range = &platform->cpus[i];
+
+		if (strcmp(range->vendor, cpu->vendor) == 0 && range->family == cpu->family &&
+		    cpu->model >= range->first_model && cpu->model <= range->last_model)
+			return true;
+	}
+	return false;
+}
+
+const struct platform *catalogue_find(const struct catalogue *catalogue,
+				      const struct cpu_identity *cpu)
+{
+	for (size_t i = 0; i < catalogue->count; i++)
+		if (platform_names_cpu(&catalogue->platforms[i], cpu))
+			return &catalogue->platforms[i];
+	return NULL;
+}

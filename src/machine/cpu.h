@@ -1,0 +1,59 @@
+/* What the processor is, and where each logical CPU sits. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/diag.h"
+
+enum { CPU_LIMIT = 8192 }; /* the kernel's largest NR_CPUS */
+
+/* Outside x86 there is no vendor, and family and model are -1. */
+struct cpu_identity {
+	char vendor[32];
+	char name[128];
+	int family;
+	int model;
+	bool under_hypervisor;
+};
+
+struct cpu_place {
+	int socket;
+	int die;
+};
+
+static inline bool cpu_same_place(struct cpu_place a, struct cpu_place b)
+{
+	return a.socket == b.socket && a.die == b.die;
+}
+
+struct cpu_list {
+	uint64_t bits[CPU_LIMIT / 64];
+};
+
+int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag);
+
+/* `alone` says that no other CPU needs a place, so that a tree without topology will do. */
+int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, struct diag *diag);
+
+/* Whether some NUMA node has memory and CPUs, and all of those CPUs are offline. */
+bool cpu_node_is_offline(const char *root);
+
+/* Parses the kernel's list syntax, such as "0,18-19". */
+bool cpu_list_parse(const char *text, struct cpu_list *list);
+
+static inline void cpu_list_add(struct cpu_list *list, int cpu)
+{
+	list->bits[cpu / 64] |= UINT64_C(1) << cpu % 64;
+}
+
+static inline bool cpu_list_has(const struct cpu_list *list, int cpu)
+{
+	return list->bits[cpu / 64] >> cpu % 64 & 1;
+}
+
+/* The first CPU of the list above `cpu`, or -1. */
+int cpu_list_next(const struct cpu_list *list, int cpu);
+
+#define FOR_EACH_CPU(cpu, list) \
+	for (int(cpu) = cpu_list_next(list, -1); (cpu) >= 0; (cpu) = cpu_list_next(list, cpu))

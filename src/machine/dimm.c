@@ -1,0 +1,220 @@
+#include "machine/dimm.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/parse.h"
+#include "base/text.h"
+
+enum { TABLE_LIMIT = 4 << 20 };
+
+enum { RECORD_ARRAY = 16, RECORD_DEVICE = 17, RECORD_END = 127 };
+
+/* Offsets within SMBIOS records. */
+enum {
+	AT_LENGTH = 0x01,
+	AT_HANDLE = 0x02,
+	AT_ARRAY_USE = 0x05,
+	AT_ARRAY_HANDLE = 0x04,
+	AT_DATA_WIDTH = 0x0a,
+	AT_SIZE = 0x0c,
+	AT_LOCATOR = 0x10,
+	AT_BANK = 0x11,
+	AT_TYPE = 0x12,
+	AT_EXTENDED_SIZE = 0x1c,
+	AT_CONFIGURED_SPEED = 0x20,
+	AT_TECHNOLOGY = 0x28,
+	AT_EXTENDED_CONFIGURED_SPEED = 0x58,
+};
+
+enum { USE_SYSTEM_MEMORY = 3, FIRST_PERSISTENT = 4, LAST_PERSISTENT = 7, UNKNOWN_WORD = 0xffff };
+
+static const struct memory_type {
+	const char *name;
+	uint8_t code;
+	bool is_dram;
+} memory_types[] = {
+	{ "DDR3", 0x18, true },	  { "DDR4", 0x1a, true },
+	{ "LPDDR3", 0x1d, true }, { "LPDDR4", 0x1e, true },
+	{ "DDR5", 0x22, true },	  { "LPDDR5", 0x23, true },
+	{ "HBM", 0x20, false },	  { "HBM2", 0x21, false },
+	{ "HBM3", 0x24, false },  { "Logical non-volatile device", 0x1f, false },
+};
+
+static void set_type(struct dimm *dimm, uint32_t code, const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(memory_types); i++) {
+		if (memory_types[i].code == code || strcmp(memory_types[i].name, name) == 0) {
+			dimm->type = memory_types[i].name;
+			dimm->is_dram &= memory_types[i].is_dram;
+		}
+	}
+}
+
+/* A little-endian field; 0 if the record is too old to have it. */
+static uint32_t field(const uint8_t *record, size_t offset, size_t size)
+{
+	uint32_t value = 0;
+
+	if (offset + size <= record[AT_LENGTH])
+		while (size-- > 0)
+			value = value << 8 | record[offset + size];
+	return value;
+}
+
+static const char *string_field(const uint8_t *record, size_t offset)
+{
+	const char *text = (const char *)record + record[AT_LENGTH];
+	uint32_t number = field(record, offset, 1);
+
+	for (uint32_t i = 1; i < number && *text; i++)
+		text += strlen(text) + 1;
+	return number ? text : "";
+}
+
+/* Where the next record starts, or NULL if this one is cut short or the last. */
+static const uint8_t *record_end(const uint8_t *record, const uint8_t *end)
+{
+	size_t left = (size_t)(end - record);
+	const uint8_t *nuls;
+
+	if (left < 4 || record[AT_LENGTH] < 4 || record[AT_LENGTH] > left ||
+	    record[0] == RECORD_END)
+		return NULL;
+	nuls = memmem(record + record[AT_LENGTH], left - record[AT_LENGTH], "\0", 2);
+	return nuls ? nuls + 2 : NULL;
+}
+
+static uint64_t device_bytes(const uint8_t *record)
+{
+	uint64_t size = field(record, AT_SIZE, 2);
+
+	if (size == UNKNOWN_WORD)
+		return 0;
+	if (size == 0x7fff)
+		return (uint64_t)field(record, AT_EXTENDED_SIZE, 4) << 20;
+	return size & 0x8000 ? (size & 0x7fff) << 10 : size << 20;
+}
+
+static void read_device(struct dimm *dimm, const uint8_t *record)
+{
+	uint32_t width = field(record, AT_DATA_WIDTH, 2);
+	uint32_t speed = field(record, AT_CONFIGURED_SPEED, 2);
+	uint32_t technology = field(record, AT_TECHNOLOGY, 1);
+
+	TEXT_SET(dimm->locator, string_field(record, AT_LOCATOR));
+	TEXT_SET(dimm->bank, string_field(record, AT_BANK));
+	dimm->present = field(record, AT_SIZE, 2) != 0;
+	dimm->is_dram = technology < FIRST_PERSISTENT || technology > LAST_PERSISTENT;
+	set_type(dimm, field(record, AT_TYPE, 1), "");
+	dimm->bytes = device_bytes(record);
+	dimm->data_bits = width == UNKNOWN_WORD ? 0 : width;
+	dimm->megatransfers =
+		speed == UNKNOWN_WORD ? field(record, AT_EXTENDED_CONFIGURED_SPEED, 4) : speed;
+}
+
+void dimm_parse_smbios(struct dimm_table *table, const uint8_t *bytes, size_t size)
+{
+	const uint8_t *end = bytes + size, *record, *next;
+	uint8_t other_use[(UINT16_MAX + 1) / 8] = {
+		0
+	}; /* arrays of flash, video memory and so on */
+
+	for (record = bytes; (next = record_end(record, end)); record = next) {
+		uint32_t handle = field(record, AT_HANDLE, 2);
+
+		if (record[0] == RECORD_ARRAY &&
+		    field(record, AT_ARRAY_USE, 1) != USE_SYSTEM_MEMORY)
+			other_use[handle / 8] |= (uint8_t)(1U << handle % 8);
+	}
+	/* A table that breaks off would give too few channels, and so too low a peak. */
+	if (record < end && record[0] != RECORD_END)
+		return;
+	for (record = bytes; (next = record_end(record, end)); record = next) {
+		uint32_t array = field(record, AT_ARRAY_HANDLE, 2);
+
+		if (record[0] == RECORD_DEVICE && !(other_use[array / 8] >> array % 8 & 1) &&
+		    table->count < DIMM_LIMIT)
+			read_device(APPEND(table->slots, table->count), record);
+	}
+}
+
+static void read_udev_property(struct dimm *dimm, const char *key, const char *value)
+{
+	uint64_t number;
+
+	if (!parse_unsigned(value, UINT64_MAX, &number))
+		number = 0;
+	if (strcmp(key, "LOCATOR") == 0)
+		TEXT_SET(dimm->locator, value);
+	else if (strcmp(key, "BANK_LOCATOR") == 0)
+		TEXT_SET(dimm->bank, value);
+	else if (strcmp(key, "TYPE") == 0)
+		set_type(dimm, 0, value);
+	else if (strcmp(key, "PRESENT") == 0)
+		dimm->present = number != 0;
+	else if (strcmp(key, "SIZE") == 0)
+		dimm->bytes = number;
+	else if (strcmp(key, "DATA_WIDTH") == 0 && number < UNKNOWN_WORD)
+		dimm->data_bits = (unsigned)number;
+	/* Early udev passes on the mark that means "see the extended field". */
+	else if (strcmp(key, "CONFIGURED_SPEED_MTS") == 0 && number < UNKNOWN_WORD)
+		dimm->megatransfers = (unsigned)number;
+}
+
+void dimm_parse_udev(struct dimm_table *table, char *text)
+{
+	static const char prefix[] = "E:MEMORY_DEVICE_";
+
+	for (char *line; (line = strsep(&text, "\r\n"));) {
+		const char *key;
+		uint64_t slot;
+
+		if (!text_starts_with(line, prefix))
+			continue;
+		line += strlen(prefix);
+		if (!parse_unsigned(strsep(&line, "_"), DIMM_LIMIT - 1, &slot))
+			continue;
+		key = strsep(&line, "=");
+		if (!line)
+			continue;
+		/* Only empty slots are marked: there is no PRESENT=1. */
+		while (table->count <= slot)
+			*APPEND(table->slots, table->count) =
+				(struct dimm){ .present = true, .is_dram = true };
+		read_udev_property(&table->slots[slot], key, line);
+	}
+}
+
+static bool read_table(struct buffer *file, const char *root, const char *name)
+{
+	char path[PATH_MAX];
+
+	buffer_free(file);
+	return buffer_read_file(file, TEXT_FORMAT(path, "%s%s", root, name), TABLE_LIMIT) == 0;
+}
+
+void dimm_table_load(struct dimm_table *table, const char *root)
+{
+	struct buffer file = { 0 };
+
+	*table = (struct dimm_table){ .source = "smbios" };
+	if (read_table(&file, root, "/sys/firmware/dmi/tables/DMI"))
+		dimm_parse_smbios(table, (const uint8_t *)file.data, file.length);
+	if (table->count == 0 && read_table(&file, root, "/run/udev/data/+dmi:id")) {
+		table->source = "udev";
+		dimm_parse_udev(table, file.data);
+	}
+	if (table->count == 0)
+		table->source = NULL;
+	buffer_free(&file);
+}
+
+void dimm_table_free(struct dimm_table *table)
+{
+	free(table->slots);
+	*table = (struct dimm_table){ 0 };
+}

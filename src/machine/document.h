@@ -1,0 +1,53 @@
+/*
+ * Checked access to a JSON file that a person wrote. The first mistake goes into the diag with
+ * its file and key; after it, every call does nothing, so callers check once at the end.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/diag.h"
+
+struct document {
+	const char *file;
+	struct json_object *root; /* the caller releases it with document_release() */
+	struct diag *diag;
+	bool failed;
+};
+
+/* A place in a document, whether or not anything is there. It must not outlive its parent. */
+struct node {
+	struct document *document;
+	const struct node *parent;
+	const char *key; /* NULL for an array's element */
+	size_t index;
+	struct json_object *value;
+};
+
+struct node document_parse(struct document *document, const char *text, size_t size);
+void document_release(struct json_object *root);
+
+__attribute__((format(printf, 2, 3))) void node_reject(const struct node *node, const char *format,
+						       ...);
+
+/* Requires an object with no keys but these, which are separated by ", ". */
+void node_expect_keys(const struct node *node, const char *keys);
+struct node node_member(const struct node *node, const char *key);
+struct node node_required(const struct node *node, const char *key);
+
+/* The length of an array; 0 if it is absent. An empty one is a mistake. */
+size_t node_length(const struct node *node);
+struct node node_element(const struct node *node, size_t index);
+
+/* Each gives its `fallback`, NULL or false where the node is absent or mistaken. */
+const char *node_text(struct node node, size_t longest);
+bool node_boolean(struct node node);
+double node_number(struct node node, double least, double most, double fallback);
+
+/* A JSON integer, or a string such as "0x55". */
+uint64_t node_integer(struct node node, uint64_t least, uint64_t most, uint64_t fallback);
+
+/* The same, or a string such as "0x30-0x3f". */
+bool node_range(struct node node, uint64_t most, uint64_t *first, uint64_t *last);

@@ -1,0 +1,114 @@
+#include "machine/pci.h"
+
+#include <limits.h>
+#include <pci/pci.h>
+#include <setjmp.h>
+
+#include "base/text.h"
+
+enum { VENDOR_INTEL = 0x8086, MCHBAR_OFFSET = 0x48 };
+
+typedef void bus_visitor(struct pci_access *bus, void *context);
+
+static jmp_buf on_error;
+
+/* libpci's own handler would end the program, and ours must not return. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): libpci sets the signature */
+static _Noreturn void give_up(char *format, ...)
+{
+	(void)format;
+	longjmp(on_error, 1);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+static void say_nothing(char *format, ...)
+{
+	(void)format;
+}
+
+static void visit_bus(const char *root, bus_visitor *visit, void *context)
+{
+	struct pci_access *bus = pci_alloc();
+	char path[PATH_MAX];
+
+	/* Left to choose, libpci would write to I/O ports where sysfs is missing. */
+	bus->method = PCI_ACCESS_SYS_BUS_PCI;
+	bus->error = give_up;
+	bus->warning = say_nothing;
+	if (setjmp(on_error) == 0) {
+		TEXT_FORMAT(path, "%s/sys/bus/pci", root);
+		pci_set_param(bus, (char *)"sysfs.path", path);
+		pci_init(bus);
+		pci_scan_bus(bus);
+		visit(bus, context);
+	}
+	pci_cleanup(bus);
+}
+
+static bool is_host_bridge(const struct pci_dev *device)
+{
+	return device->domain == 0 && device->bus == 0 && device->dev == 0 && device->func == 0 &&
+	       device->vendor_id == VENDOR_INTEL;
+}
+
+struct naming {
+	const struct platform *platform;
+	char *name;
+	size_t size;
+};
+
+static bool is_listed(const struct platform *platform, const struct pci_dev *device)
+{
+	for (size_t i = 0; i < platform->pci_id_count; i++)
+		if (platform->pci_ids[i] == ((uint32_t)device->vendor_id << 16 | device->device_id))
+			return true;
+	return false;
+}
+
+static void find_name(struct pci_access *bus, void *context)
+{
+	const struct naming *naming = context;
+	const struct pci_dev *found = NULL;
+	char known[256];
+	const char *name;
+
+	for (struct pci_dev *device = bus->devices; device; device = device->next) {
+		pci_fill_info(device, PCI_FILL_IDENT);
+		/* No list has every client part, and on those the controller is the host bridge. */
+		if (is_listed(naming->platform, device) ||
+		    (!found && naming->platform->mmio.address_mask && is_host_bridge(device)))
+			found = device;
+	}
+	if (!found)
+		return;
+	name = pci_lookup_name(bus, known, sizeof known, PCI_LOOKUP_DEVICE, found->vendor_id,
+			       found->device_id);
+	text_format(naming->name, naming->size, "%s [%04x:%04x]", name ? name : "Device",
+		    found->vendor_id, found->device_id);
+}
+
+void pci_name_controller(const char *root, const struct platform *platform, char *name, size_t size)
+{
+	*name = '\0';
+	if (platform->pci_id_count || platform->mmio.address_mask)
+		visit_bus(root, find_name, &(struct naming){ platform, name, size });
+}
+
+static void find_mchbar(struct pci_access *bus, void *mchbar)
+{
+	for (struct pci_dev *device = bus->devices; device; device = device->next) {
+		pci_fill_info(device, PCI_FILL_IDENT);
+		if (is_host_bridge(device))
+			*(uint64_t *)mchbar = (uint64_t)pci_read_long(device, MCHBAR_OFFSET + 4)
+						      << 32 |
+					      pci_read_long(device, MCHBAR_OFFSET);
+	}
+}
+
+uint64_t pci_read_mchbar(void)
+{
+	uint64_t mchbar = UINT64_MAX;
+
+	visit_bus("", find_mchbar, &mchbar);
+	return mchbar;
+}

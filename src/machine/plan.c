@@ -1,0 +1,60 @@
+#include "machine/plan.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan *channel)
+{
+	if (plan_find_socket(plan, socket) == plan->socket_count)
+		*APPEND(plan->sockets, plan->socket_count) =
+			(struct socket_plan){ .id = socket, .first_channel = plan->channel_count };
+	plan->sockets[plan->socket_count - 1].channel_count++;
+	*APPEND(plan->channels, plan->channel_count) = *channel;
+	return plan->channel_count - 1;
+}
+
+size_t plan_find_socket(const struct plan *plan, int id)
+{
+	size_t i = 0;
+
+	while (i < plan->socket_count && plan->sockets[i].id != id)
+		i++;
+	return i;
+}
+
+void plan_drop_kind(struct plan *plan, enum counter_kind kind)
+{
+	size_t groups_kept = 0;
+
+	for (size_t g = 0; g < plan->group_count; g++) {
+		struct group_plan *group = &plan->groups[g];
+		size_t kept = 0;
+
+		for (size_t c = 0; c < group->counter_count; c++)
+			if (group->counters[c].kind != kind)
+				group->counters[kept++] = group->counters[c];
+		group->counter_count = kept;
+		if (kept)
+			plan->groups[groups_kept++] = *group;
+	}
+	plan->group_count = groups_kept;
+}
+
+bool plan_counts_kind(const struct plan *plan, enum counter_kind kind)
+{
+	for (size_t g = 0; g < plan->group_count; g++)
+		for (size_t c = 0; c < plan->groups[g].counter_count; c++)
+			if (plan->groups[g].counters[c].kind == kind)
+				return true;
+	return false;
+}
+
+void plan_free(struct plan *plan)
+{
+	free(plan->sockets);
+	free(plan->channels);
+	free(plan->groups);
+	free(plan->warnings);
+	*plan = (struct plan){ 0 };
+}

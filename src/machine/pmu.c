@@ -1,0 +1,215 @@
+#include "machine/pmu.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "machine/sysfs.h"
+
+#define TERM_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+static const char *const config_names[PMU_CONFIG_WORDS] = { "config", "config1", "config2" };
+
+static int read_attribute(struct sysfs_file *file, const struct pmu *pmu, const char *name)
+{
+	return sysfs_read(file, "%s" PMU_DIRECTORY "/%s/%s", pmu->root, pmu->name, name);
+}
+
+int pmu_type(const struct pmu *pmu, uint32_t *type, struct diag *diag)
+{
+	struct sysfs_file file;
+	int error = read_attribute(&file, pmu, "type");
+	uint64_t value;
+
+	if (!parse_unsigned(file.text, UINT32_MAX, &value))
+		return FAIL_SYSFS(&file, error, "a PMU type number", diag);
+	*type = (uint32_t)value;
+	return 0;
+}
+
+int pmu_cpus(const struct pmu *pmu, const char *name, struct cpu_list *cpus, struct diag *diag)
+{
+	struct sysfs_file file;
+	int error = read_attribute(&file, pmu, name);
+
+	if (!cpu_list_parse(file.text, cpus))
+		return FAIL_SYSFS(&file, error, "a list of CPUs such as 0,18", diag);
+	return 0;
+}
+
+static int config_word(const char *name, size_t length)
+{
+	for (int word = 0; word < PMU_CONFIG_WORDS; word++)
+		if (strlen(config_names[word]) == length &&
+		    strncmp(name, config_names[word], length) == 0)
+			return word;
+	return -1;
+}
+
+enum placing pmu_place(const char *format, uint64_t value, struct pmu_config *config)
+{
+	size_t name_length = strcspn(format, ":");
+	int word = config_word(format, name_length);
+
+	format += name_length;
+	if (word < 0 || *format != ':')
+		return PLACING_BAD_FORMAT;
+	do {
+		uint64_t first, last;
+
+		format++;
+		if (!parse_range(&format, 63, &first, &last))
+			return PLACING_BAD_FORMAT;
+		for (uint64_t bit = first; bit <= last; bit++, value >>= 1)
+			config->words[word] |= (value & 1) << bit;
+	} while (*format == ',');
+	if (*format)
+		return PLACING_BAD_FORMAT;
+	return value ? PLACING_TOO_WIDE : PLACED;
+}
+
+enum { BAD_TERMS = -2 };
+
+static int encode_term(const struct pmu *pmu, char *term, struct pmu_config *config,
+		       struct diag *diag)
+{
+	char *value_text = term;
+	const char *name = strsep(&value_text, "=");
+	int word = config_word(name, strlen(name));
+	struct sysfs_file file;
+	uint64_t value = 1; /* a bare name sets a flag */
+	enum placing placing;
+	int error;
+
+	if (!*name || name[strspn(name, TERM_CHARACTERS)] ||
+	    (value_text && !parse_unsigned(value_text, UINT64_MAX, &value)))
+		return BAD_TERMS;
+	if (word >= 0) {
+		config->words[word] |= value;
+		return 0;
+	}
+	error = read_attribute(&file, pmu, FORMATTED("format/%s", name));
+	placing = pmu_place(file.text, value, config);
+	if (placing == PLACING_BAD_FORMAT)
+		return FAIL_SYSFS(&file, error, "a format such as config:0-7", diag);
+	if (placing == PLACING_TOO_WIDE)
+		return FAIL_SYSFS(&file, 0, FORMATTED("wide enough for %s=%s", name, value_text),
+				  diag);
+	return 0;
+}
+
+static int encode_terms(const struct pmu *pmu, const char *terms, struct pmu_config *config,
+			struct diag *diag)
+{
+	char copy[256], *rest = copy;
+	int result = TEXT_SET(copy, terms) ? 0 : BAD_TERMS;
+
+	*config = (struct pmu_config){ 0 };
+	while (rest && result == 0) {
+		rest += strspn(rest, " ");
+		result = encode_term(pmu, strsep(&rest, ","), config, diag);
+	}
+	return result;
+}
+
+int pmu_encode(const struct pmu *pmu, const char *terms, struct pmu_config *config,
+	       struct diag *diag)
+{
+	int result = encode_terms(pmu, terms, config, diag);
+
+	if (result == BAD_TERMS)
+		return FAIL(diag, PROBLEM_FAILURE,
+			    "\"%s\" is not a list of terms such as event=0x04,umask=0x03",
+			    PRINTABLE(terms));
+	return result;
+}
+
+bool pmu_has_alias(const struct pmu *pmu, const char *alias)
+{
+	struct sysfs_file file;
+
+	/* Any other error must be reported, not taken for an absence. */
+	return read_attribute(&file, pmu, FORMATTED("events/%s", alias)) != -ENOENT;
+}
+
+int pmu_alias(const struct pmu *pmu, const char *alias, struct pmu_config *config,
+	      struct diag *diag)
+{
+	struct sysfs_file file;
+	int error = read_attribute(&file, pmu, FORMATTED("events/%s", alias));
+	int result = encode_terms(pmu, file.text, config, diag);
+
+	if (result == BAD_TERMS)
+		return FAIL_SYSFS(&file, error, "a list of terms such as event=0x04,umask=0x03",
+				  diag);
+	return result;
+}
+
+static double unit_worth(const char *name)
+{
+	/* The drivers that say MB (Rockchip, Amlogic) mean 2^20 bytes. */
+	static const struct {
+		const char *name;
+		double worth;
+	} units[] = {
+		{ "B", 1 },	   { "Bytes", 1 },   { "bytes", 1 },	{ "KiB", 0x1p10 },
+		{ "MiB", 0x1p20 }, { "MB", 0x1p20 }, { "GiB", 0x1p30 }, { "Joules", 1 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (strcmp(name, units[i].name) == 0)
+			return units[i].worth;
+	return 0;
+}
+
+int pmu_alias_worth(const struct pmu *pmu, const char *alias, double *worth, struct diag *diag)
+{
+	struct sysfs_file file;
+	int error = read_attribute(&file, pmu, FORMATTED("events/%s.scale", alias));
+	double scale;
+
+	if (error == -ENOENT)
+		return 0;
+	if (!parse_decimal(file.text, &scale) || scale <= 0 || scale > 0x1p20)
+		return FAIL_SYSFS(&file, error, "a scale such as 6.103515625e-5", diag);
+	error = read_attribute(&file, pmu, FORMATTED("events/%s.unit", alias));
+	if (error == -ENOENT)
+		return 0;
+	scale *= unit_worth(file.text);
+	if (scale == 0)
+		return FAIL_SYSFS(&file, error, "a unit such as MiB", diag);
+	/* Some drivers print too few digits: 9.536743164e-07 MB is one byte. */
+	*worth = fabs(scale - round(scale)) < 1e-6 * scale ? round(scale) : scale;
+	return 0;
+}
+
+bool pmu_name_matches(const char *pattern, const char *name, char *instance)
+{
+	size_t used = 0;
+
+	/* Each dot takes the place of a literal, so the instance is no longer than the name. */
+	if (strlen(name) >= PMU_NAME_SIZE - 1)
+		return false;
+	for (; *pattern; pattern++) {
+		const char *start = name;
+
+		if (*pattern != '#' && *pattern != '*') {
+			if (*name++ != *pattern)
+				return false;
+			continue;
+		}
+		if (used)
+			instance[used++] = '.';
+		while (*pattern == '#' ? isdigit((unsigned char)*name) :
+					 isalnum((unsigned char)*name))
+			instance[used++] = *name++;
+		if (name == start)
+			return false;
+	}
+	instance[used] = '\0';
+	return *name == '\0';
+}

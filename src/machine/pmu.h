@@ -1,0 +1,52 @@
+/* A performance monitoring unit as sysfs describes it, and the encoding of its events. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/diag.h"
+#include "machine/cpu.h"
+
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
+
+enum { PMU_CONFIG_WORDS = 3, PMU_NAME_SIZE = 64 };
+
+struct pmu {
+	const char *root;
+	const char *name;
+};
+
+/* perf_event_attr's config, config1 and config2. */
+struct pmu_config {
+	uint64_t words[PMU_CONFIG_WORDS];
+};
+
+int pmu_type(const struct pmu *pmu, uint32_t *type, struct diag *diag);
+
+/* `name` is the file: "cpumask" on uncore PMUs, "cpus" on the core PMUs of hybrid parts. */
+int pmu_cpus(const struct pmu *pmu, const char *name, struct cpu_list *cpus, struct diag *diag);
+
+/* Encodes terms such as "event=0x04,umask=0x03" by the PMU's format files. */
+int pmu_encode(const struct pmu *pmu, const char *terms, struct pmu_config *config,
+	       struct diag *diag);
+
+bool pmu_has_alias(const struct pmu *pmu, const char *alias);
+int pmu_alias(const struct pmu *pmu, const char *alias, struct pmu_config *config,
+	      struct diag *diag);
+
+/*
+ * What one count of an alias is worth, in bytes or joules. Leaves *worth alone unless sysfs
+ * gives both a scale and a unit.
+ */
+int pmu_alias_worth(const struct pmu *pmu, const char *alias, double *worth, struct diag *diag);
+
+enum placing { PLACED, PLACING_BAD_FORMAT, PLACING_TOO_WIDE };
+
+/* Spreads `value` over a format such as "config:0-7,32-35", low bits first. */
+enum placing pmu_place(const char *format, uint64_t value, struct pmu_config *config);
+
+/*
+ * Matches a name against a pattern in which '#' stands for decimal digits and '*' for letters
+ * and digits. `instance`, of PMU_NAME_SIZE bytes, gets those parts, joined by dots.
+ */
+bool pmu_name_matches(const char *pattern, const char *name, char *instance);

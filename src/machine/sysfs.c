@@ -1,0 +1,102 @@
+#include "machine/sysfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define FORMAT_PATH(path, format)                                 \
+	do {                                                      \
+		va_list arguments;                                \
+		va_start(arguments, format);                      \
+		vsnprintf(path, sizeof(path), format, arguments); \
+		va_end(arguments);                                \
+	} while (0)
+
+int sysfs_read(struct sysfs_file *file, const char *format, ...)
+{
+	ssize_t length;
+	int fd, error;
+
+	FORMAT_PATH(file->path, format);
+	file->text[0] = '\0';
+	/* A captured tree may hold anything, and a FIFO must not hang us. */
+	fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return -errno;
+	length = read(fd, file->text, sizeof file->text - 1);
+	error = errno;
+	close(fd);
+	if (length < 0)
+		return -error;
+	while (length > 0 && isspace((unsigned char)file->text[length - 1]))
+		length--;
+	file->text[length] = '\0';
+	return 0;
+}
+
+bool sysfs_exists(const char *format, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, format);
+	return access(path, F_OK) == 0;
+}
+
+void sysfs_explain(const struct sysfs_file *file, int error, const char *expected,
+		   struct diag *diag)
+{
+	if (error) {
+		diag_set_errno(diag, -error, "cannot read %s", file->path);
+		if (error != -ENOENT)
+			return;
+	} else {
+		diag_set(diag, PROBLEM_FAILURE, "%s holds \"%.80s\", which is not %s", file->path,
+			 PRINTABLE(file->text), expected);
+	}
+	diag->problem = PROBLEM_MALFORMED_SYSFS;
+	diag_append(diag, ".\nUnder --sysroot, correct that file. Otherwise please report this, "
+			  "with the tree made by:\n    imctop-capture DIR");
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+int sysfs_list(struct name_list *list, const char *format, ...)
+{
+	char path[PATH_MAX];
+	const struct dirent *entry;
+	DIR *directory;
+	int error;
+
+	*list = (struct name_list){ 0 };
+	FORMAT_PATH(path, format);
+	directory = opendir(path);
+	if (!directory)
+		return errno == ENOENT ? 0 : -errno;
+	while (errno = 0, (entry = readdir(directory)))
+		if (entry->d_name[0] != '.')
+			*APPEND(list->names, list->count) = memory_require(strdup(entry->d_name));
+	error = errno;
+	closedir(directory);
+	memory_sort(list->names, list->count, sizeof *list->names, by_number);
+	return -error;
+}
+
+void name_list_free(struct name_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->names[i]);
+	free(list->names);
+	*list = (struct name_list){ 0 };
+}

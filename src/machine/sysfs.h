@@ -1,0 +1,37 @@
+/*
+ * Small files under /sys, /proc and /run. Throughout machine/, `root` is the --sysroot
+ * directory, or "" for this machine.
+ */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/diag.h"
+
+struct sysfs_file {
+	char path[PATH_MAX];
+	char text[4097]; /* without trailing white space; a sysfs attribute is at most a page */
+};
+
+/* Reads the first page of the file at the formatted path. Returns 0 or -errno. */
+__attribute__((format(printf, 2, 3))) int sysfs_read(struct sysfs_file *file, const char *format,
+						     ...);
+__attribute__((format(printf, 1, 2))) bool sysfs_exists(const char *format, ...);
+
+/* Explains an error from sysfs_read(), or else content that is not what was `expected`. */
+void sysfs_explain(const struct sysfs_file *file, int error, const char *expected,
+		   struct diag *diag);
+
+#define FAIL_SYSFS(...) (sysfs_explain(__VA_ARGS__), -1)
+
+struct name_list {
+	char **names;
+	size_t count;
+};
+
+/* A directory's entries in numeric order; none if it does not exist. Returns 0 or -errno. */
+__attribute__((format(printf, 2, 3))) int sysfs_list(struct name_list *list, const char *format,
+						     ...);
+void name_list_free(struct name_list *list);
