@@ -1,0 +1,24 @@
+/* One look at one group's counters: what counter/ hands to sample/. */
+#pragma once
+
+#include <stdint.h>
+
+#include "machine/platform.h"
+
+enum reading_state {
+	READING_FAILED,	  /* nothing is known */
+	READING_ABSENT,	  /* the kernel has no such channel on this socket, and never will */
+	READING_BASELINE, /* good, but unrelated to the reading before it */
+	READING_GOOD,
+};
+
+struct reading {
+	enum reading_state state;
+	uint32_t unopened; /* a bit for each optional counter that the kernel refused */
+	uint64_t clock_ns; /* the group's cpu-clock, taken together with the counts */
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	int64_t earliest_ns; /* the read lay between these two times on CLOCK_MONOTONIC_RAW */
+	int64_t latest_ns;
+	uint64_t counts[GROUP_EVENT_LIMIT];
+};

@@ -1,0 +1,292 @@
+#include "sample/meter.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "sample/rollup.h"
+#include "sample/tally.h"
+
+#define SUSPEND_NOTICED_NS (50 * NS_PER_MS)
+
+/* DRAM data rates are multiples of 133 1/3 MT/s, which makes clocks multiples of this. */
+#define CLOCK_STEP_HZ (400e6 / 6)
+#define CLOCK_TOLERANCE 0.01
+
+/* What a channel's counters add up to in one interval. */
+struct channel_sums {
+	enum quality quality;
+	double bytes[DIRECTIONS];
+	double per_second[KIND_COUNT]; /* NAN for a kind if any of its counters has no numbers */
+	unsigned kinds;
+	bool absent;
+};
+
+struct meter {
+	const struct plan *plan;
+	struct group_tally *tallies;
+	struct channel_sums *sums;
+	struct instant run_start, interval_start, now;
+	double dram_clock_hz;
+	struct sample sample;
+};
+
+static struct limit limit_of(struct peak peak)
+{
+	struct limit limit = unknown_limit;
+
+	if (peak.source) {
+		limit.peak = peak.bytes_per_second;
+		TEXT_SET(limit.source, peak.source);
+	}
+	return limit;
+}
+
+struct meter *meter_new(const struct plan *plan, const char *host, const char *run_id)
+{
+	struct meter *meter = memory_zeroed(1, sizeof *meter);
+	struct sample *sample = &meter->sample;
+
+	meter->plan = plan;
+	meter->tallies = memory_zeroed(plan->group_count, sizeof *meter->tallies);
+	meter->sums = memory_zeroed(plan->channel_count, sizeof *meter->sums);
+	sample_init(sample);
+	TEXT_SET(sample->host, host);
+	TEXT_SET(sample->run_id, run_id);
+	TEXT_SET(sample->platform, plan->platform->name);
+	TEXT_SET(sample->source, source_name(plan->source));
+	sample->synthetic = *plan->root ? FLAG_TRUE : FLAG_FALSE;
+	sample->limit = limit_of(plan->peak);
+	for (size_t s = 0; s < plan->socket_count; s++) {
+		sample_add_socket(sample, plan->sockets[s].id)->limit =
+			limit_of(plan->sockets[s].peak);
+		for (size_t c = 0; c < plan->sockets[s].channel_count; c++) {
+			const struct channel_plan *planned = &plan->channels[sample->channel_count];
+			struct channel *channel = sample_add_channel(sample);
+
+			TEXT_SET(channel->id, planned->id);
+			TEXT_SET(channel->pmu, planned->pmu);
+			channel->populated = planned->populated;
+		}
+	}
+	return meter;
+}
+
+void meter_free(struct meter *meter)
+{
+	if (!meter)
+		return;
+	sample_free(&meter->sample);
+	free(meter->tallies);
+	free(meter->sums);
+	free(meter);
+}
+
+static void begin_interval(struct meter *meter)
+{
+	meter->interval_start = meter->now;
+	for (size_t g = 0; g < meter->plan->group_count; g++)
+		tally_restart(&meter->tallies[g], &meter->plan->groups[g]);
+}
+
+void meter_poll(struct meter *meter, const struct reading *readings, struct instant now)
+{
+	meter->now = now;
+	for (size_t g = 0; g < meter->plan->group_count; g++)
+		tally_poll(&meter->tallies[g], meter->plan, &meter->plan->groups[g], &readings[g]);
+}
+
+void meter_start(struct meter *meter, const struct reading *readings, struct instant now)
+{
+	meter_poll(meter, readings, now);
+	meter->run_start = now;
+	begin_interval(meter);
+}
+
+static void add_to_channel(struct channel_sums *sums, enum counter_kind kind,
+			   struct measure measure)
+{
+	sums->kinds |= 1U << kind;
+	sums->per_second[kind] += measure.per_second;
+	if (!kind_counts_bytes(kind))
+		return;
+	sums->bytes[kind] += measure.amount;
+	if (measure.quality > sums->quality)
+		sums->quality = measure.quality;
+}
+
+static void gather(struct meter *meter)
+{
+	const struct plan *plan = meter->plan;
+	struct sample *sample = &meter->sample;
+	bool suspended =
+		meter->now.suspended_ns - meter->interval_start.suspended_ns > SUSPEND_NOTICED_NS;
+
+	for (size_t c = 0; c < plan->channel_count; c++)
+		meter->sums[c] = (struct channel_sums){ 0 };
+	for (size_t s = 0; s < plan->socket_count; s++)
+		sample->sockets[s].dram_watts = 0;
+	for (size_t g = 0; g < plan->group_count; g++) {
+		const struct group_plan *group = &plan->groups[g];
+
+		for (size_t i = 0; i < group->counter_count; i++) {
+			const struct counter_plan *counter = &group->counters[i];
+			struct measure measure = { QUALITY_MISSING, NAN, NAN };
+
+			if (!suspended)
+				measure = tally_measure(&meter->tallies[g], group, i);
+			if (counter->kind == KIND_ENERGY)
+				sample->sockets[plan_find_socket(plan, group->place.socket)]
+					.dram_watts += measure.per_second;
+			else
+				add_to_channel(&meter->sums[counter->channel], counter->kind,
+					       measure);
+			if (kind_counts_bytes(counter->kind))
+				meter->sums[counter->channel].absent =
+					meter->tallies[g].last.state == READING_ABSENT;
+		}
+	}
+}
+
+/* A ratio of two rates, unknown unless both were counted and the divisor moved. */
+static double ratio(const struct channel_sums *sums, enum counter_kind of, enum counter_kind to)
+{
+	return sums->kinds >> of & 1 && sums->per_second[to] > 0 ?
+		       sums->per_second[of] / sums->per_second[to] :
+		       NAN;
+}
+
+static struct flow flow_of(const struct channel_sums *sums)
+{
+	struct flow flow = unknown_flow;
+	double misses = ratio(sums, KIND_ACTIVATES, KIND_ACCESSES);
+
+	flow.quality = sums->quality;
+	if (!quality_has_numbers(flow.quality))
+		return flow;
+	for (enum direction d = 0; d < DIRECTIONS; d++) {
+		if (sums->kinds >> d & 1) {
+			flow.bytes[d] = llround(fmin(sums->bytes[d], 0x1p62));
+			flow.rate[d] = round(sums->per_second[d]);
+		}
+	}
+	if (flow.bytes[TOTAL] == UNKNOWN) {
+		flow.bytes[TOTAL] = count_add(flow.bytes[READ], flow.bytes[WRITE]);
+		flow.rate[TOTAL] = flow.rate[READ] + flow.rate[WRITE];
+	}
+	if (sums->per_second[KIND_CLOCK] > 0)
+		flow.read_latency_seconds =
+			ratio(sums, KIND_OCCUPANCY, KIND_INSERTS) / sums->per_second[KIND_CLOCK];
+	if (!isnan(misses))
+		flow.page_hit_ratio = fmax(1 - misses, 0);
+	return flow;
+}
+
+static unsigned count_populated(const struct sample *sample, const struct socket *socket)
+{
+	unsigned count = 0;
+
+	for (size_t c = 0; c < socket->channel_count; c++)
+		count += socket_channel(sample, socket, c)->populated == FLAG_TRUE;
+	return count;
+}
+
+/* Traffic proves a DIMM. Once as many channels have shown one as the firmware lists, the rest are
+ * empty. */
+static void infer_empty_channels(struct sample *sample, const struct socket *socket,
+				 unsigned listed)
+{
+	unsigned found = count_populated(sample, socket);
+
+	for (size_t c = 0; c < socket->channel_count && listed > 0 && found == listed; c++)
+		if (socket_channel(sample, socket, c)->populated == FLAG_UNKNOWN)
+			socket_channel(sample, socket, c)->populated = FLAG_FALSE;
+}
+
+/* The clock stops while DRAM sleeps, so keep the highest standard one that was seen. */
+static void peak_from_clock(struct meter *meter)
+{
+	struct sample *sample = &meter->sample;
+	struct peak machine = { 0, "clock" };
+
+	for (size_t c = 0; c < sample->channel_count; c++) {
+		double measured = meter->sums[c].per_second[KIND_CLOCK];
+		double standard = round(measured / CLOCK_STEP_HZ) * CLOCK_STEP_HZ;
+
+		/* Names round down: DDR4-2666 runs at 2666 2/3. */
+		if (fabs(measured - standard) < CLOCK_TOLERANCE * standard &&
+		    meter->sums[c].quality == QUALITY_EXACT)
+			meter->dram_clock_hz =
+				fmax(meter->dram_clock_hz, floor(standard / 0.5e6 + 0.01) * 0.5e6);
+	}
+	for (size_t s = 0; s < sample->socket_count; s++) {
+		struct peak peak = { count_populated(sample, &sample->sockets[s]) *
+					     meter->dram_clock_hz * meter->plan->bytes_per_clock,
+				     "clock" };
+
+		machine.bytes_per_second += peak.bytes_per_second;
+		if (peak.bytes_per_second > 0)
+			sample->sockets[s].limit = limit_of(peak);
+	}
+	if (machine.bytes_per_second > 0)
+		sample->limit = limit_of(machine);
+}
+
+static void share_requests(struct meter *meter)
+{
+	double rates[REQUESTERS] = { 0 }, all = 0;
+
+	for (size_t c = 0; c < meter->plan->channel_count; c++) {
+		for (enum requester r = 0; r < REQUESTERS; r++) {
+			rates[r] += meter->sums[c].per_second[KIND_CORES + r];
+			all += meter->sums[c].per_second[KIND_CORES + r];
+		}
+	}
+	for (enum requester r = 0; r < REQUESTERS; r++)
+		meter->sample.requesters[r] = all > 0 ? round(rates[r] / all * 1e6) / 1e6 : NAN;
+}
+
+/* A machine's watts are known only if every socket's are: they have no quality to mark a gap. */
+static void add_up_watts(struct sample *sample)
+{
+	sample->dram_watts = 0;
+	for (size_t s = 0; s < sample->socket_count; s++) {
+		double *watts = &sample->sockets[s].dram_watts;
+
+		*watts = *watts > 0 ? round(*watts * 1e3) / 1e3 : NAN;
+		sample->dram_watts += *watts;
+	}
+}
+
+struct sample *meter_take(struct meter *meter)
+{
+	const struct plan *plan = meter->plan;
+	struct sample *sample = &meter->sample;
+
+	sample->time_us = meter->now.wall_ns / NS_PER_US;
+	sample->interval_seconds =
+		clock_seconds(meter->now.monotonic_ns - meter->interval_start.monotonic_ns);
+	sample->elapsed_seconds =
+		clock_seconds(meter->now.monotonic_ns - meter->run_start.monotonic_ns);
+	gather(meter);
+	for (size_t c = 0; c < sample->channel_count; c++) {
+		struct channel *channel = &sample->channels[c];
+
+		channel->flow = flow_of(&meter->sums[c]);
+		if (meter->sums[c].absent)
+			channel->populated = FLAG_FALSE;
+		else if (channel->flow.bytes[TOTAL] > 0)
+			channel->populated = FLAG_TRUE;
+	}
+	for (size_t s = 0; s < sample->socket_count; s++)
+		infer_empty_channels(sample, &sample->sockets[s],
+				     plan->sockets[s].populated_channels);
+	if (plan->bytes_per_clock > 0)
+		peak_from_clock(meter);
+	share_requests(meter);
+	add_up_watts(sample);
+	sample_roll_up(sample);
+	sample_rate_against_peaks(sample);
+	begin_interval(meter);
+	return sample;
+}

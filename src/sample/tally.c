@@ -1,0 +1,145 @@
+#include "sample/tally.h"
+
+#include "base/clock.h"
+#include "counter/wrap.h"
+
+/* On 32-bit hardware, a longer gap between polls may hide a wrap. */
+#define SAFE_GAP_SECONDS 2.0
+
+/* The kernel's own 5 s timer catches every wrap up to 55 GB/s. */
+#define KERNEL_SAFE_RATE 50e9
+
+/* Occupancy and energy rightly count far faster than cache lines do. */
+#define OTHER_CEILING 0x1p46
+
+/* perf's clock and ours come from one oscillator, but are calibrated apart. */
+#define CLOCK_DISAGREEMENT 0.002
+#define CLOCK_SLACK_NS (2 * NS_PER_MS)
+
+/* The kernel has already widened what perf gives us. */
+static unsigned reading_bits(const struct plan *plan)
+{
+	return plan->source == SOURCE_MMIO ? plan->width : 64;
+}
+
+/* A device that has gone reads all ones. */
+static bool is_all_ones(const struct plan *plan, uint64_t value)
+{
+	return value == counter_delta(1, 0, reading_bits(plan));
+}
+
+static void take_baseline(struct group_tally *tally, const struct plan *plan,
+			  const struct group_plan *group, const struct reading *now)
+{
+	tally->has_gap = true;
+	for (size_t i = 0; i < group->counter_count && now->state >= READING_BASELINE; i++) {
+		tally->counters[i].stuck |= is_all_ones(plan, now->counts[i]);
+		tally->counters[i].last_rate = NAN;
+	}
+}
+
+/* Returns the counts that can be believed. */
+static uint64_t count_poll(struct counter_tally *counter, const struct plan *plan,
+			   enum counter_kind kind, uint64_t before, uint64_t now, double seconds)
+{
+	uint64_t delta = counter_delta(before, now, reading_bits(plan));
+	double ceiling = kind <= KIND_IO ? plan->ceiling : OTHER_CEILING;
+
+	if (delta == 0 && counter->stuck) {
+		counter->stood = true;
+		return 0;
+	}
+	counter->stuck = (double)delta > ceiling * fmax(seconds, 1) || is_all_ones(plan, now);
+	if (counter->stuck || is_all_ones(plan, before)) {
+		counter->leapt = true;
+		return 0;
+	}
+	counter->moved = true;
+	counter->counts += delta;
+	return delta;
+}
+
+static bool fell_short(const struct reading *before, const struct reading *now, uint64_t enabled_ns)
+{
+	double passed_ns = (double)(now->earliest_ns - before->latest_ns);
+
+	return (double)(enabled_ns + CLOCK_SLACK_NS) < passed_ns * (1 - CLOCK_DISAGREEMENT);
+}
+
+static void count_group(struct group_tally *tally, const struct plan *plan,
+			const struct group_plan *group, const struct reading *now)
+{
+	const struct reading *before = &tally->last;
+	uint64_t enabled_ns = counter_delta(before->enabled_ns, now->enabled_ns, 64);
+	uint64_t running_ns = counter_delta(before->running_ns, now->running_ns, 64);
+	double seconds = clock_seconds((int64_t)enabled_ns);
+	bool late = plan->width <= 32 && seconds > SAFE_GAP_SECONDS;
+
+	if (late && plan->source == SOURCE_MMIO) {
+		take_baseline(tally, plan, group, now);
+		return;
+	}
+	tally->has_gap |= fell_short(before, now, enabled_ns);
+	tally->enabled_ns += enabled_ns;
+	/* A starved group's clock creeps on, which would look like 0 B/s. */
+	if (running_ns == 0)
+		return;
+	tally->running_ns += running_ns;
+	tally->clock_ns += counter_delta(before->clock_ns, now->clock_ns, 64);
+	for (size_t i = 0; i < group->counter_count; i++) {
+		const struct counter_plan *planned = &group->counters[i];
+		struct counter_tally *counter = &tally->counters[i];
+		double rate = (double)count_poll(counter, plan, planned->kind, before->counts[i],
+						 now->counts[i], seconds) *
+			      planned->worth / seconds;
+
+		if (!late)
+			counter->last_rate = rate;
+		else if (kind_counts_bytes(planned->kind))
+			tally->has_gap |= !(counter->last_rate <= KERNEL_SAFE_RATE) ||
+					  rate > KERNEL_SAFE_RATE;
+	}
+}
+
+void tally_poll(struct group_tally *tally, const struct plan *plan, const struct group_plan *group,
+		const struct reading *now)
+{
+	if (now->state == READING_GOOD && tally->last.state >= READING_BASELINE)
+		count_group(tally, plan, group, now);
+	else
+		take_baseline(tally, plan, group, now);
+	tally->last = *now;
+}
+
+struct measure tally_measure(const struct group_tally *tally, const struct group_plan *group,
+			     size_t counter)
+{
+	const struct counter_tally *counted = &tally->counters[counter];
+	struct measure measure = { QUALITY_EXACT,
+				   (double)counted->counts * group->counters[counter].worth, NAN };
+
+	if (counted->leapt)
+		return (struct measure){ QUALITY_IMPLAUSIBLE, NAN, NAN };
+	if (!counted->moved || tally->clock_ns == 0 || tally->last.unopened >> counter & 1)
+		return (struct measure){ QUALITY_MISSING, NAN, NAN };
+	measure.per_second = measure.amount / clock_seconds((int64_t)tally->clock_ns);
+	if (tally->running_ns < tally->enabled_ns) {
+		measure.quality = QUALITY_SCALED;
+		measure.amount = measure.per_second * clock_seconds((int64_t)tally->enabled_ns);
+	}
+	if (tally->has_gap || counted->stood)
+		measure.quality = QUALITY_PARTIAL;
+	return measure;
+}
+
+void tally_restart(struct group_tally *tally, const struct group_plan *group)
+{
+	tally->clock_ns = tally->enabled_ns = tally->running_ns = 0;
+	tally->has_gap = false;
+	for (size_t i = 0; i < group->counter_count; i++) {
+		struct counter_tally *counter = &tally->counters[i];
+
+		*counter = (struct counter_tally){ .stuck = counter->stuck,
+						   .last_rate = counter->last_rate };
+	}
+}

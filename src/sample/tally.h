@@ -1,0 +1,39 @@
+/* One group's counts over an interval, built up poll by poll, and how far they can be trusted. */
+#pragma once
+
+#include "counter/reading.h"
+#include "machine/plan.h"
+#include "sample/sample.h"
+
+struct counter_tally {
+	uint64_t counts;
+	bool leapt;	  /* in this interval */
+	bool stood;	  /* it was stuck for some of this interval */
+	bool moved;	  /* it was not, for some of this interval */
+	bool stuck;	  /* it has not moved since it leapt */
+	double last_rate; /* per second, at the last prompt poll; NAN before one */
+};
+
+struct group_tally {
+	struct reading last;
+	uint64_t clock_ns;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	bool has_gap; /* some of the interval went uncounted */
+	struct counter_tally counters[GROUP_EVENT_LIMIT];
+};
+
+/* One counter's result, in its own unit: bytes, clocks, joules or events. */
+struct measure {
+	enum quality quality;
+	double amount; /* both are NAN where the quality has no numbers */
+	double per_second;
+};
+
+void tally_poll(struct group_tally *tally, const struct plan *plan, const struct group_plan *group,
+		const struct reading *now);
+struct measure tally_measure(const struct group_tally *tally, const struct group_plan *group,
+			     size_t counter);
+
+/* Begins the next interval. */
+void tally_restart(struct group_tally *tally, const struct group_plan *group);
