@@ -1,0 +1,66 @@
+#include "output/calibration.h"
+
+#include "base/text.h"
+#include "output/json.h"
+
+static const char *const verdict_names[] = {
+	[VERDICT_UNCHECKED] = "unchecked",
+	[VERDICT_AGREES] = "agrees",
+	[VERDICT_DISAGREES] = "disagrees",
+};
+
+static void put_check(const char *name, const struct check *check, enum unit unit,
+		      struct buffer *out)
+{
+	if (check->counted_bytes != UNKNOWN)
+		buffer_printf(out, "%-11s %s counted of %s known: a ratio of %.3f\n", name,
+			      format_bytes(check->counted_bytes, unit).text,
+			      format_bytes(check->known_bytes, unit).text, check_ratio(check));
+}
+
+void calibration_write_text(const struct calibration *calibration, enum unit unit,
+			    struct buffer *out)
+{
+	buffer_printf(out, "Load        %zu thread%s over %s\n", calibration->threads,
+		      text_plural(calibration->threads),
+		      format_bytes(calibration->buffer_bytes, UNIT_GIB).text);
+	buffer_printf(
+		out,
+		"Read        %s\nCopy        %s, counting each byte once read and once written\n",
+		format_rate(calibration->read_rate, unit).text,
+		format_rate(calibration->copy_rate, unit).text);
+	put_check("Reads", &calibration->reads, unit, out);
+	put_check("Writes", &calibration->writes, unit, out);
+	buffer_printf(out, "Verdict     %s: %s%s\n", verdict_names[calibration->verdict],
+		      calibration->reason, calibration->synthetic ? " (synthetic counters)" : "");
+	buffer_printf(
+		out,
+		"\nTo compare with what this machine can achieve:\n    imctop --peak %.4gGB/s\n",
+		calibration->read_rate / 1e9);
+}
+
+void calibration_write_json(const struct calibration *calibration, struct buffer *out)
+{
+	struct json_object *record = json_record_new("calibration");
+	struct check both = calibration->reads;
+
+	if (calibration->writes.counted_bytes != UNKNOWN) {
+		both.known_bytes += calibration->writes.known_bytes;
+		both.counted_bytes =
+			count_add(both.counted_bytes, calibration->writes.counted_bytes);
+	}
+	json_put_number(record, "achievable_bytes_per_second", round(calibration->read_rate));
+	json_put_number(record, "copy_bytes_per_second", round(calibration->copy_rate));
+	json_put_count(record, "threads", (int64_t)calibration->threads);
+	json_put_count(record, "buffer_bytes", calibration->buffer_bytes);
+	json_put_count(record, "known_bytes", both.known_bytes);
+	json_put_count(record, "counted_bytes", both.counted_bytes);
+	json_put_number(record, "ratio", check_ratio(&both));
+	json_put_number(record, "read_ratio", check_ratio(&calibration->reads));
+	json_put_number(record, "write_ratio", check_ratio(&calibration->writes));
+	json_put_text(record, "verdict", verdict_names[calibration->verdict]);
+	json_put_text(record, "reason", calibration->reason);
+	json_put_boolean(record, "synthetic", calibration->synthetic);
+	json_write_line(record, out);
+	json_object_put(record);
+}

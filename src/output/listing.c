@@ -1,0 +1,215 @@
+#include "output/listing.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "output/json.h"
+
+static const char *channel_of(const struct plan *plan, const struct counter_plan *counter)
+{
+	return counter->kind == KIND_ENERGY ? NULL : plan->channels[counter->channel].id;
+}
+
+static const char *or_dash(const char *text)
+{
+	return text && *text ? text : "-";
+}
+
+static void put_counters(const struct plan *plan, struct buffer *out)
+{
+	bool mmio = plan->source == SOURCE_MMIO;
+
+	buffer_printf(out, "\n%-6s %-9s %-26s %4s  %-10s %-12s %s\n", "socket", "channel", "pmu",
+		      "cpu", "kind", mmio ? "register" : "config", "bytes/count");
+	for (size_t g = 0; g < plan->group_count; g++) {
+		const struct group_plan *group = &plan->groups[g];
+
+		for (size_t i = 0; i < group->counter_count; i++) {
+			const struct counter_plan *counter = &group->counters[i];
+			const uint64_t *words = counter->config.words;
+
+			buffer_printf(
+				out, "%-6d %-9s %-26s %4s  %-10s 0x%-10" PRIx64 " %s",
+				group->place.socket, PRINTABLE(or_dash(channel_of(plan, counter))),
+				PRINTABLE(or_dash(group->pmu)),
+				mmio ? "-" : FORMATTED("%d", group->cpu),
+				counter_kind_names[counter->kind],
+				mmio ? counter->offset : words[0],
+				kind_counts_bytes(counter->kind) ? FORMATTED("%g", counter->worth) :
+								   "-");
+			if (words[1] || words[2])
+				buffer_printf(out, "  config1=0x%" PRIx64 " config2=0x%" PRIx64,
+					      words[1], words[2]);
+			buffer_puts(out, "\n");
+		}
+	}
+}
+
+static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
+{
+	size_t present = 0;
+
+	for (size_t i = 0; i < dimms->count; i++)
+		present += dimms->slots[i].present;
+	if (!dimms->source) {
+		buffer_puts(
+			out,
+			"DIMMs       unknown (the SMBIOS table needs root, and udev has no copy)\n");
+		return;
+	}
+	buffer_printf(out, "DIMMs       %zu in %zu slot%s (%s)\n", present, dimms->count,
+		      text_plural(dimms->count), dimms->source);
+	for (size_t i = 0; i < dimms->count; i++) {
+		const struct dimm *dimm = &dimms->slots[i];
+
+		if (dimm->present)
+			buffer_printf(
+				out, "            %-16s %-10s %10s  %s  %s MT/s  %s bit\n",
+				PRINTABLE(or_dash(dimm->locator)), PRINTABLE(or_dash(dimm->bank)),
+				format_bytes(dimm->bytes ? (int64_t)dimm->bytes : -1, UNIT_GIB)
+					.text,
+				or_dash(dimm->type),
+				dimm->megatransfers ? FORMATTED("%u", dimm->megatransfers) : "-",
+				dimm->data_bits ? FORMATTED("%u", dimm->data_bits) : "-");
+	}
+}
+
+static void put_peak(const struct plan *plan, enum unit unit, struct buffer *out)
+{
+	if (plan->peak.source)
+		buffer_printf(out, "Peak        %s (%s)\n",
+			      format_rate(plan->peak.bytes_per_second, unit).text,
+			      plan->peak.source);
+	else if (plan->bytes_per_clock > 0)
+		buffer_puts(out, "Peak        from the controller's clock, once counting starts\n");
+	else
+		buffer_puts(out, "Peak        unknown; give --peak, which --calibrate can find\n");
+	for (size_t s = 0; s < plan->socket_count && plan->socket_count > 1; s++) {
+		const struct socket_plan *socket = &plan->sockets[s];
+
+		if (socket->peak.source)
+			buffer_printf(out, "            socket %d: %s on %u channel%s (%s)\n",
+				      socket->id,
+				      format_rate(socket->peak.bytes_per_second, unit).text,
+				      socket->populated_channels,
+				      text_plural(socket->populated_channels), socket->peak.source);
+	}
+}
+
+void listing_write_text(const struct listing *listing, enum unit unit, struct buffer *out)
+{
+	const struct machine *machine = listing->machine;
+	const struct plan *plan = &machine->plan;
+	const struct platform *platform = plan->platform;
+	const struct cpu_identity *cpu = &machine->cpu;
+
+	buffer_printf(out, "CPU         %s", PRINTABLE(or_dash(cpu->name)));
+	if (cpu->model >= 0)
+		buffer_printf(out, " (%s family %d, model 0x%02x)", PRINTABLE(cpu->vendor),
+			      cpu->family, (unsigned)cpu->model);
+	buffer_printf(out, "\nPlatform    %s", platform ? PRINTABLE(platform->name) : "-");
+	if (platform && platform->description)
+		buffer_printf(out, ": %s", PRINTABLE(platform->description));
+	if (platform && platform->unconfirmed)
+		buffer_printf(out, "\n            unconfirmed: %s",
+			      PRINTABLE(platform->unconfirmed));
+	buffer_printf(out, "\nController  %s\n", PRINTABLE(or_dash(listing->controller)));
+	put_dimms(&machine->dimms, out);
+	if (plan->group_count == 0)
+		return;
+	put_peak(plan, unit, out);
+	buffer_printf(out, "Counters    %zu group%s through %s, %u bits wide\n", plan->group_count,
+		      text_plural(plan->group_count), source_name(plan->source), plan->width);
+	for (size_t i = 0; i < plan->warning_count; i++)
+		buffer_printf(out, "Warning     %s\n", PRINTABLE(plan->warnings[i]));
+	put_counters(plan, out);
+}
+
+static void add_peak(struct json_object *object, struct peak peak)
+{
+	json_put_number(object, "peak_bytes_per_second", peak.source ? peak.bytes_per_second : NAN);
+	json_put_text(object, "peak_source", peak.source);
+}
+
+static void add_counter(struct json_object *object, const struct plan *plan,
+			const struct group_plan *group, const struct counter_plan *counter)
+{
+	static const char *const config_keys[PMU_CONFIG_WORDS] = { "config", "config1", "config2" };
+	bool mmio = plan->source == SOURCE_MMIO;
+
+	json_put_text(object, "pmu", group->pmu);
+	json_put_count(object, "cpu", mmio ? -1 : group->cpu);
+	json_put_count(object, "socket", group->place.socket);
+	json_put_text(object, "channel", channel_of(plan, counter));
+	json_put_text(object, "kind", counter_kind_names[counter->kind]);
+	for (size_t i = 0; i < PMU_CONFIG_WORDS; i++)
+		json_put_text(object, config_keys[i],
+			      mmio ? NULL : FORMATTED("0x%" PRIx64, counter->config.words[i]));
+	json_put_text(object, "register", mmio ? FORMATTED("0x%" PRIx32, counter->offset) : NULL);
+	json_put_number(object, "bytes_per_count",
+			kind_counts_bytes(counter->kind) ? counter->worth : NAN);
+	json_put_count(object, "group", group - plan->groups);
+}
+
+static void add_dimms(struct json_object *array, const struct dimm_table *dimms)
+{
+	for (size_t i = 0; i < dimms->count; i++) {
+		const struct dimm *dimm = &dimms->slots[i];
+		struct json_object *object;
+
+		if (!dimm->present)
+			continue;
+		object = json_push_object(array);
+		json_put_text(object, "locator", dimm->locator);
+		json_put_text(object, "bank", dimm->bank);
+		json_put_text(object, "memory_type", dimm->type);
+		json_put_count(object, "size_bytes", dimm->bytes ? (int64_t)dimm->bytes : -1);
+		json_put_number(object, "megatransfers_per_second",
+				dimm->megatransfers ? (double)dimm->megatransfers : NAN);
+		json_put_number(object, "data_bits",
+				dimm->data_bits ? (double)dimm->data_bits : NAN);
+	}
+}
+
+void listing_write_json(const struct listing *listing, struct buffer *out)
+{
+	const struct machine *machine = listing->machine;
+	const struct plan *plan = &machine->plan;
+	struct json_object *record = json_record_new("machine"), *part;
+
+	json_put_text(record, "platform", plan->platform ? plan->platform->name : NULL);
+	json_put_text(record, "unconfirmed", plan->platform ? plan->platform->unconfirmed : NULL);
+	json_put_text(record, "source", source_name(plan->source));
+	json_put_text(record, "problem", listing->problem ? listing->problem->message : NULL);
+	json_put_text(record, "problem_code",
+		      listing->problem ? problem_code(listing->problem->problem) : NULL);
+	part = json_put_array(record, "warnings");
+	for (size_t i = 0; i < plan->warning_count; i++)
+		json_push_text(part, plan->warnings[i]);
+	part = json_put_object(record, "cpu");
+	json_put_text(part, "name", machine->cpu.name);
+	json_put_text(part, "vendor", machine->cpu.vendor);
+	json_put_count(part, "family", machine->cpu.family);
+	json_put_count(part, "model", machine->cpu.model);
+	json_put_text(record, "controller", listing->controller);
+	if (machine->dimms.source)
+		add_dimms(json_put_array(record, "dimms"), &machine->dimms);
+	else
+		json_put(record, "dimms", NULL);
+	add_peak(record, plan->peak);
+	part = json_put_array(record, "sockets");
+	for (size_t s = 0; s < plan->socket_count; s++) {
+		struct json_object *socket = json_push_object(part);
+
+		json_put_count(socket, "id", plan->sockets[s].id);
+		add_peak(socket, plan->sockets[s].peak);
+	}
+	part = json_put_array(record, "counters");
+	for (size_t g = 0; g < plan->group_count; g++)
+		for (size_t i = 0; i < plan->groups[g].counter_count; i++)
+			add_counter(json_push_object(part), plan, &plan->groups[g],
+				    &plan->groups[g].counters[i]);
+	json_write_line(record, out);
+	json_object_put(record);
+}
