@@ -1,0 +1,81 @@
+#include "task/cgroups.h"
+
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "machine/sysfs.h"
+
+enum { ADDED_BEFORE_FORGETTING = 4096 };
+
+struct cgroup {
+	uint64_t id;
+	char path[];
+};
+
+void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path)
+{
+	struct cgroup *cgroup;
+
+	if (table_find(&cgroups->paths, id))
+		return;
+	cgroup = memory_zeroed(1, sizeof *cgroup + strlen(path) + 1);
+	cgroup->id = id;
+	memcpy(cgroup->path, path, strlen(path) + 1);
+	table_add(&cgroups->paths, cgroup);
+	cgroups->added++;
+}
+
+/* Samples name the cgroup in the hierarchy that has the perf_event controller. */
+static const char *hierarchy(void)
+{
+	if (sysfs_exists("/sys/fs/cgroup/cgroup.controllers"))
+		return "/sys/fs/cgroup";
+	return sysfs_exists("/sys/fs/cgroup/perf_event") ? "/sys/fs/cgroup/perf_event" :
+							   "/sys/fs/cgroup/unified";
+}
+
+/* A cgroup's id is the inode number of its directory. */
+static void scan(struct cgroups *cgroups)
+{
+	char *roots[] = { (char *)hierarchy(), NULL };
+	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL);
+	unsigned added = cgroups->added;
+
+	cgroups->scanned = true;
+	if (!walk)
+		return;
+	for (const FTSENT *entry; (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_D)
+			cgroups_add(cgroups, entry->fts_ino,
+				    entry->fts_level ? entry->fts_path + strlen(roots[0]) : "/");
+	fts_close(walk);
+	cgroups->added = added;
+}
+
+const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
+{
+	if (id == 0)
+		return "";
+	if (!table_find(&cgroups->paths, id) && !cgroups->scanned)
+		scan(cgroups);
+	/* Remembering a failure spares the next interval another scan. */
+	cgroups_add(cgroups, id, "");
+	return ((const struct cgroup *)table_find(&cgroups->paths, id))->path;
+}
+
+void cgroups_end_interval(struct cgroups *cgroups)
+{
+	cgroups->scanned = false;
+	/* Nothing tells us when a cgroup is removed. Those that remain are found again. */
+	if (cgroups->added > ADDED_BEFORE_FORGETTING)
+		cgroups_free(cgroups);
+}
+
+void cgroups_free(struct cgroups *cgroups)
+{
+	table_free(&cgroups->paths, free);
+	*cgroups = (struct cgroups){ 0 };
+}

@@ -1,0 +1,18 @@
+/* The paths of the cgroups that samples name by id. A zeroed struct knows none. */
+#pragma once
+
+#include "task/table.h"
+
+struct cgroups {
+	struct table paths;
+	bool scanned;	/* in this interval */
+	unsigned added; /* other than by a scan */
+};
+
+void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path);
+
+/* Returns "" if the cgroup is gone, or lies outside this mount namespace's view. */
+const char *cgroups_path(struct cgroups *cgroups, uint64_t id);
+
+void cgroups_end_interval(struct cgroups *cgroups);
+void cgroups_free(struct cgroups *cgroups);

@@ -1,0 +1,27 @@
+/* The event by which tasks are ranked. */
+#pragma once
+
+#include "machine/platform.h"
+#include "machine/pmu.h"
+
+enum { TASK_EVENT_PARTS = 4 };
+
+/* Hybrid processors have a core PMU, and so a part, for each kind of core. */
+struct task_event_part {
+	uint32_t type;
+	struct pmu_config config;
+	struct cpu_list cpus;
+};
+
+struct task_event {
+	char name[64];
+	struct task_event_part parts[TASK_EVENT_PARTS];
+	size_t part_count;
+};
+
+/*
+ * `name` is a software event, an alias of the core PMU, or PMU/TERMS/. Without one, the event is
+ * the platform's for accesses to DRAM.
+ */
+int task_event_resolve(struct task_event *event, const char *root, const struct platform *platform,
+		       const char *name, struct diag *diag);

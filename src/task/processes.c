@@ -1,0 +1,160 @@
+#include "task/processes.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "machine/sysfs.h"
+
+struct task {
+	uint64_t pid;
+	char name[sizeof((struct process *)0)->name];
+	uint64_t cgroup;
+	int64_t events; /* in this interval, in that cgroup */
+	bool exited;
+};
+
+static int64_t clamped(uint64_t count)
+{
+	return count > INT64_MAX ? INT64_MAX : (int64_t)count;
+}
+
+static struct task *task_for(struct processes *processes, uint32_t pid)
+{
+	struct task *task = table_find(&processes->by_pid, pid);
+
+	if (!task) {
+		task = memory_zeroed(1, sizeof *task);
+		task->pid = pid;
+		table_add(&processes->by_pid, task);
+	}
+	return task;
+}
+
+static void name_from_proc(struct task *task)
+{
+	struct sysfs_file comm;
+
+	/* The kernel gives 0 for the idle task, and for any outside our pid namespace. */
+	if (task->pid == 0)
+		TEXT_SET(task->name, "(idle or outside)");
+	else if (sysfs_read(&comm, "/proc/%u/comm", (unsigned)task->pid) == 0)
+		TEXT_SET(task->name, comm.text);
+}
+
+void processes_scan(struct processes *processes)
+{
+	struct name_list entries;
+
+	sysfs_list(&entries, "/proc");
+	for (size_t i = 0; i < entries.count; i++) {
+		uint64_t pid;
+
+		if (parse_unsigned(entries.names[i], UINT32_MAX, &pid))
+			name_from_proc(task_for(processes, (uint32_t)pid));
+	}
+	name_list_free(&entries);
+}
+
+static void close_row(struct processes *processes, struct task *task)
+{
+	struct process *row;
+
+	if (task->events == 0)
+		return;
+	row = attribution_add(&processes->interval);
+	row->pid = (int64_t)task->pid;
+	row->events = task->events;
+	TEXT_SET(row->name, task->name);
+	TEXT_SET(row->cgroup, cgroups_path(&processes->cgroups, task->cgroup));
+	task->events = 0;
+}
+
+static void add_sample(struct processes *processes, const struct record *record)
+{
+	/* A task that is exiting may already have given up its pid, and then reports -1. */
+	struct task *task = task_for(processes, record->pid == UINT32_MAX ? 0 : record->pid);
+
+	if (!*task->name)
+		name_from_proc(task);
+	if (record->cgroup)
+		task->cgroup = record->cgroup;
+	task->events = count_add(task->events, clamped(record->count));
+}
+
+static void add_fork(struct processes *processes, const struct record *record)
+{
+	struct task *task = task_for(processes, record->pid);
+	struct task born = { .pid = record->pid };
+
+	/* The pid may have been another's earlier in this interval. */
+	close_row(processes, task);
+	TEXT_SET(born.name, processes_name(processes, record->parent));
+	*task = born;
+}
+
+void processes_add(struct processes *processes, const struct record *record)
+{
+	struct attribution *interval = &processes->interval;
+
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		add_sample(processes, record);
+		break;
+	case RECORD_FORK:
+		add_fork(processes, record);
+		break;
+	case RECORD_NAME:
+		TEXT_SET(task_for(processes, record->pid)->name, record->text);
+		break;
+	case RECORD_EXIT:
+		task_for(processes, record->pid)->exited = true;
+		break;
+	case RECORD_CGROUP:
+		cgroups_add(&processes->cgroups, record->cgroup, record->text);
+		break;
+	case RECORD_LOST:
+		interval->lost_samples = count_add(interval->lost_samples, clamped(record->count));
+		break;
+	case RECORD_THROTTLE:
+		interval->throttles++;
+		break;
+	default:
+		break;
+	}
+}
+
+const char *processes_name(const struct processes *processes, uint32_t pid)
+{
+	const struct task *task = table_find(&processes->by_pid, pid);
+
+	return task ? task->name : "";
+}
+
+/* A process is kept while it is sampled, which goes on for a while after its exit record. */
+static bool report(void *entry, void *processes)
+{
+	struct task *task = entry;
+	bool keep = !task->exited || task->events > 0;
+
+	close_row(processes, task);
+	return keep;
+}
+
+void processes_take(struct processes *processes, struct attribution *attribution)
+{
+	table_sweep(&processes->by_pid, report, processes, free);
+	cgroups_end_interval(&processes->cgroups);
+	attribution_rank(&processes->interval, PROCESS_LIMIT);
+	free(attribution->processes);
+	*attribution = processes->interval;
+	processes->interval = (struct attribution){ 0 };
+}
+
+void processes_free(struct processes *processes)
+{
+	table_free(&processes->by_pid, free);
+	cgroups_free(&processes->cgroups);
+	free(processes->interval.processes);
+}

@@ -1,0 +1,25 @@
+/* Follows processes through forks, execs and exits, and adds up their samples. */
+#pragma once
+
+#include "sample/sample.h"
+#include "task/cgroups.h"
+#include "task/record.h"
+
+/* A zeroed struct knows no process. */
+struct processes {
+	struct table by_pid;
+	struct cgroups cgroups;
+	struct attribution interval;
+};
+
+/* Learns the names of those that are running now, in case one exits before it is sampled. */
+void processes_scan(struct processes *processes);
+
+void processes_add(struct processes *processes, const struct record *record);
+
+/* "" if unknown. */
+const char *processes_name(const struct processes *processes, uint32_t pid);
+
+/* Ends the interval, and replaces the rows and counts of `attribution` with its own. */
+void processes_take(struct processes *processes, struct attribution *attribution);
+void processes_free(struct processes *processes);

@@ -1,0 +1,30 @@
+/* One sampling event and one ring buffer per CPU, merged into one stream in order of time. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "task/event.h"
+#include "task/record.h"
+
+struct sampler_request {
+	const char *root;
+	const struct task_event *event;
+	uint64_t period; /* 0 leaves it to the sampler */
+	pid_t command;	 /* a child that has yet to exec, or -1 for the whole machine */
+	bool stacks;
+};
+
+typedef void record_handler(const struct record *record, void *context);
+
+struct sampler;
+
+/* Returns NULL on failure. */
+struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag);
+void sampler_close(struct sampler *sampler);
+
+/* Becomes readable when a ring needs draining. */
+int sampler_fd(const struct sampler *sampler);
+void sampler_drain(struct sampler *sampler, record_handler *handle, void *context);
+
+/* How stacks are being taken, in words. */
+const char *sampler_stack_method(const struct sampler *sampler);

@@ -1,0 +1,245 @@
+#include "task/stacks.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "task/symbols.h"
+#include "task/table.h"
+
+#define NO_FILE UINT64_MAX
+
+struct file {
+	char *path;
+	struct symbols *symbols;
+};
+
+struct mapping {
+	uint64_t start, length, file_offset;
+	size_t file;
+};
+
+struct address_space {
+	uint64_t pid;
+	struct mapping *mappings; /* the newest last */
+	size_t count;
+};
+
+/* Kept by file and offset, because symbols are too slow to look up while the command runs. */
+struct frame {
+	uint64_t file;
+	uint64_t offset;
+};
+
+struct stack {
+	uint64_t events;
+	char *line; /* while writing */
+	char process[64];
+	size_t depth;
+	struct frame frames[];
+};
+
+struct stacks {
+	struct file *files;
+	size_t file_count;
+	struct table spaces;
+	void *tree; /* of the stacks, to find an equal one */
+	struct stack **list;
+	size_t count;
+};
+
+struct stacks *stacks_new(void)
+{
+	return memory_zeroed(1, sizeof(struct stacks));
+}
+
+static void free_space(void *space)
+{
+	free(((struct address_space *)space)->mappings);
+	free(space);
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	if (!stacks)
+		return;
+	for (size_t i = 0; i < stacks->file_count; i++)
+		free(stacks->files[i].path);
+	free(stacks->files);
+	table_free(&stacks->spaces, free_space);
+	tdestroy(stacks->tree, free);
+	free(stacks->list);
+	free(stacks);
+}
+
+static struct address_space *space_of(struct stacks *stacks, uint32_t pid)
+{
+	struct address_space *space = table_find(&stacks->spaces, pid);
+
+	if (!space) {
+		space = memory_zeroed(1, sizeof *space);
+		space->pid = pid;
+		table_add(&stacks->spaces, space);
+	}
+	return space;
+}
+
+static void add_mapping(struct stacks *stacks, const struct record *record)
+{
+	struct address_space *space = space_of(stacks, record->pid);
+	size_t file = 0;
+
+	while (file < stacks->file_count && strcmp(stacks->files[file].path, record->text) != 0)
+		file++;
+	if (file == stacks->file_count)
+		APPEND(stacks->files, stacks->file_count)->path =
+			memory_require(strdup(record->text));
+	*APPEND(space->mappings, space->count) =
+		(struct mapping){ record->start, record->length, record->file_offset, file };
+}
+
+static void inherit_mappings(struct stacks *stacks, const struct record *record)
+{
+	const struct address_space *parent = space_of(stacks, record->parent);
+	struct address_space *child = space_of(stacks, record->pid);
+
+	child->count = 0;
+	for (size_t i = 0; i < parent->count; i++)
+		*APPEND(child->mappings, child->count) = parent->mappings[i];
+}
+
+static struct frame locate(const struct address_space *space, uint64_t address)
+{
+	for (size_t i = space->count; i-- > 0;) {
+		const struct mapping *mapping = &space->mappings[i];
+
+		if (address - mapping->start < mapping->length)
+			return (struct frame){ mapping->file,
+					       address - mapping->start + mapping->file_offset };
+	}
+	return (struct frame){ NO_FILE, 0 };
+}
+
+static int by_frames(const void *left, const void *right)
+{
+	const struct stack *a = left, *b = right;
+	int order =
+		a->depth != b->depth ? ORDER(a->depth, b->depth) : strcmp(a->process, b->process);
+
+	return order ? order : memcmp(a->frames, b->frames, a->depth * sizeof *a->frames);
+}
+
+static void add_sample(struct stacks *stacks, const struct record *record, const char *process)
+{
+	const struct address_space *space = space_of(stacks, record->pid);
+	struct stack *stack =
+		memory_zeroed(1, sizeof *stack + record->depth * sizeof *stack->frames);
+	struct stack *known;
+
+	TEXT_SET(stack->process, process);
+	/* Without frame pointers the chain runs into garbage, which would make every stack unique.
+	 */
+	while (stack->depth < record->depth &&
+	       (stack->depth == 0 || stack->frames[stack->depth - 1].file != NO_FILE)) {
+		stack->frames[stack->depth] = locate(space, record->stack[stack->depth]);
+		stack->depth++;
+	}
+	known = *(struct stack **)memory_require(tsearch(stack, &stacks->tree, by_frames));
+	known->events += record->count;
+	if (known == stack)
+		*APPEND(stacks->list, stacks->count) = stack;
+	else
+		free(stack);
+}
+
+void stacks_add(struct stacks *stacks, const struct record *record, const char *process)
+{
+	if (record->type == RECORD_SAMPLE)
+		add_sample(stacks, record, process);
+	else if (record->type == RECORD_MAPPING)
+		add_mapping(stacks, record);
+	else if (record->type == RECORD_FORK)
+		inherit_mappings(stacks, record);
+	else if (record->type == RECORD_NAME && record->is_exec)
+		space_of(stacks, record->pid)->count = 0;
+}
+
+/* The format has no escapes: a semicolon would split the frame, and a leading # hide the line. */
+static void put_name(struct buffer *line, const char *name)
+{
+	char safe[1024];
+
+	text_printable(safe, sizeof safe, *name ? name : "[unknown]");
+	for (char *at = safe; *at; at++)
+		if (*at == ';' || (at == safe && strchr("# =+-@", *at)))
+			*at = '_';
+	buffer_puts(line, safe);
+}
+
+static void put_frame(const struct stacks *stacks, struct frame frame, struct buffer *line)
+{
+	const struct file *file = frame.file == NO_FILE ? NULL : &stacks->files[frame.file];
+	const char *name = file ? symbols_name(file->symbols, frame.offset) : "";
+
+	buffer_puts(line, ";");
+	if (name)
+		put_name(line, name);
+	else if (symbols_available)
+		put_name(line,
+			 *file->path == '[' ? file->path : FORMATTED("[%s]", basename(file->path)));
+	else
+		put_name(line, FORMATTED("%s+0x%" PRIx64, basename(file->path), frame.offset));
+}
+
+static int by_line(const void *a, const void *b)
+{
+	return strcmp((*(struct stack *const *)a)->line, (*(struct stack *const *)b)->line);
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct stack *a = *(struct stack *const *)left, *b = *(struct stack *const *)right;
+
+	return a->events != b->events ? ORDER(b->events, a->events) : by_line(left, right);
+}
+
+static void name_stacks(struct stacks *stacks)
+{
+	for (size_t i = 0; i < stacks->file_count; i++)
+		stacks->files[i].symbols = symbols_open(stacks->files[i].path);
+	for (size_t i = 0; i < stacks->count; i++) {
+		struct stack *stack = stacks->list[i];
+		struct buffer line = { 0 };
+
+		put_name(&line, stack->process);
+		for (size_t depth = stack->depth; depth-- > 0;)
+			put_frame(stacks, stack->frames[depth], &line);
+		stack->line = line.data;
+	}
+	for (size_t i = 0; i < stacks->file_count; i++)
+		symbols_close(stacks->files[i].symbols);
+}
+
+void stacks_write(struct stacks *stacks, struct buffer *out)
+{
+	struct stack **list = stacks->list;
+
+	name_stacks(stacks);
+	/* Different addresses in the same functions make one line. */
+	memory_sort(list, stacks->count, sizeof(struct stack *), by_line);
+	for (size_t i = 1; i < stacks->count; i++) {
+		if (by_line(&list[i - 1], &list[i]) == 0) {
+			list[i]->events += list[i - 1]->events;
+			list[i - 1]->events = 0;
+		}
+	}
+	memory_sort(list, stacks->count, sizeof(struct stack *), heaviest_first);
+	for (size_t i = 0; i < stacks->count; i++) {
+		if (list[i]->events > 0)
+			buffer_printf(out, "%s %" PRIu64 "\n", list[i]->line, list[i]->events);
+		free(list[i]->line);
+	}
+}

@@ -1,0 +1,16 @@
+/* Adds up call stacks, and writes them in the folded form that flame graph tools read. */
+#pragma once
+
+#include "base/buffer.h"
+#include "task/record.h"
+
+struct stacks;
+
+struct stacks *stacks_new(void);
+void stacks_free(struct stacks *stacks);
+
+/* Takes every record, since it follows mappings too. `process` names the record's. */
+void stacks_add(struct stacks *stacks, const struct record *record, const char *process);
+
+/* "process;outer;inner events" on each line, the heaviest first. Looks up the symbols. */
+void stacks_write(struct stacks *stacks, struct buffer *out);

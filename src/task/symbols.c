@@ -1,0 +1,63 @@
+#include "task/symbols.h"
+
+#include <elfutils/libdwfl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+
+const bool symbols_available = true;
+
+struct symbols {
+	Dwfl *session;
+	Dwfl_Module *module;
+};
+
+struct symbols *symbols_open(const char *path)
+{
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
+	struct symbols *symbols;
+	struct stat status;
+
+	if (*path != '/' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return NULL;
+	/* With this set, libdw would download debug files, and imctop opens no socket. */
+	unsetenv("DEBUGINFOD_URLS");
+	symbols = memory_zeroed(1, sizeof *symbols);
+	symbols->session = memory_require(dwfl_begin(&callbacks));
+	symbols->module = dwfl_report_elf(symbols->session, path, path, -1, 0, true);
+	dwfl_report_end(symbols->session, NULL, NULL);
+	if (symbols->module)
+		return symbols;
+	symbols_close(symbols);
+	return NULL;
+}
+
+void symbols_close(struct symbols *symbols)
+{
+	if (symbols)
+		dwfl_end(symbols->session);
+	free(symbols);
+}
+
+const char *symbols_name(const struct symbols *symbols, uint64_t file_offset)
+{
+	GElf_Addr bias = 0;
+	Elf *elf = symbols ? dwfl_module_getelf(symbols->module, &bias) : NULL;
+	GElf_Phdr segment;
+
+	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
+		GElf_Off into;
+		GElf_Sym symbol;
+		const char *name;
+
+		if (segment.p_type != PT_LOAD || file_offset - segment.p_offset >= segment.p_filesz)
+			continue;
+		name = dwfl_module_addrinfo(symbols->module,
+					    file_offset - segment.p_offset + segment.p_vaddr + bias,
+					    &into, &symbol, NULL, NULL, NULL);
+		/* In a stripped file the nearest label can be another function's altogether. */
+		return name && into < symbol.st_size ? name : NULL;
+	}
+	return NULL;
+}

@@ -1,0 +1,16 @@
+/* The names of functions in an executable or a library, through libdw if it was built in. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+extern const bool symbols_available;
+
+struct symbols;
+
+/* Returns NULL if the file has none to give; the other two accept that. */
+struct symbols *symbols_open(const char *path);
+void symbols_close(struct symbols *symbols);
+
+/* The function at this offset in the file, or NULL. It lasts until symbols_close(). */
+const char *symbols_name(const struct symbols *symbols, uint64_t file_offset);
