@@ -1,0 +1,68 @@
+/* One whole screen: lays the panels out and has each drawn. */
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "tui/view.h"
+
+static struct contents contents_of(const struct view *view)
+{
+	const struct moment *moment = view_moment(view);
+	struct contents contents = { .socket_rows = 1, .processes = view->show_processes };
+
+	if (!moment)
+		return contents;
+	contents.sockets = (int)moment->sample.socket_count;
+	contents.extras = has_extras(&moment->sample);
+	for (int s = 0; s < contents.sockets && !view->folded; s++)
+		contents.socket_rows =
+			MAX(contents.socket_rows, 1 + (int)moment->sample.sockets[s].channel_count);
+	return contents;
+}
+
+static void draw_centred(struct area area, int row, const char *text)
+{
+	struct pen pen = pen_at(area, row);
+
+	pen.x += MAX((area.width - text_columns(text)) / 2, 0);
+	if (row < area.height)
+		pen_write(&pen, STYLE_PLAIN, text);
+}
+
+static void draw_panels(struct view *view, const struct layout *layout, struct contents contents)
+{
+	const struct area *areas = layout->areas;
+
+	draw_gauge(view, areas[PANEL_GAUGE]);
+	draw_figures(view, areas[PANEL_FIGURES]);
+	draw_status(view, areas[PANEL_STATUS]);
+	if (areas[PANEL_EXTRAS].height)
+		draw_extras(view, areas[PANEL_EXTRAS]);
+	if (areas[PANEL_GRAPH].height)
+		draw_graph(view, areas[PANEL_GRAPH]);
+	if (areas[PANEL_SOCKETS].height)
+		draw_sockets(view, areas[PANEL_SOCKETS], contents, layout->socket_columns);
+	if (areas[PANEL_PROCESSES].height)
+		draw_processes(view, areas[PANEL_PROCESSES]);
+}
+
+void draw_frame(struct view *view)
+{
+	struct area whole = screen_begin(), body = { 1, 1, whole.width - 2, whole.height - 2 };
+	struct contents contents = contents_of(view);
+	struct layout layout = layout_compute(whole.width, whole.height, contents);
+
+	if (layout.fits) {
+		draw_header(view, layout.areas[PANEL_HEADER]);
+		draw_keys(view, layout.areas[PANEL_KEYS]);
+		if (view->helping)
+			draw_help(view, body);
+		else if (view_moment(view))
+			draw_panels(view, &layout, contents);
+		else
+			draw_centred(body, body.height / 2, "Waiting for the first sample");
+	} else {
+		draw_centred(whole, 0, FORMATTED("%dx%d is too small", whole.width, whole.height));
+		draw_centred(whole, 1, FORMATTED("imctop needs %dx%d", LEAST_COLUMNS, LEAST_ROWS));
+	}
+	screen_show();
+}

@@ -1,0 +1,176 @@
+/* The history: a column for each sample, with writes stacked on reads. */
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "tui/widgets.h"
+
+enum { LABEL_COLUMNS = 7, TICK_EVERY = 20, EIGHTHS = 8, WIDE_SAMPLES_FROM = 130 };
+
+/* Against a peak that is far off, the traffic would be a flat line. */
+#define PEAK_WORTH_SHOWING 0.25
+
+struct plot {
+	struct area area;
+	size_t newest; /* the age of the sample at the right edge */
+	int count;     /* of places for a sample */
+	int step;      /* columns for each */
+	double top;    /* bytes per second */
+	bool top_is_peak;
+};
+
+static const struct sample *sample_at(const struct view *view, const struct plot *plot, int place)
+{
+	const struct moment *moment = history_at(&view->history, plot->newest + (size_t)place);
+
+	return moment ? &moment->sample : NULL;
+}
+
+static struct pen pen_for(const struct plot *plot, int place, int row)
+{
+	struct pen pen = pen_at(plot->area, row);
+
+	pen.x = pen.end - (place + 1) * plot->step;
+	return pen;
+}
+
+static void choose_scale(const struct view *view, struct plot *plot)
+{
+	double peak = view_moment(view)->sample.limit.peak, highest = 0;
+
+	for (int place = 0; place < plot->count && sample_at(view, plot, place); place++)
+		highest = fmax(highest, sample_at(view, plot, place)->flow.rate[TOTAL]);
+	plot->top_is_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
+	plot->top = plot->top_is_peak ? peak : round_scale(highest, view_unit(view));
+}
+
+/* `reads` and `total` are heights in eighths, from the foot of this cell. */
+static void draw_cell(struct pen pen, int step, int reads, int total, enum style lower)
+{
+	static const char *const blocks[EIGHTHS + 1] = {
+		" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"
+	};
+	const struct glyphs *glyphs = screen_glyphs();
+	bool mostly_reads;
+
+	total = MIN(total, EIGHTHS);
+	reads = MAX(MIN(reads, total), 0);
+	mostly_reads = 2 * reads >= total;
+	if (!glyphs->has_eighths)
+		pen_repeat(&pen, mostly_reads ? lower : STYLE_WRITE,
+			   total < EIGHTHS / 2 ? "_" :
+			   mostly_reads	       ? glyphs->read :
+						 glyphs->write,
+			   step);
+	else if (total == EIGHTHS && reads > 0 && reads < EIGHTHS)
+		pen_repeat(&pen, STYLE_READ_UNDER_WRITE, blocks[reads], step);
+	else
+		pen_repeat(&pen, mostly_reads ? lower : STYLE_WRITE, blocks[total], step);
+}
+
+static void draw_column(const struct plot *plot, int place, const struct flow *flow)
+{
+	int height = plot->area.height * EIGHTHS, total, reads;
+
+	if (isnan(flow->rate[TOTAL]))
+		return;
+	/* Even zero gets a sliver, so that only missing data leaves a gap. */
+	total = (int)fmax(round(fmin(flow->rate[TOTAL] / plot->top, 1) * height), 1);
+	reads = total;
+	if (flow->rate[TOTAL] > 0 && !isnan(flow->rate[READ]))
+		reads = (int)round(fmin(flow->rate[READ] / flow->rate[TOTAL], 1) * total);
+	for (int row = 0; row * EIGHTHS < total; row++)
+		draw_cell(pen_for(plot, place, plot->area.height - 1 - row), plot->step,
+			  reads - row * EIGHTHS, total - row * EIGHTHS,
+			  isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ);
+}
+
+static struct label axis_label(double value)
+{
+	struct label label;
+
+	TEXT_FORMAT(label.text, value >= 1000 && value < 1e6 ? "%.0f" : "%.4g", value);
+	return text_columns(label.text) < LABEL_COLUMNS ? label : format_figure(value);
+}
+
+/* A label gives the rate at the top of its row. */
+static void draw_rate_axis(const struct view *view, const struct plot *plot)
+{
+	const struct glyphs *glyphs = screen_glyphs();
+	int rows = plot->area.height, every = rows >= 16 ? (rows + 3) / 4 : (rows + 1) / 2;
+
+	for (int row = 0; row <= rows; row++) {
+		struct pen pen = { plot->area.x - LABEL_COLUMNS, plot->area.y + row, plot->area.x };
+		bool labelled = row == 0 || row == rows || (row % every == 0 && rows >= 4);
+		double value = plot->top * (rows - row) / rows / unit_bytes(view_unit(view));
+
+		pen_field(&pen, STYLE_FAINT, LABEL_COLUMNS - 1,
+			  labelled ? axis_label(value).text : "");
+		pen_write(&pen, STYLE_FAINT,
+			  row == rows ? glyphs->corner :
+			  labelled    ? glyphs->tick :
+					glyphs->axis);
+	}
+}
+
+static void draw_time_axis(const struct view *view, const struct plot *plot)
+{
+	const struct glyphs *glyphs = screen_glyphs();
+	struct pen pen = pen_at(plot->area, plot->area.height);
+	double ago = 0;
+
+	pen_repeat(&pen, STYLE_FAINT, glyphs->rule, pen_room(&pen));
+	for (size_t age = 0; age < plot->newest; age++)
+		ago += history_at(&view->history, age)->sample.interval_seconds;
+	for (int place = 0; place < plot->count; place++) {
+		const struct sample *sample = sample_at(view, plot, place);
+
+		pen = pen_for(plot, place, plot->area.height);
+		pen.end = pen.x + plot->step;
+		pen.x = plot->area.x;
+		if (place * plot->step % TICK_EVERY == 0) {
+			pen_write_last(&pen, STYLE_FAINT, glyphs->time_tick);
+			pen_write_last(&pen, STYLE_FAINT,
+				       ago > 0 ? FORMATTED(" -%s ", format_duration(ago).text) :
+				       view->paused || view->playback.feed != FEED_LIVE ? " 0 " :
+											  " now ");
+		}
+		/* Before the first sample, the axis goes on at the present pace. */
+		ago += (sample ? sample : &view_moment(view)->sample)->interval_seconds;
+	}
+}
+
+static void draw_cursor(const struct view *view, const struct plot *plot)
+{
+	const struct glyphs *glyphs = screen_glyphs();
+
+	for (int row = 0; row <= plot->area.height; row++) {
+		struct pen pen = pen_for(plot, (int)(view->age - plot->newest), row);
+
+		pen_write(&pen, STYLE_STRONG,
+			  row == plot->area.height ? glyphs->cursor : glyphs->axis);
+	}
+}
+
+void draw_graph(const struct view *view, struct area area)
+{
+	struct plot plot = {
+		.area = { area.x + LABEL_COLUMNS, area.y + 1, area.width - LABEL_COLUMNS,
+			  area.height - 2 },
+		.step = area.width >= WIDE_SAMPLES_FROM ? 2 : 1,
+	};
+	struct pen title = pen_at(area, 0);
+
+	plot.count = plot.area.width / plot.step;
+	plot.newest = view->age >= (size_t)plot.count ? view->age - (size_t)plot.count + 1 : 0;
+	choose_scale(view, &plot);
+	title.end++;
+	draw_title(title, STYLE_STRONG,
+		   FORMATTED("History, %s/s%s", unit_names[view_unit(view)],
+			     plot.top_is_peak ? ", up to the peak" : ""));
+	draw_rate_axis(view, &plot);
+	draw_time_axis(view, &plot);
+	if (view->paused)
+		draw_cursor(view, &plot);
+	for (int place = 0; place < plot.count && sample_at(view, &plot, place); place++)
+		draw_column(&plot, place, &sample_at(view, &plot, place)->flow);
+}

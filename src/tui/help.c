@@ -1,0 +1,110 @@
+/* The key bar and the help screen, both from one table. */
+#include "base/memory.h"
+#include "base/text.h"
+#include "tui/widgets.h"
+
+enum { KEY_COLUMNS = 12 };
+
+enum when {
+	ALWAYS,
+	WHEN_LIVE,
+	WHEN_FILE,
+	WHEN_PROCESSES,
+};
+
+/* In the order in which they leave the key bar last. No `keys` stands for the arrows. */
+static const struct binding {
+	const char *keys;
+	const char *word; /* on the key bar, or NULL */
+	const char *help;
+	enum when when;
+} bindings[] = {
+	{ "q", "quit", "quit", ALWAYS },
+	{ "?", "help", "this help; so does h", ALWAYS },
+	{ "space", "pause", "pause the display; measuring goes on", ALWAYS },
+	{ "s", "sort", "sort by share, name or pid", WHEN_PROCESSES },
+	{ "c", "cgroups", "group processes by cgroup", WHEN_PROCESSES },
+	{ "+-", "interval", "a longer or a shorter interval", WHEN_LIVE },
+	{ "[]", "seek", "30 samples back or on", WHEN_FILE },
+	{ "+-", "speed", "play faster or slower", WHEN_FILE },
+	{ NULL, "history", "step through the history", ALWAYS },
+	{ "p", "procs", "show or hide the processes", ALWAYS },
+	{ "1", "fold", "fold or unfold the channels", ALWAYS },
+	{ "u", "units", "automatic, MB, GB, MiB or GiB", ALWAYS },
+	{ "r", "reset", "reset mean, maximum and bytes moved", ALWAYS },
+	{ "{}", "jump", "a tenth of the recording back or on", WHEN_FILE },
+	{ "Home End", NULL, "the start or the end of the recording", WHEN_FILE },
+	{ "Up Down", NULL, "scroll; so do PgUp and PgDn", ALWAYS },
+	{ "Tab", NULL, "scroll the sockets, or the processes", WHEN_PROCESSES },
+	{ "Esc", NULL, "back to the present", ALWAYS },
+};
+
+static const char *const glossary[][2] = {
+	{ "", "" },
+	{ "peak", "DRAM saturates at 70 to 85% of it" },
+	{ "scaled", "extrapolated: counters were shared" },
+	{ "partial", "a lower bound: some went uncounted" },
+	{ "missing", "not counted" },
+	{ "implausible", "a counter leapt; dropped" },
+	{ "", "" },
+	{ "man imctop", "explains how to read the numbers" },
+};
+
+static bool applies(const struct binding *binding, const struct view *view)
+{
+	switch (binding->when) {
+	case WHEN_LIVE:
+		return view->playback.feed == FEED_LIVE;
+	case WHEN_FILE:
+		return view->playback.feed == FEED_FILE;
+	case WHEN_PROCESSES:
+		return view->show_processes || view->helping;
+	default:
+		return true;
+	}
+}
+
+void draw_keys(const struct view *view, struct area area)
+{
+	struct pen pen = pen_at(area, 0);
+
+	if (view->helping) {
+		pen_field(&pen, STYLE_BAR, -area.width, " Up and Down scroll; other keys close");
+		return;
+	}
+	for (size_t i = 0; i < COUNT_OF(bindings); i++) {
+		const struct binding *binding = &bindings[i];
+		const char *keys = binding->keys ? binding->keys : screen_glyphs()->arrows;
+
+		if (!binding->word || !applies(binding, view) ||
+		    text_columns(keys) + text_columns(binding->word) + 2 > pen_room(&pen))
+			continue;
+		pen_write(&pen, STYLE_STRONG, FORMATTED(" %s ", keys));
+		pen_write(&pen, STYLE_BAR, binding->word);
+	}
+}
+
+void draw_help(struct view *view, struct area area)
+{
+	const char *lines[COUNT_OF(bindings) + COUNT_OF(glossary)][2];
+	int count = 0;
+
+	for (size_t i = 0; i < COUNT_OF(bindings); i++) {
+		if (applies(&bindings[i], view)) {
+			lines[count][0] = bindings[i].keys ? bindings[i].keys : "Left Right";
+			lines[count++][1] = bindings[i].help;
+		}
+	}
+	for (size_t i = 0; i < COUNT_OF(glossary); i++) {
+		lines[count][0] = glossary[i][0];
+		lines[count++][1] = glossary[i][1];
+	}
+	draw_title(pen_at(area, 0), STYLE_STRONG,
+		   FORMATTED("Keys%s", scroll_fit(&view->help, count, area.height - 1).text));
+	for (int i = view->help.first; i < count && i - view->help.first < view->help.page; i++) {
+		struct pen pen = pen_at(area, 1 + i - view->help.first);
+
+		pen_field(&pen, STYLE_STRONG, -KEY_COLUMNS, lines[i][0]);
+		pen_write(&pen, STYLE_PLAIN, lines[i][1]);
+	}
+}

@@ -1,0 +1,95 @@
+#include "tui/history.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+#define MEMORY_LIMIT ((size_t)16 << 20)
+
+enum { RECENT_WITH_PROCESSES = 5 };
+
+static size_t moment_bytes(const struct moment *moment)
+{
+	const struct sample *sample = &moment->sample;
+
+	return sizeof *moment + sample->socket_count * sizeof *sample->sockets +
+	       sample->channel_count * sizeof *sample->channels +
+	       sample->attribution.count * sizeof *sample->attribution.processes;
+}
+
+struct moment *moment_new(const struct sample *sample, struct running running)
+{
+	struct moment *moment = memory_zeroed(1, sizeof *moment);
+
+	sample_copy(&moment->sample, sample);
+	moment->running = running;
+	return moment;
+}
+
+static void moment_free(struct moment *moment)
+{
+	sample_free(&moment->sample);
+	free(moment);
+}
+
+struct moment *history_shift(struct history *history)
+{
+	struct moment *moment;
+
+	if (history->count == 0)
+		return NULL;
+	moment = history->ring[history->oldest];
+	history->oldest = (history->oldest + 1) % HISTORY_LIMIT;
+	history->count--;
+	history->stripped -= history->stripped > 0;
+	history->bytes -= moment_bytes(moment);
+	return moment;
+}
+
+/* Thousands of processes a sample would otherwise leave no room for the graph. */
+static void strip_processes(struct history *history)
+{
+	struct moment *moment =
+		history->ring[(history->oldest + history->stripped++) % HISTORY_LIMIT];
+	struct attribution *attribution = &moment->sample.attribution;
+
+	history->bytes -= attribution->count * sizeof *attribution->processes;
+	moment->lost_processes |= attribution->count > 0;
+	free(attribution->processes);
+	attribution->processes = NULL;
+	attribution->count = 0;
+}
+
+void history_push(struct history *history, struct moment *moment)
+{
+	if (history->count == HISTORY_LIMIT)
+		moment_free(history_shift(history));
+	history->ring[(history->oldest + history->count++) % HISTORY_LIMIT] = moment;
+	history->bytes += moment_bytes(moment);
+	while (history->bytes > MEMORY_LIMIT && history->count > 1) {
+		if (history->stripped + RECENT_WITH_PROCESSES < history->count)
+			strip_processes(history);
+		else
+			moment_free(history_shift(history));
+	}
+}
+
+const struct moment *history_at(const struct history *history, size_t age)
+{
+	if (age >= history->count)
+		return NULL;
+	return history->ring[(history->oldest + history->count - 1 - age) % HISTORY_LIMIT];
+}
+
+void history_restate(struct history *history, struct running running)
+{
+	if (history->count > 0)
+		history->ring[(history->oldest + history->count - 1) % HISTORY_LIMIT]->running =
+			running;
+}
+
+void history_clear(struct history *history)
+{
+	while (history->count > 0)
+		moment_free(history_shift(history));
+}

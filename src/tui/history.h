@@ -1,0 +1,35 @@
+/* The latest samples, as many as a fixed amount of memory holds. A zeroed history is empty. */
+#pragma once
+
+#include "sample/stats.h"
+
+enum { HISTORY_LIMIT = 3600 };
+
+struct moment {
+	struct sample sample;
+	struct running running; /* as it stood then */
+	bool lost_processes;	/* dropped to make room */
+};
+
+struct history {
+	struct moment *ring[HISTORY_LIMIT];
+	size_t oldest;
+	size_t count;
+	size_t bytes;
+	size_t stripped; /* how many of the oldest have no processes left to drop */
+};
+
+struct moment *moment_new(const struct sample *sample, struct running running);
+
+/* Takes the moment over, and forgets old ones if need be. */
+void history_push(struct history *history, struct moment *moment);
+
+/* Hands the oldest over to the caller; NULL if there is none. */
+struct moment *history_shift(struct history *history);
+
+/* Age 0 is the newest. NULL past the oldest. */
+const struct moment *history_at(const struct history *history, size_t age);
+
+/* Replaces the running figures of the newest moment, if there is one. */
+void history_restate(struct history *history, struct running running);
+void history_clear(struct history *history);

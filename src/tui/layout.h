@@ -1,0 +1,42 @@
+/* Where each panel goes: a pure function of the terminal's size and what there is to show. */
+#pragma once
+
+#include <stdbool.h>
+
+enum { LEAST_COLUMNS = 40, LEAST_ROWS = 10, BLOCK_GAP = 2 };
+
+/* A panel that is not shown has no height. */
+struct area {
+	int x, y, width, height;
+};
+
+enum panel {
+	PANEL_HEADER,
+	PANEL_GAUGE,
+	PANEL_FIGURES, /* one line, or a table of four */
+	PANEL_EXTRAS,
+	PANEL_STATUS,
+	PANEL_GRAPH, /* these three begin with a title line */
+	PANEL_SOCKETS,
+	PANEL_PROCESSES,
+	PANEL_KEYS,
+	PANEL_COUNT,
+};
+
+struct contents {
+	int sockets;
+	int socket_rows; /* of the tallest socket's block */
+	bool extras;
+	bool processes;
+};
+
+struct layout {
+	bool fits;
+	struct area areas[PANEL_COUNT];
+	int socket_columns; /* blocks side by side */
+};
+
+struct layout layout_compute(int columns, int rows, struct contents contents);
+
+/* The rows that all the sockets' blocks need, in so many columns. */
+int layout_socket_rows(struct contents contents, int socket_columns);

@@ -1,0 +1,225 @@
+/* The top of the screen, which has the answer: the header, the gauge, the figures and the status.
+ */
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "sample/advice.h"
+#include "sample/rollup.h"
+#include "tui/widgets.h"
+
+enum { ROOMY_COLUMNS = 70, FIGURE_COLUMNS = 13, LABEL_COLUMNS = 7 };
+
+static const char *origin(const struct view *view, const struct sample *sample, bool roomy)
+{
+	if (sample && strcmp(sample->source, "demo") == 0)
+		return roomy ? "DEMO, synthetic" : "SYNTHETIC";
+	if (sample && sample->synthetic == FLAG_TRUE)
+		return "SYNTHETIC";
+	return view->playback.feed == FEED_LIVE ? NULL : "REPLAY";
+}
+
+static void draw_pace(const struct view *view, struct pen *pen)
+{
+	const struct playback *playback = &view->playback;
+
+	if (playback->feed == FEED_FILE)
+		pen_write_last(
+			pen, STYLE_BAR,
+			FORMATTED(" x%g %3.0f%% ", playback->speed, playback->position * 100));
+	else if (playback->feed == FEED_LIVE)
+		pen_write_last(
+			pen, STYLE_BAR,
+			FORMATTED(" every %s ", format_duration(playback->interval_seconds).text));
+}
+
+void draw_header(const struct view *view, struct area area)
+{
+	const struct sample *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
+	const struct playback *playback = &view->playback;
+	bool roomy = area.width >= ROOMY_COLUMNS;
+	struct pen pen = pen_at(area, 0);
+
+	pen_write(&pen, STYLE_BAR_STRONG, " imctop ");
+	if (origin(view, sample, roomy))
+		pen_write(&pen, STYLE_NOTABLE, FORMATTED(" %s ", origin(view, sample, roomy)));
+	if (view->paused || playback->ended)
+		pen_write_last(&pen, STYLE_URGENT, view->paused ? " PAUSED " : " END ");
+	if (playback->recording)
+		pen_write_last(&pen, STYLE_URGENT, " REC ");
+	if (sample)
+		pen_write_last(
+			&pen, STYLE_BAR,
+			FORMATTED(" %s ", format_local_time(sample->time_us,
+							    playback->feed != FEED_LIVE &&
+								    area.width >= 100,
+							    roomy && sample->interval_seconds < 0.4)
+						  .text));
+	draw_pace(view, &pen);
+	if (sample) {
+		const char *both = FORMATTED(" %s%s%s", sample->host, screen_glyphs()->separator,
+					     sample->platform);
+
+		if (text_columns(both) <= pen_room(&pen))
+			pen_write(&pen, STYLE_BAR, both);
+		else if (text_columns(sample->host) < pen_room(&pen) || pen_room(&pen) > 12)
+			pen_write(&pen, STYLE_BAR, FORMATTED(" %s", sample->host));
+	}
+	pen_repeat(&pen, STYLE_BAR, " ", pen_room(&pen));
+}
+
+void draw_gauge(const struct view *view, struct area area)
+{
+	const struct moment *moment = view_moment(view);
+	const struct flow *flow = &moment->sample.flow;
+	const struct limit *limit = &moment->sample.limit;
+	enum unit unit = view_unit(view);
+	bool roomy = area.width >= ROOMY_COLUMNS;
+	struct pen pen = pen_at(area, 0);
+
+	pen_field(&pen, STYLE_STRONG, roomy ? -LABEL_COLUMNS : -5, "Total");
+	pen_field(&pen, STYLE_STRONG, roomy ? FIGURE_COLUMNS : 12,
+		  format_rate(flow->rate[TOTAL], unit).text);
+	pen_write(&pen, STYLE_PLAIN, roomy ? "  " : " ");
+	if (flow->quality != QUALITY_EXACT)
+		pen_write_last(&pen, STYLE_NOTABLE, FORMATTED(" %s", quality_names[flow->quality]));
+	if (isnan(limit->peak)) {
+		pen_write(&pen, STYLE_FAINT, pen_room(&pen) >= 12 ? "peak unknown" : "");
+		return;
+	}
+	if (roomy)
+		pen_write_last(&pen, STYLE_FAINT,
+			       FORMATTED(" of %s (%s)", format_rate(limit->peak, unit).text,
+					 limit->source));
+	pen_write_last(&pen, limit_is_near(limit) ? STYLE_URGENT : STYLE_STRONG,
+		       FORMATTED(" %4s", format_percent(limit->utilization).text));
+	draw_bar(&pen, pen_room(&pen), flow, limit->peak);
+}
+
+static void draw_direction(struct pen *pen, enum direction direction)
+{
+	static const char *const names[DIRECTIONS] = { "Read", "Write", "Total" };
+	static const enum style styles[DIRECTIONS] = { STYLE_READ, STYLE_WRITE, STYLE_PLAIN };
+	const struct glyphs *glyphs = screen_glyphs();
+	const char *swatch = glyphs->has_eighths ? "■" :
+			     direction == READ	 ? glyphs->read :
+						   glyphs->write;
+
+	pen_field(pen, styles[direction], -LABEL_COLUMNS,
+		  FORMATTED("%s %s", direction == TOTAL ? " " : swatch, names[direction]));
+}
+
+/* A narrow table names the unit once, in its corner. */
+static struct label rate_cell(double rate, enum unit unit, bool roomy)
+{
+	return roomy ? format_rate(rate, unit) : format_figure(rate / unit_bytes(unit));
+}
+
+static void draw_table(const struct view *view, struct area area)
+{
+	const struct moment *moment = view_moment(view);
+	const struct running *running = &moment->running;
+	enum unit unit = view_unit(view);
+	bool roomy = area.width >= LABEL_COLUMNS + 4 * FIGURE_COLUMNS;
+	int width = roomy ? FIGURE_COLUMNS : (area.width - LABEL_COLUMNS - 10) / 3;
+	struct pen pen = pen_at(area, 0);
+
+	pen_field(&pen, STYLE_FAINT, -LABEL_COLUMNS,
+		  roomy ? "" : FORMATTED("%s/s", unit_names[unit]));
+	pen_field(&pen, STYLE_FAINT, width, view->age ? "then" : "now");
+	pen_field(&pen, STYLE_FAINT, width, "mean");
+	pen_field(&pen, STYLE_FAINT, width, "max");
+	pen_field(&pen, STYLE_FAINT, MAX(width, 10), "moved");
+	if (pen_room(&pen) >= 11)
+		pen_write(&pen, STYLE_FAINT,
+			  FORMATTED(" in %s", format_duration(running->seconds).text));
+	for (enum direction d = 0; d < DIRECTIONS; d++) {
+		pen = pen_at(area, 1 + (int)d);
+		draw_direction(&pen, d);
+		pen_field(&pen, STYLE_STRONG, width,
+			  rate_cell(moment->sample.flow.rate[d], unit, roomy).text);
+		pen_field(&pen, STYLE_PLAIN, width, rate_cell(running->mean[d], unit, roomy).text);
+		pen_field(&pen, STYLE_PLAIN, width, rate_cell(running->max[d], unit, roomy).text);
+		pen_field(&pen, STYLE_PLAIN, MAX(width, 10),
+			  format_bytes(running->bytes[d], view->unit).text);
+	}
+	if (running->quality != QUALITY_EXACT && pen_room(&pen) >= 8)
+		pen_write(&pen, STYLE_NOTABLE, FORMATTED(" %s", quality_names[running->quality]));
+}
+
+void draw_figures(const struct view *view, struct area area)
+{
+	struct pen pen = pen_at(area, 0);
+
+	if (area.height > 1) {
+		draw_table(view, area);
+		return;
+	}
+	for (enum direction d = READ; d <= WRITE; d++) {
+		draw_direction(&pen, d);
+		pen_field(&pen, STYLE_PLAIN, area.width >= ROOMY_COLUMNS ? FIGURE_COLUMNS : 11,
+			  rate_cell(view_moment(view)->sample.flow.rate[d], view_unit(view),
+				    view_unit(view) == UNIT_GB || area.width >= ROOMY_COLUMNS)
+				  .text);
+		pen_write(&pen, STYLE_PLAIN, "  ");
+	}
+}
+
+bool has_extras(const struct sample *sample)
+{
+	return !isnan(sample->requesters[REQUESTER_CORES]) || !isnan(sample->dram_watts) ||
+	       !isnan(sample->flow.read_latency_seconds) || !isnan(sample->flow.page_hit_ratio);
+}
+
+static void draw_extra(struct pen *pen, const char *name, double value, const char *text)
+{
+	if (isnan(value) || text_columns(name) + 1 + text_columns(text) > pen_room(pen))
+		return;
+	pen_write(pen, STYLE_FAINT, name);
+	pen_write(pen, STYLE_PLAIN, FORMATTED(" %s   ", text));
+}
+
+void draw_extras(const struct view *view, struct area area)
+{
+	static const char *const requesters[REQUESTERS] = { "cores", "graphics", "I/O" };
+	const struct sample *sample = &view_moment(view)->sample;
+	const struct flow *flow = &sample->flow;
+	struct pen pen = pen_at(area, 0);
+
+	pen.x += 2;
+	for (enum requester r = 0; r < REQUESTERS; r++)
+		draw_extra(&pen, requesters[r], sample->requesters[r],
+			   format_percent(sample->requesters[r]).text);
+	draw_extra(&pen, "read latency", flow->read_latency_seconds,
+		   format_latency(flow->read_latency_seconds).text);
+	draw_extra(&pen, "page hits", flow->page_hit_ratio,
+		   format_percent(flow->page_hit_ratio).text);
+	draw_extra(&pen, "DRAM", sample->dram_watts, FORMATTED("%.1f W", sample->dram_watts));
+}
+
+/* A sentence that does not fit is cut at its colon, before which it has its gist. */
+static void draw_remark(struct pen *pen, enum style style, const char *text, bool is_first)
+{
+	const char *gist = FORMATTED("%.*s.", (int)strcspn(text, ":"), text);
+
+	if (text_columns(text) <= pen_room(pen))
+		pen_write(pen, style, text);
+	else if (is_first || text_columns(gist) <= pen_room(pen))
+		pen_write(pen, style, gist);
+	else
+		return;
+	pen_write(pen, STYLE_PLAIN, "  ");
+}
+
+void draw_status(const struct view *view, struct area area)
+{
+	static const enum style styles[] = { STYLE_CALM, STYLE_NOTABLE, STYLE_URGENT };
+	struct advice advice = advise(&view_moment(view)->sample);
+	struct pen pen = pen_at(area, 0);
+
+	for (size_t i = 0; i < advice.count; i++)
+		draw_remark(&pen, styles[advice.remarks[i].severity], advice.remarks[i].text,
+			    i == 0);
+	if (view->playback.warning)
+		draw_remark(&pen, STYLE_NOTABLE, view->playback.warning, false);
+}

@@ -1,0 +1,176 @@
+/* The panel of processes, or of their cgroups. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "tui/widgets.h"
+
+enum {
+	SHARE_COLUMNS = 5,
+	BAR_COLUMNS = 10,
+	PID_COLUMNS = 8,
+	NAME_COLUMNS = 17,
+	ROOMY_COLUMNS = 60
+};
+
+struct row {
+	const struct process *process; /* the first, in a cgroup's row */
+	const char *name;
+	double share;
+	int64_t number; /* the pid, or how many processes the cgroup has */
+};
+
+static int by_name(const void *a, const void *b)
+{
+	return strverscmp(((const struct row *)a)->name, ((const struct row *)b)->name);
+}
+
+static int by_share(const void *a, const void *b)
+{
+	int order = ORDER(((const struct row *)b)->share, ((const struct row *)a)->share);
+
+	return order ? order : by_name(a, b);
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return ORDER(((const struct row *)a)->number, ((const struct row *)b)->number);
+}
+
+static size_t group_by_name(struct row *rows, size_t count)
+{
+	size_t groups = 0;
+
+	memory_sort(rows, count, sizeof *rows, by_name);
+	for (size_t i = 0; i < count; i++) {
+		if (groups > 0 && by_name(&rows[i], &rows[groups - 1]) == 0) {
+			rows[groups - 1].share += rows[i].share;
+			rows[groups - 1].number++;
+		} else {
+			rows[groups] = rows[i];
+			rows[groups++].number = 1;
+		}
+	}
+	return groups;
+}
+
+static size_t make_rows(const struct view *view, const struct attribution *attribution,
+			struct row *rows)
+{
+	static int (*const orders[PROCESS_ORDERS])(const void *,
+						   const void *) = { by_share, by_name, by_number };
+	size_t count = attribution->count;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct process *process = &attribution->processes[i];
+		const char *name = view->by_cgroup ? process->cgroup : process->name;
+
+		rows[i] = (struct row){ process, *name ? name : "-", process->share, process->pid };
+	}
+	if (view->by_cgroup)
+		count = group_by_name(rows, count);
+	memory_sort(rows, count, sizeof *rows, orders[view->order]);
+	return count;
+}
+
+static void draw_row(const struct view *view, struct pen pen, const struct row *row)
+{
+	bool roomy = pen_room(&pen) >= ROOMY_COLUMNS;
+	struct flow share = unknown_flow;
+
+	share.rate[TOTAL] = row->share;
+	pen_field(&pen, STYLE_STRONG, SHARE_COLUMNS, format_percent(row->share).text);
+	if (roomy) {
+		pen.x++;
+		draw_bar(&pen, BAR_COLUMNS, &share, 1);
+	}
+	pen_field(&pen, STYLE_PLAIN, PID_COLUMNS,
+		  row->number == UNKNOWN ? "-" : FORMATTED("%" PRId64, row->number));
+	pen.x++;
+	pen_field(&pen, STYLE_PLAIN, view->by_cgroup ? -pen_room(&pen) : -NAME_COLUMNS, row->name);
+	if (roomy)
+		pen_write(&pen, STYLE_FAINT, row->process->cgroup);
+}
+
+static void draw_heading(const struct view *view, struct pen pen)
+{
+	bool roomy = pen_room(&pen) >= ROOMY_COLUMNS;
+
+	pen_field(&pen, view->order == BY_SHARE ? STYLE_BAR : STYLE_FAINT, SHARE_COLUMNS, "share");
+	pen.x += (roomy ? 1 + BAR_COLUMNS : 0) + PID_COLUMNS - (view->by_cgroup ? 5 : 3);
+	pen_write(&pen, view->order == BY_PID ? STYLE_BAR : STYLE_FAINT,
+		  view->by_cgroup ? "procs" : "pid");
+	pen.x++;
+	pen_write(&pen, view->order == BY_NAME ? STYLE_BAR : STYLE_FAINT,
+		  view->by_cgroup ? "cgroup" : "name");
+	pen.x += NAME_COLUMNS - 4;
+	if (roomy && !view->by_cgroup)
+		pen_write(&pen, STYLE_FAINT, "cgroup");
+}
+
+static const char *why_empty(const struct view *view, const struct moment *moment)
+{
+	if (view->playback.task_problem)
+		return view->playback.task_problem;
+	if (moment->lost_processes)
+		return "Not kept this far back.";
+	if (*moment->sample.attribution.event)
+		return "None was sampled in this interval.";
+	return view->playback.feed == FEED_LIVE ? "Not sampled yet." :
+						  "Not recorded: record with -P.";
+}
+
+static void draw_paragraph(struct area area, const char *text)
+{
+	for (int line = 1; line < area.height && *text; line++) {
+		struct pen pen = pen_at(area, line);
+		int length = (int)strcspn(text, "\n");
+
+		if (length > area.width) {
+			const char *space = memrchr(text, ' ', (size_t)area.width + 1);
+
+			length = space ? (int)(space - text) : area.width;
+		}
+		pen_write(&pen, STYLE_PLAIN, FORMATTED("%.*s", length, text));
+		text += length + (text[length] == '\n' || text[length] == ' ');
+	}
+}
+
+static void draw_panel_title(const struct view *view, struct area area, const char *range)
+{
+	const struct attribution *attribution = &view_moment(view)->sample.attribution;
+	struct pen pen = pen_at(area, 0);
+
+	pen_write(&pen, STYLE_STRONG,
+		  view->by_cgroup ? "Cgroups, estimated" : "Processes, estimated");
+	if (attribution->lost_samples > 0)
+		pen_write_last(&pen, STYLE_NOTABLE,
+			       FORMATTED(" %" PRId64 " lost", attribution->lost_samples));
+	if (attribution->throttles > 0)
+		pen_write_last(&pen, STYLE_NOTABLE, " throttled");
+	pen_write_last(&pen, STYLE_FAINT, range);
+	if (*attribution->event && text_columns(attribution->event) + 7 < pen_room(&pen))
+		pen_write(&pen, STYLE_STRONG, FORMATTED(" from %s", attribution->event));
+	pen.end += pen.end == area.x + area.width;
+	draw_title(pen, STYLE_STRONG, "");
+}
+
+void draw_processes(struct view *view, struct area area)
+{
+	const struct moment *moment = view_moment(view);
+	struct row *rows = memory_zeroed(moment->sample.attribution.count, sizeof *rows);
+	int count = (int)make_rows(view, &moment->sample.attribution, rows);
+	int top = area.height > 3 ? 2 : 1;
+
+	draw_panel_title(view, area, scroll_fit(&view->processes, count, area.height - top).text);
+	if (count == 0)
+		draw_paragraph(area, why_empty(view, moment));
+	else if (top == 2)
+		draw_heading(view, pen_at(area, 1));
+	for (int line = top; line < area.height && view->processes.first + line - top < count;
+	     line++)
+		draw_row(view, pen_at(area, line), &rows[view->processes.first + line - top]);
+	free(rows);
+}

@@ -1,0 +1,241 @@
+#include "tui/screen.h"
+
+#include <curses.h>
+#include <langinfo.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+enum { ESCAPE_WAIT_MS = 25 };
+
+static const struct glyphs ascii = {
+	false, "#", "=", ".", "-", "|", "+", "+", "+", "^", " | ", "<>",
+};
+static const struct glyphs unicode = {
+	false, "█", "▒", "·", "─", "│", "┤", "└", "┬", "▲", " · ", "←→",
+};
+
+/* ncurses has one terminal at a time, and so do we. */
+static struct {
+	SCREEN *handle;
+	FILE *keyboard;
+	bool has_keyboard;
+	bool is_unicode;
+	struct glyphs glyphs;
+	attr_t attributes[STYLE_COUNT];
+} screen;
+
+static void choose_styles(void)
+{
+	const char *no_color = getenv("NO_COLOR");
+	attr_t *attributes = screen.attributes;
+	bool rich;
+
+	screen.is_unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+	/* A terminal from before colour is from before UTF-8 too, whatever the locale says. */
+	screen.glyphs = screen.is_unicode && has_colors() ? unicode : ascii;
+	attributes[STYLE_STRONG] = attributes[STYLE_NOTABLE] = attributes[STYLE_URGENT] = A_BOLD;
+	attributes[STYLE_FAINT] = A_DIM;
+	attributes[STYLE_BAR] = A_REVERSE;
+	attributes[STYLE_BAR_STRONG] = A_REVERSE | A_BOLD;
+	if ((no_color && *no_color) || !has_colors() || start_color() == ERR ||
+	    use_default_colors() == ERR)
+		return;
+	/* Mid tones, which stand out from white as well as from black. */
+	rich = COLORS >= 256;
+	init_pair(STYLE_READ, rich ? 32 : COLOR_CYAN, -1);
+	init_pair(STYLE_WRITE, rich ? 172 : COLOR_MAGENTA, -1);
+	init_pair(STYLE_READ_UNDER_WRITE, rich ? 32 : COLOR_CYAN, rich ? 172 : COLOR_MAGENTA);
+	init_pair(STYLE_CALM, rich ? 34 : COLOR_GREEN, -1);
+	init_pair(STYLE_NOTABLE, rich ? 134 : -1, -1);
+	init_pair(STYLE_URGENT, rich ? 196 : COLOR_RED, -1);
+	for (enum style style = STYLE_READ; style < STYLE_COUNT; style++)
+		attributes[style] |= COLOR_PAIR(style);
+	if (screen.is_unicode) {
+		screen.glyphs.has_eighths = true;
+		screen.glyphs.write = screen.glyphs.read;
+	}
+}
+
+bool screen_open(void)
+{
+	static const char *const search_paths[] = { "TERMINFO", "TERMINFO_DIRS", "TERMCAP",
+						    "HOME" };
+
+	if (!isatty(STDOUT_FILENO))
+		return false;
+	/* With file capabilities, do not parse terminal descriptions of the user's making. */
+	for (size_t i = 0; i < COUNT_OF(search_paths) && getauxval(AT_SECURE); i++)
+		unsetenv(search_paths[i]);
+	/* Standard input may be a recording. */
+	screen.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+	screen.has_keyboard = screen.keyboard != NULL;
+	/* The kernel knows the size; LINES and COLUMNS only knew it once. */
+	use_tioctl(TRUE);
+	screen.handle = newterm(NULL, stdout, screen.has_keyboard ? screen.keyboard : stdout);
+	if (!screen.handle || !tigetstr("cup")) {
+		screen_close();
+		return false;
+	}
+	atexit(screen_close);
+	cbreak();
+	noecho();
+	nodelay(stdscr, TRUE);
+	keypad(stdscr, TRUE);
+	leaveok(stdscr, TRUE);
+	typeahead(-1);
+	set_escdelay(ESCAPE_WAIT_MS);
+	curs_set(0);
+	choose_styles();
+	return true;
+}
+
+void screen_close(void)
+{
+	if (screen.handle) {
+		endwin();
+		delscreen(screen.handle);
+	}
+	if (screen.keyboard && screen.keyboard != stdin)
+		fclose(screen.keyboard);
+	memset(&screen, 0, sizeof screen);
+}
+
+int screen_keyboard(void)
+{
+	return screen.has_keyboard ? fileno(screen.keyboard) : -1;
+}
+
+int screen_key(void)
+{
+	static const int names[][2] = {
+		{ ERR, PRESS_NONE },
+		{ KEY_UP, PRESS_UP },
+		{ KEY_DOWN, PRESS_DOWN },
+		{ KEY_LEFT, PRESS_LEFT },
+		{ KEY_RIGHT, PRESS_RIGHT },
+		{ KEY_PPAGE, PRESS_PAGE_UP },
+		{ KEY_NPAGE, PRESS_PAGE_DOWN },
+		{ KEY_HOME, PRESS_HOME },
+		{ KEY_END, PRESS_END },
+	};
+	int key;
+
+	do
+		key = screen.has_keyboard ? getch() : ERR;
+	while (key == KEY_RESIZE);
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (key == names[i][0])
+			return names[i][1];
+	return key < KEY_MIN ? key : PRESS_OTHER;
+}
+
+bool screen_is_ready(void)
+{
+	struct pollfd output = { STDOUT_FILENO, POLLOUT, 0 };
+
+	return poll(&output, 1, 0) > 0;
+}
+
+void screen_refit(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(curscr, TRUE);
+}
+
+void screen_release(void)
+{
+	endwin();
+}
+
+struct area screen_begin(void)
+{
+	erase();
+	return (struct area){ 0, 0, COLS, LINES };
+}
+
+void screen_show(void)
+{
+	refresh();
+}
+
+const struct glyphs *screen_glyphs(void)
+{
+	return &screen.glyphs;
+}
+
+/* The next character as it will be shown, and the columns that it takes. */
+static wchar_t next_character(const char **text, int *columns)
+{
+	uint32_t character = text_next(text);
+
+	*columns = character < 0x80 ? 1 : screen.is_unicode ? wcwidth((wchar_t)character) : -1;
+	if (*columns > 0 && !text_is_control(character))
+		return (wchar_t)character;
+	*columns = 1;
+	return L'?';
+}
+
+int text_columns(const char *text)
+{
+	int total = 0, columns;
+
+	for (; *text; total += columns)
+		next_character(&text, &columns);
+	return total;
+}
+
+void pen_repeat(struct pen *pen, enum style style, const char *glyph, int count)
+{
+	attrset((int)screen.attributes[style]);
+	move(pen->y, pen->x);
+	for (; count > 0; count--) {
+		for (const char *text = glyph; *text;) {
+			int columns;
+			wchar_t character = next_character(&text, &columns);
+
+			if (columns > pen_room(pen))
+				return;
+			addnwstr(&character, 1);
+			pen->x += columns;
+		}
+	}
+}
+
+void pen_write(struct pen *pen, enum style style, const char *text)
+{
+	pen_repeat(pen, style, text, 1);
+}
+
+void pen_field(struct pen *pen, enum style style, int width, const char *text)
+{
+	struct pen field = { pen->x, pen->y, pen->x + abs(width) };
+
+	if (field.end > pen->end)
+		field.end = pen->end;
+	if (width > 0)
+		pen_repeat(&field, style, " ", width - text_columns(text));
+	pen_write(&field, style, text);
+	pen_repeat(&field, style, " ", pen_room(&field));
+	pen->x = field.end;
+}
+
+void pen_write_last(struct pen *pen, enum style style, const char *text)
+{
+	struct pen last = { pen->end - text_columns(text), pen->y, pen->end };
+
+	if (last.x < pen->x)
+		return;
+	pen->end = last.x;
+	pen_write(&last, style, text);
+}

@@ -1,0 +1,92 @@
+/* The terminal. This is the only part that speaks to ncurses. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "tui/layout.h"
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_STRONG,
+	STYLE_FAINT,
+	STYLE_BAR, /* the header and the keys */
+	STYLE_BAR_STRONG,
+	STYLE_READ,
+	STYLE_WRITE,
+	STYLE_READ_UNDER_WRITE,
+	STYLE_CALM,
+	STYLE_NOTABLE,
+	STYLE_URGENT,
+	STYLE_COUNT,
+};
+
+/* Without colour, reads and writes differ in their characters. */
+struct glyphs {
+	bool has_eighths; /* and colour, so that one cell can hold both */
+	const char *read, *write, *track;
+	const char *rule, *axis, *tick, *corner, *time_tick, *cursor;
+	const char *separator, *arrows;
+};
+
+/* Keys that are not characters. */
+enum {
+	PRESS_NONE = -1,
+	PRESS_ESCAPE = 27,
+	PRESS_UP = 0x1000,
+	PRESS_DOWN,
+	PRESS_LEFT,
+	PRESS_RIGHT,
+	PRESS_PAGE_UP,
+	PRESS_PAGE_DOWN,
+	PRESS_HOME,
+	PRESS_END,
+	PRESS_OTHER,
+};
+
+/* Takes over standard output. Returns false if that is no terminal with an addressable cursor. */
+bool screen_open(void);
+void screen_close(void);
+
+/* Readable when there is a key; -1 if there is no keyboard. */
+int screen_keyboard(void);
+int screen_key(void);
+
+/* Whether drawing would not have to wait, as it would behind a stalled connection. */
+bool screen_is_ready(void);
+
+/* Takes the terminal's size anew, and repaints everything next time. */
+void screen_refit(void);
+
+/* Gives the terminal back until the next screen_show(). */
+void screen_release(void);
+
+/* Starts a frame, and returns the whole of it. */
+struct area screen_begin(void);
+void screen_show(void);
+
+const struct glyphs *screen_glyphs(void);
+
+/* Writes along one line, and never past `end`. Any text is safe to give it. */
+struct pen {
+	int x, y, end;
+};
+
+static inline struct pen pen_at(struct area area, int row)
+{
+	return (struct pen){ area.x, area.y + row, area.x + area.width };
+}
+
+static inline int pen_room(const struct pen *pen)
+{
+	return pen->end - pen->x;
+}
+
+int text_columns(const char *text);
+void pen_write(struct pen *pen, enum style style, const char *text);
+void pen_repeat(struct pen *pen, enum style style, const char *glyph, int count);
+
+/* In a field of `width` columns; a negative width aligns left, as in printf(3). */
+void pen_field(struct pen *pen, enum style style, int width, const char *text);
+
+/* Writes against the end of the line, which moves in. Does nothing if the text does not fit. */
+void pen_write_last(struct pen *pen, enum style style, const char *text);

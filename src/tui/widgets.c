@@ -1,0 +1,53 @@
+#include "tui/widgets.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+
+void draw_title(struct pen pen, enum style style, const char *title)
+{
+	pen_write(&pen, style, title);
+	pen_write(&pen, STYLE_PLAIN, " ");
+	pen_repeat(&pen, STYLE_FAINT, screen_glyphs()->rule, pen_room(&pen) - 1);
+}
+
+static int cells(double rate, double full, int width)
+{
+	/* Any traffic at all gets a cell, so that a little is not mistaken for none. */
+	return rate > 0 && full > 0 ? (int)fmax(round(fmin(rate / full, 1) * width), 1) : 0;
+}
+
+void draw_bar(struct pen *pen, int width, const struct flow *flow, double full)
+{
+	const struct glyphs *glyphs = screen_glyphs();
+	/* Seven eighths high, so that the bars of adjacent rows stay apart. */
+	const char *read = glyphs->has_eighths ? "▇" : glyphs->read;
+	int total = cells(flow->rate[TOTAL], full, width);
+	int writes = total ? (int)round(fmin(fmax(flow->rate[WRITE], 0) / flow->rate[TOTAL], 1) *
+					total) :
+			     0;
+
+	pen_repeat(pen, isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ, read, total - writes);
+	pen_repeat(pen, STYLE_WRITE, glyphs->has_eighths ? read : glyphs->write, writes);
+	pen_repeat(pen, STYLE_FAINT, glyphs->track, width - total);
+}
+
+struct label scroll_fit(struct scroll *scroll, int rows, int page)
+{
+	struct label label = { "" };
+
+	scroll->page = page;
+	scroll->first = MAX(MIN(scroll->first, rows - page), 0);
+	if (rows > page)
+		TEXT_FORMAT(label.text, " %d-%d of %d", scroll->first + 1, scroll->first + page,
+			    rows);
+	return label;
+}
+
+double round_scale(double rate, enum unit unit)
+{
+	double value = rate > 0 ? rate / unit_bytes(unit) : 1;
+	double decade = pow(10, floor(log10(value)));
+
+	return (value > decade ? 2 * ceil(value / decade / 2) : 1) * decade * unit_bytes(unit);
+}

@@ -1,0 +1,17 @@
+/* Pieces that several panels share. */
+#pragma once
+
+#include "tui/view.h"
+
+/* A rule with a title, across the pen's room. */
+void draw_title(struct pen pen, enum style style, const char *title);
+
+/* Reads, then writes, in `width` columns that stand for `full` bytes per second. */
+void draw_bar(struct pen *pen, int width, const struct flow *flow, double full);
+
+/* Keeps a list of `rows` within reach, and returns such as " 1-8 of 24", or "" if all is in view.
+ */
+struct label scroll_fit(struct scroll *scroll, int rows, int page);
+
+/* The next of 1, 2, 4, 6, 8 and 10 times a power of ten, in `unit`. Each halves neatly. */
+double round_scale(double rate, enum unit unit);
