@@ -1,0 +1,32 @@
+# fish completion for imctop(1)
+
+complete -c imctop -f
+complete -c imctop -n 'contains -- -- (commandline -opc)' -a '(__fish_complete_subcommand)'
+complete -c imctop -s d -l delay -x -d 'Interval: 2, 0.5, 100ms, 1m'
+complete -c imctop -s n -l iterations -x -d 'Stop after so many samples'
+complete -c imctop -l detail -d 'Also each channel, read latency and page hits'
+complete -c imctop -l peak -x -d 'The limit to compare with, such as 51.2GB/s'
+complete -c imctop -l source -x -a 'perf mmio' -d 'How to read the counters'
+complete -c imctop -l baseline -x -d 'Measure the idle traffic first, and subtract it'
+complete -c imctop -s b -l batch -d 'Plain lines'
+complete -c imctop -s j -l json -d 'JSON Lines'
+complete -c imctop -l csv -d CSV
+complete -c imctop -s o -l output -r -F -d 'Write to a file'
+complete -c imctop -s c -l channels -d 'A plain line for each socket and channel'
+complete -c imctop -s s -l summary -d 'End with a summary'
+complete -c imctop -s u -l units -x -a 'auto MB GB MiB GiB' -d 'Units for people'
+complete -c imctop -l prometheus -r -F -d 'Keep a node_exporter textfile up to date'
+complete -c imctop -s P -l processes -d 'Estimate the shares of processes and cgroups'
+complete -c imctop -l task-event -x -d 'Rank by this event' \
+    -a 'page-faults minor-faults major-faults cpu-clock task-clock context-switches cpu-migrations cache-misses cycles'
+complete -c imctop -l task-period -x -d 'Sample every Nth event'
+complete -c imctop -l stacks -r -F -d 'Write the folded call stacks of the command'
+complete -c imctop -l record -r -F -d 'Also append the JSON stream to a file'
+complete -c imctop -l replay -r -F -d 'Play a recording'
+complete -c imctop -l demo -d 'Play the built-in, synthetic recording'
+complete -c imctop -s l -l list -d 'Show what would be counted, or why nothing can be'
+complete -c imctop -l calibrate -d 'Find the achievable bandwidth, and check the counters'
+complete -c imctop -l platform -r -F -d 'Add a platform description'
+complete -c imctop -l sysroot -x -a '(__fish_complete_directories)' -d 'Read /sys, /proc and /run below a directory'
+complete -c imctop -s h -l help -d 'Show the help'
+complete -c imctop -s V -l version -d 'Show the version'

@@ -1,0 +1,53 @@
+# Prometheus rules for the metrics of imctop --prometheus. They assume an interval under a minute.
+groups:
+  - name: imctop
+    rules:
+      # The file of a stopped imctop still has counters, and their rate would read as idle.
+      - record: instance:imctop_fresh:bool
+        expr: imctop_running == 1 and time() - imctop_last_sample_timestamp_seconds < 120
+
+      - record: instance_socket:imctop_bytes:rate2m
+        expr: >
+          sum without (channel, direction) (rate(imctop_bytes_total[2m]))
+          and ignoring (socket) instance:imctop_fresh:bool
+
+      - record: instance:imctop_bytes:rate2m
+        expr: sum without (socket) (instance_socket:imctop_bytes:rate2m)
+
+      # DRAM saturates at 70 to 85% of its theoretical peak. A --peak is taken as achievable.
+      - alert: MemoryBandwidthNearLimit
+        expr: >
+          instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source!="user"} > 0.7
+          or
+          instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source="user"} > 0.85
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
+
+      - alert: MemorySocketNearLimit
+        expr: >
+          instance_socket:imctop_bytes:rate2m
+          / ignoring (source) imctop_socket_peak_bytes_per_second{source!="user"} > 0.7
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Socket {{ $labels.socket }} of {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
+
+      - alert: ImctopTrafficUncounted
+        expr: max without (socket, channel) (rate(imctop_uncounted_seconds_total[5m])) > 0.1
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: "DRAM bandwidth on {{ $labels.instance }} is only a lower bound: some counters are not counting"
+
+      - alert: ImctopStopped
+        expr: max_over_time(imctop_running[1h]) unless instance:imctop_fresh:bool
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "imctop has stopped on {{ $labels.instance }}, so its DRAM bandwidth is unknown"

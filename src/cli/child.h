@@ -1,0 +1,42 @@
+/* The COMMAND: forked early, so that it can be watched from its first instruction. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "base/diag.h"
+
+/* What imctop changes in itself, and the COMMAND must get as imctop got it. */
+struct inheritance {
+	sigset_t signal_mask;
+	struct sigaction on_child;
+	struct rlimit descriptors;
+	bool has_descriptors;
+};
+
+/* Notes the above, then sets this process up as it needs. */
+void inheritance_take(struct inheritance *inheritance);
+
+struct child {
+	pid_t pid;   /* 0 before the fork and after the end */
+	int go;	     /* a pipe that lets it exec */
+	int failure; /* one that brings back errno if it cannot */
+	bool could_not_run;
+	const char *name;
+	int exit_status; /* as a shell gives it */
+};
+
+/* The child waits before its exec. */
+int child_fork(struct child *child, char **command, const struct inheritance *inheritance,
+	       struct diag *diag);
+
+/* Fails if the exec does, and then sets could_not_run and exit_status. */
+int child_release(struct child *child, struct diag *diag);
+
+/* Returns whether it has ended. */
+bool child_reap(struct child *child, bool wait);
+
+/* One that was never released ends without running anything; one that was is waited for. */
+void child_finish(struct child *child);

@@ -1,0 +1,12 @@
+/* Messages on standard error. */
+#pragma once
+
+#include "base/diag.h"
+
+/* Prints "imctop: KIND MESSAGE" with no control character but the message's own line ends. */
+void report(const char *kind, const char *message);
+
+static inline void report_warning(const char *message)
+{
+	report("warning: ", message);
+}
