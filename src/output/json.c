@@ -1,7 +1,7 @@
 #include "output/json.h"
 
+#include <errno.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -88,32 +88,22 @@ void json_push_text(struct json_object *array, const char *text)
 	push(array, new_text(text));
 }
 
-static bool is_plain_ascii(const char *text, size_t length)
-{
-	unsigned char high = 0;
-
-	for (size_t i = 0; i < length; i++)
-		high |= (unsigned char)(text[i] | (text[i] + 1));
-	return high < 0x80;
-}
-
 void json_write_line(struct json_object *object, struct buffer *out)
 {
-	size_t length;
-	const char *text = memory_require((char *)json_object_to_json_string_length(
-		object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &length));
+	const char *text;
 
-	if (is_plain_ascii(text, length)) {
-		buffer_append(out, text, length);
-		text += length;
-	}
+	/* When memory runs out, json-c leaves a piece out and carries on. */
+	errno = 0;
+	text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+	if (!text || errno == ENOMEM)
+		memory_exhausted();
 	/* json-c escapes only what JSON demands, but a terminal also acts on DEL and C1 controls.
 	 */
 	while (*text) {
 		const char *start = text;
 		uint32_t character = text_next(&text);
 
-		if (text_is_control(character))
+		if (character >= ' ' && text_is_control(character))
 			buffer_printf(out, "\\u%04x", character);
 		else
 			buffer_append(out, start, (size_t)(text - start));

@@ -1,6 +1,7 @@
 /*
- * Samples as JSON Lines. Building a json-c tree costs more than reading the counters, so the tree
- * is kept for as long as the samples keep their shape, and only its values are replaced.
+ * Samples as JSON Lines. Building and printing a json-c tree costs more than reading the counters,
+ * so json-c writes a template, with its structure and all free text, whenever the shape of the
+ * samples changes. Each line is that template with its figures filled in.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -10,81 +11,78 @@
 #include "output/json.h"
 #include "output/writer.h"
 
+/* Marks the place of a figure. json-c escapes it within strings, so it is found nowhere else. */
+#define BLANK "\x01"
+
 /* One key that the record has or might have, in the order of the walk. */
 struct slot {
 	const struct field *field;
 	bool known;
-	struct json_object *node; /* NULL while unknown */
-	char *digits;		  /* a number's text, which its node prints */
+	char *text; /* free text, as it stands in the template */
 };
 
 struct json_writer {
 	struct writer base;
-	struct json_object *tree;
+	struct buffer template;
 	struct slot *slots;
 	size_t slot_count;
+
+	/* While filling the template in */
+	struct buffer *out;
 	size_t next_slot;
-	bool building; /* the walk makes the tree, and does not update it */
-	bool outgrown; /* the update met another shape */
+	const char *rest;
+	bool outgrown; /* the sample has another shape */
 };
 
-static bool is_quoted(const struct field *field)
+static void add_slot(struct json_writer *writer, struct json_object *object, const struct field *field,
+		     const void *record)
 {
-	return field->type == FIELD_TEXT || field->type == FIELD_QUALITY ||
-	       field->type == FIELD_TIME;
-}
+	struct slot *slot = APPEND(writer->slots, writer->slot_count);
+	bool quoted = field->type == FIELD_QUALITY || field->type == FIELD_TIME;
 
-static void build_slot(struct slot *slot, struct json_object *object)
-{
-	if (slot->known && is_quoted(slot->field)) {
-		slot->node = memory_require(json_object_new_string(""));
-	} else if (slot->known) {
-		slot->node = memory_require(json_object_new_double(0));
-		slot->digits = memory_zeroed(1, FIELD_SCRATCH_SIZE);
-		json_object_set_serializer(slot->node, json_object_userdata_to_json_string,
-					   slot->digits, json_object_free_userdata);
+	slot->field = field;
+	slot->known = field_is_known(field, record);
+	if (!slot->known) {
+		if (field->presence != FIELD_OPTIONAL)
+			json_put(object, field->key, NULL);
+	} else if (field->type == FIELD_TEXT) {
+		slot->text = memory_require(strdup(field_value(field, record)));
+		json_put_text(object, field->key, slot->text);
+	} else {
+		json_put(object, field->key, memory_require(json_object_new_double_s(0, quoted ? "\"" BLANK "\"" : BLANK)));
 	}
-	if (slot->known || slot->field->presence != FIELD_OPTIONAL)
-		json_put(object, slot->field->key, slot->node);
 }
 
-static void fill_slot(const struct slot *slot, const void *record)
+static bool fill_slot(struct json_writer *writer, const struct field *field, const void *record)
 {
+	const struct slot *slot = &writer->slots[writer->next_slot];
 	char scratch[FIELD_SCRATCH_SIZE];
-	const char *text = field_text(slot->field, record, slot->digits ? slot->digits : scratch);
+	const char *blank;
 
-	if (!slot->digits) {
-		if (strcmp(text, json_object_get_string(slot->node)) != 0 &&
-		    !json_object_set_string(slot->node, text))
-			memory_exhausted();
-	} else if (text != slot->digits) {
-		memcpy(slot->digits, text, strlen(text) + 1);
-	}
+	if (writer->next_slot++ == writer->slot_count || slot->field != field ||
+	    slot->known != field_is_known(field, record))
+		return false;
+	if (!slot->known || slot->text)
+		return !slot->known || strcmp(slot->text, field_value(field, record)) == 0;
+	blank = strchrnul(writer->rest, *BLANK);
+	buffer_append(writer->out, writer->rest, (size_t)(blank - writer->rest));
+	buffer_puts(writer->out, field_text(field, record, scratch));
+	writer->rest = blank + 1;
+	return true;
 }
 
-static void walk_fields(struct json_writer *writer, struct json_object *object,
-			const struct field *field, const void *record)
+static void walk_fields(struct json_writer *writer, struct json_object *object, const struct field *field,
+			const void *record)
 {
-	for (; field->key && !writer->outgrown; field++) {
-		bool known = field_is_known(field, record);
-		struct slot *slot;
-
-		if (writer->building) {
-			slot = APPEND(writer->slots, writer->slot_count);
-			*slot = (struct slot){ .field = field, .known = known };
-			build_slot(slot, object);
-		} else if (writer->next_slot == writer->slot_count) {
-			writer->outgrown = true;
-			return;
-		}
-		slot = &writer->slots[writer->next_slot++];
-		writer->outgrown = slot->field != field || slot->known != known;
-		if (known && !writer->outgrown)
-			fill_slot(slot, record);
+	for (; field->key; field++) {
+		if (object)
+			add_slot(writer, object, field, record);
+		else if (!writer->outgrown)
+			writer->outgrown = !fill_slot(writer, field, record);
 	}
 }
 
-/* While updating there are no containers to make, and `object` is NULL throughout. */
+/* While filling in there are no containers to make, and `object` is NULL throughout. */
 static struct json_object *walk_array(struct json_object *object, const char *key)
 {
 	return object ? json_put_array(object, key) : NULL;
@@ -120,8 +118,6 @@ static void walk_sample(struct json_writer *writer, struct json_object *object,
 	const struct attribution *attribution = &sample->attribution;
 	struct json_object *array;
 
-	writer->next_slot = 0;
-	writer->outgrown = false;
 	walk_fields(writer, object, sample_fields, sample);
 	walk_fields(writer, object, flow_fields, &sample->flow);
 	walk_fields(writer, object, limit_fields, &sample->limit);
@@ -143,27 +139,56 @@ static void walk_sample(struct json_writer *writer, struct json_object *object,
 			    &attribution->processes[p]);
 }
 
+static void forget_template(struct json_writer *writer)
+{
+	while (writer->slot_count > 0)
+		free(writer->slots[--writer->slot_count].text);
+	buffer_free(&writer->template);
+}
+
+static void make_template(struct json_writer *writer, const struct sample *sample)
+{
+	struct json_object *tree = json_record_new(sample->is_summary ? "summary" : "sample");
+
+	forget_template(writer);
+	walk_sample(writer, tree, sample);
+	json_write_line(tree, &writer->template);
+	json_object_put(tree);
+}
+
+/* Returns false, having written nothing, if the template does not fit the sample. */
+static bool fill_template(struct json_writer *writer, const struct sample *sample, struct buffer *out)
+{
+	size_t start = out->length;
+
+	writer->out = out;
+	writer->next_slot = 0;
+	writer->rest = writer->template.data;
+	writer->outgrown = false;
+	walk_sample(writer, NULL, sample);
+	if (writer->outgrown || writer->next_slot != writer->slot_count) {
+		out->length = start;
+		return false;
+	}
+	buffer_puts(out, writer->rest);
+	return true;
+}
+
 static void json_write(struct writer *base, const struct sample *sample, struct buffer *out)
 {
 	struct json_writer *writer = (struct json_writer *)base;
 
-	writer->building = false;
-	walk_sample(writer, NULL, sample);
-	if (writer->outgrown || writer->next_slot != writer->slot_count) {
-		json_object_put(writer->tree);
-		writer->tree = json_record_new(sample->is_summary ? "summary" : "sample");
-		writer->slot_count = 0;
-		writer->building = true;
-		walk_sample(writer, writer->tree, sample);
-	}
-	json_write_line(writer->tree, out);
+	if (writer->slot_count > 0 && fill_template(writer, sample, out))
+		return;
+	make_template(writer, sample);
+	fill_template(writer, sample, out);
 }
 
 static void json_free(struct writer *base)
 {
 	struct json_writer *writer = (struct json_writer *)base;
 
-	json_object_put(writer->tree);
+	forget_template(writer);
 	free(writer->slots);
 	free(writer);
 }

@@ -92,23 +92,30 @@ static struct label axis_label(double value)
 	return text_columns(label.text) < LABEL_COLUMNS ? label : format_figure(value);
 }
 
-/* A label gives the rate at the top of its row. */
+/* The next of 1, 2 and 5 times a power of ten. */
+static double round_step(double least)
+{
+	double decade = pow(10, floor(log10(least))), leading = least / decade;
+
+	return decade * (leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 10);
+}
+
+/* The top row is labelled with the top, and others with a round rate that falls within them. */
 static void draw_rate_axis(const struct view *view, const struct plot *plot)
 {
 	const struct glyphs *glyphs = screen_glyphs();
-	int rows = plot->area.height, every = rows >= 16 ? (rows + 3) / 4 : (rows + 1) / 2;
+	int rows = plot->area.height;
+	double unit = unit_bytes(view_unit(view)), row_rate = plot->top / rows;
+	double step = round_step(fmax(plot->top / 5, 2.5 * row_rate) / unit) * unit;
 
 	for (int row = 0; row <= rows; row++) {
 		struct pen pen = { plot->area.x - LABEL_COLUMNS, plot->area.y + row, plot->area.x };
-		bool labelled = row == 0 || row == rows || (row % every == 0 && rows >= 4);
-		double value = plot->top * (rows - row) / rows / unit_bytes(view_unit(view));
+		double upper = row_rate * (rows - row);
+		double rate = row == 0 ? plot->top : floor(upper / step + 1e-9) * step;
+		bool labelled = row == 0 || row == rows || (row > 1 && rate > upper - row_rate * (1 - 1e-9));
 
-		pen_field(&pen, STYLE_FAINT, LABEL_COLUMNS - 1,
-			  labelled ? axis_label(value).text : "");
-		pen_write(&pen, STYLE_FAINT,
-			  row == rows ? glyphs->corner :
-			  labelled    ? glyphs->tick :
-					glyphs->axis);
+		pen_field(&pen, STYLE_FAINT, LABEL_COLUMNS - 1, labelled ? axis_label(rate / unit).text : "");
+		pen_write(&pen, STYLE_FAINT, row == rows ? glyphs->corner : labelled ? glyphs->tick : glyphs->axis);
 	}
 }
 

@@ -79,9 +79,10 @@ void draw_keys(const struct view *view, struct area area)
 		if (!binding->word || !applies(binding, view) ||
 		    text_columns(keys) + text_columns(binding->word) + 2 > pen_room(&pen))
 			continue;
-		pen_write(&pen, STYLE_STRONG, FORMATTED(" %s ", keys));
-		pen_write(&pen, STYLE_BAR, binding->word);
+		pen_write(&pen, STYLE_BAR_STRONG, FORMATTED(" %s", keys));
+		pen_write(&pen, STYLE_BAR, FORMATTED(" %s ", binding->word));
 	}
+	pen_repeat(&pen, STYLE_BAR, " ", pen_room(&pen));
 }
 
 void draw_help(struct view *view, struct area area)

@@ -16,10 +16,10 @@
 enum { ESCAPE_WAIT_MS = 25 };
 
 static const struct glyphs ascii = {
-	false, "#", "=", ".", "-", "|", "+", "+", "+", "^", " | ", "<>",
+	false, "#", "=", ".", "-", "|", "+", "+", "+", "^", " | ", "<>", "^", "v",
 };
 static const struct glyphs unicode = {
-	false, "█", "▒", "·", "─", "│", "┤", "└", "┬", "▲", " · ", "←→",
+	false, "█", "▒", "·", "─", "│", "┤", "└", "┬", "▲", " · ", "←→", "↑", "↓",
 };
 
 /* ncurses has one terminal at a time, and so do we. */

@@ -25,7 +25,7 @@ struct glyphs {
 	bool has_eighths; /* and colour, so that one cell can hold both */
 	const char *read, *write, *track;
 	const char *rule, *axis, *tick, *corner, *time_tick, *cursor;
-	const char *separator, *arrows;
+	const char *separator, *arrows, *above, *below;
 };
 
 /* Keys that are not characters. */

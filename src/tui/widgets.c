@@ -35,12 +35,15 @@ void draw_bar(struct pen *pen, int width, const struct flow *flow, double full)
 struct label scroll_fit(struct scroll *scroll, int rows, int page)
 {
 	struct label label = { "" };
+	int below;
 
 	scroll->page = page;
 	scroll->first = MAX(MIN(scroll->first, rows - page), 0);
-	if (rows > page)
-		TEXT_FORMAT(label.text, " %d-%d of %d", scroll->first + 1, scroll->first + page,
-			    rows);
+	below = rows - page - scroll->first;
+	if (scroll->first > 0)
+		TEXT_FORMAT(label.text, " %s%d", screen_glyphs()->above, scroll->first);
+	if (below > 0)
+		TEXT_SET(label.text, FORMATTED("%s %s%d", label.text, screen_glyphs()->below, below));
 	return label;
 }
 

@@ -9,7 +9,7 @@ void draw_title(struct pen pen, enum style style, const char *title);
 /* Reads, then writes, in `width` columns that stand for `full` bytes per second. */
 void draw_bar(struct pen *pen, int width, const struct flow *flow, double full);
 
-/* Keeps a list of `rows` within reach, and returns such as " 1-8 of 24", or "" if all is in view.
+/* Keeps a list of `rows` within reach, and returns how many lie above and below the page.
  */
 struct label scroll_fit(struct scroll *scroll, int rows, int page);
 
