@@ -15,7 +15,7 @@ noinst_LIBRARIES = libimctop.a
 nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
 libimctop_a_SOURCES = \
 	src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c src/base/diag.h \
-	src/base/embedded.h src/base/flag.h src/base/memory.c src/base/memory.h src/base/parse.c \
+	src/base/embedded.h src/base/flag.h src/base/json_parse.h src/base/memory.c src/base/memory.h src/base/parse.c \
 	src/base/parse.h src/base/text.c src/base/text.h \
 	src/cli/calibrate.c src/cli/child.c src/cli/child.h src/cli/command.c src/cli/guard.c \
 	src/cli/guard.h src/cli/list.c src/cli/live.c src/cli/loop.c src/cli/loop.h \
@@ -82,3 +82,78 @@ data/demo.c: data/embed.sh data/demo.awk
 
 EXTRA_DIST = $(platforms) data/embed.sh data/demo.awk
 CLEANFILES = data/platforms.c data/demo.c data/demo.jsonl
+
+# Manuals and other installed files
+
+man_MANS = man/imctop.1 man/imctop-capture.1 man/imctop-json.5 man/imctop-platform.5
+dist_doc_DATA = README
+dist_pkgdata_DATA = data/imctop.rules.yml
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+systemdunitdir = $(prefix)/lib/systemd/system
+dist_bashcompletion_DATA = data/completions/imctop.bash
+dist_zshcompletion_DATA = data/completions/_imctop
+dist_fishcompletion_DATA = data/completions/imctop.fish
+systemdunit_DATA = data/imctop.service
+
+configured = $(man_MANS) data/imctop.service
+templates = man/imctop.1.in man/imctop-capture.1.in man/imctop-json.5.in man/imctop-platform.5.in \
+	data/imctop.service.in
+
+# The prefix can change without the Makefile doing so, as in: make install prefix=/opt
+data/directories: FORCE
+	@$(MKDIR_P) data && echo '$(bindir) $(pkgdatadir)' | cmp -s - $@ || echo '$(bindir) $(pkgdatadir)' >$@
+FORCE:
+
+$(configured): $(templates) data/directories Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) -e 's|[@]VERSION@|$(VERSION)|' -e 's|[@]bindir@|$(bindir)|' \
+		-e 's|[@]pkgdatadir@|$(pkgdatadir)|' $(srcdir)/$@.in >$@
+
+EXTRA_DIST += $(templates) bootstrap src/README
+CLEANFILES += $(configured) data/directories
+
+# Tests, which tests/README describes
+
+check_PROGRAMS = tests/bin/workload tests/bin/faults.so
+tests_bin_workload_SOURCES = tests/tools/workload.c
+tests_bin_workload_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer
+tests_bin_workload_LDADD =
+tests_bin_faults_so_SOURCES = tests/tools/faults.c
+tests_bin_faults_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_bin_faults_so_LDFLAGS = -shared
+tests_bin_faults_so_LDADD =
+
+TESTS = tests/machines/run.test tests/cli/run.test tests/vm/run.test
+TEST_LOG_COMPILER = $(SHELL)
+AM_TESTS_ENVIRONMENT = export IMCTOP_BUILD='$(abs_builddir)';
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/bin/unit
+TESTS += tests/bin/unit
+endif
+tests_bin_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/test_counter.c \
+	tests/unit/test_format.c tests/unit/test_load.c tests/unit/test_machine.c \
+	tests/unit/test_meter.c tests/unit/test_stats.c tests/unit/test_task.c tests/unit/test_tui.c
+tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
+tests_bin_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
+
+EXTRA_PROGRAMS = tests/bin/fuzz tests/bin/bare
+tests_bin_fuzz_SOURCES = tests/fuzz/fuzz.c
+tests_bin_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_bin_bare_SOURCES = tests/bench/bare.c
+tests_bin_bare_LDADD =
+
+bench: imctop$(EXEEXT) tests/bin/bare$(EXEEXT) tests/bin/workload$(EXEEXT)
+	IMCTOP_BUILD='$(abs_builddir)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH)
+.PHONY: bench FORCE
+
+EXTRA_DIST += tests/README tests/conftest.py tests/pytest.ini tests/run-pytest tests/mutate \
+	tests/support tests/bench/bench.py tests/bench/guest.sh tests/cli tests/fuzz/run \
+	tests/fuzz/findings tests/machines tests/recordings tests/vm
+CLEANFILES += $(EXTRA_PROGRAMS) tests/*.xml
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
+	find $(distdir)/tests '(' -name '*.log' -o -name '*.trs' ')' -exec rm {} +

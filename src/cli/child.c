@@ -87,21 +87,20 @@ int child_release(struct child *child, struct diag *diag)
 	close_pipes(child);
 	if (!error)
 		return 0;
-	child_reap(child, true);
+	child_has_ended(child, true);
 	child->could_not_run = true;
 	return FAIL(diag, PROBLEM_FAILURE, "cannot run %s: %s", child->name, strerror(error));
 }
 
-bool child_reap(struct child *child, bool wait)
+bool child_has_ended(struct child *child, bool wait)
 {
-	int status;
+	siginfo_t end = { 0 };
 
-	if (child->pid > 0 && waitpid(child->pid, &status, wait ? 0 : WNOHANG) == child->pid) {
-		child->exit_status = WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) :
-							   WEXITSTATUS(status);
-		child->pid = 0;
-	}
-	return child->pid == 0;
+	if (waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOWAIT | (wait ? 0 : WNOHANG)) < 0 ||
+	    end.si_pid == 0)
+		return false;
+	child->exit_status = end.si_status + (end.si_code == CLD_EXITED ? 0 : STATUS_SIGNAL_BASE);
+	return true;
 }
 
 void child_finish(struct child *child)
@@ -109,5 +108,5 @@ void child_finish(struct child *child)
 	if (child->pid == 0)
 		return;
 	close_pipes(child);
-	child_reap(child, true);
+	waitpid(child->pid, NULL, 0);
 }

@@ -20,7 +20,7 @@ struct inheritance {
 void inheritance_take(struct inheritance *inheritance);
 
 struct child {
-	pid_t pid;   /* 0 before the fork and after the end */
+	pid_t pid;   /* 0 before the fork */
 	int go;	     /* a pipe that lets it exec */
 	int failure; /* one that brings back errno if it cannot */
 	bool could_not_run;
@@ -35,8 +35,8 @@ int child_fork(struct child *child, char **command, const struct inheritance *in
 /* Fails if the exec does, and then sets could_not_run and exit_status. */
 int child_release(struct child *child, struct diag *diag);
 
-/* Returns whether it has ended. */
-bool child_reap(struct child *child, bool wait);
+/* Sets exit_status if so. It stays in /proc until child_finish(). */
+bool child_has_ended(struct child *child, bool wait);
 
 /* One that was never released ends without running anything; one that was is waited for. */
 void child_finish(struct child *child);

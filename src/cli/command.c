@@ -72,7 +72,7 @@ static int follow(struct job *job, struct diag *diag)
 	struct diag later;
 	int result = 0;
 
-	while (!(wakeup.child && child_reap(&job->child, false))) {
+	while (!(wakeup.child && child_has_ended(&job->child, false))) {
 		bool interval_ended;
 
 		if (session_wait(session, &wakeup, &interval_ended, result ? &later : diag)) {

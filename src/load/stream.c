@@ -79,8 +79,7 @@ static bool work_step(struct worker *worker)
 		LOOP(read)(worker->buffer + worker->position);
 	else
 		LOOP(copy)
-		(worker->buffer + half + worker->position % half,
-		 worker->buffer + worker->position % half);
+	(worker->buffer + half + worker->position % half, worker->buffer + worker->position % half);
 	worker->position = (worker->position + STEP_BYTES) % worker->size;
 	return true;
 }

@@ -90,7 +90,7 @@ static void diagnose_pmus(const struct cpu_identity *cpu, const struct platform 
 }
 
 static void diagnose_absence(const char *root, const struct cpu_identity *cpu,
-			     const struct driver *driver, struct diag *diag)
+			     const struct driver *driver, bool sees_pmus, struct diag *diag)
 {
 	if (cpu->under_hypervisor)
 		diag_set(
@@ -98,10 +98,10 @@ static void diagnose_absence(const char *root, const struct cpu_identity *cpu,
 			"this is a virtual machine, and the hypervisor hides the memory controller.\n"
 			"Run imctop on the host, or on a bare-metal instance. To watch the host from here:\n"
 			"    ssh HOST sudo imctop --json | imctop --replay -");
-	else if (in_container(root))
+	else if (!sees_pmus && in_container(root))
 		diag_set(
 			diag, PROBLEM_CONTAINER,
-			"this is a container, and it shows no memory controller PMU.\n"
+			"this is a container, and its /sys shows no PMU at all.\n"
 			"Run imctop --list on the host. If that finds one, give the container the host's /sys:\n"
 			"    docker run --cap-add SYS_ADMIN -v /sys:/sys:ro IMAGE imctop");
 	else if (!driver)
@@ -131,8 +131,12 @@ void diagnose_no_counters(const char *root, const struct cpu_identity *cpu,
 	if (driver_works)
 		diagnose_pmus(cpu, known, pmus, diag);
 	else
-		diagnose_absence(root, cpu, driver, diag);
-	if (known && known->mmio.address_mask && !cpu->under_hypervisor && !in_container(root) &&
+		diagnose_absence(root, cpu, driver, pmus->count > 0, diag);
+	/* A container that sees any PMU sees all of the host's, so the cause lies there. */
+	if (diag->problem != PROBLEM_CONTAINER && !cpu->under_hypervisor && in_container(root))
+		diag_append(diag, "\nThis is a container, so do that on its host.");
+	if (known && known->mmio.address_mask && !cpu->under_hypervisor &&
+	    (!in_container(root) || sysfs_exists("%s/dev/mem", root)) &&
 	    !is_locked_down(root, &lockdown))
 		diag_append(diag, "\nOr read this CPU's counters without the driver:\n"
 				  "    sudo imctop --source mmio");
@@ -193,7 +197,7 @@ int diagnose_mmio(const char *root, const struct cpu_identity *cpu, const struct
 	struct sysfs_file lockdown;
 
 	if (cpu->under_hypervisor) {
-		diagnose_absence(root, cpu, NULL, diag);
+		diagnose_absence(root, cpu, NULL, true, diag);
 		return -1;
 	}
 	if (!known || !known->mmio.address_mask)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/json_parse.h"
 #include "base/parse.h"
 #include "base/text.h"
 
@@ -19,7 +19,7 @@ struct node document_parse(struct document *document, const char *text, size_t s
 
 	json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8);
 	/* Counting the NUL in tells json-c that no more will come. */
-	document->root = json_tokener_parse_ex(tokener, text + start, (int)(size - start) + 1);
+	document->root = json_parse(tokener, text + start, size - start + 1);
 	error = json_tokener_get_error(tokener);
 	end = start + json_tokener_get_parse_end(tokener);
 	json_tokener_free(tokener);

@@ -8,6 +8,8 @@
 #include "machine/peak.h"
 #include "machine/planner.h"
 
+#define WHAT_MUST_FIT "check its \"cpus\", its \"pmus\" and each \"alias\"."
+
 /* Returns 1 if the platform fits, 0 if not, or -1. */
 static int try_platform(struct plan *plan, const struct platform *platform,
 			const struct name_list *pmus, bool detail, struct diag *diag)
@@ -42,6 +44,12 @@ static int plan_perf(struct machine *machine, const struct machine_request *requ
 	if (result == 0)
 		diagnose_no_counters(request->root, &machine->cpu,
 				     catalogue_find(catalogue, &machine->cpu), &pmus, diag);
+	if (result == 0 && request->platform_file)
+		diag_prefix(diag, "%s does not fit this machine: " WHAT_MUST_FIT "\nWithout it: ",
+			    request->platform_file);
+	if (result == 1 && request->platform_file && machine->plan.platform != catalogue->platforms)
+		*APPEND(machine->plan.warnings, machine->plan.warning_count) =
+			"The --platform file does not fit this machine, and is not used: " WHAT_MUST_FIT;
 	name_list_free(&pmus);
 	return result == 1 ? plan_energy(&machine->plan, diag) : -1;
 }

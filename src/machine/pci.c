@@ -14,7 +14,7 @@ static jmp_buf on_error;
 
 /* libpci's own handler would end the program, and ours must not return. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): libpci sets the signature */
-static _Noreturn void give_up(char *format, ...)
+__attribute__((noreturn)) static void give_up(char *format, ...)
 {
 	(void)format;
 	longjmp(on_error, 1);

@@ -94,7 +94,8 @@ void json_write_line(struct json_object *object, struct buffer *out)
 
 	/* When memory runs out, json-c leaves a piece out and carries on. */
 	errno = 0;
-	text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+	text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN |
+							      JSON_C_TO_STRING_NOSLASHESCAPE);
 	if (!text || errno == ENOMEM)
 		memory_exhausted();
 	/* json-c escapes only what JSON demands, but a terminal also acts on DEL and C1 controls.

@@ -34,8 +34,8 @@ struct json_writer {
 	bool outgrown; /* the sample has another shape */
 };
 
-static void add_slot(struct json_writer *writer, struct json_object *object, const struct field *field,
-		     const void *record)
+static void add_slot(struct json_writer *writer, struct json_object *object,
+		     const struct field *field, const void *record)
 {
 	struct slot *slot = APPEND(writer->slots, writer->slot_count);
 	bool quoted = field->type == FIELD_QUALITY || field->type == FIELD_TIME;
@@ -49,7 +49,9 @@ static void add_slot(struct json_writer *writer, struct json_object *object, con
 		slot->text = memory_require(strdup(field_value(field, record)));
 		json_put_text(object, field->key, slot->text);
 	} else {
-		json_put(object, field->key, memory_require(json_object_new_double_s(0, quoted ? "\"" BLANK "\"" : BLANK)));
+		json_put(object, field->key,
+			 memory_require(
+				 json_object_new_double_s(0, quoted ? "\"" BLANK "\"" : BLANK)));
 	}
 }
 
@@ -71,8 +73,8 @@ static bool fill_slot(struct json_writer *writer, const struct field *field, con
 	return true;
 }
 
-static void walk_fields(struct json_writer *writer, struct json_object *object, const struct field *field,
-			const void *record)
+static void walk_fields(struct json_writer *writer, struct json_object *object,
+			const struct field *field, const void *record)
 {
 	for (; field->key; field++) {
 		if (object)
@@ -130,7 +132,7 @@ static void walk_sample(struct json_writer *writer, struct json_object *object,
 	array = walk_array(object, "sockets");
 	for (size_t s = 0; s < sample->socket_count; s++)
 		walk_socket(writer, walk_element(array), sample, &sample->sockets[s]);
-	if (!*attribution->event && attribution->count == 0)
+	if (!attribution_exists(attribution))
 		return;
 	walk_fields(writer, object, attribution_fields, attribution);
 	array = walk_array(object, "processes");
@@ -157,7 +159,8 @@ static void make_template(struct json_writer *writer, const struct sample *sampl
 }
 
 /* Returns false, having written nothing, if the template does not fit the sample. */
-static bool fill_template(struct json_writer *writer, const struct sample *sample, struct buffer *out)
+static bool fill_template(struct json_writer *writer, const struct sample *sample,
+			  struct buffer *out)
 {
 	size_t start = out->length;
 

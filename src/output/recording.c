@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/json_parse.h"
 #include "base/text.h"
 #include "output/json_reader.h"
 
@@ -209,7 +209,7 @@ static enum recording_step parse_record(struct recording *recording, struct json
 			return end_cut(recording);
 		if (exceeds_limits(recording, size, diag))
 			return reject(recording, recording->record_line, diag);
-		*record = json_tokener_parse_ex(recording->tokener, unused(recording), (int)size);
+		*record = json_parse(recording->tokener, unused(recording), size);
 		if (!*record && json_tokener_get_error(recording->tokener) != json_tokener_continue)
 			return reject_syntax(recording, size, diag);
 		consume(recording, json_tokener_get_parse_end(recording->tokener));

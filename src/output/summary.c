@@ -11,7 +11,7 @@ static const char *const direction_names[DIRECTIONS] = { "read", "written", "tot
 void processes_write(const struct attribution *attribution, size_t most, const char *indent,
 		     struct buffer *out)
 {
-	if (!*attribution->event && attribution->count == 0)
+	if (!attribution_exists(attribution))
 		return;
 	buffer_printf(out, "%sestimated shares of %s", indent,
 		      *attribution->event ? PRINTABLE(attribution->event) : "an event");

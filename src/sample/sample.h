@@ -141,6 +141,11 @@ static inline struct channel *socket_channel(const struct sample *sample,
 int64_t count_add(int64_t a, int64_t b);
 double figure_add(double a, double b);
 
+static inline bool attribution_exists(const struct attribution *attribution)
+{
+	return *attribution->event || attribution->count > 0;
+}
+
 void attribution_clear(struct attribution *attribution);
 
 /* Orders processes by events, and folds all past `most` rows into one. */

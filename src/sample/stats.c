@@ -31,7 +31,7 @@ struct socket_total {
 };
 
 struct stats {
-	struct sample last; /* without its arrays */
+	struct sample last; /* its arrays are no longer valid */
 	int64_t samples;
 	double seconds;
 	double counted_seconds;
@@ -55,6 +55,7 @@ struct stats *stats_new(void)
 
 	stats->sum = flow_sum_start();
 	stats->near_limit_seconds = NAN;
+	attribution_clear(&stats->attribution);
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		stats->max[d] = NAN;
 	return stats;
@@ -96,6 +97,14 @@ static struct channel_total *find_channel(struct stats *stats, struct socket_tot
 	return &socket->channels[socket->channel_count - 1];
 }
 
+/* The sum's rates are rates times seconds, which flow_over_run() divides again. */
+static void add_over_time(struct flow_sum *sum, struct flow flow, double seconds)
+{
+	for (enum direction d = 0; d < DIRECTIONS; d++)
+		flow.rate[d] *= seconds;
+	flow_sum_add(sum, &flow, false);
+}
+
 static void add_socket(struct stats *stats, const struct sample *sample, size_t index)
 {
 	const struct socket *socket = &sample->sockets[index];
@@ -104,7 +113,7 @@ static void add_socket(struct stats *stats, const struct sample *sample, size_t 
 	if (!total)
 		return;
 	total->last = *socket;
-	flow_sum_add(&total->sum, &socket->flow, false);
+	add_over_time(&total->sum, socket->flow, sample->interval_seconds);
 	weighted_mean_add(&total->watts, socket->dram_watts, sample->interval_seconds);
 	for (size_t c = 0; c < socket->channel_count; c++) {
 		const struct channel *channel = socket_channel(sample, socket, c);
@@ -112,7 +121,7 @@ static void add_socket(struct stats *stats, const struct sample *sample, size_t 
 
 		if (row) {
 			row->last = *channel;
-			flow_sum_add(&row->sum, &channel->flow, false);
+			add_over_time(&row->sum, channel->flow, sample->interval_seconds);
 		}
 	}
 }
@@ -144,7 +153,7 @@ static void merge_processes(struct attribution *all)
 
 static void add_processes(struct attribution *all, const struct attribution *part)
 {
-	if (!*part->event)
+	if (!attribution_exists(part))
 		return;
 	TEXT_SET(all->event, part->event);
 	all->estimated = FLAG_TRUE;
@@ -203,7 +212,7 @@ void stats_add(struct stats *stats, const struct sample *sample)
 	stats->samples++;
 	add_to_trend(stats, rate, seconds);
 	stats->seconds += seconds;
-	flow_sum_add(&stats->sum, &sample->flow, false);
+	add_over_time(&stats->sum, sample->flow, seconds);
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		stats->max[d] = fmax(stats->max[d], sample->flow.rate[d]);
 	if (!isnan(rate)) {
@@ -232,9 +241,8 @@ static struct flow flow_over_run(const struct stats *stats, const struct flow_su
 	struct flow flow = flow_sum_result(sum);
 
 	for (enum direction d = 0; d < DIRECTIONS; d++)
-		flow.rate[d] = flow.bytes[d] != UNKNOWN && stats->counted_seconds > 0 ?
-				       (double)flow.bytes[d] / stats->counted_seconds :
-				       NAN;
+		flow.rate[d] =
+			stats->counted_seconds > 0 ? flow.rate[d] / stats->counted_seconds : NAN;
 	return flow;
 }
 
@@ -298,10 +306,8 @@ bool stats_summarise(struct stats *stats, struct sample *summary)
 	if (stats->samples == 0)
 		return false;
 	head.socket_count = head.channel_count = 0;
-	if (*stats->attribution.event) {
-		merge_processes(&stats->attribution);
-		head.attribution = stats->attribution;
-	}
+	merge_processes(&stats->attribution);
+	head.attribution = stats->attribution;
 	sample_copy(summary, &head);
 	summary->is_summary = true;
 	summary->interval_seconds = round(stats->seconds * 1e9) / 1e9;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "machine/sysfs.h"
 
 enum { ADDED_BEFORE_FORGETTING = 4096 };
@@ -64,6 +65,17 @@ const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
 	/* Remembering a failure spares the next interval another scan. */
 	cgroups_add(cgroups, id, "");
 	return ((const struct cgroup *)table_find(&cgroups->paths, id))->path;
+}
+
+void cgroup_of_process(uint32_t pid, char *path, size_t size)
+{
+	struct sysfs_file file;
+	char *rest = file.text;
+
+	sysfs_read(&file, "/proc/%u/cgroup", (unsigned)pid);
+	for (const char *line; (line = strsep(&rest, "\n"));)
+		if (text_starts_with(line, "0::"))
+			text_copy(path, size, line + strlen("0::"));
 }
 
 void cgroups_end_interval(struct cgroups *cgroups)

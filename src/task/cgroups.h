@@ -1,6 +1,8 @@
 /* The paths of the cgroups that samples name by id. A zeroed struct knows none. */
 #pragma once
 
+#include <stddef.h>
+
 #include "task/table.h"
 
 struct cgroups {
@@ -13,6 +15,9 @@ void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path);
 
 /* Returns "" if the cgroup is gone, or lies outside this mount namespace's view. */
 const char *cgroups_path(struct cgroups *cgroups, uint64_t id);
+
+/* Copies a live process's path in the unified hierarchy. Leaves `path` alone if there is none. */
+void cgroup_of_process(uint32_t pid, char *path, size_t size);
 
 void cgroups_end_interval(struct cgroups *cgroups);
 void cgroups_free(struct cgroups *cgroups);

@@ -1,11 +1,14 @@
 #include "task/processes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "machine/sysfs.h"
+
+enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8 };
 
 struct task {
 	uint64_t pid;
@@ -13,6 +16,9 @@ struct task {
 	uint64_t cgroup;
 	int64_t events; /* in this interval, in that cgroup */
 	bool exited;
+	uint32_t parent; /* 0 if it was forked before we began */
+	char listed_cgroup[sizeof((struct process *)0)->cgroup];
+	unsigned listing_uses;
 };
 
 static int64_t clamped(uint64_t count)
@@ -57,6 +63,32 @@ void processes_scan(struct processes *processes)
 	name_list_free(&entries);
 }
 
+/* What /proc says of the task's cgroup, or of its nearest ancestor's if the task is gone. */
+static const char *listed_cgroup(struct processes *processes, struct task *task)
+{
+	for (int tries = 0; task && tries < ANCESTORS_TRIED; tries++) {
+		if (task->listing_uses++ % USES_OF_A_LISTING == 0)
+			cgroup_of_process((uint32_t)task->pid, task->listed_cgroup,
+					  sizeof task->listed_cgroup);
+		if (*task->listed_cgroup)
+			return task->listed_cgroup;
+		task = task->parent ? table_find(&processes->by_pid, task->parent) : NULL;
+	}
+	return NULL;
+}
+
+/*
+ * Until some controller has been enabled in the unified hierarchy, the kernel gives every sample
+ * the root cgroup; and before 5.7 it gives none.
+ */
+static const char *cgroup_of(struct processes *processes, struct task *task)
+{
+	const char *sampled = cgroups_path(&processes->cgroups, task->cgroup);
+	const char *listed = strlen(sampled) > 1 ? NULL : listed_cgroup(processes, task);
+
+	return listed ? listed : sampled;
+}
+
 static void close_row(struct processes *processes, struct task *task)
 {
 	struct process *row;
@@ -67,7 +99,7 @@ static void close_row(struct processes *processes, struct task *task)
 	row->pid = (int64_t)task->pid;
 	row->events = task->events;
 	TEXT_SET(row->name, task->name);
-	TEXT_SET(row->cgroup, cgroups_path(&processes->cgroups, task->cgroup));
+	TEXT_SET(row->cgroup, cgroup_of(processes, task));
 	task->events = 0;
 }
 
@@ -86,7 +118,7 @@ static void add_sample(struct processes *processes, const struct record *record)
 static void add_fork(struct processes *processes, const struct record *record)
 {
 	struct task *task = task_for(processes, record->pid);
-	struct task born = { .pid = record->pid };
+	struct task born = { .pid = record->pid, .parent = record->parent };
 
 	/* The pid may have been another's earlier in this interval. */
 	close_row(processes, task);

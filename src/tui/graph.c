@@ -112,10 +112,15 @@ static void draw_rate_axis(const struct view *view, const struct plot *plot)
 		struct pen pen = { plot->area.x - LABEL_COLUMNS, plot->area.y + row, plot->area.x };
 		double upper = row_rate * (rows - row);
 		double rate = row == 0 ? plot->top : floor(upper / step + 1e-9) * step;
-		bool labelled = row == 0 || row == rows || (row > 1 && rate > upper - row_rate * (1 - 1e-9));
+		bool labelled = row == 0 || row == rows ||
+				(row > 1 && rate > upper - row_rate * (1 - 1e-9));
 
-		pen_field(&pen, STYLE_FAINT, LABEL_COLUMNS - 1, labelled ? axis_label(rate / unit).text : "");
-		pen_write(&pen, STYLE_FAINT, row == rows ? glyphs->corner : labelled ? glyphs->tick : glyphs->axis);
+		pen_field(&pen, STYLE_FAINT, LABEL_COLUMNS - 1,
+			  labelled ? axis_label(rate / unit).text : "");
+		pen_write(&pen, STYLE_FAINT,
+			  row == rows ? glyphs->corner :
+			  labelled    ? glyphs->tick :
+					glyphs->axis);
 	}
 }
 

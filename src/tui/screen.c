@@ -64,6 +64,24 @@ static void choose_styles(void)
 	}
 }
 
+/* Terminals send these whatever TERM says of them. */
+static void add_common_keys(void)
+{
+	static const struct {
+		const char *sequence;
+		int key;
+	} keys[] = {
+		{ "\033[A", KEY_UP },	{ "\033[B", KEY_DOWN },	  { "\033[C", KEY_RIGHT },
+		{ "\033[D", KEY_LEFT }, { "\033[5~", KEY_PPAGE }, { "\033[6~", KEY_NPAGE },
+		{ "\033[H", KEY_HOME }, { "\033[1~", KEY_HOME },  { "\033[F", KEY_END },
+		{ "\033[4~", KEY_END },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (key_defined(keys[i].sequence) == 0)
+			define_key(keys[i].sequence, keys[i].key);
+}
+
 bool screen_open(void)
 {
 	static const char *const search_paths[] = { "TERMINFO", "TERMINFO_DIRS", "TERMCAP",
@@ -89,6 +107,7 @@ bool screen_open(void)
 	noecho();
 	nodelay(stdscr, TRUE);
 	keypad(stdscr, TRUE);
+	add_common_keys();
 	leaveok(stdscr, TRUE);
 	typeahead(-1);
 	set_escdelay(ESCAPE_WAIT_MS);
@@ -113,6 +132,18 @@ int screen_keyboard(void)
 	return screen.has_keyboard ? fileno(screen.keyboard) : -1;
 }
 
+/* The rest of an unknown sequence must not be taken for keys: it begins with the one for seeking.
+ */
+static bool skip_sequence(void)
+{
+	int key = getch();
+
+	if (key == '[' || key == 'O')
+		while (key = getch(), key >= ' ' && key < '@')
+			continue;
+	return key != ERR;
+}
+
 int screen_key(void)
 {
 	static const int names[][2] = {
@@ -131,6 +162,8 @@ int screen_key(void)
 	do
 		key = screen.has_keyboard ? getch() : ERR;
 	while (key == KEY_RESIZE);
+	if (key == PRESS_ESCAPE && skip_sequence())
+		return PRESS_OTHER;
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (key == names[i][0])
 			return names[i][1];

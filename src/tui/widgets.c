@@ -43,7 +43,8 @@ struct label scroll_fit(struct scroll *scroll, int rows, int page)
 	if (scroll->first > 0)
 		TEXT_FORMAT(label.text, " %s%d", screen_glyphs()->above, scroll->first);
 	if (below > 0)
-		TEXT_SET(label.text, FORMATTED("%s %s%d", label.text, screen_glyphs()->below, below));
+		TEXT_SET(label.text,
+			 FORMATTED("%s %s%d", label.text, screen_glyphs()->below, below));
 	return label;
 }
 

@@ -1,4 +1,5 @@
-/* The least that a monitor can do: bare TYPE INTERVAL_MS COUNT waits, reads one group and writes. */
+/* The least that a monitor can do: bare TYPE INTERVAL_MS COUNT waits, reads one group and writes.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -28,7 +29,8 @@ int main(int argc, char **argv)
 	type = (uint32_t)strtoul(argv[1], NULL, 10);
 	period = clock_timespec(strtol(argv[2], NULL, 10) * NS_PER_MS);
 	leader = open_member(type, -1);
-	if (leader < 0 || open_member(type, leader) < 0 || open_member(PERF_TYPE_SOFTWARE, leader) < 0 ||
+	if (leader < 0 || open_member(type, leader) < 0 ||
+	    open_member(PERF_TYPE_SOFTWARE, leader) < 0 ||
 	    ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) ||
 	    timerfd_settime(timer, 0, &(struct itimerspec){ period, period }, NULL))
 		return 1;

@@ -1,0 +1,261 @@
+"""imctop's cost beside its peers: bench.py [SECTION]... tests/README has the method."""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from support import samples, trees  # noqa: E402
+from support.program import BUILD, SOURCE, WORKLOAD, command, parse, started  # noqa: E402
+from support.terminal import Terminal  # noqa: E402
+
+ROUNDS = 9
+MSR_TYPE = Path("/sys/bus/event_source/devices/msr/type").read_text().strip()
+
+
+def counting(work, channels=1):
+    """Arguments with which every read and write counter is the msr PMU's tsc."""
+    files = f"type = {MSR_TYPE}\ncpumask = 0\nevents/data_{{read,write}} = config=0"
+    pmus = f"[pmu uncore_imc_free_running_{{1..{channels}}}]\n{files}"
+    return ["--sysroot", trees.build(work / f"root-{channels}", pmus)]
+
+
+def contenders(work, milliseconds, count=10**9):
+    """Each one's command line, and its lines for each sample."""
+    perf = f"perf stat -j -C 0 -e msr/tsc/,msr/tsc/ --log-fd 1 -I {milliseconds} --interval-count {count}"
+    return {
+        "perf stat": (perf.split(), 2),
+        "bare loop": ([BUILD / "tests/bin/bare", MSR_TYPE, milliseconds, count], 1),
+        "imctop": (command(*counting(work), "--json", "-d", f"{milliseconds}ms", "-n", count), 1),
+    }
+
+
+def cpu_seconds(pid):
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def peak_mebibytes(pid):
+    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def steady_state(work, words, lines_each, seconds):
+    """CPU seconds for each sample, samples a second and peak memory, once it has started."""
+    path = work / "out"
+    with path.open("wb") as out, started(words, stdout=out) as process:
+        while path.stat().st_size == 0:
+            time.sleep(0.05)
+        time.sleep(0.2)
+        marks = []
+        for pause in (0, seconds):
+            time.sleep(pause)
+            marks.append((time.monotonic(), cpu_seconds(process.pid), path.stat().st_size))
+        memory = peak_mebibytes(process.pid)
+    (start, cpu_before, first), (end, cpu_after, last) = marks
+    count = path.read_bytes()[first:last].count(b"\n") / lines_each
+    return (cpu_after - cpu_before) / count, count / (end - start), memory
+
+
+def cost(work):
+    for milliseconds in (10, 1):
+        players = contenders(work, milliseconds)
+        rounds = [
+            {name: steady_state(work, *how, 2) for name, how in players.items()}
+            for _ in range(ROUNDS)
+        ]
+        for name in players:
+            cpu, rate, memory = (
+                statistics.median(turn[name][i] for turn in rounds) for i in range(3)
+            )
+            ratios = sorted(turn[name][0] / turn["perf stat"][0] for turn in rounds)
+            print(
+                f"{milliseconds:2} ms  {name:9}  {cpu * 1e6:4.0f} us a sample, {statistics.median(ratios):.2f} of perf "
+                f"({ratios[0]:.2f} to {ratios[-1]:.2f}), {rate * milliseconds / 10:.1f}% delivered, {memory:.1f} MiB"
+            )
+
+
+def own_times(work, name, milliseconds, count):
+    """When the first line came after the launch, and each sample's time by the tool's own word."""
+    words, lines_each = contenders(work, milliseconds, count)[name]
+    launch = time.monotonic()
+    with started(words, stdout=subprocess.PIPE, text=True) as process:
+        first = process.stdout.readline()
+        arrival = time.monotonic() - launch
+        rows = parse(first + process.stdout.read())[::lines_each]
+    return arrival, [row.get("elapsed_seconds") or row["interval"] for row in rows]
+
+
+def timing(work):
+    for name in ("perf stat", "imctop"):
+        starts = [
+            arrival - times[0]
+            for arrival, times in (own_times(work, name, 10, 1) for _ in range(31))
+        ]
+        drift = own_times(work, name, 100, 100)[1][-1] - 10
+        print(
+            f"{name:9}  starts in {statistics.median(starts) * 1e3:.1f} ms, "
+            f"is {drift * 1e3:.2f} ms late after 100 ticks of 100 ms"
+        )
+
+
+def scaling(work):
+    for channels in (12, 120, 1200):
+        words = command(*counting(work, channels), "--json", "-d", "50ms")
+        cpu = statistics.median(steady_state(work, words, 1, 2)[0] for _ in range(3))
+        print(
+            f"{channels:4} channels  {cpu * 1e6:6.0f} us a sample, {cpu * 1e6 / channels:.1f} us a channel"
+        )
+
+
+def dashboard(work):
+    root = trees.build(work / "clock", "include software-clock")
+    for columns, rows in ((80, 24), (160, 50)):
+        terminal = Terminal(Path(tempfile.mkdtemp(dir=work)), columns, rows)
+        terminal.start("--sysroot", root)
+        time.sleep(80)  # until the graph is full
+        before = cpu_seconds(terminal.child())
+        time.sleep(20)
+        print(f"{columns}x{rows}  {(cpu_seconds(terminal.child()) - before) / 20:.3%} of one CPU")
+        terminal.close()
+
+
+def tasks(work):
+    """The kernel's sampling is charged to the tasks, so their CPU time is compared too."""
+    with started([WORKLOAD, "crowd", 2000], stdin=subprocess.PIPE) as crowd:
+        time.sleep(3)
+        pids = Path(f"/proc/{crowd.pid}/task/{crowd.pid}/children").read_text().split()
+        shares = {False: [], True: []}
+        for ranking in [False, True] * 5:
+            words = command(*counting(work), "--json", *["--task-event", "page-faults"] * ranking)
+            with started(words, stdout=subprocess.DEVNULL) as process:
+                time.sleep(1.5)
+                marks = []
+                for pause in (0, 5):
+                    time.sleep(pause)
+                    marks.append(
+                        (time.monotonic(), cpu_seconds(process.pid), sum(map(cpu_seconds, pids)))
+                    )
+            seconds, own, theirs = (after - before for before, after in zip(*marks, strict=True))
+            shares[ranking].append([used / seconds / os.cpu_count() for used in (own, theirs)])
+    for ranking, rows in shares.items():
+        own, theirs = map(statistics.median, zip(*rows, strict=True))
+        print(
+            f"{'with' if ranking else 'without':7} -P  imctop {own:.2%} of the machine, {len(pids)} tasks {theirs:.2%}"
+        )
+
+
+def replay(work):
+    hour = samples.stream(samples.sample(n, 1234567890, 987654321, channels=6) for n in range(3600))
+    with (work / "week").open("w") as week:
+        week.writelines([hour] * 24 * 7)
+    start = time.monotonic()
+    with started(command("--replay", work / "week", "--csv", "-s", "-o", "/dev/null")) as process:
+        memory = []
+        while time.sleep(1) or process.poll() is None:
+            memory.append(peak_mebibytes(process.pid))
+    print(
+        f"a week, {(work / 'week').stat().st_size / 1e9:.1f} GB, to CSV in {time.monotonic() - start:.0f} s; "
+        f"{memory[0]:.1f} MiB after a second, {memory[-1]:.1f} at the end"
+    )
+    terminal = Terminal(work, 160, 50)
+    for action, sign in (
+        (lambda: terminal.start("--replay", work / "week"), "Total"),
+        (lambda: terminal.press("End"), "100%"),
+    ):
+        start = time.monotonic()
+        action()
+        terminal.expect(sign)
+        print(
+            f"the dashboard shows {sign!r} after {time.monotonic() - start:.2f} s, in {peak_mebibytes(terminal.child()):.1f} MiB"
+        )
+    terminal.close()
+
+
+def calibration(_work):
+    ratios = []
+    for _ in range(5):
+        start = time.monotonic()
+        ours = json.loads(
+            subprocess.check_output(command("--calibrate", "-j"), stderr=subprocess.DEVNULL)
+        )
+        seconds = time.monotonic() - start
+        load = f"N:{ours['buffer_bytes'] // 1000}kB:{ours['threads']}"
+        peer = subprocess.check_output(
+            ["likwid-bench", "-t", "load_avx", "-w", load], text=True, stderr=subprocess.DEVNULL
+        )
+        ratios.append(
+            ours["achievable_bytes_per_second"]
+            / 1e6
+            / float(re.search(r"MByte/s:\s+(\S+)", peer)[1])
+        )
+    print(
+        f"{statistics.median(ratios):.2f} of likwid-bench ({min(ratios):.2f} to {max(ratios):.2f}), in {seconds:.1f} s"
+    )
+
+
+def perf_read_rates(text):
+    times = {}
+    for row in parse(text):
+        if "read" in row["event"]:
+            times[row["interval"]] = (
+                times.get(row["interval"], 0) + float(row["counter-value"]) * 2**20
+            )
+    return [times[end] / (end - start) for start, end in zip([0, *times], times, strict=False)]
+
+
+def emulated(work):
+    boards = {
+        "skylake": "uncore_imc/data_reads/,uncore_imc/data_writes/",
+        "icelake-sp": "uncore_imc/cas_count_read/,uncore_imc/cas_count_write/",
+    }
+    for board, events in boards.items():
+        guest = ["bash", SOURCE / "tests/bench/guest.sh", *command(), events]
+        subprocess.run(
+            [SOURCE / "tests/vm/imcvm", "--board", board, "--out", work, "--", *guest], check=True
+        )
+        for name in ("perf", "imctop"):
+            few, many = (
+                (work / f"{name}-calls-{count}").read_text().count("\n") for count in (5, 25)
+            )
+            texts = [path.read_text() for path in work.glob(f"{name}-rates-*")]
+            rates = [
+                rate
+                for text in texts
+                for rate in (
+                    perf_read_rates(text)
+                    if name == "perf"
+                    else [row["read_bytes_per_second"] for row in parse(text)]
+                )
+            ]
+            error = statistics.quantiles([abs(rate / 10e9 - 1) for rate in rates], n=20)[-1]
+            print(
+                f"{board:10}  {name:6}  {(many - few) / 20:.1f} system calls a sample, "
+                f"rate error {error:.1%} at the 95th percentile"
+            )
+
+
+def soak(work):
+    """A million samples take 17 minutes, so this runs only when named."""
+    words = command(*counting(work), "--json", "-s", "-d", "1ms")
+    with started(words, stdout=subprocess.PIPE) as process:
+        for count, _ in enumerate(process.stdout, 1):
+            if count in (1000, 100_000, 1_000_000):
+                print(f"{peak_mebibytes(process.pid):.2f} MiB after {count} samples")
+            if count == 1_000_000:
+                break
+
+
+USUAL = [cost, timing, scaling, dashboard, tasks, replay, calibration, emulated]
+
+if __name__ == "__main__":
+    sections = {section.__name__: section for section in [*USUAL, soak]}
+    for section in [sections[name] for name in sys.argv[1:]] or USUAL:
+        print(f"== {section.__name__}")
+        with tempfile.TemporaryDirectory() as folder:
+            section(Path(folder))

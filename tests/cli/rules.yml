@@ -1,0 +1,58 @@
+# For promtool. Each socket could move 100 B/s; "+4800" a minute is 80 B/s.
+rule_files: [../../data/imctop.rules.yml]
+
+tests:
+  - name: one socket is saturated, and then the machine by the user's lower peak
+    interval: 1m
+    input_series:
+      - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+4800x30 }
+      - { series: 'imctop_bytes_total{instance="a",socket="1",channel="ch0",direction="read"}', values: 0+600x30 }
+      - { series: 'imctop_peak_bytes_per_second{instance="a",source="smbios"}', values: 200x15 stale }
+      - { series: 'imctop_peak_bytes_per_second{instance="a",source="user"}', values: _x16 100x14 }
+      - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="0",source="smbios"}', values: 100x30 }
+      - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="1",source="smbios"}', values: 100x30 }
+      - { series: 'imctop_running{instance="a"}', values: 1x30 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="a"}', values: 0+60x30 }
+    alert_rule_test:
+      - { eval_time: 14m, alertname: MemoryBandwidthNearLimit }
+      - { eval_time: 14m, alertname: ImctopStopped }
+      - eval_time: 14m
+        alertname: MemorySocketNearLimit
+        exp_alerts:
+          - exp_labels: { instance: a, socket: "0", severity: warning }
+            exp_annotations: { summary: Socket 0 of a is at 80% of its peak DRAM bandwidth }
+      - eval_time: 29m
+        alertname: MemoryBandwidthNearLimit
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations: { summary: a is at 90% of its peak DRAM bandwidth }
+
+  - name: a killed imctop leaves its file behind, and does not look idle
+    interval: 1m
+    input_series:
+      - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+600x5 3000x20 }
+      - { series: 'imctop_running{instance="a"}', values: 1x25 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="a"}', values: 0+60x5 300x20 }
+    promql_expr_test:
+      - expr: instance:imctop_bytes:rate2m
+        eval_time: 4m
+        exp_samples: [{ labels: 'instance:imctop_bytes:rate2m{instance="a"}', value: 10 }]
+      - { expr: "instance:imctop_bytes:rate2m", eval_time: 15m }
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: ImctopStopped
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations: { summary: "imctop has stopped on a, so its DRAM bandwidth is unknown" }
+
+  - name: a channel goes uncounted
+    interval: 1m
+    input_series:
+      - { series: 'imctop_uncounted_seconds_total{instance="a",socket="1",channel="ch0"}', values: 0+60x20 }
+      - { series: 'imctop_uncounted_seconds_total{instance="b",socket="1",channel="ch0"}', values: 0x20 }
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: ImctopTrafficUncounted
+        exp_alerts:
+          - exp_labels: { instance: a, severity: info }
+            exp_annotations: { summary: "DRAM bandwidth on a is only a lower bound: some counters are not counting" }

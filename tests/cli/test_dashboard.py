@@ -1,0 +1,262 @@
+"""The dashboard, under tmux."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import program
+from support.samples import ranking, sample, save
+from support.terminal import Terminal
+
+GB = 10**9
+
+
+@pytest.fixture
+def terminal(public_path):
+    program.require("tmux")
+    pane = Terminal(public_path, 80, 24)
+    yield pane
+    pane.close()
+
+
+@pytest.fixture
+def ramp(tmp_path):
+    """In second N, the machine reads 0.04 N GB/s and writes 1. Seconds 90 to 94 are missing."""
+    items = [
+        sample(n, None, None) if 90 <= n < 95 else sample(n, n * GB // 100, GB // 4)
+        for n in range(1, 101)
+    ]
+    return save(tmp_path / "ramp", items)
+
+
+def at_end(terminal, path, *arguments, before=""):
+    terminal.start("--replay", path, *arguments, before=before)
+    terminal.expect("Total")
+    terminal.press("Space", "End")
+    return terminal.expect("PAUSED", "100%")
+
+
+def assert_restored(terminal):
+    terminal.type("stty -a | grep -o -- '-\\?icanon\\|-\\?echo '| xargs")
+    terminal.expect("icanon echo", without=["-icanon"])
+    assert (terminal.property("alternate_on"), terminal.property("cursor_flag")) == ("0", "1")
+
+
+def test_the_answer_comes_first(terminal, ramp):
+    screen = at_end(terminal, ramp)
+    assert re.search(r"Total +5.00 GB/s .* 5.0% of 100.0 GB/s \(smbios\)", screen.splitlines()[1])
+    # 95 samples were counted, and their seconds add up to 4590.
+    assert re.search(r"Read +4.00 GB/s +1.93 GB/s +4.00 GB/s +183.6 GB", screen)
+    assert re.search(r"socket 1 .* 2.50 5.0%", screen)
+    assert "room to spare" in screen
+
+
+def test_missing_data_is_a_gap_and_a_dash(terminal, ramp):
+    lines = at_end(terminal, ramp).splitlines()
+    foot = lines[next(n for n, line in enumerate(lines) if "└" in line) - 1]
+    assert re.search(r"\S {5}\S{6}$", foot)
+    terminal.press(*["Left"] * 7)
+    assert re.search(r"Total +- .* missing", terminal.expect("09:01:33", "Nothing was counted"))
+
+
+def test_the_cursor_steps_through_history(terminal, ramp):
+    at_end(terminal, ramp)
+    terminal.press("Left", "Left", "Left", "Right")
+    terminal.expect("09:01:38", "4.92 GB/s", "then", "▲")
+
+
+def test_units_fold_reset_and_help(terminal, ramp):
+    at_end(terminal, ramp)
+    terminal.press("u")
+    terminal.expect("5000.0 MB/s")
+    terminal.press("u", "u", "u")
+    terminal.expect("4.66 GiB/s")
+    terminal.press("1")
+    terminal.expect("socket 1", without=["ch0"])
+    terminal.press("1", "r")
+    assert re.search(r"Read +3.73 GiB/s +- +- +-", terminal.expect("ch0", "in 0 s"))
+    for key in "?h":
+        terminal.press(key)
+        terminal.expect("Keys", "step through the history")
+        terminal.press("x")
+        terminal.expect("Total", without=["Keys"])
+
+
+def test_an_unknown_escape_sequence_is_not_taken_for_keys(terminal, ramp):
+    at_end(terminal, ramp)
+    terminal.press("C-Left", "M-q", "F5", "u")
+    terminal.expect("PAUSED", "09:01:40", "5000.0 MB/s")
+
+
+def test_seek_step_and_speed(terminal, ramp):
+    at_end(terminal, ramp)
+    terminal.press("Home")
+    terminal.expect("09:00:01")
+    terminal.press("Right", "Right")
+    terminal.expect("09:00:03")
+    terminal.press("]")
+    terminal.expect("09:00:3")
+    terminal.press("{", "{", "{", "{")
+    terminal.expect("09:00:01")
+    terminal.press(*"++++++++", "Space")
+    terminal.expect("x256", "END", "09:01:40")
+
+
+def test_many_sockets_scroll_and_every_size_draws(terminal, tmp_path):
+    at_end(terminal, save(tmp_path / "r", [sample(1, sockets=8, channels=12)]))
+    terminal.expect("socket 0", "↓", without=["socket 7"])
+    terminal.press("Down")
+    terminal.expect("↑1", without=["socket 0"])
+    terminal.press(*["NPage"] * 12)
+    terminal.expect("ch11", without=["↓"])
+    terminal.press(*["PPage"] * 12)
+    terminal.expect("socket 0")
+    terminal.resize(300, 100)
+    assert terminal.expect("socket 7", without=["↓"]).count("ch11") == 8
+    terminal.resize(40, 10)
+    terminal.expect("288.0 GB/s", "quit", without=["socket 7"])
+    terminal.resize(30, 8)
+    terminal.expect("30x8 is too small", "40x10")
+    terminal.press("q")
+    terminal.expect("status=0")
+
+
+def test_processes_sort_group_and_stay_text(terminal, tmp_path):
+    terminal.resize(100, 50)
+    path = save(
+        tmp_path / "r", [sample(1, host="\x1b[2J", **ranking("alpha", "\x1b]0;x\x07\n", "zeta"))]
+    )
+    assert "estimated" not in at_end(terminal, path)
+    terminal.press("p")
+    screen = terminal.expect("Processes, estimated from dram-accesses", "?]0;x??", "?[2J")
+    assert screen.index("zeta") < screen.index("alpha")
+    terminal.press("s")
+    program.wait_for(lambda: re.search("alpha.*zeta", terminal.text(), re.S))
+    terminal.press("c")
+    assert re.search(r"67% .* 2 /g1", terminal.expect("Cgroups"))
+
+
+def test_keys_and_resizes_take_no_sample(terminal, counting, tmp_path):
+    terminal.start(*counting, "-d", "1h", "--record", tmp_path / "r")
+    terminal.expect("Waiting for the first sample", "REC")
+    terminal.press("u", "1", "r", "Left", "Up", "?")
+    terminal.expect("Keys")
+    terminal.resize(100, 30)
+    terminal.press("x", "-")
+    terminal.expect("every 60 s")
+    assert (tmp_path / "r").read_text() == ""
+
+
+def test_pausing_stops_the_display_alone(terminal, counting, tmp_path):
+    terminal.start(*counting, "-d", "200ms", "--record", tmp_path / "r")
+    terminal.expect("128.0 GB/s", "SYNTHETIC", "peak unknown")
+    terminal.press("Space")
+    frozen, size = terminal.expect("PAUSED"), (tmp_path / "r").stat().st_size
+    program.wait_for(lambda: (tmp_path / "r").stat().st_size > size + 3000)
+    assert terminal.text() == frozen
+    terminal.press("Space", "+", "p")
+    terminal.expect("every 500 ms", "no core PMU", without=["PAUSED"])
+
+
+@pytest.mark.native
+def test_short_intervals_redraw_20_times_a_second_and_lose_no_sample(terminal, counting, tmp_path):
+    program.require("strace")
+    # Each frame first asks whether the terminal is ready.
+    trace = f"strace -o {tmp_path}/t -e trace=poll,ppoll"
+    terminal.start(*counting, "-d", "2ms", "-n", 500, "--record", tmp_path / "r", before=trace)
+    terminal.expect("status=0")
+    samples = program.parse((tmp_path / "r").read_text())
+    frames = (tmp_path / "t").read_text().count("[{fd=1, events=POLLOUT}]")
+    assert len(samples) == 500
+    assert 2 < frames <= 20 * samples[-1]["elapsed_seconds"] + 2
+
+
+@pytest.mark.parametrize("ending", ["q", "C-c", signal.SIGTERM])
+def test_the_terminal_is_restored(terminal, ending):
+    terminal.start("--demo")
+    terminal.expect("DEMO, synthetic")
+    assert terminal.property("alternate_on") == "1"
+    if isinstance(ending, str):
+        terminal.press(ending)
+    else:
+        os.kill(terminal.child(), ending)
+    terminal.expect("status=0")
+    assert_restored(terminal)
+
+
+def test_an_error_is_readable_afterwards(terminal, counting):
+    terminal.start(*counting, "-d", 0.1, "--record", "/dev/full")
+    terminal.expect("No space left", "status=1")
+    assert_restored(terminal)
+
+
+def test_ctrl_z_and_back(terminal):
+    terminal.start("--demo")
+    terminal.expect("Total")
+    terminal.press("C-z")
+    terminal.expect("Stopped")
+    assert_restored(terminal)
+    terminal.type("fg")
+    terminal.expect("Total")
+    terminal.press("?")
+    terminal.expect("Keys")
+
+
+@pytest.mark.parametrize("before", ["", "trap '' HUP;"])
+def test_a_closed_terminal_ends_it(terminal, before):
+    terminal.start("--demo", before=before)
+    terminal.expect("Total")
+    status = Path(f"/proc/{terminal.child()}/status")
+    terminal.close()
+    program.wait_for(
+        lambda: subprocess.run(["grep", "-qs", "State:.[RSD]", status], check=False).returncode
+    )
+
+
+def test_ctrl_c_reaches_a_command_once(terminal, counting):
+    script = "trap 'echo caught' INT; echo go''ing; sleep 20; sleep 0.3; exit 5"
+    terminal.start(*counting, "--", "sh", "-c", script)
+    terminal.expect("going")
+    time.sleep(0.2)
+    terminal.resize(80, 50)
+    terminal.press("C-c")
+    assert terminal.expect("whole machine", "status=5").count("caught") == 1
+
+
+def test_a_pipe_is_watched_with_keys_from_the_terminal(terminal, ramp):
+    terminal.start("--replay", "-", before=f"(cat {ramp}; sleep 1) |")
+    terminal.expect("09:01:40", "REPLAY")
+    terminal.press("Left")
+    terminal.expect("09:01:39")
+    terminal.press("Space")
+    terminal.expect("END")
+    terminal.press("q")
+    terminal.expect("status=0")
+
+
+@pytest.mark.parametrize(
+    ("setting", "ascii_only", "coloured"),
+    [
+        ("", False, True),
+        ("NO_COLOR=1", False, False),
+        ("LC_ALL=C", True, True),
+        ("TERM=vt100", True, False),
+    ],
+)
+def test_plain_terminals(terminal, ramp, setting, ascii_only, coloured):
+    screen = at_end(terminal, ramp, before=setting)
+    assert screen.isascii() == ascii_only
+    assert "?" not in screen.replace("? help", "")
+    assert bool(re.search(r"\x1b\[[\d;]*3[0-8][;m]", terminal.text(colour=True))) == coloured
+    if setting:
+        assert re.search(r"(\S) Read", screen)[1] != re.search(r"(\S) Write", screen)[1]
+
+
+@pytest.mark.parametrize("setting", ["TERM=dumb", "TERM=nonsense", "env -u TERM"])
+def test_a_terminal_that_cannot_draw_gets_plain_lines(terminal, setting):
+    terminal.start("--demo", "-n", 2, before=setting)
+    terminal.expect("read_GB/s", "12:00:02", "status=0")

@@ -1,0 +1,116 @@
+"""The command line, and its agreement with the manuals and the completions."""
+
+import re
+import subprocess
+
+import pytest
+from support import program, samples
+from support.program import BUILD, SOURCE, run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-d 0", "from 1ms to 24h"),
+        ("-d 0.0001", "from 1ms to 24h"),
+        ("-d 1,5", 'not "1,5"'),
+        ("-d 1e99", "from 1ms to 24h"),
+        ("-d", "-d needs a value"),
+        ("-n 0", "1 or more"),
+        ("-n -1", "1 or more"),
+        ("-n 99999999999999999999", "1 or more"),
+        ("-u kb", "auto, MB, GB, MiB or GiB"),
+        ("--peak 51.2", "such as 51.2GB/s"),
+        ("--source msr", "perf or mmio"),
+        ("--source mmio --sysroot /", "does not go with --sysroot"),
+        ("--sysroot /nonexistent", "takes a directory"),
+        ("--output=", "not empty"),
+        ("-bx", "unknown option -x"),
+        ("--nonsense", "option --nonsense"),
+        ("5", 'unexpected argument "5"'),
+        ("--", "no COMMAND"),
+        ("--json --csv", "does not go with"),
+        ("--demo --replay x", "does not go with"),
+        ("--demo -d 1", "--delay does not go with a replay"),
+        ("--list --csv", "--csv does not go with --list"),
+        ("--stacks x", "needs a command"),
+        ("--baseline 1", "needs a command"),
+        ("--demo -o x --record x", "the same file"),
+    ],
+)
+def test_bad_usage(arguments, message, tmp_path):
+    result = run(*arguments.split(), status=2, cwd=tmp_path)
+    assert message in result.stderr
+    assert (result.stdout, list(tmp_path.iterdir())) == ("", [])
+
+
+def test_version():
+    assert re.fullmatch(r"imctop \d+\.\d+\n", run("--version").stdout)
+
+
+def offered():
+    rows = re.findall(r"^  (?:-(\w),)? +--([a-z-]+)", run("--help").stdout, re.M)
+    assert len(rows) > 20
+    return {f"--{name}" for _, name in rows}, {f"-{letter}" for letter, _ in rows if letter}
+
+
+def manual(name):
+    return (BUILD / "man" / name).read_text().replace("\\-", "-")
+
+
+def test_the_manual_has_the_options_of_help():
+    section = manual("imctop.1").split(".SH OPTIONS")[1].split("\n.SH ")[0]
+    tags = " ".join(re.findall(r"^\.TP\n(.*)", section, re.M))
+    assert set(re.findall(r"(?<![a-z])--?[A-Za-z][a-z-]*", tags)) == set.union(*offered())
+
+
+def output_of(*words):
+    program.require(words[0])
+    return subprocess.run(words, capture_output=True, text=True, check=True).stdout
+
+
+def test_bash_completes_the_options_of_help():
+    script = f'. {SOURCE}/data/completions/imctop.bash; COMP_WORDS=(imctop "$@"); COMP_CWORD=$#'
+    script += '; _imctop; echo "${COMPREPLY[@]}"'
+    assert set(output_of("bash", "-c", script, "bash", "--").split()) == offered()[0]
+    assert output_of("bash", "-c", script, "bash", "-u", "G").split() == ["GB", "GiB"]
+
+
+def test_zsh_completes_the_options_of_help():
+    script = f'_arguments() {{ print -l -- "$@[3,-1]" }}; . {SOURCE}/data/completions/_imctop'
+    names = re.findall(r"^(?:\(.*?\))?(-[\w-]+)", output_of("zsh", "-fc", script), re.M)
+    assert set(names) == set.union(*offered())
+
+
+def test_fish_completes_the_options_of_help():
+    script = f"source {SOURCE}/data/completions/imctop.fish; complete -C 'imctop -'"
+    lines = output_of("fish", "--no-config", "-c", script).splitlines()
+    assert {line.split("\t")[0] for line in lines} == set.union(*offered())
+
+
+def keys_of(value):
+    if isinstance(value, dict):
+        return set(value).union(*map(keys_of, value.values()))
+    return set().union(*map(keys_of, value)) if isinstance(value, list) else set()
+
+
+def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree):
+    udev = clock_tree / "run/udev/data/+dmi:id"
+    udev.parent.mkdir(parents=True)
+    udev.write_text("E:MEMORY_DEVICE_0_LOCATOR=A1\n")
+    written = program.records("--replay", SOURCE / "tests/recordings/version-1.jsonl")
+    written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
+    tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)
+    documented = set(re.findall(r"[a-z][a-z0-9_]+", " ".join(tags)))
+    assert documented == keys_of(written)
+    tables = (SOURCE / "src/output/fields.c").read_text()
+    assert set(re.findall(r'"(\w+)",\s+FIELD_', tables)) <= documented
+
+
+def test_nothing_is_written_over_its_own_source(tmp_path):
+    path = samples.save(tmp_path / "a", [samples.sample(1)])
+    (tmp_path / "link").symlink_to(path)
+    before = path.read_text()
+    for option in ("-o", "--record", "--prometheus"):
+        assert "same file" in run("--replay", path, option, tmp_path / "link", status=2).stderr
+    assert path.read_text() == before

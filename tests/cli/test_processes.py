@@ -1,0 +1,159 @@
+"""-P and --stacks, by page faults whose number is known."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import program, trees
+from support.attribution import (
+    assert_all_brief_ones,
+    assert_hot_function_leads,
+    assert_three_to_one,
+)
+from support.program import WORKLOAD, parse, run, running
+
+FAULTS = ["--task-event", "page-faults"]
+
+
+def summary_of(counting, *arguments):
+    return parse(run(*counting, "-P", "--json", *FAULTS, *arguments).stderr)[-1]
+
+
+def machine_wide(counting, action, *arguments):
+    with running(*counting, "-Pjs", "-d", 0.2, *FAULTS, *arguments) as process:
+        process.stdout.readline()
+        action(process)
+        process.terminate()
+        return parse(process.stdout.read())[-1]
+
+
+def workload(*arguments):
+    return lambda _: subprocess.run([WORKLOAD, *arguments], check=True)
+
+
+@pytest.mark.parametrize("period", [[], ["--task-period", 1]])
+def test_siblings_on_one_cpu_keep_their_own_counts(counting, period):
+    summary = summary_of(counting, *period, "--", WORKLOAD, "pair", 10000)
+    assert_three_to_one(summary)
+    assert {row["name"] for row in summary["processes"]} <= {"heavy", "light", "workload"}
+    assert (summary["process_event"], summary["process_shares_estimated"]) == ("page-faults", True)
+
+
+def test_siblings_across_the_whole_machine(counting):
+    assert_three_to_one(machine_wide(counting, workload("pair", "10000")))
+
+
+def test_short_lives_are_counted_under_their_own_names(counting):
+    assert_all_brief_ones(summary_of(counting, "--task-period", 1, "--", WORKLOAD, "brief", 500))
+    assert_all_brief_ones(machine_wide(counting, workload("brief", "500"), "--task-period", 1))
+
+
+def test_processes_have_their_cgroups(counting):
+    groups = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
+    summary = summary_of(counting, "--", WORKLOAD, "named", "x")
+    assert summary["processes"][0]["cgroup"] == groups.get("perf_event", groups.get(""))
+
+
+def test_descriptors_do_not_grow_with_tasks(counting):
+    def look(process):
+        before = len(os.listdir(f"/proc/{process.pid}/fd"))
+        with program.started([WORKLOAD, "crowd", 100], stdin=subprocess.PIPE):
+            program.wait_for(lambda: "crowd" in process.stdout.readline())
+            assert len(os.listdir(f"/proc/{process.pid}/fd")) < before + 5
+
+    machine_wide(counting, look)
+
+
+def test_lost_samples_are_reported(counting):
+    def overflow(process):
+        process.send_signal(signal.SIGSTOP)
+        workload("pair", "20000")(None)
+        process.send_signal(signal.SIGCONT)
+        # The kernel reports a loss with the next record that fits into that CPU's ring.
+        process.stdout.readline()
+        for cpu in os.sched_getaffinity(0):
+            subprocess.run(
+                ["true"], check=True, preexec_fn=lambda cpu=cpu: os.sched_setaffinity(0, {cpu})
+            )
+
+    assert machine_wide(counting, overflow, "--task-period", 1)["process_lost_samples"] > 40000
+
+
+def test_the_platforms_event_is_used_on_both_kinds_of_core(counting, clock_tree, tmp_path):
+    """Each core PMU is the software one, whose event 2 is the page fault."""
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2:
+        pytest.skip("needs two CPUs")
+    trees.build(
+        clock_tree,
+        f"[pmu big]\ntype = 1\ncpus = {cpus[0]}\n[pmu little]\ntype = 1\ncpus = {cpus[1]}",
+    )
+    total = {"kind": "total", "alias": "data_reads", "bytes_per_count": 64}
+    platform = {
+        "version": 1,
+        "name": "hybrid",
+        "families": [{"pmus": ["uncore_imc"], "events": [total]}],
+        "task_events": [{"pmu": pmu, "terms": "config=2"} for pmu in ("big", "little", "absent")],
+    }
+    (tmp_path / "p").write_text(json.dumps(platform))
+    script = "".join(f"taskset -c {cpu} {WORKLOAD} named on{cpu};" for cpu in cpus[:2])
+    summary = parse(
+        run(*counting, "--platform", tmp_path / "p", "-Pj", "--", "sh", "-c", script).stderr
+    )[-1]
+    assert summary["process_event"] == "dram-accesses"
+    assert {row["name"] for row in summary["processes"][:2]} == {f"on{cpu}" for cpu in cpus[:2]}
+
+
+@pytest.mark.parametrize(
+    ("event", "reason"), [([], "no core PMU"), (["--task-event", "nonsense"], "nonsense")]
+)
+def test_without_an_event_it_says_why_and_goes_on(counting, event, reason):
+    result = run(*counting, "-Pj", *event, "-n", 1, "-d", 0.05)
+    (sample,) = parse(result.stdout)
+    assert reason in result.stderr
+    assert sample["quality"] == "exact"
+    assert "processes" not in sample
+
+
+def test_hostile_names_stay_text(counting, tmp_path):
+    name = b'=a;"\x1b[2J\xff\n\xc2\x9b'
+    arguments = [*counting, "-bP", *FAULTS, "--stacks", tmp_path / "s", "--record", tmp_path / "r"]
+    text = run(*arguments, "--", WORKLOAD, "named", os.fsdecode(name)).stderr
+    assert '=a;"?[2J\ufffd??' in text
+    assert parse((tmp_path / "r").read_text())[-1]["processes"][0]["name"] == name.decode(
+        errors="replace"
+    )
+    assert (tmp_path / "s").read_text().startswith('_a_"?[2J\ufffd??;')
+
+
+def test_the_hot_function_leads_the_stacks(counting, tmp_path):
+    result = run(*counting, *FAULTS, "--stacks", tmp_path / "s", "--", WORKLOAD, "hot", 20000)
+    if "without libdw" in result.stderr:
+        pytest.skip("built without libdw")
+    assert "taken with frame pointers" in result.stderr
+    assert_hot_function_leads((tmp_path / "s").read_text())
+
+
+@pytest.mark.native
+def test_the_lbr_is_asked_for_first(counting, tmp_path):
+    program.require("strace")
+    words = [
+        "-o",
+        tmp_path / "t",
+        "-v",
+        "-e",
+        "perf_event_open",
+        program.IMCTOP,
+        *counting,
+        *FAULTS,
+    ]
+    run(*words, "--stacks", tmp_path / "s", "--", "true", executable="strace")
+    calls = [line for line in (tmp_path / "t").read_text().splitlines() if "inherit=1" in line]
+    asked = [
+        ("BRANCH_CALL_STACK" in call, "BRANCH_NO_FLAGS|PERF_SAMPLE_BRANCH_NO_CYCLES" in call)
+        for call in calls
+    ]
+    assert list(dict.fromkeys(asked)) == [(True, True), (True, False), (False, False)]

@@ -1,0 +1,193 @@
+"""--record, --replay, --demo and --csv."""
+
+import csv
+import io
+import json
+import subprocess
+
+import pytest
+from support.program import SOURCE, parse, records, run, running
+from support.samples import ranking, sample, save, stream
+
+THREE = [sample(1), sample(2, None, None), sample(3, 2**50 + 1, 0, **ranking("a", "b"))]
+HOSTILE = '=1+1,"\x1b[2J\x07\x7f\x9b\u202e;\n'
+
+
+def test_version_1_replays_whole():
+    path = SOURCE / "tests/recordings/version-1.jsonl"
+    assert records("--replay", path) == parse(path.read_text())
+
+
+def test_a_replay_reproduces_a_live_run_to_the_byte(counting, tmp_path):
+    live = run(*counting, "-j", "-s", "-n", 5, "-d", "10ms", "--record", tmp_path / "r").stdout
+    assert live == (tmp_path / "r").read_text() == run("--replay", tmp_path / "r", "-j").stdout
+
+
+SAVINGS = {
+    "clean": stream,
+    "crlf": lambda items: stream(items).replace("\n", "\r\n"),
+    "blank lines": lambda items: "\n" + stream(items).replace("\n", "\n \n\n"),
+    "byte-order marks": lambda items: "".join("\ufeff" + stream([item]) for item in items),
+    "no last line end": lambda items: stream(items).strip(),
+    "pretty": lambda items: "".join(json.dumps(item, indent=2) + "\n" for item in items),
+    "sorted keys": lambda items: "".join(json.dumps(item, sort_keys=True) + "\n" for item in items),
+    "unknown keys": lambda items: stream(item | {"later": [{"a": None}]} for item in items),
+    "unknown types": lambda items: stream([{"version": 1, "type": "later"}, *items]),
+}
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_a_recording_as_people_save_it(tmp_path, saving):
+    text = SAVINGS[saving](THREE)
+    (tmp_path / "r").write_bytes(text.encode())
+    result = run("--replay", tmp_path / "r", "--json")
+    assert (parse(result.stdout), result.stderr) == (THREE, "")
+    assert records("--replay", "-", input=text) == THREE
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\0\0\0"])
+def test_a_last_line_cut_anywhere_loses_nothing_before_it(tmp_path, ending):
+    last = stream([sample(2, None, None, 1, 1)]).strip()
+    for length in range(1, len(last), 7):
+        (tmp_path / "r").write_text(stream(THREE[:1]) + last[:length] + ending)
+        result = run("--replay", tmp_path / "r", "--json")
+        assert parse(result.stdout) == THREE[:1]
+        assert "on line 2, is cut short" in result.stderr
+
+
+REFUSALS = {
+    "prose": ("hello\n", "not an imctop recording"),
+    "other json": ('{"a": 1}\n', "not an imctop recording"),
+    "newer": (stream([sample(1, version=2)]), "format version 2 is newer"),
+    "broken": ('{"version": 1, oops}\n', "not valid JSON"),
+    "wrong type": (stream([sample(1, read_bytes="many")]), '"read_bytes" must be a whole number'),
+    "negative": (stream([sample(1, interval_seconds=-1)]), '"interval_seconds" must be a number'),
+    "no time": (stream([sample(1, time=None)]), '"time" is missing'),
+    "long text": (
+        stream([sample(1, host="h" * 256)]),
+        '"host" must be a string without NUL, of at most 255',
+    ),
+    "deep": ('{"a":' + "[" * 40 + "]" * 40 + "}\n", "nested more than 32 deep"),
+    "large": ('{"a":"' + "x" * (5 << 20) + '"}\n', "a record of over 4 MiB"),
+    "crowded": ('{"a":[' + "{}," * 60000 + "{}]}\n", "a record of over 100000 values"),
+    "channels": (
+        stream([sample(1, sockets=1, channels=4097)]),
+        "sockets[0]: more than 4096 channels",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", REFUSALS)
+def test_a_bad_record_is_refused_with_its_cause_and_line(tmp_path, case):
+    text, message = REFUSALS[case]
+    (tmp_path / "r").write_text(stream(THREE) + text + stream(THREE))
+    result = run("--replay", tmp_path / "r", "--json", status=1)
+    assert f"{tmp_path}/r: line 4: {message}" in result.stderr
+    assert parse(result.stdout) == THREE
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("/dev/null", "holds no samples"),
+        ("/dev/zero", "line 1"),
+        ("/", "Is a directory"),
+        ("/nonexistent", "No such file"),
+    ],
+)
+def test_what_is_no_recording_at_all(source, message):
+    assert message in run("--replay", source, status=1).stderr
+
+
+def test_a_bad_recording_leaves_the_output_file_alone(tmp_path):
+    (tmp_path / "out").write_text("precious")
+    run("--replay", "/etc/passwd", "-o", tmp_path / "out", status=1)
+    assert (tmp_path / "out").read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("before", "kept"),
+    [
+        ("", 0),
+        (stream(THREE), 3),
+        (stream(THREE).strip(), 3),
+        (stream(THREE)[:-30], 2),
+        (stream(THREE)[:40], 0),
+        (SAVINGS["pretty"](THREE)[:-30], 2),
+    ],
+    ids=range(6),
+)
+def test_record_appends_and_mends(tmp_path, before, kept):
+    (tmp_path / "r").write_text(before)
+    run("--replay", save(tmp_path / "new", [sample(9)]), "--record", tmp_path / "r")
+    result = run("--replay", tmp_path / "r", "--json")
+    assert (parse(result.stdout), result.stderr) == ([*THREE[:kept], sample(9)], "")
+
+
+@pytest.mark.parametrize("content", ["my notes", '{"settings": [1,', '{"a": 1}\n'])
+def test_record_does_not_touch_another_kind_of_file(tmp_path, content):
+    (tmp_path / "r").write_text(content)
+    assert "unchanged" in run("--demo", "--record", tmp_path / "r", status=1).stderr
+    assert (tmp_path / "r").read_text() == content
+
+
+def test_a_pipe_is_followed_as_it_comes():
+    with running("--replay", "-", "--json", stdin=subprocess.PIPE) as process:
+        for item in THREE:
+            process.stdin.write(stream([item]))
+            process.stdin.flush()
+            assert json.loads(process.stdout.readline()) == item
+
+
+@pytest.mark.parametrize("arguments", ["-j", "--csv", "-bcPs"])
+def test_text_from_a_file_stays_text(tmp_path, arguments):
+    item = sample(1, host=HOSTILE, platform=HOSTILE, **ranking(HOSTILE))
+    item["sockets"][0]["channels"][0]["id"] = HOSTILE
+    output = run("--replay", save(tmp_path / "r", [item]), arguments).stdout
+    assert not set(output) & set("\x1b\x07\x7f\x9b\u202e")
+    if arguments == "-j":
+        assert parse(output) == [item]
+
+
+def test_csv_has_a_row_for_each_scope(tmp_path):
+    path = save(tmp_path / "r", [sample(1, host='=cmd|"x",y'), THREE[1]])
+    text = run("--replay", path, "--csv", text=False).stdout.decode()
+    rows = list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
+    assert text.count("\r\n") == text.count("\n") == 15
+    assert all(None not in row and None not in row.values() for row in rows)
+    assert [
+        (row["scope"], row["socket"], row["channel"], row["total_bytes"]) for row in rows[:3]
+    ] == [
+        ("machine", "", "", "12000000000"),
+        ("socket", "0", "", "6000000000"),
+        ("channel", "0", "ch0", "3000000000"),
+    ]
+    assert rows[0]["host"] == '\'=cmd|"x",y'
+    assert (rows[7]["quality"], rows[7]["total_bytes"]) == ("missing", "")
+
+
+def test_a_summary_of_a_replay_replaces_the_recorded_one(tmp_path):
+    path = save(tmp_path / "r", [sample(1), sample(2, None, None), sample(3, 4 * 10**9)])
+    once = run("--replay", path, "-js").stdout
+    summary = parse(once)[-1]
+    assert (summary["total_bytes"], summary["quality"]) == (32 * 10**9, "partial")
+    assert (summary["max_bytes_per_second"], summary["total_bytes_per_second"]) == (20e9, 16e9)
+    assert run("--replay", "-", "-js", input=once).stdout == once
+
+
+def test_unknown_is_a_dash_in_plain_lines(tmp_path):
+    line = run("--replay", save(tmp_path / "r", THREE[1:2])).stdout.splitlines()[1]
+    assert line.split()[1:] == ["-"] * 6 + ["missing"]
+
+
+def test_the_demo_is_labelled_and_tells_its_story():
+    demo = records("--demo")
+    assert {(item["source"], item["synthetic"]) for item in demo} == {("demo", True)}
+    assert run("--demo", "-n", 1).stdout.startswith("# synthetic (demo)")
+    loads = [[socket["utilization"] for socket in item["sockets"]] for item in demo]
+    assert max(loads[0]) < 0.05
+    assert any(min(load) > 0.75 for load in loads)
+    assert any(load[0] > 5 * load[1] for load in loads)
+    for item in demo:
+        channels = [channel for socket in item["sockets"] for channel in socket["channels"]]
+        assert item["total_bytes"] == sum(channel["total_bytes"] for channel in channels)

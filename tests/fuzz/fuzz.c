@@ -1,0 +1,222 @@
+/* libFuzzer targets for every parser of ours. FUZZ_TARGET names the one to run. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/options.h"
+#include "machine/peak.h"
+#include "machine/sysfs.h"
+#include "output/recording.h"
+#include "output/writer.h"
+#include "sample/advice.h"
+#include "task/processes.h"
+#include "task/stacks.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct diag diag;
+
+static void require(bool condition)
+{
+	if (!condition)
+		abort();
+}
+
+/* Lines of the input become the files of the PMU that tests/fuzz/run has prepared. */
+static void fuzz_sysfs(char *text, size_t size)
+{
+	static const char *const files[] = { "events/alias", "format/event", "events/alias.scale",
+					     "events/alias.unit", "type" };
+	const struct pmu pmu = { getenv("FUZZ_SYSROOT"), "pmu" };
+	struct pmu_config config;
+	char instance[PMU_NAME_SIZE];
+	double worth = 64;
+	uint32_t type;
+
+	(void)size;
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		FILE *file =
+			fopen(FORMATTED("%s" PMU_DIRECTORY "/pmu/%s", pmu.root, files[i]), "w");
+
+		require(file);
+		fputs(text ? strsep(&text, "\n") : "", file);
+		fclose(file);
+	}
+	pmu_alias(&pmu, "alias", &config, &diag);
+	pmu_alias_worth(&pmu, "alias", &worth, &diag);
+	pmu_type(&pmu, &type, &diag);
+	require(worth > 0 && isfinite(worth));
+	if (text && strchr(text, '\n')) {
+		const char *pattern = strsep(&text, "\n");
+
+		pmu_name_matches(pattern, text, instance);
+	}
+}
+
+static void fuzz_cpulist(char *text, size_t size)
+{
+	struct cpu_list list;
+
+	(void)size;
+	if (!cpu_list_parse(text, &list))
+		return;
+	require(cpu_list_next(&list, -1) >= 0);
+	FOR_EACH_CPU(cpu, &list)
+		require(cpu < CPU_LIMIT && cpu_list_has(&list, cpu));
+}
+
+static void find_peak(struct dimm_table *table)
+{
+	struct plan plan = { .platform = &(struct platform){ 0 } };
+
+	plan_add_channel(&plan, 0, &(struct channel_plan){ 0 });
+	plan_add_channel(&plan, 1, &(struct channel_plan){ 0 });
+	peak_from_dimms(&plan, table, &(struct edac){ 0 });
+	require(isfinite(plan.peak.bytes_per_second) && plan.peak.bytes_per_second >= 0);
+	plan_free(&plan);
+	dimm_table_free(table);
+}
+
+static void fuzz_smbios(char *text, size_t size)
+{
+	struct dimm_table table = { 0 };
+	/* Without the NUL after it, so that reading one byte too far is caught. */
+	uint8_t *exact = memcpy(memory_zeroed(size, 1), text, size);
+
+	dimm_parse_smbios(&table, exact, size);
+	find_peak(&table);
+	free(exact);
+	dimm_parse_udev(&table, text);
+	find_peak(&table);
+}
+
+static void fuzz_platform(char *text, size_t size)
+{
+	struct platform platform;
+
+	if (platform_parse(&platform, "file", text, size, &diag) == 0)
+		require(platform.name && platform.family_count > 0 &&
+			platform.families[0].event_count > 0);
+	platform_free(&platform);
+}
+
+static void require_harmless(const struct buffer *out)
+{
+	for (const char *text = out->data; text && *text;) {
+		uint32_t character = text_next(&text);
+
+		require(character == '\n' || character == '\r' || !text_is_control(character));
+	}
+}
+
+static void fuzz_recording(char *text, size_t size)
+{
+	const struct text_style style = { .channels = true, .processes = true };
+	struct writer *writers[] = { json_writer_new(), csv_writer_new(), text_writer_new(style) };
+	struct stats *stats = stats_new();
+	struct recording recording;
+	struct buffer out = { 0 };
+	struct sample summary;
+
+	require(recording_open_text(&recording, "file", text, size, &diag) == 0);
+	while (recording_read(&recording, &diag) == RECORDING_SAMPLE) {
+		for (size_t i = 0; i < COUNT_OF(writers); i++)
+			writers[i]->write(writers[i], &recording.sample, &out);
+		stats_add(stats, &recording.sample);
+		require(advise(&recording.sample).count > 0);
+	}
+	require(recording_seek(&recording, (int64_t)size / 2, &diag) == 0);
+	recording_read(&recording, &diag);
+	if (stats_summarise(stats, &summary)) {
+		struct trend trend = stats_trend(stats);
+
+		writers[0]->write(writers[0], &summary, &out);
+		summary_write(&summary, &trend, NULL, style, &out);
+		sample_free(&summary);
+	}
+	require_harmless(&out);
+	for (size_t i = 0; i < COUNT_OF(writers); i++)
+		writers[i]->free(writers[i]);
+	buffer_free(&out);
+	stats_free(stats);
+	recording_close(&recording);
+}
+
+/* The first byte chooses the sample type, and records follow. */
+static void fuzz_ring(char *text, size_t size)
+{
+	const struct record_format format = { (text[0] & 1 ? PERF_SAMPLE_PERIOD : 0) |
+						      (text[0] & 2 ? PERF_SAMPLE_CALLCHAIN : 0) |
+						      (text[0] & 4 ? PERF_SAMPLE_BRANCH_STACK : 0) |
+						      (text[0] & 8 ? PERF_SAMPLE_CGROUP : 0),
+					      1 };
+	struct processes processes = { .cgroups.scanned = true };
+	struct attribution attribution = { 0 };
+	struct stacks *stacks = stacks_new();
+	struct perf_event_header header;
+	struct buffer out = { 0 };
+
+	for (size_t at = 1; at + sizeof header <= size; at += header.size) {
+		struct record record;
+		char *exact;
+
+		memcpy(&header, text + at, sizeof header);
+		if (header.size < sizeof header || header.size > size - at)
+			break;
+		exact = memcpy(memory_zeroed(header.size, 1), text + at, header.size);
+		if (record_decode(exact, header.size, &format, &record)) {
+			processes_add(&processes, &record);
+			stacks_add(stacks, &record, processes_name(&processes, record.pid));
+		}
+		free(exact);
+	}
+	processes_take(&processes, &attribution);
+	stacks_write(stacks, &out);
+	require_harmless(&out);
+	buffer_free(&out);
+	attribution_clear(&attribution);
+	processes_free(&processes);
+	stacks_free(stacks);
+}
+
+/* One argument on each line. */
+static void fuzz_options(char *text, size_t size)
+{
+	char name[] = "imctop", *argv[32] = { name };
+	struct options options;
+	int argc = 1;
+
+	(void)size;
+	while (text && argc < (int)COUNT_OF(argv) - 1)
+		argv[argc++] = strsep(&text, "\n");
+	if (options_parse(&options, argc, argv, &diag) == 0 && options.mode < MODE_HELP)
+		require(options.interval_ns >= SHORTEST_INTERVAL_NS &&
+			options.interval_ns <= LONGEST_INTERVAL_NS && options.unit < UNIT_COUNT);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct {
+		const char *name;
+		void (*run)(char *text, size_t size);
+	} targets[] = {
+		{ "sysfs", fuzz_sysfs },	 { "cpulist", fuzz_cpulist },
+		{ "smbios", fuzz_smbios },	 { "platform", fuzz_platform },
+		{ "recording", fuzz_recording }, { "ring", fuzz_ring },
+		{ "options", fuzz_options },
+	};
+	const char *wanted = getenv("FUZZ_TARGET");
+
+	for (size_t i = 0; i < COUNT_OF(targets) && wanted; i++) {
+		if (strcmp(wanted, targets[i].name) == 0) {
+			char *text = memcpy(memory_zeroed(size + 1, 1), data, size);
+
+			targets[i].run(text, size);
+			free(text);
+			return 0;
+		}
+	}
+	abort();
+}

@@ -1,0 +1,84 @@
+"""Running the built imctop."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("IMCTOP_BUILD", SOURCE / "build")).resolve()
+IMCTOP = BUILD / "imctop"
+WORKLOAD = BUILD / "tests/bin/workload"
+CLOCK_RATE = 64e9  # a counter that counts nanoseconds, at 64 bytes each
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+
+
+def command(*arguments):
+    return [str(word) for word in (IMCTOP, *arguments)]
+
+
+def run(*arguments, status=0, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    result = subprocess.run(command(*arguments), timeout=120, check=False, **options)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+@contextlib.contextmanager
+def started(words, **options):
+    """A process that does not outlive the block."""
+    with subprocess.Popen([str(word) for word in words], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def running(*arguments, **options):
+    return started(command(*arguments), **{"stdout": subprocess.PIPE, "text": True} | options)
+
+
+def parse(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def records(*arguments, **options):
+    return parse(run("--json", *arguments, **options).stdout)
+
+
+def listing(root, *arguments, **options):
+    (machine,) = records("--list", "--sysroot", root, *arguments, **options)
+    return machine
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def paranoid_level():
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+
+
+def require(*programs):
+    for name in programs:
+        if not shutil.which(name):
+            pytest.skip(f"{name} is not installed")
+
+
+def require_perf():
+    if os.geteuid() != 0 and paranoid_level() > 0:
+        pytest.skip("counting on a whole CPU needs root here")
+
+
+def require_root():
+    if os.geteuid() != 0:
+        pytest.skip("needs root")

@@ -1,0 +1,65 @@
+"""Invented samples, written as imctop-json(5) says."""
+
+import datetime
+import json
+
+START = datetime.datetime(2026, 3, 1, 9, tzinfo=datetime.timezone.utc)
+
+
+def flow(read, write):
+    """Over one second; None is a flow that is missing."""
+    figures = {"read": read, "write": write, "total": None if read is None else read + write}
+    return {
+        **{f"{name}_bytes": value for name, value in figures.items()},
+        **{f"{name}_bytes_per_second": value for name, value in figures.items()},
+        "quality": "missing" if read is None else "exact",
+    }
+
+
+def limit(peak, total):
+    share = None if total is None else total / peak
+    return {"peak_bytes_per_second": peak, "peak_source": "smbios", "utilization": share}
+
+
+def sample(second, read=2 * 10**9, write=10**9, sockets=2, channels=2, **changes):
+    """Every channel moves `read` and `write` bytes, and could move 25 GB/s."""
+
+    def level(count):
+        moved = flow(None, None) if read is None else flow(read * count, write * count)
+        return moved | limit(25 * 10**9 * count, moved["total_bytes"])
+
+    row = {"pmu": "imc", "populated": True} | flow(read, write)
+    rows = [{"id": f"ch{number}"} | row for number in range(channels)]
+    return {
+        "version": 1,
+        "type": "sample",
+        "time": f"{START + datetime.timedelta(seconds=second):%Y-%m-%dT%H:%M:%S.%f}Z",
+        "interval_seconds": 1,
+        "run_id": "invented",
+        "elapsed_seconds": second,
+        "host": "example",
+        "platform": "test",
+        "source": "perf",
+        "synthetic": False,
+        **level(sockets * channels),
+        "sockets": [{"id": id, **level(channels), "channels": rows} for id in range(sockets)],
+    } | changes
+
+
+def ranking(*names):
+    """Keys for a sample whose processes have 1, 2, 3... events, and two cgroups between them."""
+    whole = len(names) * (len(names) + 1) / 2
+    rows = [
+        {"pid": 100 + n, "name": name, "cgroup": f"/g{n % 2}", "events": n, "share": n / whole}
+        for n, name in enumerate(names, 1)
+    ]
+    return {"process_event": "dram-accesses", "processes": rows[::-1]}
+
+
+def stream(samples):
+    return "".join(json.dumps(item, separators=(",", ":")) + "\n" for item in samples)
+
+
+def save(path, samples):
+    path.write_text(stream(samples))
+    return path

@@ -1,0 +1,68 @@
+"""A tmux pane with a shell in it."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from support import program
+
+
+class Terminal:
+    def __init__(self, folder, columns, rows):
+        self._socket = folder / "tmux"
+        shell = "PS1='ready> ' HISTFILE=/dev/null exec bash --norc --noprofile"
+        self.tmux("new-session", "-d", "-x", columns, "-y", rows, "-c", folder, shell)
+        self.expect("ready>")
+
+    def tmux(self, *words, check=True):
+        environment = os.environ | {"LC_ALL": "C.UTF-8", "TZ": "UTC", "SHELL": "/bin/sh"}
+        environment.pop("NO_COLOR", None)
+        words = ["tmux", "-u", "-f", "/dev/null", "-S", self._socket, *map(str, words)]
+        result = subprocess.run(words, env=environment, capture_output=True, check=check)
+        return result.stdout.decode()
+
+    def close(self):
+        self.tmux("kill-server", check=False)
+
+    def type(self, line):
+        self.tmux("send-keys", "-l", line)
+        self.press("Enter")
+
+    def start(self, *arguments, before=""):
+        self.type(f"clear; {before} {shlex.join(program.command(*arguments))}; echo status=$?")
+
+    def press(self, *keys):
+        self.tmux("send-keys", "--", *keys)
+
+    def resize(self, columns, rows):
+        self.tmux("resize-window", "-x", columns, "-y", rows)
+
+    def text(self, colour=False):
+        return self.tmux("capture-pane", "-pe" if colour else "-p")
+
+    def expect(self, *parts, without=()):
+        """Waits for a screen with all of `parts` and none of `without`, and returns it."""
+        screens = [""]
+
+        def matches():
+            # The same twice, or it may be half drawn.
+            last, screens[0] = screens[0], self.text()
+            wanted = all(part in last for part in parts) and not any(
+                part in last for part in without
+            )
+            return wanted and last == screens[0]
+
+        try:
+            program.wait_for(matches)
+        except AssertionError:
+            raise AssertionError(f"wanted {parts} without {without} in:\n{screens[0]}") from None
+        return screens[0]
+
+    def property(self, name):
+        return self.tmux("display-message", "-p", f"#{{{name}}}").strip()
+
+    def child(self):
+        """The pid of what the shell is running."""
+        shell = self.property("pane_pid")
+        return int(Path(f"/proc/{shell}/task/{shell}/children").read_text().split()[-1])

@@ -1,0 +1,86 @@
+/*
+ * A library for LD_PRELOAD that makes the C library misbehave, as the environment says:
+ *   FAULT_ALLOCATION=N   the Nth allocation fails, and "injected" is printed
+ *   FAULT_SUSPEND=S      S seconds in, the machine seems to have slept for a minute
+ *   FAULT_STEP=S         S seconds in, the wall clock is set back an hour
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <json_c_version.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *old, size_t size);
+
+static bool allocation_fails(void)
+{
+	static long count;
+	const char *wanted = getenv("FAULT_ALLOCATION");
+
+	if (!wanted || ++count != strtol(wanted, NULL, 10) ||
+	    write(STDERR_FILENO, "injected\n", 9) < 0)
+		return false;
+	errno = ENOMEM;
+	return true;
+}
+
+void *malloc(size_t size)
+{
+	return allocation_fails() ? NULL : __libc_malloc(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+	return allocation_fails() ? NULL : __libc_calloc(count, size);
+}
+
+void *realloc(void *old, size_t size)
+{
+	return allocation_fails() ? NULL : __libc_realloc(old, size);
+}
+
+/* json-c before 0.17 does not check this one while it parses, and nothing that we do can help. */
+char *strdup(const char *text)
+{
+	size_t size = strlen(text) + 1;
+	Dl_info caller;
+	bool spared = JSON_C_VERSION_NUM < 17 << 8 &&
+		      dladdr(__builtin_return_address(0), &caller) && caller.dli_sname &&
+		      strcmp(caller.dli_sname, "json_tokener_parse_ex") == 0;
+	char *copy = spared ? __libc_malloc(size) : malloc(size);
+
+	return copy ? memcpy(copy, text, size) : NULL;
+}
+
+static bool is_due(const char *variable)
+{
+	static double start;
+	const char *after = getenv(variable);
+	struct timespec time;
+	double now;
+
+	syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
+	now = (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+	if (start == 0)
+		start = now;
+	return after && now - start > strtod(after, NULL);
+}
+
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+	int result = (int)syscall(SYS_clock_gettime, clock, time);
+
+	if (clock == CLOCK_BOOTTIME && is_due("FAULT_SUSPEND"))
+		time->tv_sec += 60;
+	if (clock == CLOCK_REALTIME && is_due("FAULT_STEP"))
+		time->tv_sec -= 3600;
+	return result;
+}
+/* NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */

@@ -1,0 +1,405 @@
+/* Scripted readings, good days and bad. */
+#include "sample/meter.h"
+#include "unit.h"
+
+#define GIB_OF_LINES (UINT64_C(1) << 24)
+#define LINES(bytes) ((uint64_t)((bytes) / 64))
+
+enum { MOST_GROUPS = 8 };
+
+static struct rig {
+	struct platform platform;
+	struct plan plan;
+	struct reading readings[MOST_GROUPS];
+	struct instant now;
+	struct meter *meter;
+} rig;
+
+static void add_counter(struct group_plan *group, enum counter_kind kind, double worth,
+			size_t channel)
+{
+	group->counters[group->counter_count++] =
+		(struct counter_plan){ .kind = kind, .worth = worth, .channel = channel };
+}
+
+/* Each channel is one group, with a read and a write counter. */
+static void plan(enum source source, unsigned width, int sockets, int channels)
+{
+	meter_free(rig.meter);
+	plan_free(&rig.plan);
+	rig = (struct rig){ .platform.name = "test", .now.wall_ns = 1000 * NS_PER_SECOND };
+	rig.plan = (struct plan){ .root = "",
+				  .platform = &rig.platform,
+				  .source = source,
+				  .width = width,
+				  .ceiling = DEFAULT_CEILING };
+	for (int i = 0; i < sockets * channels; i++) {
+		size_t channel =
+			plan_add_channel(&rig.plan, i / channels, &(struct channel_plan){ 0 });
+		struct group_plan *group = APPEND(rig.plan.groups, rig.plan.group_count);
+
+		add_counter(group, KIND_READ, 64, channel);
+		add_counter(group, KIND_WRITE, 64, channel);
+	}
+}
+
+static void set_states(enum reading_state state)
+{
+	for (size_t g = 0; g < MOST_GROUPS; g++)
+		rig.readings[g].state = state;
+}
+
+static void start(void)
+{
+	rig.meter = meter_new(&rig.plan, "host", "run");
+	set_states(READING_BASELINE);
+	meter_start(rig.meter, rig.readings, rig.now);
+	set_states(READING_GOOD);
+}
+
+static void start_simple(enum source source, unsigned width)
+{
+	plan(source, width, 1, 1);
+	start();
+}
+
+/* Time passes on every clock, and every channel reads and writes so many lines. */
+static void pass(double seconds, uint64_t reads, uint64_t writes)
+{
+	int64_t ns = llround(seconds * 1e9);
+	uint64_t mask =
+		rig.plan.source == SOURCE_MMIO ? UINT64_MAX >> (64 - rig.plan.width) : UINT64_MAX;
+
+	rig.now.monotonic_ns += ns;
+	rig.now.wall_ns += ns;
+	for (struct reading *reading = rig.readings; reading < rig.readings + MOST_GROUPS;
+	     reading++) {
+		reading->earliest_ns = reading->latest_ns = rig.now.monotonic_ns;
+		reading->clock_ns += (uint64_t)ns;
+		reading->enabled_ns += (uint64_t)ns;
+		reading->running_ns += (uint64_t)ns;
+		reading->counts[0] = (reading->counts[0] + reads) & mask;
+		reading->counts[1] = (reading->counts[1] + writes) & mask;
+	}
+}
+
+static void poll_once(void)
+{
+	meter_poll(rig.meter, rig.readings, rig.now);
+}
+
+static const struct sample *take(void)
+{
+	poll_once();
+	return meter_take(rig.meter);
+}
+
+static void assert_uncounted(const struct flow *flow, enum quality quality)
+{
+	assert_int_equal(flow->quality, quality);
+	for (enum direction d = 0; d < DIRECTIONS; d++)
+		assert_true(flow->bytes[d] == UNKNOWN && isnan(flow->rate[d]));
+}
+
+TEST(counts_become_bytes_and_rates)
+{
+	const struct sample *sample;
+
+	start_simple(SOURCE_PERF, 64);
+	pass(0.5, 1000000, GIB_OF_LINES);
+	sample = take();
+	assert_int_equal(sample->flow.quality, QUALITY_EXACT);
+	assert_int_equal(sample->flow.bytes[READ], 64000000);
+	assert_int_equal(sample->flow.bytes[TOTAL], 64000000 + 1073741824);
+	assert_exactly(sample->flow.rate[READ], 128000000);
+	assert_exactly(sample->flow.rate[WRITE], 2147483648.0);
+	assert_exactly(sample->interval_seconds, 0.5);
+	assert_true(isnan(sample->limit.peak) && isnan(sample->limit.utilization) &&
+		    isnan(sample->dram_watts));
+}
+
+TEST(rates_come_from_the_groups_clock_however_late_we_look_at_ours)
+{
+	start_simple(SOURCE_PERF, 64);
+	pass(1, LINES(10e9), 0);
+	rig.readings[0].latest_ns += 300 * NS_PER_MS;
+	rig.now.monotonic_ns += 300 * NS_PER_MS;
+	assert_exactly(take()->flow.rate[READ], 10e9);
+}
+
+TEST(bytes_and_rates_add_up_through_the_levels)
+{
+	uint64_t seed = 2;
+
+	plan(SOURCE_PERF, 48, 2, 3);
+	start();
+	for (int i = 0; i < 200; i++) {
+		const struct sample *sample;
+		int64_t bytes[2] = { 0 };
+		double rate = 0;
+
+		pass(0.013, 0, 0);
+		for (size_t g = 0; g < 6; g++) {
+			uint64_t lines = next_random(&seed) % 100000000;
+
+			rig.readings[g].counts[g % 2] += lines;
+			bytes[g / 3] += (int64_t)lines * 64;
+		}
+		sample = take();
+		for (size_t c = 0; c < 6; c++)
+			rate += sample->channels[c].flow.rate[TOTAL];
+		assert_int_equal(sample->sockets[1].flow.bytes[TOTAL], bytes[1]);
+		assert_int_equal(sample->flow.bytes[TOTAL], bytes[0] + bytes[1]);
+		assert_exactly(sample->flow.rate[TOTAL], rate);
+	}
+}
+
+TEST(raw_32_bit_registers_wrap_without_loss)
+{
+	start_simple(SOURCE_MMIO, 32);
+	for (int second = 0; second < 15; second++) {
+		pass(1, LINES(60e9), 0);
+		poll_once();
+	}
+	assert_int_equal(meter_take(rig.meter)->flow.bytes[READ], INT64_C(900000000000));
+}
+
+TEST(values_from_perf_are_not_cut_to_the_hardwares_width)
+{
+	const struct sample *sample;
+
+	start_simple(SOURCE_PERF, 32);
+	pass(1, LINES(10e9), 0);
+	take();
+	pass(40, LINES(400e9), 0);
+	sample = take();
+	assert_int_equal(sample->flow.bytes[READ], INT64_C(400000000000));
+	assert_int_equal(sample->flow.quality, QUALITY_EXACT);
+}
+
+TEST(a_gap_on_fast_32_bit_counters_is_partial_under_perf)
+{
+	start_simple(SOURCE_PERF, 32);
+	pass(1, LINES(60e9), 0);
+	take();
+	pass(10, LINES(600e9) - (UINT64_C(2) << 32), 0);
+	assert_int_equal(take()->flow.quality, QUALITY_PARTIAL);
+}
+
+TEST(a_gap_on_raw_32_bit_registers_is_missing)
+{
+	start_simple(SOURCE_MMIO, 32);
+	pass(2.5, 1000, 0);
+	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	pass(1, 1000, 0);
+	assert_int_equal(take()->flow.bytes[READ], 64000);
+	start_simple(SOURCE_MMIO, 64);
+	pass(5, 1000, 0);
+	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
+}
+
+TEST(a_leap_is_implausible_then_missing_until_the_counter_moves)
+{
+	const uint64_t leaps[] = { UINT64_MAX - 5, (UINT64_C(1) << 32) - 1000,
+				   (UINT64_C(1) << 31) + 1 };
+
+	for (size_t i = 0; i < COUNT_OF(leaps); i++) {
+		start_simple(SOURCE_PERF, 32);
+		pass(1, leaps[i], 10);
+		assert_uncounted(&take()->flow, QUALITY_IMPLAUSIBLE);
+		pass(1, 0, 10);
+		assert_uncounted(&take()->flow, QUALITY_MISSING);
+		pass(1, 100, 10);
+		assert_int_equal(take()->flow.bytes[READ], 6400);
+	}
+}
+
+TEST(the_ceiling_grows_with_time_but_is_never_below_a_seconds_worth)
+{
+	start_simple(SOURCE_PERF, 64);
+	pass(0.001, UINT64_C(1) << 31, 0);
+	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
+	pass(4, UINT64_C(1) << 33, 0);
+	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
+}
+
+TEST(a_register_that_reads_all_ones_counts_nothing)
+{
+	start_simple(SOURCE_MMIO, 32);
+	rig.readings[0].counts[0] = 0xc0000000;
+	pass(1, 0, 0);
+	take();
+	pass(1, 0x3fffffff, 0); /* by its size alone, a plausible step */
+	assert_uncounted(&take()->flow, QUALITY_IMPLAUSIBLE);
+	pass(1, 0, 0);
+	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	pass(1, 0x1234, 0);
+	assert_uncounted(&take()->flow, QUALITY_IMPLAUSIBLE);
+	pass(1, 1, 0);
+	assert_int_equal(take()->flow.bytes[READ], 64);
+}
+
+TEST(shared_counters_are_extrapolated_by_the_clock)
+{
+	const struct sample *sample;
+
+	start_simple(SOURCE_PERF, 48);
+	pass(1, LINES(2.5e9), 0);
+	rig.readings[0].running_ns = 300 * NS_PER_MS;
+	rig.readings[0].clock_ns = 250 * NS_PER_MS;
+	sample = take();
+	assert_int_equal(sample->flow.quality, QUALITY_SCALED);
+	assert_exactly(sample->flow.rate[READ], 10e9);
+	assert_int_equal(sample->flow.bytes[READ], INT64_C(10000000000));
+}
+
+TEST(a_starved_group_is_missing_although_its_clock_creeps)
+{
+	start_simple(SOURCE_PERF, 48);
+	pass(1, 0, 0);
+	rig.readings[0].running_ns = 0;
+	rig.readings[0].clock_ns = 5 * NS_PER_MS;
+	assert_uncounted(&take()->flow, QUALITY_MISSING);
+}
+
+TEST(time_that_perf_did_not_count_makes_a_lower_bound)
+{
+	const struct sample *sample;
+
+	start_simple(SOURCE_PERF, 48);
+	pass(0.98, LINES(9.8e9), 0);
+	rig.readings[0].earliest_ns = rig.readings[0].latest_ns = NS_PER_SECOND;
+	sample = take();
+	assert_int_equal(sample->flow.quality, QUALITY_PARTIAL);
+	assert_exactly(sample->flow.rate[READ], 10e9);
+}
+
+TEST(a_socket_that_leaves_makes_the_machine_partial_until_it_is_back)
+{
+	const struct sample *sample;
+
+	plan(SOURCE_PERF, 48, 2, 1);
+	start();
+	pass(1, 100, 0);
+	rig.readings[1].state = READING_FAILED;
+	sample = take();
+	assert_uncounted(&sample->sockets[1].flow, QUALITY_MISSING);
+	assert_int_equal(sample->flow.quality, QUALITY_PARTIAL);
+	assert_int_equal(sample->flow.bytes[READ], 6400);
+	pass(1, 100, 0);
+	rig.readings[1] = (struct reading){ READING_BASELINE, .latest_ns = rig.now.monotonic_ns };
+	assert_int_equal(take()->flow.quality, QUALITY_PARTIAL);
+	set_states(READING_GOOD);
+	pass(1, 100, 0);
+	sample = take();
+	assert_int_equal(sample->flow.quality, QUALITY_EXACT);
+	assert_int_equal(sample->flow.bytes[READ], 12800);
+}
+
+TEST(an_empty_channel_keeps_its_row_and_has_no_say_in_the_quality)
+{
+	const struct sample *sample;
+
+	plan(SOURCE_PERF, 48, 1, 3);
+	rig.plan.sockets[0].populated_channels = 1;
+	start();
+	pass(1, 0, 0);
+	assert_int_equal(take()->channels[1].populated, FLAG_UNKNOWN);
+	pass(1, 0, 0);
+	rig.readings[0].counts[0] += 100;
+	rig.readings[2].state = READING_ABSENT;
+	sample = take();
+	assert_int_equal(sample->channels[0].populated, FLAG_TRUE);
+	assert_int_equal(sample->channels[1].populated, FLAG_FALSE);
+	assert_uncounted(&sample->channels[2].flow, QUALITY_MISSING);
+	assert_int_equal(sample->flow.quality, QUALITY_EXACT);
+	pass(1, 0, 0);
+	rig.readings[0].state = READING_FAILED;
+	assert_uncounted(&take()->flow, QUALITY_MISSING);
+}
+
+TEST(an_interval_that_spans_a_suspend_is_dropped)
+{
+	start_simple(SOURCE_PERF, 64);
+	pass(1, 100, 100);
+	rig.now.suspended_ns += 60 * NS_PER_SECOND;
+	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	pass(1, 100, 100);
+	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
+}
+
+TEST(a_step_of_the_wall_clock_moves_only_the_time)
+{
+	const struct sample *sample;
+
+	start_simple(SOURCE_PERF, 64);
+	pass(1, 100, 0);
+	rig.now.wall_ns -= 500 * NS_PER_SECOND;
+	sample = take();
+	assert_int_equal(sample->time_us, 501000000);
+	assert_exactly(sample->elapsed_seconds, 1);
+	assert_exactly(sample->flow.rate[READ], 6400);
+}
+
+TEST(utilization_is_unclamped_but_unknown_far_above_a_derived_peak)
+{
+	static const struct {
+		const char *source;
+		double rate, utilization;
+	} cases[] = { { "smbios", 10.5e9, 1.05 }, { "smbios", 12e9, NAN }, { "user", 30e9, 3 } };
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		double utilization;
+
+		plan(SOURCE_PERF, 64, 1, 1);
+		rig.plan.peak = (struct peak){ 10e9, cases[i].source };
+		start();
+		pass(1, LINES(cases[i].rate), 0);
+		utilization = take()->limit.utilization;
+		assert_true(isnan(cases[i].utilization) ? isnan(utilization) :
+							  utilization == cases[i].utilization);
+	}
+}
+
+TEST(a_controller_with_only_a_total_leaves_reads_and_writes_unknown)
+{
+	const struct sample *sample;
+
+	plan(SOURCE_PERF, 48, 1, 1);
+	rig.plan.groups[0].counter_count = 0;
+	add_counter(&rig.plan.groups[0], KIND_TOTAL, 64, 0);
+	start();
+	pass(1, 100, 0);
+	sample = take();
+	assert_int_equal(sample->flow.bytes[TOTAL], 6400);
+	assert_true(sample->flow.bytes[READ] == UNKNOWN && isnan(sample->flow.rate[WRITE]));
+}
+
+TEST(latency_page_hits_watts_and_the_clocks_peak_follow_their_formulas)
+{
+	static const enum counter_kind kinds[] = { KIND_CLOCK, KIND_OCCUPANCY, KIND_INSERTS,
+						   KIND_ACTIVATES, KIND_ACCESSES };
+	static const uint64_t counts[] = { 1599000000, 4000, 100, 30, 100 };
+	const struct sample *sample;
+
+	plan(SOURCE_PERF, 48, 1, 1);
+	rig.plan.bytes_per_clock = 16;
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		add_counter(&rig.plan.groups[0], kinds[i], 1, 0);
+	add_counter(APPEND(rig.plan.groups, rig.plan.group_count), KIND_ENERGY, 0x1p-32, 0);
+	start();
+	pass(1, 100, 0);
+	memcpy(&rig.readings[0].counts[2], counts, sizeof counts);
+	rig.readings[1].counts[0] = UINT64_C(25) << 32;
+	sample = take();
+	assert_near(sample->flow.read_latency_seconds, 40 / 1599e6, 1e-15);
+	assert_near(sample->sockets[0].flow.page_hit_ratio, 0.7, 1e-9);
+	assert_exactly(sample->dram_watts, 25);
+	assert_exactly(sample->limit.peak, 25.6e9);
+	assert_string_equal(sample->limit.source, "clock");
+	pass(1, 100, 0);
+	rig.readings[1].state = READING_FAILED;
+	sample = take();
+	assert_true(isnan(sample->flow.read_latency_seconds) &&
+		    isnan(sample->flow.page_hit_ratio) && isnan(sample->dram_watts));
+}

@@ -1,0 +1,192 @@
+/* Ring records built word by word, as perf_event_open(2) lays them out. */
+#include "task/processes.h"
+#include "task/stacks.h"
+#include "task/symbols.h"
+#include "unit.h"
+
+/* Above any real pid, so that /proc has nothing to add. */
+enum { PARENT = 5000000, CHILD, THREAD };
+
+#define PAIR(first, second) ((uint64_t)(second) << 32 | (first))
+#define WORDS(...) (const uint64_t[]){ __VA_ARGS__ }, sizeof((const uint64_t[]){ __VA_ARGS__ })
+
+static struct record_format format;
+static struct buffer bytes;
+
+static void build(uint32_t type, const uint64_t *words, size_t size, const char *text)
+{
+	static const char padding[8];
+	const struct perf_event_header header = { .type = type };
+
+	buffer_free(&bytes);
+	buffer_append(&bytes, &header, sizeof header);
+	buffer_append(&bytes, words, size);
+	if (text) {
+		buffer_puts(&bytes, text);
+		buffer_append(&bytes, padding, 8 - strlen(text) % 8);
+	}
+	if (type != PERF_RECORD_SAMPLE)
+		buffer_append(&bytes, WORDS(PAIR(PARENT, PARENT), 777));
+}
+
+static const struct record *decoded(uint32_t type, const uint64_t *words, size_t size,
+				    const char *text)
+{
+	static struct record record;
+
+	build(type, words, size, text);
+	assert_true(record_decode(bytes.data, bytes.length, &format, &record));
+	return &record;
+}
+
+static const struct record *sample_of(uint32_t pid, uint64_t period, uint64_t cgroup)
+{
+	format = (struct record_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CGROUP, 0 };
+	return decoded(PERF_RECORD_SAMPLE, WORDS(PAIR(pid, THREAD), 1, period, cgroup), NULL);
+}
+
+static const struct record *named(uint32_t pid, uint32_t thread, const char *name)
+{
+	return decoded(PERF_RECORD_COMM, WORDS(PAIR(pid, thread)), name);
+}
+
+static const struct record *life_event(uint32_t type, uint32_t pid, uint32_t thread)
+{
+	return decoded(type, WORDS(PAIR(pid, PARENT), PAIR(thread, PARENT), 1), NULL);
+}
+
+static struct attribution finish(struct processes *processes)
+{
+	struct attribution attribution = { 0 };
+
+	processes_take(processes, &attribution);
+	processes_free(processes);
+	return attribution;
+}
+
+TEST(samples_weigh_as_much_as_their_periods)
+{
+	struct processes processes = { 0 };
+	struct attribution result;
+
+	processes_add(&processes, decoded(PERF_RECORD_CGROUP, WORDS(42), "/batch"));
+	for (int i = 0; i < 10; i++)
+		processes_add(&processes, sample_of(PARENT, 100, 0));
+	processes_add(&processes, sample_of(CHILD, 3000, 42));
+	result = finish(&processes);
+	assert_int_equal(result.count, 2);
+	assert_int_equal(result.processes[0].pid, CHILD);
+	assert_exactly(result.processes[0].share, 0.75);
+	assert_string_equal(result.processes[0].cgroup, "/batch");
+	assert_int_equal(result.processes[1].events, 1000);
+	assert_string_equal(result.processes[1].cgroup, "");
+	attribution_clear(&result);
+}
+
+TEST(a_sample_without_a_period_weighs_the_fixed_one)
+{
+	format = (struct record_format){ 0, 19 };
+	assert_int_equal(decoded(PERF_RECORD_SAMPLE, WORDS(PAIR(CHILD, CHILD), 1), NULL)->count,
+			 19);
+}
+
+TEST(names_follow_forks_and_execs_but_not_threads_or_a_reused_pid)
+{
+	struct processes processes = { 0 };
+	struct attribution result;
+
+	processes_add(&processes, named(PARENT, PARENT, "shell"));
+	processes_add(&processes, life_event(PERF_RECORD_FORK, CHILD, CHILD));
+	processes_add(&processes, named(CHILD, CHILD, "compiler"));
+	processes_add(&processes, life_event(PERF_RECORD_FORK, CHILD, THREAD));
+	processes_add(&processes, named(CHILD, THREAD, "worker"));
+	processes_add(&processes, sample_of(CHILD, 2, 0));
+	processes_add(&processes, life_event(PERF_RECORD_EXIT, CHILD, CHILD));
+	processes_add(&processes, life_event(PERF_RECORD_FORK, CHILD, CHILD));
+	processes_add(&processes, sample_of(CHILD, 1, 0));
+	result = finish(&processes);
+	assert_int_equal(result.count, 2);
+	assert_string_equal(result.processes[0].name, "compiler");
+	assert_string_equal(result.processes[1].name, "shell");
+	attribution_clear(&result);
+}
+
+TEST(lost_and_throttled_samples_are_counted)
+{
+	struct processes processes = { 0 };
+	struct attribution result;
+
+	assert_int_equal(decoded(PERF_RECORD_LOST, WORDS(1, 40), NULL)->time_ns, 777);
+	processes_add(&processes, decoded(PERF_RECORD_LOST, WORDS(1, 40), NULL));
+	processes_add(&processes, decoded(PERF_RECORD_LOST_SAMPLES, WORDS(2), NULL));
+	processes_add(&processes, decoded(PERF_RECORD_THROTTLE, WORDS(1, 2, 3), NULL));
+	processes_add(&processes, decoded(PERF_RECORD_UNTHROTTLE, WORDS(1, 2, 3), NULL));
+	result = finish(&processes);
+	assert_int_equal(result.lost_samples, 42);
+	assert_int_equal(result.throttles, 1);
+	attribution_clear(&result);
+}
+
+TEST(the_lbr_gives_the_callers_and_the_callchain_the_sampled_address)
+{
+	const struct record *record;
+	struct record cut;
+
+	format = (struct record_format){
+		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_CGROUP, 1
+	};
+	record = decoded(PERF_RECORD_SAMPLE,
+			 WORDS(PAIR(CHILD, CHILD), 1, 3, PERF_CONTEXT_USER, 0x3010,
+			       0xbad, /* the callchain */
+			       2, 0x2020, 0x3000, 0, 0x1030, 0x2000,
+			       0, /* from, to and flags, twice */
+			       42),
+			 NULL);
+	assert_int_equal(record->depth, 3);
+	assert_memory_equal(record->stack, ((uint64_t[]){ 0x3010, 0x2020, 0x1030 }), 24);
+	assert_int_equal(record->cgroup, 42);
+	for (size_t size = 0; size < bytes.length; size++)
+		assert_false(record_decode(bytes.data, size, &format, &cut));
+}
+
+TEST(frame_pointers_give_user_frames_only)
+{
+	const struct record *record;
+
+	format = (struct record_format){ PERF_SAMPLE_CALLCHAIN, 1 };
+	record = decoded(PERF_RECORD_SAMPLE,
+			 WORDS(PAIR(CHILD, CHILD), 1, 5, PERF_CONTEXT_KERNEL, 0xdead,
+			       PERF_CONTEXT_USER, 0x3010, 0x2025),
+			 NULL);
+	assert_int_equal(record->depth, 2);
+	assert_memory_equal(record->stack, ((uint64_t[]){ 0x3010, 0x2024 }), 16);
+}
+
+TEST(stacks_fold_outermost_first_and_keep_hostile_names_in_one_frame)
+{
+	struct stacks *stacks = stacks_new();
+	struct buffer out = { 0 };
+
+	stacks_add(stacks,
+		   decoded(PERF_RECORD_MMAP, WORDS(PAIR(PARENT, PARENT), 0x1000, 0x1000, 0),
+			   "/gone/app"),
+		   "");
+	stacks_add(stacks,
+		   decoded(PERF_RECORD_MMAP, WORDS(PAIR(PARENT, PARENT), 0x3000, 0x1000, 0),
+			   "/gone/l;b"),
+		   "");
+	stacks_add(stacks, life_event(PERF_RECORD_FORK, CHILD, CHILD), "");
+	format = (struct record_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN, 0 };
+	for (uint64_t period = 10; period <= 20; period += 10)
+		stacks_add(stacks,
+			   decoded(PERF_RECORD_SAMPLE,
+				   WORDS(PAIR(CHILD, CHILD), 1, period, 3, PERF_CONTEXT_USER,
+					 0x3010, 0x1021),
+				   NULL),
+			   "=a;b\n");
+	stacks_write(stacks, &out);
+	assert_string_equal(out.data, symbols_available ? "_a_b?;[app];[l_b] 30\n" :
+							  "_a_b?;app+0x20;l_b+0x10 30\n");
+	buffer_free(&out);
+	stacks_free(stacks);
+}

@@ -1,0 +1,94 @@
+/* The parts of the dashboard that need no terminal. */
+#include <stdlib.h>
+
+#include "tui/history.h"
+#include "tui/layout.h"
+#include "unit.h"
+
+static bool overlap(struct area a, struct area b)
+{
+	return a.height > 0 && b.height > 0 && a.x < b.x + b.width && b.x < a.x + a.width &&
+	       a.y < b.y + b.height && b.y < a.y + a.height;
+}
+
+static const char *fault_in(int columns, int rows, struct contents contents)
+{
+	struct layout layout = layout_compute(columns, rows, contents);
+	const struct area *areas = layout.areas;
+
+	for (enum panel panel = 0; panel < PANEL_COUNT; panel++) {
+		struct area area = areas[panel];
+
+		if (area.height < 0 ||
+		    (area.height > 0 &&
+		     (area.x < 0 || area.y < 0 || area.width < 38 ||
+		      area.x + area.width > columns || area.y + area.height > rows)))
+			return "a panel is off the screen, or too narrow";
+		for (enum panel other = 0; other < panel; other++)
+			if (overlap(area, areas[other]))
+				return "panels overlap";
+	}
+	if (!layout.fits || !areas[PANEL_GAUGE].height || !areas[PANEL_FIGURES].height ||
+	    !areas[PANEL_STATUS].height || !areas[PANEL_KEYS].height)
+		return "the answer is not shown";
+	if ((areas[PANEL_GRAPH].height && areas[PANEL_GRAPH].height < 4) ||
+	    areas[PANEL_SOCKETS].height == 1 ||
+	    (contents.processes && areas[PANEL_PROCESSES].height < 2))
+		return "a panel has room for its title alone";
+	if (rows >= 24 && (!areas[PANEL_GRAPH].height || !areas[PANEL_SOCKETS].height))
+		return "a full-size terminal lacks the graph or the sockets";
+	if (areas[PANEL_SOCKETS].height && areas[PANEL_SOCKETS].width / layout.socket_columns < 37)
+		return "a socket's block is too narrow";
+	return NULL;
+}
+
+TEST(the_layout_is_sound_at_every_size)
+{
+	static const int shapes[][2] = { { 1, 1 }, { 1, 2 }, { 1, 13 }, { 2, 7 },
+					 { 3, 5 }, { 8, 1 }, { 8, 13 } };
+
+	for (int columns = LEAST_COLUMNS; columns <= 300; columns++) {
+		for (int rows = LEAST_ROWS; rows <= 100; rows++) {
+			for (size_t i = 0; i < 4 * COUNT_OF(shapes); i++) {
+				struct contents contents = { shapes[i / 4][0], shapes[i / 4][1],
+							     i & 1, i & 2 };
+
+				if (fault_in(columns, rows, contents))
+					fail_msg("%dx%d, case %zu: %s", columns, rows, i,
+						 fault_in(columns, rows, contents));
+			}
+		}
+	}
+}
+
+TEST(a_large_terminal_shows_eight_sockets_whole_and_a_tiny_one_nothing)
+{
+	const struct contents contents = { 8, 13, true, false };
+	struct layout layout = layout_compute(300, 100, contents);
+
+	assert_int_equal(layout.areas[PANEL_SOCKETS].height,
+			 1 + layout_socket_rows(contents, layout.socket_columns));
+	assert_false(layout_compute(39, 10, contents).fits);
+	assert_false(layout_compute(40, 9, contents).fits);
+}
+
+TEST(history_gives_up_old_processes_before_old_samples)
+{
+	struct history *history = memory_zeroed(1, sizeof *history);
+	struct sample sample;
+
+	sample_init(&sample);
+	for (int i = 0; i < 200; i++)
+		attribution_add(&sample.attribution);
+	for (sample.time_us = 1; sample.time_us <= HISTORY_LIMIT + 10; sample.time_us++)
+		history_push(history, moment_new(&sample, (struct running){ 0 }));
+	assert_true(history->bytes <= (size_t)16 << 20);
+	assert_int_equal(history_at(history, 0)->sample.attribution.count, 200);
+	assert_int_equal(history_at(history, HISTORY_LIMIT - 1)->sample.time_us, 11);
+	assert_true(history_at(history, HISTORY_LIMIT - 1)->lost_processes);
+	assert_null(history_at(history, HISTORY_LIMIT));
+	history_clear(history);
+	assert_int_equal(history->bytes, 0);
+	sample_free(&sample);
+	free(history);
+}

@@ -1,0 +1,187 @@
+#!/bin/bash
+# Runs in the guest: scenarios.sh BUILD SCENARIO... Each leaves files for test_boards.py to judge.
+# The guest boots idle, so that the first burst crosses every counter's wrap.
+
+build=$1
+shift
+mkdir -m 755 /run/tools
+cp "$build/imctop" "$build/tests/bin/workload" /run/tools
+export PATH=/run/tools:$PATH
+cd /run/out || exit
+source=perf
+GIB=$((1 << 30))
+
+# attempt NAME COMMAND...: keeps the output, the errors and the status.
+attempt() {
+	"${@:2}" >"$1" 2>"$1.err"
+	echo $? >"$1.status"
+}
+
+# lines FILE COUNT: waits until the file has so many.
+lines() {
+	until [ -e "$1" ] && [ "$(wc -l <"$1")" -ge "$2" ]; do sleep 0.1; done
+}
+
+# more FILE COUNT: waits until the file has so many more.
+more() {
+	lines "$1" $(($(wc -l <"$1") + $2))
+}
+
+nobody() {
+	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+}
+
+paranoid() {
+	echo "$1" >/proc/sys/kernel/perf_event_paranoid
+}
+
+# bursts NAME [WRAPPER...]: samples around two bursts, which the wrapper's command sends.
+bursts() {
+	imctop --source $source --json -d 0.3 >"$1" &
+	lines "$1" 1
+	"${@:2}" sh -c "traffic burst $((40 * GIB)) $((36 * GIB)); sleep 0.4; traffic burst 12345664 640000"
+	more "$1" 2
+	kill $!
+	wait $!
+}
+
+beside_perf() {
+	local events
+	case $(echo /sys/bus/event_source/devices/uncore_imc*) in
+	*/uncore_imc) events=uncore_imc/data_reads/,uncore_imc/data_writes/ ;;
+	*free_running_3*) events=uncore_imc_free_running/read/,uncore_imc_free_running/write/ ;;
+	*free_running*) events=uncore_imc_free_running/data_read/,uncore_imc_free_running/data_write/ ;;
+	*) events=uncore_imc/cas_count_read/,uncore_imc/cas_count_write/ ;;
+	esac
+	bursts beside-perf perf stat -a -j -o perf -e $events --
+}
+
+scenario_perf() {
+	beside_perf
+	imctop --json -o command -- traffic burst 1073741824 536870912
+	imctop --list --json >list
+	traffic rate 10e9 4e9
+	imctop --json -n 3 >steady
+	strace -o trace imctop --json -n 3 -d 0.2 >/dev/null
+	tmux new-session -d -x 120 -y 40 imctop
+	until tmux capture-pane -p | grep -q 'moved in [12]'; do sleep 0.3; done
+	tmux send-keys Space
+	until tmux capture-pane -p | grep -q PAUSED; do sleep 0.2; done
+	tmux capture-pane -p >screen
+	tmux kill-server
+}
+
+scenario_mmio() {
+	attempt no-driver imctop
+	source=mmio
+	bursts alone
+	insmod /run/intel-uncore.ko && beside_perf && rmmod intel_uncore
+	traffic rate 10e9 4e9
+	imctop --source mmio --json -n 3 >steady
+	strace -o trace imctop --source mmio -n 1 -d 1ms >/dev/null
+	attempt mmio-as-user nobody imctop --source mmio
+}
+
+scenario_fast() {
+	traffic rate 60e9 0
+	imctop --source $source --json -n 1 -d 10 >fast &
+	[ $source = mmio ] && imctop --source mmio --json -n 15 >fast-15
+	wait
+	traffic rate 10e9 4e9
+}
+
+scenario_bad_mchbar() {
+	local config=/sys/bus/pci/devices/0000:00:00.0/config
+	printf '\0' | dd of=$config bs=1 seek=72 conv=notrunc status=none
+	attempt mchbar-disabled strace -o mchbar-disabled.trace imctop --source mmio
+	printf '\377\377\377\377' | dd of=$config bs=4 seek=18 conv=notrunc status=none
+	attempt mchbar-ones strace -o mchbar-ones.trace imctop --source mmio
+}
+
+# Last in its boot, since it cannot be undone.
+scenario_lockdown() {
+	lsmod | grep -q intel_uncore || insmod /run/intel-uncore.ko
+	echo integrity >/sys/kernel/security/lockdown
+	attempt lockdown-mmio strace -o lockdown-mmio.trace imctop --source mmio
+	attempt lockdown-perf strace -o lockdown-perf.trace imctop --json -n 1 -d 0.5
+}
+
+scenario_detail() {
+	imctop --detail --json -n 2 -s >detail
+	traffic rate 0 0
+	imctop --detail --json -o detail-burst -- traffic burst $GIB $GIB
+	traffic rate 10e9 4e9
+	attempt mmio-unknown imctop --source mmio
+}
+
+scenario_sharing() {
+	for copy in 1 2 3; do imctop --json -n 4 -d 0.7 >shared-$copy & done
+	wait
+	(ulimit -Sn 32 && imctop --json -n 1 -d 0.2 >few-descriptors)
+	local pinned=uncore_imc_0/cas_count_read/D
+	perf stat -a -o /dev/null -e $pinned,$pinned,$pinned,$pinned -- imctop --json -n 1 -o starved
+	paranoid 0
+	nobody imctop --json -n 3 -d 0.7 >clock-peak
+}
+
+scenario_hotplug() {
+	imctop --json -d 0.3 >hotplug &
+	lines hotplug 2
+	for cpu in 2 3; do echo 0 >/sys/devices/system/cpu/cpu$cpu/online; done
+	more hotplug 3
+	imctop --list --json >list-offline
+	for cpu in 3 2; do echo 1 >/sys/devices/system/cpu/cpu$cpu/online; done
+	more hotplug 5
+	kill $!
+	wait $!
+}
+
+scenario_tasks() {
+	local rank=(imctop --json -P --task-event page-faults)
+	"${rank[@]}" -o pair -- workload pair 10000
+	"${rank[@]}" --task-period 1 -o brief -- workload brief 500
+	"${rank[@]}" --stacks stacks -o /dev/null -- workload hot 20000
+	mkdir /sys/fs/cgroup/job
+	"${rank[@]}" -o cgroup -- sh -c 'echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec workload named x'
+}
+
+scenario_privileges() {
+	local once=(--json -n 1 -d 10ms)
+	for capability in perfmon sys_admin; do
+		cp /run/tools/imctop /run/tools/$capability
+		setcap cap_$capability=ep /run/tools/$capability
+	done
+	for level in 3 2 1 0; do
+		paranoid $level
+		for program in imctop perfmon sys_admin; do
+			attempt $program-at-$level nobody $program "${once[@]}"
+		done
+	done
+	paranoid 2
+	attempt list-as-user nobody imctop --list --json
+	attempt lend-platform nobody perfmon --platform /dev/null
+	attempt lend-sysroot nobody perfmon --sysroot /
+	attempt lend-task-event nobody perfmon --task-event page-faults
+	attempt lend-mmio nobody perfmon --source mmio
+	attempt lend-stacks nobody perfmon --stacks /tmp/stacks -- true
+	attempt command-capabilities nobody sys_admin -- grep '^Cap[PEA]' /proc/self/status
+	cp /run/tools/imctop /run/tools/setuid
+	chmod u+s /run/tools/setuid
+	attempt setuid nobody setuid "${once[@]}"
+}
+
+scenario_calibrate() {
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p /sys/fs/cgroup/small/inner
+	echo 400M >/sys/fs/cgroup/small/memory.max
+	imctop --calibrate --json >calibration
+	sh -c 'echo $$ >/sys/fs/cgroup/small/inner/cgroup.procs; exec imctop --calibrate --json' >calibration-small
+}
+
+scenario_capture() {
+	"$(dirname "$0")/../../src/imctop-capture" /run/tree && tar -C /run -cf tree.tar tree
+}
+
+for scenario; do
+	"scenario_$scenario"
+done

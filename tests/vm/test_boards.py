@@ -1,0 +1,338 @@
+"""imctop on a stock kernel's own driver, against traffic that is known to the byte."""
+
+import concurrent.futures
+import json
+import os
+import re
+import statistics
+import subprocess
+from pathlib import Path
+
+import pytest
+from boards import BOARDS
+from guest import CACHE, KERNEL_PACKAGES, kernel
+from support import attribution, program
+
+HERE = Path(__file__).resolve().parent
+BURSTS = {"read": 40 * 2**30 + 12345664, "write": 36 * 2**30 + 640000}
+STEADY = {"read": 10e9, "write": 4e9}
+PEAKS = {
+    "skylake": 34.128e9,
+    "tigerlake": 51.2e9,
+    "alderlake": 51.2e9,
+    "skylake-sp": 213.28e9,
+    "icelake-sp": 409.6e9,
+}
+GROUPS = {"skylake": 1, "tigerlake": 2, "alderlake": 2, "skylake-sp": 12, "icelake-sp": 8}
+
+#: A boot is slow, so each does many things. The name is the board, the kernel and the source.
+BOOTS = {
+    "skylake-sp 6.12 perf": "perf detail sharing hotplug capture",
+    "skylake-sp 6.1 perf": "perf detail sharing hotplug",
+    "skylake 6.12 perf": "perf fast tasks privileges lockdown",
+    "skylake 6.1 perf": "perf fast tasks",
+    "skylake 6.12 mmio": "mmio fast bad_mchbar lockdown",
+    "icelake-sp 6.12 perf": "perf detail",
+    "tigerlake 6.12 perf": "perf calibrate",
+    "alderlake 6.12 perf": "perf",
+    "tigerlake 6.12 mmio": "mmio",
+    "alderlake 6.12 mmio": "mmio",
+}
+
+
+class Boot:
+    def __init__(self, name, folder):
+        self.board, series, self.source = name.split()
+        self.weights = BOARDS[self.board].weights
+        self.folder = folder
+        words = [HERE / "imcvm", "--board", self.board, "--kernel", series, "--out", folder]
+        words += ["--read", "0", "--write", "0", *["--no-driver"] * (self.source == "mmio")]
+        words += ["--", "bash", HERE / "scenarios.sh", program.BUILD, *BOOTS[name].split()]
+        self.result = subprocess.run(words, capture_output=True, text=True, check=False)
+
+    def text(self, name):
+        return (self.folder / name).read_text()
+
+    def records(self, name):
+        return program.parse(self.text(name))
+
+    def refusal(self, name, status):
+        assert (int(self.text(f"{name}.status")), self.text(name)) == (status, "")
+        return self.text(f"{name}.err")
+
+    def socket_share(self, socket):
+        each = len(self.weights) // BOARDS[self.board].sockets
+        return sum(self.weights[each * socket : each * (socket + 1)]) / sum(self.weights)
+
+
+@pytest.fixture(scope="session")
+def boots(request, tmp_path_factory):
+    """Starts the boots that the chosen tests need, two at a time."""
+    program.require("qemu-system-x86_64", "busybox", "cpio", "perf", "strace", "tmux", "setcap")
+    if os.uname().machine != "x86_64":
+        pytest.skip("the guest runs this machine's programs, so it must be x86-64")
+    for series, package in KERNEL_PACKAGES.items():
+        if not (CACHE / series).exists():
+            program.require("apt-cache")
+            if not subprocess.run(
+                ["apt-cache", "show", package], capture_output=True, check=False
+            ).stdout:
+                pytest.skip(f"apt does not offer {package}, which is Debian 12's")
+            kernel(series)
+    wanted = {
+        item.callspec.params.get("boot")
+        for item in request.session.items
+        if hasattr(item, "callspec")
+    }
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        yield {
+            name: pool.submit(Boot, name, tmp_path_factory.mktemp("out"))
+            for name in BOOTS
+            if name in wanted
+        }
+
+
+@pytest.fixture
+def boot(request, boots):
+    done = boots[request.param].result()
+    print(done.result.stderr)
+    assert done.result.returncode == 0
+    return done
+
+
+def after(*scenarios):
+    names = [name for name, listed in BOOTS.items() if set(scenarios) & set(listed.split())]
+    return pytest.mark.parametrize("boot", names, indirect=True)
+
+
+def median(samples, key):
+    return statistics.median(sample[key] for sample in samples)
+
+
+def assert_moved(boot, samples, truth):
+    """To within one cache line for each physical channel."""
+    assert {sample["quality"] for sample in samples} == {"exact"}
+    sockets = BOARDS[boot.board].sockets
+    for direction, size in truth.items():
+        key, slack = f"{direction}_bytes", 64 * len(boot.weights)
+        assert sum(sample[key] for sample in samples) == pytest.approx(size, abs=slack)
+        for socket in range(sockets):
+            moved = sum(sample["sockets"][socket][key] for sample in samples)
+            assert moved == pytest.approx(size * boot.socket_share(socket), abs=slack / sockets)
+
+
+def assert_steady(samples, tolerance=0.01):
+    for direction, rate in STEADY.items():
+        assert median(samples, f"{direction}_bytes_per_second") == pytest.approx(
+            rate, rel=tolerance
+        )
+
+
+@after("perf", "mmio")
+def test_bursts_across_the_wrap_add_up_and_agree_with_perf_stat(boot):
+    samples = boot.records("beside-perf")
+    assert_moved(boot, samples, BURSTS)
+    rows = [json.loads(line) for line in boot.text("perf").splitlines() if line.startswith("{")]
+    for direction in BURSTS:
+        mebibytes = sum(float(row["counter-value"]) for row in rows if direction in row["event"])
+        moved = sum(sample[f"{direction}_bytes"] for sample in samples)
+        assert moved == pytest.approx(mebibytes * 2**20, abs=64 * len(boot.weights))
+
+
+@after("perf", "mmio")
+def test_steady_traffic_and_the_peak(boot):
+    samples = boot.records("steady")
+    assert_steady(samples)
+    for sample in samples:
+        assert (sample["source"], sample["synthetic"], sample["quality"]) == (
+            boot.source,
+            False,
+            "exact",
+        )
+        assert (sample["peak_bytes_per_second"], sample["peak_source"]) == (
+            PEAKS[boot.board],
+            "smbios",
+        )
+        assert (
+            sum(socket["peak_bytes_per_second"] for socket in sample["sockets"])
+            == PEAKS[boot.board]
+        )
+    if boot.board == "skylake":
+        assert samples[1]["requesters"] == pytest.approx(
+            {"cores": 0.7, "graphics": 0.25, "io": 0.05}, abs=0.01
+        )
+
+
+@after("fast")
+def test_60_gigabytes_a_second_lose_no_wrap(boot):
+    (sample,) = boot.records("fast")
+    assert (sample["read_bytes"], sample["quality"]) == (pytest.approx(600e9, rel=0.01), "exact")
+    if boot.source == "mmio":
+        assert sum(item["read_bytes"] for item in boot.records("fast-15")) == pytest.approx(
+            900e9, rel=0.01
+        )
+
+
+@after("perf")
+def test_a_commands_summary_has_its_bytes(boot):
+    summary = boot.records("command")[-1]
+    assert (summary["type"], summary["exit_status"]) == ("summary", 0)
+    assert_moved(boot, [summary], {"read": 2**30, "write": 2**29})
+
+
+@after("perf")
+def test_one_read_for_each_group_and_a_clock_in_each(boot):
+    trace = boot.text("trace")
+    leaders = re.findall(r"^perf_event_open\(.*, -1, \d+, -1, \w+\) = (\d+)", trace, re.M)
+    clocked = re.findall(
+        r"^perf_event_open\(.*PERF_COUNT_SW_CPU_CLOCK.*, (\d+), \w+\) = \d+", trace, re.M
+    )
+    assert leaders == clocked
+    assert len(leaders) == GROUPS[boot.board]
+    last_sample = re.split(r"^write\(1, .*\n", trace, flags=re.M)[2]
+    assert re.findall(r"^read\((\d+),", last_sample, re.M)[1:] == leaders
+    assert len(last_sample.splitlines()) + 1 <= len(leaders) + 3
+
+
+@after("perf")
+def test_the_dashboard_shows_the_rates(boot):
+    screen = boot.text("screen")
+    shown = [
+        float(re.search(rf"{name} +([\d.]+) GB/s", screen)[1])
+        for name in ("Read", "Write", "Total")
+    ]
+    assert shown == pytest.approx([10, 4, 14], rel=0.03)
+    assert "socket 0" in screen
+    assert screen.count("empty") == boot.weights.count(0)
+    assert "idle" not in screen
+
+
+@after("perf")
+def test_the_list(boot):
+    (machine,) = boot.records("list")
+    assert (machine["problem"], machine["peak_bytes_per_second"]) == (None, PEAKS[boot.board])
+    assert len(machine["dimms"]) == len(boot.weights) - boot.weights.count(0)
+    assert "[8086:" in machine["controller"]
+
+
+@after("detail")
+def test_detail_leaves_the_bandwidth_exact(boot):
+    summary = boot.records("detail")[-1]
+    channels = [
+        row for socket in summary["sockets"] for row in socket["channels"] if row["populated"]
+    ]
+    weights = [weight for weight in boot.weights if weight]
+    latency = {"skylake-sp": 30e-9, "icelake-sp": 25e-9}[boot.board]
+    assert [row["read_bytes_per_second"] for row in channels] == pytest.approx(
+        [10e9 * weight / sum(weights) for weight in weights], rel=0.02
+    )
+    for level in (summary, *summary["sockets"]):
+        assert level["read_latency_seconds"] == pytest.approx(latency, rel=0.05)
+        assert level["page_hit_ratio"] == pytest.approx(0.7, abs=0.02)
+    assert all("read_latency_seconds" in row for row in channels)
+    assert_moved(boot, boot.records("detail-burst")[-1:], {"read": 2**30, "write": 2**30})
+    assert "will not guess" in boot.refusal("mmio-unknown", 3)
+
+
+@after("sharing")
+def test_shared_counters_are_scaled_and_starved_ones_missing(boot):
+    for copy in "123":
+        scaled = [
+            sample for sample in boot.records(f"shared-{copy}") if sample["quality"] == "scaled"
+        ]
+        assert len(scaled) >= 2
+        assert_steady(scaled, 0.1)
+    (sample,) = boot.records("starved")
+    starved = sample["sockets"][0]["channels"][0]
+    assert (sample["quality"], starved["quality"], starved["total_bytes"]) == (
+        "partial",
+        "missing",
+        None,
+    )
+    assert boot.records("few-descriptors")[0]["quality"] == "exact"
+
+
+@after("sharing")
+def test_without_the_dimm_table_the_clock_gives_the_peak(boot):
+    sample = boot.records("clock-peak")[-1]
+    assert (sample["peak_bytes_per_second"], sample["peak_source"]) == (PEAKS[boot.board], "clock")
+
+
+@after("hotplug")
+def test_a_socket_goes_offline_and_returns(boot):
+    samples = boot.records("hotplug")
+    assert re.fullmatch("e+p{3,}e{2,}", "".join(sample["quality"][0] for sample in samples))
+    offline = [sample for sample in samples if sample["sockets"][1]["quality"] == "missing"]
+    assert median(offline, "read_bytes_per_second") == pytest.approx(7.5e9, rel=0.03)
+    assert {sample["sockets"][1]["total_bytes"] for sample in offline} == {None}
+    assert_steady(samples[-3:], 0.03)
+    assert "offline" in boot.records("list-offline")[0]["warnings"][0]
+
+
+@after("mmio")
+def test_mmio_needs_no_driver_and_only_reads(boot):
+    assert_moved(boot, boot.records("alone"), BURSTS)
+    assert re.search("modprobe.*--source mmio", boot.refusal("no-driver", 3), re.S)
+    assert "sudo imctop --source mmio" in boot.refusal("mmio-as-user", 4)
+    trace = boot.text("trace")
+    assert '"/dev/mem", O_RDONLY' in trace
+    assert "PROT_READ, MAP_SHARED" in trace
+    assert not re.search(r'"/(dev|sys)/[^"]*", O_(RDWR|WRONLY)|ioperm|iopl', trace)
+
+
+@after("bad_mchbar")
+def test_a_bad_mchbar_is_never_mapped(boot):
+    for name in ("mchbar-disabled", "mchbar-ones"):
+        assert "MCHBAR" in boot.refusal(name, 3)
+        assert "MAP_SHARED" not in boot.text(f"{name}.trace").split("/dev/mem")[1]
+
+
+@after("lockdown")
+def test_lockdown_stops_mmio_and_not_perf(boot):
+    assert "lockdown" in boot.refusal("lockdown-mmio", 4)
+    assert_steady(boot.records("lockdown-perf"), 0.05)
+    assert '"/dev/mem"' not in boot.text("lockdown-mmio.trace") + boot.text("lockdown-perf.trace")
+
+
+@after("tasks")
+def test_attribution(boot):
+    attribution.assert_three_to_one(boot.records("pair")[-1])
+    attribution.assert_all_brief_ones(boot.records("brief")[-1])
+    attribution.assert_hot_function_leads(boot.text("stacks"))
+    assert boot.records("cgroup")[-1]["processes"][0]["cgroup"] == "/job"
+
+
+@after("privileges")
+def test_the_least_privilege_at_each_paranoid_level(boot):
+    for name, highest in {"imctop": 0, "perfmon": 2, "sys_admin": 3}.items():
+        for level in range(4):
+            if level <= highest:
+                assert boot.records(f"{name}-at-{level}")[0]["quality"] == "exact"
+            else:
+                assert f"paranoid is {level}" in boot.refusal(f"{name}-at-{level}", 4)
+    (machine,) = boot.records("list-as-user")
+    assert (machine["problem_code"], len(machine["counters"])) == ("paranoid", 5)
+
+
+@after("privileges")
+def test_capabilities_are_not_lent_out(boot):
+    for option in ("platform", "sysroot", "task-event", "mmio", "stacks"):
+        assert "file capabilities" in boot.refusal(
+            f"lend-{option}", 125 if option == "stacks" else 4
+        )
+    assert boot.text("command-capabilities").split()[1::2] == ["0" * 16] * 3
+    assert "setuid" in boot.refusal("setuid", 4)
+
+
+@after("calibrate")
+def test_calibration_finds_that_real_accesses_are_not_counted(boot):
+    assert boot.records("calibration")[0]["verdict"] == "disagrees"
+    assert 0 < boot.records("calibration-small")[0]["buffer_bytes"] <= 100 * 2**20
+
+
+@after("capture")
+def test_a_capture_lists_as_the_machine_did(boot, tmp_path):
+    subprocess.run(["tar", "-C", tmp_path, "-xf", boot.folder / "tree.tar"], check=True)
+    (original,), copy = boot.records("list"), program.listing(tmp_path / "tree")
+    for key in ("platform", "counters", "dimms", "peak_bytes_per_second"):
+        assert copy[key] == original[key]
