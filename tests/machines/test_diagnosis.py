@@ -14,6 +14,7 @@ ABSENCES = [
     (SKYLAKE + "flags = fpu hypervisor", "virtual_machine", "ssh HOST"),
     (SKYLAKE + "[]\n.dockerenv =", "container", "docker run"),
     (SKYLAKE, "driver_not_loaded", "sudo modprobe intel_uncore"),
+    (SKYLAKE + "[]\n.dockerenv =\n[pmu software]\ntype = 1", "driver_not_loaded", "on its host"),
     (ZEN4, "driver_not_loaded", "sudo modprobe amd_uncore"),
     (SKYLAKE + "[pmu uncore_cbox_0]\ntype = 9", "no_imc_pmu", "sudo imctop --source mmio"),
     (FUTURE + "[pmu uncore_type_6_0]\ntype = 9", "cpu_newer_than_kernel", "full-upgrade"),

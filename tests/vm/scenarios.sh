@@ -35,11 +35,13 @@ paranoid() {
 	echo "$1" >/proc/sys/kernel/perf_event_paranoid
 }
 
-# bursts NAME [WRAPPER...]: samples around two bursts, which the wrapper's command sends.
+# bursts NAME: samples around two bursts.
 bursts() {
-	imctop --source $source --json -d 0.3 >"$1" &
+	imctop --source "$source" --json -d 0.3 >"$1" &
 	lines "$1" 1
-	"${@:2}" sh -c "traffic burst $((40 * GIB)) $((36 * GIB)); sleep 0.4; traffic burst 12345664 640000"
+	traffic burst $((40 * GIB)) $((36 * GIB))
+	more "$1" 1
+	traffic burst 12345664 640000
 	more "$1" 2
 	kill $!
 	wait $!
@@ -53,7 +55,9 @@ beside_perf() {
 	*free_running*) events=uncore_imc_free_running/data_read/,uncore_imc_free_running/data_write/ ;;
 	*) events=uncore_imc/cas_count_read/,uncore_imc/cas_count_write/ ;;
 	esac
-	bursts beside-perf perf stat -a -j -o perf -e $events --
+	# perf starts first: opening its events stops all others on the PMU for a moment.
+	export -f bursts lines more
+	source=$source GIB=$GIB perf stat -a -j -o perf -e $events -- bash -c 'bursts beside-perf'
 }
 
 scenario_perf() {
@@ -141,8 +145,13 @@ scenario_tasks() {
 	"${rank[@]}" -o pair -- workload pair 10000
 	"${rank[@]}" --task-period 1 -o brief -- workload brief 500
 	"${rank[@]}" --stacks stacks -o /dev/null -- workload hot 20000
-	mkdir /sys/fs/cgroup/job
-	"${rank[@]}" -o cgroup -- sh -c 'echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec workload named x'
+	# At first the kernel's samples all name the root cgroup, and only /proc knows better.
+	mkdir /sys/fs/cgroup/{job,inner}
+	# shellcheck disable=SC2016 # for the inner shell
+	local enter='echo $$ >/sys/fs/cgroup/$0/cgroup.procs; exec workload named x'
+	"${rank[@]}" -o cgroup-listed -- sh -c "$enter" job
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	"${rank[@]}" -o cgroup-sampled -- sh -c "sh -c '$enter' inner; true"
 }
 
 scenario_privileges() {

@@ -27,7 +27,7 @@ GROUPS = {"skylake": 1, "tigerlake": 2, "alderlake": 2, "skylake-sp": 12, "icela
 
 #: A boot is slow, so each does many things. The name is the board, the kernel and the source.
 BOOTS = {
-    "skylake-sp 6.12 perf": "perf detail sharing hotplug capture",
+    "skylake-sp 6.12 perf": "perf capture detail sharing hotplug",
     "skylake-sp 6.1 perf": "perf detail sharing hotplug",
     "skylake 6.12 perf": "perf fast tasks privileges lockdown",
     "skylake 6.1 perf": "perf fast tasks",
@@ -299,7 +299,8 @@ def test_attribution(boot):
     attribution.assert_three_to_one(boot.records("pair")[-1])
     attribution.assert_all_brief_ones(boot.records("brief")[-1])
     attribution.assert_hot_function_leads(boot.text("stacks"))
-    assert boot.records("cgroup")[-1]["processes"][0]["cgroup"] == "/job"
+    assert boot.records("cgroup-listed")[-1]["processes"][0]["cgroup"] == "/job"
+    assert boot.records("cgroup-sampled")[-1]["processes"][0]["cgroup"] == "/inner"
 
 
 @after("privileges")
