@@ -46,6 +46,7 @@ libimctop_a_SOURCES = \
 	src/sample/stats.c src/sample/stats.h src/sample/tally.c src/sample/tally.h \
 	src/task/cgroups.c src/task/cgroups.h src/task/event.c src/task/event.h \
 	src/task/processes.c src/task/processes.h src/task/record.c src/task/record.h \
+	src/task/ring.c src/task/ring.h \
 	src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h \
 	src/task/symbols.h src/task/table.c src/task/table.h src/task/tasks.c src/task/tasks.h \
 	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/graph.c src/tui/help.c \

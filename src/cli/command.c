@@ -82,7 +82,8 @@ static int follow(struct job *job, struct diag *diag)
 		} else if (interval_ended && result == 0) {
 			result = session_emit(session, diag);
 		}
-		session->interrupted |= wakeup.signal != 0;
+		session->interrupted |=
+			wakeup.signal && wakeup.signal != SIGUSR1 && wakeup.signal != SIGUSR2;
 		/* Ctrl-C has reached it already, and a second one means something else to many
 		 * programs. */
 		if (wakeup.signal && !wakeup.from_terminal)

@@ -1,6 +1,7 @@
 #include "cli/guard.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 static const char *lending_option(const struct options *options)
 {
@@ -58,14 +60,28 @@ static bool find(struct role role, struct stat *status)
 	return (role.path ? stat(role.path, status) : fstat(role.fd, status)) == 0;
 }
 
+static bool find_directory(const char *path, struct stat *status)
+{
+	char directory[PATH_MAX];
+
+	return stat(TEXT_FORMAT(directory, "%.*s.", (int)(basename(path) - path), path), status) ==
+	       0;
+}
+
+static bool same_inode(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 static bool same_file(struct role a, struct role b)
 {
 	struct stat first, second;
 
 	if (find(a, &first) && find(b, &second))
-		return S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-		       first.st_ino == second.st_ino;
-	return a.path && b.path && strcmp(a.path, b.path) == 0;
+		return S_ISREG(first.st_mode) && same_inode(&first, &second);
+	return a.path && b.path && strcmp(basename(a.path), basename(b.path)) == 0 &&
+	       find_directory(a.path, &first) && find_directory(b.path, &second) &&
+	       same_inode(&first, &second);
 }
 
 int guard_files(const struct options *options, struct diag *diag)

@@ -22,6 +22,9 @@ static sigset_t handled_signals(bool for_dashboard)
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGQUIT);
+	sigaddset(&signals, SIGUSR1);
+	sigaddset(&signals, SIGUSR2);
+	sigaddset(&signals, SIGALRM);
 	sigaddset(&signals, SIGCHLD);
 	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)

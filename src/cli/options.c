@@ -48,37 +48,53 @@ static bool read_peak(const char *text, double *rate)
 }
 
 /* Returns NULL, or what the argument should have been. */
-static const char *read_values(struct options *options, const char *const *given,
-			       enum option_id *culprit)
+static const char *read_value(struct options *options, enum option_id id, const char *text)
 {
-	static const char times[] = "a time from 1ms to 24h, such as 2, 0.5, 100ms or 1m";
-	static const char counts[] = "a whole number, 1 or more";
 	struct machine_request *machine = &options->machine;
 
-	for (*culprit = 0; *culprit < OPTION_COUNT; ++*culprit)
-		if (given[*culprit] && option_table[*culprit].argument && !*given[*culprit])
-			return "a value that is not empty";
-	if (given[ *culprit = OPTION_DELAY] && !read_time(given[*culprit], &options->interval_ns))
-		return times;
-	if (given[ *culprit = OPTION_BASELINE] &&
-	    !read_time(given[*culprit], &options->baseline_ns))
-		return times;
-	if (given[ *culprit = OPTION_ITERATIONS] &&
-	    !read_count(given[*culprit], &options->iterations))
-		return counts;
-	if (given[ *culprit = OPTION_TASK_PERIOD] &&
-	    !read_count(given[*culprit], &options->task_period))
-		return counts;
-	if (given[ *culprit = OPTION_UNITS] && !read_unit(given[*culprit], &options->unit))
-		return "auto, MB, GB, MiB or GiB";
-	if (given[ *culprit = OPTION_PEAK] &&
-	    !read_peak(given[*culprit], &machine->peak_bytes_per_second))
-		return "a rate from 1MB/s to 1000TB/s, such as 51.2GB/s";
-	if (given[ *culprit = OPTION_SOURCE] && strcmp(given[*culprit], "mmio") == 0)
-		machine->source = SOURCE_MMIO;
-	else if (given[*culprit] && strcmp(given[*culprit], "perf") != 0)
-		return "perf or mmio";
-	return NULL;
+	switch (id) {
+	case OPTION_DELAY:
+	case OPTION_BASELINE:
+		return read_time(text, id == OPTION_DELAY ? &options->interval_ns :
+							    &options->baseline_ns) ?
+			       NULL :
+			       "a time from 1ms to 24h, such as 2, 0.5, 100ms or 1m";
+	case OPTION_ITERATIONS:
+	case OPTION_TASK_PERIOD:
+		return read_count(text, id == OPTION_ITERATIONS ? &options->iterations :
+								  &options->task_period) ?
+			       NULL :
+			       "a whole number, 1 or more";
+	case OPTION_UNITS:
+		return read_unit(text, &options->unit) ? NULL : "auto, MB, GB, MiB or GiB";
+	case OPTION_PEAK:
+		return read_peak(text, &machine->peak_bytes_per_second) ?
+			       NULL :
+			       "a rate from 1MB/s to 1000TB/s, such as 51.2GB/s";
+	case OPTION_SOURCE:
+		machine->source = strcmp(text, "mmio") == 0 ? SOURCE_MMIO : SOURCE_PERF;
+		return strcmp(text, source_name(machine->source)) == 0 ? NULL : "perf or mmio";
+	case OPTION_RECORD:
+	case OPTION_PROMETHEUS:
+	case OPTION_STACKS:
+		return *text && strcmp(text, "-") != 0 ? NULL : "the name of a file";
+	default:
+		return *text ? NULL : "a value that is not empty";
+	}
+}
+
+static int read_values(struct options *options, const char *const *given, struct diag *diag)
+{
+	for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+		const char *expected = given[id] && option_table[id].argument ?
+					       read_value(options, id, given[id]) :
+					       NULL;
+
+		if (expected)
+			return FAIL_USAGE(diag, "--%s takes %s; not \"%s\"", option_table[id].name,
+					  expected, PRINTABLE(given[id]));
+	}
+	return 0;
 }
 
 static void read_switches(struct options *options, const char *const *given)
@@ -93,9 +109,8 @@ static void read_switches(struct options *options, const char *const *given)
 						FORMAT_DEFAULT;
 	options->channels = given[OPTION_CHANNELS];
 	options->summary = given[OPTION_SUMMARY] || options->command;
-	options->output = given[OPTION_OUTPUT] && strcmp(given[OPTION_OUTPUT], "-") == 0 ?
-				  NULL :
-				  given[OPTION_OUTPUT];
+	options->to_stdout = given[OPTION_OUTPUT] && strcmp(given[OPTION_OUTPUT], "-") == 0;
+	options->output = options->to_stdout ? NULL : given[OPTION_OUTPUT];
 	options->record = given[OPTION_RECORD];
 	options->replay = given[OPTION_REPLAY];
 	options->prometheus = given[OPTION_PROMETHEUS];
@@ -134,7 +149,7 @@ static int check_combination(const struct options *options, const char *const *g
 				  option_table[id].name, option_table[id].name,
 				  option_table[id].argument);
 	}
-	if (!!given[OPTION_JSON] + !!given[OPTION_CSV] > 1)
+	if (given[OPTION_JSON] && given[OPTION_CSV])
 		return FAIL_USAGE(
 			diag,
 			"--json does not go with --csv; --record FILE keeps the JSON as well");
@@ -201,8 +216,7 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag)
 {
-	const char *given[OPTION_COUNT] = { 0 }, *expected;
-	enum option_id culprit;
+	const char *given[OPTION_COUNT] = { 0 };
 
 	*options = (struct options){ .interval_ns = NS_PER_SECOND };
 	if (scan(options, given, argc, argv, diag))
@@ -213,9 +227,5 @@ int options_parse(struct options *options, int argc, char **argv, struct diag *d
 		return 0;
 	}
 	read_switches(options, given);
-	expected = read_values(options, given, &culprit);
-	if (expected)
-		return FAIL_USAGE(diag, "--%s takes %s; not \"%s\"", option_table[culprit].name,
-				  expected, PRINTABLE(given[culprit]));
-	return check_combination(options, given, diag);
+	return read_values(options, given, diag) ? -1 : check_combination(options, given, diag);
 }

@@ -23,6 +23,7 @@ struct options {
 	bool channels;
 	bool summary;
 	bool processes;
+	bool to_stdout; /* -o - */
 	const char *output;
 	const char *record;
 	const char *replay; /* NULL in MODE_REPLAY is the demo */

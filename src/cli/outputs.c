@@ -39,13 +39,16 @@ static int open_main(struct outputs *outputs, struct diag *diag)
 	const struct options *options = outputs->options;
 	struct stream_output *main = &outputs->streams[STREAM_MAIN];
 	/* A COMMAND gets only its summary, and a service has no use for a line each second. */
-	bool quiet = options->command || (options->prometheus && !options->output);
+	bool quiet = options->command ||
+		     (options->prometheus && !options->output && !options->to_stdout);
 
 	if (!options->output)
-		sink_open_standard(&main->sink, options->command ? STDERR_FILENO : STDOUT_FILENO);
+		sink_open_standard(&main->sink, options->command && !options->to_stdout ?
+							STDERR_FILENO :
+							STDOUT_FILENO);
 	else if (sink_open(&main->sink, options->output, O_TRUNC, diag))
 		return -1;
-	if (options->format == FORMAT_DEFAULT && !quiet && !options->output)
+	if (options->format == FORMAT_DEFAULT && !quiet && !options->output && !options->to_stdout)
 		outputs->dashboard = dashboard_open(options->unit, options->processes);
 	if (outputs->dashboard)
 		dashboard_playback(outputs->dashboard)->recording = options->record;
@@ -74,14 +77,46 @@ int outputs_open(struct outputs *outputs, const struct options *options, struct 
 	return open_main(outputs, diag);
 }
 
-void outputs_send(struct outputs *outputs, const struct sample *sample)
+static void write_streams(struct outputs *outputs, const struct sample *sample)
 {
 	for (struct stream_output *stream = outputs->streams; stream < outputs->streams + STREAMS;
 	     stream++)
 		if (stream->writer)
 			stream->writer->write(stream->writer, sample, &stream->sink.pending);
-	if (sample->is_summary)
+}
+
+/* `trend` and `command` may be NULL. */
+static void write_summary(struct outputs *outputs, const struct sample *summary,
+			  const struct trend *trend, const char *command)
+{
+	const struct options *options = outputs->options;
+
+	write_streams(outputs, summary);
+	if (!outputs->dashboard &&
+	    (options->format == FORMAT_DEFAULT || options->format == FORMAT_TEXT) &&
+	    (options->summary || outputs->streams[STREAM_MAIN].writer))
+		summary_write(summary, trend, command, text_style_of(options),
+			      &outputs->streams[STREAM_MAIN].sink.pending);
+}
+
+static void send_recorded_summary(struct outputs *outputs, const struct sample *summary)
+{
+	if (!outputs->stats) {
+		write_summary(outputs, summary, NULL, NULL);
 		return;
+	}
+	/* Ours will replace it, but cannot work out its exit status or its baseline. */
+	sample_free(&outputs->recorded_summary);
+	sample_copy(&outputs->recorded_summary, summary);
+}
+
+void outputs_send(struct outputs *outputs, const struct sample *sample)
+{
+	if (sample->is_summary) {
+		send_recorded_summary(outputs, sample);
+		return;
+	}
+	write_streams(outputs, sample);
 	outputs->samples++;
 	if (outputs->stats)
 		stats_add(outputs->stats, sample);
@@ -97,6 +132,9 @@ int outputs_flush(struct outputs *outputs, struct diag *diag)
 	if (sink_flush(&outputs->streams[STREAM_RECORD].sink, diag) ||
 	    sink_flush(&outputs->streams[STREAM_MAIN].sink, diag))
 		return -1;
+	if (outputs->streams[STREAM_RECORD].sink.reader_left)
+		return FAIL(diag, PROBLEM_FAILURE, "cannot go on recording to %s",
+			    outputs->options->record);
 	if (!outputs->prometheus || outputs->samples_published == outputs->samples)
 		return 0;
 	outputs->samples_published = outputs->samples;
@@ -115,6 +153,22 @@ bool outputs_are_done(const struct outputs *outputs)
 	       (outputs->options->iterations && outputs->samples >= outputs->options->iterations);
 }
 
+bool outputs_need_every_sample(const struct outputs *outputs)
+{
+	return outputs->stats || outputs->prometheus || outputs->streams[STREAM_RECORD].writer;
+}
+
+/* The dashboard vanishes with the last sample of -n, which nobody would then see. */
+static void leave_last_sample(struct outputs *outputs)
+{
+	const struct sample *last = dashboard_newest(outputs->dashboard);
+	struct writer *writer = text_writer_new(text_style_of(outputs->options));
+
+	if (last)
+		writer->write(writer, last, &outputs->streams[STREAM_MAIN].sink.pending);
+	writer->free(writer);
+}
+
 static void close_dashboard(struct outputs *outputs)
 {
 	dashboard_close(outputs->dashboard);
@@ -123,23 +177,28 @@ static void close_dashboard(struct outputs *outputs)
 
 void outputs_conclude(struct outputs *outputs, const struct command_facts *command)
 {
-	const struct options *options = outputs->options;
+	const struct sample *recorded = &outputs->recorded_summary;
 	struct sample summary;
+	struct trend trend;
 
+	if (outputs->dashboard && outputs_are_done(outputs))
+		leave_last_sample(outputs);
 	close_dashboard(outputs);
-	if (!outputs->stats || !stats_summarise(outputs->stats, &summary))
+	if (!outputs->stats)
 		return;
+	if (!stats_summarise(outputs->stats, &summary)) {
+		if (recorded->is_summary)
+			write_summary(outputs, recorded, NULL, NULL);
+		return;
+	}
+	if (recorded->is_summary)
+		summary_adopt(&summary, recorded);
 	if (command)
 		summary.run.exit_status = command->exit_status;
 	if (command && command->idle_seconds > 0)
 		summary_subtract_baseline(&summary, &command->idle, command->idle_seconds);
-	outputs_send(outputs, &summary);
-	if (options->format == FORMAT_DEFAULT || options->format == FORMAT_TEXT) {
-		struct trend trend = stats_trend(outputs->stats);
-
-		summary_write(&summary, &trend, command ? options->command[0] : NULL,
-			      text_style_of(options), &outputs->streams[STREAM_MAIN].sink.pending);
-	}
+	trend = stats_trend(outputs->stats);
+	write_summary(outputs, &summary, &trend, command ? outputs->options->command[0] : NULL);
 	sample_free(&summary);
 }
 
@@ -162,6 +221,7 @@ int outputs_close(struct outputs *outputs, bool interrupted, int result, struct 
 	}
 	prometheus_free(outputs->prometheus);
 	stats_free(outputs->stats);
+	sample_free(&outputs->recorded_summary);
 	return result;
 }
 

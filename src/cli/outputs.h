@@ -21,6 +21,7 @@ struct outputs {
 	struct dashboard *dashboard;
 	struct prometheus *prometheus;
 	struct stats *stats;
+	struct sample recorded_summary; /* the last one that a replay met */
 	uint64_t samples;
 	uint64_t samples_published;
 };
@@ -37,6 +38,9 @@ bool outputs_are_blocked(const struct outputs *outputs);
 
 /* Whether -n is reached, or the reader has left. */
 bool outputs_are_done(const struct outputs *outputs);
+
+/* Whether something besides the dashboard would be wrong if samples were skipped. */
+bool outputs_need_every_sample(const struct outputs *outputs);
 
 /* What the summary of a COMMAND has beyond its samples. */
 struct command_facts {

@@ -31,10 +31,11 @@ struct replay {
 	struct recording recording;
 	struct outputs outputs;
 	struct loop loop;
-	bool has_sample;
+
 	bool interrupted;
 	bool ended;
 	double speed;
+	int64_t heard_ns; /* when the last record came */
 	int64_t due_ns;	  /* when the next sample is */
 	int64_t furthest; /* the offset up to which the other outputs have had the samples */
 };
@@ -44,16 +45,16 @@ static void deliver(struct replay *replay)
 	struct sample *sample = &replay->recording.sample;
 	bool seen = replay->recording.offset <= replay->furthest;
 
-	replay->has_sample = true;
 	if (replay->options->machine.peak_bytes_per_second > 0)
 		sample_set_user_peak(sample, replay->options->machine.peak_bytes_per_second);
 	if (!seen)
 		replay->furthest = replay->recording.offset;
-	/* Going back must not record or sum a sample twice, and our summary replaces the file's. */
-	if (seen && !sample->is_summary)
-		dashboard_add(replay->outputs.dashboard, sample);
-	else if (!seen && !(sample->is_summary && replay->options->summary))
+	/* Going back must not record or sum a sample twice. */
+	if (!seen)
 		outputs_send(&replay->outputs, sample);
+	else if (!sample->is_summary)
+		dashboard_add(replay->outputs.dashboard, sample);
+	replay->heard_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
 static int wait_once(struct replay *replay, int input_fd, struct wakeup *wakeup, struct diag *diag)
@@ -71,13 +72,28 @@ static bool goes_on(const struct replay *replay)
 	return !replay->interrupted && !outputs_are_done(&replay->outputs);
 }
 
+/* A hung connection must not look like a steady load. */
+static void show_silence(const struct replay *replay)
+{
+	double seconds = clock_seconds(clock_ns(CLOCK_MONOTONIC) - replay->heard_ns);
+	struct playback *playback = dashboard_playback(replay->outputs.dashboard);
+
+	playback->ended = replay->ended;
+	playback->silent_seconds =
+		seconds > 2 * replay->recording.sample.interval_seconds + 1 ? seconds : 0;
+}
+
 /* As fast as the input comes and the readers take it. A dashboard stays open after the end. */
 static int stream(struct replay *replay, struct diag *diag)
 {
 	struct dashboard *dashboard = replay->outputs.dashboard;
 
-	if (dashboard)
+	if (dashboard) {
 		dashboard_playback(dashboard)->feed = FEED_PIPE;
+		if (loop_set_timer(&replay->loop, clock_ns(CLOCK_MONOTONIC), NS_PER_SECOND, diag))
+			return -1;
+	}
+	deliver(replay);
 	while (goes_on(replay)) {
 		enum recording_step step = recording_next(&replay->recording, diag);
 		struct wakeup wakeup;
@@ -89,10 +105,10 @@ static int stream(struct replay *replay, struct diag *diag)
 			continue;
 		}
 		replay->ended = step == RECORDING_ENDED;
-		if (replay->ended && !(dashboard && replay->has_sample))
+		if (replay->ended && !dashboard)
 			break;
-		if (replay->ended)
-			dashboard_playback(dashboard)->ended = true;
+		if (dashboard)
+			show_silence(replay);
 		if (wait_once(replay, replay->ended ? -1 : replay->recording.fd, &wakeup, diag) ||
 		    (wakeup.input && recording_fill(&replay->recording, diag)))
 			return -1;
@@ -122,6 +138,11 @@ static int seek(struct replay *replay, int64_t target, int64_t record_size, stru
 								   GRAPH_BYTES;
 
 	target = target < recording->size ? target : recording->size - 1;
+	if (target >= replay->furthest && outputs_need_every_sample(&replay->outputs)) {
+		dashboard_playback(replay->outputs.dashboard)->warning =
+			"No skipping ahead: another output needs every sample.";
+		target = replay->furthest - 1;
+	}
 	if (recording_seek(recording, target > lead ? target - lead : 0, diag))
 		return -1;
 	dashboard_forget(replay->outputs.dashboard);
@@ -183,6 +204,8 @@ static int play(struct replay *replay, struct diag *diag)
 	struct dashboard *dashboard = replay->outputs.dashboard;
 
 	dashboard_playback(dashboard)->feed = FEED_FILE;
+	if (recording_seek(&replay->recording, 0, diag))
+		return -1;
 	while (goes_on(replay)) {
 		bool held = dashboard_is_paused(dashboard) || outputs_are_blocked(&replay->outputs);
 		struct playback *playback;
@@ -206,24 +229,20 @@ static int play(struct replay *replay, struct diag *diag)
 	return 0;
 }
 
-static int check_content(const struct replay *replay, struct diag *diag)
+static void warn_if_cut(const struct recording *recording)
 {
-	const struct recording *recording = &replay->recording;
-
 	if (recording->is_cut)
 		report_warning(FORMATTED(
 			"%s: the last record%s is cut short, and was left out", recording->name,
 			recording->record_line ?
 				FORMATTED(", on line %" PRId64 ",", recording->record_line) :
 				""));
-	if (replay->ended && !replay->has_sample)
-		return FAIL(diag, PROBLEM_FAILURE,
-			    "%s holds no samples. imctop --record FILE makes a recording",
-			    recording->name);
-	return 0;
 }
 
-/* A file that is no recording is refused before any output is emptied or the screen is taken. */
+/*
+ * Reads the first record before any output is emptied or the screen is taken: the input may be no
+ * recording, or come from an ssh that has yet to ask for a password.
+ */
 static int open_recording(struct replay *replay, struct diag *diag)
 {
 	struct recording *recording = &replay->recording;
@@ -234,13 +253,12 @@ static int open_recording(struct replay *replay, struct diag *diag)
 		    recording_open_text(recording, "the demo", embedded_demo->text,
 					embedded_demo->size, diag))
 		return -1;
-	if (recording->size < 0)
-		return 0;
 	first = recording_read(recording, diag);
-	replay->ended = first == RECORDING_ENDED;
-	if (first == RECORDING_FAILED || check_content(replay, diag))
-		return -1;
-	return recording_seek(recording, 0, diag);
+	if (first != RECORDING_ENDED)
+		return first == RECORDING_FAILED ? -1 : 0;
+	warn_if_cut(recording);
+	return FAIL(diag, PROBLEM_FAILURE,
+		    "%s holds no samples. imctop --record FILE makes a recording", recording->name);
 }
 
 int run_replay(const struct options *options, struct diag *diag)
@@ -266,7 +284,7 @@ int run_replay(const struct options *options, struct diag *diag)
 	}
 	result = outputs_close(&replay.outputs, replay.interrupted, result, diag);
 	if (result == 0)
-		result = check_content(&replay, diag);
+		warn_if_cut(&replay.recording);
 	loop_close(&replay.loop);
 	recording_close(&replay.recording);
 	return result;

@@ -1,5 +1,9 @@
 #include "cli/session.h"
 
+#include "cli/report.h"
+
+enum { SILENCE_SECONDS = 10 };
+
 int session_open(struct session *session, const struct options *options, struct diag *diag)
 {
 	*session = (struct session){ .options = options, .loop = { .timer = -1, .signals = -1 } };
@@ -52,6 +56,17 @@ int session_wait(struct session *session, struct wakeup *wakeup, bool *interval_
 	return 0;
 }
 
+/* No running machine is so quiet, but a controller whose firmware disabled MCHBAR reads so. */
+static void warn_of_silence(struct session *session, const struct sample *sample)
+{
+	session->has_heard |= sample->flow.bytes[TOTAL] != 0;
+	if (session->has_heard || sample->elapsed_seconds < SILENCE_SECONDS ||
+	    session->outputs.dashboard)
+		return;
+	report_warning("the counters have not moved at all. Check them with: imctop --calibrate");
+	session->has_heard = true;
+}
+
 int session_emit(struct session *session, struct diag *diag)
 {
 	struct sample *sample = meter_take(session->probe.meter);
@@ -61,6 +76,7 @@ int session_emit(struct session *session, struct diag *diag)
 	/* --stacks alone samples too, but did not ask for a ranking. */
 	if (session->options->stacks && !session->options->processes)
 		attribution_clear(&sample->attribution);
+	warn_of_silence(session, sample);
 	outputs_send(&session->outputs, sample);
 	return outputs_flush(&session->outputs, diag);
 }

@@ -16,6 +16,7 @@ struct session {
 	uint64_t polls_per_interval;
 	uint64_t ticks; /* since the last interval was due */
 	bool interrupted;
+	bool has_heard; /* a counter has moved, or we have said that none does */
 };
 
 /* Opens the counters. Needs session_close() even after a failure. */

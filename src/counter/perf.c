@@ -11,7 +11,9 @@
 #include "counter/perf_event.h"
 #include "machine/diagnosis.h"
 
+/* Opening a group stops its neighbours for a moment, so one that we can do without waits longer. */
 #define REOPEN_PAUSE_NS (100 * NS_PER_MS)
+#define OPTIONAL_REOPEN_PAUSE_NS (60 * NS_PER_SECOND)
 
 enum { OTHER_DESCRIPTORS = 8 }; /* standard streams, timer, signals, outputs */
 
@@ -88,7 +90,7 @@ static int group_open(struct group *group, const struct group_plan *plan, int cp
 }
 
 /* Hotplug changes which CPU serves a die, and loading the driver again changes the type. */
-static void group_reopen(struct group *group, const struct group_plan *plan, const char *root)
+static bool group_reopen(struct group *group, const struct group_plan *plan, const char *root)
 {
 	const struct pmu pmu = { root, plan->pmu };
 	struct group_plan current = *plan;
@@ -96,16 +98,16 @@ static void group_reopen(struct group *group, const struct group_plan *plan, con
 	struct diag ignored;
 
 	if (pmu_type(&pmu, &current.type, &ignored) || pmu_cpus(&pmu, "cpumask", &cpus, &ignored))
-		return;
+		return false;
 	FOR_EACH_CPU(cpu, &cpus) {
 		struct cpu_place place;
 
 		if (cpu_locate(root, cpu, true, &place, &ignored) == 0 &&
 		    cpu_same_place(place, plan->place)) {
-			group_open(group, &current, cpu);
-			return;
+			return group_open(group, &current, cpu) == 0;
 		}
 	}
+	return false;
 }
 
 /* A group whose CPU went away reads short, or stands still, without any error. */
@@ -138,8 +140,14 @@ static void group_recover(struct group *group, const struct group_plan *plan, co
 	reading->state = group->absent ? READING_ABSENT : READING_FAILED;
 	if (group->absent || reading->earliest_ns < group->reopen_at_ns)
 		return;
-	group_reopen(group, plan, root);
-	group->reopen_at_ns = reading->earliest_ns + REOPEN_PAUSE_NS;
+	/* While the socket is offline there is nothing to open, and looking disturbs nobody. */
+	if (!group_reopen(group, plan, root)) {
+		group->reopen_at_ns = reading->earliest_ns + REOPEN_PAUSE_NS;
+		return;
+	}
+	group->reopen_at_ns =
+		reading->earliest_ns +
+		(group_counts_bytes(plan) ? REOPEN_PAUSE_NS : OPTIONAL_REOPEN_PAUSE_NS);
 	group_read(group, plan, reading);
 }
 

@@ -36,6 +36,7 @@ struct stream {
  * Volatile keeps every access, and keeps the copy from becoming a memcpy() with streaming stores.
  * Reading several lanes at once keeps more prefetches in flight than one lane can.
  */
+/* NOLINTBEGIN(bugprone-macro-parentheses): attributes cannot stand in parentheses */
 #define DEFINE_LOOPS(name, bytes, attributes)                                        \
 	typedef volatile uint64_t name##_vector __attribute__((vector_size(bytes))); \
 	attributes static void name##_read(const char *step)                         \
@@ -54,6 +55,8 @@ struct stream {
 		for (size_t i = 0; i < STEP_BYTES / (bytes); i++)                    \
 			((name##_vector *)to)[i] = ((const name##_vector *)from)[i]; \
 	}
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_LOOPS(narrow, 16, )
 #if defined(__x86_64__) || defined(__i386__)

@@ -12,6 +12,11 @@ double check_ratio(const struct check *check)
 	return round((double)check->counted_bytes / (double)check->known_bytes * 1e6) / 1e6;
 }
 
+bool calibration_defeats_caches(const struct calibration *calibration)
+{
+	return calibration->buffer_bytes >= LEAST_TIMES_THE_CACHES * calibration->cache_bytes;
+}
+
 static void conclude(struct calibration *calibration, enum verdict verdict, const char *reason)
 {
 	calibration->verdict = verdict;
@@ -27,10 +32,8 @@ void calibration_judge(struct calibration *calibration)
 	else if (calibration->quality > QUALITY_SCALED)
 		conclude(calibration, VERDICT_UNCHECKED,
 			 "some of the traffic went uncounted; try again");
-	else if (calibration->buffer_bytes < LEAST_TIMES_THE_CACHES * calibration->cache_bytes)
-		conclude(
-			calibration, VERDICT_UNCHECKED,
-			"too little memory is free to defeat the caches, so the bandwidth is too high as well");
+	else if (!calibration_defeats_caches(calibration))
+		conclude(calibration, VERDICT_UNCHECKED, "the caches served some of the load");
 	else if (fabs(reads - 1) > TOLERANCE || fabs(writes - 1) > TOLERANCE)
 		conclude(
 			calibration, VERDICT_DISAGREES,

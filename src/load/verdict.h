@@ -27,5 +27,8 @@ struct calibration {
 /* Counted over known, or NAN. */
 double check_ratio(const struct check *check);
 
+/* If not, the rates are partly those of the caches. */
+bool calibration_defeats_caches(const struct calibration *calibration);
+
 /* Sets the verdict and its reason from the rest. */
 void calibration_judge(struct calibration *calibration);

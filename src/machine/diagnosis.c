@@ -97,7 +97,7 @@ static void diagnose_absence(const char *root, const struct cpu_identity *cpu,
 			diag, PROBLEM_VIRTUAL_MACHINE,
 			"this is a virtual machine, and the hypervisor hides the memory controller.\n"
 			"Run imctop on the host, or on a bare-metal instance. To watch the host from here:\n"
-			"    ssh HOST sudo imctop --json | imctop --replay -");
+			"    ssh -n HOST sudo imctop --json | imctop --replay -");
 	else if (!sees_pmus && in_container(root))
 		diag_set(
 			diag, PROBLEM_CONTAINER,

@@ -94,6 +94,14 @@ struct location locator_parse(const struct dimm *dimm)
 		label = dimm->locator;
 		length = through_letter(label, &location.slot);
 	}
+	/* In "DIMM1_ChannelA", the slot comes first. */
+	if (length > 0 && location.slot < 0 && after_word(label, label, "DIMM")) {
+		const char *slot = after_word(label, label, "DIMM");
+		size_t skipped = (size_t)(slot - label) + strspn(slot, "0123456789");
+
+		label += skipped;
+		length -= skipped;
+	}
 	if (length > 0)
 		TEXT_FORMAT(location.channel, "%d %.*s", location.socket, (int)length, label);
 	return location;

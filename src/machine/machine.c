@@ -8,8 +8,6 @@
 #include "machine/peak.h"
 #include "machine/planner.h"
 
-#define WHAT_MUST_FIT "check its \"cpus\", its \"pmus\" and each \"alias\"."
-
 /* Returns 1 if the platform fits, 0 if not, or -1. */
 static int try_platform(struct plan *plan, const struct platform *platform,
 			const struct name_list *pmus, bool detail, struct diag *diag)
@@ -23,6 +21,19 @@ static int try_platform(struct plan *plan, const struct platform *platform,
 	for (size_t i = 0; i < platform->family_count && result == 0; i++)
 		result = plan_family(plan, &platform->families[i], pmus, false, diag);
 	return result;
+}
+
+/* The user's file is the first in the catalogue. */
+static void explain_misfit(struct machine *machine, const struct name_list *pmus)
+{
+	const struct platform *platform = machine->catalogue.platforms;
+	char reason[256] = "\"cpus\": none is this CPU";
+
+	if (platform->cpu_count == 0 || platform_names_cpu(platform, &machine->cpu))
+		family_explain_misfit(platform->families, machine->plan.root, pmus, reason,
+				      sizeof reason);
+	TEXT_FORMAT(machine->misfit, "%s does not fit this machine, and is not used: %s.",
+		    platform->file, reason);
 }
 
 static int plan_perf(struct machine *machine, const struct machine_request *request,
@@ -44,14 +55,19 @@ static int plan_perf(struct machine *machine, const struct machine_request *requ
 	if (result == 0)
 		diagnose_no_counters(request->root, &machine->cpu,
 				     catalogue_find(catalogue, &machine->cpu), &pmus, diag);
-	if (result == 0 && request->platform_file)
-		diag_prefix(diag, "%s does not fit this machine: " WHAT_MUST_FIT "\nWithout it: ",
-			    request->platform_file);
-	if (result == 1 && request->platform_file && machine->plan.platform != catalogue->platforms)
-		*APPEND(machine->plan.warnings, machine->plan.warning_count) =
-			"The --platform file does not fit this machine, and is not used: " WHAT_MUST_FIT;
+	if (request->platform_file &&
+	    (result == 0 || (result == 1 && machine->plan.platform != catalogue->platforms))) {
+		explain_misfit(machine, &pmus);
+		if (result == 0)
+			diag_prefix(diag, "%s\nWithout it: ", machine->misfit);
+		else
+			plan_warn(&machine->plan, machine->misfit, false);
+	}
 	name_list_free(&pmus);
-	return result == 1 ? plan_energy(&machine->plan, diag) : -1;
+	if (result != 1)
+		return -1;
+	plan_energy(&machine->plan);
+	return 0;
 }
 
 static int plan_counters(struct machine *machine, const struct machine_request *request,
@@ -111,9 +127,14 @@ int machine_discover(struct machine *machine, const struct machine_request *requ
 	plan_peak(machine, request);
 	/* Such a socket is in no cpumask, although its memory is still in use. */
 	if (cpu_node_is_offline(request->root))
-		*APPEND(machine->plan.warnings, machine->plan.warning_count) =
+		plan_warn(
+			&machine->plan,
 			"All CPUs of a NUMA node are offline. A socket with no online CPU is left out "
-			"of the totals: bring one online, then restart imctop.";
+			"of the totals: bring one online, then restart imctop.",
+			true);
+	if (request->detail && !plan_counts_kind(&machine->plan, KIND_OCCUPANCY) &&
+	    !plan_counts_kind(&machine->plan, KIND_ACTIVATES))
+		plan_warn(&machine->plan, "--detail has nothing to add on this platform.", false);
 	return 0;
 }
 

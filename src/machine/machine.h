@@ -17,6 +17,7 @@ struct machine {
 	struct cpu_identity cpu;
 	struct catalogue catalogue;
 	struct dimm_table dimms;
+	char misfit[512]; /* why the user's description is not used */
 	struct plan plan; /* empty after a failure, but for the platform that names the CPU */
 };
 

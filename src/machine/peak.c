@@ -168,7 +168,7 @@ void peak_from_dimms(struct plan *plan, const struct dimm_table *dimms, const st
 		bool matched = tallies.count == plan->socket_count;
 		const struct tally *tally = matched ? &tallies.items[i] : &all;
 
-		if (!matched && plan->socket_count > 1)
+		if (!matched && (plan->socket_count > 1 || tallies.count > 1))
 			break;
 		socket->populated_channels = tally->channels;
 		socket->peak = peak_of(tally->bits, bit_limit, transfers, dimms->source);

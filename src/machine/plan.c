@@ -14,6 +14,12 @@ size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan
 	return plan->channel_count - 1;
 }
 
+void plan_warn(struct plan *plan, const char *text, bool partial)
+{
+	*APPEND(plan->warnings, plan->warning_count) = text;
+	plan->partial |= partial;
+}
+
 size_t plan_find_socket(const struct plan *plan, int id)
 {
 	size_t i = 0;

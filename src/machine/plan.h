@@ -69,6 +69,7 @@ struct plan {
 	size_t group_count;
 	const char **warnings; /* reasons to doubt the numbers on this machine */
 	size_t warning_count;
+	bool partial; /* some of the traffic may have no counter */
 };
 
 static inline bool group_counts_bytes(const struct group_plan *group)
@@ -83,6 +84,9 @@ static inline const char *source_name(enum source source)
 
 /* Channels must be added socket by socket. Returns the new one's index. */
 size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan *channel);
+
+/* The text must outlive the plan. */
+void plan_warn(struct plan *plan, const char *text, bool partial);
 
 /* The index of the socket with this id, or socket_count. */
 size_t plan_find_socket(const struct plan *plan, int id);

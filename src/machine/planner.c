@@ -29,6 +29,7 @@ static int add_boxes(struct boxes *boxes, const struct pmu *pmu, const char *ins
 	size_t first = boxes->count;
 	struct cpu_list cpus;
 	struct box box = { .pmu = pmu->name };
+	struct cpu_place previous = { -1, -1 };
 	bool alone;
 
 	if (pmu_type(pmu, &box.type, diag) || pmu_cpus(pmu, "cpumask", &cpus, diag))
@@ -36,18 +37,20 @@ static int add_boxes(struct boxes *boxes, const struct pmu *pmu, const char *ins
 	TEXT_SET(box.instance, instance);
 	alone = cpu_list_next(&cpus, cpu_list_next(&cpus, -1)) < 0;
 	FOR_EACH_CPU(cpu, &cpus) {
-		bool seen = false;
-
 		box.cpu = cpu;
 		box.order = boxes->count;
 		if (cpu_locate(pmu->root, cpu, alone, &box.place, diag))
 			return -1;
-		/* Every CPU of a die reads the same counters, so a second would double the total.
-		 */
+		/* A run of one die's CPUs all read the same counters, which would multiply the
+		 * total. */
+		if (cpu > 0 && cpu_list_has(&cpus, cpu - 1) && cpu_same_place(previous, box.place))
+			continue;
+		previous = box.place;
+		/* CPUs that the driver lists apart are on different dies, whatever the topology
+		 * says. */
 		for (size_t i = first; i < boxes->count; i++)
-			seen |= cpu_same_place(boxes->items[i].place, box.place);
-		if (!seen)
-			*APPEND(boxes->items, boxes->count) = box;
+			box.place.die += cpu_same_place(boxes->items[i].place, box.place);
+		*APPEND(boxes->items, boxes->count) = box;
 	}
 	return 0;
 }
@@ -85,13 +88,14 @@ static bool offers(const struct pmu *pmu, const struct event_description *event)
 	return event->terms || pmu_has_alias(pmu, event->alias);
 }
 
-static bool offers_all_bytes(const char *root, const struct family *family, const struct box *box)
+/* NULL if there is none. */
+static const char *missing_alias(const char *root, const struct family *family, const char *pmu)
 {
 	for (size_t i = 0; i < family->event_count; i++)
 		if (kind_counts_bytes(family->events[i].kind) &&
-		    !offers(&(struct pmu){ root, box->pmu }, &family->events[i]))
-			return false;
-	return true;
+		    !offers(&(struct pmu){ root, pmu }, &family->events[i]))
+			return family->events[i].alias;
+	return NULL;
 }
 
 static int encode_event(const struct plan *plan, const struct pmu *pmu,
@@ -103,8 +107,7 @@ static int encode_event(const struct plan *plan, const struct pmu *pmu,
 	if (event->terms && !(event->alias && pmu_has_alias(pmu, event->alias))) {
 		if (pmu_encode(pmu, event->terms, &counter->config, diag) == 0)
 			return 0;
-		diag_prefix(diag, "%s: \"terms\": \"%s\": ", plan->platform->file,
-			    PRINTABLE(event->terms));
+		diag_prefix(diag, "%s: \"terms\": ", plan->platform->file);
 		return -1;
 	}
 	if (pmu_alias(pmu, event->alias, &counter->config, diag))
@@ -168,6 +171,9 @@ static int plan_box(struct plan *plan, const struct box *box, bool name_die, boo
 		 * rotating the bandwidth group out along with them.
 		 */
 		group.pinned = detail && family_has_detail(family) && group_counts_bytes(&group);
+		/* There is one clock counter. Taking turns on it would make the kernel rotate
+		 * everything. */
+		group.pinned |= group.counters[0].kind == KIND_CLOCK;
 		if (group.counter_count)
 			*APPEND(plan->groups, plan->group_count) = group;
 	}
@@ -196,7 +202,7 @@ static bool caveat_applies(const struct caveat *caveat, const char *root)
 		return true;
 	sysfs_read(&release, "%s/proc/sys/kernel/osrelease", root);
 	release.text[strspn(release.text, "0123456789.")] = '\0';
-	return fnmatch(caveat->kernel, release.text, 0) == 0;
+	return fnmatch(caveat->kernel, release.text, FNM_EXTMATCH) == 0;
 }
 
 static int plan_boxes(struct plan *plan, const struct family *family, const struct boxes *boxes,
@@ -206,7 +212,7 @@ static int plan_boxes(struct plan *plan, const struct family *family, const stru
 
 	/* If one PMU has the events then all must, or the total would silently lack a channel. */
 	for (size_t i = 0; i < boxes->count && !present; i++)
-		present = offers_all_bytes(plan->root, family, &boxes->items[i]);
+		present = !missing_alias(plan->root, family, boxes->items[i].pmu);
 	if (!present)
 		return 0;
 	plan->family = family;
@@ -217,7 +223,7 @@ static int plan_boxes(struct plan *plan, const struct family *family, const stru
 			return -1;
 	for (size_t i = 0; i < family->caveat_count; i++)
 		if (caveat_applies(&family->caveats[i], plan->root))
-			*APPEND(plan->warnings, plan->warning_count) = family->caveats[i].text;
+			plan_warn(plan, family->caveats[i].text, family->caveats[i].partial);
 	return 1;
 }
 
@@ -233,19 +239,23 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 	return result;
 }
 
-int plan_energy(struct plan *plan, struct diag *diag)
+void plan_energy(struct plan *plan)
 {
 	static const char alias[] = "energy-ram";
 	const struct pmu pmu = { plan->root, "power" };
 	struct counter_plan counter = { .kind = KIND_ENERGY, .worth = 0x1p-32 };
 	struct boxes boxes = { 0 };
-	bool failed;
+	struct diag ignored;
 
 	if (!pmu_has_alias(&pmu, alias))
-		return 0;
-	failed = pmu_alias(&pmu, alias, &counter.config, diag) ||
-		 pmu_alias_worth(&pmu, alias, &counter.worth, diag) ||
-		 add_boxes(&boxes, &pmu, "", diag);
+		return;
+	if (pmu_alias(&pmu, alias, &counter.config, &ignored) ||
+	    pmu_alias_worth(&pmu, alias, &counter.worth, &ignored) ||
+	    add_boxes(&boxes, &pmu, "", &ignored)) {
+		plan_warn(plan, "The power PMU's files cannot be read, so there are no DRAM watts.",
+			  false);
+		boxes.count = 0;
+	}
 	for (size_t i = 0; i < boxes.count; i++) {
 		struct group_plan group = group_on(&boxes.items[i]);
 
@@ -254,7 +264,6 @@ int plan_energy(struct plan *plan, struct diag *diag)
 			*APPEND(plan->groups, plan->group_count) = group;
 	}
 	free(boxes.items);
-	return failed ? -1 : 0;
 }
 
 void plan_mmio(struct plan *plan, const struct mmio_layout *layout)
@@ -288,4 +297,19 @@ bool family_has_detail(const struct family *family)
 		if (kind_is_detail(family->events[i].kind))
 			return true;
 	return false;
+}
+
+void family_explain_misfit(const struct family *family, const char *root,
+			   const struct name_list *pmus, char *text, size_t size)
+{
+	text_format(text, size, "\"pmus\": nothing in " PMU_DIRECTORY " matches \"%s\"",
+		    family->pmus[0]);
+	for (size_t p = 0; p < family->pmu_count; p++)
+		for (size_t i = 0; i < pmus->count; i++)
+			if (pmu_name_matches(family->pmus[p], pmus->names[i],
+					     (char[PMU_NAME_SIZE]){ 0 }) &&
+			    missing_alias(root, family, pmus->names[i]))
+				text_format(text, size, "\"alias\": %s has no event \"%s\"",
+					    pmus->names[i],
+					    missing_alias(root, family, pmus->names[i]));
 }

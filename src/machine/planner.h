@@ -12,8 +12,12 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 		bool detail, struct diag *diag);
 
 /* Adds RAPL's DRAM energy, if the machine has it. */
-int plan_energy(struct plan *plan, struct diag *diag);
+void plan_energy(struct plan *plan);
 
 void plan_mmio(struct plan *plan, const struct mmio_layout *layout);
 
 bool family_has_detail(const struct family *family);
+
+/* Why plan_family() did not find it, beginning with the key to look at. */
+void family_explain_misfit(const struct family *family, const char *root,
+			   const struct name_list *pmus, char *text, size_t size);

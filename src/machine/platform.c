@@ -50,11 +50,36 @@ static enum counter_kind read_kind(struct node node, enum counter_kind last)
 	return KIND_READ;
 }
 
+static bool same_text(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static void check_against_earlier(const struct node *node, const struct family *family)
+{
+	const struct event_description *event = &family->events[family->event_count - 1];
+	size_t in_group = 1;
+
+	for (const struct event_description *other = family->events; other < event; other++) {
+		in_group += other->group == event->group;
+		if (!kind_counts_bytes(event->kind))
+			continue;
+		if (other->group == event->group && !kind_counts_bytes(other->kind))
+			node_reject(node, "events that count bytes must come first in their group");
+		if (other->kind == event->kind && same_text(other->channel, event->channel) &&
+		    same_text(other->alias, event->alias) && same_text(other->terms, event->terms))
+			node_reject(node,
+				    "repeats an earlier event, which would count its bytes twice");
+	}
+	if (in_group > GROUP_EVENT_LIMIT)
+		node_reject(node, "a group holds at most %d events; use \"group\"",
+			    GROUP_EVENT_LIMIT);
+}
+
 static void read_event(const struct node *node, void *into)
 {
 	struct family *family = into;
 	struct event_description *event = APPEND(family->events, family->event_count);
-	size_t in_group = 0;
 
 	node_expect_keys(node,
 			 "kind, alias, terms, bytes_per_count, clocks_per_count, channel, group");
@@ -72,20 +97,7 @@ static void read_event(const struct node *node, void *into)
 		node_reject(node, "needs \"alias\" or \"terms\"");
 	if (event->alias && strchr(event->alias, '/'))
 		node_reject(node, "\"alias\" must be one name from the PMU's events directory");
-	for (size_t i = 0; i < family->event_count; i++)
-		in_group += family->events[i].group == event->group;
-	for (size_t i = 0; i + 1 < family->event_count && kind_counts_bytes(event->kind); i++)
-		if (family->events[i].group == event->group &&
-		    !kind_counts_bytes(family->events[i].kind))
-			node_reject(node, "events that count bytes must come first in their group");
-	if (in_group > GROUP_EVENT_LIMIT)
-		node_reject(node, "a group holds at most %d events; use \"group\"",
-			    GROUP_EVENT_LIMIT);
-}
-
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
+	check_against_earlier(node, family);
 }
 
 /* A total beside reads would count twice, and reads without writes would fall short. */
@@ -124,9 +136,10 @@ static void read_caveat(const struct node *node, void *into)
 	struct family *family = into;
 	struct caveat *caveat = APPEND(family->caveats, family->caveat_count);
 
-	node_expect_keys(node, "text, kernel, unless_pmu");
+	node_expect_keys(node, "text, kernel, unless_pmu, partial");
 	caveat->text = node_text(node_required(node, "text"), SENTENCE_LENGTH);
-	caveat->kernel = node_text(node_member(node, "kernel"), NAME_LENGTH);
+	caveat->kernel = node_text(node_member(node, "kernel"), SENTENCE_LENGTH);
+	caveat->partial = node_boolean(node_member(node, "partial"));
 	caveat->unless_pmu = node_text(node_member(node, "unless_pmu"), NAME_LENGTH);
 }
 

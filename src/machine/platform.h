@@ -54,6 +54,7 @@ struct caveat {
 	const char *text;
 	const char *kernel;
 	const char *unless_pmu;
+	bool partial;
 };
 
 /* One way to count all of the traffic. Only one family ever enters a total. */

@@ -65,7 +65,8 @@ enum placing pmu_place(const char *format, uint64_t value, struct pmu_config *co
 		if (!parse_range(&format, 63, &first, &last))
 			return PLACING_BAD_FORMAT;
 		for (uint64_t bit = first; bit <= last; bit++, value >>= 1)
-			config->words[word] |= (value & 1) << bit;
+			config->words[word] =
+				(config->words[word] & ~(UINT64_C(1) << bit)) | (value & 1) << bit;
 	} while (*format == ',');
 	if (*format)
 		return PLACING_BAD_FORMAT;
@@ -93,6 +94,8 @@ static int encode_term(const struct pmu *pmu, char *term, struct pmu_config *con
 		return 0;
 	}
 	error = read_attribute(&file, pmu, FORMATTED("format/%s", name));
+	if (error == -ENOENT)
+		return BAD_TERMS;
 	placing = pmu_place(file.text, value, config);
 	if (placing == PLACING_BAD_FORMAT)
 		return FAIL_SYSFS(&file, error, "a format such as config:0-7", diag);
@@ -122,9 +125,10 @@ int pmu_encode(const struct pmu *pmu, const char *terms, struct pmu_config *conf
 	int result = encode_terms(pmu, terms, config, diag);
 
 	if (result == BAD_TERMS)
-		return FAIL(diag, PROBLEM_FAILURE,
-			    "\"%s\" is not a list of terms such as event=0x04,umask=0x03",
-			    PRINTABLE(terms));
+		return FAIL(
+			diag, PROBLEM_FAILURE,
+			"\"%s\" is not a list of terms such as event=0x04,umask=0x03, with the names in %s/format",
+			PRINTABLE(terms), PRINTABLE(pmu->name));
 	return result;
 }
 
@@ -144,8 +148,8 @@ int pmu_alias(const struct pmu *pmu, const char *alias, struct pmu_config *confi
 	int result = encode_terms(pmu, file.text, config, diag);
 
 	if (result == BAD_TERMS)
-		return FAIL_SYSFS(&file, error, "a list of terms such as event=0x04,umask=0x03",
-				  diag);
+		return FAIL_SYSFS(&file, error,
+				  "a list of terms with the names in its format directory", diag);
 	return result;
 }
 

@@ -33,10 +33,15 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 	put_check("Writes", &calibration->writes, unit, out);
 	buffer_printf(out, "Verdict     %s: %s%s\n", verdict_names[calibration->verdict],
 		      calibration->reason, calibration->synthetic ? " (synthetic counters)" : "");
-	buffer_printf(
-		out,
-		"\nTo compare with what this machine can achieve:\n    imctop --peak %.4gGB/s\n",
-		calibration->read_rate / 1e9);
+	if (!calibration_defeats_caches(calibration))
+		buffer_puts(
+			out,
+			"\nToo little memory is free to defeat the caches, so these rates are too high.\n");
+	else
+		buffer_printf(
+			out,
+			"\nTo compare with what this machine can achieve:\n    imctop --peak %.4gGB/s\n",
+			calibration->read_rate / 1e9);
 }
 
 void calibration_write_json(const struct calibration *calibration, struct buffer *out)

@@ -91,20 +91,15 @@ static int read_fields(struct json_object *object, const struct field *field, vo
 	return 0;
 }
 
-static int read_flow(struct json_object *object, struct flow *flow, struct limit *limit,
-		     struct diag *diag)
+/* Figures beside a quality that has none would get into maxima and scales. */
+static int read_flow(struct json_object *object, struct flow *flow, struct diag *diag)
 {
-	if (read_fields(object, flow_fields, flow, diag) ||
-	    (limit && read_fields(object, limit_fields, limit, diag)))
-		return -1;
-	if (!quality_has_numbers(flow->quality)) {
-		enum quality quality = flow->quality;
+	struct flow read = unknown_flow;
 
-		*flow = unknown_flow;
-		flow->quality = quality;
-		if (limit)
-			limit->utilization = NAN;
-	}
+	if (read_fields(object, flow_fields, &read, diag))
+		return -1;
+	*flow = quality_has_numbers(read.quality) ? read : unknown_flow;
+	flow->quality = read.quality;
 	return 0;
 }
 
@@ -138,15 +133,15 @@ static int read_channel(struct json_object *row, struct sample *sample, struct d
 
 	if (read_fields(row, channel_fields, channel, diag))
 		return -1;
-	return read_flow(row, &channel->flow, NULL, diag);
+	return read_flow(row, &channel->flow, diag);
 }
 
 static int read_socket(struct json_object *row, struct sample *sample, struct diag *diag)
 {
 	struct socket *socket = sample_add_socket(sample, UNKNOWN);
 
-	if (read_fields(row, socket_fields, socket, diag) ||
-	    read_flow(row, &socket->flow, &socket->limit, diag) ||
+	if (read_fields(row, socket_fields, socket, diag) || read_flow(row, &socket->flow, diag) ||
+	    read_fields(row, limit_fields, &socket->limit, diag) ||
 	    read_fields(row, watts_fields, &socket->dram_watts, diag))
 		return -1;
 	return read_rows(row, "channels", CHANNEL_LIMIT - sample->channel_count, CHANNEL_LIMIT,
@@ -176,7 +171,8 @@ int json_read_sample(struct json_object *record, struct sample *sample, struct d
 	if (!sample->is_summary && strcmp(json_object_get_string(type), "sample") != 0)
 		return 0;
 	if (read_fields(record, sample_fields, sample, diag) ||
-	    read_flow(record, &sample->flow, &sample->limit, diag) ||
+	    read_flow(record, &sample->flow, diag) ||
+	    read_fields(record, limit_fields, &sample->limit, diag) ||
 	    read_fields(record, watts_fields, &sample->dram_watts, diag) ||
 	    read_fields(json_object_object_get(record, "requesters"), requester_fields,
 			sample->requesters, diag) ||

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <json.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -244,9 +245,13 @@ enum recording_step recording_read(struct recording *recording, struct diag *dia
 {
 	enum recording_step step;
 
-	while ((step = recording_next(recording, diag)) == RECORDING_HUNGRY)
+	while ((step = recording_next(recording, diag)) == RECORDING_HUNGRY) {
+		/* We may have been handed a pipe that does not block. */
+		if (recording->size < 0)
+			poll(&(struct pollfd){ recording->fd, POLLIN, 0 }, 1, -1);
 		if (recording_fill(recording, diag))
 			return RECORDING_FAILED;
+	}
 	return step;
 }
 

@@ -46,7 +46,7 @@ void recording_close(struct recording *recording);
 enum recording_step recording_next(struct recording *recording, struct diag *diag);
 int recording_fill(struct recording *recording, struct diag *diag);
 
-/* recording_next() for a file, which never makes us wait. */
+/* recording_next(), waiting for input if need be. */
 enum recording_step recording_read(struct recording *recording, struct diag *diag);
 
 /* Goes to the last record that begins a line at or before `offset`. */

@@ -131,18 +131,22 @@ static void put_figures(const struct sample *summary, enum unit unit, struct buf
 void summary_write(const struct sample *summary, const struct trend *trend, const char *command,
 		   struct text_style style, struct buffer *out)
 {
-	buffer_printf(out, "\n%s DRAM traffic over %s, in %" PRId64 " sample%s",
+	buffer_printf(out, "\n%s DRAM traffic over %s",
 		      summary->synthetic == FLAG_TRUE ? "Synthetic" : "Measured",
-		      format_duration(summary->interval_seconds).text, summary->run.samples,
-		      summary->run.samples == 1 ? "" : "s");
+		      format_duration(summary->interval_seconds).text);
+	if (summary->run.samples != UNKNOWN)
+		buffer_printf(out, ", in %" PRId64 " sample%s", summary->run.samples,
+			      text_plural((size_t)summary->run.samples));
 	if (command)
-		buffer_printf(out, ", while %s ran (exit status %" PRId64 ")", PRINTABLE(command),
-			      summary->run.exit_status);
+		buffer_printf(out, ", while %s ran", PRINTABLE(command));
+	if (summary->run.exit_status != UNKNOWN)
+		buffer_printf(out, " (exit status %" PRId64 ")", summary->run.exit_status);
 	buffer_puts(out, "\n\n");
 	put_flows(summary, style, out);
 	buffer_puts(out, "\n");
 	put_figures(summary, style.unit, out);
-	put_sparkline(trend, style.unicode, out);
+	if (trend)
+		put_sparkline(trend, style.unicode, out);
 	buffer_puts(out, "\n");
 	processes_write(&summary->attribution, PROCESSES_SHOWN, "  ", out);
 	buffer_printf(

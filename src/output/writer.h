@@ -23,7 +23,7 @@ struct writer *csv_writer_new(void);
 /* Plain lines. It passes over summaries, which summary_write() lays out. */
 struct writer *text_writer_new(struct text_style style);
 
-/* `command` is NULL unless the summary is of one. */
+/* `trend` and `command` are NULL where they are not known. */
 void summary_write(const struct sample *summary, const struct trend *trend, const char *command,
 		   struct text_style style, struct buffer *out);
 

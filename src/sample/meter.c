@@ -214,8 +214,7 @@ static void peak_from_clock(struct meter *meter)
 		double standard = round(measured / CLOCK_STEP_HZ) * CLOCK_STEP_HZ;
 
 		/* Names round down: DDR4-2666 runs at 2666 2/3. */
-		if (fabs(measured - standard) < CLOCK_TOLERANCE * standard &&
-		    meter->sums[c].quality == QUALITY_EXACT)
+		if (fabs(measured - standard) < CLOCK_TOLERANCE * standard)
 			meter->dram_clock_hz =
 				fmax(meter->dram_clock_hz, floor(standard / 0.5e6 + 0.01) * 0.5e6);
 	}
@@ -286,6 +285,8 @@ struct sample *meter_take(struct meter *meter)
 	share_requests(meter);
 	add_up_watts(sample);
 	sample_roll_up(sample);
+	if (plan->partial && sample->flow.quality < QUALITY_PARTIAL)
+		sample->flow.quality = QUALITY_PARTIAL;
 	sample_rate_against_peaks(sample);
 	begin_interval(meter);
 	return sample;

@@ -65,6 +65,21 @@ void sample_free(struct sample *sample)
 	sample_init(sample);
 }
 
+void sample_forget_figures(struct sample *sample)
+{
+	sample->flow = unknown_flow;
+	sample->limit.utilization = sample->dram_watts = NAN;
+	for (enum requester r = 0; r < REQUESTERS; r++)
+		sample->requesters[r] = NAN;
+	for (size_t s = 0; s < sample->socket_count; s++) {
+		sample->sockets[s].flow = unknown_flow;
+		sample->sockets[s].limit.utilization = sample->sockets[s].dram_watts = NAN;
+	}
+	for (size_t c = 0; c < sample->channel_count; c++)
+		sample->channels[c].flow = unknown_flow;
+	attribution_clear(&sample->attribution);
+}
+
 struct socket *sample_add_socket(struct sample *sample, int64_t id)
 {
 	struct socket *socket = APPEND(sample->sockets, sample->socket_count);

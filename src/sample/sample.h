@@ -121,6 +121,9 @@ void sample_init(struct sample *sample);
 void sample_copy(struct sample *copy, const struct sample *sample);
 void sample_free(struct sample *sample);
 
+/* Keeps the rows, but makes every flow missing. */
+void sample_forget_figures(struct sample *sample);
+
 /* Each returns a new row with every figure unknown. A channel goes to the last socket. */
 struct socket *sample_add_socket(struct sample *sample, int64_t id);
 struct channel *sample_add_channel(struct sample *sample);

@@ -337,13 +337,26 @@ void summary_subtract_baseline(struct sample *summary, const struct flow *idle, 
 		if (isnan(rate) || isnan(idle->rate[d]))
 			continue;
 		run->net_rate[d] = fmax(rate - idle->rate[d], 0);
-		run->net_bytes[d] =
-			rate > 0 ?
-				llround((double)summary->flow.bytes[d] * run->net_rate[d] / rate) :
-				0;
+		run->net_bytes[d] = rate > 0 ?
+					    llround(fmin(fmax((double)summary->flow.bytes[d], 0) *
+								 run->net_rate[d] / rate,
+							 0x1p61)) :
+					    0;
 	}
 	if (run->net_bytes[READ] != UNKNOWN && run->net_bytes[WRITE] != UNKNOWN) {
 		run->net_bytes[TOTAL] = run->net_bytes[READ] + run->net_bytes[WRITE];
 		run->net_rate[TOTAL] = run->net_rate[READ] + run->net_rate[WRITE];
 	}
+}
+
+void summary_adopt(struct sample *summary, const struct sample *recorded)
+{
+	struct flow idle = unknown_flow;
+
+	if (recorded->run.samples != summary->run.samples ||
+	    strcmp(recorded->run_id, summary->run_id) != 0)
+		return;
+	summary->run.exit_status = recorded->run.exit_status;
+	memcpy(idle.rate, recorded->run.baseline_rate, sizeof idle.rate);
+	summary_subtract_baseline(summary, &idle, recorded->run.baseline_seconds);
 }

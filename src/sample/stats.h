@@ -35,3 +35,7 @@ bool stats_summarise(struct stats *stats, struct sample *summary);
 /* Adds to a summary its figures net of the `idle` traffic. */
 void summary_subtract_baseline(struct sample *summary, const struct flow *idle,
 			       double idle_seconds);
+
+/* Takes the exit status and the baseline from a `recorded` summary, if it is of the same samples.
+ */
+void summary_adopt(struct sample *summary, const struct sample *recorded);

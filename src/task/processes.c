@@ -8,13 +8,14 @@
 #include "base/text.h"
 #include "machine/sysfs.h"
 
-enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8 };
+enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_BEFORE_EXEC = 100 };
 
 struct task {
 	uint64_t pid;
 	char name[sizeof((struct process *)0)->name];
 	uint64_t cgroup;
-	int64_t events; /* in this interval, in that cgroup */
+	int64_t events; /* these two, since its last row */
+	uint64_t samples;
 	bool exited;
 	uint32_t parent; /* 0 if it was forked before we began */
 	char listed_cgroup[sizeof((struct process *)0)->cgroup];
@@ -101,6 +102,7 @@ static void close_row(struct processes *processes, struct task *task)
 	TEXT_SET(row->name, task->name);
 	TEXT_SET(row->cgroup, cgroup_of(processes, task));
 	task->events = 0;
+	task->samples = 0;
 }
 
 static void add_sample(struct processes *processes, const struct record *record)
@@ -112,6 +114,7 @@ static void add_sample(struct processes *processes, const struct record *record)
 		name_from_proc(task);
 	if (record->cgroup)
 		task->cgroup = record->cgroup;
+	task->samples++;
 	task->events = count_add(task->events, clamped(record->count));
 }
 
@@ -126,6 +129,16 @@ static void add_fork(struct processes *processes, const struct record *record)
 	*task = born;
 }
 
+static void add_name(struct processes *processes, const struct record *record)
+{
+	struct task *task = task_for(processes, record->pid);
+
+	/* The moment between a fork and its exec is worth no row of its own; real work is. */
+	if (record->is_exec && task->samples > SAMPLES_BEFORE_EXEC)
+		close_row(processes, task);
+	TEXT_SET(task->name, record->text);
+}
+
 void processes_add(struct processes *processes, const struct record *record)
 {
 	struct attribution *interval = &processes->interval;
@@ -138,7 +151,7 @@ void processes_add(struct processes *processes, const struct record *record)
 		add_fork(processes, record);
 		break;
 	case RECORD_NAME:
-		TEXT_SET(task_for(processes, record->pid)->name, record->text);
+		add_name(processes, record);
 		break;
 	case RECORD_EXIT:
 		task_for(processes, record->pid)->exited = true;
@@ -146,6 +159,7 @@ void processes_add(struct processes *processes, const struct record *record)
 	case RECORD_CGROUP:
 		cgroups_add(&processes->cgroups, record->cgroup, record->text);
 		break;
+	case RECORD_OVERFLOW:
 	case RECORD_LOST:
 		interval->lost_samples = count_add(interval->lost_samples, clamped(record->count));
 		break;

@@ -130,8 +130,10 @@ static void take_event(struct cursor *cursor, struct perf_event_header header,
 		record->text = take_text(cursor);
 		break;
 	case PERF_RECORD_LOST:
+		record->type = RECORD_OVERFLOW;
 		take_u64(cursor); /* the event's id */
-		__attribute__((fallthrough));
+		record->count = take_u64(cursor);
+		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		record->type = RECORD_LOST;
 		record->count = take_u64(cursor);

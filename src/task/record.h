@@ -22,7 +22,8 @@ enum record_type {
 	RECORD_EXIT,
 	RECORD_MAPPING,
 	RECORD_CGROUP,
-	RECORD_LOST,
+	RECORD_OVERFLOW, /* samples lost to a full ring */
+	RECORD_LOST,	 /* samples lost in the hardware */
 	RECORD_THROTTLE,
 };
 

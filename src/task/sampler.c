@@ -1,9 +1,8 @@
 #include "task/sampler.h"
 
 #include <stdlib.h>
-#include <string.h>
+
 #include <sys/epoll.h>
-#include <sys/mman.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
@@ -11,11 +10,13 @@
 #include "base/text.h"
 #include "counter/perf_event.h"
 #include "machine/diagnosis.h"
+#include "task/ring.h"
 
 enum {
 	/* Primes, so as not to beat with a loop or a timer. */
 	DEFAULT_HERTZ = 499,
 	DEFAULT_SOFTWARE_PERIOD = 19,
+	SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel silently lengthens any shorter */
 	SMALL_RING_BYTES = 128 * 1024,
 	LARGE_RING_BYTES = 512 * 1024, /* what any user may lock for each CPU */
 };
@@ -34,10 +35,14 @@ static const struct stack_method {
 	{ "frame pointers", 0 },
 };
 
-struct ring {
-	int fd;
-	struct perf_event_mmap_page *page; /* the data follows it */
-};
+/* From the newest kernels down: 6.0 added the count of lost samples, and 5.7 the cgroup. */
+static const struct abilities {
+	uint64_t read_format;
+	uint64_t sample_type;
+} abilities[] = { { RING_FORMAT_LOST, PERF_SAMPLE_CGROUP },
+		  { 0, PERF_SAMPLE_CGROUP },
+		  { RING_FORMAT_LOST, 0 },
+		  { 0, 0 } };
 
 /* A record that has been copied out of its ring. */
 struct waiting {
@@ -53,14 +58,24 @@ struct sampler {
 	size_t ring_bytes;
 	struct record_format format;
 	const struct stack_method *stack_method;
+	const struct abilities *abilities;
 	struct buffer copies;
 	struct waiting *waiting;
 	size_t waiting_count;
 };
 
-static bool counts_occurrences(const struct task_event_part *part)
+/* 0 asks for a frequency instead. */
+static uint64_t choose_period(const struct sampler_request *request)
 {
-	return part->type == PERF_TYPE_SOFTWARE && part->config.words[0] > PERF_COUNT_SW_TASK_CLOCK;
+	const struct task_event_part *part = &request->event->parts[0];
+
+	if (part->type != PERF_TYPE_SOFTWARE)
+		return request->period;
+	if (part->config.words[0] > PERF_COUNT_SW_TASK_CLOCK)
+		return request->period ? request->period : DEFAULT_SOFTWARE_PERIOD;
+	return request->period && request->period < SHORTEST_CLOCK_PERIOD_NS ?
+		       SHORTEST_CLOCK_PERIOD_NS :
+		       request->period;
 }
 
 static struct perf_event_attr describe(const struct sampler *sampler,
@@ -70,6 +85,7 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 	struct perf_event_attr attr = perf_event_describe(part->type, part->config);
 
 	attr.sample_type = sampler->format.sample_type;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | sampler->abilities->read_format;
 	attr.freq = sampler->format.period == 0;
 	attr.sample_period = attr.freq ? DEFAULT_HERTZ : sampler->format.period;
 	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = 1;
@@ -90,59 +106,44 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 	return attr;
 }
 
-static size_t mapping_bytes(const struct sampler *sampler)
-{
-	return (size_t)getpagesize() + sampler->ring_bytes;
-}
-
 static void close_rings(struct sampler *sampler)
 {
-	for (; sampler->ring_count > 0; sampler->ring_count--) {
-		const struct ring *ring = &sampler->rings[sampler->ring_count - 1];
-
-		if (ring->page != MAP_FAILED)
-			munmap(ring->page, mapping_bytes(sampler));
-		close(ring->fd);
-	}
+	while (sampler->ring_count > 0)
+		ring_close(&sampler->rings[--sampler->ring_count]);
 }
 
-/* Returns 0 or -errno, with ENOMEM for any failure to map. */
+/* Returns 0 or -errno. */
 static int open_rings(struct sampler *sampler, const struct sampler_request *request)
 {
 	for (size_t i = 0; i < request->event->part_count; i++) {
-		struct perf_event_attr attr = describe(sampler, request, &request->event->parts[i]);
+		struct ring ring = { describe(sampler, request, &request->event->parts[i]),
+				     request->command, .size = sampler->ring_bytes };
 
 		FOR_EACH_CPU(cpu, &request->event->parts[i].cpus) {
-			int fd = perf_event_open(&attr, request->command, cpu, -1);
-			struct ring *ring;
+			int error;
 
-			if (fd < 0)
-				return fd;
-			ring = APPEND(sampler->rings, sampler->ring_count);
-			ring->fd = fd;
-			ring->page = mmap(NULL, mapping_bytes(sampler), PROT_READ | PROT_WRITE,
-					  MAP_SHARED, fd, 0);
-			if (ring->page == MAP_FAILED)
-				return -ENOMEM;
-			if (epoll_ctl(sampler->epoll, EPOLL_CTL_ADD, fd,
-				      &(struct epoll_event){ .events = EPOLLIN }))
-				return -errno;
+			ring.cpu = cpu;
+			error = ring_open(&ring, sampler->epoll);
+			if (error)
+				return error;
+			*APPEND(sampler->rings, sampler->ring_count) = ring;
 		}
 	}
 	return 0;
 }
 
-/* Tries each way of taking stacks, and each with and then without the cgroup that 5.7 added. */
+/* Tries each way of taking stacks, each with as much as the kernel can do. */
 static int open_best(struct sampler *sampler, const struct sampler_request *request)
 {
 	const uint64_t basics = sampler->format.sample_type;
+	const size_t attempts =
+		COUNT_OF(abilities) * (request->stacks ? COUNT_OF(stack_methods) : 1);
 	int error = -EINVAL;
 
-	for (size_t attempt = 0; attempt < 2 * (request->stacks ? COUNT_OF(stack_methods) : 1) &&
-				 (error == -EINVAL || error == -EOPNOTSUPP);
-	     attempt++) {
-		sampler->stack_method = &stack_methods[attempt / 2];
-		sampler->format.sample_type = basics | (attempt % 2 ? 0 : PERF_SAMPLE_CGROUP);
+	for (size_t i = 0; i < attempts && (error == -EINVAL || error == -EOPNOTSUPP); i++) {
+		sampler->stack_method = &stack_methods[i / COUNT_OF(abilities)];
+		sampler->abilities = &abilities[i % COUNT_OF(abilities)];
+		sampler->format.sample_type = basics | sampler->abilities->sample_type;
 		if (request->stacks && sampler->stack_method->branch_sample_type)
 			sampler->format.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		close_rings(sampler);
@@ -157,11 +158,8 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 	struct record_format *format = &sampler->format;
 	int error;
 
-	format->period = request->period;
-	if (format->period == 0 && counts_occurrences(&request->event->parts[0]))
-		format->period = DEFAULT_SOFTWARE_PERIOD;
-	/* Asked for a fixed period's PERF_SAMPLE_PERIOD, the kernel samples every software event.
-	 */
+	format->period = choose_period(request);
+	/* With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every software event. */
 	format->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			      (format->period ? 0 : PERF_SAMPLE_PERIOD) |
 			      (request->stacks ? PERF_SAMPLE_CALLCHAIN : 0);
@@ -205,46 +203,25 @@ const char *sampler_stack_method(const struct sampler *sampler)
 	return sampler->stack_method->name;
 }
 
-static void copy_out(const struct sampler *sampler, const struct ring *ring, uint64_t position,
-		     void *to, size_t size)
+static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon_ns)
 {
-	const char *data = (const char *)ring->page + ring->page->data_offset;
-	size_t start = (size_t)(position % sampler->ring_bytes);
-	size_t first = size < sampler->ring_bytes - start ? size : sampler->ring_bytes - start;
+	struct buffer *copies = &sampler->copies;
 
-	memcpy(mempcpy(to, data + start, first), data, size - first);
-}
-
-static void collect(struct sampler *sampler, const struct ring *ring, uint64_t horizon_ns)
-{
-	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	uint64_t tail = ring->page->data_tail;
-
-	while (tail < head) {
-		struct perf_event_header header;
+	for (size_t size; (size = ring_peek(ring, copies)); ring_skip(ring, size)) {
 		struct record record;
-		char *copy;
 
-		copy_out(sampler, ring, tail, &header, sizeof header);
-		if (header.size < sizeof header) {
-			tail = head;
-			break;
-		}
-		copy = buffer_reserve(&sampler->copies, header.size);
-		copy_out(sampler, ring, tail, copy, header.size);
-		if (record_decode(copy, header.size, &sampler->format, &record)) {
-			/* One far ahead means that a time namespace has shifted our clock. */
-			if (record.time_ns > horizon_ns &&
-			    record.time_ns - horizon_ns < NS_PER_SECOND)
-				break;
-			*APPEND(sampler->waiting, sampler->waiting_count) =
-				(struct waiting){ record.time_ns, sampler->copies.length,
-						  header.size };
-			buffer_grew(&sampler->copies, header.size);
-		}
-		tail += header.size;
+		if (!record_decode(copies->data + copies->length, size, &sampler->format, &record))
+			continue;
+		/* One far ahead means that a time namespace has shifted our clock. */
+		if (record.time_ns > horizon_ns && record.time_ns - horizon_ns < NS_PER_SECOND)
+			return;
+		/* Where the kernel keeps count of those, sampler_check() has them already. */
+		if (record.type == RECORD_OVERFLOW && sampler->abilities->read_format)
+			continue;
+		*APPEND(sampler->waiting, sampler->waiting_count) =
+			(struct waiting){ record.time_ns, copies->length, size };
+		buffer_grew(copies, size);
 	}
-	__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
 }
 
 static int by_time(const void *left, const void *right)
@@ -262,6 +239,10 @@ static int by_time(const void *left, const void *right)
 void sampler_drain(struct sampler *sampler, record_handler *handle, void *context)
 {
 	uint64_t horizon_ns = (uint64_t)clock_ns(CLOCK_MONOTONIC);
+	struct epoll_event ready[64];
+
+	/* Only to clear them: every ring is read anyway. */
+	epoll_wait(sampler->epoll, ready, COUNT_OF(ready), 0);
 
 	for (size_t i = 0; i < sampler->ring_count; i++)
 		collect(sampler, &sampler->rings[i], horizon_ns);
@@ -275,4 +256,14 @@ void sampler_drain(struct sampler *sampler, record_handler *handle, void *contex
 	}
 	sampler->waiting_count = 0;
 	buffer_drop_front(&sampler->copies, sampler->copies.length);
+}
+
+/* An overflow gets its record only when the next one fits, which may be never. */
+void sampler_check(struct sampler *sampler, record_handler *handle, void *context)
+{
+	struct record overflow = { .type = RECORD_OVERFLOW };
+
+	for (size_t i = 0; i < sampler->ring_count; i++)
+		overflow.count += ring_check(&sampler->rings[i], sampler->epoll);
+	handle(&overflow, context);
 }

@@ -26,5 +26,8 @@ void sampler_close(struct sampler *sampler);
 int sampler_fd(const struct sampler *sampler);
 void sampler_drain(struct sampler *sampler, record_handler *handle, void *context);
 
+/* Once an interval: reports overflows, and resumes on CPUs that have been offline. */
+void sampler_check(struct sampler *sampler, record_handler *handle, void *context);
+
 /* How stacks are being taken, in words. */
 const char *sampler_stack_method(const struct sampler *sampler);

@@ -150,7 +150,8 @@ static void add_sample(struct stacks *stacks, const struct record *record, const
 	known = *(struct stack **)memory_require(tsearch(stack, &stacks->tree, by_frames));
 	known->events += record->count;
 	if (known == stack)
-		*APPEND(stacks->list, stacks->count) = stack;
+		*APPEND(stacks->list, stacks->count) =
+			stack; /* NOLINT(bugprone-sizeof-expression) */
 	else
 		free(stack);
 }

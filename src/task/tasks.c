@@ -72,6 +72,7 @@ void tasks_drain(struct tasks *tasks)
 void tasks_take(struct tasks *tasks, struct attribution *attribution)
 {
 	tasks_drain(tasks);
+	sampler_check(tasks->sampler, handle_record, tasks);
 	processes_take(&tasks->processes, attribution);
 	TEXT_SET(attribution->event, tasks->event.name);
 	attribution->estimated = FLAG_TRUE;

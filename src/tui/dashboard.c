@@ -1,6 +1,7 @@
 #include "tui/dashboard.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -48,19 +49,47 @@ struct playback *dashboard_playback(struct dashboard *dashboard)
 	return &dashboard->view.playback;
 }
 
+const struct sample *dashboard_newest(const struct dashboard *dashboard)
+{
+	const struct moment *newest = history_at(
+		dashboard->unseen.count ? &dashboard->unseen : &dashboard->view.history, 0);
+
+	return newest ? &newest->sample : NULL;
+}
+
+/* Between two runs in one recording, or where lines were cut out of one, nothing was counted. */
+static void add_gap(const struct dashboard *dashboard, struct history *history,
+		    const struct sample *next)
+{
+	const struct sample *last = dashboard_newest(dashboard);
+	struct moment *gap;
+
+	if (!last ||
+	    (strcmp(last->run_id, next->run_id) == 0 &&
+	     !(next->elapsed_seconds - last->elapsed_seconds > 1.5 * next->interval_seconds)))
+		return;
+	gap = moment_new(last, stats_running(dashboard->stats));
+	sample_forget_figures(&gap->sample);
+	gap->sample.time_us =
+		next->time_us - (int64_t)fmin(next->interval_seconds * 1e6, (double)next->time_us);
+	gap->sample.interval_seconds = fmax((double)(gap->sample.time_us - last->time_us) / 1e6, 0);
+	history_push(history, gap);
+}
+
 void dashboard_add(struct dashboard *dashboard, const struct sample *sample)
 {
 	struct view *view = &dashboard->view;
 	struct sample totals = *sample;
 	/* A paused file stands still, so what comes from one was asked for. */
 	bool held = view->paused && view->playback.feed != FEED_FILE && view->history.count > 0;
+	struct history *history = held ? &dashboard->unseen : &view->history;
 
+	add_gap(dashboard, history, sample);
 	/* Only the machine's running figures are shown, so the rest need not be added up. */
 	totals.socket_count = 0;
 	totals.attribution = (struct attribution){ 0 };
 	stats_add(dashboard->stats, &totals);
-	history_push(held ? &dashboard->unseen : &view->history,
-		     moment_new(sample, stats_running(dashboard->stats)));
+	history_push(history, moment_new(sample, stats_running(dashboard->stats)));
 	dashboard->is_stale |= !held;
 }
 
@@ -188,6 +217,7 @@ static enum request handle_key(struct dashboard *dashboard, int key)
 		break;
 	case '1':
 		view->folded = !view->folded;
+		view->fold_is_chosen = true;
 		break;
 	case 'p':
 		view->show_processes = !view->show_processes;

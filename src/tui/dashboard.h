@@ -30,6 +30,7 @@ void dashboard_close(struct dashboard *dashboard);
 struct playback *dashboard_playback(struct dashboard *dashboard);
 
 void dashboard_add(struct dashboard *dashboard, const struct sample *sample);
+const struct sample *dashboard_newest(const struct dashboard *dashboard); /* or NULL */
 bool dashboard_is_paused(const struct dashboard *dashboard);
 
 /* Drops the history and the running figures, as a seek must. */

@@ -19,6 +19,22 @@ static struct contents contents_of(const struct view *view)
 	return contents;
 }
 
+/* Seeing every socket matters more than seeing the channels of the first few. */
+static void choose_fold(struct view *view, struct area whole)
+{
+	struct contents contents;
+	struct layout layout;
+
+	if (view->fold_is_chosen)
+		return;
+	view->folded = false;
+	contents = contents_of(view);
+	layout = layout_compute(whole.width, whole.height, contents);
+	view->folded = contents.sockets > layout.socket_columns &&
+		       layout_socket_rows(contents, layout.socket_columns) >=
+			       layout.areas[PANEL_SOCKETS].height;
+}
+
 static void draw_centred(struct area area, int row, const char *text)
 {
 	struct pen pen = pen_at(area, row);
@@ -48,9 +64,12 @@ static void draw_panels(struct view *view, const struct layout *layout, struct c
 void draw_frame(struct view *view)
 {
 	struct area whole = screen_begin(), body = { 1, 1, whole.width - 2, whole.height - 2 };
-	struct contents contents = contents_of(view);
-	struct layout layout = layout_compute(whole.width, whole.height, contents);
+	struct contents contents;
+	struct layout layout;
 
+	choose_fold(view, whole);
+	contents = contents_of(view);
+	layout = layout_compute(whole.width, whole.height, contents);
 	if (layout.fits) {
 		draw_header(view, layout.areas[PANEL_HEADER]);
 		draw_keys(view, layout.areas[PANEL_KEYS]);
@@ -59,7 +78,9 @@ void draw_frame(struct view *view)
 		else if (view_moment(view))
 			draw_panels(view, &layout, contents);
 		else
-			draw_centred(body, body.height / 2, "Waiting for the first sample");
+			draw_centred(body, body.height / 2,
+				     view->playback.ended ? "No samples; -b shows a summary" :
+							    "Waiting for the first sample");
 	} else {
 		draw_centred(whole, 0, FORMATTED("%dx%d is too small", whole.width, whole.height));
 		draw_centred(whole, 1, FORMATTED("imctop needs %dx%d", LEAST_COLUMNS, LEAST_ROWS));

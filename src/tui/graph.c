@@ -141,13 +141,17 @@ static void draw_time_axis(const struct view *view, const struct plot *plot)
 		pen.x = plot->area.x;
 		if (place * plot->step % TICK_EVERY == 0) {
 			pen_write_last(&pen, STYLE_FAINT, glyphs->time_tick);
-			pen_write_last(&pen, STYLE_FAINT,
-				       ago > 0 ? FORMATTED(" -%s ", format_duration(ago).text) :
-				       view->paused || view->playback.feed != FEED_LIVE ? " 0 " :
-											  " now ");
+			pen_write_last(
+				&pen, STYLE_FAINT,
+				ago > 0 ?
+					FORMATTED(
+						" -%s ",
+						format_duration(ago < 10 ? ago : round(ago)).text) :
+				view->paused || view->playback.feed != FEED_LIVE ? " 0 " :
+										   " now ");
 		}
 		/* Before the first sample, the axis goes on at the present pace. */
-		ago += (sample ? sample : &view_moment(view)->sample)->interval_seconds;
+		ago += (sample ? sample : &history_at(&view->history, 0)->sample)->interval_seconds;
 	}
 }
 

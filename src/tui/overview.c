@@ -45,6 +45,10 @@ void draw_header(const struct view *view, struct area area)
 		pen_write(&pen, STYLE_NOTABLE, FORMATTED(" %s ", origin(view, sample, roomy)));
 	if (view->paused || playback->ended)
 		pen_write_last(&pen, STYLE_URGENT, view->paused ? " PAUSED " : " END ");
+	else if (playback->silent_seconds > 0)
+		pen_write_last(&pen, STYLE_URGENT,
+			       FORMATTED(" NO DATA %s ",
+					 format_duration(round(playback->silent_seconds)).text));
 	if (playback->recording)
 		pen_write_last(&pen, STYLE_URGENT, " REC ");
 	if (sample)

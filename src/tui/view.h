@@ -17,6 +17,7 @@ struct playback {
 	double interval_seconds; /* live */
 	double speed;		 /* these two, of a file */
 	double position;
+	double silent_seconds; /* of a pipe whose next sample is overdue; else 0 */
 	bool ended;
 	bool recording;
 	const char *warning;	  /* or NULL */
@@ -38,6 +39,7 @@ struct view {
 	enum unit unit;
 	bool paused;
 	bool folded;
+	bool fold_is_chosen; /* by the user; until then, by what fits */
 	bool helping;
 	bool show_processes;
 	bool by_cgroup;

@@ -119,3 +119,15 @@ def test_a_signal_reaches_the_command_and_the_summary_still_prints(counting, who
         (os.killpg if whole_group else os.kill)(process.pid, signal.SIGTERM)
         assert process.wait(20) == 128 + signal.SIGTERM
         assert "exit status 143" in process.stderr.read()
+
+
+def test_a_signal_for_the_command_is_passed_on(counting):
+    script = "trap 'exit 9' USR1; echo; while sleep 0.05; do :; done"
+    with running(*counting, "--", "sh", "-c", script) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGUSR1)
+        assert process.wait(20) == 9
+
+
+def test_a_dash_asks_for_standard_output(counting):
+    assert parse(run(*counting, "--json", "-o", "-", "--", "true").stdout)[-1]["type"] == "summary"

@@ -108,6 +108,8 @@ def test_seek_step_and_speed(terminal, ramp):
 
 def test_many_sockets_scroll_and_every_size_draws(terminal, tmp_path):
     at_end(terminal, save(tmp_path / "r", [sample(1, sockets=8, channels=12)]))
+    terminal.expect("socket 7", without=["ch0"])
+    terminal.press("1")
     terminal.expect("socket 0", "↓", without=["socket 7"])
     terminal.press("Down")
     terminal.expect("↑1", without=["socket 0"])
@@ -206,12 +208,13 @@ def test_ctrl_z_and_back(terminal):
     terminal.expect("Keys")
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("before", ["", "trap '' HUP;"])
 def test_a_closed_terminal_ends_it(terminal, before):
     terminal.start("--demo", before=before)
     terminal.expect("Total")
     status = Path(f"/proc/{terminal.child()}/status")
-    terminal.close()
+    terminal.hang_up()
     program.wait_for(
         lambda: subprocess.run(["grep", "-qs", "State:.[RSD]", status], check=False).returncode
     )
@@ -260,3 +263,36 @@ def test_plain_terminals(terminal, ramp, setting, ascii_only, coloured):
 def test_a_terminal_that_cannot_draw_gets_plain_lines(terminal, setting):
     terminal.start("--demo", "-n", 2, before=setting)
     terminal.expect("read_GB/s", "12:00:02", "status=0")
+
+
+def test_a_pipes_producer_has_the_terminal_until_it_writes(terminal, ramp):
+    producer = f"(read -p 'Pass''word: ' </dev/tty; head -n 1 {ramp}; sleep 60) |"
+    terminal.start("--replay", "-", before=producer)
+    terminal.expect("Password:")
+    terminal.type("secret")
+    terminal.expect("09:00:01", "NO DATA")
+
+
+def test_appended_runs_have_a_gap_between_them(terminal, tmp_path):
+    runs = [sample(1), sample(2), sample(7200, run_id="later")]
+    at_end(terminal, save(tmp_path / "r", runs))
+    terminal.press("Left")
+    terminal.expect("Nothing was counted", "-2h00m")
+
+
+def test_seeking_neither_skips_nor_repeats_what_is_summed(terminal, ramp):
+    terminal.start("--replay", ramp, "--summary")
+    terminal.expect("Total")
+    terminal.press("End")
+    terminal.expect("No skipping ahead")
+    terminal.press(*"++++++++")
+    terminal.expect("END")
+    terminal.press("Home")
+    terminal.resize(80, 50)
+    terminal.press("q")
+    terminal.expect("in 100 samples", "183.6 GB", "status=0")
+
+
+def test_the_last_sample_of_a_counted_run_stays_in_view(terminal, ramp):
+    terminal.start("--replay", ramp, "-n", 1)
+    terminal.expect("read_GB/s", "09:00:01", "1.040", "status=0")

@@ -55,11 +55,14 @@ def test_the_64_bytes_apply_once_with_or_without_a_scale(counting, clock_tree):
     assert samples[0]["peak_bytes_per_second"] is samples[0]["utilization"] is None
 
 
-def test_deadlines_are_absolute(counting):
-    samples = records(*counting, "-n", 100, "-d", "20ms")
-    # Ticks may be missed on a busy machine, but those that come lie on the grid.
-    assert statistics.median(sample["elapsed_seconds"] % 0.02 for sample in samples[50:]) < 0.005
-    assert_nothing_lost(samples)
+@pytest.mark.native
+def test_deadlines_are_laid_down_once_and_so_cannot_drift(counting):
+    program.require("strace")
+    words = ["-e", "timerfd_settime", program.IMCTOP, *counting, "--json", "-n", 100, "-d", "5ms"]
+    result = run(*words, executable="strace")
+    (call,) = [line for line in result.stderr.splitlines() if line.startswith("timerfd")]
+    assert "TFD_TIMER_ABSTIME, {it_interval={tv_sec=0, tv_nsec=5000000}" in call
+    assert_nothing_lost(parse(result.stdout))
 
 
 @pytest.mark.parametrize(("wide", "quality"), [(True, "exact"), (False, "partial")])

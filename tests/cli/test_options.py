@@ -35,7 +35,8 @@ from support.program import BUILD, SOURCE, run
         ("--list --csv", "--csv does not go with --list"),
         ("--stacks x", "needs a command"),
         ("--baseline 1", "needs a command"),
-        ("--demo -o x --record x", "the same file"),
+        ("--demo -o x --record ./x", "the same file"),
+        ("--record -", "the name of a file"),
     ],
 )
 def test_bad_usage(arguments, message, tmp_path):

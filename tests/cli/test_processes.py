@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 from pathlib import Path
 
@@ -67,19 +66,18 @@ def test_descriptors_do_not_grow_with_tasks(counting):
     machine_wide(counting, look)
 
 
-def test_lost_samples_are_reported(counting):
-    def overflow(process):
-        process.send_signal(signal.SIGSTOP)
-        workload("pair", "20000")(None)
-        process.send_signal(signal.SIGCONT)
-        # The kernel reports a loss with the next record that fits into that CPU's ring.
-        process.stdout.readline()
-        for cpu in os.sched_getaffinity(0):
-            subprocess.run(
-                ["true"], check=True, preexec_fn=lambda cpu=cpu: os.sched_setaffinity(0, {cpu})
-            )
+def test_samples_lost_at_the_very_end_are_reported(counting):
+    script = f"kill -STOP $PPID; {WORKLOAD} pair 20000; kill -CONT $PPID"
+    summary = summary_of(counting, "--task-period", 1, "--", "sh", "-c", script)
+    seen = sum(row["events"] for row in summary["processes"])
+    assert summary["process_lost_samples"] > 40000
+    assert seen + summary["process_lost_samples"] == pytest.approx(80000, rel=0.05)
 
-    assert machine_wide(counting, overflow, "--task-period", 1)["process_lost_samples"] > 40000
+
+def test_work_before_an_exec_keeps_its_name(counting):
+    script = "x=$(head -c 5000000 /dev/zero | tr '\\0' a); exec true"
+    summary = summary_of(counting, "--task-period", 1, "--", "bash", "-c", script)
+    assert summary["processes"][0]["name"] == "bash"
 
 
 def test_the_platforms_event_is_used_on_both_kinds_of_core(counting, clock_tree, tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 
 import pytest
@@ -191,3 +192,20 @@ def test_the_demo_is_labelled_and_tells_its_story():
     for item in demo:
         channels = [channel for socket in item["sockets"] for channel in socket["channels"]]
         assert item["total_bytes"] == sum(channel["total_bytes"] for channel in channels)
+
+
+def test_a_commands_summary_survives_a_replay(counting, tmp_path):
+    path = tmp_path / "r"
+    run(*counting, "--record", path, "--baseline", 0.05, "--", "sh", "-c", "exit 7", status=7)
+    assert records("--replay", path, "-s")[-1]["exit_status"] == 7
+    last_line = path.read_text().splitlines()[-1]
+    for text in (run("--replay", path).stdout, run("--replay", "-", "-s", input=last_line).stdout):
+        assert text.count("exit status 7") == text.count("Net of an idle") == 1
+
+
+def test_a_recording_that_loses_its_reader_is_an_error(counting, tmp_path):
+    os.mkfifo(tmp_path / "r")
+    with running(*counting, "-d", "10ms", "--record", tmp_path / "r") as process:
+        with (tmp_path / "r").open() as fifo:
+            fifo.readline()
+        assert process.wait(20) == 1

@@ -11,7 +11,7 @@ SKYLAKE, FUTURE = INTEL.format("0x5e"), INTEL.format("0xf0")
 ZEN4 = "[cpuinfo]\nvendor_id = AuthenticAMD\ncpu family = 25\nmodel = 17\n"
 
 ABSENCES = [
-    (SKYLAKE + "flags = fpu hypervisor", "virtual_machine", "ssh HOST"),
+    (SKYLAKE + "flags = fpu hypervisor", "virtual_machine", "ssh -n HOST"),
     (SKYLAKE + "[]\n.dockerenv =", "container", "docker run"),
     (SKYLAKE, "driver_not_loaded", "sudo modprobe intel_uncore"),
     (SKYLAKE + "[]\n.dockerenv =\n[pmu software]\ntype = 1", "driver_not_loaded", "on its host"),

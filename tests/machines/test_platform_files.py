@@ -65,7 +65,7 @@ def test_a_file_that_does_not_fit_is_not_passed_over_in_silence(tmp_path):
     arguments = ["--list", "--platform", tmp_path / "file", "--sysroot"]
     fallback = run(*arguments, trees.machine(tmp_path / "a", "skylake"))
     nothing = run(*arguments, trees.build(tmp_path / "b", ""), status=3)
-    assert "--platform" in fallback.stdout
+    assert 'is not used: "pmus": nothing in' in fallback.stdout
     assert f"{tmp_path}/file does not fit" in nothing.stderr
 
 
@@ -119,3 +119,17 @@ def test_a_mistake_is_reported_with_the_file_and_the_key(root, tmp_path, path, v
 def test_a_file_that_is_no_description(tmp_path, text, message):
     (tmp_path / "file").write_text(text)
     assert message in run("--platform", tmp_path / "file", status=1).stderr
+
+
+def test_a_mistyped_alias_or_a_repeated_event_is_named(root, tmp_path):
+    event = {"kind": "total", "alias": "rd_beets", "bytes_per_count": 8}
+    for events, status, message in (
+        ([event], 3, 'ddr0 has no event "rd_beets"'),
+        ([event] * 2, 1, "events[1]: repeats"),
+    ):
+        (tmp_path / "file").write_text(
+            json.dumps(SIMPLE | {"families": [{"pmus": ["ddr#"], "events": events}]})
+        )
+        assert (
+            message in run("--sysroot", root, "--platform", tmp_path / "file", status=status).stderr
+        )

@@ -90,10 +90,24 @@ def test_what_is_unconfirmed_says_so(tmp_path):
     assert "unconfirmed: " in run("--list", "--sysroot", root).stdout
 
 
-@pytest.mark.parametrize(("release", "count"), [("5.9.1-arch1", 1), ("5.9.10", 0), ("6.1.0", 0)])
-def test_kernels_that_read_the_wrong_registers_are_named(tmp_path, release, count):
-    root = trees.machine(tmp_path, "skylake", f"proc/sys/kernel/osrelease = {release}")
-    assert len(listing(root)["warnings"]) == count
+@pytest.mark.parametrize(
+    ("name", "faulty", "sound"),
+    [
+        ("skylake", "5.9.0 5.9.9-arch1", "5.9.10 6.1.0"),
+        ("zen4", "6.8.0-31 6.12.9 6.12.33", "6.12.34 6.12.122 6.16.1"),
+    ],
+)
+def test_kernels_that_count_wrongly_are_named(tmp_path, name, faulty, sound):
+    for release in f"{faulty} {sound}".split():
+        root = trees.machine(tmp_path / release, name, f"proc/sys/kernel/osrelease = {release}")
+        assert len(listing(root)["warnings"]) == (release in faulty.split())
+
+
+def test_dies_are_all_counted_although_the_topology_does_not_name_them(tmp_path):
+    (trees.machine(tmp_path, "zen1") / "sys/devices/system/cpu/cpu8/topology/die_id").unlink()
+    assert [item["channel"] for item in listing(tmp_path)["counters"]] == trees.expand(
+        "die{0,1}.ch{0,1}"
+    )
 
 
 @pytest.mark.parametrize(("entry", "count"), [("cpu18", 1), ("memory40", 0)])

@@ -1,7 +1,9 @@
 """A tmux pane with a shell in it."""
 
+import contextlib
 import os
 import shlex
+import signal
 import subprocess
 from pathlib import Path
 
@@ -22,8 +24,14 @@ class Terminal:
         result = subprocess.run(words, env=environment, capture_output=True, check=check)
         return result.stdout.decode()
 
-    def close(self):
+    def hang_up(self):
         self.tmux("kill-server", check=False)
+
+    def close(self):
+        # A hang-up's SIGCONT can make LeakSanitizer spin for ever, so leave it nothing to reach.
+        with contextlib.suppress(IndexError, OSError, subprocess.CalledProcessError):
+            os.killpg(os.getpgid(self.child()), signal.SIGKILL)
+        self.hang_up()
 
     def type(self, line):
         self.tmux("send-keys", "-l", line)

@@ -124,6 +124,7 @@ TEST(the_peak_counts_channels_and_not_dimms)
 	assert_channels(1, "Controller0-ChannelA-DIMM0|BANK 0;Controller1-ChannelA-DIMM0|BANK 0", 2,
 			2);
 	assert_channels(1, "DIMM 0|P0 CHANNEL A;DIMM 1|P0 CHANNEL A;-DIMM 0|P0 CHANNEL B", 1, 1);
+	assert_channels(1, "DIMM0_ChannelA;DIMM1_ChannelA;DIMM0_ChannelB", 2, 2);
 	assert_channels(1, "DIMM_A1;DIMM_A2;DIMM_B1;DIMM_B2", 2, 2);
 	assert_channels(2, "CPU1_DIMM_A1;CPU1_DIMM_A2;CPU1_DIMM_B1;CPU2_DIMM_A1;-CPU2_DIMM_B1", 3,
 			1);
@@ -134,6 +135,7 @@ TEST(the_peak_counts_channels_and_not_dimms)
 TEST(sockets_get_no_peak_of_their_own_unless_the_labels_name_them)
 {
 	assert_channels(2, "DIMM_A1;DIMM_B1;DIMM_C1;DIMM_D1", 4, 0);
+	assert_channels(1, "CPU1_DIMM_A1;CPU2_DIMM_A1", 2, 0); /* one socket is offline */
 }
 
 TEST(labels_that_do_not_name_channels_give_no_peak)

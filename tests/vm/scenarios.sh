@@ -125,7 +125,8 @@ scenario_sharing() {
 	local pinned=uncore_imc_0/cas_count_read/D
 	perf stat -a -o /dev/null -e $pinned,$pinned,$pinned,$pinned -- imctop --json -n 1 -o starved
 	paranoid 0
-	nobody imctop --json -n 3 -d 0.7 >clock-peak
+	for copy in 1 2; do nobody imctop --json -n 3 -d 0.7 >clock-peak-$copy & done
+	wait
 }
 
 scenario_hotplug() {
@@ -133,7 +134,7 @@ scenario_hotplug() {
 	lines hotplug 2
 	for cpu in 2 3; do echo 0 >/sys/devices/system/cpu/cpu$cpu/online; done
 	more hotplug 3
-	imctop --list --json >list-offline
+	imctop --json -n 1 -d 0.2 >born-offline 2>born-offline.err
 	for cpu in 3 2; do echo 1 >/sys/devices/system/cpu/cpu$cpu/online; done
 	more hotplug 5
 	kill $!
@@ -145,6 +146,13 @@ scenario_tasks() {
 	"${rank[@]}" -o pair -- workload pair 10000
 	"${rank[@]}" --task-period 1 -o brief -- workload brief 500
 	"${rank[@]}" --stacks stacks -o /dev/null -- workload hot 20000
+	"${rank[@]}" -s -d 0.3 >cycled &
+	lines cycled 1
+	for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done
+	more cycled 3
+	taskset -c 1 workload named returned
+	kill $!
+	wait $!
 	# At first the kernel's samples all name the root cgroup, and only /proc knows better.
 	mkdir /sys/fs/cgroup/{job,inner}
 	# shellcheck disable=SC2016 # for the inner shell

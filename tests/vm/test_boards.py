@@ -254,8 +254,13 @@ def test_shared_counters_are_scaled_and_starved_ones_missing(boot):
 
 @after("sharing")
 def test_without_the_dimm_table_the_clock_gives_the_peak(boot):
-    sample = boot.records("clock-peak")[-1]
-    assert (sample["peak_bytes_per_second"], sample["peak_source"]) == (PEAKS[boot.board], "clock")
+    copies = [boot.records(f"clock-peak-{copy}") for copy in "12"]
+    # Each PMU has one clock counter, which must not make the two take turns with the others.
+    assert [samples[1]["quality"] for samples in copies] == ["exact", "exact"]
+    peaks = [
+        (samples[-1]["peak_bytes_per_second"], samples[-1]["peak_source"]) for samples in copies
+    ]
+    assert (PEAKS[boot.board], "clock") in peaks
 
 
 @after("hotplug")
@@ -266,7 +271,8 @@ def test_a_socket_goes_offline_and_returns(boot):
     assert median(offline, "read_bytes_per_second") == pytest.approx(7.5e9, rel=0.03)
     assert {sample["sockets"][1]["total_bytes"] for sample in offline} == {None}
     assert_steady(samples[-3:], 0.03)
-    assert "offline" in boot.records("list-offline")[0]["warnings"][0]
+    assert "offline" in boot.text("born-offline.err")
+    assert boot.records("born-offline")[0]["quality"] == "partial"
 
 
 @after("mmio")
@@ -299,6 +305,7 @@ def test_attribution(boot):
     attribution.assert_three_to_one(boot.records("pair")[-1])
     attribution.assert_all_brief_ones(boot.records("brief")[-1])
     attribution.assert_hot_function_leads(boot.text("stacks"))
+    assert attribution.events_by_name(boot.records("cycled")[-1])["returned"] > 1900
     assert boot.records("cgroup-listed")[-1]["processes"][0]["cgroup"] == "/job"
     assert boot.records("cgroup-sampled")[-1]["processes"][0]["cgroup"] == "/inner"
 

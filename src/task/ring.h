@@ -1,0 +1,39 @@
+/* One sampling event on one CPU, and the buffer into which the kernel writes its records. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+/* PERF_FORMAT_LOST, from Linux 6.0, which older headers lack. */
+#define RING_FORMAT_LOST (1U << 4)
+
+struct ring {
+	struct perf_event_attr attr; /* these four are the caller's to set */
+	pid_t pid;
+	int cpu;
+	size_t size;
+
+	int fd;
+	struct perf_event_mmap_page *page; /* the data follows it */
+	uint64_t enabled_ns;
+	uint64_t lost;
+};
+
+/* Returns 0 or -errno, with ENOMEM for any failure to map. */
+int ring_open(struct ring *ring, int epoll);
+void ring_close(struct ring *ring);
+
+/* Copies the oldest record into the room after `to`. Returns its size, or 0 if there is none. */
+size_t ring_peek(const struct ring *ring, struct buffer *to);
+void ring_skip(struct ring *ring, size_t size);
+
+/*
+ * Returns the samples lost since the last call, if the event has RING_FORMAT_LOST. Also reopens
+ * an event that stopped for good when its CPU went offline.
+ */
+uint64_t ring_check(struct ring *ring, int epoll);
