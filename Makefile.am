@@ -146,8 +146,11 @@ tests_bin_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_bin_bare_SOURCES = tests/bench/bare.c
 tests_bin_bare_LDADD =
 
+# The distribution's own, which is the one that has pytest.
+PYTHON = /usr/bin/python3
+
 bench: imctop$(EXEEXT) tests/bin/bare$(EXEEXT) tests/bin/workload$(EXEEXT)
-	IMCTOP_BUILD='$(abs_builddir)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH)
+	IMCTOP_BUILD='$(abs_builddir)' $(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH)
 .PHONY: bench FORCE
 
 EXTRA_DIST += tests/README tests/conftest.py tests/pytest.ini tests/run-pytest tests/mutate \

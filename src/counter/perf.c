@@ -1,4 +1,5 @@
 /* Counting through the kernel: one group per PMU and die, and one read() per group. */
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -216,6 +217,21 @@ static int open_groups(struct perf_counters *counters, struct diag *diag)
 	return result;
 }
 
+/*
+ * Reading a group from another CPU interrupts the group's own, which is most of the cost of a
+ * sample. So move there, but stay free: the scheduler leaves us for as long as that CPU is idle.
+ */
+static void move_to_cpu(int cpu)
+{
+	cpu_set_t allowed[CPU_LIMIT / CPU_SETSIZE], only[CPU_LIMIT / CPU_SETSIZE] = { 0 };
+
+	CPU_SET_S((size_t)cpu, sizeof only, only);
+	if (sched_getaffinity(0, sizeof allowed, allowed) == 0 &&
+	    CPU_ISSET_S((size_t)cpu, sizeof allowed, allowed) &&
+	    sched_setaffinity(0, sizeof only, only) == 0)
+		sched_setaffinity(0, sizeof allowed, allowed);
+}
+
 struct counters *perf_counters_open(const struct plan *plan, struct diag *diag)
 {
 	struct perf_counters *counters = memory_zeroed(1, sizeof *counters);
@@ -223,6 +239,7 @@ struct counters *perf_counters_open(const struct plan *plan, struct diag *diag)
 	counters->base = (struct counters){ perf_counters_read, perf_counters_close };
 	counters->plan = plan;
 	counters->groups = memory_zeroed(plan->group_count, sizeof *counters->groups);
+	move_to_cpu(plan->groups[0].cpu);
 	if (open_groups(counters, diag) == 0)
 		return &counters->base;
 	perf_counters_close(&counters->base);

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/embedded.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "machine/platform.h"
 
 enum { FILE_LIMIT_KIB = 256 };
@@ -36,7 +37,34 @@ static int specific_first(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
-int catalogue_load(struct catalogue *catalogue, const char *extra_path, struct diag *diag)
+/*
+ * Parsing every description would be a fifth of the start-up. Ours write models as "0x5e" or as
+ * ranges, so a search of the text rules most of them out.
+ */
+static bool might_apply(const char *text, const struct cpu_identity *cpu)
+{
+	if (!strstr(text, "\"cpus\""))
+		return true;
+	return *cpu->vendor && strstr(text, cpu->vendor) &&
+	       (strstr(text, FORMATTED("\"0x%02x\"", (unsigned)cpu->model)) ||
+		strstr(text, "-0x") || !strstr(text, "\"models\""));
+}
+
+static int load_built_in(struct catalogue *catalogue, const struct embedded_file *file,
+			 const struct cpu_identity *cpu, struct diag *diag)
+{
+	struct platform platform;
+	int result = platform_parse(&platform, file->name, file->text, file->size, diag);
+
+	if (result == 0 && platform_applies(&platform, cpu))
+		*APPEND(catalogue->platforms, catalogue->count) = platform;
+	else
+		platform_free(&platform);
+	return result;
+}
+
+int catalogue_load(struct catalogue *catalogue, const char *extra_path,
+		   const struct cpu_identity *cpu, struct diag *diag)
 {
 	size_t first_built_in = extra_path != NULL;
 
@@ -45,8 +73,7 @@ int catalogue_load(struct catalogue *catalogue, const char *extra_path, struct d
 	    load_file(APPEND(catalogue->platforms, catalogue->count), extra_path, diag))
 		return -1;
 	for (const struct embedded_file *file = embedded_platforms; file->name; file++)
-		if (platform_parse(APPEND(catalogue->platforms, catalogue->count), file->name,
-				   file->text, file->size, diag))
+		if (might_apply(file->text, cpu) && load_built_in(catalogue, file, cpu, diag))
 			return -1;
 	memory_sort(catalogue->platforms + first_built_in, catalogue->count - first_built_in,
 		    sizeof *catalogue->platforms, specific_first);
@@ -61,7 +88,7 @@ void catalogue_free(struct catalogue *catalogue)
 	*catalogue = (struct catalogue){ 0 };
 }
 
-bool platform_names_cpu(const struct platform *platform, const struct cpu_identity *cpu)
+static bool platform_names_cpu(const struct platform *platform, const struct cpu_identity *cpu)
 {
 	for (size_t i = 0; i < platform->cpu_count; i++) {
 		const struct cpu_range *range = &platform->cpus[i];
@@ -71,6 +98,11 @@ bool platform_names_cpu(const struct platform *platform, const struct cpu_identi
 			return true;
 	}
 	return false;
+}
+
+bool platform_applies(const struct platform *platform, const struct cpu_identity *cpu)
+{
+	return platform->cpu_count == 0 || platform_names_cpu(platform, cpu);
 }
 
 const struct platform *catalogue_find(const struct catalogue *catalogue,

@@ -29,7 +29,7 @@ static void explain_misfit(struct machine *machine, const struct name_list *pmus
 	const struct platform *platform = machine->catalogue.platforms;
 	char reason[256] = "\"cpus\": none is this CPU";
 
-	if (platform->cpu_count == 0 || platform_names_cpu(platform, &machine->cpu))
+	if (platform_applies(platform, &machine->cpu))
 		family_explain_misfit(platform->families, machine->plan.root, pmus, reason,
 				      sizeof reason);
 	TEXT_FORMAT(machine->misfit, "%s does not fit this machine, and is not used: %s.",
@@ -48,7 +48,7 @@ static int plan_perf(struct machine *machine, const struct machine_request *requ
 	for (size_t i = 0; i < catalogue->count && result == 0; i++) {
 		const struct platform *platform = &catalogue->platforms[i];
 
-		if (platform->cpu_count == 0 || platform_names_cpu(platform, &machine->cpu))
+		if (platform_applies(platform, &machine->cpu))
 			result = try_platform(&machine->plan, platform, &pmus, request->detail,
 					      diag);
 	}
@@ -118,8 +118,8 @@ int machine_discover(struct machine *machine, const struct machine_request *requ
 	*machine = (struct machine){ .cpu = { .family = -1, .model = -1 } };
 	uname(&system);
 	TEXT_SET(machine->host, system.nodename);
-	if (catalogue_load(&machine->catalogue, request->platform_file, diag) ||
-	    cpu_identify(request->root, &machine->cpu, diag))
+	if (cpu_identify(request->root, &machine->cpu, diag) ||
+	    catalogue_load(&machine->catalogue, request->platform_file, &machine->cpu, diag))
 		return -1;
 	dimm_table_load(&machine->dimms, request->root);
 	if (plan_counters(machine, request, diag))

@@ -123,15 +123,17 @@ struct catalogue {
 	size_t count;
 };
 
-/* Loads the built-in descriptions, behind the file at `extra_path` if there is one. */
-int catalogue_load(struct catalogue *catalogue, const char *extra_path, struct diag *diag);
+/* Loads the built-in descriptions that apply, behind the file at `extra_path` if there is one. */
+int catalogue_load(struct catalogue *catalogue, const char *extra_path,
+		   const struct cpu_identity *cpu, struct diag *diag);
 void catalogue_free(struct catalogue *catalogue);
 
 /* The first description that names this CPU's model, or NULL. */
 const struct platform *catalogue_find(const struct catalogue *catalogue,
 				      const struct cpu_identity *cpu);
 
-bool platform_names_cpu(const struct platform *platform, const struct cpu_identity *cpu);
+/* Whether it names this CPU, or none. */
+bool platform_applies(const struct platform *platform, const struct cpu_identity *cpu);
 
 /* `file` must outlive the platform, which needs platform_free() even after a failure. */
 int platform_parse(struct platform *platform, const char *file, const char *text, size_t size,

@@ -16,20 +16,21 @@ from support import samples, trees  # noqa: E402
 from support.program import BUILD, SOURCE, WORKLOAD, command, parse, started  # noqa: E402
 from support.terminal import Terminal  # noqa: E402
 
-ROUNDS = 9
+ROUNDS = 7
 MSR_TYPE = Path("/sys/bus/event_source/devices/msr/type").read_text().strip()
 
 
 def counting(work, channels=1):
     """Arguments with which every read and write counter is the msr PMU's tsc."""
     files = f"type = {MSR_TYPE}\ncpumask = 0\nevents/data_{{read,write}} = config=0"
-    pmus = f"[pmu uncore_imc_free_running_{{1..{channels}}}]\n{files}"
+    cpu = "[cpuinfo]\nvendor_id = GenuineIntel\ncpu family = 6\nmodel = 0x97\n"
+    pmus = f"{cpu}[pmu uncore_imc_free_running_{{1..{channels}}}]\n{files}"
     return ["--sysroot", trees.build(work / f"root-{channels}", pmus)]
 
 
 def contenders(work, milliseconds, count=10**9):
     """Each one's command line, and its lines for each sample."""
-    perf = f"perf stat -j -C 0 -e msr/tsc/,msr/tsc/ --log-fd 1 -I {milliseconds} --interval-count {count}"
+    perf = f"perf stat -j -C 0 -e msr/tsc/,msr/tsc/ -I {milliseconds} --interval-count {count}"
     return {
         "perf stat": (perf.split(), 2),
         "bare loop": ([BUILD / "tests/bin/bare", MSR_TYPE, milliseconds, count], 1),
@@ -48,7 +49,7 @@ def peak_mebibytes(pid):
 def steady_state(work, words, lines_each, seconds):
     """CPU seconds for each sample, samples a second and peak memory, once it has started."""
     path = work / "out"
-    with path.open("wb") as out, started(words, stdout=out) as process:
+    with path.open("wb") as out, started(words, stdout=out, stderr=out) as process:
         while path.stat().st_size == 0:
             time.sleep(0.05)
         time.sleep(0.2)
@@ -84,7 +85,7 @@ def own_times(work, name, milliseconds, count):
     """When the first line came after the launch, and each sample's time by the tool's own word."""
     words, lines_each = contenders(work, milliseconds, count)[name]
     launch = time.monotonic()
-    with started(words, stdout=subprocess.PIPE, text=True) as process:
+    with started(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         first = process.stdout.readline()
         arrival = time.monotonic() - launch
         rows = parse(first + process.stdout.read())[::lines_each]

@@ -124,3 +124,13 @@ def test_libpci_names_the_controller(tmp_path):
         "[8086:191f]"
     )
     assert listing(trees.machine(tmp_path / "b", "skylake"))["controller"] is None
+
+
+@pytest.mark.parametrize("path", [path for path in sorted((SOURCE / "data/platforms").glob("*.json")) if '"cpus"' in path.read_text()], ids=lambda path: path.stem)
+def test_every_model_that_a_platform_names_is_recognised(path, tmp_path):
+    platform = json.loads(path.read_text())
+    for cpus in platform.get("cpus", []):
+        for model in "-".join(cpus.get("models", ["0x44"])).split("-"):
+            cpuinfo = f"[cpuinfo]\nvendor_id = {cpus['vendor']}\ncpu family = {cpus['family']}\nmodel = {model}"
+            root = trees.build(tmp_path / f"{cpus['family']}-{model}", cpuinfo)
+            assert listing(root, status=3)["platform"] == platform["name"]
