@@ -21,8 +21,9 @@ enum { OTHER_DESCRIPTORS = 8 }; /* standard streams, timer, signals, outputs */
 static const struct pmu_config cpu_clock = { { PERF_COUNT_SW_CPU_CLOCK } };
 
 struct group {
-	int fds[GROUP_EVENT_LIMIT + 1]; /* the leader first, cpu-clock last */
+	int fds[GROUP_EVENT_LIMIT + 1]; /* the leader first */
 	size_t fd_count;		/* 0 while closed */
+	size_t clock_position;
 	uint32_t unopened;
 	bool absent;
 	bool has_baseline;
@@ -66,23 +67,35 @@ static bool is_refusal(int error)
 	return error == -EINVAL || error == -ENOENT || error == -EOPNOTSUPP;
 }
 
+/*
+ * How many counters come before cpu-clock. The kernel reads members in order, so the clock directly
+ * follows the bytes that it is to time. It never leads: kernels 6.2 to 6.12.79 mishandle that.
+ */
+static size_t clock_position(const struct group_plan *plan)
+{
+	size_t position = 1;
+
+	while (position < plan->counter_count &&
+	       (kind_counts_bytes(plan->counters[position].kind) || !group_counts_bytes(plan)))
+		position++;
+	return position;
+}
+
 /* Returns 0 or -errno. */
 static int group_open(struct group *group, const struct group_plan *plan, int cpu)
 {
 	int error = 0;
 
-	*group = (struct group){ 0 };
+	*group = (struct group){ .clock_position = clock_position(plan) };
 	for (size_t i = 0; i < plan->counter_count && !error; i++) {
 		error = group_add(group, plan->type, plan->counters[i].config, cpu, plan->pinned);
 		if (is_refusal(error) && i > 0 && !kind_counts_bytes(plan->counters[i].kind)) {
 			group->unopened |= 1U << i;
 			error = 0;
 		}
+		if (!error && i + 1 == group->clock_position)
+			error = group_add(group, PERF_TYPE_SOFTWARE, cpu_clock, cpu, false);
 	}
-	/* cpu-clock follows: kernels 6.2 to 6.12.79 mishandle groups that a software event leads.
-	 */
-	if (!error)
-		error = group_add(group, PERF_TYPE_SOFTWARE, cpu_clock, cpu, false);
 	if (!error && ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0) < 0)
 		error = -errno;
 	if (error)
@@ -127,9 +140,11 @@ static bool group_read(struct group *group, const struct group_plan *plan, struc
 	reading->unopened = group->unopened;
 	reading->enabled_ns = group->enabled_ns = data.enabled_ns;
 	reading->running_ns = data.running_ns;
-	for (size_t i = 0; i < plan->counter_count; i++)
+	for (size_t i = 0; i < plan->counter_count; i++) {
 		reading->counts[i] = group->unopened >> i & 1 ? 0 : data.values[next++];
-	reading->clock_ns = data.values[next];
+		if (i + 1 == group->clock_position)
+			reading->clock_ns = data.values[next++];
+	}
 	group->has_baseline = true;
 	return true;
 }

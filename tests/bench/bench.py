@@ -1,5 +1,6 @@
 """imctop's cost beside its peers: bench.py [SECTION]... tests/README has the method."""
 
+import itertools
 import json
 import os
 import re
@@ -215,10 +216,14 @@ def emulated(work):
         "skylake": "uncore_imc/data_reads/,uncore_imc/data_writes/",
         "icelake-sp": "uncore_imc/cas_count_read/,uncore_imc/cas_count_write/",
     }
-    for board, events in boards.items():
+    # Across two processors, QEMU and its registers can stall each other in the midst of a read.
+    one_cpu = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+    for (board, events), placing in itertools.product(boards.items(), (one_cpu, [])):
+        print("emulator on one CPU" if placing else "emulator unconfined")
         guest = ["bash", SOURCE / "tests/bench/guest.sh", *command(), events]
         subprocess.run(
-            [SOURCE / "tests/vm/imcvm", "--board", board, "--out", work, "--", *guest], check=True
+            [*placing, SOURCE / "tests/vm/imcvm", "--board", board, "--out", work, "--", *guest],
+            check=True,
         )
         for name in ("perf", "imctop"):
             few, many = (

@@ -126,7 +126,15 @@ def test_libpci_names_the_controller(tmp_path):
     assert listing(trees.machine(tmp_path / "b", "skylake"))["controller"] is None
 
 
-@pytest.mark.parametrize("path", [path for path in sorted((SOURCE / "data/platforms").glob("*.json")) if '"cpus"' in path.read_text()], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [
+        path
+        for path in sorted((SOURCE / "data/platforms").glob("*.json"))
+        if '"cpus"' in path.read_text()
+    ],
+    ids=lambda path: path.stem,
+)
 def test_every_model_that_a_platform_names_is_recognised(path, tmp_path):
     platform = json.loads(path.read_text())
     for cpus in platform.get("cpus", []):
