@@ -44,6 +44,7 @@ libimctop_a_SOURCES = \
 	src/sample/advice.c src/sample/advice.h src/sample/meter.c src/sample/meter.h \
 	src/sample/rollup.c src/sample/rollup.h src/sample/sample.c src/sample/sample.h \
 	src/sample/stats.c src/sample/stats.h src/sample/tally.c src/sample/tally.h \
+	src/sample/trend.c src/sample/trend.h \
 	src/task/cgroups.c src/task/cgroups.h src/task/event.c src/task/event.h \
 	src/task/processes.c src/task/processes.h src/task/record.c src/task/record.h \
 	src/task/ring.c src/task/ring.h \

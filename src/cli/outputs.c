@@ -179,7 +179,6 @@ void outputs_conclude(struct outputs *outputs, const struct command_facts *comma
 {
 	const struct sample *recorded = &outputs->recorded_summary;
 	struct sample summary;
-	struct trend trend;
 
 	if (outputs->dashboard && outputs_are_done(outputs))
 		leave_last_sample(outputs);
@@ -197,8 +196,9 @@ void outputs_conclude(struct outputs *outputs, const struct command_facts *comma
 		summary.run.exit_status = command->exit_status;
 	if (command && command->idle_seconds > 0)
 		summary_subtract_baseline(&summary, &command->idle, command->idle_seconds);
-	trend = stats_trend(outputs->stats);
-	write_summary(outputs, &summary, &trend, command ? outputs->options->command[0] : NULL);
+
+	write_summary(outputs, &summary, stats_trend(outputs->stats),
+		      command ? outputs->options->command[0] : NULL);
 	sample_free(&summary);
 }
 

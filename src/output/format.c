@@ -172,7 +172,9 @@ bool parse_time(const char *text, int64_t *time_us)
 	int64_t fraction = 0, seconds;
 	long offset;
 
-	text = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+	text = strptime(text, "%Y-%m-%d", &parts);
+	text = text && (*text == 'T' || *text == ' ') ? strptime(text + 1, "%H:%M:%S", &parts) :
+							NULL;
 	if (!text)
 		return false;
 	if (*text == '.')

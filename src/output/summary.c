@@ -94,13 +94,14 @@ static void put_sparkline(const struct trend *trend, bool unicode, struct buffer
 	};
 	double highest = 1;
 
-	for (size_t i = 0; i < trend->count; i++)
-		highest = fmax(highest, trend->rates[i]);
+	for (size_t i = 0; i < trend_count(trend); i++)
+		highest = fmax(highest, trend_rate(trend, i));
 	buffer_printf(out, "  %-16s", "over time");
-	for (size_t i = 0; i < trend->count; i++)
-		buffer_puts(out, isfinite(trend->rates[i]) ?
-					 levels[unicode][lround(trend->rates[i] / highest * 7)] :
-					 " ");
+	for (size_t i = 0; i < trend_count(trend); i++)
+		buffer_puts(out,
+			    isfinite(trend_rate(trend, i)) ?
+				    levels[unicode][lround(trend_rate(trend, i) / highest * 7)] :
+				    " ");
 	buffer_puts(out, "\n");
 }
 

@@ -9,6 +9,7 @@
 #define NOTABLE_RATE 1e9
 #define NOTABLE_UTILIZATION 0.02
 
+#define BUSY_UTILIZATION 0.5
 #define CARRYING_SHARE 0.75
 #define UNBALANCED_RATIO 1.4
 #define IDLE_SHARE 0.01
@@ -107,6 +108,14 @@ static bool judge_channels(struct advice *advice, const struct sample *sample,
 	return true;
 }
 
+static const char *calm_words(double utilization)
+{
+	if (isnan(utilization))
+		return "The peak is unknown: give --peak, which --calibrate can find.";
+	return utilization < BUSY_UTILIZATION ? "Bandwidth has room to spare." :
+						"Busy, but not yet near the limit.";
+}
+
 struct advice advise(const struct sample *sample)
 {
 	struct advice advice = { 0 };
@@ -125,9 +134,6 @@ struct advice advise(const struct sample *sample)
 		remark(&advice, SEVERITY_NOTABLE,
 		       "Traffic exceeds the derived peak. Correct it with --peak.");
 	if (advice.count == 0)
-		remark(&advice, SEVERITY_CALM,
-		       isnan(sample->limit.utilization) ?
-			       "The peak is unknown: give --peak, which --calibrate can find." :
-			       "Bandwidth has room to spare.");
+		remark(&advice, SEVERITY_CALM, calm_words(sample->limit.utilization));
 	return advice;
 }

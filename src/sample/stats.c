@@ -44,8 +44,7 @@ struct stats {
 	size_t socket_count;
 	size_t row_count;
 	struct attribution attribution;
-	double slice_seconds;
-	struct weighted_mean slices[TREND_POINTS];
+	struct trend trend;
 	struct bin bins[BINS];
 };
 
@@ -166,35 +165,6 @@ static void add_processes(struct attribution *all, const struct attribution *par
 	}
 }
 
-/* When the slices run out, neighbours merge and each covers twice the time. */
-static void add_to_trend(struct stats *stats, double rate, double seconds)
-{
-	double middle = stats->seconds + seconds / 2;
-
-	if (stats->slice_seconds <= 0)
-		stats->slice_seconds = fmax(seconds, 1e-6);
-	while (middle / stats->slice_seconds >= TREND_POINTS) {
-		struct weighted_mean merged[TREND_POINTS] = { 0 };
-
-		for (size_t i = 0; i < TREND_POINTS; i++) {
-			merged[i / 2].sum += stats->slices[i].sum;
-			merged[i / 2].weight += stats->slices[i].weight;
-		}
-		memcpy(stats->slices, merged, sizeof merged);
-		stats->slice_seconds *= 2;
-	}
-	/* A long sample covers several slices. */
-	for (size_t i = (size_t)(stats->seconds / stats->slice_seconds); i < TREND_POINTS; i++) {
-		double overlap =
-			fmin(stats->seconds + seconds, (double)(i + 1) * stats->slice_seconds) -
-			fmax(stats->seconds, (double)i * stats->slice_seconds);
-
-		if (overlap < 0)
-			break;
-		weighted_mean_add(&stats->slices[i], rate, overlap);
-	}
-}
-
 static bool any_near_limit(const struct sample *sample)
 {
 	bool near = limit_is_near(&sample->limit);
@@ -210,7 +180,7 @@ void stats_add(struct stats *stats, const struct sample *sample)
 
 	stats->last = *sample;
 	stats->samples++;
-	add_to_trend(stats, rate, seconds);
+	trend_add(&stats->trend, rate, seconds);
 	stats->seconds += seconds;
 	add_over_time(&stats->sum, sample->flow, seconds);
 	for (enum direction d = 0; d < DIRECTIONS; d++)
@@ -258,16 +228,9 @@ struct running stats_running(const struct stats *stats)
 	return running;
 }
 
-struct trend stats_trend(const struct stats *stats)
+const struct trend *stats_trend(const struct stats *stats)
 {
-	struct trend trend = { 0 };
-
-	if (stats->slice_seconds > 0)
-		trend.count = (size_t)fmin(fmax(round(stats->seconds / stats->slice_seconds), 1),
-					   TREND_POINTS);
-	for (size_t i = 0; i < trend.count; i++)
-		trend.rates[i] = weighted_mean_of(&stats->slices[i]);
-	return trend;
+	return &stats->trend;
 }
 
 /* The rate that was not exceeded for this share of the time. It is one that was measured. */

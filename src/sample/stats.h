@@ -1,15 +1,7 @@
 /* Running figures over any number of samples, in constant memory. */
 #pragma once
 
-#include "sample/sample.h"
-
-enum { TREND_POINTS = 48 };
-
-/* The total rate over a whole run, in equal slices of time. */
-struct trend {
-	double rates[TREND_POINTS];
-	size_t count;
-};
+#include "sample/trend.h"
 
 /* The figures that the dashboard shows beside the present ones. */
 struct running {
@@ -27,7 +19,7 @@ void stats_free(struct stats *stats);
 void stats_add(struct stats *stats, const struct sample *sample);
 
 struct running stats_running(const struct stats *stats);
-struct trend stats_trend(const struct stats *stats);
+const struct trend *stats_trend(const struct stats *stats);
 
 /* Fills in a summary for the caller to free. Returns false, and nothing, if there was no sample. */
 bool stats_summarise(struct stats *stats, struct sample *summary);

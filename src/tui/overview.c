@@ -160,11 +160,12 @@ void draw_figures(const struct view *view, struct area area)
 		return;
 	}
 	for (enum direction d = READ; d <= WRITE; d++) {
+		double rate = view_moment(view)->sample.flow.rate[d];
+		int width = area.width >= ROOMY_COLUMNS ? FIGURE_COLUMNS : 11;
+		bool fits = text_columns(format_rate(rate, view_unit(view)).text) <= width;
+
 		draw_direction(&pen, d);
-		pen_field(&pen, STYLE_PLAIN, area.width >= ROOMY_COLUMNS ? FIGURE_COLUMNS : 11,
-			  rate_cell(view_moment(view)->sample.flow.rate[d], view_unit(view),
-				    view_unit(view) == UNIT_GB || area.width >= ROOMY_COLUMNS)
-				  .text);
+		pen_field(&pen, STYLE_PLAIN, width, rate_cell(rate, view_unit(view), fits).text);
 		pen_write(&pen, STYLE_PLAIN, "  ");
 	}
 }

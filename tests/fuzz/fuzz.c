@@ -130,10 +130,9 @@ static void fuzz_recording(char *text, size_t size)
 	require(recording_seek(&recording, (int64_t)size / 2, &diag) == 0);
 	recording_read(&recording, &diag);
 	if (stats_summarise(stats, &summary)) {
-		struct trend trend = stats_trend(stats);
 
 		writers[0]->write(writers[0], &summary, &out);
-		summary_write(&summary, &trend, NULL, style, &out);
+		summary_write(&summary, stats_trend(stats), NULL, style, &out);
 		sample_free(&summary);
 	}
 	require_harmless(&out);

@@ -73,18 +73,29 @@ TEST(missing_samples_leave_no_trace_but_in_the_quality)
 {
 	struct stats *stats = stats_new();
 	struct sample summary;
-	struct trend trend;
+	const struct trend *trend;
 
 	add(stats, machine(1, 1, 1, 1));
 	add(stats, machine(NAN, NAN, NAN, NAN));
 	add(stats, machine(2, 2, 2, 2));
 	trend = stats_trend(stats);
-	assert_true(trend.count == 3 && trend.rates[0] == 4e9 && isnan(trend.rates[1]));
+	assert_true(trend_count(trend) == 3 && trend_rate(trend, 0) == 4e9 &&
+		    isnan(trend_rate(trend, 1)));
 	summary = finish(stats);
 	assert_int_equal(summary.flow.quality, QUALITY_PARTIAL);
 	assert_exactly(summary.flow.rate[TOTAL], 6e9);
 	assert_exactly(summary.interval_seconds, 3);
 	sample_free(&summary);
+}
+
+TEST(a_long_trend_keeps_its_shape)
+{
+	struct trend trend = { 0 };
+
+	for (int second = 0; second < 1024; second++)
+		trend_add(&trend, second < 256 ? 1 : 5, 1);
+	assert_int_equal(trend_count(&trend), 32);
+	assert_true(trend_rate(&trend, 7) == 1 && trend_rate(&trend, 8) == 5);
 }
 
 TEST(a_run_with_nothing_counted_has_no_figures)
@@ -159,6 +170,7 @@ TEST(the_status_line_says_what_the_numbers_do)
 	sample.flow.quality = QUALITY_SCALED;
 	assert_advice(sample, "shared with another tool", 1);
 	assert_advice(machine(10, 10, 10, 10), "room to spare", 1);
+	assert_advice(machine(30, 30, 30, 30), "not yet near", 1);
 	assert_advice(machine(40, 40, 40, 40), "Near the limit", 1);
 	assert_advice(machine(1, 1, 40, 40), "Socket 1 is near its limit", 2);
 	assert_advice(machine(18, 18, 2, 2), "Socket 0 carries 90%", 1);
