@@ -149,11 +149,12 @@ static void add_sample(struct stacks *stacks, const struct record *record, const
 	}
 	known = *(struct stack **)memory_require(tsearch(stack, &stacks->tree, by_frames));
 	known->events += record->count;
-	if (known == stack)
-		*APPEND(stacks->list, stacks->count) =
-			stack; /* NOLINT(bugprone-sizeof-expression) */
-	else
+	if (known != stack) {
 		free(stack);
+		return;
+	}
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers */
+	*APPEND(stacks->list, stacks->count) = stack;
 }
 
 void stacks_add(struct stacks *stacks, const struct record *record, const char *process)
