@@ -8,9 +8,9 @@ import statistics
 import subprocess
 from pathlib import Path
 
+import guest
 import pytest
 from boards import BOARDS
-from guest import CACHE, KERNEL_PACKAGES, kernel
 from support import attribution, program
 
 HERE = Path(__file__).resolve().parent
@@ -71,14 +71,10 @@ def boots(request, tmp_path_factory):
     program.require("qemu-system-x86_64", "busybox", "cpio", "perf", "strace", "tmux", "setcap")
     if os.uname().machine != "x86_64":
         pytest.skip("the guest runs this machine's programs, so it must be x86-64")
-    for series, package in KERNEL_PACKAGES.items():
-        if not (CACHE / series).exists():
-            program.require("apt-cache")
-            if not subprocess.run(
-                ["apt-cache", "show", package], capture_output=True, check=False
-            ).stdout:
-                pytest.skip(f"apt does not offer {package}, which is Debian 12's")
-            kernel(series)
+    for series in guest.SERIES:
+        if not guest.is_available(series):
+            pytest.skip(f"apt offers no Linux {series} here")
+        guest.kernel(series)
     wanted = {
         item.callspec.params.get("boot")
         for item in request.session.items
