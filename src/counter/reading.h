@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "machine/platform.h"
+#include "machine/platform/platform.h"
 
 enum reading_state {
 	READING_FAILED,	  /* nothing is known */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/diag.h"
-#include "machine/platform.h"
+#include "machine/platform/platform.h"
 #include "machine/sysfs.h"
 
 /* No description fits the machine's `pmus`. `known` is the one that names its CPU, if any. */

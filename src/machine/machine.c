@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "machine/diagnosis.h"
-#include "machine/peak.h"
+#include "machine/memory/peak.h"
 #include "machine/planner.h"
 
 /* Returns 1 if the platform fits, 0 if not, or -1. */

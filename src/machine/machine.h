@@ -1,7 +1,7 @@
 /* Discovery: from what is here to a plan, or to a diagnosis. */
 #pragma once
 
-#include "machine/dimm.h"
+#include "machine/memory/dimm.h"
 #include "machine/plan.h"
 
 struct machine_request {

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "machine/platform.h"
+#include "machine/platform/platform.h"
 
 /* Names the memory controller, or gives "" if it is on no PCI bus. Takes about 10 ms. */
 void pci_name_controller(const char *root, const struct platform *platform, char *name,

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/flag.h"
-#include "machine/platform.h"
+#include "machine/platform/platform.h"
 #include "machine/pmu.h"
 
 enum { CHANNEL_ID_SIZE = 32, CHANNEL_LIMIT = 4096 };

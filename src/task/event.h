@@ -1,7 +1,7 @@
 /* The event by which tasks are ranked. */
 #pragma once
 
-#include "machine/platform.h"
+#include "machine/platform/platform.h"
 #include "machine/pmu.h"
 
 enum { TASK_EVENT_PARTS = 4 };

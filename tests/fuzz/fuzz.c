@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/options.h"
-#include "machine/peak.h"
+#include "machine/memory/peak.h"
 #include "machine/sysfs.h"
 #include "output/recording.h"
 #include "output/writer.h"

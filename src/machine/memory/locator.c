@@ -1,4 +1,4 @@
-#include "machine/locator.h"
+#include "machine/memory/locator.h"
 
 #include <ctype.h>
 #include <stdlib.h>

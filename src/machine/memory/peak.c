@@ -1,11 +1,11 @@
-#include "machine/peak.h"
+#include "machine/memory/peak.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "machine/locator.h"
+#include "machine/memory/locator.h"
 
 enum {
 	CHANNEL_BITS = 64,

@@ -1,13 +1,13 @@
 /* Reads one platform description; imctop-platform(5) is the format. */
-#include "machine/platform.h"
+#include "machine/platform/platform.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/document.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "machine/document.h"
 #include "machine/pmu.h"
 
 enum {

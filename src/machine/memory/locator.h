@@ -1,7 +1,7 @@
 /* Reads a slot's socket and channel from its free-text labels. No SMBIOS field names either. */
 #pragma once
 
-#include "machine/dimm.h"
+#include "machine/memory/dimm.h"
 
 struct location {
 	int socket;	   /* in the firmware's own numbering, or -1 */

@@ -7,7 +7,7 @@
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "machine/platform.h"
+#include "machine/platform/platform.h"
 
 enum { FILE_LIMIT_KIB = 256 };
 

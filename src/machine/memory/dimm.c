@@ -1,4 +1,4 @@
-#include "machine/dimm.h"
+#include "machine/memory/dimm.h"
 
 #include <limits.h>
 #include <stdlib.h>

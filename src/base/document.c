@@ -1,4 +1,4 @@
-#include "machine/document.h"
+#include "base/document.h"
 
 #include <inttypes.h>
 #include <json.h>

@@ -1,4 +1,4 @@
-#include "machine/edac.h"
+#include "machine/memory/edac.h"
 
 #include <ctype.h>
 #include <stdlib.h>
