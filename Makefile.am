@@ -16,26 +16,29 @@ nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
 libimctop_a_SOURCES = \
 	src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c src/base/diag.h \
 	src/base/document.c src/base/document.h src/base/embedded.h src/base/flag.h \
-	src/base/json_parse.h src/base/memory.c src/base/memory.h src/base/parse.c src/base/parse.h \
-	src/base/text.c src/base/text.h \
+	src/base/json_parse.h src/base/memory.c src/base/memory.h src/base/names.c src/base/names.h \
+	src/base/parse.c src/base/parse.h src/base/text.c src/base/text.h \
 	src/cli/calibrate.c src/cli/child.c src/cli/child.h src/cli/command.c src/cli/guard.c \
 	src/cli/guard.h src/cli/list.c src/cli/live.c src/cli/loop.c src/cli/loop.h src/cli/modes.h \
 	src/cli/option_table.c src/cli/option_table.h src/cli/options.c src/cli/options.h \
 	src/cli/outputs.c src/cli/outputs.h src/cli/probe.c src/cli/probe.h src/cli/replay.c \
 	src/cli/report.c src/cli/report.h src/cli/session.c src/cli/session.h \
-	src/counter/counters.h src/counter/mmio.c src/counter/perf.c src/counter/perf_event.h \
-	src/counter/reading.h src/counter/wrap.h \
+	src/counter/counters.c src/counter/counters.h src/counter/mmio.c src/counter/perf.c \
+	src/counter/perf_event.h src/counter/reading.h src/counter/wrap.h \
 	src/load/budget.c src/load/budget.h src/load/stream.c src/load/stream.h src/load/verdict.c \
 	src/load/verdict.h \
-	src/machine/cpu.c src/machine/cpu.h src/machine/diagnosis.c src/machine/diagnosis.h \
-	src/machine/machine.c src/machine/machine.h src/machine/pci.c src/machine/pci.h \
+	src/machine/caveats.c src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h \
+	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/machine.c src/machine/machine.h \
+	src/machine/pci.c src/machine/pci.h src/machine/permission.c src/machine/permission.h \
 	src/machine/plan.c src/machine/plan.h src/machine/planner.c src/machine/planner.h \
-	src/machine/pmu.c src/machine/pmu.h src/machine/sysfs.c src/machine/sysfs.h \
+	src/machine/pmu.c src/machine/pmu.h src/machine/site.c src/machine/site.h \
+	src/machine/sysfs.c src/machine/sysfs.h src/machine/upgrade.c src/machine/upgrade.h \
 	src/machine/memory/dimm.c src/machine/memory/dimm.h src/machine/memory/edac.c \
 	src/machine/memory/edac.h src/machine/memory/locator.c src/machine/memory/locator.h \
-	src/machine/memory/peak.c src/machine/memory/peak.h \
-	src/machine/platform/catalogue.c src/machine/platform/platform.c \
-	src/machine/platform/platform.h \
+	src/machine/memory/peak.c src/machine/memory/peak.h src/machine/memory/population.c \
+	src/machine/memory/population.h src/machine/memory/speed.c src/machine/memory/speed.h \
+	src/machine/platform/catalogue.c src/machine/platform/family.c src/machine/platform/family.h \
+	src/machine/platform/platform.c src/machine/platform/platform.h \
 	src/output/calibration.c src/output/calibration.h src/output/csv.c src/output/fields.c \
 	src/output/fields.h src/output/format.c src/output/format.h src/output/json.c \
 	src/output/json.h src/output/json_reader.c src/output/json_reader.h src/output/json_writer.c \
@@ -45,8 +48,8 @@ libimctop_a_SOURCES = \
 	src/output/writer.h \
 	src/sample/advice.c src/sample/advice.h src/sample/meter.c src/sample/meter.h \
 	src/sample/rollup.c src/sample/rollup.h src/sample/sample.c src/sample/sample.h \
-	src/sample/stats.c src/sample/stats.h src/sample/tally.c src/sample/tally.h \
-	src/sample/trend.c src/sample/trend.h \
+	src/sample/stats.c src/sample/stats.h src/sample/stillness.c src/sample/stillness.h \
+	src/sample/tally.c src/sample/tally.h src/sample/trend.c src/sample/trend.h \
 	src/task/cgroups.c src/task/cgroups.h src/task/event.c src/task/event.h src/task/processes.c \
 	src/task/processes.h src/task/record.c src/task/record.h src/task/ring.c src/task/ring.h \
 	src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h src/task/symbols.h \
@@ -54,7 +57,7 @@ libimctop_a_SOURCES = \
 	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/graph.c src/tui/help.c \
 	src/tui/history.c src/tui/history.h src/tui/layout.c src/tui/layout.h src/tui/overview.c \
 	src/tui/ranking.c src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/view.h \
-	src/tui/widgets.c src/tui/widgets.h
+	src/tui/warnings.c src/tui/widgets.c src/tui/widgets.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else
@@ -63,16 +66,24 @@ endif
 
 # Data that is built in
 
-platforms = \
-	data/platforms/alderlake.json data/platforms/grace.json data/platforms/graniterapids.json \
-	data/platforms/icelake-sp.json data/platforms/intel.json \
-	data/platforms/ivybridge-broadwell-ep.json data/platforms/knightslanding.json \
-	data/platforms/lunarlake.json data/platforms/meteorlake.json data/platforms/pantherlake.json \
-	data/platforms/rockchip.json data/platforms/sandybridge-ep.json \
-	data/platforms/sandybridge-rocketlake.json data/platforms/sapphirerapids.json \
-	data/platforms/skylake-sp.json data/platforms/snowridge.json data/platforms/tigerlake-h.json \
-	data/platforms/tigerlake.json data/platforms/zen1.json data/platforms/zen2.json \
-	data/platforms/zen3.json data/platforms/zen4.json
+# In the order in which they are tried. Those that name CPUs go first, because they correct what
+# sysfs gets wrong. The mesh goes last, because a controller's own PMU sees more than it does.
+platforms = $(platforms_by_cpu) $(platforms_by_pmu) data/platforms/arm-cmn.json
+platforms_by_pmu = \
+	data/platforms/grace.json data/platforms/intel.json data/platforms/kunpeng.json \
+	data/platforms/rockchip.json data/platforms/yitian.json
+platforms_by_cpu = \
+	data/platforms/alderlake.json data/platforms/graniterapids.json \
+	data/platforms/icelake-sp.json data/platforms/ivybridge-broadwell-ep.json \
+	data/platforms/knightslanding.json data/platforms/lunarlake.json \
+	data/platforms/meteorlake.json data/platforms/pantherlake.json \
+	data/platforms/sandybridge-ep.json data/platforms/sandybridge-rocketlake.json \
+	data/platforms/sapphirerapids.json data/platforms/skylake-sp.json \
+	data/platforms/snowridge.json data/platforms/strix-halo.json data/platforms/tigerlake-h.json \
+	data/platforms/tigerlake.json data/platforms/zen1.json data/platforms/zen2-ryzen.json \
+	data/platforms/zen2.json data/platforms/zen3-ryzen.json data/platforms/zen3.json \
+	data/platforms/zen4-ryzen.json data/platforms/zen4.json data/platforms/zen5-mobile.json \
+	data/platforms/zen5-ryzen.json data/platforms/zen5.json data/platforms/zen6.json
 
 data/platforms.c: data/embed.sh $(platforms) Makefile
 	$(AM_V_GEN)$(MKDIR_P) data && \

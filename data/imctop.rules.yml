@@ -14,10 +14,24 @@ groups:
       - record: instance:imctop_bytes:rate2m
         expr: sum without (socket) (instance_socket:imctop_bytes:rate2m)
 
+      - record: instance:imctop_utilization:derived
+        expr: instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source!="user"}
+
+      - record: instance_socket:imctop_utilization:derived
+        expr: >
+          instance_socket:imctop_bytes:rate2m
+          / ignoring (source) imctop_socket_peak_bytes_per_second{source!="user"}
+
+      # The derived peaks all come from one table, so if one is beaten none can be trusted.
+      - record: instance:imctop_peak_wrong:ratio
+        expr: >
+          max without (socket) (instance_socket:imctop_utilization:derived) > 1.1
+          or instance:imctop_utilization:derived > 1.1
+
       # DRAM saturates at 70 to 85% of its theoretical peak. A --peak is taken as achievable.
       - alert: MemoryBandwidthNearLimit
         expr: >
-          instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source!="user"} > 0.7
+          instance:imctop_utilization:derived > 0.7 unless instance:imctop_peak_wrong:ratio
           or
           instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source="user"} > 0.85
         for: 10m
@@ -28,13 +42,21 @@ groups:
 
       - alert: MemorySocketNearLimit
         expr: >
-          instance_socket:imctop_bytes:rate2m
-          / ignoring (source) imctop_socket_peak_bytes_per_second{source!="user"} > 0.7
+          instance_socket:imctop_utilization:derived > 0.7
+          unless ignoring (socket) instance:imctop_peak_wrong:ratio
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: "Socket {{ $labels.socket }} of {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
+
+      - alert: ImctopPeakWrong
+        expr: instance:imctop_peak_wrong:ratio
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.instance }} moves {{ $value | humanizePercentage }} of its derived peak, so that is wrong: give imctop a --peak"
 
       - alert: ImctopTrafficUncounted
         expr: max without (socket, channel) (rate(imctop_uncounted_seconds_total[5m])) > 0.1

@@ -146,6 +146,15 @@ struct node node_element(const struct node *node, size_t index)
 	return element;
 }
 
+void node_each(struct node array, element_reader *read, void *into)
+{
+	for (size_t i = 0, count = node_length(&array); i < count && !array.document->failed; i++) {
+		struct node element = node_element(&array, i);
+
+		read(&element, into);
+	}
+}
+
 const char *node_text(struct node node, size_t longest)
 {
 	const char *text;

@@ -41,6 +41,11 @@ struct node node_required(const struct node *node, const char *key);
 size_t node_length(const struct node *node);
 struct node node_element(const struct node *node, size_t index);
 
+typedef void element_reader(const struct node *element, void *into);
+
+/* Reads each element of an array, until one is mistaken. */
+void node_each(struct node array, element_reader *read, void *into);
+
 /* Each gives its `fallback`, NULL or false where the node is absent or mistaken. */
 const char *node_text(struct node node, size_t longest);
 bool node_boolean(struct node node);

@@ -96,3 +96,14 @@ bool parse_rate(const char *text, double *bytes_per_second)
 
 	return parse_with_suffix(text, units, "/s", bytes_per_second);
 }
+
+bool parse_kernel_series(const char *text, unsigned *series)
+{
+	uint64_t major, minor;
+
+	if (!take_unsigned(&text, 999, &major) || *text++ != '.' ||
+	    !take_unsigned(&text, 999, &minor))
+		return false;
+	*series = KERNEL_SERIES((unsigned)major, (unsigned)minor);
+	return true;
+}

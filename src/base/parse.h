@@ -18,3 +18,8 @@ bool parse_duration(const char *text, double *seconds);
 
 /* 51.2GB/s, 50GiB, 5e10: bytes per second unless a unit follows. */
 bool parse_rate(const char *text, double *bytes_per_second);
+
+#define KERNEL_SERIES(major, minor) ((major)*1000U + (minor))
+
+/* The series that a release of Linux such as 6.12 or 6.1.0-13-amd64 begins with. */
+bool parse_kernel_series(const char *text, unsigned *series);

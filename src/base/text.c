@@ -77,6 +77,13 @@ const char *text_printable(char *to, size_t size, const char *from)
 	return to;
 }
 
+void buffer_put_printable(struct buffer *to, const char *from)
+{
+	size_t room = 3 * strlen(from); /* a stray byte becomes the three of U+FFFD */
+
+	buffer_grew(to, strlen(text_printable(buffer_reserve(to, room), room + 1, from)));
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
+
 /* Decodes one UTF-8 character and moves past it. A byte that begins none gives U+FFFD. */
 uint32_t text_next(const char **cursor);
 
@@ -21,6 +23,9 @@ const char *text_printable(char *to, size_t size, const char *from);
 
 /* A printable copy that lasts to the end of the enclosing block. */
 #define PRINTABLE(from) text_printable((char[256]){ 0 }, 256, from)
+
+/* Appends all of the text, with the same question marks. */
+void buffer_put_printable(struct buffer *to, const char *from);
 
 bool text_starts_with(const char *text, const char *prefix);
 

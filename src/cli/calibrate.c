@@ -139,6 +139,16 @@ static int run_trial(struct trial *trial, struct diag *diag)
 	return 0;
 }
 
+static void report_doubts(const struct plan *plan)
+{
+	struct name_list doubts = { 0 };
+
+	plan_list_doubts(plan, &doubts);
+	for (size_t i = 0; i < doubts.count; i++)
+		report_warning(doubts.names[i]);
+	name_list_free(&doubts);
+}
+
 int run_calibration(const struct options *options, struct diag *diag)
 {
 	struct trial trial = { 0 };
@@ -153,6 +163,8 @@ int run_calibration(const struct options *options, struct diag *diag)
 		report("warning: going on without counters: ", diag->message);
 		result = 0;
 	}
+	if (trial.has_counters)
+		report_doubts(&trial.probe.machine.plan);
 	if (result == 0)
 		result = run_trial(&trial, diag);
 	stream_free(trial.stream);

@@ -3,6 +3,7 @@
 #include "cli/outputs.h"
 #include "cli/report.h"
 #include "counter/counters.h"
+#include "machine/diagnosis.h"
 #include "machine/pci.h"
 #include "output/listing.h"
 
@@ -16,9 +17,9 @@ int run_list(const struct options *options, struct diag *diag)
 	struct buffer text = { 0 };
 	bool found = machine_discover(&machine, &options->machine, &problem) == 0;
 
-	if (!found || (plan->source == SOURCE_MMIO ? mmio_counters_check :
-						     perf_counters_check)(plan, &problem))
+	if (!found || counters_check(&machine, &problem))
 		listing.problem = &problem;
+	diagnosis_offer_demo(&problem);
 	if (plan->platform)
 		pci_name_controller(plan->root, plan->platform, controller, sizeof controller);
 	/* Without a root, discovery stopped before it had looked at the machine. */

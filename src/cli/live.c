@@ -20,14 +20,12 @@ static int64_t next_interval(int64_t interval_ns, bool longer)
 
 static void show_state(struct session *session)
 {
-	const struct plan *plan = &session->probe.machine.plan;
 	struct playback *playback;
 
 	if (!session->outputs.dashboard)
 		return;
 	playback = dashboard_playback(session->outputs.dashboard);
 	playback->interval_seconds = clock_seconds(session->interval_ns);
-	playback->warning = plan->warning_count ? plan->warnings[0] : NULL;
 	playback->task_problem = !session->tasks && session->task_problem.problem ?
 					 session->task_problem.message :
 					 NULL;

@@ -147,6 +147,14 @@ bool outputs_are_blocked(const struct outputs *outputs)
 	       outputs->streams[STREAM_RECORD].sink.pending.length > 0;
 }
 
+bool outputs_show_warnings(const struct outputs *outputs)
+{
+	const struct stream_output *main = &outputs->streams[STREAM_MAIN];
+
+	return outputs->dashboard ||
+	       (main->writer && outputs->options->format <= FORMAT_TEXT && isatty(main->sink.fd));
+}
+
 bool outputs_are_done(const struct outputs *outputs)
 {
 	return outputs->streams[STREAM_MAIN].sink.reader_left ||

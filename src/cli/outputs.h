@@ -36,6 +36,9 @@ int outputs_flush(struct outputs *outputs, struct diag *diag);
 /* Whether a reader has yet to take what was flushed. */
 bool outputs_are_blocked(const struct outputs *outputs);
 
+/* Whether the main output puts each sample's warnings before a person. */
+bool outputs_show_warnings(const struct outputs *outputs);
+
 /* Whether -n is reached, or the reader has left. */
 bool outputs_are_done(const struct outputs *outputs);
 

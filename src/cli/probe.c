@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/report.h"
 
 int probe_open(struct probe *probe, const struct machine_request *request, struct diag *diag)
 {
@@ -15,16 +14,13 @@ int probe_open(struct probe *probe, const struct machine_request *request, struc
 	*probe = (struct probe){ 0 };
 	if (machine_discover(&probe->machine, request, diag))
 		return -1;
-	probe->counters =
-		(plan->source == SOURCE_MMIO ? mmio_counters_open : perf_counters_open)(plan, diag);
+	probe->counters = counters_open(&probe->machine, diag);
 	if (!probe->counters)
 		return -1;
 	probe->readings = memory_zeroed(plan->group_count, sizeof *probe->readings);
 	probe->meter = meter_new(plan, probe->machine.host,
 				 FORMATTED("%" PRIx64 "-%x", (uint64_t)clock_ns(CLOCK_REALTIME),
 					   (unsigned)getpid()));
-	for (size_t i = 0; i < plan->warning_count; i++)
-		report_warning(plan->warnings[i]);
 	return 0;
 }
 

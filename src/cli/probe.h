@@ -12,7 +12,7 @@ struct probe {
 	struct meter *meter;
 };
 
-/* Prints the plan's warnings. Needs probe_close() even after a failure. */
+/* Needs probe_close() even after a failure. */
 int probe_open(struct probe *probe, const struct machine_request *request, struct diag *diag);
 void probe_close(struct probe *probe);
 

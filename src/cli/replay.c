@@ -139,7 +139,7 @@ static int seek(struct replay *replay, int64_t target, int64_t record_size, stru
 
 	target = target < recording->size ? target : recording->size - 1;
 	if (target >= replay->furthest && outputs_need_every_sample(&replay->outputs)) {
-		dashboard_playback(replay->outputs.dashboard)->warning =
+		dashboard_playback(replay->outputs.dashboard)->notice =
 			"No skipping ahead: another output needs every sample.";
 		target = replay->furthest - 1;
 	}

@@ -1,13 +1,15 @@
 #include "cli/session.h"
 
 #include "cli/report.h"
-
-enum { SILENCE_SECONDS = 10 };
+#include "machine/diagnosis.h"
 
 int session_open(struct session *session, const struct options *options, struct diag *diag)
 {
 	*session = (struct session){ .options = options, .loop = { .timer = -1, .signals = -1 } };
-	return probe_open(&session->probe, &options->machine, diag);
+	if (probe_open(&session->probe, &options->machine, diag) == 0)
+		return 0;
+	diagnosis_offer_demo(diag);
+	return -1;
 }
 
 bool session_open_tasks(struct session *session, pid_t command)
@@ -20,10 +22,27 @@ bool session_open_tasks(struct session *session, pid_t command)
 	return session->tasks;
 }
 
+static void report_new(struct session *session, const struct name_list *warnings)
+{
+	for (size_t i = 0; i < warnings->count && !session->outputs_show_warnings; i++) {
+		if (session->reported.count < WARNING_LIMIT &&
+		    !name_list_has(&session->reported, warnings->names[i])) {
+			name_list_add(&session->reported, warnings->names[i]);
+			report_warning(warnings->names[i]);
+		}
+	}
+}
+
 int session_open_outputs(struct session *session, struct diag *diag)
 {
+	struct name_list doubts = { 0 };
+
 	if (outputs_open(&session->outputs, session->options, diag))
 		return -1;
+	session->outputs_show_warnings = outputs_show_warnings(&session->outputs);
+	plan_list_doubts(&session->probe.machine.plan, &doubts);
+	report_new(session, &doubts);
+	name_list_free(&doubts);
 	return loop_open(&session->loop, &session->outputs, diag);
 }
 
@@ -56,17 +75,6 @@ int session_wait(struct session *session, struct wakeup *wakeup, bool *interval_
 	return 0;
 }
 
-/* No running machine is so quiet, but a controller whose firmware disabled MCHBAR reads so. */
-static void warn_of_silence(struct session *session, const struct sample *sample)
-{
-	session->has_heard |= sample->flow.bytes[TOTAL] != 0;
-	if (session->has_heard || sample->elapsed_seconds < SILENCE_SECONDS ||
-	    session->outputs.dashboard)
-		return;
-	report_warning("the counters have not moved at all. Check them with: imctop --calibrate");
-	session->has_heard = true;
-}
-
 int session_emit(struct session *session, struct diag *diag)
 {
 	struct sample *sample = meter_take(session->probe.meter);
@@ -76,7 +84,7 @@ int session_emit(struct session *session, struct diag *diag)
 	/* --stacks alone samples too, but did not ask for a ranking. */
 	if (session->options->stacks && !session->options->processes)
 		attribution_clear(&sample->attribution);
-	warn_of_silence(session, sample);
+	report_new(session, &sample->warnings);
 	outputs_send(&session->outputs, sample);
 	return outputs_flush(&session->outputs, diag);
 }
@@ -93,6 +101,7 @@ int session_close(struct session *session, int result, struct diag *diag)
 	result = outputs_close(&session->outputs, session->interrupted, result, diag);
 	loop_close(&session->loop);
 	tasks_close(session->tasks);
+	name_list_free(&session->reported);
 	probe_close(&session->probe);
 	return result;
 }

@@ -16,7 +16,8 @@ struct session {
 	uint64_t polls_per_interval;
 	uint64_t ticks; /* since the last interval was due */
 	bool interrupted;
-	bool has_heard; /* a counter has moved, or we have said that none does */
+	bool outputs_show_warnings;
+	struct name_list reported; /* the warnings that standard error has had */
 };
 
 /* Opens the counters. Needs session_close() even after a failure. */

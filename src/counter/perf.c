@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "counter/counters.h"
 #include "counter/perf_event.h"
-#include "machine/diagnosis.h"
+#include "machine/permission.h"
 
 /* Opening a group stops its neighbours for a moment, so one that we can do without waits longer. */
 #define REOPEN_PAUSE_NS (100 * NS_PER_MS)
@@ -96,8 +96,16 @@ static int group_open(struct group *group, const struct group_plan *plan, int cp
 		if (!error && i + 1 == group->clock_position)
 			error = group_add(group, PERF_TYPE_SOFTWARE, cpu_clock, cpu, false);
 	}
-	if (!error && ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0) < 0)
-		error = -errno;
+	if (error)
+		group_close(group);
+	return error;
+}
+
+/* Returns 0 or -errno. */
+static int group_enable(struct group *group)
+{
+	int error = ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0) < 0 ? -errno : 0;
+
 	if (error)
 		group_close(group);
 	return error;
@@ -108,20 +116,17 @@ static bool group_reopen(struct group *group, const struct group_plan *plan, con
 {
 	const struct pmu pmu = { root, plan->pmu };
 	struct group_plan current = *plan;
-	struct cpu_list cpus;
+	struct sites sites = { 0 };
 	struct diag ignored;
+	int cpu = -1;
 
-	if (pmu_type(&pmu, &current.type, &ignored) || pmu_cpus(&pmu, "cpumask", &cpus, &ignored))
-		return false;
-	FOR_EACH_CPU(cpu, &cpus) {
-		struct cpu_place place;
-
-		if (cpu_locate(root, cpu, true, &place, &ignored) == 0 &&
-		    cpu_same_place(place, plan->place)) {
-			return group_open(group, &current, cpu) == 0;
-		}
-	}
-	return false;
+	if (pmu_type(&pmu, &current.type, &ignored) == 0 && sites_find(&sites, &pmu, &ignored) == 0)
+		for (size_t i = 0; i < sites.count; i++)
+			if (site_is_same(sites.items[i], plan->site) ||
+			    (plan->has_one_site && sites.count == 1))
+				cpu = sites.items[i].cpu;
+	free(sites.items);
+	return cpu >= 0 && group_open(group, &current, cpu) == 0 && group_enable(group) == 0;
 }
 
 /* A group whose CPU went away reads short, or stands still, without any error. */
@@ -199,7 +204,7 @@ static bool open_on_another_socket(const struct perf_counters *counters,
 		const struct group_plan *other = &counters->plan->groups[i];
 
 		if (counters->groups[i].fd_count && group_counts_bytes(other) &&
-		    strcmp(other->pmu, of->pmu) == 0 && !cpu_same_place(other->place, of->place))
+		    strcmp(other->pmu, of->pmu) == 0 && !site_is_same(other->site, of->site))
 			return true;
 	}
 	return false;
@@ -212,7 +217,12 @@ static int open_groups(struct perf_counters *counters, struct diag *diag)
 	int result = 0;
 
 	for (size_t i = 0; i < plan->group_count; i++)
-		errors[i] = group_open(&counters->groups[i], &plan->groups[i], plan->groups[i].cpu);
+		errors[i] = group_open(&counters->groups[i], &plan->groups[i],
+				       plan->groups[i].site.cpu);
+	/* Only now, because on Yitian each open resets all of that PMU's counters. */
+	for (size_t i = 0; i < plan->group_count; i++)
+		if (!errors[i])
+			errors[i] = group_enable(&counters->groups[i]);
 	for (size_t i = 0; i < plan->group_count && result == 0; i++) {
 		const struct group_plan *group = &plan->groups[i];
 
@@ -223,7 +233,7 @@ static int open_groups(struct perf_counters *counters, struct diag *diag)
 				is_refusal(errors[i]);
 		if (errors[i] && !counters->groups[i].absent) {
 			diagnose_perf_error(plan->root,
-					    FORMATTED("%s on CPU %d", group->pmu, group->cpu),
+					    FORMATTED("%s on CPU %d", group->pmu, group->site.cpu),
 					    -errors[i], diag);
 			result = -1;
 		}
@@ -254,7 +264,7 @@ struct counters *perf_counters_open(const struct plan *plan, struct diag *diag)
 	counters->base = (struct counters){ perf_counters_read, perf_counters_close };
 	counters->plan = plan;
 	counters->groups = memory_zeroed(plan->group_count, sizeof *counters->groups);
-	move_to_cpu(plan->groups[0].cpu);
+	move_to_cpu(plan->groups[0].site.cpu);
 	if (open_groups(counters, diag) == 0)
 		return &counters->base;
 	perf_counters_close(&counters->base);
@@ -265,7 +275,7 @@ int perf_counters_check(const struct plan *plan, struct diag *diag)
 {
 	/* A CPU-wide clock needs the same permission as an uncore event. */
 	struct perf_event_attr attr = perf_event_describe(PERF_TYPE_SOFTWARE, cpu_clock);
-	int fd = perf_event_open(&attr, -1, plan->groups[0].cpu, -1);
+	int fd = perf_event_open(&attr, -1, plan->groups[0].site.cpu, -1);
 	size_t needed = OTHER_DESCRIPTORS;
 	struct rlimit limit;
 

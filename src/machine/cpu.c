@@ -4,11 +4,23 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "machine/sysfs.h"
 
-#define NODE_DIRECTORY "/sys/devices/system/node"
+/* Globs for the firmware's "VENDOR/PRODUCT". Amazon's real machines have the same vendor. */
+static const char *const virtual_products[] = {
+	"Amazon EC2/!(*.metal*)",
+	"Google/Google Compute Engine",
+	"*/*Virtual*",
+	"QEMU/*",
+	"VMware*/*",
+	"Xen/*",
+	"Parallels*/*",
+	"OpenStack*/*",
+	"Alibaba Cloud/*ECS",
+};
 
 static int number_or_unknown(const char *text)
 {
@@ -40,6 +52,19 @@ static void read_cpuinfo_line(char *line, struct cpu_identity *cpu)
 		cpu->under_hypervisor = strstr(value, "hypervisor") != NULL;
 }
 
+static bool firmware_is_virtual(const char *root)
+{
+	struct sysfs_file vendor, product;
+
+	sysfs_read(&vendor, "%s/sys/class/dmi/id/sys_vendor", root);
+	sysfs_read(&product, "%s/sys/class/dmi/id/product_name", root);
+	for (size_t i = 0; i < COUNT_OF(virtual_products); i++)
+		if (fnmatch(virtual_products[i], FORMATTED("%s/%s", vendor.text, product.text),
+			    FNM_EXTMATCH) == 0)
+			return true;
+	return false;
+}
+
 int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag)
 {
 	struct sysfs_file file;
@@ -55,9 +80,13 @@ int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag)
 		line[strcspn(line, "\r")] = '\0';
 		read_cpuinfo_line(line, cpu);
 	}
+	/* Only x86 has a flag for it. */
+	if (!*cpu->vendor)
+		cpu->under_hypervisor |= firmware_is_virtual(root);
 	return 0;
 }
 
+/* Leaves *id alone if the topology does not tell. */
 static int read_topology(const char *root, int cpu, const char *name, bool optional, int *id,
 			 struct diag *diag)
 {
@@ -65,7 +94,6 @@ static int read_topology(const char *root, int cpu, const char *name, bool optio
 	int error =
 		sysfs_read(&file, "%s/sys/devices/system/cpu/cpu%d/topology/%s", root, cpu, name);
 
-	*id = 0;
 	/* Arm firmware that describes no packages or dies gives -1. */
 	if ((error == -ENOENT && optional) || strcmp(file.text, "-1") == 0)
 		return 0;
@@ -75,39 +103,10 @@ static int read_topology(const char *root, int cpu, const char *name, bool optio
 
 int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, struct diag *diag)
 {
+	*place = (struct cpu_place){ 0, UNNAMED_DIE };
 	if (read_topology(root, cpu, "physical_package_id", alone && *root, &place->socket, diag))
 		return -1;
 	return read_topology(root, cpu, "die_id", true, &place->die, diag);
-}
-
-static bool read_nodes(const char *root, const char *name, struct cpu_list *nodes)
-{
-	struct sysfs_file file;
-
-	sysfs_read(&file, "%s" NODE_DIRECTORY "/%s", root, name);
-	return cpu_list_parse(file.text, nodes);
-}
-
-bool cpu_node_is_offline(const char *root)
-{
-	struct cpu_list with_cpus, with_memory;
-	bool found = false;
-
-	if (!read_nodes(root, "has_cpu", &with_cpus) ||
-	    !read_nodes(root, "has_memory", &with_memory))
-		return false;
-	FOR_EACH_CPU(node, &with_memory) {
-		struct name_list entries;
-
-		if (cpu_list_has(&with_cpus, node))
-			continue;
-		/* Offline CPUs keep their links here, and a node of CXL or HBM never had any. */
-		sysfs_list(&entries, "%s" NODE_DIRECTORY "/node%d", root, node);
-		for (size_t i = 0; i < entries.count; i++)
-			found |= fnmatch("cpu[0-9]*", entries.names[i], 0) == 0;
-		name_list_free(&entries);
-	}
-	return found;
 }
 
 bool cpu_list_parse(const char *text, struct cpu_list *list)

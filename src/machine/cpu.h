@@ -17,15 +17,12 @@ struct cpu_identity {
 	bool under_hypervisor;
 };
 
+enum { UNNAMED_DIE = -1 };
+
 struct cpu_place {
 	int socket;
 	int die;
 };
-
-static inline bool cpu_same_place(struct cpu_place a, struct cpu_place b)
-{
-	return a.socket == b.socket && a.die == b.die;
-}
 
 struct cpu_list {
 	uint64_t bits[CPU_LIMIT / 64];
@@ -35,9 +32,6 @@ int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag);
 
 /* `alone` says that no other CPU needs a place, so that a tree without topology will do. */
 int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, struct diag *diag);
-
-/* Whether some NUMA node has memory and CPUs, and all of those CPUs are offline. */
-bool cpu_node_is_offline(const char *root);
 
 /* Parses the kernel's list syntax, such as "0,18-19". */
 bool cpu_list_parse(const char *text, struct cpu_list *list);

@@ -1,24 +1,65 @@
 #include "machine/diagnosis.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
-
-#define NEWER_KERNEL \
-	"    sudo apt-get update && sudo apt-get full-upgrade    # or your distribution's way"
+#include "machine/permission.h"
+#include "machine/sysfs.h"
+#include "machine/upgrade.h"
 
 static const struct driver {
 	const char *vendor;
 	const char *module;
 	const char *pmu_prefix;
+	bool loads_by_itself;
 } drivers[] = {
-	{ "GenuineIntel", "intel_uncore", "uncore_" },
-	{ "AuthenticAMD", "amd_uncore", "amd_df" },
+	{ "GenuineIntel", "intel_uncore", "uncore_", true },
+	{ "AuthenticAMD", "amd_uncore", "amd_df", false },
 };
+
+#define INTEL(first, last)                                                     \
+	{                                                                      \
+		.vendor = "GenuineIntel", .family = 6, .first_model = (first), \
+		.last_model = (last)                                           \
+	}
+#define FAMILY(name, number)                                                  \
+	{                                                                     \
+		.vendor = (name), .family = (number), .last_model = UINT8_MAX \
+	}
+
+/* Intel's before Sandy Bridge, the Atoms up to Jasper Lake, and AMD's before Zen. */
+static const struct cpu_range without_counters[] = {
+	INTEL(0x00, 0x29),
+	INTEL(0x2c, 0x2c),
+	INTEL(0x2e, 0x2f),
+	INTEL(0x35, 0x37),
+	INTEL(0x4a, 0x4a),
+	INTEL(0x4c, 0x4d),
+	INTEL(0x5a, 0x5a),
+	INTEL(0x5c, 0x5d),
+	INTEL(0x5f, 0x5f),
+	INTEL(0x75, 0x75),
+	INTEL(0x7a, 0x7a),
+	INTEL(0x96, 0x96),
+	INTEL(0x9c, 0x9c),
+	FAMILY("GenuineIntel", 0x0f),
+	FAMILY("AuthenticAMD", 0x0f),
+	FAMILY("AuthenticAMD", 0x10),
+	FAMILY("AuthenticAMD", 0x11),
+	FAMILY("AuthenticAMD", 0x12),
+	FAMILY("AuthenticAMD", 0x14),
+	FAMILY("AuthenticAMD", 0x15),
+	FAMILY("AuthenticAMD", 0x16),
+};
+
+static bool has_no_counters(const struct cpu_identity *cpu)
+{
+	for (size_t i = 0; i < COUNT_OF(without_counters); i++)
+		if (cpu_range_has(&without_counters[i], cpu))
+			return true;
+	return false;
+}
 
 static bool any_starts_with(const struct name_list *pmus, const char *prefix)
 {
@@ -26,13 +67,6 @@ static bool any_starts_with(const struct name_list *pmus, const char *prefix)
 		if (text_starts_with(pmus->names[i], prefix))
 			return true;
 	return false;
-}
-
-static bool in_container(const char *root)
-{
-	return sysfs_exists("%s/.dockerenv", root) || sysfs_exists("%s/run/.containerenv", root) ||
-	       sysfs_exists("%s/run/systemd/container", root) ||
-	       sysfs_exists("%s/run/secrets/kubernetes.io", root);
 }
 
 static bool is_locked_down(const char *root, struct sysfs_file *state)
@@ -60,78 +94,147 @@ static void unsupported(const struct cpu_identity *cpu, struct diag *diag)
 		"    ls /sys/bus/event_source/devices; imctop --platform FILE\n"
 		"To ask for support, send the tree made by: imctop-capture DIR",
 		DESCRIBE_CPU(cpu));
+	if (!*cpu->vendor)
+		diag_append(
+			diag,
+			"\nOn an Arm server, the driver may only need loading:\n"
+			"    sudo modprobe -a arm-cmn hisi_uncore_ddrc_pmu alibaba_uncore_drw_pmu");
 }
 
-static void too_new(const struct cpu_identity *cpu, const char *sign, struct diag *diag)
+/* The first series of Linux that can count on this CPU, or 0 if that is unknown. */
+static unsigned first_kernel(const struct machine *machine)
 {
-	diag_set(
-		diag, PROBLEM_CPU_NEWER_THAN_KERNEL,
-		"%s is newer than the kernel: %s.\nInstall a newer kernel, and reboot:\n" NEWER_KERNEL,
-		DESCRIBE_CPU(cpu), sign);
+	const struct platform *known = machine->plan.platform;
+
+	return known ? platform_traits(known, &machine->cpu).first_kernel : 0;
+}
+
+static bool kernel_is_too_old(const struct machine *machine)
+{
+	unsigned running = kernel_series(machine->request.root);
+
+	return running > 0 && running < first_kernel(machine);
+}
+
+static void too_new(const struct machine *machine, const char *sign, struct diag *diag)
+{
+	diag_set(diag, PROBLEM_CPU_NEWER_THAN_KERNEL, "%s is newer than the kernel: %s.\n",
+		 DESCRIBE_CPU(&machine->cpu), sign);
+	upgrade_advise(machine->request.root, first_kernel(machine), diag);
+}
+
+void diagnose_unplanned(const struct machine *machine, struct diag *diag)
+{
+	if (diag->problem == PROBLEM_MALFORMED_SYSFS && kernel_is_too_old(machine))
+		too_new(machine, "its driver cannot encode this CPU's events", diag);
 }
 
 /* The driver is there, but not the memory controller's events. */
-static void diagnose_pmus(const struct cpu_identity *cpu, const struct platform *known,
-			  const struct name_list *pmus, struct diag *diag)
+static void diagnose_pmus(const struct machine *machine, struct diag *diag)
 {
-	if (any_starts_with(pmus, "uncore_imc") || (!known && any_starts_with(pmus, "amd_df")))
-		unsupported(cpu, diag);
-	else if (any_starts_with(pmus, "uncore_type_"))
-		too_new(cpu, "its PMUs have only generic uncore_type names", diag);
-	else if (any_starts_with(pmus, "amd_df"))
-		too_new(cpu, "there is amd_df but no amd_umc PMU, which some client parts lack",
-			diag);
-	else
+	const struct name_list *pmus = &machine->pmus;
+
+	if (any_starts_with(pmus, "uncore_imc") ||
+	    (!machine->plan.platform && any_starts_with(pmus, "amd_df"))) {
+		unsupported(&machine->cpu, diag);
+	} else if (any_starts_with(pmus, "uncore_type_")) {
+		too_new(machine, "its PMUs have only generic uncore_type names", diag);
+	} else if (any_starts_with(pmus, "amd_df")) {
+		too_new(machine, "there is amd_df but no amd_umc PMU", diag);
+	} else if (kernel_is_too_old(machine)) {
+		too_new(machine, "the driver has no PMU for its memory controller", diag);
+	} else {
 		diag_set(
 			diag, PROBLEM_NO_IMC_PMU,
 			"the uncore driver is loaded, but has no PMU for the memory controller.\n"
-			"The firmware hides the device, or the kernel does not know its PCI ID. Look for a\n"
-			"performance monitoring setting in the firmware, or install a newer kernel:\n" NEWER_KERNEL);
+			"The firmware may hide the device: look for a performance monitoring setting there.\n"
+			"Or else the kernel does not know its PCI ID. ");
+		upgrade_advise(machine->request.root, 0, diag);
+	}
 }
 
-static void diagnose_absence(const char *root, const struct cpu_identity *cpu,
-			     const struct driver *driver, bool sees_pmus, struct diag *diag)
+static void driver_not_loaded(const struct machine *machine, const struct driver *driver,
+			      struct diag *diag)
 {
-	if (cpu->under_hypervisor)
-		diag_set(
-			diag, PROBLEM_VIRTUAL_MACHINE,
-			"this is a virtual machine, and the hypervisor hides the memory controller.\n"
-			"Run imctop on the host, or on a bare-metal instance. To watch the host from here:\n"
-			"    ssh -n HOST sudo imctop --json | imctop --replay -");
-	else if (!sees_pmus && in_container(root))
+	const char *root = machine->request.root;
+
+	diag_set(diag, PROBLEM_DRIVER_NOT_LOADED,
+		 "the kernel's %s driver is not loaded. Load it:\n", driver->module);
+	if (distribution_is(root, "ubuntu"))
+		diag_append(diag, "    sudo apt-get install \"linux-modules-extra-$(uname -r)\"\n");
+	diag_append(diag, "    sudo modprobe %s", driver->module);
+	if (!driver->loads_by_itself)
+		diag_append(diag,
+			    "\nIt never loads by itself. To have it at every boot:\n"
+			    "    echo %s | sudo tee /etc/modules-load.d/imctop.conf",
+			    driver->module);
+	if (first_kernel(machine) == 0 || kernel_series(root) < first_kernel(machine)) {
+		diag_append(
+			diag,
+			"\nIf modprobe says \"No such device\", the kernel does not know this CPU.\n");
+		upgrade_advise(root, first_kernel(machine), diag);
+	}
+}
+
+static void virtual_machine(struct diag *diag)
+{
+	diag_set(
+		diag, PROBLEM_VIRTUAL_MACHINE,
+		"this is a virtual machine, and the hypervisor hides the memory controller.\n"
+		"Run imctop on the host, or on a bare-metal instance. To watch the host from here:\n"
+		"    ssh -n HOST sudo imctop --json | imctop --replay -");
+}
+
+static void diagnose_absence(const struct machine *machine, const struct driver *driver,
+			     struct diag *diag)
+{
+	const char *root = machine->request.root;
+
+	if (machine->cpu.under_hypervisor)
+		virtual_machine(diag);
+	else if (machine->pmus.count == 0 && in_container(root))
 		diag_set(
 			diag, PROBLEM_CONTAINER,
 			"this is a container, and its /sys shows no PMU at all.\n"
 			"Run imctop --list on the host. If that finds one, give the container the host's /sys:\n"
 			"    docker run --cap-add SYS_ADMIN -v /sys:/sys:ro IMAGE imctop");
 	else if (!driver)
-		unsupported(cpu, diag);
+		unsupported(&machine->cpu, diag);
 	else if (sysfs_exists("%s/sys/module/%s", root, driver->module))
-		too_new(cpu, "the driver is loaded, but made no PMUs", diag);
+		too_new(machine, "the driver is loaded, but made no PMUs", diag);
+	else if (kernel_is_too_old(machine))
+		too_new(machine, "the driver does not know it", diag);
 	else
-		diag_set(diag, PROBLEM_DRIVER_NOT_LOADED,
-			 "the kernel's %s driver is not loaded. Load it:\n    sudo modprobe %s\n"
-			 "If that says \"No such device\", this CPU needs a newer kernel.",
-			 driver->module, driver->module);
+		driver_not_loaded(machine, driver, diag);
 }
 
-void diagnose_no_counters(const char *root, const struct cpu_identity *cpu,
-			  const struct platform *known, const struct name_list *pmus,
-			  struct diag *diag)
+void diagnose_no_counters(const struct machine *machine, struct diag *diag)
 {
+	const char *root = machine->request.root;
+	const struct cpu_identity *cpu = &machine->cpu;
+	const struct platform *known = machine->plan.platform;
 	const struct driver *driver = NULL;
 	struct sysfs_file lockdown;
 	bool driver_works = false;
 
+	if (has_no_counters(cpu) && !cpu->under_hypervisor) {
+		diag_set(
+			diag, PROBLEM_UNSUPPORTED_CPU,
+			"%s has no such counters, and no kernel or driver can change that.\n"
+			"imctop needs a Core or Xeon from Sandy Bridge on, or AMD's Zen. What this machine's\n"
+			"memory can do is still measured by: imctop --calibrate",
+			DESCRIBE_CPU(cpu));
+		return;
+	}
 	for (size_t i = 0; i < COUNT_OF(drivers); i++) {
-		driver_works |= any_starts_with(pmus, drivers[i].pmu_prefix);
+		driver_works |= any_starts_with(&machine->pmus, drivers[i].pmu_prefix);
 		if (strcmp(cpu->vendor, drivers[i].vendor) == 0)
 			driver = &drivers[i];
 	}
 	if (driver_works)
-		diagnose_pmus(cpu, known, pmus, diag);
+		diagnose_pmus(machine, diag);
 	else
-		diagnose_absence(root, cpu, driver, pmus->count > 0, diag);
+		diagnose_absence(machine, driver, diag);
 	/* A container that sees any PMU sees all of the host's, so the cause lies there. */
 	if (diag->problem != PROBLEM_CONTAINER && !cpu->under_hypervisor && in_container(root))
 		diag_append(diag, "\nThis is a container, so do that on its host.");
@@ -142,62 +245,14 @@ void diagnose_no_counters(const char *root, const struct cpu_identity *cpu,
 				  "    sudo imctop --source mmio");
 }
 
-static void diagnose_paranoid(long level, struct diag *diag)
+int diagnose_mmio(const struct machine *machine, struct diag *diag)
 {
-	diag_set(diag, PROBLEM_PARANOID,
-		 "not permitted to count: kernel.perf_event_paranoid is %ld%s. Run as root:\n"
-		 "    sudo imctop\n",
-		 level,
-		 level == 3 ? " (Debian's default)" :
-		 level == 4 ? " (Ubuntu's default)" :
-			      "");
-	if (level <= 2)
-		diag_append(diag, "Or give the program just the right that it needs:\n"
-				  "    sudo setcap cap_perfmon=ep \"$(command -v imctop)\"\n");
-	else
-		diag_append(diag, "CAP_PERFMON is not enough at this level. ");
-	diag_append(diag, "Or let every user count, until the next boot:\n"
-			  "    sudo sysctl kernel.perf_event_paranoid=0");
-}
-
-void diagnose_perf_error(const char *root, const char *what, int error, struct diag *diag)
-{
-	struct sysfs_file paranoid;
-	long level;
-
-	if (error != EACCES && error != EPERM) {
-		diag_set_errno(diag, error, "cannot count %s", what);
-		if (error == EINVAL || error == ENOENT || error == EOPNOTSUPP)
-			diag_append(
-				diag,
-				".\nThe kernel refuses the event or its group. Compare "
-				"imctop --list with the PMU's format and its number of counters.");
-		return;
-	}
-	sysfs_read(&paranoid, "%s/proc/sys/kernel/perf_event_paranoid", root);
-	level = strtol(paranoid.text, NULL, 10);
-	/* A container's root lacks the capabilities, and its seccomp filter gives EPERM. */
-	if (in_container(root) && (error == EPERM || geteuid() == 0))
-		diag_set(diag, PROBLEM_CONTAINER_DENIED,
-			 "this container is not permitted to count (%s). Start it with the right:\n"
-			 "    docker run --cap-add %s IMAGE imctop",
-			 strerror(error), level > 2 ? "SYS_ADMIN" : "PERFMON");
-	else if (error == EACCES && level > 0)
-		diagnose_paranoid(level, diag);
-	else
-		diag_set(diag, PROBLEM_NOT_PERMITTED,
-			 "not permitted to count %s (%s). Run as root, outside any sandbox:\n"
-			 "    sudo imctop",
-			 what, strerror(error));
-}
-
-int diagnose_mmio(const char *root, const struct cpu_identity *cpu, const struct platform *known,
-		  struct diag *diag)
-{
+	const struct cpu_identity *cpu = &machine->cpu;
+	const struct platform *known = machine->plan.platform;
 	struct sysfs_file lockdown;
 
 	if (cpu->under_hypervisor) {
-		diagnose_absence(root, cpu, NULL, true, diag);
+		virtual_machine(diag);
 		return -1;
 	}
 	if (!known || !known->mmio.address_mask)
@@ -205,7 +260,7 @@ int diagnose_mmio(const char *root, const struct cpu_identity *cpu, const struct
 			    "--source mmio does not know the registers of %s, and will not guess.\n"
 			    "Use the kernel's driver:\n    imctop --source perf",
 			    DESCRIBE_CPU(cpu));
-	if (is_locked_down(root, &lockdown))
+	if (is_locked_down(machine->request.root, &lockdown))
 		return FAIL(
 			diag, PROBLEM_LOCKDOWN,
 			"kernel lockdown (%.60s) forbids /dev/mem, even to root; Secure Boot turns it on.\n"
@@ -213,4 +268,10 @@ int diagnose_mmio(const char *root, const struct cpu_identity *cpu, const struct
 			"    sudo modprobe intel_uncore; sudo imctop --source perf",
 			PRINTABLE(lockdown.text));
 	return 0;
+}
+
+void diagnosis_offer_demo(struct diag *diag)
+{
+	if (problem_exit_status(diag->problem) >= STATUS_NO_COUNTERS)
+		diag_append(diag, "\nTo try imctop on synthetic data: imctop --demo");
 }

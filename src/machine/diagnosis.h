@@ -2,17 +2,16 @@
 #pragma once
 
 #include "base/diag.h"
-#include "machine/platform/platform.h"
-#include "machine/sysfs.h"
+#include "machine/machine.h"
 
-/* No description fits the machine's `pmus`. `known` is the one that names its CPU, if any. */
-void diagnose_no_counters(const char *root, const struct cpu_identity *cpu,
-			  const struct platform *known, const struct name_list *pmus,
-			  struct diag *diag);
+/* No description fits the machine's PMUs. Its plan has the platform that names the CPU, if any. */
+void diagnose_no_counters(const struct machine *machine, struct diag *diag);
 
-/* perf_event_open(2) failed with `error` for the event called `what`. */
-void diagnose_perf_error(const char *root, const char *what, int error, struct diag *diag);
+/* A family could not be planned, as `diag` says. Names the kernel instead, if that is too old. */
+void diagnose_unplanned(const struct machine *machine, struct diag *diag);
 
 /* Fails unless it is safe and permitted to go on to MCHBAR and /dev/mem. */
-int diagnose_mmio(const char *root, const struct cpu_identity *cpu, const struct platform *known,
-		  struct diag *diag);
+int diagnose_mmio(const struct machine *machine, struct diag *diag);
+
+/* Adds the demo to the advice, if the problem is that this machine cannot be measured. */
+void diagnosis_offer_demo(struct diag *diag);

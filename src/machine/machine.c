@@ -1,113 +1,131 @@
 #include "machine/machine.h"
 
+#include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "machine/caveats.h"
 #include "machine/diagnosis.h"
 #include "machine/memory/peak.h"
 #include "machine/planner.h"
 
-/* Returns 1 if the platform fits, 0 if not, or -1. */
-static int try_platform(struct plan *plan, const struct platform *platform,
-			const struct name_list *pmus, bool detail, struct diag *diag)
+static void add_families(struct machine *machine, const struct platform *platform, bool preferred)
 {
-	int result = 0;
+	for (size_t i = 0; i < platform->family_count; i++) {
+		const struct family *family = &platform->families[i];
 
-	plan->platform = platform;
-	for (size_t i = 0; i < platform->family_count && detail && result == 0; i++)
-		if (family_has_detail(&platform->families[i]))
-			result = plan_family(plan, &platform->families[i], pmus, true, diag);
-	for (size_t i = 0; i < platform->family_count && result == 0; i++)
-		result = plan_family(plan, &platform->families[i], pmus, false, diag);
-	return result;
+		if ((machine->request.detail && family_has_detail(family)) == preferred &&
+		    family_fits(family, machine->request.root, &machine->pmus))
+			*APPEND(machine->families, machine->family_count) = i;
+	}
+}
+
+/* The first platform that has a family here, or NULL. */
+static const struct platform *find_families(struct machine *machine)
+{
+	for (size_t i = 0; i < machine->catalogue.count; i++) {
+		const struct platform *platform = &machine->catalogue.platforms[i];
+
+		if (!platform_applies(platform, &machine->cpu))
+			continue;
+		add_families(machine, platform, true);
+		add_families(machine, platform, false);
+		if (machine->family_count > 0)
+			return platform;
+	}
+	return NULL;
 }
 
 /* The user's file is the first in the catalogue. */
-static void explain_misfit(struct machine *machine, const struct name_list *pmus)
+static void explain_misfit(struct machine *machine)
 {
 	const struct platform *platform = machine->catalogue.platforms;
 	char reason[256] = "\"cpus\": none is this CPU";
 
 	if (platform_applies(platform, &machine->cpu))
-		family_explain_misfit(platform->families, machine->plan.root, pmus, reason,
-				      sizeof reason);
+		family_explain_misfit(platform->families, machine->request.root, &machine->pmus,
+				      reason, sizeof reason);
 	TEXT_FORMAT(machine->misfit, "%s does not fit this machine, and is not used: %s.",
 		    platform->file, reason);
 }
 
-static int plan_perf(struct machine *machine, const struct machine_request *request,
-		     struct diag *diag)
-{
-	const struct catalogue *catalogue = &machine->catalogue;
-	struct name_list pmus;
-	int result = sysfs_list(&pmus, "%s" PMU_DIRECTORY, request->root);
-
-	if (result < 0)
-		result = FAIL_ERRNO(diag, -result, "cannot list %s" PMU_DIRECTORY, request->root);
-	for (size_t i = 0; i < catalogue->count && result == 0; i++) {
-		const struct platform *platform = &catalogue->platforms[i];
-
-		if (platform_applies(platform, &machine->cpu))
-			result = try_platform(&machine->plan, platform, &pmus, request->detail,
-					      diag);
-	}
-	if (result == 0)
-		diagnose_no_counters(request->root, &machine->cpu,
-				     catalogue_find(catalogue, &machine->cpu), &pmus, diag);
-	if (request->platform_file &&
-	    (result == 0 || (result == 1 && machine->plan.platform != catalogue->platforms))) {
-		explain_misfit(machine, &pmus);
-		if (result == 0)
-			diag_prefix(diag, "%s\nWithout it: ", machine->misfit);
-		else
-			plan_warn(&machine->plan, machine->misfit, false);
-	}
-	name_list_free(&pmus);
-	if (result != 1)
-		return -1;
-	plan_energy(&machine->plan);
-	return 0;
-}
-
-static int plan_counters(struct machine *machine, const struct machine_request *request,
-			 struct diag *diag)
-{
-	const struct platform *known = catalogue_find(&machine->catalogue, &machine->cpu);
-	struct plan *plan = &machine->plan;
-
-	plan->root = request->root;
-	if (request->source == SOURCE_PERF && plan_perf(machine, request, diag) == 0)
-		return 0;
-	plan_free(plan);
-	*plan = (struct plan){ .root = request->root,
-			       .platform = known,
-			       .source = request->source };
-	if (request->source == SOURCE_PERF ||
-	    diagnose_mmio(request->root, &machine->cpu, known, diag))
-		return -1;
-	plan_mmio(plan, &known->mmio);
-	return 0;
-}
-
-static void plan_peak(struct machine *machine, const struct machine_request *request)
+static void plan_peak(struct machine *machine)
 {
 	struct plan *plan = &machine->plan;
 	struct edac edac;
 
-	edac_load(&edac, request->root);
-	peak_from_dimms(plan, &machine->dimms, &edac);
+	edac_load(&edac, plan->root);
+	peak_derive(plan, &machine->dimms, &edac, platform_traits(plan->platform, &machine->cpu));
 	edac_free(&edac);
-	if (request->peak_bytes_per_second > 0) {
-		plan->peak = (struct peak){ request->peak_bytes_per_second, "user" };
-		if (plan->socket_count == 1)
+	if (machine->request.peak_bytes_per_second > 0) {
+		plan->peak = (struct peak){ machine->request.peak_bytes_per_second, "user", false };
+		if (plan->socket_count == 1) {
 			plan->sockets[0].peak = plan->peak;
+			name_list_free(&plan->assumptions);
+		}
 	}
-	if (!plan->peak.source && plan->family)
+	if (plan->family && (!plan->peak.source || plan->peak.assumed))
 		plan->bytes_per_clock = plan->family->bytes_per_clock;
 	/* A PMU has only one clock counter, so leave it to other tools unless we need it. */
 	if (plan->bytes_per_clock == 0 && !plan_counts_kind(plan, KIND_OCCUPANCY))
 		plan_drop_kind(plan, KIND_CLOCK);
+}
+
+static void start_plan(struct machine *machine, const struct platform *platform)
+{
+	plan_free(&machine->plan);
+	machine->plan = (struct plan){ .root = machine->request.root,
+				       .platform = platform,
+				       .source = machine->request.source };
+}
+
+int machine_use_family(struct machine *machine, size_t choice, struct diag *diag)
+{
+	const struct platform *platform = machine->plan.platform;
+
+	start_plan(machine, platform);
+	if (plan_family(&machine->plan, &platform->families[machine->families[choice]],
+			&machine->pmus, machine->request.detail, diag)) {
+		start_plan(machine, platform);
+		diagnose_unplanned(machine, diag);
+		return -1;
+	}
+	plan_energy(&machine->plan);
+	plan_peak(machine);
+	caveats_find(machine);
+	return 0;
+}
+
+static int discover_perf(struct machine *machine, struct diag *diag)
+{
+	const char *root = machine->request.root;
+	const struct platform *platform;
+	int error = sysfs_list(&machine->pmus, "%s" PMU_DIRECTORY, root);
+
+	if (error)
+		return FAIL_ERRNO(diag, -error, "cannot list %s" PMU_DIRECTORY, root);
+	platform = find_families(machine);
+	if (machine->request.platform_file && platform != machine->catalogue.platforms)
+		explain_misfit(machine);
+	if (platform) {
+		machine->plan.platform = platform;
+		return machine_use_family(machine, 0, diag);
+	}
+	diagnose_no_counters(machine, diag);
+	if (*machine->misfit)
+		diag_prefix(diag, "%s\nWithout it: ", machine->misfit);
+	return -1;
+}
+
+static int discover_mmio(struct machine *machine, struct diag *diag)
+{
+	if (diagnose_mmio(machine, diag))
+		return -1;
+	plan_mmio(&machine->plan, &machine->plan.platform->mmio);
+	plan_peak(machine);
+	caveats_find(machine);
+	return 0;
 }
 
 int machine_discover(struct machine *machine, const struct machine_request *request,
@@ -115,32 +133,23 @@ int machine_discover(struct machine *machine, const struct machine_request *requ
 {
 	struct utsname system = { 0 };
 
-	*machine = (struct machine){ .cpu = { .family = -1, .model = -1 } };
+	*machine = (struct machine){ .request = *request, .cpu = { .family = -1, .model = -1 } };
 	uname(&system);
 	TEXT_SET(machine->host, system.nodename);
 	if (cpu_identify(request->root, &machine->cpu, diag) ||
 	    catalogue_load(&machine->catalogue, request->platform_file, &machine->cpu, diag))
 		return -1;
 	dimm_table_load(&machine->dimms, request->root);
-	if (plan_counters(machine, request, diag))
-		return -1;
-	plan_peak(machine, request);
-	/* Such a socket is in no cpumask, although its memory is still in use. */
-	if (cpu_node_is_offline(request->root))
-		plan_warn(
-			&machine->plan,
-			"All CPUs of a NUMA node are offline. A socket with no online CPU is left out "
-			"of the totals: bring one online, then restart imctop.",
-			true);
-	if (request->detail && !plan_counts_kind(&machine->plan, KIND_OCCUPANCY) &&
-	    !plan_counts_kind(&machine->plan, KIND_ACTIVATES))
-		plan_warn(&machine->plan, "--detail has nothing to add on this platform.", false);
-	return 0;
+	start_plan(machine, catalogue_find(&machine->catalogue, &machine->cpu));
+	return request->source == SOURCE_MMIO ? discover_mmio(machine, diag) :
+						discover_perf(machine, diag);
 }
 
 void machine_free(struct machine *machine)
 {
 	plan_free(&machine->plan);
+	free(machine->families);
+	name_list_free(&machine->pmus);
 	dimm_table_free(&machine->dimms);
 	catalogue_free(&machine->catalogue);
 }

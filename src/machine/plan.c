@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan *channel)
 {
@@ -16,8 +17,32 @@ size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan
 
 void plan_warn(struct plan *plan, const char *text, bool partial)
 {
-	*APPEND(plan->warnings, plan->warning_count) = text;
+	name_list_add_once(&plan->warnings, text);
 	plan->partial |= partial;
+}
+
+/* Such a socket is in no cpumask, although its memory is still in use. */
+void plan_warn_of_offline_socket(struct plan *plan)
+{
+	plan_warn(plan,
+		  "All CPUs of a NUMA node are offline. A socket with no online CPU is left out "
+		  "of the totals: bring one online, then restart imctop.",
+		  true);
+}
+
+const char *plan_unconfirmed(const struct plan *plan)
+{
+	if (plan->family && plan->family->unconfirmed)
+		return plan->family->unconfirmed;
+	return plan->platform ? plan->platform->unconfirmed : NULL;
+}
+
+void plan_list_doubts(const struct plan *plan, struct name_list *doubts)
+{
+	for (size_t i = 0; i < plan->warnings.count; i++)
+		name_list_add(doubts, plan->warnings.names[i]);
+	if (plan_unconfirmed(plan))
+		name_list_add(doubts, FORMATTED("Unconfirmed: %s.", plan_unconfirmed(plan)));
 }
 
 size_t plan_find_socket(const struct plan *plan, int id)
@@ -61,6 +86,7 @@ void plan_free(struct plan *plan)
 	free(plan->sockets);
 	free(plan->channels);
 	free(plan->groups);
-	free(plan->warnings);
+	name_list_free(&plan->warnings);
+	name_list_free(&plan->assumptions);
 	*plan = (struct plan){ 0 };
 }

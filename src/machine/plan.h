@@ -6,8 +6,9 @@
 #include <stdint.h>
 
 #include "base/flag.h"
+#include "base/names.h"
 #include "machine/platform/platform.h"
-#include "machine/pmu.h"
+#include "machine/site.h"
 
 enum { CHANNEL_ID_SIZE = 32, CHANNEL_LIMIT = 4096 };
 
@@ -17,7 +18,7 @@ struct counter_plan {
 	enum counter_kind kind;
 	struct pmu_config config; /* under perf */
 	uint32_t offset;	  /* under mmio: from MCHBAR */
-	double worth;		  /* bytes, DRAM clocks or joules per count */
+	double worth;		  /* bytes, DRAM clocks or joules per count; negative to subtract */
 	size_t channel;		  /* index into the plan's; unused for energy */
 };
 
@@ -25,9 +26,11 @@ struct counter_plan {
 struct group_plan {
 	char pmu[PMU_NAME_SIZE]; /* empty under mmio */
 	uint32_t type;
-	int cpu;
-	struct cpu_place place;
+	struct site site;
+	bool has_one_site; /* the PMU has no other, wherever hotplug may move this one */
+	int socket;
 	bool pinned;
+	bool spare; /* it stands in for its counters' channel, or for the one before that */
 	size_t counter_count;
 	struct counter_plan counters[GROUP_EVENT_LIMIT];
 };
@@ -42,13 +45,15 @@ struct channel_plan {
 struct peak {
 	double bytes_per_second; /* 0 if unknown */
 	const char *source;
+	bool assumed; /* the channels or the speed had to be inferred */
 };
 
 struct socket_plan {
 	int id;
 	size_t first_channel;
 	size_t channel_count;
-	unsigned populated_channels; /* 0 if unknown */
+	unsigned bus_bits;	     /* that have memory on them */
+	unsigned populated_channels; /* 0 unless that is certain */
 	struct peak peak;
 };
 
@@ -60,16 +65,17 @@ struct plan {
 	unsigned width; /* of the hardware's counters, in bits */
 	double ceiling; /* counts per second */
 	struct peak peak;
-	double bytes_per_clock; /* not 0 if the peak is to come from the DRAM clock */
+	unsigned megatransfers;	      /* behind the derived peaks */
+	struct name_list assumptions; /* the same, in words */
+	double bytes_per_clock;	      /* not 0 if the peak is to come from the DRAM clock */
 	struct socket_plan *sockets;
 	size_t socket_count;
 	struct channel_plan *channels; /* in the order of their sockets */
 	size_t channel_count;
 	struct group_plan *groups;
 	size_t group_count;
-	const char **warnings; /* reasons to doubt the numbers on this machine */
-	size_t warning_count;
-	bool partial; /* some of the traffic may have no counter */
+	struct name_list warnings; /* reasons to doubt the numbers on this machine */
+	bool partial;		   /* some of the traffic may have no counter */
 };
 
 static inline bool group_counts_bytes(const struct group_plan *group)
@@ -85,8 +91,14 @@ static inline const char *source_name(enum source source)
 /* Channels must be added socket by socket. Returns the new one's index. */
 size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan *channel);
 
-/* The text must outlive the plan. */
 void plan_warn(struct plan *plan, const char *text, bool partial);
+void plan_warn_of_offline_socket(struct plan *plan);
+
+/* What is unconfirmed about its family, or else its platform; NULL if nothing is. */
+const char *plan_unconfirmed(const struct plan *plan);
+
+/* Adds to `doubts` the plan's warnings, and what is unconfirmed. */
+void plan_list_doubts(const struct plan *plan, struct name_list *doubts);
 
 /* The index of the socket with this id, or socket_count. */
 size_t plan_find_socket(const struct plan *plan, int id);

@@ -1,6 +1,5 @@
 #include "machine/planner.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,75 +9,90 @@
 
 /* One PMU on one die: the kernel shares a PMU's name between sockets. */
 struct box {
-	const char *pmu;
+	struct group_plan group; /* with no counters yet */
 	char instance[PMU_NAME_SIZE];
-	uint32_t type;
-	int cpu;
-	struct cpu_place place;
 	size_t order;
 };
 
 struct boxes {
 	struct box *items;
 	size_t count;
+	size_t pmu_count;
 };
 
 static int add_boxes(struct boxes *boxes, const struct pmu *pmu, const char *instance,
 		     struct diag *diag)
 {
-	size_t first = boxes->count;
-	struct cpu_list cpus;
-	struct box box = { .pmu = pmu->name };
-	struct cpu_place previous = { -1, -1 };
-	bool alone;
+	struct box box = { 0 };
+	struct sites sites = { 0 };
+	int result = pmu_type(pmu, &box.group.type, diag) ? -1 : sites_find(&sites, pmu, diag);
 
-	if (pmu_type(pmu, &box.type, diag) || pmu_cpus(pmu, "cpumask", &cpus, diag))
-		return -1;
+	TEXT_SET(box.group.pmu, pmu->name);
 	TEXT_SET(box.instance, instance);
-	alone = cpu_list_next(&cpus, cpu_list_next(&cpus, -1)) < 0;
-	FOR_EACH_CPU(cpu, &cpus) {
-		box.cpu = cpu;
+	box.group.has_one_site = sites.count == 1;
+	for (size_t i = 0; i < sites.count; i++) {
+		box.group.site = sites.items[i];
+		box.group.socket = sites.items[i].place.socket;
 		box.order = boxes->count;
-		if (cpu_locate(pmu->root, cpu, alone, &box.place, diag))
-			return -1;
-		/* A run of one die's CPUs all read the same counters, which would multiply the
-		 * total. */
-		if (cpu > 0 && cpu_list_has(&cpus, cpu - 1) && cpu_same_place(previous, box.place))
-			continue;
-		previous = box.place;
-		/* CPUs that the driver lists apart are on different dies, whatever the topology
-		 * says. */
-		for (size_t i = first; i < boxes->count; i++)
-			box.place.die += cpu_same_place(boxes->items[i].place, box.place);
 		*APPEND(boxes->items, boxes->count) = box;
 	}
-	return 0;
+	boxes->pmu_count++;
+	free(sites.items);
+	return result;
 }
 
 static int by_place(const void *left, const void *right)
 {
 	const struct box *a = left, *b = right;
 
-	if (a->place.socket != b->place.socket)
-		return ORDER(a->place.socket, b->place.socket);
-	if (a->place.die != b->place.die)
-		return ORDER(a->place.die, b->place.die);
+	if (a->group.socket != b->group.socket)
+		return ORDER(a->group.socket, b->group.socket);
+	if (a->group.site.place.die != b->group.site.place.die)
+		return ORDER(a->group.site.place.die, b->group.site.place.die);
 	return ORDER(a->order, b->order);
 }
 
-static int find_boxes(struct boxes *boxes, const char *root, const struct family *family,
-		      const struct name_list *pmus, struct diag *diag)
+static bool matches(const char *pattern, const char *pmu)
 {
-	for (size_t p = 0; p < family->pmu_count && boxes->count == 0; p++) {
-		for (size_t i = 0; i < pmus->count; i++) {
-			struct pmu pmu = { root, pmus->names[i] };
-			char instance[PMU_NAME_SIZE];
+	return pmu_name_matches(pattern, pmu, (char[PMU_NAME_SIZE]){ 0 });
+}
 
-			if (pmu_name_matches(family->pmus[p], pmu.name, instance) &&
-			    add_boxes(boxes, &pmu, instance, diag))
-				return -1;
-		}
+/* The family's first pattern that any of the PMUs matches, or NULL. */
+static const char *find_pattern(const struct family *family, const struct name_list *pmus)
+{
+	for (size_t p = 0; p < family->pmus.count; p++)
+		for (size_t i = 0; i < pmus->count; i++)
+			if (matches(family->pmus.items[p], pmus->names[i]))
+				return family->pmus.items[p];
+	return NULL;
+}
+
+static int find_boxes(struct boxes *boxes, struct plan *plan, const struct name_list *pmus,
+		      struct diag *diag)
+{
+	const char *pattern = find_pattern(plan->family, pmus);
+	const struct patterns *by_socket = &plan->family->socket_pmus;
+
+	for (size_t i = 0; i < pmus->count; i++) {
+		char instance[PMU_NAME_SIZE];
+		size_t before = boxes->count;
+
+		if (!pmu_name_matches(pattern, pmus->names[i], instance))
+			continue;
+		if (add_boxes(boxes, &(struct pmu){ plan->root, pmus->names[i] }, instance, diag))
+			return -1;
+		if (boxes->count == before)
+			plan_warn_of_offline_socket(plan);
 	}
+	if (boxes->count == 0)
+		return FAIL(
+			diag, PROBLEM_MALFORMED_SYSFS,
+			"every %s has an empty cpumask. Bring its CPUs online:\n    sudo chcpu --enable CPUS",
+			pattern);
+	for (size_t i = 0; i < boxes->count; i++)
+		for (size_t socket = 0; socket < by_socket->count; socket++)
+			if (matches(by_socket->items[socket], boxes->items[i].group.pmu))
+				boxes->items[i].group.socket = (int)socket;
 	memory_sort(boxes->items, boxes->count, sizeof *boxes->items, by_place);
 	return 0;
 }
@@ -96,6 +110,18 @@ static const char *missing_alias(const char *root, const struct family *family, 
 		    !offers(&(struct pmu){ root, pmu }, &family->events[i]))
 			return family->events[i].alias;
 	return NULL;
+}
+
+bool family_fits(const struct family *family, const char *root, const struct name_list *pmus)
+{
+	const char *pattern = find_pattern(family, pmus);
+
+	/* If one PMU has the events then all must, or the total would silently lack a channel. */
+	for (size_t i = 0; i < pmus->count && pattern; i++)
+		if (matches(pattern, pmus->names[i]) &&
+		    !missing_alias(root, family, pmus->names[i]))
+			return true;
+	return false;
 }
 
 static int encode_event(const struct plan *plan, const struct pmu *pmu,
@@ -117,42 +143,43 @@ static int encode_event(const struct plan *plan, const struct pmu *pmu,
 	return pmu_alias_worth(pmu, event->alias, &counter->worth, diag);
 }
 
+/* The N of its PMU's name, or -1. */
+static int number_of(const struct box *box)
+{
+	uint64_t number;
+
+	return parse_unsigned(box->instance, INT_MAX, &number) ? (int)number : -1;
+}
+
 /* Finds or adds the channel that an event of this box counts; the box's start at `first`. */
 static size_t channel_for(struct plan *plan, size_t first, const struct box *box, bool name_die,
 			  const struct event_description *event)
 {
 	const char *prefix = plan->family->channel_prefix ? plan->family->channel_prefix : "ch";
 	const char *part = event->channel ? event->channel : "";
-	struct channel_plan channel = { 0 };
-	uint64_t number;
+	struct channel_plan channel = { .number = number_of(box) };
 
-	TEXT_FORMAT(channel.id, "%s%s%s%s%s", name_die ? FORMATTED("die%d.", box->place.die) : "",
-		    prefix, box->instance, *box->instance && *part ? "." : "", part);
+	if (box->group.spare)
+		return plan->channel_count - 1;
+	TEXT_FORMAT(channel.id, "%s%s%s%s%s",
+		    name_die ? FORMATTED("die%d.", box->group.site.place.die) : "", prefix,
+		    box->instance, *box->instance && *part ? "." : "", part);
 	for (size_t i = first; i < plan->channel_count; i++)
 		if (strcmp(plan->channels[i].id, channel.id) == 0)
 			return i;
-	TEXT_SET(channel.pmu, box->pmu);
-	channel.number = parse_unsigned(box->instance, INT_MAX, &number) ? (int)number : -1;
-	return plan_add_channel(plan, box->place.socket, &channel);
-}
-
-static struct group_plan group_on(const struct box *box)
-{
-	struct group_plan group = { .type = box->type, .cpu = box->cpu, .place = box->place };
-
-	TEXT_SET(group.pmu, box->pmu);
-	return group;
+	TEXT_SET(channel.pmu, box->group.pmu);
+	return plan_add_channel(plan, box->group.socket, &channel);
 }
 
 static int plan_box(struct plan *plan, const struct box *box, bool name_die, bool detail,
 		    struct diag *diag)
 {
 	const struct family *family = plan->family;
-	const struct pmu pmu = { plan->root, box->pmu };
+	const struct pmu pmu = { plan->root, box->group.pmu };
 	size_t first_channel = plan->channel_count;
 
 	for (unsigned number = 0; number < FAMILY_GROUP_LIMIT; number++) {
-		struct group_plan group = group_on(box);
+		struct group_plan group = box->group;
 
 		for (size_t i = 0; i < family->event_count; i++) {
 			const struct event_description *event = &family->events[i];
@@ -163,6 +190,8 @@ static int plan_box(struct plan *plan, const struct box *box, bool name_die, boo
 				continue;
 			if (encode_event(plan, &pmu, event, counter, diag))
 				return -1;
+			if (event->subtract)
+				counter->worth = -counter->worth;
 			counter->channel = channel_for(plan, first_channel, box, name_die, event);
 			group.counter_count++;
 		}
@@ -185,56 +214,41 @@ static int plan_box(struct plan *plan, const struct box *box, bool name_die, boo
 
 static bool has_several_dies(const struct boxes *boxes)
 {
-	for (size_t i = 1; i < boxes->count; i++)
-		if (boxes->items[i].place.socket == boxes->items[i - 1].place.socket &&
-		    boxes->items[i].place.die != boxes->items[i - 1].place.die)
+	for (const struct box *box = boxes->items + 1; box < boxes->items + boxes->count; box++)
+		if (box->group.socket == box[-1].group.socket &&
+		    box->group.site.place.die != box[-1].group.site.place.die)
 			return true;
 	return false;
 }
 
-static bool caveat_applies(const struct caveat *caveat, const char *root)
+/* A controller's last PMU, behind all its others. Kernels that leave those out have too few PMUs.
+ */
+static bool is_spare(const struct family *family, const struct boxes *boxes, size_t index)
 {
-	struct sysfs_file release;
+	unsigned each = family->channels_per_controller;
+	int number = number_of(&boxes->items[index]);
 
-	if (caveat->unless_pmu && sysfs_exists("%s" PMU_DIRECTORY "/%s", root, caveat->unless_pmu))
-		return false;
-	if (!caveat->kernel)
-		return true;
-	sysfs_read(&release, "%s/proc/sys/kernel/osrelease", root);
-	release.text[strspn(release.text, "0123456789.")] = '\0';
-	return fnmatch(caveat->kernel, release.text, FNM_EXTMATCH) == 0;
-}
-
-static int plan_boxes(struct plan *plan, const struct family *family, const struct boxes *boxes,
-		      bool detail, struct diag *diag)
-{
-	bool present = false, name_die = has_several_dies(boxes);
-
-	/* If one PMU has the events then all must, or the total would silently lack a channel. */
-	for (size_t i = 0; i < boxes->count && !present; i++)
-		present = !missing_alias(plan->root, family, boxes->items[i].pmu);
-	if (!present)
-		return 0;
-	plan->family = family;
-	plan->width = family->width;
-	plan->ceiling = family->ceiling;
-	for (size_t i = 0; i < boxes->count; i++)
-		if (plan_box(plan, &boxes->items[i], name_die, detail, diag))
-			return -1;
-	for (size_t i = 0; i < family->caveat_count; i++)
-		if (caveat_applies(&family->caveats[i], plan->root))
-			plan_warn(plan, family->caveats[i].text, family->caveats[i].partial);
-	return 1;
+	return family->spare_channel && boxes->pmu_count % each == 0 && index >= each - 1 &&
+	       number > 0 && (unsigned)number % each == each - 1 &&
+	       number_of(&boxes->items[index - (each - 1)]) == number - (int)(each - 1);
 }
 
 int plan_family(struct plan *plan, const struct family *family, const struct name_list *pmus,
 		bool detail, struct diag *diag)
 {
 	struct boxes boxes = { 0 };
-	int result = find_boxes(&boxes, plan->root, family, pmus, diag);
+	bool name_die;
+	int result;
 
-	if (result == 0)
-		result = plan_boxes(plan, family, &boxes, detail, diag);
+	plan->family = family;
+	plan->width = family->width;
+	plan->ceiling = family->ceiling;
+	result = find_boxes(&boxes, plan, pmus, diag);
+	name_die = result == 0 && has_several_dies(&boxes);
+	for (size_t i = 0; i < boxes.count && result == 0; i++) {
+		boxes.items[i].group.spare = is_spare(family, &boxes, i);
+		result = plan_box(plan, &boxes.items[i], name_die, detail, diag);
+	}
 	free(boxes.items);
 	return result;
 }
@@ -257,10 +271,10 @@ void plan_energy(struct plan *plan)
 		boxes.count = 0;
 	}
 	for (size_t i = 0; i < boxes.count; i++) {
-		struct group_plan group = group_on(&boxes.items[i]);
+		struct group_plan group = boxes.items[i].group;
 
 		group.counters[group.counter_count++] = counter;
-		if (plan_find_socket(plan, group.place.socket) < plan->socket_count)
+		if (plan_find_socket(plan, group.socket) < plan->socket_count)
 			*APPEND(plan->groups, plan->group_count) = group;
 	}
 	free(boxes.items);
@@ -291,25 +305,15 @@ void plan_mmio(struct plan *plan, const struct mmio_layout *layout)
 	}
 }
 
-bool family_has_detail(const struct family *family)
-{
-	for (size_t i = 0; i < family->event_count; i++)
-		if (kind_is_detail(family->events[i].kind))
-			return true;
-	return false;
-}
-
 void family_explain_misfit(const struct family *family, const char *root,
 			   const struct name_list *pmus, char *text, size_t size)
 {
+	const char *pattern = find_pattern(family, pmus);
+
 	text_format(text, size, "\"pmus\": nothing in " PMU_DIRECTORY " matches \"%s\"",
-		    family->pmus[0]);
-	for (size_t p = 0; p < family->pmu_count; p++)
-		for (size_t i = 0; i < pmus->count; i++)
-			if (pmu_name_matches(family->pmus[p], pmus->names[i],
-					     (char[PMU_NAME_SIZE]){ 0 }) &&
-			    missing_alias(root, family, pmus->names[i]))
-				text_format(text, size, "\"alias\": %s has no event \"%s\"",
-					    pmus->names[i],
-					    missing_alias(root, family, pmus->names[i]));
+		    family->pmus.items[0]);
+	for (size_t i = 0; i < pmus->count && pattern; i++)
+		if (matches(pattern, pmus->names[i]))
+			text_format(text, size, "\"alias\": %s has no event \"%s\"", pmus->names[i],
+				    missing_alias(root, family, pmus->names[i]));
 }

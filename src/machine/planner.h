@@ -4,10 +4,10 @@
 #include "machine/plan.h"
 #include "machine/sysfs.h"
 
-/*
- * Fills in an empty plan, whose root is set, from one family. `pmus` are the machine's.
- * Returns 1, or 0 if the machine does not have the family, or -1.
- */
+/* Whether the machine, whose PMUs these are, has the family. */
+bool family_fits(const struct family *family, const char *root, const struct name_list *pmus);
+
+/* Fills in an empty plan, whose root and platform are set, from a family that fits. */
 int plan_family(struct plan *plan, const struct family *family, const struct name_list *pmus,
 		bool detail, struct diag *diag);
 
@@ -16,8 +16,6 @@ void plan_energy(struct plan *plan);
 
 void plan_mmio(struct plan *plan, const struct mmio_layout *layout);
 
-bool family_has_detail(const struct family *family);
-
-/* Why plan_family() did not find it, beginning with the key to look at. */
+/* Why it does not fit, beginning with the key to look at. */
 void family_explain_misfit(const struct family *family, const char *root,
 			   const struct name_list *pmus, char *text, size_t size);

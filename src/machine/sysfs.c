@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -86,17 +85,9 @@ int sysfs_list(struct name_list *list, const char *format, ...)
 		return errno == ENOENT ? 0 : -errno;
 	while (errno = 0, (entry = readdir(directory)))
 		if (entry->d_name[0] != '.')
-			*APPEND(list->names, list->count) = memory_require(strdup(entry->d_name));
+			name_list_add(list, entry->d_name);
 	error = errno;
 	closedir(directory);
 	memory_sort(list->names, list->count, sizeof *list->names, by_number);
 	return -error;
-}
-
-void name_list_free(struct name_list *list)
-{
-	for (size_t i = 0; i < list->count; i++)
-		free(list->names[i]);
-	free(list->names);
-	*list = (struct name_list){ 0 };
 }

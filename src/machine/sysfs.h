@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "base/diag.h"
+#include "base/names.h"
 
 struct sysfs_file {
 	char path[PATH_MAX];
@@ -26,12 +27,6 @@ void sysfs_explain(const struct sysfs_file *file, int error, const char *expecte
 
 #define FAIL_SYSFS(...) (sysfs_explain(__VA_ARGS__), -1)
 
-struct name_list {
-	char **names;
-	size_t count;
-};
-
 /* A directory's entries in numeric order; none if it does not exist. Returns 0 or -errno. */
 __attribute__((format(printf, 2, 3))) int sysfs_list(struct name_list *list, const char *format,
 						     ...);
-void name_list_free(struct name_list *list);

@@ -22,19 +22,35 @@ struct row {
 	const double *watts;
 	const double *requesters;
 	const struct run_figures *run;
+	const struct name_list *warnings;
 };
 
 static void put_text(struct buffer *out, const char *raw)
 {
-	const char *text = PRINTABLE(raw);
-	/* A spreadsheet would run these as formulas; the apostrophe makes them text. */
-	bool formula = strchr("=+-@", text[strspn(text, " ")]) != NULL;
-	bool quoted = formula || strpbrk(text, ",\";");
+	struct buffer printable = { 0 };
+	bool formula, quoted;
 
+	buffer_put_printable(&printable, raw);
+	/* A spreadsheet would run these as formulas; the apostrophe makes them text. */
+	formula = strchr("=+-@", printable.data[strspn(printable.data, " ")]) != NULL;
+	quoted = formula || strpbrk(printable.data, ",\";");
 	buffer_puts(out, formula ? "\"'" : quoted ? "\"" : "");
-	for (; *text; text++)
+	for (const char *text = printable.data; *text; text++)
 		buffer_append(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
 	buffer_puts(out, quoted ? "\"" : "");
+	buffer_free(&printable);
+}
+
+static void put_warnings(struct buffer *out, const struct name_list *warnings)
+{
+	struct buffer all = { 0 };
+
+	for (size_t i = 0; warnings && i < warnings->count; i++)
+		buffer_printf(&all, "%s%s", i ? " " : "", warnings->names[i]);
+	buffer_puts(out, ",");
+	if (all.length > 0)
+		put_text(out, all.data);
+	buffer_free(&all);
 }
 
 static void put_cells(struct buffer *out, const struct field *field, const void *record)
@@ -64,6 +80,8 @@ static void put_row(struct buffer *out, const struct sample *sample, struct row 
 	put_cells(out, watts_fields, row.watts);
 	put_cells(out, requester_fields, row.requesters);
 	put_cells(out, run_fields, row.run);
+	put_cells(out, assumption_fields, row.limit);
+	put_warnings(out, row.warnings);
 	buffer_puts(out, "\r\n");
 }
 
@@ -84,7 +102,8 @@ static void put_header(struct buffer *out)
 	put_headings(out, "", watts_fields);
 	put_headings(out, "requesters_", requester_fields);
 	put_headings(out, "", run_fields);
-	buffer_puts(out, "\r\n");
+	put_headings(out, "", assumption_fields);
+	buffer_puts(out, ",warnings\r\n");
 }
 
 static void csv_write(struct writer *base, const struct sample *sample, struct buffer *out)
@@ -96,7 +115,8 @@ static void csv_write(struct writer *base, const struct sample *sample, struct b
 	writer->has_header = true;
 	put_row(out, sample,
 		(struct row){ "machine", NULL, NULL, &sample->flow, &sample->limit,
-			      &sample->dram_watts, sample->requesters, &sample->run });
+			      &sample->dram_watts, sample->requesters, &sample->run,
+			      &sample->warnings });
 	for (size_t s = 0; s < sample->socket_count; s++) {
 		const struct socket *socket = &sample->sockets[s];
 

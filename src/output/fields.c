@@ -37,6 +37,11 @@ const struct field limit_fields[] = {
 	{ 0 },
 };
 
+const struct field assumption_fields[] = {
+	{ "peak_assumed", FIELD_FLAG, FIELD_OPTIONAL, AT(limit, assumed) },
+	{ 0 },
+};
+
 const struct field watts_fields[] = {
 	{ "dram_watts", FIELD_NUMBER, FIELD_OPTIONAL, 0, sizeof(double) },
 	{ 0 },

@@ -33,6 +33,9 @@ struct field {
 extern const struct field sample_fields[], flow_fields[], limit_fields[], socket_fields[],
 	channel_fields[], attribution_fields[], process_fields[], run_fields[];
 
+/* For a limit too; CSV has these at the end, where new columns go. */
+extern const struct field assumption_fields[];
+
 /* For a `double` of watts, and a `double[REQUESTERS]`. */
 extern const struct field watts_fields[], requester_fields[];
 

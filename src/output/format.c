@@ -55,6 +55,11 @@ struct label format_rate(double bytes_per_second, enum unit unit)
 		     unit_names[unit]);
 }
 
+struct label format_peak(double bytes_per_second, bool assumed, enum unit unit)
+{
+	return LABEL("%s%s", assumed ? "~" : "", format_rate(bytes_per_second, unit).text);
+}
+
 struct label format_bytes(int64_t bytes, enum unit unit)
 {
 	bool binary = unit == UNIT_MIB || unit == UNIT_GIB;

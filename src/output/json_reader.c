@@ -142,6 +142,7 @@ static int read_socket(struct json_object *row, struct sample *sample, struct di
 
 	if (read_fields(row, socket_fields, socket, diag) || read_flow(row, &socket->flow, diag) ||
 	    read_fields(row, limit_fields, &socket->limit, diag) ||
+	    read_fields(row, assumption_fields, &socket->limit, diag) ||
 	    read_fields(row, watts_fields, &socket->dram_watts, diag))
 		return -1;
 	return read_rows(row, "channels", CHANNEL_LIMIT - sample->channel_count, CHANNEL_LIMIT,
@@ -151,6 +152,14 @@ static int read_socket(struct json_object *row, struct sample *sample, struct di
 static int read_process(struct json_object *row, struct sample *sample, struct diag *diag)
 {
 	return read_fields(row, process_fields, attribution_add(&sample->attribution), diag);
+}
+
+static int read_warning(struct json_object *row, struct sample *sample, struct diag *diag)
+{
+	if (!json_object_is_type(row, json_type_string))
+		return FAIL(diag, PROBLEM_FAILURE, "must be a string");
+	sample_warn(sample, json_object_get_string(row));
+	return 0;
 }
 
 int json_read_sample(struct json_object *record, struct sample *sample, struct diag *diag)
@@ -173,6 +182,9 @@ int json_read_sample(struct json_object *record, struct sample *sample, struct d
 	if (read_fields(record, sample_fields, sample, diag) ||
 	    read_flow(record, &sample->flow, diag) ||
 	    read_fields(record, limit_fields, &sample->limit, diag) ||
+	    read_fields(record, assumption_fields, &sample->limit, diag) ||
+	    read_rows(record, "warnings", WARNING_LIMIT, WARNING_LIMIT, read_warning, sample,
+		      diag) ||
 	    read_fields(record, watts_fields, &sample->dram_watts, diag) ||
 	    read_fields(json_object_object_get(record, "requesters"), requester_fields,
 			sample->requesters, diag) ||

@@ -26,6 +26,7 @@ struct json_writer {
 	struct buffer template;
 	struct slot *slots;
 	size_t slot_count;
+	struct name_list warnings; /* as they stand in the template */
 
 	/* While filling the template in */
 	struct buffer *out;
@@ -95,6 +96,23 @@ static struct json_object *walk_element(struct json_object *array)
 	return array ? json_push_object(array) : NULL;
 }
 
+static void walk_warnings(struct json_writer *writer, struct json_object *object,
+			  const struct name_list *warnings)
+{
+	struct json_object *array = warnings->count ? walk_array(object, "warnings") : NULL;
+
+	if (object)
+		writer->warnings = name_list_copy(warnings);
+	writer->outgrown |= writer->warnings.count != warnings->count;
+	for (size_t i = 0; i < warnings->count; i++) {
+		if (array)
+			json_push_text(array, warnings->names[i]);
+		else if (!writer->outgrown)
+			writer->outgrown =
+				strcmp(writer->warnings.names[i], warnings->names[i]) != 0;
+	}
+}
+
 static void walk_socket(struct json_writer *writer, struct json_object *object,
 			const struct sample *sample, const struct socket *socket)
 {
@@ -103,6 +121,7 @@ static void walk_socket(struct json_writer *writer, struct json_object *object,
 	walk_fields(writer, object, socket_fields, socket);
 	walk_fields(writer, object, flow_fields, &socket->flow);
 	walk_fields(writer, object, limit_fields, &socket->limit);
+	walk_fields(writer, object, assumption_fields, &socket->limit);
 	walk_fields(writer, object, watts_fields, &socket->dram_watts);
 	channels = walk_array(object, "channels");
 	for (size_t c = 0; c < socket->channel_count; c++) {
@@ -123,7 +142,9 @@ static void walk_sample(struct json_writer *writer, struct json_object *object,
 	walk_fields(writer, object, sample_fields, sample);
 	walk_fields(writer, object, flow_fields, &sample->flow);
 	walk_fields(writer, object, limit_fields, &sample->limit);
+	walk_fields(writer, object, assumption_fields, &sample->limit);
 	walk_fields(writer, object, watts_fields, &sample->dram_watts);
+	walk_warnings(writer, object, &sample->warnings);
 	if (sample->is_summary)
 		walk_fields(writer, object, run_fields, &sample->run);
 	if (!isnan(sample->requesters[REQUESTER_CORES]))
@@ -145,6 +166,7 @@ static void forget_template(struct json_writer *writer)
 {
 	while (writer->slot_count > 0)
 		free(writer->slots[--writer->slot_count].text);
+	name_list_free(&writer->warnings);
 	buffer_free(&writer->template);
 }
 

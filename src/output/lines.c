@@ -11,7 +11,7 @@ enum { PROCESSES_SHOWN = 5, MOST_SOCKET_COLUMNS = 8 };
 
 /* A column stays once it has appeared. Any change brings a new heading. */
 struct columns {
-	bool milliseconds, latency, page_hits, watts, requesters, synthetic;
+	bool milliseconds, latency, page_hits, watts, requesters, synthetic, assumed_peak;
 	uint8_t sockets;
 };
 
@@ -20,6 +20,7 @@ struct text_writer {
 	struct text_style style;
 	struct columns columns;
 	bool has_heading;
+	struct name_list warnings; /* of the last sample */
 };
 
 struct line {
@@ -55,6 +56,9 @@ static void put_heading(const struct text_writer *writer, const struct sample *s
 	if (columns->synthetic)
 		buffer_printf(out, "# synthetic (%s): not measured on a memory controller\n",
 			      strcmp(sample->source, "demo") == 0 ? "demo" : "--sysroot");
+	if (columns->assumed_peak)
+		buffer_puts(out,
+			    "# the peak is approximate: imctop --list says what was assumed\n");
 	buffer_printf(out, "%-*s", columns->milliseconds ? 12 : 8, "time");
 	if (writer->style.channels)
 		buffer_printf(out, " %-12s", "scope");
@@ -124,6 +128,7 @@ static bool update_columns(struct text_writer *writer, const struct sample *samp
 	columns.watts |= !isnan(sample->dram_watts);
 	columns.requesters |= !isnan(sample->requesters[REQUESTER_CORES]);
 	columns.synthetic = sample->synthetic == FLAG_TRUE;
+	columns.assumed_peak = sample->limit.assumed == FLAG_TRUE;
 	columns.sockets = 0;
 	if (!writer->style.channels && sample->socket_count > 1 &&
 	    sample->socket_count <= MOST_SOCKET_COLUMNS)
@@ -134,12 +139,23 @@ static bool update_columns(struct text_writer *writer, const struct sample *samp
 	return changed;
 }
 
+static void put_new_warnings(struct text_writer *writer, const struct sample *sample,
+			     struct buffer *out)
+{
+	for (size_t i = 0; i < sample->warnings.count; i++)
+		if (!name_list_has(&writer->warnings, sample->warnings.names[i]))
+			warning_write(sample->warnings.names[i], "# warning: ", out);
+	name_list_free(&writer->warnings);
+	writer->warnings = name_list_copy(&sample->warnings);
+}
+
 static void text_write(struct writer *base, const struct sample *sample, struct buffer *out)
 {
 	struct text_writer *writer = (struct text_writer *)base;
 
 	if (sample->is_summary)
 		return;
+	put_new_warnings(writer, sample, out);
 	if (update_columns(writer, sample))
 		put_heading(writer, sample, out);
 	put_line(writer, sample,
@@ -154,6 +170,7 @@ static void text_write(struct writer *base, const struct sample *sample, struct 
 
 static void text_free(struct writer *writer)
 {
+	name_list_free(&((struct text_writer *)writer)->warnings);
 	free(writer);
 }
 

@@ -1,7 +1,9 @@
 #include "output/listing.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "output/json.h"
@@ -29,21 +31,36 @@ static void put_counters(const struct plan *plan, struct buffer *out)
 			const struct counter_plan *counter = &group->counters[i];
 			const uint64_t *words = counter->config.words;
 
-			buffer_printf(
-				out, "%-6d %-9s %-26s %4s  %-10s 0x%-10" PRIx64 " %s",
-				group->place.socket, PRINTABLE(or_dash(channel_of(plan, counter))),
-				PRINTABLE(or_dash(group->pmu)),
-				mmio ? "-" : FORMATTED("%d", group->cpu),
-				counter_kind_names[counter->kind],
-				mmio ? counter->offset : words[0],
-				kind_counts_bytes(counter->kind) ? FORMATTED("%g", counter->worth) :
-								   "-");
+			buffer_printf(out, "%-6d %-9s %-26s %4s  %-10s 0x%-10" PRIx64 " %s",
+				      group->socket, PRINTABLE(or_dash(channel_of(plan, counter))),
+				      PRINTABLE(or_dash(group->pmu)),
+				      mmio ? "-" : FORMATTED("%d", group->site.cpu),
+				      counter_kind_names[counter->kind],
+				      mmio ? counter->offset : words[0],
+				      kind_counts_bytes(counter->kind) ?
+					      FORMATTED("%g", counter->worth) :
+					      "-");
 			if (words[1] || words[2])
 				buffer_printf(out, "  config1=0x%" PRIx64 " config2=0x%" PRIx64,
 					      words[1], words[2]);
 			buffer_puts(out, "\n");
 		}
 	}
+}
+
+static const char *type_name(const struct dimm *dimm)
+{
+	return dimm->type ? dimm->type->name : NULL;
+}
+
+static void put_why_no_dimms(int error, struct buffer *out)
+{
+	buffer_printf(
+		out, "DIMMs       unknown (%s)\n",
+		error == 0	? "the SMBIOS table lists none" :
+		error == ENOENT ? "there is no SMBIOS table" :
+		error == EACCES ? "the SMBIOS table needs root, and udev has no copy" :
+				  FORMATTED("cannot read the SMBIOS table: %s", strerror(error)));
 }
 
 static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
@@ -53,9 +70,7 @@ static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
 	for (size_t i = 0; i < dimms->count; i++)
 		present += dimms->slots[i].present;
 	if (!dimms->source) {
-		buffer_puts(
-			out,
-			"DIMMs       unknown (the SMBIOS table needs root, and udev has no copy)\n");
+		put_why_no_dimms(dimms->smbios_error, out);
 		return;
 	}
 	buffer_printf(out, "DIMMs       %zu in %zu slot%s (%s)\n", present, dimms->count,
@@ -69,7 +84,7 @@ static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
 				PRINTABLE(or_dash(dimm->locator)), PRINTABLE(or_dash(dimm->bank)),
 				format_bytes(dimm->bytes ? (int64_t)dimm->bytes : -1, UNIT_GIB)
 					.text,
-				or_dash(dimm->type),
+				or_dash(type_name(dimm)),
 				dimm->megatransfers ? FORMATTED("%u", dimm->megatransfers) : "-",
 				dimm->data_bits ? FORMATTED("%u", dimm->data_bits) : "-");
 	}
@@ -78,23 +93,26 @@ static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
 static void put_peak(const struct plan *plan, enum unit unit, struct buffer *out)
 {
 	if (plan->peak.source)
-		buffer_printf(out, "Peak        %s (%s)\n",
-			      format_rate(plan->peak.bytes_per_second, unit).text,
-			      plan->peak.source);
+		buffer_printf(
+			out, "Peak        %s (%s)\n",
+			format_peak(plan->peak.bytes_per_second, plan->peak.assumed, unit).text,
+			plan->peak.source);
 	else if (plan->bytes_per_clock > 0)
 		buffer_puts(out, "Peak        from the controller's clock, once counting starts\n");
 	else
 		buffer_puts(out, "Peak        unknown; give --peak, which --calibrate can find\n");
-	for (size_t s = 0; s < plan->socket_count && plan->socket_count > 1; s++) {
+	for (size_t s = 0; s < plan->socket_count; s++) {
 		const struct socket_plan *socket = &plan->sockets[s];
+		const struct peak *peak = &socket->peak;
 
-		if (socket->peak.source)
-			buffer_printf(out, "            socket %d: %s on %u channel%s (%s)\n",
+		if (peak->source && strcmp(peak->source, "user") != 0)
+			buffer_printf(out, "            socket %d: %s, from %u bits at %u MT/s\n",
 				      socket->id,
-				      format_rate(socket->peak.bytes_per_second, unit).text,
-				      socket->populated_channels,
-				      text_plural(socket->populated_channels), socket->peak.source);
+				      format_peak(peak->bytes_per_second, peak->assumed, unit).text,
+				      socket->bus_bits, plan->megatransfers);
 	}
+	for (size_t i = 0; i < plan->assumptions.count; i++)
+		buffer_printf(out, "            assumed: %s\n", plan->assumptions.names[i]);
 }
 
 void listing_write_text(const struct listing *listing, enum unit unit, struct buffer *out)
@@ -111,9 +129,9 @@ void listing_write_text(const struct listing *listing, enum unit unit, struct bu
 	buffer_printf(out, "\nPlatform    %s", platform ? PRINTABLE(platform->name) : "-");
 	if (platform && platform->description)
 		buffer_printf(out, ": %s", PRINTABLE(platform->description));
-	if (platform && platform->unconfirmed)
+	if (plan_unconfirmed(plan))
 		buffer_printf(out, "\n            unconfirmed: %s",
-			      PRINTABLE(platform->unconfirmed));
+			      PRINTABLE(plan_unconfirmed(plan)));
 	buffer_printf(out, "\nController  %s\n", PRINTABLE(or_dash(listing->controller)));
 	put_dimms(&machine->dimms, out);
 	if (plan->group_count == 0)
@@ -121,8 +139,8 @@ void listing_write_text(const struct listing *listing, enum unit unit, struct bu
 	put_peak(plan, unit, out);
 	buffer_printf(out, "Counters    %zu group%s through %s, %u bits wide\n", plan->group_count,
 		      text_plural(plan->group_count), source_name(plan->source), plan->width);
-	for (size_t i = 0; i < plan->warning_count; i++)
-		buffer_printf(out, "Warning     %s\n", PRINTABLE(plan->warnings[i]));
+	for (size_t i = 0; i < plan->warnings.count; i++)
+		buffer_printf(out, "Warning     %s\n", PRINTABLE(plan->warnings.names[i]));
 	put_counters(plan, out);
 }
 
@@ -130,6 +148,8 @@ static void add_peak(struct json_object *object, struct peak peak)
 {
 	json_put_number(object, "peak_bytes_per_second", peak.source ? peak.bytes_per_second : NAN);
 	json_put_text(object, "peak_source", peak.source);
+	if (peak.source)
+		json_put_boolean(object, "peak_assumed", peak.assumed);
 }
 
 static void add_counter(struct json_object *object, const struct plan *plan,
@@ -139,8 +159,8 @@ static void add_counter(struct json_object *object, const struct plan *plan,
 	bool mmio = plan->source == SOURCE_MMIO;
 
 	json_put_text(object, "pmu", group->pmu);
-	json_put_count(object, "cpu", mmio ? -1 : group->cpu);
-	json_put_count(object, "socket", group->place.socket);
+	json_put_count(object, "cpu", mmio ? -1 : group->site.cpu);
+	json_put_count(object, "socket", group->socket);
 	json_put_text(object, "channel", channel_of(plan, counter));
 	json_put_text(object, "kind", counter_kind_names[counter->kind]);
 	for (size_t i = 0; i < PMU_CONFIG_WORDS; i++)
@@ -163,7 +183,7 @@ static void add_dimms(struct json_object *array, const struct dimm_table *dimms)
 		object = json_push_object(array);
 		json_put_text(object, "locator", dimm->locator);
 		json_put_text(object, "bank", dimm->bank);
-		json_put_text(object, "memory_type", dimm->type);
+		json_put_text(object, "memory_type", type_name(dimm));
 		json_put_count(object, "size_bytes", dimm->bytes ? (int64_t)dimm->bytes : -1);
 		json_put_number(object, "megatransfers_per_second",
 				dimm->megatransfers ? (double)dimm->megatransfers : NAN);
@@ -179,14 +199,14 @@ void listing_write_json(const struct listing *listing, struct buffer *out)
 	struct json_object *record = json_record_new("machine"), *part;
 
 	json_put_text(record, "platform", plan->platform ? plan->platform->name : NULL);
-	json_put_text(record, "unconfirmed", plan->platform ? plan->platform->unconfirmed : NULL);
+	json_put_text(record, "unconfirmed", plan_unconfirmed(plan));
 	json_put_text(record, "source", source_name(plan->source));
 	json_put_text(record, "problem", listing->problem ? listing->problem->message : NULL);
 	json_put_text(record, "problem_code",
 		      listing->problem ? problem_code(listing->problem->problem) : NULL);
 	part = json_put_array(record, "warnings");
-	for (size_t i = 0; i < plan->warning_count; i++)
-		json_push_text(part, plan->warnings[i]);
+	for (size_t i = 0; i < plan->warnings.count; i++)
+		json_push_text(part, plan->warnings.names[i]);
 	part = json_put_object(record, "cpu");
 	json_put_text(part, "name", machine->cpu.name);
 	json_put_text(part, "vendor", machine->cpu.vendor);
@@ -198,6 +218,9 @@ void listing_write_json(const struct listing *listing, struct buffer *out)
 	else
 		json_put(record, "dimms", NULL);
 	add_peak(record, plan->peak);
+	part = json_put_array(record, "peak_assumptions");
+	for (size_t i = 0; i < plan->assumptions.count; i++)
+		json_push_text(part, plan->assumptions.names[i]);
 	part = json_put_array(record, "sockets");
 	for (size_t s = 0; s < plan->socket_count; s++) {
 		struct json_object *socket = json_push_object(part);

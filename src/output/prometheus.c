@@ -52,7 +52,7 @@ static void add_channel(struct channel_total *total, int64_t socket, const struc
 			double seconds)
 {
 	const struct flow *flow = &channel->flow;
-	bool split = flow->bytes[READ] != UNKNOWN && flow->bytes[WRITE] != UNKNOWN;
+	bool split = flow->bytes[READ] != UNKNOWN || flow->bytes[WRITE] != UNKNOWN;
 
 	/* A new channel, as when joined recordings change machine, starts as any new series does.
 	 */
@@ -106,11 +106,15 @@ static void put_series(struct buffer *out, struct metric *metric, const char *co
 	metric->begun = true;
 	buffer_printf(out, "imctop_%s", metric->name);
 	for (size_t i = 0; labels[i]; i += 2) {
+		struct buffer printable = { 0 };
+
 		buffer_printf(out, "%s%s=\"", i ? "," : "{", labels[i]);
-		for (const char *text = PRINTABLE(labels[i + 1]); *text; text++)
+		buffer_put_printable(&printable, labels[i + 1]);
+		for (const char *text = printable.data; *text; text++)
 			buffer_printf(out, "%s%c", *text == '"' || *text == '\\' ? "\\" : "",
 				      *text);
 		buffer_puts(out, labels[i + 2] ? "\"" : "\"}");
+		buffer_free(&printable);
 	}
 	buffer_printf(out, " %s\n", value);
 }
@@ -167,6 +171,11 @@ static void put_gauges(const struct sample *sample, struct buffer *out)
 	struct metric peak = { "peak_bytes_per_second", "The machine's peak bandwidth.", false };
 	struct metric socket_peak = { "socket_peak_bytes_per_second", "A socket's peak bandwidth.",
 				      false };
+	struct metric assumed = {
+		"peak_assumed",
+		"1 if the channels or the speed behind the peak had to be inferred.", false
+	};
+	struct metric warning = { "warning", "A reason to doubt the figures.", false };
 	struct metric watts = { "dram_watts", "DRAM power in the last interval.", false };
 	struct metric latency = { "read_latency_seconds",
 				  "Mean wait of a read in the controller in the last interval.",
@@ -177,6 +186,10 @@ static void put_gauges(const struct sample *sample, struct buffer *out)
 	const struct socket *socket, *end = sample->sockets + sample->socket_count;
 
 	put_number(out, &peak, LABELS("source", sample->limit.source), sample->limit.peak);
+	if (sample->limit.assumed != FLAG_UNKNOWN)
+		put_number(out, &assumed, NO_LABELS, sample->limit.assumed == FLAG_TRUE);
+	for (size_t i = 0; i < sample->warnings.count; i++)
+		put_number(out, &warning, LABELS("text", sample->warnings.names[i]), 1);
 	for (socket = sample->sockets; socket < end; socket++)
 		put_number(out, &socket_peak,
 			   LABELS("socket", NUMBER(socket->id), "source", socket->limit.source),

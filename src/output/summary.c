@@ -34,6 +34,13 @@ void processes_write(const struct attribution *attribution, size_t most, const c
 			      attribution->count - most);
 }
 
+void warning_write(const char *text, const char *prefix, struct buffer *out)
+{
+	buffer_puts(out, prefix);
+	buffer_put_printable(out, text);
+	buffer_puts(out, "\n");
+}
+
 static void put_flow(struct buffer *out, const char *name, int64_t bytes, double rate,
 		     enum unit unit)
 {
@@ -115,10 +122,12 @@ static void put_figures(const struct sample *summary, enum unit unit, struct buf
 	if (isnan(summary->limit.peak))
 		buffer_printf(out, "  %-16sunknown; --peak sets it\n", "peak");
 	else
-		buffer_printf(out, "  %-16s%s (%s)\n  %-16s%s\n", "peak",
-			      format_rate(summary->limit.peak, unit).text,
-			      PRINTABLE(summary->limit.source), "near the limit",
-			      format_duration(run->near_limit_seconds).text);
+		buffer_printf(
+			out, "  %-16s%s (%s)\n  %-16s%s\n", "peak",
+			format_peak(summary->limit.peak, summary->limit.assumed == FLAG_TRUE, unit)
+				.text,
+			PRINTABLE(summary->limit.source), "near the limit",
+			format_duration(run->near_limit_seconds).text);
 	if (!isnan(summary->flow.read_latency_seconds))
 		buffer_printf(out, "  %-16s%s\n", "read latency",
 			      format_latency(summary->flow.read_latency_seconds).text);
@@ -153,4 +162,6 @@ void summary_write(const struct sample *summary, const struct trend *trend, cons
 	buffer_printf(
 		out,
 		"  The counters see the whole machine: every process, the kernel and devices.\n");
+	for (size_t i = 0; i < summary->warnings.count; i++)
+		warning_write(summary->warnings.names[i], "  Warning: ", out);
 }

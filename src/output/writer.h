@@ -30,3 +30,5 @@ void summary_write(const struct sample *summary, const struct trend *trend, cons
 /* The busiest `most` processes, as lines that begin with `indent`. */
 void processes_write(const struct attribution *attribution, size_t most, const char *indent,
 		     struct buffer *out);
+
+void warning_write(const char *text, const char *prefix, struct buffer *out);

@@ -30,7 +30,7 @@ static bool is_busy(const struct flow *flow, const struct limit *limit)
 static void judge_quality(struct advice *advice, enum quality quality)
 {
 	static const char *const sentences[QUALITY_COUNT] = {
-		[QUALITY_SCALED] = "Counters are shared with another tool: figures are estimates.",
+		[QUALITY_SCALED] = "Events take turns on the counters: figures are estimates.",
 		[QUALITY_PARTIAL] = "Some traffic went uncounted: figures are a lower bound.",
 		[QUALITY_MISSING] = "Nothing was counted in this interval.",
 		[QUALITY_IMPLAUSIBLE] = "A counter leapt, so this interval was dropped.",
@@ -130,9 +130,8 @@ struct advice advise(const struct sample *sample)
 	if (sample->flow.rate[TOTAL] == 0)
 		remark(&advice, SEVERITY_NOTABLE,
 		       "The counters stand still. Check them with --calibrate.");
-	else if (sample->flow.rate[TOTAL] > sample->limit.peak && isnan(sample->limit.utilization))
-		remark(&advice, SEVERITY_NOTABLE,
-		       "Traffic exceeds the derived peak. Correct it with --peak.");
+	else if (sample_disproves_peak(sample))
+		remark(&advice, SEVERITY_NOTABLE, "Traffic exceeds the derived peak.");
 	if (advice.count == 0)
 		remark(&advice, SEVERITY_CALM, calm_words(sample->limit.utilization));
 	return advice;

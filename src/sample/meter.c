@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "sample/rollup.h"
+#include "sample/stillness.h"
 #include "sample/tally.h"
 
 #define SUSPEND_NOTICED_NS (50 * NS_PER_MS)
@@ -12,6 +13,8 @@
 /* DRAM data rates are multiples of 133 1/3 MT/s, which makes clocks multiples of this. */
 #define CLOCK_STEP_HZ (400e6 / 6)
 #define CLOCK_TOLERANCE 0.01
+
+#define USUAL_CAUSE_OF_STILLNESS "the firmware or another tool may have turned them off"
 
 /* What a channel's counters add up to in one interval. */
 struct channel_sums {
@@ -26,6 +29,8 @@ struct meter {
 	const struct plan *plan;
 	struct group_tally *tallies;
 	struct channel_sums *sums;
+	struct stillness *stillness;
+	bool *own_traffic; /* the channel has shown some, other than through a spare PMU */
 	struct instant run_start, interval_start, now;
 	double dram_clock_hz;
 	struct sample sample;
@@ -38,6 +43,7 @@ static struct limit limit_of(struct peak peak)
 	if (peak.source) {
 		limit.peak = peak.bytes_per_second;
 		TEXT_SET(limit.source, peak.source);
+		limit.assumed = peak.assumed ? FLAG_TRUE : FLAG_FALSE;
 	}
 	return limit;
 }
@@ -50,6 +56,8 @@ struct meter *meter_new(const struct plan *plan, const char *host, const char *r
 	meter->plan = plan;
 	meter->tallies = memory_zeroed(plan->group_count, sizeof *meter->tallies);
 	meter->sums = memory_zeroed(plan->channel_count, sizeof *meter->sums);
+	meter->stillness = memory_zeroed(plan->channel_count, sizeof *meter->stillness);
+	meter->own_traffic = memory_zeroed(plan->channel_count, sizeof *meter->own_traffic);
 	sample_init(sample);
 	TEXT_SET(sample->host, host);
 	TEXT_SET(sample->run_id, run_id);
@@ -79,6 +87,8 @@ void meter_free(struct meter *meter)
 	sample_free(&meter->sample);
 	free(meter->tallies);
 	free(meter->sums);
+	free(meter->stillness);
+	free(meter->own_traffic);
 	free(meter);
 }
 
@@ -115,37 +125,54 @@ static void add_to_channel(struct channel_sums *sums, enum counter_kind kind,
 		sums->quality = measure.quality;
 }
 
+/* A spare PMU is live in place of one of the two before it: the one that has never counted. */
+static size_t channel_of(const struct meter *meter, const struct group_plan *group, size_t planned)
+{
+	return group->spare && meter->own_traffic[planned] && !meter->own_traffic[planned - 1] ?
+		       planned - 1 :
+		       planned;
+}
+
+static void gather_group(struct meter *meter, size_t index, bool suspended)
+{
+	const struct group_plan *group = &meter->plan->groups[index];
+	const struct group_tally *tally = &meter->tallies[index];
+	bool absent = tally->last.state == READING_ABSENT;
+
+	for (size_t i = 0; i < group->counter_count && !(group->spare && absent); i++) {
+		enum counter_kind kind = group->counters[i].kind;
+		size_t channel = channel_of(meter, group, group->counters[i].channel);
+		struct measure measure = { QUALITY_MISSING, NAN, NAN };
+
+		if (!suspended)
+			measure = tally_measure(tally, group, i);
+		if (kind == KIND_ENERGY)
+			meter->sample.sockets[plan_find_socket(meter->plan, group->socket)]
+				.dram_watts += measure.per_second;
+		else
+			add_to_channel(&meter->sums[channel], kind, measure);
+		if (kind_counts_bytes(kind) && !group->spare) {
+			meter->sums[channel].absent = absent;
+			meter->stillness[channel].stuck |= tally->counters[i].stuck;
+			meter->own_traffic[channel] |= measure.amount > 0;
+		}
+	}
+}
+
 static void gather(struct meter *meter)
 {
 	const struct plan *plan = meter->plan;
-	struct sample *sample = &meter->sample;
 	bool suspended =
 		meter->now.suspended_ns - meter->interval_start.suspended_ns > SUSPEND_NOTICED_NS;
 
-	for (size_t c = 0; c < plan->channel_count; c++)
+	for (size_t c = 0; c < plan->channel_count; c++) {
 		meter->sums[c] = (struct channel_sums){ 0 };
-	for (size_t s = 0; s < plan->socket_count; s++)
-		sample->sockets[s].dram_watts = 0;
-	for (size_t g = 0; g < plan->group_count; g++) {
-		const struct group_plan *group = &plan->groups[g];
-
-		for (size_t i = 0; i < group->counter_count; i++) {
-			const struct counter_plan *counter = &group->counters[i];
-			struct measure measure = { QUALITY_MISSING, NAN, NAN };
-
-			if (!suspended)
-				measure = tally_measure(&meter->tallies[g], group, i);
-			if (counter->kind == KIND_ENERGY)
-				sample->sockets[plan_find_socket(plan, group->place.socket)]
-					.dram_watts += measure.per_second;
-			else
-				add_to_channel(&meter->sums[counter->channel], counter->kind,
-					       measure);
-			if (kind_counts_bytes(counter->kind))
-				meter->sums[counter->channel].absent =
-					meter->tallies[g].last.state == READING_ABSENT;
-		}
+		meter->stillness[c].stuck = false;
 	}
+	for (size_t s = 0; s < plan->socket_count; s++)
+		meter->sample.sockets[s].dram_watts = 0;
+	for (size_t g = 0; g < plan->group_count; g++)
+		gather_group(meter, g, suspended);
 }
 
 /* A ratio of two rates, unknown unless both were counted and the divisor moved. */
@@ -165,9 +192,10 @@ static struct flow flow_of(const struct channel_sums *sums)
 	if (!quality_has_numbers(flow.quality))
 		return flow;
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
+		/* What is subtracted is read a moment later, and so can be a little larger. */
 		if (sums->kinds >> d & 1) {
-			flow.bytes[d] = llround(fmin(sums->bytes[d], 0x1p62));
-			flow.rate[d] = round(sums->per_second[d]);
+			flow.bytes[d] = llround(fmin(fmax(sums->bytes[d], 0), 0x1p62));
+			flow.rate[d] = round(fmax(sums->per_second[d], 0));
 		}
 	}
 	if (flow.bytes[TOTAL] == UNKNOWN) {
@@ -207,7 +235,7 @@ static void infer_empty_channels(struct sample *sample, const struct socket *soc
 static void peak_from_clock(struct meter *meter)
 {
 	struct sample *sample = &meter->sample;
-	struct peak machine = { 0, "clock" };
+	struct peak machine = { 0, "clock", false };
 
 	for (size_t c = 0; c < sample->channel_count; c++) {
 		double measured = meter->sums[c].per_second[KIND_CLOCK];
@@ -221,7 +249,7 @@ static void peak_from_clock(struct meter *meter)
 	for (size_t s = 0; s < sample->socket_count; s++) {
 		struct peak peak = { count_populated(sample, &sample->sockets[s]) *
 					     meter->dram_clock_hz * meter->plan->bytes_per_clock,
-				     "clock" };
+				     "clock", false };
 
 		machine.bytes_per_second += peak.bytes_per_second;
 		if (peak.bytes_per_second > 0)
@@ -257,6 +285,18 @@ static void add_up_watts(struct sample *sample)
 	}
 }
 
+/* What has just gone wrong comes before what is always so. */
+static void warn(struct meter *meter)
+{
+	const struct plan *plan = meter->plan;
+	struct sample *sample = &meter->sample;
+	const char *cause = plan->family ? plan->family->when_still : NULL;
+
+	name_list_free(&sample->warnings);
+	stillness_judge(meter->stillness, sample, cause ? cause : USUAL_CAUSE_OF_STILLNESS);
+	plan_list_doubts(plan, &sample->warnings);
+}
+
 struct sample *meter_take(struct meter *meter)
 {
 	const struct plan *plan = meter->plan;
@@ -282,6 +322,7 @@ struct sample *meter_take(struct meter *meter)
 				     plan->sockets[s].populated_channels);
 	if (plan->bytes_per_clock > 0)
 		peak_from_clock(meter);
+	warn(meter);
 	share_requests(meter);
 	add_up_watts(sample);
 	sample_roll_up(sample);

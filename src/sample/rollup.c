@@ -4,6 +4,8 @@
 
 /* Above this, a peak that we derived is more likely wrong than beaten. */
 #define BELIEVABLE_UTILIZATION 1.1
+#define WRONG_PEAK \
+	"The derived peak is wrong: traffic has exceeded it. Give --peak, which --calibrate can find."
 
 /* DRAM saturates well below its theoretical peak. The user's is usually an achievable one. */
 #define NEAR_THEORETICAL_PEAK 0.7
@@ -88,27 +90,47 @@ static bool is_users(const struct limit *limit)
 	return strcmp(limit->source, "user") == 0;
 }
 
-static void rate_against_peak(struct limit *limit, const struct flow *flow)
+static void rate_against_peak(struct limit *limit, const struct flow *flow, bool derived_is_wrong)
 {
 	limit->utilization = round(flow->rate[TOTAL] / limit->peak * 1e9) / 1e9;
-	if (!isfinite(limit->utilization) ||
-	    (limit->utilization > BELIEVABLE_UTILIZATION && !is_users(limit)))
+	if (!isfinite(limit->utilization) || (derived_is_wrong && !is_users(limit)))
 		limit->utilization = NAN;
 }
 
+static bool disproves(const struct flow *flow, const struct limit *limit)
+{
+	return !is_users(limit) && flow->rate[TOTAL] > BELIEVABLE_UTILIZATION * limit->peak;
+}
+
+bool sample_disproves_peak(const struct sample *sample)
+{
+	bool disproved = disproves(&sample->flow, &sample->limit);
+
+	for (size_t s = 0; s < sample->socket_count; s++)
+		disproved |= disproves(&sample->sockets[s].flow, &sample->sockets[s].limit);
+	return disproved;
+}
+
+/* The derived peaks all come from one table, so if one is wrong none can be trusted. */
 void sample_rate_against_peaks(struct sample *sample)
 {
-	rate_against_peak(&sample->limit, &sample->flow);
+	bool wrong = sample_disproves_peak(sample);
+
+	rate_against_peak(&sample->limit, &sample->flow, wrong);
 	for (size_t s = 0; s < sample->socket_count; s++)
-		rate_against_peak(&sample->sockets[s].limit, &sample->sockets[s].flow);
+		rate_against_peak(&sample->sockets[s].limit, &sample->sockets[s].flow, wrong);
+	if (wrong)
+		sample_warn(sample, WRONG_PEAK);
 }
 
 void sample_set_user_peak(struct sample *sample, double bytes_per_second)
 {
-	sample->limit = (struct limit){ .peak = bytes_per_second, .source = "user" };
-	rate_against_peak(&sample->limit, &sample->flow);
+	sample->limit =
+		(struct limit){ .peak = bytes_per_second, .source = "user", .assumed = FLAG_FALSE };
 	if (sample->socket_count == 1)
 		sample->sockets[0].limit = sample->limit;
+	name_list_remove(&sample->warnings, WRONG_PEAK);
+	sample_rate_against_peaks(sample);
 }
 
 bool limit_is_near(const struct limit *limit)

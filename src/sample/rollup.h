@@ -28,7 +28,10 @@ struct flow flow_sum_result(const struct flow_sum *sum);
 /* Works out the flows of the sockets and the machine from those of the channels. */
 void sample_roll_up(struct sample *sample);
 
-/* Works out every utilization from the flows and the peaks. */
+/* Whether the machine or a socket moved far more than its derived peak allows. */
+bool sample_disproves_peak(const struct sample *sample);
+
+/* Works out every utilization from the flows and the peaks, and warns if those are wrong. */
 void sample_rate_against_peaks(struct sample *sample);
 
 /* Replaces the machine's peak with the user's. */

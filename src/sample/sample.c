@@ -50,6 +50,7 @@ static void *copy_array(const void *array, size_t count, size_t size)
 void sample_copy(struct sample *copy, const struct sample *sample)
 {
 	*copy = *sample;
+	copy->warnings = name_list_copy(&sample->warnings);
 	copy->sockets = copy_array(sample->sockets, sample->socket_count, sizeof *sample->sockets);
 	copy->channels =
 		copy_array(sample->channels, sample->channel_count, sizeof *sample->channels);
@@ -59,10 +60,17 @@ void sample_copy(struct sample *copy, const struct sample *sample)
 
 void sample_free(struct sample *sample)
 {
+	name_list_free(&sample->warnings);
 	free(sample->sockets);
 	free(sample->channels);
 	free(sample->attribution.processes);
 	sample_init(sample);
+}
+
+void sample_warn(struct sample *sample, const char *text)
+{
+	if (sample->warnings.count < WARNING_LIMIT)
+		name_list_add_once(&sample->warnings, text);
 }
 
 void sample_forget_figures(struct sample *sample)

@@ -10,8 +10,9 @@
 #include <stdint.h>
 
 #include "base/flag.h"
+#include "base/names.h"
 
-enum { UNKNOWN = -1, PROCESS_LIMIT = 4096 };
+enum { UNKNOWN = -1, PROCESS_LIMIT = 4096, WARNING_LIMIT = 64 };
 
 enum direction { READ, WRITE, TOTAL, DIRECTIONS };
 
@@ -38,6 +39,7 @@ struct flow {
 struct limit {
 	double peak; /* bytes per second */
 	char source[16];
+	enum flag assumed;
 	double utilization;
 };
 
@@ -99,6 +101,7 @@ struct sample {
 	char platform[64];
 	char source[16];
 	enum flag synthetic;
+	struct name_list warnings;
 	struct flow flow;
 	struct limit limit;
 	double dram_watts;
@@ -120,6 +123,9 @@ void sample_init(struct sample *sample);
 /* A copy is sized exactly, so no rows may be added to it. */
 void sample_copy(struct sample *copy, const struct sample *sample);
 void sample_free(struct sample *sample);
+
+/* Adds a warning, unless the sample has it already or has too many. */
+void sample_warn(struct sample *sample, const char *text);
 
 /* Keeps the rows, but makes every flow missing. */
 void sample_forget_figures(struct sample *sample);

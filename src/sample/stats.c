@@ -31,7 +31,8 @@ struct socket_total {
 };
 
 struct stats {
-	struct sample last; /* its arrays are no longer valid */
+	struct sample last;	   /* its arrays are no longer valid */
+	struct name_list warnings; /* of all the samples */
 	int64_t samples;
 	double seconds;
 	double counted_seconds;
@@ -66,6 +67,7 @@ void stats_free(struct stats *stats)
 		return;
 	for (size_t s = 0; s < stats->socket_count; s++)
 		free(stats->sockets[s].channels);
+	name_list_free(&stats->warnings);
 	free(stats->sockets);
 	free(stats->attribution.processes);
 	free(stats);
@@ -180,6 +182,8 @@ void stats_add(struct stats *stats, const struct sample *sample)
 
 	stats->last = *sample;
 	stats->samples++;
+	for (size_t i = 0; i < sample->warnings.count && stats->warnings.count < WARNING_LIMIT; i++)
+		name_list_add_once(&stats->warnings, sample->warnings.names[i]);
 	trend_add(&stats->trend, rate, seconds);
 	stats->seconds += seconds;
 	add_over_time(&stats->sum, sample->flow, seconds);
@@ -271,6 +275,7 @@ bool stats_summarise(struct stats *stats, struct sample *summary)
 	head.socket_count = head.channel_count = 0;
 	merge_processes(&stats->attribution);
 	head.attribution = stats->attribution;
+	head.warnings = stats->warnings;
 	sample_copy(summary, &head);
 	summary->is_summary = true;
 	summary->interval_seconds = round(stats->seconds * 1e9) / 1e9;

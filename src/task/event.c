@@ -37,26 +37,39 @@ static int online_cpus(struct cpu_list *cpus, struct diag *diag)
 						 FAIL_SYSFS(&file, error, "a list of CPUs", diag);
 }
 
+/* Adds to the sum of the PMU's part, which it begins if need be. */
 static int add_part(struct task_event *event, const struct pmu *pmu, const char *alias_or_terms,
 		    struct diag *diag)
 {
-	struct task_event_part *part = &event->parts[event->part_count];
+	struct task_event_part found = { 0 }, *part = event->parts;
+	struct pmu_config config;
 
-	if (event->part_count == TASK_EVENT_PARTS)
-		return FAIL(diag, PROBLEM_FAILURE, "more than %d kinds of core", TASK_EVENT_PARTS);
-	event->part_count++;
-	if (pmu_type(pmu, &part->type, diag) ||
+	if (pmu_type(pmu, &found.type, diag) ||
 	    (pmu_has_alias(pmu, alias_or_terms) ? pmu_alias : pmu_encode)(pmu, alias_or_terms,
-									  &part->config, diag))
+									  &config, diag) ||
+	    (pmu_has(pmu, "cpus") ? pmu_cpus(pmu, "cpus", &found.cpus, diag) :
+				    online_cpus(&found.cpus, diag)))
 		return -1;
-	return pmu_has(pmu, "cpus") ? pmu_cpus(pmu, "cpus", &part->cpus, diag) :
-				      online_cpus(&part->cpus, diag);
+	while (part < event->parts + event->part_count &&
+	       (part->type != found.type ||
+		memcmp(&part->cpus, &found.cpus, sizeof found.cpus) != 0))
+		part++;
+	if (part == event->parts + TASK_EVENT_PARTS)
+		return FAIL(diag, PROBLEM_FAILURE, "more than %d kinds of core", TASK_EVENT_PARTS);
+	if (part == event->parts + event->part_count)
+		event->parts[event->part_count++] = found;
+	if (part->config_count == TASK_EVENT_TERMS)
+		return FAIL(diag, PROBLEM_FAILURE, "more than %d task events for one PMU",
+			    TASK_EVENT_TERMS);
+	part->configs[part->config_count++] = config;
+	return 0;
 }
 
 static int resolve_default(struct task_event *event, const char *root,
 			   const struct platform *platform, struct diag *diag)
 {
 	TEXT_SET(event->name, "dram-accesses");
+	event->counts_lines = true;
 	for (size_t i = 0; i < platform->task_event_count; i++) {
 		const struct pmu pmu = { root, platform->task_events[i].pmu };
 
@@ -113,7 +126,8 @@ int task_event_resolve(struct task_event *event, const char *root, const struct 
 		if (strcmp(name, software_events[i].name) == 0) {
 			event->parts[event->part_count++] = (struct task_event_part){
 				.type = PERF_TYPE_SOFTWARE,
-				.config = { { software_events[i].config } }
+				.configs = { { { software_events[i].config } } },
+				.config_count = 1,
 			};
 			return online_cpus(&event->parts[0].cpus, diag);
 		}

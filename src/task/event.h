@@ -4,17 +4,19 @@
 #include "machine/platform/platform.h"
 #include "machine/pmu.h"
 
-enum { TASK_EVENT_PARTS = 4 };
+enum { TASK_EVENT_PARTS = 4, TASK_EVENT_TERMS = 6 };
 
 /* Hybrid processors have a core PMU, and so a part, for each kind of core. */
 struct task_event_part {
 	uint32_t type;
-	struct pmu_config config;
+	struct pmu_config configs[TASK_EVENT_TERMS]; /* the event is the sum of these */
+	size_t config_count;
 	struct cpu_list cpus;
 };
 
 struct task_event {
 	char name[64];
+	bool counts_lines; /* of DRAM traffic */
 	struct task_event_part parts[TASK_EVENT_PARTS];
 	size_t part_count;
 };

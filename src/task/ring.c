@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "counter/perf_event.h"
@@ -11,30 +12,50 @@ static size_t mapping_size(const struct ring *ring)
 	return (size_t)getpagesize() + ring->size;
 }
 
+/* Only the first event reports forks, names and mappings, or each would come several times. */
+static int add_event(struct ring *ring, struct pmu_config config)
+{
+	struct perf_event_attr attr = ring->attr;
+	int fd;
+
+	attr.config = config.words[0];
+	attr.config1 = config.words[1];
+	attr.config2 = config.words[2];
+	if (ring->fd_count > 0)
+		attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.cgroup = 0;
+	fd = perf_event_open(&attr, ring->pid, ring->cpu, -1);
+	if (fd < 0)
+		return fd;
+	ring->fds[ring->fd_count++] = fd;
+	if (ring->fd_count > 1)
+		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[0]) < 0 ? -errno : 0;
+	ring->page = mmap(NULL, mapping_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	return ring->page == MAP_FAILED ? -ENOMEM : 0;
+}
+
 int ring_open(struct ring *ring, int epoll)
 {
 	/* Edge-triggered, since the events of a command hang up for good if it turns setuid. */
 	struct epoll_event interest = { .events = EPOLLIN | EPOLLET };
-	int error;
+	int error = 0;
 
-	ring->enabled_ns = ring->lost = 0;
-	ring->fd = perf_event_open(&ring->attr, ring->pid, ring->cpu, -1);
-	if (ring->fd < 0)
-		return ring->fd;
-	ring->page =
-		mmap(NULL, mapping_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-	if (ring->page != MAP_FAILED && epoll_ctl(epoll, EPOLL_CTL_ADD, ring->fd, &interest) == 0)
-		return 0;
-	error = ring->page == MAP_FAILED ? ENOMEM : errno;
-	ring_close(ring);
-	return -error;
+	ring->enabled_ns = ring->lost = ring->fd_count = 0;
+	ring->page = MAP_FAILED;
+	for (size_t i = 0; i < ring->part->config_count && !error; i++)
+		error = add_event(ring, ring->part->configs[i]);
+	if (!error && epoll_ctl(epoll, EPOLL_CTL_ADD, ring->fds[0], &interest) < 0)
+		error = -errno;
+	if (error)
+		ring_close(ring);
+	return error;
 }
 
 void ring_close(struct ring *ring)
 {
 	if (ring->page != MAP_FAILED)
 		munmap(ring->page, mapping_size(ring));
-	close(ring->fd);
+	while (ring->fd_count > 0)
+		close(ring->fds[--ring->fd_count]);
 }
 
 static void copy_out(const struct ring *ring, void *to, size_t size)
@@ -64,18 +85,24 @@ void ring_skip(struct ring *ring, size_t size)
 
 uint64_t ring_check(struct ring *ring, int epoll)
 {
-	struct {
-		uint64_t count, enabled_ns, lost;
-	} now = { 0 };
 	struct ring before = *ring, fresh = *ring;
+	uint64_t lost = 0;
 
-	if (read(ring->fd, &now, sizeof now) <= 0)
-		return 0;
-	ring->enabled_ns = now.enabled_ns;
-	ring->lost = now.lost;
-	if (ring->pid < 0 && now.enabled_ns == before.enabled_ns && ring_open(&fresh, epoll) == 0) {
+	for (size_t i = 0; i < ring->fd_count; i++) {
+		struct {
+			uint64_t count, enabled_ns, lost;
+		} now = { 0 };
+
+		if (read(ring->fds[i], &now, sizeof now) <= 0)
+			return 0;
+		ring->enabled_ns = now.enabled_ns;
+		lost += now.lost;
+	}
+	ring->lost = lost;
+	if (ring->pid < 0 && ring->enabled_ns == before.enabled_ns &&
+	    ring_open(&fresh, epoll) == 0) {
 		ring_close(ring);
 		*ring = fresh;
 	}
-	return now.lost - before.lost;
+	return lost - before.lost;
 }

@@ -1,4 +1,4 @@
-/* One sampling event on one CPU, and the buffer into which the kernel writes its records. */
+/* The sampling events of one CPU, and the buffer into which the kernel writes their records. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -8,17 +8,20 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "task/event.h"
 
 /* PERF_FORMAT_LOST, from Linux 6.0, which older headers lack. */
 #define RING_FORMAT_LOST (1U << 4)
 
 struct ring {
-	struct perf_event_attr attr; /* these four are the caller's to set */
+	struct perf_event_attr attr; /* of the first event; these five are the caller's to set */
+	const struct task_event_part *part;
 	pid_t pid;
 	int cpu;
 	size_t size;
 
-	int fd;
+	int fds[TASK_EVENT_TERMS];
+	size_t fd_count;
 	struct perf_event_mmap_page *page; /* the data follows it */
 	uint64_t enabled_ns;
 	uint64_t lost;

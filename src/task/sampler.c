@@ -9,13 +9,14 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "counter/perf_event.h"
-#include "machine/diagnosis.h"
+#include "machine/permission.h"
 #include "task/ring.h"
 
 enum {
 	/* Primes, so as not to beat with a loop or a timer. */
 	DEFAULT_HERTZ = 499,
 	DEFAULT_SOFTWARE_PERIOD = 19,
+	DEFAULT_LINES_PERIOD = 50021,
 	SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel silently lengthens any shorter */
 	SMALL_RING_BYTES = 128 * 1024,
 	LARGE_RING_BYTES = 512 * 1024, /* what any user may lock for each CPU */
@@ -69,9 +70,12 @@ static uint64_t choose_period(const struct sampler_request *request)
 {
 	const struct task_event_part *part = &request->event->parts[0];
 
+	/* A frequency favours the lighter task: the kernel adapts its period too late for bursts.
+	 */
 	if (part->type != PERF_TYPE_SOFTWARE)
-		return request->period;
-	if (part->config.words[0] > PERF_COUNT_SW_TASK_CLOCK)
+		return request->period || !request->event->counts_lines ? request->period :
+									  DEFAULT_LINES_PERIOD;
+	if (part->configs[0].words[0] > PERF_COUNT_SW_TASK_CLOCK)
 		return request->period ? request->period : DEFAULT_SOFTWARE_PERIOD;
 	return request->period && request->period < SHORTEST_CLOCK_PERIOD_NS ?
 		       SHORTEST_CLOCK_PERIOD_NS :
@@ -82,7 +86,7 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 				       const struct sampler_request *request,
 				       const struct task_event_part *part)
 {
-	struct perf_event_attr attr = perf_event_describe(part->type, part->config);
+	struct perf_event_attr attr = perf_event_describe(part->type, part->configs[0]);
 
 	attr.sample_type = sampler->format.sample_type;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | sampler->abilities->read_format;
@@ -117,7 +121,8 @@ static int open_rings(struct sampler *sampler, const struct sampler_request *req
 {
 	for (size_t i = 0; i < request->event->part_count; i++) {
 		struct ring ring = { describe(sampler, request, &request->event->parts[i]),
-				     request->command, .size = sampler->ring_bytes };
+				     &request->event->parts[i], request->command,
+				     .size = sampler->ring_bytes };
 
 		FOR_EACH_CPU(cpu, &request->event->parts[i].cpus) {
 			int error;

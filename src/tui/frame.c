@@ -4,11 +4,14 @@
 #include "base/text.h"
 #include "tui/view.h"
 
-static struct contents contents_of(const struct view *view)
+static struct contents contents_of(const struct view *view, struct area whole)
 {
 	const struct moment *moment = view_moment(view);
 	struct contents contents = { .socket_rows = 1, .processes = view->show_processes };
+	struct name_list warnings = warning_lines(view, whole.width - 2);
 
+	contents.warning_lines = (int)warnings.count;
+	name_list_free(&warnings);
 	if (!moment)
 		return contents;
 	contents.sockets = (int)moment->sample.socket_count;
@@ -28,7 +31,7 @@ static void choose_fold(struct view *view, struct area whole)
 	if (view->fold_is_chosen)
 		return;
 	view->folded = false;
-	contents = contents_of(view);
+	contents = contents_of(view, whole);
 	layout = layout_compute(whole.width, whole.height, contents);
 	view->folded = contents.sockets > layout.socket_columns &&
 		       layout_socket_rows(contents, layout.socket_columns) >=
@@ -51,6 +54,7 @@ static void draw_panels(struct view *view, const struct layout *layout, struct c
 	draw_gauge(view, areas[PANEL_GAUGE]);
 	draw_figures(view, areas[PANEL_FIGURES]);
 	draw_status(view, areas[PANEL_STATUS]);
+	draw_warnings(view, areas[PANEL_WARNINGS]);
 	if (areas[PANEL_EXTRAS].height)
 		draw_extras(view, areas[PANEL_EXTRAS]);
 	if (areas[PANEL_GRAPH].height)
@@ -68,7 +72,7 @@ void draw_frame(struct view *view)
 	struct layout layout;
 
 	choose_fold(view, whole);
-	contents = contents_of(view);
+	contents = contents_of(view, whole);
 	layout = layout_compute(whole.width, whole.height, contents);
 	if (layout.fits) {
 		draw_header(view, layout.areas[PANEL_HEADER]);

@@ -42,7 +42,8 @@ static const struct binding {
 static const char *const glossary[][2] = {
 	{ "", "" },
 	{ "peak", "DRAM saturates at 70 to 85% of it" },
-	{ "scaled", "extrapolated: counters were shared" },
+	{ "~", "approximate: see imctop --list" },
+	{ "scaled", "extrapolated: events took turns" },
 	{ "partial", "a lower bound: some went uncounted" },
 	{ "missing", "not counted" },
 	{ "implausible", "a counter leapt; dropped" },
@@ -88,7 +89,8 @@ void draw_keys(const struct view *view, struct area area)
 void draw_help(struct view *view, struct area area)
 {
 	const char *lines[COUNT_OF(bindings) + COUNT_OF(glossary)][2];
-	int count = 0;
+	struct name_list warnings = warning_lines(view, area.width);
+	int count = 0, above = (int)warnings.count;
 
 	for (size_t i = 0; i < COUNT_OF(bindings); i++) {
 		if (applies(&bindings[i], view)) {
@@ -101,11 +103,18 @@ void draw_help(struct view *view, struct area area)
 		lines[count++][1] = glossary[i][1];
 	}
 	draw_title(pen_at(area, 0), STYLE_STRONG,
-		   FORMATTED("Keys%s", scroll_fit(&view->help, count, area.height - 1).text));
-	for (int i = view->help.first; i < count && i - view->help.first < view->help.page; i++) {
+		   FORMATTED("%s%s", above ? "Warnings and keys" : "Keys",
+			     scroll_fit(&view->help, above + count, area.height - 1).text));
+	for (int i = view->help.first; i < above + count && i - view->help.first < view->help.page;
+	     i++) {
 		struct pen pen = pen_at(area, 1 + i - view->help.first);
 
-		pen_field(&pen, STYLE_STRONG, -KEY_COLUMNS, lines[i][0]);
-		pen_write(&pen, STYLE_PLAIN, lines[i][1]);
+		if (i < above) {
+			pen_write(&pen, STYLE_NOTABLE, warnings.names[i]);
+			continue;
+		}
+		pen_field(&pen, STYLE_STRONG, -KEY_COLUMNS, lines[i - above][0]);
+		pen_write(&pen, STYLE_PLAIN, lines[i - above][1]);
 	}
+	name_list_free(&warnings);
 }

@@ -5,6 +5,7 @@
 enum {
 	TABLE_FROM_ROWS = 18, /* the figures become a table */
 	EXTRAS_FROM_ROWS = 14,
+	ROWS_FOR_A_WARNING = 12,
 	AIRY_FROM_ROWS = 30, /* blank lines part the panels */
 	SIDE_BY_SIDE_FROM_COLUMNS = 140,
 	LEAST_BLOCK_COLUMNS = 37,
@@ -104,7 +105,10 @@ struct layout layout_compute(int columns, int rows, struct contents contents)
 	layout.areas[PANEL_EXTRAS] =
 		take_rows(&rest, contents.extras && rows >= EXTRAS_FROM_ROWS, 0);
 	take_rows(&rest, gap, 0);
-	layout.areas[PANEL_STATUS] = take_rows(&rest, 1, gap);
+	layout.areas[PANEL_STATUS] = take_rows(&rest, 1, 0);
+	layout.areas[PANEL_WARNINGS] =
+		take_rows(&rest, MIN(contents.warning_lines, MAX(rows / ROWS_FOR_A_WARNING, 1)), 0);
+	take_rows(&rest, gap, 0);
 	share_body(&layout, rest, contents, gap);
 	return layout;
 }

@@ -16,6 +16,7 @@ enum panel {
 	PANEL_FIGURES, /* one line, or a table of four */
 	PANEL_EXTRAS,
 	PANEL_STATUS,
+	PANEL_WARNINGS,
 	PANEL_GRAPH, /* these three begin with a title line */
 	PANEL_SOCKETS,
 	PANEL_PROCESSES,
@@ -28,6 +29,7 @@ struct contents {
 	int socket_rows; /* of the tallest socket's block */
 	bool extras;
 	bool processes;
+	int warning_lines;
 };
 
 struct layout {

@@ -92,11 +92,13 @@ void draw_gauge(const struct view *view, struct area area)
 		return;
 	}
 	if (roomy)
-		pen_write_last(&pen, STYLE_FAINT,
-			       FORMATTED(" of %s (%s)", format_rate(limit->peak, unit).text,
-					 limit->source));
+		pen_write_last(
+			&pen, STYLE_FAINT,
+			FORMATTED(" of %s (%s)",
+				  format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit).text,
+				  limit->source));
 	pen_write_last(&pen, limit_is_near(limit) ? STYLE_URGENT : STYLE_STRONG,
-		       FORMATTED(" %4s", format_percent(limit->utilization).text));
+		       FORMATTED(" %4s", format_utilization(limit).text));
 	draw_bar(&pen, pen_room(&pen), flow, limit->peak);
 }
 
@@ -225,6 +227,6 @@ void draw_status(const struct view *view, struct area area)
 	for (size_t i = 0; i < advice.count; i++)
 		draw_remark(&pen, styles[advice.remarks[i].severity], advice.remarks[i].text,
 			    i == 0);
-	if (view->playback.warning)
-		draw_remark(&pen, STYLE_NOTABLE, view->playback.warning, false);
+	if (view->playback.notice)
+		draw_remark(&pen, STYLE_NOTABLE, view->playback.notice, false);
 }

@@ -124,18 +124,15 @@ static const char *why_empty(const struct view *view, const struct moment *momen
 
 static void draw_paragraph(struct area area, const char *text)
 {
-	for (int line = 1; line < area.height && *text; line++) {
-		struct pen pen = pen_at(area, line);
-		int length = (int)strcspn(text, "\n");
+	struct name_list lines = { 0 };
 
-		if (length > area.width) {
-			const char *space = memrchr(text, ' ', (size_t)area.width + 1);
+	wrap_text(&lines, "", text, area.width);
+	for (int row = 1; row < area.height && (size_t)row <= lines.count; row++) {
+		struct pen pen = pen_at(area, row);
 
-			length = space ? (int)(space - text) : area.width;
-		}
-		pen_write(&pen, STYLE_PLAIN, FORMATTED("%.*s", length, text));
-		text += length + (text[length] == '\n' || text[length] == ' ');
+		pen_write(&pen, STYLE_PLAIN, lines.names[row - 1]);
 	}
+	name_list_free(&lines);
 }
 
 static void draw_panel_title(const struct view *view, struct area area, const char *range)

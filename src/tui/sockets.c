@@ -51,7 +51,7 @@ static void draw_row(struct pen pen, const struct table *table, const char *name
 {
 	enum style style = limit ? STYLE_STRONG : STYLE_PLAIN;
 	struct label rates[DIRECTIONS],
-		percent = limit ? format_percent(limit->utilization) : (struct label){ "" };
+		percent = limit ? format_utilization(limit) : (struct label){ "" };
 	struct label latency = format_latency(flow->read_latency_seconds),
 		     hits = format_percent(flow->page_hit_ratio);
 

@@ -20,7 +20,7 @@ struct playback {
 	double silent_seconds; /* of a pipe whose next sample is overdue; else 0 */
 	bool ended;
 	bool recording;
-	const char *warning;	  /* or NULL */
+	const char *notice;	  /* why a key was not obeyed, or NULL */
 	const char *task_problem; /* why there are no processes, or NULL */
 };
 
@@ -70,8 +70,12 @@ void draw_gauge(const struct view *view, struct area area);
 void draw_figures(const struct view *view, struct area area);
 void draw_extras(const struct view *view, struct area area);
 void draw_status(const struct view *view, struct area area);
+void draw_warnings(const struct view *view, struct area area);
 void draw_graph(const struct view *view, struct area area);
 void draw_sockets(struct view *view, struct area area, struct contents contents, int columns);
 void draw_processes(struct view *view, struct area area);
 
 bool has_extras(const struct sample *sample);
+
+/* The warnings of the sample that is shown, wrapped. The caller frees them. */
+struct name_list warning_lines(const struct view *view, int width);

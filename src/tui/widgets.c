@@ -1,5 +1,6 @@
 #include "tui/widgets.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -30,6 +31,36 @@ void draw_bar(struct pen *pen, int width, const struct flow *flow, double full)
 	pen_repeat(pen, isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ, read, total - writes);
 	pen_repeat(pen, STYLE_WRITE, glyphs->has_eighths ? read : glyphs->write, writes);
 	pen_repeat(pen, STYLE_FAINT, glyphs->track, width - total);
+}
+
+struct label format_utilization(const struct limit *limit)
+{
+	struct label label;
+
+	TEXT_FORMAT(label.text, "%s%s",
+		    limit->assumed == FLAG_TRUE && !isnan(limit->utilization) ? "~" : "",
+		    format_percent(limit->utilization).text);
+	return label;
+}
+
+void wrap_text(struct name_list *lines, const char *mark, const char *text, int width)
+{
+	int indent = (int)strlen(mark), room = MAX(width - indent, 1);
+
+	for (; *text; mark = "") {
+		int length = (int)strcspn(text, "\n");
+		struct buffer line = { 0 };
+
+		if (length > room) {
+			const char *space = memrchr(text, ' ', (size_t)room + 1);
+
+			length = space ? (int)(space - text) : room;
+		}
+		buffer_printf(&line, "%-*s%.*s", indent, mark, length, text);
+		name_list_add(lines, line.data);
+		buffer_free(&line);
+		text += length + (text[length] == '\n' || text[length] == ' ');
+	}
 }
 
 struct label scroll_fit(struct scroll *scroll, int rows, int page)

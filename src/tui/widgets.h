@@ -9,6 +9,13 @@ void draw_title(struct pen pen, enum style style, const char *title);
 /* Reads, then writes, in `width` columns that stand for `full` bytes per second. */
 void draw_bar(struct pen *pen, int width, const struct flow *flow, double full);
 
+/* A share of the peak, marked if that is only approximate. */
+struct label format_utilization(const struct limit *limit);
+
+/* Adds the text as lines of at most `width` bytes. Only the first has `mark`; the rest are
+ * indented. */
+void wrap_text(struct name_list *lines, const char *mark, const char *text, int width);
+
 /* Keeps a list of `rows` within reach, and returns how many lie above and below the page.
  */
 struct label scroll_fit(struct scroll *scroll, int rows, int page);

@@ -27,6 +27,25 @@ tests:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations: { summary: a is at 90% of its peak DRAM bandwidth }
 
+  - name: socket 0 beats its derived peak, so socket 1 and the machine are not near theirs
+    interval: 1m
+    input_series:
+      - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+7200x20 }
+      - { series: 'imctop_bytes_total{instance="a",socket="1",channel="ch0",direction="read"}', values: 0+4800x20 }
+      - { series: 'imctop_peak_bytes_per_second{instance="a",source="smbios"}', values: 200x20 }
+      - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="0",source="smbios"}', values: 100x20 }
+      - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="1",source="smbios"}', values: 100x20 }
+      - { series: 'imctop_running{instance="a"}', values: 1x20 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="a"}', values: 0+60x20 }
+    alert_rule_test:
+      - { eval_time: 15m, alertname: MemoryBandwidthNearLimit }
+      - { eval_time: 15m, alertname: MemorySocketNearLimit }
+      - eval_time: 15m
+        alertname: ImctopPeakWrong
+        exp_alerts:
+          - exp_labels: { instance: a, severity: info }
+            exp_annotations: { summary: "a moves 120% of its derived peak, so that is wrong: give imctop a --peak" }
+
   - name: a killed imctop leaves its file behind, and does not look idle
     interval: 1m
     input_series:

@@ -296,3 +296,12 @@ def test_seeking_neither_skips_nor_repeats_what_is_summed(terminal, ramp):
 def test_the_last_sample_of_a_counted_run_stays_in_view(terminal, ramp):
     terminal.start("--replay", ramp, "-n", 1)
     terminal.expect("read_GB/s", "09:00:01", "1.040", "status=0")
+
+
+def test_warnings_and_an_assumed_peak_are_shown(terminal, tmp_path):
+    warnings = ["HBM is left out.", "A long one " * 10 + "ends here.", "The last \x1b[2J."]
+    path = save(tmp_path / "r", [sample(1, warnings=warnings, peak_assumed=True)])
+    terminal.start("--replay", path)
+    terminal.expect("! HBM is left out.", "(? for more)", "~12% of ~100.0 GB/s", "socket 1")
+    terminal.press("?")
+    terminal.expect("ends here.", "! The last ?[2J.")

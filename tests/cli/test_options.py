@@ -100,6 +100,7 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree):
     udev.parent.mkdir(parents=True)
     udev.write_text("E:MEMORY_DEVICE_0_LOCATOR=A1\n")
     written = program.records("--replay", SOURCE / "tests/recordings/version-1.jsonl")
+    written += program.records(*counting, "-n", 1, "-d", "1ms", "--peak", "1TB/s")
     written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)
     documented = set(re.findall(r"[a-z][a-z0-9_]+", " ".join(tags)))

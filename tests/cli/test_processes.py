@@ -155,3 +155,28 @@ def test_the_lbr_is_asked_for_first(counting, tmp_path):
         for call in calls
     ]
     assert list(dict.fromkeys(asked)) == [(True, True), (True, False), (False, False)]
+
+
+def test_every_kind_of_core_is_sampled(tmp_path):
+    """Each PMU is the software one, and each event cpu-clock, since no term reaches `config`."""
+    program.require_perf()
+    if not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("needs CPUs 0 and 1")
+    cores = """
+        [pmu uncore_imc_free_running_{0,1}]
+        type = 1
+        events/data_{read,write} = config=0
+        [pmu cpu_{core,lowpower}]
+        type = 1
+        cpus = 0
+        format/{event,umask} = config2:0-7
+        [pmu cpu_lowpower]
+        cpus = 1
+    """
+    root = trees.machine(tmp_path, "meteorlake", cores)
+    command = ["taskset", "-c", 1, WORKLOAD, "hot", 20000]
+    summary = program.records("--sysroot", root, "-P", "-o", "-", "--", *command)[-1]
+    assert (summary["process_event"], summary["processes"][0]["name"]) == (
+        "dram-accesses",
+        "workload",
+    )

@@ -132,3 +132,5 @@ def test_the_systemd_unit(tmp_path):
         ["systemd-analyze", "verify", "--man=no", unit], capture_output=True, check=False
     )
     assert (result.returncode, result.stderr) == (0, b"")
+    for key in ("Wants", "After"):
+        assert f"\n{key}=modprobe@amd_uncore.service\n" in unit.read_text()

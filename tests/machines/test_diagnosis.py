@@ -8,19 +8,40 @@ from support.program import listing, run
 
 INTEL = "[cpuinfo]\nvendor_id = GenuineIntel\ncpu family = 6\nmodel = {}\n"
 SKYLAKE, FUTURE = INTEL.format("0x5e"), INTEL.format("0xf0")
-ZEN4 = "[cpuinfo]\nvendor_id = AuthenticAMD\ncpu family = 25\nmodel = 17\n"
+AMD = "[cpuinfo]\nvendor_id = AuthenticAMD\ncpu family = {}\nmodel = {}\n"
+ZEN4 = AMD.format("0x19", "0x11")
+FIRMWARE = "[sys/class/dmi/id]\nsys_vendor = {}\nproduct_name = {}"
+NONE = "has no such counters"
+
+
+def system(kernel, name, version):
+    release = f'NAME="x"\\nVERSION_ID="{version}"\\nID={name}'
+    return f"\n[]\nproc/sys/kernel/osrelease = {kernel}\netc/os-release = {release}\n"
+
 
 ABSENCES = [
     (SKYLAKE + "flags = fpu hypervisor", "virtual_machine", "ssh -n HOST"),
+    (FIRMWARE.format("Amazon EC2", "c7g.large"), "virtual_machine", "bare-metal"),
+    (FIRMWARE.format("Amazon EC2", ""), "virtual_machine", "bare-metal"),
+    (FIRMWARE.format("Microsoft Corporation", "Virtual Machine"), "virtual_machine", "ssh"),
+    (FIRMWARE.format("Amazon EC2", "r8g.metal-24xl"), "unsupported_cpu", "modprobe -a arm-cmn"),
     (SKYLAKE + "[]\n.dockerenv =", "container", "docker run"),
     (SKYLAKE, "driver_not_loaded", "sudo modprobe intel_uncore"),
     (SKYLAKE + "[]\n.dockerenv =\n[pmu software]\ntype = 1", "driver_not_loaded", "on its host"),
-    (ZEN4, "driver_not_loaded", "sudo modprobe amd_uncore"),
+    (ZEN4, "driver_not_loaded", "sudo modprobe amd_uncore\nIt never loads by itself"),
+    (ZEN4 + system("6.8.0-31", "ubuntu", "24.04"), "driver_not_loaded", "linux-modules-extra-"),
     (SKYLAKE + "[pmu uncore_cbox_0]\ntype = 9", "no_imc_pmu", "sudo imctop --source mmio"),
-    (FUTURE + "[pmu uncore_type_6_0]\ntype = 9", "cpu_newer_than_kernel", "full-upgrade"),
-    (FUTURE + "[]\nsys/module/intel_uncore", "cpu_newer_than_kernel", "full-upgrade"),
-    (ZEN4 + "[pmu amd_df]\ntype = 9", "cpu_newer_than_kernel", "amd_umc"),
+    (FUTURE + "[pmu uncore_type_6_0]\ntype = 9", "cpu_newer_than_kernel", "a later series"),
+    (FUTURE + "[]\nsys/module/intel_uncore", "cpu_newer_than_kernel", "linux-generic-hwe"),
+    (AMD.format("0x1a", "0x50") + "[pmu amd_df]\ntype = 9", "cpu_newer_than_kernel", "Linux 6.7"),
     (FUTURE + "[pmu uncore_imc_0]\ntype = 9\ncpumask = 0", "unsupported_cpu", "--platform FILE"),
+    (INTEL.format("0x25") + "[pmu uncore]\ntype = 9", "unsupported_cpu", NONE),  # Core i5 M 560
+    (INTEL.format("0x7a"), "unsupported_cpu", NONE),  # Celeron J4125
+    (
+        AMD.format("0x15", "0x01") + "[pmu amd_nb]\ntype = 9",
+        "unsupported_cpu",
+        NONE,
+    ),  # Opteron 6276
     ("", "unsupported_cpu", "imctop-capture"),
 ]
 
@@ -30,8 +51,44 @@ def test_no_counters(tmp_path, tree, code, remedy):
     machine = listing(trees.build(tmp_path, tree), status=3)
     assert (machine["problem_code"], machine["counters"]) == (code, [])
     assert remedy in machine["problem"]
+    assert machine["problem"].endswith("imctop --demo")
     result = run("--sysroot", tmp_path, "--json", status=3)
     assert (result.stdout, result.stderr) == ("", f"imctop: {machine['problem']}\n")
+
+
+LUNAR_LAKE, PANTHER_LAKE = INTEL.format("0xbd"), INTEL.format("0xcc")
+NARROW_FABRIC = ZEN4 + "[pmu amd_df]\ninclude early-df\ninclude one-socket"
+
+
+@pytest.mark.parametrize(
+    ("tree", "needed", "package"),
+    [
+        (LUNAR_LAKE + system("6.1.0-31-amd64", "debian", "12"), "6.12", "linux-image-6.12-amd64"),
+        (LUNAR_LAKE + system("6.8.0-31", "ubuntu", "24.04"), "6.12", "linux-generic-hwe-24.04"),
+        (
+            PANTHER_LAKE + system("6.12.9", "debian", "13"),
+            "6.17",
+            "-t trixie-backports linux-image",
+        ),
+        (NARROW_FABRIC + system("5.15.0-9", "ubuntu", "22.04"), "6.0", "linux-generic-hwe-22.04"),
+    ],
+    ids=range(4),
+)
+def test_an_old_kernel_is_told_the_version_and_its_package(tmp_path, tree, needed, package):
+    machine = listing(trees.build(tmp_path, tree), status=3)
+    assert machine["problem_code"] == "cpu_newer_than_kernel"
+    assert (
+        f"Linux {needed} or later. Install that, and reboot:\n    sudo apt-get install {package}"
+        in machine["problem"]
+    )
+
+
+def test_a_release_without_such_a_kernel_is_not_offered_its_own(tmp_path):
+    root = trees.build(tmp_path, PANTHER_LAKE + system("6.1.0", "debian", "12"))
+    problem = listing(root, status=3)["problem"]
+    assert "upgrade to a later one" in problem
+    assert "Debian 13" in problem
+    assert "linux-image-6.12" not in problem
 
 
 @pytest.mark.parametrize(
@@ -92,7 +149,8 @@ def test_the_paranoid_level_is_named_with_a_cure_that_works_there(public_path, l
     assert f"perf_event_paranoid is {level}" in message
     assert hint in message
     assert "sudo sysctl kernel.perf_event_paranoid=0" in message
-    assert ("setcap" in message) == (level == 2)
+    assert ("setcap cap_perfmon" in message.split("sysctl")[0]) == (level != 3)
+    assert "imctop --demo" in message
     machine = listing(root, **user)
     assert (machine["problem_code"], len(machine["counters"])) == ("paranoid", 2)
 

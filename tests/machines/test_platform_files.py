@@ -92,6 +92,9 @@ EVENT = ("families", 0, "events", 0)
         ((*EVENT, "terms"), None, 'families[0].events[0]: needs "alias" or "terms"'),
         ((*EVENT, "terms"), "umask=1", '"terms": "umask=1"'),
         (("cpus",), [{"vendor": "x", "family": 6, "models": ["5e"]}], "cpus[0].models[0]: must be"),
+        ((*EVENT, "subtract"), True, 'families[0].events[0]: "subtract" needs an earlier event'),
+        (("families", 0, "spare_channel"), True, 'families[0]: "spare_channel" needs'),
+        (("kernel",), "six", "kernel: must be a series of Linux"),
         (("mmio",), {"width": 32}, 'mmio: needs "cpus"'),
     ],
 )

@@ -62,9 +62,51 @@ def test_dies_of_one_socket_get_channels_of_their_own(tmp_path):
     assert [item["channel"] for item in counters] == trees.expand("die{0,1}.ch{0,1}")
 
 
-def test_a_second_cpu_of_one_die_is_not_counted_again(tmp_path):
-    change = "[pmu rockchip_ddr]\ncpumask = 0-1\n[cpu]\ncpu1/topology/physical_package_id = -1"
-    assert len(listing(trees.machine(tmp_path, "rockchip", change))["counters"]) == 2
+@pytest.mark.parametrize("die", ["", "cpu{0..3}/topology/die_id = 0"], ids=["unnamed", "named"])
+@pytest.mark.parametrize("cpus", ["0-1", "0,2-3"])
+def test_further_cpus_of_one_die_are_not_counted_again(tmp_path, cpus, die):
+    change = f"[pmu rockchip_ddr]\ncpumask = {cpus}\n[cpu]\ncpu{{1..3}}/topology/physical_package_id = -1"
+    assert rows(listing(trees.machine(tmp_path, "rockchip", f"{change}\n{die}"))) == [
+        "rockchip_ddr 0 0 read 0x1 1",
+        "rockchip_ddr 0 0 write 0x2 1",
+    ]
+
+
+def test_a_pmu_without_a_cpumask_is_counted_on_one_online_cpu(tmp_path):
+    root = trees.machine(tmp_path, "rockchip", "[cpu]\nonline = 2-7")
+    (root / trees.PMUS / "rockchip_ddr/cpumask").unlink()
+    assert [item["cpu"] for item in listing(root)["counters"]] == [2, 2]
+
+
+def test_the_controllers_of_an_offline_socket_have_an_empty_cpumask(tmp_path):
+    machine = listing(trees.machine(tmp_path, "zen4", "[pmu amd_umc_{2,3}]\ncpumask ="))
+    assert {item["pmu"] for item in machine["counters"]} == {"amd_umc_0", "amd_umc_1"}
+    assert "offline" in machine["warnings"][0]
+
+
+@pytest.mark.parametrize(("name", "groups"), [("zen3-ryzen", [0, 0]), ("yitian", list(range(48)))])
+def test_groups_are_as_large_as_the_driver_allows(tmp_path, name, groups):
+    assert [item["group"] for item in listing(trees.machine(tmp_path, name))["counters"]] == groups
+
+
+def test_ice_lake_has_eight_channels_a_socket_for_its_twelve_pmus(tmp_path):
+    counters = listing(trees.machine(tmp_path, "icelake-sp"), "--detail")["counters"]
+    channels = {item["channel"] for item in counters if item["socket"] == 0}
+    assert channels == set(trees.expand("ch{0,1,3,4,6,7,9,10}"))
+
+
+@pytest.mark.parametrize("pmu", ["uncore_hbm_3", "uncore_type_14_0"])
+def test_xeon_max_says_that_its_hbm_is_left_out(tmp_path, pmu):
+    (warning,) = listing(trees.machine(tmp_path, "sapphirerapids", f"[pmu {pmu}]\ntype = 9"))[
+        "warnings"
+    ]
+    assert "HBM is not counted" in warning
+
+
+@pytest.mark.parametrize("model", ["0xd5", "0xe5"])
+def test_panther_lakes_other_models(tmp_path, model):
+    root = trees.machine(tmp_path, "pantherlake", f"[cpuinfo]\nmodel = {model}")
+    assert listing(root)["platform"] == "pantherlake"
 
 
 def test_eight_amd_channels_are_two_groups_of_four(tmp_path):
@@ -88,6 +130,7 @@ def test_what_is_unconfirmed_says_so(tmp_path):
     root = trees.machine(tmp_path, "meteorlake")
     assert "upper bound" in listing(root)["unconfirmed"]
     assert "unconfirmed: " in run("--list", "--sysroot", root).stdout
+    assert "only for servers" in listing(trees.machine(tmp_path / "b", "zen4-ryzen"))["unconfirmed"]
 
 
 @pytest.mark.parametrize(
@@ -110,10 +153,11 @@ def test_dies_are_all_counted_although_the_topology_does_not_name_them(tmp_path)
     )
 
 
-@pytest.mark.parametrize(("entry", "count"), [("cpu18", 1), ("memory40", 0)])
-def test_a_node_whose_cpus_are_offline_is_warned_of(tmp_path, entry, count):
+@pytest.mark.parametrize(("entry", "part"), [("cpu18", "offline"), ("memory40", "CXL")])
+def test_a_node_with_no_online_cpu_is_warned_of(tmp_path, entry, part):
     nodes = f"[sys/devices/system/node]\nhas_cpu = 0\nhas_memory = 0-1\nnode1/{entry}"
-    assert len(listing(trees.machine(tmp_path, "skylake", nodes))["warnings"]) == count
+    (warning,) = listing(trees.machine(tmp_path, "skylake", nodes))["warnings"]
+    assert part in warning
 
 
 def test_libpci_names_the_controller(tmp_path):

@@ -86,8 +86,10 @@ TEST(times_and_rates_take_their_units)
 		assert_false(parse_duration(bad[i], &value) || parse_rate(bad[i], &value));
 }
 
-/* `slots` is "LOCATOR|BANK" for each, after '-' if empty. Every DIMM moves 25.6 GB/s. */
-static void assert_channels(int sockets, const char *slots, int machine, int last_socket)
+/* `slots` is "LOCATOR|BANK" for each, after '-' if empty. Every DIMM moves 25.6 GB/s, and a socket
+ * has four channels. */
+static void assert_channels(int sockets, const char *slots, int machine, int last_socket,
+			    bool assumed)
 {
 	struct plan plan = { .platform = &(struct platform){ 0 } };
 	struct dimm_table table = { .source = "smbios" };
@@ -98,7 +100,6 @@ static void assert_channels(int sockets, const char *slots, int machine, int las
 		struct dimm *dimm = APPEND(table.slots, table.count);
 
 		*dimm = (struct dimm){ .present = *slot != '-',
-				       .is_dram = true,
 				       .data_bits = 64,
 				       .megatransfers = 3200 };
 		slot += *slot == '-';
@@ -107,10 +108,10 @@ static void assert_channels(int sockets, const char *slots, int machine, int las
 	}
 	for (int s = 0; s < sockets; s++)
 		plan_add_channel(&plan, s, &(struct channel_plan){ 0 });
-	peak_from_dimms(&plan, &table, &(struct edac){ 0 });
+	peak_derive(&plan, &table, &(struct edac){ 0 }, (struct cpu_traits){ .bus_bits = 256 });
 	assert_exactly(plan.peak.bytes_per_second, machine * 25.6e9);
 	assert_exactly(plan.sockets[sockets - 1].peak.bytes_per_second, last_socket * 25.6e9);
-	assert_true((plan.peak.source != NULL) == (machine > 0));
+	assert_int_equal(plan.sockets[sockets - 1].peak.assumed, assumed);
 	plan_free(&plan);
 	dimm_table_free(&table);
 }
@@ -120,30 +121,33 @@ TEST(the_peak_counts_channels_and_not_dimms)
 	assert_channels(
 		1,
 		"ChannelA-DIMM0|BANK 0;ChannelA-DIMM1|BANK 1;ChannelB-DIMM0|BANK 2;ChannelB-DIMM1|BANK 3",
-		2, 2);
+		2, 2, false);
 	assert_channels(1, "Controller0-ChannelA-DIMM0|BANK 0;Controller1-ChannelA-DIMM0|BANK 0", 2,
-			2);
-	assert_channels(1, "DIMM 0|P0 CHANNEL A;DIMM 1|P0 CHANNEL A;-DIMM 0|P0 CHANNEL B", 1, 1);
-	assert_channels(1, "DIMM0_ChannelA;DIMM1_ChannelA;DIMM0_ChannelB", 2, 2);
-	assert_channels(1, "DIMM_A1;DIMM_A2;DIMM_B1;DIMM_B2", 2, 2);
+			2, false);
+	assert_channels(1, "DIMM 0|P0 CHANNEL A;DIMM 1|P0 CHANNEL A;-DIMM 0|P0 CHANNEL B", 1, 1,
+			false);
+	assert_channels(1, "DIMM0_ChannelA;DIMM1_ChannelA;DIMM0_ChannelB", 2, 2, false);
+	assert_channels(1, "DIMM_A1;DIMM_A2;DIMM_B1;DIMM_B2", 2, 2, false);
 	assert_channels(2, "CPU1_DIMM_A1;CPU1_DIMM_A2;CPU1_DIMM_B1;CPU2_DIMM_A1;-CPU2_DIMM_B1", 3,
-			1);
-	assert_channels(2, "P1-DIMMA1;P1-DIMMA2;P2-DIMMA1;P2-DIMMB1", 3, 2);
-	assert_channels(1, "SODIMM;-SODIMM2", 1, 1);
+			1, false);
+	assert_channels(2, "P1-DIMMA1;P1-DIMMA2;P2-DIMMA1;P2-DIMMB1", 3, 2, false);
+	assert_channels(1, "SODIMM;-SODIMM2", 1, 1, false);
 }
 
-TEST(sockets_get_no_peak_of_their_own_unless_the_labels_name_them)
+TEST(sockets_that_the_labels_do_not_name_are_assumed)
 {
-	assert_channels(2, "DIMM_A1;DIMM_B1;DIMM_C1;DIMM_D1", 4, 0);
-	assert_channels(1, "CPU1_DIMM_A1;CPU2_DIMM_A1", 2, 0); /* one socket is offline */
+	assert_channels(2, "DIMM_A1;DIMM_B1;DIMM_C1;DIMM_D1", 4, 2, true);
+	assert_channels(2, "DIMM_A1;DIMM_A1", 2, 1, true);
+	assert_channels(2, "CPU1_DIMM_A1;CPU1_DIMM_B1;-CPU2_DIMM_A1", 2, 0, false);
 }
 
-TEST(labels_that_do_not_name_channels_give_no_peak)
+TEST(dimms_are_spread_where_the_labels_do_not_name_channels)
 {
-	assert_channels(2, "A1;A2;-A3;-A4;B1;B2;-B3;-B4", 0, 0);
-	assert_channels(2, "PROC 1 DIMM 1;PROC 1 DIMM 2;PROC 2 DIMM 1", 0, 0);
-	assert_channels(1, "DIMM0|BANK 0;DIMM1|BANK 1", 0, 0);
-	assert_channels(2, "DIMM_A1;DIMM_A1", 0, 0);
+	assert_channels(2, "A1;A2;-A3;-A4;B1;B2;-B3;-B4", 4, 2, true);
+	assert_channels(2, "PROC 1 DIMM 1;PROC 2 DIMM 1;PROC 2 DIMM 2", 3, 2, true);
+	assert_channels(1, "DIMM0|BANK 0;DIMM1|BANK 1", 2, 2, true);
+	assert_channels(1, "1;2;3;4;5;6", 4, 4, true);
+	assert_channels(1, "DIMM_A1;DIMM_B1;DIMM_C1;DIMM_D1;DIMM_E1", 4, 4, true);
 }
 
 TEST(smbios_extended_fields_are_used_and_a_cut_table_is_not)
@@ -172,7 +176,8 @@ TEST(smbios_extended_fields_are_used_and_a_cut_table_is_not)
 	assert_int_equal(table.count, 1);
 	assert_int_equal(table.slots[0].bytes, UINT64_C(64) << 30);
 	assert_int_equal(table.slots[0].megatransfers, 4800);
-	assert_string_equal(table.slots[0].type, "DDR5");
+	assert_string_equal(table.slots[0].type->name, "DDR5");
+	assert_int_equal(table.slots[0].rated_megatransfers, 10000);
 	assert_string_equal(table.slots[0].locator, "A1");
 	dimm_table_free(&table);
 	for (size_t size = 0; size < sizeof bytes; size++)

@@ -352,7 +352,7 @@ TEST(utilization_is_unclamped_but_unknown_far_above_a_derived_peak)
 		double utilization;
 
 		plan(SOURCE_PERF, 64, 1, 1);
-		rig.plan.peak = (struct peak){ 10e9, cases[i].source };
+		rig.plan.peak = (struct peak){ 10e9, cases[i].source, false };
 		start();
 		pass(1, LINES(cases[i].rate), 0);
 		utilization = take()->limit.utilization;
@@ -402,4 +402,89 @@ TEST(latency_page_hits_watts_and_the_clocks_peak_follow_their_formulas)
 	sample = take();
 	assert_true(isnan(sample->flow.read_latency_seconds) &&
 		    isnan(sample->flow.page_hit_ratio) && isnan(sample->dram_watts));
+}
+
+TEST(retries_are_taken_from_requests_but_never_below_zero)
+{
+	plan(SOURCE_PERF, 64, 1, 1);
+	rig.plan.groups[0].counter_count = 0;
+	add_counter(&rig.plan.groups[0], KIND_TOTAL, 64, 0);
+	add_counter(&rig.plan.groups[0], KIND_TOTAL, -64, 0);
+	start();
+	pass(1, 100, 30);
+	assert_int_equal(take()->flow.bytes[TOTAL], 70 * 64);
+	pass(1, 100, 101);
+	assert_exactly(take()->flow.rate[TOTAL], 0);
+}
+
+TEST(a_spare_pmu_counts_for_whichever_channel_is_not_live)
+{
+	for (size_t dead = 0; dead < 3; dead++) {
+		const struct sample *sample;
+
+		plan(SOURCE_PERF, 48, 1, 2);
+		*APPEND(rig.plan.groups, rig.plan.group_count) =
+			(struct group_plan){ .spare = true };
+		add_counter(&rig.plan.groups[2], KIND_READ, 64, 1);
+		add_counter(&rig.plan.groups[2], KIND_WRITE, 64, 1);
+		start();
+		pass(1, 100, 0);
+		rig.readings[dead].counts[0] = 0;
+		sample = take();
+		assert_int_equal(sample->channels[0].flow.bytes[READ], 6400);
+		assert_int_equal(sample->channels[1].flow.bytes[READ], 6400);
+	}
+}
+
+/* Each second, channel 0 reads and writes 100 lines, and channel 1 what is given. */
+static const struct sample *run_for(int seconds, uint64_t reads, uint64_t writes)
+{
+	const struct sample *sample = NULL;
+
+	while (seconds-- > 0) {
+		pass(1, reads, writes);
+		rig.readings[0].counts[0] += 100 - reads;
+		rig.readings[0].counts[1] += 100 - writes;
+		sample = take();
+	}
+	return sample;
+}
+
+TEST(a_populated_channel_at_0_for_ten_seconds_is_missing_until_it_moves)
+{
+	const struct sample *sample;
+
+	plan(SOURCE_PERF, 48, 1, 2);
+	start();
+	assert_int_equal(run_for(20, 0, 0)->flow.quality, QUALITY_EXACT); /* it may have no DIMM */
+	run_for(1, 1, 1);
+	assert_int_equal(run_for(9, 0, 0)->warnings.count, 0);
+	sample = run_for(1, 0, 0);
+	assert_uncounted(&sample->channels[1].flow, QUALITY_MISSING);
+	assert_int_equal(sample->flow.quality, QUALITY_PARTIAL);
+	assert_contains(sample->warnings.names[0], "stand still on socket 0");
+	sample = run_for(1, 7, 5);
+	assert_int_equal(sample->channels[1].flow.bytes[TOTAL], 12 * 64);
+	assert_true(sample->flow.quality == QUALITY_EXACT && sample->warnings.count == 0);
+}
+
+TEST(one_counter_that_sticks_does_not_cost_the_other_its_bytes)
+{
+	const struct flow *flow;
+
+	plan(SOURCE_PERF, 48, 1, 2);
+	start();
+	flow = &run_for(10, 50, 0)->channels[1].flow;
+	assert_true(flow->quality == QUALITY_PARTIAL && flow->bytes[WRITE] == UNKNOWN);
+	assert_int_equal(flow->bytes[TOTAL], 50 * 64);
+}
+
+TEST(a_machine_that_stands_still_is_missing_but_one_that_only_reads_is_not)
+{
+	plan(SOURCE_PERF, 48, 2, 2);
+	start();
+	pass(10, 0, 0);
+	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	pass(10, 100, 0);
+	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
 }

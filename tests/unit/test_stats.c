@@ -12,14 +12,14 @@ static struct sample machine(double a, double b, double c, double d)
 
 	sample_init(&sample);
 	sample.interval_seconds = 1;
-	sample.limit = (struct limit){ 200e9, "smbios", NAN };
+	sample.limit = (struct limit){ 200e9, "smbios", FLAG_FALSE, NAN };
 	for (int i = 0; i < 4; i++) {
 		struct channel *channel;
 		double rate = gigabytes[i] * 1e9;
 
 		if (i % 2 == 0)
 			sample_add_socket(&sample, i / 2)->limit =
-				(struct limit){ 100e9, "smbios", NAN };
+				(struct limit){ 100e9, "smbios", FLAG_FALSE, NAN };
 		channel = sample_add_channel(&sample);
 		TEXT_FORMAT(channel->id, "ch%d", i % 2);
 		channel->populated = FLAG_TRUE;
@@ -168,7 +168,7 @@ TEST(the_status_line_says_what_the_numbers_do)
 	struct sample sample = machine(10, 10, 10, 10);
 
 	sample.flow.quality = QUALITY_SCALED;
-	assert_advice(sample, "shared with another tool", 1);
+	assert_advice(sample, "Events take turns", 1);
 	assert_advice(machine(10, 10, 10, 10), "room to spare", 1);
 	assert_advice(machine(30, 30, 30, 30), "not yet near", 1);
 	assert_advice(machine(40, 40, 40, 40), "Near the limit", 1);
@@ -179,6 +179,9 @@ TEST(the_status_line_says_what_the_numbers_do)
 	assert_advice(machine(10, 10, NAN, NAN), "lower bound", 1);
 	assert_advice(machine(0.1, 0, 0, 0), "room to spare", 1);
 	assert_advice(machine(0, 0, 0, 0), "stand still", 1);
+	/* Socket 1 and the machine would be near their peaks, had socket 0 not disproved them all.
+	 */
+	assert_advice(machine(60, 60, 40, 40), "exceeds the derived peak", 1);
 }
 
 TEST(an_empty_channel_is_not_taken_for_an_idle_one)

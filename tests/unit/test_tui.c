@@ -29,7 +29,8 @@ static const char *fault_in(int columns, int rows, struct contents contents)
 				return "panels overlap";
 	}
 	if (!layout.fits || !areas[PANEL_GAUGE].height || !areas[PANEL_FIGURES].height ||
-	    !areas[PANEL_STATUS].height || !areas[PANEL_KEYS].height)
+	    !areas[PANEL_STATUS].height || !areas[PANEL_KEYS].height ||
+	    (contents.warning_lines && !areas[PANEL_WARNINGS].height))
 		return "the answer is not shown";
 	if ((areas[PANEL_GRAPH].height && areas[PANEL_GRAPH].height < 4) ||
 	    areas[PANEL_SOCKETS].height == 1 ||
@@ -49,9 +50,9 @@ TEST(the_layout_is_sound_at_every_size)
 
 	for (int columns = LEAST_COLUMNS; columns <= 300; columns++) {
 		for (int rows = LEAST_ROWS; rows <= 100; rows++) {
-			for (size_t i = 0; i < 4 * COUNT_OF(shapes); i++) {
-				struct contents contents = { shapes[i / 4][0], shapes[i / 4][1],
-							     i & 1, i & 2 };
+			for (size_t i = 0; i < 8 * COUNT_OF(shapes); i++) {
+				struct contents contents = { shapes[i / 8][0], shapes[i / 8][1],
+							     i & 1, i & 2, i & 4 ? 9 : 0 };
 
 				if (fault_in(columns, rows, contents))
 					fail_msg("%dx%d, case %zu: %s", columns, rows, i,
@@ -63,7 +64,7 @@ TEST(the_layout_is_sound_at_every_size)
 
 TEST(a_large_terminal_shows_eight_sockets_whole_and_a_tiny_one_nothing)
 {
-	const struct contents contents = { 8, 13, true, false };
+	const struct contents contents = { 8, 13, true, false, 0 };
 	struct layout layout = layout_compute(300, 100, contents);
 
 	assert_int_equal(layout.areas[PANEL_SOCKETS].height,

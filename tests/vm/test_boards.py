@@ -1,127 +1,15 @@
 """imctop on a stock kernel's own driver, against traffic that is known to the byte."""
 
-import concurrent.futures
 import json
-import os
 import re
-import statistics
 import subprocess
-from pathlib import Path
 
-import guest
 import pytest
-from boards import BOARDS
+from boots import BURSTS, PEAKS, after, assert_moved, assert_steady, median
 from support import attribution, program
 
-HERE = Path(__file__).resolve().parent
-BURSTS = {"read": 40 * 2**30 + 12345664, "write": 36 * 2**30 + 640000}
-STEADY = {"read": 10e9, "write": 4e9}
-PEAKS = {
-    "skylake": 34.128e9,
-    "tigerlake": 51.2e9,
-    "alderlake": 51.2e9,
-    "skylake-sp": 213.28e9,
-    "icelake-sp": 409.6e9,
-}
 GROUPS = {"skylake": 1, "tigerlake": 2, "alderlake": 2, "skylake-sp": 12, "icelake-sp": 8}
-
-#: A boot is slow, so each does many things. The name is the board, the kernel and the source.
-BOOTS = {
-    "skylake-sp 6.12 perf": "perf capture detail sharing hotplug",
-    "skylake-sp 6.1 perf": "perf detail sharing hotplug",
-    "skylake 6.12 perf": "perf fast tasks privileges lockdown",
-    "skylake 6.1 perf": "perf fast tasks",
-    "skylake 6.12 mmio": "mmio fast bad_mchbar lockdown",
-    "icelake-sp 6.12 perf": "perf detail",
-    "tigerlake 6.12 perf": "perf calibrate",
-    "alderlake 6.12 perf": "perf",
-    "tigerlake 6.12 mmio": "mmio",
-    "alderlake 6.12 mmio": "mmio",
-}
-
-
-class Boot:
-    def __init__(self, name, folder):
-        self.board, series, self.source = name.split()
-        self.weights = BOARDS[self.board].weights
-        self.folder = folder
-        words = [HERE / "imcvm", "--board", self.board, "--kernel", series, "--out", folder]
-        words += ["--read", "0", "--write", "0", *["--no-driver"] * (self.source == "mmio")]
-        words += ["--", "bash", HERE / "scenarios.sh", program.BUILD, *BOOTS[name].split()]
-        self.result = subprocess.run(words, capture_output=True, text=True, check=False)
-
-    def text(self, name):
-        return (self.folder / name).read_text()
-
-    def records(self, name):
-        return program.parse(self.text(name))
-
-    def refusal(self, name, status):
-        assert (int(self.text(f"{name}.status")), self.text(name)) == (status, "")
-        return self.text(f"{name}.err")
-
-    def socket_share(self, socket):
-        each = len(self.weights) // BOARDS[self.board].sockets
-        return sum(self.weights[each * socket : each * (socket + 1)]) / sum(self.weights)
-
-
-@pytest.fixture(scope="session")
-def boots(request, tmp_path_factory):
-    """Starts the boots that the chosen tests need, two at a time."""
-    program.require("qemu-system-x86_64", "busybox", "cpio", "perf", "strace", "tmux", "setcap")
-    if os.uname().machine != "x86_64":
-        pytest.skip("the guest runs this machine's programs, so it must be x86-64")
-    for series in guest.SERIES:
-        if not guest.is_available(series):
-            pytest.skip(f"apt offers no Linux {series} here")
-        guest.kernel(series)
-    wanted = {
-        item.callspec.params.get("boot")
-        for item in request.session.items
-        if hasattr(item, "callspec")
-    }
-    with concurrent.futures.ThreadPoolExecutor(2) as pool:
-        yield {
-            name: pool.submit(Boot, name, tmp_path_factory.mktemp("out"))
-            for name in BOOTS
-            if name in wanted
-        }
-
-
-@pytest.fixture
-def boot(request, boots):
-    done = boots[request.param].result()
-    print(done.result.stderr)
-    assert done.result.returncode == 0
-    return done
-
-
-def after(*scenarios):
-    names = [name for name, listed in BOOTS.items() if set(scenarios) & set(listed.split())]
-    return pytest.mark.parametrize("boot", names, indirect=True)
-
-
-def median(samples, key):
-    return statistics.median(sample[key] for sample in samples)
-
-
-def assert_moved(boot, samples, truth):
-    """To within one cache line for each physical channel."""
-    assert {sample["quality"] for sample in samples} == {"exact"}
-    sockets = BOARDS[boot.board].sockets
-    for direction, size in truth.items():
-        key, slack = f"{direction}_bytes", 64 * len(boot.weights)
-        assert sum(sample[key] for sample in samples) == pytest.approx(size, abs=slack)
-        for socket in range(sockets):
-            moved = sum(sample["sockets"][socket][key] for sample in samples)
-            assert moved == pytest.approx(size * boot.socket_share(socket), abs=slack / sockets)
-
-
-def assert_steady(samples, tolerance=0.01):
-    for direction, rate in STEADY.items():
-        assert median(samples, f"{direction}_bytes_per_second") == pytest.approx(
-            rate, rel=tolerance
-        )
+GROUPS |= {"coffeelake": 1 + 1, "icelake-rdt": 8 + 2}  # and one a socket for energy
 
 
 @after("perf", "mmio")
@@ -214,6 +102,8 @@ def test_the_list(boot):
 @after("detail")
 def test_detail_leaves_the_bandwidth_exact(boot):
     summary = boot.records("detail")[-1]
+    each = len(boot.weights) // boot.sockets
+    assert [len(socket["channels"]) for socket in summary["sockets"]] == [each] * boot.sockets
     channels = [
         row for socket in summary["sockets"] for row in socket["channels"] if row["populated"]
     ]
@@ -262,13 +152,22 @@ def test_without_the_dimm_table_the_clock_gives_the_peak(boot):
 @after("hotplug")
 def test_a_socket_goes_offline_and_returns(boot):
     samples = boot.records("hotplug")
-    assert re.fullmatch("e+p{3,}e{2,}", "".join(sample["quality"][0] for sample in samples))
+    qualities = "".join(sample["quality"][0] for sample in samples)
+    assert re.fullmatch(r"([es])\1*p{3,}\1{2,}", qualities)
     offline = [sample for sample in samples if sample["sockets"][1]["quality"] == "missing"]
     assert median(offline, "read_bytes_per_second") == pytest.approx(7.5e9, rel=0.03)
     assert {sample["sockets"][1]["total_bytes"] for sample in offline} == {None}
     assert_steady(samples[-3:], 0.03)
     assert "offline" in boot.text("born-offline.err")
     assert boot.records("born-offline")[0]["quality"] == "partial"
+
+
+@after("unnamed_dies")
+def test_a_die_that_the_topology_does_not_name_comes_back(boot):
+    dies = zip(*(sample["sockets"][0]["channels"] for sample in boot.records("dies")), strict=True)
+    stayed, left = ("".join(row["quality"][0] for row in die) for die in dies)
+    assert set(stayed) == {"e"}
+    assert re.fullmatch("e+p?m{2,}p?e{2,}", left)
 
 
 @after("mmio")

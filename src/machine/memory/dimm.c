@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/buffer.h"
 #include "base/memory.h"
@@ -24,34 +25,55 @@ enum {
 	AT_LOCATOR = 0x10,
 	AT_BANK = 0x11,
 	AT_TYPE = 0x12,
+	AT_RATED_SPEED = 0x15,
 	AT_EXTENDED_SIZE = 0x1c,
 	AT_CONFIGURED_SPEED = 0x20,
 	AT_TECHNOLOGY = 0x28,
+	AT_EXTENDED_RATED_SPEED = 0x54,
 	AT_EXTENDED_CONFIGURED_SPEED = 0x58,
 };
 
 enum { USE_SYSTEM_MEMORY = 3, FIRST_PERSISTENT = 4, LAST_PERSISTENT = 7, UNKNOWN_WORD = 0xffff };
 
-static const struct memory_type {
-	const char *name;
-	uint8_t code;
-	bool is_dram;
-} memory_types[] = {
-	{ "DDR3", 0x18, true },	  { "DDR4", 0x1a, true },
-	{ "LPDDR3", 0x1d, true }, { "LPDDR4", 0x1e, true },
-	{ "DDR5", 0x22, true },	  { "LPDDR5", 0x23, true },
-	{ "HBM", 0x20, false },	  { "HBM2", 0x21, false },
-	{ "HBM3", 0x24, false },  { "Logical non-volatile device", 0x1f, false },
+/* With the names that udev has for them. */
+static const struct memory_type memory_types[] = {
+	{ "ROM", 0x08, MEMORY_FIRMWARE, false, 0 },
+	{ "Flash", 0x09, MEMORY_FIRMWARE, false, 0 },
+	{ "DDR3", 0x18, MEMORY_DRAM, false, 800 },
+	{ "DDR4", 0x1a, MEMORY_DRAM, false, 1600 },
+	{ "LPDDR3", 0x1d, MEMORY_DRAM, true, 0 },
+	{ "LPDDR4", 0x1e, MEMORY_DRAM, true, 0 },
+	{ "Logical non-volatile device", 0x1f, MEMORY_PERSISTENT, false, 0 },
+	{ "HBM", 0x20, MEMORY_HBM, false, 0 },
+	{ "HBM2", 0x21, MEMORY_HBM, false, 0 },
+	{ "DDR5", 0x22, MEMORY_DRAM, false, 2000 },
+	{ "LPDDR5", 0x23, MEMORY_DRAM, true, 0 },
+	{ "HBM3", 0x24, MEMORY_HBM, false, 0 },
 };
 
 static void set_type(struct dimm *dimm, uint32_t code, const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(memory_types); i++) {
 		if (memory_types[i].code == code || strcmp(memory_types[i].name, name) == 0) {
-			dimm->type = memory_types[i].name;
-			dimm->is_dram &= memory_types[i].is_dram;
+			dimm->type = &memory_types[i];
+			dimm->kind = MAX(dimm->kind, memory_types[i].kind);
 		}
 	}
+}
+
+bool dimm_is_low_power(const struct dimm *dimm)
+{
+	/* Where the type is newer than the firmware or udev, only LPDDR's channels are this narrow.
+	 */
+	return dimm->type ? dimm->type->low_power : dimm->data_bits == 16;
+}
+
+bool dimm_table_is_low_power(const struct dimm_table *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (dimm_is_in_use(&table->slots[i]) && dimm_is_low_power(&table->slots[i]))
+			return true;
+	return false;
 }
 
 /* A little-endian field; 0 if the record is too old to have it. */
@@ -99,21 +121,29 @@ static uint64_t device_bytes(const uint8_t *record)
 	return size & 0x8000 ? (size & 0x7fff) << 10 : size << 20;
 }
 
+static uint32_t speed_field(const uint8_t *record, size_t offset, size_t extended_offset)
+{
+	uint32_t speed = field(record, offset, 2);
+
+	return speed == UNKNOWN_WORD ? field(record, extended_offset, 4) : speed;
+}
+
 static void read_device(struct dimm *dimm, const uint8_t *record)
 {
 	uint32_t width = field(record, AT_DATA_WIDTH, 2);
-	uint32_t speed = field(record, AT_CONFIGURED_SPEED, 2);
 	uint32_t technology = field(record, AT_TECHNOLOGY, 1);
 
 	TEXT_SET(dimm->locator, string_field(record, AT_LOCATOR));
 	TEXT_SET(dimm->bank, string_field(record, AT_BANK));
 	dimm->present = field(record, AT_SIZE, 2) != 0;
-	dimm->is_dram = technology < FIRST_PERSISTENT || technology > LAST_PERSISTENT;
+	if (technology >= FIRST_PERSISTENT && technology <= LAST_PERSISTENT)
+		dimm->kind = MEMORY_PERSISTENT;
 	set_type(dimm, field(record, AT_TYPE, 1), "");
 	dimm->bytes = device_bytes(record);
 	dimm->data_bits = width == UNKNOWN_WORD ? 0 : width;
 	dimm->megatransfers =
-		speed == UNKNOWN_WORD ? field(record, AT_EXTENDED_CONFIGURED_SPEED, 4) : speed;
+		speed_field(record, AT_CONFIGURED_SPEED, AT_EXTENDED_CONFIGURED_SPEED);
+	dimm->rated_megatransfers = speed_field(record, AT_RATED_SPEED, AT_EXTENDED_RATED_SPEED);
 }
 
 void dimm_parse_smbios(struct dimm_table *table, const uint8_t *bytes, size_t size)
@@ -163,6 +193,8 @@ static void read_udev_property(struct dimm *dimm, const char *key, const char *v
 	/* Early udev passes on the mark that means "see the extended field". */
 	else if (strcmp(key, "CONFIGURED_SPEED_MTS") == 0 && number < UNKNOWN_WORD)
 		dimm->megatransfers = (unsigned)number;
+	else if (strcmp(key, "SPEED_MTS") == 0 && number < UNKNOWN_WORD)
+		dimm->rated_megatransfers = (unsigned)number;
 }
 
 void dimm_parse_udev(struct dimm_table *table, char *text)
@@ -183,18 +215,18 @@ void dimm_parse_udev(struct dimm_table *table, char *text)
 			continue;
 		/* Only empty slots are marked: there is no PRESENT=1. */
 		while (table->count <= slot)
-			*APPEND(table->slots, table->count) =
-				(struct dimm){ .present = true, .is_dram = true };
+			*APPEND(table->slots, table->count) = (struct dimm){ .present = true };
 		read_udev_property(&table->slots[slot], key, line);
 	}
 }
 
-static bool read_table(struct buffer *file, const char *root, const char *name)
+/* Returns 0 or an errno. */
+static int read_table(struct buffer *file, const char *root, const char *name)
 {
 	char path[PATH_MAX];
 
 	buffer_free(file);
-	return buffer_read_file(file, TEXT_FORMAT(path, "%s%s", root, name), TABLE_LIMIT) == 0;
+	return -buffer_read_file(file, TEXT_FORMAT(path, "%s%s", root, name), TABLE_LIMIT);
 }
 
 void dimm_table_load(struct dimm_table *table, const char *root)
@@ -202,9 +234,10 @@ void dimm_table_load(struct dimm_table *table, const char *root)
 	struct buffer file = { 0 };
 
 	*table = (struct dimm_table){ .source = "smbios" };
-	if (read_table(&file, root, "/sys/firmware/dmi/tables/DMI"))
+	table->smbios_error = read_table(&file, root, "/sys/firmware/dmi/tables/DMI");
+	if (table->smbios_error == 0)
 		dimm_parse_smbios(table, (const uint8_t *)file.data, file.length);
-	if (table->count == 0 && read_table(&file, root, "/run/udev/data/+dmi:id")) {
+	if (table->count == 0 && read_table(&file, root, "/run/udev/data/+dmi:id") == 0) {
 		table->source = "udev";
 		dimm_parse_udev(table, file.data);
 	}

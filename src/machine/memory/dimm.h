@@ -7,22 +7,43 @@
 
 enum { DIMM_LIMIT = 4096 };
 
+enum memory_kind { MEMORY_DRAM, MEMORY_HBM, MEMORY_PERSISTENT, MEMORY_FIRMWARE };
+
+struct memory_type {
+	const char *name; /* "DDR4" and so on */
+	uint8_t code;
+	enum memory_kind kind;
+	bool low_power;
+	unsigned slowest_megatransfers; /* that CPUs run it at, or 0 */
+};
+
 struct dimm {
 	char locator[64];
 	char bank[64];
-	const char *type; /* "DDR4" and so on; NULL if unknown */
+	const struct memory_type *type; /* NULL if unknown */
+	enum memory_kind kind;
 	bool present;
-	bool is_dram;		/* not flash, persistent memory or HBM */
-	uint64_t bytes;		/* this and the next two are 0 if unknown */
+	uint64_t bytes;		/* this and the next three are 0 if unknown */
 	unsigned data_bits;	/* without ECC */
-	unsigned megatransfers; /* as configured, never as rated */
+	unsigned megatransfers; /* as configured */
+	unsigned rated_megatransfers;
 };
 
 struct dimm_table {
 	struct dimm *slots;
 	size_t count;
 	const char *source; /* "smbios" or "udev"; NULL if there are no slots */
+	int smbios_error;   /* the errno of reading that table, or 0 */
 };
+
+static inline bool dimm_is_in_use(const struct dimm *dimm)
+{
+	return dimm->present && dimm->kind == MEMORY_DRAM;
+}
+
+/* Whether it is LPDDR, and whether any that is in use is. */
+bool dimm_is_low_power(const struct dimm *dimm);
+bool dimm_table_is_low_power(const struct dimm_table *table);
 
 /* From SMBIOS, which needs root, or else udev's copy. A table that cannot be had stays empty. */
 void dimm_table_load(struct dimm_table *table, const char *root);

@@ -26,7 +26,7 @@ static int number_after(const char *label, const char *word)
 		const char *rest = after_word(label, at, word);
 
 		if (rest && isdigit((unsigned char)*rest))
-			return (int)(strtoul(rest, NULL, 10) % 1000);
+			return (int)(strtoul(rest, NULL, 10) % LOCATOR_SOCKET_LIMIT);
 	}
 	return -1;
 }
@@ -57,7 +57,8 @@ static size_t through_channel(const char *label)
 			if (name && isdigit((unsigned char)name[0]))
 				return (size_t)(name - label) + strspn(name, "0123456789");
 			if (name && isalpha((unsigned char)name[0]) &&
-			    !isalpha((unsigned char)name[1]))
+			    (!isalpha((unsigned char)name[1]) ||
+			     strncasecmp(name + 1, "DIMM", 4) == 0))
 				return (size_t)(name - label) + 1;
 		}
 	}

@@ -3,6 +3,8 @@
 
 #include "machine/memory/dimm.h"
 
+enum { LOCATOR_SOCKET_LIMIT = 1000 };
+
 struct location {
 	int socket;	   /* in the firmware's own numbering, or -1 */
 	char channel[160]; /* equal for the slots of one channel; empty if the labels do not tell */

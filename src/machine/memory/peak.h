@@ -1,4 +1,4 @@
-/* The theoretical peak: the sum over populated channels of transfers per second times width. */
+/* The theoretical peak: transfers per second times the width of the populated channels. */
 #pragma once
 
 #include "machine/memory/dimm.h"
@@ -6,4 +6,5 @@
 #include "machine/plan.h"
 
 /* Sets the peaks of the machine and its sockets, and what is populated, as far as each is known. */
-void peak_from_dimms(struct plan *plan, const struct dimm_table *dimms, const struct edac *edac);
+void peak_derive(struct plan *plan, const struct dimm_table *dimms, const struct edac *edac,
+		 struct cpu_traits cpu);

@@ -1,5 +1,6 @@
 /* The set of known platforms, and which of them a CPU is. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,15 +27,6 @@ static int load_file(struct platform *platform, const char *path, struct diag *d
 		result = platform_parse(platform, path, text.data, text.length, diag);
 	buffer_free(&text);
 	return result;
-}
-
-/* Those that name CPUs go first, because they correct what sysfs gets wrong. */
-static int specific_first(const void *left, const void *right)
-{
-	const struct platform *a = left, *b = right;
-	int order = ORDER(a->cpu_count == 0, b->cpu_count == 0);
-
-	return order ? order : strcmp(a->name, b->name);
 }
 
 /*
@@ -66,8 +58,6 @@ static int load_built_in(struct catalogue *catalogue, const struct embedded_file
 int catalogue_load(struct catalogue *catalogue, const char *extra_path,
 		   const struct cpu_identity *cpu, struct diag *diag)
 {
-	size_t first_built_in = extra_path != NULL;
-
 	*catalogue = (struct catalogue){ 0 };
 	if (extra_path &&
 	    load_file(APPEND(catalogue->platforms, catalogue->count), extra_path, diag))
@@ -75,8 +65,6 @@ int catalogue_load(struct catalogue *catalogue, const char *extra_path,
 	for (const struct embedded_file *file = embedded_platforms; file->name; file++)
 		if (might_apply(file->text, cpu) && load_built_in(catalogue, file, cpu, diag))
 			return -1;
-	memory_sort(catalogue->platforms + first_built_in, catalogue->count - first_built_in,
-		    sizeof *catalogue->platforms, specific_first);
 	return 0;
 }
 
@@ -88,28 +76,40 @@ void catalogue_free(struct catalogue *catalogue)
 	*catalogue = (struct catalogue){ 0 };
 }
 
-static bool platform_names_cpu(const struct platform *platform, const struct cpu_identity *cpu)
+bool cpu_range_has(const struct cpu_range *range, const struct cpu_identity *cpu)
 {
-	for (size_t i = 0; i < platform->cpu_count; i++) {
-		const struct cpu_range *range = &platform->cpus[i];
+	return strcmp(range->vendor, cpu->vendor) == 0 && range->family == cpu->family &&
+	       cpu->model >= range->first_model && cpu->model <= range->last_model &&
+	       (!range->name || fnmatch(range->name, cpu->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0);
+}
 
-		if (strcmp(range->vendor, cpu->vendor) == 0 && range->family == cpu->family &&
-		    cpu->model >= range->first_model && cpu->model <= range->last_model)
-			return true;
-	}
-	return false;
+/* The first that has the CPU, or NULL. */
+static const struct cpu_range *find_range(const struct platform *platform,
+					  const struct cpu_identity *cpu)
+{
+	for (size_t i = 0; i < platform->cpu_count; i++)
+		if (cpu_range_has(&platform->cpus[i], cpu))
+			return &platform->cpus[i];
+	return NULL;
+}
+
+struct cpu_traits platform_traits(const struct platform *platform, const struct cpu_identity *cpu)
+{
+	const struct cpu_range *range = find_range(platform, cpu);
+
+	return range ? range->traits : platform->traits;
 }
 
 bool platform_applies(const struct platform *platform, const struct cpu_identity *cpu)
 {
-	return platform->cpu_count == 0 || platform_names_cpu(platform, cpu);
+	return platform->cpu_count == 0 || find_range(platform, cpu);
 }
 
 const struct platform *catalogue_find(const struct catalogue *catalogue,
 				      const struct cpu_identity *cpu)
 {
 	for (size_t i = 0; i < catalogue->count; i++)
-		if (platform_names_cpu(&catalogue->platforms[i], cpu))
+		if (find_range(&catalogue->platforms[i], cpu))
 			return &catalogue->platforms[i];
 	return NULL;
 }

@@ -7,71 +7,7 @@
 
 #include "base/diag.h"
 #include "machine/cpu.h"
-
-enum counter_kind {
-	KIND_READ, /* the three that count bytes */
-	KIND_WRITE,
-	KIND_TOTAL,
-	KIND_CORES, /* requests by their source */
-	KIND_GRAPHICS,
-	KIND_IO,
-	KIND_CLOCK,
-	KIND_OCCUPANCY, /* the four that only --detail opens */
-	KIND_INSERTS,
-	KIND_ACTIVATES,
-	KIND_ACCESSES,
-	KIND_ENERGY, /* from RAPL, never from a description */
-	KIND_COUNT,
-};
-
-extern const char *const counter_kind_names[KIND_COUNT];
-
-static inline bool kind_counts_bytes(enum counter_kind kind)
-{
-	return kind <= KIND_TOTAL;
-}
-
-static inline bool kind_is_detail(enum counter_kind kind)
-{
-	return kind >= KIND_OCCUPANCY && kind <= KIND_ACCESSES;
-}
-
-#define DEFAULT_CEILING 0x1p31 /* counts per second */
-
-enum { GROUP_EVENT_LIMIT = 16, FAMILY_GROUP_LIMIT = 16 };
-
-/* Strings below are NULL where the description leaves them out. imctop-platform(5) has the keys. */
-struct event_description {
-	enum counter_kind kind;
-	const char *alias;
-	const char *terms;
-	const char *channel;
-	double worth; /* bytes or DRAM clocks per count */
-	unsigned group;
-};
-
-struct caveat {
-	const char *text;
-	const char *kernel;
-	const char *unless_pmu;
-	bool partial;
-};
-
-/* One way to count all of the traffic. Only one family ever enters a total. */
-struct family {
-	const char **pmus;
-	size_t pmu_count;
-	const char *channel_prefix;
-	unsigned width;
-	double ceiling;
-	bool ignore_scale;
-	unsigned channels_per_controller;
-	double bytes_per_clock;
-	struct event_description *events;
-	size_t event_count;
-	struct caveat *caveats;
-	size_t caveat_count;
-};
+#include "machine/platform/family.h"
 
 struct mmio_register {
 	enum counter_kind kind;
@@ -87,11 +23,21 @@ struct mmio_layout {
 	size_t register_count;
 };
 
+/* What can differ between the CPUs of one platform. Each is 0 if unknown. */
+struct cpu_traits {
+	unsigned bus_bits; /* of a socket */
+	unsigned slowest_megatransfers;
+	unsigned fastest_megatransfers;
+	unsigned first_kernel; /* that has the PMU, as a KERNEL_SERIES() */
+};
+
 struct cpu_range {
 	const char *vendor;
 	int family;
 	int first_model;
 	int last_model;
+	const char *name; /* a glob, or NULL for any */
+	struct cpu_traits traits;
 };
 
 struct task_event_description {
@@ -108,7 +54,7 @@ struct platform {
 	size_t cpu_count;
 	uint32_t *pci_ids; /* vendor << 16 | device */
 	size_t pci_id_count;
-	unsigned bus_bits;
+	struct cpu_traits traits; /* where a range has none of its own */
 	struct family *families;
 	size_t family_count;
 	struct mmio_layout mmio;
@@ -134,6 +80,9 @@ const struct platform *catalogue_find(const struct catalogue *catalogue,
 
 /* Whether it names this CPU, or none. */
 bool platform_applies(const struct platform *platform, const struct cpu_identity *cpu);
+
+struct cpu_traits platform_traits(const struct platform *platform, const struct cpu_identity *cpu);
+bool cpu_range_has(const struct cpu_range *range, const struct cpu_identity *cpu);
 
 /* `file` must outlive the platform, which needs platform_free() even after a failure. */
 int platform_parse(struct platform *platform, const char *file, const char *text, size_t size,

@@ -1,51 +1,6 @@
-#!/bin/bash
-# Runs in the guest: scenarios.sh BUILD SCENARIO... Each leaves files for test_boards.py to judge.
-# The guest boots idle, so that the first burst crosses every counter's wrap.
-
-build=$1
-shift
-mkdir -m 755 /run/tools
-cp "$build/imctop" "$build/tests/bin/workload" /run/tools
-export PATH=/run/tools:$PATH
-cd /run/out || exit
-source=perf
-GIB=$((1 << 30))
-
-# attempt NAME COMMAND...: keeps the output, the errors and the status.
-attempt() {
-	"${@:2}" >"$1" 2>"$1.err"
-	echo $? >"$1.status"
-}
-
-# lines FILE COUNT: waits until the file has so many.
-lines() {
-	until [ -e "$1" ] && [ "$(wc -l <"$1")" -ge "$2" ]; do sleep 0.1; done
-}
-
-# more FILE COUNT: waits until the file has so many more.
-more() {
-	lines "$1" $(($(wc -l <"$1") + $2))
-}
-
-nobody() {
-	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
-}
-
-paranoid() {
-	echo "$1" >/proc/sys/kernel/perf_event_paranoid
-}
-
-# bursts NAME: samples around two bursts.
-bursts() {
-	imctop --source "$source" --json -d 0.3 >"$1" &
-	lines "$1" 1
-	traffic burst $((40 * GIB)) $((36 * GIB))
-	more "$1" 1
-	traffic burst 12345664 640000
-	more "$1" 2
-	kill $!
-	wait $!
-}
+# shellcheck shell=bash
+# Intel's controllers, and what every board has.
+# shellcheck disable=SC2154 # run sets GIB
 
 beside_perf() {
 	local events
@@ -88,8 +43,8 @@ scenario_mmio() {
 
 scenario_fast() {
 	traffic rate 60e9 0
-	imctop --source $source --json -n 1 -d 10 >fast &
-	[ $source = mmio ] && imctop --source mmio --json -n 15 >fast-15
+	imctop --source "$source" --json -n 1 -d 10 >fast &
+	[ "$source" = mmio ] && imctop --source mmio --json -n 15 >fast-15
 	wait
 	traffic rate 10e9 4e9
 }
@@ -113,7 +68,7 @@ scenario_lockdown() {
 scenario_detail() {
 	imctop --detail --json -n 2 -s >detail
 	traffic rate 0 0
-	imctop --detail --json -o detail-burst -- traffic burst $GIB $GIB
+	imctop --detail --json -o detail-burst -- traffic burst "$GIB" "$GIB"
 	traffic rate 10e9 4e9
 	attempt mmio-unknown imctop --source mmio
 }
@@ -130,13 +85,31 @@ scenario_sharing() {
 }
 
 scenario_hotplug() {
-	imctop --json -d 0.3 >hotplug &
+	imctop --json -d 0.7 >hotplug &
 	lines hotplug 2
 	for cpu in 2 3; do echo 0 >/sys/devices/system/cpu/cpu$cpu/online; done
 	more hotplug 3
-	imctop --json -n 1 -d 0.2 >born-offline 2>born-offline.err
+	imctop --json -n 1 -d 0.7 >born-offline 2>born-offline.err
 	for cpu in 3 2; do echo 1 >/sys/devices/system/cpu/cpu$cpu/online; done
 	more hotplug 5
+	kill $!
+	wait $!
+}
+
+# Two dies of one socket that have no die_id, with cpu-clock for their counters.
+scenario_unnamed_dies() {
+	local pmu=/run/dies/sys/bus/event_source/devices/uncore_imc cpu=/run/dies/sys/devices/system/cpu/cpu
+	mkdir -p $pmu/events $cpu{1,3}/topology
+	echo 1 >$pmu/type
+	echo 1,3 >$pmu/cpumask
+	echo config=0 | tee $pmu/events/data_{reads,writes} >/dev/null
+	echo 0 | tee $cpu{1,3}/topology/physical_package_id >/dev/null
+	imctop --sysroot /run/dies --json -d 0.3 >dies &
+	lines dies 1
+	echo 0 >/sys/devices/system/cpu/cpu3/online
+	more dies 3
+	echo 1 >/sys/devices/system/cpu/cpu3/online
+	more dies 4
 	kill $!
 	wait $!
 }
@@ -196,9 +169,5 @@ scenario_calibrate() {
 }
 
 scenario_capture() {
-	"$(dirname "$0")/../../src/imctop-capture" /run/tree && tar -C /run -cf tree.tar tree
+	"$(dirname "$0")/../../../src/imctop-capture" /run/tree && tar -C /run -cf tree.tar tree
 }
-
-for scenario; do
-	"scenario_$scenario"
-done

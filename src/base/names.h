@@ -1,0 +1,19 @@
+/* A list of strings that it owns. A zeroed list is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct name_list {
+	char **names;
+	size_t count;
+};
+
+/* Each adds a copy; the second, only if the list has no equal one. */
+void name_list_add(struct name_list *list, const char *name);
+void name_list_add_once(struct name_list *list, const char *name);
+
+bool name_list_has(const struct name_list *list, const char *name);
+void name_list_remove(struct name_list *list, const char *name);
+struct name_list name_list_copy(const struct name_list *list);
+void name_list_free(struct name_list *list);

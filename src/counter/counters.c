@@ -1,0 +1,94 @@
+#include "counter/counters.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+/* Long enough for a turn on counters that another tool is using. */
+enum { LOOKS = 20, LOOK_PAUSE_MS = 10 };
+
+/* Before Linux 6.12.110, AMD's driver accepts a group for a PMU with no counters, and never runs
+ * it. */
+static bool any_group_runs(struct counters *counters, const struct plan *plan)
+{
+	const struct timespec pause = clock_timespec(LOOK_PAUSE_MS * NS_PER_MS);
+	struct reading *readings = memory_zeroed(plan->group_count, sizeof *readings);
+	bool runs = false;
+
+	for (int look = 0; look < LOOKS && !runs; look++) {
+		if (look > 0)
+			nanosleep(&pause, NULL);
+		counters->read(counters, readings);
+		for (size_t i = 0; i < plan->group_count; i++)
+			runs |= group_counts_bytes(&plan->groups[i]) && readings[i].running_ns > 0;
+	}
+	free(readings);
+	return runs;
+}
+
+/*
+ * Returns NULL if none can count now. `diag` then has PROBLEM_FAILURE, unless what is lacking is a
+ * right or descriptors, which is no reason to settle for another family.
+ */
+static struct counters *open_first_that_runs(struct machine *machine, struct diag *diag)
+{
+	struct plan *plan = &machine->plan;
+	char preferred[PMU_NAME_SIZE];
+
+	TEXT_SET(preferred, plan->groups[0].pmu);
+	diag->problem = PROBLEM_FAILURE;
+	for (size_t choice = 0; choice < machine->family_count && diag->problem == PROBLEM_FAILURE;
+	     choice++) {
+		struct counters *counters = NULL;
+		struct diag ignored;
+
+		if (choice == 0 || machine_use_family(machine, choice, &ignored) == 0)
+			counters = perf_counters_open(plan, diag);
+		if (counters && any_group_runs(counters, plan)) {
+			if (choice > 0)
+				plan_warn(plan,
+					  FORMATTED("%s cannot count here, so %s is used instead.",
+						    preferred, plan->groups[0].pmu),
+					  false);
+			return counters;
+		}
+		if (counters)
+			counters->close(counters);
+	}
+	return NULL;
+}
+
+struct counters *counters_open(struct machine *machine, struct diag *diag)
+{
+	if (machine->plan.source == SOURCE_MMIO)
+		return mmio_counters_open(&machine->plan, diag);
+	if (machine->family_count > 1) {
+		struct counters *counters = open_first_that_runs(machine, diag);
+
+		/* The first one gives the best error, and may yet get its counters. */
+		if (counters || diag->problem != PROBLEM_FAILURE ||
+		    machine_use_family(machine, 0, diag))
+			return counters;
+	}
+	return perf_counters_open(&machine->plan, diag);
+}
+
+int counters_check(struct machine *machine, struct diag *diag)
+{
+	struct counters *counters;
+	struct diag ignored;
+
+	if (machine->plan.source == SOURCE_MMIO)
+		return mmio_counters_check(&machine->plan, diag);
+	if (perf_counters_check(&machine->plan, diag))
+		return -1;
+	if (machine->family_count == 1)
+		return 0;
+	counters = open_first_that_runs(machine, &ignored);
+	if (!counters)
+		return machine_use_family(machine, 0, diag);
+	counters->close(counters);
+	return 0;
+}

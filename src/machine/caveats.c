@@ -1,0 +1,101 @@
+#include "machine/caveats.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "machine/sysfs.h"
+
+#define NODE_DIRECTORY "/sys/devices/system/node"
+
+static bool any_matches(const struct name_list *names, const char *glob)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (fnmatch(glob, names->names[i], FNM_EXTMATCH) == 0)
+			return true;
+	return false;
+}
+
+static bool caveat_applies(const struct caveat *caveat, const struct machine *machine)
+{
+	struct sysfs_file release;
+
+	if ((caveat->if_pmu && !any_matches(&machine->pmus, caveat->if_pmu)) ||
+	    (caveat->unless_pmu && any_matches(&machine->pmus, caveat->unless_pmu)))
+		return false;
+	if (!caveat->kernel)
+		return true;
+	sysfs_read(&release, "%s/proc/sys/kernel/osrelease", machine->plan.root);
+	release.text[strspn(release.text, "0123456789.")] = '\0';
+	return fnmatch(caveat->kernel, release.text, FNM_EXTMATCH) == 0;
+}
+
+static bool read_nodes(const char *root, const char *name, struct cpu_list *nodes)
+{
+	struct sysfs_file file;
+
+	sysfs_read(&file, "%s" NODE_DIRECTORY "/%s", root, name);
+	return cpu_list_parse(file.text, nodes);
+}
+
+static void check_nodes(struct plan *plan)
+{
+	struct cpu_list with_cpus, with_memory;
+
+	if (!read_nodes(plan->root, "has_cpu", &with_cpus) ||
+	    !read_nodes(plan->root, "has_memory", &with_memory))
+		return;
+	FOR_EACH_CPU(node, &with_memory) {
+		struct name_list entries;
+
+		if (cpu_list_has(&with_cpus, node))
+			continue;
+		/* Offline CPUs keep their links here, and a node of CXL or HBM never had any. */
+		sysfs_list(&entries, "%s" NODE_DIRECTORY "/node%d", plan->root, node);
+		if (any_matches(&entries, "cpu[0-9]*"))
+			plan_warn_of_offline_socket(plan);
+		else
+			plan_warn(
+				plan,
+				"A NUMA node has memory but no CPUs. If that is CXL, HBM, persistent or a GPU's "
+				"memory, its traffic is not counted.",
+				false);
+		name_list_free(&entries);
+	}
+}
+
+static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
+{
+	for (size_t i = 0; i < dimms->count; i++) {
+		const struct dimm *dimm = &dimms->slots[i];
+
+		if (dimm->present && dimm->kind == MEMORY_HBM)
+			plan_warn(
+				plan,
+				"This CPU's HBM is not counted: the figures are of its DDR alone.",
+				false);
+		if (dimm->present && dimm->kind == MEMORY_PERSISTENT)
+			plan_warn(
+				plan,
+				"Persistent memory is not counted: the figures are of DRAM alone.",
+				false);
+	}
+}
+
+void caveats_find(struct machine *machine)
+{
+	struct plan *plan = &machine->plan;
+
+	for (size_t i = 0; plan->family && i < plan->family->caveat_count; i++) {
+		const struct caveat *caveat = &plan->family->caveats[i];
+
+		if (caveat_applies(caveat, machine))
+			plan_warn(plan, caveat->text, caveat->partial);
+	}
+	check_dimms(plan, &machine->dimms);
+	check_nodes(plan);
+	if (*machine->misfit)
+		plan_warn(plan, machine->misfit, false);
+	if (machine->request.detail && !plan_counts_kind(plan, KIND_OCCUPANCY) &&
+	    !plan_counts_kind(plan, KIND_ACTIVATES))
+		plan_warn(plan, "--detail has nothing to add on this platform.", false);
+}

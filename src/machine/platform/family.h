@@ -1,0 +1,101 @@
+/* A family of counters in a platform description. imctop-platform(5) has the keys. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/document.h"
+
+/* The longest strings that a description may hold. */
+enum { NAME_LENGTH = 63, TERMS_LENGTH = 200, SENTENCE_LENGTH = 255 };
+
+enum counter_kind {
+	KIND_READ, /* the three that count bytes */
+	KIND_WRITE,
+	KIND_TOTAL,
+	KIND_CORES, /* requests by their source */
+	KIND_GRAPHICS,
+	KIND_IO,
+	KIND_CLOCK,
+	KIND_OCCUPANCY, /* the four that only --detail opens */
+	KIND_INSERTS,
+	KIND_ACTIVATES,
+	KIND_ACCESSES,
+	KIND_ENERGY, /* from RAPL, never from a description */
+	KIND_COUNT,
+};
+
+extern const char *const counter_kind_names[KIND_COUNT];
+
+static inline bool kind_counts_bytes(enum counter_kind kind)
+{
+	return kind <= KIND_TOTAL;
+}
+
+static inline bool kind_is_detail(enum counter_kind kind)
+{
+	return kind >= KIND_OCCUPANCY && kind <= KIND_ACCESSES;
+}
+
+#define DEFAULT_CEILING 0x1p31 /* counts per second */
+
+enum { GROUP_EVENT_LIMIT = 16, FAMILY_GROUP_LIMIT = 16 };
+
+/* Strings below are NULL where the description leaves them out. */
+struct event_description {
+	enum counter_kind kind;
+	const char *alias;
+	const char *terms;
+	const char *channel;
+	double worth; /* bytes or DRAM clocks per count */
+	bool subtract;
+	unsigned group;
+};
+
+struct caveat {
+	const char *text;
+	const char *kernel;
+	const char *if_pmu;
+	const char *unless_pmu;
+	bool partial;
+};
+
+struct patterns {
+	const char **items;
+	size_t count;
+};
+
+/* One way to count all of the traffic. Only one family ever enters a total. */
+struct family {
+	struct patterns pmus;
+	struct patterns socket_pmus;
+	const char *channel_prefix;
+	unsigned width;
+	double ceiling;
+	bool ignore_scale;
+	unsigned channels_per_controller;
+	bool spare_channel;
+	unsigned channel_bits;
+	double bytes_per_clock;
+	const char *when_still;
+	const char *unconfirmed;
+	struct event_description *events;
+	size_t event_count;
+	struct caveat *caveats;
+	size_t caveat_count;
+};
+
+/* Mistakes go to the node's document. The family needs family_free() in every case. */
+void family_read(const struct node *node, struct family *family);
+void family_free(struct family *family);
+
+bool family_has_detail(const struct family *family);
+
+/* Accepts the kinds up to `last`. */
+enum counter_kind counter_kind_read(struct node node, enum counter_kind last);
+
+/*
+ * `kinds` has a bit for each kind. A total beside reads would count twice, and reads without writes
+ * would fall short.
+ */
+bool kinds_count_everything_once(unsigned kinds);

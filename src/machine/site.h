@@ -1,0 +1,31 @@
+/* Where a PMU's counters are read: on one CPU of each die that has a set of them. */
+#pragma once
+
+#include <stddef.h>
+
+#include "machine/pmu.h"
+
+struct site {
+	int cpu;
+	struct cpu_place place;
+	/*
+	 * 0 if the topology names the die. Otherwise dies are numbered in order, and this is how
+	 * many the socket had: the numbers mean the same only while that stays the same.
+	 */
+	int numbered_dies;
+};
+
+struct sites {
+	struct site *items;
+	size_t count; /* 0 while all of the PMU's CPUs are offline */
+};
+
+/* The caller frees `items`, even after a failure. */
+int sites_find(struct sites *sites, const struct pmu *pmu, struct diag *diag);
+
+/* Whether both are of one set of counters, whichever CPU reads it. */
+static inline bool site_is_same(struct site a, struct site b)
+{
+	return a.place.socket == b.place.socket && a.place.die == b.place.die &&
+	       a.numbered_dies == b.numbered_dies;
+}

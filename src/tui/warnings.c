@@ -1,0 +1,26 @@
+/* The sample's warnings: as many lines as fit under the status, and all of them in the help. */
+#include "tui/widgets.h"
+
+struct name_list warning_lines(const struct view *view, int width)
+{
+	const struct moment *moment = view_moment(view);
+	struct name_list lines = { 0 };
+
+	for (size_t i = 0; moment && i < moment->sample.warnings.count; i++)
+		wrap_text(&lines, "! ", moment->sample.warnings.names[i], width);
+	return lines;
+}
+
+void draw_warnings(const struct view *view, struct area area)
+{
+	struct name_list lines = warning_lines(view, area.width);
+
+	for (int row = 0; row < area.height; row++) {
+		struct pen pen = pen_at(area, row);
+
+		if (row == area.height - 1 && (size_t)area.height < lines.count)
+			pen_write_last(&pen, STYLE_FAINT, " (? for more)");
+		pen_write(&pen, STYLE_NOTABLE, lines.names[row]);
+	}
+	name_list_free(&lines);
+}

@@ -1,0 +1,116 @@
+"""What each boot does, and what its tests share."""
+
+import statistics
+import subprocess
+from pathlib import Path
+
+import pytest
+from boards import BOARDS
+from support import program
+
+HERE = Path(__file__).resolve().parent
+BURSTS = {"read": 40 * 2**30 + 12345664, "write": 36 * 2**30 + 640000}
+STEADY = {"read": 10e9, "write": 4e9}
+PEAKS = {
+    "skylake": 34.128e9,
+    "tigerlake": 51.2e9,
+    "alderlake": 51.2e9,
+    "skylake-sp": 213.28e9,
+    "icelake-sp": 409.6e9,
+    "coffeelake": 42.656e9,
+    "icelake-rdt": 409.6e9,
+    "milan": 204.8e9,
+    "vermeer": 51.2e9,
+    "genoa": 921.6e9,
+    "ryzen": 89.6e9,
+    "strix-halo": None,
+}
+
+#: A boot is slow, so each does many things. The name is the board, the kernel and the source.
+BOOTS = {
+    "skylake-sp 6.12 perf": "perf capture detail sharing hotplug unnamed_dies",
+    "skylake-sp 6.1 perf": "perf detail sharing hotplug",
+    "skylake 6.12 perf": "perf fast tasks privileges lockdown",
+    "skylake 6.1 perf": "perf fast tasks",
+    "skylake 6.12 mmio": "mmio fast bad_mchbar lockdown",
+    "icelake-sp 6.12 perf": "perf detail",
+    "tigerlake 6.12 perf": "perf calibrate",
+    "alderlake 6.12 perf": "perf",
+    "tigerlake 6.12 mmio": "mmio",
+    "alderlake 6.12 mmio": "mmio",
+    "genoa 6.12 perf": "bursts amd hotplug stuck",
+    "genoa 6.1 perf": "amd hotplug",
+    "coffeelake 6.12 perf": "perf watts lbr",
+    "coffeelake 6.1 perf": "lbr",
+    "icelake-rdt 6.12 perf": "perf watts prefetch",
+    "milan 6.12 perf": "amd prefetch",
+    "milan 6.1 perf": "amd",
+    "vermeer 6.12 perf": "bursts amd",
+    "ryzen 6.12 perf": "bursts amd prefetch",
+    "ryzen 6.1 perf": "bursts amd prefetch",
+    "strix-halo 6.12 perf": "amd prefetch",
+    "strix-halo 6.1 perf": "amd",
+    "cloud-amd 6.12 perf": "cloud",
+    "cloud-intel 6.12 perf": "cloud",
+}
+
+
+class Boot:
+    def __init__(self, name, folder):
+        self.board, self.kernel, self.source = name.split()
+        self.weights = BOARDS[self.board].weights
+        self.sockets = BOARDS[self.board].sockets
+        self.folder = folder
+        words = [HERE / "imcvm", "--board", self.board, "--kernel", self.kernel, "--out", folder]
+        words += ["--read", "0", "--write", "0", *["--no-driver"] * (self.source == "mmio")]
+        words += ["--", "bash", HERE / "scenarios/run", program.BUILD, *BOOTS[name].split()]
+        self.result = subprocess.run(words, capture_output=True, text=True, check=False)
+
+    def text(self, name):
+        return (self.folder / name).read_text()
+
+    def records(self, name):
+        return program.parse(self.text(name))
+
+    def refusal(self, name, status):
+        assert (int(self.text(f"{name}.status")), self.text(name)) == (status, "")
+        return self.text(f"{name}.err")
+
+    def socket_share(self, socket):
+        each = len(self.weights) // self.sockets
+        return sum(self.weights[each * socket : each * (socket + 1)]) / sum(self.weights)
+
+
+def after(*scenarios, where=lambda _board, _kernel: True):
+    """Runs a test on each boot that has any of these scenarios."""
+    names = [
+        name
+        for name, listed in BOOTS.items()
+        if set(scenarios) & set(listed.split()) and where(*name.split()[:2])
+    ]
+    return pytest.mark.parametrize("boot", names, indirect=True)
+
+
+def median(samples, key):
+    return statistics.median(sample[key] for sample in samples)
+
+
+def assert_moved(boot, samples, truth):
+    """To within one cache line for each physical channel."""
+    assert {sample["quality"] for sample in samples} == {"exact"}
+    for direction, size in truth.items():
+        # A total is of a read and a write share, each of which was rounded.
+        key, slack = f"{direction}_bytes", 64 * len(boot.weights) * (1 + (direction == "total"))
+        assert sum(sample[key] for sample in samples) == pytest.approx(size, abs=slack)
+        for socket in range(boot.sockets):
+            moved = sum(sample["sockets"][socket][key] for sample in samples)
+            assert moved == pytest.approx(
+                size * boot.socket_share(socket), abs=slack / boot.sockets
+            )
+
+
+def assert_steady(samples, tolerance=0.01):
+    for direction, rate in STEADY.items():
+        assert median(samples, f"{direction}_bytes_per_second") == pytest.approx(
+            rate, rel=tolerance
+        )
