@@ -121,8 +121,8 @@ static void walk_socket(struct json_writer *writer, struct json_object *object,
 	walk_fields(writer, object, socket_fields, socket);
 	walk_fields(writer, object, flow_fields, &socket->flow);
 	walk_fields(writer, object, limit_fields, &socket->limit);
-	walk_fields(writer, object, assumption_fields, &socket->limit);
 	walk_fields(writer, object, watts_fields, &socket->dram_watts);
+	walk_fields(writer, object, assumption_fields, &socket->limit);
 	channels = walk_array(object, "channels");
 	for (size_t c = 0; c < socket->channel_count; c++) {
 		const struct channel *channel = socket_channel(sample, socket, c);
@@ -142,11 +142,11 @@ static void walk_sample(struct json_writer *writer, struct json_object *object,
 	walk_fields(writer, object, sample_fields, sample);
 	walk_fields(writer, object, flow_fields, &sample->flow);
 	walk_fields(writer, object, limit_fields, &sample->limit);
-	walk_fields(writer, object, assumption_fields, &sample->limit);
 	walk_fields(writer, object, watts_fields, &sample->dram_watts);
-	walk_warnings(writer, object, &sample->warnings);
 	if (sample->is_summary)
 		walk_fields(writer, object, run_fields, &sample->run);
+	walk_fields(writer, object, assumption_fields, &sample->limit);
+	walk_warnings(writer, object, &sample->warnings);
 	if (!isnan(sample->requesters[REQUESTER_CORES]))
 		walk_fields(writer, object ? json_put_object(object, "requesters") : NULL,
 			    requester_fields, sample->requesters);
