@@ -15,7 +15,7 @@ void draw_warnings(const struct view *view, struct area area)
 {
 	struct name_list lines = warning_lines(view, area.width);
 
-	for (int row = 0; row < area.height; row++) {
+	for (int row = 0; row < area.height && (size_t)row < lines.count; row++) {
 		struct pen pen = pen_at(area, row);
 
 		if (row == area.height - 1 && (size_t)area.height < lines.count)

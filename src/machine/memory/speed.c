@@ -22,7 +22,9 @@ struct speed speed_find(const struct dimm_table *dimms, struct cpu_traits cpu)
 	unsigned configured = 0, rated = 0, least = cpu.slowest_megatransfers;
 	bool all_configured = true;
 
-	for (const struct dimm *dimm = dimms->slots; dimm < dimms->slots + dimms->count; dimm++) {
+	for (size_t i = 0; i < dimms->count; i++) {
+		const struct dimm *dimm = &dimms->slots[i];
+
 		if (!dimm_is_in_use(dimm))
 			continue;
 		configured = slower(configured, dimm->megatransfers);

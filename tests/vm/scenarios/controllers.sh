@@ -99,11 +99,11 @@ scenario_hotplug() {
 # Two dies of one socket that have no die_id, with cpu-clock for their counters.
 scenario_unnamed_dies() {
 	local pmu=/run/dies/sys/bus/event_source/devices/uncore_imc cpu=/run/dies/sys/devices/system/cpu/cpu
-	mkdir -p $pmu/events $cpu{1,3}/topology
+	mkdir -p $pmu/events ${cpu}{1,3}/topology
 	echo 1 >$pmu/type
 	echo 1,3 >$pmu/cpumask
 	echo config=0 | tee $pmu/events/data_{reads,writes} >/dev/null
-	echo 0 | tee $cpu{1,3}/topology/physical_package_id >/dev/null
+	echo 0 | tee ${cpu}{1,3}/topology/physical_package_id >/dev/null
 	imctop --sysroot /run/dies --json -d 0.3 >dies &
 	lines dies 1
 	echo 0 >/sys/devices/system/cpu/cpu3/online
