@@ -16,44 +16,48 @@ nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
 libimctop_a_SOURCES = \
 	src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c src/base/diag.h \
 	src/base/document.c src/base/document.h src/base/embedded.h src/base/flag.h \
-	src/base/json_parse.h src/base/memory.c src/base/memory.h src/base/names.c src/base/names.h \
-	src/base/parse.c src/base/parse.h src/base/text.c src/base/text.h \
+	src/base/format.c src/base/format.h src/base/json_parse.h src/base/memory.c \
+	src/base/memory.h src/base/names.c src/base/names.h src/base/parse.c src/base/parse.h \
+	src/base/sysfs.c src/base/sysfs.h src/base/table.c src/base/table.h src/base/text.c \
+	src/base/text.h \
 	src/cli/calibrate.c src/cli/child.c src/cli/child.h src/cli/command.c src/cli/guard.c \
-	src/cli/guard.h src/cli/list.c src/cli/live.c src/cli/loop.c src/cli/loop.h src/cli/modes.h \
-	src/cli/option_table.c src/cli/option_table.h src/cli/options.c src/cli/options.h \
-	src/cli/outputs.c src/cli/outputs.h src/cli/probe.c src/cli/probe.h src/cli/replay.c \
-	src/cli/report.c src/cli/report.h src/cli/session.c src/cli/session.h \
-	src/counter/counters.c src/counter/counters.h src/counter/mmio.c src/counter/perf.c \
-	src/counter/perf_event.h src/counter/reading.h src/counter/wrap.h \
+	src/cli/guard.h src/cli/list.c src/cli/live.c src/cli/loop.c src/cli/loop.h \
+	src/cli/modes.h src/cli/option_table.c src/cli/option_table.h src/cli/options.c \
+	src/cli/options.h src/cli/outputs.c src/cli/outputs.h src/cli/probe.c src/cli/probe.h \
+	src/cli/replay.c src/cli/report.c src/cli/report.h src/cli/session.c src/cli/session.h \
+	src/counter/backend.c src/counter/backend.h src/counter/mmio.c src/counter/mmio.h \
+	src/counter/perf.c src/counter/perf_event.h src/counter/perf_groups.c \
+	src/counter/perf_groups.h src/counter/reading.h src/counter/tally.c src/counter/tally.h \
+	src/counter/wrap.h \
 	src/load/budget.c src/load/budget.h src/load/stream.c src/load/stream.h src/load/verdict.c \
 	src/load/verdict.h \
 	src/machine/caveats.c src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h \
-	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/machine.c src/machine/machine.h \
-	src/machine/pci.c src/machine/pci.h src/machine/permission.c src/machine/permission.h \
-	src/machine/plan.c src/machine/plan.h src/machine/planner.c src/machine/planner.h \
-	src/machine/pmu.c src/machine/pmu.h src/machine/site.c src/machine/site.h \
-	src/machine/sysfs.c src/machine/sysfs.h src/machine/upgrade.c src/machine/upgrade.h \
+	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/machine.c \
+	src/machine/machine.h src/machine/pci.c src/machine/pci.h src/machine/permission.c \
+	src/machine/permission.h src/machine/plan.c src/machine/plan.h src/machine/planner.c \
+	src/machine/planner.h src/machine/pmu.c src/machine/pmu.h src/machine/site.c \
+	src/machine/site.h src/machine/upgrade.c src/machine/upgrade.h \
 	src/machine/memory/dimm.c src/machine/memory/dimm.h src/machine/memory/edac.c \
 	src/machine/memory/edac.h src/machine/memory/locator.c src/machine/memory/locator.h \
 	src/machine/memory/peak.c src/machine/memory/peak.h src/machine/memory/population.c \
 	src/machine/memory/population.h src/machine/memory/speed.c src/machine/memory/speed.h \
-	src/machine/platform/catalogue.c src/machine/platform/family.c src/machine/platform/family.h \
-	src/machine/platform/platform.c src/machine/platform/platform.h \
+	src/machine/platform/catalogue.c src/machine/platform/family.c \
+	src/machine/platform/family.h src/machine/platform/platform.c \
+	src/machine/platform/platform.h \
 	src/output/calibration.c src/output/calibration.h src/output/csv.c src/output/fields.c \
-	src/output/fields.h src/output/format.c src/output/format.h src/output/json.c \
-	src/output/json.h src/output/json_reader.c src/output/json_reader.h src/output/json_writer.c \
-	src/output/lines.c src/output/listing.c src/output/listing.h src/output/mend.c \
-	src/output/prometheus.c src/output/prometheus.h src/output/recording.c \
-	src/output/recording.h src/output/sink.c src/output/sink.h src/output/summary.c \
-	src/output/writer.h \
+	src/output/fields.h src/output/json.c src/output/json.h src/output/json_reader.c \
+	src/output/json_reader.h src/output/json_writer.c src/output/lines.c src/output/listing.c \
+	src/output/listing.h src/output/mend.c src/output/prometheus.c src/output/prometheus.h \
+	src/output/recording.c src/output/recording.h src/output/sink.c src/output/sink.h \
+	src/output/summary.c src/output/writer.h \
 	src/sample/advice.c src/sample/advice.h src/sample/meter.c src/sample/meter.h \
 	src/sample/rollup.c src/sample/rollup.h src/sample/sample.c src/sample/sample.h \
 	src/sample/stats.c src/sample/stats.h src/sample/stillness.c src/sample/stillness.h \
-	src/sample/tally.c src/sample/tally.h src/sample/trend.c src/sample/trend.h \
-	src/task/cgroups.c src/task/cgroups.h src/task/event.c src/task/event.h src/task/processes.c \
-	src/task/processes.h src/task/record.c src/task/record.h src/task/ring.c src/task/ring.h \
-	src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h src/task/symbols.h \
-	src/task/table.c src/task/table.h src/task/tasks.c src/task/tasks.h \
+	src/sample/trend.c src/sample/trend.h \
+	src/task/cgroups.c src/task/cgroups.h src/task/entry.c src/task/entry.h src/task/event.c \
+	src/task/event.h src/task/processes.c src/task/processes.h src/task/ring.c src/task/ring.h \
+	src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h \
+	src/task/symbols.h src/task/tasks.c src/task/tasks.h \
 	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/graph.c src/tui/help.c \
 	src/tui/history.c src/tui/history.h src/tui/layout.c src/tui/layout.h src/tui/overview.c \
 	src/tui/ranking.c src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/view.h \
@@ -147,9 +151,9 @@ check_PROGRAMS += tests/bin/unit
 TESTS += tests/bin/unit
 endif
 tests_bin_unit_SOURCES = \
-	tests/unit/main.c tests/unit/test_counter.c tests/unit/test_format.c tests/unit/test_load.c \
-	tests/unit/test_machine.c tests/unit/test_meter.c tests/unit/test_stats.c \
-	tests/unit/test_task.c tests/unit/test_tui.c tests/unit/unit.h
+	tests/unit/main.c tests/unit/test_counter.c tests/unit/test_format.c \
+	tests/unit/test_load.c tests/unit/test_machine.c tests/unit/test_meter.c \
+	tests/unit/test_stats.c tests/unit/test_task.c tests/unit/test_tui.c tests/unit/unit.h
 tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_bin_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 

@@ -1,9 +1,9 @@
 #include "base/diag.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+
+#include "base/text.h"
 
 static const struct {
 	const char *code;
@@ -27,46 +27,52 @@ static const struct {
 	[PROBLEM_NOT_PERMITTED] = { "not_permitted", STATUS_NOT_PERMITTED },
 };
 
+/* The cause and the remedy come last, so a message that is too long loses its middle. */
+static void set_message(struct diag *diag, const char *text)
+{
+	const size_t half = sizeof diag->message / 2 - 8, length = strlen(text);
+
+	if (length >= sizeof diag->message)
+		text = formatted("%.*s [...] %s", (int)half, text, text + length - half);
+	memcpy(diag->message, text, strlen(text) + 1);
+}
+
 void diag_set(struct diag *diag, enum problem problem, const char *format, ...)
 {
 	va_list arguments;
 
 	diag->problem = problem;
 	va_start(arguments, format);
-	vsnprintf(diag->message, sizeof diag->message, format, arguments);
+	set_message(diag, vformatted(format, arguments));
 	va_end(arguments);
 }
 
 void diag_append(struct diag *diag, const char *format, ...)
 {
-	size_t used = strlen(diag->message);
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(diag->message + used, sizeof diag->message - used, format, arguments);
+	set_message(diag, formatted("%s%s", diag->message, vformatted(format, arguments)));
 	va_end(arguments);
 }
 
 void diag_prefix(struct diag *diag, const char *format, ...)
 {
-	const struct diag cause = *diag;
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(diag->message, sizeof diag->message, format, arguments);
+	set_message(diag, formatted("%s%s", vformatted(format, arguments), diag->message));
 	va_end(arguments);
-	diag_append(diag, "%s", cause.message);
 }
 
 void diag_set_errno(struct diag *diag, int error, const char *format, ...)
 {
 	va_list arguments;
 
-	diag->problem = error == EMFILE ? PROBLEM_DESCRIPTOR_LIMIT : PROBLEM_FAILURE;
 	va_start(arguments, format);
-	vsnprintf(diag->message, sizeof diag->message, format, arguments);
+	diag_set(diag, error == EMFILE ? PROBLEM_DESCRIPTOR_LIMIT : PROBLEM_FAILURE, "%s: %s",
+		 vformatted(format, arguments), strerror(error));
 	va_end(arguments);
-	diag_append(diag, ": %s", strerror(error));
 	if (error == EMFILE)
 		diag_append(diag, " (EMFILE).\nRaise the hard limit on descriptors:\n"
 				  "    sudo prlimit --pid $$ --nofile=65536");

@@ -1,4 +1,4 @@
-/* Why something failed. Lower layers fill a diag in; only cli/ prints it. */
+/* Why something failed. Lower layers fill a diag in; report() prints it. */
 #pragma once
 
 enum problem {
@@ -34,7 +34,7 @@ enum exit_status {
 
 struct diag {
 	enum problem problem;
-	char message[1536]; /* the object, the cause and the remedy; may span lines */
+	char message[8192]; /* the object, the cause and the remedy; may span lines */
 };
 
 __attribute__((format(printf, 3, 4))) void diag_set(struct diag *diag, enum problem problem,

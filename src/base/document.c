@@ -52,7 +52,7 @@ static void append_path(const struct node *node, struct diag *diag)
 		node = steps[count];
 		if (node->key)
 			diag_append(diag, "%s%s", node->parent->parent ? "." : "",
-				    PRINTABLE(node->key));
+				    printable(node->key));
 		else
 			diag_append(diag, "[%zu]", node->index);
 	}

@@ -36,9 +36,13 @@ void *memory_resize(void *array, size_t count, size_t size)
 
 void *memory_extend(void *array, size_t count, size_t size)
 {
-	/* The capacity is the next power of two, so nobody needs to store it. */
-	if ((count & (count - 1)) == 0)
-		array = memory_resize(array, 2 * count, size);
+	size_t room = 1;
+
+	/* Asking for a power of two lets realloc(3) leave the array where it is most of the time.
+	 */
+	while (room <= count)
+		room *= 2;
+	array = memory_resize(array, room, size);
 	memset((char *)array + count * size, 0, size);
 	return array;
 }

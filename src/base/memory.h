@@ -15,7 +15,7 @@ _Noreturn void memory_exhausted(void);
 __attribute__((returns_nonnull)) void *memory_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_resize(void *array, size_t count, size_t size);
 
-/* Returns `array` with one zeroed element after its `count` ones. Only this may size the array. */
+/* Returns `array`, which is NULL or on the heap, with a zeroed element after its `count` ones. */
 __attribute__((returns_nonnull)) void *memory_extend(void *array, size_t count, size_t size);
 
 /* Adds a zeroed element and gives its address, which holds until the next one is added. */

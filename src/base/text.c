@@ -1,10 +1,16 @@
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/names.h"
+
 #define REPLACEMENT 0xfffdU
+
+static struct name_list temporaries;
 
 /* mbrtowc(3) would follow the locale, and JSON is UTF-8 in every locale. */
 uint32_t text_next(const char **cursor)
@@ -39,49 +45,86 @@ bool text_is_control(uint32_t character)
 	       (character >= 0x2066 && character <= 0x2069);
 }
 
-static bool copy(char *to, size_t size, const char *from, bool keep_controls)
+static char *temporary(char *text)
 {
-	size_t used = 0;
-	bool whole = true;
+	*APPEND(temporaries.names, temporaries.count) = text;
+	return text;
+}
 
-	while (*from && whole) {
+void text_release_temporaries(void)
+{
+	name_list_free(&temporaries);
+}
+
+char *vformatted(const char *format, va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		memory_exhausted();
+	return temporary(text);
+}
+
+char *formatted(const char *format, ...)
+{
+	char *text;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = vformatted(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+static char *cleaned(const char *from, bool keep_controls)
+{
+	struct buffer to = { 0 };
+
+	buffer_reserve(&to, strlen(from))[0] = '\0';
+	while (*from) {
 		const char *bytes = from;
 		uint32_t character = text_next(&from);
-		size_t length = (size_t)(from - bytes);
 
-		if (character == REPLACEMENT) {
-			bytes = "\xef\xbf\xbd";
-			length = 3;
-		} else if (!keep_controls && text_is_control(character)) {
-			bytes = "?";
-			length = 1;
-		}
-		whole = used + length < size;
-		if (whole) {
-			memcpy(to + used, bytes, length);
-			used += length;
-		}
+		if (character == REPLACEMENT)
+			buffer_puts(&to, "\xef\xbf\xbd");
+		else if (!keep_controls && text_is_control(character))
+			buffer_puts(&to, "?");
+		else
+			buffer_append(&to, bytes, (size_t)(from - bytes));
 	}
-	to[used] = '\0';
-	return whole;
+	return to.data;
+}
+
+char *printable(const char *text)
+{
+	return temporary(cleaned(text, false));
+}
+
+char *valid_utf8(const char *text)
+{
+	return temporary(cleaned(text, true));
+}
+
+void text_replace(char **text, const char *from)
+{
+	char *copy = from && *from ? cleaned(from, true) : NULL;
+
+	free(*text);
+	*text = copy;
 }
 
 bool text_copy(char *to, size_t size, const char *from)
 {
-	return copy(to, size, from, true);
-}
+	static const char mark[] = "...";
+	char *valid = cleaned(from, true);
+	bool fits = strlen(valid) < size;
+	size_t kept = fits ? strlen(valid) : size - sizeof mark;
 
-const char *text_printable(char *to, size_t size, const char *from)
-{
-	copy(to, size, from, false);
-	return to;
-}
-
-void buffer_put_printable(struct buffer *to, const char *from)
-{
-	size_t room = 3 * strlen(from); /* a stray byte becomes the three of U+FFFD */
-
-	buffer_grew(to, strlen(text_printable(buffer_reserve(to, room), room + 1, from)));
+	while ((valid[kept] & 0xc0) == 0x80)
+		kept--; /* to the start of a character */
+	snprintf(to, size, "%.*s%s", (int)kept, valid, fits ? "" : mark);
+	free(valid);
+	return fits;
 }
 
 bool text_starts_with(const char *text, const char *prefix)
@@ -89,12 +132,7 @@ bool text_starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-const char *text_format(char *to, size_t size, const char *format, ...)
+bool text_equals(const char *a, const char *b)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(to, size, format, arguments);
-	va_end(arguments);
-	return to;
+	return a && b ? strcmp(a, b) == 0 : a == b;
 }

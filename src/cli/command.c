@@ -102,7 +102,7 @@ static int write_stacks(struct job *job, struct diag *diag)
 	tasks_write_stacks(job->session.tasks, &folded, &note);
 	result = outputs_print(path, &folded, diag);
 	if (result == 0)
-		report(FORMATTED("%s: ", PRINTABLE(path)), note.data);
+		report(formatted("%s: ", printable(path)), note.data);
 	buffer_free(&note);
 	return result;
 }

@@ -1,7 +1,6 @@
 #include "cli/guard.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -22,7 +21,8 @@ static const char *lending_option(const struct options *options)
 		return "--task-event";
 	if (options->stacks)
 		return "--stacks";
-	return options->machine.source == SOURCE_MMIO ? "--source mmio" : NULL;
+	return options_read_hardware(options) ? formatted("--source %s", options->machine.source) :
+						NULL;
 }
 
 int guard_privileges(const struct options *options, struct diag *diag)
@@ -62,10 +62,7 @@ static bool find(struct role role, struct stat *status)
 
 static bool find_directory(const char *path, struct stat *status)
 {
-	char directory[PATH_MAX];
-
-	return stat(TEXT_FORMAT(directory, "%.*s.", (int)(basename(path) - path), path), status) ==
-	       0;
+	return stat(formatted("%.*s.", (int)(basename(path) - path), path), status) == 0;
 }
 
 static bool same_inode(const struct stat *a, const struct stat *b)

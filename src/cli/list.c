@@ -2,7 +2,7 @@
 #include "cli/modes.h"
 #include "cli/outputs.h"
 #include "cli/report.h"
-#include "counter/counters.h"
+#include "counter/backend.h"
 #include "machine/diagnosis.h"
 #include "machine/pci.h"
 #include "output/listing.h"
@@ -11,17 +11,16 @@ int run_list(const struct options *options, struct diag *diag)
 {
 	struct machine machine;
 	const struct plan *plan = &machine.plan;
-	char controller[256] = "";
 	struct diag problem = { 0 };
-	struct listing listing = { &machine, controller, NULL };
+	struct listing listing = { &machine, NULL, NULL };
 	struct buffer text = { 0 };
-	bool found = machine_discover(&machine, &options->machine, &problem) == 0;
+	const struct backend *found = backend_discover(&machine, &options->machine, &problem);
 
-	if (!found || counters_check(&machine, &problem))
+	if (!found || found->check(&machine, &problem))
 		listing.problem = &problem;
 	diagnosis_offer_demo(&problem);
 	if (plan->platform)
-		pci_name_controller(plan->root, plan->platform, controller, sizeof controller);
+		listing.controller = pci_name_controller(plan->root, plan->platform);
 	/* Without a root, discovery stopped before it had looked at the machine. */
 	if (options->format == FORMAT_JSON)
 		listing_write_json(&listing, &text);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 /* After a signal, how long a blocked reader is given. */
 #define PATIENCE_NS NS_PER_SECOND
@@ -134,6 +135,7 @@ int loop_wait(struct loop *loop, int input_fd, struct wakeup *wakeup, struct dia
 						       sink->pending.length ? POLLOUT : 0, 0 };
 	}
 	*wakeup = (struct wakeup){ 0 };
+	text_release_temporaries();
 	if (poll(fds, WATCHED, timeout_ms) < 0)
 		return errno == EINTR ? 0 : FAIL_ERRNO(diag, errno, "cannot wait");
 	if (fds[TIMER].revents && read(loop->timer, &wakeup->ticks, sizeof wakeup->ticks) < 0 &&

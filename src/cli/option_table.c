@@ -76,8 +76,8 @@ void option_table_write_help(struct buffer *to)
 		if (row->section)
 			buffer_printf(to, "\n%s:\n", row->section);
 		buffer_printf(to, "  %-3s %-19s %s\n",
-			      row->letter ? FORMATTED("-%c,", row->letter) : "",
-			      FORMATTED("--%s %s", row->name, row->argument ? row->argument : ""),
+			      row->letter ? formatted("-%c,", row->letter) : "",
+			      formatted("--%s %s", row->name, row->argument ? row->argument : ""),
 			      row->help);
 	}
 	buffer_puts(to, "\nExit status: 0 success, 1 failure, 2 usage, 3 no supported counters,\n"

@@ -9,6 +9,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/option_table.h"
+#include "counter/backend.h"
 
 /* getopt's value for an option with no letter is this plus its id. */
 enum { LONG_ONLY = 256 };
@@ -72,8 +73,8 @@ static const char *read_value(struct options *options, enum option_id id, const 
 			       NULL :
 			       "a rate from 1MB/s to 1000TB/s, such as 51.2GB/s";
 	case OPTION_SOURCE:
-		machine->source = strcmp(text, "mmio") == 0 ? SOURCE_MMIO : SOURCE_PERF;
-		return strcmp(text, source_name(machine->source)) == 0 ? NULL : "perf or mmio";
+		machine->source = text;
+		return backend_find(text) ? NULL : backend_names();
 	case OPTION_RECORD:
 	case OPTION_PROMETHEUS:
 	case OPTION_STACKS:
@@ -92,7 +93,7 @@ static int read_values(struct options *options, const char *const *given, struct
 
 		if (expected)
 			return FAIL_USAGE(diag, "--%s takes %s; not \"%s\"", option_table[id].name,
-					  expected, PRINTABLE(given[id]));
+					  expected, printable(given[id]));
 	}
 	return 0;
 }
@@ -155,10 +156,11 @@ static int check_combination(const struct options *options, const char *const *g
 			"--json does not go with --csv; --record FILE keeps the JSON as well");
 	if (given[OPTION_REPLAY] && given[OPTION_DEMO])
 		return FAIL_USAGE(diag, "--replay does not go with --demo; drop one of them");
-	if (options->machine.source == SOURCE_MMIO && given[OPTION_SYSROOT])
+	if (options_read_hardware(options) && given[OPTION_SYSROOT])
 		return FAIL_USAGE(diag,
-				  "--source mmio does not go with --sysroot: it would read this "
-				  "machine's registers by another's layout");
+				  "--source %s does not go with --sysroot: it would read this "
+				  "machine's registers by another's layout",
+				  options->machine.source);
 	return 0;
 }
 
@@ -167,10 +169,10 @@ static int reject_option(int found, char **argv, struct diag *diag)
 	const char *word = argv[optind - 1];
 
 	if (found == ':')
-		return FAIL_USAGE(diag, "%s needs a value", PRINTABLE(word));
+		return FAIL_USAGE(diag, "%s needs a value", printable(word));
 	if (optopt > 0 && optopt < LONG_ONLY && !text_starts_with(word, "--"))
-		return FAIL_USAGE(diag, "unknown option %s", PRINTABLE(FORMATTED("-%c", optopt)));
-	return FAIL_USAGE(diag, "unknown, ambiguous or misused option %s", PRINTABLE(word));
+		return FAIL_USAGE(diag, "unknown option %s", printable(formatted("-%c", optopt)));
+	return FAIL_USAGE(diag, "unknown, ambiguous or misused option %s", printable(word));
 }
 
 /* Notes each option's argument, or "" if it takes none. Goes on after a mistake, to find the
@@ -210,7 +212,7 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 		result = FAIL_USAGE(
 			diag,
 			"unexpected argument \"%s\". An interval follows -d, and a command follows --",
-			PRINTABLE(argv[optind]));
+			printable(argv[optind]));
 	return result;
 }
 
@@ -228,4 +230,9 @@ int options_parse(struct options *options, int argc, char **argv, struct diag *d
 	}
 	read_switches(options, given);
 	return read_values(options, given, diag) ? -1 : check_combination(options, given, diag);
+}
+
+bool options_read_hardware(const struct options *options)
+{
+	return options->machine.source && backend_find(options->machine.source)->reads_hardware;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/diag.h"
+#include "base/format.h"
 #include "machine/machine.h"
-#include "output/format.h"
 
 enum mode { MODE_MEASURE, MODE_REPLAY, MODE_LIST, MODE_CALIBRATE, MODE_HELP, MODE_VERSION };
 
@@ -36,3 +36,6 @@ struct options {
 };
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag);
+
+/* Whether --source names a back end that bypasses the kernel's drivers. */
+bool options_read_hardware(const struct options *options);

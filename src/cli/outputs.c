@@ -27,7 +27,7 @@ static int open_record(struct stream_output *record, const char *path, struct di
 	if (dropped < 0 || sink_open(&record->sink, path, O_APPEND, diag))
 		return -1;
 	if (dropped > 0)
-		report_warning(FORMATTED("%s ended in a cut record, whose %" PRId64
+		report_warning(formatted("%s ended in a cut record, whose %" PRId64
 					 " bytes were removed",
 					 path, dropped));
 	record->writer = json_writer_new();

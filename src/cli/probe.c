@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -10,16 +11,18 @@
 int probe_open(struct probe *probe, const struct machine_request *request, struct diag *diag)
 {
 	const struct plan *plan = &probe->machine.plan;
+	const struct backend *backend;
 
 	*probe = (struct probe){ 0 };
-	if (machine_discover(&probe->machine, request, diag))
+	backend = backend_discover(&probe->machine, request, diag);
+	if (!backend)
 		return -1;
-	probe->counters = counters_open(&probe->machine, diag);
+	probe->counters = backend->open(&probe->machine, diag);
 	if (!probe->counters)
 		return -1;
 	probe->readings = memory_zeroed(plan->group_count, sizeof *probe->readings);
 	probe->meter = meter_new(plan, probe->machine.host,
-				 FORMATTED("%" PRIx64 "-%x", (uint64_t)clock_ns(CLOCK_REALTIME),
+				 formatted("%" PRIx64 "-%x", (uint64_t)clock_ns(CLOCK_REALTIME),
 					   (unsigned)getpid()));
 	return 0;
 }
@@ -52,8 +55,12 @@ void probe_poll(struct probe *probe)
 
 uint64_t probe_polls_per_interval(const struct probe *probe, int64_t interval_ns)
 {
-	/* 32 bits of cache lines last 4.6 s at 60 GB/s, and the kernel looks only every 5. */
-	if (probe->machine.plan.width > 32)
-		return 1;
-	return (uint64_t)((interval_ns + NS_PER_SECOND - 1) / NS_PER_SECOND);
+	const struct plan *plan = &probe->machine.plan;
+	int64_t period_ns = interval_ns;
+
+	/* Half the safe gap leaves time for a late wake-up. */
+	for (size_t g = 0; g < plan->group_count; g++)
+		if (plan->groups[g].limits.safe_gap_ns)
+			period_ns = MIN(period_ns, plan->groups[g].limits.safe_gap_ns / 2);
+	return (uint64_t)((interval_ns + period_ns - 1) / period_ns);
 }

@@ -1,7 +1,7 @@
 /* A machine with its counters open: discovery, counting and the meter, joined up. */
 #pragma once
 
-#include "counter/counters.h"
+#include "counter/backend.h"
 #include "machine/machine.h"
 #include "sample/meter.h"
 

@@ -232,10 +232,10 @@ static int play(struct replay *replay, struct diag *diag)
 static void warn_if_cut(const struct recording *recording)
 {
 	if (recording->is_cut)
-		report_warning(FORMATTED(
+		report_warning(formatted(
 			"%s: the last record%s is cut short, and was left out", recording->name,
 			recording->record_line ?
-				FORMATTED(", on line %" PRId64 ",", recording->record_line) :
+				formatted(", on line %" PRId64 ",", recording->record_line) :
 				""));
 }
 

@@ -3,15 +3,17 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 
 void report(const char *kind, const char *message)
 {
-	char copy[sizeof((struct diag *)0)->message], line[sizeof copy], *rest = copy;
+	char *rest = formatted("%s", message);
+	struct buffer text = { 0 };
 
-	TEXT_SET(copy, message);
-	fprintf(stderr, "imctop: %s%s\n", kind,
-		text_printable(line, sizeof line, strsep(&rest, "\n")));
+	buffer_printf(&text, "imctop: %s", kind);
 	while (rest)
-		fprintf(stderr, "%s\n", text_printable(line, sizeof line, strsep(&rest, "\n")));
+		buffer_printf(&text, "%s\n", printable(strsep(&rest, "\n")));
+	fputs(text.data, stderr);
+	buffer_free(&text);
 }

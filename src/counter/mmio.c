@@ -1,4 +1,5 @@
-/* Counting without a driver: the free-running registers, through a read-only map of /dev/mem. */
+#include "counter/mmio.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "counter/counters.h"
+#include "counter/backend.h"
 #include "machine/pci.h"
 
 enum { MCHBAR_ENABLED = 1, READ_ATTEMPTS = 3 };
@@ -38,7 +39,7 @@ static uint64_t read_register(const struct mmio_counters *counters, uint32_t off
 {
 	const volatile void *address = (char *)counters->window + (offset - counters->first_offset);
 
-	if (counters->plan->width == 32)
+	if (counters->plan->groups->limits.width == 32)
 		return *(const volatile uint32_t *)address;
 	/* One load, even in a 32-bit build, so that a carry cannot tear the value. */
 	return __atomic_load_n((const volatile uint64_t *)address, __ATOMIC_RELAXED);
@@ -91,7 +92,7 @@ static void size_window(struct mmio_counters *counters)
 		}
 	}
 	counters->first_offset = lowest - lowest % (uint32_t)getpagesize();
-	counters->size = highest + plan->width / 8 - counters->first_offset;
+	counters->size = highest + plan->groups->limits.width / 8 - counters->first_offset;
 }
 
 static int map_window(struct mmio_counters *counters, int memory, struct diag *diag)
@@ -119,7 +120,7 @@ static int map_window(struct mmio_counters *counters, int memory, struct diag *d
 		"Boot with iomem=relaxed, or use the kernel's driver:\n    sudo imctop --source perf");
 }
 
-struct counters *mmio_counters_open(const struct plan *plan, struct diag *diag)
+static struct counters *mmio_open(struct machine *machine, struct diag *diag)
 {
 	struct mmio_counters *counters;
 	int memory = open("/dev/mem", O_RDONLY | O_SYNC | O_CLOEXEC);
@@ -140,7 +141,7 @@ struct counters *mmio_counters_open(const struct plan *plan, struct diag *diag)
 	}
 	counters = memory_zeroed(1, sizeof *counters);
 	counters->base = (struct counters){ mmio_counters_read, mmio_counters_close };
-	counters->plan = plan;
+	counters->plan = &machine->plan;
 	result = map_window(counters, memory, diag);
 	close(memory);
 	if (result == 0)
@@ -149,12 +150,14 @@ struct counters *mmio_counters_open(const struct plan *plan, struct diag *diag)
 	return NULL;
 }
 
-int mmio_counters_check(const struct plan *plan, struct diag *diag)
+static int mmio_check(struct machine *machine, struct diag *diag)
 {
-	struct counters *counters = mmio_counters_open(plan, diag);
+	struct counters *counters = mmio_open(machine, diag);
 
 	if (!counters)
 		return -1;
 	counters->close(counters);
 	return 0;
 }
+
+const struct backend mmio_backend = { "mmio", true, machine_plan_registers, mmio_check, mmio_open };

@@ -1,4 +1,4 @@
-/* One look at one group's counters: what counter/ hands to sample/. */
+/* One look at one group's counters. */
 #pragma once
 
 #include <stdint.h>

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/parse.h"
+#include "base/sysfs.h"
 #include "base/text.h"
-#include "machine/sysfs.h"
 
 #define LEAST_BUFFER_BYTES (INT64_C(256) << 20)
 
@@ -40,7 +40,7 @@ int64_t budget_cache_bytes(const char *root, const struct cpu_list *cpus)
 	FOR_EACH_CPU(cpu, cpus)
 		for (int index = 0; index < MOST_CACHES; index++)
 			bytes += own_cache_bytes(
-				FORMATTED("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
+				formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
 					  cpu, index),
 				cpu, cpus);
 	return bytes;
@@ -67,10 +67,9 @@ static int64_t cgroup_room(const char *root, const struct cgroup_files *files, c
 	char *slash;
 
 	do {
-		char directory[PATH_MAX];
+		const char *directory = formatted("%s%s%s", root, files->mount, path);
 		uint64_t limit, usage = 0;
 
-		TEXT_FORMAT(directory, "%s%s%s", root, files->mount, path);
 		read_bytes(directory, files->usage, &usage);
 		for (size_t i = 0; i < 2; i++)
 			if (read_bytes(directory, files->limits[i], &limit))

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "machine/sysfs.h"
+#include "base/sysfs.h"
 
 #define NODE_DIRECTORY "/sys/devices/system/node"
 
@@ -93,8 +93,8 @@ void caveats_find(struct machine *machine)
 	}
 	check_dimms(plan, &machine->dimms);
 	check_nodes(plan);
-	if (*machine->misfit)
-		plan_warn(plan, machine->misfit, false);
+	if (machine->mismatch)
+		plan_warn(plan, machine->mismatch, false);
 	if (machine->request.detail && !plan_counts_kind(plan, KIND_OCCUPANCY) &&
 	    !plan_counts_kind(plan, KIND_ACTIVATES))
 		plan_warn(plan, "--detail has nothing to add on this platform.", false);

@@ -6,8 +6,8 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/sysfs.h"
 #include "base/text.h"
-#include "machine/sysfs.h"
 
 /* Globs for the firmware's "VENDOR/PRODUCT". Amazon's real machines have the same vendor. */
 static const char *const virtual_products[] = {
@@ -59,7 +59,7 @@ static bool firmware_is_virtual(const char *root)
 	sysfs_read(&vendor, "%s/sys/class/dmi/id/sys_vendor", root);
 	sysfs_read(&product, "%s/sys/class/dmi/id/product_name", root);
 	for (size_t i = 0; i < COUNT_OF(virtual_products); i++)
-		if (fnmatch(virtual_products[i], FORMATTED("%s/%s", vendor.text, product.text),
+		if (fnmatch(virtual_products[i], formatted("%s/%s", vendor.text, product.text),
 			    FNM_EXTMATCH) == 0)
 			return true;
 	return false;

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/sysfs.h"
 #include "base/text.h"
 #include "machine/permission.h"
-#include "machine/sysfs.h"
 #include "machine/upgrade.h"
 
 static const struct driver {
@@ -75,15 +75,13 @@ static bool is_locked_down(const char *root, struct sysfs_file *state)
 	       strchr(state->text, '[') && !strstr(state->text, "[none]");
 }
 
-static const char *describe_cpu(const struct cpu_identity *cpu, char *text, size_t size)
+static const char *describe_cpu(const struct cpu_identity *cpu)
 {
 	if (cpu->model < 0)
 		return "this CPU";
-	return text_format(text, size, "this CPU (%s family %d, model 0x%02x)",
-			   PRINTABLE(cpu->vendor), cpu->family, (unsigned)cpu->model);
+	return formatted("this CPU (%s family %d, model 0x%02x)", printable(cpu->vendor),
+			 cpu->family, (unsigned)cpu->model);
 }
-
-#define DESCRIBE_CPU(cpu) describe_cpu(cpu, (char[128]){ 0 }, 128)
 
 static void unsupported(const struct cpu_identity *cpu, struct diag *diag)
 {
@@ -93,7 +91,7 @@ static void unsupported(const struct cpu_identity *cpu, struct diag *diag)
 		"If the kernel has a PMU for the controller, describe it as imctop-platform(5) shows:\n"
 		"    ls /sys/bus/event_source/devices; imctop --platform FILE\n"
 		"To ask for support, send the tree made by: imctop-capture DIR",
-		DESCRIBE_CPU(cpu));
+		describe_cpu(cpu));
 	if (!*cpu->vendor)
 		diag_append(
 			diag,
@@ -119,7 +117,7 @@ static bool kernel_is_too_old(const struct machine *machine)
 static void too_new(const struct machine *machine, const char *sign, struct diag *diag)
 {
 	diag_set(diag, PROBLEM_CPU_NEWER_THAN_KERNEL, "%s is newer than the kernel: %s.\n",
-		 DESCRIBE_CPU(&machine->cpu), sign);
+		 describe_cpu(&machine->cpu), sign);
 	upgrade_advise(machine->request.root, first_kernel(machine), diag);
 }
 
@@ -223,7 +221,7 @@ void diagnose_no_counters(const struct machine *machine, struct diag *diag)
 			"%s has no such counters, and no kernel or driver can change that.\n"
 			"imctop needs a Core or Xeon from Sandy Bridge on, or AMD's Zen. What this machine's\n"
 			"memory can do is still measured by: imctop --calibrate",
-			DESCRIBE_CPU(cpu));
+			describe_cpu(cpu));
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(drivers); i++) {
@@ -259,14 +257,14 @@ int diagnose_mmio(const struct machine *machine, struct diag *diag)
 		return FAIL(diag, PROBLEM_MMIO_UNAVAILABLE,
 			    "--source mmio does not know the registers of %s, and will not guess.\n"
 			    "Use the kernel's driver:\n    imctop --source perf",
-			    DESCRIBE_CPU(cpu));
+			    describe_cpu(cpu));
 	if (is_locked_down(machine->request.root, &lockdown))
 		return FAIL(
 			diag, PROBLEM_LOCKDOWN,
-			"kernel lockdown (%.60s) forbids /dev/mem, even to root; Secure Boot turns it on.\n"
+			"kernel lockdown (%s) forbids /dev/mem, even to root; Secure Boot turns it on.\n"
 			"The kernel's driver is not affected:\n"
 			"    sudo modprobe intel_uncore; sudo imctop --source perf",
-			PRINTABLE(lockdown.text));
+			printable(lockdown.text));
 	return 0;
 }
 

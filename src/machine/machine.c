@@ -38,16 +38,17 @@ static const struct platform *find_families(struct machine *machine)
 }
 
 /* The user's file is the first in the catalogue. */
-static void explain_misfit(struct machine *machine)
+static void explain_mismatch(struct machine *machine)
 {
 	const struct platform *platform = machine->catalogue.platforms;
-	char reason[256] = "\"cpus\": none is this CPU";
+	const char *reason = "\"cpus\": none is this CPU";
 
 	if (platform_applies(platform, &machine->cpu))
-		family_explain_misfit(platform->families, machine->request.root, &machine->pmus,
-				      reason, sizeof reason);
-	TEXT_FORMAT(machine->misfit, "%s does not fit this machine, and is not used: %s.",
-		    platform->file, reason);
+		reason = family_explain_mismatch(platform->families, machine->request.root,
+						 &machine->pmus);
+	text_replace(&machine->mismatch,
+		     formatted("%s does not fit this machine, and is not used: %s.", platform->file,
+			       reason));
 }
 
 static void plan_peak(struct machine *machine)
@@ -97,7 +98,7 @@ int machine_use_family(struct machine *machine, size_t choice, struct diag *diag
 	return 0;
 }
 
-static int discover_perf(struct machine *machine, struct diag *diag)
+int machine_plan_pmus(struct machine *machine, struct diag *diag)
 {
 	const char *root = machine->request.root;
 	const struct platform *platform;
@@ -107,18 +108,18 @@ static int discover_perf(struct machine *machine, struct diag *diag)
 		return FAIL_ERRNO(diag, -error, "cannot list %s" PMU_DIRECTORY, root);
 	platform = find_families(machine);
 	if (machine->request.platform_file && platform != machine->catalogue.platforms)
-		explain_misfit(machine);
+		explain_mismatch(machine);
 	if (platform) {
 		machine->plan.platform = platform;
 		return machine_use_family(machine, 0, diag);
 	}
 	diagnose_no_counters(machine, diag);
-	if (*machine->misfit)
-		diag_prefix(diag, "%s\nWithout it: ", machine->misfit);
+	if (machine->mismatch)
+		diag_prefix(diag, "%s\nWithout it: ", machine->mismatch);
 	return -1;
 }
 
-static int discover_mmio(struct machine *machine, struct diag *diag)
+int machine_plan_registers(struct machine *machine, struct diag *diag)
 {
 	if (diagnose_mmio(machine, diag))
 		return -1;
@@ -128,8 +129,8 @@ static int discover_mmio(struct machine *machine, struct diag *diag)
 	return 0;
 }
 
-int machine_discover(struct machine *machine, const struct machine_request *request,
-		     struct diag *diag)
+int machine_survey(struct machine *machine, const struct machine_request *request,
+		   struct diag *diag)
 {
 	struct utsname system = { 0 };
 
@@ -141,14 +142,14 @@ int machine_discover(struct machine *machine, const struct machine_request *requ
 		return -1;
 	dimm_table_load(&machine->dimms, request->root);
 	start_plan(machine, catalogue_find(&machine->catalogue, &machine->cpu));
-	return request->source == SOURCE_MMIO ? discover_mmio(machine, diag) :
-						discover_perf(machine, diag);
+	return 0;
 }
 
 void machine_free(struct machine *machine)
 {
 	plan_free(&machine->plan);
 	free(machine->families);
+	free(machine->mismatch);
 	name_list_free(&machine->pmus);
 	dimm_table_free(&machine->dimms);
 	catalogue_free(&machine->catalogue);

@@ -7,7 +7,7 @@
 struct machine_request {
 	const char *root;
 	const char *platform_file; /* or NULL */
-	enum source source;
+	const char *source;	   /* the name of a back end in counter/ */
 	bool detail;
 	double peak_bytes_per_second; /* the user's, or 0 */
 };
@@ -21,14 +21,18 @@ struct machine {
 	struct name_list pmus;
 	size_t *families; /* which of the platform's fit, the best first */
 	size_t family_count;
-	char misfit[512]; /* why the user's description is not used */
+	char *mismatch;	  /* why the user's description is not used, or NULL */
 	struct plan plan; /* empty after a failure, but for the platform that names the CPU */
 };
 
-/* Needs no privilege and opens no counter. The machine needs machine_free() in every case. */
-int machine_discover(struct machine *machine, const struct machine_request *request,
-		     struct diag *diag);
+/* Finds the CPU and the memory. The machine needs machine_free() in every case. */
+int machine_survey(struct machine *machine, const struct machine_request *request,
+		   struct diag *diag);
 void machine_free(struct machine *machine);
+
+/* The ways to make a surveyed machine's plan. They need no privilege, and open no counter. */
+int machine_plan_pmus(struct machine *machine, struct diag *diag);
+int machine_plan_registers(struct machine *machine, struct diag *diag);
 
 /* Replaces the plan with that of one of the families that fit. Discovery chose the first. */
 int machine_use_family(struct machine *machine, size_t choice, struct diag *diag);

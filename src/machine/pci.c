@@ -29,15 +29,13 @@ static void say_nothing(char *format, ...)
 static void visit_bus(const char *root, bus_visitor *visit, void *context)
 {
 	struct pci_access *bus = pci_alloc();
-	char path[PATH_MAX];
 
 	/* Left to choose, libpci would write to I/O ports where sysfs is missing. */
 	bus->method = PCI_ACCESS_SYS_BUS_PCI;
 	bus->error = give_up;
 	bus->warning = say_nothing;
 	if (setjmp(on_error) == 0) {
-		TEXT_FORMAT(path, "%s/sys/bus/pci", root);
-		pci_set_param(bus, (char *)"sysfs.path", path);
+		pci_set_param(bus, (char *)"sysfs.path", formatted("%s/sys/bus/pci", root));
 		pci_init(bus);
 		pci_scan_bus(bus);
 		visit(bus, context);
@@ -53,8 +51,7 @@ static bool is_host_bridge(const struct pci_dev *device)
 
 struct naming {
 	const struct platform *platform;
-	char *name;
-	size_t size;
+	const char *name;
 };
 
 static bool is_listed(const struct platform *platform, const struct pci_dev *device)
@@ -67,7 +64,7 @@ static bool is_listed(const struct platform *platform, const struct pci_dev *dev
 
 static void find_name(struct pci_access *bus, void *context)
 {
-	const struct naming *naming = context;
+	struct naming *naming = context;
 	const struct pci_dev *found = NULL;
 	char known[256];
 	const char *name;
@@ -83,15 +80,17 @@ static void find_name(struct pci_access *bus, void *context)
 		return;
 	name = pci_lookup_name(bus, known, sizeof known, PCI_LOOKUP_DEVICE, found->vendor_id,
 			       found->device_id);
-	text_format(naming->name, naming->size, "%s [%04x:%04x]", name ? name : "Device",
-		    found->vendor_id, found->device_id);
+	naming->name = formatted("%s [%04x:%04x]", name ? name : "Device", found->vendor_id,
+				 found->device_id);
 }
 
-void pci_name_controller(const char *root, const struct platform *platform, char *name, size_t size)
+const char *pci_name_controller(const char *root, const struct platform *platform)
 {
-	*name = '\0';
+	struct naming naming = { platform, NULL };
+
 	if (platform->pci_id_count || platform->mmio.address_mask)
-		visit_bus(root, find_name, &(struct naming){ platform, name, size });
+		visit_bus(root, find_name, &naming);
+	return naming.name;
 }
 
 static void find_mchbar(struct pci_access *bus, void *mchbar)

@@ -6,9 +6,8 @@
 
 #include "machine/platform/platform.h"
 
-/* Names the memory controller, or gives "" if it is on no PCI bus. Takes about 10 ms. */
-void pci_name_controller(const char *root, const struct platform *platform, char *name,
-			 size_t size);
+/* The memory controller's name as temporary text, or NULL if it is on no PCI bus. Takes 10 ms. */
+const char *pci_name_controller(const char *root, const struct platform *platform);
 
 /* The raw MCHBAR register of this machine's host bridge: all ones if it cannot be read. */
 uint64_t pci_read_mchbar(void);

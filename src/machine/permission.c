@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "machine/sysfs.h"
+#include "base/sysfs.h"
 
 bool in_container(const char *root)
 {

@@ -42,7 +42,7 @@ void plan_list_doubts(const struct plan *plan, struct name_list *doubts)
 	for (size_t i = 0; i < plan->warnings.count; i++)
 		name_list_add(doubts, plan->warnings.names[i]);
 	if (plan_unconfirmed(plan))
-		name_list_add(doubts, FORMATTED("Unconfirmed: %s.", plan_unconfirmed(plan)));
+		name_list_add(doubts, formatted("Unconfirmed: %s.", plan_unconfirmed(plan)));
 }
 
 size_t plan_find_socket(const struct plan *plan, int id)

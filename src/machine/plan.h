@@ -12,23 +12,31 @@
 
 enum { CHANNEL_ID_SIZE = 32, CHANNEL_LIMIT = 4096 };
 
-enum source { SOURCE_PERF, SOURCE_MMIO };
-
 struct counter_plan {
 	enum counter_kind kind;
-	struct pmu_config config; /* under perf */
-	uint32_t offset;	  /* under mmio: from MCHBAR */
-	double worth;		  /* bytes, DRAM clocks or joules per count; negative to subtract */
+	struct pmu_config config; /* on a PMU */
+	uint32_t offset;	  /* without one: of its register, from MCHBAR */
+	double per_count;	  /* bytes, DRAM clocks or joules; negative to subtract */
 	size_t channel;		  /* index into the plan's; unused for energy */
+};
+
+/* When a group's counts can be believed. */
+struct group_limits {
+	unsigned width;	       /* of the hardware's counters, in bits */
+	unsigned reading_bits; /* of what we read, which the kernel may have widened */
+	double ceiling;	       /* counts per second */
+	int64_t safe_gap_ns;   /* a longer time between two polls may hide a wrap; 0 for no limit */
+	double unpolled_rate;  /* bytes per second up to which somebody else catches those wraps */
 };
 
 /* Counters that are read together. Those that count bytes come first. */
 struct group_plan {
-	char pmu[PMU_NAME_SIZE]; /* empty under mmio */
+	char pmu[PMU_NAME_SIZE]; /* empty if the counters are registers that we read ourselves */
 	uint32_t type;
 	struct site site;
 	bool has_one_site; /* the PMU has no other, wherever hotplug may move this one */
 	int socket;
+	struct group_limits limits;
 	bool pinned;
 	bool spare; /* it stands in for its counters' channel, or for the one before that */
 	size_t counter_count;
@@ -60,10 +68,8 @@ struct socket_plan {
 struct plan {
 	const char *root;
 	const struct platform *platform;
-	const struct family *family; /* NULL under mmio */
-	enum source source;
-	unsigned width; /* of the hardware's counters, in bits */
-	double ceiling; /* counts per second */
+	const struct family *family; /* NULL if no PMU is used */
+	const char *source;	     /* the name of the back end */
 	struct peak peak;
 	unsigned megatransfers;	      /* behind the derived peaks */
 	struct name_list assumptions; /* the same, in words */
@@ -81,11 +87,6 @@ struct plan {
 static inline bool group_counts_bytes(const struct group_plan *group)
 {
 	return kind_counts_bytes(group->counters[0].kind);
-}
-
-static inline const char *source_name(enum source source)
-{
-	return source == SOURCE_MMIO ? "mmio" : "perf";
 }
 
 /* Channels must be added socket by socket. Returns the new one's index. */

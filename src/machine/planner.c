@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -129,7 +130,7 @@ static int encode_event(const struct plan *plan, const struct pmu *pmu,
 			struct diag *diag)
 {
 	counter->kind = event->kind;
-	counter->worth = event->worth;
+	counter->per_count = event->per_count;
 	if (event->terms && !(event->alias && pmu_has_alias(pmu, event->alias))) {
 		if (pmu_encode(pmu, event->terms, &counter->config, diag) == 0)
 			return 0;
@@ -140,7 +141,7 @@ static int encode_event(const struct plan *plan, const struct pmu *pmu,
 		return -1;
 	if (!kind_counts_bytes(event->kind) || plan->family->ignore_scale)
 		return 0;
-	return pmu_alias_worth(pmu, event->alias, &counter->worth, diag);
+	return pmu_alias_scale(pmu, event->alias, &counter->per_count, diag);
 }
 
 /* The N of its PMU's name, or -1. */
@@ -161,9 +162,10 @@ static size_t channel_for(struct plan *plan, size_t first, const struct box *box
 
 	if (box->group.spare)
 		return plan->channel_count - 1;
-	TEXT_FORMAT(channel.id, "%s%s%s%s%s",
-		    name_die ? FORMATTED("die%d.", box->group.site.place.die) : "", prefix,
-		    box->instance, *box->instance && *part ? "." : "", part);
+	TEXT_SET(channel.id,
+		 formatted("%s%s%s%s%s",
+			   name_die ? formatted("die%d.", box->group.site.place.die) : "", prefix,
+			   box->instance, *box->instance && *part ? "." : "", part));
 	for (size_t i = first; i < plan->channel_count; i++)
 		if (strcmp(plan->channels[i].id, channel.id) == 0)
 			return i;
@@ -191,7 +193,7 @@ static int plan_box(struct plan *plan, const struct box *box, bool name_die, boo
 			if (encode_event(plan, &pmu, event, counter, diag))
 				return -1;
 			if (event->subtract)
-				counter->worth = -counter->worth;
+				counter->per_count = -counter->per_count;
 			counter->channel = channel_for(plan, first_channel, box, name_die, event);
 			group.counter_count++;
 		}
@@ -233,6 +235,18 @@ static bool is_spare(const struct family *family, const struct boxes *boxes, siz
 	       number_of(&boxes->items[index - (each - 1)]) == number - (int)(each - 1);
 }
 
+/* 32 bits of cache lines last 4.6 s at 60 GB/s. */
+static int64_t safe_gap_ns(unsigned width)
+{
+	return width <= 32 ? 2 * NS_PER_SECOND : 0;
+}
+
+/* The kernel widens a counter, but looks only every 5 s: that catches wraps up to 55 GB/s. */
+static struct group_limits kernel_limits(unsigned width, double ceiling)
+{
+	return (struct group_limits){ width, 64, ceiling, safe_gap_ns(width), 50e9 };
+}
+
 int plan_family(struct plan *plan, const struct family *family, const struct name_list *pmus,
 		bool detail, struct diag *diag)
 {
@@ -241,11 +255,10 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 	int result;
 
 	plan->family = family;
-	plan->width = family->width;
-	plan->ceiling = family->ceiling;
 	result = find_boxes(&boxes, plan, pmus, diag);
 	name_die = result == 0 && has_several_dies(&boxes);
 	for (size_t i = 0; i < boxes.count && result == 0; i++) {
+		boxes.items[i].group.limits = kernel_limits(family->width, family->ceiling);
 		boxes.items[i].group.spare = is_spare(family, &boxes, i);
 		result = plan_box(plan, &boxes.items[i], name_die, detail, diag);
 	}
@@ -257,14 +270,14 @@ void plan_energy(struct plan *plan)
 {
 	static const char alias[] = "energy-ram";
 	const struct pmu pmu = { plan->root, "power" };
-	struct counter_plan counter = { .kind = KIND_ENERGY, .worth = 0x1p-32 };
+	struct counter_plan counter = { .kind = KIND_ENERGY, .per_count = 0x1p-32 };
 	struct boxes boxes = { 0 };
 	struct diag ignored;
 
 	if (!pmu_has_alias(&pmu, alias))
 		return;
 	if (pmu_alias(&pmu, alias, &counter.config, &ignored) ||
-	    pmu_alias_worth(&pmu, alias, &counter.worth, &ignored) ||
+	    pmu_alias_scale(&pmu, alias, &counter.per_count, &ignored) ||
 	    add_boxes(&boxes, &pmu, "", &ignored)) {
 		plan_warn(plan, "The power PMU's files cannot be read, so there are no DRAM watts.",
 			  false);
@@ -273,6 +286,7 @@ void plan_energy(struct plan *plan)
 	for (size_t i = 0; i < boxes.count; i++) {
 		struct group_plan group = boxes.items[i].group;
 
+		group.limits = kernel_limits(64, DEFAULT_CEILING);
 		group.counters[group.counter_count++] = counter;
 		if (plan_find_socket(plan, group.socket) < plan->socket_count)
 			*APPEND(plan->groups, plan->group_count) = group;
@@ -284,36 +298,37 @@ void plan_mmio(struct plan *plan, const struct mmio_layout *layout)
 {
 	enum { CACHE_LINE = 64 };
 
-	plan->source = SOURCE_MMIO;
-	plan->width = layout->width;
-	plan->ceiling = DEFAULT_CEILING;
 	for (unsigned controller = 0; controller < layout->controllers; controller++) {
 		struct channel_plan channel = { .id = "mc", .number = -1 };
 		struct group_plan *group = APPEND(plan->groups, plan->group_count);
 		size_t index;
 
+		group->site.cpu = -1;
+		group->limits =
+			(struct group_limits){ layout->width, layout->width, DEFAULT_CEILING,
+					       safe_gap_ns(layout->width), 0 };
 		if (layout->controllers > 1)
-			TEXT_FORMAT(channel.id, "mc%u", controller);
+			TEXT_SET(channel.id, formatted("mc%u", controller));
 		index = plan_add_channel(plan, 0, &channel);
 		for (size_t i = 0; i < layout->register_count; i++)
 			group->counters[group->counter_count++] = (struct counter_plan){
 				.kind = layout->registers[i].kind,
 				.offset = layout->registers[i].offset + controller * layout->stride,
-				.worth = CACHE_LINE,
+				.per_count = CACHE_LINE,
 				.channel = index,
 			};
 	}
 }
 
-void family_explain_misfit(const struct family *family, const char *root,
-			   const struct name_list *pmus, char *text, size_t size)
+const char *family_explain_mismatch(const struct family *family, const char *root,
+				    const struct name_list *pmus)
 {
 	const char *pattern = find_pattern(family, pmus);
 
-	text_format(text, size, "\"pmus\": nothing in " PMU_DIRECTORY " matches \"%s\"",
-		    family->pmus.items[0]);
-	for (size_t i = 0; i < pmus->count && pattern; i++)
+	for (size_t i = pmus->count; pattern && i-- > 0;)
 		if (matches(pattern, pmus->names[i]))
-			text_format(text, size, "\"alias\": %s has no event \"%s\"", pmus->names[i],
-				    missing_alias(root, family, pmus->names[i]));
+			return formatted("\"alias\": %s has no event \"%s\"", pmus->names[i],
+					 missing_alias(root, family, pmus->names[i]));
+	return formatted("\"pmus\": nothing in " PMU_DIRECTORY " matches \"%s\"",
+			 family->pmus.items[0]);
 }

@@ -1,8 +1,8 @@
 /* Turns a description and what sysfs holds into counters to open. */
 #pragma once
 
+#include "base/sysfs.h"
 #include "machine/plan.h"
-#include "machine/sysfs.h"
 
 /* Whether the machine, whose PMUs these are, has the family. */
 bool family_fits(const struct family *family, const char *root, const struct name_list *pmus);
@@ -17,5 +17,5 @@ void plan_energy(struct plan *plan);
 void plan_mmio(struct plan *plan, const struct mmio_layout *layout);
 
 /* Why it does not fit, beginning with the key to look at. */
-void family_explain_misfit(const struct family *family, const char *root,
-			   const struct name_list *pmus, char *text, size_t size);
+const char *family_explain_mismatch(const struct family *family, const char *root,
+				    const struct name_list *pmus);

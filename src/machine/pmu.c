@@ -7,8 +7,8 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/sysfs.h"
 #include "base/text.h"
-#include "machine/sysfs.h"
 
 #define TERM_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
@@ -93,14 +93,14 @@ static int encode_term(const struct pmu *pmu, char *term, struct pmu_config *con
 		config->words[word] |= value;
 		return 0;
 	}
-	error = read_attribute(&file, pmu, FORMATTED("format/%s", name));
+	error = read_attribute(&file, pmu, formatted("format/%s", name));
 	if (error == -ENOENT)
 		return BAD_TERMS;
 	placing = pmu_place(file.text, value, config);
 	if (placing == PLACING_BAD_FORMAT)
 		return FAIL_SYSFS(&file, error, "a format such as config:0-7", diag);
 	if (placing == PLACING_TOO_WIDE)
-		return FAIL_SYSFS(&file, 0, FORMATTED("wide enough for %s=%s", name, value_text),
+		return FAIL_SYSFS(&file, 0, formatted("wide enough for %s=%s", name, value_text),
 				  diag);
 	return 0;
 }
@@ -128,7 +128,7 @@ int pmu_encode(const struct pmu *pmu, const char *terms, struct pmu_config *conf
 		return FAIL(
 			diag, PROBLEM_FAILURE,
 			"\"%s\" is not a list of terms such as event=0x04,umask=0x03, with the names in %s/format",
-			PRINTABLE(terms), PRINTABLE(pmu->name));
+			printable(terms), printable(pmu->name));
 	return result;
 }
 
@@ -137,14 +137,14 @@ bool pmu_has_alias(const struct pmu *pmu, const char *alias)
 	struct sysfs_file file;
 
 	/* Any other error must be reported, not taken for an absence. */
-	return read_attribute(&file, pmu, FORMATTED("events/%s", alias)) != -ENOENT;
+	return read_attribute(&file, pmu, formatted("events/%s", alias)) != -ENOENT;
 }
 
 int pmu_alias(const struct pmu *pmu, const char *alias, struct pmu_config *config,
 	      struct diag *diag)
 {
 	struct sysfs_file file;
-	int error = read_attribute(&file, pmu, FORMATTED("events/%s", alias));
+	int error = read_attribute(&file, pmu, formatted("events/%s", alias));
 	int result = encode_terms(pmu, file.text, config, diag);
 
 	if (result == BAD_TERMS)
@@ -153,12 +153,12 @@ int pmu_alias(const struct pmu *pmu, const char *alias, struct pmu_config *confi
 	return result;
 }
 
-static double unit_worth(const char *name)
+static double unit_size(const char *name)
 {
 	/* The drivers that say MB (Rockchip, Amlogic) mean 2^20 bytes. */
 	static const struct {
 		const char *name;
-		double worth;
+		double per_count;
 	} units[] = {
 		{ "B", 1 },	   { "Bytes", 1 },   { "bytes", 1 },	{ "KiB", 0x1p10 },
 		{ "MiB", 0x1p20 }, { "MB", 0x1p20 }, { "GiB", 0x1p30 }, { "Joules", 1 },
@@ -166,28 +166,28 @@ static double unit_worth(const char *name)
 
 	for (size_t i = 0; i < COUNT_OF(units); i++)
 		if (strcmp(name, units[i].name) == 0)
-			return units[i].worth;
+			return units[i].per_count;
 	return 0;
 }
 
-int pmu_alias_worth(const struct pmu *pmu, const char *alias, double *worth, struct diag *diag)
+int pmu_alias_scale(const struct pmu *pmu, const char *alias, double *per_count, struct diag *diag)
 {
 	struct sysfs_file file;
-	int error = read_attribute(&file, pmu, FORMATTED("events/%s.scale", alias));
+	int error = read_attribute(&file, pmu, formatted("events/%s.scale", alias));
 	double scale;
 
 	if (error == -ENOENT)
 		return 0;
 	if (!parse_decimal(file.text, &scale) || scale <= 0 || scale > 0x1p20)
 		return FAIL_SYSFS(&file, error, "a scale such as 6.103515625e-5", diag);
-	error = read_attribute(&file, pmu, FORMATTED("events/%s.unit", alias));
+	error = read_attribute(&file, pmu, formatted("events/%s.unit", alias));
 	if (error == -ENOENT)
 		return 0;
-	scale *= unit_worth(file.text);
+	scale *= unit_size(file.text);
 	if (scale == 0)
 		return FAIL_SYSFS(&file, error, "a unit such as MiB", diag);
 	/* Some drivers print too few digits: 9.536743164e-07 MB is one byte. */
-	*worth = fabs(scale - round(scale)) < 1e-6 * scale ? round(scale) : scale;
+	*per_count = fabs(scale - round(scale)) < 1e-6 * scale ? round(scale) : scale;
 	return 0;
 }
 

@@ -35,10 +35,10 @@ int pmu_alias(const struct pmu *pmu, const char *alias, struct pmu_config *confi
 	      struct diag *diag);
 
 /*
- * What one count of an alias is worth, in bytes or joules. Leaves *worth alone unless sysfs
+ * What one count of an alias is worth, in bytes or joules. Leaves *per_count alone unless sysfs
  * gives both a scale and a unit.
  */
-int pmu_alias_worth(const struct pmu *pmu, const char *alias, double *worth, struct diag *diag);
+int pmu_alias_scale(const struct pmu *pmu, const char *alias, double *per_count, struct diag *diag);
 
 enum placing { PLACED, PLACING_BAD_FORMAT, PLACING_TOO_WIDE };
 

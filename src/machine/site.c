@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "machine/sysfs.h"
+#include "base/sysfs.h"
 
 static int read_cpumask(const struct pmu *pmu, struct cpu_list *cpus, struct diag *diag)
 {

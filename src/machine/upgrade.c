@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
-#include "machine/sysfs.h"
+#include "base/sysfs.h"
 
 #define STILL_RISING UINT_MAX
 

@@ -14,8 +14,8 @@ static void put_check(const char *name, const struct check *check, enum unit uni
 {
 	if (check->counted_bytes != UNKNOWN)
 		buffer_printf(out, "%-11s %s counted of %s known: a ratio of %.3f\n", name,
-			      format_bytes(check->counted_bytes, unit).text,
-			      format_bytes(check->known_bytes, unit).text, check_ratio(check));
+			      format_bytes(check->counted_bytes, unit),
+			      format_bytes(check->known_bytes, unit), check_ratio(check));
 }
 
 void calibration_write_text(const struct calibration *calibration, enum unit unit,
@@ -23,12 +23,12 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 {
 	buffer_printf(out, "Load        %zu thread%s over %s\n", calibration->threads,
 		      text_plural(calibration->threads),
-		      format_bytes(calibration->buffer_bytes, UNIT_GIB).text);
+		      format_bytes(calibration->buffer_bytes, UNIT_GIB));
 	buffer_printf(
 		out,
 		"Read        %s\nCopy        %s, counting each byte once read and once written\n",
-		format_rate(calibration->read_rate, unit).text,
-		format_rate(calibration->copy_rate, unit).text);
+		format_rate(calibration->read_rate, unit),
+		format_rate(calibration->copy_rate, unit));
 	put_check("Reads", &calibration->reads, unit, out);
 	put_check("Writes", &calibration->writes, unit, out);
 	buffer_printf(out, "Verdict     %s: %s%s\n", verdict_names[calibration->verdict],

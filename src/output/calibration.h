@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/format.h"
 #include "load/verdict.h"
-#include "output/format.h"
 
 void calibration_write_text(const struct calibration *calibration, enum unit unit,
 			    struct buffer *out);

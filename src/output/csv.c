@@ -27,18 +27,16 @@ struct row {
 
 static void put_text(struct buffer *out, const char *raw)
 {
-	struct buffer printable = { 0 };
+	const char *text = printable(raw);
 	bool formula, quoted;
 
-	buffer_put_printable(&printable, raw);
 	/* A spreadsheet would run these as formulas; the apostrophe makes them text. */
-	formula = strchr("=+-@", printable.data[strspn(printable.data, " ")]) != NULL;
-	quoted = formula || strpbrk(printable.data, ",\";");
+	formula = strchr("=+-@", text[strspn(text, " ")]) != NULL;
+	quoted = formula || strpbrk(text, ",\";");
 	buffer_puts(out, formula ? "\"'" : quoted ? "\"" : "");
-	for (const char *text = printable.data; *text; text++)
+	for (; *text; text++)
 		buffer_append(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
 	buffer_puts(out, quoted ? "\"" : "");
-	buffer_free(&printable);
 }
 
 static void put_warnings(struct buffer *out, const struct name_list *warnings)
@@ -56,15 +54,14 @@ static void put_warnings(struct buffer *out, const struct name_list *warnings)
 static void put_cells(struct buffer *out, const struct field *field, const void *record)
 {
 	for (; field->key; field++) {
-		char scratch[FIELD_SCRATCH_SIZE];
 
 		buffer_puts(out, ",");
 		if (!record || !field_is_known(field, record))
 			continue;
 		if (field->type == FIELD_TEXT)
-			put_text(out, field_text(field, record, scratch));
+			put_text(out, field_text(field, record));
 		else
-			buffer_puts(out, field_text(field, record, scratch));
+			buffer_puts(out, field_text(field, record));
 	}
 }
 

@@ -1,6 +1,7 @@
 #include "output/fields.h"
 
-#include "output/format.h"
+#include "base/format.h"
+#include "base/text.h"
 #include "sample/sample.h"
 
 #define AT(record, member) offsetof(struct record, member), sizeof(((struct record *)0)->member)
@@ -126,10 +127,11 @@ bool field_is_known(const struct field *field, const void *record)
 	}
 }
 
-const char *field_text(const struct field *field, const void *record, char *scratch)
+const char *field_text(const struct field *field, const void *record)
 {
 	const void *value = field_value(field, record);
-	size_t length = 0;
+	struct buffer number = { 0 };
+	const char *text;
 
 	switch (field->type) {
 	case FIELD_TEXT:
@@ -139,15 +141,15 @@ const char *field_text(const struct field *field, const void *record, char *scra
 	case FIELD_QUALITY:
 		return quality_names[*(const enum quality *)value];
 	case FIELD_COUNT:
-		length = format_count(scratch, *(const uint64_t *)value);
-		break;
+		return format_count(*(const int64_t *)value);
 	case FIELD_NUMBER:
-		length = format_number(scratch, *(const double *)value);
+		buffer_put_number(&number, *(const double *)value);
 		break;
 	case FIELD_TIME:
-		length = format_time(scratch, *(const int64_t *)value);
+		buffer_put_time(&number, *(const int64_t *)value);
 		break;
 	}
-	scratch[length] = '\0';
-	return scratch;
+	text = formatted("%s", number.data);
+	buffer_free(&number);
+	return text;
 }

@@ -46,7 +46,5 @@ static inline const void *field_value(const struct field *field, const void *rec
 
 bool field_is_known(const struct field *field, const void *record);
 
-enum { FIELD_SCRATCH_SIZE = 48 };
-
-/* A known value as unquoted text, which may be in `scratch`. */
-const char *field_text(const struct field *field, const void *record, char *scratch);
+/* A known value as unquoted text, which is temporary. */
+const char *field_text(const struct field *field, const void *record);

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <math.h>
 
+#include "base/format.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "output/fields.h"
-#include "output/format.h"
 
 struct json_object *json_record_new(const char *type)
 {
@@ -25,10 +25,7 @@ void json_put(struct json_object *object, const char *key, struct json_object *v
 
 static struct json_object *new_text(const char *text)
 {
-	char valid[4096];
-
-	TEXT_SET(valid, text);
-	return memory_require(json_object_new_string(valid));
+	return memory_require(json_object_new_string(valid_utf8(text)));
 }
 
 void json_put_text(struct json_object *object, const char *key, const char *text)
@@ -38,11 +35,13 @@ void json_put_text(struct json_object *object, const char *key, const char *text
 
 void json_put_number(struct json_object *object, const char *key, double value)
 {
-	char text[FIELD_SCRATCH_SIZE] = "";
+	struct buffer text = { 0 };
 
 	if (isfinite(value))
-		format_number(text, value);
-	json_put(object, key, *text ? memory_require(json_object_new_double_s(value, text)) : NULL);
+		buffer_put_number(&text, value);
+	json_put(object, key,
+		 text.data ? memory_require(json_object_new_double_s(value, text.data)) : NULL);
+	buffer_free(&text);
 }
 
 void json_put_count(struct json_object *object, const char *key, int64_t value)

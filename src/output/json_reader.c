@@ -3,10 +3,10 @@
 #include <json.h>
 #include <string.h>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "machine/plan.h"
 #include "output/fields.h"
-#include "output/format.h"
 
 /* Far beyond any real figure, and small enough that sums and products stay finite. */
 #define LARGEST_NUMBER 1e18

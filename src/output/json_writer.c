@@ -59,7 +59,6 @@ static void add_slot(struct json_writer *writer, struct json_object *object,
 static bool fill_slot(struct json_writer *writer, const struct field *field, const void *record)
 {
 	const struct slot *slot = &writer->slots[writer->next_slot];
-	char scratch[FIELD_SCRATCH_SIZE];
 	const char *blank;
 
 	if (writer->next_slot++ == writer->slot_count || slot->field != field ||
@@ -69,7 +68,7 @@ static bool fill_slot(struct json_writer *writer, const struct field *field, con
 		return !slot->known || strcmp(slot->text, field_value(field, record)) == 0;
 	blank = strchrnul(writer->rest, *BLANK);
 	buffer_append(writer->out, writer->rest, (size_t)(blank - writer->rest));
-	buffer_puts(writer->out, field_text(field, record, scratch));
+	buffer_puts(writer->out, field_text(field, record));
 	writer->rest = blank + 1;
 	return true;
 }

@@ -63,10 +63,10 @@ static void put_heading(const struct text_writer *writer, const struct sample *s
 	if (writer->style.channels)
 		buffer_printf(out, " %-12s", "scope");
 	for (enum direction d = 0; d < DIRECTIONS; d++)
-		buffer_printf(out, " %11s", FORMATTED("%s_%s/s", directions[d], unit));
+		buffer_printf(out, " %11s", formatted("%s_%s/s", directions[d], unit));
 	buffer_printf(out, " %6s", "%peak");
 	for (size_t s = 0; s < columns->sockets; s++)
-		buffer_printf(out, " %11s", FORMATTED("socket%" PRId64, sample->sockets[s].id));
+		buffer_printf(out, " %11s", formatted("socket%" PRId64, sample->sockets[s].id));
 	buffer_printf(out, "%s%s%s%s quality\n", columns->latency ? " latency_ns" : "",
 		      columns->page_hits ? " %page_hit" : "", columns->watts ? "  watts" : "",
 		      columns->requesters ? " %cores   %gfx    %io" : "");
@@ -77,9 +77,9 @@ static void put_line(const struct text_writer *writer, const struct sample *samp
 {
 	const struct columns *columns = &writer->columns;
 
-	buffer_puts(out, format_local_time(sample->time_us, false, columns->milliseconds).text);
+	buffer_puts(out, format_local_time(sample->time_us, false, columns->milliseconds));
 	if (writer->style.channels)
-		buffer_printf(out, " %-12s", PRINTABLE(line.scope));
+		buffer_printf(out, " %-12s", printable(line.scope));
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		put_rate(writer, out, line.flow->rate[d]);
 	put_figure(out, 6, 1, line.utilization * 100);
@@ -100,7 +100,7 @@ static void put_line(const struct text_writer *writer, const struct sample *samp
 static void put_socket(const struct text_writer *writer, const struct sample *sample,
 		       const struct socket *socket, struct buffer *out)
 {
-	const char *name = FORMATTED("socket%" PRId64, socket->id);
+	const char *name = formatted("socket%" PRId64, socket->id);
 
 	put_line(writer, sample,
 		 (struct line){ name, &socket->flow, socket->limit.utilization, socket->dram_watts,
@@ -110,7 +110,7 @@ static void put_socket(const struct text_writer *writer, const struct sample *sa
 		const struct channel *channel = socket_channel(sample, socket, c);
 
 		put_line(writer, sample,
-			 (struct line){ FORMATTED("%s/%s", name, channel->id), &channel->flow, NAN,
+			 (struct line){ formatted("%s/%s", name, channel->id), &channel->flow, NAN,
 					NAN, channel->populated == FLAG_FALSE },
 			 out);
 	}

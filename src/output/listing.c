@@ -15,15 +15,13 @@ static const char *channel_of(const struct plan *plan, const struct counter_plan
 
 static const char *or_dash(const char *text)
 {
-	return text && *text ? text : "-";
+	return text_or(text, "-");
 }
 
 static void put_counters(const struct plan *plan, struct buffer *out)
 {
-	bool mmio = plan->source == SOURCE_MMIO;
-
 	buffer_printf(out, "\n%-6s %-9s %-26s %4s  %-10s %-12s %s\n", "socket", "channel", "pmu",
-		      "cpu", "kind", mmio ? "register" : "config", "bytes/count");
+		      "cpu", "kind", *plan->groups->pmu ? "config" : "register", "bytes/count");
 	for (size_t g = 0; g < plan->group_count; g++) {
 		const struct group_plan *group = &plan->groups[g];
 
@@ -32,13 +30,12 @@ static void put_counters(const struct plan *plan, struct buffer *out)
 			const uint64_t *words = counter->config.words;
 
 			buffer_printf(out, "%-6d %-9s %-26s %4s  %-10s 0x%-10" PRIx64 " %s",
-				      group->socket, PRINTABLE(or_dash(channel_of(plan, counter))),
-				      PRINTABLE(or_dash(group->pmu)),
-				      mmio ? "-" : FORMATTED("%d", group->site.cpu),
+				      group->socket, printable(or_dash(channel_of(plan, counter))),
+				      printable(or_dash(group->pmu)), format_count(group->site.cpu),
 				      counter_kind_names[counter->kind],
-				      mmio ? counter->offset : words[0],
+				      *group->pmu ? words[0] : counter->offset,
 				      kind_counts_bytes(counter->kind) ?
-					      FORMATTED("%g", counter->worth) :
+					      formatted("%g", counter->per_count) :
 					      "-");
 			if (words[1] || words[2])
 				buffer_printf(out, "  config1=0x%" PRIx64 " config2=0x%" PRIx64,
@@ -60,7 +57,7 @@ static void put_why_no_dimms(int error, struct buffer *out)
 		error == 0	? "the SMBIOS table lists none" :
 		error == ENOENT ? "there is no SMBIOS table" :
 		error == EACCES ? "the SMBIOS table needs root, and udev has no copy" :
-				  FORMATTED("cannot read the SMBIOS table: %s", strerror(error)));
+				  formatted("cannot read the SMBIOS table: %s", strerror(error)));
 }
 
 static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
@@ -81,22 +78,20 @@ static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
 		if (dimm->present)
 			buffer_printf(
 				out, "            %-16s %-10s %10s  %s  %s MT/s  %s bit\n",
-				PRINTABLE(or_dash(dimm->locator)), PRINTABLE(or_dash(dimm->bank)),
-				format_bytes(dimm->bytes ? (int64_t)dimm->bytes : -1, UNIT_GIB)
-					.text,
+				printable(or_dash(dimm->locator)), printable(or_dash(dimm->bank)),
+				format_bytes(dimm->bytes ? (int64_t)dimm->bytes : -1, UNIT_GIB),
 				or_dash(type_name(dimm)),
-				dimm->megatransfers ? FORMATTED("%u", dimm->megatransfers) : "-",
-				dimm->data_bits ? FORMATTED("%u", dimm->data_bits) : "-");
+				dimm->megatransfers ? formatted("%u", dimm->megatransfers) : "-",
+				dimm->data_bits ? formatted("%u", dimm->data_bits) : "-");
 	}
 }
 
 static void put_peak(const struct plan *plan, enum unit unit, struct buffer *out)
 {
 	if (plan->peak.source)
-		buffer_printf(
-			out, "Peak        %s (%s)\n",
-			format_peak(plan->peak.bytes_per_second, plan->peak.assumed, unit).text,
-			plan->peak.source);
+		buffer_printf(out, "Peak        %s (%s)\n",
+			      format_peak(plan->peak.bytes_per_second, plan->peak.assumed, unit),
+			      plan->peak.source);
 	else if (plan->bytes_per_clock > 0)
 		buffer_puts(out, "Peak        from the controller's clock, once counting starts\n");
 	else
@@ -108,7 +103,7 @@ static void put_peak(const struct plan *plan, enum unit unit, struct buffer *out
 		if (peak->source && strcmp(peak->source, "user") != 0)
 			buffer_printf(out, "            socket %d: %s, from %u bits at %u MT/s\n",
 				      socket->id,
-				      format_peak(peak->bytes_per_second, peak->assumed, unit).text,
+				      format_peak(peak->bytes_per_second, peak->assumed, unit),
 				      socket->bus_bits, plan->megatransfers);
 	}
 	for (size_t i = 0; i < plan->assumptions.count; i++)
@@ -122,25 +117,25 @@ void listing_write_text(const struct listing *listing, enum unit unit, struct bu
 	const struct platform *platform = plan->platform;
 	const struct cpu_identity *cpu = &machine->cpu;
 
-	buffer_printf(out, "CPU         %s", PRINTABLE(or_dash(cpu->name)));
+	buffer_printf(out, "CPU         %s", printable(or_dash(cpu->name)));
 	if (cpu->model >= 0)
-		buffer_printf(out, " (%s family %d, model 0x%02x)", PRINTABLE(cpu->vendor),
+		buffer_printf(out, " (%s family %d, model 0x%02x)", printable(cpu->vendor),
 			      cpu->family, (unsigned)cpu->model);
-	buffer_printf(out, "\nPlatform    %s", platform ? PRINTABLE(platform->name) : "-");
+	buffer_printf(out, "\nPlatform    %s", platform ? printable(platform->name) : "-");
 	if (platform && platform->description)
-		buffer_printf(out, ": %s", PRINTABLE(platform->description));
+		buffer_printf(out, ": %s", printable(platform->description));
 	if (plan_unconfirmed(plan))
 		buffer_printf(out, "\n            unconfirmed: %s",
-			      PRINTABLE(plan_unconfirmed(plan)));
-	buffer_printf(out, "\nController  %s\n", PRINTABLE(or_dash(listing->controller)));
+			      printable(plan_unconfirmed(plan)));
+	buffer_printf(out, "\nController  %s\n", printable(or_dash(listing->controller)));
 	put_dimms(&machine->dimms, out);
 	if (plan->group_count == 0)
 		return;
 	put_peak(plan, unit, out);
 	buffer_printf(out, "Counters    %zu group%s through %s, %u bits wide\n", plan->group_count,
-		      text_plural(plan->group_count), source_name(plan->source), plan->width);
+		      text_plural(plan->group_count), plan->source, plan->groups->limits.width);
 	for (size_t i = 0; i < plan->warnings.count; i++)
-		buffer_printf(out, "Warning     %s\n", PRINTABLE(plan->warnings.names[i]));
+		buffer_printf(out, "Warning     %s\n", printable(plan->warnings.names[i]));
 	put_counters(plan, out);
 }
 
@@ -156,19 +151,20 @@ static void add_counter(struct json_object *object, const struct plan *plan,
 			const struct group_plan *group, const struct counter_plan *counter)
 {
 	static const char *const config_keys[PMU_CONFIG_WORDS] = { "config", "config1", "config2" };
-	bool mmio = plan->source == SOURCE_MMIO;
+	bool has_pmu = *group->pmu;
 
 	json_put_text(object, "pmu", group->pmu);
-	json_put_count(object, "cpu", mmio ? -1 : group->site.cpu);
+	json_put_count(object, "cpu", group->site.cpu);
 	json_put_count(object, "socket", group->socket);
 	json_put_text(object, "channel", channel_of(plan, counter));
 	json_put_text(object, "kind", counter_kind_names[counter->kind]);
 	for (size_t i = 0; i < PMU_CONFIG_WORDS; i++)
 		json_put_text(object, config_keys[i],
-			      mmio ? NULL : FORMATTED("0x%" PRIx64, counter->config.words[i]));
-	json_put_text(object, "register", mmio ? FORMATTED("0x%" PRIx32, counter->offset) : NULL);
+			      has_pmu ? formatted("0x%" PRIx64, counter->config.words[i]) : NULL);
+	json_put_text(object, "register",
+		      has_pmu ? NULL : formatted("0x%" PRIx32, counter->offset));
 	json_put_number(object, "bytes_per_count",
-			kind_counts_bytes(counter->kind) ? counter->worth : NAN);
+			kind_counts_bytes(counter->kind) ? counter->per_count : NAN);
 	json_put_count(object, "group", group - plan->groups);
 }
 
@@ -200,7 +196,7 @@ void listing_write_json(const struct listing *listing, struct buffer *out)
 
 	json_put_text(record, "platform", plan->platform ? plan->platform->name : NULL);
 	json_put_text(record, "unconfirmed", plan_unconfirmed(plan));
-	json_put_text(record, "source", source_name(plan->source));
+	json_put_text(record, "source", plan->source);
 	json_put_text(record, "problem", listing->problem ? listing->problem->message : NULL);
 	json_put_text(record, "problem_code",
 		      listing->problem ? problem_code(listing->problem->problem) : NULL);

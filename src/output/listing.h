@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/format.h"
 #include "machine/machine.h"
-#include "output/format.h"
 
 struct listing {
 	const struct machine *machine;
-	const char *controller;	    /* its PCI name, or "" */
+	const char *controller;	    /* its PCI name, or NULL */
 	const struct diag *problem; /* or NULL */
 };
 

@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/format.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "output/format.h"
 #include "output/sink.h"
 
 struct channel_total {
@@ -106,15 +106,11 @@ static void put_series(struct buffer *out, struct metric *metric, const char *co
 	metric->begun = true;
 	buffer_printf(out, "imctop_%s", metric->name);
 	for (size_t i = 0; labels[i]; i += 2) {
-		struct buffer printable = { 0 };
-
 		buffer_printf(out, "%s%s=\"", i ? "," : "{", labels[i]);
-		buffer_put_printable(&printable, labels[i + 1]);
-		for (const char *text = printable.data; *text; text++)
+		for (const char *text = printable(labels[i + 1]); *text; text++)
 			buffer_printf(out, "%s%c", *text == '"' || *text == '\\' ? "\\" : "",
 				      *text);
 		buffer_puts(out, labels[i + 2] ? "\"" : "\"}");
-		buffer_free(&printable);
 	}
 	buffer_printf(out, " %s\n", value);
 }
@@ -122,17 +118,18 @@ static void put_series(struct buffer *out, struct metric *metric, const char *co
 static void put_number(struct buffer *out, struct metric *metric, const char *const *labels,
 		       double value)
 {
-	struct label text = { "" };
+	struct buffer text = { 0 };
 
 	if (!isfinite(value))
 		return;
-	format_number(text.text, value);
-	put_series(out, metric, labels, text.text);
+	buffer_put_number(&text, value);
+	put_series(out, metric, labels, text.data);
+	buffer_free(&text);
 }
 
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define NO_LABELS ((const char *const[]){ NULL })
-#define NUMBER(id) FORMATTED("%" PRId64, id)
+#define NUMBER(id) formatted("%" PRId64, id)
 
 static void put_counters(const struct prometheus *prometheus, struct buffer *out)
 {
@@ -233,7 +230,7 @@ int prometheus_publish(struct prometheus *prometheus, enum prometheus_state stat
 		       struct diag *diag)
 {
 	struct sink file = { .name = prometheus->path, .owns_fd = true };
-	char draft[PATH_MAX];
+	char *draft = formatted("%s.XXXXXX", prometheus->path);
 	struct stat status;
 	int result;
 
@@ -244,7 +241,6 @@ int prometheus_publish(struct prometheus *prometheus, enum prometheus_state stat
 			    "/var/lib/prometheus/node-exporter/imctop.prom",
 			    prometheus->path);
 	/* node_exporter reads only names that end in .prom, so it never sees the draft. */
-	TEXT_FORMAT(draft, "%s.XXXXXX", prometheus->path);
 	file.fd = mkostemp(draft, O_CLOEXEC);
 	if (file.fd < 0)
 		return FAIL_ERRNO(diag, errno, "cannot create a file beside %s", prometheus->path);

@@ -32,7 +32,7 @@ void sink_open_standard(struct sink *sink, int fd)
 	 * polling, and the quality says so wherever that matters.
 	 */
 	if (S_ISFIFO(status.st_mode) || isatty(fd))
-		own = open(FORMATTED("/proc/self/fd/%d", fd),
+		own = open(formatted("/proc/self/fd/%d", fd),
 			   O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
 	*sink = (struct sink){
 		.fd = own < 0 ? fd : own,

@@ -14,7 +14,7 @@ void processes_write(const struct attribution *attribution, size_t most, const c
 	if (!attribution_exists(attribution))
 		return;
 	buffer_printf(out, "%sestimated shares of %s", indent,
-		      *attribution->event ? PRINTABLE(attribution->event) : "an event");
+		      *attribution->event ? printable(attribution->event) : "an event");
 	if (attribution->lost_samples > 0)
 		buffer_printf(out, ", %" PRId64 " samples lost", attribution->lost_samples);
 	if (attribution->throttles > 0)
@@ -24,10 +24,10 @@ void processes_write(const struct attribution *attribution, size_t most, const c
 		const struct process *process = &attribution->processes[i];
 
 		buffer_printf(out, "%s%6s %12" PRId64 "  pid %-7s %-16s %s\n", indent,
-			      format_percent(process->share).text, process->events,
-			      process->pid == UNKNOWN ? "-" : FORMATTED("%" PRId64, process->pid),
-			      *process->name ? PRINTABLE(process->name) : "-",
-			      *process->cgroup ? PRINTABLE(process->cgroup) : "-");
+			      format_percent(process->share), process->events,
+			      process->pid == UNKNOWN ? "-" : formatted("%" PRId64, process->pid),
+			      *process->name ? printable(process->name) : "-",
+			      *process->cgroup ? printable(process->cgroup) : "-");
 	}
 	if (attribution->count > most)
 		buffer_printf(out, "%sand %zu more, which --json lists\n", indent,
@@ -37,15 +37,15 @@ void processes_write(const struct attribution *attribution, size_t most, const c
 void warning_write(const char *text, const char *prefix, struct buffer *out)
 {
 	buffer_puts(out, prefix);
-	buffer_put_printable(out, text);
+	buffer_puts(out, printable(text));
 	buffer_puts(out, "\n");
 }
 
 static void put_flow(struct buffer *out, const char *name, int64_t bytes, double rate,
 		     enum unit unit)
 {
-	buffer_printf(out, "  %-14s %11s %15s", name, format_bytes(bytes, unit).text,
-		      format_rate(rate, unit).text);
+	buffer_printf(out, "  %-14s %11s %15s", name, format_bytes(bytes, unit),
+		      format_rate(rate, unit));
 }
 
 static void put_part(struct buffer *out, const char *name, const struct flow *flow,
@@ -53,7 +53,7 @@ static void put_part(struct buffer *out, const char *name, const struct flow *fl
 {
 	put_flow(out, name, flow->bytes[TOTAL], flow->rate[TOTAL], unit);
 	if (!isnan(utilization))
-		buffer_printf(out, "  %s of peak", format_percent(utilization).text);
+		buffer_printf(out, "  %s of peak", format_percent(utilization));
 	if (flow->quality != QUALITY_EXACT)
 		buffer_printf(out, "  (%s)", quality_names[flow->quality]);
 	buffer_puts(out, "\n");
@@ -73,21 +73,21 @@ static void put_flows(const struct sample *summary, struct text_style style, str
 	for (size_t s = 0; s < summary->socket_count; s++) {
 		const struct socket *socket = &summary->sockets[s];
 
-		put_part(out, FORMATTED("socket %" PRId64, socket->id), &socket->flow,
+		put_part(out, formatted("socket %" PRId64, socket->id), &socket->flow,
 			 socket->limit.utilization, style.unit);
 		for (size_t c = 0; c < socket->channel_count && style.channels; c++)
 			put_part(out,
-				 FORMATTED("  %s",
-					   PRINTABLE(socket_channel(summary, socket, c)->id)),
+				 formatted("  %s",
+					   printable(socket_channel(summary, socket, c)->id)),
 				 &socket_channel(summary, socket, c)->flow, NAN, style.unit);
 	}
 	if (isnan(run->baseline_seconds))
 		return;
 	buffer_printf(out, "\n  Net of an idle %s, measured for %s (an estimate):\n",
-		      format_rate(run->baseline_rate[TOTAL], style.unit).text,
-		      format_duration(run->baseline_seconds).text);
+		      format_rate(run->baseline_rate[TOTAL], style.unit),
+		      format_duration(run->baseline_seconds));
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
-		put_flow(out, FORMATTED("net %s", direction_names[d]), run->net_bytes[d],
+		put_flow(out, formatted("net %s", direction_names[d]), run->net_bytes[d],
 			 run->net_rate[d], style.unit);
 		buffer_puts(out, "\n");
 	}
@@ -117,23 +117,22 @@ static void put_figures(const struct sample *summary, enum unit unit, struct buf
 	const struct run_figures *run = &summary->run;
 
 	buffer_printf(out, "  %-16s%s\n  %-16s%s\n", "95th percentile",
-		      format_rate(run->p95_rate, unit).text, "maximum",
-		      format_rate(run->max_rate, unit).text);
+		      format_rate(run->p95_rate, unit), "maximum",
+		      format_rate(run->max_rate, unit));
 	if (isnan(summary->limit.peak))
 		buffer_printf(out, "  %-16sunknown; --peak sets it\n", "peak");
 	else
 		buffer_printf(
 			out, "  %-16s%s (%s)\n  %-16s%s\n", "peak",
-			format_peak(summary->limit.peak, summary->limit.assumed == FLAG_TRUE, unit)
-				.text,
-			PRINTABLE(summary->limit.source), "near the limit",
-			format_duration(run->near_limit_seconds).text);
+			format_peak(summary->limit.peak, summary->limit.assumed == FLAG_TRUE, unit),
+			printable(summary->limit.source), "near the limit",
+			format_duration(run->near_limit_seconds));
 	if (!isnan(summary->flow.read_latency_seconds))
 		buffer_printf(out, "  %-16s%s\n", "read latency",
-			      format_latency(summary->flow.read_latency_seconds).text);
+			      format_latency(summary->flow.read_latency_seconds));
 	if (!isnan(summary->flow.page_hit_ratio))
 		buffer_printf(out, "  %-16s%s\n", "page hits",
-			      format_percent(summary->flow.page_hit_ratio).text);
+			      format_percent(summary->flow.page_hit_ratio));
 	if (!isnan(summary->dram_watts))
 		buffer_printf(out, "  %-16s%.1f W\n", "DRAM power", summary->dram_watts);
 }
@@ -143,12 +142,12 @@ void summary_write(const struct sample *summary, const struct trend *trend, cons
 {
 	buffer_printf(out, "\n%s DRAM traffic over %s",
 		      summary->synthetic == FLAG_TRUE ? "Synthetic" : "Measured",
-		      format_duration(summary->interval_seconds).text);
+		      format_duration(summary->interval_seconds));
 	if (summary->run.samples != UNKNOWN)
 		buffer_printf(out, ", in %" PRId64 " sample%s", summary->run.samples,
 			      text_plural((size_t)summary->run.samples));
 	if (command)
-		buffer_printf(out, ", while %s ran", PRINTABLE(command));
+		buffer_printf(out, ", while %s ran", printable(command));
 	if (summary->run.exit_status != UNKNOWN)
 		buffer_printf(out, " (exit status %" PRId64 ")", summary->run.exit_status);
 	buffer_puts(out, "\n\n");

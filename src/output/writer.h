@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "output/format.h"
+#include "base/format.h"
 #include "sample/stats.h"
 
 struct writer {

@@ -49,7 +49,7 @@ static void judge_limit(struct advice *advice, const struct sample *sample)
 	for (size_t s = 0; s < sample->socket_count && sample->socket_count > 1; s++) {
 		if (limit_is_near(&sample->sockets[s].limit)) {
 			remark(advice, SEVERITY_URGENT,
-			       FORMATTED("Socket %" PRId64 " is near its limit.",
+			       formatted("Socket %" PRId64 " is near its limit.",
 					 sample->sockets[s].id));
 			return;
 		}
@@ -67,7 +67,7 @@ static void judge_sockets(struct advice *advice, const struct sample *sample)
 
 		if (share > CARRYING_SHARE) {
 			remark(advice, SEVERITY_NOTABLE,
-			       FORMATTED("Socket %" PRId64 " carries %.0f%% of the load.",
+			       formatted("Socket %" PRId64 " carries %.0f%% of the load.",
 					 sample->sockets[s].id, share * 100));
 			return;
 		}
@@ -96,11 +96,11 @@ static bool judge_channels(struct advice *advice, const struct sample *sample,
 		return false;
 	if (quietest->flow.rate[TOTAL] < IDLE_SHARE * busiest->flow.rate[TOTAL])
 		remark(advice, SEVERITY_NOTABLE,
-		       FORMATTED("Channel %s of socket %" PRId64 " is idle.", quietest->id,
+		       formatted("Channel %s of socket %" PRId64 " is idle.", quietest->id,
 				 socket->id));
 	else
 		remark(advice, SEVERITY_NOTABLE,
-		       FORMATTED("Channels are out of balance: on socket %" PRId64
+		       formatted("Channels are out of balance: on socket %" PRId64
 				 ", %s moves %.1f times %s.",
 				 socket->id, busiest->id,
 				 busiest->flow.rate[TOTAL] / quietest->flow.rate[TOTAL],

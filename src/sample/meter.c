@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "counter/tally.h"
 #include "sample/rollup.h"
 #include "sample/stillness.h"
-#include "sample/tally.h"
 
 #define SUSPEND_NOTICED_NS (50 * NS_PER_MS)
 
@@ -62,7 +62,7 @@ struct meter *meter_new(const struct plan *plan, const char *host, const char *r
 	TEXT_SET(sample->host, host);
 	TEXT_SET(sample->run_id, run_id);
 	TEXT_SET(sample->platform, plan->platform->name);
-	TEXT_SET(sample->source, source_name(plan->source));
+	TEXT_SET(sample->source, plan->source);
 	sample->synthetic = *plan->root ? FLAG_TRUE : FLAG_FALSE;
 	sample->limit = limit_of(plan->peak);
 	for (size_t s = 0; s < plan->socket_count; s++) {
@@ -103,7 +103,7 @@ void meter_poll(struct meter *meter, const struct reading *readings, struct inst
 {
 	meter->now = now;
 	for (size_t g = 0; g < meter->plan->group_count; g++)
-		tally_poll(&meter->tallies[g], meter->plan, &meter->plan->groups[g], &readings[g]);
+		tally_poll(&meter->tallies[g], &meter->plan->groups[g], &readings[g]);
 }
 
 void meter_start(struct meter *meter, const struct reading *readings, struct instant now)

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/sysfs.h"
 #include "base/text.h"
-#include "machine/sysfs.h"
 
 enum { ADDED_BEFORE_FORGETTING = 4096 };
 
@@ -22,10 +22,8 @@ void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path)
 
 	if (table_find(&cgroups->paths, id))
 		return;
-	cgroup = memory_zeroed(1, sizeof *cgroup + strlen(path) + 1);
-	cgroup->id = id;
+	cgroup = table_get(&cgroups->paths, id, sizeof *cgroup + strlen(path) + 1);
 	memcpy(cgroup->path, path, strlen(path) + 1);
-	table_add(&cgroups->paths, cgroup);
 	cgroups->added++;
 }
 

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "task/table.h"
+#include "base/table.h"
 
 struct cgroups {
 	struct table paths;

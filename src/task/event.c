@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/sysfs.h"
 #include "base/text.h"
-#include "machine/sysfs.h"
 
 #define ALTERNATIVE "Another event will do, such as: --task-event page-faults"
 
@@ -68,7 +68,7 @@ static int add_part(struct task_event *event, const struct pmu *pmu, const char 
 static int resolve_default(struct task_event *event, const char *root,
 			   const struct platform *platform, struct diag *diag)
 {
-	TEXT_SET(event->name, "dram-accesses");
+	event->name = "dram-accesses";
 	event->counts_lines = true;
 	for (size_t i = 0; i < platform->task_event_count; i++) {
 		const struct pmu pmu = { root, platform->task_events[i].pmu };
@@ -106,7 +106,7 @@ static int resolve_core_alias(struct task_event *event, const char *root, const 
 	diag_set(diag, PROBLEM_UNSUPPORTED_CPU,
 		 "cannot rank processes: no core PMU here has an event \"%s\".\n"
 		 "--task-event takes a core PMU's event, PMU/TERMS/, or one of:",
-		 PRINTABLE(name));
+		 printable(name));
 	for (size_t i = 0; i < COUNT_OF(software_events); i++)
 		diag_append(diag, " %s", software_events[i].name);
 	return -1;
@@ -115,13 +115,13 @@ static int resolve_core_alias(struct task_event *event, const char *root, const 
 int task_event_resolve(struct task_event *event, const char *root, const struct platform *platform,
 		       const char *name, struct diag *diag)
 {
-	char copy[256], *rest = copy;
+	char *copy = strdupa(text_or(name, "")), *rest = copy;
 	struct pmu pmu = { root, copy };
 
 	*event = (struct task_event){ 0 };
 	if (!name)
 		return resolve_default(event, root, platform, diag);
-	TEXT_SET(event->name, name);
+	event->name = name;
 	for (size_t i = 0; i < COUNT_OF(software_events); i++) {
 		if (strcmp(name, software_events[i].name) == 0) {
 			event->parts[event->part_count++] = (struct task_event_part){
@@ -132,13 +132,12 @@ int task_event_resolve(struct task_event *event, const char *root, const struct 
 			return online_cpus(&event->parts[0].cpus, diag);
 		}
 	}
-	TEXT_SET(copy, name);
 	strsep(&rest, "/");
 	if (!rest)
 		return resolve_core_alias(event, root, name, diag);
 	if (!pmu_has(&pmu, "type"))
 		return FAIL(diag, PROBLEM_UNSUPPORTED_CPU,
 			    "cannot rank processes: there is no PMU \"%s\".\n" ALTERNATIVE,
-			    PRINTABLE(pmu.name));
+			    printable(pmu.name));
 	return add_part(event, &pmu, strsep(&rest, "/"), diag);
 }

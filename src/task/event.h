@@ -15,7 +15,7 @@ struct task_event_part {
 };
 
 struct task_event {
-	char name[64];
+	const char *name;
 	bool counts_lines; /* of DRAM traffic */
 	struct task_event_part parts[TASK_EVENT_PARTS];
 	size_t part_count;

@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/sysfs.h"
 #include "base/text.h"
-#include "machine/sysfs.h"
 
 enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_BEFORE_EXEC = 100 };
 
@@ -29,14 +29,7 @@ static int64_t clamped(uint64_t count)
 
 static struct task *task_for(struct processes *processes, uint32_t pid)
 {
-	struct task *task = table_find(&processes->by_pid, pid);
-
-	if (!task) {
-		task = memory_zeroed(1, sizeof *task);
-		task->pid = pid;
-		table_add(&processes->by_pid, task);
-	}
-	return task;
+	return table_get(&processes->by_pid, pid, sizeof(struct task));
 }
 
 static void name_from_proc(struct task *task)
@@ -105,65 +98,65 @@ static void close_row(struct processes *processes, struct task *task)
 	task->samples = 0;
 }
 
-static void add_sample(struct processes *processes, const struct record *record)
+static void add_sample(struct processes *processes, const struct ring_entry *entry)
 {
 	/* A task that is exiting may already have given up its pid, and then reports -1. */
-	struct task *task = task_for(processes, record->pid == UINT32_MAX ? 0 : record->pid);
+	struct task *task = task_for(processes, entry->pid == UINT32_MAX ? 0 : entry->pid);
 
 	if (!*task->name)
 		name_from_proc(task);
-	if (record->cgroup)
-		task->cgroup = record->cgroup;
+	if (entry->cgroup)
+		task->cgroup = entry->cgroup;
 	task->samples++;
-	task->events = count_add(task->events, clamped(record->count));
+	task->events = count_add(task->events, clamped(entry->count));
 }
 
-static void add_fork(struct processes *processes, const struct record *record)
+static void add_fork(struct processes *processes, const struct ring_entry *entry)
 {
-	struct task *task = task_for(processes, record->pid);
-	struct task born = { .pid = record->pid, .parent = record->parent };
+	struct task *task = task_for(processes, entry->pid);
+	struct task born = { .pid = entry->pid, .parent = entry->parent };
 
 	/* The pid may have been another's earlier in this interval. */
 	close_row(processes, task);
-	TEXT_SET(born.name, processes_name(processes, record->parent));
+	TEXT_SET(born.name, processes_name(processes, entry->parent));
 	*task = born;
 }
 
-static void add_name(struct processes *processes, const struct record *record)
+static void add_name(struct processes *processes, const struct ring_entry *entry)
 {
-	struct task *task = task_for(processes, record->pid);
+	struct task *task = task_for(processes, entry->pid);
 
 	/* The moment between a fork and its exec is worth no row of its own; real work is. */
-	if (record->is_exec && task->samples > SAMPLES_BEFORE_EXEC)
+	if (entry->is_exec && task->samples > SAMPLES_BEFORE_EXEC)
 		close_row(processes, task);
-	TEXT_SET(task->name, record->text);
+	TEXT_SET(task->name, entry->text);
 }
 
-void processes_add(struct processes *processes, const struct record *record)
+void processes_add(struct processes *processes, const struct ring_entry *entry)
 {
 	struct attribution *interval = &processes->interval;
 
-	switch (record->type) {
-	case RECORD_SAMPLE:
-		add_sample(processes, record);
+	switch (entry->type) {
+	case ENTRY_SAMPLE:
+		add_sample(processes, entry);
 		break;
-	case RECORD_FORK:
-		add_fork(processes, record);
+	case ENTRY_FORK:
+		add_fork(processes, entry);
 		break;
-	case RECORD_NAME:
-		add_name(processes, record);
+	case ENTRY_NAME:
+		add_name(processes, entry);
 		break;
-	case RECORD_EXIT:
-		task_for(processes, record->pid)->exited = true;
+	case ENTRY_EXIT:
+		task_for(processes, entry->pid)->exited = true;
 		break;
-	case RECORD_CGROUP:
-		cgroups_add(&processes->cgroups, record->cgroup, record->text);
+	case ENTRY_CGROUP:
+		cgroups_add(&processes->cgroups, entry->cgroup, entry->text);
 		break;
-	case RECORD_OVERFLOW:
-	case RECORD_LOST:
-		interval->lost_samples = count_add(interval->lost_samples, clamped(record->count));
+	case ENTRY_OVERFLOW:
+	case ENTRY_LOST:
+		interval->lost_samples = count_add(interval->lost_samples, clamped(entry->count));
 		break;
-	case RECORD_THROTTLE:
+	case ENTRY_THROTTLE:
 		interval->throttles++;
 		break;
 	default:
@@ -178,7 +171,7 @@ const char *processes_name(const struct processes *processes, uint32_t pid)
 	return task ? task->name : "";
 }
 
-/* A process is kept while it is sampled, which goes on for a while after its exit record. */
+/* A process is kept while it is sampled, which goes on for a while after its exit entry. */
 static bool report(void *entry, void *processes)
 {
 	struct task *task = entry;

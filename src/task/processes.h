@@ -3,7 +3,7 @@
 
 #include "sample/sample.h"
 #include "task/cgroups.h"
-#include "task/record.h"
+#include "task/entry.h"
 
 /* A zeroed struct knows no process. */
 struct processes {
@@ -15,7 +15,7 @@ struct processes {
 /* Learns the names of those that are running now, in case one exits before it is sampled. */
 void processes_scan(struct processes *processes);
 
-void processes_add(struct processes *processes, const struct record *record);
+void processes_add(struct processes *processes, const struct ring_entry *entry);
 
 /* "" if unknown. */
 const char *processes_name(const struct processes *processes, uint32_t pid);

@@ -1,4 +1,4 @@
-/* The sampling events of one CPU, and the buffer into which the kernel writes their records. */
+/* The sampling events of one CPU, and the buffer into which the kernel writes their entries. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -31,7 +31,7 @@ struct ring {
 int ring_open(struct ring *ring, int epoll);
 void ring_close(struct ring *ring);
 
-/* Copies the oldest record into the room after `to`. Returns its size, or 0 if there is none. */
+/* Copies the oldest entry into the room after `to`. Returns its size, or 0 if there is none. */
 size_t ring_peek(const struct ring *ring, struct buffer *to);
 void ring_skip(struct ring *ring, size_t size);
 

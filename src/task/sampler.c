@@ -45,7 +45,7 @@ static const struct abilities {
 		  { RING_FORMAT_LOST, 0 },
 		  { 0, 0 } };
 
-/* A record that has been copied out of its ring. */
+/* An entry that has been copied out of its ring. */
 struct waiting {
 	uint64_t time_ns;
 	size_t offset;
@@ -57,7 +57,7 @@ struct sampler {
 	struct ring *rings;
 	size_t ring_count;
 	size_t ring_bytes;
-	struct record_format format;
+	struct entry_format format;
 	const struct stack_method *stack_method;
 	const struct abilities *abilities;
 	struct buffer copies;
@@ -160,7 +160,7 @@ static int open_best(struct sampler *sampler, const struct sampler_request *requ
 struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag)
 {
 	struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
-	struct record_format *format = &sampler->format;
+	struct entry_format *format = &sampler->format;
 	int error;
 
 	format->period = choose_period(request);
@@ -179,7 +179,7 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 			 "cannot lock memory for the sample buffers. Allow more:\n"
 			 "    sudo sysctl kernel.perf_event_mlock_kb=2048");
 	else
-		diagnose_perf_error(request->root, PRINTABLE(request->event->name), -error, diag);
+		diagnose_perf_error(request->root, printable(request->event->name), -error, diag);
 	diag_prefix(diag, "cannot rank processes: ");
 	sampler_close(sampler);
 	return NULL;
@@ -213,18 +213,18 @@ static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon
 	struct buffer *copies = &sampler->copies;
 
 	for (size_t size; (size = ring_peek(ring, copies)); ring_skip(ring, size)) {
-		struct record record;
+		struct ring_entry entry;
 
-		if (!record_decode(copies->data + copies->length, size, &sampler->format, &record))
+		if (!entry_decode(copies->data + copies->length, size, &sampler->format, &entry))
 			continue;
 		/* One far ahead means that a time namespace has shifted our clock. */
-		if (record.time_ns > horizon_ns && record.time_ns - horizon_ns < NS_PER_SECOND)
+		if (entry.time_ns > horizon_ns && entry.time_ns - horizon_ns < NS_PER_SECOND)
 			return;
 		/* Where the kernel keeps count of those, sampler_check() has them already. */
-		if (record.type == RECORD_OVERFLOW && sampler->abilities->read_format)
+		if (entry.type == ENTRY_OVERFLOW && sampler->abilities->read_format)
 			continue;
 		*APPEND(sampler->waiting, sampler->waiting_count) =
-			(struct waiting){ record.time_ns, copies->length, size };
+			(struct waiting){ entry.time_ns, copies->length, size };
 		buffer_grew(copies, size);
 	}
 }
@@ -241,7 +241,7 @@ static int by_time(const void *left, const void *right)
  * A process can be forked on one CPU, named on another and sampled on a third. Records newer than
  * the start of the drain wait for the next, since an older one may yet reach a ring already read.
  */
-void sampler_drain(struct sampler *sampler, record_handler *handle, void *context)
+void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context)
 {
 	uint64_t horizon_ns = (uint64_t)clock_ns(CLOCK_MONOTONIC);
 	struct epoll_event ready[64];
@@ -253,20 +253,20 @@ void sampler_drain(struct sampler *sampler, record_handler *handle, void *contex
 		collect(sampler, &sampler->rings[i], horizon_ns);
 	memory_sort(sampler->waiting, sampler->waiting_count, sizeof *sampler->waiting, by_time);
 	for (size_t i = 0; i < sampler->waiting_count; i++) {
-		struct record record;
+		struct ring_entry entry;
 
-		record_decode(sampler->copies.data + sampler->waiting[i].offset,
-			      sampler->waiting[i].size, &sampler->format, &record);
-		handle(&record, context);
+		entry_decode(sampler->copies.data + sampler->waiting[i].offset,
+			     sampler->waiting[i].size, &sampler->format, &entry);
+		handle(&entry, context);
 	}
 	sampler->waiting_count = 0;
 	buffer_drop_front(&sampler->copies, sampler->copies.length);
 }
 
-/* An overflow gets its record only when the next one fits, which may be never. */
-void sampler_check(struct sampler *sampler, record_handler *handle, void *context)
+/* An overflow gets its entry only when the next one fits, which may be never. */
+void sampler_check(struct sampler *sampler, entry_handler *handle, void *context)
 {
-	struct record overflow = { .type = RECORD_OVERFLOW };
+	struct ring_entry overflow = { .type = ENTRY_OVERFLOW };
 
 	for (size_t i = 0; i < sampler->ring_count; i++)
 		overflow.count += ring_check(&sampler->rings[i], sampler->epoll);

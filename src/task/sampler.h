@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
+#include "task/entry.h"
 #include "task/event.h"
-#include "task/record.h"
 
 struct sampler_request {
 	const char *root;
@@ -14,7 +14,7 @@ struct sampler_request {
 	bool stacks;
 };
 
-typedef void record_handler(const struct record *record, void *context);
+typedef void entry_handler(const struct ring_entry *entry, void *context);
 
 struct sampler;
 
@@ -24,10 +24,10 @@ void sampler_close(struct sampler *sampler);
 
 /* Becomes readable when a ring needs draining. */
 int sampler_fd(const struct sampler *sampler);
-void sampler_drain(struct sampler *sampler, record_handler *handle, void *context);
+void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context);
 
 /* Once an interval: reports overflows, and resumes on CPUs that have been offline. */
-void sampler_check(struct sampler *sampler, record_handler *handle, void *context);
+void sampler_check(struct sampler *sampler, entry_handler *handle, void *context);
 
 /* How stacks are being taken, in words. */
 const char *sampler_stack_method(const struct sampler *sampler);

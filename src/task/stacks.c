@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "task/symbols.h"
-#include "task/table.h"
 
 #define NO_FILE UINT64_MAX
 
@@ -77,34 +77,27 @@ void stacks_free(struct stacks *stacks)
 
 static struct address_space *space_of(struct stacks *stacks, uint32_t pid)
 {
-	struct address_space *space = table_find(&stacks->spaces, pid);
-
-	if (!space) {
-		space = memory_zeroed(1, sizeof *space);
-		space->pid = pid;
-		table_add(&stacks->spaces, space);
-	}
-	return space;
+	return table_get(&stacks->spaces, pid, sizeof(struct address_space));
 }
 
-static void add_mapping(struct stacks *stacks, const struct record *record)
+static void add_mapping(struct stacks *stacks, const struct ring_entry *entry)
 {
-	struct address_space *space = space_of(stacks, record->pid);
+	struct address_space *space = space_of(stacks, entry->pid);
 	size_t file = 0;
 
-	while (file < stacks->file_count && strcmp(stacks->files[file].path, record->text) != 0)
+	while (file < stacks->file_count && strcmp(stacks->files[file].path, entry->text) != 0)
 		file++;
 	if (file == stacks->file_count)
 		APPEND(stacks->files, stacks->file_count)->path =
-			memory_require(strdup(record->text));
+			memory_require(strdup(entry->text));
 	*APPEND(space->mappings, space->count) =
-		(struct mapping){ record->start, record->length, record->file_offset, file };
+		(struct mapping){ entry->start, entry->length, entry->file_offset, file };
 }
 
-static void inherit_mappings(struct stacks *stacks, const struct record *record)
+static void inherit_mappings(struct stacks *stacks, const struct ring_entry *entry)
 {
-	const struct address_space *parent = space_of(stacks, record->parent);
-	struct address_space *child = space_of(stacks, record->pid);
+	const struct address_space *parent = space_of(stacks, entry->parent);
+	struct address_space *child = space_of(stacks, entry->pid);
 
 	child->count = 0;
 	for (size_t i = 0; i < parent->count; i++)
@@ -132,23 +125,23 @@ static int by_frames(const void *left, const void *right)
 	return order ? order : memcmp(a->frames, b->frames, a->depth * sizeof *a->frames);
 }
 
-static void add_sample(struct stacks *stacks, const struct record *record, const char *process)
+static void add_sample(struct stacks *stacks, const struct ring_entry *entry, const char *process)
 {
-	const struct address_space *space = space_of(stacks, record->pid);
+	const struct address_space *space = space_of(stacks, entry->pid);
 	struct stack *stack =
-		memory_zeroed(1, sizeof *stack + record->depth * sizeof *stack->frames);
+		memory_zeroed(1, sizeof *stack + entry->depth * sizeof *stack->frames);
 	struct stack *known;
 
 	TEXT_SET(stack->process, process);
 	/* Without frame pointers the chain runs into garbage, which would make every stack unique.
 	 */
-	while (stack->depth < record->depth &&
+	while (stack->depth < entry->depth &&
 	       (stack->depth == 0 || stack->frames[stack->depth - 1].file != NO_FILE)) {
-		stack->frames[stack->depth] = locate(space, record->stack[stack->depth]);
+		stack->frames[stack->depth] = locate(space, entry->stack[stack->depth]);
 		stack->depth++;
 	}
 	known = *(struct stack **)memory_require(tsearch(stack, &stacks->tree, by_frames));
-	known->events += record->count;
+	known->events += entry->count;
 	if (known != stack) {
 		free(stack);
 		return;
@@ -157,24 +150,23 @@ static void add_sample(struct stacks *stacks, const struct record *record, const
 	*APPEND(stacks->list, stacks->count) = stack;
 }
 
-void stacks_add(struct stacks *stacks, const struct record *record, const char *process)
+void stacks_add(struct stacks *stacks, const struct ring_entry *entry, const char *process)
 {
-	if (record->type == RECORD_SAMPLE)
-		add_sample(stacks, record, process);
-	else if (record->type == RECORD_MAPPING)
-		add_mapping(stacks, record);
-	else if (record->type == RECORD_FORK)
-		inherit_mappings(stacks, record);
-	else if (record->type == RECORD_NAME && record->is_exec)
-		space_of(stacks, record->pid)->count = 0;
+	if (entry->type == ENTRY_SAMPLE)
+		add_sample(stacks, entry, process);
+	else if (entry->type == ENTRY_MAPPING)
+		add_mapping(stacks, entry);
+	else if (entry->type == ENTRY_FORK)
+		inherit_mappings(stacks, entry);
+	else if (entry->type == ENTRY_NAME && entry->is_exec)
+		space_of(stacks, entry->pid)->count = 0;
 }
 
 /* The format has no escapes: a semicolon would split the frame, and a leading # hide the line. */
 static void put_name(struct buffer *line, const char *name)
 {
-	char safe[1024];
+	char *safe = printable(text_or(name, "[unknown]"));
 
-	text_printable(safe, sizeof safe, *name ? name : "[unknown]");
 	for (char *at = safe; *at; at++)
 		if (*at == ';' || (at == safe && strchr("# =+-@", *at)))
 			*at = '_';
@@ -191,9 +183,9 @@ static void put_frame(const struct stacks *stacks, struct frame frame, struct bu
 		put_name(line, name);
 	else if (symbols_available)
 		put_name(line,
-			 *file->path == '[' ? file->path : FORMATTED("[%s]", basename(file->path)));
+			 *file->path == '[' ? file->path : formatted("[%s]", basename(file->path)));
 	else
-		put_name(line, FORMATTED("%s+0x%" PRIx64, basename(file->path), frame.offset));
+		put_name(line, formatted("%s+0x%" PRIx64, basename(file->path), frame.offset));
 }
 
 static int by_line(const void *a, const void *b)

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "task/record.h"
+#include "task/entry.h"
 
 struct stacks;
 
 struct stacks *stacks_new(void);
 void stacks_free(struct stacks *stacks);
 
-/* Takes every record, since it follows mappings too. `process` names the record's. */
-void stacks_add(struct stacks *stacks, const struct record *record, const char *process);
+/* Takes every entry, since it follows mappings too. `process` names the entry's. */
+void stacks_add(struct stacks *stacks, const struct ring_entry *entry, const char *process);
 
 /* "process;outer;inner events" on each line, the heaviest first. Looks up the symbols. */
 void stacks_write(struct stacks *stacks, struct buffer *out);

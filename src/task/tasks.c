@@ -55,24 +55,24 @@ int tasks_fd(const struct tasks *tasks)
 	return sampler_fd(tasks->sampler);
 }
 
-static void handle_record(const struct record *record, void *context)
+static void handle_entry(const struct ring_entry *entry, void *context)
 {
 	struct tasks *tasks = context;
 
-	processes_add(&tasks->processes, record);
+	processes_add(&tasks->processes, entry);
 	if (tasks->stacks)
-		stacks_add(tasks->stacks, record, processes_name(&tasks->processes, record->pid));
+		stacks_add(tasks->stacks, entry, processes_name(&tasks->processes, entry->pid));
 }
 
 void tasks_drain(struct tasks *tasks)
 {
-	sampler_drain(tasks->sampler, handle_record, tasks);
+	sampler_drain(tasks->sampler, handle_entry, tasks);
 }
 
 void tasks_take(struct tasks *tasks, struct attribution *attribution)
 {
 	tasks_drain(tasks);
-	sampler_check(tasks->sampler, handle_record, tasks);
+	sampler_check(tasks->sampler, handle_entry, tasks);
 	processes_take(&tasks->processes, attribution);
 	TEXT_SET(attribution->event, tasks->event.name);
 	attribution->estimated = FLAG_TRUE;

@@ -86,8 +86,8 @@ void draw_frame(struct view *view)
 				     view->playback.ended ? "No samples; -b shows a summary" :
 							    "Waiting for the first sample");
 	} else {
-		draw_centred(whole, 0, FORMATTED("%dx%d is too small", whole.width, whole.height));
-		draw_centred(whole, 1, FORMATTED("imctop needs %dx%d", LEAST_COLUMNS, LEAST_ROWS));
+		draw_centred(whole, 0, formatted("%dx%d is too small", whole.width, whole.height));
+		draw_centred(whole, 1, formatted("imctop needs %dx%d", LEAST_COLUMNS, LEAST_ROWS));
 	}
 	screen_show();
 }

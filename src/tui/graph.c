@@ -84,12 +84,11 @@ static void draw_column(const struct plot *plot, int place, const struct flow *f
 			  isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ);
 }
 
-static struct label axis_label(double value)
+static const char *axis_label(double value)
 {
-	struct label label;
+	const char *label = formatted(value >= 1000 && value < 1e6 ? "%.0f" : "%.4g", value);
 
-	TEXT_FORMAT(label.text, value >= 1000 && value < 1e6 ? "%.0f" : "%.4g", value);
-	return text_columns(label.text) < LABEL_COLUMNS ? label : format_figure(value);
+	return text_columns(label) < LABEL_COLUMNS ? label : format_figure(value);
 }
 
 /* The next of 1, 2 and 5 times a power of ten. */
@@ -116,7 +115,7 @@ static void draw_rate_axis(const struct view *view, const struct plot *plot)
 				(row > 1 && rate > upper - row_rate * (1 - 1e-9));
 
 		pen_field(&pen, STYLE_FAINT, LABEL_COLUMNS - 1,
-			  labelled ? axis_label(rate / unit).text : "");
+			  labelled ? axis_label(rate / unit) : "");
 		pen_write(&pen, STYLE_FAINT,
 			  row == rows ? glyphs->corner :
 			  labelled    ? glyphs->tick :
@@ -143,10 +142,8 @@ static void draw_time_axis(const struct view *view, const struct plot *plot)
 			pen_write_last(&pen, STYLE_FAINT, glyphs->time_tick);
 			pen_write_last(
 				&pen, STYLE_FAINT,
-				ago > 0 ?
-					FORMATTED(
-						" -%s ",
-						format_duration(ago < 10 ? ago : round(ago)).text) :
+				ago > 0 ? formatted(" -%s ",
+						    format_duration(ago < 10 ? ago : round(ago))) :
 				view->paused || view->playback.feed != FEED_LIVE ? " 0 " :
 										   " now ");
 		}
@@ -181,7 +178,7 @@ void draw_graph(const struct view *view, struct area area)
 	choose_scale(view, &plot);
 	title.end++;
 	draw_title(title, STYLE_STRONG,
-		   FORMATTED("History, %s/s%s", unit_names[view_unit(view)],
+		   formatted("History, %s/s%s", unit_names[view_unit(view)],
 			     plot.top_is_peak ? ", up to the peak" : ""));
 	draw_rate_axis(view, &plot);
 	draw_time_axis(view, &plot);

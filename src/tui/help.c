@@ -80,8 +80,8 @@ void draw_keys(const struct view *view, struct area area)
 		if (!binding->word || !applies(binding, view) ||
 		    text_columns(keys) + text_columns(binding->word) + 2 > pen_room(&pen))
 			continue;
-		pen_write(&pen, STYLE_BAR_STRONG, FORMATTED(" %s", keys));
-		pen_write(&pen, STYLE_BAR, FORMATTED(" %s ", binding->word));
+		pen_write(&pen, STYLE_BAR_STRONG, formatted(" %s", keys));
+		pen_write(&pen, STYLE_BAR, formatted(" %s ", binding->word));
 	}
 	pen_repeat(&pen, STYLE_BAR, " ", pen_room(&pen));
 }
@@ -103,8 +103,8 @@ void draw_help(struct view *view, struct area area)
 		lines[count++][1] = glossary[i][1];
 	}
 	draw_title(pen_at(area, 0), STYLE_STRONG,
-		   FORMATTED("%s%s", above ? "Warnings and keys" : "Keys",
-			     scroll_fit(&view->help, above + count, area.height - 1).text));
+		   formatted("%s%s", above ? "Warnings and keys" : "Keys",
+			     scroll_fit(&view->help, above + count, area.height - 1)));
 	for (int i = view->help.first; i < above + count && i - view->help.first < view->help.page;
 	     i++) {
 		struct pen pen = pen_at(area, 1 + i - view->help.first);

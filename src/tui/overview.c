@@ -26,11 +26,11 @@ static void draw_pace(const struct view *view, struct pen *pen)
 	if (playback->feed == FEED_FILE)
 		pen_write_last(
 			pen, STYLE_BAR,
-			FORMATTED(" x%g %3.0f%% ", playback->speed, playback->position * 100));
+			formatted(" x%g %3.0f%% ", playback->speed, playback->position * 100));
 	else if (playback->feed == FEED_LIVE)
 		pen_write_last(
 			pen, STYLE_BAR,
-			FORMATTED(" every %s ", format_duration(playback->interval_seconds).text));
+			formatted(" every %s ", format_duration(playback->interval_seconds)));
 }
 
 void draw_header(const struct view *view, struct area area)
@@ -42,32 +42,31 @@ void draw_header(const struct view *view, struct area area)
 
 	pen_write(&pen, STYLE_BAR_STRONG, " imctop ");
 	if (origin(view, sample, roomy))
-		pen_write(&pen, STYLE_NOTABLE, FORMATTED(" %s ", origin(view, sample, roomy)));
+		pen_write(&pen, STYLE_NOTABLE, formatted(" %s ", origin(view, sample, roomy)));
 	if (view->paused || playback->ended)
 		pen_write_last(&pen, STYLE_URGENT, view->paused ? " PAUSED " : " END ");
 	else if (playback->silent_seconds > 0)
 		pen_write_last(&pen, STYLE_URGENT,
-			       FORMATTED(" NO DATA %s ",
-					 format_duration(round(playback->silent_seconds)).text));
+			       formatted(" NO DATA %s ",
+					 format_duration(round(playback->silent_seconds))));
 	if (playback->recording)
 		pen_write_last(&pen, STYLE_URGENT, " REC ");
 	if (sample)
 		pen_write_last(
 			&pen, STYLE_BAR,
-			FORMATTED(" %s ", format_local_time(sample->time_us,
-							    playback->feed != FEED_LIVE &&
-								    area.width >= 100,
-							    roomy && sample->interval_seconds < 0.4)
-						  .text));
+			formatted(" %s ", format_local_time(
+						  sample->time_us,
+						  playback->feed != FEED_LIVE && area.width >= 100,
+						  roomy && sample->interval_seconds < 0.4)));
 	draw_pace(view, &pen);
 	if (sample) {
-		const char *both = FORMATTED(" %s%s%s", sample->host, screen_glyphs()->separator,
+		const char *both = formatted(" %s%s%s", sample->host, screen_glyphs()->separator,
 					     sample->platform);
 
 		if (text_columns(both) <= pen_room(&pen))
 			pen_write(&pen, STYLE_BAR, both);
 		else if (text_columns(sample->host) < pen_room(&pen) || pen_room(&pen) > 12)
-			pen_write(&pen, STYLE_BAR, FORMATTED(" %s", sample->host));
+			pen_write(&pen, STYLE_BAR, formatted(" %s", sample->host));
 	}
 	pen_repeat(&pen, STYLE_BAR, " ", pen_room(&pen));
 }
@@ -83,10 +82,10 @@ void draw_gauge(const struct view *view, struct area area)
 
 	pen_field(&pen, STYLE_STRONG, roomy ? -LABEL_COLUMNS : -5, "Total");
 	pen_field(&pen, STYLE_STRONG, roomy ? FIGURE_COLUMNS : 12,
-		  format_rate(flow->rate[TOTAL], unit).text);
+		  format_rate(flow->rate[TOTAL], unit));
 	pen_write(&pen, STYLE_PLAIN, roomy ? "  " : " ");
 	if (flow->quality != QUALITY_EXACT)
-		pen_write_last(&pen, STYLE_NOTABLE, FORMATTED(" %s", quality_names[flow->quality]));
+		pen_write_last(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[flow->quality]));
 	if (isnan(limit->peak)) {
 		pen_write(&pen, STYLE_FAINT, pen_room(&pen) >= 12 ? "peak unknown" : "");
 		return;
@@ -94,11 +93,11 @@ void draw_gauge(const struct view *view, struct area area)
 	if (roomy)
 		pen_write_last(
 			&pen, STYLE_FAINT,
-			FORMATTED(" of %s (%s)",
-				  format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit).text,
+			formatted(" of %s (%s)",
+				  format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit),
 				  limit->source));
 	pen_write_last(&pen, limit_is_near(limit) ? STYLE_URGENT : STYLE_STRONG,
-		       FORMATTED(" %4s", format_utilization(limit).text));
+		       formatted(" %4s", format_utilization(limit)));
 	draw_bar(&pen, pen_room(&pen), flow, limit->peak);
 }
 
@@ -112,11 +111,11 @@ static void draw_direction(struct pen *pen, enum direction direction)
 						   glyphs->write;
 
 	pen_field(pen, styles[direction], -LABEL_COLUMNS,
-		  FORMATTED("%s %s", direction == TOTAL ? " " : swatch, names[direction]));
+		  formatted("%s %s", direction == TOTAL ? " " : swatch, names[direction]));
 }
 
 /* A narrow table names the unit once, in its corner. */
-static struct label rate_cell(double rate, enum unit unit, bool roomy)
+static const char *rate_cell(double rate, enum unit unit, bool roomy)
 {
 	return roomy ? format_rate(rate, unit) : format_figure(rate / unit_bytes(unit));
 }
@@ -131,26 +130,26 @@ static void draw_table(const struct view *view, struct area area)
 	struct pen pen = pen_at(area, 0);
 
 	pen_field(&pen, STYLE_FAINT, -LABEL_COLUMNS,
-		  roomy ? "" : FORMATTED("%s/s", unit_names[unit]));
+		  roomy ? "" : formatted("%s/s", unit_names[unit]));
 	pen_field(&pen, STYLE_FAINT, width, view->age ? "then" : "now");
 	pen_field(&pen, STYLE_FAINT, width, "mean");
 	pen_field(&pen, STYLE_FAINT, width, "max");
 	pen_field(&pen, STYLE_FAINT, MAX(width, 10), "moved");
 	if (pen_room(&pen) >= 11)
 		pen_write(&pen, STYLE_FAINT,
-			  FORMATTED(" in %s", format_duration(running->seconds).text));
+			  formatted(" in %s", format_duration(running->seconds)));
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
 		pen = pen_at(area, 1 + (int)d);
 		draw_direction(&pen, d);
 		pen_field(&pen, STYLE_STRONG, width,
-			  rate_cell(moment->sample.flow.rate[d], unit, roomy).text);
-		pen_field(&pen, STYLE_PLAIN, width, rate_cell(running->mean[d], unit, roomy).text);
-		pen_field(&pen, STYLE_PLAIN, width, rate_cell(running->max[d], unit, roomy).text);
+			  rate_cell(moment->sample.flow.rate[d], unit, roomy));
+		pen_field(&pen, STYLE_PLAIN, width, rate_cell(running->mean[d], unit, roomy));
+		pen_field(&pen, STYLE_PLAIN, width, rate_cell(running->max[d], unit, roomy));
 		pen_field(&pen, STYLE_PLAIN, MAX(width, 10),
-			  format_bytes(running->bytes[d], view->unit).text);
+			  format_bytes(running->bytes[d], view->unit));
 	}
 	if (running->quality != QUALITY_EXACT && pen_room(&pen) >= 8)
-		pen_write(&pen, STYLE_NOTABLE, FORMATTED(" %s", quality_names[running->quality]));
+		pen_write(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[running->quality]));
 }
 
 void draw_figures(const struct view *view, struct area area)
@@ -164,10 +163,10 @@ void draw_figures(const struct view *view, struct area area)
 	for (enum direction d = READ; d <= WRITE; d++) {
 		double rate = view_moment(view)->sample.flow.rate[d];
 		int width = area.width >= ROOMY_COLUMNS ? FIGURE_COLUMNS : 11;
-		bool fits = text_columns(format_rate(rate, view_unit(view)).text) <= width;
+		bool fits = text_columns(format_rate(rate, view_unit(view))) <= width;
 
 		draw_direction(&pen, d);
-		pen_field(&pen, STYLE_PLAIN, width, rate_cell(rate, view_unit(view), fits).text);
+		pen_field(&pen, STYLE_PLAIN, width, rate_cell(rate, view_unit(view), fits));
 		pen_write(&pen, STYLE_PLAIN, "  ");
 	}
 }
@@ -183,7 +182,7 @@ static void draw_extra(struct pen *pen, const char *name, double value, const ch
 	if (isnan(value) || text_columns(name) + 1 + text_columns(text) > pen_room(pen))
 		return;
 	pen_write(pen, STYLE_FAINT, name);
-	pen_write(pen, STYLE_PLAIN, FORMATTED(" %s   ", text));
+	pen_write(pen, STYLE_PLAIN, formatted(" %s   ", text));
 }
 
 void draw_extras(const struct view *view, struct area area)
@@ -196,18 +195,17 @@ void draw_extras(const struct view *view, struct area area)
 	pen.x += 2;
 	for (enum requester r = 0; r < REQUESTERS; r++)
 		draw_extra(&pen, requesters[r], sample->requesters[r],
-			   format_percent(sample->requesters[r]).text);
+			   format_percent(sample->requesters[r]));
 	draw_extra(&pen, "read latency", flow->read_latency_seconds,
-		   format_latency(flow->read_latency_seconds).text);
-	draw_extra(&pen, "page hits", flow->page_hit_ratio,
-		   format_percent(flow->page_hit_ratio).text);
-	draw_extra(&pen, "DRAM", sample->dram_watts, FORMATTED("%.1f W", sample->dram_watts));
+		   format_latency(flow->read_latency_seconds));
+	draw_extra(&pen, "page hits", flow->page_hit_ratio, format_percent(flow->page_hit_ratio));
+	draw_extra(&pen, "DRAM", sample->dram_watts, formatted("%.1f W", sample->dram_watts));
 }
 
 /* A sentence that does not fit is cut at its colon, before which it has its gist. */
 static void draw_remark(struct pen *pen, enum style style, const char *text, bool is_first)
 {
-	const char *gist = FORMATTED("%.*s.", (int)strcspn(text, ":"), text);
+	const char *gist = formatted("%.*s.", (int)strcspn(text, ":"), text);
 
 	if (text_columns(text) <= pen_room(pen))
 		pen_write(pen, style, text);

@@ -81,13 +81,13 @@ static void draw_row(const struct view *view, struct pen pen, const struct row *
 	struct flow share = unknown_flow;
 
 	share.rate[TOTAL] = row->share;
-	pen_field(&pen, STYLE_STRONG, SHARE_COLUMNS, format_percent(row->share).text);
+	pen_field(&pen, STYLE_STRONG, SHARE_COLUMNS, format_percent(row->share));
 	if (roomy) {
 		pen.x++;
 		draw_bar(&pen, BAR_COLUMNS, &share, 1);
 	}
 	pen_field(&pen, STYLE_PLAIN, PID_COLUMNS,
-		  row->number == UNKNOWN ? "-" : FORMATTED("%" PRId64, row->number));
+		  row->number == UNKNOWN ? "-" : formatted("%" PRId64, row->number));
 	pen.x++;
 	pen_field(&pen, STYLE_PLAIN, view->by_cgroup ? -pen_room(&pen) : -NAME_COLUMNS, row->name);
 	if (roomy)
@@ -144,12 +144,12 @@ static void draw_panel_title(const struct view *view, struct area area, const ch
 		  view->by_cgroup ? "Cgroups, estimated" : "Processes, estimated");
 	if (attribution->lost_samples > 0)
 		pen_write_last(&pen, STYLE_NOTABLE,
-			       FORMATTED(" %" PRId64 " lost", attribution->lost_samples));
+			       formatted(" %" PRId64 " lost", attribution->lost_samples));
 	if (attribution->throttles > 0)
 		pen_write_last(&pen, STYLE_NOTABLE, " throttled");
 	pen_write_last(&pen, STYLE_FAINT, range);
 	if (*attribution->event && text_columns(attribution->event) + 7 < pen_room(&pen))
-		pen_write(&pen, STYLE_STRONG, FORMATTED(" from %s", attribution->event));
+		pen_write(&pen, STYLE_STRONG, formatted(" from %s", attribution->event));
 	pen.end += pen.end == area.x + area.width;
 	draw_title(pen, STYLE_STRONG, "");
 }
@@ -161,7 +161,7 @@ void draw_processes(struct view *view, struct area area)
 	int count = (int)make_rows(view, &moment->sample.attribution, rows);
 	int top = area.height > 3 ? 2 : 1;
 
-	draw_panel_title(view, area, scroll_fit(&view->processes, count, area.height - top).text);
+	draw_panel_title(view, area, scroll_fit(&view->processes, count, area.height - top));
 	if (count == 0)
 		draw_paragraph(area, why_empty(view, moment));
 	else if (top == 2)

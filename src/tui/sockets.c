@@ -32,17 +32,17 @@ static void draw_cells(struct pen *pen, const struct table *table, struct cells 
 		       enum style style, enum style percent_style)
 {
 	if (table->page_hits)
-		pen_write_last(pen, style, FORMATTED("%*s", PERCENT_COLUMNS, cells.page_hits));
+		pen_write_last(pen, style, formatted("%*s", PERCENT_COLUMNS, cells.page_hits));
 	if (table->latency)
-		pen_write_last(pen, style, FORMATTED("%*s", RATE_COLUMNS + 1, cells.latency));
+		pen_write_last(pen, style, formatted("%*s", RATE_COLUMNS + 1, cells.latency));
 	if (table->percent)
 		pen_write_last(pen, percent_style,
-			       FORMATTED("%*s", PERCENT_COLUMNS, cells.percent));
-	pen_write_last(pen, style, FORMATTED("%*s", RATE_COLUMNS, cells.total));
+			       formatted("%*s", PERCENT_COLUMNS, cells.percent));
+	pen_write_last(pen, style, formatted("%*s", RATE_COLUMNS, cells.total));
 	if (table->split)
 		pen_write_last(
 			pen, style,
-			FORMATTED("%*s%*s", RATE_COLUMNS, cells.read, RATE_COLUMNS, cells.write));
+			formatted("%*s%*s", RATE_COLUMNS, cells.read, RATE_COLUMNS, cells.write));
 }
 
 /* A channel has no `limit`. */
@@ -50,20 +50,19 @@ static void draw_row(struct pen pen, const struct table *table, const char *name
 		     const struct flow *flow, const struct limit *limit, double full)
 {
 	enum style style = limit ? STYLE_STRONG : STYLE_PLAIN;
-	struct label rates[DIRECTIONS],
-		percent = limit ? format_utilization(limit) : (struct label){ "" };
-	struct label latency = format_latency(flow->read_latency_seconds),
-		     hits = format_percent(flow->page_hit_ratio);
+	const char *rates[DIRECTIONS], *percent = limit ? format_utilization(limit) : "";
+	const char *latency = format_latency(flow->read_latency_seconds),
+		   *hits = format_percent(flow->page_hit_ratio);
 
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		rates[d] = format_figure(flow->rate[d] / unit_bytes(table->unit));
 	pen_field(&pen, style, -NAME_COLUMNS, name);
-	draw_cells(&pen, table,
-		   (struct cells){ rates[READ].text, rates[WRITE].text, rates[TOTAL].text,
-				   percent.text, latency.text, hits.text },
-		   style, limit && limit_is_near(limit) ? STYLE_URGENT : style);
+	draw_cells(
+		&pen, table,
+		(struct cells){ rates[READ], rates[WRITE], rates[TOTAL], percent, latency, hits },
+		style, limit && limit_is_near(limit) ? STYLE_URGENT : style);
 	if (flow->quality != QUALITY_EXACT)
-		pen_write_last(&pen, STYLE_NOTABLE, FORMATTED(" %s", quality_names[flow->quality]));
+		pen_write_last(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[flow->quality]));
 	if (quality_has_numbers(flow->quality))
 		draw_bar(&pen, pen_room(&pen), flow, full);
 }
@@ -86,7 +85,7 @@ static void draw_block_row(struct pen pen, const struct table *table, const stru
 	const struct channel *channel;
 
 	if (row == 0) {
-		draw_row(pen, table, FORMATTED("socket %" PRId64, socket->id), &socket->flow,
+		draw_row(pen, table, formatted("socket %" PRId64, socket->id), &socket->flow,
 			 &socket->limit, full);
 		return;
 	}
@@ -94,10 +93,10 @@ static void draw_block_row(struct pen pen, const struct table *table, const stru
 		return;
 	channel = socket_channel(sample, socket, row - 1);
 	if (channel->populated == FLAG_FALSE) {
-		pen_field(&pen, STYLE_FAINT, -NAME_COLUMNS, FORMATTED(" %s", channel->id));
+		pen_field(&pen, STYLE_FAINT, -NAME_COLUMNS, formatted(" %s", channel->id));
 		pen_write(&pen, STYLE_FAINT, "empty");
 	} else {
-		draw_row(pen, table, FORMATTED(" %s", channel->id), &channel->flow, NULL,
+		draw_row(pen, table, formatted(" %s", channel->id), &channel->flow, NULL,
 			 channel_scale(sample, socket, full));
 	}
 }
@@ -128,7 +127,7 @@ void draw_sockets(struct view *view, struct area area, struct contents contents,
 	const struct sample *sample = &view_moment(view)->sample;
 	int width = (area.width + BLOCK_GAP) / columns - BLOCK_GAP;
 	struct table table = plan_table(view, width);
-	struct label range =
+	const char *range =
 		scroll_fit(&view->sockets, layout_socket_rows(contents, columns), area.height - 1);
 
 	for (int column = 0; column < columns; column++) {
@@ -138,11 +137,10 @@ void draw_sockets(struct view *view, struct area area, struct contents contents,
 
 		draw_cells(&title, &table,
 			   (struct cells){ "read", "write",
-					   FORMATTED("%s/s", unit_names[table.unit]), "peak",
+					   formatted("%s/s", unit_names[table.unit]), "peak",
 					   "latency", "hits" },
 			   STYLE_FAINT, STYLE_FAINT);
-		draw_title(title, STYLE_STRONG,
-			   column ? "Sockets" : FORMATTED("Sockets%s", range.text));
+		draw_title(title, STYLE_STRONG, column ? "Sockets" : formatted("Sockets%s", range));
 		for (int line = 1; line < area.height; line++) {
 			int row = view->sockets.first + line - 1;
 			int index = row / contents.socket_rows * columns + column;

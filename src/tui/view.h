@@ -1,7 +1,7 @@
 /* What the panels draw: the history, and the choices that the keys have made. */
 #pragma once
 
-#include "output/format.h"
+#include "base/format.h"
 #include "tui/history.h"
 #include "tui/screen.h"
 

@@ -33,14 +33,11 @@ void draw_bar(struct pen *pen, int width, const struct flow *flow, double full)
 	pen_repeat(pen, STYLE_FAINT, glyphs->track, width - total);
 }
 
-struct label format_utilization(const struct limit *limit)
+const char *format_utilization(const struct limit *limit)
 {
-	struct label label;
-
-	TEXT_FORMAT(label.text, "%s%s",
-		    limit->assumed == FLAG_TRUE && !isnan(limit->utilization) ? "~" : "",
-		    format_percent(limit->utilization).text);
-	return label;
+	return formatted("%s%s",
+			 limit->assumed == FLAG_TRUE && !isnan(limit->utilization) ? "~" : "",
+			 format_percent(limit->utilization));
 }
 
 void wrap_text(struct name_list *lines, const char *mark, const char *text, int width)
@@ -63,19 +60,18 @@ void wrap_text(struct name_list *lines, const char *mark, const char *text, int 
 	}
 }
 
-struct label scroll_fit(struct scroll *scroll, int rows, int page)
+const char *scroll_fit(struct scroll *scroll, int rows, int page)
 {
-	struct label label = { "" };
+	const char *label = "";
 	int below;
 
 	scroll->page = page;
 	scroll->first = MAX(MIN(scroll->first, rows - page), 0);
 	below = rows - page - scroll->first;
 	if (scroll->first > 0)
-		TEXT_FORMAT(label.text, " %s%d", screen_glyphs()->above, scroll->first);
+		label = formatted(" %s%d", screen_glyphs()->above, scroll->first);
 	if (below > 0)
-		TEXT_SET(label.text,
-			 FORMATTED("%s %s%d", label.text, screen_glyphs()->below, below));
+		label = formatted("%s %s%d", label, screen_glyphs()->below, below);
 	return label;
 }
 

@@ -10,7 +10,7 @@ void draw_title(struct pen pen, enum style style, const char *title);
 void draw_bar(struct pen *pen, int width, const struct flow *flow, double full);
 
 /* A share of the peak, marked if that is only approximate. */
-struct label format_utilization(const struct limit *limit);
+const char *format_utilization(const struct limit *limit);
 
 /* Adds the text as lines of at most `width` bytes. Only the first has `mark`; the rest are
  * indented. */
@@ -18,7 +18,7 @@ void wrap_text(struct name_list *lines, const char *mark, const char *text, int 
 
 /* Keeps a list of `rows` within reach, and returns how many lie above and below the page.
  */
-struct label scroll_fit(struct scroll *scroll, int rows, int page);
+const char *scroll_fit(struct scroll *scroll, int rows, int page);
 
 /* The next of 1, 2, 4, 6, 8 and 10 times a power of ten, in `unit`. Each halves neatly. */
 double round_scale(double rate, enum unit unit);

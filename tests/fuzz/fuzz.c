@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/sysfs.h"
 #include "base/text.h"
 #include "cli/options.h"
 #include "machine/memory/peak.h"
-#include "machine/sysfs.h"
 #include "output/recording.h"
 #include "output/writer.h"
 #include "sample/advice.h"
@@ -38,14 +38,14 @@ static void fuzz_sysfs(char *text, size_t size)
 	(void)size;
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
 		FILE *file =
-			fopen(FORMATTED("%s" PMU_DIRECTORY "/pmu/%s", pmu.root, files[i]), "w");
+			fopen(formatted("%s" PMU_DIRECTORY "/pmu/%s", pmu.root, files[i]), "w");
 
 		require(file);
 		fputs(text ? strsep(&text, "\n") : "", file);
 		fclose(file);
 	}
 	pmu_alias(&pmu, "alias", &config, &diag);
-	pmu_alias_worth(&pmu, "alias", &worth, &diag);
+	pmu_alias_scale(&pmu, "alias", &worth, &diag);
 	pmu_type(&pmu, &type, &diag);
 	require(worth > 0 && isfinite(worth));
 	if (text && strchr(text, '\n')) {
@@ -143,14 +143,14 @@ static void fuzz_recording(char *text, size_t size)
 	recording_close(&recording);
 }
 
-/* The first byte chooses the sample type, and records follow. */
+/* The first byte chooses the sample type, and entries follow. */
 static void fuzz_ring(char *text, size_t size)
 {
-	const struct record_format format = { (text[0] & 1 ? PERF_SAMPLE_PERIOD : 0) |
-						      (text[0] & 2 ? PERF_SAMPLE_CALLCHAIN : 0) |
-						      (text[0] & 4 ? PERF_SAMPLE_BRANCH_STACK : 0) |
-						      (text[0] & 8 ? PERF_SAMPLE_CGROUP : 0),
-					      1 };
+	const struct entry_format format = { (text[0] & 1 ? PERF_SAMPLE_PERIOD : 0) |
+						     (text[0] & 2 ? PERF_SAMPLE_CALLCHAIN : 0) |
+						     (text[0] & 4 ? PERF_SAMPLE_BRANCH_STACK : 0) |
+						     (text[0] & 8 ? PERF_SAMPLE_CGROUP : 0),
+					     1 };
 	struct processes processes = { .cgroups.scanned = true };
 	struct attribution attribution = { 0 };
 	struct stacks *stacks = stacks_new();
@@ -158,16 +158,16 @@ static void fuzz_ring(char *text, size_t size)
 	struct buffer out = { 0 };
 
 	for (size_t at = 1; at + sizeof header <= size; at += header.size) {
-		struct record record;
+		struct ring_entry entry;
 		char *exact;
 
 		memcpy(&header, text + at, sizeof header);
 		if (header.size < sizeof header || header.size > size - at)
 			break;
 		exact = memcpy(memory_zeroed(header.size, 1), text + at, header.size);
-		if (record_decode(exact, header.size, &format, &record)) {
-			processes_add(&processes, &record);
-			stacks_add(stacks, &record, processes_name(&processes, record.pid));
+		if (entry_decode(exact, header.size, &format, &entry)) {
+			processes_add(&processes, &entry);
+			stacks_add(stacks, &entry, processes_name(&processes, entry.pid));
 		}
 		free(exact);
 	}
@@ -214,6 +214,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 			targets[i].run(text, size);
 			free(text);
+			text_release_temporaries();
 			return 0;
 		}
 	}

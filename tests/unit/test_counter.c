@@ -1,4 +1,4 @@
-#include "counter/counters.h"
+#include "counter/mmio.h"
 #include "counter/wrap.h"
 #include "unit.h"
 

@@ -7,6 +7,8 @@
 
 enum { MOST_GROUPS = 8 };
 
+enum reader { THROUGH_KERNEL, BY_OURSELVES };
+
 static struct rig {
 	struct platform platform;
 	struct plan plan;
@@ -15,32 +17,40 @@ static struct rig {
 	struct meter *meter;
 } rig;
 
-static void add_counter(struct group_plan *group, enum counter_kind kind, double worth,
+static void add_counter(struct group_plan *group, enum counter_kind kind, double per_count,
 			size_t channel)
 {
 	group->counters[group->counter_count++] =
-		(struct counter_plan){ .kind = kind, .worth = worth, .channel = channel };
+		(struct counter_plan){ .kind = kind, .per_count = per_count, .channel = channel };
 }
 
 /* Each channel is one group, with a read and a write counter. */
-static void plan(enum source source, unsigned width, int sockets, int channels)
+static void plan(enum reader reader, unsigned width, int sockets, int channels)
 {
 	meter_free(rig.meter);
 	plan_free(&rig.plan);
 	rig = (struct rig){ .platform.name = "test", .now.wall_ns = 1000 * NS_PER_SECOND };
-	rig.plan = (struct plan){ .root = "",
-				  .platform = &rig.platform,
-				  .source = source,
-				  .width = width,
-				  .ceiling = DEFAULT_CEILING };
+	rig.plan = (struct plan){ .root = "", .platform = &rig.platform, .source = "test" };
 	for (int i = 0; i < sockets * channels; i++) {
 		size_t channel =
 			plan_add_channel(&rig.plan, i / channels, &(struct channel_plan){ 0 });
 		struct group_plan *group = APPEND(rig.plan.groups, rig.plan.group_count);
 
+		group->limits =
+			(struct group_limits){ width, reader == THROUGH_KERNEL ? 64 : width,
+					       DEFAULT_CEILING, width == 32 ? 2 * NS_PER_SECOND : 0,
+					       reader == THROUGH_KERNEL ? 50e9 : 0 };
 		add_counter(group, KIND_READ, 64, channel);
 		add_counter(group, KIND_WRITE, 64, channel);
 	}
+}
+
+static struct group_plan *add_group(void)
+{
+	struct group_plan *group = APPEND(rig.plan.groups, rig.plan.group_count);
+
+	group->limits = rig.plan.groups[0].limits;
+	return group;
 }
 
 static void set_states(enum reading_state state)
@@ -57,9 +67,9 @@ static void start(void)
 	set_states(READING_GOOD);
 }
 
-static void start_simple(enum source source, unsigned width)
+static void start_simple(enum reader reader, unsigned width)
 {
-	plan(source, width, 1, 1);
+	plan(reader, width, 1, 1);
 	start();
 }
 
@@ -67,8 +77,7 @@ static void start_simple(enum source source, unsigned width)
 static void pass(double seconds, uint64_t reads, uint64_t writes)
 {
 	int64_t ns = llround(seconds * 1e9);
-	uint64_t mask =
-		rig.plan.source == SOURCE_MMIO ? UINT64_MAX >> (64 - rig.plan.width) : UINT64_MAX;
+	uint64_t mask = UINT64_MAX >> (64 - rig.plan.groups->limits.reading_bits);
 
 	rig.now.monotonic_ns += ns;
 	rig.now.wall_ns += ns;
@@ -105,7 +114,7 @@ TEST(counts_become_bytes_and_rates)
 {
 	const struct sample *sample;
 
-	start_simple(SOURCE_PERF, 64);
+	start_simple(THROUGH_KERNEL, 64);
 	pass(0.5, 1000000, GIB_OF_LINES);
 	sample = take();
 	assert_int_equal(sample->flow.quality, QUALITY_EXACT);
@@ -120,7 +129,7 @@ TEST(counts_become_bytes_and_rates)
 
 TEST(rates_come_from_the_groups_clock_however_late_we_look_at_ours)
 {
-	start_simple(SOURCE_PERF, 64);
+	start_simple(THROUGH_KERNEL, 64);
 	pass(1, LINES(10e9), 0);
 	rig.readings[0].latest_ns += 300 * NS_PER_MS;
 	rig.now.monotonic_ns += 300 * NS_PER_MS;
@@ -131,7 +140,7 @@ TEST(bytes_and_rates_add_up_through_the_levels)
 {
 	uint64_t seed = 2;
 
-	plan(SOURCE_PERF, 48, 2, 3);
+	plan(THROUGH_KERNEL, 48, 2, 3);
 	start();
 	for (int i = 0; i < 200; i++) {
 		const struct sample *sample;
@@ -156,7 +165,7 @@ TEST(bytes_and_rates_add_up_through_the_levels)
 
 TEST(raw_32_bit_registers_wrap_without_loss)
 {
-	start_simple(SOURCE_MMIO, 32);
+	start_simple(BY_OURSELVES, 32);
 	for (int second = 0; second < 15; second++) {
 		pass(1, LINES(60e9), 0);
 		poll_once();
@@ -168,7 +177,7 @@ TEST(values_from_perf_are_not_cut_to_the_hardwares_width)
 {
 	const struct sample *sample;
 
-	start_simple(SOURCE_PERF, 32);
+	start_simple(THROUGH_KERNEL, 32);
 	pass(1, LINES(10e9), 0);
 	take();
 	pass(40, LINES(400e9), 0);
@@ -179,7 +188,7 @@ TEST(values_from_perf_are_not_cut_to_the_hardwares_width)
 
 TEST(a_gap_on_fast_32_bit_counters_is_partial_under_perf)
 {
-	start_simple(SOURCE_PERF, 32);
+	start_simple(THROUGH_KERNEL, 32);
 	pass(1, LINES(60e9), 0);
 	take();
 	pass(10, LINES(600e9) - (UINT64_C(2) << 32), 0);
@@ -188,12 +197,12 @@ TEST(a_gap_on_fast_32_bit_counters_is_partial_under_perf)
 
 TEST(a_gap_on_raw_32_bit_registers_is_missing)
 {
-	start_simple(SOURCE_MMIO, 32);
+	start_simple(BY_OURSELVES, 32);
 	pass(2.5, 1000, 0);
 	assert_uncounted(&take()->flow, QUALITY_MISSING);
 	pass(1, 1000, 0);
 	assert_int_equal(take()->flow.bytes[READ], 64000);
-	start_simple(SOURCE_MMIO, 64);
+	start_simple(BY_OURSELVES, 64);
 	pass(5, 1000, 0);
 	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
 }
@@ -204,7 +213,7 @@ TEST(a_leap_is_implausible_then_missing_until_the_counter_moves)
 				   (UINT64_C(1) << 31) + 1 };
 
 	for (size_t i = 0; i < COUNT_OF(leaps); i++) {
-		start_simple(SOURCE_PERF, 32);
+		start_simple(THROUGH_KERNEL, 32);
 		pass(1, leaps[i], 10);
 		assert_uncounted(&take()->flow, QUALITY_IMPLAUSIBLE);
 		pass(1, 0, 10);
@@ -216,7 +225,7 @@ TEST(a_leap_is_implausible_then_missing_until_the_counter_moves)
 
 TEST(the_ceiling_grows_with_time_but_is_never_below_a_seconds_worth)
 {
-	start_simple(SOURCE_PERF, 64);
+	start_simple(THROUGH_KERNEL, 64);
 	pass(0.001, UINT64_C(1) << 31, 0);
 	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
 	pass(4, UINT64_C(1) << 33, 0);
@@ -225,7 +234,7 @@ TEST(the_ceiling_grows_with_time_but_is_never_below_a_seconds_worth)
 
 TEST(a_register_that_reads_all_ones_counts_nothing)
 {
-	start_simple(SOURCE_MMIO, 32);
+	start_simple(BY_OURSELVES, 32);
 	rig.readings[0].counts[0] = 0xc0000000;
 	pass(1, 0, 0);
 	take();
@@ -243,7 +252,7 @@ TEST(shared_counters_are_extrapolated_by_the_clock)
 {
 	const struct sample *sample;
 
-	start_simple(SOURCE_PERF, 48);
+	start_simple(THROUGH_KERNEL, 48);
 	pass(1, LINES(2.5e9), 0);
 	rig.readings[0].running_ns = 300 * NS_PER_MS;
 	rig.readings[0].clock_ns = 250 * NS_PER_MS;
@@ -255,7 +264,7 @@ TEST(shared_counters_are_extrapolated_by_the_clock)
 
 TEST(a_starved_group_is_missing_although_its_clock_creeps)
 {
-	start_simple(SOURCE_PERF, 48);
+	start_simple(THROUGH_KERNEL, 48);
 	pass(1, 0, 0);
 	rig.readings[0].running_ns = 0;
 	rig.readings[0].clock_ns = 5 * NS_PER_MS;
@@ -266,7 +275,7 @@ TEST(time_that_perf_did_not_count_makes_a_lower_bound)
 {
 	const struct sample *sample;
 
-	start_simple(SOURCE_PERF, 48);
+	start_simple(THROUGH_KERNEL, 48);
 	pass(0.98, LINES(9.8e9), 0);
 	rig.readings[0].earliest_ns = rig.readings[0].latest_ns = NS_PER_SECOND;
 	sample = take();
@@ -278,7 +287,7 @@ TEST(a_socket_that_leaves_makes_the_machine_partial_until_it_is_back)
 {
 	const struct sample *sample;
 
-	plan(SOURCE_PERF, 48, 2, 1);
+	plan(THROUGH_KERNEL, 48, 2, 1);
 	start();
 	pass(1, 100, 0);
 	rig.readings[1].state = READING_FAILED;
@@ -300,7 +309,7 @@ TEST(an_empty_channel_keeps_its_row_and_has_no_say_in_the_quality)
 {
 	const struct sample *sample;
 
-	plan(SOURCE_PERF, 48, 1, 3);
+	plan(THROUGH_KERNEL, 48, 1, 3);
 	rig.plan.sockets[0].populated_channels = 1;
 	start();
 	pass(1, 0, 0);
@@ -320,7 +329,7 @@ TEST(an_empty_channel_keeps_its_row_and_has_no_say_in_the_quality)
 
 TEST(an_interval_that_spans_a_suspend_is_dropped)
 {
-	start_simple(SOURCE_PERF, 64);
+	start_simple(THROUGH_KERNEL, 64);
 	pass(1, 100, 100);
 	rig.now.suspended_ns += 60 * NS_PER_SECOND;
 	assert_uncounted(&take()->flow, QUALITY_MISSING);
@@ -332,7 +341,7 @@ TEST(a_step_of_the_wall_clock_moves_only_the_time)
 {
 	const struct sample *sample;
 
-	start_simple(SOURCE_PERF, 64);
+	start_simple(THROUGH_KERNEL, 64);
 	pass(1, 100, 0);
 	rig.now.wall_ns -= 500 * NS_PER_SECOND;
 	sample = take();
@@ -351,7 +360,7 @@ TEST(utilization_is_unclamped_but_unknown_far_above_a_derived_peak)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		double utilization;
 
-		plan(SOURCE_PERF, 64, 1, 1);
+		plan(THROUGH_KERNEL, 64, 1, 1);
 		rig.plan.peak = (struct peak){ 10e9, cases[i].source, false };
 		start();
 		pass(1, LINES(cases[i].rate), 0);
@@ -365,7 +374,7 @@ TEST(a_controller_with_only_a_total_leaves_reads_and_writes_unknown)
 {
 	const struct sample *sample;
 
-	plan(SOURCE_PERF, 48, 1, 1);
+	plan(THROUGH_KERNEL, 48, 1, 1);
 	rig.plan.groups[0].counter_count = 0;
 	add_counter(&rig.plan.groups[0], KIND_TOTAL, 64, 0);
 	start();
@@ -382,11 +391,11 @@ TEST(latency_page_hits_watts_and_the_clocks_peak_follow_their_formulas)
 	static const uint64_t counts[] = { 1599000000, 4000, 100, 30, 100 };
 	const struct sample *sample;
 
-	plan(SOURCE_PERF, 48, 1, 1);
+	plan(THROUGH_KERNEL, 48, 1, 1);
 	rig.plan.bytes_per_clock = 16;
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		add_counter(&rig.plan.groups[0], kinds[i], 1, 0);
-	add_counter(APPEND(rig.plan.groups, rig.plan.group_count), KIND_ENERGY, 0x1p-32, 0);
+	add_counter(add_group(), KIND_ENERGY, 0x1p-32, 0);
 	start();
 	pass(1, 100, 0);
 	memcpy(&rig.readings[0].counts[2], counts, sizeof counts);
@@ -406,7 +415,7 @@ TEST(latency_page_hits_watts_and_the_clocks_peak_follow_their_formulas)
 
 TEST(retries_are_taken_from_requests_but_never_below_zero)
 {
-	plan(SOURCE_PERF, 64, 1, 1);
+	plan(THROUGH_KERNEL, 64, 1, 1);
 	rig.plan.groups[0].counter_count = 0;
 	add_counter(&rig.plan.groups[0], KIND_TOTAL, 64, 0);
 	add_counter(&rig.plan.groups[0], KIND_TOTAL, -64, 0);
@@ -422,9 +431,8 @@ TEST(a_spare_pmu_counts_for_whichever_channel_is_not_live)
 	for (size_t dead = 0; dead < 3; dead++) {
 		const struct sample *sample;
 
-		plan(SOURCE_PERF, 48, 1, 2);
-		*APPEND(rig.plan.groups, rig.plan.group_count) =
-			(struct group_plan){ .spare = true };
+		plan(THROUGH_KERNEL, 48, 1, 2);
+		add_group()->spare = true;
 		add_counter(&rig.plan.groups[2], KIND_READ, 64, 1);
 		add_counter(&rig.plan.groups[2], KIND_WRITE, 64, 1);
 		start();
@@ -454,7 +462,7 @@ TEST(a_populated_channel_at_0_for_ten_seconds_is_missing_until_it_moves)
 {
 	const struct sample *sample;
 
-	plan(SOURCE_PERF, 48, 1, 2);
+	plan(THROUGH_KERNEL, 48, 1, 2);
 	start();
 	assert_int_equal(run_for(20, 0, 0)->flow.quality, QUALITY_EXACT); /* it may have no DIMM */
 	run_for(1, 1, 1);
@@ -472,7 +480,7 @@ TEST(one_counter_that_sticks_does_not_cost_the_other_its_bytes)
 {
 	const struct flow *flow;
 
-	plan(SOURCE_PERF, 48, 1, 2);
+	plan(THROUGH_KERNEL, 48, 1, 2);
 	start();
 	flow = &run_for(10, 50, 0)->channels[1].flow;
 	assert_true(flow->quality == QUALITY_PARTIAL && flow->bytes[WRITE] == UNKNOWN);
@@ -481,7 +489,7 @@ TEST(one_counter_that_sticks_does_not_cost_the_other_its_bytes)
 
 TEST(a_machine_that_stands_still_is_missing_but_one_that_only_reads_is_not)
 {
-	plan(SOURCE_PERF, 48, 2, 2);
+	plan(THROUGH_KERNEL, 48, 2, 2);
 	start();
 	pass(10, 0, 0);
 	assert_uncounted(&take()->flow, QUALITY_MISSING);

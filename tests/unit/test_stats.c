@@ -21,7 +21,7 @@ static struct sample machine(double a, double b, double c, double d)
 			sample_add_socket(&sample, i / 2)->limit =
 				(struct limit){ 100e9, "smbios", FLAG_FALSE, NAN };
 		channel = sample_add_channel(&sample);
-		TEXT_FORMAT(channel->id, "ch%d", i % 2);
+		TEXT_SET(channel->id, formatted("ch%d", i % 2));
 		channel->populated = FLAG_TRUE;
 		if (!isnan(rate))
 			channel->flow = (struct flow){ { (int64_t)rate, 0, (int64_t)rate },

@@ -1,4 +1,4 @@
-/* Ring records built word by word, as perf_event_open(2) lays them out. */
+/* Ring entries built word by word, as perf_event_open(2) lays them out. */
 #include "task/processes.h"
 #include "task/stacks.h"
 #include "task/symbols.h"
@@ -10,7 +10,7 @@ enum { PARENT = 5000000, CHILD, THREAD };
 #define PAIR(first, second) ((uint64_t)(second) << 32 | (first))
 #define WORDS(...) (const uint64_t[]){ __VA_ARGS__ }, sizeof((const uint64_t[]){ __VA_ARGS__ })
 
-static struct record_format format;
+static struct entry_format format;
 static struct buffer bytes;
 
 static void build(uint32_t type, const uint64_t *words, size_t size, const char *text)
@@ -29,28 +29,28 @@ static void build(uint32_t type, const uint64_t *words, size_t size, const char 
 		buffer_append(&bytes, WORDS(PAIR(PARENT, PARENT), 777));
 }
 
-static const struct record *decoded(uint32_t type, const uint64_t *words, size_t size,
-				    const char *text)
+static const struct ring_entry *decoded(uint32_t type, const uint64_t *words, size_t size,
+					const char *text)
 {
-	static struct record record;
+	static struct ring_entry entry;
 
 	build(type, words, size, text);
-	assert_true(record_decode(bytes.data, bytes.length, &format, &record));
-	return &record;
+	assert_true(entry_decode(bytes.data, bytes.length, &format, &entry));
+	return &entry;
 }
 
-static const struct record *sample_of(uint32_t pid, uint64_t period, uint64_t cgroup)
+static const struct ring_entry *sample_of(uint32_t pid, uint64_t period, uint64_t cgroup)
 {
-	format = (struct record_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CGROUP, 0 };
+	format = (struct entry_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CGROUP, 0 };
 	return decoded(PERF_RECORD_SAMPLE, WORDS(PAIR(pid, THREAD), 1, period, cgroup), NULL);
 }
 
-static const struct record *named(uint32_t pid, uint32_t thread, const char *name)
+static const struct ring_entry *named(uint32_t pid, uint32_t thread, const char *name)
 {
 	return decoded(PERF_RECORD_COMM, WORDS(PAIR(pid, thread)), name);
 }
 
-static const struct record *life_event(uint32_t type, uint32_t pid, uint32_t thread)
+static const struct ring_entry *life_event(uint32_t type, uint32_t pid, uint32_t thread)
 {
 	return decoded(type, WORDS(PAIR(pid, PARENT), PAIR(thread, PARENT), 1), NULL);
 }
@@ -85,7 +85,7 @@ TEST(samples_weigh_as_much_as_their_periods)
 
 TEST(a_sample_without_a_period_weighs_the_fixed_one)
 {
-	format = (struct record_format){ 0, 19 };
+	format = (struct entry_format){ 0, 19 };
 	assert_int_equal(decoded(PERF_RECORD_SAMPLE, WORDS(PAIR(CHILD, CHILD), 1), NULL)->count,
 			 19);
 }
@@ -129,37 +129,37 @@ TEST(lost_and_throttled_samples_are_counted)
 
 TEST(the_lbr_gives_the_callers_and_the_callchain_the_sampled_address)
 {
-	const struct record *record;
-	struct record cut;
+	const struct ring_entry *entry;
+	struct ring_entry cut;
 
-	format = (struct record_format){
+	format = (struct entry_format){
 		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_CGROUP, 1
 	};
-	record = decoded(PERF_RECORD_SAMPLE,
-			 WORDS(PAIR(CHILD, CHILD), 1, 3, PERF_CONTEXT_USER, 0x3010,
-			       0xbad, /* the callchain */
-			       2, 0x2020, 0x3000, 0, 0x1030, 0x2000,
-			       0, /* from, to and flags, twice */
-			       42),
-			 NULL);
-	assert_int_equal(record->depth, 3);
-	assert_memory_equal(record->stack, ((uint64_t[]){ 0x3010, 0x2020, 0x1030 }), 24);
-	assert_int_equal(record->cgroup, 42);
+	entry = decoded(PERF_RECORD_SAMPLE,
+			WORDS(PAIR(CHILD, CHILD), 1, 3, PERF_CONTEXT_USER, 0x3010,
+			      0xbad, /* the callchain */
+			      2, 0x2020, 0x3000, 0, 0x1030, 0x2000,
+			      0, /* from, to and flags, twice */
+			      42),
+			NULL);
+	assert_int_equal(entry->depth, 3);
+	assert_memory_equal(entry->stack, ((uint64_t[]){ 0x3010, 0x2020, 0x1030 }), 24);
+	assert_int_equal(entry->cgroup, 42);
 	for (size_t size = 0; size < bytes.length; size++)
-		assert_false(record_decode(bytes.data, size, &format, &cut));
+		assert_false(entry_decode(bytes.data, size, &format, &cut));
 }
 
 TEST(frame_pointers_give_user_frames_only)
 {
-	const struct record *record;
+	const struct ring_entry *entry;
 
-	format = (struct record_format){ PERF_SAMPLE_CALLCHAIN, 1 };
-	record = decoded(PERF_RECORD_SAMPLE,
-			 WORDS(PAIR(CHILD, CHILD), 1, 5, PERF_CONTEXT_KERNEL, 0xdead,
-			       PERF_CONTEXT_USER, 0x3010, 0x2025),
-			 NULL);
-	assert_int_equal(record->depth, 2);
-	assert_memory_equal(record->stack, ((uint64_t[]){ 0x3010, 0x2024 }), 16);
+	format = (struct entry_format){ PERF_SAMPLE_CALLCHAIN, 1 };
+	entry = decoded(PERF_RECORD_SAMPLE,
+			WORDS(PAIR(CHILD, CHILD), 1, 5, PERF_CONTEXT_KERNEL, 0xdead,
+			      PERF_CONTEXT_USER, 0x3010, 0x2025),
+			NULL);
+	assert_int_equal(entry->depth, 2);
+	assert_memory_equal(entry->stack, ((uint64_t[]){ 0x3010, 0x2024 }), 16);
 }
 
 TEST(stacks_fold_outermost_first_and_keep_hostile_names_in_one_frame)
@@ -176,7 +176,7 @@ TEST(stacks_fold_outermost_first_and_keep_hostile_names_in_one_frame)
 			   "/gone/l;b"),
 		   "");
 	stacks_add(stacks, life_event(PERF_RECORD_FORK, CHILD, CHILD), "");
-	format = (struct record_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN, 0 };
+	format = (struct entry_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN, 0 };
 	for (uint64_t period = 10; period <= 20; period += 10)
 		stacks_add(stacks,
 			   decoded(PERF_RECORD_SAMPLE,

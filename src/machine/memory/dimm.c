@@ -223,10 +223,8 @@ void dimm_parse_udev(struct dimm_table *table, char *text)
 /* Returns 0 or an errno. */
 static int read_table(struct buffer *file, const char *root, const char *name)
 {
-	char path[PATH_MAX];
-
 	buffer_free(file);
-	return -buffer_read_file(file, TEXT_FORMAT(path, "%s%s", root, name), TABLE_LIMIT);
+	return -buffer_read_file(file, formatted("%s%s", root, name), TABLE_LIMIT);
 }
 
 void dimm_table_load(struct dimm_table *table, const char *root)

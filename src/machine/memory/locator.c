@@ -104,6 +104,7 @@ struct location locator_parse(const struct dimm *dimm)
 		length -= skipped;
 	}
 	if (length > 0)
-		TEXT_FORMAT(location.channel, "%d %.*s", location.socket, (int)length, label);
+		TEXT_SET(location.channel,
+			 formatted("%d %.*s", location.socket, (int)length, label));
 	return location;
 }

@@ -29,19 +29,6 @@ static int load_file(struct platform *platform, const char *path, struct diag *d
 	return result;
 }
 
-/*
- * Parsing every description would be a fifth of the start-up. Ours write models as "0x5e" or as
- * ranges, so a search of the text rules most of them out.
- */
-static bool might_apply(const char *text, const struct cpu_identity *cpu)
-{
-	if (!strstr(text, "\"cpus\""))
-		return true;
-	return *cpu->vendor && strstr(text, cpu->vendor) &&
-	       (strstr(text, FORMATTED("\"0x%02x\"", (unsigned)cpu->model)) ||
-		strstr(text, "-0x") || !strstr(text, "\"models\""));
-}
-
 static int load_built_in(struct catalogue *catalogue, const struct embedded_file *file,
 			 const struct cpu_identity *cpu, struct diag *diag)
 {
@@ -63,7 +50,7 @@ int catalogue_load(struct catalogue *catalogue, const char *extra_path,
 	    load_file(APPEND(catalogue->platforms, catalogue->count), extra_path, diag))
 		return -1;
 	for (const struct embedded_file *file = embedded_platforms; file->name; file++)
-		if (might_apply(file->text, cpu) && load_built_in(catalogue, file, cpu, diag))
+		if (load_built_in(catalogue, file, cpu, diag))
 			return -1;
 	return 0;
 }

@@ -16,14 +16,13 @@ const char *const counter_kind_names[KIND_COUNT] = {
 enum counter_kind counter_kind_read(struct node node, enum counter_kind last)
 {
 	const char *name = node_text(node, NAME_LENGTH);
-	char known[160] = "";
+	const char *known = "";
 
 	for (enum counter_kind kind = 0; kind <= last; kind++)
 		if (name && strcmp(name, counter_kind_names[kind]) == 0)
 			return kind;
 	for (enum counter_kind kind = 0; kind <= last; kind++)
-		TEXT_SET(known,
-			 FORMATTED("%s%s%s", known, kind ? ", " : "", counter_kind_names[kind]));
+		known = formatted("%s%s%s", known, kind ? ", " : "", counter_kind_names[kind]);
 	node_reject(&node, "must be one of %s", known);
 	return KIND_READ;
 }
@@ -76,9 +75,10 @@ static void read_event(const struct node *node, void *into)
 	event->group =
 		(unsigned)node_integer(node_member(node, "group"), 0, FAMILY_GROUP_LIMIT - 1, 0);
 	if (kind_counts_bytes(event->kind))
-		event->worth = node_number(node_required(node, "bytes_per_count"), 1e-3, 0x1p20, 1);
+		event->per_count =
+			node_number(node_required(node, "bytes_per_count"), 1e-3, 0x1p20, 1);
 	else
-		event->worth = node_number(node_member(node, "clocks_per_count"), 1e-3, 1e3, 1);
+		event->per_count = node_number(node_member(node, "clocks_per_count"), 1e-3, 1e3, 1);
 	event->subtract = node_boolean(node_member(node, "subtract"));
 	if (!event->alias && !event->terms)
 		node_reject(node, "needs \"alias\" or \"terms\"");

@@ -47,7 +47,7 @@ struct event_description {
 	const char *alias;
 	const char *terms;
 	const char *channel;
-	double worth; /* bytes or DRAM clocks per count */
+	double per_count; /* bytes or DRAM clocks */
 	bool subtract;
 	unsigned group;
 };

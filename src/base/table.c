@@ -1,4 +1,4 @@
-#include "task/table.h"
+#include "base/table.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -17,9 +17,16 @@ void *table_find(const struct table *table, uint64_t key)
 	return node ? *node : NULL;
 }
 
-void table_add(struct table *table, void *entry)
+void *table_get(struct table *table, uint64_t key, size_t size)
 {
-	memory_require(tsearch(entry, &table->root, by_key));
+	uint64_t *entry = table_find(table, key);
+
+	if (!entry) {
+		entry = memory_zeroed(1, size);
+		*entry = key;
+		memory_require(tsearch(entry, &table->root, by_key));
+	}
+	return entry;
 }
 
 struct sweep {

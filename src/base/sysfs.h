@@ -1,5 +1,5 @@
 /*
- * Small files under /sys, /proc and /run. Throughout machine/, `root` is the --sysroot
+ * Small files under /sys, /proc and /run. Everywhere, `root` is the --sysroot
  * directory, or "" for this machine.
  */
 #pragma once
@@ -11,8 +11,11 @@
 #include "base/diag.h"
 #include "base/names.h"
 
+/* One more than the kernel accepts, so that it refuses a path that did not fit here. */
+enum { SYSFS_PATH_SIZE = PATH_MAX + 1 };
+
 struct sysfs_file {
-	char path[PATH_MAX];
+	char path[SYSFS_PATH_SIZE];
 	char text[4097]; /* without trailing white space; a sysfs attribute is at most a page */
 };
 

@@ -7,11 +7,11 @@
 
 struct counter_tally {
 	uint64_t counts;
-	bool leapt;	  /* in this interval */
-	bool stood;	  /* it was stuck for some of this interval */
-	bool moved;	  /* it was not, for some of this interval */
+	bool leapt;	  /* it jumped implausibly in this interval */
 	bool stuck;	  /* it has not moved since it leapt */
-	double last_rate; /* per second, at the last prompt poll; NAN before one */
+	bool was_stuck;	  /* at some poll in this interval */
+	bool advanced;	  /* it was counted at least once in this interval */
+	double last_rate; /* per second, at the last poll that came in time; NAN before one */
 };
 
 struct group_tally {
@@ -30,7 +30,7 @@ struct measure {
 	double per_second;
 };
 
-void tally_poll(struct group_tally *tally, const struct plan *plan, const struct group_plan *group,
+void tally_poll(struct group_tally *tally, const struct group_plan *group,
 		const struct reading *now);
 struct measure tally_measure(const struct group_tally *tally, const struct group_plan *group,
 			     size_t counter);

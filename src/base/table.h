@@ -1,7 +1,8 @@
-/* A map from 64-bit keys to entries that the caller allocates. A zeroed table is empty. */
+/* A map from 64-bit keys to entries on the heap. A zeroed table is empty. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct table {
@@ -10,7 +11,9 @@ struct table {
 
 /* Every entry must begin with its key, a uint64_t. */
 void *table_find(const struct table *table, uint64_t key);
-void table_add(struct table *table, void *entry);
+
+/* The entry with this key. If there is none, adds a zeroed one of `size` bytes. */
+void *table_get(struct table *table, uint64_t key, size_t size);
 
 /* Visits the entries by key, and frees those for which `keep` is false. */
 void table_sweep(struct table *table, bool (*keep)(void *entry, void *context), void *context,

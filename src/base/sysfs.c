@@ -1,4 +1,4 @@
-#include "machine/sysfs.h"
+#include "base/sysfs.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -44,7 +44,7 @@ int sysfs_read(struct sysfs_file *file, const char *format, ...)
 
 bool sysfs_exists(const char *format, ...)
 {
-	char path[PATH_MAX];
+	char path[SYSFS_PATH_SIZE];
 
 	FORMAT_PATH(path, format);
 	return access(path, F_OK) == 0;
@@ -58,8 +58,11 @@ void sysfs_explain(const struct sysfs_file *file, int error, const char *expecte
 		if (error != -ENOENT)
 			return;
 	} else {
-		diag_set(diag, PROBLEM_FAILURE, "%s holds \"%.80s\", which is not %s", file->path,
-			 PRINTABLE(file->text), expected);
+		char start[84];
+
+		TEXT_SET(start, printable(file->text));
+		diag_set(diag, PROBLEM_FAILURE, "%s holds \"%s\", which is not %s", file->path,
+			 start, expected);
 	}
 	diag->problem = PROBLEM_MALFORMED_SYSFS;
 	diag_append(diag, ".\nUnder --sysroot, correct that file. Otherwise please report this, "
@@ -73,7 +76,7 @@ static int by_number(const void *a, const void *b)
 
 int sysfs_list(struct name_list *list, const char *format, ...)
 {
-	char path[PATH_MAX];
+	char path[SYSFS_PATH_SIZE];
 	const struct dirent *entry;
 	DIR *directory;
 	int error;

@@ -1,13 +1,7 @@
-#include "sample/tally.h"
+#include "counter/tally.h"
 
 #include "base/clock.h"
 #include "counter/wrap.h"
-
-/* On 32-bit hardware, a longer gap between polls may hide a wrap. */
-#define SAFE_GAP_SECONDS 2.0
-
-/* The kernel's own 5 s timer catches every wrap up to 55 GB/s. */
-#define KERNEL_SAFE_RATE 50e9
 
 /* Occupancy and energy rightly count far faster than cache lines do. */
 #define OTHER_CEILING 0x1p46
@@ -16,45 +10,39 @@
 #define CLOCK_DISAGREEMENT 0.002
 #define CLOCK_SLACK_NS (2 * NS_PER_MS)
 
-/* The kernel has already widened what perf gives us. */
-static unsigned reading_bits(const struct plan *plan)
-{
-	return plan->source == SOURCE_MMIO ? plan->width : 64;
-}
-
 /* A device that has gone reads all ones. */
-static bool is_all_ones(const struct plan *plan, uint64_t value)
+static bool is_all_ones(const struct group_limits *limits, uint64_t value)
 {
-	return value == counter_delta(1, 0, reading_bits(plan));
+	return value == counter_delta(1, 0, limits->reading_bits);
 }
 
-static void take_baseline(struct group_tally *tally, const struct plan *plan,
-			  const struct group_plan *group, const struct reading *now)
+static void take_baseline(struct group_tally *tally, const struct group_plan *group,
+			  const struct reading *now)
 {
 	tally->has_gap = true;
 	for (size_t i = 0; i < group->counter_count && now->state >= READING_BASELINE; i++) {
-		tally->counters[i].stuck |= is_all_ones(plan, now->counts[i]);
+		tally->counters[i].stuck |= is_all_ones(&group->limits, now->counts[i]);
 		tally->counters[i].last_rate = NAN;
 	}
 }
 
 /* Returns the counts that can be believed. */
-static uint64_t count_poll(struct counter_tally *counter, const struct plan *plan,
+static uint64_t count_poll(struct counter_tally *counter, const struct group_limits *limits,
 			   enum counter_kind kind, uint64_t before, uint64_t now, double seconds)
 {
-	uint64_t delta = counter_delta(before, now, reading_bits(plan));
-	double ceiling = kind <= KIND_IO ? plan->ceiling : OTHER_CEILING;
+	uint64_t delta = counter_delta(before, now, limits->reading_bits);
+	double ceiling = kind <= KIND_IO ? limits->ceiling : OTHER_CEILING;
 
 	if (delta == 0 && counter->stuck) {
-		counter->stood = true;
+		counter->was_stuck = true;
 		return 0;
 	}
-	counter->stuck = (double)delta > ceiling * fmax(seconds, 1) || is_all_ones(plan, now);
-	if (counter->stuck || is_all_ones(plan, before)) {
+	counter->stuck = (double)delta > ceiling * fmax(seconds, 1) || is_all_ones(limits, now);
+	if (counter->stuck || is_all_ones(limits, before)) {
 		counter->leapt = true;
 		return 0;
 	}
-	counter->moved = true;
+	counter->advanced = true;
 	counter->counts += delta;
 	return delta;
 }
@@ -66,17 +54,18 @@ static bool fell_short(const struct reading *before, const struct reading *now, 
 	return (double)(enabled_ns + CLOCK_SLACK_NS) < passed_ns * (1 - CLOCK_DISAGREEMENT);
 }
 
-static void count_group(struct group_tally *tally, const struct plan *plan,
-			const struct group_plan *group, const struct reading *now)
+static void count_group(struct group_tally *tally, const struct group_plan *group,
+			const struct reading *now)
 {
 	const struct reading *before = &tally->last;
 	uint64_t enabled_ns = counter_delta(before->enabled_ns, now->enabled_ns, 64);
 	uint64_t running_ns = counter_delta(before->running_ns, now->running_ns, 64);
 	double seconds = clock_seconds((int64_t)enabled_ns);
-	bool late = plan->width <= 32 && seconds > SAFE_GAP_SECONDS;
+	const struct group_limits *limits = &group->limits;
+	bool late = limits->safe_gap_ns && enabled_ns > (uint64_t)limits->safe_gap_ns;
 
-	if (late && plan->source == SOURCE_MMIO) {
-		take_baseline(tally, plan, group, now);
+	if (late && limits->unpolled_rate == 0) {
+		take_baseline(tally, group, now);
 		return;
 	}
 	tally->has_gap |= fell_short(before, now, enabled_ns);
@@ -89,25 +78,25 @@ static void count_group(struct group_tally *tally, const struct plan *plan,
 	for (size_t i = 0; i < group->counter_count; i++) {
 		const struct counter_plan *planned = &group->counters[i];
 		struct counter_tally *counter = &tally->counters[i];
-		double rate = (double)count_poll(counter, plan, planned->kind, before->counts[i],
+		double rate = (double)count_poll(counter, limits, planned->kind, before->counts[i],
 						 now->counts[i], seconds) *
-			      planned->worth / seconds;
+			      planned->per_count / seconds;
 
 		if (!late)
 			counter->last_rate = rate;
 		else if (kind_counts_bytes(planned->kind))
-			tally->has_gap |= !(counter->last_rate <= KERNEL_SAFE_RATE) ||
-					  rate > KERNEL_SAFE_RATE;
+			tally->has_gap |= !(counter->last_rate <= limits->unpolled_rate) ||
+					  rate > limits->unpolled_rate;
 	}
 }
 
-void tally_poll(struct group_tally *tally, const struct plan *plan, const struct group_plan *group,
+void tally_poll(struct group_tally *tally, const struct group_plan *group,
 		const struct reading *now)
 {
 	if (now->state == READING_GOOD && tally->last.state >= READING_BASELINE)
-		count_group(tally, plan, group, now);
+		count_group(tally, group, now);
 	else
-		take_baseline(tally, plan, group, now);
+		take_baseline(tally, group, now);
 	tally->last = *now;
 }
 
@@ -116,18 +105,19 @@ struct measure tally_measure(const struct group_tally *tally, const struct group
 {
 	const struct counter_tally *counted = &tally->counters[counter];
 	struct measure measure = { QUALITY_EXACT,
-				   (double)counted->counts * group->counters[counter].worth, NAN };
+				   (double)counted->counts * group->counters[counter].per_count,
+				   NAN };
 
 	if (counted->leapt)
 		return (struct measure){ QUALITY_IMPLAUSIBLE, NAN, NAN };
-	if (!counted->moved || tally->clock_ns == 0 || tally->last.unopened >> counter & 1)
+	if (!counted->advanced || tally->clock_ns == 0 || tally->last.unopened >> counter & 1)
 		return (struct measure){ QUALITY_MISSING, NAN, NAN };
 	measure.per_second = measure.amount / clock_seconds((int64_t)tally->clock_ns);
 	if (tally->running_ns < tally->enabled_ns) {
 		measure.quality = QUALITY_SCALED;
 		measure.amount = measure.per_second * clock_seconds((int64_t)tally->enabled_ns);
 	}
-	if (tally->has_gap || counted->stood)
+	if (tally->has_gap || counted->was_stuck)
 		measure.quality = QUALITY_PARTIAL;
 	return measure;
 }

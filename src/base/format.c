@@ -1,0 +1,165 @@
+#include "base/format.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/text.h"
+
+#define US_PER_SECOND 1000000
+#define YEAR_10000 INT64_C(253402300800)
+
+static const char unknown[] = "-";
+
+const char *const unit_names[UNIT_COUNT] = { "auto", "MB", "GB", "MiB", "GiB" };
+
+enum unit unit_for_rate(enum unit unit, double bytes_per_second)
+{
+	if (unit != UNIT_AUTO)
+		return unit;
+	return bytes_per_second > 0 && bytes_per_second < 1e9 ? UNIT_MB : UNIT_GB;
+}
+
+double unit_bytes(enum unit unit)
+{
+	static const double bytes[UNIT_COUNT] = { 1e9, 1e6, 1e9, 0x1p20, 0x1p30 };
+
+	return bytes[unit];
+}
+
+const char *format_figure(double value)
+{
+	if (isnan(value))
+		return unknown;
+	if (value >= 1e8)
+		return formatted("%.2e", value);
+	return formatted("%.*f", value < 99.995 ? 2 : value < 9999.95 ? 1 : 0, value);
+}
+
+const char *format_rate(double bytes_per_second, enum unit unit)
+{
+	if (isnan(bytes_per_second))
+		return unknown;
+	unit = unit_for_rate(unit, bytes_per_second);
+	return formatted("%s %s/s", format_figure(bytes_per_second / unit_bytes(unit)),
+			 unit_names[unit]);
+}
+
+const char *format_peak(double bytes_per_second, bool assumed, enum unit unit)
+{
+	return formatted("%s%s", assumed ? "~" : "", format_rate(bytes_per_second, unit));
+}
+
+const char *format_bytes(int64_t bytes, enum unit unit)
+{
+	bool binary = unit == UNIT_MIB || unit == UNIT_GIB;
+	double value = (double)bytes / (binary ? 0x1p20 : 1e6);
+	const char *prefix = "MGTPE";
+
+	if (bytes < 0)
+		return unknown;
+	/* Totals outgrow any one unit, so the choice decides only between powers of 10 and of 2. */
+	for (; value >= 1000 && prefix[1]; prefix++)
+		value /= binary ? 1024 : 1000;
+	return formatted("%s %c%sB", format_figure(value), *prefix, binary ? "i" : "");
+}
+
+const char *format_count(int64_t count)
+{
+	return count < 0 ? unknown : formatted("%" PRId64, count);
+}
+
+const char *format_watts(double watts)
+{
+	return isnan(watts) ? unknown : formatted("%.1f W", watts);
+}
+
+const char *format_percent(double share)
+{
+	return isnan(share) ? unknown : formatted("%.*f%%", share < 0.0995 ? 1 : 0, share * 100);
+}
+
+const char *format_latency(double seconds)
+{
+	return isnan(seconds) ? unknown : formatted("%.*f ns", seconds < 1e-7, seconds * 1e9);
+}
+
+const char *format_duration(double seconds)
+{
+	double whole = round(seconds);
+
+	if (isnan(seconds))
+		return unknown;
+	if (seconds > 0 && seconds < 0.9995)
+		return formatted("%.3g ms", seconds * 1e3);
+	if (seconds < 99.5)
+		return formatted("%.3g s", seconds);
+	if (whole < 3600)
+		return formatted("%.0fm%02.0fs", floor(whole / 60), fmod(whole, 60));
+	return formatted("%.0fh%02.0fm", floor(whole / 3600), floor(fmod(whole, 3600) / 60));
+}
+
+const char *format_local_time(int64_t time_us, bool with_date, bool with_milliseconds)
+{
+	time_t seconds = (time_t)(time_us / US_PER_SECOND);
+	char text[32];
+	struct tm parts;
+
+	if (!localtime_r(&seconds, &parts))
+		return unknown;
+	strftime(text, sizeof text, with_date ? "%F %T" : "%T", &parts);
+	return with_milliseconds ? formatted("%s.%03d", text, (int)(time_us / 1000 % 1000)) :
+				   formatted("%s", text);
+}
+
+void buffer_put_number(struct buffer *to, double value)
+{
+	char text[32];
+	int digits = 15;
+
+	if (fabs(value) < 0x1p53 && value == floor(value)) {
+		buffer_printf(to, "%" PRId64, (int64_t)value);
+		return;
+	}
+	do
+		snprintf(text, sizeof text, "%.*g", digits, value);
+	while (digits++ < 17 && strtod(text, NULL) != value);
+	buffer_puts(to, text);
+}
+
+void buffer_put_time(struct buffer *to, int64_t time_us)
+{
+	time_t seconds = (time_t)(time_us / US_PER_SECOND);
+	struct tm parts = { 0 };
+
+	gmtime_r(&seconds, &parts);
+	buffer_printf(to, "%d-%02d-%02dT%02d:%02d:%02d.%06dZ", parts.tm_year + 1900,
+		      parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
+		      (int)(time_us % US_PER_SECOND));
+}
+
+bool parse_time(const char *text, int64_t *time_us)
+{
+	struct tm parts = { 0 };
+	int64_t fraction = 0, seconds;
+	long offset;
+
+	text = strptime(text, "%Y-%m-%d", &parts);
+	text = text && (*text == 'T' || *text == ' ') ? strptime(text + 1, "%H:%M:%S", &parts) :
+							NULL;
+	if (!text)
+		return false;
+	if (*text == '.')
+		for (int64_t place = US_PER_SECOND / 10; isdigit((unsigned char)*++text);
+		     place /= 10)
+			fraction += (*text - '0') * place;
+	text = strptime(text, "%z", &parts);
+	offset = parts.tm_gmtoff;
+	seconds = (int64_t)timegm(&parts) - offset;
+	*time_us = seconds * US_PER_SECOND + fraction;
+	return text && *text == '\0' && seconds >= 0 && seconds < YEAR_10000;
+}
