@@ -14,23 +14,27 @@ imctop_SOURCES = src/cli/main.c
 noinst_LIBRARIES = libimctop.a
 nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
 libimctop_a_SOURCES = \
+	src/analysis/advice.c src/analysis/advice.h src/analysis/continuity.c \
+	src/analysis/continuity.h src/analysis/leaders.c src/analysis/leaders.h \
+	src/analysis/running.c src/analysis/running.h src/analysis/summariser.c \
+	src/analysis/summariser.h src/analysis/summary.c src/analysis/summary.h \
+	src/analysis/totals.c src/analysis/totals.h src/analysis/trend.c src/analysis/trend.h \
 	src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c src/base/diag.h \
 	src/base/document.c src/base/document.h src/base/embedded.h src/base/flag.h \
-	src/base/format.c src/base/format.h src/base/json_parse.h src/base/memory.c \
-	src/base/memory.h src/base/names.c src/base/names.h src/base/parse.c src/base/parse.h \
-	src/base/sysfs.c src/base/sysfs.h src/base/table.c src/base/table.h src/base/text.c \
-	src/base/text.h \
-	src/cli/calibrate.c src/cli/child.c src/cli/child.h src/cli/command.c src/cli/guard.c \
-	src/cli/guard.h src/cli/list.c src/cli/live.c src/cli/loop.c src/cli/loop.h \
-	src/cli/modes.h src/cli/option_table.c src/cli/option_table.h src/cli/options.c \
-	src/cli/options.h src/cli/outputs.c src/cli/outputs.h src/cli/probe.c src/cli/probe.h \
-	src/cli/replay.c src/cli/report.c src/cli/report.h src/cli/session.c src/cli/session.h \
+	src/base/format.c src/base/format.h src/base/json_parse.h src/base/json_write.c \
+	src/base/json_write.h src/base/lock.c src/base/lock.h src/base/memory.c src/base/memory.h \
+	src/base/names.c src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c \
+	src/base/report.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
+	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/waits.h \
+	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/load.c src/calibrate/load.h \
+	src/calibrate/result.c src/calibrate/result.h src/calibrate/trial.c src/calibrate/trial.h \
+	src/calibrate/verdict.c src/calibrate/verdict.h \
+	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
+	src/cli/options.c src/cli/options.h \
 	src/counter/backend.c src/counter/backend.h src/counter/mmio.c src/counter/mmio.h \
 	src/counter/perf.c src/counter/perf_event.h src/counter/perf_groups.c \
 	src/counter/perf_groups.h src/counter/reading.h src/counter/tally.c src/counter/tally.h \
 	src/counter/wrap.h \
-	src/load/budget.c src/load/budget.h src/load/stream.c src/load/stream.h src/load/verdict.c \
-	src/load/verdict.h \
 	src/machine/caveats.c src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h \
 	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/machine.c \
 	src/machine/machine.h src/machine/pci.c src/machine/pci.h src/machine/permission.c \
@@ -44,24 +48,34 @@ libimctop_a_SOURCES = \
 	src/machine/platform/catalogue.c src/machine/platform/family.c \
 	src/machine/platform/family.h src/machine/platform/platform.c \
 	src/machine/platform/platform.h \
-	src/output/calibration.c src/output/calibration.h src/output/csv.c src/output/fields.c \
-	src/output/fields.h src/output/json.c src/output/json.h src/output/json_reader.c \
-	src/output/json_reader.h src/output/json_writer.c src/output/lines.c src/output/listing.c \
-	src/output/listing.h src/output/mend.c src/output/prometheus.c src/output/prometheus.h \
-	src/output/recording.c src/output/recording.h src/output/sink.c src/output/sink.h \
-	src/output/summary.c src/output/writer.h \
-	src/sample/advice.c src/sample/advice.h src/sample/meter.c src/sample/meter.h \
-	src/sample/rollup.c src/sample/rollup.h src/sample/sample.c src/sample/sample.h \
-	src/sample/stats.c src/sample/stats.h src/sample/stillness.c src/sample/stillness.h \
-	src/sample/trend.c src/sample/trend.h \
+	src/model/consumer.h src/model/fields.c src/model/fields.h src/model/gauge.c \
+	src/model/gauge.h src/model/limit.c src/model/limit.h src/model/playback.h \
+	src/model/profile.h src/model/ranking.c src/model/ranking.h src/model/record.c \
+	src/model/record.h src/model/rollup.c src/model/rollup.h src/model/row.c src/model/row.h \
+	src/model/scope.c src/model/scope.h \
+	src/output/csv.c src/output/folded.c src/output/json.c src/output/lines.c \
+	src/output/listing.c src/output/listing.h src/output/metrics.c src/output/metrics.h \
+	src/output/output.h src/output/prometheus.c src/output/ranking.c src/output/ranking.h \
+	src/output/stream.c src/output/stream.h src/output/summary.c src/output/summary.h \
+	src/recording/decode.c src/recording/decode.h src/recording/mend.c src/recording/mend.h \
+	src/recording/reader.c src/recording/reader.h \
+	src/run/child.c src/run/child.h src/run/command.c src/run/command.h src/run/fanout.c \
+	src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c src/run/loop.h \
+	src/run/session.c src/run/session.h src/run/settings.h src/run/warner.c src/run/warner.h \
+	src/source/formulas.c src/source/formulas.h src/source/live.c src/source/live.h \
+	src/source/meter.c src/source/meter.h src/source/probe.c src/source/probe.h \
+	src/source/replay.c src/source/replay.h src/source/source.h src/source/stillness.c \
+	src/source/stillness.h \
 	src/task/cgroups.c src/task/cgroups.h src/task/entry.c src/task/entry.h src/task/event.c \
 	src/task/event.h src/task/processes.c src/task/processes.h src/task/ring.c src/task/ring.h \
 	src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h \
 	src/task/symbols.h src/task/tasks.c src/task/tasks.h \
-	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/graph.c src/tui/help.c \
-	src/tui/history.c src/tui/history.h src/tui/layout.c src/tui/layout.h src/tui/overview.c \
-	src/tui/ranking.c src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/view.h \
-	src/tui/warnings.c src/tui/widgets.c src/tui/widgets.h
+	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c \
+	src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h \
+	src/tui/job.c src/tui/job.h src/tui/keys.c src/tui/keys.h src/tui/layout.c \
+	src/tui/layout.h src/tui/overview.c src/tui/overview.h src/tui/ranking.c src/tui/ranking.h \
+	src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/view.h \
+	src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else
@@ -151,9 +165,10 @@ check_PROGRAMS += tests/bin/unit
 TESTS += tests/bin/unit
 endif
 tests_bin_unit_SOURCES = \
-	tests/unit/main.c tests/unit/test_counter.c tests/unit/test_format.c \
+	tests/unit/main.c tests/unit/records.c tests/unit/records.h tests/unit/test_analysis.c \
+	tests/unit/test_counter.c tests/unit/test_engine.c tests/unit/test_format.c \
 	tests/unit/test_load.c tests/unit/test_machine.c tests/unit/test_meter.c \
-	tests/unit/test_stats.c tests/unit/test_task.c tests/unit/test_tui.c tests/unit/unit.h
+	tests/unit/test_task.c tests/unit/test_tui.c tests/unit/unit.h
 tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_bin_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 

@@ -25,6 +25,8 @@ static const struct {
 	[PROBLEM_CONTAINER_DENIED] = { "container", STATUS_NOT_PERMITTED },
 	[PROBLEM_LOCKDOWN] = { "lockdown", STATUS_NOT_PERMITTED },
 	[PROBLEM_NOT_PERMITTED] = { "not_permitted", STATUS_NOT_PERMITTED },
+	[PROBLEM_COMMAND_CANNOT_RUN] = { "failure", STATUS_CANNOT_RUN },
+	[PROBLEM_COMMAND_NOT_FOUND] = { "failure", STATUS_NOT_FOUND },
 };
 
 /* The cause and the remedy come last, so a message that is too long loses its middle. */
@@ -85,7 +87,9 @@ const char *problem_code(enum problem problem)
 	return problems[problem].code;
 }
 
-enum exit_status problem_exit_status(enum problem problem)
+enum exit_status problem_exit_status(enum problem problem, bool has_command)
 {
-	return problems[problem].status;
+	enum exit_status status = problems[problem].status;
+
+	return has_command && status < STATUS_OWN_FAILURE ? STATUS_OWN_FAILURE : status;
 }

@@ -1,6 +1,8 @@
 /* Why something failed. Lower layers fill a diag in; report() prints it. */
 #pragma once
 
+#include <stdbool.h>
+
 enum problem {
 	PROBLEM_NONE,
 	PROBLEM_FAILURE,
@@ -18,6 +20,8 @@ enum problem {
 	PROBLEM_CONTAINER_DENIED,
 	PROBLEM_LOCKDOWN,
 	PROBLEM_NOT_PERMITTED,
+	PROBLEM_COMMAND_CANNOT_RUN,
+	PROBLEM_COMMAND_NOT_FOUND,
 };
 
 enum exit_status {
@@ -52,4 +56,6 @@ __attribute__((format(printf, 3, 4))) void diag_set_errno(struct diag *diag, int
 
 /* The stable word that --list --json gives as problem_code. */
 const char *problem_code(enum problem problem);
-enum exit_status problem_exit_status(enum problem problem);
+
+/* Under a COMMAND, the low statuses are the command's. */
+enum exit_status problem_exit_status(enum problem problem, bool has_command);

@@ -34,6 +34,11 @@ void *memory_resize(void *array, size_t count, size_t size)
 	return memory_require(reallocarray(array, count ? count : 1, size));
 }
 
+void *memory_copy(const void *array, size_t count, size_t size)
+{
+	return count ? memcpy(memory_resize(NULL, count, size), array, count * size) : NULL;
+}
+
 void *memory_extend(void *array, size_t count, size_t size)
 {
 	size_t room = 1;

@@ -15,6 +15,9 @@ _Noreturn void memory_exhausted(void);
 __attribute__((returns_nonnull)) void *memory_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_resize(void *array, size_t count, size_t size);
 
+/* NULL for an empty array. */
+void *memory_copy(const void *array, size_t count, size_t size);
+
 /* Returns `array`, which is NULL or on the heap, with a zeroed element after its `count` ones. */
 __attribute__((returns_nonnull)) void *memory_extend(void *array, size_t count, size_t size);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 void name_list_add(struct name_list *list, const char *name)
 {
@@ -14,6 +15,15 @@ void name_list_add_once(struct name_list *list, const char *name)
 {
 	if (!name_list_has(list, name))
 		name_list_add(list, name);
+}
+
+const char *name_list_join(const struct name_list *list, const char *separator)
+{
+	const char *all = "";
+
+	for (size_t i = 0; i < list->count; i++)
+		all = formatted("%s%s%s", all, i ? separator : "", list->names[i]);
+	return all;
 }
 
 bool name_list_has(const struct name_list *list, const char *name)

@@ -13,6 +13,9 @@ struct name_list {
 void name_list_add(struct name_list *list, const char *name);
 void name_list_add_once(struct name_list *list, const char *name);
 
+/* As temporary text. */
+const char *name_list_join(const struct name_list *list, const char *separator);
+
 bool name_list_has(const struct name_list *list, const char *name);
 void name_list_remove(struct name_list *list, const char *name);
 struct name_list name_list_copy(const struct name_list *list);

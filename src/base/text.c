@@ -8,8 +8,6 @@
 #include "base/memory.h"
 #include "base/names.h"
 
-#define REPLACEMENT 0xfffdU
-
 static struct name_list temporaries;
 
 /* mbrtowc(3) would follow the locale, and JSON is UTF-8 in every locale. */
@@ -23,17 +21,17 @@ uint32_t text_next(const char **cursor)
 	if (character < 0x80)
 		return character;
 	if (character < 0xc0 || character >= 0xf8)
-		return REPLACEMENT;
+		return TEXT_REPLACEMENT;
 	trailing = 1 + (character >= 0xe0) + (character >= 0xf0);
 	character &= 0x3fU >> trailing;
 	for (int i = 1; i <= trailing; i++) {
 		if ((bytes[i] & 0xc0) != 0x80)
-			return REPLACEMENT;
+			return TEXT_REPLACEMENT;
 		character = character << 6 | (bytes[i] & 0x3fU);
 	}
 	if (character < shortest[trailing] || character > 0x10ffff ||
 	    (character >= 0xd800 && character <= 0xdfff))
-		return REPLACEMENT;
+		return TEXT_REPLACEMENT;
 	*cursor += trailing;
 	return character;
 }
@@ -85,8 +83,8 @@ static char *cleaned(const char *from, bool keep_controls)
 		const char *bytes = from;
 		uint32_t character = text_next(&from);
 
-		if (character == REPLACEMENT)
-			buffer_puts(&to, "\xef\xbf\xbd");
+		if (character == TEXT_REPLACEMENT)
+			buffer_puts(&to, TEXT_REPLACEMENT_UTF8);
 		else if (!keep_controls && text_is_control(character))
 			buffer_puts(&to, "?");
 		else
@@ -98,11 +96,6 @@ static char *cleaned(const char *from, bool keep_controls)
 char *printable(const char *text)
 {
 	return temporary(cleaned(text, false));
-}
-
-char *valid_utf8(const char *text)
-{
-	return temporary(cleaned(text, true));
 }
 
 void text_replace(char **text, const char *from)

@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define TEXT_REPLACEMENT 0xfffdU
+#define TEXT_REPLACEMENT_UTF8 "\xef\xbf\xbd"
+
 /* Decodes one UTF-8 character and moves past it. A byte that begins none gives U+FFFD. */
 uint32_t text_next(const char **cursor);
 
@@ -19,7 +22,6 @@ bool text_is_control(uint32_t character);
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *vformatted(const char *format, va_list arguments);
 char *printable(const char *text); /* valid UTF-8, with '?' for each control character */
-char *valid_utf8(const char *text);
 void text_release_temporaries(void);
 
 /* Replaces a string on the heap with a copy of `from`, as valid UTF-8. Empty text becomes NULL. */

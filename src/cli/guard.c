@@ -8,24 +8,24 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 
-static const char *lending_option(const struct options *options)
+static const char *lending_option(const struct settings *settings)
 {
-	if (options->machine.platform_file)
+	if (settings->live.machine.platform_file)
 		return "--platform";
-	if (*options->machine.root)
+	if (*settings->live.machine.root)
 		return "--sysroot";
-	if (options->task_event)
+	if (settings->live.tasks.event)
 		return "--task-event";
-	if (options->stacks)
+	if (settings->live.tasks.stacks)
 		return "--stacks";
-	return options_read_hardware(options) ? formatted("--source %s", options->machine.source) :
-						NULL;
+	return options_read_hardware(settings) ?
+		       formatted("--source %s", settings->live.machine.source) :
+		       NULL;
 }
 
-int guard_privileges(const struct options *options, struct diag *diag)
+int guard_privileges(const struct settings *settings, struct diag *diag)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
@@ -38,13 +38,13 @@ int guard_privileges(const struct options *options, struct diag *diag)
 	/* The kernel sets this when the exec gave us more than our caller had. */
 	if (!getauxval(AT_SECURE) || geteuid() == 0)
 		return 0;
-	if (lending_option(options))
+	if (lending_option(settings))
 		return FAIL(diag, PROBLEM_NOT_PERMITTED,
 			    "%s would lend out this program's file capabilities. Run it as root:\n"
 			    "    sudo imctop ...",
-			    lending_option(options));
+			    lending_option(settings));
 	/* A replay parses a stranger's file, and needs no privilege. */
-	if (options->mode == MODE_REPLAY && syscall(SYS_capset, &header, none) < 0)
+	if ((settings->replay || settings->demo) && syscall(SYS_capset, &header, none) < 0)
 		return FAIL_ERRNO(diag, errno, "cannot give up capabilities");
 	return 0;
 }
@@ -81,30 +81,33 @@ static bool same_file(struct role a, struct role b)
 	       same_inode(&first, &second);
 }
 
-int guard_files(const struct options *options, struct diag *diag)
+int guard_files(const struct settings *settings, struct diag *diag)
 {
-	bool from_stdin = options->replay && strcmp(options->replay, "-") == 0;
-	const struct role roles[] = {
-		{ "--replay", from_stdin ? NULL : options->replay, from_stdin ? STDIN_FILENO : -1 },
-		{ "--platform", options->machine.platform_file, -1 },
-		{ "--record", options->record, -1 },
-		{ "the output", options->output, options->command ? -1 : STDOUT_FILENO },
-		{ "--prometheus", options->prometheus, -1 },
-		{ "--stacks", options->stacks, -1 },
+	bool from_stdin = settings->replay && strcmp(settings->replay, "-") == 0;
+	struct role roles[3 + SIDE_OUTPUT_LIMIT] = {
+		{ "--replay", from_stdin ? NULL : settings->replay,
+		  from_stdin ? STDIN_FILENO : -1 },
+		{ "--platform", settings->live.machine.platform_file, -1 },
 	};
+	size_t count = 2;
 	struct stat status;
 
-	for (size_t i = 0; i < COUNT_OF(roles); i++)
+	for (const struct side_output *side = settings->sides;
+	     side < settings->sides + settings->side_count; side++)
+		roles[count++] = (struct role){ formatted("--%s", side->option), side->path, -1 };
+	roles[count++] = (struct role){ "the output", settings->output,
+					settings->command ? -1 : STDOUT_FILENO };
+	for (size_t i = 0; i < count; i++)
 		for (size_t j = 0; j < i; j++)
 			if ((roles[i].path || roles[i].fd >= 0) &&
 			    (roles[j].path || roles[j].fd >= 0) && same_file(roles[j], roles[i]))
 				return FAIL(diag, PROBLEM_USAGE,
 					    "%s and %s are the same file; give each its own",
 					    roles[j].name, roles[i].name);
-	if (*options->machine.root &&
-	    (stat(options->machine.root, &status) < 0 || !S_ISDIR(status.st_mode)))
+	if (*settings->live.machine.root &&
+	    (stat(settings->live.machine.root, &status) < 0 || !S_ISDIR(status.st_mode)))
 		return FAIL(diag, PROBLEM_USAGE,
 			    "--sysroot takes a directory, such as imctop-capture makes; not \"%s\"",
-			    options->machine.root);
+			    settings->live.machine.root);
 	return 0;
 }

@@ -1,37 +1,33 @@
 #include <locale.h>
 
 #include "base/memory.h"
+#include "base/report.h"
+#include "calibrate/trial.h"
 #include "cli/guard.h"
-#include "cli/modes.h"
 #include "cli/option_table.h"
-#include "cli/outputs.h"
-#include "cli/report.h"
+#include "run/list.h"
+#include "run/session.h"
 
+/* Returns an exit status, or fails through the diag. */
 static int run(const struct options *options, const struct inheritance *inheritance,
 	       struct diag *diag)
 {
+	const struct settings *settings = &options->settings;
 	struct buffer text = { 0 };
 
-	if (options->mode == MODE_HELP || options->mode == MODE_VERSION) {
-		if (options->mode == MODE_HELP)
+	if (options->help || options->version) {
+		if (options->help)
 			option_table_write_help(&text);
 		else
 			buffer_puts(&text, PACKAGE_STRING "\n");
-		return outputs_print(NULL, &text, diag);
+		return sink_print(NULL, &text, diag);
 	}
-	if (guard_privileges(options, diag) || guard_files(options, diag))
+	if (guard_privileges(settings, diag) || guard_files(settings, diag))
 		return -1;
-	switch (options->mode) {
-	case MODE_LIST:
-		return run_list(options, diag);
-	case MODE_CALIBRATE:
-		return run_calibration(options, diag);
-	case MODE_REPLAY:
-		return run_replay(options, diag);
-	default:
-		return options->command ? run_command(options, inheritance, diag) :
-					  run_live(options, diag);
-	}
+	if (options->list)
+		return list_run(settings, diag);
+	return options->calibrate ? trial_run(settings, diag) :
+				    session_run(settings, inheritance, diag);
 }
 
 int main(int argc, char **argv)
@@ -41,11 +37,11 @@ int main(int argc, char **argv)
 	struct diag diag = { 0 };
 	int status;
 
+	inheritance_take(&inheritance);
 	/* Only the character set: numbers are read and written the same way in every locale. */
 	setlocale(LC_CTYPE, "");
-	inheritance_take(&inheritance);
 	status = options_parse(&options, argc, argv, &diag);
-	if (options.command)
+	if (options.settings.command)
 		memory_set_exit_status(STATUS_OWN_FAILURE);
 	if (status == 0)
 		status = run(&options, &inheritance, &diag);
@@ -54,5 +50,5 @@ int main(int argc, char **argv)
 	if (diag.problem == PROBLEM_USAGE)
 		diag_append(&diag, "\nTry imctop --help.");
 	report("", diag.message);
-	return options.command ? STATUS_OWN_FAILURE : (int)problem_exit_status(diag.problem);
+	return (int)problem_exit_status(diag.problem, options.settings.command);
 }

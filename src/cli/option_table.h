@@ -2,37 +2,9 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "output/output.h"
 
-enum option_id {
-	OPTION_DELAY,
-	OPTION_ITERATIONS,
-	OPTION_DETAIL,
-	OPTION_PEAK,
-	OPTION_SOURCE,
-	OPTION_BASELINE,
-	OPTION_BATCH,
-	OPTION_JSON,
-	OPTION_CSV,
-	OPTION_OUTPUT,
-	OPTION_CHANNELS,
-	OPTION_SUMMARY,
-	OPTION_UNITS,
-	OPTION_PROMETHEUS,
-	OPTION_PROCESSES,
-	OPTION_TASK_EVENT,
-	OPTION_TASK_PERIOD,
-	OPTION_STACKS,
-	OPTION_RECORD,
-	OPTION_REPLAY,
-	OPTION_DEMO,
-	OPTION_LIST,
-	OPTION_CALIBRATE,
-	OPTION_PLATFORM,
-	OPTION_SYSROOT,
-	OPTION_HELP,
-	OPTION_VERSION,
-	OPTION_COUNT,
-};
+enum { OPTION_LIMIT = 64 };
 
 /* The jobs that an option has a meaning in. */
 enum {
@@ -43,15 +15,30 @@ enum {
 	IN_CALIBRATE = 1 << 4,
 };
 
+/* What an option sets, and the type of that. */
+enum option_value {
+	VALUE_SWITCH, /* bool */
+	VALUE_TEXT,   /* const char *, as is the next */
+	VALUE_SOURCE,
+	VALUE_TIME,   /* int64_t, in nanoseconds */
+	VALUE_COUNT,  /* uint64_t */
+	VALUE_RATE,   /* double */
+	VALUE_UNIT,   /* enum unit */
+	VALUE_OUTPUT, /* the main output's format, or with an argument a side output */
+};
+
 struct option_row {
-	const char *name;
+	const char *name;     /* NULL ends the table */
 	char letter;	      /* or 0 */
 	const char *argument; /* or NULL */
 	unsigned jobs;
 	const char *help;
+	enum option_value value;
+	size_t offset; /* in struct options */
+	output_opener *open;
 	const char *section; /* of --help, if one begins here */
 };
 
-extern const struct option_row option_table[OPTION_COUNT];
+extern const struct option_row option_table[OPTION_LIMIT];
 
 void option_table_write_help(struct buffer *to);

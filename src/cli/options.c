@@ -11,7 +11,7 @@
 #include "cli/option_table.h"
 #include "counter/backend.h"
 
-/* getopt's value for an option with no letter is this plus its id. */
+/* getopt's value for an option with no letter is this plus its place in the table. */
 enum { LONG_ONLY = 256 };
 
 #define FAIL_USAGE(diag, ...) FAIL(diag, PROBLEM_USAGE, __VA_ARGS__)
@@ -49,118 +49,126 @@ static bool read_peak(const char *text, double *rate)
 }
 
 /* Returns NULL, or what the argument should have been. */
-static const char *read_value(struct options *options, enum option_id id, const char *text)
+static const char *read_value(struct options *options, const struct option_row *row,
+			      const char *text)
 {
-	struct machine_request *machine = &options->machine;
+	struct settings *settings = &options->settings;
+	void *to = (char *)options + row->offset;
 
-	switch (id) {
-	case OPTION_DELAY:
-	case OPTION_BASELINE:
-		return read_time(text, id == OPTION_DELAY ? &options->interval_ns :
-							    &options->baseline_ns) ?
-			       NULL :
-			       "a time from 1ms to 24h, such as 2, 0.5, 100ms or 1m";
-	case OPTION_ITERATIONS:
-	case OPTION_TASK_PERIOD:
-		return read_count(text, id == OPTION_ITERATIONS ? &options->iterations :
-								  &options->task_period) ?
-			       NULL :
-			       "a whole number, 1 or more";
-	case OPTION_UNITS:
-		return read_unit(text, &options->unit) ? NULL : "auto, MB, GB, MiB or GiB";
-	case OPTION_PEAK:
-		return read_peak(text, &machine->peak_bytes_per_second) ?
-			       NULL :
-			       "a rate from 1MB/s to 1000TB/s, such as 51.2GB/s";
-	case OPTION_SOURCE:
-		machine->source = text;
-		return backend_find(text) ? NULL : backend_names();
-	case OPTION_RECORD:
-	case OPTION_PROMETHEUS:
-	case OPTION_STACKS:
-		return *text && strcmp(text, "-") != 0 ? NULL : "the name of a file";
-	default:
+	switch (row->value) {
+	case VALUE_SWITCH:
+		*(bool *)to = true;
+		return NULL;
+	case VALUE_TEXT:
+		*(const char **)to = text;
 		return *text ? NULL : "a value that is not empty";
+	case VALUE_SOURCE:
+		*(const char **)to = text;
+		return backend_find(text) ? NULL : backend_names();
+	case VALUE_TIME:
+		return read_time(text, to) ? NULL :
+					     "a time from 1ms to 24h, such as 2, 0.5, 100ms or 1m";
+	case VALUE_COUNT:
+		return read_count(text, to) ? NULL : "a whole number, 1 or more";
+	case VALUE_RATE:
+		return read_peak(text, to) ? NULL :
+					     "a rate from 1MB/s to 1000TB/s, such as 51.2GB/s";
+	case VALUE_UNIT:
+		return read_unit(text, to) ? NULL : "auto, MB, GB, MiB or GiB";
+	case VALUE_OUTPUT:
+		if (!row->argument) {
+			settings->format = row->open;
+			return NULL;
+		}
+		settings->sides[settings->side_count++] =
+			(struct side_output){ row->name, row->open, text };
+		return *text && strcmp(text, "-") != 0 ? NULL : "the name of a file";
 	}
+	return NULL;
 }
 
+/* Reads them all, even after a mistake, since --help makes up for any. */
 static int read_values(struct options *options, const char *const *given, struct diag *diag)
 {
-	for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-		const char *expected = given[id] && option_table[id].argument ?
-					       read_value(options, id, given[id]) :
-					       NULL;
+	int result = 0;
 
-		if (expected)
-			return FAIL_USAGE(diag, "--%s takes %s; not \"%s\"", option_table[id].name,
-					  expected, printable(given[id]));
+	for (size_t i = 0; option_table[i].name; i++) {
+		const char *expected =
+			given[i] ? read_value(options, &option_table[i], given[i]) : NULL;
+
+		if (expected && result == 0)
+			result = FAIL_USAGE(diag, "--%s takes %s; not \"%s\"", option_table[i].name,
+					    expected, printable(given[i]));
+	}
+	return result;
+}
+
+static void draw_conclusions(struct options *options)
+{
+	struct settings *settings = &options->settings;
+	struct tasks_request *tasks = &settings->live.tasks;
+
+	if (options->batch && !settings->format)
+		settings->format = lines_open;
+	settings->summary |= settings->command != NULL;
+	settings->to_stdout = text_equals(settings->output, "-");
+	if (settings->to_stdout)
+		settings->output = NULL;
+	tasks->stacks = settings_side(settings, folded_open);
+	tasks->ranking |= (tasks->event || tasks->period) && !tasks->stacks;
+}
+
+static int check_job(const struct options *options, const char *const *given, struct diag *diag)
+{
+	const struct settings *settings = &options->settings;
+	const struct job {
+		bool is_asked_for;
+		unsigned bit;
+		const char *name;
+	} jobs[] = {
+		{ settings->command, IN_COMMAND, "a COMMAND" },
+		{ options->list, IN_LIST, "--list" },
+		{ options->calibrate, IN_CALIBRATE, "--calibrate" },
+		{ settings->replay || settings->demo, IN_REPLAY, "a replay" },
+		{ true, IN_LIVE, NULL },
+	}, *job = jobs;
+
+	while (!job->is_asked_for)
+		job++;
+	for (const struct option_row *row = option_table; row->name; row++) {
+		if (!given[row - option_table] || row->jobs & job->bit)
+			continue;
+		if (job->name)
+			return FAIL_USAGE(diag, "--%s does not go with %s; drop one of them",
+					  row->name, job->name);
+		return FAIL_USAGE(diag, "--%s needs a command: imctop --%s %s -- COMMAND",
+				  row->name, row->name, row->argument);
 	}
 	return 0;
 }
 
-static void read_switches(struct options *options, const char *const *given)
-{
-	options->mode = given[OPTION_LIST]			   ? MODE_LIST :
-			given[OPTION_CALIBRATE]			   ? MODE_CALIBRATE :
-			given[OPTION_REPLAY] || given[OPTION_DEMO] ? MODE_REPLAY :
-								     MODE_MEASURE;
-	options->format = given[OPTION_JSON]  ? FORMAT_JSON :
-			  given[OPTION_CSV]   ? FORMAT_CSV :
-			  given[OPTION_BATCH] ? FORMAT_TEXT :
-						FORMAT_DEFAULT;
-	options->channels = given[OPTION_CHANNELS];
-	options->summary = given[OPTION_SUMMARY] || options->command;
-	options->to_stdout = given[OPTION_OUTPUT] && strcmp(given[OPTION_OUTPUT], "-") == 0;
-	options->output = options->to_stdout ? NULL : given[OPTION_OUTPUT];
-	options->record = given[OPTION_RECORD];
-	options->replay = given[OPTION_REPLAY];
-	options->prometheus = given[OPTION_PROMETHEUS];
-	options->stacks = given[OPTION_STACKS];
-	options->task_event = given[OPTION_TASK_EVENT];
-	options->processes =
-		given[OPTION_PROCESSES] ||
-		((options->task_event || given[OPTION_TASK_PERIOD]) && !options->stacks);
-	options->machine.root = given[OPTION_SYSROOT] ? given[OPTION_SYSROOT] : "";
-	options->machine.platform_file = given[OPTION_PLATFORM];
-	options->machine.detail = given[OPTION_DETAIL];
-}
-
-static int check_combination(const struct options *options, const char *const *given,
+static int check_combination(const struct settings *settings, const char *const *given,
 			     struct diag *diag)
 {
-	static const struct {
-		unsigned bit;
-		const char *name;
-	} jobs[] = {
-		[MODE_MEASURE] = { IN_LIVE, NULL },
-		[MODE_REPLAY] = { IN_REPLAY, "a replay" },
-		[MODE_LIST] = { IN_LIST, "--list" },
-		[MODE_CALIBRATE] = { IN_CALIBRATE, "--calibrate" },
-	};
-	unsigned job = options->command ? IN_COMMAND : jobs[options->mode].bit;
-	const char *name = options->command ? "a COMMAND" : jobs[options->mode].name;
+	const char *format = NULL;
 
-	for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-		if (!given[id] || option_table[id].jobs & job)
+	for (const struct option_row *row = option_table; row->name; row++) {
+		if (!given[row - option_table] || !row->open || row->argument)
 			continue;
-		if (name)
-			return FAIL_USAGE(diag, "--%s does not go with %s; drop one of them",
-					  option_table[id].name, name);
-		return FAIL_USAGE(diag, "--%s needs a command: imctop --%s %s -- COMMAND",
-				  option_table[id].name, option_table[id].name,
-				  option_table[id].argument);
+		if (format)
+			return FAIL_USAGE(
+				diag,
+				"--%s does not go with --%s; --record FILE keeps the JSON as well",
+				format, row->name);
+		format = row->name;
 	}
-	if (given[OPTION_JSON] && given[OPTION_CSV])
-		return FAIL_USAGE(
-			diag,
-			"--json does not go with --csv; --record FILE keeps the JSON as well");
-	if (given[OPTION_REPLAY] && given[OPTION_DEMO])
+	if (settings->replay && settings->demo)
 		return FAIL_USAGE(diag, "--replay does not go with --demo; drop one of them");
-	if (options_read_hardware(options) && given[OPTION_SYSROOT])
+	if (options_read_hardware(settings) && *settings->live.machine.root)
 		return FAIL_USAGE(diag,
 				  "--source %s does not go with --sysroot: it would read this "
 				  "machine's registers by another's layout",
-				  options->machine.source);
+				  settings->live.machine.source);
 	return 0;
 }
 
@@ -175,16 +183,15 @@ static int reject_option(int found, char **argv, struct diag *diag)
 	return FAIL_USAGE(diag, "unknown, ambiguous or misused option %s", printable(word));
 }
 
-/* Notes each option's argument, or "" if it takes none. Goes on after a mistake, to find the
- * COMMAND. */
+/* Notes each option's argument, or "". Goes on after a mistake, to find the COMMAND. */
 static int scan(struct options *options, const char **given, int argc, char **argv,
 		struct diag *diag)
 {
-	struct option names[OPTION_COUNT + 1] = { 0 };
-	char letters[3 + 2 * OPTION_COUNT] = "+:", *end = letters + 2;
+	struct option names[OPTION_LIMIT] = { 0 };
+	char letters[3 + 2 * OPTION_LIMIT] = "+:", *end = letters + 2;
 	int result = 0, found, before;
 
-	for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+	for (size_t id = 0; option_table[id].name; id++) {
 		const struct option_row *row = &option_table[id];
 
 		names[id] = (struct option){ row->name, row->argument != NULL, NULL,
@@ -199,13 +206,13 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 	     before = optind) {
 		if ((found == '?' || found == ':') && result == 0)
 			result = reject_option(found, argv, diag);
-		for (enum option_id id = 0; id < OPTION_COUNT; id++)
+		for (size_t id = 0; option_table[id].name; id++)
 			if (found == names[id].val)
 				given[id] = option_table[id].argument ? optarg : "";
 	}
 	/* getopt steps over a "--" that ends the options, and over nothing else. */
 	if (optind > before && optind < argc)
-		options->command = argv + optind;
+		options->settings.command = argv + optind;
 	else if (result == 0 && optind > before)
 		result = FAIL_USAGE(diag, "no COMMAND follows --");
 	else if (result == 0 && optind < argc)
@@ -218,21 +225,27 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag)
 {
-	const char *given[OPTION_COUNT] = { 0 };
+	const char *given[OPTION_LIMIT] = { 0 };
+	int result;
 
-	*options = (struct options){ .interval_ns = NS_PER_SECOND };
+	*options = (struct options){ .settings.live = { .machine.root = "",
+							.interval_ns = NS_PER_SECOND } };
 	if (scan(options, given, argc, argv, diag))
 		return -1;
-	if (given[OPTION_HELP] || given[OPTION_VERSION]) {
-		*options =
-			(struct options){ .mode = given[OPTION_HELP] ? MODE_HELP : MODE_VERSION };
+	result = read_values(options, given, diag);
+	if (options->help || options->version) {
+		options->settings.command = NULL;
 		return 0;
 	}
-	read_switches(options, given);
-	return read_values(options, given, diag) ? -1 : check_combination(options, given, diag);
+	draw_conclusions(options);
+	return result || check_job(options, given, diag) ?
+		       -1 :
+		       check_combination(&options->settings, given, diag);
 }
 
-bool options_read_hardware(const struct options *options)
+bool options_read_hardware(const struct settings *settings)
 {
-	return options->machine.source && backend_find(options->machine.source)->reads_hardware;
+	const char *source = settings->live.machine.source;
+
+	return source && backend_find(source)->reads_hardware;
 }

@@ -3,7 +3,7 @@
 
 #include "counter/reading.h"
 #include "machine/plan.h"
-#include "sample/sample.h"
+#include "model/row.h"
 
 struct counter_tally {
 	uint64_t counts;

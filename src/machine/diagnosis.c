@@ -270,6 +270,6 @@ int diagnose_mmio(const struct machine *machine, struct diag *diag)
 
 void diagnosis_offer_demo(struct diag *diag)
 {
-	if (problem_exit_status(diag->problem) >= STATUS_NO_COUNTERS)
+	if (problem_exit_status(diag->problem, false) >= STATUS_NO_COUNTERS)
 		diag_append(diag, "\nTo try imctop on synthetic data: imctop --demo");
 }

@@ -1,112 +1,105 @@
-#include "output/json.h"
-
-#include <errno.h>
-#include <math.h>
-
-#include "base/format.h"
-#include "base/memory.h"
+/* JSON Lines, which is also the format of recordings. */
+#include "base/json_write.h"
 #include "base/text.h"
-#include "output/fields.h"
+#include "model/fields.h"
+#include "output/stream.h"
+#include "recording/mend.h"
 
-struct json_object *json_record_new(const char *type)
+static void put_field(struct buffer *out, const struct record *record, const struct field *field,
+		      const void *value)
 {
-	struct json_object *record = memory_require(json_object_new_object());
+	bool quoted = field->type == FIELD_QUALITY || field->type == FIELD_TIME;
 
-	json_put_count(record, "version", FORMAT_VERSION);
-	json_put_text(record, "type", type);
-	return record;
-}
-
-void json_put(struct json_object *object, const char *key, struct json_object *value)
-{
-	if (json_object_object_add_ex(object, key, value, JSON_C_OBJECT_KEY_IS_CONSTANT) < 0)
-		memory_exhausted();
-}
-
-static struct json_object *new_text(const char *text)
-{
-	return memory_require(json_object_new_string(valid_utf8(text)));
-}
-
-void json_put_text(struct json_object *object, const char *key, const char *text)
-{
-	json_put(object, key, text && *text ? new_text(text) : NULL);
-}
-
-void json_put_number(struct json_object *object, const char *key, double value)
-{
-	struct buffer text = { 0 };
-
-	if (isfinite(value))
-		buffer_put_number(&text, value);
-	json_put(object, key,
-		 text.data ? memory_require(json_object_new_double_s(value, text.data)) : NULL);
-	buffer_free(&text);
-}
-
-void json_put_count(struct json_object *object, const char *key, int64_t value)
-{
-	json_put(object, key, value >= 0 ? memory_require(json_object_new_int64(value)) : NULL);
-}
-
-void json_put_boolean(struct json_object *object, const char *key, bool value)
-{
-	json_put(object, key, memory_require(json_object_new_boolean(value)));
-}
-
-struct json_object *json_put_object(struct json_object *object, const char *key)
-{
-	struct json_object *member = memory_require(json_object_new_object());
-
-	json_put(object, key, member);
-	return member;
-}
-
-struct json_object *json_put_array(struct json_object *object, const char *key)
-{
-	struct json_object *member = memory_require(json_object_new_array());
-
-	json_put(object, key, member);
-	return member;
-}
-
-static struct json_object *push(struct json_object *array, struct json_object *element)
-{
-	if (json_object_array_add(array, memory_require(element)) < 0)
-		memory_exhausted();
-	return element;
-}
-
-struct json_object *json_push_object(struct json_object *array)
-{
-	return push(array, json_object_new_object());
-}
-
-void json_push_text(struct json_object *array, const char *text)
-{
-	push(array, new_text(text));
-}
-
-void json_write_line(struct json_object *object, struct buffer *out)
-{
-	const char *text;
-
-	/* When memory runs out, json-c leaves a piece out and carries on. */
-	errno = 0;
-	text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN |
-							      JSON_C_TO_STRING_NOSLASHESCAPE);
-	if (!text || errno == ENOMEM)
-		memory_exhausted();
-	/* json-c escapes only what JSON demands, but a terminal also acts on DEL and C1 controls.
-	 */
-	while (*text) {
-		const char *start = text;
-		uint32_t character = text_next(&text);
-
-		if (character >= ' ' && text_is_control(character))
-			buffer_printf(out, "\\u%04x", character);
-		else
-			buffer_append(out, start, (size_t)(text - start));
+	if (!field_is_known(field, value)) {
+		if (field->presence == FIELD_NULL ||
+		    (field->presence == FIELD_NULL_IN_SUMMARY && record->type == RECORD_SUMMARY))
+			json_put_text(out, field->key, NULL);
+	} else if (field->type == FIELD_TEXT) {
+		json_put_text(out, field->key, *(const char *const *)value);
+	} else if (field->type == FIELD_TEXTS) {
+		json_put_texts(out, field->key, value);
+	} else {
+		json_put_key(out, field->key);
+		buffer_puts(out, quoted ? "\"" : "");
+		field_put_plain(field, value, out);
+		buffer_puts(out, quoted ? "\"" : "");
 	}
-	buffer_append(out, "\n", 1);
+}
+
+/* Those of one `group`, which is NULL for the row's own, that stand `beside` one scope. */
+static void put_fields(struct buffer *out, const struct record *record, const struct row *row,
+		       const char *group, enum scope beside)
+{
+	FOR_EACH_FIELD(field)
+		if (field_applies(field, row) && field->beside == beside &&
+		    text_equals(field->group, group))
+			put_field(out, record, field, field_in(field, record, row));
+}
+
+/* An object for each group of gauges of which any is known. */
+static void put_groups(struct buffer *out, const struct record *record, const struct row *row)
+{
+	const char *written = NULL;
+
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++) {
+		if (!gauges[g].group || isnan(row->gauges[g]) ||
+		    text_equals(gauges[g].group, written))
+			continue;
+		written = gauges[g].group;
+		json_open(out, written, "{");
+		put_fields(out, record, row, written, SCOPE_MACHINE);
+		json_close(out, "}");
+	}
+}
+
+static void put_row(struct buffer *out, const struct record *record, const struct row *row)
+{
+	put_fields(out, record, row, NULL, SCOPE_MACHINE);
+	put_groups(out, record, row);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		if (scopes[scope].parent != row->scope ||
+		    (scopes[scope].is_ranked && !record_ranks_processes(record)))
+			continue;
+		put_fields(out, record, row, NULL, scope);
+		json_open(out, scopes[scope].plural, "[");
+		FOR_EACH_BELOW(child, record, row, scope) {
+			json_open(out, NULL, "{");
+			put_row(out, record, child);
+			json_close(out, "}");
+		}
+		json_close(out, "]");
+	}
+}
+
+static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
+{
+	(void)stream;
+	if (record->type == RECORD_UNKNOWN) {
+		buffer_printf(out, "%s\n", record->line);
+	} else if (record->type < RECORD_UNKNOWN) {
+		json_begin_line(out, FORMAT_VERSION, record_type_names[record->type]);
+		put_row(out, record, &record->rows[MACHINE]);
+		json_end_line(out);
+	}
+}
+
+struct consumer *json_lines_open(const struct output_request *request, struct diag *diag)
+{
+	static const struct stream_format format = { .write = write_record };
+
+	return stream_open(&format, request, diag);
+}
+
+static int prepare_to_append(struct stream *stream, struct diag *diag)
+{
+	stream->consumer.is_recording = true;
+	return recording_mend(&stream->sink, diag);
+}
+
+struct consumer *recorder_open(const struct output_request *request, struct diag *diag)
+{
+	static const struct stream_format format = { write_record, .reads_file = true,
+						     .prepare = prepare_to_append };
+
+	return stream_open(&format, request, diag);
 }

@@ -5,8 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/json_write.h"
 #include "base/text.h"
-#include "output/json.h"
+#include "model/fields.h"
 
 static const char *channel_of(const struct plan *plan, const struct counter_plan *counter)
 {
@@ -139,52 +140,52 @@ void listing_write_text(const struct listing *listing, enum unit unit, struct bu
 	put_counters(plan, out);
 }
 
-static void add_peak(struct json_object *object, struct peak peak)
+static void add_peak(struct buffer *out, struct peak peak)
 {
-	json_put_number(object, "peak_bytes_per_second", peak.source ? peak.bytes_per_second : NAN);
-	json_put_text(object, "peak_source", peak.source);
+	json_put_number(out, "peak_bytes_per_second", peak.source ? peak.bytes_per_second : NAN);
+	json_put_text(out, "peak_source", peak.source);
 	if (peak.source)
-		json_put_boolean(object, "peak_assumed", peak.assumed);
+		json_put_boolean(out, "peak_assumed", peak.assumed);
 }
 
-static void add_counter(struct json_object *object, const struct plan *plan,
-			const struct group_plan *group, const struct counter_plan *counter)
+static void add_counter(struct buffer *out, const struct plan *plan, const struct group_plan *group,
+			const struct counter_plan *counter)
 {
 	static const char *const config_keys[PMU_CONFIG_WORDS] = { "config", "config1", "config2" };
 	bool has_pmu = *group->pmu;
 
-	json_put_text(object, "pmu", group->pmu);
-	json_put_count(object, "cpu", group->site.cpu);
-	json_put_count(object, "socket", group->socket);
-	json_put_text(object, "channel", channel_of(plan, counter));
-	json_put_text(object, "kind", counter_kind_names[counter->kind]);
+	json_open(out, NULL, "{");
+	json_put_text(out, "pmu", group->pmu);
+	json_put_count(out, "cpu", group->site.cpu);
+	json_put_count(out, "socket", group->socket);
+	json_put_text(out, "channel", channel_of(plan, counter));
+	json_put_text(out, "kind", counter_kind_names[counter->kind]);
 	for (size_t i = 0; i < PMU_CONFIG_WORDS; i++)
-		json_put_text(object, config_keys[i],
+		json_put_text(out, config_keys[i],
 			      has_pmu ? formatted("0x%" PRIx64, counter->config.words[i]) : NULL);
-	json_put_text(object, "register",
-		      has_pmu ? NULL : formatted("0x%" PRIx32, counter->offset));
-	json_put_number(object, "bytes_per_count",
+	json_put_text(out, "register", has_pmu ? NULL : formatted("0x%" PRIx32, counter->offset));
+	json_put_number(out, "bytes_per_count",
 			kind_counts_bytes(counter->kind) ? counter->per_count : NAN);
-	json_put_count(object, "group", group - plan->groups);
+	json_put_count(out, "group", group - plan->groups);
+	json_close(out, "}");
 }
 
-static void add_dimms(struct json_object *array, const struct dimm_table *dimms)
+static void add_dimms(struct buffer *out, const struct dimm_table *dimms)
 {
 	for (size_t i = 0; i < dimms->count; i++) {
 		const struct dimm *dimm = &dimms->slots[i];
-		struct json_object *object;
 
 		if (!dimm->present)
 			continue;
-		object = json_push_object(array);
-		json_put_text(object, "locator", dimm->locator);
-		json_put_text(object, "bank", dimm->bank);
-		json_put_text(object, "memory_type", type_name(dimm));
-		json_put_count(object, "size_bytes", dimm->bytes ? (int64_t)dimm->bytes : -1);
-		json_put_number(object, "megatransfers_per_second",
+		json_open(out, NULL, "{");
+		json_put_text(out, "locator", dimm->locator);
+		json_put_text(out, "bank", dimm->bank);
+		json_put_text(out, "memory_type", type_name(dimm));
+		json_put_count(out, "size_bytes", dimm->bytes ? (int64_t)dimm->bytes : -1);
+		json_put_number(out, "megatransfers_per_second",
 				dimm->megatransfers ? (double)dimm->megatransfers : NAN);
-		json_put_number(object, "data_bits",
-				dimm->data_bits ? (double)dimm->data_bits : NAN);
+		json_put_number(out, "data_bits", dimm->data_bits ? (double)dimm->data_bits : NAN);
+		json_close(out, "}");
 	}
 }
 
@@ -192,43 +193,43 @@ void listing_write_json(const struct listing *listing, struct buffer *out)
 {
 	const struct machine *machine = listing->machine;
 	const struct plan *plan = &machine->plan;
-	struct json_object *record = json_record_new("machine"), *part;
 
-	json_put_text(record, "platform", plan->platform ? plan->platform->name : NULL);
-	json_put_text(record, "unconfirmed", plan_unconfirmed(plan));
-	json_put_text(record, "source", plan->source);
-	json_put_text(record, "problem", listing->problem ? listing->problem->message : NULL);
-	json_put_text(record, "problem_code",
+	json_begin_line(out, FORMAT_VERSION, "machine");
+	json_put_text(out, "platform", plan->platform ? plan->platform->name : NULL);
+	json_put_text(out, "unconfirmed", plan_unconfirmed(plan));
+	json_put_text(out, "source", plan->source);
+	json_put_text(out, "problem", listing->problem ? listing->problem->message : NULL);
+	json_put_text(out, "problem_code",
 		      listing->problem ? problem_code(listing->problem->problem) : NULL);
-	part = json_put_array(record, "warnings");
-	for (size_t i = 0; i < plan->warnings.count; i++)
-		json_push_text(part, plan->warnings.names[i]);
-	part = json_put_object(record, "cpu");
-	json_put_text(part, "name", machine->cpu.name);
-	json_put_text(part, "vendor", machine->cpu.vendor);
-	json_put_count(part, "family", machine->cpu.family);
-	json_put_count(part, "model", machine->cpu.model);
-	json_put_text(record, "controller", listing->controller);
-	if (machine->dimms.source)
-		add_dimms(json_put_array(record, "dimms"), &machine->dimms);
-	else
-		json_put(record, "dimms", NULL);
-	add_peak(record, plan->peak);
-	part = json_put_array(record, "peak_assumptions");
-	for (size_t i = 0; i < plan->assumptions.count; i++)
-		json_push_text(part, plan->assumptions.names[i]);
-	part = json_put_array(record, "sockets");
-	for (size_t s = 0; s < plan->socket_count; s++) {
-		struct json_object *socket = json_push_object(part);
-
-		json_put_count(socket, "id", plan->sockets[s].id);
-		add_peak(socket, plan->sockets[s].peak);
+	json_put_texts(out, "warnings", &plan->warnings);
+	json_open(out, "cpu", "{");
+	json_put_text(out, "name", machine->cpu.name);
+	json_put_text(out, "vendor", machine->cpu.vendor);
+	json_put_count(out, "family", machine->cpu.family);
+	json_put_count(out, "model", machine->cpu.model);
+	json_close(out, "}");
+	json_put_text(out, "controller", listing->controller);
+	if (machine->dimms.source) {
+		json_open(out, "dimms", "[");
+		add_dimms(out, &machine->dimms);
+		json_close(out, "]");
+	} else {
+		json_put_text(out, "dimms", NULL);
 	}
-	part = json_put_array(record, "counters");
+	add_peak(out, plan->peak);
+	json_put_texts(out, "peak_assumptions", &plan->assumptions);
+	json_open(out, "sockets", "[");
+	for (size_t s = 0; s < plan->socket_count; s++) {
+		json_open(out, NULL, "{");
+		json_put_count(out, "id", plan->sockets[s].id);
+		add_peak(out, plan->sockets[s].peak);
+		json_close(out, "}");
+	}
+	json_close(out, "]");
+	json_open(out, "counters", "[");
 	for (size_t g = 0; g < plan->group_count; g++)
 		for (size_t i = 0; i < plan->groups[g].counter_count; i++)
-			add_counter(json_push_object(part), plan, &plan->groups[g],
-				    &plan->groups[g].counters[i]);
-	json_write_line(record, out);
-	json_object_put(record);
+			add_counter(out, plan, &plan->groups[g], &plan->groups[g].counters[i]);
+	json_close(out, "]");
+	json_end_line(out);
 }

@@ -5,11 +5,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 
-enum { ADDED_BEFORE_FORGETTING = 4096 };
+enum { ADDED_BEFORE_FORGETTING = 4096, LISTING_LIMIT = 1 << 20 };
 
 struct cgroup {
 	uint64_t id;
@@ -65,15 +66,15 @@ const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
 	return ((const struct cgroup *)table_find(&cgroups->paths, id))->path;
 }
 
-void cgroup_of_process(uint32_t pid, char *path, size_t size)
+void cgroup_of_process(uint32_t pid, char **path)
 {
-	struct sysfs_file file;
-	char *rest = file.text;
+	struct buffer file = { 0 };
 
-	sysfs_read(&file, "/proc/%u/cgroup", (unsigned)pid);
-	for (const char *line; (line = strsep(&rest, "\n"));)
+	buffer_read_file(&file, formatted("/proc/%u/cgroup", (unsigned)pid), LISTING_LIMIT);
+	for (char *rest = file.data, *line; (line = strsep(&rest, "\n"));)
 		if (text_starts_with(line, "0::"))
-			text_copy(path, size, line + strlen("0::"));
+			text_replace(path, line + strlen("0::"));
+	buffer_free(&file);
 }
 
 void cgroups_end_interval(struct cgroups *cgroups)

@@ -16,8 +16,8 @@ void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path);
 /* Returns "" if the cgroup is gone, or lies outside this mount namespace's view. */
 const char *cgroups_path(struct cgroups *cgroups, uint64_t id);
 
-/* Copies a live process's path in the unified hierarchy. Leaves `path` alone if there is none. */
-void cgroup_of_process(uint32_t pid, char *path, size_t size);
+/* Replaces `path` with a live process's in the unified hierarchy, if there is one. */
+void cgroup_of_process(uint32_t pid, char **path);
 
 void cgroups_end_interval(struct cgroups *cgroups);
 void cgroups_free(struct cgroups *cgroups);

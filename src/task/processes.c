@@ -7,18 +7,19 @@
 #include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "model/ranking.h"
 
 enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_BEFORE_EXEC = 100 };
 
 struct task {
 	uint64_t pid;
-	char name[sizeof((struct process *)0)->name];
+	char name[64]; /* the kernel keeps 15 bytes */
 	uint64_t cgroup;
 	int64_t events; /* these two, since its last row */
 	uint64_t samples;
 	bool exited;
 	uint32_t parent; /* 0 if it was forked before we began */
-	char listed_cgroup[sizeof((struct process *)0)->cgroup];
+	char *listed_cgroup;
 	unsigned listing_uses;
 };
 
@@ -62,9 +63,8 @@ static const char *listed_cgroup(struct processes *processes, struct task *task)
 {
 	for (int tries = 0; task && tries < ANCESTORS_TRIED; tries++) {
 		if (task->listing_uses++ % USES_OF_A_LISTING == 0)
-			cgroup_of_process((uint32_t)task->pid, task->listed_cgroup,
-					  sizeof task->listed_cgroup);
-		if (*task->listed_cgroup)
+			cgroup_of_process((uint32_t)task->pid, &task->listed_cgroup);
+		if (task->listed_cgroup)
 			return task->listed_cgroup;
 		task = task->parent ? table_find(&processes->by_pid, task->parent) : NULL;
 	}
@@ -85,15 +85,16 @@ static const char *cgroup_of(struct processes *processes, struct task *task)
 
 static void close_row(struct processes *processes, struct task *task)
 {
-	struct process *row;
+	struct row row;
 
 	if (task->events == 0)
 		return;
-	row = attribution_add(&processes->interval);
-	row->pid = (int64_t)task->pid;
-	row->events = task->events;
-	TEXT_SET(row->name, task->name);
-	TEXT_SET(row->cgroup, cgroup_of(processes, task));
+	row = row_of(SCOPE_PROCESS, MACHINE);
+	row.number = (int64_t)task->pid;
+	row.events = task->events;
+	row.name = task->name;
+	row.cgroup = cgroup_of(processes, task);
+	record_add_copy(&processes->interval, &row);
 	task->events = 0;
 	task->samples = 0;
 }
@@ -119,6 +120,7 @@ static void add_fork(struct processes *processes, const struct ring_entry *entry
 	/* The pid may have been another's earlier in this interval. */
 	close_row(processes, task);
 	TEXT_SET(born.name, processes_name(processes, entry->parent));
+	free(task->listed_cgroup);
 	*task = born;
 }
 
@@ -134,7 +136,7 @@ static void add_name(struct processes *processes, const struct ring_entry *entry
 
 void processes_add(struct processes *processes, const struct ring_entry *entry)
 {
-	struct attribution *interval = &processes->interval;
+	struct attribution *interval = &processes->interval.attribution;
 
 	switch (entry->type) {
 	case ENTRY_SAMPLE:
@@ -181,19 +183,29 @@ static bool report(void *entry, void *processes)
 	return keep;
 }
 
-void processes_take(struct processes *processes, struct attribution *attribution)
+static void task_free(void *task)
 {
-	table_sweep(&processes->by_pid, report, processes, free);
+	free(((struct task *)task)->listed_cgroup);
+	free(task);
+}
+
+struct attribution processes_take(struct processes *processes, struct record *sample)
+{
+	struct record *interval = &processes->interval;
+	struct attribution lost = interval->attribution;
+
+	table_sweep(&processes->by_pid, report, processes, task_free);
 	cgroups_end_interval(&processes->cgroups);
-	attribution_rank(&processes->interval, PROCESS_LIMIT);
-	free(attribution->processes);
-	*attribution = processes->interval;
-	processes->interval = (struct attribution){ 0 };
+	ranking_finish(interval, 0, ROW_LIMIT);
+	for (size_t i = 0; sample && i < interval->row_count; i++)
+		record_add_copy(sample, &interval->rows[i]);
+	record_free(interval);
+	return lost;
 }
 
 void processes_free(struct processes *processes)
 {
-	table_free(&processes->by_pid, free);
+	table_free(&processes->by_pid, task_free);
 	cgroups_free(&processes->cgroups);
-	free(processes->interval.processes);
+	record_free(&processes->interval);
 }

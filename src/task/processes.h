@@ -1,7 +1,7 @@
 /* Follows processes through forks, execs and exits, and adds up their samples. */
 #pragma once
 
-#include "sample/sample.h"
+#include "model/record.h"
 #include "task/cgroups.h"
 #include "task/entry.h"
 
@@ -9,7 +9,7 @@
 struct processes {
 	struct table by_pid;
 	struct cgroups cgroups;
-	struct attribution interval;
+	struct record interval; /* its rows so far, and its lost samples */
 };
 
 /* Learns the names of those that are running now, in case one exits before it is sampled. */
@@ -20,6 +20,6 @@ void processes_add(struct processes *processes, const struct ring_entry *entry);
 /* "" if unknown. */
 const char *processes_name(const struct processes *processes, uint32_t pid);
 
-/* Ends the interval, and replaces the rows and counts of `attribution` with its own. */
-void processes_take(struct processes *processes, struct attribution *attribution);
+/* Ends the interval, and adds its rows to `sample` unless that is NULL. Returns what was lost. */
+struct attribution processes_take(struct processes *processes, struct record *sample);
 void processes_free(struct processes *processes);

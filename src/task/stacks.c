@@ -1,6 +1,5 @@
 #include "task/stacks.h"
 
-#include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +35,6 @@ struct frame {
 
 struct stack {
 	uint64_t events;
-	char *line; /* while writing */
 	char process[64];
 	size_t depth;
 	struct frame frames[];
@@ -49,6 +47,7 @@ struct stacks {
 	void *tree; /* of the stacks, to find an equal one */
 	struct stack **list;
 	size_t count;
+	struct call_stack *resolved; /* for each of the list */
 };
 
 struct stacks *stacks_new(void)
@@ -66,8 +65,13 @@ void stacks_free(struct stacks *stacks)
 {
 	if (!stacks)
 		return;
-	for (size_t i = 0; i < stacks->file_count; i++)
+	for (size_t i = 0; i < stacks->file_count; i++) {
+		symbols_close(stacks->files[i].symbols);
 		free(stacks->files[i].path);
+	}
+	for (size_t i = 0; stacks->resolved && i < stacks->count; i++)
+		free(stacks->resolved[i].calls);
+	free(stacks->resolved);
 	free(stacks->files);
 	table_free(&stacks->spaces, free_space);
 	tdestroy(stacks->tree, free);
@@ -162,78 +166,29 @@ void stacks_add(struct stacks *stacks, const struct ring_entry *entry, const cha
 		space_of(stacks, entry->pid)->count = 0;
 }
 
-/* The format has no escapes: a semicolon would split the frame, and a leading # hide the line. */
-static void put_name(struct buffer *line, const char *name)
-{
-	char *safe = printable(text_or(name, "[unknown]"));
-
-	for (char *at = safe; *at; at++)
-		if (*at == ';' || (at == safe && strchr("# =+-@", *at)))
-			*at = '_';
-	buffer_puts(line, safe);
-}
-
-static void put_frame(const struct stacks *stacks, struct frame frame, struct buffer *line)
+static struct call call_at(const struct stacks *stacks, struct frame frame)
 {
 	const struct file *file = frame.file == NO_FILE ? NULL : &stacks->files[frame.file];
-	const char *name = file ? symbols_name(file->symbols, frame.offset) : "";
 
-	buffer_puts(line, ";");
-	if (name)
-		put_name(line, name);
-	else if (symbols_available)
-		put_name(line,
-			 *file->path == '[' ? file->path : formatted("[%s]", basename(file->path)));
-	else
-		put_name(line, formatted("%s+0x%" PRIx64, basename(file->path), frame.offset));
+	if (!file)
+		return (struct call){ 0 };
+	return (struct call){ symbols_name(file->symbols, frame.offset), file->path, frame.offset };
 }
 
-static int by_line(const void *a, const void *b)
-{
-	return strcmp((*(struct stack *const *)a)->line, (*(struct stack *const *)b)->line);
-}
-
-static int heaviest_first(const void *left, const void *right)
-{
-	const struct stack *a = *(struct stack *const *)left, *b = *(struct stack *const *)right;
-
-	return a->events != b->events ? ORDER(b->events, a->events) : by_line(left, right);
-}
-
-static void name_stacks(struct stacks *stacks)
+void stacks_resolve(struct stacks *stacks, struct profile *profile)
 {
 	for (size_t i = 0; i < stacks->file_count; i++)
 		stacks->files[i].symbols = symbols_open(stacks->files[i].path);
+	stacks->resolved = memory_zeroed(stacks->count, sizeof *stacks->resolved);
 	for (size_t i = 0; i < stacks->count; i++) {
-		struct stack *stack = stacks->list[i];
-		struct buffer line = { 0 };
+		const struct stack *stack = stacks->list[i];
+		struct call *calls = memory_zeroed(stack->depth, sizeof *calls);
 
-		put_name(&line, stack->process);
-		for (size_t depth = stack->depth; depth-- > 0;)
-			put_frame(stacks, stack->frames[depth], &line);
-		stack->line = line.data;
+		for (size_t depth = 0; depth < stack->depth; depth++)
+			calls[stack->depth - 1 - depth] = call_at(stacks, stack->frames[depth]);
+		stacks->resolved[i] =
+			(struct call_stack){ stack->process, stack->events, calls, stack->depth };
 	}
-	for (size_t i = 0; i < stacks->file_count; i++)
-		symbols_close(stacks->files[i].symbols);
-}
-
-void stacks_write(struct stacks *stacks, struct buffer *out)
-{
-	struct stack **list = stacks->list;
-
-	name_stacks(stacks);
-	/* Different addresses in the same functions make one line. */
-	memory_sort(list, stacks->count, sizeof(struct stack *), by_line);
-	for (size_t i = 1; i < stacks->count; i++) {
-		if (by_line(&list[i - 1], &list[i]) == 0) {
-			list[i]->events += list[i - 1]->events;
-			list[i - 1]->events = 0;
-		}
-	}
-	memory_sort(list, stacks->count, sizeof(struct stack *), heaviest_first);
-	for (size_t i = 0; i < stacks->count; i++) {
-		if (list[i]->events > 0)
-			buffer_printf(out, "%s %" PRIu64 "\n", list[i]->line, list[i]->events);
-		free(list[i]->line);
-	}
+	profile->stacks = stacks->resolved;
+	profile->count = stacks->count;
 }

@@ -1,7 +1,7 @@
-/* Adds up call stacks, and writes them in the folded form that flame graph tools read. */
+/* Adds up call stacks, and finds the functions in them. */
 #pragma once
 
-#include "base/buffer.h"
+#include "model/profile.h"
 #include "task/entry.h"
 
 struct stacks;
@@ -12,5 +12,5 @@ void stacks_free(struct stacks *stacks);
 /* Takes every entry, since it follows mappings too. `process` names the entry's. */
 void stacks_add(struct stacks *stacks, const struct ring_entry *entry, const char *process);
 
-/* "process;outer;inner events" on each line, the heaviest first. Looks up the symbols. */
-void stacks_write(struct stacks *stacks, struct buffer *out);
+/* Looks up the symbols, once at the end. The profile's stacks last as long as these. */
+void stacks_resolve(struct stacks *stacks, struct profile *profile);

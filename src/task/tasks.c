@@ -1,10 +1,8 @@
 #include "task/tasks.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "task/processes.h"
 #include "task/sampler.h"
 #include "task/stacks.h"
@@ -15,16 +13,16 @@ struct tasks {
 	struct sampler *sampler;
 	struct processes processes;
 	struct stacks *stacks; /* or NULL */
-	int64_t lost_samples;
-	int64_t throttles;
+	bool ranking;
+	struct profile profile;
 };
 
 struct tasks *tasks_open(const struct plan *plan, const struct tasks_request *request,
-			 struct diag *diag)
+			 pid_t command, struct diag *diag)
 {
 	struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
 	const struct sampler_request sampling = { plan->root, &tasks->event, request->period,
-						  request->command, request->stacks };
+						  command, request->stacks };
 
 	if (task_event_resolve(&tasks->event, plan->root, plan->platform, request->event, diag) ==
 	    0)
@@ -33,9 +31,10 @@ struct tasks *tasks_open(const struct plan *plan, const struct tasks_request *re
 		tasks_close(tasks);
 		return NULL;
 	}
+	tasks->ranking = request->ranking;
 	if (request->stacks)
 		tasks->stacks = stacks_new();
-	if (request->command < 0)
+	if (command < 0)
 		processes_scan(&tasks->processes);
 	return tasks;
 }
@@ -69,27 +68,25 @@ void tasks_drain(struct tasks *tasks)
 	sampler_drain(tasks->sampler, handle_entry, tasks);
 }
 
-void tasks_take(struct tasks *tasks, struct attribution *attribution)
+void tasks_take(struct tasks *tasks, struct record *sample)
 {
+	struct attribution counts;
+
 	tasks_drain(tasks);
 	sampler_check(tasks->sampler, handle_entry, tasks);
-	processes_take(&tasks->processes, attribution);
-	TEXT_SET(attribution->event, tasks->event.name);
-	attribution->estimated = FLAG_TRUE;
-	tasks->lost_samples = count_add(tasks->lost_samples, attribution->lost_samples);
-	tasks->throttles += attribution->throttles;
+	counts = processes_take(&tasks->processes, tasks->ranking ? sample : NULL);
+	tasks->profile.lost_samples = count_add(tasks->profile.lost_samples, counts.lost_samples);
+	tasks->profile.throttles += counts.throttles;
+	if (tasks->ranking)
+		sample->attribution = (struct attribution){ tasks->event.name, FLAG_TRUE,
+							    counts.lost_samples, counts.throttles };
 }
 
-void tasks_write_stacks(struct tasks *tasks, struct buffer *out, struct buffer *note)
+const struct profile *tasks_profile(struct tasks *tasks)
 {
-	stacks_write(tasks->stacks, out);
-	buffer_printf(note, "stacks were taken with %s and weighted by %s",
-		      sampler_stack_method(tasks->sampler), tasks->event.name);
-	if (tasks->lost_samples > 0 || tasks->throttles > 0)
-		buffer_printf(note,
-			      "; %" PRId64 " samples were lost, and sampling was throttled %" PRId64
-			      " times",
-			      tasks->lost_samples, tasks->throttles);
-	if (!symbols_available)
-		buffer_puts(note, "; this imctop was built without libdw, so frames have no names");
+	stacks_resolve(tasks->stacks, &tasks->profile);
+	tasks->profile.method = sampler_stack_method(tasks->sampler);
+	tasks->profile.event = tasks->event.name;
+	tasks->profile.has_symbols = symbols_available;
+	return &tasks->profile;
 }

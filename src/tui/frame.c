@@ -1,8 +1,14 @@
-/* One whole screen: lays the panels out and has each drawn. */
+#include "tui/frame.h"
+
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "tui/view.h"
+#include "tui/graph.h"
+#include "tui/help.h"
+#include "tui/overview.h"
+#include "tui/ranking.h"
+#include "tui/sockets.h"
+#include "tui/warnings.h"
 
 static struct contents contents_of(const struct view *view, struct area whole)
 {
@@ -14,11 +20,13 @@ static struct contents contents_of(const struct view *view, struct area whole)
 	name_list_free(&warnings);
 	if (!moment)
 		return contents;
-	contents.sockets = (int)moment->sample.socket_count;
-	contents.extras = has_extras(&moment->sample);
-	for (int s = 0; s < contents.sockets && !view->folded; s++)
-		contents.socket_rows =
-			MAX(contents.socket_rows, 1 + (int)moment->sample.sockets[s].channel_count);
+	contents.gauges = has_gauges(&moment->sample);
+	FOR_EACH_ROW(socket, &moment->sample, SCOPE_SOCKET) {
+		int channels = (int)record_count(&moment->sample, socket, SCOPE_CHANNEL);
+
+		contents.sockets++;
+		contents.socket_rows = MAX(contents.socket_rows, view->folded ? 1 : 1 + channels);
+	}
 	return contents;
 }
 
@@ -51,12 +59,12 @@ static void draw_panels(struct view *view, const struct layout *layout, struct c
 {
 	const struct area *areas = layout->areas;
 
-	draw_gauge(view, areas[PANEL_GAUGE]);
+	draw_total(view, areas[PANEL_TOTAL]);
 	draw_figures(view, areas[PANEL_FIGURES]);
 	draw_status(view, areas[PANEL_STATUS]);
 	draw_warnings(view, areas[PANEL_WARNINGS]);
-	if (areas[PANEL_EXTRAS].height)
-		draw_extras(view, areas[PANEL_EXTRAS]);
+	if (areas[PANEL_GAUGES].height)
+		draw_gauges(view, areas[PANEL_GAUGES]);
 	if (areas[PANEL_GRAPH].height)
 		draw_graph(view, areas[PANEL_GRAPH]);
 	if (areas[PANEL_SOCKETS].height)
@@ -83,8 +91,8 @@ void draw_frame(struct view *view)
 			draw_panels(view, &layout, contents);
 		else
 			draw_centred(body, body.height / 2,
-				     view->playback.ended ? "No samples; -b shows a summary" :
-							    "Waiting for the first sample");
+				     view->playback->ended ? "No samples; -b shows a summary" :
+							     "Waiting for the first sample");
 	} else {
 		draw_centred(whole, 0, formatted("%dx%d is too small", whole.width, whole.height));
 		draw_centred(whole, 1, formatted("imctop needs %dx%d", LEAST_COLUMNS, LEAST_ROWS));

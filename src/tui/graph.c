@@ -1,4 +1,5 @@
-/* The history: a column for each sample, with writes stacked on reads. */
+#include "tui/graph.h"
+
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -18,7 +19,7 @@ struct plot {
 	bool top_is_peak;
 };
 
-static const struct sample *sample_at(const struct view *view, const struct plot *plot, int place)
+static const struct record *sample_at(const struct view *view, const struct plot *plot, int place)
 {
 	const struct moment *moment = history_at(&view->history, plot->newest + (size_t)place);
 
@@ -35,10 +36,11 @@ static struct pen pen_for(const struct plot *plot, int place, int row)
 
 static void choose_scale(const struct view *view, struct plot *plot)
 {
-	double peak = view_moment(view)->sample.limit.peak, highest = 0;
+	double peak = view_moment(view)->sample.rows[MACHINE].limit.peak, highest = 0;
 
 	for (int place = 0; place < plot->count && sample_at(view, plot, place); place++)
-		highest = fmax(highest, sample_at(view, plot, place)->flow.rate[TOTAL]);
+		highest =
+			fmax(highest, sample_at(view, plot, place)->rows[MACHINE].flow.rate[TOTAL]);
 	plot->top_is_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
 	plot->top = plot->top_is_peak ? peak : round_scale(highest, view_unit(view));
 }
@@ -133,7 +135,7 @@ static void draw_time_axis(const struct view *view, const struct plot *plot)
 	for (size_t age = 0; age < plot->newest; age++)
 		ago += history_at(&view->history, age)->sample.interval_seconds;
 	for (int place = 0; place < plot->count; place++) {
-		const struct sample *sample = sample_at(view, plot, place);
+		const struct record *sample = sample_at(view, plot, place);
 
 		pen = pen_for(plot, place, plot->area.height);
 		pen.end = pen.x + plot->step;
@@ -144,8 +146,8 @@ static void draw_time_axis(const struct view *view, const struct plot *plot)
 				&pen, STYLE_FAINT,
 				ago > 0 ? formatted(" -%s ",
 						    format_duration(ago < 10 ? ago : round(ago))) :
-				view->paused || view->playback.feed != FEED_LIVE ? " 0 " :
-										   " now ");
+				view->paused || view->playback->feed != FEED_LIVE ? " 0 " :
+										    " now ");
 		}
 		/* Before the first sample, the axis goes on at the present pace. */
 		ago += (sample ? sample : &history_at(&view->history, 0)->sample)->interval_seconds;
@@ -185,5 +187,5 @@ void draw_graph(const struct view *view, struct area area)
 	if (view->paused)
 		draw_cursor(view, &plot);
 	for (int place = 0; place < plot.count && sample_at(view, &plot, place); place++)
-		draw_column(&plot, place, &sample_at(view, &plot, place)->flow);
+		draw_column(&plot, place, &sample_at(view, &plot, place)->rows[MACHINE].flow);
 }

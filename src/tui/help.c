@@ -1,6 +1,8 @@
-/* The key bar and the help screen, both from one table. */
+#include "tui/help.h"
+
 #include "base/memory.h"
 #include "base/text.h"
+#include "tui/warnings.h"
 #include "tui/widgets.h"
 
 enum { KEY_COLUMNS = 12 };
@@ -55,9 +57,9 @@ static bool applies(const struct binding *binding, const struct view *view)
 {
 	switch (binding->when) {
 	case WHEN_LIVE:
-		return view->playback.feed == FEED_LIVE;
+		return view->playback->feed == FEED_LIVE;
 	case WHEN_FILE:
-		return view->playback.feed == FEED_FILE;
+		return view->playback->feed == FEED_FILE;
 	case WHEN_PROCESSES:
 		return view->show_processes || view->helping;
 	default:

@@ -1,34 +1,43 @@
 #include "tui/history.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
 #define MEMORY_LIMIT ((size_t)16 << 20)
 
-enum { RECENT_WITH_PROCESSES = 5 };
+enum { RECENT_WITH_PROCESSES = 5, OVERHEAD_OF_A_STRING = 32 };
+
+static size_t names_bytes(const struct name_list *list)
+{
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		bytes += strlen(list->names[i]) + OVERHEAD_OF_A_STRING;
+	return bytes;
+}
 
 static size_t moment_bytes(const struct moment *moment)
 {
-	const struct sample *sample = &moment->sample;
+	const struct record *sample = &moment->sample;
 
-	return sizeof *moment + sample->socket_count * sizeof *sample->sockets +
-	       sample->channel_count * sizeof *sample->channels +
-	       sample->attribution.count * sizeof *sample->attribution.processes;
+	return sizeof *moment + sample->row_count * sizeof *sample->rows +
+	       names_bytes(&sample->texts) + names_bytes(&sample->warnings);
 }
 
-struct moment *moment_new(const struct sample *sample, struct running running)
+struct moment *moment_new(const struct record *sample, struct running running)
 {
 	struct moment *moment = memory_zeroed(1, sizeof *moment);
 
-	sample_copy(&moment->sample, sample);
+	record_copy(&moment->sample, sample);
 	moment->running = running;
 	return moment;
 }
 
 static void moment_free(struct moment *moment)
 {
-	sample_free(&moment->sample);
+	record_free(&moment->sample);
 	free(moment);
 }
 
@@ -51,13 +60,13 @@ static void strip_processes(struct history *history)
 {
 	struct moment *moment =
 		history->ring[(history->oldest + history->stripped++) % HISTORY_LIMIT];
-	struct attribution *attribution = &moment->sample.attribution;
+	struct record whole = moment->sample;
 
-	history->bytes -= attribution->count * sizeof *attribution->processes;
-	moment->lost_processes |= attribution->count > 0;
-	free(attribution->processes);
-	attribution->processes = NULL;
-	attribution->count = 0;
+	history->bytes -= moment_bytes(moment);
+	record_copy_layout(&moment->sample, &whole);
+	history->bytes += moment_bytes(moment);
+	moment->lost_processes |= moment->sample.row_count < whole.row_count;
+	record_free(&whole);
 }
 
 void history_push(struct history *history, struct moment *moment)

@@ -1,12 +1,12 @@
 /* The latest samples, as many as a fixed amount of memory holds. A zeroed history is empty. */
 #pragma once
 
-#include "sample/stats.h"
+#include "analysis/running.h"
 
 enum { HISTORY_LIMIT = 3600 };
 
 struct moment {
-	struct sample sample;
+	struct record sample;
 	struct running running; /* as it stood then */
 	bool lost_processes;	/* dropped to make room */
 };
@@ -19,7 +19,7 @@ struct history {
 	size_t stripped; /* how many of the oldest have no processes left to drop */
 };
 
-struct moment *moment_new(const struct sample *sample, struct running running);
+struct moment *moment_new(const struct record *sample, struct running running);
 
 /* Takes the moment over, and forgets old ones if need be. */
 void history_push(struct history *history, struct moment *moment);

@@ -4,7 +4,7 @@
 
 enum {
 	TABLE_FROM_ROWS = 18, /* the figures become a table */
-	EXTRAS_FROM_ROWS = 14,
+	GAUGES_FROM_ROWS = 14,
 	ROWS_FOR_A_WARNING = 12,
 	AIRY_FROM_ROWS = 30, /* blank lines part the panels */
 	SIDE_BY_SIDE_FROM_COLUMNS = 140,
@@ -100,10 +100,10 @@ struct layout layout_compute(int columns, int rows, struct contents contents)
 	layout.areas[PANEL_HEADER] = (struct area){ 0, 0, columns, 1 };
 	layout.areas[PANEL_KEYS] = (struct area){ 0, rows - 1, columns, 1 };
 	take_rows(&rest, gap, 0);
-	layout.areas[PANEL_GAUGE] = take_rows(&rest, 1, gap);
+	layout.areas[PANEL_TOTAL] = take_rows(&rest, 1, gap);
 	layout.areas[PANEL_FIGURES] = take_rows(&rest, rows >= TABLE_FROM_ROWS ? 4 : 1, 0);
-	layout.areas[PANEL_EXTRAS] =
-		take_rows(&rest, contents.extras && rows >= EXTRAS_FROM_ROWS, 0);
+	layout.areas[PANEL_GAUGES] =
+		take_rows(&rest, contents.gauges && rows >= GAUGES_FROM_ROWS, 0);
 	take_rows(&rest, gap, 0);
 	layout.areas[PANEL_STATUS] = take_rows(&rest, 1, 0);
 	layout.areas[PANEL_WARNINGS] =

@@ -12,9 +12,9 @@ struct area {
 
 enum panel {
 	PANEL_HEADER,
-	PANEL_GAUGE,
+	PANEL_TOTAL,
 	PANEL_FIGURES, /* one line, or a table of four */
-	PANEL_EXTRAS,
+	PANEL_GAUGES,
 	PANEL_STATUS,
 	PANEL_WARNINGS,
 	PANEL_GRAPH, /* these three begin with a title line */
@@ -27,7 +27,7 @@ enum panel {
 struct contents {
 	int sockets;
 	int socket_rows; /* of the tallest socket's block */
-	bool extras;
+	bool gauges;
 	bool processes;
 	int warning_lines;
 };

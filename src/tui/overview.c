@@ -1,27 +1,26 @@
-/* The top of the screen, which has the answer: the header, the gauge, the figures and the status.
- */
-#include <string.h>
+#include "tui/overview.h"
+
 #include <sys/param.h>
 
+#include "analysis/advice.h"
 #include "base/text.h"
-#include "sample/advice.h"
-#include "sample/rollup.h"
+#include "model/limit.h"
 #include "tui/widgets.h"
 
 enum { ROOMY_COLUMNS = 70, FIGURE_COLUMNS = 13, LABEL_COLUMNS = 7 };
 
-static const char *origin(const struct view *view, const struct sample *sample, bool roomy)
+static const char *origin(const struct view *view, const struct record *sample, bool roomy)
 {
-	if (sample && strcmp(sample->source, "demo") == 0)
+	if (sample && text_equals(sample->run.source, "demo"))
 		return roomy ? "DEMO, synthetic" : "SYNTHETIC";
-	if (sample && sample->synthetic == FLAG_TRUE)
+	if (sample && sample->run.synthetic == FLAG_TRUE)
 		return "SYNTHETIC";
-	return view->playback.feed == FEED_LIVE ? NULL : "REPLAY";
+	return view->playback->feed == FEED_LIVE ? NULL : "REPLAY";
 }
 
 static void draw_pace(const struct view *view, struct pen *pen)
 {
-	const struct playback *playback = &view->playback;
+	const struct playback *playback = view->playback;
 
 	if (playback->feed == FEED_FILE)
 		pen_write_last(
@@ -35,8 +34,8 @@ static void draw_pace(const struct view *view, struct pen *pen)
 
 void draw_header(const struct view *view, struct area area)
 {
-	const struct sample *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
-	const struct playback *playback = &view->playback;
+	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
+	const struct playback *playback = view->playback;
 	bool roomy = area.width >= ROOMY_COLUMNS;
 	struct pen pen = pen_at(area, 0);
 
@@ -60,22 +59,23 @@ void draw_header(const struct view *view, struct area area)
 						  roomy && sample->interval_seconds < 0.4)));
 	draw_pace(view, &pen);
 	if (sample) {
-		const char *both = formatted(" %s%s%s", sample->host, screen_glyphs()->separator,
-					     sample->platform);
+		const char *host = text_or(sample->run.host, "");
+		const char *both = formatted(" %s%s%s", host, screen_glyphs()->separator,
+					     text_or(sample->run.platform, ""));
 
 		if (text_columns(both) <= pen_room(&pen))
 			pen_write(&pen, STYLE_BAR, both);
-		else if (text_columns(sample->host) < pen_room(&pen) || pen_room(&pen) > 12)
-			pen_write(&pen, STYLE_BAR, formatted(" %s", sample->host));
+		else if (text_columns(host) < pen_room(&pen) || pen_room(&pen) > 12)
+			pen_write(&pen, STYLE_BAR, formatted(" %s", host));
 	}
 	pen_repeat(&pen, STYLE_BAR, " ", pen_room(&pen));
 }
 
-void draw_gauge(const struct view *view, struct area area)
+void draw_total(const struct view *view, struct area area)
 {
 	const struct moment *moment = view_moment(view);
-	const struct flow *flow = &moment->sample.flow;
-	const struct limit *limit = &moment->sample.limit;
+	const struct flow *flow = &moment->sample.rows[MACHINE].flow;
+	const struct limit *limit = &moment->sample.rows[MACHINE].limit;
 	enum unit unit = view_unit(view);
 	bool roomy = area.width >= ROOMY_COLUMNS;
 	struct pen pen = pen_at(area, 0);
@@ -95,7 +95,7 @@ void draw_gauge(const struct view *view, struct area area)
 			&pen, STYLE_FAINT,
 			formatted(" of %s (%s)",
 				  format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit),
-				  limit->source));
+				  text_or(limit->source, "-")));
 	pen_write_last(&pen, limit_is_near(limit) ? STYLE_URGENT : STYLE_STRONG,
 		       formatted(" %4s", format_utilization(limit)));
 	draw_bar(&pen, pen_room(&pen), flow, limit->peak);
@@ -124,6 +124,7 @@ static void draw_table(const struct view *view, struct area area)
 {
 	const struct moment *moment = view_moment(view);
 	const struct running *running = &moment->running;
+	struct flow all = running_flow(running, running->counted_seconds);
 	enum unit unit = view_unit(view);
 	bool roomy = area.width >= LABEL_COLUMNS + 4 * FIGURE_COLUMNS;
 	int width = roomy ? FIGURE_COLUMNS : (area.width - LABEL_COLUMNS - 10) / 3;
@@ -142,14 +143,14 @@ static void draw_table(const struct view *view, struct area area)
 		pen = pen_at(area, 1 + (int)d);
 		draw_direction(&pen, d);
 		pen_field(&pen, STYLE_STRONG, width,
-			  rate_cell(moment->sample.flow.rate[d], unit, roomy));
-		pen_field(&pen, STYLE_PLAIN, width, rate_cell(running->mean[d], unit, roomy));
+			  rate_cell(moment->sample.rows[MACHINE].flow.rate[d], unit, roomy));
+		pen_field(&pen, STYLE_PLAIN, width, rate_cell(all.rate[d], unit, roomy));
 		pen_field(&pen, STYLE_PLAIN, width, rate_cell(running->max[d], unit, roomy));
 		pen_field(&pen, STYLE_PLAIN, MAX(width, 10),
-			  format_bytes(running->bytes[d], view->unit));
+			  format_bytes(all.bytes[d], view->unit));
 	}
-	if (running->quality != QUALITY_EXACT && pen_room(&pen) >= 8)
-		pen_write(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[running->quality]));
+	if (running->seconds > 0 && all.quality != QUALITY_EXACT && pen_room(&pen) >= 8)
+		pen_write(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[all.quality]));
 }
 
 void draw_figures(const struct view *view, struct area area)
@@ -161,7 +162,7 @@ void draw_figures(const struct view *view, struct area area)
 		return;
 	}
 	for (enum direction d = READ; d <= WRITE; d++) {
-		double rate = view_moment(view)->sample.flow.rate[d];
+		double rate = view_moment(view)->sample.rows[MACHINE].flow.rate[d];
 		int width = area.width >= ROOMY_COLUMNS ? FIGURE_COLUMNS : 11;
 		bool fits = text_columns(format_rate(rate, view_unit(view))) <= width;
 
@@ -171,60 +172,62 @@ void draw_figures(const struct view *view, struct area area)
 	}
 }
 
-bool has_extras(const struct sample *sample)
+bool has_gauges(const struct record *sample)
 {
-	return !isnan(sample->requesters[REQUESTER_CORES]) || !isnan(sample->dram_watts) ||
-	       !isnan(sample->flow.read_latency_seconds) || !isnan(sample->flow.page_hit_ratio);
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+		if (!isnan(sample->rows[MACHINE].gauges[g]))
+			return true;
+	return false;
 }
 
-static void draw_extra(struct pen *pen, const char *name, double value, const char *text)
+static void draw_gauge(struct pen *pen, const struct gauge *gauge, double value)
 {
-	if (isnan(value) || text_columns(name) + 1 + text_columns(text) > pen_room(pen))
+	const char *text = gauge->unit->format(value);
+
+	if (isnan(value) || text_columns(gauge->label) + 1 + text_columns(text) > pen_room(pen))
 		return;
-	pen_write(pen, STYLE_FAINT, name);
+	pen_write(pen, STYLE_FAINT, gauge->label);
 	pen_write(pen, STYLE_PLAIN, formatted(" %s   ", text));
 }
 
-void draw_extras(const struct view *view, struct area area)
+void draw_gauges(const struct view *view, struct area area)
 {
-	static const char *const requesters[REQUESTERS] = { "cores", "graphics", "I/O" };
-	const struct sample *sample = &view_moment(view)->sample;
-	const struct flow *flow = &sample->flow;
+	const struct row *machine = &view_moment(view)->sample.rows[MACHINE];
 	struct pen pen = pen_at(area, 0);
 
 	pen.x += 2;
-	for (enum requester r = 0; r < REQUESTERS; r++)
-		draw_extra(&pen, requesters[r], sample->requesters[r],
-			   format_percent(sample->requesters[r]));
-	draw_extra(&pen, "read latency", flow->read_latency_seconds,
-		   format_latency(flow->read_latency_seconds));
-	draw_extra(&pen, "page hits", flow->page_hit_ratio, format_percent(flow->page_hit_ratio));
-	draw_extra(&pen, "DRAM", sample->dram_watts, formatted("%.1f W", sample->dram_watts));
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+		if (gauges[g].group)
+			draw_gauge(&pen, &gauges[g], machine->gauges[g]);
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+		if (!gauges[g].group)
+			draw_gauge(&pen, &gauges[g], machine->gauges[g]);
 }
 
-/* A sentence that does not fit is cut at its colon, before which it has its gist. */
-static void draw_remark(struct pen *pen, enum style style, const char *text, bool is_first)
+static void draw_remark(struct pen *pen, struct remark remark, bool is_first)
 {
-	const char *gist = formatted("%.*s.", (int)strcspn(text, ":"), text);
+	static const enum style styles[] = { STYLE_CALM, STYLE_NOTABLE, STYLE_URGENT };
+	const char *text = remark.detail ? formatted("%s: %s.", remark.gist, remark.detail) : NULL;
 
-	if (text_columns(text) <= pen_room(pen))
-		pen_write(pen, style, text);
-	else if (is_first || text_columns(gist) <= pen_room(pen))
-		pen_write(pen, style, gist);
-	else
+	if (!text || text_columns(text) > pen_room(pen))
+		text = formatted("%s.", remark.gist);
+	if (!is_first && text_columns(text) > pen_room(pen))
 		return;
+	pen_write(pen, styles[remark.severity], text);
 	pen_write(pen, STYLE_PLAIN, "  ");
 }
 
 void draw_status(const struct view *view, struct area area)
 {
-	static const enum style styles[] = { STYLE_CALM, STYLE_NOTABLE, STYLE_URGENT };
+	const struct playback *playback = view->playback;
 	struct advice advice = advise(&view_moment(view)->sample);
 	struct pen pen = pen_at(area, 0);
 
 	for (size_t i = 0; i < advice.count; i++)
-		draw_remark(&pen, styles[advice.remarks[i].severity], advice.remarks[i].text,
-			    i == 0);
-	if (view->playback.notice)
-		draw_remark(&pen, STYLE_NOTABLE, view->playback.notice, false);
+		draw_remark(&pen, advice.remarks[i], i == 0);
+	if (playback->notice)
+		draw_remark(&pen,
+			    (struct remark){ SEVERITY_NOTABLE, playback->notice,
+					     playback->notice_detail },
+			    false);
 }

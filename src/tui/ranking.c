@@ -1,4 +1,5 @@
-/* The panel of processes, or of their cgroups. */
+#include "tui/ranking.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +16,8 @@ enum {
 	ROOMY_COLUMNS = 60
 };
 
-struct row {
-	const struct process *process; /* the first, in a cgroup's row */
+struct line {
+	const struct row *process; /* the first, in a cgroup's line */
 	const char *name;
 	double share;
 	int64_t number; /* the pid, or how many processes the cgroup has */
@@ -24,74 +25,71 @@ struct row {
 
 static int by_name(const void *a, const void *b)
 {
-	return strverscmp(((const struct row *)a)->name, ((const struct row *)b)->name);
+	return strverscmp(((const struct line *)a)->name, ((const struct line *)b)->name);
 }
 
 static int by_share(const void *a, const void *b)
 {
-	int order = ORDER(((const struct row *)b)->share, ((const struct row *)a)->share);
+	int order = ORDER(((const struct line *)b)->share, ((const struct line *)a)->share);
 
 	return order ? order : by_name(a, b);
 }
 
 static int by_number(const void *a, const void *b)
 {
-	return ORDER(((const struct row *)a)->number, ((const struct row *)b)->number);
+	return ORDER(((const struct line *)a)->number, ((const struct line *)b)->number);
 }
 
-static size_t group_by_name(struct row *rows, size_t count)
+static size_t group_by_name(struct line *lines, size_t count)
 {
 	size_t groups = 0;
 
-	memory_sort(rows, count, sizeof *rows, by_name);
+	memory_sort(lines, count, sizeof *lines, by_name);
 	for (size_t i = 0; i < count; i++) {
-		if (groups > 0 && by_name(&rows[i], &rows[groups - 1]) == 0) {
-			rows[groups - 1].share += rows[i].share;
-			rows[groups - 1].number++;
+		if (groups > 0 && by_name(&lines[i], &lines[groups - 1]) == 0) {
+			lines[groups - 1].share += lines[i].share;
+			lines[groups - 1].number++;
 		} else {
-			rows[groups] = rows[i];
-			rows[groups++].number = 1;
+			lines[groups] = lines[i];
+			lines[groups++].number = 1;
 		}
 	}
 	return groups;
 }
 
-static size_t make_rows(const struct view *view, const struct attribution *attribution,
-			struct row *rows)
+static size_t make_lines(const struct view *view, const struct record *sample, struct line *lines)
 {
 	static int (*const orders[PROCESS_ORDERS])(const void *,
 						   const void *) = { by_share, by_name, by_number };
-	size_t count = attribution->count;
+	size_t count = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct process *process = &attribution->processes[i];
-		const char *name = view->by_cgroup ? process->cgroup : process->name;
-
-		rows[i] = (struct row){ process, *name ? name : "-", process->share, process->pid };
-	}
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
+		lines[count++] = (struct line){
+			process, text_or(view->by_cgroup ? process->cgroup : process->name, "-"),
+			process->share, process->number
+		};
 	if (view->by_cgroup)
-		count = group_by_name(rows, count);
-	memory_sort(rows, count, sizeof *rows, orders[view->order]);
+		count = group_by_name(lines, count);
+	memory_sort(lines, count, sizeof *lines, orders[view->order]);
 	return count;
 }
 
-static void draw_row(const struct view *view, struct pen pen, const struct row *row)
+static void draw_line(const struct view *view, struct pen pen, const struct line *line)
 {
 	bool roomy = pen_room(&pen) >= ROOMY_COLUMNS;
 	struct flow share = unknown_flow;
 
-	share.rate[TOTAL] = row->share;
-	pen_field(&pen, STYLE_STRONG, SHARE_COLUMNS, format_percent(row->share));
+	share.rate[TOTAL] = line->share;
+	pen_field(&pen, STYLE_STRONG, SHARE_COLUMNS, format_percent(line->share));
 	if (roomy) {
 		pen.x++;
 		draw_bar(&pen, BAR_COLUMNS, &share, 1);
 	}
-	pen_field(&pen, STYLE_PLAIN, PID_COLUMNS,
-		  row->number == UNKNOWN ? "-" : formatted("%" PRId64, row->number));
+	pen_field(&pen, STYLE_PLAIN, PID_COLUMNS, format_count(line->number));
 	pen.x++;
-	pen_field(&pen, STYLE_PLAIN, view->by_cgroup ? -pen_room(&pen) : -NAME_COLUMNS, row->name);
+	pen_field(&pen, STYLE_PLAIN, view->by_cgroup ? -pen_room(&pen) : -NAME_COLUMNS, line->name);
 	if (roomy)
-		pen_write(&pen, STYLE_FAINT, row->process->cgroup);
+		pen_write(&pen, STYLE_FAINT, text_or(line->process->cgroup, ""));
 }
 
 static void draw_heading(const struct view *view, struct pen pen)
@@ -112,14 +110,14 @@ static void draw_heading(const struct view *view, struct pen pen)
 
 static const char *why_empty(const struct view *view, const struct moment *moment)
 {
-	if (view->playback.task_problem)
-		return view->playback.task_problem;
+	if (view->playback->task_problem)
+		return view->playback->task_problem;
 	if (moment->lost_processes)
 		return "Not kept this far back.";
-	if (*moment->sample.attribution.event)
+	if (moment->sample.attribution.event)
 		return "None was sampled in this interval.";
-	return view->playback.feed == FEED_LIVE ? "Not sampled yet." :
-						  "Not recorded: record with -P.";
+	return view->playback->feed == FEED_LIVE ? "Not sampled yet." :
+						   "Not recorded: record with -P.";
 }
 
 static void draw_paragraph(struct area area, const char *text)
@@ -148,7 +146,7 @@ static void draw_panel_title(const struct view *view, struct area area, const ch
 	if (attribution->throttles > 0)
 		pen_write_last(&pen, STYLE_NOTABLE, " throttled");
 	pen_write_last(&pen, STYLE_FAINT, range);
-	if (*attribution->event && text_columns(attribution->event) + 7 < pen_room(&pen))
+	if (attribution->event && text_columns(attribution->event) + 7 < pen_room(&pen))
 		pen_write(&pen, STYLE_STRONG, formatted(" from %s", attribution->event));
 	pen.end += pen.end == area.x + area.width;
 	draw_title(pen, STYLE_STRONG, "");
@@ -157,8 +155,8 @@ static void draw_panel_title(const struct view *view, struct area area, const ch
 void draw_processes(struct view *view, struct area area)
 {
 	const struct moment *moment = view_moment(view);
-	struct row *rows = memory_zeroed(moment->sample.attribution.count, sizeof *rows);
-	int count = (int)make_rows(view, &moment->sample.attribution, rows);
+	struct line *lines = memory_zeroed(moment->sample.row_count, sizeof *lines);
+	int count = (int)make_lines(view, &moment->sample, lines);
 	int top = area.height > 3 ? 2 : 1;
 
 	draw_panel_title(view, area, scroll_fit(&view->processes, count, area.height - top));
@@ -168,6 +166,6 @@ void draw_processes(struct view *view, struct area area)
 		draw_heading(view, pen_at(area, 1));
 	for (int line = top; line < area.height && view->processes.first + line - top < count;
 	     line++)
-		draw_row(view, pen_at(area, line), &rows[view->processes.first + line - top]);
-	free(rows);
+		draw_line(view, pen_at(area, line), &lines[view->processes.first + line - top]);
+	free(lines);
 }

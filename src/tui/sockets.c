@@ -1,9 +1,9 @@
-/* A block for each socket: its own row, then one for each channel. */
-#include <inttypes.h>
+#include "tui/sockets.h"
+
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "sample/rollup.h"
+#include "model/limit.h"
 #include "tui/widgets.h"
 
 enum {
@@ -11,144 +11,131 @@ enum {
 	RATE_COLUMNS = 8,
 	PERCENT_COLUMNS = 5,
 	SPLIT_FROM_COLUMNS = 60,
-	DETAIL_FROM_COLUMNS = 74,
+	GAUGES_FROM_COLUMNS = 74,
 };
 
 struct table {
 	enum unit unit;
-	bool split; /* these four choose the columns */
+	bool split; /* these three choose the columns */
 	bool percent;
-	bool latency;
-	bool page_hits;
+	bool gauges[GAUGE_COUNT];
 	double socket_scale; /* for a socket with no peak */
 };
 
-struct cells {
-	const char *read, *write, *total, *percent, *latency, *page_hits;
-};
-
-/* From the right, so that the bar or the title has what is left. */
-static void draw_cells(struct pen *pen, const struct table *table, struct cells cells,
-		       enum style style, enum style percent_style)
+static void draw_cell(struct pen *pen, enum style style, int width, const char *text)
 {
-	if (table->page_hits)
-		pen_write_last(pen, style, formatted("%*s", PERCENT_COLUMNS, cells.page_hits));
-	if (table->latency)
-		pen_write_last(pen, style, formatted("%*s", RATE_COLUMNS + 1, cells.latency));
-	if (table->percent)
-		pen_write_last(pen, percent_style,
-			       formatted("%*s", PERCENT_COLUMNS, cells.percent));
-	pen_write_last(pen, style, formatted("%*s", RATE_COLUMNS, cells.total));
-	if (table->split)
-		pen_write_last(
-			pen, style,
-			formatted("%*s%*s", RATE_COLUMNS, cells.read, RATE_COLUMNS, cells.write));
+	pen_write_last(pen, style, formatted("%*s", width, text));
 }
 
-/* A channel has no `limit`. */
-static void draw_row(struct pen pen, const struct table *table, const char *name,
-		     const struct flow *flow, const struct limit *limit, double full)
+/* From the right, so that the bar or the title has what is left. With no row, the headings. */
+static void draw_cells(struct pen *pen, const struct table *table, const struct row *row,
+		       enum style style)
 {
-	enum style style = limit ? STYLE_STRONG : STYLE_PLAIN;
-	const char *rates[DIRECTIONS], *percent = limit ? format_utilization(limit) : "";
-	const char *latency = format_latency(flow->read_latency_seconds),
-		   *hits = format_percent(flow->page_hit_ratio);
+	for (enum gauge_id g = GAUGE_COUNT; g-- > 0;)
+		if (table->gauges[g])
+			draw_cell(pen, style, gauges[g].unit->width,
+				  row ? gauges[g].unit->format(row->gauges[g]) : gauges[g].column);
+	if (table->percent)
+		draw_cell(pen, row && limit_is_near(&row->limit) ? STYLE_URGENT : style,
+			  PERCENT_COLUMNS,
+			  !row			      ? "peak" :
+			  row->scope == SCOPE_CHANNEL ? "" :
+							format_utilization(&row->limit));
+	for (enum direction d = DIRECTIONS; d-- > (table->split ? READ : TOTAL);) {
+		const char *heading = d == TOTAL ? formatted("%s/s", unit_names[table->unit]) :
+						   direction_names[d];
 
-	for (enum direction d = 0; d < DIRECTIONS; d++)
-		rates[d] = format_figure(flow->rate[d] / unit_bytes(table->unit));
-	pen_field(&pen, style, -NAME_COLUMNS, name);
-	draw_cells(
-		&pen, table,
-		(struct cells){ rates[READ], rates[WRITE], rates[TOTAL], percent, latency, hits },
-		style, limit && limit_is_near(limit) ? STYLE_URGENT : style);
-	if (flow->quality != QUALITY_EXACT)
-		pen_write_last(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[flow->quality]));
-	if (quality_has_numbers(flow->quality))
-		draw_bar(&pen, pen_room(&pen), flow, full);
+		draw_cell(pen, style, RATE_COLUMNS,
+			  row ? format_figure(row->flow.rate[d] / unit_bytes(table->unit)) :
+				heading);
+	}
+}
+
+static void draw_row(struct pen pen, const struct table *table, const struct row *row, double full)
+{
+	bool is_socket = row->scope == SCOPE_SOCKET;
+	const char *name = formatted("%s %s", is_socket ? "socket" : "", row_id(row));
+
+	if (row->populated == FLAG_FALSE) {
+		pen_field(&pen, STYLE_FAINT, -NAME_COLUMNS, name);
+		pen_write(&pen, STYLE_FAINT, "empty");
+		return;
+	}
+	pen_field(&pen, is_socket ? STYLE_STRONG : STYLE_PLAIN, -NAME_COLUMNS, name);
+	draw_cells(&pen, table, row, is_socket ? STYLE_STRONG : STYLE_PLAIN);
+	if (row->flow.quality != QUALITY_EXACT)
+		pen_write_last(&pen, STYLE_NOTABLE,
+			       formatted(" %s", quality_names[row->flow.quality]));
+	if (quality_has_numbers(row->flow.quality))
+		draw_bar(&pen, pen_room(&pen), &row->flow, full);
 }
 
 /* A channel's bar is full at its share of the socket's, so that equal loads look equal. */
-static double channel_scale(const struct sample *sample, const struct socket *socket,
-			    double socket_scale)
+static double channels_in_use(const struct record *sample, const struct row *socket)
 {
-	double in_use = 0;
+	size_t in_use = 0;
 
-	for (size_t c = 0; c < socket->channel_count; c++)
-		in_use += socket_channel(sample, socket, c)->populated == FLAG_TRUE;
-	return socket_scale / (in_use > 0 ? in_use : (double)socket->channel_count);
+	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL)
+		in_use += channel->populated == FLAG_TRUE;
+	return (double)(in_use > 0 ? in_use : record_count(sample, socket, SCOPE_CHANNEL));
 }
 
-static void draw_block_row(struct pen pen, const struct table *table, const struct sample *sample,
-			   const struct socket *socket, size_t row)
+/* The socket's own row is at `line` of the area. That and others of its `lines` may be outside. */
+static void draw_block(struct area area, int line, int lines, const struct table *table,
+		       const struct record *sample, const struct row *socket)
 {
 	double full = isnan(socket->limit.peak) ? table->socket_scale : socket->limit.peak;
-	const struct channel *channel;
+	double channel_full = full / channels_in_use(sample, socket);
+	const struct row *row = socket;
 
-	if (row == 0) {
-		draw_row(pen, table, formatted("socket %" PRId64, socket->id), &socket->flow,
-			 &socket->limit, full);
-		return;
-	}
-	if (row > socket->channel_count)
-		return;
-	channel = socket_channel(sample, socket, row - 1);
-	if (channel->populated == FLAG_FALSE) {
-		pen_field(&pen, STYLE_FAINT, -NAME_COLUMNS, formatted(" %s", channel->id));
-		pen_write(&pen, STYLE_FAINT, "empty");
-	} else {
-		draw_row(pen, table, formatted(" %s", channel->id), &channel->flow, NULL,
-			 channel_scale(sample, socket, full));
+	for (int end = MIN(line + lines, area.height); row && line < end; line++) {
+		if (line > 0)
+			draw_row(pen_at(area, line), table, row,
+				 row == socket ? full : channel_full);
+		row = record_next(sample, socket, row, SCOPE_CHANNEL);
 	}
 }
 
-static struct table plan_table(const struct view *view, int width)
+static struct table plan_table(const struct view *view, int sockets, int width)
 {
 	const struct moment *moment = view_moment(view);
-	const struct sample *sample = &moment->sample;
-	struct table table = {
-		.unit = view_unit(view),
-		.split = width >= SPLIT_FROM_COLUMNS,
-		.latency =
-			width >= DETAIL_FROM_COLUMNS && !isnan(sample->flow.read_latency_seconds),
-		.page_hits = width >= DETAIL_FROM_COLUMNS && !isnan(sample->flow.page_hit_ratio),
-	};
-	double highest = moment->running.max[TOTAL] / (double)MAX(sample->socket_count, 1);
+	struct table table = { .unit = view_unit(view), .split = width >= SPLIT_FROM_COLUMNS };
+	double highest = moment->running.max[TOTAL] / MAX(sockets, 1);
 
-	for (size_t s = 0; s < sample->socket_count; s++) {
-		table.percent |= !isnan(sample->sockets[s].limit.peak);
-		highest = fmax(highest, sample->sockets[s].flow.rate[TOTAL]);
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+		table.gauges[g] = width >= GAUGES_FROM_COLUMNS && gauges[g].column &&
+				  !isnan(moment->sample.rows[MACHINE].gauges[g]);
+	FOR_EACH_ROW(socket, &moment->sample, SCOPE_SOCKET) {
+		table.percent |= !isnan(socket->limit.peak);
+		highest = fmax(highest, socket->flow.rate[TOTAL]);
 	}
 	table.socket_scale = round_scale(highest, table.unit);
 	return table;
 }
 
+static struct area column_of(struct area area, int width, int column)
+{
+	return (struct area){ area.x + column * (width + BLOCK_GAP), area.y, width, area.height };
+}
+
 void draw_sockets(struct view *view, struct area area, struct contents contents, int columns)
 {
-	const struct sample *sample = &view_moment(view)->sample;
-	int width = (area.width + BLOCK_GAP) / columns - BLOCK_GAP;
-	struct table table = plan_table(view, width);
+	const struct record *sample = &view_moment(view)->sample;
+	int width = (area.width + BLOCK_GAP) / columns - BLOCK_GAP, index = 0;
+	struct table table = plan_table(view, contents.sockets, width);
 	const char *range =
 		scroll_fit(&view->sockets, layout_socket_rows(contents, columns), area.height - 1);
 
 	for (int column = 0; column < columns; column++) {
-		struct area block = { area.x + column * (width + BLOCK_GAP), area.y, width,
-				      area.height };
-		struct pen title = pen_at(block, 0);
+		struct pen title = pen_at(column_of(area, width, column), 0);
 
-		draw_cells(&title, &table,
-			   (struct cells){ "read", "write",
-					   formatted("%s/s", unit_names[table.unit]), "peak",
-					   "latency", "hits" },
-			   STYLE_FAINT, STYLE_FAINT);
-		draw_title(title, STYLE_STRONG, column ? "Sockets" : formatted("Sockets%s", range));
-		for (int line = 1; line < area.height; line++) {
-			int row = view->sockets.first + line - 1;
-			int index = row / contents.socket_rows * columns + column;
-
-			if (index < contents.sockets)
-				draw_block_row(pen_at(block, line), &table, sample,
-					       &sample->sockets[index],
-					       (size_t)(row % contents.socket_rows));
-		}
+		draw_cells(&title, &table, NULL, STYLE_FAINT);
+		draw_title(title, STYLE_STRONG, formatted("Sockets%s", column ? "" : range));
+	}
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
+		draw_block(column_of(area, width, index % columns),
+			   1 + index / columns * contents.socket_rows - view->sockets.first,
+			   contents.socket_rows, &table, sample, socket);
+		index++;
 	}
 }

@@ -1,4 +1,5 @@
-/* The sample's warnings: as many lines as fit under the status, and all of them in the help. */
+#include "tui/warnings.h"
+
 #include "tui/widgets.h"
 
 struct name_list warning_lines(const struct view *view, int width)

@@ -116,7 +116,7 @@ def test_every_whole_line_parses_after_sigkill(counting, tmp_path):
 
 @pytest.mark.parametrize("option", ["-o", "--record"])
 def test_a_full_disk_is_an_error(counting, option):
-    result = run(*counting, "-d", "10ms", option, "/dev/full", status=1)
+    result = run(*counting, "-d", "10ms", "-n", 3, option, "/dev/full", status=1)
     assert "cannot write to /dev/full: No space left" in result.stderr
 
 

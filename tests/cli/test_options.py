@@ -105,8 +105,9 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree):
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)
     documented = set(re.findall(r"[a-z][a-z0-9_]+", " ".join(tags)))
     assert documented == keys_of(written)
-    tables = (SOURCE / "src/output/fields.c").read_text()
-    assert set(re.findall(r'"(\w+)",\s+FIELD_', tables)) <= documented
+    tables = "".join((SOURCE / f"src/model/{name}.c").read_text() for name in ("fields", "gauge"))
+    keys = set(re.findall(r'\{ "(\w+)", ', tables))
+    assert {"read_bytes", "dram_watts"} <= keys <= documented
 
 
 def test_nothing_is_written_over_its_own_source(tmp_path):

@@ -33,7 +33,7 @@ SAVINGS = {
     "pretty": lambda items: "".join(json.dumps(item, indent=2) + "\n" for item in items),
     "sorted keys": lambda items: "".join(json.dumps(item, sort_keys=True) + "\n" for item in items),
     "unknown keys": lambda items: stream(item | {"later": [{"a": None}]} for item in items),
-    "unknown types": lambda items: stream([{"version": 1, "type": "later"}, *items]),
+    "with a listing": lambda items: stream([{"version": 1, "type": "machine"}, *items]),
 }
 
 
@@ -44,6 +44,30 @@ def test_a_recording_as_people_save_it(tmp_path, saving):
     result = run("--replay", tmp_path / "r", "--json")
     assert (parse(result.stdout), result.stderr) == (THREE, "")
     assert records("--replay", "-", input=text) == THREE
+
+
+def test_a_later_release_s_records_pass_through(tmp_path):
+    later = {"version": 1, "type": "later", "text": HOSTILE, "more": [{"a": 0.1}]}
+    path = tmp_path / "r"
+    path.write_text(SAVINGS["pretty"]([later, sample(1), later, sample(2, quality="guessed")]))
+    text = run("--replay", path, "-js").stdout
+    *kept, summary = parse(text)
+    assert kept == [later, sample(1), later, sample(2, quality="partial")]
+    assert (summary["samples"], summary["total_bytes"]) == (2, 24 * 10**9)
+    assert "\x9b" not in text
+    assert len(run("--replay", path).stdout.splitlines()) == 3
+
+
+def test_text_of_any_length_stays_whole(tmp_path):
+    long = "x" * 20000 + "end"
+    item = sample(1, host=long, platform=long, source=long, peak_source=long, **ranking(long))
+    item["processes"][0]["cgroup"] = item["sockets"][0]["channels"][0]["id"] = long
+    path = save(tmp_path / "r", [item])
+    written, summary = records("--replay", path, "-s", "--prometheus", tmp_path / "p")
+    assert (written, summary["processes"]) == (item, item["processes"])
+    assert run("--replay", path, "-bP").stdout.count(long) == 2
+    assert run("--replay", path, "--csv").stdout.splitlines()[1].count(long) == 4
+    assert f'channel="{long}"' in (tmp_path / "p").read_text()
 
 
 @pytest.mark.parametrize("ending", ["", "\n", "\0\0\0"])
@@ -64,10 +88,7 @@ REFUSALS = {
     "wrong type": (stream([sample(1, read_bytes="many")]), '"read_bytes" must be a whole number'),
     "negative": (stream([sample(1, interval_seconds=-1)]), '"interval_seconds" must be a number'),
     "no time": (stream([sample(1, time=None)]), '"time" is missing'),
-    "long text": (
-        stream([sample(1, host="h" * 256)]),
-        '"host" must be a string without NUL, of at most 255',
-    ),
+    "nul": (stream([sample(1, host="a\0b")]), '"host" must be a string without NUL'),
     "deep": ('{"a":' + "[" * 40 + "]" * 40 + "}\n", "nested more than 32 deep"),
     "large": ('{"a":"' + "x" * (5 << 20) + '"}\n', "a record of over 4 MiB"),
     "crowded": ('{"a":[' + "{}," * 60000 + "{}]}\n", "a record of over 100000 values"),
@@ -205,7 +226,8 @@ def test_a_commands_summary_survives_a_replay(counting, tmp_path):
 
 def test_a_recording_that_loses_its_reader_is_an_error(counting, tmp_path):
     os.mkfifo(tmp_path / "r")
-    with running(*counting, "-d", "10ms", "--record", tmp_path / "r") as process:
+    with running(*counting, "-d", "50ms", "-n", 20, "--record", tmp_path / "r") as process:
         with (tmp_path / "r").open() as fifo:
             fifo.readline()
+        assert len(process.stdout.readlines()) == 2 + 20
         assert process.wait(20) == 1

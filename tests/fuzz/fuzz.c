@@ -3,14 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/advice.h"
+#include "analysis/summariser.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "cli/options.h"
 #include "machine/memory/peak.h"
-#include "output/recording.h"
-#include "output/writer.h"
-#include "sample/advice.h"
+#include "output/metrics.h"
+#include "output/stream.h"
+#include "recording/reader.h"
+#include "run/fanout.h"
 #include "task/processes.h"
 #include "task/stacks.h"
 
@@ -111,36 +114,41 @@ static void require_harmless(const struct buffer *out)
 	}
 }
 
+/* Its text stays pending. */
+static const struct output_request unserved = { .fd = 1, .channels = true, .processes = true };
+
 static void fuzz_recording(char *text, size_t size)
 {
-	const struct text_style style = { .channels = true, .processes = true };
-	struct writer *writers[] = { json_writer_new(), csv_writer_new(), text_writer_new(style) };
-	struct stats *stats = stats_new();
-	struct recording recording;
+	output_opener *const formats[] = { json_lines_open, csv_open, lines_open };
+	struct playback playback = { .feed = FEED_FILE };
+	struct fanout fanout;
+	struct consumer *summariser = summariser_open(&fanout.consumer);
+	struct metrics metrics = { 0 };
 	struct buffer out = { 0 };
-	struct sample summary;
+	struct reader reader;
 
-	require(recording_open_text(&recording, "file", text, size, &diag) == 0);
-	while (recording_read(&recording, &diag) == RECORDING_SAMPLE) {
-		for (size_t i = 0; i < COUNT_OF(writers); i++)
-			writers[i]->write(writers[i], &recording.sample, &out);
-		stats_add(stats, &recording.sample);
-		require(advise(&recording.sample).count > 0);
+	fanout_init(&fanout, &playback);
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		fanout_add(&fanout, formats[i](&unserved, &diag));
+	require(reader_open_text(&reader, "file", text, size, &diag) == 0);
+	while (reader_read(&reader, &diag) == READER_RECORD) {
+		summariser->take(summariser, &reader.record);
+		metrics_take(&metrics, &reader.record);
+		require(advise(&reader.record).count > 0);
 	}
-	require(recording_seek(&recording, (int64_t)size / 2, &diag) == 0);
-	recording_read(&recording, &diag);
-	if (stats_summarise(stats, &summary)) {
-
-		writers[0]->write(writers[0], &summary, &out);
-		summary_write(&summary, stats_trend(stats), NULL, style, &out);
-		sample_free(&summary);
-	}
+	require(reader_seek(&reader, (int64_t)size / 2, &diag) == 0);
+	reader_read(&reader, &diag);
+	summariser->finish(summariser, ENDING_COMPLETE);
+	fanout.consumer.finish(&fanout.consumer, ENDING_COMPLETE);
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		require_harmless(&((struct stream *)fanout.outlets[i].consumer)->sink.pending);
+	metrics_write(&metrics, true, true, &out);
 	require_harmless(&out);
-	for (size_t i = 0; i < COUNT_OF(writers); i++)
-		writers[i]->free(writers[i]);
 	buffer_free(&out);
-	stats_free(stats);
-	recording_close(&recording);
+	metrics_free(&metrics);
+	summariser->close(summariser, &diag);
+	fanout_close(&fanout);
+	reader_close(&reader);
 }
 
 /* The first byte chooses the sample type, and entries follow. */
@@ -152,10 +160,11 @@ static void fuzz_ring(char *text, size_t size)
 						     (text[0] & 8 ? PERF_SAMPLE_CGROUP : 0),
 					     1 };
 	struct processes processes = { .cgroups.scanned = true };
-	struct attribution attribution = { 0 };
+	struct profile profile = { .method = "", .event = "" };
+	struct consumer *folded = folded_open(&unserved, &diag);
+	struct record sample;
 	struct stacks *stacks = stacks_new();
 	struct perf_event_header header;
-	struct buffer out = { 0 };
 
 	for (size_t at = 1; at + sizeof header <= size; at += header.size) {
 		struct ring_entry entry;
@@ -171,11 +180,14 @@ static void fuzz_ring(char *text, size_t size)
 		}
 		free(exact);
 	}
-	processes_take(&processes, &attribution);
-	stacks_write(stacks, &out);
-	require_harmless(&out);
-	buffer_free(&out);
-	attribution_clear(&attribution);
+	record_init(&sample, RECORD_PROFILE);
+	processes_take(&processes, &sample);
+	stacks_resolve(stacks, &profile);
+	sample.profile = &profile;
+	folded->take(folded, &sample);
+	require_harmless(&((struct stream *)folded)->sink.pending);
+	folded->close(folded, &diag);
+	record_free(&sample);
 	processes_free(&processes);
 	stacks_free(stacks);
 }
@@ -190,9 +202,10 @@ static void fuzz_options(char *text, size_t size)
 	(void)size;
 	while (text && argc < (int)COUNT_OF(argv) - 1)
 		argv[argc++] = strsep(&text, "\n");
-	if (options_parse(&options, argc, argv, &diag) == 0 && options.mode < MODE_HELP)
-		require(options.interval_ns >= SHORTEST_INTERVAL_NS &&
-			options.interval_ns <= LONGEST_INTERVAL_NS && options.unit < UNIT_COUNT);
+	if (options_parse(&options, argc, argv, &diag) == 0 && !options.help && !options.version)
+		require(options.settings.live.interval_ns >= SHORTEST_INTERVAL_NS &&
+			options.settings.live.interval_ns <= LONGEST_INTERVAL_NS &&
+			options.settings.unit < UNIT_COUNT);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -116,7 +116,14 @@ def test_eight_amd_channels_are_two_groups_of_four(tmp_path):
 
 def test_detail_adds_nothing_where_bandwidth_needs_every_counter(tmp_path):
     root = trees.machine(tmp_path, "graniterapids")
-    assert rows(listing(root, "--detail")) == rows(listing(root))
+    counters = listing(root, "--detail")["counters"]
+    # CAS_COUNT_SCH0 and _SCH1 are events 5 and 6; umask 0xcf is reads, and 0xf0 writes.
+    assert {(item["kind"], item["config"]) for item in counters} == {
+        ("read", "0xcf05"),
+        ("read", "0xcf06"),
+        ("write", "0xf005"),
+        ("write", "0xf006"),
+    }
 
 
 def test_counters_of_cycles_are_never_taken_for_bytes(tmp_path):

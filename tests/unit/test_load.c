@@ -1,5 +1,5 @@
-#include "load/budget.h"
-#include "load/verdict.h"
+#include "calibrate/budget.h"
+#include "calibrate/verdict.h"
 #include "unit.h"
 
 #define MIB(count) ((int64_t)(count) << 20)

@@ -1,5 +1,6 @@
 /* Scripted readings, good days and bad. */
-#include "sample/meter.h"
+#include "records.h"
+#include "source/meter.h"
 #include "unit.h"
 
 #define GIB_OF_LINES (UINT64_C(1) << 24)
@@ -32,8 +33,8 @@ static void plan(enum reader reader, unsigned width, int sockets, int channels)
 	rig = (struct rig){ .platform.name = "test", .now.wall_ns = 1000 * NS_PER_SECOND };
 	rig.plan = (struct plan){ .root = "", .platform = &rig.platform, .source = "test" };
 	for (int i = 0; i < sockets * channels; i++) {
-		size_t channel =
-			plan_add_channel(&rig.plan, i / channels, &(struct channel_plan){ 0 });
+		size_t channel = plan_add_channel(&rig.plan, i / channels,
+						  &(struct channel_plan){ .id = "ch" });
 		struct group_plan *group = APPEND(rig.plan.groups, rig.plan.group_count);
 
 		group->limits =
@@ -61,9 +62,9 @@ static void set_states(enum reading_state state)
 
 static void start(void)
 {
-	rig.meter = meter_new(&rig.plan, "host", "run");
+	rig.meter = meter_new(&rig.plan, "host");
 	set_states(READING_BASELINE);
-	meter_start(rig.meter, rig.readings, rig.now);
+	meter_start(rig.meter, "run", rig.readings, rig.now);
 	set_states(READING_GOOD);
 }
 
@@ -97,7 +98,7 @@ static void poll_once(void)
 	meter_poll(rig.meter, rig.readings, rig.now);
 }
 
-static const struct sample *take(void)
+static const struct record *take(void)
 {
 	poll_once();
 	return meter_take(rig.meter);
@@ -112,19 +113,19 @@ static void assert_uncounted(const struct flow *flow, enum quality quality)
 
 TEST(counts_become_bytes_and_rates)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	start_simple(THROUGH_KERNEL, 64);
 	pass(0.5, 1000000, GIB_OF_LINES);
 	sample = take();
-	assert_int_equal(sample->flow.quality, QUALITY_EXACT);
-	assert_int_equal(sample->flow.bytes[READ], 64000000);
-	assert_int_equal(sample->flow.bytes[TOTAL], 64000000 + 1073741824);
-	assert_exactly(sample->flow.rate[READ], 128000000);
-	assert_exactly(sample->flow.rate[WRITE], 2147483648.0);
+	assert_int_equal(sample->rows->flow.quality, QUALITY_EXACT);
+	assert_int_equal(sample->rows->flow.bytes[READ], 64000000);
+	assert_int_equal(sample->rows->flow.bytes[TOTAL], 64000000 + 1073741824);
+	assert_exactly(sample->rows->flow.rate[READ], 128000000);
+	assert_exactly(sample->rows->flow.rate[WRITE], 2147483648.0);
 	assert_exactly(sample->interval_seconds, 0.5);
-	assert_true(isnan(sample->limit.peak) && isnan(sample->limit.utilization) &&
-		    isnan(sample->dram_watts));
+	assert_true(isnan(sample->rows->limit.peak) && isnan(sample->rows->limit.utilization) &&
+		    isnan(sample->rows->gauges[GAUGE_WATTS]));
 }
 
 TEST(rates_come_from_the_groups_clock_however_late_we_look_at_ours)
@@ -133,7 +134,7 @@ TEST(rates_come_from_the_groups_clock_however_late_we_look_at_ours)
 	pass(1, LINES(10e9), 0);
 	rig.readings[0].latest_ns += 300 * NS_PER_MS;
 	rig.now.monotonic_ns += 300 * NS_PER_MS;
-	assert_exactly(take()->flow.rate[READ], 10e9);
+	assert_exactly(take()->rows->flow.rate[READ], 10e9);
 }
 
 TEST(bytes_and_rates_add_up_through_the_levels)
@@ -143,7 +144,7 @@ TEST(bytes_and_rates_add_up_through_the_levels)
 	plan(THROUGH_KERNEL, 48, 2, 3);
 	start();
 	for (int i = 0; i < 200; i++) {
-		const struct sample *sample;
+		const struct record *sample;
 		int64_t bytes[2] = { 0 };
 		double rate = 0;
 
@@ -156,10 +157,10 @@ TEST(bytes_and_rates_add_up_through_the_levels)
 		}
 		sample = take();
 		for (size_t c = 0; c < 6; c++)
-			rate += sample->channels[c].flow.rate[TOTAL];
-		assert_int_equal(sample->sockets[1].flow.bytes[TOTAL], bytes[1]);
-		assert_int_equal(sample->flow.bytes[TOTAL], bytes[0] + bytes[1]);
-		assert_exactly(sample->flow.rate[TOTAL], rate);
+			rate += nth(sample, SCOPE_CHANNEL, c)->flow.rate[TOTAL];
+		assert_int_equal(nth(sample, SCOPE_SOCKET, 1)->flow.bytes[TOTAL], bytes[1]);
+		assert_int_equal(sample->rows->flow.bytes[TOTAL], bytes[0] + bytes[1]);
+		assert_exactly(sample->rows->flow.rate[TOTAL], rate);
 	}
 }
 
@@ -170,20 +171,20 @@ TEST(raw_32_bit_registers_wrap_without_loss)
 		pass(1, LINES(60e9), 0);
 		poll_once();
 	}
-	assert_int_equal(meter_take(rig.meter)->flow.bytes[READ], INT64_C(900000000000));
+	assert_int_equal(meter_take(rig.meter)->rows->flow.bytes[READ], INT64_C(900000000000));
 }
 
 TEST(values_from_perf_are_not_cut_to_the_hardwares_width)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	start_simple(THROUGH_KERNEL, 32);
 	pass(1, LINES(10e9), 0);
 	take();
 	pass(40, LINES(400e9), 0);
 	sample = take();
-	assert_int_equal(sample->flow.bytes[READ], INT64_C(400000000000));
-	assert_int_equal(sample->flow.quality, QUALITY_EXACT);
+	assert_int_equal(sample->rows->flow.bytes[READ], INT64_C(400000000000));
+	assert_int_equal(sample->rows->flow.quality, QUALITY_EXACT);
 }
 
 TEST(a_gap_on_fast_32_bit_counters_is_partial_under_perf)
@@ -192,19 +193,19 @@ TEST(a_gap_on_fast_32_bit_counters_is_partial_under_perf)
 	pass(1, LINES(60e9), 0);
 	take();
 	pass(10, LINES(600e9) - (UINT64_C(2) << 32), 0);
-	assert_int_equal(take()->flow.quality, QUALITY_PARTIAL);
+	assert_int_equal(take()->rows->flow.quality, QUALITY_PARTIAL);
 }
 
 TEST(a_gap_on_raw_32_bit_registers_is_missing)
 {
 	start_simple(BY_OURSELVES, 32);
 	pass(2.5, 1000, 0);
-	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
 	pass(1, 1000, 0);
-	assert_int_equal(take()->flow.bytes[READ], 64000);
+	assert_int_equal(take()->rows->flow.bytes[READ], 64000);
 	start_simple(BY_OURSELVES, 64);
 	pass(5, 1000, 0);
-	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
+	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
 }
 
 TEST(a_leap_is_implausible_then_missing_until_the_counter_moves)
@@ -215,11 +216,11 @@ TEST(a_leap_is_implausible_then_missing_until_the_counter_moves)
 	for (size_t i = 0; i < COUNT_OF(leaps); i++) {
 		start_simple(THROUGH_KERNEL, 32);
 		pass(1, leaps[i], 10);
-		assert_uncounted(&take()->flow, QUALITY_IMPLAUSIBLE);
+		assert_uncounted(&take()->rows->flow, QUALITY_IMPLAUSIBLE);
 		pass(1, 0, 10);
-		assert_uncounted(&take()->flow, QUALITY_MISSING);
+		assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
 		pass(1, 100, 10);
-		assert_int_equal(take()->flow.bytes[READ], 6400);
+		assert_int_equal(take()->rows->flow.bytes[READ], 6400);
 	}
 }
 
@@ -227,9 +228,9 @@ TEST(the_ceiling_grows_with_time_but_is_never_below_a_seconds_worth)
 {
 	start_simple(THROUGH_KERNEL, 64);
 	pass(0.001, UINT64_C(1) << 31, 0);
-	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
+	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
 	pass(4, UINT64_C(1) << 33, 0);
-	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
+	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
 }
 
 TEST(a_register_that_reads_all_ones_counts_nothing)
@@ -239,27 +240,27 @@ TEST(a_register_that_reads_all_ones_counts_nothing)
 	pass(1, 0, 0);
 	take();
 	pass(1, 0x3fffffff, 0); /* by its size alone, a plausible step */
-	assert_uncounted(&take()->flow, QUALITY_IMPLAUSIBLE);
+	assert_uncounted(&take()->rows->flow, QUALITY_IMPLAUSIBLE);
 	pass(1, 0, 0);
-	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
 	pass(1, 0x1234, 0);
-	assert_uncounted(&take()->flow, QUALITY_IMPLAUSIBLE);
+	assert_uncounted(&take()->rows->flow, QUALITY_IMPLAUSIBLE);
 	pass(1, 1, 0);
-	assert_int_equal(take()->flow.bytes[READ], 64);
+	assert_int_equal(take()->rows->flow.bytes[READ], 64);
 }
 
 TEST(shared_counters_are_extrapolated_by_the_clock)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	start_simple(THROUGH_KERNEL, 48);
 	pass(1, LINES(2.5e9), 0);
 	rig.readings[0].running_ns = 300 * NS_PER_MS;
 	rig.readings[0].clock_ns = 250 * NS_PER_MS;
 	sample = take();
-	assert_int_equal(sample->flow.quality, QUALITY_SCALED);
-	assert_exactly(sample->flow.rate[READ], 10e9);
-	assert_int_equal(sample->flow.bytes[READ], INT64_C(10000000000));
+	assert_int_equal(sample->rows->flow.quality, QUALITY_SCALED);
+	assert_exactly(sample->rows->flow.rate[READ], 10e9);
+	assert_int_equal(sample->rows->flow.bytes[READ], INT64_C(10000000000));
 }
 
 TEST(a_starved_group_is_missing_although_its_clock_creeps)
@@ -268,63 +269,63 @@ TEST(a_starved_group_is_missing_although_its_clock_creeps)
 	pass(1, 0, 0);
 	rig.readings[0].running_ns = 0;
 	rig.readings[0].clock_ns = 5 * NS_PER_MS;
-	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
 }
 
 TEST(time_that_perf_did_not_count_makes_a_lower_bound)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	start_simple(THROUGH_KERNEL, 48);
 	pass(0.98, LINES(9.8e9), 0);
 	rig.readings[0].earliest_ns = rig.readings[0].latest_ns = NS_PER_SECOND;
 	sample = take();
-	assert_int_equal(sample->flow.quality, QUALITY_PARTIAL);
-	assert_exactly(sample->flow.rate[READ], 10e9);
+	assert_int_equal(sample->rows->flow.quality, QUALITY_PARTIAL);
+	assert_exactly(sample->rows->flow.rate[READ], 10e9);
 }
 
 TEST(a_socket_that_leaves_makes_the_machine_partial_until_it_is_back)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	plan(THROUGH_KERNEL, 48, 2, 1);
 	start();
 	pass(1, 100, 0);
 	rig.readings[1].state = READING_FAILED;
 	sample = take();
-	assert_uncounted(&sample->sockets[1].flow, QUALITY_MISSING);
-	assert_int_equal(sample->flow.quality, QUALITY_PARTIAL);
-	assert_int_equal(sample->flow.bytes[READ], 6400);
+	assert_uncounted(&nth(sample, SCOPE_SOCKET, 1)->flow, QUALITY_MISSING);
+	assert_int_equal(sample->rows->flow.quality, QUALITY_PARTIAL);
+	assert_int_equal(sample->rows->flow.bytes[READ], 6400);
 	pass(1, 100, 0);
 	rig.readings[1] = (struct reading){ READING_BASELINE, .latest_ns = rig.now.monotonic_ns };
-	assert_int_equal(take()->flow.quality, QUALITY_PARTIAL);
+	assert_int_equal(take()->rows->flow.quality, QUALITY_PARTIAL);
 	set_states(READING_GOOD);
 	pass(1, 100, 0);
 	sample = take();
-	assert_int_equal(sample->flow.quality, QUALITY_EXACT);
-	assert_int_equal(sample->flow.bytes[READ], 12800);
+	assert_int_equal(sample->rows->flow.quality, QUALITY_EXACT);
+	assert_int_equal(sample->rows->flow.bytes[READ], 12800);
 }
 
 TEST(an_empty_channel_keeps_its_row_and_has_no_say_in_the_quality)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	plan(THROUGH_KERNEL, 48, 1, 3);
 	rig.plan.sockets[0].populated_channels = 1;
 	start();
 	pass(1, 0, 0);
-	assert_int_equal(take()->channels[1].populated, FLAG_UNKNOWN);
+	assert_int_equal(nth(take(), SCOPE_CHANNEL, 1)->populated, FLAG_UNKNOWN);
 	pass(1, 0, 0);
 	rig.readings[0].counts[0] += 100;
 	rig.readings[2].state = READING_ABSENT;
 	sample = take();
-	assert_int_equal(sample->channels[0].populated, FLAG_TRUE);
-	assert_int_equal(sample->channels[1].populated, FLAG_FALSE);
-	assert_uncounted(&sample->channels[2].flow, QUALITY_MISSING);
-	assert_int_equal(sample->flow.quality, QUALITY_EXACT);
+	assert_int_equal(nth(sample, SCOPE_CHANNEL, 0)->populated, FLAG_TRUE);
+	assert_int_equal(nth(sample, SCOPE_CHANNEL, 1)->populated, FLAG_FALSE);
+	assert_uncounted(&nth(sample, SCOPE_CHANNEL, 2)->flow, QUALITY_MISSING);
+	assert_int_equal(sample->rows->flow.quality, QUALITY_EXACT);
 	pass(1, 0, 0);
 	rig.readings[0].state = READING_FAILED;
-	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
 }
 
 TEST(an_interval_that_spans_a_suspend_is_dropped)
@@ -332,14 +333,14 @@ TEST(an_interval_that_spans_a_suspend_is_dropped)
 	start_simple(THROUGH_KERNEL, 64);
 	pass(1, 100, 100);
 	rig.now.suspended_ns += 60 * NS_PER_SECOND;
-	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
 	pass(1, 100, 100);
-	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
+	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
 }
 
 TEST(a_step_of_the_wall_clock_moves_only_the_time)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	start_simple(THROUGH_KERNEL, 64);
 	pass(1, 100, 0);
@@ -347,7 +348,7 @@ TEST(a_step_of_the_wall_clock_moves_only_the_time)
 	sample = take();
 	assert_int_equal(sample->time_us, 501000000);
 	assert_exactly(sample->elapsed_seconds, 1);
-	assert_exactly(sample->flow.rate[READ], 6400);
+	assert_exactly(sample->rows->flow.rate[READ], 6400);
 }
 
 TEST(utilization_is_unclamped_but_unknown_far_above_a_derived_peak)
@@ -364,7 +365,7 @@ TEST(utilization_is_unclamped_but_unknown_far_above_a_derived_peak)
 		rig.plan.peak = (struct peak){ 10e9, cases[i].source, false };
 		start();
 		pass(1, LINES(cases[i].rate), 0);
-		utilization = take()->limit.utilization;
+		utilization = take()->rows->limit.utilization;
 		assert_true(isnan(cases[i].utilization) ? isnan(utilization) :
 							  utilization == cases[i].utilization);
 	}
@@ -372,7 +373,7 @@ TEST(utilization_is_unclamped_but_unknown_far_above_a_derived_peak)
 
 TEST(a_controller_with_only_a_total_leaves_reads_and_writes_unknown)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	plan(THROUGH_KERNEL, 48, 1, 1);
 	rig.plan.groups[0].counter_count = 0;
@@ -380,8 +381,9 @@ TEST(a_controller_with_only_a_total_leaves_reads_and_writes_unknown)
 	start();
 	pass(1, 100, 0);
 	sample = take();
-	assert_int_equal(sample->flow.bytes[TOTAL], 6400);
-	assert_true(sample->flow.bytes[READ] == UNKNOWN && isnan(sample->flow.rate[WRITE]));
+	assert_int_equal(sample->rows->flow.bytes[TOTAL], 6400);
+	assert_true(sample->rows->flow.bytes[READ] == UNKNOWN &&
+		    isnan(sample->rows->flow.rate[WRITE]));
 }
 
 TEST(latency_page_hits_watts_and_the_clocks_peak_follow_their_formulas)
@@ -389,7 +391,7 @@ TEST(latency_page_hits_watts_and_the_clocks_peak_follow_their_formulas)
 	static const enum counter_kind kinds[] = { KIND_CLOCK, KIND_OCCUPANCY, KIND_INSERTS,
 						   KIND_ACTIVATES, KIND_ACCESSES };
 	static const uint64_t counts[] = { 1599000000, 4000, 100, 30, 100 };
-	const struct sample *sample;
+	const struct record *sample;
 
 	plan(THROUGH_KERNEL, 48, 1, 1);
 	rig.plan.bytes_per_clock = 16;
@@ -401,16 +403,17 @@ TEST(latency_page_hits_watts_and_the_clocks_peak_follow_their_formulas)
 	memcpy(&rig.readings[0].counts[2], counts, sizeof counts);
 	rig.readings[1].counts[0] = UINT64_C(25) << 32;
 	sample = take();
-	assert_near(sample->flow.read_latency_seconds, 40 / 1599e6, 1e-15);
-	assert_near(sample->sockets[0].flow.page_hit_ratio, 0.7, 1e-9);
-	assert_exactly(sample->dram_watts, 25);
-	assert_exactly(sample->limit.peak, 25.6e9);
-	assert_string_equal(sample->limit.source, "clock");
+	assert_near(sample->rows->gauges[GAUGE_READ_LATENCY], 40 / 1599e6, 1e-15);
+	assert_near(nth(sample, SCOPE_SOCKET, 0)->gauges[GAUGE_PAGE_HITS], 0.7, 1e-9);
+	assert_exactly(sample->rows->gauges[GAUGE_WATTS], 25);
+	assert_exactly(sample->rows->limit.peak, 25.6e9);
+	assert_string_equal(sample->rows->limit.source, "clock");
 	pass(1, 100, 0);
 	rig.readings[1].state = READING_FAILED;
 	sample = take();
-	assert_true(isnan(sample->flow.read_latency_seconds) &&
-		    isnan(sample->flow.page_hit_ratio) && isnan(sample->dram_watts));
+	assert_true(isnan(sample->rows->gauges[GAUGE_READ_LATENCY]) &&
+		    isnan(sample->rows->gauges[GAUGE_PAGE_HITS]) &&
+		    isnan(sample->rows->gauges[GAUGE_WATTS]));
 }
 
 TEST(retries_are_taken_from_requests_but_never_below_zero)
@@ -421,15 +424,15 @@ TEST(retries_are_taken_from_requests_but_never_below_zero)
 	add_counter(&rig.plan.groups[0], KIND_TOTAL, -64, 0);
 	start();
 	pass(1, 100, 30);
-	assert_int_equal(take()->flow.bytes[TOTAL], 70 * 64);
+	assert_int_equal(take()->rows->flow.bytes[TOTAL], 70 * 64);
 	pass(1, 100, 101);
-	assert_exactly(take()->flow.rate[TOTAL], 0);
+	assert_exactly(take()->rows->flow.rate[TOTAL], 0);
 }
 
 TEST(a_spare_pmu_counts_for_whichever_channel_is_not_live)
 {
 	for (size_t dead = 0; dead < 3; dead++) {
-		const struct sample *sample;
+		const struct record *sample;
 
 		plan(THROUGH_KERNEL, 48, 1, 2);
 		add_group()->spare = true;
@@ -439,15 +442,15 @@ TEST(a_spare_pmu_counts_for_whichever_channel_is_not_live)
 		pass(1, 100, 0);
 		rig.readings[dead].counts[0] = 0;
 		sample = take();
-		assert_int_equal(sample->channels[0].flow.bytes[READ], 6400);
-		assert_int_equal(sample->channels[1].flow.bytes[READ], 6400);
+		assert_int_equal(nth(sample, SCOPE_CHANNEL, 0)->flow.bytes[READ], 6400);
+		assert_int_equal(nth(sample, SCOPE_CHANNEL, 1)->flow.bytes[READ], 6400);
 	}
 }
 
 /* Each second, channel 0 reads and writes 100 lines, and channel 1 what is given. */
-static const struct sample *run_for(int seconds, uint64_t reads, uint64_t writes)
+static const struct record *run_for(int seconds, uint64_t reads, uint64_t writes)
 {
-	const struct sample *sample = NULL;
+	const struct record *sample = NULL;
 
 	while (seconds-- > 0) {
 		pass(1, reads, writes);
@@ -460,20 +463,21 @@ static const struct sample *run_for(int seconds, uint64_t reads, uint64_t writes
 
 TEST(a_populated_channel_at_0_for_ten_seconds_is_missing_until_it_moves)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	plan(THROUGH_KERNEL, 48, 1, 2);
 	start();
-	assert_int_equal(run_for(20, 0, 0)->flow.quality, QUALITY_EXACT); /* it may have no DIMM */
+	assert_int_equal(run_for(20, 0, 0)->rows->flow.quality,
+			 QUALITY_EXACT); /* it may have no DIMM */
 	run_for(1, 1, 1);
 	assert_int_equal(run_for(9, 0, 0)->warnings.count, 0);
 	sample = run_for(1, 0, 0);
-	assert_uncounted(&sample->channels[1].flow, QUALITY_MISSING);
-	assert_int_equal(sample->flow.quality, QUALITY_PARTIAL);
+	assert_uncounted(&nth(sample, SCOPE_CHANNEL, 1)->flow, QUALITY_MISSING);
+	assert_int_equal(sample->rows->flow.quality, QUALITY_PARTIAL);
 	assert_contains(sample->warnings.names[0], "stand still on socket 0");
 	sample = run_for(1, 7, 5);
-	assert_int_equal(sample->channels[1].flow.bytes[TOTAL], 12 * 64);
-	assert_true(sample->flow.quality == QUALITY_EXACT && sample->warnings.count == 0);
+	assert_int_equal(nth(sample, SCOPE_CHANNEL, 1)->flow.bytes[TOTAL], 12 * 64);
+	assert_true(sample->rows->flow.quality == QUALITY_EXACT && sample->warnings.count == 0);
 }
 
 TEST(one_counter_that_sticks_does_not_cost_the_other_its_bytes)
@@ -482,7 +486,7 @@ TEST(one_counter_that_sticks_does_not_cost_the_other_its_bytes)
 
 	plan(THROUGH_KERNEL, 48, 1, 2);
 	start();
-	flow = &run_for(10, 50, 0)->channels[1].flow;
+	flow = &nth(run_for(10, 50, 0), SCOPE_CHANNEL, 1)->flow;
 	assert_true(flow->quality == QUALITY_PARTIAL && flow->bytes[WRITE] == UNKNOWN);
 	assert_int_equal(flow->bytes[TOTAL], 50 * 64);
 }
@@ -492,7 +496,7 @@ TEST(a_machine_that_stands_still_is_missing_but_one_that_only_reads_is_not)
 	plan(THROUGH_KERNEL, 48, 2, 2);
 	start();
 	pass(10, 0, 0);
-	assert_uncounted(&take()->flow, QUALITY_MISSING);
+	assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
 	pass(10, 100, 0);
-	assert_int_equal(take()->flow.quality, QUALITY_EXACT);
+	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
 }

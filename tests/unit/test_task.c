@@ -1,4 +1,6 @@
 /* Ring entries built word by word, as perf_event_open(2) lays them out. */
+#include "output/stream.h"
+#include "records.h"
 #include "task/processes.h"
 #include "task/stacks.h"
 #include "task/symbols.h"
@@ -55,32 +57,33 @@ static const struct ring_entry *life_event(uint32_t type, uint32_t pid, uint32_t
 	return decoded(type, WORDS(PAIR(pid, PARENT), PAIR(thread, PARENT), 1), NULL);
 }
 
-static struct attribution finish(struct processes *processes)
+static struct record finish(struct processes *processes)
 {
-	struct attribution attribution = { 0 };
+	struct record sample;
 
-	processes_take(processes, &attribution);
+	record_init(&sample, RECORD_SAMPLE);
+	sample.attribution = processes_take(processes, &sample);
 	processes_free(processes);
-	return attribution;
+	return sample;
 }
 
 TEST(samples_weigh_as_much_as_their_periods)
 {
 	struct processes processes = { 0 };
-	struct attribution result;
+	struct record result;
 
 	processes_add(&processes, decoded(PERF_RECORD_CGROUP, WORDS(42), "/batch"));
 	for (int i = 0; i < 10; i++)
 		processes_add(&processes, sample_of(PARENT, 100, 0));
 	processes_add(&processes, sample_of(CHILD, 3000, 42));
 	result = finish(&processes);
-	assert_int_equal(result.count, 2);
-	assert_int_equal(result.processes[0].pid, CHILD);
-	assert_exactly(result.processes[0].share, 0.75);
-	assert_string_equal(result.processes[0].cgroup, "/batch");
-	assert_int_equal(result.processes[1].events, 1000);
-	assert_string_equal(result.processes[1].cgroup, "");
-	attribution_clear(&result);
+	assert_int_equal(result.row_count, 3);
+	assert_int_equal(nth(&result, SCOPE_PROCESS, 0)->number, CHILD);
+	assert_exactly(nth(&result, SCOPE_PROCESS, 0)->share, 0.75);
+	assert_string_equal(nth(&result, SCOPE_PROCESS, 0)->cgroup, "/batch");
+	assert_int_equal(nth(&result, SCOPE_PROCESS, 1)->events, 1000);
+	assert_null(nth(&result, SCOPE_PROCESS, 1)->cgroup);
+	record_free(&result);
 }
 
 TEST(a_sample_without_a_period_weighs_the_fixed_one)
@@ -93,7 +96,7 @@ TEST(a_sample_without_a_period_weighs_the_fixed_one)
 TEST(names_follow_forks_and_execs_but_not_threads_or_a_reused_pid)
 {
 	struct processes processes = { 0 };
-	struct attribution result;
+	struct record result;
 
 	processes_add(&processes, named(PARENT, PARENT, "shell"));
 	processes_add(&processes, life_event(PERF_RECORD_FORK, CHILD, CHILD));
@@ -105,16 +108,16 @@ TEST(names_follow_forks_and_execs_but_not_threads_or_a_reused_pid)
 	processes_add(&processes, life_event(PERF_RECORD_FORK, CHILD, CHILD));
 	processes_add(&processes, sample_of(CHILD, 1, 0));
 	result = finish(&processes);
-	assert_int_equal(result.count, 2);
-	assert_string_equal(result.processes[0].name, "compiler");
-	assert_string_equal(result.processes[1].name, "shell");
-	attribution_clear(&result);
+	assert_int_equal(result.row_count, 3);
+	assert_string_equal(nth(&result, SCOPE_PROCESS, 0)->name, "compiler");
+	assert_string_equal(nth(&result, SCOPE_PROCESS, 1)->name, "shell");
+	record_free(&result);
 }
 
 TEST(lost_and_throttled_samples_are_counted)
 {
 	struct processes processes = { 0 };
-	struct attribution result;
+	struct record result;
 
 	assert_int_equal(decoded(PERF_RECORD_LOST, WORDS(1, 40), NULL)->time_ns, 777);
 	processes_add(&processes, decoded(PERF_RECORD_LOST, WORDS(1, 40), NULL));
@@ -122,9 +125,9 @@ TEST(lost_and_throttled_samples_are_counted)
 	processes_add(&processes, decoded(PERF_RECORD_THROTTLE, WORDS(1, 2, 3), NULL));
 	processes_add(&processes, decoded(PERF_RECORD_UNTHROTTLE, WORDS(1, 2, 3), NULL));
 	result = finish(&processes);
-	assert_int_equal(result.lost_samples, 42);
-	assert_int_equal(result.throttles, 1);
-	attribution_clear(&result);
+	assert_int_equal(result.attribution.lost_samples, 42);
+	assert_int_equal(result.attribution.throttles, 1);
+	record_free(&result);
 }
 
 TEST(the_lbr_gives_the_callers_and_the_callchain_the_sampled_address)
@@ -165,7 +168,9 @@ TEST(frame_pointers_give_user_frames_only)
 TEST(stacks_fold_outermost_first_and_keep_hostile_names_in_one_frame)
 {
 	struct stacks *stacks = stacks_new();
-	struct buffer out = { 0 };
+	struct profile profile = { .method = "", .event = "", .has_symbols = symbols_available };
+	struct diag diag;
+	struct consumer *folded = folded_open(&(struct output_request){ .fd = 1 }, &diag);
 
 	stacks_add(stacks,
 		   decoded(PERF_RECORD_MMAP, WORDS(PAIR(PARENT, PARENT), 0x1000, 0x1000, 0),
@@ -184,9 +189,11 @@ TEST(stacks_fold_outermost_first_and_keep_hostile_names_in_one_frame)
 					 0x3010, 0x1021),
 				   NULL),
 			   "=a;b\n");
-	stacks_write(stacks, &out);
-	assert_string_equal(out.data, symbols_available ? "_a_b?;[app];[l_b] 30\n" :
-							  "_a_b?;app+0x20;l_b+0x10 30\n");
-	buffer_free(&out);
+	stacks_resolve(stacks, &profile);
+	folded->take(folded, &(struct record){ RECORD_PROFILE, .profile = &profile });
+	assert_string_equal(((struct stream *)folded)->sink.pending.data,
+			    symbols_available ? "_a_b?;[app];[l_b] 30\n" :
+						"_a_b?;app+0x20;l_b+0x10 30\n");
+	folded->close(folded, &diag);
 	stacks_free(stacks);
 }

@@ -28,7 +28,7 @@ static const char *fault_in(int columns, int rows, struct contents contents)
 			if (overlap(area, areas[other]))
 				return "panels overlap";
 	}
-	if (!layout.fits || !areas[PANEL_GAUGE].height || !areas[PANEL_FIGURES].height ||
+	if (!layout.fits || !areas[PANEL_TOTAL].height || !areas[PANEL_FIGURES].height ||
 	    !areas[PANEL_STATUS].height || !areas[PANEL_KEYS].height ||
 	    (contents.warning_lines && !areas[PANEL_WARNINGS].height))
 		return "the answer is not shown";
@@ -76,20 +76,20 @@ TEST(a_large_terminal_shows_eight_sockets_whole_and_a_tiny_one_nothing)
 TEST(history_gives_up_old_processes_before_old_samples)
 {
 	struct history *history = memory_zeroed(1, sizeof *history);
-	struct sample sample;
+	struct record sample;
 
-	sample_init(&sample);
+	record_init(&sample, RECORD_SAMPLE);
 	for (int i = 0; i < 200; i++)
-		attribution_add(&sample.attribution);
+		record_add_row(&sample, SCOPE_PROCESS, MACHINE);
 	for (sample.time_us = 1; sample.time_us <= HISTORY_LIMIT + 10; sample.time_us++)
 		history_push(history, moment_new(&sample, (struct running){ 0 }));
 	assert_true(history->bytes <= (size_t)16 << 20);
-	assert_int_equal(history_at(history, 0)->sample.attribution.count, 200);
+	assert_int_equal(history_at(history, 0)->sample.row_count, 201);
 	assert_int_equal(history_at(history, HISTORY_LIMIT - 1)->sample.time_us, 11);
 	assert_true(history_at(history, HISTORY_LIMIT - 1)->lost_processes);
 	assert_null(history_at(history, HISTORY_LIMIT));
 	history_clear(history);
 	assert_int_equal(history->bytes, 0);
-	sample_free(&sample);
+	record_free(&sample);
 	free(history);
 }

@@ -1,0 +1,143 @@
+#include "analysis/advice.h"
+
+#include "base/text.h"
+#include "model/limit.h"
+
+/* Below these, a lopsided load is only background noise. */
+#define NOTABLE_RATE 1e9
+#define NOTABLE_UTILIZATION 0.02
+
+#define BUSY_UTILIZATION 0.5
+#define CARRYING_SHARE 0.75
+#define UNBALANCED_RATIO 1.4
+#define IDLE_SHARE 0.01
+
+static void remark(struct advice *advice, enum severity severity, const char *gist,
+		   const char *detail)
+{
+	advice->remarks[advice->count++] = (struct remark){ severity, gist, detail };
+}
+
+static double rate_of(const struct row *row)
+{
+	return row->flow.rate[TOTAL];
+}
+
+static bool is_busy(const struct row *row)
+{
+	return rate_of(row) >= NOTABLE_RATE && !(row->limit.utilization < NOTABLE_UTILIZATION);
+}
+
+static void judge_quality(struct advice *advice, enum quality quality)
+{
+	static const char *const sentences[QUALITY_COUNT][2] = {
+		[QUALITY_SCALED] = { "Events take turns on the counters", "figures are estimates" },
+		[QUALITY_PARTIAL] = { "Some traffic went uncounted", "figures are a lower bound" },
+		[QUALITY_MISSING] = { "Nothing was counted in this interval" },
+		[QUALITY_IMPLAUSIBLE] = { "A counter leapt, so this interval was dropped" },
+	};
+
+	if (sentences[quality][0])
+		remark(advice, SEVERITY_NOTABLE, sentences[quality][0], sentences[quality][1]);
+}
+
+static void judge_limit(struct advice *advice, const struct record *sample, size_t sockets)
+{
+	if (limit_is_near(&sample->rows[MACHINE].limit)) {
+		remark(advice, SEVERITY_URGENT, "Near the limit",
+		       "memory is likely the bottleneck");
+		return;
+	}
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
+		if (sockets > 1 && limit_is_near(&socket->limit)) {
+			remark(advice, SEVERITY_URGENT,
+			       formatted("Socket %s is near its limit", row_id(socket)), NULL);
+			return;
+		}
+	}
+}
+
+static void judge_sockets(struct advice *advice, const struct record *sample, size_t sockets)
+{
+	const struct row *machine = &sample->rows[MACHINE];
+
+	/* With a socket uncounted, the others would seem to carry everything. */
+	if (sockets < 2 || machine->flow.quality > QUALITY_SCALED || !is_busy(machine))
+		return;
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
+		double share = rate_of(socket) / rate_of(machine);
+
+		if (share > CARRYING_SHARE) {
+			remark(advice, SEVERITY_NOTABLE,
+			       formatted("Socket %s carries %.0f%% of the load", row_id(socket),
+					 share * 100),
+			       NULL);
+			return;
+		}
+	}
+}
+
+static bool judge_channels(struct advice *advice, const struct record *sample,
+			   const struct row *socket)
+{
+	const struct row *busiest = NULL, *quietest = NULL;
+
+	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL) {
+		double rate = rate_of(channel);
+
+		/* One that has never moved a byte may well have no DIMM, which is no imbalance. */
+		if (channel->populated == FLAG_FALSE || isnan(rate) ||
+		    (channel->populated == FLAG_UNKNOWN && rate == 0))
+			continue;
+		if (!busiest || rate > rate_of(busiest))
+			busiest = channel;
+		if (!quietest || rate < rate_of(quietest))
+			quietest = channel;
+	}
+	if (!busiest || rate_of(busiest) <= UNBALANCED_RATIO * rate_of(quietest))
+		return false;
+	if (rate_of(quietest) < IDLE_SHARE * rate_of(busiest))
+		remark(advice, SEVERITY_NOTABLE,
+		       formatted("Channel %s of socket %s is idle", quietest->name, row_id(socket)),
+		       NULL);
+	else
+		remark(advice, SEVERITY_NOTABLE, "Channels are out of balance",
+		       formatted("on socket %s, %s moves %.1f times %s", row_id(socket),
+				 busiest->name, rate_of(busiest) / rate_of(quietest),
+				 quietest->name));
+	return true;
+}
+
+static void reassure(struct advice *advice, double utilization)
+{
+	if (isnan(utilization))
+		remark(advice, SEVERITY_CALM, "The peak is unknown",
+		       "give --peak, which --calibrate can find");
+	else
+		remark(advice, SEVERITY_CALM,
+		       utilization < BUSY_UTILIZATION ? "Bandwidth has room to spare" :
+							"Busy, but not yet near the limit",
+		       NULL);
+}
+
+struct advice advise(const struct record *sample)
+{
+	const struct row *machine = &sample->rows[MACHINE];
+	size_t sockets = record_count(sample, machine, SCOPE_SOCKET);
+	struct advice advice = { 0 };
+
+	judge_limit(&advice, sample, sockets);
+	judge_quality(&advice, machine->flow.quality);
+	judge_sockets(&advice, sample, sockets);
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
+		if (is_busy(socket) && judge_channels(&advice, sample, socket))
+			break;
+	if (rate_of(machine) == 0)
+		remark(&advice, SEVERITY_NOTABLE,
+		       "The counters stand still. Check them with --calibrate", NULL);
+	else if (sample_disproves_peak(sample))
+		remark(&advice, SEVERITY_NOTABLE, "Traffic exceeds the derived peak", NULL);
+	if (advice.count == 0)
+		reassure(&advice, machine->limit.utilization);
+	return advice;
+}

@@ -1,0 +1,57 @@
+#include "analysis/continuity.h"
+
+#include "base/text.h"
+
+/* Recorded times are rounded, and the wall clock is slewed. */
+#define SLACK_SECONDS 1e-3
+#define SLACK_SHARE 1e-3
+
+static bool same_layout(const struct record *last, const struct record *next)
+{
+	if (last->row_count != record_layout_size(next))
+		return false;
+	for (size_t i = 0; i < last->row_count; i++) {
+		const struct row *a = &last->rows[i], *b = &next->rows[i];
+
+		if (a->scope != b->scope || a->number != b->number ||
+		    !text_equals(a->name, b->name))
+			return false;
+	}
+	return true;
+}
+
+static bool same_kind(const struct record *last, const struct record *next)
+{
+	const struct run *a = &last->run, *b = &next->run;
+	const char *event = last->attribution.event, *next_event = next->attribution.event;
+
+	return text_equals(a->host, b->host) && text_equals(a->source, b->source) &&
+	       (a->synthetic == FLAG_TRUE) == (b->synthetic == FLAG_TRUE) &&
+	       (!event || !next_event || text_equals(event, next_event)) && same_layout(last, next);
+}
+
+enum continuity continuity_of(const struct record *last, const struct record *next)
+{
+	bool same_run = text_equals(last->run.id, next->run.id);
+	double length = next->interval_seconds;
+	/* Within a run, this is safe from steps of the clock. */
+	double later_by = next->elapsed_seconds - last->elapsed_seconds;
+
+	if (!last->rows || !same_kind(last, next))
+		return STARTS_ANEW;
+	if (!same_run || isnan(later_by))
+		later_by = (double)(next->time_us - last->time_us) / 1e6;
+	if (length - later_by > fmin(SLACK_SECONDS + SLACK_SHARE * length, length / 2))
+		return STARTS_ANEW;
+	return same_run ? SAME_RUN : NEXT_RUN;
+}
+
+void continuity_remember(struct record *last, const struct record *sample)
+{
+	struct record before = *last;
+
+	record_copy_layout(last, sample);
+	if (!last->attribution.event)
+		last->attribution.event = record_keep(last, before.attribution.event);
+	record_free(&before);
+}

@@ -1,0 +1,16 @@
+/* Which samples may be added up. Summaries, merged intervals and the metrics all go by this. */
+#pragma once
+
+#include "model/record.h"
+
+enum continuity {
+	STARTS_ANEW,
+	NEXT_RUN, /* of the same kind and later, as when a recorder is restarted */
+	SAME_RUN,
+};
+
+/* `last` is zeroed before the first sample, and from then on kept by the function below. */
+enum continuity continuity_of(const struct record *last, const struct record *next);
+
+/* Makes `last` a copy of all that the next judgement needs: the layout, and no ranked row. */
+void continuity_remember(struct record *last, const struct record *sample);

@@ -1,0 +1,175 @@
+#include "base/sink.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/text.h"
+
+/* Nothing tells a writer when a FIFO gets a reader. */
+#define LOOK_FOR_READER_MS 50
+
+static bool terminal_is_held;
+
+static int open_path(struct sink *sink, struct diag *diag)
+{
+	sink->fd = lock_open(sink->name, sink->flags | O_APPEND, diag);
+	sink->owns_fd = sink->fd >= 0;
+	if (sink->fd >= 0)
+		fstat(sink->fd, &sink->status);
+	else if (errno != ENXIO || stat(sink->name, &sink->status) < 0 ||
+		 !S_ISFIFO(sink->status.st_mode))
+		return -1;
+	return 0;
+}
+
+int sink_open(struct sink *sink, const char *path, bool for_reading_too, struct diag *diag)
+{
+	*sink = (struct sink){ .name = path, .flags = O_WRONLY };
+	/* We would be a reader of our own FIFO. */
+	if (for_reading_too && (stat(path, &sink->status) < 0 || S_ISREG(sink->status.st_mode)))
+		sink->flags = O_RDWR;
+	return open_path(sink, diag);
+}
+
+void sink_open_standard(struct sink *sink, int fd)
+{
+	*sink = (struct sink){ .fd = fd,
+			       .name = fd == STDOUT_FILENO ? "standard output" : "standard error",
+			       .is_standard = true,
+			       .is_terminal = isatty(fd) };
+	fstat(fd, &sink->status);
+	if (S_ISFIFO(sink->status.st_mode) || sink->is_terminal) {
+		/* O_NONBLOCK on the inherited descriptor would reach the shell and the COMMAND. */
+		int own = open(formatted("/proc/self/fd/%d", fd),
+			       O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+
+		sink->owns_fd = own >= 0;
+		sink->may_block = own < 0;
+		sink->fd = own < 0 ? fd : own;
+	} else if (S_ISREG(sink->status.st_mode) && fd == STDOUT_FILENO) {
+		/* The shell opened it and may share it, so only keep other copies from cutting it.
+		 */
+		lock_take(fd);
+	}
+}
+
+static bool is_named_file(const struct sink *sink)
+{
+	return !sink->is_standard && S_ISREG(sink->status.st_mode);
+}
+
+int sink_empty(struct sink *sink, struct diag *diag)
+{
+	if (is_named_file(sink) && ftruncate(sink->fd, 0) < 0)
+		return FAIL_ERRNO(diag, errno, "cannot write to %s", sink->name);
+	return 0;
+}
+
+int sink_follow_rotation(struct sink *sink, struct diag *diag)
+{
+	struct stat named = { .st_size = -1 };
+
+	if (!is_named_file(sink) || sink->pending.length > 0)
+		return 0;
+	if (stat(sink->name, &named) == 0 ?
+		    named.st_ino == sink->status.st_ino && named.st_dev == sink->status.st_dev :
+		    errno != ENOENT)
+		return named.st_size == 0;
+	close(sink->fd);
+	return open_path(sink, diag) ? -1 : sink->status.st_size == 0;
+}
+
+static ssize_t write_some(const struct sink *sink)
+{
+	const struct buffer *pending = &sink->pending;
+
+	if (S_ISSOCK(sink->status.st_mode))
+		return send(sink->fd, pending->data, pending->length, MSG_DONTWAIT);
+	if (!sink->may_block)
+		return write(sink->fd, pending->data, pending->length);
+	if (poll(&(struct pollfd){ sink->fd, POLLOUT, 0 }, 1, 0) > 0)
+		return write(sink->fd, pending->data, MIN(pending->length, PIPE_BUF));
+	errno = EAGAIN;
+	return -1;
+}
+
+bool sink_is_behind(const struct sink *sink)
+{
+	return sink->pending.length > 0 && !(sink->is_terminal && terminal_is_held);
+}
+
+int sink_flush(struct sink *sink, struct diag *diag)
+{
+	if (sink->fd < 0 && open_path(sink, diag))
+		return -1;
+	while (sink->fd >= 0 && sink_is_behind(sink) && !sink->reader_left) {
+		ssize_t written = write_some(sink);
+
+		if (written >= 0) {
+			buffer_drop_front(&sink->pending, (size_t)written);
+		} else if (errno == EAGAIN) {
+			return 0;
+		} else if (errno != EINTR) {
+			sink->reader_left = true;
+			if (errno != EPIPE && errno != ECONNRESET)
+				return FAIL_ERRNO(diag, errno, "cannot write to %s", sink->name);
+		}
+	}
+	if (sink->reader_left)
+		buffer_drop_front(&sink->pending, sink->pending.length);
+	return 0;
+}
+
+int sink_serve(struct sink *sink, struct waits *waits, struct diag *diag)
+{
+	bool is_pipe = S_ISFIFO(sink->status.st_mode);
+
+	sink->reader_left |= is_pipe && waits_found(waits, sink->fd) & POLLERR;
+	*waits = (struct waits){ 0 };
+	if (sink_flush(sink, diag))
+		return -1;
+	if (sink->fd < 0)
+		waits->until_ns = clock_ns(CLOCK_MONOTONIC) + LOOK_FOR_READER_MS * NS_PER_MS;
+	else if (sink_is_behind(sink) || (is_pipe && !sink->reader_left))
+		waits_add(waits, sink->fd, sink_is_behind(sink) ? POLLOUT : 0);
+	return 0;
+}
+
+void sink_hold_terminal(bool held)
+{
+	terminal_is_held = held;
+}
+
+int sink_close(struct sink *sink, struct diag *diag)
+{
+	int result = 0;
+
+	/* Network file systems report a full disk only now. */
+	if (sink->owns_fd && close(sink->fd) < 0)
+		result = FAIL_ERRNO(diag, errno, "cannot write to %s", sink->name);
+	buffer_free(&sink->pending);
+	*sink = (struct sink){ 0 };
+	return result;
+}
+
+int sink_print(const char *path, struct buffer *text, struct diag *diag)
+{
+	struct sink sink;
+	int result = 0;
+
+	if (!path)
+		sink_open_standard(&sink, STDOUT_FILENO);
+	else if (sink_open(&sink, path, false, diag) || sink_empty(&sink, diag))
+		result = -1;
+	sink.pending = *text;
+	*text = (struct buffer){ 0 };
+	while (result == 0 && (result = sink_flush(&sink, diag)) == 0 && sink_is_behind(&sink))
+		poll(&(struct pollfd){ sink.fd, POLLOUT, 0 }, 1, LOOK_FOR_READER_MS);
+	return sink_close(&sink, diag) ? -1 : result;
+}

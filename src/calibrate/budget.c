@@ -1,0 +1,120 @@
+#include "calibrate/budget.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/parse.h"
+#include "base/sysfs.h"
+#include "base/text.h"
+
+#define LEAST_BUFFER_BYTES (INT64_C(256) << 20)
+
+enum { TIMES_THE_CACHES = 16, SHARE_OF_AVAILABLE = 4, MOST_CACHES = 8 };
+
+static int64_t smaller(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+/* A shared cache is counted for the first of our CPUs that it serves. */
+static int64_t own_cache_bytes(const char *directory, int cpu, const struct cpu_list *ours)
+{
+	struct sysfs_file file;
+	struct cpu_list sharers;
+
+	if (sysfs_read(&file, "%s/level", directory) || strcmp(file.text, "1") == 0 ||
+	    sysfs_read(&file, "%s/shared_cpu_list", directory) ||
+	    !cpu_list_parse(file.text, &sharers))
+		return 0;
+	FOR_EACH_CPU(sharer, &sharers)
+		if (sharer < cpu && cpu_list_has(ours, sharer))
+			return 0;
+	sysfs_read(&file, "%s/size", directory);
+	return strtoll(file.text, NULL, 10) * 1024; /* always in K */
+}
+
+int64_t budget_cache_bytes(const char *root, const struct cpu_list *cpus)
+{
+	int64_t bytes = 0;
+
+	FOR_EACH_CPU(cpu, cpus)
+		for (int index = 0; index < MOST_CACHES; index++)
+			bytes += own_cache_bytes(
+				formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
+					  cpu, index),
+				cpu, cpus);
+	return bytes;
+}
+
+struct cgroup_files {
+	const char *mount;
+	const char *limits[2];
+	const char *usage;
+};
+
+static bool read_bytes(const char *directory, const char *name, uint64_t *bytes)
+{
+	struct sysfs_file file;
+
+	return name && sysfs_read(&file, "%s/%s", directory, name) == 0 &&
+	       parse_unsigned(file.text, INT64_MAX, bytes);
+}
+
+/* Every ancestor's limit applies too. Cuts `path` down as it climbs. */
+static int64_t cgroup_room(const char *root, const struct cgroup_files *files, char *path)
+{
+	int64_t room = INT64_MAX;
+	char *slash;
+
+	do {
+		const char *directory = formatted("%s%s%s", root, files->mount, path);
+		uint64_t limit, usage = 0;
+
+		read_bytes(directory, files->usage, &usage);
+		for (size_t i = 0; i < 2; i++)
+			if (read_bytes(directory, files->limits[i], &limit))
+				room = smaller(room, limit > usage ? (int64_t)(limit - usage) : 0);
+		slash = strrchr(path, '/');
+		if (slash)
+			*slash = '\0';
+	} while (slash);
+	return room;
+}
+
+int64_t budget_available_bytes(const char *root)
+{
+	static const struct cgroup_files version_1 = { "/sys/fs/cgroup/memory",
+						       { "memory.limit_in_bytes" },
+						       "memory.usage_in_bytes" };
+	static const struct cgroup_files version_2 = { "/sys/fs/cgroup",
+						       { "memory.max", "memory.high" },
+						       "memory.current" };
+	static const char key[] = "MemAvailable:";
+	struct sysfs_file file;
+	char *rest = file.text;
+	int64_t available;
+
+	if (sysfs_read(&file, "%s/proc/meminfo", root) || !strstr(file.text, key))
+		return -1;
+	available = strtoll(strstr(file.text, key) + strlen(key), NULL, 10) * 1024;
+	sysfs_read(&file, "%s/proc/self/cgroup", root);
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		const char *controllers;
+
+		strsep(&line, ":");
+		controllers = strsep(&line, ":");
+		if (line && (!*controllers || strstr(controllers, "memory")))
+			available = smaller(
+				available,
+				cgroup_room(root, *controllers ? &version_1 : &version_2, line));
+	}
+	return available;
+}
+
+int64_t budget_buffer_bytes(int64_t cache_bytes, int64_t available_bytes)
+{
+	int64_t wanted = TIMES_THE_CACHES * cache_bytes;
+
+	return smaller(wanted > LEAST_BUFFER_BYTES ? wanted : LEAST_BUFFER_BYTES,
+		       smaller(available_bytes / SHARE_OF_AVAILABLE, (int64_t)(SIZE_MAX / 4)));
+}

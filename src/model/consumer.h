@@ -1,0 +1,31 @@
+/* Whatever takes the stream of records: a format, the dashboard, or a stage in front of them. */
+#pragma once
+
+#include "base/diag.h"
+#include "base/waits.h"
+#include "model/playback.h"
+#include "model/record.h"
+
+enum ending { ENDING_COMPLETE, ENDING_INTERRUPTED, ENDING_FAILED };
+
+struct consumer {
+	/* The record lasts only for the call. Neither of these may wait. */
+	void (*take)(struct consumer *consumer, const struct record *record);
+	void (*finish)(struct consumer *consumer, enum ending ending); /* may be NULL */
+
+	/*
+	 * Before each wait of the loop: does what can be done without waiting, and sets the three
+	 * members below. A stage has none.
+	 */
+	int (*serve)(struct consumer *consumer, struct diag *diag);
+	struct waits waits;
+	bool behind; /* its reader has yet to take what was written */
+	struct request request;
+
+	/* Frees it, even if it fails. A stage leaves what follows it alone. */
+	int (*close)(struct consumer *consumer, struct diag *diag);
+
+	bool wants_repeats;
+	bool is_recording;
+	bool is_quiet; /* it shows few samples or none, so it is no reason to go on measuring */
+};

@@ -1,0 +1,62 @@
+/* Every key of a sample or a summary, described once: for JSON both ways, CSV, and copying. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/record.h"
+
+enum { FORMAT_VERSION = 1 };
+
+enum field_type {
+	FIELD_COUNT,   /* int64_t */
+	FIELD_NUMBER,  /* double */
+	FIELD_TEXT,    /* const char * */
+	FIELD_TEXTS,   /* struct name_list */
+	FIELD_FLAG,    /* enum flag */
+	FIELD_QUALITY, /* enum quality */
+	FIELD_TIME,    /* int64_t, in microseconds */
+};
+
+/* What JSON has while the value is unknown. */
+enum field_presence {
+	FIELD_REQUIRED, /* it never is */
+	FIELD_NULL,
+	FIELD_OMITTED,
+	FIELD_NULL_IN_SUMMARY,
+};
+
+struct field {
+	const char *key; /* NULL ends the table */
+	enum field_type type;
+	enum field_presence presence;
+	unsigned scopes; /* a SCOPE_BIT for each kind of row that has it */
+	bool in_row;	 /* and not in the record */
+	size_t offset;
+	bool repeats;	    /* CSV has it on the lines of the rows below as well */
+	const char *column; /* its name in CSV, if that is not the key */
+	const char *group;  /* the JSON object that holds it, or NULL */
+	enum scope beside; /* JSON has it only next to the rows of this scope, and CSV not at all */
+};
+
+/* The table, with the gauges in their places. */
+const struct field *fields_all(void);
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared */
+#define FOR_EACH_FIELD(name) for (const struct field *name = fields_all(); name->key; name++)
+
+static inline bool field_applies(const struct field *field, const struct row *row)
+{
+	return field->scopes & SCOPE_BIT(row->scope);
+}
+
+/* Where its value is. As with strchr(3), write to it only if the holder may be written to. */
+static inline void *field_in(const struct field *field, const struct record *record,
+			     const struct row *row)
+{
+	return (field->in_row ? (char *)row : (char *)record) + field->offset;
+}
+
+bool field_is_known(const struct field *field, const void *value);
+void field_forget(const struct field *field, void *value);
+
+/* Appends a known value that is not text, without quotes. */
+void field_put_plain(const struct field *field, const void *value, struct buffer *out);

@@ -1,0 +1,45 @@
+/* Figures beside the bandwidth. Every output shows whichever of them a row has. */
+#pragma once
+
+#include "model/scope.h"
+
+enum gauge_id {
+	GAUGE_READ_LATENCY,
+	GAUGE_PAGE_HITS,
+	GAUGE_WATTS,
+	GAUGE_CORES,
+	GAUGE_GRAPHICS,
+	GAUGE_IO,
+	GAUGE_COUNT,
+};
+
+/* How values combine: those of a row's children, and those of successive samples. */
+enum summing {
+	MEAN_BY_READS,
+	MEAN_BY_TRAFFIC,
+	SUM_OF_PARTS, /* unknown if any child's is; over time, the mean */
+};
+
+struct gauge_unit {
+	const char *(*format)(double value);
+	int width;    /* of a column of such text, with a space before it */
+	double scale; /* for a column of plain lines, whose heading names the unit */
+};
+
+struct gauge {
+	const char *key;
+	const char *follows; /* the CSV column before it: for a new gauge, the present last one */
+	enum scope finest;   /* measured for these rows, and summed for those above */
+	enum summing summing;
+	const struct gauge_unit *unit;
+	const char *heading; /* in plain lines */
+	const char *label;   /* on the dashboard */
+
+	/* Each of these may be NULL, which leaves the gauge out of that place. */
+	const char *name;   /* in a summary for people */
+	const char *help;   /* of its metric */
+	const char *column; /* in the dashboard's table of sockets */
+	const char *group;  /* the JSON object that holds it */
+};
+
+extern const struct gauge gauges[GAUGE_COUNT];

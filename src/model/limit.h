@@ -1,0 +1,16 @@
+/* Traffic against the peaks. */
+#pragma once
+
+#include "model/record.h"
+
+/* Whether any row moved far more than its derived peak allows. */
+bool sample_disproves_peak(const struct record *sample);
+
+/* Works out every utilization from the flows and the peaks, and warns if those are wrong. */
+void sample_rate_against_peaks(struct record *sample);
+
+/* Replaces the machine's peak with the user's, and redoes or forgets what depends on it. */
+void sample_set_user_peak(struct record *sample, double bytes_per_second);
+
+/* Whether memory is likely to be the bottleneck. */
+bool limit_is_near(const struct limit *limit);

@@ -1,0 +1,46 @@
+/* Between a source and whoever watches it: the source's state one way, and requests the other. */
+#pragma once
+
+#include <stdbool.h>
+
+enum feed { FEED_LIVE, FEED_PIPE, FEED_FILE };
+
+struct playback {
+	unsigned changes; /* goes up whenever the rest should be shown again */
+	enum feed feed;
+	double interval_seconds; /* live */
+	double speed;		 /* these two, of a file */
+	double position;
+	double silent_seconds; /* of a pipe whose next sample is overdue; else 0 */
+	bool ended;
+	bool recording;
+	const char *notice;	   /* that a key was not obeyed or an output was dropped; or NULL */
+	const char *notice_detail; /* why */
+	const char *task_problem;  /* why there are no processes, or NULL */
+};
+
+/* A source ignores those that mean nothing to it. */
+enum request_type {
+	REQUEST_NONE,
+	REQUEST_STOP,	   /* nobody is reading any more */
+	REQUEST_INTERRUPT, /* by a key or a signal */
+	REQUEST_WATCH,	   /* a person is looking: keep the recording's pace, and stay at its end */
+	REQUEST_MORE,	   /* a longer interval, or a faster replay */
+	REQUEST_LESS,
+	REQUEST_PROCESSES,
+	REQUEST_PAUSE,
+	REQUEST_RESUME,
+	REQUEST_STEP, /* one more sample of a paused replay */
+	REQUEST_BACK,
+	REQUEST_FORWARD,
+	REQUEST_FAR_BACK,
+	REQUEST_FAR_FORWARD,
+	REQUEST_START,
+	REQUEST_END,
+};
+
+struct request {
+	enum request_type type;
+	int signal;	    /* that interrupts, or 0 */
+	bool from_terminal; /* it went to the whole foreground job */
+};

@@ -1,0 +1,162 @@
+#include "model/record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/fields.h"
+
+const char *const record_type_names[RECORD_UNKNOWN] = { "sample", "summary" };
+
+enum record_type record_type_named(const char *name)
+{
+	enum record_type type = 0;
+
+	while (type < RECORD_UNKNOWN && strcmp(name, record_type_names[type]) != 0)
+		type++;
+	return type;
+}
+
+void record_init(struct record *record, enum record_type type)
+{
+	*record = (struct record){ .type = type };
+	FOR_EACH_FIELD(field)
+		if (!field->in_row)
+			field_forget(field, field_in(field, record, NULL));
+	record_add_row(record, SCOPE_MACHINE, MACHINE);
+}
+
+void record_free(struct record *record)
+{
+	name_list_free(&record->run.command);
+	name_list_free(&record->warnings);
+	name_list_free(&record->texts);
+	free(record->rows);
+	free(record->summary.trend);
+	*record = (struct record){ 0 };
+}
+
+static const char *keep(struct name_list *texts, const char *text)
+{
+	if (!text || !*text)
+		return NULL;
+	text_replace(APPEND(texts->names, texts->count), text);
+	return texts->names[texts->count - 1];
+}
+
+const char *record_keep(struct record *record, const char *text)
+{
+	return keep(&record->texts, text);
+}
+
+/* Of the row if there is one, and otherwise of the record. */
+static void keep_texts(struct record *record, struct row *row, struct name_list *texts)
+{
+	FOR_EACH_FIELD(field) {
+		if (field->type == FIELD_TEXT &&
+		    (row ? field->in_row && field_applies(field, row) : !field->in_row)) {
+			const char **text = field_in(field, record, row);
+
+			*text = keep(texts, *text);
+		}
+	}
+}
+
+void row_keep_texts(struct row *row, struct name_list *texts)
+{
+	keep_texts(NULL, row, texts);
+}
+
+static void copy_with_rows(struct record *copy, const struct record *record, size_t row_count)
+{
+	*copy = *record;
+	copy->texts = (struct name_list){ 0 };
+	copy->run.command = name_list_copy(&record->run.command);
+	copy->warnings = name_list_copy(&record->warnings);
+	copy->summary.trend =
+		memory_copy(record->summary.trend, record->summary.trend_count, sizeof(double));
+	copy->line = record_keep(copy, record->line);
+	copy->rows = memory_copy(record->rows, row_count, sizeof *record->rows);
+	copy->row_count = copy->row_room = row_count;
+	keep_texts(copy, NULL, &copy->texts);
+	for (size_t i = 0; i < row_count; i++)
+		row_keep_texts(&copy->rows[i], &copy->texts);
+}
+
+void record_copy(struct record *copy, const struct record *record)
+{
+	copy_with_rows(copy, record, record->row_count);
+}
+
+void record_copy_layout(struct record *copy, const struct record *record)
+{
+	copy_with_rows(copy, record, record_layout_size(record));
+}
+
+struct row row_of(enum scope scope, size_t parent)
+{
+	struct row row = { .scope = scope, .parent = parent };
+
+	FOR_EACH_FIELD(field)
+		if (field->in_row)
+			field_forget(field, field_in(field, NULL, &row));
+	return row;
+}
+
+struct row *record_add_row(struct record *record, enum scope scope, size_t parent)
+{
+	struct row row = row_of(scope, parent);
+
+	return record_add_copy(record, &row);
+}
+
+struct row *record_add_copy(struct record *record, const struct row *row)
+{
+	struct row *copy;
+
+	if (record->row_count == record->row_room) {
+		record->row_room = 2 * record->row_count + 8;
+		record->rows = memory_resize(record->rows, record->row_room, sizeof *row);
+	}
+	copy = &record->rows[record->row_count++];
+	*copy = *row;
+	row_keep_texts(copy, &record->texts);
+	return copy;
+}
+
+void record_warn(struct record *record, const char *text)
+{
+	if (record->warnings.count < WARNING_LIMIT)
+		name_list_add_once(&record->warnings, text);
+}
+
+size_t record_layout_size(const struct record *record)
+{
+	size_t count = 0;
+
+	while (count < record->row_count && !scopes[record->rows[count].scope].is_ranked)
+		count++;
+	return count;
+}
+
+struct row *record_next(const struct record *record, const struct row *above,
+			const struct row *after, enum scope scope)
+{
+	size_t top = (size_t)(above - record->rows);
+
+	for (size_t i = (size_t)(after - record->rows) + 1;
+	     i < record->row_count && record->rows[i].parent >= top; i++)
+		if (record->rows[i].scope == scope)
+			return &record->rows[i];
+	return NULL;
+}
+
+size_t record_count(const struct record *record, const struct row *above, enum scope scope)
+{
+	size_t count = 0;
+
+	FOR_EACH_BELOW(row, record, above, scope)
+		count++;
+	return count;
+}

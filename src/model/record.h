@@ -1,0 +1,129 @@
+/* What flows from a source to the consumers, whether it was measured or replayed. */
+#pragma once
+
+#include "base/names.h"
+#include "model/profile.h"
+#include "model/row.h"
+
+enum { MACHINE = 0 }; /* the index of the machine's row */
+enum { WARNING_LIMIT = 64 };
+
+enum record_type {
+	RECORD_SAMPLE,
+	RECORD_SUMMARY,
+	RECORD_UNKNOWN, /* a line from a later release, which passes through */
+
+	/* These are never stored. */
+	RECORD_START,	/* counting is about to begin; it has the warnings */
+	RECORD_JUMP,	/* a replay has moved to another place */
+	RECORD_PROFILE, /* a COMMAND's call stacks */
+};
+
+/* One measurement, from its start to its end. */
+struct run {
+	const char *id;
+	const char *host;
+	const char *platform;
+	const char *source;
+	enum flag synthetic;
+	struct name_list command;
+};
+
+/* How the processes' rows came about. */
+struct attribution {
+	const char *event; /* NULL if processes are not being ranked */
+	enum flag estimated;
+	int64_t lost_samples;
+	int64_t throttles;
+};
+
+/* What only a summary has. */
+struct summary {
+	int64_t samples;
+	double p95_rate;
+	int64_t exit_status;
+	double baseline_seconds;
+	double baseline_rate[DIRECTIONS];
+	int64_t net_bytes[DIRECTIONS];
+	double net_rate[DIRECTIONS];
+	double *trend; /* the total rate in equal slices of time; it is not stored */
+	size_t trend_count;
+};
+
+struct record {
+	enum record_type type;
+	bool repeated; /* a replay has gone back, and gives it again for the screen alone */
+	struct run run;
+	int64_t time_us; /* the interval's end, since the epoch */
+	double interval_seconds;
+	double elapsed_seconds;
+	struct name_list warnings;
+
+	/* The machine first. A row's descendants directly follow it, and ranked rows come last. */
+	struct row *rows;
+	size_t row_count;
+	size_t row_room;
+
+	struct attribution attribution;
+	struct summary summary;
+	const char *line; /* of an unknown record */
+	const struct profile *profile;
+
+	struct name_list texts; /* those of its strings that it owns; others must outlive it */
+};
+
+extern const char *const record_type_names[RECORD_UNKNOWN];
+
+/* RECORD_UNKNOWN if there is none of that name. */
+enum record_type record_type_named(const char *name);
+
+/* Makes a record with only the machine's row, and everything unknown. */
+void record_init(struct record *record, enum record_type type);
+void record_free(struct record *record); /* a zeroed one too */
+
+/* A copy owns all its text. The second leaves the ranked rows out. */
+void record_copy(struct record *copy, const struct record *record);
+void record_copy_layout(struct record *copy, const struct record *record);
+
+/* A copy of the text that lasts as long as the record. Empty text gives NULL. */
+const char *record_keep(struct record *record, const char *text);
+
+/* Each moves the rows. The first gives one with everything unknown, and the second a copy. */
+struct row *record_add_row(struct record *record, enum scope scope, size_t parent);
+struct row *record_add_copy(struct record *record, const struct row *row);
+
+/* A row with everything unknown. */
+struct row row_of(enum scope scope, size_t parent);
+
+/* Points the row's strings at copies, which `texts` owns. */
+void row_keep_texts(struct row *row, struct name_list *texts);
+
+/* Adds a warning, unless the record has it already or has too many. */
+void record_warn(struct record *record, const char *text);
+
+/* How many rows are not ranked. */
+size_t record_layout_size(const struct record *record);
+
+/* The next row of this scope that comes `after` another and lies below `above`, or NULL. */
+struct row *record_next(const struct record *record, const struct row *above,
+			const struct row *after, enum scope scope);
+size_t record_count(const struct record *record, const struct row *above, enum scope scope);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
+#define FOR_EACH_BELOW(name, record, above, scope)                              \
+	for (struct row *name = record_next(record, above, above, scope); name; \
+	     name = record_next(record, above, name, scope))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define FOR_EACH_ROW(name, record, scope) FOR_EACH_BELOW(name, record, (record)->rows, scope)
+
+static inline bool record_ranks_processes(const struct record *record)
+{
+	return record->attribution.event || record_layout_size(record) < record->row_count;
+}
+
+/* Whether it ends the run of a COMMAND. */
+static inline bool record_ends_command(const struct record *record)
+{
+	return record->type == RECORD_SUMMARY && record->summary.exit_status != UNKNOWN;
+}

@@ -1,0 +1,31 @@
+/* How figures add up: a row's children to the row, and successive samples to a longer one. */
+#pragma once
+
+#include "model/record.h"
+
+/* A mean of known values, by weight. */
+struct weighted_mean {
+	double sum;
+	double weight;
+};
+
+void weighted_mean_add(struct weighted_mean *mean, double value, double weight);
+double weighted_mean_of(const struct weighted_mean *mean);
+
+/* The weight of a row's gauge in a mean, where the row covers so many seconds. */
+double gauge_weight(enum gauge_id gauge, const struct row *row, double seconds);
+
+struct flow_sum {
+	struct flow flow;
+	enum quality worst_counted, worst_uncounted;
+	bool any_counted, any_uncounted;
+};
+
+struct flow_sum flow_sum_start(void);
+
+/* An `empty` part adds its numbers, but has no say in the quality. */
+void flow_sum_add(struct flow_sum *sum, const struct flow *part, bool empty);
+struct flow flow_sum_result(const struct flow_sum *sum);
+
+/* Works out the flow and the gauges of every row that has children in the layout. */
+void sample_roll_up(struct record *sample);

@@ -1,0 +1,76 @@
+/* One thing's figures over an interval. Unknown is NAN, UNKNOWN or NULL. */
+#pragma once
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/flag.h"
+#include "model/gauge.h"
+
+enum { UNKNOWN = -1 };
+
+enum direction { READ, WRITE, TOTAL, DIRECTIONS };
+
+/* From best to worst. */
+enum quality {
+	QUALITY_EXACT,
+	QUALITY_SCALED,
+	QUALITY_PARTIAL,
+	QUALITY_MISSING,
+	QUALITY_IMPLAUSIBLE,
+	QUALITY_COUNT,
+};
+
+extern const char *const direction_names[DIRECTIONS];
+extern const char *const quality_names[QUALITY_COUNT];
+
+struct flow {
+	int64_t bytes[DIRECTIONS];
+	double rate[DIRECTIONS]; /* bytes per second */
+	enum quality quality;
+};
+
+extern const struct flow unknown_flow;
+
+struct limit {
+	double peak; /* bytes per second */
+	const char *source;
+	enum flag assumed;
+	double utilization;
+};
+
+/* fields.c says which members each scope uses. Its text belongs to the record. */
+struct row {
+	enum scope scope;
+	size_t parent;	/* an index into the record's rows */
+	int64_t number; /* these two identify it among its siblings */
+	const char *name;
+	struct flow flow;
+	struct limit limit;
+	double gauges[GAUGE_COUNT];
+	double max_rate; /* these two, where the interval is made of shorter ones */
+	double near_limit_seconds;
+
+	const char *pmu;
+	enum flag populated;
+
+	const char *cgroup;
+	int64_t events;
+	double share;
+};
+
+static inline bool quality_has_numbers(enum quality quality)
+{
+	return quality <= QUALITY_PARTIAL;
+}
+
+/* Sums that skip unknowns. Counts stop at INT64_MAX. */
+int64_t count_add(int64_t a, int64_t b);
+double figure_add(double a, double b);
+
+/* Makes its flow unknown, with the gauges that were counted along with it. */
+void row_drop_flow(struct row *row, enum quality quality);
+
+/* Its name, or else its number, as temporary text. */
+const char *row_id(const struct row *row);

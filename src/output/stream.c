@@ -1,0 +1,95 @@
+#include "output/stream.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+
+static bool skips(struct output_request *request, const struct record *record)
+{
+	if (record->type == RECORD_SUMMARY)
+		return request->skips_summaries;
+	if (record->type != RECORD_SAMPLE || request->skipped_samples == 0)
+		return false;
+	request->skipped_samples--;
+	return true;
+}
+
+static void take(struct consumer *consumer, const struct record *record)
+{
+	struct stream *stream = (struct stream *)consumer;
+	struct diag problem;
+	int rotated;
+
+	if (skips(&stream->request, record) || stream->problem.problem)
+		return;
+	rotated = sink_follow_rotation(&stream->sink, &problem);
+	if (rotated < 0) {
+		stream->problem = problem;
+		return;
+	}
+	stream->needs_heading |= rotated;
+	stream->format->write(stream, record, &stream->sink.pending);
+}
+
+static int serve(struct consumer *consumer, struct diag *diag)
+{
+	struct stream *stream = (struct stream *)consumer;
+
+	if (stream->problem.problem) {
+		*diag = stream->problem;
+		return -1;
+	}
+	if (sink_serve(&stream->sink, &consumer->waits, diag))
+		return -1;
+	consumer->behind = sink_is_behind(&stream->sink);
+	if (!stream->sink.reader_left || stream->told_to_stop)
+		return 0;
+	if (consumer->is_recording)
+		return FAIL(diag, PROBLEM_FAILURE,
+			    "cannot go on recording to %s: its reader has left", stream->sink.name);
+	consumer->request.type = REQUEST_STOP;
+	stream->told_to_stop = true;
+	return 0;
+}
+
+static int close_stream(struct consumer *consumer, struct diag *diag)
+{
+	struct stream *stream = (struct stream *)consumer;
+	int result = sink_close(&stream->sink, diag);
+
+	if (stream->format->release)
+		stream->format->release(stream);
+	free(stream);
+	return result;
+}
+
+struct consumer *stream_open(const struct stream_format *format,
+			     const struct output_request *request, struct diag *diag)
+{
+	struct stream *stream = memory_zeroed(1, MAX(format->size, sizeof *stream));
+	struct diag ignored;
+
+	stream->consumer = (struct consumer){ .take = take,
+					      .serve = serve,
+					      .close = close_stream,
+					      .is_quiet = request->skipped_samples > 0 };
+	stream->format = format;
+	stream->request = *request;
+	stream->needs_heading = true;
+	if (!request->path) {
+		sink_open_standard(&stream->sink, request->fd);
+	} else if (sink_open(&stream->sink, request->path, format->reads_file, diag) ||
+		   (format->prepare ? format->prepare(stream, diag) :
+				      sink_empty(&stream->sink, diag))) {
+		close_stream(&stream->consumer, &ignored);
+		return NULL;
+	}
+	return &stream->consumer;
+}
+
+int stream_keep_file(struct stream *stream, struct diag *diag)
+{
+	(void)stream, (void)diag;
+	return 0;
+}

@@ -1,0 +1,35 @@
+/* The consumer that turns each record into text for a sink. A format supplies only that turning. */
+#pragma once
+
+#include "base/sink.h"
+#include "output/output.h"
+
+struct stream;
+
+struct stream_format {
+	void (*write)(struct stream *stream, const struct record *record, struct buffer *out);
+
+	/* The rest may be left out. */
+	size_t size;				/* of a struct that begins with the stream */
+	void (*release)(struct stream *stream); /* frees what that holds */
+	bool reads_file;
+
+	/* Takes the place of emptying the file at the start. */
+	int (*prepare)(struct stream *stream, struct diag *diag);
+};
+
+struct stream {
+	struct consumer consumer;
+	const struct stream_format *format;
+	struct output_request request;
+	struct sink sink;
+	bool needs_heading; /* at the start of each file, until the format clears it */
+	bool told_to_stop;
+	struct diag problem; /* set while taking a record, and reported when next served */
+};
+
+struct consumer *stream_open(const struct stream_format *format,
+			     const struct output_request *request, struct diag *diag);
+
+/* The `prepare` of a format that empties its file only once it has something to put there. */
+int stream_keep_file(struct stream *stream, struct diag *diag);

@@ -1,0 +1,203 @@
+#include "recording/decode.h"
+
+#include <json.h>
+#include <string.h>
+
+#include "base/format.h"
+#include "base/json_write.h"
+#include "base/text.h"
+#include "model/fields.h"
+
+/* Far beyond any real figure, and small enough that sums and products stay finite. */
+#define LARGEST_NUMBER 1e18
+
+struct decoder {
+	struct record *record;
+	size_t rows[SCOPE_COUNT]; /* so far */
+	struct diag *diag;
+};
+
+static bool is_number(struct json_object *value)
+{
+	return json_object_is_type(value, json_type_int) ||
+	       json_object_is_type(value, json_type_double);
+}
+
+/* jq and JavaScript write large integers as 1.2e+17. */
+static bool read_count(struct json_object *value, int64_t *count)
+{
+	double number = json_object_get_double(value);
+
+	if (!is_number(value) || !(number >= 0 && number <= 0x1p63) || number != floor(number))
+		return false;
+	*count = number < 0x1p63 ? json_object_get_int64(value) : INT64_MAX;
+	return true;
+}
+
+/* One from a later release may have numbers, but we cannot vouch for them. */
+static enum quality quality_named(const char *text)
+{
+	for (enum quality quality = 0; quality < QUALITY_COUNT; quality++)
+		if (strcmp(text, quality_names[quality]) == 0)
+			return quality;
+	return QUALITY_PARTIAL;
+}
+
+/* NULL unless it is a string without NUL. */
+static const char *text_of(struct json_object *value)
+{
+	if (!json_object_is_type(value, json_type_string) ||
+	    strlen(json_object_get_string(value)) != (size_t)json_object_get_string_len(value))
+		return NULL;
+	return json_object_get_string(value);
+}
+
+static bool read_texts(struct json_object *array, struct name_list *texts, size_t most)
+{
+	if (!json_object_is_type(array, json_type_array) || json_object_array_length(array) > most)
+		return false;
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		const char *text = text_of(json_object_array_get_idx(array, i));
+
+		if (!text)
+			return false;
+		name_list_add(texts, text);
+	}
+	return true;
+}
+
+/* Returns NULL, or what the value should have been. */
+static const char *read_value(struct record *record, const struct field *field,
+			      struct json_object *value, void *to)
+{
+	const char *text = text_of(value);
+
+	switch (field->type) {
+	case FIELD_COUNT:
+		return read_count(value, to) ? NULL : "a whole number from 0 to 2^63";
+	case FIELD_NUMBER:
+		*(double *)to = json_object_get_double(value);
+		return is_number(value) && *(double *)to >= 0 && *(double *)to <= LARGEST_NUMBER ?
+			       NULL :
+			       "a number from 0 to 1e18";
+	case FIELD_TEXT:
+		*(const char **)to = record_keep(record, text);
+		return text ? NULL : "a string without NUL";
+	case FIELD_TEXTS:
+		return read_texts(value, to, WARNING_LIMIT) ?
+			       NULL :
+			       formatted("an array of at most %d strings", WARNING_LIMIT);
+	case FIELD_FLAG:
+		*(enum flag *)to = json_object_get_boolean(value) ? FLAG_TRUE : FLAG_FALSE;
+		return json_object_is_type(value, json_type_boolean) ? NULL : "true or false";
+	case FIELD_QUALITY:
+		*(enum quality *)to = quality_named(text_or(text, ""));
+		return text ? NULL : "a string, such as exact";
+	case FIELD_TIME:
+		return text && parse_time(text, to) ? NULL :
+						      "a time such as 2026-01-31T12:00:00.000000Z";
+	}
+	return NULL;
+}
+
+/* The row comes with everything unknown, so an absent key and a null need nothing done. */
+static int read_fields(struct decoder *decoder, struct json_object *object, struct row *row)
+{
+	FOR_EACH_FIELD(field) {
+		void *to = field_in(field, decoder->record, row);
+		struct json_object *value;
+		const char *expected;
+
+		if (!field_applies(field, row))
+			continue;
+		value = json_object_object_get(
+			field->group ? json_object_object_get(object, field->group) : object,
+			field->key);
+		expected = value ? read_value(decoder->record, field, value, to) : NULL;
+		if (expected)
+			return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" must be %s", field->key,
+				    expected);
+		if (field->presence == FIELD_REQUIRED && !(value && field_is_known(field, to)))
+			return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" is missing",
+				    field->key);
+	}
+	/* Figures beside a quality that has none would get into maxima and scales. */
+	if (!scopes[row->scope].is_ranked && !quality_has_numbers(row->flow.quality))
+		row_drop_flow(row, row->flow.quality);
+	return 0;
+}
+
+static int read_row(struct decoder *decoder, struct json_object *object, size_t index);
+
+static int read_children(struct decoder *decoder, struct json_object *array, size_t parent,
+			 enum scope scope)
+{
+	const char *key = scopes[scope].plural;
+
+	if (!json_object_is_type(array, json_type_array))
+		return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" must be an array", key);
+	decoder->rows[scope] += json_object_array_length(array);
+	if (decoder->rows[scope] > ROW_LIMIT)
+		return FAIL(decoder->diag, PROBLEM_FAILURE, "more than %d %s, which is the limit",
+			    ROW_LIMIT, key);
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		record_add_row(decoder->record, scope, parent);
+		if (read_row(decoder, json_object_array_get_idx(array, i),
+			     decoder->record->row_count - 1)) {
+			diag_prefix(decoder->diag, "%s[%zu]: ", key, i);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+static int read_row(struct decoder *decoder, struct json_object *object, size_t index)
+{
+	enum scope own = decoder->record->rows[index].scope;
+
+	if (read_fields(decoder, object, &decoder->record->rows[index]))
+		return -1;
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		struct json_object *array =
+			scopes[scope].parent == own ?
+				json_object_object_get(object, scopes[scope].plural) :
+				NULL;
+
+		if (array && read_children(decoder, array, index, scope))
+			return -1;
+	}
+	return 0;
+}
+
+static void keep_line(struct json_object *object, struct record *record)
+{
+	struct buffer line = { 0 };
+
+	json_put_parsed(&line, object);
+	record->line = record_keep(record, line.data);
+	buffer_free(&line);
+}
+
+int decode_record(struct json_object *object, struct record *record, struct diag *diag)
+{
+	const char *type = text_of(json_object_object_get(object, "type"));
+	int64_t version;
+
+	if (!read_count(json_object_object_get(object, "version"), &version) || version == 0 ||
+	    !type)
+		return FAIL(diag, PROBLEM_FAILURE,
+			    "not an imctop recording: this JSON has no \"version\" and \"type\"");
+	if (version > FORMAT_VERSION)
+		return FAIL(diag, PROBLEM_FAILURE,
+			    "format version %lld is newer than this imctop's %d; upgrade imctop",
+			    (long long)version, FORMAT_VERSION);
+	if (strcmp(type, "machine") == 0 || strcmp(type, "calibration") == 0)
+		return 0;
+	record_free(record);
+	record_init(record, record_type_named(type));
+	if (record->type == RECORD_UNKNOWN)
+		keep_line(object, record);
+	else if (read_row(&(struct decoder){ record, .diag = diag }, object, MACHINE))
+		return -1;
+	return 1;
+}

@@ -1,0 +1,167 @@
+#include "run/fanout.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "base/report.h"
+#include "base/text.h"
+
+static void give(struct outlet *outlet, const struct record *record)
+{
+	outlet->consumer->take(outlet->consumer, record);
+	outlet->samples += record->type == RECORD_SAMPLE && !record->repeated;
+}
+
+static void give_backlog(struct outlet *outlet)
+{
+	struct record merged;
+
+	if (outlet->backlog.samples == 0)
+		return;
+	totals_write(&outlet->backlog, &merged);
+	give(outlet, &merged);
+	record_free(&merged);
+	totals_free(&outlet->backlog);
+}
+
+static void take(struct consumer *consumer, const struct record *record)
+{
+	struct fanout *fanout = (struct fanout *)consumer;
+	bool may_merge = fanout->playback->feed == FEED_LIVE && record->type == RECORD_SAMPLE;
+
+	for (size_t i = 0; i < fanout->count; i++) {
+		struct outlet *outlet = &fanout->outlets[i];
+
+		if (!may_merge || continuity_of(&outlet->backlog.last, record) != SAME_RUN)
+			give_backlog(outlet);
+		if (may_merge && (outlet->consumer->behind || outlet->backlog.samples > 0))
+			totals_add(&outlet->backlog, record);
+		else if (!record->repeated || outlet->consumer->wants_repeats)
+			give(outlet, record);
+	}
+}
+
+static void finish(struct consumer *consumer, enum ending ending)
+{
+	struct fanout *fanout = (struct fanout *)consumer;
+
+	for (size_t i = 0; i < fanout->count; i++) {
+		struct consumer *output = fanout->outlets[i].consumer;
+
+		give_backlog(&fanout->outlets[i]);
+		if (output->finish)
+			output->finish(output, ending);
+	}
+	fanout->finished = true;
+}
+
+void fanout_init(struct fanout *fanout, struct playback *playback)
+{
+	*fanout = (struct fanout){ { .take = take, .finish = finish }, .playback = playback };
+}
+
+void fanout_add(struct fanout *fanout, struct consumer *output)
+{
+	APPEND(fanout->outlets, fanout->count)->consumer = output;
+	fanout->playback->recording |= output->is_recording;
+}
+
+static void note_failure(struct fanout *fanout, const struct diag *diag)
+{
+	report("", diag->message);
+	text_replace(&fanout->failure, diag->message);
+	fanout->playback->notice = "An output was dropped";
+	fanout->playback->notice_detail = fanout->failure;
+	fanout->playback->changes++;
+}
+
+static void drop(struct fanout *fanout, size_t index, struct diag *diag)
+{
+	struct outlet *outlet = &fanout->outlets[index];
+
+	note_failure(fanout, diag);
+	fanout->playback->recording &= !outlet->consumer->is_recording;
+	outlet->consumer->close(outlet->consumer, diag);
+	totals_free(&outlet->backlog);
+	memmove(outlet, outlet + 1, (--fanout->count - index) * sizeof *outlet);
+}
+
+static int serve(struct outlet *outlet, struct diag *diag)
+{
+	struct consumer *output = outlet->consumer;
+
+	if (output->serve(output, diag))
+		return -1;
+	if (output->behind || outlet->backlog.samples == 0)
+		return 0;
+	give_backlog(outlet);
+	return output->serve(output, diag);
+}
+
+static bool any_wants_samples(const struct fanout *fanout)
+{
+	for (size_t i = 0; i < fanout->count; i++)
+		if (!fanout->outlets[i].consumer->is_quiet)
+			return true;
+	return false;
+}
+
+struct request fanout_serve(struct fanout *fanout)
+{
+	struct request request = { 0 };
+	struct diag diag;
+
+	for (size_t i = 0; i < fanout->count;) {
+		struct consumer *output = fanout->outlets[i].consumer;
+
+		if (serve(&fanout->outlets[i], &diag)) {
+			drop(fanout, i, &diag);
+			if (!any_wants_samples(fanout))
+				request.type = REQUEST_STOP;
+			continue;
+		}
+		if (request.type == REQUEST_NONE) {
+			request = output->request;
+			output->request.type = REQUEST_NONE;
+		}
+		i++;
+	}
+	return request;
+}
+
+bool fanout_is_behind(const struct fanout *fanout)
+{
+	for (size_t i = 0; i < fanout->count; i++)
+		if (fanout->outlets[i].consumer->behind)
+			return true;
+	return false;
+}
+
+uint64_t fanout_samples(const struct fanout *fanout)
+{
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < fanout->count; i++)
+		most = MAX(most, fanout->outlets[i].samples);
+	return most;
+}
+
+int fanout_close(struct fanout *fanout)
+{
+	struct diag diag;
+	int result;
+
+	if (!fanout->finished) {
+		finish(&fanout->consumer, ENDING_FAILED);
+		fanout_serve(fanout);
+	}
+	for (size_t i = 0; i < fanout->count; i++)
+		if (fanout->outlets[i].consumer->close(fanout->outlets[i].consumer, &diag))
+			note_failure(fanout, &diag);
+	result = fanout->failure ? -1 : 0;
+	free(fanout->outlets);
+	free(fanout->failure);
+	return result;
+}

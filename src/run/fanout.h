@@ -1,0 +1,39 @@
+/* The end of the stream: gives each record to every output, and keeps them out of each other's way.
+ */
+#pragma once
+
+#include "analysis/totals.h"
+#include "model/consumer.h"
+
+struct outlet {
+	struct consumer *consumer;
+	struct totals backlog; /* the samples that came while it was behind */
+	uint64_t samples;      /* that it was given */
+};
+
+struct fanout {
+	struct consumer consumer;
+	struct playback *playback;
+	struct outlet *outlets;
+	size_t count;
+	bool finished;
+	char *failure; /* why the last output was dropped, or NULL */
+};
+
+/*
+ * A live feed cannot wait, so an output that is behind gets its samples merged into a longer one.
+ * Any other feed should be held up while fanout_is_behind().
+ */
+void fanout_init(struct fanout *fanout, struct playback *playback);
+void fanout_add(struct fanout *fanout, struct consumer *output);
+
+/* Serves each output. One that fails is reported and dropped. Returns the first request, if any. */
+struct request fanout_serve(struct fanout *fanout);
+
+bool fanout_is_behind(const struct fanout *fanout);
+
+/* The most samples that any output was given. */
+uint64_t fanout_samples(const struct fanout *fanout);
+
+/* Returns -1 if any output failed, now or earlier. That has been reported. */
+int fanout_close(struct fanout *fanout);

@@ -1,0 +1,36 @@
+#include "run/list.h"
+
+#include "base/report.h"
+#include "counter/backend.h"
+#include "machine/diagnosis.h"
+#include "machine/pci.h"
+#include "output/listing.h"
+
+int list_run(const struct settings *settings, struct diag *diag)
+{
+	struct machine machine;
+	const struct plan *plan = &machine.plan;
+	struct diag problem = { 0 };
+	struct listing listing = { &machine, NULL, NULL };
+	struct buffer text = { 0 };
+	const struct backend *found = backend_discover(&machine, &settings->live.machine, &problem);
+
+	if (!found || found->check(&machine, &problem))
+		listing.problem = &problem;
+	diagnosis_offer_demo(&problem);
+	if (plan->platform)
+		listing.controller = pci_name_controller(plan->root, plan->platform);
+	/* Without a root, discovery stopped before it had looked at the machine. */
+	if (settings->format == json_lines_open)
+		listing_write_json(&listing, &text);
+	else if (plan->root)
+		listing_write_text(&listing, settings->unit, &text);
+	machine_free(&machine);
+	if (sink_print(settings->output, &text, diag))
+		return -1;
+	/* Listing needs no privilege, so lacking it is worth a word but is no failure. */
+	if (found && listing.problem && settings->format != json_lines_open)
+		report_warning(problem.message);
+	*diag = problem;
+	return found ? 0 : -1;
+}

@@ -1,0 +1,38 @@
+/* Moves records from a source to the outputs. While it runs, this is the only place that waits. */
+#pragma once
+
+#include "base/sink.h"
+#include "run/fanout.h"
+#include "source/source.h"
+
+enum { STAGE_LIMIT = 8 };
+
+struct loop {
+	struct source *source;
+	struct fanout fanout;
+	struct consumer *stages[STAGE_LIMIT]; /* the one next to the fan-out first */
+	size_t stage_count;
+	uint64_t iterations; /* it ends after so many samples, unless this is 0 */
+
+	int signals;
+	struct sink errors;
+	struct waits own_waits, errors_waits;
+	bool source_is_ready; /* it may have a record without another wait */
+	bool stopping;
+};
+
+/* Blocks the signals that it handles, for good. Needs loop_close() even after a failure. */
+int loop_open(struct loop *loop, struct source *source, struct diag *diag);
+
+/* Where the source's records go first. A new stage is opened on this, and then put before it. */
+struct consumer *loop_head(struct loop *loop);
+void loop_add_stage(struct loop *loop, struct consumer *stage);
+
+/* Runs to the source's end. After a failure too, the readers get what came before it. */
+int loop_run(struct loop *loop, struct diag *diag);
+
+/*
+ * Reports `problem` unless that is NULL, waits for the readers, and closes the stages and the
+ * outputs. Returns -1 if any output failed.
+ */
+int loop_close(struct loop *loop, const struct diag *problem);

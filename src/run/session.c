@@ -1,0 +1,107 @@
+#include "run/session.h"
+
+#include <unistd.h>
+
+#include "analysis/summariser.h"
+#include "run/command.h"
+#include "run/loop.h"
+#include "run/warner.h"
+#include "source/replay.h"
+#include "tui/dashboard.h"
+
+static struct source *open_source(const struct settings *settings,
+				  const struct inheritance *inheritance, struct diag *diag)
+{
+	const struct replay_request replay = { settings->replay,
+					       settings->live.machine.peak_bytes_per_second,
+					       !settings->summary && settings->side_count == 0 };
+
+	if (settings->replay || settings->demo)
+		return replay_open(&replay, diag);
+	return settings->command ? command_open(settings, inheritance, diag) :
+				   live_open(&settings->live, diag);
+}
+
+static int add_output(struct loop *loop, output_opener *open, const struct output_request *request,
+		      struct diag *diag)
+{
+	struct consumer *output = open(request, diag);
+
+	if (output)
+		fanout_add(&loop->fanout, output);
+	return output ? 0 : -1;
+}
+
+/* Left to imctop, the main output is the dashboard or plain lines. Returns whether it is the first.
+ */
+static bool choose_default(struct loop *loop, const struct settings *settings,
+			   struct output_request *lines)
+{
+	bool redirected = settings->output || settings->to_stdout;
+	struct consumer *dashboard = NULL;
+
+	/* A COMMAND gets only its summary, and a service has no use for a line each second. */
+	if (settings->command || (settings_side(settings, prometheus_open) && !redirected)) {
+		lines->skipped_samples = ALL_SAMPLES;
+	} else if (!redirected && (dashboard = dashboard_open(lines, &loop->source->playback))) {
+		fanout_add(&loop->fanout, dashboard);
+		/* The dashboard vanishes with the last sample of -n, which nobody would then see.
+		 */
+		lines->skipped_samples =
+			settings->iterations ? settings->iterations - 1 : ALL_SAMPLES;
+	} else {
+		return false;
+	}
+	lines->skips_summaries = !settings->summary;
+	return dashboard;
+}
+
+static int open_outputs(struct loop *loop, const struct settings *settings, struct diag *diag)
+{
+	output_opener *format = settings->format ? settings->format : lines_open;
+	struct output_request request = {
+		.fd = settings->command && !settings->to_stdout ? STDERR_FILENO : STDOUT_FILENO,
+		.unit = settings->unit,
+		.channels = settings->channels,
+		.processes = settings->live.tasks.ranking,
+	};
+	bool shows_warnings;
+
+	for (size_t i = 0; i < settings->side_count; i++) {
+		request.path = settings->sides[i].path;
+		if (add_output(loop, settings->sides[i].open, &request, diag))
+			return -1;
+	}
+	/* Last, because it empties a file or takes the screen. */
+	request.path = settings->output;
+	shows_warnings = !settings->format && choose_default(loop, settings, &request);
+	shows_warnings |= format == lines_open && !request.skipped_samples && !request.path &&
+			  isatty(request.fd);
+	if (!shows_warnings && loop->source->playback.feed == FEED_LIVE)
+		loop_add_stage(loop, warner_open(loop_head(loop)));
+	return add_output(loop, format, &request, diag);
+}
+
+int session_run(const struct settings *settings, const struct inheritance *inheritance,
+		struct diag *diag)
+{
+	struct source *source = open_source(settings, inheritance, diag);
+	enum problem problem = PROBLEM_NONE;
+	struct loop loop;
+	int status;
+
+	if (!source)
+		return -1;
+	status = loop_open(&loop, source, diag) ? -1 : open_outputs(&loop, settings, diag);
+	loop.iterations = settings->iterations;
+	if (settings->summary)
+		loop_add_stage(&loop, summariser_open(loop_head(&loop)));
+	if (status || loop_run(&loop, diag))
+		problem = diag->problem;
+	if (loop_close(&loop, problem ? diag : NULL) && !problem)
+		problem = PROBLEM_FAILURE;
+	status = problem ? (int)problem_exit_status(problem, settings->command) :
+			   source->exit_status;
+	source->close(source);
+	return status;
+}

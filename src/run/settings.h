@@ -1,0 +1,41 @@
+/* What the user asked for. Strings point into argv, and are NULL if not given. */
+#pragma once
+
+#include "output/output.h"
+#include "source/live.h"
+
+enum { SIDE_OUTPUT_LIMIT = 6 };
+
+/* A file that is written beside the main output. */
+struct side_output {
+	const char *option;
+	output_opener *open;
+	const char *path;
+};
+
+struct settings {
+	struct live_request live;
+	char **command;
+	int64_t baseline_ns; /* 0 for none */
+	const char *replay;
+	bool demo;
+	uint64_t iterations; /* 0 for no end */
+	bool summary;
+
+	output_opener *format; /* of the main output; NULL leaves the choice to imctop */
+	const char *output;
+	bool to_stdout; /* -o - */
+	enum unit unit;
+	bool channels;
+	struct side_output sides[SIDE_OUTPUT_LIMIT];
+	size_t side_count;
+};
+
+/* The path of the side output that this opens, or NULL. */
+static inline const char *settings_side(const struct settings *settings, output_opener *open)
+{
+	for (size_t i = 0; i < settings->side_count; i++)
+		if (settings->sides[i].open == open)
+			return settings->sides[i].path;
+	return NULL;
+}

@@ -1,0 +1,178 @@
+#include "source/live.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/report.h"
+#include "machine/diagnosis.h"
+
+static int schedule(struct live *live, int64_t start_ns, int64_t interval_ns, struct diag *diag)
+{
+	uint64_t polls = probe_polls_per_interval(&live->probe, interval_ns);
+	int64_t period_ns = interval_ns / (int64_t)polls;
+	const struct itimerspec times = { clock_timespec(period_ns),
+					  clock_timespec(start_ns + period_ns) };
+
+	live->interval_ns = interval_ns;
+	live->polls_per_interval = polls;
+	live->ticks = 0;
+	live->source.playback.interval_seconds = clock_seconds(interval_ns);
+	live->source.playback.changes++;
+	if (timerfd_settime(live->timer, TFD_TIMER_ABSTIME, &times, NULL) < 0)
+		return FAIL_ERRNO(diag, errno, "cannot set the timer");
+	return 0;
+}
+
+int live_start(struct live *live, int64_t interval_ns, struct diag *diag)
+{
+	return schedule(live, probe_start(&live->probe), interval_ns, diag);
+}
+
+bool live_open_tasks(struct live *live, pid_t command)
+{
+	live->tasks = tasks_open(&live->probe.machine.plan, &live->request.tasks, command,
+				 &live->task_problem);
+	live->source.playback.task_problem = live->tasks ? NULL : live->task_problem.message;
+	live->source.playback.changes++;
+	return live->tasks;
+}
+
+static const struct record *take_sample(struct live *live)
+{
+	struct record *sample = meter_take(live->probe.meter);
+
+	if (live->tasks)
+		tasks_take(live->tasks, sample);
+	return sample;
+}
+
+const struct record *live_cut(struct live *live)
+{
+	probe_poll(&live->probe);
+	return take_sample(live);
+}
+
+enum source_step live_advance(struct live *live, const struct record **sample, struct diag *diag)
+{
+	struct waits *waits = &live->source.waits;
+	uint64_t ticks = 0;
+
+	if (waits_found(waits, live->timer) && read(live->timer, &ticks, sizeof ticks) < 0 &&
+	    errno != EAGAIN)
+		return FAIL_ERRNO(diag, errno, "cannot read the timer");
+	if (ticks)
+		probe_poll(&live->probe);
+	if (live->tasks && waits_found(waits, tasks_fd(live->tasks)))
+		tasks_drain(live->tasks);
+	*waits = (struct waits){ 0 };
+	waits_add(waits, live->timer, POLLIN);
+	if (live->tasks)
+		waits_add(waits, tasks_fd(live->tasks), POLLIN);
+	live->ticks += ticks;
+	if (live->ticks < live->polls_per_interval)
+		return SOURCE_WAITING;
+	live->ticks %= live->polls_per_interval;
+	*sample = take_sample(live);
+	return SOURCE_RECORD;
+}
+
+static enum source_step next(struct source *source, const struct record **record, struct diag *diag)
+{
+	struct live *live = (struct live *)source;
+
+	if (live->stopped || (live->stopping && live->interval_ns == 0))
+		return SOURCE_ENDED;
+	if (!live->announced) {
+		live->announced = true;
+		*record = &live->start;
+		return SOURCE_RECORD;
+	}
+	if (live->stopping) {
+		live->stopped = true;
+		*record = live_cut(live);
+		return SOURCE_RECORD;
+	}
+	if (live->interval_ns == 0 && live_start(live, live->request.interval_ns, diag))
+		return SOURCE_FAILED;
+	return live_advance(live, record, diag);
+}
+
+static int64_t next_interval(int64_t interval_ns, bool longer)
+{
+	static const int64_t steps_ms[] = { 1,	 2,    5,    10,   20,	  50,	 100,  200,
+					    500, 1000, 2000, 5000, 10000, 30000, 60000 };
+
+	for (size_t i = 0; i < COUNT_OF(steps_ms); i++) {
+		int64_t step_ns = steps_ms[longer ? i : COUNT_OF(steps_ms) - 1 - i] * NS_PER_MS;
+
+		if (longer ? step_ns > interval_ns : step_ns < interval_ns)
+			return step_ns;
+	}
+	return interval_ns;
+}
+
+static int control(struct source *source, struct request request, struct diag *diag)
+{
+	struct live *live = (struct live *)source;
+
+	source->interrupted |= request.type == REQUEST_INTERRUPT;
+	live->stopping |= request.type == REQUEST_INTERRUPT || request.type == REQUEST_STOP;
+	if (request.type == REQUEST_PROCESSES && !live->tasks) {
+		live->request.tasks.ranking = true;
+		live_open_tasks(live, -1);
+	}
+	if ((request.type != REQUEST_MORE && request.type != REQUEST_LESS) ||
+	    live->interval_ns == 0)
+		return 0;
+	/* A held key keeps moving the deadline, so poll now, or 32-bit counters could wrap unseen.
+	 */
+	probe_poll(&live->probe);
+	return schedule(live, clock_ns(CLOCK_MONOTONIC),
+			next_interval(live->interval_ns, request.type == REQUEST_MORE), diag);
+}
+
+int live_init(struct live *live, const struct live_request *request, struct diag *diag)
+{
+	live->request = *request;
+	live->timer = -1;
+	if (probe_open(&live->probe, &request->machine, diag)) {
+		diagnosis_offer_demo(diag);
+		return -1;
+	}
+	record_init(&live->start, RECORD_START);
+	plan_list_doubts(&live->probe.machine.plan, &live->start.warnings);
+	live->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	return live->timer < 0 ? FAIL_ERRNO(diag, errno, "cannot make a timer") : 0;
+}
+
+void live_release(struct live *live)
+{
+	if (live->timer >= 0)
+		close(live->timer);
+	record_free(&live->start);
+	tasks_close(live->tasks);
+	probe_close(&live->probe);
+}
+
+static void close_live(struct source *source)
+{
+	live_release((struct live *)source);
+	free(source);
+}
+
+struct source *live_open(const struct live_request *request, struct diag *diag)
+{
+	struct live *live = memory_zeroed(1, sizeof *live);
+
+	live->source = (struct source){ .next = next, .control = control, .close = close_live };
+	if (live_init(live, request, diag)) {
+		close_live(&live->source);
+		return NULL;
+	}
+	if (request->tasks.ranking && !live_open_tasks(live, -1))
+		report_warning(live->task_problem.message);
+	return &live->source;
+}

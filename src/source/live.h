@@ -1,0 +1,49 @@
+/* The source that measures this machine, interval after interval, until it is told to stop. */
+#pragma once
+
+#include "source/probe.h"
+#include "source/source.h"
+#include "task/tasks.h"
+
+struct live_request {
+	struct machine_request machine;
+	struct tasks_request tasks;
+	int64_t interval_ns;
+};
+
+struct live {
+	struct source source;
+	struct live_request request;
+	struct probe probe;
+	struct tasks *tasks;	  /* or NULL */
+	struct diag task_problem; /* why not, once they were asked for */
+	struct record start;
+	int timer;
+	int64_t interval_ns; /* 0 until counting begins */
+	uint64_t polls_per_interval;
+	uint64_t ticks; /* since the last interval was due */
+	bool announced;
+	bool stopping;
+	bool stopped;
+};
+
+/* Returns NULL on failure. */
+struct source *live_open(const struct live_request *request, struct diag *diag);
+
+/* The rest is for a source that is built on this one. */
+
+/* Opens the counters. Needs live_release() even after a failure. */
+int live_init(struct live *live, const struct live_request *request, struct diag *diag);
+void live_release(struct live *live);
+
+/* Starts ranking tasks, or notes why not. `command` is as for tasks_open(). */
+bool live_open_tasks(struct live *live, pid_t command);
+
+/* Begins a run. */
+int live_start(struct live *live, int64_t interval_ns, struct diag *diag);
+
+/* Does what the last wait has made due. Gives a sample if that completed an interval. */
+enum source_step live_advance(struct live *live, const struct record **sample, struct diag *diag);
+
+/* Ends the interval now. */
+const struct record *live_cut(struct live *live);

@@ -1,0 +1,289 @@
+#include "source/meter.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "counter/tally.h"
+#include "model/limit.h"
+#include "model/rollup.h"
+#include "source/formulas.h"
+#include "source/stillness.h"
+
+#define SUSPEND_NOTICED_NS (50 * NS_PER_MS)
+
+/* DRAM data rates are multiples of 133 1/3 MT/s, which makes clocks multiples of this. */
+#define CLOCK_STEP_HZ (400e6 / 6)
+#define CLOCK_TOLERANCE 0.01
+
+#define USUAL_CAUSE_OF_STILLNESS "the firmware or another tool may have turned them off"
+
+struct channel_state {
+	size_t row;
+	bool absent;
+	bool has_own_traffic; /* it has shown some, other than through a spare PMU */
+};
+
+struct meter {
+	const struct plan *plan;
+	struct group_tally *tallies;	/* for each group of the plan */
+	struct channel_state *channels; /* for each of its channels */
+	size_t *socket_rows;		/* for each of its sockets */
+	struct counts *counts;		/* these two, for each row of the layout */
+	struct stillness *stillness;
+	size_t layout_size;
+	struct instant run_start, interval_start, now;
+	double dram_clock_hz;
+	char *run_id;
+	struct record sample;
+};
+
+static void set_peak(struct row *row, struct peak peak)
+{
+	if (peak.source && peak.bytes_per_second > 0)
+		row->limit = (struct limit){ peak.bytes_per_second, peak.source,
+					     peak.assumed ? FLAG_TRUE : FLAG_FALSE, NAN };
+}
+
+static void lay_out(struct meter *meter)
+{
+	const struct plan *plan = meter->plan;
+	struct record *sample = &meter->sample;
+
+	set_peak(&sample->rows[MACHINE], plan->peak);
+	for (size_t s = 0, c = 0; s < plan->socket_count; s++) {
+		struct row *row;
+
+		meter->socket_rows[s] = sample->row_count;
+		row = record_add_row(sample, SCOPE_SOCKET, MACHINE);
+		row->number = plan->sockets[s].id;
+		set_peak(row, plan->sockets[s].peak);
+		for (size_t end = c + plan->sockets[s].channel_count; c < end; c++) {
+			meter->channels[c].row = sample->row_count;
+			row = record_add_row(sample, SCOPE_CHANNEL, meter->socket_rows[s]);
+			row->name = plan->channels[c].id;
+			row->pmu = text_or(plan->channels[c].pmu, NULL);
+			row->populated = plan->channels[c].populated;
+		}
+	}
+	meter->layout_size = sample->row_count;
+}
+
+struct meter *meter_new(const struct plan *plan, const char *host)
+{
+	struct meter *meter = memory_zeroed(1, sizeof *meter);
+
+	meter->plan = plan;
+	meter->tallies = memory_zeroed(plan->group_count, sizeof *meter->tallies);
+	meter->channels = memory_zeroed(plan->channel_count, sizeof *meter->channels);
+	meter->socket_rows = memory_zeroed(plan->socket_count, sizeof *meter->socket_rows);
+	record_init(&meter->sample, RECORD_SAMPLE);
+	meter->sample.run = (struct run){ .host = text_or(host, NULL),
+					  .platform = plan->platform->name,
+					  .source = plan->source,
+					  .synthetic = *plan->root ? FLAG_TRUE : FLAG_FALSE };
+	lay_out(meter);
+	meter->counts = memory_zeroed(meter->layout_size, sizeof *meter->counts);
+	meter->stillness = memory_zeroed(meter->layout_size, sizeof *meter->stillness);
+	return meter;
+}
+
+void meter_free(struct meter *meter)
+{
+	if (!meter)
+		return;
+	record_free(&meter->sample);
+	free(meter->tallies);
+	free(meter->channels);
+	free(meter->socket_rows);
+	free(meter->counts);
+	free(meter->stillness);
+	free(meter->run_id);
+	free(meter);
+}
+
+static void begin_interval(struct meter *meter)
+{
+	meter->interval_start = meter->now;
+	for (size_t g = 0; g < meter->plan->group_count; g++)
+		tally_restart(&meter->tallies[g], &meter->plan->groups[g]);
+}
+
+void meter_poll(struct meter *meter, const struct reading *readings, struct instant now)
+{
+	meter->now = now;
+	for (size_t g = 0; g < meter->plan->group_count; g++)
+		tally_poll(&meter->tallies[g], &meter->plan->groups[g], &readings[g]);
+}
+
+void meter_start(struct meter *meter, const char *run_id, const struct reading *readings,
+		 struct instant now)
+{
+	text_replace(&meter->run_id, run_id);
+	meter->sample.run.id = meter->run_id;
+	meter_poll(meter, readings, now);
+	meter->run_start = now;
+	begin_interval(meter);
+}
+
+/* To the row, and to every row above it. */
+static void add_measure(struct meter *meter, size_t row, enum counter_kind kind,
+			struct measure measure)
+{
+	struct counts *counts = &meter->counts[row];
+
+	counts->kinds |= 1U << kind;
+	counts->per_second[kind] += measure.per_second;
+	if (kind_counts_bytes(kind)) {
+		counts->bytes[kind] += measure.amount;
+		if (measure.quality > counts->quality)
+			counts->quality = measure.quality;
+	}
+	if (row != MACHINE)
+		add_measure(meter, meter->sample.rows[row].parent, kind, measure);
+}
+
+/* A spare PMU is live in place of one of the two before it: the one that has never counted. */
+static struct channel_state *channel_of(const struct meter *meter, const struct group_plan *group,
+					size_t counter)
+{
+	struct channel_state *planned = &meter->channels[group->counters[counter].channel];
+
+	return group->spare && planned->has_own_traffic && !planned[-1].has_own_traffic ?
+		       planned - 1 :
+		       planned;
+}
+
+static void gather_group(struct meter *meter, size_t index, bool suspended)
+{
+	const struct group_plan *group = &meter->plan->groups[index];
+	const struct group_tally *tally = &meter->tallies[index];
+	bool absent = tally->last.state == READING_ABSENT;
+
+	for (size_t i = 0; i < group->counter_count && !(group->spare && absent); i++) {
+		enum counter_kind kind = group->counters[i].kind;
+		struct channel_state *channel = channel_of(meter, group, i);
+		struct measure measure = { QUALITY_MISSING, NAN, NAN };
+		size_t row = channel->row;
+
+		if (!suspended)
+			measure = tally_measure(tally, group, i);
+		if (kind == KIND_ENERGY)
+			row = meter->socket_rows[plan_find_socket(meter->plan, group->socket)];
+		add_measure(meter, row, kind, measure);
+		if (kind_counts_bytes(kind) && !group->spare) {
+			channel->absent = absent;
+			channel->has_own_traffic |= measure.amount > 0;
+			meter->stillness[row].stuck |= tally->counters[i].stuck;
+		}
+	}
+}
+
+static void measure_rows(struct meter *meter)
+{
+	bool suspended =
+		meter->now.suspended_ns - meter->interval_start.suspended_ns > SUSPEND_NOTICED_NS;
+
+	for (size_t i = 0; i < meter->layout_size; i++) {
+		meter->counts[i] = (struct counts){ 0 };
+		meter->stillness[i].stuck = false;
+	}
+	for (size_t g = 0; g < meter->plan->group_count; g++)
+		gather_group(meter, g, suspended);
+	for (size_t i = 0; i < meter->layout_size; i++) {
+		struct row *row = &meter->sample.rows[i];
+
+		row->flow = formula_flow(&meter->counts[i]);
+		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+			if (gauges[g].finest == row->scope)
+				row->gauges[g] = formula_gauge(g, &meter->counts[i]);
+		if (!quality_has_numbers(row->flow.quality))
+			row_drop_flow(row, row->flow.quality);
+	}
+}
+
+static unsigned count_populated(const struct record *sample, const struct row *socket)
+{
+	unsigned count = 0;
+
+	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL)
+		count += channel->populated == FLAG_TRUE;
+	return count;
+}
+
+/* Traffic proves a DIMM. Once as many channels have one as the firmware lists, the rest have none.
+ */
+static void infer_population(struct meter *meter)
+{
+	const struct plan *plan = meter->plan;
+	struct record *sample = &meter->sample;
+
+	for (size_t c = 0; c < plan->channel_count; c++) {
+		struct row *channel = &sample->rows[meter->channels[c].row];
+
+		if (meter->channels[c].absent)
+			channel->populated = FLAG_FALSE;
+		else if (channel->flow.bytes[TOTAL] > 0)
+			channel->populated = FLAG_TRUE;
+	}
+	for (size_t s = 0; s < plan->socket_count; s++) {
+		const struct row *socket = &sample->rows[meter->socket_rows[s]];
+		unsigned listed = plan->sockets[s].populated_channels;
+
+		if (listed > 0 && count_populated(sample, socket) == listed)
+			FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL)
+				if (channel->populated == FLAG_UNKNOWN)
+					channel->populated = FLAG_FALSE;
+	}
+}
+
+/* The clock stops while DRAM sleeps, so keep the highest standard one that was seen. */
+static void peak_from_clock(struct meter *meter)
+{
+	struct record *sample = &meter->sample;
+
+	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL) {
+		double measured = meter->counts[channel - sample->rows].per_second[KIND_CLOCK];
+		double standard = round(measured / CLOCK_STEP_HZ) * CLOCK_STEP_HZ;
+
+		/* Names round down: DDR4-2666 runs at 2666 2/3. */
+		if (fabs(measured - standard) < CLOCK_TOLERANCE * standard)
+			meter->dram_clock_hz =
+				fmax(meter->dram_clock_hz, floor(standard / 0.5e6 + 0.01) * 0.5e6);
+	}
+	for (struct row *row = sample->rows; row < sample->rows + sample->row_count; row++)
+		set_peak(row, (struct peak){ count_populated(sample, row) * meter->dram_clock_hz *
+						     meter->plan->bytes_per_clock,
+					     "clock", false });
+}
+
+struct record *meter_take(struct meter *meter)
+{
+	const struct plan *plan = meter->plan;
+	const char *cause = plan->family ? plan->family->when_still : NULL;
+	struct record *sample = &meter->sample;
+	struct flow *all = &sample->rows[MACHINE].flow;
+
+	/* Only the ranked rows, which were added after the last take, own any text. */
+	sample->row_count = meter->layout_size;
+	name_list_free(&sample->texts);
+	name_list_free(&sample->warnings);
+	sample->time_us = meter->now.wall_ns / NS_PER_US;
+	sample->interval_seconds =
+		clock_seconds(meter->now.monotonic_ns - meter->interval_start.monotonic_ns);
+	sample->elapsed_seconds =
+		clock_seconds(meter->now.monotonic_ns - meter->run_start.monotonic_ns);
+	measure_rows(meter);
+	infer_population(meter);
+	if (plan->bytes_per_clock > 0)
+		peak_from_clock(meter);
+	/* What has just gone wrong comes before what is always so. */
+	stillness_judge(meter->stillness, sample, text_or(cause, USUAL_CAUSE_OF_STILLNESS));
+	plan_list_doubts(plan, &sample->warnings);
+	sample_roll_up(sample);
+	if (plan->partial && all->quality < QUALITY_PARTIAL)
+		all->quality = QUALITY_PARTIAL;
+	sample_rate_against_peaks(sample);
+	begin_interval(meter);
+	return sample;
+}

@@ -1,0 +1,16 @@
+/* The source that plays a recording: at full speed, or at its own pace for a person. */
+#pragma once
+
+#include "source/source.h"
+
+struct replay_request {
+	const char *path; /* "-" is standard input, and NULL the demo */
+	double peak;	  /* the user's, or 0 */
+	bool may_skip;	  /* no consumer needs every sample */
+};
+
+/*
+ * Waits for the first record, so call it before any output is emptied or the screen is taken: the
+ * input may be no recording, or come from an ssh that asks for a password. Returns NULL on failure.
+ */
+struct source *replay_open(const struct replay_request *request, struct diag *diag);

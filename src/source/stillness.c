@@ -1,0 +1,83 @@
+#include "source/stillness.h"
+
+#include "base/text.h"
+
+/* Ten seconds, less what timers can be out by. */
+#define STILL_SECONDS 9.95
+
+static bool is_still(const struct stillness *state, enum direction direction)
+{
+	return state->seconds[direction] >= STILL_SECONDS;
+}
+
+static void observe(struct stillness *state, const struct flow *flow, double seconds)
+{
+	for (enum direction d = 0; d < DIRECTIONS; d++) {
+		if (flow->bytes[d] > 0)
+			state->seconds[d] = 0;
+		else if (flow->bytes[d] == 0 || (state->stuck && d == TOTAL))
+			state->seconds[d] += seconds;
+	}
+	state->has_read |= flow->bytes[READ] > 0;
+}
+
+/* Whether any channel below this row is being counted, and has moved lately. */
+static bool any_moves(const struct stillness *states, const struct record *sample,
+		      const struct row *above, enum direction direction)
+{
+	FOR_EACH_BELOW(channel, sample, above, SCOPE_CHANNEL)
+		if (channel->populated == FLAG_TRUE && channel->flow.bytes[direction] != UNKNOWN &&
+		    !is_still(&states[channel - sample->rows], direction))
+			return true;
+	return false;
+}
+
+/* Returns whether it stands still, in part or whole. `all_still` is of the channels around it. */
+static bool judge_channel(const struct stillness *states, const struct record *sample,
+			  struct row *channel, bool all_still)
+{
+	const struct stillness *state = &states[channel - sample->rows];
+
+	if (channel->populated == FLAG_FALSE)
+		return false;
+	/* Among channels that move, one that never did may simply have no DIMM. */
+	if (is_still(state, TOTAL) && (channel->populated == FLAG_TRUE || all_still)) {
+		row_drop_flow(channel, QUALITY_MISSING);
+		return true;
+	}
+	/* Each direction has a counter of its own, and one can stick while the other goes on. */
+	for (enum direction d = READ; d <= WRITE && !is_still(state, TOTAL); d++) {
+		if (channel->flow.bytes[d] == 0 && is_still(state, d) &&
+		    ((d == READ && state->has_read) ||
+		     any_moves(states, sample, &sample->rows[channel->parent], d))) {
+			channel->flow.bytes[d] = UNKNOWN;
+			channel->flow.rate[d] = NAN;
+			channel->flow.quality = QUALITY_PARTIAL;
+			return true;
+		}
+	}
+	return false;
+}
+
+void stillness_judge(struct stillness *states, struct record *sample, const char *cause)
+{
+	bool machine_still;
+
+	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL)
+		observe(&states[channel - sample->rows], &channel->flow, sample->interval_seconds);
+	machine_still = !any_moves(states, sample, &sample->rows[MACHINE], TOTAL);
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
+		/* A socket with a peak has memory. */
+		bool all_still = machine_still || (!isnan(socket->limit.peak) &&
+						   !any_moves(states, sample, socket, TOTAL));
+		const char *names = NULL;
+
+		FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL)
+			if (judge_channel(states, sample, channel, all_still))
+				names = names ? formatted("%s, %s", names, channel->name) :
+						channel->name;
+		if (names)
+			record_warn(sample, formatted("Counters stand still on socket %s (%s): %s.",
+						      row_id(socket), names, cause));
+	}
+}

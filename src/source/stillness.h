@@ -1,0 +1,17 @@
+/* Counters that stand still. No running machine is that quiet, so their 0 is no measurement. */
+#pragma once
+
+#include "model/record.h"
+
+/* What is remembered of one channel. It starts zeroed. */
+struct stillness {
+	double seconds[DIRECTIONS]; /* for which the count has been 0 */
+	bool has_read;
+	bool stuck; /* for the caller to set: a counter has not moved since it leapt */
+};
+
+/*
+ * Takes the figures away from those of the sample's channels that have stood still for too long,
+ * and warns of them with the likely `cause`. There is one state for each row.
+ */
+void stillness_judge(struct stillness *states, struct record *sample, const char *cause);

@@ -1,0 +1,6 @@
+/* The history: a column for each sample, with writes stacked on reads. */
+#pragma once
+
+#include "tui/view.h"
+
+void draw_graph(const struct view *view, struct area area);

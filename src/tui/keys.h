@@ -1,0 +1,7 @@
+/* What each key does. */
+#pragma once
+
+#include "tui/view.h"
+
+/* Changes the view, and returns what the source should do about it. */
+enum request_type keys_handle(struct view *view, int key);

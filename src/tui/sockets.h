@@ -1,0 +1,6 @@
+/* A block for each socket: its own row, then one for each channel. */
+#pragma once
+
+#include "tui/view.h"
+
+void draw_sockets(struct view *view, struct area area, struct contents contents, int columns);

@@ -1,0 +1,177 @@
+/* Summaries, and what is said about a sample. */
+#include "analysis/advice.h"
+#include "analysis/summary.h"
+#include "model/fields.h"
+#include "records.h"
+#include "unit.h"
+
+static struct summary_maker maker;
+
+/* It lasts until the next call. */
+static struct record *finish(void)
+{
+	static struct record summary;
+
+	record_free(&summary);
+	summary_make(&maker, &summary);
+	summary_free(&maker);
+	return &summary;
+}
+
+TEST(a_summary_has_the_sums_the_percentile_and_the_time_near_the_limit)
+{
+	const struct record *summary;
+
+	for (int i = 1; i <= 100; i++)
+		summary_add(&maker, sample_at(i, i * 0.5, i * 0.5, 0, 0));
+	summary = finish();
+	assert_int_equal(summary->summary.samples, 100);
+	assert_int_equal(summary->rows->flow.bytes[TOTAL], INT64_C(5050000000000));
+	assert_int_equal(nth(summary, SCOPE_CHANNEL, 1)->flow.bytes[READ], INT64_C(2525000000000));
+	assert_exactly(summary->rows->flow.rate[TOTAL], 50.5e9);
+	assert_exactly(nth(summary, SCOPE_SOCKET, 0)->limit.utilization, 0.505);
+	assert_exactly(summary->rows->max_rate, 100e9);
+	assert_exactly(summary->summary.p95_rate, 95e9);
+	assert_exactly(summary->rows->near_limit_seconds, 31); /* socket 0, from 70 to 100 GB/s */
+}
+
+TEST(missing_samples_leave_no_trace_but_in_the_quality)
+{
+	const struct record *summary;
+
+	summary_add(&maker, sample_at(1, 1, 1, 1, 1));
+	summary_add(&maker, sample_at(2, NAN, NAN, NAN, NAN));
+	summary_add(&maker, sample_at(3, 2, 2, 2, 2));
+	summary = finish();
+	assert_int_equal(summary->summary.trend_count, 3);
+	assert_true(summary->summary.trend[0] == 4e9 && isnan(summary->summary.trend[1]));
+	assert_int_equal(summary->rows->flow.quality, QUALITY_PARTIAL);
+	assert_exactly(summary->rows->flow.rate[TOTAL], 6e9);
+	assert_exactly(summary->interval_seconds, 3);
+}
+
+TEST(a_spike_is_the_tallest_thing_in_a_long_trend)
+{
+	struct trend trend = { 0 };
+
+	/* Eight hours make 28.1 slices of 1024 s, and second 20,000 is in the twentieth. */
+	for (int second = 0; second < 8 * 3600; second++)
+		trend_add(&trend, second >= 20000 && second < 20020 ? 9 : second < 4096 ? 5 : 1, 1);
+	assert_int_equal(trend_count(&trend), 29);
+	for (size_t i = 0; i < 29; i++)
+		assert_exactly(trend.highest[i], i == 19 ? 9 : i < 4 ? 5 : 1);
+}
+
+TEST(a_run_with_nothing_counted_has_no_figures)
+{
+	const struct record *summary;
+
+	summary_add(&maker, sample_at(1, NAN, NAN, NAN, NAN));
+	summary = finish();
+	assert_true(summary->rows->flow.bytes[TOTAL] == UNKNOWN && isnan(summary->rows->max_rate) &&
+		    isnan(summary->summary.p95_rate));
+}
+
+TEST(a_last_interval_of_microseconds_keeps_its_bytes_but_sets_no_maximum)
+{
+	struct record *last;
+
+	summary_add(&maker, sample_at(1, 1, 1, 1, 1));
+	last = sample_at(2, 40, 40, 40, 40);
+	last->interval_seconds = 30e-6;
+	summary_add(&maker, last);
+	last = finish();
+	assert_exactly(last->rows->max_rate, 4e9);
+	assert_int_equal(last->rows->flow.bytes[TOTAL], INT64_C(164000000000));
+}
+
+TEST(the_baseline_is_subtracted_but_never_below_zero)
+{
+	struct record ending, *summary;
+
+	record_init(&ending, RECORD_SUMMARY);
+	memcpy(ending.summary.baseline_rate, (double[]){ 1e9, 1e9, 2e9 }, 3 * sizeof(double));
+	summary_add(&maker, sample_at(1, 1, 1, 1, 1));
+	summary_add(&maker, sample_at(2, 1, 1, 1, 1));
+	summary = finish();
+	summary_adopt(summary, &ending);
+	assert_int_equal(summary->summary.net_bytes[READ], INT64_C(6000000000));
+	assert_int_equal(summary->summary.net_bytes[WRITE], 0);
+	assert_exactly(summary->summary.net_rate[TOTAL], 3e9);
+	record_free(&ending);
+}
+
+/* The steady one is the lightest in every sample, and comes when the list is already full. */
+TEST(a_process_with_a_hundredth_of_the_events_is_counted_to_a_hundredth_amid_churn)
+{
+	const struct record *summary;
+	int64_t events = 0, pid = 10;
+
+	for (int second = 1; second <= 2000; second++) {
+		struct record *sample = sample_at(second, 1, 1, 1, 1);
+
+		for (int i = 0; i < (second <= 5 ? 4000 : 20); i++)
+			add_process(sample, pid++, 30);
+		if (second > 5)
+			add_process(sample, 7, 10);
+		summary_add(&maker, sample);
+	}
+	summary = finish();
+	FOR_EACH_ROW(process, summary, SCOPE_PROCESS)
+		events += process->events;
+	assert_int_equal(record_count(summary, summary->rows, SCOPE_PROCESS), ROW_LIMIT);
+	assert_int_equal(events, (pid - 10) * 30 + 19950);
+	assert_int_equal(nth(summary, SCOPE_PROCESS, 0)->number, 7);
+	assert_near(nth(summary, SCOPE_PROCESS, 0)->events, 19950, 199);
+}
+
+static void assert_advice(const struct record *sample, const char *first, size_t count)
+{
+	struct advice advice = advise(sample);
+
+	assert_contains(
+		formatted("%s: %s", advice.remarks[0].gist, text_or(advice.remarks[0].detail, "")),
+		first);
+	assert_int_equal(advice.count, count);
+}
+
+TEST(the_status_line_says_what_the_numbers_do)
+{
+	struct record *sample = sample_at(1, 10, 10, 10, 10);
+
+	sample->rows->flow.quality = QUALITY_SCALED;
+	assert_advice(sample, "Events take turns", 1);
+	assert_advice(sample_at(1, 10, 10, 10, 10), "room to spare", 1);
+	assert_advice(sample_at(1, 30, 30, 30, 30), "not yet near", 1);
+	assert_advice(sample_at(1, 40, 40, 40, 40), "Near the limit", 1);
+	assert_advice(sample_at(1, 1, 1, 40, 40), "Socket 1 is near its limit", 2);
+	assert_advice(sample_at(1, 18, 18, 2, 2), "Socket 0 carries 90%", 1);
+	assert_advice(sample_at(1, 10, 10, 15, 5), "ch0 moves 3.0 times ch1", 1);
+	assert_advice(sample_at(1, 10, 10, 0, 20), "ch0 of socket 1 is idle", 1);
+	assert_advice(sample_at(1, 10, 10, NAN, NAN), "lower bound", 1);
+	assert_advice(sample_at(1, 0.1, 0, 0, 0), "room to spare", 1);
+	assert_advice(sample_at(1, 0, 0, 0, 0), "stand still", 1);
+	/* Socket 1 would be near its peak, had socket 0 not disproved them all. */
+	assert_advice(sample_at(1, 60, 60, 40, 40), "exceeds the derived peak", 1);
+}
+
+TEST(an_empty_channel_is_not_taken_for_an_idle_one)
+{
+	for (enum flag populated = FLAG_UNKNOWN; populated <= FLAG_FALSE; populated++) {
+		struct record *sample = sample_at(1, 10, 10, 0, 20);
+
+		nth(sample, SCOPE_CHANNEL, 2)->populated = populated;
+		assert_advice(sample, "room to spare", 1);
+	}
+}
+
+TEST(every_gauge_follows_a_column_that_exists)
+{
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++) {
+		int places = 0;
+
+		FOR_EACH_FIELD(field)
+			places += strcmp(field->key, gauges[g].key) == 0;
+		assert_int_equal(places, 1);
+	}
+}
