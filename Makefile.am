@@ -27,8 +27,9 @@ libimctop_a_SOURCES = \
 	src/base/report.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
 	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/waits.h \
 	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/load.c src/calibrate/load.h \
-	src/calibrate/result.c src/calibrate/result.h src/calibrate/trial.c src/calibrate/trial.h \
-	src/calibrate/verdict.c src/calibrate/verdict.h \
+	src/calibrate/loops.c src/calibrate/loops.h src/calibrate/result.c src/calibrate/result.h \
+	src/calibrate/trial.c src/calibrate/trial.h src/calibrate/verdict.c \
+	src/calibrate/verdict.h \
 	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
 	src/cli/options.c src/cli/options.h \
 	src/counter/backend.c src/counter/backend.h src/counter/mmio.c src/counter/mmio.h \
@@ -57,8 +58,9 @@ libimctop_a_SOURCES = \
 	src/output/listing.c src/output/listing.h src/output/metrics.c src/output/metrics.h \
 	src/output/output.h src/output/prometheus.c src/output/ranking.c src/output/ranking.h \
 	src/output/stream.c src/output/stream.h src/output/summary.c src/output/summary.h \
-	src/recording/decode.c src/recording/decode.h src/recording/mend.c src/recording/mend.h \
-	src/recording/reader.c src/recording/reader.h \
+	src/recording/decode.c src/recording/decode.h src/recording/foreign.c \
+	src/recording/foreign.h src/recording/mend.c src/recording/mend.h src/recording/reader.c \
+	src/recording/reader.h \
 	src/run/child.c src/run/child.h src/run/command.c src/run/command.h src/run/fanout.c \
 	src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c src/run/loop.h \
 	src/run/session.c src/run/session.h src/run/settings.h src/run/warner.c src/run/warner.h \
@@ -72,9 +74,9 @@ libimctop_a_SOURCES = \
 	src/task/symbols.h src/task/tasks.c src/task/tasks.h \
 	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c \
 	src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h \
-	src/tui/job.c src/tui/job.h src/tui/keys.c src/tui/keys.h src/tui/layout.c \
-	src/tui/layout.h src/tui/overview.c src/tui/overview.h src/tui/ranking.c src/tui/ranking.h \
-	src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/view.h \
+	src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c \
+	src/tui/overview.h src/tui/ranking.c src/tui/ranking.h src/tui/screen.c src/tui/screen.h \
+	src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h \
 	src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
@@ -147,7 +149,8 @@ CLEANFILES += $(configured) data/directories
 
 # Tests, which tests/README describes
 
-check_PROGRAMS = tests/bin/workload tests/bin/faults.so
+check_PROGRAMS = tests/bin/workload tests/bin/faults.so tests/bin/imctop-emulated
+tests_bin_imctop_emulated_SOURCES = src/cli/main.c tests/vm/calibration_loops.c
 tests_bin_workload_SOURCES = tests/tools/workload.c
 tests_bin_workload_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer
 tests_bin_workload_LDADD =
@@ -187,7 +190,7 @@ bench: imctop$(EXEEXT) tests/bin/bare$(EXEEXT) tests/bin/workload$(EXEEXT)
 
 EXTRA_DIST += tests/README tests/conftest.py tests/pytest.ini tests/run-pytest tests/mutate \
 	tests/support tests/bench/bench.py tests/bench/guest.sh tests/cli tests/fuzz/run \
-	tests/fuzz/findings tests/machines tests/recordings tests/vm
+	tests/fuzz/findings tests/machines tests/recordings tests/released tests/vm
 CLEANFILES += $(EXTRA_PROGRAMS) tests/*.xml
 
 dist-hook:

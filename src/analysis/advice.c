@@ -10,7 +10,11 @@
 #define BUSY_UTILIZATION 0.5
 #define CARRYING_SHARE 0.75
 #define UNBALANCED_RATIO 1.4
-#define IDLE_SHARE 0.01
+#define IDLE_RATIO 100
+
+#define STICKINESS 0.92
+
+enum threshold { MACHINE_NEAR, SOCKET_NEAR, BUSY, CARRYING, UNBALANCED, IDLE, RATE, UTILIZATION };
 
 static void remark(struct advice *advice, enum severity severity, const char *gist,
 		   const char *detail)
@@ -18,14 +22,24 @@ static void remark(struct advice *advice, enum severity severity, const char *gi
 	advice->remarks[advice->count++] = (struct remark){ severity, gist, detail };
 }
 
+static bool passes(struct advice *advice, enum threshold threshold, double value, double least)
+{
+	bool passed = value >= least * (advice->passed_before >> threshold & 1 ? STICKINESS : 1);
+
+	advice->passed |= (unsigned)passed << threshold;
+	return passed;
+}
+
 static double rate_of(const struct row *row)
 {
 	return row->flow.rate[TOTAL];
 }
 
-static bool is_busy(const struct row *row)
+static bool is_notable(struct advice *advice, const struct row *row)
 {
-	return rate_of(row) >= NOTABLE_RATE && !(row->limit.utilization < NOTABLE_UTILIZATION);
+	return passes(advice, RATE, rate_of(row), NOTABLE_RATE) &&
+	       (isnan(row->limit.utilization) ||
+		passes(advice, UTILIZATION, row->limit.utilization, NOTABLE_UTILIZATION));
 }
 
 static void judge_quality(struct advice *advice, enum quality quality)
@@ -43,13 +57,16 @@ static void judge_quality(struct advice *advice, enum quality quality)
 
 static void judge_limit(struct advice *advice, const struct record *sample, size_t sockets)
 {
-	if (limit_is_near(&sample->rows[MACHINE].limit)) {
+	const struct limit *limit = &sample->rows[MACHINE].limit;
+
+	if (passes(advice, MACHINE_NEAR, limit->utilization, limit_near_from(limit))) {
 		remark(advice, SEVERITY_URGENT, "Near the limit",
 		       "memory is likely the bottleneck");
 		return;
 	}
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
-		if (sockets > 1 && limit_is_near(&socket->limit)) {
+		if (sockets > 1 && passes(advice, SOCKET_NEAR, socket->limit.utilization,
+					  limit_near_from(&socket->limit))) {
 			remark(advice, SEVERITY_URGENT,
 			       formatted("Socket %s is near its limit", row_id(socket)), NULL);
 			return;
@@ -62,12 +79,12 @@ static void judge_sockets(struct advice *advice, const struct record *sample, si
 	const struct row *machine = &sample->rows[MACHINE];
 
 	/* With a socket uncounted, the others would seem to carry everything. */
-	if (sockets < 2 || machine->flow.quality > QUALITY_SCALED || !is_busy(machine))
+	if (sockets < 2 || machine->flow.quality > QUALITY_SCALED || !is_notable(advice, machine))
 		return;
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
 		double share = rate_of(socket) / rate_of(machine);
 
-		if (share > CARRYING_SHARE) {
+		if (passes(advice, CARRYING, share, CARRYING_SHARE)) {
 			remark(advice, SEVERITY_NOTABLE,
 			       formatted("Socket %s carries %.0f%% of the load", row_id(socket),
 					 share * 100),
@@ -94,9 +111,10 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 		if (!quietest || rate < rate_of(quietest))
 			quietest = channel;
 	}
-	if (!busiest || rate_of(busiest) <= UNBALANCED_RATIO * rate_of(quietest))
+	if (!busiest ||
+	    !passes(advice, UNBALANCED, rate_of(busiest) / rate_of(quietest), UNBALANCED_RATIO))
 		return false;
-	if (rate_of(quietest) < IDLE_SHARE * rate_of(busiest))
+	if (passes(advice, IDLE, rate_of(busiest) / rate_of(quietest), IDLE_RATIO))
 		remark(advice, SEVERITY_NOTABLE,
 		       formatted("Channel %s of socket %s is idle", quietest->name, row_id(socket)),
 		       NULL);
@@ -115,22 +133,23 @@ static void reassure(struct advice *advice, double utilization)
 		       "give --peak, which --calibrate can find");
 	else
 		remark(advice, SEVERITY_CALM,
-		       utilization < BUSY_UTILIZATION ? "Bandwidth has room to spare" :
-							"Busy, but not yet near the limit",
+		       !passes(advice, BUSY, utilization, BUSY_UTILIZATION) ?
+			       "Bandwidth has room to spare" :
+			       "Busy, but not yet near the limit",
 		       NULL);
 }
 
-struct advice advise(const struct record *sample)
+struct advice advise(const struct record *sample, unsigned passed_before)
 {
 	const struct row *machine = &sample->rows[MACHINE];
 	size_t sockets = record_count(sample, machine, SCOPE_SOCKET);
-	struct advice advice = { 0 };
+	struct advice advice = { .passed_before = passed_before };
 
 	judge_limit(&advice, sample, sockets);
 	judge_quality(&advice, machine->flow.quality);
 	judge_sockets(&advice, sample, sockets);
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
-		if (is_busy(socket) && judge_channels(&advice, sample, socket))
+		if (is_notable(&advice, socket) && judge_channels(&advice, sample, socket))
 			break;
 	if (rate_of(machine) == 0)
 		remark(&advice, SEVERITY_NOTABLE,

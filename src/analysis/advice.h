@@ -18,6 +18,9 @@ struct remark {
 struct advice {
 	struct remark remarks[ADVICE_LIMIT];
 	size_t count;
+	unsigned passed; /* a bit for each threshold */
+	unsigned passed_before;
 };
 
-struct advice advise(const struct record *sample);
+/* A threshold that the sample before had passed is lower, so that noise makes no flicker. */
+struct advice advise(const struct record *sample, unsigned passed_before);

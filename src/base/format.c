@@ -21,7 +21,7 @@ enum unit unit_for_rate(enum unit unit, double bytes_per_second)
 {
 	if (unit != UNIT_AUTO)
 		return unit;
-	return bytes_per_second > 0 && bytes_per_second < 1e9 ? UNIT_MB : UNIT_GB;
+	return bytes_per_second > 0 && bytes_per_second < 999.95e6 ? UNIT_MB : UNIT_GB;
 }
 
 double unit_bytes(enum unit unit)
@@ -63,7 +63,7 @@ const char *format_bytes(int64_t bytes, enum unit unit)
 	if (bytes < 0)
 		return unknown;
 	/* Totals outgrow any one unit, so the choice decides only between powers of 10 and of 2. */
-	for (; value >= 1000 && prefix[1]; prefix++)
+	for (; value >= 999.95 && prefix[1]; prefix++)
 		value /= binary ? 1024 : 1000;
 	return formatted("%s %c%sB", format_figure(value), *prefix, binary ? "i" : "");
 }

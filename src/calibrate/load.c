@@ -9,11 +9,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "calibrate/loops.h"
 
-/* The work between two looks at the clock. */
-#define STEP_BYTES ((size_t)1 << 20)
-
-enum { STACK_BYTES = 256 * 1024, READ_LANES = 4 };
+enum { STACK_BYTES = 256 * 1024 };
 
 struct worker {
 	pthread_t thread;
@@ -32,40 +30,6 @@ struct load {
 	size_t count;
 };
 
-/*
- * Volatile keeps every access, and keeps the copy from becoming a memcpy() with streaming stores.
- * Reading several lanes at once keeps more prefetches in flight than one lane can.
- */
-/* NOLINTBEGIN(bugprone-macro-parentheses): attributes cannot stand in parentheses */
-#define DEFINE_LOOPS(name, bytes, attributes)                                        \
-	typedef volatile uint64_t name##_vector __attribute__((vector_size(bytes))); \
-	attributes static void name##_read(const char *step)                         \
-	{                                                                            \
-		const name##_vector *from = (const void *)step;                      \
-		const size_t lane = STEP_BYTES / READ_LANES / (bytes);               \
-		for (size_t i = 0; i < lane; i++) {                                  \
-			(void)from[i];                                               \
-			(void)from[i + lane];                                        \
-			(void)from[i + 2 * lane];                                    \
-			(void)from[i + 3 * lane];                                    \
-		}                                                                    \
-	}                                                                            \
-	attributes static void name##_copy(void *to, const void *from)               \
-	{                                                                            \
-		for (size_t i = 0; i < STEP_BYTES / (bytes); i++)                    \
-			((name##_vector *)to)[i] = ((const name##_vector *)from)[i]; \
-	}
-
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-DEFINE_LOOPS(narrow, 16, )
-#if defined(__x86_64__) || defined(__i386__)
-DEFINE_LOOPS(wide, 32, __attribute__((target("avx"))))
-#define LOOP(name) (__builtin_cpu_supports("avx") ? wide_##name : narrow_##name)
-#else
-#define LOOP(name) narrow_##name
-#endif
-
 static bool work_step(struct worker *worker)
 {
 	size_t half = worker->size / 2;
@@ -79,10 +43,10 @@ static bool work_step(struct worker *worker)
 		return true;
 	}
 	if (worker->task == LOAD_READ)
-		LOOP(read)(worker->buffer + worker->position);
+		loops_read(worker->buffer + worker->position);
 	else
-		LOOP(copy)
-	(worker->buffer + half + worker->position % half, worker->buffer + worker->position % half);
+		loops_copy(worker->buffer + half + worker->position % half,
+			   worker->buffer + worker->position % half);
 	worker->position = (worker->position + STEP_BYTES) % worker->size;
 	return true;
 }

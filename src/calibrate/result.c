@@ -41,8 +41,8 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 	else
 		buffer_printf(
 			out,
-			"\nTo compare with what this machine can achieve:\n    imctop --peak %.4gGB/s\n",
-			calibration->read_rate / 1e9);
+			"\nTo compare with what this machine can achieve:\n    imctop --peak %.2fGB/s\n",
+			ceil(calibration_peak(calibration) / 1e7) / 100);
 }
 
 void calibration_write_json(const struct calibration *calibration, struct buffer *out)
@@ -55,7 +55,8 @@ void calibration_write_json(const struct calibration *calibration, struct buffer
 			count_add(both.counted_bytes, calibration->writes.counted_bytes);
 	}
 	json_begin_line(out, FORMAT_VERSION, "calibration");
-	json_put_number(out, "achievable_bytes_per_second", round(calibration->read_rate));
+	json_put_number(out, "achievable_bytes_per_second", round(calibration_peak(calibration)));
+	json_put_number(out, "read_bytes_per_second", round(calibration->read_rate));
 	json_put_number(out, "copy_bytes_per_second", round(calibration->copy_rate));
 	json_put_count(out, "threads", (int64_t)calibration->threads);
 	json_put_count(out, "buffer_bytes", calibration->buffer_bytes);

@@ -12,6 +12,11 @@ double check_ratio(const struct check *check)
 	return round((double)check->counted_bytes / (double)check->known_bytes * 1e6) / 1e6;
 }
 
+double calibration_peak(const struct calibration *calibration)
+{
+	return fmax(calibration->read_rate, calibration->copy_rate);
+}
+
 bool calibration_defeats_caches(const struct calibration *calibration)
 {
 	return calibration->buffer_bytes >= LEAST_TIMES_THE_CACHES * calibration->cache_bytes;

@@ -27,6 +27,9 @@ struct calibration {
 /* Counted over known, or NAN. */
 double check_ratio(const struct check *check);
 
+/* The higher of the two rates. */
+double calibration_peak(const struct calibration *calibration);
+
 /* If not, the rates are partly those of the caches. */
 bool calibration_defeats_caches(const struct calibration *calibration);
 

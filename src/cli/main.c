@@ -24,6 +24,8 @@ static int run(const struct options *options, const struct inheritance *inherita
 	}
 	if (guard_privileges(settings, diag) || guard_files(settings, diag))
 		return -1;
+	if (options->idle)
+		report_warning(options->idle);
 	if (options->list)
 		return list_run(settings, diag);
 	return options->calibrate ? trial_run(settings, diag) :

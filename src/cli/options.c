@@ -183,6 +183,27 @@ static int reject_option(int found, char **argv, struct diag *diag)
 	return FAIL_USAGE(diag, "unknown, ambiguous or misused option %s", printable(word));
 }
 
+/* Finds words that getopt accepts, but reads as something that nobody meant. */
+static int check_word(const struct option_row *row, const char *word, const char *earlier,
+		      struct diag *diag)
+{
+	bool names_file = row->argument && strcmp(row->argument, "FILE") == 0;
+
+	for (const struct option_row *meant = option_table; meant->name; meant++)
+		if (strcmp(formatted("%.*s", (int)strcspn(word + 1, "="), word + 1), meant->name) ==
+		    0)
+			return FAIL_USAGE(diag, "%s would be read as single letters; write -%s",
+					  word, word);
+	if (names_file && optarg[0] == '-' && optarg[1])
+		return FAIL_USAGE(
+			diag,
+			"--%s needs a file, and %s looks like an option. For a file of that name, write ./%s",
+			row->name, optarg, optarg);
+	if (names_file && earlier && strcmp(earlier, optarg) != 0)
+		return FAIL_USAGE(diag, "--%s is given twice, and takes only one file", row->name);
+	return 0;
+}
+
 /* Notes each option's argument, or "". Goes on after a mistake, to find the COMMAND. */
 static int scan(struct options *options, const char **given, int argc, char **argv,
 		struct diag *diag)
@@ -205,10 +226,17 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 	for (before = 1; (found = getopt_long(argc, argv, letters, names, NULL)) != -1;
 	     before = optind) {
 		if ((found == '?' || found == ':') && result == 0)
-			result = reject_option(found, argv, diag);
-		for (size_t id = 0; option_table[id].name; id++)
-			if (found == names[id].val)
-				given[id] = option_table[id].argument ? optarg : "";
+			result = check_word(option_table, argv[before], NULL, diag) ?
+					 -1 :
+					 reject_option(found, argv, diag);
+		for (size_t id = 0; option_table[id].name; id++) {
+			if (found != names[id].val)
+				continue;
+			if (result == 0)
+				result = check_word(&option_table[id], argv[before], given[id],
+						    diag);
+			given[id] = option_table[id].argument ? optarg : "";
+		}
 	}
 	/* getopt steps over a "--" that ends the options, and over nothing else. */
 	if (optind > before && optind < argc)
@@ -221,6 +249,23 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 			"unexpected argument \"%s\". An interval follows -d, and a command follows --",
 			printable(argv[optind]));
 	return result;
+}
+
+/* These have always been accepted, so they get a warning and no refusal. */
+static void note_idle_options(struct options *options, const char *const *given)
+{
+	const struct settings *settings = &options->settings;
+	bool is_for_programs = settings->format && settings->format != lines_open;
+
+	for (const struct option_row *row = option_table; row->name; row++) {
+		if (!given[row - option_table])
+			continue;
+		if (options->list && row->jobs & IDLE_IN_LIST)
+			options->idle = formatted("--%s has no effect on --list", row->name);
+		else if (row->value == VALUE_UNIT && is_for_programs)
+			options->idle =
+				"--units has no effect on JSON or CSV, which are always in bytes";
+	}
 }
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag)
@@ -238,6 +283,7 @@ int options_parse(struct options *options, int argc, char **argv, struct diag *d
 		return 0;
 	}
 	draw_conclusions(options);
+	note_idle_options(options, given);
 	return result || check_job(options, given, diag) ?
 		       -1 :
 		       check_combination(&options->settings, given, diag);

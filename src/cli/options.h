@@ -13,6 +13,7 @@ struct options {
 	bool calibrate;
 	bool help;
 	bool version;
+	const char *idle; /* temporary text on an option that has no effect, or NULL */
 };
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag);

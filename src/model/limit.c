@@ -55,7 +55,12 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 	sample_rate_against_peaks(sample);
 }
 
+double limit_near_from(const struct limit *limit)
+{
+	return is_users(limit) ? NEAR_USER_PEAK : NEAR_THEORETICAL_PEAK;
+}
+
 bool limit_is_near(const struct limit *limit)
 {
-	return limit->utilization >= (is_users(limit) ? NEAR_USER_PEAK : NEAR_THEORETICAL_PEAK);
+	return limit->utilization >= limit_near_from(limit);
 }

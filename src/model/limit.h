@@ -12,5 +12,6 @@ void sample_rate_against_peaks(struct record *sample);
 /* Replaces the machine's peak with the user's, and redoes or forgets what depends on it. */
 void sample_set_user_peak(struct record *sample, double bytes_per_second);
 
-/* Whether memory is likely to be the bottleneck. */
+/* The utilization from which memory is likely to be the bottleneck, and whether it is reached. */
+double limit_near_from(const struct limit *limit);
 bool limit_is_near(const struct limit *limit);

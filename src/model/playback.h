@@ -14,9 +14,9 @@ struct playback {
 	double silent_seconds; /* of a pipe whose next sample is overdue; else 0 */
 	bool ended;
 	bool recording;
-	const char *notice;	   /* that a key was not obeyed or an output was dropped; or NULL */
-	const char *notice_detail; /* why */
-	const char *task_problem;  /* why there are no processes, or NULL */
+	bool refused_to_skip;	  /* because another output needs every sample */
+	const char *failure;	  /* why an output was dropped, or NULL */
+	const char *task_problem; /* why there are no processes, or NULL */
 };
 
 /* A source ignores those that mean nothing to it. */

@@ -16,7 +16,9 @@ static bool begins_as_ours(const struct reader *reader)
 	char start[sizeof opening - 1];
 	ssize_t size = pread(reader->fd, start, sizeof start, 0);
 
-	return size > 0 && memcmp(start, opening, (size_t)size) == 0;
+	/* An editor saves an empty file with a line end. */
+	return size > 0 && (memcmp(start, opening, (size_t)size) == 0 ||
+			    (!reader->is_cut && size <= 5 && *start));
 }
 
 /* Returns how much of the file to keep, or -1. */
@@ -30,12 +32,10 @@ static int64_t whole_length(struct reader *reader, struct diag *diag)
 		step = reader_read(reader, diag);
 	if (step == READER_FAILED)
 		return -1;
-	if (!reader->is_cut)
-		return reader->size;
 	if (!reader->has_record && !begins_as_ours(reader))
 		return FAIL(diag, PROBLEM_FAILURE, "%s: line 1: not an imctop recording",
 			    reader->name);
-	return reader->record_offset;
+	return reader->is_cut ? reader->record_offset : reader->size;
 }
 
 static int cut_and_end_line(const struct sink *sink, int64_t length, struct diag *diag)

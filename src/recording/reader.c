@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <json.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -13,6 +14,7 @@
 #include "base/json_parse.h"
 #include "base/text.h"
 #include "recording/decode.h"
+#include "recording/foreign.h"
 
 #define RECORD_LIMIT ((int64_t)RECORD_LIMIT_MIB << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -68,6 +70,7 @@ void reader_close(struct reader *reader)
 		close(reader->fd);
 	if (reader->tokener)
 		json_tokener_free(reader->tokener);
+	free(reader->foreign);
 	buffer_free(&reader->input);
 	record_free(&reader->record);
 }
@@ -108,6 +111,8 @@ static void consume(struct reader *reader, size_t size)
 /* Puts the place in front of the diag's message. */
 static enum reader_step reject(const struct reader *reader, int64_t line, struct diag *diag)
 {
+	if (reader->foreign)
+		diag_set(diag, PROBLEM_FAILURE, "not an imctop recording: %s", reader->foreign);
 	if (line > 0)
 		diag_prefix(diag, "%s: line %" PRId64 ": ", reader->name, line);
 	else
@@ -115,7 +120,10 @@ static enum reader_step reject(const struct reader *reader, int64_t line, struct
 	return READER_FAILED;
 }
 
-/* Joined files have their byte-order marks in the middle, and a crash can leave NULs at the end. */
+/*
+ * Joined files have their byte-order marks in the middle. A crash can leave NULs at a file's end,
+ * and truncating a shell's redirection leaves them at its start.
+ */
 static void skip_blanks(struct reader *reader)
 {
 	while (unused_size(reader) > 0) {
@@ -123,7 +131,8 @@ static void skip_blanks(struct reader *reader)
 
 		if (text_starts_with(next, BYTE_ORDER_MARK))
 			consume(reader, strlen(BYTE_ORDER_MARK));
-		else if (*next ? strchr(" \t\r\n", *next) != NULL : reader->has_record)
+		else if (*next ? strchr(" \t\r\n", *next) != NULL :
+				 reader->has_record || reader->size >= 0)
 			consume(reader, 1);
 		else
 			return;
@@ -132,18 +141,25 @@ static void skip_blanks(struct reader *reader)
 
 static enum reader_step begin_record(struct reader *reader, struct diag *diag)
 {
+	const char *newline;
+
 	skip_blanks(reader);
-	if (unused_size(reader) < strlen(BYTE_ORDER_MARK) && !reader->at_end)
+	newline = memchr(unused(reader), '\n', unused_size(reader));
+	if (!newline && !reader->at_end && unused_size(reader) < CHUNK)
 		return READER_NEEDS_INPUT;
 	if (unused_size(reader) == 0)
 		return READER_ENDED;
 	reader->record_offset = reader->offset;
 	reader->record_line = reader->line;
-	if (*unused(reader) != '{') {
-		diag_set(diag, PROBLEM_FAILURE,
-			 "not an imctop recording: expected a JSON object in UTF-8, as --json and "
-			 "--record write.\nIf it is compressed: zcat FILE | imctop --replay -");
-		return reject(reader, reader->line, diag);
+	/* A line that is cut at its head can begin with a brace, but only the first is likely to
+	 * be. */
+	if (*unused(reader) != '{' || !reader->has_record) {
+		text_replace(&reader->foreign,
+			     foreign_explain(unused(reader),
+					     newline ? (size_t)(newline - unused(reader)) :
+						       unused_size(reader)));
+		if (*unused(reader) != '{')
+			return reject(reader, reader->line, diag);
 	}
 	json_tokener_reset(reader->tokener);
 	reader->values = 0;
@@ -238,6 +254,7 @@ enum reader_step reader_next(struct reader *reader, struct diag *diag)
 		if (found < 0)
 			return reject(reader, reader->record_line, diag);
 		reader->has_record = true;
+		text_replace(&reader->foreign, NULL);
 		if (found)
 			return READER_RECORD;
 	}

@@ -32,6 +32,7 @@ struct reader {
 	int64_t offset; /* in the stream, of the first unused byte */
 	int64_t line;
 	size_t values;
+	char *foreign; /* what the latest line is, should it fail to be a record; or NULL */
 	bool owns_fd;
 	bool in_record;
 	bool has_record;

@@ -72,8 +72,7 @@ static void note_failure(struct fanout *fanout, const struct diag *diag)
 {
 	report("", diag->message);
 	text_replace(&fanout->failure, diag->message);
-	fanout->playback->notice = "An output was dropped";
-	fanout->playback->notice_detail = fanout->failure;
+	fanout->playback->failure = fanout->failure;
 	fanout->playback->changes++;
 }
 

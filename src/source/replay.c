@@ -169,11 +169,10 @@ static int seek(struct replay *replay, int64_t target, struct diag *diag)
 	int64_t lead = MIN(GRAPH_SAMPLES * replay->record_size, GRAPH_BYTES);
 
 	target = MAX(MIN(target, replay->reader.size - 1), 0);
-	if (target >= replay->furthest && !replay->request.may_skip) {
-		replay->source.playback.notice = "No skipping ahead";
-		replay->source.playback.notice_detail = "another output needs every sample";
+	replay->source.playback.refused_to_skip =
+		target >= replay->furthest && !replay->request.may_skip;
+	if (replay->source.playback.refused_to_skip)
 		target = replay->furthest - 1;
-	}
 	replay->rush_to = target;
 	replay->jumped = true;
 	replay->has_first = replay->source.playback.ended = false;

@@ -1,15 +1,14 @@
 #include "tui/dashboard.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "analysis/advice.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/sink.h"
 #include "base/text.h"
 #include "tui/frame.h"
-#include "tui/job.h"
 #include "tui/keys.h"
+#include "tui/terminal.h"
 
 #define FRAME_NS (50 * NS_PER_MS)
 
@@ -19,12 +18,12 @@
 struct dashboard {
 	struct consumer consumer;
 	struct view view;
-	int signals;
+	struct terminal terminal;
+	bool is_stalled;	   /* the terminal has yet to take the last frame */
 	unsigned playback_changes; /* when it was last drawn */
 	int64_t next_frame_ns;
 	bool is_stale;
 	bool may_have_keys; /* ncurses reads ahead, so poll() cannot tell */
-	bool in_background;
 	bool finished;
 };
 
@@ -68,9 +67,14 @@ static void take(struct consumer *consumer, const struct record *record)
 		view->age = 0;
 		view->running = running_start();
 	} else if (record->type == RECORD_SAMPLE) {
+		struct moment *moment;
+
 		add_gap(view, history, record);
 		running_add(&view->running, &record->rows[MACHINE], record->interval_seconds);
-		history_push(history, moment_new(record, view->running));
+		moment = moment_new(record, view->running);
+		moment->thresholds = view->thresholds;
+		view->thresholds = advise(record, view->thresholds).passed;
+		history_push(history, moment);
 		dashboard->is_stale |= !held;
 	}
 }
@@ -81,38 +85,54 @@ static void redraw_at_once(struct dashboard *dashboard)
 	dashboard->next_frame_ns = 0;
 }
 
+static void leave_terminal(struct dashboard *dashboard)
+{
+	if (dashboard->terminal.is_taken) {
+		screen_release();
+		dashboard->is_stalled = terminal_flush(&dashboard->terminal);
+	}
+	terminal_give_back(&dashboard->terminal);
+}
+
 static void follow_job_control(struct dashboard *dashboard)
 {
-	bool signalled = waits_found(&dashboard->consumer.waits, dashboard->signals);
+	struct terminal *terminal = &dashboard->terminal;
+	bool signalled = waits_found(&dashboard->consumer.waits, terminal->signals);
 
-	if (signalled)
-		job_take_signal(dashboard->signals);
-	if (!signalled && !dashboard->in_background)
+	if (signalled && terminal_take_signal(terminal)) {
+		leave_terminal(dashboard);
+		terminal_suspend();
+	}
+	if (!signalled && terminal->is_taken)
 		return;
-	dashboard->in_background = !job_is_in_foreground();
-	sink_hold_terminal(!dashboard->in_background);
-	if (!dashboard->in_background) {
+	/* After SIGSTOP, the shell has put its own modes back. */
+	terminal_give_back(terminal);
+	if (terminal_is_ours()) {
+		terminal_take(terminal);
 		screen_refit();
 		redraw_at_once(dashboard);
 	}
+}
+
+static int keyboard_of(const struct dashboard *dashboard)
+{
+	return dashboard->terminal.keyboard ? fileno(dashboard->terminal.keyboard) : -1;
 }
 
 /* One at a time, since the next may mean something else once the source has acted on this one. */
 static void take_key(struct dashboard *dashboard)
 {
 	struct consumer *consumer = &dashboard->consumer;
-	int keyboard = waits_found(&consumer->waits, screen_keyboard()), key;
+	int key;
 
-	if ((keyboard | waits_found(&consumer->waits, STDOUT_FILENO)) &
-	    (POLLHUP | POLLERR | POLLNVAL)) {
-		consumer->request.type = REQUEST_INTERRUPT;
-	} else if ((keyboard || dashboard->may_have_keys) && !consumer->request.type) {
-		key = screen_key();
-		dashboard->may_have_keys = key != PRESS_NONE;
-		if (key != PRESS_NONE) {
-			consumer->request.type = keys_handle(&dashboard->view, key);
-			redraw_at_once(dashboard);
-		}
+	if (consumer->request.type ||
+	    !(dashboard->may_have_keys || waits_found(&consumer->waits, keyboard_of(dashboard))))
+		return;
+	key = screen_key();
+	dashboard->may_have_keys = key != PRESS_NONE;
+	if (key != PRESS_NONE) {
+		consumer->request.type = keys_handle(&dashboard->view, key);
+		redraw_at_once(dashboard);
 	}
 }
 
@@ -121,41 +141,55 @@ static int64_t draw(struct dashboard *dashboard, int64_t now)
 {
 	unsigned changes = dashboard->view.playback->changes;
 
-	if (!dashboard->is_stale && dashboard->playback_changes == changes)
+	if (dashboard->is_stalled ||
+	    (!dashboard->is_stale && dashboard->playback_changes == changes))
 		return 0;
-	if (now >= dashboard->next_frame_ns) {
-		dashboard->next_frame_ns = now + FRAME_NS;
-		if (screen_is_ready()) {
-			draw_frame(&dashboard->view);
-			dashboard->is_stale = false;
-			dashboard->playback_changes = changes;
-			return 0;
-		}
+	if (now < dashboard->next_frame_ns)
+		return dashboard->next_frame_ns;
+	draw_frame(&dashboard->view);
+	dashboard->is_stalled = terminal_flush(&dashboard->terminal);
+	dashboard->next_frame_ns = now + FRAME_NS;
+	dashboard->is_stale = false;
+	dashboard->playback_changes = changes;
+	return 0;
+}
+
+static void attend(struct dashboard *dashboard, struct waits *waits)
+{
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	follow_job_control(dashboard);
+	waits_add(waits, dashboard->terminal.signals, POLLIN);
+	if (!dashboard->terminal.is_taken) {
+		waits->until_ns = now + LOOK_FOR_FOREGROUND_NS;
+		return;
 	}
-	return dashboard->next_frame_ns;
+	take_key(dashboard);
+	waits_add(waits, keyboard_of(dashboard), POLLIN);
+	waits->until_ns = dashboard->may_have_keys ? now : draw(dashboard, now);
 }
 
 static int serve(struct consumer *consumer, struct diag *diag)
 {
 	struct dashboard *dashboard = (struct dashboard *)consumer;
+	int screen = dashboard->terminal.sink.fd;
 	struct waits waits = { 0 };
 
 	(void)diag;
-	if (dashboard->finished)
-		return 0;
-	follow_job_control(dashboard);
-	waits_add(&waits, dashboard->signals, POLLIN);
-	if (dashboard->in_background) {
-		waits.until_ns = clock_ns(CLOCK_MONOTONIC) + LOOK_FOR_FOREGROUND_NS;
-	} else {
-		int64_t now = clock_ns(CLOCK_MONOTONIC);
-
-		take_key(dashboard);
-		waits_add(&waits, screen_keyboard(), POLLIN);
-		waits_add(&waits, STDOUT_FILENO, 0);
-		waits.until_ns = dashboard->may_have_keys ? now : draw(dashboard, now);
-	}
+	if ((waits_found(&consumer->waits, screen) |
+	     waits_found(&consumer->waits, keyboard_of(dashboard))) &
+	    (POLLHUP | POLLERR | POLLNVAL))
+		consumer->request.type = REQUEST_INTERRUPT;
+	if (dashboard->is_stalled)
+		dashboard->is_stalled = terminal_flush(&dashboard->terminal);
+	if (!dashboard->finished)
+		attend(dashboard, &waits);
+	if (dashboard->is_stalled || !dashboard->finished)
+		waits_add(&waits, screen, dashboard->is_stalled ? POLLOUT : 0);
+	/* While it runs, a stalled terminal only misses frames. */
+	consumer->behind = dashboard->finished && dashboard->is_stalled;
 	consumer->waits = waits;
+	sink_hold_terminal(dashboard->terminal.is_taken || dashboard->is_stalled);
 	return 0;
 }
 
@@ -163,9 +197,16 @@ static void finish(struct consumer *consumer, enum ending ending)
 {
 	(void)ending;
 	((struct dashboard *)consumer)->finished = true;
-	consumer->waits = (struct waits){ 0 };
-	screen_close();
-	sink_hold_terminal(false);
+	leave_terminal((struct dashboard *)consumer);
+}
+
+/* For an end by memory_exhausted(). */
+static struct dashboard *open_dashboard;
+
+static void leave_at_exit(void)
+{
+	if (open_dashboard)
+		leave_terminal(open_dashboard);
 }
 
 static int close_dashboard(struct consumer *consumer, struct diag *diag)
@@ -173,8 +214,9 @@ static int close_dashboard(struct consumer *consumer, struct diag *diag)
 	struct dashboard *dashboard = (struct dashboard *)consumer;
 
 	(void)diag;
-	if (dashboard->signals >= 0)
-		close(dashboard->signals);
+	open_dashboard = NULL;
+	screen_close();
+	terminal_close(&dashboard->terminal);
 	history_clear(&dashboard->view.history);
 	history_clear(&dashboard->view.unseen);
 	free(dashboard);
@@ -184,23 +226,24 @@ static int close_dashboard(struct consumer *consumer, struct diag *diag)
 struct consumer *dashboard_open(const struct output_request *request,
 				const struct playback *playback)
 {
-	struct dashboard *dashboard;
+	struct dashboard *dashboard = memory_zeroed(1, sizeof *dashboard);
+	struct terminal *terminal = &dashboard->terminal;
 
-	if (!job_is_in_foreground() || !screen_open())
+	if (!terminal_open(terminal) || !screen_open(terminal->drawing, terminal->keyboard)) {
+		close_dashboard(&dashboard->consumer, NULL);
 		return NULL;
-	sink_hold_terminal(true);
-	dashboard = memory_zeroed(1, sizeof *dashboard);
+	}
+	open_dashboard = dashboard;
+	atexit(leave_at_exit);
 	dashboard->consumer = (struct consumer){ take,
 						 finish,
 						 serve,
 						 .request.type = REQUEST_WATCH,
 						 .close = close_dashboard,
 						 .wants_repeats = true };
-	dashboard->signals = job_open();
 	dashboard->view.playback = playback;
 	dashboard->view.running = running_start();
 	dashboard->view.unit = request->unit;
 	dashboard->view.show_processes = request->processes;
-	dashboard->is_stale = true;
 	return &dashboard->consumer;
 }

@@ -20,6 +20,7 @@ static struct contents contents_of(const struct view *view, struct area whole)
 	name_list_free(&warnings);
 	if (!moment)
 		return contents;
+	contents.process_rows = processes_wanted_rows(view);
 	contents.gauges = has_gauges(&moment->sample);
 	FOR_EACH_ROW(socket, &moment->sample, SCOPE_SOCKET) {
 		int channels = (int)record_count(&moment->sample, socket, SCOPE_CHANNEL);

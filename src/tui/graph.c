@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "tui/widgets.h"
 
@@ -39,8 +40,11 @@ static void choose_scale(const struct view *view, struct plot *plot)
 	double peak = view_moment(view)->sample.rows[MACHINE].limit.peak, highest = 0;
 
 	for (int place = 0; place < plot->count && sample_at(view, plot, place); place++)
-		highest =
-			fmax(highest, sample_at(view, plot, place)->rows[MACHINE].flow.rate[TOTAL]);
+		if (!history_at(&view->history, plot->newest + (size_t)place)
+			     ->running.last_was_brief)
+			highest =
+				fmax(highest,
+				     sample_at(view, plot, place)->rows[MACHINE].flow.rate[TOTAL]);
 	plot->top_is_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
 	plot->top = plot->top_is_peak ? peak : round_scale(highest, view_unit(view));
 }
@@ -69,6 +73,23 @@ static void draw_cell(struct pen pen, int step, int reads, int total, enum style
 		pen_repeat(&pen, mostly_reads ? lower : STYLE_WRITE, blocks[total], step);
 }
 
+/*
+ * Only a full cell in colour can show both kinds. Otherwise the top cell goes to the writes, so
+ * that a low graph makes them look too large and not absent. Returns the height of the reads.
+ */
+static int make_room_for_writes(int reads, int total)
+{
+	int top_cell = (total - 1) / EIGHTHS * EIGHTHS;
+
+	if (screen_glyphs()->has_eighths)
+		return MIN(reads,
+			   total % EIGHTHS == 0 || top_cell == 0 ? total - (total > 1) : top_cell);
+	/* A sliver on top has no kind. */
+	if (total - top_cell < EIGHTHS / 2)
+		top_cell -= EIGHTHS;
+	return top_cell > 0 ? MIN(reads, top_cell) : reads;
+}
+
 static void draw_column(const struct plot *plot, int place, const struct flow *flow)
 {
 	int height = plot->area.height * EIGHTHS, total, reads;
@@ -80,6 +101,8 @@ static void draw_column(const struct plot *plot, int place, const struct flow *f
 	reads = total;
 	if (flow->rate[TOTAL] > 0 && !isnan(flow->rate[READ]))
 		reads = (int)round(fmin(flow->rate[READ] / flow->rate[TOTAL], 1) * total);
+	if (has_notable_writes(flow))
+		reads = make_room_for_writes(reads, total);
 	for (int row = 0; row * EIGHTHS < total; row++)
 		draw_cell(pen_for(plot, place, plot->area.height - 1 - row), plot->step,
 			  reads - row * EIGHTHS, total - row * EIGHTHS,
@@ -125,32 +148,65 @@ static void draw_rate_axis(const struct view *view, const struct plot *plot)
 	}
 }
 
+/* The median of the latest three, so that neither a gap nor a last short one sets it. */
+static double usual_interval(const struct view *view)
+{
+	double seconds[3];
+
+	for (size_t i = 0; i < 3; i++)
+		seconds[i] = history_at(&view->history, i < view->history.count ? i : 0)
+				     ->sample.interval_seconds;
+	return fmax(
+		fmax(fmin(seconds[0], seconds[1]), fmin(fmax(seconds[0], seconds[1]), seconds[2])),
+		1e-6);
+}
+
+/* A time that people count in, of about `seconds` or more. */
+static double round_time(double seconds)
+{
+	static const double steps[] = { 20, 30, 60, 120, 300, 600, 1200, 1800, 3600 };
+
+	seconds *= 0.85; /* an interval that jitters must not change the step */
+	for (size_t i = 0; seconds > 10 && i < COUNT_OF(steps); i++)
+		if (seconds <= steps[i])
+			return steps[i];
+	return seconds <= 10 ? round_step(seconds) : 3600 * round_step(seconds / 3600);
+}
+
+/* A round time labels the column that is nearest to it. */
 static void draw_time_axis(const struct view *view, const struct plot *plot)
 {
 	const struct glyphs *glyphs = screen_glyphs();
 	struct pen pen = pen_at(plot->area, plot->area.height);
-	double ago = 0;
+	double usual = usual_interval(view), step = round_time(usual * TICK_EVERY / plot->step);
+	double ago = 0, last_length = 0;
+	int free_to = pen.end;
 
 	pen_repeat(&pen, STYLE_FAINT, glyphs->rule, pen_room(&pen));
 	for (size_t age = 0; age < plot->newest; age++)
 		ago += history_at(&view->history, age)->sample.interval_seconds;
 	for (int place = 0; place < plot->count; place++) {
 		const struct record *sample = sample_at(view, plot, place);
+		/* Before the first sample, the axis goes on at the present pace. */
+		double length = sample ? sample->interval_seconds : usual,
+		       tick = round(ago / step) * step;
 
 		pen = pen_for(plot, place, plot->area.height);
 		pen.end = pen.x + plot->step;
 		pen.x = plot->area.x;
-		if (place * plot->step % TICK_EVERY == 0) {
+		if (pen.end <= free_to && tick >= ago - fmin(last_length, step) / 2 &&
+		    tick <= ago + fmin(length, step) / 2) {
+			bool is_now = !view->paused && view->playback->feed == FEED_LIVE;
+
 			pen_write_last(&pen, STYLE_FAINT, glyphs->time_tick);
-			pen_write_last(
-				&pen, STYLE_FAINT,
-				ago > 0 ? formatted(" -%s ",
-						    format_duration(ago < 10 ? ago : round(ago))) :
-				view->paused || view->playback->feed != FEED_LIVE ? " 0 " :
-										    " now ");
+			pen_write_last(&pen, STYLE_FAINT,
+				       tick > 0 ? formatted(" -%s ", format_duration(tick)) :
+				       is_now	? " now " :
+						  " 0 ");
+			free_to = pen.end;
 		}
-		/* Before the first sample, the axis goes on at the present pace. */
-		ago += (sample ? sample : &history_at(&view->history, 0)->sample)->interval_seconds;
+		ago += length;
+		last_length = length;
 	}
 }
 

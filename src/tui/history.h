@@ -8,6 +8,7 @@ enum { HISTORY_LIMIT = 3600 };
 struct moment {
 	struct record sample;
 	struct running running; /* as it stood then */
+	unsigned thresholds;	/* of advice, that the moment before had passed */
 	bool lost_processes;	/* dropped to make room */
 };
 

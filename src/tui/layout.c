@@ -65,8 +65,12 @@ static void share_body(struct layout *layout, struct area body, struct contents 
 	else
 		lists = MIN(lists, body.height - LEAST_GRAPH_ROWS - gap);
 	if (contents.processes && !beside) {
+		/* The sockets get half, and whatever the processes would leave blank. */
+		int most =
+			MAX(lists / 2, lists - gap - MAX(contents.process_rows, LEAST_LIST_ROWS));
+
 		sockets = lists >= 2 * LEAST_LIST_ROWS ?
-				  fit_sockets(layout, contents, socket_width, lists / 2) :
+				  fit_sockets(layout, contents, socket_width, most) :
 				  0;
 		processes = lists - sockets - (sockets ? gap : 0);
 	} else {

@@ -30,6 +30,7 @@ struct contents {
 	bool gauges;
 	bool processes;
 	int warning_lines;
+	int process_rows; /* that would have something on them */
 };
 
 struct layout {

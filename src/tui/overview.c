@@ -219,15 +219,13 @@ static void draw_remark(struct pen *pen, struct remark remark, bool is_first)
 
 void draw_status(const struct view *view, struct area area)
 {
-	const struct playback *playback = view->playback;
-	struct advice advice = advise(&view_moment(view)->sample);
+	static const struct remark no_skipping = { SEVERITY_NOTABLE, "No skipping ahead",
+						   "another output needs every sample" };
+	struct advice advice = advise(&view_moment(view)->sample, view_moment(view)->thresholds);
 	struct pen pen = pen_at(area, 0);
 
+	if (view->playback->refused_to_skip)
+		draw_remark(&pen, no_skipping, true);
 	for (size_t i = 0; i < advice.count; i++)
-		draw_remark(&pen, advice.remarks[i], i == 0);
-	if (playback->notice)
-		draw_remark(&pen,
-			    (struct remark){ SEVERITY_NOTABLE, playback->notice,
-					     playback->notice_detail },
-			    false);
+		draw_remark(&pen, advice.remarks[i], i == 0 && !view->playback->refused_to_skip);
 }

@@ -13,7 +13,8 @@ enum {
 	BAR_COLUMNS = 10,
 	PID_COLUMNS = 8,
 	NAME_COLUMNS = 17,
-	ROOMY_COLUMNS = 60
+	ROOMY_COLUMNS = 60,
+	PROBLEM_ROWS = 6,
 };
 
 struct line {
@@ -87,9 +88,12 @@ static void draw_line(const struct view *view, struct pen pen, const struct line
 	}
 	pen_field(&pen, STYLE_PLAIN, PID_COLUMNS, format_count(line->number));
 	pen.x++;
-	pen_field(&pen, STYLE_PLAIN, view->by_cgroup ? -pen_room(&pen) : -NAME_COLUMNS, line->name);
-	if (roomy)
-		pen_write(&pen, STYLE_FAINT, text_or(line->process->cgroup, ""));
+	if (!view->by_cgroup)
+		pen_field(&pen, STYLE_PLAIN, -NAME_COLUMNS, line->name);
+	if (view->by_cgroup)
+		pen_write_end(&pen, STYLE_PLAIN, line->name);
+	else if (roomy)
+		pen_write_end(&pen, STYLE_FAINT, text_or(line->process->cgroup, ""));
 }
 
 static void draw_heading(const struct view *view, struct pen pen)
@@ -150,6 +154,18 @@ static void draw_panel_title(const struct view *view, struct area area, const ch
 		pen_write(&pen, STYLE_STRONG, formatted(" from %s", attribution->event));
 	pen.end += pen.end == area.x + area.width;
 	draw_title(pen, STYLE_STRONG, "");
+}
+
+int processes_wanted_rows(const struct view *view)
+{
+	const struct moment *moment = view_moment(view);
+	struct line *lines = memory_zeroed(moment->sample.row_count, sizeof *lines);
+	size_t count = view->show_processes ? make_lines(view, &moment->sample, lines) : 0;
+
+	free(lines);
+	if (count == 0 && view->playback->task_problem)
+		return PROBLEM_ROWS;
+	return 2 + (int)count;
 }
 
 void draw_processes(struct view *view, struct area area)

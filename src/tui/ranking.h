@@ -3,4 +3,7 @@
 
 #include "tui/view.h"
 
+/* How many lines it could fill. */
+int processes_wanted_rows(const struct view *view);
+
 void draw_processes(struct view *view, struct area area);

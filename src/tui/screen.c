@@ -2,7 +2,6 @@
 
 #include <curses.h>
 #include <langinfo.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -25,7 +24,6 @@ static const struct glyphs unicode = {
 /* ncurses has one terminal at a time, and so do we. */
 static struct {
 	SCREEN *handle;
-	FILE *keyboard;
 	bool has_keyboard;
 	bool is_unicode;
 	struct glyphs glyphs;
@@ -82,28 +80,20 @@ static void add_common_keys(void)
 			define_key(keys[i].sequence, keys[i].key);
 }
 
-bool screen_open(void)
+bool screen_open(FILE *drawing, FILE *keyboard)
 {
 	static const char *const search_paths[] = { "TERMINFO", "TERMINFO_DIRS", "TERMCAP",
 						    "HOME" };
 
-	if (!isatty(STDOUT_FILENO))
-		return false;
 	/* With file capabilities, do not parse terminal descriptions of the user's making. */
 	for (size_t i = 0; i < COUNT_OF(search_paths) && getauxval(AT_SECURE); i++)
 		unsetenv(search_paths[i]);
-	/* Standard input may be a recording. */
-	screen.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
-	screen.has_keyboard = screen.keyboard != NULL;
-	/* The kernel knows the size; LINES and COLUMNS only knew it once. */
-	use_tioctl(TRUE);
-	screen.handle = newterm(NULL, stdout, screen.has_keyboard ? screen.keyboard : stdout);
+	screen.has_keyboard = keyboard != NULL;
+	screen.handle = newterm(NULL, drawing, keyboard ? keyboard : drawing);
 	if (!screen.handle || !tigetstr("cup")) {
 		screen_close();
 		return false;
 	}
-	atexit(screen_close);
-	cbreak();
 	noecho();
 	nodelay(stdscr, TRUE);
 	keypad(stdscr, TRUE);
@@ -113,6 +103,7 @@ bool screen_open(void)
 	set_escdelay(ESCAPE_WAIT_MS);
 	curs_set(0);
 	choose_styles();
+	screen_refit();
 	return true;
 }
 
@@ -122,18 +113,10 @@ void screen_close(void)
 		endwin();
 		delscreen(screen.handle);
 	}
-	if (screen.keyboard && screen.keyboard != stdin)
-		fclose(screen.keyboard);
 	memset(&screen, 0, sizeof screen);
 }
 
-int screen_keyboard(void)
-{
-	return screen.has_keyboard ? fileno(screen.keyboard) : -1;
-}
-
-/* The rest of an unknown sequence must not be taken for keys: it begins with the one for seeking.
- */
+/* The rest of an unknown sequence must not be taken for keys: it begins with [, which seeks. */
 static bool skip_sequence(void)
 {
 	int key = getch();
@@ -168,13 +151,6 @@ int screen_key(void)
 		if (key == names[i][0])
 			return names[i][1];
 	return key < KEY_MIN ? key : PRESS_OTHER;
-}
-
-bool screen_is_ready(void)
-{
-	struct pollfd output = { STDOUT_FILENO, POLLOUT, 0 };
-
-	return poll(&output, 1, 0) > 0;
 }
 
 void screen_refit(void)
@@ -261,6 +237,18 @@ void pen_field(struct pen *pen, enum style style, int width, const char *text)
 	pen_write(&field, style, text);
 	pen_repeat(&field, style, " ", pen_room(&field));
 	pen->x = field.end;
+}
+
+void pen_write_end(struct pen *pen, enum style style, const char *text)
+{
+	int excess = text_columns(text) - pen_room(pen), columns;
+
+	if (excess > 0) {
+		pen_write(pen, style, "..");
+		for (excess += 2; excess > 0 && *text; excess -= columns)
+			next_character(&text, &columns);
+	}
+	pen_write(pen, style, text);
 }
 
 void pen_write_last(struct pen *pen, enum style style, const char *text)

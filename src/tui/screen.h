@@ -1,7 +1,8 @@
-/* The terminal. This is the only part that speaks to ncurses. */
+/* Drawing and keys. This is the only part that speaks to ncurses. */
 #pragma once
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "tui/layout.h"
 
@@ -43,21 +44,16 @@ enum {
 	PRESS_OTHER,
 };
 
-/* Takes over standard output. Returns false if that is no terminal with an addressable cursor. */
-bool screen_open(void);
+/* `keyboard` may be NULL. Returns false if TERM has no addressable cursor. */
+bool screen_open(FILE *drawing, FILE *keyboard);
 void screen_close(void);
 
-/* Readable when there is a key; -1 if there is no keyboard. */
-int screen_keyboard(void);
 int screen_key(void);
-
-/* Whether drawing would not have to wait, as it would behind a stalled connection. */
-bool screen_is_ready(void);
 
 /* Takes the terminal's size anew, and repaints everything next time. */
 void screen_refit(void);
 
-/* Gives the terminal back until the next screen_show(). */
+/* Leaves the dashboard's screen until the next screen_show(). */
 void screen_release(void);
 
 /* Starts a frame, and returns the whole of it. */
@@ -87,6 +83,9 @@ void pen_repeat(struct pen *pen, enum style style, const char *glyph, int count)
 
 /* In a field of `width` columns; a negative width aligns left, as in printf(3). */
 void pen_field(struct pen *pen, enum style style, int width, const char *text);
+
+/* Drops the start of text that does not fit, as for a path, whose end tells it from others. */
+void pen_write_end(struct pen *pen, enum style style, const char *text);
 
 /* Writes against the end of the line, which moves in. Does nothing if the text does not fit. */
 void pen_write_last(struct pen *pen, enum style style, const char *text);

@@ -19,6 +19,7 @@ struct view {
 	size_t age;		/* of the sample that is shown */
 	struct history unseen;	/* what arrived while the display stood still */
 	struct running running; /* the machine's, up to the newest sample */
+	unsigned thresholds;	/* of advice, that it passed */
 	const struct playback *playback;
 	enum unit unit;
 	bool paused;

@@ -1,5 +1,6 @@
 #include "tui/warnings.h"
 
+#include "base/text.h"
 #include "tui/widgets.h"
 
 struct name_list warning_lines(const struct view *view, int width)
@@ -7,6 +8,9 @@ struct name_list warning_lines(const struct view *view, int width)
 	const struct moment *moment = view_moment(view);
 	struct name_list lines = { 0 };
 
+	if (view->playback->failure)
+		wrap_text(&lines, "! ",
+			  formatted("An output was dropped: %s", view->playback->failure), width);
 	for (size_t i = 0; moment && i < moment->sample.warnings.count; i++)
 		wrap_text(&lines, "! ", moment->sample.warnings.names[i], width);
 	return lines;

@@ -28,6 +28,8 @@ void draw_bar(struct pen *pen, int width, const struct flow *flow, double full)
 					total) :
 			     0;
 
+	if (writes == 0 && total > 1 && has_notable_writes(flow))
+		writes = 1;
 	pen_repeat(pen, isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ, read, total - writes);
 	pen_repeat(pen, STYLE_WRITE, glyphs->has_eighths ? read : glyphs->write, writes);
 	pen_repeat(pen, STYLE_FAINT, glyphs->track, width - total);

@@ -6,6 +6,12 @@
 /* A rule with a title, across the pen's room. */
 void draw_title(struct pen pen, enum style style, const char *title);
 
+/* Whether they are enough that every picture must show them. */
+static inline bool has_notable_writes(const struct flow *flow)
+{
+	return flow->rate[WRITE] > 0.02 * flow->rate[TOTAL];
+}
+
 /* Reads, then writes, in `width` columns that stand for `full` bytes per second. */
 void draw_bar(struct pen *pen, int width, const struct flow *flow, double full);
 

@@ -192,9 +192,7 @@ def calibration(_work):
             ["likwid-bench", "-t", "load_avx", "-w", load], text=True, stderr=subprocess.DEVNULL
         )
         ratios.append(
-            ours["achievable_bytes_per_second"]
-            / 1e6
-            / float(re.search(r"MByte/s:\s+(\S+)", peer)[1])
+            ours["read_bytes_per_second"] / 1e6 / float(re.search(r"MByte/s:\s+(\S+)", peer)[1])
         )
     print(
         f"{statistics.median(ratios):.2f} of likwid-bench ({min(ratios):.2f} to {max(ratios):.2f}), in {seconds:.1f} s"

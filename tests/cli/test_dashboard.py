@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import program
-from support.samples import ranking, sample, save
+from support.samples import ranking, sample, save, stream
 from support.terminal import Terminal
 
 GB = 10**9
@@ -167,12 +167,12 @@ def test_pausing_stops_the_display_alone(terminal, counting, tmp_path):
 @pytest.mark.native
 def test_short_intervals_redraw_20_times_a_second_and_lose_no_sample(terminal, counting, tmp_path):
     program.require("strace")
-    # Each frame first asks whether the terminal is ready.
-    trace = f"strace -o {tmp_path}/t -e trace=poll,ppoll"
+    # Each frame is drawn into a file in memory, which is then emptied.
+    trace = f"strace -o {tmp_path}/t -e trace=ftruncate"
     terminal.start(*counting, "-d", "2ms", "-n", 500, "--record", tmp_path / "r", before=trace)
     terminal.expect("status=0")
     samples = program.parse((tmp_path / "r").read_text())
-    frames = (tmp_path / "t").read_text().count("[{fd=1, events=POLLOUT}]")
+    frames = (tmp_path / "t").read_text().count("ftruncate(")
     assert len(samples) == 500
     assert 2 < frames <= 20 * samples[-1]["elapsed_seconds"] + 2
 
@@ -192,7 +192,7 @@ def test_the_terminal_is_restored(terminal, ending):
 
 def test_an_error_is_readable_afterwards(terminal, counting):
     terminal.start(*counting, "-d", 0.1, "--record", "/dev/full")
-    terminal.expect("An output was dropped", without=["REC"])
+    terminal.expect("An output was dropped: cannot write", without=["REC"])
     terminal.press("q")
     terminal.expect("No space left", "status=1")
     assert_restored(terminal)
@@ -307,3 +307,70 @@ def test_warnings_and_an_assumed_peak_are_shown(terminal, tmp_path):
     terminal.expect("! HBM is left out.", "(? for more)", "~12% of ~100.0 GB/s", "socket 1")
     terminal.press("?")
     terminal.expect("ends here.", "! The last ?[2J.")
+
+
+def graph_of(screen):
+    lines = screen.splitlines()
+    top = next(n for n, line in enumerate(lines) if "History" in line)
+    return lines[top + 1 : next(n for n, line in enumerate(lines) if "└" in line) + 1]
+
+
+@pytest.mark.parametrize(
+    ("setting", "mark"), [("NO_COLOR=1", "▒"), ("TERM=tmux-256color", "5;172m")]
+)
+@pytest.mark.parametrize("writes", [40, 8])
+def test_writes_show_on_a_low_graph(terminal, tmp_path, setting, mark, writes):
+    item = sample(1, 190 * GB, writes * GB, 1, 1, peak_bytes_per_second=307e9)
+    path = save(tmp_path / "r", [item])
+    at_end(terminal, path, before=setting)
+    terminal.press("Space")
+    terminal.resize(80, 12)
+    assert len(graph_of(terminal.expect("END", "History", without=["mean"]))) in (3, 4)
+    assert mark in "".join(graph_of(terminal.text(colour=True)))
+
+
+def test_the_time_axis_is_round_although_the_interval_jitters(terminal, tmp_path):
+    items, elapsed = [], 0
+    for n in range(100):
+        length = (0.9995, 1.03, 1.021)[n % 3]
+        elapsed += length
+        items.append(sample(elapsed, interval_seconds=length))
+    screen = at_end(terminal, save(tmp_path / "r", items))
+    assert re.findall(r"-\S+ s", graph_of(screen)[-1]) == ["-60 s", "-40 s", "-20 s"]
+
+
+def test_no_channel_is_hidden_while_rows_are_blank(terminal, tmp_path):
+    at_end(terminal, save(tmp_path / "r", [sample(1, channels=4, **ranking("only"))]), "-P")
+    assert terminal.expect("only").count("ch3") == 2
+
+
+def test_a_long_cgroup_keeps_its_end(terminal, tmp_path):
+    item = sample(1, **ranking("a"))
+    item["processes"][0]["cgroup"] = "/kubepods.slice" * 20 + "/the-end.scope"
+    at_end(terminal, save(tmp_path / "r", [item]), "-P")
+    terminal.expect("/the-end.scope")
+    terminal.press("c")
+    terminal.expect("Cgroups", "/the-end.scope")
+
+
+def test_end_goes_to_the_present_end_of_a_growing_recording(terminal, ramp):
+    at_end(terminal, ramp)
+    with ramp.open("a") as file:
+        file.write(stream(sample(n) for n in range(101, 200)) + '{"version":1,"ty')
+    terminal.press("End")
+    terminal.expect("09:03:19")
+
+
+def test_a_job_sent_to_the_background_records_on_and_can_return(terminal, counting, tmp_path):
+    terminal.start(*counting, "-d", "50ms", "--record", tmp_path / "r")
+    terminal.expect("Total")
+    terminal.press("C-z")
+    terminal.expect("Stopped")
+    terminal.type("bg")
+    size = (tmp_path / "r").stat().st_size
+    program.wait_for(lambda: (tmp_path / "r").stat().st_size > size + 10000)
+    assert_restored(terminal)
+    terminal.type("fg")
+    terminal.expect("Total", "REC")
+    terminal.press("q")
+    terminal.expect("ready>", without=["Total"])

@@ -1,9 +1,11 @@
 """Whatever fails beneath imctop, it gives the right numbers, none, or a message."""
 
+import bisect
 import collections
 import concurrent.futures
 import datetime
 import os
+import random
 import re
 import subprocess
 
@@ -24,7 +26,7 @@ UNFAILING = {"exit_group", "getuid", "geteuid", "getgid", "getegid", "getpid", "
 @pytest.fixture
 def command(counting, clock_tree):
     trees.build(clock_tree, f"run/udev/data/+dmi:id = {DIMM}")
-    return program.command(*counting, "--json", "-s", "-n", 2, "-d", "2ms")
+    return program.command(*counting, "--json", "-s", "-n", 2, "-d", "5ms")
 
 
 def attempt(words, **options):
@@ -32,14 +34,32 @@ def attempt(words, **options):
 
 
 def assert_honest(result, case):
+    """Returns whether the figures are also as near the truth as a busy machine allows."""
     assert result.returncode in (0, 1, 2, 3, 4), (case, result.returncode, result.stderr)
     written = parse(result.stdout)
     assert len(written) == 3 if result.returncode == 0 else "imctop: " in result.stderr, case
-    for record in written[:2]:
-        rate = record["read_bytes_per_second"]
+    samples = [record for record in written if record["type"] == "sample"]
+    counted = [record for record in samples if record["quality"] != "missing"]
+    for record in samples:
         assert record["peak_bytes_per_second"] in (None, 25.6e9), case
-        assert (rate is None) == (record["quality"] == "missing"), case
-        assert rate is None or record["read_bytes"] > 0, case
+        assert (record["total_bytes"] is None) == (record["quality"] == "missing"), case
+    for summary in written[len(samples) :]:
+        assert (summary["total_bytes"] or 0) == sum(item["total_bytes"] for item in counted), case
+    rates = [item[f"{way}_bytes_per_second"] for item in counted for way in ("read", "write")]
+    exact = [item for item in counted if item["quality"] == "exact"]
+    moved = [item["total_bytes"] / item["interval_seconds"] / 2 for item in exact]
+    return rates == pytest.approx([CLOCK_RATE] * len(rates), rel=0.02) and moved == pytest.approx(
+        [CLOCK_RATE] * len(moved), rel=0.25
+    )
+
+
+def honest_attempt(case, words, **options):
+    """A fault repeats, and a late wake-up does not."""
+    for _ in range(8):
+        result = attempt(words, **options)
+        if assert_honest(result, case):
+            return result
+    raise AssertionError(f"{case} gives wrong figures: {result.stdout}")
 
 
 def in_parallel(function, cases):
@@ -58,9 +78,7 @@ def test_each_system_call_fails_in_turn(command, tmp_path):
             cases.append(f"inject={name}:error=EIO:when={seen[name]}")
 
     def inject(case):
-        result = attempt(["strace", "-o", "/dev/null", "-e", case, *command])
-        assert_honest(result, case)
-        return result.returncode
+        return honest_attempt(case, ["strace", "-o", "/dev/null", "-e", case, *command]).returncode
 
     statuses = in_parallel(inject, cases)
     assert len(cases) > 50
@@ -69,14 +87,14 @@ def test_each_system_call_fails_in_turn(command, tmp_path):
 
 def test_each_allocation_fails_in_turn(command):
     def inject(number):
-        result = attempt(command, env=PRELOAD | {"FAULT_ALLOCATION": str(number)})
-        assert_honest(result, number)
-        return "injected" in result.stderr
+        environment = PRELOAD | {"FAULT_ALLOCATION": str(number)}
+        return "injected" in honest_attempt(number, command, env=environment).stderr
 
-    first = 1
-    while all(in_parallel(inject, range(first, first + 100))):
-        first += 100
-    assert first > 100
+    count = bisect.bisect(range(1, 10**6), False, key=lambda number: not inject(number))
+    # Nearly all the early ones are the same few, for one built-in description after another.
+    early = random.Random(1).sample(range(60, count - 700), 250)
+    injected = in_parallel(inject, [*range(1, 60), *early, *range(count - 700, count)])
+    assert injected.count(True) > 950
 
 
 def test_a_suspend_drops_its_interval(counting):

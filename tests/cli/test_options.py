@@ -117,3 +117,25 @@ def test_nothing_is_written_over_its_own_source(tmp_path):
     for option in ("-o", "--record", "--prometheus"):
         assert "same file" in run("--replay", path, option, tmp_path / "link", status=2).stderr
     assert path.read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["-json"], "write --json"),
+        (["-csv"], "write --csv"),
+        (["-output=x"], "write --output=x"),
+        (["-b", "-summary"], "write --summary"),
+        (["--record", "--json"], "looks like an option"),
+        (["-o", "a", "-o", "b"], "--output is given twice"),
+        (["--record", "a", "--record", "b"], "--record is given twice"),
+    ],
+)
+def test_nothing_is_read_as_something_else(tmp_path, words, message):
+    assert message in run("--demo", *words, status=2, cwd=tmp_path).stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_option_that_has_no_effect_says_so(counting):
+    assert "--units has no effect" in run("--demo", "-j", "-u", "MiB").stderr
+    assert "--delay has no effect" in run(*counting, "--list", "-d", 5).stderr

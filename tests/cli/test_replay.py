@@ -1,9 +1,12 @@
 """--record, --replay, --demo and --csv."""
 
+import bz2
 import csv
 import io
 import json
+import lzma
 import os
+import re
 import subprocess
 
 import pytest
@@ -231,3 +234,32 @@ def test_a_recording_that_loses_its_reader_is_an_error(counting, tmp_path):
             fifo.readline()
         assert len(process.stdout.readlines()) == 2 + 20
         assert process.wait(20) == 1
+
+
+WHOLE = stream(THREE).encode()
+FOREIGN = {
+    "array": (json.dumps(THREE, indent=2).encode(), "a JSON array"),
+    "zstd": (b"\x28\xb5\x2f\xfd\x04\x58\x01", "zstdcat"),
+    "xz": (lzma.compress(WHOLE), "xzcat"),
+    "bzip2": (bz2.compress(WHOLE), "bzcat"),
+    "utf-16": (stream(THREE).encode("utf-16"), "iconv"),
+    "banner": (b"[prod] Authorised use only\r\n" + WHOLE, '"[prod] Authorised use only"'),
+    "cut head": (WHOLE[100:], "start was cut off"),
+    "cut at a brace": (WHOLE[WHOLE.index(b'{"id"') :], "start was cut off"),
+    "csv": (b"type,time,interval_seconds\r\n", "imctop's CSV"),
+    "program": (b"\x7fELF\2\1\1\0\0", "binary data"),
+}
+
+
+@pytest.mark.parametrize("kind", FOREIGN)
+def test_a_refusal_names_the_files_own_fault(tmp_path, kind):
+    content, cause = FOREIGN[kind]
+    (tmp_path / "r").write_bytes(content)
+    message = run("--replay", tmp_path / "r", status=1).stderr
+    assert cause in message
+    assert "use: zcat" not in message.lower()
+    if remedy := re.search(r"[Uu]se: ((grep|tail|iconv).*)\| imctop", message):
+        text = subprocess.check_output(
+            remedy[1].replace("FILE", "r"), shell=True, cwd=tmp_path, text=True
+        )
+        assert records("--replay", "-", input=text)[-2:] == THREE[1:]

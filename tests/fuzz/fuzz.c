@@ -134,7 +134,7 @@ static void fuzz_recording(char *text, size_t size)
 	while (reader_read(&reader, &diag) == READER_RECORD) {
 		summariser->take(summariser, &reader.record);
 		metrics_take(&metrics, &reader.record);
-		require(advise(&reader.record).count > 0);
+		require(advise(&reader.record, 0).count > 0);
 	}
 	require(reader_seek(&reader, (int64_t)size / 2, &diag) == 0);
 	reader_read(&reader, &diag);

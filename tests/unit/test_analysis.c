@@ -127,7 +127,7 @@ TEST(a_process_with_a_hundredth_of_the_events_is_counted_to_a_hundredth_amid_chu
 
 static void assert_advice(const struct record *sample, const char *first, size_t count)
 {
-	struct advice advice = advise(sample);
+	struct advice advice = advise(sample, 0);
 
 	assert_contains(
 		formatted("%s: %s", advice.remarks[0].gist, text_or(advice.remarks[0].detail, "")),
@@ -153,6 +153,22 @@ TEST(the_status_line_says_what_the_numbers_do)
 	assert_advice(sample_at(1, 0, 0, 0, 0), "stand still", 1);
 	/* Socket 1 would be near its peak, had socket 0 not disproved them all. */
 	assert_advice(sample_at(1, 60, 60, 40, 40), "exceeds the derived peak", 1);
+}
+
+TEST(advice_does_not_flicker_at_a_threshold_but_does_let_go)
+{
+	static const double shares[] = { 0.74, 0.76, 0.74, 0.755, 0.73, 0.76, 0.6, 0.74 };
+	const char *said = "";
+	unsigned passed = 0;
+
+	for (size_t i = 0; i < COUNT_OF(shares); i++) {
+		double one = 20 * shares[i], other = 20 - one;
+		struct advice advice = advise(sample_at(1, one, one, other, other), passed);
+
+		said = formatted("%s%d", said, strstr(advice.remarks[0].gist, "carries") != NULL);
+		passed = advice.passed;
+	}
+	assert_string_equal(said, "01111100");
 }
 
 TEST(an_empty_channel_is_not_taken_for_an_idle_one)

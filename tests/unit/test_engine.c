@@ -254,7 +254,7 @@ TEST(a_replay_skips_nothing_that_another_output_needs)
 	source->control(source, (struct request){ .type = REQUEST_PAUSE }, &diag);
 	after(source, REQUEST_WATCH);
 	assert_exactly(after(source, REQUEST_END)->elapsed_seconds, 1);
-	assert_contains(source->playback.notice, "No skipping");
+	assert_true(source->playback.refused_to_skip);
 	source->close(source);
 	close(fd);
 }

@@ -56,6 +56,9 @@ TEST(people_get_units_and_a_dash_for_the_unknown)
 	assert_string_equal(format_rate(123.4e6, UNIT_AUTO), "123.4 MB/s");
 	assert_string_equal(format_rate(1073741824, UNIT_MIB), "1024.0 MiB/s");
 	assert_string_equal(format_bytes(INT64_C(3) << 39, UNIT_GIB), "1.50 TiB");
+	assert_string_equal(format_bytes(999990000, UNIT_AUTO), "1.00 GB");
+	assert_string_equal(format_bytes(999940000, UNIT_AUTO), "999.9 MB");
+	assert_string_equal(format_rate(999.99e6, UNIT_AUTO), "1.00 GB/s");
 	assert_string_equal(format_duration(125), "2m05s");
 	assert_string_equal(format_rate(NAN, UNIT_GB), "-");
 	assert_string_equal(format_bytes(-1, UNIT_GB), "-");

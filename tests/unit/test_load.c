@@ -1,5 +1,5 @@
 #include "calibrate/budget.h"
-#include "calibrate/verdict.h"
+#include "calibrate/result.h"
 #include "unit.h"
 
 #define MIB(count) ((int64_t)(count) << 20)
@@ -38,4 +38,16 @@ TEST(buffers_dwarf_the_caches_but_take_at_most_a_quarter_of_what_is_free)
 	assert_int_equal(budget_buffer_bytes(MIB(32), MIB(16384)), MIB(512));
 	assert_int_equal(budget_buffer_bytes(0, MIB(16384)), MIB(256));
 	assert_int_equal(budget_buffer_bytes(MIB(32), MIB(400)), MIB(100));
+}
+
+TEST(the_advised_peak_is_never_below_a_rate_that_was_reached)
+{
+	struct calibration result = { .read_rate = 20e9, .copy_rate = 25.001e9, .reason = "" };
+	struct buffer text = { 0 };
+
+	calibration_write_text(&result, UNIT_AUTO, &text);
+	assert_contains(text.data, "--peak 25.01GB/s");
+	calibration_write_json(&result, &text);
+	assert_contains(text.data, "\"achievable_bytes_per_second\":25001000000,");
+	buffer_free(&text);
 }

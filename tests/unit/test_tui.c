@@ -51,8 +51,10 @@ TEST(the_layout_is_sound_at_every_size)
 	for (int columns = LEAST_COLUMNS; columns <= 300; columns++) {
 		for (int rows = LEAST_ROWS; rows <= 100; rows++) {
 			for (size_t i = 0; i < 8 * COUNT_OF(shapes); i++) {
-				struct contents contents = { shapes[i / 8][0], shapes[i / 8][1],
-							     i & 1, i & 2, i & 4 ? 9 : 0 };
+				struct contents contents = {
+					shapes[i / 8][0], shapes[i / 8][1], i & 1, i & 2,
+					i & 4 ? 9 : 0,	  rows % 7
+				};
 
 				if (fault_in(columns, rows, contents))
 					fail_msg("%dx%d, case %zu: %s", columns, rows, i,
@@ -64,7 +66,7 @@ TEST(the_layout_is_sound_at_every_size)
 
 TEST(a_large_terminal_shows_eight_sockets_whole_and_a_tiny_one_nothing)
 {
-	const struct contents contents = { 8, 13, true, false, 0 };
+	const struct contents contents = { 8, 13, true, false, 0, 0 };
 	struct layout layout = layout_compute(300, 100, contents);
 
 	assert_int_equal(layout.areas[PANEL_SOCKETS].height,

@@ -233,6 +233,20 @@ def test_calibration_finds_that_real_accesses_are_not_counted(boot):
     assert 0 < boot.records("calibration-small")[0]["buffer_bytes"] <= 100 * 2**20
 
 
+@after("calibrate")
+def test_calibration_agrees_with_a_load_that_the_controller_sees(boot):
+    (result,) = boot.records("calibration-seen")
+    assert result["verdict"] == "agrees"
+    assert (result["read_ratio"], result["write_ratio"]) == pytest.approx((1, 1), abs=0.03)
+
+
+@after("hotplug", where=lambda board, _: board == "skylake-sp")
+def test_a_socket_that_was_offline_at_the_start_shows_in_the_metrics(boot):
+    (sample,) = boot.records("born-offline")
+    series = 'imctop_uncounted_seconds_total{socket="unknown",channel="unknown"}'
+    assert f"{series} {sample['interval_seconds']}" in boot.text("born-offline.prom")
+
+
 @after("capture")
 def test_a_capture_lists_as_the_machine_did(boot, tmp_path):
     subprocess.run(["tar", "-C", tmp_path, "-xf", boot.folder / "tree.tar"], check=True)

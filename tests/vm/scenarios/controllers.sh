@@ -89,7 +89,7 @@ scenario_hotplug() {
 	lines hotplug 2
 	for cpu in 2 3; do echo 0 >/sys/devices/system/cpu/cpu$cpu/online; done
 	more hotplug 3
-	imctop --json -n 1 -d 0.7 >born-offline 2>born-offline.err
+	imctop --json -n 1 -d 0.7 --prometheus born-offline.prom >born-offline 2>born-offline.err
 	for cpu in 3 2; do echo 1 >/sys/devices/system/cpu/cpu$cpu/online; done
 	more hotplug 5
 	kill $!
@@ -165,6 +165,7 @@ scenario_calibrate() {
 	mkdir -p /sys/fs/cgroup/small/inner
 	echo 400M >/sys/fs/cgroup/small/memory.max
 	imctop --calibrate --json >calibration
+	imctop-emulated --calibrate --json >calibration-seen
 	sh -c 'echo $$ >/sys/fs/cgroup/small/inner/cgroup.procs; exec imctop --calibrate --json' >calibration-small
 }
 

@@ -1,0 +1,51 @@
+#include "calibrate/loops.h"
+
+#include <stdint.h>
+
+enum { READ_LANES = 4 };
+
+/*
+ * Volatile keeps every access, and keeps the copy from becoming a memcpy() with streaming stores.
+ * Reading several lanes at once keeps more prefetches in flight than one lane can.
+ */
+/* NOLINTBEGIN(bugprone-macro-parentheses): attributes cannot stand in parentheses */
+#define DEFINE_LOOPS(name, bytes, attributes)                                        \
+	typedef volatile uint64_t name##_vector __attribute__((vector_size(bytes))); \
+	attributes static void name##_read(const void *step)                         \
+	{                                                                            \
+		const name##_vector *from = step;                                    \
+		const size_t lane = STEP_BYTES / READ_LANES / (bytes);               \
+		for (size_t i = 0; i < lane; i++) {                                  \
+			(void)from[i];                                               \
+			(void)from[i + lane];                                        \
+			(void)from[i + 2 * lane];                                    \
+			(void)from[i + 3 * lane];                                    \
+		}                                                                    \
+	}                                                                            \
+	attributes static void name##_copy(void *to, const void *from)               \
+	{                                                                            \
+		for (size_t i = 0; i < STEP_BYTES / (bytes); i++)                    \
+			((name##_vector *)to)[i] = ((const name##_vector *)from)[i]; \
+	}
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+DEFINE_LOOPS(narrow, 16, )
+#if defined(__x86_64__) || defined(__i386__)
+DEFINE_LOOPS(wide, 32, __attribute__((target("avx"))))
+#define HAS_WIDE_LOOPS __builtin_cpu_supports("avx")
+#else
+#define HAS_WIDE_LOOPS 0
+#define wide_read narrow_read
+#define wide_copy narrow_copy
+#endif
+
+void loops_read(const void *from)
+{
+	(HAS_WIDE_LOOPS ? wide_read : narrow_read)(from);
+}
+
+void loops_copy(void *to, const void *from)
+{
+	(HAS_WIDE_LOOPS ? wide_copy : narrow_copy)(to, from);
+}

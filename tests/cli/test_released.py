@@ -1,0 +1,49 @@
+"""What version 1.0 wrote for the recordings in released/, every later release writes too."""
+
+import csv
+import io
+import json
+
+import pytest
+from support.program import SOURCE, parse, run
+
+FOLDER = SOURCE / "tests/released"
+CASES = json.loads((FOLDER / "cases.json").read_text())
+
+
+def assert_contains(now, then, where):
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_contains(now[key], value, f"{where}.{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), where
+        for index, value in enumerate(then):
+            assert_contains(now[index], value, f"{where}[{index}]")
+    else:
+        assert now == then, where
+
+
+def replay(name, *more):
+    case = CASES[name]
+    return run("--replay", *case["arguments"], *more, status=case["status"], cwd=FOLDER).stdout
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_json(name):
+    then = parse((FOLDER / f"{name}.out.jsonl").read_text())
+    assert_contains(parse(replay(name, "--json")), then, name)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_csv(name):
+    then = list(csv.reader(io.StringIO((FOLDER / f"{name}.out.csv").read_text())))
+    now = csv.reader(io.StringIO(replay(name, "--csv")))
+    assert [row[: len(then[0])] for row in now] == then
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if (FOLDER / f"{name}.out.prom").exists()])
+def test_metrics(name, tmp_path):
+    replay(name, "--prometheus", tmp_path / "p")
+    then = (FOLDER / f"{name}.out.prom").read_text().splitlines()
+    now = (tmp_path / "p").read_text().splitlines()
+    assert {line for line in then if not line.startswith("# HELP")} <= set(now)
