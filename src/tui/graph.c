@@ -98,6 +98,9 @@ static void draw_column(const struct plot *plot, int place, const struct flow *f
 		return;
 	/* Even zero gets a sliver, so that only missing data leaves a gap. */
 	total = (int)fmax(round(fmin(flow->rate[TOTAL] / plot->top, 1) * height), 1);
+	/* Without colour, it takes half of a second cell to show a second kind. */
+	if (total > EIGHTHS && has_notable_writes(flow) && !screen_glyphs()->has_eighths)
+		total = MAX(total, EIGHTHS + EIGHTHS / 2);
 	reads = total;
 	if (flow->rate[TOTAL] > 0 && !isnan(flow->rate[READ]))
 		reads = (int)round(fmin(flow->rate[READ] / flow->rate[TOTAL], 1) * total);

@@ -21,6 +21,7 @@ DIMM = "\\n".join(
 )
 # These cannot fail, or belong to the allocator, whose failures have a test of their own.
 UNFAILING = {"exit_group", "getuid", "geteuid", "getgid", "getegid", "getpid", "brk", "munmap"}
+UNFAILING |= {"futex"}  # a wake-up within setlocale(3)
 
 
 @pytest.fixture

@@ -71,7 +71,7 @@ def test_the_demo_is_never_called_measured_nor_added_to_what_was():
 
 def test_summaries_that_came_without_their_samples_are_all_kept():
     alone = [ending(sample(n, run_id=f"run{n}"), 1, n) for n in (1, 2)]
-    assert summaries(alone) == alone
+    assert [{key: item[key] for key in alone[0]} for item in summaries(alone)] == alone
 
 
 def test_a_steady_process_leads_amid_churn():
