@@ -17,24 +17,29 @@ libimctop_a_SOURCES = \
 	src/analysis/advice.c src/analysis/advice.h src/analysis/continuity.c \
 	src/analysis/continuity.h src/analysis/leaders.c src/analysis/leaders.h \
 	src/analysis/running.c src/analysis/running.h src/analysis/summariser.c \
-	src/analysis/summariser.h src/analysis/summary.c src/analysis/summary.h \
-	src/analysis/totals.c src/analysis/totals.h src/analysis/trend.c src/analysis/trend.h \
+	src/analysis/summariser.h src/analysis/summary.c src/analysis/summary.h src/analysis/top.c \
+	src/analysis/top.h src/analysis/totals.c src/analysis/totals.h src/analysis/trend.c \
+	src/analysis/trend.h \
 	src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c src/base/diag.h \
 	src/base/document.c src/base/document.h src/base/embedded.h src/base/flag.h \
 	src/base/format.c src/base/format.h src/base/json_parse.h src/base/json_write.c \
 	src/base/json_write.h src/base/lock.c src/base/lock.h src/base/memory.c src/base/memory.h \
 	src/base/names.c src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c \
 	src/base/report.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
-	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/waits.h \
+	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vote.h \
+	src/base/waits.h \
 	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/load.c src/calibrate/load.h \
 	src/calibrate/loops.c src/calibrate/loops.h src/calibrate/result.c src/calibrate/result.h \
 	src/calibrate/trial.c src/calibrate/trial.h src/calibrate/verdict.c \
 	src/calibrate/verdict.h \
 	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
 	src/cli/options.c src/cli/options.h \
-	src/counter/backend.c src/counter/backend.h src/counter/mmio.c src/counter/mmio.h \
-	src/counter/perf.c src/counter/perf_event.h src/counter/perf_groups.c \
-	src/counter/perf_groups.h src/counter/reading.h src/counter/tally.c src/counter/tally.h \
+	src/counter/backend.c src/counter/backend.h src/counter/core_counters.c \
+	src/counter/core_counters.h src/counter/core_event.c src/counter/core_event.h \
+	src/counter/cores.c src/counter/coverage.h src/counter/mbm.c src/counter/mbm.h \
+	src/counter/mmio.c src/counter/mmio.h src/counter/perf.c src/counter/perf_event.h \
+	src/counter/perf_groups.c src/counter/perf_groups.h src/counter/reading.h \
+	src/counter/resctrl.c src/counter/sum.h src/counter/tally.c src/counter/tally.h \
 	src/counter/wrap.h \
 	src/machine/caveats.c src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h \
 	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/machine.c \
@@ -49,14 +54,15 @@ libimctop_a_SOURCES = \
 	src/machine/platform/catalogue.c src/machine/platform/family.c \
 	src/machine/platform/family.h src/machine/platform/platform.c \
 	src/machine/platform/platform.h \
-	src/model/consumer.h src/model/fields.c src/model/fields.h src/model/gauge.c \
-	src/model/gauge.h src/model/limit.c src/model/limit.h src/model/playback.h \
-	src/model/profile.h src/model/ranking.c src/model/ranking.h src/model/record.c \
-	src/model/record.h src/model/rollup.c src/model/rollup.h src/model/row.c src/model/row.h \
-	src/model/scope.c src/model/scope.h \
-	src/output/csv.c src/output/folded.c src/output/json.c src/output/lines.c \
-	src/output/listing.c src/output/listing.h src/output/metrics.c src/output/metrics.h \
-	src/output/output.h src/output/prometheus.c src/output/ranking.c src/output/ranking.h \
+	src/model/cgroup.c src/model/cgroup.h src/model/consumer.h src/model/fields.c \
+	src/model/fields.h src/model/gauge.c src/model/gauge.h src/model/limit.c src/model/limit.h \
+	src/model/playback.h src/model/profile.h src/model/ranking.c src/model/ranking.h \
+	src/model/record.c src/model/record.h src/model/rollup.c src/model/rollup.h \
+	src/model/row.c src/model/row.h src/model/scope.c src/model/scope.h \
+	src/output/counts.c src/output/counts.h src/output/csv.c src/output/folded.c \
+	src/output/json.c src/output/lines.c src/output/listing.c src/output/listing.h \
+	src/output/metrics.c src/output/metrics.h src/output/output.h src/output/prometheus.c \
+	src/output/ranking.c src/output/ranking.h src/output/roster.c src/output/roster.h \
 	src/output/stream.c src/output/stream.h src/output/summary.c src/output/summary.h \
 	src/recording/decode.c src/recording/decode.h src/recording/foreign.c \
 	src/recording/foreign.h src/recording/mend.c src/recording/mend.h src/recording/reader.c \
@@ -68,10 +74,12 @@ libimctop_a_SOURCES = \
 	src/source/meter.c src/source/meter.h src/source/probe.c src/source/probe.h \
 	src/source/replay.c src/source/replay.h src/source/source.h src/source/stillness.c \
 	src/source/stillness.h \
-	src/task/cgroups.c src/task/cgroups.h src/task/entry.c src/task/entry.h src/task/event.c \
-	src/task/event.h src/task/processes.c src/task/processes.h src/task/ring.c src/task/ring.h \
+	src/task/cgroups.c src/task/cgroups.h src/task/choice.c src/task/choice.h src/task/entry.c \
+	src/task/entry.h src/task/groups.c src/task/groups.h src/task/monitors.c \
+	src/task/monitors.h src/task/processes.c src/task/processes.h src/task/program.c \
+	src/task/program.h src/task/reads.c src/task/reads.h src/task/ring.c src/task/ring.h \
 	src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h \
-	src/task/symbols.h src/task/tasks.c src/task/tasks.h \
+	src/task/symbols.h src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h \
 	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c \
 	src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h \
 	src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c \
@@ -88,7 +96,12 @@ endif
 
 # In the order in which they are tried. Those that name CPUs go first, because they correct what
 # sysfs gets wrong. The mesh goes last, because a controller's own PMU sees more than it does.
-platforms = $(platforms_by_cpu) $(platforms_by_pmu) data/platforms/arm-cmn.json
+platforms = data/platforms/cores-graniterapids.json $(platforms_by_cpu) $(platforms_by_pmu) \
+	data/platforms/arm-cmn.json $(platforms_of_cores)
+platforms_of_cores = \
+	data/platforms/cores-cortex-l2.json data/platforms/cores-cortex-l3.json \
+	data/platforms/cores-intel.json data/platforms/cores-neoverse-3.json \
+	data/platforms/cores-neoverse.json
 platforms_by_pmu = \
 	data/platforms/grace.json data/platforms/intel.json data/platforms/kunpeng.json \
 	data/platforms/rockchip.json data/platforms/yitian.json
@@ -171,7 +184,7 @@ tests_bin_unit_SOURCES = \
 	tests/unit/main.c tests/unit/records.c tests/unit/records.h tests/unit/test_analysis.c \
 	tests/unit/test_counter.c tests/unit/test_engine.c tests/unit/test_format.c \
 	tests/unit/test_load.c tests/unit/test_machine.c tests/unit/test_meter.c \
-	tests/unit/test_task.c tests/unit/test_tui.c tests/unit/unit.h
+	tests/unit/test_task.c tests/unit/test_tui.c tests/unit/test_users.c tests/unit/unit.h
 tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_bin_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
@@ -194,5 +207,6 @@ EXTRA_DIST += tests/README tests/conftest.py tests/pytest.ini tests/run-pytest t
 CLEANFILES += $(EXTRA_PROGRAMS) tests/*.xml
 
 dist-hook:
-	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
-	find $(distdir)/tests '(' -name '*.log' -o -name '*.trs' ')' -exec rm {} +
+	find $(distdir) '(' -name __pycache__ -o -name .deps ')' -prune -exec rm -r {} +
+	find $(distdir)/tests '(' -name '*.log' -o -name '*.trs' -o -name '*.o' -o -name .dirstamp ')' \
+		-exec rm {} +

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/limit.h"
+#include "model/ranking.h"
 
 /* Below these, a lopsided load is only background noise. */
 #define NOTABLE_RATE 1e9
@@ -11,6 +12,9 @@
 #define CARRYING_SHARE 0.75
 #define UNBALANCED_RATIO 1.4
 #define IDLE_RATIO 100
+#define CAUSING_SHARE 0.5 /* of the reads */
+
+enum { CAUSES_TRIED = 16 };
 
 #define STICKINESS 0.92
 
@@ -55,20 +59,64 @@ static void judge_quality(struct advice *advice, enum quality quality)
 		remark(advice, SEVERITY_NOTABLE, sentences[quality][0], sentences[quality][1]);
 }
 
+static bool ran_on(const struct row *process, const struct row *place)
+{
+	return place->scope == SCOPE_MACHINE || process->socket.choice == place->number;
+}
+
+/* A server's workers, or a job's ranks, count as one. */
+static double reads_of_kind(const struct record *sample, const struct row *first,
+			    const struct row *place)
+{
+	double rate = 0;
+
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
+		if (ran_on(process, place) && text_equals(row_title(process), row_title(first)))
+			rate = figure_add(rate, process->flow.rate[READ]);
+	return rate;
+}
+
+const char *advice_cause(const struct record *sample, const struct row *place)
+{
+	double reads = place->flow.rate[isnan(place->flow.rate[READ]) ? TOTAL : READ], most = 0;
+	const struct row *busiest = NULL;
+	size_t tried = 0;
+
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
+		double rate = ran_on(process, place) && !row_is_others(process) &&
+					      tried++ < CAUSES_TRIED ?
+				      reads_of_kind(sample, process, place) :
+				      0;
+
+		if (rate > most) {
+			busiest = process;
+			most = rate;
+		}
+	}
+	if (!busiest || !(most > CAUSING_SHARE * reads))
+		return NULL;
+	/* It may be reading another socket's memory as well. */
+	most = fmin(most, reads);
+	return formatted("%s reads %.*f GB/s%s", printable(row_title(busiest)), most < 10e9,
+			 most / 1e9, place->scope == SCOPE_MACHINE ? "" : " there");
+}
+
 static void judge_limit(struct advice *advice, const struct record *sample, size_t sockets)
 {
 	const struct limit *limit = &sample->rows[MACHINE].limit;
 
 	if (passes(advice, MACHINE_NEAR, limit->utilization, limit_near_from(limit))) {
 		remark(advice, SEVERITY_URGENT, "Near the limit",
-		       "memory is likely the bottleneck");
+		       text_or(advice_cause(sample, sample->rows),
+			       "memory is likely the bottleneck"));
 		return;
 	}
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
 		if (sockets > 1 && passes(advice, SOCKET_NEAR, socket->limit.utilization,
 					  limit_near_from(&socket->limit))) {
 			remark(advice, SEVERITY_URGENT,
-			       formatted("Socket %s is near its limit", row_id(socket)), NULL);
+			       formatted("Socket %s is near its limit", row_id(socket)),
+			       advice_cause(sample, socket));
 			return;
 		}
 	}
@@ -151,12 +199,15 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
 		if (is_notable(&advice, socket) && judge_channels(&advice, sample, socket))
 			break;
-	if (rate_of(machine) == 0)
+	if (rate_of(machine) == 0 && !record_is_estimate(sample))
 		remark(&advice, SEVERITY_NOTABLE,
 		       "The counters stand still. Check them with --calibrate", NULL);
 	else if (sample_disproves_peak(sample))
 		remark(&advice, SEVERITY_NOTABLE, "Traffic exceeds the derived peak", NULL);
-	if (advice.count == 0)
+	if (advice.count == 0 && record_is_estimate(sample))
+		remark(&advice, SEVERITY_NOTABLE, "An estimate",
+		       "the controller may be moving much more");
+	else if (advice.count == 0)
 		reassure(&advice, machine->limit.utilization);
 	return advice;
 }

@@ -24,3 +24,6 @@ struct advice {
 
 /* A threshold that the sample before had passed is lower, so that noise makes no flicker. */
 struct advice advise(const struct record *sample, unsigned passed_before);
+
+/* Who makes most of the reads of the machine or a socket, as in "x reads 5 GB/s there"; or NULL. */
+const char *advice_cause(const struct record *sample, const struct row *place);

@@ -7,7 +7,6 @@
 
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -16,19 +15,10 @@
 enum { KEPT = 10240, FULL = 16384 };
 
 struct leader {
-	struct row row;
+	struct row row; /* its rates are rates times seconds */
 	int64_t credit;
 	struct name_list texts;
 };
-
-static int by_identity(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-
-	if (a->number != b->number)
-		return ORDER(a->number, b->number);
-	return strcmp(text_or(a->name, ""), text_or(b->name, ""));
-}
 
 static int by_credit(const void *a, const void *b)
 {
@@ -40,8 +30,19 @@ static struct leader *leader_new(const struct row *row)
 	struct leader *leader = memory_zeroed(1, sizeof *leader);
 
 	leader->row = *row;
+	leader->row.socket.lead = row->socket.choice == UNKNOWN ? 0 : (double)row_weight(row);
 	row_keep_texts(&leader->row, &leader->texts);
 	return leader;
+}
+
+static void rename_leader(struct leader *leader, const char *command)
+{
+	struct name_list old = leader->texts;
+
+	leader->texts = (struct name_list){ 0 };
+	leader->row.command = command;
+	row_keep_texts(&leader->row, &leader->texts);
+	name_list_free(&old);
 }
 
 static void leader_free(void *leader)
@@ -52,11 +53,12 @@ static void leader_free(void *leader)
 
 static void add_to_others(struct leaders *leaders, const struct row *row)
 {
-	if (!leaders->others) {
-		leaders->others = memory_zeroed(1, sizeof *leaders->others);
-		leaders->others->row = ranking_others(row->scope);
-	}
-	row_absorb(&leaders->others->row, row);
+	struct row others = ranking_others(row);
+
+	if (leaders->others)
+		row_absorb(&leaders->others->row, row);
+	else
+		leaders->others = leader_new(&others);
 }
 
 static void cut(struct leaders *leaders)
@@ -71,14 +73,14 @@ static void cut(struct leaders *leaders)
 		struct leader *loser = leaders->list[--leaders->count];
 
 		add_to_others(leaders, &loser->row);
-		tdelete(loser, &leaders->tree, by_identity);
+		tdelete(loser, &leaders->tree, row_compare_identity);
 		leader_free(loser);
 	}
 }
 
-void leaders_add(struct leaders *leaders, const struct row *row)
+static void add_row(struct leaders *leaders, const struct row *row)
 {
-	struct leader **found = tfind(row, &leaders->tree, by_identity), *leader;
+	struct leader **found = tfind(row, &leaders->tree, row_compare_identity), *leader;
 
 	if (row_is_others(row)) {
 		add_to_others(leaders, row);
@@ -87,15 +89,32 @@ void leaders_add(struct leaders *leaders, const struct row *row)
 	if (found) {
 		leader = *found;
 		row_absorb(&leader->row, row);
+		if (row->command && !text_equals(row->command, leader->row.command))
+			rename_leader(leader, row->command);
 	} else {
 		if (!leaders->list)
 			leaders->list = memory_resize(NULL, FULL, sizeof(struct leader *));
 		if (leaders->count == FULL)
 			cut(leaders);
 		leader = leaders->list[leaders->count++] = leader_new(row);
-		memory_require(tsearch(leader, &leaders->tree, by_identity));
+		memory_require(tsearch(leader, &leaders->tree, row_compare_identity));
 	}
-	leader->credit = count_add(leader->credit, row->events);
+	leader->credit = count_add(leader->credit, row_weight(row));
+}
+
+void leaders_add(struct leaders *leaders, const struct record *sample, enum scope scope)
+{
+	double seconds = sample->interval_seconds;
+
+	if (!scopes[scope].is_sampled || quality_has_numbers(sample->rows[MACHINE].flow.quality))
+		leaders->seconds += seconds;
+	FOR_EACH_ROW(row, sample, scope) {
+		struct row timed = *row;
+
+		for (enum direction d = 0; d < DIRECTIONS; d++)
+			timed.flow.rate[d] *= seconds;
+		add_row(leaders, &timed);
+	}
 }
 
 void leaders_write(const struct leaders *leaders, struct record *record)
@@ -107,12 +126,16 @@ void leaders_write(const struct leaders *leaders, struct record *record)
 	if (leaders->others)
 		record_add_copy(record, &leaders->others->row);
 	ranking_finish(record, first, ROW_LIMIT);
+	for (struct row *row = record->rows + first; row < record->rows + record->row_count; row++)
+		for (enum direction d = 0; d < DIRECTIONS; d++)
+			row->flow.rate[d] = floor(row->flow.rate[d] / leaders->seconds);
 }
 
 void leaders_free(struct leaders *leaders)
 {
 	tdestroy(leaders->tree, leader_free);
 	free(leaders->list);
-	free(leaders->others);
+	if (leaders->others)
+		leader_free(leaders->others);
 	*leaders = (struct leaders){ 0 };
 }

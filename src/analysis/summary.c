@@ -59,6 +59,19 @@ static double percentile(const struct summary_maker *maker, double share)
 	return NAN;
 }
 
+/* A run can be too short to show that its counters stand still, but none misses no cache at all. */
+static void disbelieve(struct record *summary)
+{
+	for (size_t i = 0, count = record_layout_size(summary); i < count; i++) {
+		row_drop_flow(&summary->rows[i], QUALITY_MISSING);
+		summary->rows[i].limit.utilization = summary->rows[i].near_limit_seconds = NAN;
+	}
+	summary->summary.p95_rate = NAN;
+	summary->summary.trend_count = 0;
+	summary->attribution.unattributed_bytes = UNKNOWN;
+	record_warn(summary, STILL_ESTIMATE);
+}
+
 void summary_make(const struct summary_maker *maker, struct record *summary)
 {
 	struct summary *figures = &summary->summary;
@@ -71,6 +84,8 @@ void summary_make(const struct summary_maker *maker, struct record *summary)
 	figures->p95_rate = percentile(maker, 0.95);
 	figures->trend_count = trend_count(&maker->trend);
 	figures->trend = memory_copy(maker->trend.highest, figures->trend_count, sizeof(double));
+	if (record_is_estimate(summary) && summary->rows[MACHINE].flow.bytes[TOTAL] == 0)
+		disbelieve(summary);
 }
 
 void summary_free(struct summary_maker *maker)

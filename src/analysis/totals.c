@@ -10,7 +10,7 @@ static void start(struct totals *totals, size_t rows)
 	totals->running = memory_resize(NULL, rows, sizeof *totals->running);
 	for (size_t i = 0; i < rows; i++)
 		totals->running[i] = running_start();
-	totals->attribution.lost_samples = totals->attribution.throttles = UNKNOWN;
+	totals->attribution = (struct attribution){ NULL, FLAG_UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 }
 
 static void add_attribution(struct attribution *all, const struct attribution *part)
@@ -18,6 +18,7 @@ static void add_attribution(struct attribution *all, const struct attribution *p
 	all->estimated = FLAG_TRUE;
 	all->lost_samples = count_add(all->lost_samples, part->lost_samples);
 	all->throttles = count_add(all->throttles, part->throttles);
+	all->unattributed_bytes = count_add(all->unattributed_bytes, part->unattributed_bytes);
 }
 
 void totals_add(struct totals *totals, const struct record *sample)
@@ -29,9 +30,11 @@ void totals_add(struct totals *totals, const struct record *sample)
 	continuity_remember(&totals->last, sample);
 	for (size_t i = 0; i < layout; i++)
 		running_add(&totals->running[i], &sample->rows[i], sample->interval_seconds);
-	for (size_t i = layout; i < sample->row_count; i++)
-		leaders_add(&totals->leaders[sample->rows[i].scope], &sample->rows[i]);
-	if (record_ranks_processes(sample))
+	totals->lists |= sample->lists;
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		if (record_lists(sample, scope))
+			leaders_add(&totals->leaders[scope], sample, scope);
+	if (record_lists(sample, SCOPE_PROCESS))
 		add_attribution(&totals->attribution, &sample->attribution);
 	for (size_t i = 0; i < sample->warnings.count && totals->warnings.count < WARNING_LIMIT;
 	     i++)
@@ -62,6 +65,7 @@ void totals_write(const struct totals *totals, struct record *sum)
 	event = sum->attribution.event;
 	sum->attribution = totals->attribution;
 	sum->attribution.event = event;
+	sum->lists = totals->lists;
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		leaders_write(&totals->leaders[scope], sum);
 }

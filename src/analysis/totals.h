@@ -11,6 +11,7 @@ struct totals {
 	struct record last;	 /* for continuity_of() */
 	struct running *running; /* for each of its rows */
 	struct leaders leaders[SCOPE_COUNT];
+	unsigned lists;
 	struct name_list warnings;
 	struct attribution attribution;
 };

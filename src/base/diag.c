@@ -21,6 +21,7 @@ static const struct {
 	[PROBLEM_NO_IMC_PMU] = { "no_imc_pmu", STATUS_NO_COUNTERS },
 	[PROBLEM_UNSUPPORTED_CPU] = { "unsupported_cpu", STATUS_NO_COUNTERS },
 	[PROBLEM_MMIO_UNAVAILABLE] = { "mmio_unavailable", STATUS_NO_COUNTERS },
+	[PROBLEM_NO_ESTIMATE] = { "no_estimate", STATUS_NO_COUNTERS },
 	[PROBLEM_PARANOID] = { "paranoid", STATUS_NOT_PERMITTED },
 	[PROBLEM_CONTAINER_DENIED] = { "container", STATUS_NOT_PERMITTED },
 	[PROBLEM_LOCKDOWN] = { "lockdown", STATUS_NOT_PERMITTED },

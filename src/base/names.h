@@ -9,6 +9,14 @@ struct name_list {
 	size_t count;
 };
 
+enum { WORD_LIMIT = 256 };
+
+/* The values of an option that may be repeated. They point into argv. */
+struct words {
+	const char *items[WORD_LIMIT];
+	size_t count;
+};
+
 /* Each adds a copy; the second, only if the list has no equal one. */
 void name_list_add(struct name_list *list, const char *name);
 void name_list_add_once(struct name_list *list, const char *name);

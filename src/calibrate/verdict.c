@@ -34,7 +34,7 @@ void calibration_judge(struct calibration *calibration)
 
 	if (isnan(reads))
 		conclude(calibration, VERDICT_UNCHECKED, "there were no counts to compare");
-	else if (calibration->quality > QUALITY_SCALED)
+	else if (calibration->quality > QUALITY_ESTIMATED)
 		conclude(calibration, VERDICT_UNCHECKED,
 			 "some of the traffic went uncounted; try again");
 	else if (!calibration_defeats_caches(calibration))

@@ -75,6 +75,10 @@ static const char *read_value(struct options *options, const struct option_row *
 					     "a rate from 1MB/s to 1000TB/s, such as 51.2GB/s";
 	case VALUE_UNIT:
 		return read_unit(text, to) ? NULL : "auto, MB, GB, MiB or GiB";
+	case VALUE_TEXTS:
+		return *text ? NULL : "a value that is not empty";
+	case VALUE_PIDS:
+		return choice_pid(text) ? NULL : "one process id, and may be repeated";
 	case VALUE_OUTPUT:
 		if (!row->argument) {
 			settings->format = row->open;
@@ -87,18 +91,30 @@ static const char *read_value(struct options *options, const struct option_row *
 	return NULL;
 }
 
+/* NULL for an option of which only the last value counts. */
+static struct words *words_of(struct options *options, const struct option_row *row)
+{
+	return row->value == VALUE_TEXTS || row->value == VALUE_PIDS ?
+		       (void *)((char *)options + row->offset) :
+		       NULL;
+}
+
 /* Reads them all, even after a mistake, since --help makes up for any. */
 static int read_values(struct options *options, const char *const *given, struct diag *diag)
 {
 	int result = 0;
 
-	for (size_t i = 0; option_table[i].name; i++) {
-		const char *expected =
-			given[i] ? read_value(options, &option_table[i], given[i]) : NULL;
+	for (const struct option_row *row = option_table; row->name; row++) {
+		const struct words *words = words_of(options, row);
+		const char *const *texts = words ? words->items : &given[row - option_table];
 
-		if (expected && result == 0)
-			result = FAIL_USAGE(diag, "--%s takes %s; not \"%s\"", option_table[i].name,
-					    expected, printable(given[i]));
+		for (size_t i = 0; i < (words ? words->count : *texts != NULL); i++) {
+			const char *expected = read_value(options, row, texts[i]);
+
+			if (expected && result == 0)
+				result = FAIL_USAGE(diag, "--%s takes %s; not \"%s\"", row->name,
+						    expected, printable(texts[i]));
+		}
 	}
 	return result;
 }
@@ -116,6 +132,7 @@ static void draw_conclusions(struct options *options)
 		settings->output = NULL;
 	tasks->stacks = settings_side(settings, folded_open);
 	tasks->ranking |= (tasks->event || tasks->period) && !tasks->stacks;
+	tasks->ranking |= settings->top || choice_is_made(&tasks->chosen);
 }
 
 static int check_job(const struct options *options, const char *const *given, struct diag *diag)
@@ -164,6 +181,10 @@ static int check_combination(const struct settings *settings, const char *const 
 	}
 	if (settings->replay && settings->demo)
 		return FAIL_USAGE(diag, "--replay does not go with --demo; drop one of them");
+	if (settings->live.tasks.stacks && choice_is_made(&settings->live.tasks.chosen))
+		return FAIL_USAGE(
+			diag,
+			"--stacks is of the COMMAND, so it does not go with --pid or --cgroup; drop one of them");
 	if (options_read_hardware(settings) && *settings->live.machine.root)
 		return FAIL_USAGE(diag,
 				  "--source %s does not go with --sysroot: it would read this "
@@ -204,6 +225,19 @@ static int check_word(const struct option_row *row, const char *word, const char
 	return 0;
 }
 
+static int take_word(struct options *options, const struct option_row *row, const char *word,
+		     const char *earlier, struct diag *diag)
+{
+	struct words *words = words_of(options, row);
+
+	if (words && words->count == WORD_LIMIT)
+		return FAIL_USAGE(diag, "--%s is given over %d times, which is the limit",
+				  row->name, WORD_LIMIT);
+	if (words)
+		words->items[words->count++] = optarg;
+	return check_word(row, word, words ? NULL : earlier, diag);
+}
+
 /* Notes each option's argument, or "". Goes on after a mistake, to find the COMMAND. */
 static int scan(struct options *options, const char **given, int argc, char **argv,
 		struct diag *diag)
@@ -233,8 +267,8 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 			if (found != names[id].val)
 				continue;
 			if (result == 0)
-				result = check_word(&option_table[id], argv[before], given[id],
-						    diag);
+				result = take_word(options, &option_table[id], argv[before],
+						   given[id], diag);
 			given[id] = option_table[id].argument ? optarg : "";
 		}
 	}

@@ -14,17 +14,18 @@ struct counters {
 struct backend {
 	const char *name;
 
-	/* It bypasses the kernel's drivers, so it goes with neither --sysroot nor capabilities. */
-	bool reads_hardware;
-
 	int (*plan)(struct machine *machine, struct diag *diag);
 
 	/* These two may change the plan for one that works. It must outlive the counters. */
 	int (*check)(struct machine *machine, struct diag *diag); /* fails as open() would */
 	struct counters *(*open)(struct machine *machine, struct diag *diag); /* or NULL */
+
+	/* It bypasses the kernel's drivers, so it goes with neither --sysroot nor capabilities. */
+	bool reads_hardware;
+	bool estimates; /* it stands in where no controller can be had */
 };
 
-extern const struct backend perf_backend, mmio_backend;
+extern const struct backend perf_backend, resctrl_backend, cores_backend, mmio_backend;
 
 /* NULL if there is none of that name. */
 const struct backend *backend_find(const char *name);
@@ -38,3 +39,6 @@ const char *backend_names(void);
  */
 const struct backend *backend_discover(struct machine *machine,
 				       const struct machine_request *request, struct diag *diag);
+
+/* After a refusal, adds what else would work to its advice. The machine's plan is left as it is. */
+void backend_offer_others(const struct machine *machine, struct diag *diag);

@@ -160,4 +160,5 @@ static int mmio_check(struct machine *machine, struct diag *diag)
 	return 0;
 }
 
-const struct backend mmio_backend = { "mmio", true, machine_plan_registers, mmio_check, mmio_open };
+const struct backend mmio_backend = { "mmio", machine_plan_registers, mmio_check, mmio_open,
+				      .reads_hardware = true };

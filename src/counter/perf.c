@@ -88,4 +88,4 @@ static int perf_check(struct machine *machine, struct diag *diag)
 	return 0;
 }
 
-const struct backend perf_backend = { "perf", false, machine_plan_pmus, perf_check, perf_open };
+const struct backend perf_backend = { "perf", machine_plan_pmus, perf_check, .open = perf_open };

@@ -68,7 +68,7 @@ static void count_group(struct group_tally *tally, const struct group_plan *grou
 		take_baseline(tally, group, now);
 		return;
 	}
-	tally->has_gap |= fell_short(before, now, enabled_ns);
+	tally->has_gap |= now->has_gap || fell_short(before, now, enabled_ns);
 	tally->enabled_ns += enabled_ns;
 	/* A starved group's clock creeps on, which would look like 0 B/s. */
 	if (running_ns == 0)

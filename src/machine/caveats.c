@@ -91,8 +91,10 @@ void caveats_find(struct machine *machine)
 		if (caveat_applies(caveat, machine))
 			plan_warn(plan, caveat->text, caveat->partial);
 	}
-	check_dimms(plan, &machine->dimms);
-	check_nodes(plan);
+	if (!plan->is_estimate) {
+		check_dimms(plan, &machine->dimms);
+		check_nodes(plan);
+	}
 	if (machine->mismatch)
 		plan_warn(plan, machine->mismatch, false);
 	if (machine->request.detail && !plan_counts_kind(plan, KIND_OCCUPANCY) &&

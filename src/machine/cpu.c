@@ -48,6 +48,10 @@ static void read_cpuinfo_line(char *line, struct cpu_identity *cpu)
 		cpu->family = number_or_unknown(value);
 	else if (strcmp(line, "model") == 0)
 		cpu->model = number_or_unknown(value);
+	else if (strcmp(line, "CPU implementer") == 0)
+		cpu->implementer = number_or_unknown(value);
+	else if (strcmp(line, "CPU part") == 0)
+		cpu->part = number_or_unknown(value);
 	else if (strcmp(line, "flags") == 0)
 		cpu->under_hypervisor = strstr(value, "hypervisor") != NULL;
 }
@@ -71,7 +75,7 @@ int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag)
 	char *rest = file.text;
 	int error = sysfs_read(&file, "%s/proc/cpuinfo", root);
 
-	*cpu = (struct cpu_identity){ .family = -1, .model = -1 };
+	*cpu = UNKNOWN_CPU;
 	/* Going on without the model would skip the corrections for misleading aliases. */
 	if (error && (error != -ENOENT || !*root))
 		return FAIL_SYSFS(&file, error, NULL, diag);
@@ -107,6 +111,15 @@ int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, s
 	if (read_topology(root, cpu, "physical_package_id", alone && *root, &place->socket, diag))
 		return -1;
 	return read_topology(root, cpu, "die_id", true, &place->die, diag);
+}
+
+int cpu_list_online(const char *root, struct cpu_list *cpus, struct diag *diag)
+{
+	struct sysfs_file file;
+	int error = sysfs_read(&file, "%s/sys/devices/system/cpu/online", root);
+
+	return cpu_list_parse(file.text, cpus) ? 0 :
+						 FAIL_SYSFS(&file, error, "a list of CPUs", diag);
 }
 
 bool cpu_list_parse(const char *text, struct cpu_list *list)

@@ -14,6 +14,8 @@ struct cpu_identity {
 	char name[128];
 	int family;
 	int model;
+	int implementer; /* these two, on Arm; else -1 */
+	int part;
 	bool under_hypervisor;
 };
 
@@ -28,10 +30,15 @@ struct cpu_list {
 	uint64_t bits[CPU_LIMIT / 64];
 };
 
+#define UNKNOWN_CPU \
+	((struct cpu_identity){ .family = -1, .model = -1, .implementer = -1, .part = -1 })
+
 int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag);
 
 /* `alone` says that no other CPU needs a place, so that a tree without topology will do. */
 int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, struct diag *diag);
+
+int cpu_list_online(const char *root, struct cpu_list *cpus, struct diag *diag);
 
 /* Parses the kernel's list syntax, such as "0,18-19". */
 bool cpu_list_parse(const char *text, struct cpu_list *list);
@@ -39,6 +46,11 @@ bool cpu_list_parse(const char *text, struct cpu_list *list);
 static inline void cpu_list_add(struct cpu_list *list, int cpu)
 {
 	list->bits[cpu / 64] |= UINT64_C(1) << cpu % 64;
+}
+
+static inline void cpu_list_remove(struct cpu_list *list, int cpu)
+{
+	list->bits[cpu / 64] &= ~(UINT64_C(1) << cpu % 64);
 }
 
 static inline bool cpu_list_has(const struct cpu_list *list, int cpu)

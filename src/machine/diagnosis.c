@@ -267,9 +267,3 @@ int diagnose_mmio(const struct machine *machine, struct diag *diag)
 			printable(lockdown.text));
 	return 0;
 }
-
-void diagnosis_offer_demo(struct diag *diag)
-{
-	if (problem_exit_status(diag->problem, false) >= STATUS_NO_COUNTERS)
-		diag_append(diag, "\nTo try imctop on synthetic data: imctop --demo");
-}

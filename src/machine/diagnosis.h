@@ -12,6 +12,3 @@ void diagnose_unplanned(const struct machine *machine, struct diag *diag);
 
 /* Fails unless it is safe and permitted to go on to MCHBAR and /dev/mem. */
 int diagnose_mmio(const struct machine *machine, struct diag *diag);
-
-/* Adds the demo to the advice, if the problem is that this machine cannot be measured. */
-void diagnosis_offer_demo(struct diag *diag);

@@ -43,6 +43,8 @@ static void explain_mismatch(struct machine *machine)
 	const struct platform *platform = machine->catalogue.platforms;
 	const char *reason = "\"cpus\": none is this CPU";
 
+	if (platform_applies(platform, &machine->cpu) && platform->family_count == 0)
+		return;
 	if (platform_applies(platform, &machine->cpu))
 		reason = family_explain_mismatch(platform->families, machine->request.root,
 						 &machine->pmus);
@@ -57,7 +59,11 @@ static void plan_peak(struct machine *machine)
 	struct edac edac;
 
 	edac_load(&edac, plan->root);
-	peak_derive(plan, &machine->dimms, &edac, platform_traits(plan->platform, &machine->cpu));
+	/* A guest's DIMMs are made up. */
+	if (!plan->is_estimate || !machine->cpu.under_hypervisor)
+		peak_derive(plan, &machine->dimms, &edac,
+			    plan->platform ? platform_traits(plan->platform, &machine->cpu) :
+					     (struct cpu_traits){ 0 });
 	edac_free(&edac);
 	if (machine->request.peak_bytes_per_second > 0) {
 		plan->peak = (struct peak){ machine->request.peak_bytes_per_second, "user", false };
@@ -73,7 +79,7 @@ static void plan_peak(struct machine *machine)
 		plan_drop_kind(plan, KIND_CLOCK);
 }
 
-static void start_plan(struct machine *machine, const struct platform *platform)
+void machine_begin_plan(struct machine *machine, const struct platform *platform)
 {
 	plan_free(&machine->plan);
 	machine->plan = (struct plan){ .root = machine->request.root,
@@ -81,32 +87,47 @@ static void start_plan(struct machine *machine, const struct platform *platform)
 				       .source = machine->request.source };
 }
 
+void machine_finish_plan(struct machine *machine)
+{
+	plan_peak(machine);
+	caveats_find(machine);
+}
+
+const struct platform *machine_find_cores(const struct machine *machine)
+{
+	for (size_t i = 0; i < machine->catalogue.count; i++) {
+		const struct platform *platform = &machine->catalogue.platforms[i];
+		bool is_users = i == 0 && machine->request.platform_file;
+
+		/* Event codes mean nothing on another CPU, so a built-in one must have been
+		 * recognised. */
+		if (platform->task_event_count > 0 && platform_applies(platform, &machine->cpu) &&
+		    (platform->cpu_count > 0 || is_users || platform == machine->plan.platform))
+			return platform;
+	}
+	return NULL;
+}
+
 int machine_use_family(struct machine *machine, size_t choice, struct diag *diag)
 {
 	const struct platform *platform = machine->plan.platform;
 
-	start_plan(machine, platform);
+	machine_begin_plan(machine, platform);
 	if (plan_family(&machine->plan, &platform->families[machine->families[choice]],
 			&machine->pmus, machine->request.detail, diag)) {
-		start_plan(machine, platform);
+		machine_begin_plan(machine, platform);
 		diagnose_unplanned(machine, diag);
 		return -1;
 	}
 	plan_energy(&machine->plan);
-	plan_peak(machine);
-	caveats_find(machine);
+	machine_finish_plan(machine);
 	return 0;
 }
 
 int machine_plan_pmus(struct machine *machine, struct diag *diag)
 {
-	const char *root = machine->request.root;
-	const struct platform *platform;
-	int error = sysfs_list(&machine->pmus, "%s" PMU_DIRECTORY, root);
+	const struct platform *platform = find_families(machine);
 
-	if (error)
-		return FAIL_ERRNO(diag, -error, "cannot list %s" PMU_DIRECTORY, root);
-	platform = find_families(machine);
 	if (machine->request.platform_file && platform != machine->catalogue.platforms)
 		explain_mismatch(machine);
 	if (platform) {
@@ -124,8 +145,7 @@ int machine_plan_registers(struct machine *machine, struct diag *diag)
 	if (diagnose_mmio(machine, diag))
 		return -1;
 	plan_mmio(&machine->plan, &machine->plan.platform->mmio);
-	plan_peak(machine);
-	caveats_find(machine);
+	machine_finish_plan(machine);
 	return 0;
 }
 
@@ -133,15 +153,19 @@ int machine_survey(struct machine *machine, const struct machine_request *reques
 		   struct diag *diag)
 {
 	struct utsname system = { 0 };
+	int error;
 
-	*machine = (struct machine){ .request = *request, .cpu = { .family = -1, .model = -1 } };
+	*machine = (struct machine){ .request = *request, .cpu = UNKNOWN_CPU };
 	uname(&system);
 	TEXT_SET(machine->host, system.nodename);
 	if (cpu_identify(request->root, &machine->cpu, diag) ||
 	    catalogue_load(&machine->catalogue, request->platform_file, &machine->cpu, diag))
 		return -1;
+	error = sysfs_list(&machine->pmus, "%s" PMU_DIRECTORY, request->root);
+	if (error)
+		return FAIL_ERRNO(diag, -error, "cannot list %s" PMU_DIRECTORY, request->root);
 	dimm_table_load(&machine->dimms, request->root);
-	start_plan(machine, catalogue_find(&machine->catalogue, &machine->cpu));
+	machine_begin_plan(machine, catalogue_find(&machine->catalogue, &machine->cpu));
 	return 0;
 }
 

@@ -1,6 +1,8 @@
 /* Discovery: from what is here to a plan, or to a diagnosis. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "machine/memory/dimm.h"
 #include "machine/plan.h"
 
@@ -9,6 +11,7 @@ struct machine_request {
 	const char *platform_file; /* or NULL */
 	const char *source;	   /* the name of a back end in counter/ */
 	bool detail;
+	pid_t command;		      /* a child that has yet to exec, or 0 */
 	double peak_bytes_per_second; /* the user's, or 0 */
 };
 
@@ -33,6 +36,13 @@ void machine_free(struct machine *machine);
 /* The ways to make a surveyed machine's plan. They need no privilege, and open no counter. */
 int machine_plan_pmus(struct machine *machine, struct diag *diag);
 int machine_plan_registers(struct machine *machine, struct diag *diag);
+
+/* For a back end that makes its own: empties the plan, and at the end adds the peak and caveats. */
+void machine_begin_plan(struct machine *machine, const struct platform *platform);
+void machine_finish_plan(struct machine *machine);
+
+/* The description that has this CPU's core events, or NULL. */
+const struct platform *machine_find_cores(const struct machine *machine);
 
 /* Replaces the plan with that of one of the families that fit. Discovery chose the first. */
 int machine_use_family(struct machine *machine, size_t choice, struct diag *diag);

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#define ESTIMATE_CEILING 0x1p44 /* counts per second, of a whole socket */
+
 size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan *channel)
 {
 	if (plan_find_socket(plan, socket) == plan->socket_count)
@@ -13,6 +15,22 @@ size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan
 	plan->sockets[plan->socket_count - 1].channel_count++;
 	*APPEND(plan->channels, plan->channel_count) = *channel;
 	return plan->channel_count - 1;
+}
+
+struct group_plan *plan_add_estimate(struct plan *plan, int socket, const char *pmu)
+{
+	struct channel_plan channel = { .id = "all", .number = -1 };
+	struct group_plan *group = APPEND(plan->groups, plan->group_count);
+
+	TEXT_SET(channel.pmu, pmu);
+	if (plan_find_socket(plan, socket) == plan->socket_count)
+		plan_add_channel(plan, socket, &channel);
+	*group = (struct group_plan){ .site.cpu = -1,
+				      .socket = socket,
+				      .limits = { 64, 64, ESTIMATE_CEILING, 0, 0 } };
+	TEXT_SET(group->pmu, pmu);
+	plan->is_estimate = true;
+	return group;
 }
 
 void plan_warn(struct plan *plan, const char *text, bool partial)
@@ -34,6 +52,9 @@ const char *plan_unconfirmed(const struct plan *plan)
 {
 	if (plan->family && plan->family->unconfirmed)
 		return plan->family->unconfirmed;
+	/* What is in doubt about a controller has no bearing on an estimate. */
+	if (plan->is_estimate && plan->platform && plan->platform->family_count > 0)
+		return NULL;
 	return plan->platform ? plan->platform->unconfirmed : NULL;
 }
 

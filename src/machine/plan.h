@@ -31,11 +31,12 @@ struct group_limits {
 
 /* Counters that are read together. Those that count bytes come first. */
 struct group_plan {
-	char pmu[PMU_NAME_SIZE]; /* empty if the counters are registers that we read ourselves */
+	char pmu[PMU_NAME_SIZE]; /* empty for registers or files that we read ourselves */
 	uint32_t type;
 	struct site site;
 	bool has_one_site; /* the PMU has no other, wherever hotplug may move this one */
 	int socket;
+	unsigned cache_id; /* of the last cache, under resctrl */
 	struct group_limits limits;
 	bool pinned;
 	bool spare; /* it stands in for its counters' channel, or for the one before that */
@@ -81,6 +82,8 @@ struct plan {
 	struct group_plan *groups;
 	size_t group_count;
 	struct name_list warnings; /* reasons to doubt the numbers on this machine */
+	bool is_estimate;	   /* no controller is counted, and each socket has one channel */
+	bool is_of_command;	   /* nothing but the COMMAND is counted */
 	bool partial;		   /* some of the traffic may have no counter */
 };
 
@@ -91,6 +94,10 @@ static inline bool group_counts_bytes(const struct group_plan *group)
 
 /* Channels must be added socket by socket. Returns the new one's index. */
 size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan *channel);
+
+/* For an estimate: adds the socket's one channel. Returns a new group, which has no counters yet.
+ */
+struct group_plan *plan_add_estimate(struct plan *plan, int socket, const char *pmu);
 
 void plan_warn(struct plan *plan, const char *text, bool partial);
 void plan_warn_of_offline_socket(struct plan *plan);

@@ -11,6 +11,9 @@ enum {
 	SOCKETS = SCOPE_BIT(SCOPE_SOCKET),
 	CHANNELS = SCOPE_BIT(SCOPE_CHANNEL),
 	PROCESSES = SCOPE_BIT(SCOPE_PROCESS),
+	CGROUPS = SCOPE_BIT(SCOPE_CGROUP),
+	GROUPS = SCOPE_BIT(SCOPE_GROUP),
+	SAMPLED = PROCESSES | CGROUPS,
 	LIMITS = MACHINES | SOCKETS,
 	FLOWS = LIMITS | CHANNELS,
 };
@@ -64,11 +67,22 @@ static const struct field table[] = {
 	{ "process_shares_estimated", FIELD_FLAG, FIELD_OMITTED, RECORD(attribution.estimated), .beside = SCOPE_PROCESS },
 	{ "process_lost_samples", FIELD_COUNT, FIELD_OMITTED, RECORD(attribution.lost_samples), .beside = SCOPE_PROCESS },
 	{ "process_throttles", FIELD_COUNT, FIELD_OMITTED, RECORD(attribution.throttles), .beside = SCOPE_PROCESS },
+	{ "unattributed_bytes", FIELD_COUNT, FIELD_NULL_IN_NEW_RANKING, RECORD(attribution.unattributed_bytes), .beside = SCOPE_PROCESS },
 	{ "pid", FIELD_COUNT, FIELD_NULL, ROW(PROCESSES, number) },
-	{ "name", FIELD_TEXT, FIELD_NULL, ROW(PROCESSES, name) },
+	{ "name", FIELD_TEXT, FIELD_NULL, ROW(SAMPLED | GROUPS, name) },
+	{ "command", FIELD_TEXT, FIELD_NULL_IN_NEW_RANKING, ROW(PROCESSES, command) },
 	{ "cgroup", FIELD_TEXT, FIELD_NULL, ROW(PROCESSES, cgroup) },
+	{ "path", FIELD_TEXT, FIELD_NULL, ROW(CGROUPS, cgroup), .column = "cgroup" },
+	{ "socket", FIELD_COUNT, FIELD_NULL_IN_NEW_RANKING, ROW(PROCESSES, socket.choice) },
 	{ "events", FIELD_COUNT, FIELD_REQUIRED, ROW(PROCESSES, events) },
-	{ "share", FIELD_NUMBER, FIELD_NULL, ROW(PROCESSES, share) },
+	{ "events", FIELD_COUNT, FIELD_NULL, ROW(CGROUPS, events) },
+	{ "share", FIELD_NUMBER, FIELD_NULL, ROW(SAMPLED, share) },
+	{ "read_bytes", FIELD_COUNT, FIELD_NULL_IN_NEW_RANKING, ROW(SAMPLED, flow.bytes[READ]) },
+	{ "read_bytes_per_second", FIELD_NUMBER, FIELD_NULL_IN_NEW_RANKING, ROW(SAMPLED, flow.rate[READ]) },
+	{ "total_bytes", FIELD_COUNT, FIELD_NULL, ROW(GROUPS, flow.bytes[TOTAL]) },
+	{ "local_bytes", FIELD_COUNT, FIELD_NULL, ROW(GROUPS, local_bytes) },
+	{ "total_bytes_per_second", FIELD_NUMBER, FIELD_NULL, ROW(GROUPS, flow.rate[TOTAL]) },
+	{ "quality", FIELD_QUALITY, FIELD_REQUIRED, ROW(GROUPS, flow.quality) },
 };
 /* clang-format on */
 
@@ -86,7 +100,8 @@ static struct field field_of(enum gauge_id id)
 
 const struct field *fields_all(void)
 {
-	static struct field all[COUNT_OF(table) + GAUGE_COUNT + 1];
+	_Static_assert(COUNT_OF(table) + GAUGE_COUNT < FIELD_LIMIT, "raise the limit");
+	static struct field all[FIELD_LIMIT];
 	static size_t count;
 
 	if (count > 0)
@@ -94,7 +109,8 @@ const struct field *fields_all(void)
 	for (size_t i = 0; i < COUNT_OF(table); i++) {
 		all[count++] = table[i];
 		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-			if (strcmp(gauges[g].follows, all[count - 1].key) == 0)
+			if (strcmp(gauges[g].follows, all[count - 1].key) == 0 &&
+			    all[count - 1].scopes & MACHINES)
 				all[count++] = field_of(g);
 	}
 	return all;

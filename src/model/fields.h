@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "model/record.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, FIELD_LIMIT = 128 };
 
 enum field_type {
 	FIELD_COUNT,   /* int64_t */
@@ -22,6 +22,7 @@ enum field_presence {
 	FIELD_NULL,
 	FIELD_OMITTED,
 	FIELD_NULL_IN_SUMMARY,
+	FIELD_NULL_IN_NEW_RANKING,
 };
 
 struct field {
@@ -32,9 +33,9 @@ struct field {
 	bool in_row;	 /* and not in the record */
 	size_t offset;
 	bool repeats;	    /* CSV has it on the lines of the rows below as well */
-	const char *column; /* its name in CSV, if that is not the key */
+	const char *column; /* its name in CSV, if not the key; fields may share one */
 	const char *group;  /* the JSON object that holds it, or NULL */
-	enum scope beside; /* JSON has it only next to the rows of this scope, and CSV not at all */
+	enum scope beside;  /* JSON has it only next to the rows of this scope */
 };
 
 /* The table, with the gauges in their places. */

@@ -1,60 +1,121 @@
 #include "model/ranking.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 
+#define OTHERS "(others)"
+
 bool row_is_others(const struct row *row)
 {
-	return row->number == UNKNOWN;
+	if (row->scope == SCOPE_PROCESS)
+		return row->number == UNKNOWN;
+	return row->scope == SCOPE_CGROUP ? !row->cgroup : text_equals(row->name, OTHERS);
+}
+
+int row_compare_identity(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	if (a->number != b->number)
+		return ORDER(a->number, b->number);
+	if (a->scope == SCOPE_CGROUP)
+		return strcmp(text_or(a->cgroup, ""), text_or(b->cgroup, ""));
+	return strcmp(text_or(a->name, ""), text_or(b->name, ""));
+}
+
+int64_t row_weight(const struct row *row)
+{
+	if (row->events != UNKNOWN)
+		return row->events;
+	return MAX(row->flow.bytes[scopes[row->scope].is_sampled ? READ : TOTAL], 0);
+}
+
+const char *row_title(const struct row *row)
+{
+	/* A process that has renamed itself, as a browser's do, says more by that name. */
+	if (row->command &&
+	    (strchr(row->command, ' ') || text_starts_with(row->command, text_or(row->name, ""))))
+		return row->command;
+	return text_or(row->name, "-");
+}
+
+static double share_of(int64_t part, int64_t whole)
+{
+	return part != UNKNOWN && whole > 0 ? (double)part / (double)whole : NAN;
+}
+
+double row_local_share(const struct row *row)
+{
+	return share_of(row->local_bytes, row->flow.bytes[TOTAL]);
+}
+
+double record_unattributed_rate(const struct record *record)
+{
+	const struct flow *all = &record->rows[MACHINE].flow;
+	int64_t bytes = record->attribution.unattributed_bytes;
+
+	return bytes == 0 ? 0 : all->rate[TOTAL] * share_of(bytes, all->bytes[TOTAL]);
 }
 
 void row_absorb(struct row *into, const struct row *part)
 {
+	struct flow *flow = &into->flow;
+
+	if (!row_is_others(into) && part->socket.choice != UNKNOWN)
+		vote_add(&into->socket, part->socket.choice, row_weight(part));
+	if (quality_has_numbers(flow->quality) || quality_has_numbers(part->flow.quality))
+		flow->quality = MIN(MAX(flow->quality, part->flow.quality), QUALITY_PARTIAL);
 	into->events = count_add(into->events, part->events);
+	into->local_bytes = count_add(into->local_bytes, part->local_bytes);
+	for (enum direction d = 0; d < DIRECTIONS; d++) {
+		flow->bytes[d] = count_add(flow->bytes[d], part->flow.bytes[d]);
+		flow->rate[d] = figure_add(flow->rate[d], part->flow.rate[d]);
+	}
 }
 
-struct row ranking_others(enum scope scope)
+struct row ranking_others(const struct row *first)
 {
-	struct row others = row_of(scope, MACHINE);
+	struct row others = *first;
 
-	others.name = "(others)";
+	others.name = OTHERS;
+	others.number = others.socket.choice = UNKNOWN;
+	others.cgroup = others.command = NULL;
 	return others;
 }
 
 /* The row of others goes last, however large it is. */
-static int busiest_first(const void *left, const void *right)
+static int busiest_first(const void *a, const void *b)
 {
-	const struct row *a = left, *b = right;
-
 	if (row_is_others(a) != row_is_others(b))
 		return row_is_others(a) ? 1 : -1;
-	if (a->events != b->events)
-		return ORDER(b->events, a->events);
-	if (a->number != b->number)
-		return ORDER(a->number, b->number);
-	return strcmp(text_or(a->name, ""), text_or(b->name, ""));
+	if (row_weight(a) != row_weight(b))
+		return ORDER(row_weight(b), row_weight(a));
+	return row_compare_identity(a, b);
 }
 
 void ranking_finish(struct record *record, size_t first, size_t most)
 {
-	size_t end = record->row_count;
+	size_t count = record->row_count - first;
+	struct row *rows;
 	double all = 0;
 
-	if (first == end)
+	if (count == 0)
 		return;
-	memory_sort(record->rows + first, end - first, sizeof *record->rows, busiest_first);
-	if (end - first > most) {
-		struct row others = ranking_others(record->rows[first].scope);
+	rows = record->rows + first;
+	memory_sort(rows, count, sizeof *rows, busiest_first);
+	if (count > most) {
+		size_t kept = MIN(most, ROW_LIMIT - 1);
 
-		for (size_t i = first + most - 1; i < end; i++)
-			row_absorb(&others, &record->rows[i]);
-		record->row_count = end = first + most;
-		record->rows[end - 1] = others;
+		rows[kept] = ranking_others(&rows[kept]);
+		while (count > kept + 1)
+			row_absorb(&rows[kept], &rows[--count]);
+		record->row_count = first + count;
 	}
-	for (size_t i = first; i < end; i++)
-		all += (double)record->rows[i].events;
-	for (size_t i = first; i < end; i++)
-		record->rows[i].share = round((double)record->rows[i].events / all * 1e6) / 1e6;
+	for (size_t i = 0; i < count; i++)
+		all += (double)row_weight(&rows[i]);
+	for (size_t i = 0; i < count; i++)
+		rows[i].share = round((double)row_weight(&rows[i]) / all * 1e6) / 1e6;
 }

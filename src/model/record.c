@@ -122,6 +122,8 @@ struct row *record_add_copy(struct record *record, const struct row *row)
 	copy = &record->rows[record->row_count++];
 	*copy = *row;
 	row_keep_texts(copy, &record->texts);
+	if (scopes[row->scope].is_ranked)
+		record->lists |= SCOPE_BIT(row->scope);
 	return copy;
 }
 
@@ -129,6 +131,14 @@ void record_warn(struct record *record, const char *text)
 {
 	if (record->warnings.count < WARNING_LIMIT)
 		name_list_add_once(&record->warnings, text);
+}
+
+/* The quality alone cannot tell, since a gap makes an estimate partial. */
+bool record_is_estimate(const struct record *record)
+{
+	return record->rows[MACHINE].flow.quality == QUALITY_ESTIMATED ||
+	       text_equals(record->run.source, "resctrl") ||
+	       text_equals(record->run.source, "cores");
 }
 
 size_t record_layout_size(const struct record *record)

@@ -8,6 +8,8 @@
 enum { MACHINE = 0 }; /* the index of the machine's row */
 enum { WARNING_LIMIT = 64 };
 
+#define STILL_ESTIMATE "Counters stand still: a hypervisor can offer events that never count."
+
 enum record_type {
 	RECORD_SAMPLE,
 	RECORD_SUMMARY,
@@ -35,6 +37,7 @@ struct attribution {
 	enum flag estimated;
 	int64_t lost_samples;
 	int64_t throttles;
+	int64_t unattributed_bytes;
 };
 
 /* What only a summary has. */
@@ -63,6 +66,7 @@ struct record {
 	struct row *rows;
 	size_t row_count;
 	size_t row_room;
+	unsigned lists; /* a SCOPE_BIT for each ranked scope that it has, even with no row */
 
 	struct attribution attribution;
 	struct summary summary;
@@ -117,10 +121,19 @@ size_t record_count(const struct record *record, const struct row *above, enum s
 
 #define FOR_EACH_ROW(name, record, scope) FOR_EACH_BELOW(name, record, (record)->rows, scope)
 
-static inline bool record_ranks_processes(const struct record *record)
+static inline bool record_lists(const struct record *record, enum scope scope)
 {
-	return record->attribution.event || record_layout_size(record) < record->row_count;
+	return record->lists & SCOPE_BIT(scope);
 }
+
+/* Version 1.0 ranked only processes. Its recordings keep the keys and the lines that it gave. */
+static inline bool record_has_old_ranking(const struct record *record)
+{
+	return record_lists(record, SCOPE_PROCESS) && !record_lists(record, SCOPE_CGROUP);
+}
+
+/* Whether its flows come from the cores or the cache, for want of a controller. */
+bool record_is_estimate(const struct record *record);
 
 /* Whether it ends the run of a COMMAND. */
 static inline bool record_ends_command(const struct record *record)

@@ -3,8 +3,8 @@
 #include "base/format.h"
 
 const char *const direction_names[DIRECTIONS] = { "read", "write", "total" };
-const char *const quality_names[QUALITY_COUNT] = { "exact", "scaled", "partial", "missing",
-						   "implausible" };
+const char *const quality_names[QUALITY_COUNT] = { "exact",   "scaled",	 "estimated",
+						   "partial", "missing", "implausible" };
 
 const struct flow unknown_flow = { { UNKNOWN, UNKNOWN, UNKNOWN },
 				   { NAN, NAN, NAN },
@@ -29,6 +29,7 @@ void row_drop_flow(struct row *row, enum quality quality)
 	row->flow = unknown_flow;
 	row->flow.quality = quality;
 	row->max_rate = NAN;
+	row->local_bytes = UNKNOWN;
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (gauges[g].finest == SCOPE_CHANNEL)
 			row->gauges[g] = NAN;

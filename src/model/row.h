@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/flag.h"
+#include "base/vote.h"
 #include "model/gauge.h"
 
 enum { UNKNOWN = -1 };
@@ -16,6 +17,7 @@ enum direction { READ, WRITE, TOTAL, DIRECTIONS };
 enum quality {
 	QUALITY_EXACT,
 	QUALITY_SCALED,
+	QUALITY_ESTIMATED,
 	QUALITY_PARTIAL,
 	QUALITY_MISSING,
 	QUALITY_IMPLAUSIBLE,
@@ -55,9 +57,12 @@ struct row {
 	const char *pmu;
 	enum flag populated;
 
-	const char *cgroup;
+	const char *cgroup; /* its path */
+	const char *command;
 	int64_t events;
 	double share;
+	struct vote socket; /* where most of it ran */
+	int64_t local_bytes;
 };
 
 static inline bool quality_has_numbers(enum quality quality)

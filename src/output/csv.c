@@ -1,9 +1,17 @@
-/* RFC 4180: one header, then a line for each row of the layout of each sample and summary. */
+/* RFC 4180: one header, then a line for each row of each sample and summary. */
 #include <string.h>
 
 #include "base/text.h"
 #include "model/fields.h"
 #include "output/stream.h"
+
+struct csv {
+	struct stream stream;
+	struct name_list names; /* of the columns after the first */
+	size_t column_of_field[FIELD_LIMIT];
+	size_t scope_column;
+	size_t quality_column; /* sampled rows have no field for it */
+};
 
 static void put_text(struct buffer *out, const char *raw)
 {
@@ -18,15 +26,37 @@ static void put_text(struct buffer *out, const char *raw)
 	buffer_puts(out, quoted ? "\"" : "");
 }
 
-static void put_cell(struct buffer *out, const struct record *record, const struct row *row,
-		     const struct field *field)
+static const char *column_of(const struct field *field)
 {
-	const void *value;
+	return field->group ? formatted("%s_%s", field->group, field->key) :
+			      text_or(field->column, field->key);
+}
 
-	while (field->repeats && !field_applies(field, row) && row->scope != SCOPE_MACHINE)
-		row = &record->rows[row->parent];
-	value = field_in(field, record, row);
-	if (!field_applies(field, row) || !field_is_known(field, value))
+/* The column of this name, which is added if it is new. */
+static size_t find_column(struct csv *csv, const char *name)
+{
+	size_t column = 0;
+
+	name_list_add_once(&csv->names, name);
+	while (strcmp(csv->names.names[column], name) != 0)
+		column++;
+	return column;
+}
+
+static void find_columns(struct csv *csv)
+{
+	FOR_EACH_FIELD(field) {
+		/* It stands between the record's first fields and the row's. */
+		if (field->in_row)
+			csv->scope_column = find_column(csv, "scope");
+		csv->column_of_field[field - fields_all()] = find_column(csv, column_of(field));
+	}
+	csv->quality_column = find_column(csv, "quality");
+}
+
+static void put_cell(struct buffer *out, const struct field *field, const void *value)
+{
+	if (!field_is_known(field, value))
 		return;
 	if (field->type == FIELD_TEXT)
 		put_text(out, *(const char *const *)value);
@@ -36,43 +66,64 @@ static void put_cell(struct buffer *out, const struct record *record, const stru
 		field_put_plain(field, value, out);
 }
 
-/* With no row, the header. The scope stands between the record's first fields and the row's. */
-static void put_line(struct buffer *out, const struct record *record, const struct row *row)
+static void put_line(const struct csv *csv, const struct record *record, const struct row *row,
+		     struct buffer *out)
 {
-	bool has_scope = false;
+	struct {
+		const struct field *field;
+		const void *value;
+	} cells[FIELD_LIMIT] = { 0 };
 
-	buffer_puts(out, row ? record_type_names[record->type] : "type");
 	FOR_EACH_FIELD(field) {
-		if (field->beside != SCOPE_MACHINE || field->scopes == SCOPE_BIT(SCOPE_PROCESS))
-			continue;
-		if (field->in_row && !has_scope)
-			buffer_printf(out, ",%s", row ? scopes[row->scope].name : "scope");
-		has_scope |= field->in_row;
+		size_t column = csv->column_of_field[field - fields_all()];
+		const struct row *owner = row;
+
+		while (field->repeats && !field_applies(field, owner) && owner != record->rows)
+			owner = &record->rows[owner->parent];
+		if (field_applies(field, owner)) {
+			cells[column].field = field;
+			cells[column].value = field_in(field, record, owner);
+		}
+	}
+	buffer_puts(out, record_type_names[record->type]);
+	for (size_t i = 0; i < csv->names.count; i++) {
 		buffer_puts(out, ",");
-		if (row)
-			put_cell(out, record, row, field);
-		else if (field->group)
-			buffer_printf(out, "%s_%s", field->group, field->key);
-		else
-			buffer_puts(out, text_or(field->column, field->key));
+		if (cells[i].field)
+			put_cell(out, cells[i].field, cells[i].value);
+		else if (i == csv->scope_column)
+			buffer_puts(out, scopes[row->scope].name);
+		else if (i == csv->quality_column)
+			buffer_puts(out, quality_names[QUALITY_ESTIMATED]);
 	}
 	buffer_puts(out, "\r\n");
 }
 
 static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
 {
+	struct csv *csv = (struct csv *)stream;
+	size_t count =
+		record_has_old_ranking(record) ? record_layout_size(record) : record->row_count;
+
 	if (record->type != RECORD_SAMPLE && record->type != RECORD_SUMMARY)
 		return;
+	if (csv->names.count == 0)
+		find_columns(csv);
 	if (stream->needs_heading)
-		put_line(out, record, NULL);
+		buffer_printf(out, "type,%s\r\n", name_list_join(&csv->names, ","));
 	stream->needs_heading = false;
-	for (size_t i = 0, count = record_layout_size(record); i < count; i++)
-		put_line(out, record, &record->rows[i]);
+	for (size_t i = 0; i < count; i++)
+		put_line(csv, record, &record->rows[i], out);
+}
+
+static void release(struct stream *stream)
+{
+	name_list_free(&((struct csv *)stream)->names);
 }
 
 struct consumer *csv_open(const struct output_request *request, struct diag *diag)
 {
-	static const struct stream_format format = { .write = write_record };
+	static const struct stream_format format = { write_record, .size = sizeof(struct csv),
+						     .release = release };
 
 	return stream_open(&format, request, diag);
 }

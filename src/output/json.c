@@ -12,7 +12,9 @@ static void put_field(struct buffer *out, const struct record *record, const str
 
 	if (!field_is_known(field, value)) {
 		if (field->presence == FIELD_NULL ||
-		    (field->presence == FIELD_NULL_IN_SUMMARY && record->type == RECORD_SUMMARY))
+		    (field->presence == FIELD_NULL_IN_SUMMARY && record->type == RECORD_SUMMARY) ||
+		    (field->presence == FIELD_NULL_IN_NEW_RANKING &&
+		     !record_has_old_ranking(record)))
 			json_put_text(out, field->key, NULL);
 	} else if (field->type == FIELD_TEXT) {
 		json_put_text(out, field->key, *(const char *const *)value);
@@ -58,7 +60,7 @@ static void put_row(struct buffer *out, const struct record *record, const struc
 	put_groups(out, record, row);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
 		if (scopes[scope].parent != row->scope ||
-		    (scopes[scope].is_ranked && !record_ranks_processes(record)))
+		    (scopes[scope].is_ranked && !record_lists(record, scope)))
 			continue;
 		put_fields(out, record, row, NULL, scope);
 		json_open(out, scopes[scope].plural, "[");

@@ -67,6 +67,9 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 	if (sample->run.synthetic == FLAG_TRUE)
 		buffer_printf(out, "# synthetic (%s): not measured on a memory controller\n",
 			      text_equals(sample->run.source, "demo") ? "demo" : "--sysroot");
+	if (record_is_estimate(sample))
+		buffer_printf(out, "# estimated (--source %s): not counted by the controller\n",
+			      printable(text_or(sample->run.source, "-")));
 	if (sample->rows[MACHINE].limit.assumed == FLAG_TRUE)
 		buffer_puts(out,
 			    "# the peak is approximate: imctop --list says what was assumed\n");
@@ -146,7 +149,8 @@ static void write_record(struct stream *stream, const struct record *record, str
 	     i < count; i++)
 		put_line(lines, record, &record->rows[i], out);
 	if (stream->request.processes)
-		ranking_write(record, PROCESSES_SHOWN, "    ", out);
+		ranking_write(record, unit_of(lines),
+			      stream->request.is_top ? ROW_LIMIT : PROCESSES_SHOWN, "    ", out);
 }
 
 static void release(struct stream *stream)

@@ -22,7 +22,11 @@ static const char *or_dash(const char *text)
 static void put_counters(const struct plan *plan, struct buffer *out)
 {
 	buffer_printf(out, "\n%-6s %-9s %-26s %4s  %-10s %-12s %s\n", "socket", "channel", "pmu",
-		      "cpu", "kind", *plan->groups->pmu ? "config" : "register", "bytes/count");
+		      "cpu", "kind",
+		      *plan->groups->pmu ? "config" :
+		      plan->is_estimate	 ? "cache" :
+					   "register",
+		      "bytes/count");
 	for (size_t g = 0; g < plan->group_count; g++) {
 		const struct group_plan *group = &plan->groups[g];
 
@@ -34,7 +38,9 @@ static void put_counters(const struct plan *plan, struct buffer *out)
 				      group->socket, printable(or_dash(channel_of(plan, counter))),
 				      printable(or_dash(group->pmu)), format_count(group->site.cpu),
 				      counter_kind_names[counter->kind],
-				      *group->pmu ? words[0] : counter->offset,
+				      *group->pmu	? words[0] :
+				      plan->is_estimate ? group->cache_id :
+							  counter->offset,
 				      kind_counts_bytes(counter->kind) ?
 					      formatted("%g", counter->per_count) :
 					      "-");
@@ -163,7 +169,9 @@ static void add_counter(struct buffer *out, const struct plan *plan, const struc
 	for (size_t i = 0; i < PMU_CONFIG_WORDS; i++)
 		json_put_text(out, config_keys[i],
 			      has_pmu ? formatted("0x%" PRIx64, counter->config.words[i]) : NULL);
-	json_put_text(out, "register", has_pmu ? NULL : formatted("0x%" PRIx32, counter->offset));
+	json_put_text(out, "register",
+		      has_pmu || plan->is_estimate ? NULL :
+						     formatted("0x%" PRIx32, counter->offset));
 	json_put_number(out, "bytes_per_count",
 			kind_counts_bytes(counter->kind) ? counter->per_count : NAN);
 	json_put_count(out, "group", group - plan->groups);

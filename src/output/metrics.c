@@ -1,88 +1,7 @@
 #include "output/metrics.h"
 
-#include <stdlib.h>
-
-#include "analysis/continuity.h"
 #include "base/format.h"
-#include "base/memory.h"
 #include "base/text.h"
-
-struct counters {
-	int64_t bytes[DIRECTIONS];
-	double uncounted_seconds;
-	double scaled_seconds;
-};
-
-/* They cover what the next summary will, and a COMMAND's covers only its own run. */
-struct row_counters {
-	struct counters all_runs, last_run;
-};
-
-static const struct counters no_counts = { .bytes = { UNKNOWN, UNKNOWN, UNKNOWN } };
-
-static bool is_uncounted(const struct row *row)
-{
-	return row->flow.quality >= QUALITY_PARTIAL && row->populated != FLAG_FALSE;
-}
-
-static void count(struct counters *counters, const struct row *row, double seconds)
-{
-	const struct flow *flow = &row->flow;
-	bool split = flow->bytes[READ] != UNKNOWN || flow->bytes[WRITE] != UNKNOWN;
-
-	/* A total beside its parts would make sum() count twice. */
-	for (enum direction d = split ? READ : TOTAL; d <= (split ? WRITE : TOTAL); d++)
-		counters->bytes[d] = count_add(counters->bytes[d], flow->bytes[d]);
-	counters->scaled_seconds += flow->quality == QUALITY_SCALED ? seconds : 0;
-	counters->uncounted_seconds += is_uncounted(row) ? seconds : 0;
-}
-
-static void take_sample(struct metrics *metrics, const struct record *sample)
-{
-	enum continuity continuity =
-		metrics->starts_anew ? STARTS_ANEW : continuity_of(&metrics->last, sample);
-	size_t rows = record_layout_size(sample);
-	bool explained = false;
-
-	if (continuity == STARTS_ANEW) {
-		record_free(&metrics->last);
-		metrics->counters =
-			memory_resize(metrics->counters, rows, sizeof *metrics->counters);
-	}
-	continuity_remember(&metrics->last, sample);
-	metrics->starts_anew = false;
-	for (size_t i = rows; i-- > 0;) {
-		struct row_counters *counters = &metrics->counters[i];
-		const struct row *row = &sample->rows[i];
-
-		if (continuity == STARTS_ANEW)
-			counters->all_runs = no_counts;
-		if (continuity != SAME_RUN)
-			counters->last_run = no_counts;
-		/* The machine's row keeps the time in which what went uncounted had no channel. */
-		explained |= row->scope == SCOPE_CHANNEL && is_uncounted(row);
-		if (i != MACHINE || !explained) {
-			count(&counters->all_runs, row, sample->interval_seconds);
-			count(&counters->last_run, row, sample->interval_seconds);
-		}
-	}
-}
-
-void metrics_take(struct metrics *metrics, const struct record *record)
-{
-	if (record->type == RECORD_SAMPLE)
-		take_sample(metrics, record);
-	if (record_ends_command(record) && text_equals(record->run.id, metrics->last.run.id))
-		for (size_t i = 0; i < metrics->last.row_count; i++)
-			metrics->counters[i].all_runs = metrics->counters[i].last_run;
-	metrics->starts_anew |= record_ends_command(record);
-}
-
-void metrics_free(struct metrics *metrics)
-{
-	record_free(&metrics->last);
-	free(metrics->counters);
-}
 
 /* HELP and TYPE go out with a metric's first series, so that an unknown one leaves no trace. */
 struct metric {
@@ -144,37 +63,76 @@ static void put_count(struct metric *metric, const char *labels, int64_t value)
 	buffer_printf(metric->out, "%s\n", format_count(value));
 }
 
-static const struct counters *counters_of(const struct metrics *metrics, const struct row *row)
+static const struct row_counts *counts_of(const struct metric_counts *counts, const struct row *row)
 {
-	return &metrics->counters[row - metrics->last.rows].all_runs;
+	return &counts->period.rows[row - counts->last.rows];
 }
 
-static void put_counters(const struct metrics *metrics, struct buffer *out)
+static void put_counters(const struct metric_counts *counts, struct buffer *out)
 {
-	const struct record *sample = &metrics->last;
-	struct metric *bytes = COUNTER("bytes_total", "Bytes moved to and from DRAM.");
+	const struct record *sample = &counts->last;
+	struct metric *bytes =
+		record_is_estimate(sample) ?
+			COUNTER("estimated_bytes_total",
+				"An estimate of the bytes that the cores moved to and from DRAM.") :
+			COUNTER("bytes_total", "Bytes moved to and from DRAM.");
 	struct metric *uncounted =
 		COUNTER("uncounted_seconds_total",
 			"Time in intervals in which some or all traffic went uncounted.");
 	struct metric *scaled =
 		COUNTER("scaled_seconds_total",
 			"Time in intervals whose bytes were extrapolated from shared counters.");
-	double unplaced = counters_of(metrics, sample->rows)->uncounted_seconds;
+	double unplaced = counts_of(counts, sample->rows)->uncounted_seconds;
 
 	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL)
 		for (enum direction d = 0; d < DIRECTIONS; d++)
 			put_count(
 				bytes,
 				label(labels_of(sample, channel), "direction", direction_names[d]),
-				counters_of(metrics, channel)->bytes[d]);
+				counts_of(counts, channel)->bytes[d]);
 	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL)
 		put_number(uncounted, labels_of(sample, channel),
-			   counters_of(metrics, channel)->uncounted_seconds);
+			   counts_of(counts, channel)->uncounted_seconds);
 	if (unplaced > 0)
 		put_number(uncounted, "socket=\"unknown\",channel=\"unknown\"", unplaced);
 	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL)
 		put_number(scaled, labels_of(sample, channel),
-			   counters_of(metrics, channel)->scaled_seconds);
+			   counts_of(counts, channel)->scaled_seconds);
+}
+
+static const char *cgroup_labels(const struct row *cgroup)
+{
+	return label(label("", "cgroup", text_or(cgroup->cgroup, cgroup->name)), "name",
+		     cgroup->name);
+}
+
+static void put_users(const struct metric_counts *counts, struct buffer *out)
+{
+	const struct roster *cgroups = &counts->period.cgroups, *groups = &counts->period.groups;
+	struct metric *reads = COUNTER("cgroup_estimated_read_bytes_total",
+				       "An estimate of the bytes that a cgroup read from DRAM.");
+	struct metric *events =
+		COUNTER("cgroup_estimated_events_total",
+			"An estimate of a cgroup's events, where those are not reads.");
+	struct metric *total = COUNTER("group_bytes_total", "Bytes that a resctrl group moved.");
+	struct metric *local = COUNTER("group_local_bytes_total", "Those of them on its own node.");
+
+	for (size_t i = 0; i < cgroups->count; i++)
+		put_count(reads, cgroup_labels(&cgroups->members[i].row),
+			  cgroups->members[i].row.flow.bytes[READ]);
+	for (size_t i = 0; i < cgroups->count && !reads->begun; i++)
+		put_count(events,
+			  label(cgroup_labels(&cgroups->members[i].row), "event",
+				counts->last.attribution.event),
+			  cgroups->members[i].row.events);
+	put_count(COUNTER("unattributed_bytes_total", "Bytes that are in no cgroup's estimate."),
+		  "", counts->period.unattributed_bytes);
+	for (size_t i = 0; i < groups->count; i++)
+		put_count(total, label("", "group", groups->members[i].row.name),
+			  groups->members[i].row.flow.bytes[TOTAL]);
+	for (size_t i = 0; i < groups->count; i++)
+		put_count(local, label("", "group", groups->members[i].row.name),
+			  groups->members[i].row.local_bytes);
 }
 
 static void put_limits(const struct record *sample, struct buffer *out)
@@ -212,9 +170,10 @@ static void put_gauges(const struct record *sample, enum scope finest, struct bu
 	}
 }
 
-void metrics_write(const struct metrics *metrics, bool running, bool figures, struct buffer *out)
+void metrics_write(const struct metric_counts *counts, bool running, bool figures,
+		   struct buffer *out)
 {
-	const struct record *sample = &metrics->last;
+	const struct record *sample = &counts->last;
 	const struct run *run = &sample->run;
 	const char *about = label(label("", "platform", run->platform), "source", run->source);
 
@@ -229,7 +188,8 @@ void metrics_write(const struct metrics *metrics, bool running, bool figures, st
 		   sample->interval_seconds);
 	if (!figures || record_count(sample, sample->rows, SCOPE_CHANNEL) == 0)
 		return;
-	put_counters(metrics, out);
+	put_counters(counts, out);
+	put_users(counts, out);
 	put_limits(sample, out);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		put_gauges(sample, scope, out);

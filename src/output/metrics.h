@@ -2,17 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/record.h"
-
-/* A zeroed one has seen nothing. */
-struct metrics {
-	struct record last;
-	struct row_counters *counters; /* for each of its rows */
-	bool starts_anew;
-};
-
-void metrics_take(struct metrics *metrics, const struct record *record);
+#include "output/counts.h"
 
 /* Without `figures`, only what was measured and when. */
-void metrics_write(const struct metrics *metrics, bool running, bool figures, struct buffer *out);
-void metrics_free(struct metrics *metrics);
+void metrics_write(const struct metric_counts *counts, bool running, bool figures,
+		   struct buffer *out);

@@ -14,6 +14,7 @@ struct output_request {
 	enum unit unit;
 	bool channels;
 	bool processes;
+	bool is_top; /* the user has chosen how many of them to see */
 };
 
 /* Returns NULL on failure. */

@@ -16,7 +16,7 @@ struct prometheus {
 	struct consumer consumer;
 	const char *path;
 	int lock; /* the file that has that name now */
-	struct metrics metrics;
+	struct metric_counts counts;
 	bool is_stale;
 	bool finished;
 	bool interrupted;
@@ -32,7 +32,7 @@ static int write_draft(struct prometheus *prometheus, char *draft, struct diag *
 	if (file.fd < 0)
 		return FAIL_ERRNO(diag, errno, "cannot create a file beside %s", prometheus->path);
 	/* A bounded run's totals stay. Otherwise counters that stand still would read as idle. */
-	metrics_write(&prometheus->metrics, !prometheus->finished, !prometheus->interrupted,
+	metrics_write(&prometheus->counts, !prometheus->finished, !prometheus->interrupted,
 		      &file.pending);
 	result = fchmod(file.fd, 0644) < 0 ?
 			 FAIL_ERRNO(diag, errno, "cannot make %s readable", draft) :
@@ -66,7 +66,7 @@ static void take(struct consumer *consumer, const struct record *record)
 {
 	struct prometheus *prometheus = (struct prometheus *)consumer;
 
-	metrics_take(&prometheus->metrics, record);
+	metric_counts_take(&prometheus->counts, record);
 	prometheus->is_stale |= record->type == RECORD_SAMPLE;
 }
 
@@ -91,7 +91,7 @@ static int close_prometheus(struct consumer *consumer, struct diag *diag)
 
 	(void)diag;
 	close(prometheus->lock);
-	metrics_free(&prometheus->metrics);
+	metric_counts_free(&prometheus->counts);
 	free(prometheus);
 	return 0;
 }

@@ -1,9 +1,9 @@
-/* The busiest processes, for people. */
+/* Who is using the memory, as text for people. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/format.h"
 #include "model/record.h"
 
-/* At most so many, as lines that begin with `indent`. */
-void ranking_write(const struct record *record, size_t most, const char *indent,
+/* At most so many rows of each list. Writes nothing if the record has none. */
+void ranking_write(const struct record *record, enum unit unit, size_t most, const char *indent,
 		   struct buffer *out);

@@ -108,13 +108,19 @@ static void put_figures(const struct record *summary, enum unit unit, struct buf
 		put_figure(out, "over time", sparkline(figures->trend, figures->trend_count));
 }
 
+static const char *origin(const struct record *summary)
+{
+	if (summary->run.synthetic == FLAG_TRUE)
+		return record_is_estimate(summary) ? "Synthetic, estimated" : "Synthetic";
+	return record_is_estimate(summary) ? "Estimated" : "Measured";
+}
+
 void summary_write(const struct record *summary, const struct output_request *request,
 		   struct buffer *out)
 {
 	const struct summary *figures = &summary->summary;
 
-	buffer_printf(out, "\n%s DRAM traffic over %s",
-		      summary->run.synthetic == FLAG_TRUE ? "Synthetic" : "Measured",
+	buffer_printf(out, "\n%s DRAM traffic over %s", origin(summary),
 		      format_duration(summary->interval_seconds));
 	if (figures->samples != UNKNOWN)
 		buffer_printf(out, ", in %" PRId64 " sample%s", figures->samples,
@@ -130,10 +136,12 @@ void summary_write(const struct record *summary, const struct output_request *re
 	buffer_puts(out, "\n");
 	put_figures(summary, request->unit, out);
 	buffer_puts(out, "\n");
-	ranking_write(summary, PROCESSES_SHOWN, "  ", out);
-	buffer_puts(
-		out,
-		"  The counters see the whole machine: every process, the kernel and devices.\n");
+	ranking_write(summary, request->unit, request->is_top ? ROW_LIMIT : PROCESSES_SHOWN, "  ",
+		      out);
+	if (!record_is_estimate(summary))
+		buffer_puts(
+			out,
+			"  The counters see the whole machine: every process, the kernel and devices.\n");
 	for (size_t i = 0; i < summary->warnings.count; i++)
 		buffer_printf(out, "  Warning: %s\n", printable(summary->warnings.names[i]));
 }

@@ -122,7 +122,7 @@ static int read_fields(struct decoder *decoder, struct json_object *object, stru
 				    field->key);
 	}
 	/* Figures beside a quality that has none would get into maxima and scales. */
-	if (!scopes[row->scope].is_ranked && !quality_has_numbers(row->flow.quality))
+	if (!scopes[row->scope].is_sampled && !quality_has_numbers(row->flow.quality))
 		row_drop_flow(row, row->flow.quality);
 	return 0;
 }
@@ -136,6 +136,8 @@ static int read_children(struct decoder *decoder, struct json_object *array, siz
 
 	if (!json_object_is_type(array, json_type_array))
 		return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" must be an array", key);
+	if (scopes[scope].is_ranked)
+		decoder->record->lists |= SCOPE_BIT(scope);
 	decoder->rows[scope] += json_object_array_length(array);
 	if (decoder->rows[scope] > ROW_LIMIT)
 		return FAIL(decoder->diag, PROBLEM_FAILURE, "more than %d %s, which is the limit",
@@ -199,5 +201,7 @@ int decode_record(struct json_object *object, struct record *record, struct diag
 		keep_line(object, record);
 	else if (read_row(&(struct decoder){ record, .diag = diag }, object, MACHINE))
 		return -1;
+	if (record->attribution.event)
+		record->lists |= SCOPE_BIT(SCOPE_PROCESS);
 	return 1;
 }

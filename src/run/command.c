@@ -139,8 +139,7 @@ static int open_tasks(struct command *command, struct diag *diag)
 {
 	const struct tasks_request *wanted = &command->settings->live.tasks;
 
-	if ((!wanted->ranking && !wanted->stacks) ||
-	    live_open_tasks(&command->live, command->child.pid))
+	if ((!wanted->ranking && !wanted->stacks) || live_open_tasks(&command->live))
 		return 0;
 	if (wanted->stacks) {
 		*diag = command->live.task_problem;
@@ -154,6 +153,8 @@ struct source *command_open(const struct settings *settings, const struct inheri
 			    struct diag *diag)
 {
 	struct command *command = memory_zeroed(1, sizeof *command);
+	struct live_request request = settings->live;
+	int result;
 
 	command->live.source =
 		(struct source){ .next = next, .control = control, .close = close_command };
@@ -162,9 +163,10 @@ struct source *command_open(const struct settings *settings, const struct inheri
 	record_init(&command->profile, RECORD_PROFILE);
 	for (char **word = settings->command; *word; word++)
 		name_list_add(&command->ending.run.command, *word);
-	if (live_init(&command->live, &settings->live, diag) ||
-	    child_fork(&command->child, settings->command, inheritance, diag) ||
-	    open_tasks(command, diag)) {
+	command->live.timer = -1;
+	result = child_fork(&command->child, settings->command, inheritance, diag);
+	request.machine.command = command->child.pid;
+	if (result || live_init(&command->live, &request, diag) || open_tasks(command, diag)) {
 		close_command(&command->live.source);
 		return NULL;
 	}

@@ -2,7 +2,6 @@
 
 #include "base/report.h"
 #include "counter/backend.h"
-#include "machine/diagnosis.h"
 #include "machine/pci.h"
 #include "output/listing.h"
 
@@ -17,7 +16,7 @@ int list_run(const struct settings *settings, struct diag *diag)
 
 	if (!found || found->check(&machine, &problem))
 		listing.problem = &problem;
-	diagnosis_offer_demo(&problem);
+	backend_offer_others(&machine, &problem);
 	if (plan->platform)
 		listing.controller = pci_name_controller(plan->root, plan->platform);
 	/* Without a root, discovery stopped before it had looked at the machine. */

@@ -130,7 +130,10 @@ static bool has_enough(const struct loop *loop)
 
 static enum source_step take_records(struct loop *loop, struct diag *diag)
 {
-	int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + BURST_NS;
+	/* A live source soon runs out of records by itself. */
+	int64_t end_ns = loop->source->playback.feed == FEED_LIVE ?
+				 INT64_MAX :
+				 clock_ns(CLOCK_MONOTONIC) + BURST_NS;
 	struct consumer *head = loop_head(loop);
 	enum source_step step = SOURCE_RECORD;
 

@@ -1,8 +1,10 @@
 #include "run/session.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "analysis/summariser.h"
+#include "analysis/top.h"
 #include "run/command.h"
 #include "run/loop.h"
 #include "run/warner.h"
@@ -14,6 +16,7 @@ static struct source *open_source(const struct settings *settings,
 {
 	const struct replay_request replay = { settings->replay,
 					       settings->live.machine.peak_bytes_per_second,
+					       settings->live.tasks.ranking,
 					       !settings->summary && settings->side_count == 0 };
 
 	if (settings->replay || settings->demo)
@@ -64,6 +67,7 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 		.unit = settings->unit,
 		.channels = settings->channels,
 		.processes = settings->live.tasks.ranking,
+		.is_top = settings->top,
 	};
 	bool shows_warnings;
 
@@ -94,6 +98,10 @@ int session_run(const struct settings *settings, const struct inheritance *inher
 		return -1;
 	status = loop_open(&loop, source, diag) ? -1 : open_outputs(&loop, settings, diag);
 	loop.iterations = settings->iterations;
+	/* Behind the summariser, which thus sees every process. */
+	if (settings->top)
+		loop_add_stage(&loop,
+			       top_open(loop_head(&loop), (size_t)MIN(settings->top, ROW_LIMIT)));
 	if (settings->summary)
 		loop_add_stage(&loop, summariser_open(loop_head(&loop)));
 	if (status || loop_run(&loop, diag))

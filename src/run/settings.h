@@ -20,6 +20,7 @@ struct settings {
 	const char *replay;
 	bool demo;
 	uint64_t iterations; /* 0 for no end */
+	uint64_t top;	     /* 0 for all */
 	bool summary;
 
 	output_opener *format; /* of the main output; NULL leaves the choice to imctop */

@@ -16,7 +16,7 @@ struct flow formula_flow(const struct counts *counts)
 	}
 	if (flow.bytes[TOTAL] == UNKNOWN) {
 		flow.bytes[TOTAL] = count_add(flow.bytes[READ], flow.bytes[WRITE]);
-		flow.rate[TOTAL] = flow.rate[READ] + flow.rate[WRITE];
+		flow.rate[TOTAL] = figure_add(flow.rate[READ], flow.rate[WRITE]);
 	}
 	return flow;
 }

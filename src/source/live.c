@@ -7,7 +7,9 @@
 
 #include "base/memory.h"
 #include "base/report.h"
-#include "machine/diagnosis.h"
+
+/* A process must still be there for /proc to tell its command. */
+#define DRAIN_EVERY_NS (100 * NS_PER_MS)
 
 static int schedule(struct live *live, int64_t start_ns, int64_t interval_ns, struct diag *diag)
 {
@@ -28,13 +30,18 @@ static int schedule(struct live *live, int64_t start_ns, int64_t interval_ns, st
 
 int live_start(struct live *live, int64_t interval_ns, struct diag *diag)
 {
+	if (live->groups)
+		groups_take(live->groups, NULL);
 	return schedule(live, probe_start(&live->probe), interval_ns, diag);
 }
 
-bool live_open_tasks(struct live *live, pid_t command)
+bool live_open_tasks(struct live *live)
 {
-	live->tasks = tasks_open(&live->probe.machine.plan, &live->request.tasks, command,
-				 &live->task_problem);
+	const struct tasks_request *request = &live->request.tasks;
+
+	if (request->ranking && !live->groups)
+		live->groups = groups_open(&live->probe.machine, &request->chosen);
+	live->tasks = tasks_open(&live->probe.machine, request, &live->task_problem);
 	live->source.playback.task_problem = live->tasks ? NULL : live->task_problem.message;
 	live->source.playback.changes++;
 	return live->tasks;
@@ -46,6 +53,8 @@ static const struct record *take_sample(struct live *live)
 
 	if (live->tasks)
 		tasks_take(live->tasks, sample);
+	if (live->groups)
+		groups_take(live->groups, sample);
 	return sample;
 }
 
@@ -53,6 +62,28 @@ const struct record *live_cut(struct live *live)
 {
 	probe_poll(&live->probe);
 	return take_sample(live);
+}
+
+/* Returns what to wait for before the next call. */
+static struct waits follow_tasks(struct live *live)
+{
+	struct waits waits = { 0 };
+	int64_t now;
+
+	if (!live->tasks && !live->groups)
+		return waits;
+	now = clock_ns(CLOCK_MONOTONIC);
+	if (live->groups)
+		groups_follow(live->groups);
+	if (live->tasks &&
+	    (now >= live->drain_at_ns || waits_found(&live->source.waits, tasks_fd(live->tasks))))
+		tasks_drain(live->tasks);
+	if (live->tasks)
+		waits_add(&waits, tasks_fd(live->tasks), POLLIN);
+	if (now >= live->drain_at_ns)
+		live->drain_at_ns = now + DRAIN_EVERY_NS;
+	waits.until_ns = live->drain_at_ns;
+	return waits;
 }
 
 enum source_step live_advance(struct live *live, const struct record **sample, struct diag *diag)
@@ -65,12 +96,8 @@ enum source_step live_advance(struct live *live, const struct record **sample, s
 		return FAIL_ERRNO(diag, errno, "cannot read the timer");
 	if (ticks)
 		probe_poll(&live->probe);
-	if (live->tasks && waits_found(waits, tasks_fd(live->tasks)))
-		tasks_drain(live->tasks);
-	*waits = (struct waits){ 0 };
+	*waits = follow_tasks(live);
 	waits_add(waits, live->timer, POLLIN);
-	if (live->tasks)
-		waits_add(waits, tasks_fd(live->tasks), POLLIN);
 	live->ticks += ticks;
 	if (live->ticks < live->polls_per_interval)
 		return SOURCE_WAITING;
@@ -122,7 +149,7 @@ static int control(struct source *source, struct request request, struct diag *d
 	live->stopping |= request.type == REQUEST_INTERRUPT || request.type == REQUEST_STOP;
 	if (request.type == REQUEST_PROCESSES && !live->tasks) {
 		live->request.tasks.ranking = true;
-		live_open_tasks(live, -1);
+		live_open_tasks(live);
 	}
 	if ((request.type != REQUEST_MORE && request.type != REQUEST_LESS) ||
 	    live->interval_ns == 0)
@@ -138,8 +165,10 @@ int live_init(struct live *live, const struct live_request *request, struct diag
 {
 	live->request = *request;
 	live->timer = -1;
+	if (choice_check(&request->tasks.chosen, diag))
+		return -1;
 	if (probe_open(&live->probe, &request->machine, diag)) {
-		diagnosis_offer_demo(diag);
+		backend_offer_others(&live->probe.machine, diag);
 		return -1;
 	}
 	record_init(&live->start, RECORD_START);
@@ -153,6 +182,7 @@ void live_release(struct live *live)
 	if (live->timer >= 0)
 		close(live->timer);
 	record_free(&live->start);
+	groups_close(live->groups);
 	tasks_close(live->tasks);
 	probe_close(&live->probe);
 }
@@ -172,7 +202,7 @@ struct source *live_open(const struct live_request *request, struct diag *diag)
 		close_live(&live->source);
 		return NULL;
 	}
-	if (request->tasks.ranking && !live_open_tasks(live, -1))
+	if (request->tasks.ranking && !live_open_tasks(live))
 		report_warning(live->task_problem.message);
 	return &live->source;
 }

@@ -3,6 +3,7 @@
 
 #include "source/probe.h"
 #include "source/source.h"
+#include "task/groups.h"
 #include "task/tasks.h"
 
 struct live_request {
@@ -17,7 +18,9 @@ struct live {
 	struct probe probe;
 	struct tasks *tasks;	  /* or NULL */
 	struct diag task_problem; /* why not, once they were asked for */
+	struct groups *groups;	  /* or NULL */
 	struct record start;
+	int64_t drain_at_ns;
 	int timer;
 	int64_t interval_ns; /* 0 until counting begins */
 	uint64_t polls_per_interval;
@@ -36,8 +39,8 @@ struct source *live_open(const struct live_request *request, struct diag *diag);
 int live_init(struct live *live, const struct live_request *request, struct diag *diag);
 void live_release(struct live *live);
 
-/* Starts ranking tasks, or notes why not. `command` is as for tasks_open(). */
-bool live_open_tasks(struct live *live, pid_t command);
+/* Starts finding out who is using the memory. Returns false, and notes why, if it cannot sample. */
+bool live_open_tasks(struct live *live);
 
 /* Begins a run. */
 int live_start(struct live *live, int64_t interval_ns, struct diag *diag);

@@ -79,7 +79,7 @@ struct meter *meter_new(const struct plan *plan, const char *host)
 	meter->socket_rows = memory_zeroed(plan->socket_count, sizeof *meter->socket_rows);
 	record_init(&meter->sample, RECORD_SAMPLE);
 	meter->sample.run = (struct run){ .host = text_or(host, NULL),
-					  .platform = plan->platform->name,
+					  .platform = plan->platform ? plan->platform->name : NULL,
 					  .source = plan->source,
 					  .synthetic = *plan->root ? FLAG_TRUE : FLAG_FALSE };
 	lay_out(meter);
@@ -168,6 +168,8 @@ static void gather_group(struct meter *meter, size_t index, bool suspended)
 
 		if (!suspended)
 			measure = tally_measure(tally, group, i);
+		if (meter->plan->is_estimate && measure.quality < QUALITY_ESTIMATED)
+			measure.quality = QUALITY_ESTIMATED;
 		if (kind == KIND_ENERGY)
 			row = meter->socket_rows[plan_find_socket(meter->plan, group->socket)];
 		add_measure(meter, row, kind, measure);
@@ -266,6 +268,7 @@ struct record *meter_take(struct meter *meter)
 
 	/* Only the ranked rows, which were added after the last take, own any text. */
 	sample->row_count = meter->layout_size;
+	sample->lists = 0;
 	name_list_free(&sample->texts);
 	name_list_free(&sample->warnings);
 	sample->time_us = meter->now.wall_ns / NS_PER_US;
@@ -278,7 +281,10 @@ struct record *meter_take(struct meter *meter)
 	if (plan->bytes_per_clock > 0)
 		peak_from_clock(meter);
 	/* What has just gone wrong comes before what is always so. */
-	stillness_judge(meter->stillness, sample, text_or(cause, USUAL_CAUSE_OF_STILLNESS));
+	if (plan->is_estimate)
+		stillness_judge_estimate(meter->stillness, sample, plan->is_of_command);
+	else
+		stillness_judge(meter->stillness, sample, text_or(cause, USUAL_CAUSE_OF_STILLNESS));
 	plan_list_doubts(plan, &sample->warnings);
 	sample_roll_up(sample);
 	if (plan->partial && all->quality < QUALITY_PARTIAL)

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"
+#include "model/cgroup.h"
 #include "model/limit.h"
 #include "recording/reader.h"
 
@@ -74,6 +75,8 @@ static const struct record *give(struct replay *replay)
 
 	if (replay->request.peak > 0)
 		sample_set_user_peak(record, replay->request.peak);
+	if ((replay->request.wants_cgroups || replay->watched) && record_has_old_ranking(record))
+		sample_add_cgroups(record);
 	record->repeated = reader->offset <= replay->furthest;
 	replay->furthest = MAX(replay->furthest, reader->offset);
 	replay->has_samples |= record->type != RECORD_UNKNOWN;

@@ -4,9 +4,10 @@
 #include "source/source.h"
 
 struct replay_request {
-	const char *path; /* "-" is standard input, and NULL the demo */
-	double peak;	  /* the user's, or 0 */
-	bool may_skip;	  /* no consumer needs every sample */
+	const char *path;   /* "-" is standard input, and NULL the demo */
+	double peak;	    /* the user's, or 0 */
+	bool wants_cgroups; /* even of a recording that has only processes */
+	bool may_skip;	    /* no consumer needs every sample */
 };
 
 /*

@@ -81,3 +81,20 @@ void stillness_judge(struct stillness *states, struct record *sample, const char
 						      row_id(socket), names, cause));
 	}
 }
+
+void stillness_judge_estimate(struct stillness *states, struct record *sample, bool of_command)
+{
+	bool all_still = true;
+
+	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL) {
+		struct stillness *state = &states[channel - sample->rows];
+
+		observe(state, &channel->flow, sample->interval_seconds);
+		all_still &= is_still(state, TOTAL) && !(of_command && state->has_read);
+	}
+	if (!all_still)
+		return;
+	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL)
+		row_drop_flow(channel, QUALITY_MISSING);
+	record_warn(sample, STILL_ESTIMATE);
+}

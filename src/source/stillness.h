@@ -15,3 +15,9 @@ struct stillness {
  * and warns of them with the likely `cause`. There is one state for each row.
  */
 void stillness_judge(struct stillness *states, struct record *sample, const char *cause);
+
+/*
+ * The same for an estimate, which sees only the cores: one socket's can well be idle, and so can a
+ * command, once it has shown that the counters work.
+ */
+void stillness_judge_estimate(struct stillness *states, struct record *sample, bool of_command);

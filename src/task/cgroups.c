@@ -28,8 +28,7 @@ void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path)
 	cgroups->added++;
 }
 
-/* Samples name the cgroup in the hierarchy that has the perf_event controller. */
-static const char *hierarchy(void)
+const char *cgroups_hierarchy(void)
 {
 	if (sysfs_exists("/sys/fs/cgroup/cgroup.controllers"))
 		return "/sys/fs/cgroup";
@@ -40,7 +39,7 @@ static const char *hierarchy(void)
 /* A cgroup's id is the inode number of its directory. */
 static void scan(struct cgroups *cgroups)
 {
-	char *roots[] = { (char *)hierarchy(), NULL };
+	char *roots[] = { (char *)cgroups_hierarchy(), NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL);
 	unsigned added = cgroups->added;
 

@@ -11,6 +11,9 @@ struct cgroups {
 	unsigned added; /* other than by a scan */
 };
 
+/* The directory of the hierarchy that samples speak of: the one with the perf_event controller. */
+const char *cgroups_hierarchy(void);
+
 void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path);
 
 /* Returns "" if the cgroup is gone, or lies outside this mount namespace's view. */

@@ -31,6 +31,7 @@ struct ring_entry {
 	enum entry_type type;
 	uint64_t time_ns;
 	uint32_t pid;
+	int socket; /* on which it was written, for the caller to set */
 	uint32_t parent;
 	bool is_exec;
 	uint64_t count;	  /* the events that a sample stands for, or the samples that were lost */

@@ -8,15 +8,20 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "model/ranking.h"
+#include "task/program.h"
 
-enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_BEFORE_EXEC = 100 };
+enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_BEFORE_EXEC = 100, LONGEST_NAME = 15 };
 
 struct task {
 	uint64_t pid;
 	char name[64]; /* the kernel keeps 15 bytes */
 	uint64_t cgroup;
-	int64_t events; /* these two, since its last row */
+	int64_t events; /* these three, since its last row */
+	struct vote socket;
 	uint64_t samples;
+	char *command;
+	bool has_looked_for_command;
+	bool descends_from_chosen;
 	bool exited;
 	uint32_t parent; /* 0 if it was forked before we began */
 	char *listed_cgroup;
@@ -83,6 +88,22 @@ static const char *cgroup_of(struct processes *processes, struct task *task)
 	return listed ? listed : sampled;
 }
 
+static bool is_chosen(const struct processes *processes, const struct task *task)
+{
+	return !processes->choice || task->descends_from_chosen ||
+	       choice_has_pid(processes->choice, task->pid);
+}
+
+/* It may be gone by now. The kernel's name for it is then the program's, unless that was cut. */
+static void look_for_command(struct task *task)
+{
+	const char *program = task->pid ? program_of((uint32_t)task->pid) : NULL;
+
+	if (program || (task->pid && !task->command && strlen(task->name) < LONGEST_NAME))
+		text_replace(&task->command, program ? program : task->name);
+	task->has_looked_for_command = true;
+}
+
 static void close_row(struct processes *processes, struct task *task)
 {
 	struct row row;
@@ -94,7 +115,11 @@ static void close_row(struct processes *processes, struct task *task)
 	row.events = task->events;
 	row.name = task->name;
 	row.cgroup = cgroup_of(processes, task);
-	record_add_copy(&processes->interval, &row);
+	row.command = task->command;
+	row.socket.choice = task->socket.choice;
+	if (is_chosen(processes, task) || choice_has_cgroup(processes->choice, row.cgroup))
+		record_add_copy(&processes->interval, &row);
+	task->socket = (struct vote){ 0 };
 	task->events = 0;
 	task->samples = 0;
 }
@@ -106,6 +131,9 @@ static void add_sample(struct processes *processes, const struct ring_entry *ent
 
 	if (!*task->name)
 		name_from_proc(task);
+	if (!task->has_looked_for_command)
+		look_for_command(task);
+	vote_add(&task->socket, entry->socket, clamped(entry->count));
 	if (entry->cgroup)
 		task->cgroup = entry->cgroup;
 	task->samples++;
@@ -115,12 +143,18 @@ static void add_sample(struct processes *processes, const struct ring_entry *ent
 static void add_fork(struct processes *processes, const struct ring_entry *entry)
 {
 	struct task *task = task_for(processes, entry->pid);
+	const struct task *parent = table_find(&processes->by_pid, entry->parent);
 	struct task born = { .pid = entry->pid, .parent = entry->parent };
 
 	/* The pid may have been another's earlier in this interval. */
 	close_row(processes, task);
-	TEXT_SET(born.name, processes_name(processes, entry->parent));
+	if (parent) {
+		TEXT_SET(born.name, parent->name);
+		text_replace(&born.command, text_or(parent->command, ""));
+		born.descends_from_chosen = is_chosen(processes, parent);
+	}
 	free(task->listed_cgroup);
+	free(task->command);
 	*task = born;
 }
 
@@ -132,6 +166,12 @@ static void add_name(struct processes *processes, const struct ring_entry *entry
 	if (entry->is_exec && task->samples > SAMPLES_BEFORE_EXEC)
 		close_row(processes, task);
 	TEXT_SET(task->name, entry->text);
+	if (entry->is_exec) {
+		text_replace(&task->command, "");
+		task->has_looked_for_command = false;
+	}
+	if (entry->is_exec && task->events > 0)
+		look_for_command(task);
 }
 
 void processes_add(struct processes *processes, const struct ring_entry *entry)
@@ -186,6 +226,7 @@ static bool report(void *entry, void *processes)
 static void task_free(void *task)
 {
 	free(((struct task *)task)->listed_cgroup);
+	free(((struct task *)task)->command);
 	free(task);
 }
 

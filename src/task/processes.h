@@ -3,10 +3,12 @@
 
 #include "model/record.h"
 #include "task/cgroups.h"
+#include "task/choice.h"
 #include "task/entry.h"
 
 /* A zeroed struct knows no process. */
 struct processes {
+	const struct choice *choice; /* NULL, or whom alone to give rows */
 	struct table by_pid;
 	struct cgroups cgroups;
 	struct record interval; /* its rows so far, and its lost samples */

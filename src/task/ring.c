@@ -39,7 +39,8 @@ int ring_open(struct ring *ring, int epoll)
 	struct epoll_event interest = { .events = EPOLLIN | EPOLLET };
 	int error = 0;
 
-	ring->enabled_ns = ring->lost = ring->fd_count = 0;
+	memset(ring->last, 0, sizeof ring->last);
+	ring->fd_count = 0;
 	ring->page = MAP_FAILED;
 	for (size_t i = 0; i < ring->part->config_count && !error; i++)
 		error = add_event(ring, ring->part->configs[i]);
@@ -83,26 +84,26 @@ void ring_skip(struct ring *ring, size_t size)
 	__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + size, __ATOMIC_RELEASE);
 }
 
-uint64_t ring_check(struct ring *ring, int epoll)
+uint64_t ring_check(struct ring *ring, int epoll, struct coverage *coverage)
 {
-	struct ring before = *ring, fresh = *ring;
+	struct ring fresh = *ring;
 	uint64_t lost = 0;
+	bool stopped = false;
 
 	for (size_t i = 0; i < ring->fd_count; i++) {
-		struct {
-			uint64_t count, enabled_ns, lost;
-		} now = { 0 };
+		struct ring_count now = { 0 }, *last = &ring->last[i];
 
 		if (read(ring->fds[i], &now, sizeof now) <= 0)
-			return 0;
-		ring->enabled_ns = now.enabled_ns;
-		lost += now.lost;
+			return lost;
+		coverage_add(coverage, now.enabled_ns - last->enabled_ns,
+			     now.running_ns - last->running_ns, ring->fd_count);
+		stopped = now.enabled_ns == last->enabled_ns;
+		lost += now.lost - last->lost;
+		*last = now;
 	}
-	ring->lost = lost;
-	if (ring->pid < 0 && ring->enabled_ns == before.enabled_ns &&
-	    ring_open(&fresh, epoll) == 0) {
+	if (ring->pid < 0 && stopped && ring_open(&fresh, epoll) == 0) {
 		ring_close(ring);
 		*ring = fresh;
 	}
-	return lost - before.lost;
+	return lost;
 }

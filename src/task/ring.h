@@ -8,23 +8,26 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
-#include "task/event.h"
+#include "counter/core_event.h"
+#include "counter/coverage.h"
 
 /* PERF_FORMAT_LOST, from Linux 6.0, which older headers lack. */
 #define RING_FORMAT_LOST (1U << 4)
 
 struct ring {
-	struct perf_event_attr attr; /* of the first event; these five are the caller's to set */
-	const struct task_event_part *part;
+	struct perf_event_attr attr; /* of the first event; these six are the caller's to set */
+	const struct core_event_part *part;
 	pid_t pid;
 	int cpu;
 	size_t size;
+	int socket;
 
-	int fds[TASK_EVENT_TERMS];
+	int fds[CORE_EVENT_TERMS];
 	size_t fd_count;
 	struct perf_event_mmap_page *page; /* the data follows it */
-	uint64_t enabled_ns;
-	uint64_t lost;
+	struct ring_count {
+		uint64_t value, enabled_ns, running_ns, lost;
+	} last[CORE_EVENT_TERMS];
 };
 
 /* Returns 0 or -errno, with ENOMEM for any failure to map. */
@@ -36,7 +39,7 @@ size_t ring_peek(const struct ring *ring, struct buffer *to);
 void ring_skip(struct ring *ring, size_t size);
 
 /*
- * Returns the samples lost since the last call, if the event has RING_FORMAT_LOST. Also reopens
- * an event that stopped for good when its CPU went offline.
+ * Returns the samples lost since the last call, if the event has RING_FORMAT_LOST. Adds to the
+ * coverage, and reopens an event that stopped for good when its CPU went offline.
  */
-uint64_t ring_check(struct ring *ring, int epoll);
+uint64_t ring_check(struct ring *ring, int epoll, struct coverage *coverage);

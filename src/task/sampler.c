@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "counter/core_counters.h"
 #include "counter/perf_event.h"
 #include "machine/permission.h"
 #include "task/ring.h"
@@ -50,6 +51,7 @@ struct waiting {
 	uint64_t time_ns;
 	size_t offset;
 	size_t size;
+	int socket;
 };
 
 struct sampler {
@@ -60,6 +62,7 @@ struct sampler {
 	struct entry_format format;
 	const struct stack_method *stack_method;
 	const struct abilities *abilities;
+	bool excludes_kernel;
 	struct buffer copies;
 	struct waiting *waiting;
 	size_t waiting_count;
@@ -68,7 +71,7 @@ struct sampler {
 /* 0 asks for a frequency instead. */
 static uint64_t choose_period(const struct sampler_request *request)
 {
-	const struct task_event_part *part = &request->event->parts[0];
+	const struct core_event_part *part = &request->event->parts[0];
 
 	/* A frequency favours the lighter task: the kernel adapts its period too late for bursts.
 	 */
@@ -84,16 +87,18 @@ static uint64_t choose_period(const struct sampler_request *request)
 
 static struct perf_event_attr describe(const struct sampler *sampler,
 				       const struct sampler_request *request,
-				       const struct task_event_part *part)
+				       const struct core_event_part *part)
 {
 	struct perf_event_attr attr = perf_event_describe(part->type, part->configs[0]);
 
 	attr.sample_type = sampler->format.sample_type;
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | sampler->abilities->read_format;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			   sampler->abilities->read_format;
 	attr.freq = sampler->format.period == 0;
 	attr.sample_period = attr.freq ? DEFAULT_HERTZ : sampler->format.period;
 	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = 1;
 	attr.cgroup = (attr.sample_type & PERF_SAMPLE_CGROUP) != 0;
+	attr.exclude_kernel = sampler->excludes_kernel;
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
 	attr.watermark = 1;
@@ -128,6 +133,7 @@ static int open_rings(struct sampler *sampler, const struct sampler_request *req
 			int error;
 
 			ring.cpu = cpu;
+			ring.socket = socket_of_cpu(request->root, cpu);
 			error = ring_open(&ring, sampler->epoll);
 			if (error)
 				return error;
@@ -140,7 +146,10 @@ static int open_rings(struct sampler *sampler, const struct sampler_request *req
 /* Tries each way of taking stacks, each with as much as the kernel can do. */
 static int open_best(struct sampler *sampler, const struct sampler_request *request)
 {
-	const uint64_t basics = sampler->format.sample_type;
+	/* With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every software event. */
+	const uint64_t basics = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				(sampler->format.period ? 0 : PERF_SAMPLE_PERIOD) |
+				(request->stacks ? PERF_SAMPLE_CALLCHAIN : 0);
 	const size_t attempts =
 		COUNT_OF(abilities) * (request->stacks ? COUNT_OF(stack_methods) : 1);
 	int error = -EINVAL;
@@ -160,18 +169,18 @@ static int open_best(struct sampler *sampler, const struct sampler_request *requ
 struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag)
 {
 	struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
-	struct entry_format *format = &sampler->format;
 	int error;
 
-	format->period = choose_period(request);
-	/* With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every software event. */
-	format->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			      (format->period ? 0 : PERF_SAMPLE_PERIOD) |
-			      (request->stacks ? PERF_SAMPLE_CALLCHAIN : 0);
+	sampler->format.period = choose_period(request);
 	sampler->ring_bytes =
 		request->period || request->stacks ? LARGE_RING_BYTES : SMALL_RING_BYTES;
 	sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
 	error = sampler->epoll < 0 ? -errno : open_best(sampler, request);
+	/* At paranoid 2, anybody may sample the user space of their own tasks. */
+	if (error == -EACCES && request->command >= 0) {
+		sampler->excludes_kernel = true;
+		error = open_best(sampler, request);
+	}
 	if (error == 0)
 		return sampler;
 	if (error == -ENOMEM)
@@ -180,7 +189,6 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 			 "    sudo sysctl kernel.perf_event_mlock_kb=2048");
 	else
 		diagnose_perf_error(request->root, printable(request->event->name), -error, diag);
-	diag_prefix(diag, "cannot rank processes: ");
 	sampler_close(sampler);
 	return NULL;
 }
@@ -224,7 +232,7 @@ static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon
 		if (entry.type == ENTRY_OVERFLOW && sampler->abilities->read_format)
 			continue;
 		*APPEND(sampler->waiting, sampler->waiting_count) =
-			(struct waiting){ entry.time_ns, copies->length, size };
+			(struct waiting){ entry.time_ns, copies->length, size, ring->socket };
 		buffer_grew(copies, size);
 	}
 }
@@ -257,6 +265,7 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 
 		entry_decode(sampler->copies.data + sampler->waiting[i].offset,
 			     sampler->waiting[i].size, &sampler->format, &entry);
+		entry.socket = sampler->waiting[i].socket;
 		handle(&entry, context);
 	}
 	sampler->waiting_count = 0;
@@ -264,11 +273,13 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 }
 
 /* An overflow gets its entry only when the next one fits, which may be never. */
-void sampler_check(struct sampler *sampler, entry_handler *handle, void *context)
+double sampler_check(struct sampler *sampler, entry_handler *handle, void *context)
 {
 	struct ring_entry overflow = { .type = ENTRY_OVERFLOW };
+	struct coverage coverage = { 0 };
 
 	for (size_t i = 0; i < sampler->ring_count; i++)
-		overflow.count += ring_check(&sampler->rings[i], sampler->epoll);
+		overflow.count += ring_check(&sampler->rings[i], sampler->epoll, &coverage);
 	handle(&overflow, context);
+	return coverage_share(&coverage, sampler->ring_count > 0 && sampler->rings->pid >= 0);
 }

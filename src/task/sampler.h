@@ -3,12 +3,12 @@
 
 #include <sys/types.h>
 
+#include "counter/core_event.h"
 #include "task/entry.h"
-#include "task/event.h"
 
 struct sampler_request {
 	const char *root;
-	const struct task_event *event;
+	const struct core_event *event;
 	uint64_t period; /* 0 leaves it to the sampler */
 	pid_t command;	 /* a child that has yet to exec, or -1 for the whole machine */
 	bool stacks;
@@ -26,8 +26,11 @@ void sampler_close(struct sampler *sampler);
 int sampler_fd(const struct sampler *sampler);
 void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context);
 
-/* Once an interval: reports overflows, and resumes on CPUs that have been offline. */
-void sampler_check(struct sampler *sampler, entry_handler *handle, void *context);
+/*
+ * Once an interval: reports overflows, and resumes on CPUs that have been offline. Returns the
+ * share of the time in which the event was on a counter.
+ */
+double sampler_check(struct sampler *sampler, entry_handler *handle, void *context);
 
 /* How stacks are being taken, in words. */
 const char *sampler_stack_method(const struct sampler *sampler);

@@ -3,13 +3,15 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "model/cgroup.h"
 #include "task/processes.h"
+#include "task/reads.h"
 #include "task/sampler.h"
 #include "task/stacks.h"
 #include "task/symbols.h"
 
 struct tasks {
-	struct task_event event;
+	struct core_event event;
 	struct sampler *sampler;
 	struct processes processes;
 	struct stacks *stacks; /* or NULL */
@@ -17,20 +19,37 @@ struct tasks {
 	struct profile profile;
 };
 
-struct tasks *tasks_open(const struct plan *plan, const struct tasks_request *request,
-			 pid_t command, struct diag *diag)
+static int find_event(struct core_event *event, const struct machine *machine, const char *name,
+		      struct diag *diag)
+{
+	if (name)
+		return core_event_named(event, machine, name, diag);
+	if (core_event_of_traffic(event, machine, KIND_READ, diag))
+		return -1;
+	if (event->part_count > 0)
+		return 0;
+	return FAIL(diag, PROBLEM_UNSUPPORTED_CPU,
+		    "%s.\nAnother event will do, such as: --task-event page-faults",
+		    core_event_explain_absence(machine));
+}
+
+struct tasks *tasks_open(const struct machine *machine, const struct tasks_request *request,
+			 struct diag *diag)
 {
 	struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
-	const struct sampler_request sampling = { plan->root, &tasks->event, request->period,
-						  command, request->stacks };
+	bool has_choice = choice_is_made(&request->chosen);
+	pid_t command = machine->request.command && !has_choice ? machine->request.command : -1;
+	const struct sampler_request sampling = { machine->request.root, &tasks->event,
+						  request->period, command, request->stacks };
 
-	if (task_event_resolve(&tasks->event, plan->root, plan->platform, request->event, diag) ==
-	    0)
+	if (find_event(&tasks->event, machine, request->event, diag) == 0)
 		tasks->sampler = sampler_open(&sampling, diag);
 	if (!tasks->sampler) {
+		diag_prefix(diag, "cannot rank processes: ");
 		tasks_close(tasks);
 		return NULL;
 	}
+	tasks->processes.choice = has_choice ? &request->chosen : NULL;
 	tasks->ranking = request->ranking;
 	if (request->stacks)
 		tasks->stacks = stacks_new();
@@ -71,15 +90,22 @@ void tasks_drain(struct tasks *tasks)
 void tasks_take(struct tasks *tasks, struct record *sample)
 {
 	struct attribution counts;
+	double coverage;
 
 	tasks_drain(tasks);
-	sampler_check(tasks->sampler, handle_entry, tasks);
+	coverage = sampler_check(tasks->sampler, handle_entry, tasks);
 	counts = processes_take(&tasks->processes, tasks->ranking ? sample : NULL);
 	tasks->profile.lost_samples = count_add(tasks->profile.lost_samples, counts.lost_samples);
 	tasks->profile.throttles += counts.throttles;
-	if (tasks->ranking)
-		sample->attribution = (struct attribution){ tasks->event.name, FLAG_TRUE,
-							    counts.lost_samples, counts.throttles };
+	if (!tasks->ranking)
+		return;
+	sample->lists |= SCOPE_BIT(SCOPE_PROCESS);
+	sample->attribution =
+		(struct attribution){ tasks->event.name, FLAG_TRUE, counts.lost_samples,
+				      counts.throttles, UNKNOWN };
+	if (tasks->event.counts_lines)
+		reads_estimate(sample, CACHE_LINE_BYTES / coverage);
+	sample_add_cgroups(sample);
 }
 
 const struct profile *tasks_profile(struct tasks *tasks)

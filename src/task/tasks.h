@@ -1,26 +1,27 @@
 /* Who is causing the traffic: an estimate, from sampling an event of the cores. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "machine/plan.h"
+#include "machine/machine.h"
 #include "model/record.h"
+#include "task/choice.h"
 
 struct tasks_request {
 	const char *event; /* NULL for the platform's */
 	uint64_t period;   /* 0 for the default */
 	bool ranking;
 	bool stacks;
+	struct choice chosen;
 };
 
 struct tasks;
 
-/* `command` is a child that has yet to exec, or -1 for the whole machine. NULL on failure. */
-struct tasks *tasks_open(const struct plan *plan, const struct tasks_request *request,
-			 pid_t command, struct diag *diag);
+/* Of those chosen, or else of the COMMAND, or else of all. The request must outlive it. NULL on
+ * failure. */
+struct tasks *tasks_open(const struct machine *machine, const struct tasks_request *request,
+			 struct diag *diag);
 void tasks_close(struct tasks *tasks);
 
-/* Call tasks_drain() whenever this is readable. */
+/* Call tasks_drain() whenever this is readable, and often enough to catch brief processes alive. */
 int tasks_fd(const struct tasks *tasks);
 void tasks_drain(struct tasks *tasks);
 

@@ -243,6 +243,7 @@ struct consumer *dashboard_open(const struct output_request *request,
 						 .wants_repeats = true };
 	dashboard->view.playback = playback;
 	dashboard->view.running = running_start();
+	dashboard->view.list = SCOPE_PROCESS;
 	dashboard->view.unit = request->unit;
 	dashboard->view.show_processes = request->processes;
 	return &dashboard->consumer;

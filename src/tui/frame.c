@@ -39,7 +39,10 @@ static void choose_fold(struct view *view, struct area whole)
 
 	if (view->fold_is_chosen)
 		return;
-	view->folded = false;
+	/* An estimate's one channel only repeats its socket. */
+	view->folded = view_moment(view) && record_is_estimate(&view_moment(view)->sample);
+	if (view->folded)
+		return;
 	contents = contents_of(view, whole);
 	layout = layout_compute(whole.width, whole.height, contents);
 	view->folded = contents.sockets > layout.socket_columns &&

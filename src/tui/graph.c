@@ -37,14 +37,14 @@ static struct pen pen_for(const struct plot *plot, int place, int row)
 
 static void choose_scale(const struct view *view, struct plot *plot)
 {
-	double peak = view_moment(view)->sample.rows[MACHINE].limit.peak, highest = 0;
+	double peak = view_focus(view, &view_moment(view)->sample)->limit.peak, highest = 0;
 
 	for (int place = 0; place < plot->count && sample_at(view, plot, place); place++)
 		if (!history_at(&view->history, plot->newest + (size_t)place)
 			     ->running.last_was_brief)
-			highest =
-				fmax(highest,
-				     sample_at(view, plot, place)->rows[MACHINE].flow.rate[TOTAL]);
+			highest = fmax(
+				highest,
+				view_focus(view, sample_at(view, plot, place))->flow.rate[TOTAL]);
 	plot->top_is_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
 	plot->top = plot->top_is_peak ? peak : round_scale(highest, view_unit(view));
 }
@@ -239,12 +239,12 @@ void draw_graph(const struct view *view, struct area area)
 	choose_scale(view, &plot);
 	title.end++;
 	draw_title(title, STYLE_STRONG,
-		   formatted("History, %s/s%s", unit_names[view_unit(view)],
+		   formatted("History%s, %s/s%s", of_focus(view), unit_names[view_unit(view)],
 			     plot.top_is_peak ? ", up to the peak" : ""));
 	draw_rate_axis(view, &plot);
 	draw_time_axis(view, &plot);
 	if (view->paused)
 		draw_cursor(view, &plot);
 	for (int place = 0; place < plot.count && sample_at(view, &plot, place); place++)
-		draw_column(&plot, place, &sample_at(view, &plot, place)->rows[MACHINE].flow);
+		draw_column(&plot, place, &view_focus(view, sample_at(view, &plot, place))->flow);
 }

@@ -12,6 +12,7 @@ enum when {
 	WHEN_LIVE,
 	WHEN_FILE,
 	WHEN_PROCESSES,
+	WHEN_SOCKETS,
 };
 
 /* In the order in which they leave the key bar last. No `keys` stands for the arrows. */
@@ -25,7 +26,8 @@ static const struct binding {
 	{ "?", "help", "this help; so does h", ALWAYS },
 	{ "space", "pause", "pause the display; measuring goes on", ALWAYS },
 	{ "s", "sort", "sort by share, name or pid", WHEN_PROCESSES },
-	{ "c", "cgroups", "group processes by cgroup", WHEN_PROCESSES },
+	{ "c", "cgroups", "processes, cgroups, or resctrl's groups", WHEN_PROCESSES },
+	{ "f", "socket", "one socket's history and processes", WHEN_SOCKETS },
 	{ "+-", "interval", "a longer or a shorter interval", WHEN_LIVE },
 	{ "[]", "seek", "30 samples back or on", WHEN_FILE },
 	{ "+-", "speed", "play faster or slower", WHEN_FILE },
@@ -46,6 +48,7 @@ static const char *const glossary[][2] = {
 	{ "peak", "DRAM saturates at 70 to 85% of it" },
 	{ "~", "approximate: see imctop --list" },
 	{ "scaled", "extrapolated: events took turns" },
+	{ "estimated", "from the cores; misses DMA and more" },
 	{ "partial", "a lower bound: some went uncounted" },
 	{ "missing", "not counted" },
 	{ "implausible", "a counter leapt; dropped" },
@@ -55,6 +58,8 @@ static const char *const glossary[][2] = {
 
 static bool applies(const struct binding *binding, const struct view *view)
 {
+	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
+
 	switch (binding->when) {
 	case WHEN_LIVE:
 		return view->playback->feed == FEED_LIVE;
@@ -62,6 +67,9 @@ static bool applies(const struct binding *binding, const struct view *view)
 		return view->playback->feed == FEED_FILE;
 	case WHEN_PROCESSES:
 		return view->show_processes || view->helping;
+	case WHEN_SOCKETS:
+		return view->helping ||
+		       (sample && record_count(sample, sample->rows, SCOPE_SOCKET) > 1);
 	default:
 		return true;
 	}

@@ -41,6 +41,24 @@ static void reset(struct view *view)
 	history_restate(&view->history, view->running);
 }
 
+static void next_list(struct view *view)
+{
+	bool has_groups =
+		view_moment(view) && record_lists(&view_moment(view)->sample, SCOPE_GROUP);
+
+	view->list = view->list == SCOPE_PROCESS	      ? SCOPE_CGROUP :
+		     view->list == SCOPE_CGROUP && has_groups ? SCOPE_GROUP :
+								SCOPE_PROCESS;
+}
+
+static void next_focus(struct view *view)
+{
+	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
+
+	if (!sample || ++view->focus > record_count(sample, sample->rows, SCOPE_SOCKET))
+		view->focus = 0;
+}
+
 static bool scroll(struct view *view, int key)
 {
 	struct scroll *list = view->helping				    ? &view->help :
@@ -113,7 +131,10 @@ static enum request_type obey(struct view *view, int key)
 		view->order = (view->order + 1) % PROCESS_ORDERS;
 		break;
 	case 'c':
-		view->by_cgroup = !view->by_cgroup;
+		next_list(view);
+		break;
+	case 'f':
+		next_focus(view);
 		break;
 	case '\t':
 		view->scroll_sockets = !view->scroll_sockets;

@@ -42,6 +42,8 @@ void draw_header(const struct view *view, struct area area)
 	pen_write(&pen, STYLE_BAR_STRONG, " imctop ");
 	if (origin(view, sample, roomy))
 		pen_write(&pen, STYLE_NOTABLE, formatted(" %s ", origin(view, sample, roomy)));
+	if (sample && record_is_estimate(sample))
+		pen_write(&pen, STYLE_NOTABLE, " ESTIMATE ");
 	if (view->paused || playback->ended)
 		pen_write_last(&pen, STYLE_URGENT, view->paused ? " PAUSED " : " END ");
 	else if (playback->silent_seconds > 0)

@@ -1,4 +1,4 @@
-/* The estimated shares of processes, or of their cgroups. */
+/* Who is using the memory: processes, cgroups, or resctrl's groups. */
 #pragma once
 
 #include "tui/view.h"

@@ -19,6 +19,7 @@ struct table {
 	bool split; /* these three choose the columns */
 	bool percent;
 	bool gauges[GAUGE_COUNT];
+	const struct row *focus;
 	double socket_scale; /* for a socket with no peak */
 };
 
@@ -61,7 +62,11 @@ static void draw_row(struct pen pen, const struct table *table, const struct row
 		pen_write(&pen, STYLE_FAINT, "empty");
 		return;
 	}
-	pen_field(&pen, is_socket ? STYLE_STRONG : STYLE_PLAIN, -NAME_COLUMNS, name);
+	pen_field(&pen,
+		  row == table->focus ? STYLE_BAR_STRONG :
+		  is_socket	      ? STYLE_STRONG :
+					STYLE_PLAIN,
+		  -NAME_COLUMNS, name);
 	draw_cells(&pen, table, row, is_socket ? STYLE_STRONG : STYLE_PLAIN);
 	if (row->flow.quality != QUALITY_EXACT)
 		pen_write_last(&pen, STYLE_NOTABLE,
@@ -99,7 +104,9 @@ static void draw_block(struct area area, int line, int lines, const struct table
 static struct table plan_table(const struct view *view, int sockets, int width)
 {
 	const struct moment *moment = view_moment(view);
-	struct table table = { .unit = view_unit(view), .split = width >= SPLIT_FROM_COLUMNS };
+	struct table table = { .unit = view_unit(view),
+			       .split = width >= SPLIT_FROM_COLUMNS,
+			       .focus = view_focus(view, &moment->sample) };
 	double highest = moment->running.max[TOTAL] / MAX(sockets, 1);
 
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)

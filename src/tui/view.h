@@ -28,7 +28,8 @@ struct view {
 	bool fold_is_chosen; /* by the user; until then, by what fits */
 	bool helping;
 	bool show_processes;
-	bool by_cgroup;
+	enum scope list;     /* which ranked rows are shown */
+	size_t focus;	     /* 0 for the machine, or which socket, counting from 1 */
 	bool scroll_sockets; /* and not the processes, while both are shown */
 	enum process_order order;
 	struct scroll sockets, processes, help;
@@ -38,6 +39,17 @@ struct view {
 static inline const struct moment *view_moment(const struct view *view)
 {
 	return history_at(&view->history, view->age);
+}
+
+/* The row whose history and processes are shown. */
+static inline const struct row *view_focus(const struct view *view, const struct record *sample)
+{
+	size_t count = 0;
+
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
+		if (++count == view->focus)
+			return socket;
+	return &sample->rows[MACHINE];
 }
 
 /* One unit serves every rate on the screen. It follows the maximum, so it seldom changes. */

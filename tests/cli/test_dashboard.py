@@ -139,7 +139,7 @@ def test_processes_sort_group_and_stay_text(terminal, tmp_path):
     terminal.press("s")
     program.wait_for(lambda: re.search("alpha.*zeta", terminal.text(), re.S))
     terminal.press("c")
-    assert re.search(r"67% .* 2 /g1", terminal.expect("Cgroups"))
+    assert re.search(r"67% .* 2 g1 +/g1", terminal.expect("Cgroups"))
 
 
 def test_keys_and_resizes_take_no_sample(terminal, counting, tmp_path):

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from support import program, samples
+from support import program, samples, trees
 from support.program import BUILD, SOURCE, run
 
 
@@ -21,7 +21,7 @@ from support.program import BUILD, SOURCE, run
         ("-n 99999999999999999999", "1 or more"),
         ("-u kb", "auto, MB, GB, MiB or GiB"),
         ("--peak 51.2", "such as 51.2GB/s"),
-        ("--source msr", "perf or mmio"),
+        ("--source msr", "cores or mmio"),
         ("--source mmio --sysroot /", "does not go with --sysroot"),
         ("--sysroot /nonexistent", "takes a directory"),
         ("--output=", "not empty"),
@@ -101,6 +101,8 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree):
     udev.write_text("E:MEMORY_DEVICE_0_LOCATOR=A1\n")
     written = program.records("--replay", SOURCE / "tests/recordings/version-1.jsonl")
     written += program.records(*counting, "-n", 1, "-d", "1ms", "--peak", "1TB/s")
+    trees.build(clock_tree, "include resctrl")
+    written += program.records(*counting, "--task-event", "page-faults", "-o-", "--", "true")
     written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)
     documented = set(re.findall(r"[a-z][a-z0-9_]+", " ".join(tags)))

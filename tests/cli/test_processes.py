@@ -33,7 +33,9 @@ def workload(*arguments):
     return lambda _: subprocess.run([WORKLOAD, *arguments], check=True)
 
 
-@pytest.mark.parametrize("period", [[], ["--task-period", 1]])
+@pytest.mark.parametrize(
+    "period", [[], pytest.param(["--task-period", 1], marks=pytest.mark.native)]
+)
 def test_siblings_on_one_cpu_keep_their_own_counts(counting, period):
     summary = summary_of(counting, *period, "--", WORKLOAD, "pair", 10000)
     assert_three_to_one(summary)

@@ -226,8 +226,8 @@ TEST(a_watched_replay_steps_and_seeks_and_marks_what_it_repeats)
 {
 	struct diag diag;
 	int fd;
-	struct source *source =
-		replay_open(&(struct replay_request){ recording_of(&fd, 100), 10, true }, &diag);
+	struct source *source = replay_open(
+		&(struct replay_request){ recording_of(&fd, 100), 10, .may_skip = true }, &diag);
 	const struct record *record;
 
 	source->control(source, (struct request){ .type = REQUEST_PAUSE }, &diag);
@@ -248,8 +248,8 @@ TEST(a_replay_skips_nothing_that_another_output_needs)
 {
 	struct diag diag;
 	int fd;
-	struct source *source =
-		replay_open(&(struct replay_request){ recording_of(&fd, 100), 0, false }, &diag);
+	struct source *source = replay_open(
+		&(struct replay_request){ recording_of(&fd, 100), .may_skip = false }, &diag);
 
 	source->control(source, (struct request){ .type = REQUEST_PAUSE }, &diag);
 	after(source, REQUEST_WATCH);

@@ -174,6 +174,33 @@ TEST(raw_32_bit_registers_wrap_without_loss)
 	assert_int_equal(meter_take(rig.meter)->rows->flow.bytes[READ], INT64_C(900000000000));
 }
 
+TEST(all_32_bits_of_a_register_count)
+{
+	start_simple(BY_OURSELVES, 32);
+	pass(1.9, LINES(192e9), 0);
+	assert_int_equal(take()->rows->flow.bytes[READ], INT64_C(192000000000));
+}
+
+TEST(an_estimate_that_stands_still_is_missing_but_a_command_may_sleep)
+{
+	for (int kind = 0; kind < 3; kind++) {
+		bool sleeps = kind == 2;
+		const struct record *sample;
+
+		plan(THROUGH_KERNEL, 64, 2, 1);
+		rig.plan.is_estimate = true;
+		rig.plan.is_of_command = kind > 0;
+		start();
+		pass(1, kind != 1, 0);
+		assert_int_equal(take()->rows->flow.quality, QUALITY_ESTIMATED);
+		pass(10, 0, 0);
+		sample = take();
+		assert_int_equal(sample->rows->flow.quality,
+				 sleeps ? QUALITY_ESTIMATED : QUALITY_MISSING);
+		assert_int_equal(sample->warnings.count, !sleeps);
+	}
+}
+
 TEST(values_from_perf_are_not_cut_to_the_hardwares_width)
 {
 	const struct record *sample;

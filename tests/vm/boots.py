@@ -38,11 +38,11 @@ BOOTS = {
     "alderlake 6.12 perf": "perf",
     "tigerlake 6.12 mmio": "mmio",
     "alderlake 6.12 mmio": "mmio",
-    "genoa 6.12 perf": "bursts amd hotplug stuck",
+    "genoa 6.12 perf": "bursts amd users hotplug stuck",
     "genoa 6.1 perf": "amd hotplug",
     "coffeelake 6.12 perf": "perf watts lbr",
     "coffeelake 6.1 perf": "lbr",
-    "icelake-rdt 6.12 perf": "perf watts prefetch",
+    "icelake-rdt 6.12 perf": "perf watts prefetch offcore users",
     "milan 6.12 perf": "amd prefetch",
     "milan 6.1 perf": "amd",
     "vermeer 6.12 perf": "bursts amd",
@@ -50,8 +50,9 @@ BOOTS = {
     "ryzen 6.1 perf": "bursts amd prefetch",
     "strix-halo 6.12 perf": "amd prefetch",
     "strix-halo 6.1 perf": "amd",
-    "cloud-amd 6.12 perf": "cloud",
-    "cloud-intel 6.12 perf": "cloud",
+    "cloud-amd 6.12 perf": "estimate",
+    "cloud-intel 6.1 perf": "estimate",
+    "cloud-intel 6.12 perf": "estimate",
 }
 
 

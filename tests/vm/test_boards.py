@@ -151,7 +151,7 @@ def test_without_the_dimm_table_the_clock_gives_the_peak(boot):
 
 @after("hotplug")
 def test_a_socket_goes_offline_and_returns(boot):
-    samples = boot.records("hotplug")
+    samples = boot.records("hotplug")[:-1]  # the last can be too short for a turn on the counters
     qualities = "".join(sample["quality"][0] for sample in samples)
     assert re.fullmatch(r"([es])\1*p{3,}\1{2,}", qualities)
     offline = [sample for sample in samples if sample["sockets"][1]["quality"] == "missing"]

@@ -42,8 +42,44 @@ def test_each_sockets_dram_takes_5_watts_and_a_quarter_for_each_gigabyte_a_secon
     assert summary["dram_watts"] == pytest.approx(sum(expected), rel=0.01)
 
 
-@after("cloud")
-def test_a_virtual_machine_is_named(boot):
-    message = boot.refusal("cloud", 3)
-    assert "virtual machine" in message
-    assert "imctop --demo" in message
+@after("estimate")
+def test_a_virtual_machine_gets_an_estimate_and_is_told_so(boot):
+    summary = boot.records("estimate")[-1]
+    assert (summary["source"], summary["quality"], summary["write_bytes"]) == (
+        "cores",
+        "estimated",
+        None,
+    )
+    assert summary["total_bytes"] == pytest.approx(4e9, rel=0.01)
+    assert "virtual machine cannot see the memory controller, so --source cores" in boot.text(
+        "estimate.err"
+    )
+
+
+@after("estimate")
+def test_an_ordinary_user_gets_a_command_and_all_its_children(boot):
+    assert "imctop --source cores -- COMMAND" in boot.refusal("estimate-denied", 3)
+    summary = boot.records("estimate-own")[-1]
+    assert (summary["quality"], summary["read_bytes"]) == (
+        "estimated",
+        pytest.approx(4e9, rel=0.01),
+    )
+    assert [row["read_bytes"] for row in summary["processes"]] == pytest.approx([3e9, 1e9], rel=0.1)
+    summary = boot.records("estimate-brief")[-1]
+    assert (summary["quality"], summary["read_bytes"]) == (
+        "estimated",
+        pytest.approx(2e9, rel=0.01),
+    )
+
+
+@after("estimate")
+def test_a_cpu_that_comes_back_is_counted_again(boot):
+    assert boot.records("estimate-hotplug")[-1]["read_bytes"] == pytest.approx(2e9, rel=0.01)
+
+
+@after("offcore")
+def test_off_core_events_see_prefetches_and_writes(boot):
+    idle, busy = boot.records("offcore")[-1]["sockets"]
+    assert [busy["read_bytes"], busy["write_bytes"], idle["total_bytes"]] == pytest.approx(
+        [4e9, 1e9, 0], rel=0.01
+    )

@@ -65,8 +65,11 @@ void catalogue_free(struct catalogue *catalogue)
 
 bool cpu_range_has(const struct cpu_range *range, const struct cpu_identity *cpu)
 {
-	return strcmp(range->vendor, cpu->vendor) == 0 && range->family == cpu->family &&
-	       cpu->model >= range->first_model && cpu->model <= range->last_model &&
+	int family = range->vendor ? cpu->family : cpu->implementer;
+	int model = range->vendor ? cpu->model : cpu->part;
+
+	return strcmp(text_or(range->vendor, ""), cpu->vendor) == 0 && range->family == family &&
+	       model >= range->first_model && model <= range->last_model &&
 	       (!range->name || fnmatch(range->name, cpu->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0);
 }
 
@@ -96,7 +99,8 @@ const struct platform *catalogue_find(const struct catalogue *catalogue,
 				      const struct cpu_identity *cpu)
 {
 	for (size_t i = 0; i < catalogue->count; i++)
-		if (find_range(&catalogue->platforms[i], cpu))
+		if (catalogue->platforms[i].family_count > 0 &&
+		    find_range(&catalogue->platforms[i], cpu))
 			return &catalogue->platforms[i];
 	return NULL;
 }

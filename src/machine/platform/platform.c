@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/parse.h"
 
-enum { FORMAT_VERSION = 1, MMIO_OFFSET_LIMIT = 1 << 20 };
+enum { FORMAT_VERSION = 1, MMIO_OFFSET_LIMIT = 1 << 20, LAST_ARM_PART = 0xfff };
 
 /* What `node` leaves out stays as it is in `traits`. */
 static void read_traits(const struct node *node, struct cpu_traits *traits)
@@ -30,12 +30,17 @@ static void read_traits(const struct node *node, struct cpu_traits *traits)
 static void read_cpus(const struct node *node, void *into)
 {
 	struct platform *platform = into;
-	struct cpu_range range = { .last_model = UINT8_MAX, .traits = platform->traits };
-	struct node models = node_member(node, "models");
+	bool is_arm = node_member(node, "implementer").value;
+	struct cpu_range range = { .last_model = is_arm ? LAST_ARM_PART : UINT8_MAX,
+				   .traits = platform->traits };
+	struct node models = node_member(node, is_arm ? "parts" : "models");
 
-	node_expect_keys(node, "vendor, family, models, name, bus_bits, megatransfers, kernel");
-	range.vendor = node_text(node_required(node, "vendor"), NAME_LENGTH);
-	range.family = (int)node_integer(node_required(node, "family"), 0, UINT16_MAX, 0);
+	node_expect_keys(node,
+			 is_arm ? "implementer, parts, bus_bits, megatransfers, kernel" :
+				  "vendor, family, models, name, bus_bits, megatransfers, kernel");
+	range.vendor = is_arm ? NULL : node_text(node_required(node, "vendor"), NAME_LENGTH);
+	range.family = (int)node_integer(node_required(node, is_arm ? "implementer" : "family"), 0,
+					 UINT16_MAX, 0);
 	range.name = node_text(node_member(node, "name"), SENTENCE_LENGTH);
 	read_traits(node, &range.traits);
 	if (!models.value)
@@ -43,7 +48,8 @@ static void read_cpus(const struct node *node, void *into)
 	for (size_t i = 0, count = node_length(&models); i < count; i++) {
 		uint64_t first, last;
 
-		if (!node_range(node_element(&models, i), UINT8_MAX, &first, &last))
+		if (!node_range(node_element(&models, i), is_arm ? LAST_ARM_PART : UINT8_MAX,
+				&first, &last))
 			return;
 		range.first_model = (int)first;
 		range.last_model = (int)last;
@@ -133,9 +139,13 @@ static void read_task_event(const struct node *node, void *into)
 	struct task_event_description *event =
 		APPEND(platform->task_events, platform->task_event_count);
 
-	node_expect_keys(node, "pmu, terms");
+	node_expect_keys(node, "pmu, terms, kind, optional, fallback");
 	event->pmu = node_text(node_required(node, "pmu"), NAME_LENGTH);
 	event->terms = node_text(node_required(node, "terms"), TERMS_LENGTH);
+	event->fallback = node_text(node_member(node, "fallback"), TERMS_LENGTH);
+	event->optional = node_boolean(node_member(node, "optional"));
+	if (node_member(node, "kind").value)
+		event->kind = counter_kind_read(node_member(node, "kind"), KIND_WRITE);
 }
 
 int platform_parse(struct platform *platform, const char *file, const char *text, size_t size,
@@ -158,8 +168,10 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 	read_traits(&top, &platform->traits);
 	node_each(node_member(&top, "cpus"), read_cpus, platform);
 	read_pci_ids(node_member(&top, "pci_ids"), platform);
-	node_each(node_required(&top, "families"), read_family, platform);
 	node_each(node_member(&top, "task_events"), read_task_event, platform);
+	node_each(platform->task_event_count ? node_member(&top, "families") :
+					       node_required(&top, "families"),
+		  read_family, platform);
 	if (mmio.value)
 		read_mmio(&mmio, platform);
 	if (!document.failed)

@@ -31,6 +31,7 @@ struct cpu_traits {
 	unsigned first_kernel; /* that has the PMU, as a KERNEL_SERIES() */
 };
 
+/* On Arm there is no vendor; the family is the implementer, and the models are parts. */
 struct cpu_range {
 	const char *vendor;
 	int family;
@@ -41,8 +42,11 @@ struct cpu_range {
 };
 
 struct task_event_description {
-	const char *pmu;
+	const char *pmu; /* a glob */
 	const char *terms;
+	const char *fallback; /* other terms for where the kernel refuses these, or NULL */
+	bool optional;	      /* it can be done without */
+	enum counter_kind kind;
 };
 
 struct platform {
@@ -74,7 +78,7 @@ int catalogue_load(struct catalogue *catalogue, const char *extra_path,
 		   const struct cpu_identity *cpu, struct diag *diag);
 void catalogue_free(struct catalogue *catalogue);
 
-/* The first description that names this CPU's model, or NULL. */
+/* The first description of a controller that names this CPU's model, or NULL. */
 const struct platform *catalogue_find(const struct catalogue *catalogue,
 				      const struct cpu_identity *cpu);
 

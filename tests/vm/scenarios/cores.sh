@@ -25,6 +25,30 @@ scenario_watts() {
 	imctop --json -n 2 -s >watts
 }
 
-scenario_cloud() {
-	attempt cloud imctop
+# The cores of Intel's guests cannot see what is prefetched into the last cache.
+scenario_estimate() {
+	local prefetched=0.9 pair='load -t 1 3e9 0 & load -t 1 1e9 0; wait'
+	grep -q GenuineIntel /proc/cpuinfo && prefetched=0
+	imctop --json -o estimate -- load -t 1 -p $prefetched 4e9 1e9 2>estimate.err
+	paranoid 2
+	attempt estimate-denied nobody imctop
+	nobody imctop --json -o - -P -d 0.2 -- taskset -c 0 sh -c "$pair" >estimate-own &
+	lines estimate-own 1
+	load 5e9 0
+	wait $!
+	nobody imctop --source cores --json -o - -d 0.01 -- \
+		sh -c 'for _ in 1 2 3 4 5 6 7 8 9 10; do load 1e8 0 & load 1e8 0; done; wait' >estimate-brief
+	imctop --json -s -d 0.3 >estimate-hotplug &
+	lines estimate-hotplug 1
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	more estimate-hotplug 2
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+	more estimate-hotplug 2
+	taskset -c 1 load 2e9 0
+	kill $!
+	wait $!
+}
+
+scenario_offcore() {
+	imctop --source cores --json -o offcore -- taskset -c 2 load -p 0.5 4e9 1e9
 }

@@ -1,0 +1,16 @@
+/* The majority vote of Boyer and Moore, with weights: a choice that has over half ends up ahead. */
+#pragma once
+
+#include <stdint.h>
+
+struct vote {
+	int64_t choice;
+	double lead;
+};
+
+static inline void vote_add(struct vote *vote, int64_t choice, int64_t weight)
+{
+	vote->lead += choice == vote->choice ? (double)weight : -(double)weight;
+	if (vote->lead < 0)
+		*vote = (struct vote){ choice, -vote->lead };
+}

@@ -1,0 +1,166 @@
+#include "counter/core_event.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/sysfs.h"
+#include "base/text.h"
+#include "counter/perf_event.h"
+
+static const struct {
+	const char *name;
+	uint64_t config;
+} software_events[] = {
+	{ "page-faults", PERF_COUNT_SW_PAGE_FAULTS },
+	{ "minor-faults", PERF_COUNT_SW_PAGE_FAULTS_MIN },
+	{ "major-faults", PERF_COUNT_SW_PAGE_FAULTS_MAJ },
+	{ "context-switches", PERF_COUNT_SW_CONTEXT_SWITCHES },
+	{ "cpu-migrations", PERF_COUNT_SW_CPU_MIGRATIONS },
+	{ "cpu-clock", PERF_COUNT_SW_CPU_CLOCK },
+	{ "task-clock", PERF_COUNT_SW_TASK_CLOCK },
+};
+
+static bool pmu_has(const struct pmu *pmu, const char *file)
+{
+	return sysfs_exists("%s" PMU_DIRECTORY "/%s/%s", pmu->root, pmu->name, file);
+}
+
+static int encode(const struct pmu *pmu, const char *alias_or_terms, struct pmu_config *config,
+		  struct diag *diag)
+{
+	return (pmu_has_alias(pmu, alias_or_terms) ? pmu_alias : pmu_encode)(pmu, alias_or_terms,
+									     config, diag);
+}
+
+/* Adds to the sum of the PMU's part, which it begins if need be. */
+static int add_part(struct core_event *event, const struct pmu *pmu, const char *alias_or_terms,
+		    struct diag *diag)
+{
+	struct core_event_part found = { 0 }, *part = event->parts;
+	struct pmu_config config;
+
+	if (pmu_type(pmu, &found.type, diag) || encode(pmu, alias_or_terms, &config, diag) ||
+	    (pmu_has(pmu, "cpus") ? pmu_cpus(pmu, "cpus", &found.cpus, diag) :
+				    cpu_list_online("", &found.cpus, diag)))
+		return -1;
+	TEXT_SET(found.pmu, pmu->name);
+	while (part < event->parts + event->part_count &&
+	       (part->type != found.type ||
+		memcmp(&part->cpus, &found.cpus, sizeof found.cpus) != 0))
+		part++;
+	if (part == event->parts + CORE_EVENT_PARTS)
+		return FAIL(diag, PROBLEM_FAILURE, "more than %d kinds of core", CORE_EVENT_PARTS);
+	if (part == event->parts + event->part_count)
+		event->parts[event->part_count++] = found;
+	if (part->config_count == CORE_EVENT_TERMS)
+		return FAIL(diag, PROBLEM_FAILURE, "more than %d task events for one PMU",
+			    CORE_EVENT_TERMS);
+	part->configs[part->config_count++] = config;
+	return 0;
+}
+
+/* A guest's kernel lists the off-core events, but has no registers for them. */
+static bool is_refused(const struct pmu *pmu, const char *terms)
+{
+	struct perf_event_attr attr;
+	struct pmu_config config;
+	struct diag ignored;
+	uint32_t type;
+	int fd;
+
+	if (pmu_type(pmu, &type, &ignored) || encode(pmu, terms, &config, &ignored))
+		return true;
+	attr = perf_event_describe(type, config);
+	attr.disabled = attr.exclude_kernel = 1;
+	fd = perf_event_open(&attr, 0, -1, -1);
+	if (fd >= 0)
+		close(fd);
+	return fd == -ENXIO || fd == -EINVAL;
+}
+
+static int add_described(struct core_event *event, const struct pmu *pmu,
+			 const struct task_event_description *described, struct diag *diag)
+{
+	if (!(described->optional || described->fallback) || !is_refused(pmu, described->terms))
+		return add_part(event, pmu, described->terms, diag);
+	event->is_reduced = true;
+	return described->fallback ? add_part(event, pmu, described->fallback, diag) : 0;
+}
+
+int core_event_of_traffic(struct core_event *event, const struct machine *machine,
+			  enum counter_kind kind, struct diag *diag)
+{
+	const struct platform *platform = machine_find_cores(machine);
+
+	*event = (struct core_event){ .name = "dram-accesses", .counts_lines = true };
+	for (size_t i = 0; platform && i < platform->task_event_count; i++) {
+		const struct task_event_description *described = &platform->task_events[i];
+
+		for (size_t p = 0; p < machine->pmus.count && described->kind == kind; p++) {
+			const struct pmu pmu = { machine->request.root, machine->pmus.names[p] };
+
+			if (fnmatch(described->pmu, pmu.name, FNM_EXTMATCH) == 0 &&
+			    add_described(event, &pmu, described, diag))
+				return -1;
+		}
+	}
+	return 0;
+}
+
+const char *core_event_explain_absence(const struct machine *machine)
+{
+	return machine_find_cores(machine) ?
+		       "this machine has no core PMU" :
+		       "no event for accesses to DRAM is known on this platform";
+}
+
+static int resolve_core_alias(struct core_event *event, const struct machine *machine,
+			      struct diag *diag)
+{
+	const char *alias = strcmp(event->name, "cycles") == 0 ? "cpu-cycles" : event->name;
+
+	for (size_t i = 0; i < machine->pmus.count; i++) {
+		const struct pmu pmu = { machine->request.root, machine->pmus.names[i] };
+
+		if ((strcmp(pmu.name, "cpu") == 0 || pmu_has(&pmu, "cpus")) &&
+		    pmu_has_alias(&pmu, alias) && add_part(event, &pmu, alias, diag))
+			return -1;
+	}
+	if (event->part_count > 0)
+		return 0;
+	diag_set(diag, PROBLEM_UNSUPPORTED_CPU,
+		 "no core PMU here has an event \"%s\".\n"
+		 "--task-event takes a core PMU's event, PMU/TERMS/, or one of:",
+		 printable(event->name));
+	for (size_t i = 0; i < COUNT_OF(software_events); i++)
+		diag_append(diag, " %s", software_events[i].name);
+	return -1;
+}
+
+int core_event_named(struct core_event *event, const struct machine *machine, const char *name,
+		     struct diag *diag)
+{
+	char *rest = formatted("%s", name);
+	const struct pmu pmu = { machine->request.root, strsep(&rest, "/") };
+
+	*event = (struct core_event){ .name = name };
+	for (size_t i = 0; i < COUNT_OF(software_events); i++) {
+		if (strcmp(name, software_events[i].name) == 0) {
+			event->parts[event->part_count++] = (struct core_event_part){
+				.type = PERF_TYPE_SOFTWARE,
+				.configs = { { { software_events[i].config } } },
+				.config_count = 1,
+			};
+			return cpu_list_online("", &event->parts[0].cpus, diag);
+		}
+	}
+	if (!rest)
+		return resolve_core_alias(event, machine, diag);
+	if (!pmu_has(&pmu, "type"))
+		return FAIL(diag, PROBLEM_UNSUPPORTED_CPU,
+			    "there is no PMU \"%s\".\n"
+			    "Another event will do, such as: --task-event page-faults",
+			    printable(pmu.name));
+	return add_part(event, &pmu, strsep(&rest, "/"), diag);
+}

@@ -1,0 +1,34 @@
+/* An event of the cores, by which tasks are ranked or traffic is estimated. */
+#pragma once
+
+#include "machine/machine.h"
+
+enum { CORE_EVENT_PARTS = 4, CORE_EVENT_TERMS = 6, CACHE_LINE_BYTES = 64 };
+
+/* Hybrid processors have a core PMU, and so a part, for each kind of core. */
+struct core_event_part {
+	char pmu[PMU_NAME_SIZE];
+	uint32_t type;
+	struct pmu_config configs[CORE_EVENT_TERMS]; /* the event is the sum of these */
+	size_t config_count;
+	struct cpu_list cpus; /* this machine's even under --sysroot, since its kernel counts */
+};
+
+struct core_event {
+	const char *name;
+	bool counts_lines; /* of DRAM traffic */
+	bool is_reduced;   /* the kernel has refused a part of it, as it does in a guest */
+	struct core_event_part parts[CORE_EVENT_PARTS];
+	size_t part_count;
+};
+
+/* This CPU's event for reads or for writes. It has no parts if there is none, or no core PMU. */
+int core_event_of_traffic(struct core_event *event, const struct machine *machine,
+			  enum counter_kind kind, struct diag *diag);
+
+/* Why the event for reads has no parts. */
+const char *core_event_explain_absence(const struct machine *machine);
+
+/* `name` is a software event, an alias of the core PMU, or PMU/TERMS/. */
+int core_event_named(struct core_event *event, const struct machine *machine, const char *name,
+		     struct diag *diag);

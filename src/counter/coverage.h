@@ -1,0 +1,37 @@
+/* For how much of the time the events of the cores were on a counter, over all CPUs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* It starts zeroed. */
+struct coverage {
+	double running_ns;
+	double enabled_ns;
+	double least_enabled_ns;
+};
+
+/* One event's times since it was last read. `terms` is how many are added up on its CPU. */
+static inline void coverage_add(struct coverage *coverage, uint64_t enabled_ns, uint64_t running_ns,
+				size_t terms)
+{
+	if (coverage->enabled_ns == 0 || (double)enabled_ns < coverage->least_enabled_ns)
+		coverage->least_enabled_ns = (double)enabled_ns;
+	coverage->enabled_ns += (double)enabled_ns / (double)terms;
+	coverage->running_ns += (double)running_ns / (double)terms;
+}
+
+/*
+ * From 0 to 1. A command's event for one CPU is enabled while the command runs on any. Those are
+ * read one after another, so a small shortfall means nothing there.
+ */
+static inline double coverage_share(const struct coverage *coverage, bool of_command)
+{
+	const double slack_ns = 2e6;
+	double wanted_ns = of_command ? coverage->least_enabled_ns : coverage->enabled_ns;
+
+	if (coverage->running_ns >= (of_command ? 0.9 * wanted_ns - slack_ns : wanted_ns))
+		return 1;
+	return coverage->running_ns / wanted_ns;
+}

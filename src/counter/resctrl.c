@@ -1,0 +1,152 @@
+/* The back end that estimates the traffic from resctrl: the root group and every control group. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/parse.h"
+#include "base/sysfs.h"
+#include "base/text.h"
+#include "counter/core_counters.h"
+#include "counter/mbm.h"
+#include "counter/sum.h"
+#include "model/row.h"
+
+enum { CACHE_LEVELS = 4 };
+
+struct resctrl_counters {
+	struct counters base;
+	const struct plan *plan;
+	struct sum *sums; /* for each group of the plan, which is one last cache */
+	struct mbm_memory memory;
+};
+
+static bool has_last_cache(const char *root, int cpu, unsigned domain)
+{
+	for (int index = 0; index < CACHE_LEVELS; index++) {
+		const char *cache = formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
+					      cpu, index);
+		struct sysfs_file level, id;
+		uint64_t number;
+
+		if (sysfs_read(&level, "%s/level", cache) == 0 && text_equals(level.text, "3"))
+			return sysfs_read(&id, "%s/id", cache) == 0 &&
+			       parse_unsigned(id.text, UINT_MAX, &number) && number == domain;
+	}
+	return false;
+}
+
+static int socket_of_domain(const char *root, unsigned domain)
+{
+	struct cpu_list cpus;
+	struct diag ignored;
+
+	cpu_list_online(root, &cpus, &ignored);
+	FOR_EACH_CPU(cpu, &cpus)
+		if (has_last_cache(root, cpu, domain))
+			return socket_of_cpu(root, cpu);
+	return 0;
+}
+
+static int resctrl_plan(struct machine *machine, struct diag *diag)
+{
+	const char *root = machine->request.root;
+	struct mbm_domains domains = mbm_find_domains(root);
+	struct plan *plan = &machine->plan;
+
+	if (domains.count == 0 && sysfs_exists("%s" RESCTRL "/tasks", root))
+		return FAIL(diag, PROBLEM_NO_ESTIMATE,
+			    "resctrl counts no bandwidth here.\n"
+			    "On Skylake-SP, boot with rdt=mbmtotal,mbmlocal.");
+	if (domains.count == 0)
+		return sysfs_exists("%s" RESCTRL, root) ?
+			       FAIL(diag, PROBLEM_NO_ESTIMATE,
+				    "resctrl is not mounted.\nMount it:\n    sudo mount -t resctrl resctrl " RESCTRL) :
+			       FAIL(diag, PROBLEM_NO_ESTIMATE,
+				    "this machine has no resctrl.\nIt needs a Xeon or an EPYC that is not virtual.");
+	machine_begin_plan(machine, plan->platform);
+	for (size_t i = 0; i < domains.count; i++) {
+		int socket = socket_of_domain(root, domains.ids[i]);
+		struct group_plan *group = plan_add_estimate(plan, socket, "");
+
+		group->cache_id = domains.ids[i];
+		group->counters[group->counter_count++] =
+			(struct counter_plan){ KIND_TOTAL, .per_count = 1,
+					       .channel = plan_find_socket(plan, socket) };
+	}
+	free(domains.ids);
+	plan_warn(plan,
+		  "Estimated by resctrl, which misses DMA and graphics, and on some CPUs writes.",
+		  false);
+	machine_finish_plan(machine);
+	return 0;
+}
+
+static void read_control_group(struct resctrl_counters *counters, const char *control)
+{
+	const struct plan *plan = counters->plan;
+	int64_t *last = mbm_recall(&counters->memory, control, plan->group_count, UNKNOWN);
+	struct name_list monitors = { 0 };
+
+	for (size_t g = 0; g < plan->group_count; g++) {
+		int64_t bytes = mbm_advance(plan->root, control, plan->groups[g].cache_id,
+					    MBM_TOTAL, &last[g]);
+		struct sum *sum = &counters->sums[g];
+
+		sum->any_counted |= bytes != UNKNOWN;
+		sum->any_uncounted |= bytes == UNKNOWN;
+		sum->reading.counts[0] += bytes == UNKNOWN ? 0 : (uint64_t)bytes;
+	}
+	/* They are in its count, from which the kernel takes all their bytes when they go. */
+	mbm_add_monitor_groups(plan->root, control, &monitors);
+	for (size_t i = 0; i < monitors.count; i++)
+		mbm_recall(&counters->memory, monitors.names[i], 0, UNKNOWN);
+	name_list_free(&monitors);
+}
+
+static void resctrl_read(struct counters *base, struct reading *readings)
+{
+	struct resctrl_counters *counters = (struct resctrl_counters *)base;
+	struct name_list controls = mbm_control_groups(counters->plan->root);
+	int64_t began_ns = clock_ns(CLOCK_MONOTONIC_RAW);
+	bool any_went;
+
+	for (size_t i = 0; i < controls.count; i++)
+		read_control_group(counters, controls.names[i]);
+	name_list_free(&controls);
+	any_went = mbm_forget_unseen(&counters->memory);
+	for (size_t g = 0; g < counters->plan->group_count; g++) {
+		counters->sums[g].any_uncounted |= any_went;
+		readings[g] = sum_finish(&counters->sums[g], began_ns);
+	}
+}
+
+static void resctrl_close(struct counters *base)
+{
+	struct resctrl_counters *counters = (struct resctrl_counters *)base;
+
+	mbm_memory_free(&counters->memory);
+	free(counters->sums);
+	free(counters);
+}
+
+static struct counters *resctrl_open(struct machine *machine, struct diag *diag)
+{
+	struct resctrl_counters *counters = memory_zeroed(1, sizeof *counters);
+
+	(void)diag;
+	*counters = (struct resctrl_counters){
+		{ resctrl_read, resctrl_close },
+		&machine->plan,
+		.sums = memory_zeroed(machine->plan.group_count, sizeof *counters->sums),
+	};
+	return &counters->base;
+}
+
+/* Anybody may read it. */
+static int resctrl_check(struct machine *machine, struct diag *diag)
+{
+	(void)machine, (void)diag;
+	return 0;
+}
+
+const struct backend resctrl_backend = { "resctrl", resctrl_plan, resctrl_check, resctrl_open,
+					 .estimates = true };

@@ -1,0 +1,18 @@
+/* The rows of resctrl's monitor groups: those that exist, and our own. */
+#pragma once
+
+#include "machine/machine.h"
+#include "model/record.h"
+#include "task/choice.h"
+
+struct groups;
+
+/* Returns NULL unless resctrl is mounted, and counts bytes. The machine must outlive it. */
+struct groups *groups_open(const struct machine *machine, const struct choice *choice);
+void groups_close(struct groups *groups);
+
+/* Call it at least twice a second, for new threads. */
+void groups_follow(struct groups *groups);
+
+/* Ends the interval, and adds its rows to `sample` unless that is NULL. */
+void groups_take(struct groups *groups, struct record *sample);

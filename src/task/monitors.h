@@ -1,0 +1,39 @@
+/* Monitor groups of our own in resctrl, for the COMMAND and for each --pid and --cgroup. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "task/choice.h"
+
+/* A monitor group belongs to one control group, so a target has one in each that it has tasks in.
+ */
+struct monitor {
+	char *directory; /* as mbm.h names groups */
+	int lock;	 /* which tells other copies of imctop that it is in use */
+};
+
+struct target {
+	char *name;   /* for the row: command, pid:PID or cgroup:PATH */
+	uint32_t pid; /* or 0 */
+	char *cgroup; /* or NULL */
+	struct monitor *monitors;
+	size_t monitor_count;
+	char *problem; /* why some of its threads are not in them, or NULL */
+};
+
+/* It has no targets where we may not write to resctrl. */
+struct monitors {
+	struct target *targets;
+	size_t count;
+	int mount;
+};
+
+/* Also removes the groups of copies that were killed. `command` is as in a machine_request. */
+void monitors_open(struct monitors *monitors, const char *root, const struct choice *choice,
+		   pid_t command);
+
+/* Takes in new threads and members, and lets go of those that have left their cgroup. */
+void monitors_follow(struct monitors *monitors);
+
+/* Removes the groups. */
+void monitors_close(struct monitors *monitors);

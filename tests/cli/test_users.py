@@ -1,0 +1,167 @@
+"""Who is using it, in bytes: commands, cgroups, --pid, --top, and their CSV and metrics."""
+
+import csv
+import io
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from support import program, samples, trees
+from support.program import WORKLOAD, parse, records, run, running
+
+
+@pytest.fixture
+def reading(counting, clock_tree, tmp_path):
+    """A platform whose reads from DRAM are page faults."""
+    platform = {"version": 1, "name": "test", "task_events": [{"pmu": "core", "terms": "config=2"}]}
+    (tmp_path / "p").write_text(json.dumps(platform))
+    trees.build(clock_tree, "[pmu core]\ntype = 1")
+    return [*counting, "--platform", tmp_path / "p", "--task-period", 7]
+
+
+def test_each_event_is_a_line_and_the_rest_is_unattributed(reading):
+    *intervals, summary = records(*reading, "-d", "10ms", "-o-", "--", WORKLOAD, "pair", 10000)
+    reads = {row["name"]: row["read_bytes"] for row in summary["processes"]}
+    assert [reads["heavy"], reads["light"]] == pytest.approx([64 * 30000, 64 * 10000], rel=0.05)
+    for record in (*intervals, summary):
+        attributed = sum(row["read_bytes"] for row in record["processes"])
+        assert attributed == sum(row["read_bytes"] for row in record["cgroups"])
+        assert attributed + record["unattributed_bytes"] == record["total_bytes"]
+    heavy = summary["processes"][0]
+    assert heavy["read_bytes_per_second"] == pytest.approx(
+        heavy["read_bytes"] / summary["interval_seconds"], rel=0.1
+    )
+
+
+def test_another_event_gives_no_bytes(counting):
+    summary = records(*counting, "--task-event", "page-faults", "-o-", "--", WORKLOAD, "hot", 2000)[
+        -1
+    ]
+    assert summary["unattributed_bytes"] is None
+    assert {row["read_bytes"] for row in summary["processes"] + summary["cgroups"]} == {None}
+
+
+def test_a_command_has_its_script_and_no_other_argument(reading, tmp_path):
+    (tmp_path / "train.py").write_text("import time\nx = bytearray(10**7)\ntime.sleep(0.5)")
+    words = [sys.executable, "-u", tmp_path / "train.py", "--token", "hunter2"]
+    summary = records(*reading, "-o-", "--", *words)[-1]
+    assert re.fullmatch(r"python[0-9.]* train\.py", summary["processes"][0]["command"])
+    assert "hunter2" not in json.dumps(summary["processes"])
+
+
+def test_a_pid_stands_for_the_process_and_its_later_children(reading):
+    script = f"read go; {WORKLOAD} named inside; echo done"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        program.started(["sh", "-c", script], **pipes) as shell,
+        running(*reading, "-js", "-d", 0.1, "-p", shell.pid, "--pid", 1) as process,
+    ):
+        process.stdout.readline()
+        subprocess.run([WORKLOAD, "named", "outside"], check=True)
+        shell.communicate("\n")
+        process.terminate()
+        names = {row["name"] for row in parse(process.stdout.read())[-1]["processes"]}
+    assert "inside" in names
+    assert "outside" not in names
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["-p", "1,2"], 2, "may be repeated"),
+        (["-p", "0", "-p", "1"], 2, "one process id"),
+        (["-p", 2**30], 1, "no such process"),
+        (["--cgroup", "/no/such"], 1, "no such cgroup"),
+        (["--cgroup", "/../cgroup"], 1, "no such cgroup"),
+        (["-p1"] * 257, 2, "limit"),
+        (["-p1", "--stacks", "/dev/null", "--", "true"], 125, "--stacks"),
+    ],
+)
+def test_a_choice_that_cannot_be_obeyed_is_refused(counting, words, status, message):
+    assert message in run(*counting, *words, status=status).stderr
+
+
+def users(second, reads):
+    """A sample in which process N, alone in cgroup /cN, reads so many bytes."""
+    rows = [
+        {"events": size // 64, "read_bytes": size, "read_bytes_per_second": size}
+        for size in reads.values()
+    ]
+    return samples.sample(
+        second,
+        process_event="dram-accesses",
+        unattributed_bytes=12 * 10**9 - sum(reads.values()),
+        processes=[
+            row | {"pid": n, "name": f"p{n}", "cgroup": f"/c{n}", "socket": 1}
+            for n, row in zip(reads, rows, strict=True)
+        ],
+        cgroups=[
+            row | {"path": f"/c{n}", "name": f"c{n}"} for n, row in zip(reads, rows, strict=True)
+        ],
+    )
+
+
+def test_top_folds_the_rest_and_its_summary_still_finds_the_leader(tmp_path):
+    """Process 9 leads no sample, but the whole."""
+    path = samples.save(tmp_path / "r", [users(n, {n: 640, 9: 448, 8: 64}) for n in (1, 2, 3)])
+    first, *_, summary = records("--replay", path, "--top", 1, "-s")
+    assert [(row["pid"], row["read_bytes"]) for row in first["processes"]] == [
+        (1, 640),
+        (None, 512),
+    ]
+    assert [(row["path"], row["read_bytes"]) for row in first["cgroups"]] == [
+        ("/c1", 640),
+        (None, 512),
+    ]
+    assert [
+        (row["pid"], row["read_bytes"], row["read_bytes_per_second"], row["socket"])
+        for row in summary["processes"]
+    ] == [(9, 1344, 448, 1), (None, 2112, 704, None)]
+
+
+def test_csv_has_a_line_for_each_and_calls_it_estimated(tmp_path):
+    path = samples.save(tmp_path / "r", [users(1, {7: 640})])
+    rows = list(csv.DictReader(io.StringIO(run("--replay", path, "--csv").stdout)))
+    keys = [
+        "scope",
+        "pid",
+        "name",
+        "cgroup",
+        "socket",
+        "read_bytes",
+        "total_bytes",
+        "quality",
+        "host",
+    ]
+    assert [[row[key] for key in keys] for row in rows[-2:]] == [
+        ["process", "7", "p7", "/c7", "1", "640", "", "estimated", "example"],
+        ["cgroup", "", "c7", "/c7", "", "640", "", "estimated", "example"],
+    ]
+    assert rows[0]["unattributed_bytes"] == str(12 * 10**9 - 640)
+
+
+def test_an_old_recording_gets_cgroups_when_asked(tmp_path):
+    path = samples.save(tmp_path / "r", [samples.sample(1, **samples.ranking("a", "b", "c"))])
+    (sample,) = records("--replay", path, "-P")
+    assert [(row["path"], row["events"], row["read_bytes"]) for row in sample["cgroups"]] == [
+        ("/g1", 4, None),
+        ("/g0", 2, None),
+    ]
+    assert ",process," in run("--replay", path, "-P", "--csv").stdout
+
+
+def test_the_metrics_have_few_series_and_a_late_leader_gets_one(tmp_path):
+    crowd = dict.fromkeys(range(1, 301), 64)
+    path = samples.save(tmp_path / "r", [users(1, crowd), users(2, {999: 6400} | crowd)])
+    run("--replay", path, "--prometheus", tmp_path / "m")
+    series = dict(
+        re.findall(
+            r'^imctop_cgroup_estimated_read_bytes_total{cgroup="(.*?)".* (\d+)',
+            (tmp_path / "m").read_text(),
+            re.M,
+        )
+    )
+    assert len(series) == 101
+    assert (series["/c999"], series["/c100"], series["(others)"]) == ("6400", "128", str(64 * 401))
