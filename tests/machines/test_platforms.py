@@ -40,7 +40,7 @@ def test_every_platform_has_a_tree_and_a_row_in_the_manual():
     manual = (SOURCE / "man/imctop.1.in").read_text().replace("\\-", "-")
     for path in (SOURCE / "data/platforms").glob("*.json"):
         platform = json.loads(path.read_text())
-        assert platform["name"] in tested or "families" not in platform  # see test_estimates.py
+        assert platform["name"] in tested or "families" not in platform  # see test_sources.py
         (row,) = [line for line in manual.splitlines() if line.startswith(platform["name"] + "\t")]
         assert ("unconfirmed" in row) == ("unconfirmed" in platform)
 
