@@ -49,7 +49,8 @@ static double share_of(int64_t part, int64_t whole)
 
 double row_local_share(const struct row *row)
 {
-	return share_of(row->local_bytes, row->flow.bytes[TOTAL]);
+	/* The local bytes are read a moment later, and so may run ahead. */
+	return share_of(MIN(row->local_bytes, row->flow.bytes[TOTAL]), row->flow.bytes[TOTAL]);
 }
 
 double record_unattributed_rate(const struct record *record)

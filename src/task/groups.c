@@ -91,8 +91,7 @@ static void add_row(struct record *sample, const char *name, struct group_count 
 		row.flow.bytes[TOTAL] = tally.bytes[MBM_TOTAL];
 		row.flow.rate[TOTAL] = round((double)tally.bytes[MBM_TOTAL] / seconds);
 		row.flow.quality = tally.has_gap ? QUALITY_PARTIAL : QUALITY_EXACT;
-		/* It is read a moment later. */
-		row.local_bytes = MIN(tally.bytes[MBM_LOCAL], tally.bytes[MBM_TOTAL]);
+		row.local_bytes = tally.bytes[MBM_LOCAL];
 	}
 	record_add_copy(sample, &row);
 }

@@ -32,7 +32,8 @@ scenario_estimate() {
 	imctop --json -o estimate -- load -t 1 -p $prefetched 4e9 1e9 2>estimate.err
 	paranoid 2
 	attempt estimate-denied nobody imctop
-	nobody imctop --json -o - -P -d 0.2 -- taskset -c 0 sh -c "$pair" >estimate-own &
+	# Siblings share a period, and a long one beats with the load's equal slices.
+	nobody imctop --json -o - --task-period 10007 -d 0.2 -- taskset -c 0 sh -c "$pair" >estimate-own &
 	lines estimate-own 1
 	load 5e9 0
 	wait $!

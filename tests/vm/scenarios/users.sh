@@ -25,8 +25,8 @@ let_them_go() {
 	touch go
 	wait "${@:2}"
 	more "$1" 1
-	kill $watcher
-	wait $watcher
+	kill "$watcher"
+	wait "$watcher"
 	rm go
 }
 
