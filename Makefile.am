@@ -15,11 +15,14 @@ noinst_LIBRARIES = libimctop.a
 nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
 libimctop_a_SOURCES = \
 	src/analysis/advice.c src/analysis/advice.h src/analysis/continuity.c \
-	src/analysis/continuity.h src/analysis/leaders.c src/analysis/leaders.h \
-	src/analysis/running.c src/analysis/running.h src/analysis/summariser.c \
-	src/analysis/summariser.h src/analysis/summary.c src/analysis/summary.h src/analysis/top.c \
-	src/analysis/top.h src/analysis/totals.c src/analysis/totals.h src/analysis/trend.c \
-	src/analysis/trend.h \
+	src/analysis/continuity.h src/analysis/episodes.c src/analysis/episodes.h \
+	src/analysis/gate.c src/analysis/gate.h src/analysis/leaders.c src/analysis/leaders.h \
+	src/analysis/phases.c src/analysis/phases.h src/analysis/running.c src/analysis/running.h \
+	src/analysis/series.c src/analysis/series.h src/analysis/spread.c src/analysis/spread.h \
+	src/analysis/summariser.c src/analysis/summariser.h src/analysis/summary.c \
+	src/analysis/summary.h src/analysis/top.c src/analysis/top.h src/analysis/totals.c \
+	src/analysis/totals.h src/analysis/trend.c src/analysis/trend.h src/analysis/verdict.c \
+	src/analysis/verdict.h \
 	src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c src/base/diag.h \
 	src/base/document.c src/base/document.h src/base/embedded.h src/base/flag.h \
 	src/base/format.c src/base/format.h src/base/json_parse.h src/base/json_write.c \
@@ -27,7 +30,7 @@ libimctop_a_SOURCES = \
 	src/base/names.c src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c \
 	src/base/report.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
 	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vote.h \
-	src/base/waits.h \
+	src/base/waits.h src/base/wrap.c src/base/wrap.h \
 	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/load.c src/calibrate/load.h \
 	src/calibrate/loops.c src/calibrate/loops.h src/calibrate/result.c src/calibrate/result.h \
 	src/calibrate/trial.c src/calibrate/trial.h src/calibrate/verdict.c \
@@ -55,25 +58,28 @@ libimctop_a_SOURCES = \
 	src/machine/platform/family.h src/machine/platform/platform.c \
 	src/machine/platform/platform.h \
 	src/model/cgroup.c src/model/cgroup.h src/model/consumer.h src/model/fields.c \
-	src/model/fields.h src/model/gauge.c src/model/gauge.h src/model/limit.c src/model/limit.h \
-	src/model/playback.h src/model/profile.h src/model/ranking.c src/model/ranking.h \
-	src/model/record.c src/model/record.h src/model/rollup.c src/model/rollup.h \
+	src/model/fields.h src/model/figure.c src/model/figure.h src/model/gauge.c \
+	src/model/gauge.h src/model/limit.c src/model/limit.h src/model/playback.h \
+	src/model/profile.h src/model/ranking.c src/model/ranking.h src/model/record.c \
+	src/model/record.h src/model/record_type.h src/model/rollup.c src/model/rollup.h \
 	src/model/row.c src/model/row.h src/model/scope.c src/model/scope.h \
 	src/output/counts.c src/output/counts.h src/output/csv.c src/output/folded.c \
 	src/output/json.c src/output/lines.c src/output/listing.c src/output/listing.h \
 	src/output/metrics.c src/output/metrics.h src/output/output.h src/output/prometheus.c \
 	src/output/ranking.c src/output/ranking.h src/output/roster.c src/output/roster.h \
+	src/output/series.c src/output/series.h src/output/story.c src/output/story.h \
 	src/output/stream.c src/output/stream.h src/output/summary.c src/output/summary.h \
 	src/recording/decode.c src/recording/decode.h src/recording/foreign.c \
 	src/recording/foreign.h src/recording/mend.c src/recording/mend.h src/recording/reader.c \
 	src/recording/reader.h \
 	src/run/child.c src/run/child.h src/run/command.c src/run/command.h src/run/fanout.c \
-	src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c src/run/loop.h \
-	src/run/session.c src/run/session.h src/run/settings.h src/run/warner.c src/run/warner.h \
+	src/run/fanout.h src/run/judge.c src/run/judge.h src/run/list.c src/run/list.h \
+	src/run/loop.c src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
+	src/run/warner.c src/run/warner.h \
 	src/source/formulas.c src/source/formulas.h src/source/live.c src/source/live.h \
-	src/source/meter.c src/source/meter.h src/source/probe.c src/source/probe.h \
-	src/source/replay.c src/source/replay.h src/source/source.h src/source/stillness.c \
-	src/source/stillness.h \
+	src/source/marks.c src/source/marks.h src/source/meter.c src/source/meter.h \
+	src/source/probe.c src/source/probe.h src/source/replay.c src/source/replay.h \
+	src/source/source.h src/source/stillness.c src/source/stillness.h \
 	src/task/cgroups.c src/task/cgroups.h src/task/choice.c src/task/choice.h src/task/entry.c \
 	src/task/entry.h src/task/groups.c src/task/groups.h src/task/monitors.c \
 	src/task/monitors.h src/task/processes.c src/task/processes.h src/task/program.c \

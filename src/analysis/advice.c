@@ -59,46 +59,54 @@ static void judge_quality(struct advice *advice, enum quality quality)
 		remark(advice, SEVERITY_NOTABLE, sentences[quality][0], sentences[quality][1]);
 }
 
-static bool ran_on(const struct row *process, const struct row *place)
+static bool ran_on(const struct record *sample, const struct row *process, const struct row *place)
 {
-	return place->scope == SCOPE_MACHINE || process->socket.choice == place->number;
+	return place->scope == SCOPE_MACHINE || process->socket.choice == UNKNOWN ||
+	       process->socket.choice == row_socket(sample, place);
 }
 
 /* A server's workers, or a job's ranks, count as one. */
-static double reads_of_kind(const struct record *sample, const struct row *first,
+static struct culprit with_its_kind(const struct record *sample, const struct row *first,
 			    const struct row *place)
 {
-	double rate = 0;
+	struct culprit all = { row_title(first), NAN, NAN };
 
-	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
-		if (ran_on(process, place) && text_equals(row_title(process), row_title(first)))
-			rate = figure_add(rate, process->flow.rate[READ]);
-	return rate;
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
+		if (ran_on(sample, process, place) && text_equals(row_title(process), all.title)) {
+			all.read_rate = figure_add(all.read_rate, process->flow.rate[READ]);
+			all.share = figure_add(all.share, process->share);
+		}
+	}
+	return all;
+}
+
+struct culprit culprit_of(const struct record *sample, const struct row *place)
+{
+	struct culprit busiest = { NULL, NAN, NAN };
+	size_t tried = 0;
+
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
+		if (ran_on(sample, process, place) && !row_is_others(process) && tried++ < CAUSES_TRIED) {
+			struct culprit kind = with_its_kind(sample, process, place);
+
+			if (!busiest.title || kind.share > busiest.share)
+				busiest = kind;
+		}
+	}
+	return busiest;
 }
 
 const char *advice_cause(const struct record *sample, const struct row *place)
 {
-	double reads = place->flow.rate[isnan(place->flow.rate[READ]) ? TOTAL : READ], most = 0;
-	const struct row *busiest = NULL;
-	size_t tried = 0;
-
-	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
-		double rate = ran_on(process, place) && !row_is_others(process) &&
-					      tried++ < CAUSES_TRIED ?
-				      reads_of_kind(sample, process, place) :
-				      0;
-
-		if (rate > most) {
-			busiest = process;
-			most = rate;
-		}
-	}
-	if (!busiest || !(most > CAUSING_SHARE * reads))
-		return NULL;
+	double reads = place->flow.rate[isnan(place->flow.rate[READ]) ? TOTAL : READ];
+	struct culprit culprit = culprit_of(sample, place);
 	/* It may be reading another socket's memory as well. */
-	most = fmin(most, reads);
-	return formatted("%s reads %.*f GB/s%s", printable(row_title(busiest)), most < 10e9,
-			 most / 1e9, place->scope == SCOPE_MACHINE ? "" : " there");
+	double there = fmin(culprit.read_rate, reads);
+
+	if (!(culprit.read_rate > CAUSING_SHARE * reads))
+		return NULL;
+	return formatted("%s reads %.*f GB/s%s", printable(culprit.title), there < 10e9,
+			 there / 1e9, place->scope == SCOPE_MACHINE ? "" : " there");
 }
 
 static void judge_limit(struct advice *advice, const struct record *sample, size_t sockets)

@@ -25,5 +25,15 @@ struct advice {
 /* A threshold that the sample before had passed is lower, so that noise makes no flicker. */
 struct advice advise(const struct record *sample, unsigned passed_before);
 
+/* The processes of one title. The title is NULL if there are none. */
+struct culprit {
+	const char *title;
+	double share; /* of all events */
+	double read_rate;
+};
+
+/* The busiest of those that ran there. */
+struct culprit culprit_of(const struct record *sample, const struct row *place);
+
 /* Who makes most of the reads of the machine or a socket, as in "x reads 5 GB/s there"; or NULL. */
 const char *advice_cause(const struct record *sample, const struct row *place);

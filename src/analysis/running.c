@@ -1,7 +1,10 @@
 #include "analysis/running.h"
 
+#include "base/memory.h"
+#include "model/limit.h"
+
 /*
- * A run's end cuts an interval short. Counters are read one after another, so over a few
+ * A mark or a run's end cuts an interval short. Counters are read one after another, so over a few
  * microseconds a rate means nothing.
  */
 #define ALWAYS_BRIEF_SECONDS 0.0005
@@ -10,11 +13,51 @@
 
 struct running running_start(void)
 {
-	return (struct running){ .sum = flow_sum_start(), .max = { NAN, NAN, NAN } };
+	return (struct running){ .sum = flow_sum_start(), .max = { NAN, NAN, NAN }, .max_time_us = UNKNOWN, .max_socket = UNKNOWN, .near_limit_seconds = NAN };
 }
 
-void running_add(struct running *running, const struct row *row, double seconds)
+static int64_t busiest_socket(const struct record *sample)
 {
+	const struct row *busiest = NULL;
+
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
+		if (socket->flow.rate[TOTAL] > (busiest ? busiest->flow.rate[TOTAL] : 0))
+			busiest = socket;
+	return busiest ? busiest->number : UNKNOWN;
+}
+
+static void note_maximum(struct running *running, const struct record *sample, const struct row *row)
+{
+	bool is_merged = !isnan(row->max_rate);
+	double rate = is_merged ? row->max_rate : running->last_was_brief ? NAN : row->flow.rate[TOTAL];
+
+	if (isnan(rate) || rate <= running->max[TOTAL])
+		return;
+	running->max[TOTAL] = rate;
+	running->max_time_us = is_merged ? row->max_time_us : sample->time_us;
+	if (row->scope == SCOPE_MACHINE)
+		running->max_socket = is_merged ? row->max_socket : busiest_socket(sample);
+}
+
+static void note_nearness(struct running *running, const struct record *sample, const struct row *row)
+{
+	const struct row *machine = &sample->rows[MACHINE];
+	double seconds = sample->interval_seconds, near = row->near_limit_seconds;
+
+	if (isnan(near) && !isnan(row->limit.utilization))
+		near = (row == machine ? sample_nearest_limit(sample) != NULL : limit_is_near(&row->limit)) ? seconds : 0;
+	running->near_limit_seconds = figure_add(running->near_limit_seconds, near > seconds ? seconds : near);
+	if (!limit_is_near(&row->limit))
+		return;
+	weighted_mean_add(&running->when_near, row->limit.utilization, seconds);
+	if (machine->flow.quality < QUALITY_PARTIAL && machine->limit.peak > row->limit.peak && !limit_is_users(&machine->limit))
+		weighted_mean_add(&running->rest_when_near,
+				  (machine->flow.rate[TOTAL] - row->flow.rate[TOTAL]) / (machine->limit.peak - row->limit.peak), seconds);
+}
+
+void running_add(struct running *running, const struct record *sample, const struct row *row)
+{
+	double seconds = sample->interval_seconds;
 	struct flow flow = row->flow;
 
 	running->last_was_brief =
@@ -23,7 +66,8 @@ void running_add(struct running *running, const struct row *row, double seconds)
 	running->last_seconds = seconds;
 	running->seconds += seconds;
 	running->counted_seconds += isnan(flow.rate[TOTAL]) ? 0 : seconds;
-	running->max[TOTAL] = fmax(running->max[TOTAL], row->max_rate);
+	note_maximum(running, sample, row);
+	note_nearness(running, sample, row);
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
 		if (!running->last_was_brief)
 			running->max[d] = fmax(running->max[d], flow.rate[d]);
@@ -42,4 +86,44 @@ struct flow running_flow(const struct running *running, double counted_seconds)
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		flow.rate[d] = counted_seconds > 0 ? flow.rate[d] / counted_seconds : NAN;
 	return flow;
+}
+
+struct running *running_rows(const struct record *sample)
+{
+	size_t count = record_layout_size(sample);
+	struct running *all = memory_resize(NULL, count, sizeof *all);
+
+	for (size_t i = 0; i < count; i++)
+		all[i] = running_start();
+	return all;
+}
+
+void running_add_rows(struct running *all, const struct record *sample)
+{
+	for (size_t i = 0, count = record_layout_size(sample); i < count; i++)
+		running_add(&all[i], sample, &sample->rows[i]);
+}
+
+static double to_nanoseconds(double seconds)
+{
+	return round(seconds * 1e9) / 1e9;
+}
+
+void running_write_rows(const struct running *all, struct record *sum)
+{
+	sum->interval_seconds = to_nanoseconds(all[MACHINE].seconds);
+	for (size_t i = 0; i < sum->row_count; i++) {
+		const struct running *running = &all[i];
+		struct row *row = &sum->rows[i];
+
+		/* Every row divides by the same time, so that rates add up as bytes do. */
+		row->flow = running_flow(running, all[MACHINE].counted_seconds);
+		row->max_rate = isnan(running->max[TOTAL]) ? row->flow.rate[TOTAL] : running->max[TOTAL];
+		row->max_time_us = running->max_time_us;
+		row->max_socket = running->max_socket;
+		row->near_limit_seconds = to_nanoseconds(running->near_limit_seconds);
+		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+			row->gauges[g] = weighted_mean_of(&running->gauges[g]);
+	}
+	sample_rate_against_peaks(sum);
 }

@@ -16,6 +16,7 @@ struct summariser {
 	struct summary_maker all_runs;
 	struct summary_maker last_run; /* these two are empty while there is only one run */
 	struct record earlier_runs;
+	struct record early_mark; /* it came before any sample of its run */
 };
 
 static void reset(struct summariser *summariser)
@@ -50,6 +51,25 @@ static void conclude(struct summariser *summariser, const struct record *ending)
 	reset(summariser);
 }
 
+static void add_mark(struct summariser *summariser, const struct record *mark)
+{
+	phases_mark(&summariser->all_runs.phases, mark);
+	if (summariser->earlier_runs.rows)
+		phases_mark(&summariser->last_run.phases, mark);
+}
+
+static void take_mark(struct summariser *summariser, const struct record *mark)
+{
+	const struct totals *totals = &summariser->all_runs.totals;
+
+	if (totals->samples == 0 || !text_equals(totals->last.run.id, mark->run.id)) {
+		record_free(&summariser->early_mark);
+		record_copy(&summariser->early_mark, mark);
+	} else {
+		add_mark(summariser, mark);
+	}
+}
+
 static void take_sample(struct summariser *summariser, const struct record *sample)
 {
 	enum continuity continuity = continuity_of(&summariser->all_runs.totals.last, sample);
@@ -61,6 +81,9 @@ static void take_sample(struct summariser *summariser, const struct record *samp
 		summary_make(&summariser->all_runs, &summariser->earlier_runs);
 		summary_free(&summariser->last_run);
 	}
+	if (text_equals(summariser->early_mark.run.id, sample->run.id) && summariser->early_mark.rows)
+		add_mark(summariser, &summariser->early_mark);
+	record_free(&summariser->early_mark);
 	summary_add(&summariser->all_runs, sample);
 	if (summariser->earlier_runs.rows)
 		summary_add(&summariser->last_run, sample);
@@ -73,6 +96,10 @@ static void take(struct consumer *consumer, const struct record *record)
 
 	if (record->type == RECORD_SAMPLE && !record->repeated)
 		take_sample(summariser, record);
+	if (record->type == RECORD_MARK && !record->repeated)
+		take_mark(summariser, record);
+	if (record_is(record, OF_SERIES) && !record->repeated)
+		conclude(summariser, NULL);
 	if (record->type == RECORD_SUMMARY && !record->repeated) {
 		if (totals->samples > 0 && text_equals(totals->last.run.id, record->run.id)) {
 			if (record_ends_command(record))
@@ -96,6 +123,7 @@ static int close_summariser(struct consumer *consumer, struct diag *diag)
 {
 	(void)diag;
 	reset((struct summariser *)consumer);
+	record_free(&((struct summariser *)consumer)->early_mark);
 	free(consumer);
 	return 0;
 }

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/verdict.h"
 #include "base/memory.h"
-#include "model/limit.h"
 
 /* Rates are binned 0.5% apart, from 1 B/s to about 10^15. */
 #define BIN_RATIO 1.005
@@ -14,20 +14,14 @@ struct rate_bin {
 	double highest;
 };
 
-static bool any_near_limit(const struct record *sample)
-{
-	for (size_t i = 0; i < sample->row_count; i++)
-		if (limit_is_near(&sample->rows[i].limit))
-			return true;
-	return false;
-}
-
 void summary_add(struct summary_maker *maker, const struct record *sample)
 {
 	const struct row *machine = &sample->rows[MACHINE];
 	double seconds = sample->interval_seconds, rate = machine->flow.rate[TOTAL];
 
 	totals_add(&maker->totals, sample);
+	phases_add(&maker->phases, sample);
+	episodes_add(&maker->episodes, sample);
 	trend_add(&maker->trend,
 		  maker->totals.running->last_was_brief ? NAN : fmax(rate, machine->max_rate),
 		  seconds);
@@ -39,10 +33,6 @@ void summary_add(struct summary_maker *maker, const struct record *sample)
 
 		bin->seconds += seconds;
 		bin->highest = fmax(bin->highest, rate);
-	}
-	if (!isnan(machine->limit.utilization)) {
-		maker->has_utilization = true;
-		maker->near_limit_seconds += any_near_limit(sample) ? seconds : 0;
 	}
 }
 
@@ -78,19 +68,23 @@ void summary_make(const struct summary_maker *maker, struct record *summary)
 
 	totals_write(&maker->totals, summary);
 	summary->type = RECORD_SUMMARY;
-	summary->rows[MACHINE].near_limit_seconds =
-		maker->has_utilization ? round(maker->near_limit_seconds * 1e9) / 1e9 : NAN;
-	figures->samples = maker->totals.samples;
+figures->samples = maker->totals.samples;
 	figures->p95_rate = percentile(maker, 0.95);
 	figures->trend_count = trend_count(&maker->trend);
 	figures->trend = memory_copy(maker->trend.highest, figures->trend_count, sizeof(double));
 	if (record_is_estimate(summary) && summary->rows[MACHINE].flow.bytes[TOTAL] == 0)
 		disbelieve(summary);
+	summary->rows[MACHINE].verdict = verdict_of(summary, maker->totals.running);
+	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
+	episodes_write(&maker->episodes, summary);
+	phases_write(&maker->phases, summary);
 }
 
 void summary_free(struct summary_maker *maker)
 {
 	totals_free(&maker->totals);
+	phases_free(&maker->phases);
+	episodes_free(&maker->episodes);
 	free(maker->bins);
 	*maker = (struct summary_maker){ 0 };
 }

@@ -1,6 +1,8 @@
 /* A summary in the making: the totals, and the figures that only a summary has. */
 #pragma once
 
+#include "analysis/episodes.h"
+#include "analysis/phases.h"
 #include "analysis/totals.h"
 #include "analysis/trend.h"
 
@@ -9,8 +11,8 @@ struct summary_maker {
 	struct totals totals;
 	struct trend trend;
 	struct rate_bin *bins;
-	double near_limit_seconds;
-	bool has_utilization;
+	struct phases phases;
+	struct episodes episodes;
 };
 
 void summary_add(struct summary_maker *maker, const struct record *sample);

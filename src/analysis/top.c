@@ -16,6 +16,10 @@ static void take(struct consumer *consumer, const struct record *record)
 	struct top *top = (struct top *)consumer;
 	struct record shorter;
 
+	if (!record_lists(record, SCOPE_PROCESS)) {
+		top->next->take(top->next, record);
+		return;
+	}
 	record_copy_layout(&shorter, record);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
 		size_t first = shorter.row_count;
@@ -24,9 +28,10 @@ static void take(struct consumer *consumer, const struct record *record)
 			continue;
 		FOR_EACH_ROW(row, record, scope)
 			record_add_copy(&shorter, row);
-		ranking_finish(&shorter, first, scopes[scope].is_sampled ? top->most : ROW_LIMIT);
+		if (scopes[scope].is_sampled)
+			ranking_finish(&shorter, first, top->most);
 	}
-	top->next->take(top->next, &shorter);
+top->next->take(top->next, &shorter);
 	record_free(&shorter);
 }
 

@@ -2,15 +2,11 @@
 
 #include <stdlib.h>
 
-#include "base/memory.h"
-#include "model/limit.h"
 
-static void start(struct totals *totals, size_t rows)
+static void start(struct totals *totals, const struct record *sample)
 {
-	totals->running = memory_resize(NULL, rows, sizeof *totals->running);
-	for (size_t i = 0; i < rows; i++)
-		totals->running[i] = running_start();
-	totals->attribution = (struct attribution){ NULL, FLAG_UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+	totals->running = running_rows(sample);
+totals->attribution = (struct attribution){ NULL, FLAG_UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 }
 
 static void add_attribution(struct attribution *all, const struct attribution *part)
@@ -23,13 +19,10 @@ static void add_attribution(struct attribution *all, const struct attribution *p
 
 void totals_add(struct totals *totals, const struct record *sample)
 {
-	size_t layout = record_layout_size(sample);
-
 	if (totals->samples++ == 0)
-		start(totals, layout);
+		start(totals, sample);
 	continuity_remember(&totals->last, sample);
-	for (size_t i = 0; i < layout; i++)
-		running_add(&totals->running[i], &sample->rows[i], sample->interval_seconds);
+	running_add_rows(totals->running, sample);
 	totals->lists |= sample->lists;
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		if (record_lists(sample, scope))
@@ -43,25 +36,12 @@ void totals_add(struct totals *totals, const struct record *sample)
 
 void totals_write(const struct totals *totals, struct record *sum)
 {
-	const struct running *machine = &totals->running[MACHINE];
 	const char *event;
 
 	record_copy(sum, &totals->last);
-	sum->interval_seconds = round(machine->seconds * 1e9) / 1e9;
-	for (size_t i = 0; i < sum->row_count; i++) {
-		const struct running *running = &totals->running[i];
-		struct row *row = &sum->rows[i];
-
-		/* Every row divides by the same time, so that rates add up as bytes do. */
-		row->flow = running_flow(running, machine->counted_seconds);
-		row->max_rate =
-			isnan(running->max[TOTAL]) ? row->flow.rate[TOTAL] : running->max[TOTAL];
-		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-			row->gauges[g] = weighted_mean_of(&running->gauges[g]);
-	}
-	name_list_free(&sum->warnings);
+name_list_free(&sum->warnings);
 	sum->warnings = name_list_copy(&totals->warnings);
-	sample_rate_against_peaks(sum);
+	running_write_rows(totals->running, sum);
 	event = sum->attribution.event;
 	sum->attribution = totals->attribution;
 	sum->attribution.event = event;

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum { WAITS_LIMIT = 4 };
+enum { AT_ONCE = 1 }; /* a deadline that has passed */
 
 struct waits {
 	struct pollfd fds[WAITS_LIMIT]; /* the loop fills in their revents */

@@ -22,7 +22,7 @@ bool calibration_defeats_caches(const struct calibration *calibration)
 	return calibration->buffer_bytes >= LEAST_TIMES_THE_CACHES * calibration->cache_bytes;
 }
 
-static void conclude(struct calibration *calibration, enum verdict verdict, const char *reason)
+static void conclude(struct calibration *calibration, enum agreement verdict, const char *reason)
 {
 	calibration->verdict = verdict;
 	calibration->reason = reason;

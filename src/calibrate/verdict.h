@@ -3,7 +3,7 @@
 
 #include "model/row.h"
 
-enum verdict { VERDICT_UNCHECKED, VERDICT_AGREES, VERDICT_DISAGREES };
+enum agreement { VERDICT_UNCHECKED, VERDICT_AGREES, VERDICT_DISAGREES };
 
 struct check {
 	int64_t known_bytes;
@@ -20,7 +20,7 @@ struct calibration {
 	struct check writes; /* while copying */
 	enum quality quality;
 	bool synthetic;
-	enum verdict verdict;
+	enum agreement verdict;
 	const char *reason;
 };
 

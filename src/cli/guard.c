@@ -84,12 +84,13 @@ static bool same_file(struct role a, struct role b)
 int guard_files(const struct settings *settings, struct diag *diag)
 {
 	bool from_stdin = settings->replay && strcmp(settings->replay, "-") == 0;
-	struct role roles[3 + SIDE_OUTPUT_LIMIT] = {
+	struct role roles[4 + SIDE_OUTPUT_LIMIT] = {
 		{ "--replay", from_stdin ? NULL : settings->replay,
 		  from_stdin ? STDIN_FILENO : -1 },
 		{ "--platform", settings->live.machine.platform_file, -1 },
+		{ "--compare", settings->compare, -1 },
 	};
-	size_t count = 2;
+	size_t count = 3, inputs = count;
 	struct stat status;
 
 	for (const struct side_output *side = settings->sides;
@@ -97,7 +98,7 @@ int guard_files(const struct settings *settings, struct diag *diag)
 		roles[count++] = (struct role){ formatted("--%s", side->option), side->path, -1 };
 	roles[count++] = (struct role){ "the output", settings->output,
 					settings->command ? -1 : STDOUT_FILENO };
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = inputs; i < count; i++)
 		for (size_t j = 0; j < i; j++)
 			if ((roles[i].path || roles[i].fd >= 0) &&
 			    (roles[j].path || roles[j].fd >= 0) && same_file(roles[j], roles[i]))

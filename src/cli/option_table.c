@@ -34,6 +34,7 @@ const struct option_row option_table[OPTION_LIMIT] = {
 	{ "channels", 'c', NULL, IN_STREAM | WITH_LIST, "a plain line for each socket and channel",
 		SETS(SWITCH, settings.channels) },
 	{ "summary", 's', NULL, IN_STREAM, "end with a summary", SETS(SWITCH, settings.summary) },
+	{ "quiet", 'q', NULL, IN_STREAM, "only the summary, and no samples", SETS(SWITCH, settings.quiet) },
 	{ "units", 'u', "UNIT", IN_ALL, "auto, MB, GB, MiB or GiB", SETS(UNIT, settings.unit) },
 	{ "prometheus", 0, "FILE", IN_STREAM, "keep a node_exporter textfile up to date",
 		WRITES(prometheus_open) },
@@ -51,6 +52,13 @@ const struct option_row option_table[OPTION_LIMIT] = {
 		SETS(COUNT, settings.live.tasks.period) },
 	{ "stacks", 0, "FILE", IN_COMMAND, "write the COMMAND's call stacks, folded",
 		WRITES(folded_open) },
+	{ "runs", 'r', "N", IN_COMMAND, "run the COMMAND N times, for the mean and the spread",
+		SETS(COUNT, settings.runs), .section = "Did my change help?" },
+	{ "compare", 0, "FILE", IN_COMMAND | IN_REPLAY, "compare with the runs in that recording",
+		SETS(TEXT, settings.compare) },
+	{ "fail-above", 0, "KEY=MAX", IN_STREAM, "exit 5 above total_bytes=2GB, or with --compare =5%",
+		SETS(GATES, settings.gates) },
+
 	{ "record", 0, "FILE", IN_STREAM, "also append the JSON stream there",
 		WRITES(recorder_open), .section = "Recordings" },
 	{ "replay", 0, "FILE", IN_REPLAY, "play a recording; - is standard input",
@@ -77,11 +85,11 @@ void option_table_write_help(struct buffer *to)
 	for (const struct option_row *row = option_table; row->name; row++) {
 		if (row->section)
 			buffer_printf(to, "\n%s:\n", row->section);
-		buffer_printf(to, "  %-3s %-19s %s\n",
+		buffer_printf(to, "  %-3s %-20s %s\n",
 			      row->letter ? formatted("-%c,", row->letter) : "",
 			      formatted("--%s %s", row->name, row->argument ? row->argument : ""),
 			      row->help);
 	}
 	buffer_puts(to, "\nExit status: 0 success, 1 failure, 2 usage, 3 no supported counters,\n"
-			"4 not permitted; under a COMMAND, the command's. See imctop(1).\n");
+			"4 not permitted, 5 --fail-above; under a COMMAND, the command's. See imctop(1).\n");
 }

@@ -25,8 +25,9 @@ enum option_value {
 	VALUE_COUNT, /* uint64_t */
 	VALUE_RATE,  /* double */
 	VALUE_UNIT,  /* enum unit */
-	VALUE_TEXTS, /* struct words, as is the next */
+	VALUE_TEXTS, /* struct words, as are the next two */
 	VALUE_PIDS,
+	VALUE_GATES,
 	VALUE_OUTPUT, /* the main output's format, or with an argument a side output */
 };
 

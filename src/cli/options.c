@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "analysis/gate.h"
 #include "base/clock.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -79,6 +80,8 @@ static const char *read_value(struct options *options, const struct option_row *
 		return *text ? NULL : "a value that is not empty";
 	case VALUE_PIDS:
 		return choice_pid(text) ? NULL : "one process id, and may be repeated";
+	case VALUE_GATES:
+		return gate_parse(text, &(struct gate){ 0 });
 	case VALUE_OUTPUT:
 		if (!row->argument) {
 			settings->format = row->open;
@@ -94,7 +97,7 @@ static const char *read_value(struct options *options, const struct option_row *
 /* NULL for an option of which only the last value counts. */
 static struct words *words_of(struct options *options, const struct option_row *row)
 {
-	return row->value == VALUE_TEXTS || row->value == VALUE_PIDS ?
+	return row->value == VALUE_TEXTS || row->value == VALUE_PIDS || row->value == VALUE_GATES ?
 		       (void *)((char *)options + row->offset) :
 		       NULL;
 }
@@ -126,7 +129,7 @@ static void draw_conclusions(struct options *options)
 
 	if (options->batch && !settings->format)
 		settings->format = lines_open;
-	settings->summary |= settings->command != NULL;
+	settings->summary |= settings->command || settings->quiet || settings_judge(settings);
 	settings->to_stdout = text_equals(settings->output, "-");
 	if (settings->to_stdout)
 		settings->output = NULL;
@@ -185,6 +188,16 @@ static int check_combination(const struct settings *settings, const char *const 
 		return FAIL_USAGE(
 			diag,
 			"--stacks is of the COMMAND, so it does not go with --pid or --cgroup; drop one of them");
+	if (settings->live.tasks.stacks && settings->runs > 1)
+		return FAIL_USAGE(diag, "--stacks is of one run, so it does not go with --runs; drop one of them");
+	if (text_equals(settings->compare, "-"))
+		return FAIL_USAGE(diag, "--compare takes the name of a file; not \"-\"");
+	for (size_t i = 0; i < settings->gates.count && !settings->compare; i++) {
+		struct gate gate;
+
+		if (!gate_parse(settings->gates.items[i], &gate) && gate.is_relative)
+			return FAIL_USAGE(diag, "--fail-above %s limits a change, so it needs --compare FILE. A share is written as in utilization=0.7", gate.text);
+	}
 	if (options_read_hardware(settings) && *settings->live.machine.root)
 		return FAIL_USAGE(diag,
 				  "--source %s does not go with --sysroot: it would read this "

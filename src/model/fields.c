@@ -13,25 +13,37 @@ enum {
 	PROCESSES = SCOPE_BIT(SCOPE_PROCESS),
 	CGROUPS = SCOPE_BIT(SCOPE_CGROUP),
 	GROUPS = SCOPE_BIT(SCOPE_GROUP),
+	EPISODES = SCOPE_BIT(SCOPE_EPISODE),
+	PHASES = SCOPE_BIT(SCOPE_PHASE),
+	FIGURES = SCOPE_BIT(SCOPE_FIGURE) | SCOPE_BIT(SCOPE_PHASE_FIGURE),
 	SAMPLED = PROCESSES | CGROUPS,
 	LIMITS = MACHINES | SOCKETS,
-	FLOWS = LIMITS | CHANNELS,
+	FLOWS = LIMITS | CHANNELS | PHASES,
+	JUDGED = MACHINES | PHASES,
 };
 
 #define RECORD(member) .scopes = MACHINES, .offset = offsetof(struct record, member)
 #define ROW(which, member) .scopes = (which), .in_row = true, .offset = offsetof(struct row, member)
 
+#define SPREAD(key, type, member, ...) { key, type, FIELD_NULL, ROW(FIGURES, member), __VA_ARGS__ }
+#define SPREADS(side, ...) \
+	SPREAD("runs", FIELD_COUNT, side.runs, __VA_ARGS__), \
+	SPREAD("mean", FIELD_NUMBER, side.mean, __VA_ARGS__), \
+	SPREAD("stddev", FIELD_NUMBER, side.stddev, __VA_ARGS__), \
+	SPREAD("min", FIELD_NUMBER, side.min, __VA_ARGS__), \
+	SPREAD("max", FIELD_NUMBER, side.max, __VA_ARGS__)
+
 /* In the order of CSV's columns, which is released: add at the end. */
 /* clang-format off */
 static const struct field table[] = {
-	{ "time", FIELD_TIME, FIELD_REQUIRED, RECORD(time_us), .repeats = true },
+	{ "time", FIELD_TIME, FIELD_REQUIRED, RECORD(time_us), .repeats = true, .types = OF_ALL },
 	{ "interval_seconds", FIELD_NUMBER, FIELD_REQUIRED, RECORD(interval_seconds), .repeats = true },
-	{ "run_id", FIELD_TEXT, FIELD_NULL, RECORD(run.id), .repeats = true },
-	{ "elapsed_seconds", FIELD_NUMBER, FIELD_NULL, RECORD(elapsed_seconds), .repeats = true },
-	{ "host", FIELD_TEXT, FIELD_NULL, RECORD(run.host), .repeats = true },
-	{ "platform", FIELD_TEXT, FIELD_NULL, RECORD(run.platform), .repeats = true },
-	{ "source", FIELD_TEXT, FIELD_NULL, RECORD(run.source), .repeats = true },
-	{ "synthetic", FIELD_FLAG, FIELD_NULL, RECORD(run.synthetic), .repeats = true },
+	{ "run_id", FIELD_TEXT, FIELD_NULL, RECORD(run.id), .repeats = true, .types = OF_INTERVALS | OF_MARKS },
+	{ "elapsed_seconds", FIELD_NUMBER, FIELD_NULL, RECORD(elapsed_seconds), .repeats = true, .types = OF_INTERVALS | OF_MARKS, .is_no_figure = true },
+	{ "host", FIELD_TEXT, FIELD_NULL, RECORD(run.host), .repeats = true, .types = OF_INTERVALS | OF_SERIES },
+	{ "platform", FIELD_TEXT, FIELD_NULL, RECORD(run.platform), .repeats = true, .types = OF_INTERVALS | OF_SERIES },
+	{ "source", FIELD_TEXT, FIELD_NULL, RECORD(run.source), .repeats = true, .types = OF_INTERVALS | OF_SERIES },
+	{ "synthetic", FIELD_FLAG, FIELD_NULL, RECORD(run.synthetic), .repeats = true, .types = OF_INTERVALS | OF_SERIES },
 	{ "id", FIELD_COUNT, FIELD_REQUIRED, ROW(SOCKETS, number), .repeats = true, .column = "socket" },
 	{ "id", FIELD_TEXT, FIELD_REQUIRED, ROW(CHANNELS, name), .column = "channel" },
 	{ "pmu", FIELD_TEXT, FIELD_NULL, ROW(CHANNELS, pmu) },
@@ -45,12 +57,12 @@ static const struct field table[] = {
 	{ "quality", FIELD_QUALITY, FIELD_REQUIRED, ROW(FLOWS, flow.quality) },
 	{ "peak_bytes_per_second", FIELD_NUMBER, FIELD_NULL, ROW(LIMITS, limit.peak) },
 	{ "peak_source", FIELD_TEXT, FIELD_NULL, ROW(LIMITS, limit.source) },
-	{ "utilization", FIELD_NUMBER, FIELD_NULL, ROW(LIMITS, limit.utilization) },
+	{ "utilization", FIELD_NUMBER, FIELD_NULL, ROW(LIMITS | PHASES | EPISODES, limit.utilization) },
 	{ "samples", FIELD_COUNT, FIELD_NULL_IN_SUMMARY, RECORD(summary.samples) },
-	{ "max_bytes_per_second", FIELD_NUMBER, FIELD_NULL_IN_SUMMARY, ROW(MACHINES, max_rate) },
+	{ "max_bytes_per_second", FIELD_NUMBER, FIELD_NULL_IN_SUMMARY, ROW(LIMITS | PHASES | EPISODES, max_rate) },
 	{ "p95_bytes_per_second", FIELD_NUMBER, FIELD_NULL_IN_SUMMARY, RECORD(summary.p95_rate) },
-	{ "near_limit_seconds", FIELD_NUMBER, FIELD_NULL_IN_SUMMARY, ROW(MACHINES, near_limit_seconds) },
-	{ "exit_status", FIELD_COUNT, FIELD_NULL_IN_SUMMARY, RECORD(summary.exit_status) },
+	{ "near_limit_seconds", FIELD_NUMBER, FIELD_NULL_IN_SUMMARY, ROW(LIMITS | PHASES, near_limit_seconds) },
+	{ "exit_status", FIELD_COUNT, FIELD_NULL_IN_SUMMARY, RECORD(summary.exit_status), .is_no_figure = true },
 	{ "baseline_seconds", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.baseline_seconds) },
 	{ "baseline_read_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.baseline_rate[READ]) },
 	{ "baseline_write_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.baseline_rate[WRITE]) },
@@ -62,27 +74,48 @@ static const struct field table[] = {
 	{ "net_write_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.net_rate[WRITE]) },
 	{ "net_total_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.net_rate[TOTAL]) },
 	{ "peak_assumed", FIELD_FLAG, FIELD_OMITTED, ROW(LIMITS, limit.assumed) },
-	{ "warnings", FIELD_TEXTS, FIELD_OMITTED, RECORD(warnings) },
+	{ "warnings", FIELD_TEXTS, FIELD_OMITTED, RECORD(warnings), .types = OF_INTERVALS | OF_SERIES, .most_texts = WARNING_LIMIT },
 	{ "process_event", FIELD_TEXT, FIELD_OMITTED, RECORD(attribution.event), .beside = SCOPE_PROCESS },
 	{ "process_shares_estimated", FIELD_FLAG, FIELD_OMITTED, RECORD(attribution.estimated), .beside = SCOPE_PROCESS },
 	{ "process_lost_samples", FIELD_COUNT, FIELD_OMITTED, RECORD(attribution.lost_samples), .beside = SCOPE_PROCESS },
 	{ "process_throttles", FIELD_COUNT, FIELD_OMITTED, RECORD(attribution.throttles), .beside = SCOPE_PROCESS },
 	{ "unattributed_bytes", FIELD_COUNT, FIELD_NULL_IN_NEW_RANKING, RECORD(attribution.unattributed_bytes), .beside = SCOPE_PROCESS },
 	{ "pid", FIELD_COUNT, FIELD_NULL, ROW(PROCESSES, number) },
-	{ "name", FIELD_TEXT, FIELD_NULL, ROW(SAMPLED | GROUPS, name) },
+	{ "name", FIELD_TEXT, FIELD_NULL, ROW(SAMPLED | GROUPS | EPISODES, name) },
 	{ "command", FIELD_TEXT, FIELD_NULL_IN_NEW_RANKING, ROW(PROCESSES, command) },
 	{ "cgroup", FIELD_TEXT, FIELD_NULL, ROW(PROCESSES, cgroup) },
 	{ "path", FIELD_TEXT, FIELD_NULL, ROW(CGROUPS, cgroup), .column = "cgroup" },
 	{ "socket", FIELD_COUNT, FIELD_NULL_IN_NEW_RANKING, ROW(PROCESSES, socket.choice) },
+	{ "socket", FIELD_COUNT, FIELD_NULL, ROW(EPISODES, socket.choice) },
 	{ "events", FIELD_COUNT, FIELD_REQUIRED, ROW(PROCESSES, events) },
 	{ "events", FIELD_COUNT, FIELD_NULL, ROW(CGROUPS, events) },
-	{ "share", FIELD_NUMBER, FIELD_NULL, ROW(SAMPLED, share) },
+	{ "share", FIELD_NUMBER, FIELD_NULL, ROW(SAMPLED | EPISODES, share) },
 	{ "read_bytes", FIELD_COUNT, FIELD_NULL_IN_NEW_RANKING, ROW(SAMPLED, flow.bytes[READ]) },
 	{ "read_bytes_per_second", FIELD_NUMBER, FIELD_NULL_IN_NEW_RANKING, ROW(SAMPLED, flow.rate[READ]) },
 	{ "total_bytes", FIELD_COUNT, FIELD_NULL, ROW(GROUPS, flow.bytes[TOTAL]) },
 	{ "local_bytes", FIELD_COUNT, FIELD_NULL, ROW(GROUPS, local_bytes) },
 	{ "total_bytes_per_second", FIELD_NUMBER, FIELD_NULL, ROW(GROUPS, flow.rate[TOTAL]) },
 	{ "quality", FIELD_QUALITY, FIELD_REQUIRED, ROW(GROUPS, flow.quality) },
+	{ "monotonic_seconds", FIELD_NUMBER, FIELD_OMITTED, RECORD(monotonic_seconds), .types = OF_INTERVALS | OF_MARKS, .is_no_figure = true },
+	{ "command", FIELD_TEXTS, FIELD_NULL, RECORD(run.command), .types = OF_SUMMARIES | OF_SERIES, .most_texts = COMMAND_WORD_LIMIT + 1 },
+	{ "max_time", FIELD_TIME, FIELD_NULL_IN_SUMMARY, ROW(MACHINES | EPISODES, max_time_us) },
+	{ "max_socket", FIELD_COUNT, FIELD_NULL_IN_SUMMARY, ROW(MACHINES, max_socket), .is_no_figure = true },
+	{ "verdict", FIELD_TEXT, FIELD_NULL, ROW(JUDGED, verdict.word), .types = OF_SUMMARIES },
+	{ "verdict_reason", FIELD_TEXT, FIELD_NULL, ROW(JUDGED, verdict.reason), .types = OF_SUMMARIES },
+	{ "verdict_advice", FIELD_TEXT, FIELD_NULL, ROW(JUDGED, verdict.advice), .types = OF_SUMMARIES },
+	{ "name", FIELD_TEXT, FIELD_REQUIRED, RECORD(mark), .types = OF_MARKS, .column = "phase" },
+	{ "name", FIELD_TEXT, FIELD_REQUIRED, ROW(PHASES, name), .types = OF_ALL, .repeats = true, .column = "phase" },
+	{ "count", FIELD_COUNT, FIELD_NULL, ROW(PHASES, count) },
+	{ "start_time", FIELD_TIME, FIELD_REQUIRED, ROW(EPISODES, start_us) },
+	{ "interval_seconds", FIELD_NUMBER, FIELD_REQUIRED, ROW(PHASES | EPISODES, seconds) },
+	{ "quality", FIELD_QUALITY, FIELD_REQUIRED, ROW(MACHINES, flow.quality), .types = OF_SERIES },
+	{ "figure", FIELD_TEXT, FIELD_IN_KEY, ROW(FIGURES, name), .types = OF_SERIES },
+	{ "runs", FIELD_COUNT, FIELD_NULL, ROW(MACHINES, after.runs), .types = OF_RUNS },
+	SPREADS(after, .types = OF_RUNS),
+	SPREADS(before, .types = OF_COMPARISONS, .group = "before"),
+	SPREADS(after, .types = OF_COMPARISONS, .group = "after"),
+	{ "change", FIELD_SIGNED, FIELD_NULL, ROW(FIGURES, change), .types = OF_COMPARISONS },
+	{ "significant", FIELD_FLAG, FIELD_NULL, ROW(FIGURES, significant), .types = OF_COMPARISONS },
 };
 /* clang-format on */
 
@@ -113,15 +146,34 @@ const struct field *fields_all(void)
 			    all[count - 1].scopes & MACHINES)
 				all[count++] = field_of(g);
 	}
+	for (size_t i = 0; i < count; i++)
+		all[i].types = all[i].types ? all[i].types : OF_INTERVALS;
 	return all;
+}
+
+const struct field *const *fields_of(enum scope scope)
+{
+	static const struct field *lists[SCOPE_COUNT][FIELD_LIMIT];
+	const struct field **next = lists[scope];
+
+	if (*next)
+		return next;
+	/* What identifies a row goes first, for whoever reads the JSON. */
+	for (int identifies = 1; identifies >= 0; identifies--)
+		FOR_EACH_FIELD(field)
+			if (field->scopes & SCOPE_BIT(scope) && field->repeats == identifies)
+				*next++ = field;
+	return lists[scope];
 }
 
 bool field_is_known(const struct field *field, const void *value)
 {
 	switch (field->type) {
 	case FIELD_COUNT:
+	case FIELD_TIME:
 		return *(const int64_t *)value != UNKNOWN;
 	case FIELD_NUMBER:
+	case FIELD_SIGNED:
 		return isfinite(*(const double *)value);
 	case FIELD_TEXT:
 		return *(const char *const *)value != NULL;
@@ -137,9 +189,9 @@ bool field_is_known(const struct field *field, const void *value)
 /* The value is zeroed, which for the other types is unknown already. */
 void field_forget(const struct field *field, void *value)
 {
-	if (field->type == FIELD_COUNT)
+	if (field->type == FIELD_COUNT || field->type == FIELD_TIME)
 		*(int64_t *)value = UNKNOWN;
-	else if (field->type == FIELD_NUMBER)
+	else if (field->type == FIELD_NUMBER || field->type == FIELD_SIGNED)
 		*(double *)value = NAN;
 	else if (field->type == FIELD_QUALITY)
 		*(enum quality *)value = QUALITY_MISSING;
@@ -149,7 +201,7 @@ void field_put_plain(const struct field *field, const void *value, struct buffer
 {
 	if (field->type == FIELD_COUNT)
 		buffer_printf(out, "%" PRId64, *(const int64_t *)value);
-	else if (field->type == FIELD_NUMBER)
+	else if (field->type == FIELD_NUMBER || field->type == FIELD_SIGNED)
 		buffer_put_number(out, *(const double *)value);
 	else if (field->type == FIELD_TIME)
 		buffer_put_time(out, *(const int64_t *)value);

@@ -1,14 +1,15 @@
-/* Every key of a sample or a summary, described once: for JSON both ways, CSV, and copying. */
+/* Every key of a record, described once: for JSON both ways, CSV, and copying. */
 #pragma once
 
 #include "base/buffer.h"
 #include "model/record.h"
 
-enum { FORMAT_VERSION = 1, FIELD_LIMIT = 128 };
+enum { FORMAT_VERSION = 1, FIELD_LIMIT = 160 };
 
 enum field_type {
 	FIELD_COUNT,   /* int64_t */
 	FIELD_NUMBER,  /* double */
+	FIELD_SIGNED,  /* the same, and may be below 0 */
 	FIELD_TEXT,    /* const char * */
 	FIELD_TEXTS,   /* struct name_list */
 	FIELD_FLAG,    /* enum flag */
@@ -23,6 +24,7 @@ enum field_presence {
 	FIELD_OMITTED,
 	FIELD_NULL_IN_SUMMARY,
 	FIELD_NULL_IN_NEW_RANKING,
+	FIELD_IN_KEY, /* it is always known, and is the key of its row */
 };
 
 struct field {
@@ -30,9 +32,12 @@ struct field {
 	enum field_type type;
 	enum field_presence presence;
 	unsigned scopes; /* a SCOPE_BIT for each kind of row that has it */
+	unsigned types; /* of the records that have it; left out, those of OF_INTERVALS */
 	bool in_row;	 /* and not in the record */
 	size_t offset;
 	bool repeats;	    /* CSV has it on the lines of the rows below as well */
+	bool is_no_figure; /* a number that it makes no sense to compare between runs */
+	size_t most_texts;
 	const char *column; /* its name in CSV, if not the key; fields may share one */
 	const char *group;  /* the JSON object that holds it, or NULL */
 	enum scope beside;  /* JSON has it only next to the rows of this scope */
@@ -44,9 +49,17 @@ const struct field *fields_all(void);
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared */
 #define FOR_EACH_FIELD(name) for (const struct field *name = fields_all(); name->key; name++)
 
-static inline bool field_applies(const struct field *field, const struct row *row)
+/* Only those of one scope, which ends with NULL. */
+const struct field *const *fields_of(enum scope scope);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
+#define FOR_EACH_FIELD_OF(name, scope) \
+	for (const struct field *const *next_field = fields_of(scope), *name; (name = *next_field++);)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline bool field_applies(const struct field *field, const struct record *record, const struct row *row)
 {
-	return field->scopes & SCOPE_BIT(row->scope);
+	return field->scopes & SCOPE_BIT(row->scope) && record_is(record, field->types);
 }
 
 /* Where its value is. As with strchr(3), write to it only if the holder may be written to. */

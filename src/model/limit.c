@@ -11,16 +11,21 @@
 #define NEAR_THEORETICAL_PEAK 0.7
 #define NEAR_USER_PEAK 0.85
 
-static bool is_users(const struct limit *limit)
+bool limit_is_users(const struct limit *limit)
 {
 	return text_equals(limit->source, "user");
+}
+
+bool record_doubts_peak(const struct record *record)
+{
+	return name_list_has(&record->warnings, WRONG_PEAK);
 }
 
 bool sample_disproves_peak(const struct record *sample)
 {
 	for (const struct row *row = sample->rows; row < sample->rows + sample->row_count; row++)
 		if (row->flow.rate[TOTAL] > BELIEVABLE_UTILIZATION * row->limit.peak &&
-		    !is_users(&row->limit))
+		    !limit_is_users(&row->limit))
 			return true;
 	return false;
 }
@@ -30,15 +35,28 @@ void sample_rate_against_peaks(struct record *sample)
 {
 	bool wrong = sample_disproves_peak(sample);
 
-	for (struct row *row = sample->rows; row < sample->rows + sample->row_count; row++) {
+	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
+		struct row *row = &sample->rows[i];
 		struct limit *limit = &row->limit;
 
 		limit->utilization = round(row->flow.rate[TOTAL] / limit->peak * 1e9) / 1e9;
-		if (!isfinite(limit->utilization) || (wrong && !is_users(limit)))
+		if (!isfinite(limit->utilization) || (wrong && !limit_is_users(limit)))
 			limit->utilization = NAN;
 	}
 	if (wrong)
 		record_warn(sample, WRONG_PEAK);
+}
+
+static void forget_against_peak(struct row *row)
+{
+	const struct row unknown = row_of(row->scope, row->parent);
+
+	row->near_limit_seconds = row->limit.utilization = NAN;
+	if (scopes[row->scope].is_keyed && (text_equals(row->name, "utilization") || text_equals(row->name, "near_limit_seconds") || text_equals(row->name, "peak_bytes_per_second"))) {
+		row->before = row->after = unknown.after;
+		row->change = NAN;
+		row->significant = FLAG_UNKNOWN;
+	}
 }
 
 void sample_set_user_peak(struct record *sample, double bytes_per_second)
@@ -49,18 +67,36 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 		if (row->scope == SCOPE_MACHINE || (row->scope == SCOPE_SOCKET && has_one_socket)) {
 			row->limit = (struct limit){ bytes_per_second, "user", FLAG_FALSE, NAN };
 			row->near_limit_seconds = NAN;
+		} else if (scopes[row->scope].is_listed) {
+			forget_against_peak(row);
 		}
+		row->verdict = (struct verdict){ 0 };
 	}
+	if (record_count(sample, sample->rows, SCOPE_EPISODE) > 0)
+		record_warn(sample, "The times near the limit are by the recorded peak; --summary finds them anew.");
 	name_list_remove(&sample->warnings, WRONG_PEAK);
 	sample_rate_against_peaks(sample);
 }
 
 double limit_near_from(const struct limit *limit)
 {
-	return is_users(limit) ? NEAR_USER_PEAK : NEAR_THEORETICAL_PEAK;
+	return limit_is_users(limit) ? NEAR_USER_PEAK : NEAR_THEORETICAL_PEAK;
 }
 
 bool limit_is_near(const struct limit *limit)
 {
 	return limit->utilization >= limit_near_from(limit);
+}
+
+const struct row *sample_nearest_limit(const struct record *sample)
+{
+	const struct row *nearest = NULL;
+
+	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
+		const struct limit *limit = &sample->rows[i].limit;
+
+		if (limit_is_near(limit) && (!nearest || limit->utilization >= nearest->limit.utilization))
+			nearest = &sample->rows[i];
+	}
+	return nearest;
 }

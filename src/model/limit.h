@@ -6,6 +6,9 @@
 /* Whether any row moved far more than its derived peak allows. */
 bool sample_disproves_peak(const struct record *sample);
 
+/* Whether it, or any sample that went into it, did. */
+bool record_doubts_peak(const struct record *record);
+
 /* Works out every utilization from the flows and the peaks, and warns if those are wrong. */
 void sample_rate_against_peaks(struct record *sample);
 
@@ -15,3 +18,8 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second);
 /* The utilization from which memory is likely to be the bottleneck, and whether it is reached. */
 double limit_near_from(const struct limit *limit);
 bool limit_is_near(const struct limit *limit);
+
+bool limit_is_users(const struct limit *limit);
+
+/* Of the rows that are near their limit, the fullest; or NULL. */
+const struct row *sample_nearest_limit(const struct record *sample);

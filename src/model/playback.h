@@ -28,6 +28,7 @@ enum request_type {
 	REQUEST_MORE,	   /* a longer interval, or a faster replay */
 	REQUEST_LESS,
 	REQUEST_PROCESSES,
+	REQUEST_MARK,
 	REQUEST_PAUSE,
 	REQUEST_RESUME,
 	REQUEST_STEP, /* one more sample of a paused replay */

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "model/fields.h"
 
-const char *const record_type_names[RECORD_UNKNOWN] = { "sample", "summary" };
+const char *const record_type_names[RECORD_UNKNOWN] = { "sample", "summary", "mark", "runs", "comparison" };
 
 enum record_type record_type_named(const char *name)
 {
@@ -21,7 +21,7 @@ enum record_type record_type_named(const char *name)
 void record_init(struct record *record, enum record_type type)
 {
 	*record = (struct record){ .type = type };
-	FOR_EACH_FIELD(field)
+	FOR_EACH_FIELD_OF(field, SCOPE_MACHINE)
 		if (!field->in_row)
 			field_forget(field, field_in(field, record, NULL));
 	record_add_row(record, SCOPE_MACHINE, MACHINE);
@@ -53,9 +53,8 @@ const char *record_keep(struct record *record, const char *text)
 /* Of the row if there is one, and otherwise of the record. */
 static void keep_texts(struct record *record, struct row *row, struct name_list *texts)
 {
-	FOR_EACH_FIELD(field) {
-		if (field->type == FIELD_TEXT &&
-		    (row ? field->in_row && field_applies(field, row) : !field->in_row)) {
+	FOR_EACH_FIELD_OF(field, row ? row->scope : SCOPE_MACHINE) {
+		if (field->type == FIELD_TEXT && field->in_row == (row != NULL)) {
 			const char **text = field_in(field, record, row);
 
 			*text = keep(texts, *text);
@@ -96,11 +95,16 @@ void record_copy_layout(struct record *copy, const struct record *record)
 
 struct row row_of(enum scope scope, size_t parent)
 {
-	struct row row = { .scope = scope, .parent = parent };
+	static struct row unknown;
+	struct row row;
 
-	FOR_EACH_FIELD(field)
-		if (field->in_row)
-			field_forget(field, field_in(field, NULL, &row));
+	if (unknown.number != UNKNOWN)
+		FOR_EACH_FIELD(field)
+			if (field->in_row)
+				field_forget(field, field_in(field, NULL, &unknown));
+	row = unknown;
+	row.scope = scope;
+	row.parent = parent;
 	return row;
 }
 
@@ -122,7 +126,7 @@ struct row *record_add_copy(struct record *record, const struct row *row)
 	copy = &record->rows[record->row_count++];
 	*copy = *row;
 	row_keep_texts(copy, &record->texts);
-	if (scopes[row->scope].is_ranked)
+	if (scopes[row->scope].is_listed)
 		record->lists |= SCOPE_BIT(row->scope);
 	return copy;
 }
@@ -145,7 +149,7 @@ size_t record_layout_size(const struct record *record)
 {
 	size_t count = 0;
 
-	while (count < record->row_count && !scopes[record->rows[count].scope].is_ranked)
+	while (count < record->row_count && !scopes[record->rows[count].scope].is_listed)
 		count++;
 	return count;
 }

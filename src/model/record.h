@@ -6,20 +6,9 @@
 #include "model/row.h"
 
 enum { MACHINE = 0 }; /* the index of the machine's row */
-enum { WARNING_LIMIT = 64 };
+enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024 };
 
 #define STILL_ESTIMATE "Counters stand still: a hypervisor can offer events that never count."
-
-enum record_type {
-	RECORD_SAMPLE,
-	RECORD_SUMMARY,
-	RECORD_UNKNOWN, /* a line from a later release, which passes through */
-
-	/* These are never stored. */
-	RECORD_START,	/* counting is about to begin; it has the warnings */
-	RECORD_JUMP,	/* a replay has moved to another place */
-	RECORD_PROFILE, /* a COMMAND's call stacks */
-};
 
 /* One measurement, from its start to its end. */
 struct run {
@@ -60,16 +49,18 @@ struct record {
 	int64_t time_us; /* the interval's end, since the epoch */
 	double interval_seconds;
 	double elapsed_seconds;
+	double monotonic_seconds;
 	struct name_list warnings;
 
-	/* The machine first. A row's descendants directly follow it, and ranked rows come last. */
+	/* The machine first. A row's descendants directly follow it, and listed rows come last. */
 	struct row *rows;
 	size_t row_count;
 	size_t row_room;
-	unsigned lists; /* a SCOPE_BIT for each ranked scope that it has, even with no row */
+	unsigned lists; /* a SCOPE_BIT for each listed scope that it has, even with no row */
 
 	struct attribution attribution;
 	struct summary summary;
+	const char *mark; /* the name of the phase that it begins */
 	const char *line; /* of an unknown record */
 	const struct profile *profile;
 
@@ -85,7 +76,7 @@ enum record_type record_type_named(const char *name);
 void record_init(struct record *record, enum record_type type);
 void record_free(struct record *record); /* a zeroed one too */
 
-/* A copy owns all its text. The second leaves the ranked rows out. */
+/* A copy owns all its text. The second leaves the listed rows out. */
 void record_copy(struct record *copy, const struct record *record);
 void record_copy_layout(struct record *copy, const struct record *record);
 
@@ -105,7 +96,7 @@ void row_keep_texts(struct row *row, struct name_list *texts);
 /* Adds a warning, unless the record has it already or has too many. */
 void record_warn(struct record *record, const char *text);
 
-/* How many rows are not ranked. */
+/* How many rows are not listed. */
 size_t record_layout_size(const struct record *record);
 
 /* The next row of this scope that comes `after` another and lies below `above`, or NULL. */
@@ -120,6 +111,32 @@ size_t record_count(const struct record *record, const struct row *above, enum s
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define FOR_EACH_ROW(name, record, scope) FOR_EACH_BELOW(name, record, (record)->rows, scope)
+
+/* `types` is a set such as OF_INTERVALS. */
+static inline bool record_is(const struct record *record, unsigned types)
+{
+	return types >> record->type & 1;
+}
+
+/* Whether such a row may have children of this scope. */
+static inline bool record_may_nest(const struct record *record, const struct row *row,
+				   enum scope scope)
+{
+	return scopes[scope].parent == row->scope && record_is(record, scopes[scope].types);
+}
+
+/* The id of the socket that it is, or lies in; or UNKNOWN. */
+static inline int64_t row_socket(const struct record *record, const struct row *row)
+{
+	while (row->scope != SCOPE_SOCKET && row != record->rows)
+		row = &record->rows[row->parent];
+	return row->number;
+}
+
+static inline int64_t record_start_us(const struct record *record)
+{
+	return record->time_us - (int64_t)fmin(record->interval_seconds * 1e6, (double)record->time_us);
+}
 
 static inline bool record_lists(const struct record *record, enum scope scope)
 {

@@ -42,6 +42,19 @@ struct limit {
 	double utilization;
 };
 
+/* Only the word is for programs. The other two have no full stop. */
+struct verdict {
+	const char *word;
+	const char *reason;
+	const char *advice;
+};
+
+/* One figure, over several runs. */
+struct spread {
+	int64_t runs;
+	double mean, stddev, min, max;
+};
+
 /* fields.c says which members each scope uses. Its text belongs to the record. */
 struct row {
 	enum scope scope;
@@ -51,8 +64,19 @@ struct row {
 	struct flow flow;
 	struct limit limit;
 	double gauges[GAUGE_COUNT];
-	double max_rate; /* these two, where the interval is made of shorter ones */
+	double max_rate; /* these four, where the interval is made of shorter ones */
+	int64_t max_time_us;
+	int64_t max_socket; /* the one that moved the most then */
 	double near_limit_seconds;
+	struct verdict verdict;
+
+	int64_t start_us; /* these three, of a part of the run */
+	double seconds;
+	int64_t count;
+
+	struct spread before, after; /* without a comparison, only the second */
+	double change;
+	enum flag significant;
 
 	const char *pmu;
 	enum flag populated;

@@ -1,4 +1,4 @@
-/* RFC 4180: one header, then a line for each row of each sample and summary. */
+/* RFC 4180: one header, then a line for each row of each record. */
 #include <string.h>
 
 #include "base/text.h"
@@ -78,9 +78,9 @@ static void put_line(const struct csv *csv, const struct record *record, const s
 		size_t column = csv->column_of_field[field - fields_all()];
 		const struct row *owner = row;
 
-		while (field->repeats && !field_applies(field, owner) && owner != record->rows)
+		while (field->repeats && !field_applies(field, record, owner) && owner != record->rows)
 			owner = &record->rows[owner->parent];
-		if (field_applies(field, owner)) {
+		if (field_applies(field, record, owner)) {
 			cells[column].field = field;
 			cells[column].value = field_in(field, record, owner);
 		}
@@ -92,7 +92,7 @@ static void put_line(const struct csv *csv, const struct record *record, const s
 			put_cell(out, cells[i].field, cells[i].value);
 		else if (i == csv->scope_column)
 			buffer_puts(out, scopes[row->scope].name);
-		else if (i == csv->quality_column)
+		else if (i == csv->quality_column && scopes[row->scope].is_sampled)
 			buffer_puts(out, quality_names[QUALITY_ESTIMATED]);
 	}
 	buffer_puts(out, "\r\n");
@@ -104,7 +104,7 @@ static void write_record(struct stream *stream, const struct record *record, str
 	size_t count =
 		record_has_old_ranking(record) ? record_layout_size(record) : record->row_count;
 
-	if (record->type != RECORD_SAMPLE && record->type != RECORD_SUMMARY)
+	if (!record_is(record, OF_ALL))
 		return;
 	if (csv->names.count == 0)
 		find_columns(csv);

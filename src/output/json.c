@@ -32,22 +32,22 @@ static void put_field(struct buffer *out, const struct record *record, const str
 static void put_fields(struct buffer *out, const struct record *record, const struct row *row,
 		       const char *group, enum scope beside)
 {
-	FOR_EACH_FIELD(field)
-		if (field_applies(field, row) && field->beside == beside &&
+	FOR_EACH_FIELD_OF(field, row->scope)
+		if (record_is(record, field->types) && field->beside == beside && field->presence != FIELD_IN_KEY &&
 		    text_equals(field->group, group))
 			put_field(out, record, field, field_in(field, record, row));
 }
 
-/* An object for each group of gauges of which any is known. */
+/* An object for each group of fields of which any is known. */
 static void put_groups(struct buffer *out, const struct record *record, const struct row *row)
 {
 	const char *written = NULL;
 
-	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++) {
-		if (!gauges[g].group || isnan(row->gauges[g]) ||
-		    text_equals(gauges[g].group, written))
+	FOR_EACH_FIELD_OF(field, row->scope) {
+		if (!field->group || !record_is(record, field->types) || text_equals(field->group, written) ||
+		    !field_is_known(field, field_in(field, record, row)))
 			continue;
-		written = gauges[g].group;
+		written = field->group;
 		json_open(out, written, "{");
 		put_fields(out, record, row, written, SCOPE_MACHINE);
 		json_close(out, "}");
@@ -59,17 +59,19 @@ static void put_row(struct buffer *out, const struct record *record, const struc
 	put_fields(out, record, row, NULL, SCOPE_MACHINE);
 	put_groups(out, record, row);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
-		if (scopes[scope].parent != row->scope ||
-		    (scopes[scope].is_ranked && !record_lists(record, scope)))
+		bool keyed = scopes[scope].is_keyed;
+
+		if (!record_may_nest(record, row, scope) ||
+		    (scopes[scope].is_listed && !record_lists(record, scope)))
 			continue;
 		put_fields(out, record, row, NULL, scope);
-		json_open(out, scopes[scope].plural, "[");
+		json_open(out, scopes[scope].plural, keyed ? "{" : "[");
 		FOR_EACH_BELOW(child, record, row, scope) {
-			json_open(out, NULL, "{");
+			json_open(out, keyed ? child->name : NULL, "{");
 			put_row(out, record, child);
 			json_close(out, "}");
 		}
-		json_close(out, "]");
+		json_close(out, keyed ? "}" : "]");
 	}
 }
 

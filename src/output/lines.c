@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "output/ranking.h"
+#include "output/series.h"
 #include "output/stream.h"
 #include "output/summary.h"
 
@@ -141,6 +142,10 @@ static void write_record(struct stream *stream, const struct record *record, str
 
 	if (record->type == RECORD_SUMMARY)
 		summary_write(record, &stream->request, out);
+	if (record_is(record, OF_SERIES))
+		series_write_text(record, stream->request.unit, out);
+	if (record->type == RECORD_MARK)
+		buffer_printf(out, "# phase: %s\n", printable(record->mark));
 	if (record->type != RECORD_SAMPLE)
 		return;
 	put_new_warnings(lines, record, out);

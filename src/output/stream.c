@@ -7,11 +7,16 @@
 
 static bool skips(struct output_request *request, const struct record *record)
 {
-	if (record->type == RECORD_SUMMARY)
-		return request->skips_summaries;
-	if (record->type != RECORD_SAMPLE || request->skipped_samples == 0)
+	uint64_t *to_skip = record->type == RECORD_SAMPLE ? &request->skipped_samples :
+			    record->summary.exit_status == 0 ? &request->skipped_successes : NULL;
+
+	if (record_is(record, OF_SUMMARIES | OF_SERIES) && request->skips_summaries)
+		return true;
+	if (record->type == RECORD_MARK || record->type == RECORD_UNKNOWN)
+		return request->skipped_samples > 0;
+	if (!to_skip || *to_skip == 0)
 		return false;
-	request->skipped_samples--;
+	--*to_skip;
 	return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "output/ranking.h"
+#include "output/story.h"
 
 enum { PROCESSES_SHOWN = 15 };
 
@@ -84,6 +85,18 @@ static const char *sparkline(const double *rates, size_t count)
 	return line;
 }
 
+static const char *describe_maximum(const struct record *summary, enum unit unit)
+{
+	const struct row *machine = &summary->rows[MACHINE];
+	const char *text = format_rate(machine->max_rate, unit);
+
+	if (machine->max_time_us != UNKNOWN)
+		text = formatted("%s at %s", text, story_time(summary, machine->max_time_us));
+	if (machine->max_socket != UNKNOWN && record_count(summary, machine, SCOPE_SOCKET) > 1)
+		text = formatted("%s, most on socket %s", text, format_count(machine->max_socket));
+	return text;
+}
+
 static void put_figures(const struct record *summary, enum unit unit, struct buffer *out)
 {
 	const struct summary *figures = &summary->summary;
@@ -91,7 +104,7 @@ static void put_figures(const struct record *summary, enum unit unit, struct buf
 	const struct limit *limit = &machine->limit;
 
 	put_figure(out, "95th percentile", format_rate(figures->p95_rate, unit));
-	put_figure(out, "maximum", format_rate(machine->max_rate, unit));
+	put_figure(out, "maximum", describe_maximum(summary, unit));
 	if (isnan(limit->peak)) {
 		put_figure(out, "peak", "unknown; --peak sets it");
 	} else {
@@ -108,7 +121,7 @@ static void put_figures(const struct record *summary, enum unit unit, struct buf
 		put_figure(out, "over time", sparkline(figures->trend, figures->trend_count));
 }
 
-static const char *origin(const struct record *summary)
+const char *summary_origin(const struct record *summary)
 {
 	if (summary->run.synthetic == FLAG_TRUE)
 		return record_is_estimate(summary) ? "Synthetic, estimated" : "Synthetic";
@@ -120,7 +133,7 @@ void summary_write(const struct record *summary, const struct output_request *re
 {
 	const struct summary *figures = &summary->summary;
 
-	buffer_printf(out, "\n%s DRAM traffic over %s", origin(summary),
+	buffer_printf(out, "\n%s DRAM traffic over %s", summary_origin(summary),
 		      format_duration(summary->interval_seconds));
 	if (figures->samples != UNKNOWN)
 		buffer_printf(out, ", in %" PRId64 " sample%s", figures->samples,
@@ -136,6 +149,7 @@ void summary_write(const struct record *summary, const struct output_request *re
 	buffer_puts(out, "\n");
 	put_figures(summary, request->unit, out);
 	buffer_puts(out, "\n");
+	story_write(summary, request->unit, out);
 	ranking_write(summary, request->unit, request->is_top ? ROW_LIMIT : PROCESSES_SHOWN, "  ",
 		      out);
 	if (!record_is_estimate(summary))

@@ -5,3 +5,6 @@
 
 void summary_write(const struct record *summary, const struct output_request *request,
 		   struct buffer *out);
+
+/* "Measured", or what it is instead. */
+const char *summary_origin(const struct record *summary);

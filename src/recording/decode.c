@@ -10,6 +10,7 @@
 
 /* Far beyond any real figure, and small enough that sums and products stay finite. */
 #define LARGEST_NUMBER 1e18
+#define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 struct decoder {
 	struct record *record;
@@ -80,13 +81,16 @@ static const char *read_value(struct record *record, const struct field *field,
 		return is_number(value) && *(double *)to >= 0 && *(double *)to <= LARGEST_NUMBER ?
 			       NULL :
 			       "a number from 0 to 1e18";
+	case FIELD_SIGNED:
+		*(double *)to = json_object_get_double(value);
+		return is_number(value) && isfinite(*(double *)to) ? NULL : "a number";
 	case FIELD_TEXT:
 		*(const char **)to = record_keep(record, text);
 		return text ? NULL : "a string without NUL";
 	case FIELD_TEXTS:
-		return read_texts(value, to, WARNING_LIMIT) ?
+		return read_texts(value, to, field->most_texts) ?
 			       NULL :
-			       formatted("an array of at most %d strings", WARNING_LIMIT);
+			       formatted("an array of at most %zu strings", field->most_texts);
 	case FIELD_FLAG:
 		*(enum flag *)to = json_object_get_boolean(value) ? FLAG_TRUE : FLAG_FALSE;
 		return json_object_is_type(value, json_type_boolean) ? NULL : "true or false";
@@ -103,13 +107,16 @@ static const char *read_value(struct record *record, const struct field *field,
 /* The row comes with everything unknown, so an absent key and a null need nothing done. */
 static int read_fields(struct decoder *decoder, struct json_object *object, struct row *row)
 {
-	FOR_EACH_FIELD(field) {
+	bool has_quality = false;
+
+	FOR_EACH_FIELD_OF(field, row->scope) {
 		void *to = field_in(field, decoder->record, row);
 		struct json_object *value;
 		const char *expected;
 
-		if (!field_applies(field, row))
+		if (!record_is(decoder->record, field->types) || field->presence == FIELD_IN_KEY)
 			continue;
+		has_quality |= field->type == FIELD_QUALITY;
 		value = json_object_object_get(
 			field->group ? json_object_object_get(object, field->group) : object,
 			field->key);
@@ -122,31 +129,54 @@ static int read_fields(struct decoder *decoder, struct json_object *object, stru
 				    field->key);
 	}
 	/* Figures beside a quality that has none would get into maxima and scales. */
-	if (!scopes[row->scope].is_sampled && !quality_has_numbers(row->flow.quality))
+	if (has_quality && !quality_has_numbers(row->flow.quality))
 		row_drop_flow(row, row->flow.quality);
 	return 0;
 }
 
 static int read_row(struct decoder *decoder, struct json_object *object, size_t index);
 
-static int read_children(struct decoder *decoder, struct json_object *array, size_t parent,
-			 enum scope scope)
+static int read_child(struct decoder *decoder, struct json_object *object, size_t parent,
+		      enum scope scope, const char *key)
+{
+	struct record *record = decoder->record;
+
+	if (++decoder->rows[scope] > ROW_LIMIT && !scopes[scope].is_keyed)
+		return FAIL(decoder->diag, PROBLEM_FAILURE, "more than %d %s, which is the limit",
+			    ROW_LIMIT, scopes[scope].plural);
+	record_add_row(record, scope, parent)->name = record_keep(record, key);
+	return read_row(decoder, object, record->row_count - 1);
+}
+
+static int read_array(struct decoder *decoder, struct json_object *array, size_t parent,
+		      enum scope scope)
 {
 	const char *key = scopes[scope].plural;
 
 	if (!json_object_is_type(array, json_type_array))
 		return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" must be an array", key);
-	if (scopes[scope].is_ranked)
-		decoder->record->lists |= SCOPE_BIT(scope);
-	decoder->rows[scope] += json_object_array_length(array);
-	if (decoder->rows[scope] > ROW_LIMIT)
-		return FAIL(decoder->diag, PROBLEM_FAILURE, "more than %d %s, which is the limit",
-			    ROW_LIMIT, key);
 	for (size_t i = 0; i < json_object_array_length(array); i++) {
-		record_add_row(decoder->record, scope, parent);
-		if (read_row(decoder, json_object_array_get_idx(array, i),
-			     decoder->record->row_count - 1)) {
+		if (read_child(decoder, json_object_array_get_idx(array, i), parent, scope, NULL)) {
 			diag_prefix(decoder->diag, "%s[%zu]: ", key, i);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+/* Keys that are not like ours are left out, so the others are safe to write as they are. */
+static int read_keyed(struct decoder *decoder, struct json_object *object, size_t parent,
+		      enum scope scope)
+{
+	const char *key = scopes[scope].plural;
+	struct json_object_iter member;
+
+	if (!json_object_is_type(object, json_type_object))
+		return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" must be an object", key);
+	json_object_object_foreachC(object, member) {
+		if (*member.key && !member.key[strspn(member.key, KEY_CHARACTERS)] &&
+		    read_child(decoder, member.val, parent, scope, member.key)) {
+			diag_prefix(decoder->diag, "%s.%s: ", key, member.key);
 			return -1;
 		}
 	}
@@ -155,17 +185,17 @@ static int read_children(struct decoder *decoder, struct json_object *array, siz
 
 static int read_row(struct decoder *decoder, struct json_object *object, size_t index)
 {
-	enum scope own = decoder->record->rows[index].scope;
-
 	if (read_fields(decoder, object, &decoder->record->rows[index]))
 		return -1;
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
 		struct json_object *array =
-			scopes[scope].parent == own ?
+			record_may_nest(decoder->record, &decoder->record->rows[index], scope) ?
 				json_object_object_get(object, scopes[scope].plural) :
 				NULL;
 
-		if (array && read_children(decoder, array, index, scope))
+		if (array && scopes[scope].is_listed)
+			decoder->record->lists |= SCOPE_BIT(scope);
+		if (array && (scopes[scope].is_keyed ? read_keyed : read_array)(decoder, array, index, scope))
 			return -1;
 	}
 	return 0;

@@ -171,9 +171,13 @@ static enum reader_step begin_record(struct reader *reader, struct diag *diag)
 static bool exceeds_limits(struct reader *reader, size_t size, struct diag *diag)
 {
 	const char *text = unused(reader);
+	bool in_string = false;
 
-	for (size_t i = 0; i < size; i++)
-		reader->values += text[i] == ',' || text[i] == '{' || text[i] == '[';
+	for (size_t i = 0; i < size; i++) {
+		in_string ^= text[i] == '"';
+		reader->values += !in_string && (text[i] == ',' || text[i] == '{' || text[i] == '[');
+		i += text[i] == '\\';
+	}
 	if (reader->offset + (int64_t)size - reader->record_offset > RECORD_LIMIT)
 		diag_set(diag, PROBLEM_FAILURE, "a record of over %d MiB, which is the limit",
 			 RECORD_LIMIT_MIB);

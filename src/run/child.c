@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -58,7 +59,7 @@ static _Noreturn void become(char **command, const struct inheritance *inheritan
 	_exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-int child_fork(struct child *child, char **command, const struct inheritance *inheritance,
+int child_fork(struct child *child, char **command, const char *marks, const struct inheritance *inheritance,
 	       struct diag *diag)
 {
 	int go[2] = { -1, -1 }, failure[2] = { -1, -1 };
@@ -68,6 +69,8 @@ int child_fork(struct child *child, char **command, const struct inheritance *in
 
 	if (pid == 0) {
 		close(go[1]);
+		if (setenv("IMCTOP_MARK", marks, 1) < 0)
+			_exit(STATUS_OWN_FAILURE);
 		become(command, inheritance, go[0], failure[1]);
 	}
 	close(go[0]);

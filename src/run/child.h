@@ -28,8 +28,8 @@ struct child {
 	int exit_status; /* as a shell gives it */
 };
 
-/* The child waits before its exec. */
-int child_fork(struct child *child, char **command, const struct inheritance *inheritance,
+/* The child waits before its exec. `marks` becomes its $IMCTOP_MARK. */
+int child_fork(struct child *child, char **command, const char *marks, const struct inheritance *inheritance,
 	       struct diag *diag);
 
 /* Fails if the exec does. */

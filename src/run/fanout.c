@@ -8,6 +8,8 @@
 #include "base/report.h"
 #include "base/text.h"
 
+enum { MOST_LATE_MARKS = 256 };
+
 static void give(struct outlet *outlet, const struct record *record)
 {
 	outlet->consumer->take(outlet->consumer, record);
@@ -18,23 +20,43 @@ static void give_backlog(struct outlet *outlet)
 {
 	struct record merged;
 
-	if (outlet->backlog.samples == 0)
-		return;
-	totals_write(&outlet->backlog, &merged);
-	give(outlet, &merged);
-	record_free(&merged);
-	totals_free(&outlet->backlog);
+	if (outlet->backlog.samples > 0) {
+		totals_write(&outlet->backlog, &merged);
+		if (outlet->mark.rows)
+			record_warn(&merged, "The reader fell far behind, so some marks were passed over.");
+		give(outlet, &merged);
+		record_free(&merged);
+		totals_free(&outlet->backlog);
+	}
+	if (outlet->mark.rows)
+		give(outlet, &outlet->mark);
+	record_free(&outlet->mark);
+}
+
+/* Samples are not merged across a mark, so a stalled reader's text would grow with each. */
+static bool holds_back(struct outlet *outlet, const struct record *record)
+{
+	if (!outlet->consumer->behind)
+		outlet->late_marks = 0;
+	if (record->type != RECORD_MARK || ++outlet->late_marks <= MOST_LATE_MARKS)
+		return false;
+	record_free(&outlet->mark);
+	record_copy(&outlet->mark, record);
+	return true;
 }
 
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct fanout *fanout = (struct fanout *)consumer;
-	bool may_merge = fanout->playback->feed == FEED_LIVE && record->type == RECORD_SAMPLE;
+	bool is_live = fanout->playback->feed == FEED_LIVE;
+	bool may_merge = is_live && record->type == RECORD_SAMPLE;
 
 	for (size_t i = 0; i < fanout->count; i++) {
 		struct outlet *outlet = &fanout->outlets[i];
 
-		if (!may_merge || continuity_of(&outlet->backlog.last, record) != SAME_RUN)
+		if (is_live && holds_back(outlet, record))
+			continue;
+		if (!may_merge || (outlet->backlog.samples > 0 && continuity_of(&outlet->backlog.last, record) != SAME_RUN))
 			give_backlog(outlet);
 		if (may_merge && (outlet->consumer->behind || outlet->backlog.samples > 0))
 			totals_add(&outlet->backlog, record);
@@ -84,6 +106,7 @@ static void drop(struct fanout *fanout, size_t index, struct diag *diag)
 	fanout->playback->recording &= !outlet->consumer->is_recording;
 	outlet->consumer->close(outlet->consumer, diag);
 	totals_free(&outlet->backlog);
+	record_free(&outlet->mark);
 	memmove(outlet, outlet + 1, (--fanout->count - index) * sizeof *outlet);
 }
 
@@ -93,7 +116,7 @@ static int serve(struct outlet *outlet, struct diag *diag)
 
 	if (output->serve(output, diag))
 		return -1;
-	if (output->behind || outlet->backlog.samples == 0)
+	if (output->behind || (outlet->backlog.samples == 0 && !outlet->mark.rows))
 		return 0;
 	give_backlog(outlet);
 	return output->serve(output, diag);

@@ -18,7 +18,6 @@
 /* How long to take records before looking at the keys and the signals again. */
 #define BURST_NS (20 * NS_PER_MS)
 
-#define AT_ONCE 1 /* a deadline that has passed */
 
 enum { MOST_WAITERS = 16 };
 

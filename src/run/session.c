@@ -6,6 +6,7 @@
 #include "analysis/summariser.h"
 #include "analysis/top.h"
 #include "run/command.h"
+#include "run/judge.h"
 #include "run/loop.h"
 #include "run/warner.h"
 #include "source/replay.h"
@@ -44,8 +45,10 @@ static bool choose_default(struct loop *loop, const struct settings *settings,
 	struct consumer *dashboard = NULL;
 
 	/* A COMMAND gets only its summary, and a service has no use for a line each second. */
-	if (settings->command || (settings_side(settings, prometheus_open) && !redirected)) {
+	if (settings->command || settings->quiet || (settings_judge(settings) && (settings->replay || settings->demo)) ||
+	    (settings_side(settings, prometheus_open) && !redirected)) {
 		lines->skipped_samples = ALL_SAMPLES;
+		lines->skipped_successes = settings->runs && !settings->quiet ? settings->runs - 1 : 0;
 	} else if (!redirected && (dashboard = dashboard_open(lines, &loop->source->playback))) {
 		fanout_add(&loop->fanout, dashboard);
 		/* The dashboard vanishes with the last sample of -n, which nobody would then see.
@@ -78,6 +81,7 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 	}
 	/* Last, because it empties a file or takes the screen. */
 	request.path = settings->output;
+	request.skipped_samples = settings->quiet ? ALL_SAMPLES : 0;
 	shows_warnings = !settings->format && choose_default(loop, settings, &request);
 	shows_warnings |= format == lines_open && !request.skipped_samples && !request.path &&
 			  isatty(request.fd);
@@ -86,30 +90,44 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 	return add_output(loop, format, &request, diag);
 }
 
+/* From the outputs back to the source. The summariser thus sees every process. */
+static void add_stages(struct loop *loop, const struct settings *settings, struct judge *judge)
+{
+	if (settings->top)
+		loop_add_stage(loop, top_open(loop_head(loop), (size_t)MIN(settings->top, ROW_LIMIT)));
+	if (settings_judge(settings))
+		loop_add_stage(loop, judge_stage(judge, loop_head(loop)));
+	if (settings->summary)
+		loop_add_stage(loop, summariser_open(loop_head(loop)));
+}
+
+static int run_stream(const struct settings *settings, struct source *source, struct judge *judge, struct diag *diag)
+{
+	enum problem problem = PROBLEM_NONE;
+	struct loop loop;
+	int status = loop_open(&loop, source, diag) ? -1 : open_outputs(&loop, settings, diag);
+
+	loop.iterations = settings->iterations;
+	add_stages(&loop, settings, judge);
+	if (status || loop_run(&loop, diag))
+		problem = diag->problem;
+	status = source->exit_status;
+	if (!problem && status == 0)
+		status = judge_gates(judge, source->playback.feed == FEED_LIVE || source->playback.ended || !loop.stopping);
+	if (loop_close(&loop, problem ? diag : NULL) && !problem)
+		problem = PROBLEM_FAILURE;
+	return problem ? (int)problem_exit_status(problem, settings->command) : status;
+}
+
 int session_run(const struct settings *settings, const struct inheritance *inheritance,
 		struct diag *diag)
 {
-	struct source *source = open_source(settings, inheritance, diag);
-	enum problem problem = PROBLEM_NONE;
-	struct loop loop;
-	int status;
+	struct judge *judge = judge_open(settings, diag);
+	struct source *source = judge ? open_source(settings, inheritance, diag) : NULL;
+	int status = source ? run_stream(settings, source, judge, diag) : -1;
 
-	if (!source)
-		return -1;
-	status = loop_open(&loop, source, diag) ? -1 : open_outputs(&loop, settings, diag);
-	loop.iterations = settings->iterations;
-	/* Behind the summariser, which thus sees every process. */
-	if (settings->top)
-		loop_add_stage(&loop,
-			       top_open(loop_head(&loop), (size_t)MIN(settings->top, ROW_LIMIT)));
-	if (settings->summary)
-		loop_add_stage(&loop, summariser_open(loop_head(&loop)));
-	if (status || loop_run(&loop, diag))
-		problem = diag->problem;
-	if (loop_close(&loop, problem ? diag : NULL) && !problem)
-		problem = PROBLEM_FAILURE;
-	status = problem ? (int)problem_exit_status(problem, settings->command) :
-			   source->exit_status;
-	source->close(source);
+	if (source)
+		source->close(source);
+	judge_close(judge);
 	return status;
 }

@@ -22,6 +22,11 @@ struct settings {
 	uint64_t iterations; /* 0 for no end */
 	uint64_t top;	     /* 0 for all */
 	bool summary;
+	bool quiet;
+
+	uint64_t runs; /* 0 if not given */
+	const char *compare;
+	struct words gates;
 
 	output_opener *format; /* of the main output; NULL leaves the choice to imctop */
 	const char *output;
@@ -31,6 +36,11 @@ struct settings {
 	struct side_output sides[SIDE_OUTPUT_LIMIT];
 	size_t side_count;
 };
+
+static inline bool settings_judge(const struct settings *settings)
+{
+	return settings->runs || settings->compare || settings->gates.count > 0;
+}
 
 /* The path of the side output that this opens, or NULL. */
 static inline const char *settings_side(const struct settings *settings, output_opener *open)

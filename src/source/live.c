@@ -1,12 +1,14 @@
 #include "source/live.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/report.h"
+#include "base/text.h"
 
 /* A process must still be there for /proc to tell its command. */
 #define DRAIN_EVERY_NS (100 * NS_PER_MS)
@@ -55,6 +57,12 @@ static const struct record *take_sample(struct live *live)
 		tasks_take(live->tasks, sample);
 	if (live->groups)
 		groups_take(live->groups, sample);
+	if (live->warning)
+		record_warn(sample, live->warning);
+	live->mark.run.id = sample->run.id;
+	live->mark.time_us = sample->time_us;
+	live->mark.elapsed_seconds = sample->elapsed_seconds;
+	live->mark.monotonic_seconds = sample->monotonic_seconds;
 	return sample;
 }
 
@@ -62,6 +70,22 @@ const struct record *live_cut(struct live *live)
 {
 	probe_poll(&live->probe);
 	return take_sample(live);
+}
+
+const struct record *live_next_marked(struct live *live)
+{
+	if (live->marks_given == live->marks.count) {
+		name_list_free(&live->marks);
+		live->marks_given = 0;
+		live->has_cut_for_marks = false;
+		return NULL;
+	}
+	if (!live->has_cut_for_marks) {
+		live->has_cut_for_marks = true;
+		return live_cut(live);
+	}
+	live->mark.mark = live->marks.names[live->marks_given++];
+	return &live->mark;
 }
 
 /* Returns what to wait for before the next call. */
@@ -117,6 +141,8 @@ static enum source_step next(struct source *source, const struct record **record
 		*record = &live->start;
 		return SOURCE_RECORD;
 	}
+	if ((*record = live_next_marked(live)))
+		return SOURCE_RECORD;
 	if (live->stopping) {
 		live->stopped = true;
 		*record = live_cut(live);
@@ -151,6 +177,8 @@ static int control(struct source *source, struct request request, struct diag *d
 		live->request.tasks.ranking = true;
 		live_open_tasks(live);
 	}
+	if (request.type == REQUEST_MARK && live->interval_ns)
+		name_list_add(&live->marks, formatted("mark %" PRIu64, ++live->marks_by_key));
 	if ((request.type != REQUEST_MORE && request.type != REQUEST_LESS) ||
 	    live->interval_ns == 0)
 		return 0;
@@ -172,6 +200,7 @@ int live_init(struct live *live, const struct live_request *request, struct diag
 		return -1;
 	}
 	record_init(&live->start, RECORD_START);
+	record_init(&live->mark, RECORD_MARK);
 	plan_list_doubts(&live->probe.machine.plan, &live->start.warnings);
 	live->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	return live->timer < 0 ? FAIL_ERRNO(diag, errno, "cannot make a timer") : 0;
@@ -182,6 +211,8 @@ void live_release(struct live *live)
 	if (live->timer >= 0)
 		close(live->timer);
 	record_free(&live->start);
+	record_free(&live->mark);
+	name_list_free(&live->marks);
 	groups_close(live->groups);
 	tasks_close(live->tasks);
 	probe_close(&live->probe);

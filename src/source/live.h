@@ -20,6 +20,12 @@ struct live {
 	struct diag task_problem; /* why not, once they were asked for */
 	struct groups *groups;	  /* or NULL */
 	struct record start;
+	struct record mark; /* as of the last sample */
+	struct name_list marks; /* to follow the next sample */
+	size_t marks_given;
+	bool has_cut_for_marks;
+	uint64_t marks_by_key;
+	const char *warning; /* for every sample from now on, or NULL */
 	int64_t drain_at_ns;
 	int timer;
 	int64_t interval_ns; /* 0 until counting begins */
@@ -50,3 +56,6 @@ enum source_step live_advance(struct live *live, const struct record **sample, s
 
 /* Ends the interval now. */
 const struct record *live_cut(struct live *live);
+
+/* While there are `marks`, gives the sample that they end and then each of them. Otherwise NULL. */
+const struct record *live_next_marked(struct live *live);

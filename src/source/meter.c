@@ -276,6 +276,7 @@ struct record *meter_take(struct meter *meter)
 		clock_seconds(meter->now.monotonic_ns - meter->interval_start.monotonic_ns);
 	sample->elapsed_seconds =
 		clock_seconds(meter->now.monotonic_ns - meter->run_start.monotonic_ns);
+	sample->monotonic_seconds = clock_seconds(meter->now.monotonic_ns);
 	measure_rows(meter);
 	infer_population(meter);
 	if (plan->bytes_per_clock > 0)

@@ -73,13 +73,13 @@ static const struct record *give(struct replay *replay)
 	struct playback *playback = &replay->source.playback;
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	if (replay->request.peak > 0)
+	if (replay->request.peak > 0 && record_is(record, OF_INTERVALS | OF_SERIES))
 		sample_set_user_peak(record, replay->request.peak);
 	if ((replay->request.wants_cgroups || replay->watched) && record_has_old_ranking(record))
 		sample_add_cgroups(record);
 	record->repeated = reader->offset <= replay->furthest;
 	replay->furthest = MAX(replay->furthest, reader->offset);
-	replay->has_samples |= record->type != RECORD_UNKNOWN;
+	replay->has_samples |= record_is(record, OF_INTERVALS | OF_SERIES);
 	replay->heard_ns = now;
 	if (replay->due_ns < now - CATCH_UP_NS || reader->record_offset <= replay->rush_to)
 		replay->due_ns = now;
@@ -280,4 +280,24 @@ struct source *replay_open(const struct replay_request *request, struct diag *di
 		(struct playback){ .feed = replay->reader.size >= 0 ? FEED_FILE : FEED_PIPE,
 				   .speed = 1 };
 	return &replay->source;
+}
+
+int replay_all(const struct replay_request *request, struct consumer *stage, struct diag *diag)
+{
+	struct source *source = replay_open(request, diag);
+	enum source_step step = source ? SOURCE_RECORD : SOURCE_FAILED;
+
+	while (step != SOURCE_FAILED && step != SOURCE_ENDED) {
+		const struct record *record;
+
+		step = next(source, &record, diag);
+		if (step == SOURCE_RECORD)
+			stage->take(stage, record);
+		else if (step == SOURCE_WAITING)
+			poll(source->waits.fds, source->waits.count, -1);
+		text_release_temporaries();
+	}
+	if (source)
+		close_replay(source);
+	return step == SOURCE_FAILED ? -1 : 0;
 }

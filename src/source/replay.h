@@ -1,6 +1,7 @@
 /* The source that plays a recording: at full speed, or at its own pace for a person. */
 #pragma once
 
+#include "model/consumer.h"
 #include "source/source.h"
 
 struct replay_request {
@@ -15,3 +16,6 @@ struct replay_request {
  * input may be no recording, or come from an ssh that asks for a password. Returns NULL on failure.
  */
 struct source *replay_open(const struct replay_request *request, struct diag *diag);
+
+/* Outside the loop: gives the whole recording to one stage, and waits if need be. */
+int replay_all(const struct replay_request *request, struct consumer *stage, struct diag *diag);

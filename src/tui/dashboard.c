@@ -47,8 +47,7 @@ static void add_gap(struct view *view, struct history *history, const struct rec
 			row->gauges[g] = NAN;
 	}
 	gap.attribution = (struct attribution){ 0 };
-	gap.time_us =
-		next->time_us - (int64_t)fmin(next->interval_seconds * 1e6, (double)next->time_us);
+	gap.time_us = record_start_us(next);
 	gap.interval_seconds = fmax((double)(gap.time_us - last->time_us) / 1e6, 0);
 	history_push(history, moment_new(&gap, view->running));
 	record_free(&gap);
@@ -70,7 +69,7 @@ static void take(struct consumer *consumer, const struct record *record)
 		struct moment *moment;
 
 		add_gap(view, history, record);
-		running_add(&view->running, &record->rows[MACHINE], record->interval_seconds);
+		running_add(&view->running, record, record->rows);
 		moment = moment_new(record, view->running);
 		moment->thresholds = view->thresholds;
 		view->thresholds = advise(record, view->thresholds).passed;

@@ -33,6 +33,7 @@ static const struct binding {
 	{ "+-", "speed", "play faster or slower", WHEN_FILE },
 	{ NULL, "history", "step through the history", ALWAYS },
 	{ "p", "procs", "show or hide the processes", ALWAYS },
+	{ "m", "mark", "drop a mark, which begins a phase", WHEN_LIVE },
 	{ "1", "fold", "fold or unfold the channels", ALWAYS },
 	{ "u", "units", "automatic, MB, GB, MiB or GiB", ALWAYS },
 	{ "r", "reset", "reset mean, maximum and bytes moved", ALWAYS },

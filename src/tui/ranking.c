@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/wrap.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
 #include "tui/widgets.h"

@@ -21,10 +21,6 @@ const char *of_focus(const struct view *view);
 /* A share of the peak, marked if that is only approximate. */
 const char *format_utilization(const struct limit *limit);
 
-/* Adds the text as lines of at most `width` bytes. Only the first has `mark`; the rest are
- * indented. */
-void wrap_text(struct name_list *lines, const char *mark, const char *text, int width);
-
 /* Keeps a list of `rows` within reach, and returns how many lie above and below the page.
  */
 const char *scroll_fit(struct scroll *scroll, int rows, int page);

@@ -100,8 +100,7 @@ static void fuzz_platform(char *text, size_t size)
 	struct platform platform;
 
 	if (platform_parse(&platform, "file", text, size, &diag) == 0)
-		require(platform.name && platform.family_count > 0 &&
-			platform.families[0].event_count > 0);
+		require(platform.name && (platform.family_count > 0 ? platform.families[0].event_count > 0 : platform.task_event_count > 0));
 	platform_free(&platform);
 }
 
@@ -123,7 +122,7 @@ static void fuzz_recording(char *text, size_t size)
 	struct playback playback = { .feed = FEED_FILE };
 	struct fanout fanout;
 	struct consumer *summariser = summariser_open(&fanout.consumer);
-	struct metrics metrics = { 0 };
+	struct metric_counts metrics = { 0 };
 	struct buffer out = { 0 };
 	struct reader reader;
 
@@ -133,7 +132,7 @@ static void fuzz_recording(char *text, size_t size)
 	require(reader_open_text(&reader, "file", text, size, &diag) == 0);
 	while (reader_read(&reader, &diag) == READER_RECORD) {
 		summariser->take(summariser, &reader.record);
-		metrics_take(&metrics, &reader.record);
+		metric_counts_take(&metrics, &reader.record);
 		require(advise(&reader.record, 0).count > 0);
 	}
 	require(reader_seek(&reader, (int64_t)size / 2, &diag) == 0);
@@ -145,7 +144,7 @@ static void fuzz_recording(char *text, size_t size)
 	metrics_write(&metrics, true, true, &out);
 	require_harmless(&out);
 	buffer_free(&out);
-	metrics_free(&metrics);
+	metric_counts_free(&metrics);
 	summariser->close(summariser, &diag);
 	fanout_close(&fanout);
 	reader_close(&reader);

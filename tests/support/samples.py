@@ -46,6 +46,22 @@ def sample(second, read=2 * 10**9, write=10**9, sockets=2, channels=2, **changes
     } | changes
 
 
+def loaded(second, *shares):
+    """Each socket reads this share of its 50 GB/s, through one channel."""
+    sizes = [round(share * 50e9) for share in shares]
+    sockets = [
+        {"id": id, **flow(size, 0), **limit(50e9, size), "channels": [{"id": "ch0", **flow(size, 0)}]}
+        for id, size in enumerate(sizes)
+    ]
+    whole = flow(sum(sizes), 0) | limit(50e9 * len(sizes), sum(sizes))
+    return sample(second) | whole | {"sockets": sockets}
+
+
+def mark(second, name):
+    ended = sample(second)
+    return {key: ended[key] for key in ("version", "time", "run_id", "elapsed_seconds")} | {"type": "mark", "name": name}
+
+
 def ranking(*names):
     """Keys for a sample whose processes have 1, 2, 3... events, and two cgroups between them."""
     whole = len(names) * (len(names) + 1) / 2

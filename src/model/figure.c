@@ -1,0 +1,73 @@
+#include "model/figure.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/parse.h"
+#include "base/text.h"
+
+bool field_is_figure(const struct field *field)
+{
+	return (field->type == FIELD_COUNT || field->type == FIELD_NUMBER) &&
+	       field->types & OF_SUMMARIES && !field->is_no_figure && !field->group;
+}
+
+const struct field *figure_named(const char *key)
+{
+	FOR_EACH_FIELD_OF(field, SCOPE_MACHINE)
+		if (field_is_figure(field) && strcmp(field->key, key) == 0)
+			return field;
+	return NULL;
+}
+
+double figure_of(const struct field *field, const struct record *summary, const struct row *row)
+{
+	const void *value = field_in(field, summary, row);
+
+	if (!field_is_known(field, value))
+		return NAN;
+	return field->type == FIELD_COUNT ? (double)*(const int64_t *)value : *(const double *)value;
+}
+
+const struct row *figure_find(const struct record *record, const struct row *subject, const char *key)
+{
+	FOR_EACH_BELOW(figure, record, subject, subject->scope == SCOPE_PHASE ? SCOPE_PHASE_FIGURE : SCOPE_FIGURE)
+		if (strcmp(figure->name, key) == 0)
+			return figure;
+	return NULL;
+}
+
+static bool is(const char *key, const char *pattern)
+{
+	return fnmatch(pattern, key, FNM_EXTMATCH) == 0;
+}
+
+const char *figure_format(const char *key, double value, enum unit unit)
+{
+	if (isnan(value))
+		return "-";
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+		if (strcmp(key, gauges[g].key) == 0)
+			return gauges[g].unit->format(value);
+	if (is(key, "*_per_second"))
+		return format_rate(value, unit);
+	if (is(key, "*_bytes"))
+		return format_bytes(llround(fmin(value, 0x1p62)), unit);
+	if (is(key, "*_seconds"))
+		return format_duration(value);
+	return is(key, "utilization") ? format_percent(value) : formatted("%g", value);
+}
+
+const char *figure_parse(const char *key, const char *text, double *value)
+{
+	if (is(key, "*_per_second"))
+		return parse_rate(text, value) ? NULL : "10GB/s";
+	if (is(key, "*_bytes"))
+		return parse_rate(text, value) && !strchr(text, '/') ? NULL : "2GB";
+	if (is(key, "*_seconds"))
+		return parse_duration(text, value) ? NULL : "1.5s";
+	/* 70 is surely meant as 70%, and would let everything pass. */
+	if (is(key, "@(utilization|*_ratio)"))
+		return parse_decimal(text, value) && *value < 2 ? NULL : "0.7";
+	return parse_decimal(text, value) ? NULL : "10";
+}

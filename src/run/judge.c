@@ -1,0 +1,121 @@
+#include "run/judge.h"
+
+#include <stdlib.h>
+
+#include "analysis/gate.h"
+#include "analysis/series.h"
+#include "analysis/summariser.h"
+#include "base/memory.h"
+#include "base/report.h"
+#include "source/replay.h"
+
+struct judge {
+	struct consumer consumer;
+	struct consumer *next; /* NULL while the recording to compare with is read */
+	const struct settings *settings;
+	struct series before, after;
+	struct record runs, comparison; /* at the end, if they can be made */
+};
+
+static void take(struct consumer *consumer, const struct record *record)
+{
+	struct judge *judge = (struct judge *)consumer;
+
+	if (record->type == RECORD_SUMMARY && !record->repeated)
+		series_add(judge->next ? &judge->after : &judge->before, record);
+	/* Ours takes the place of a recorded one. */
+	if (judge->next && !(record->type == RECORD_COMPARISON && judge->settings->compare))
+		judge->next->take(judge->next, record);
+}
+
+static void finish(struct consumer *consumer, enum ending ending)
+{
+	struct judge *judge = (struct judge *)consumer;
+
+	if (ending == ENDING_FAILED || judge->after.runs == 0)
+		return;
+	series_write(&judge->after, &judge->runs);
+	if (judge->settings->runs)
+		judge->next->take(judge->next, &judge->runs);
+	if (judge->settings->compare) {
+		series_compare(&judge->before, &judge->after, &judge->comparison);
+		judge->next->take(judge->next, &judge->comparison);
+	}
+}
+
+static int close_stage(struct consumer *consumer, struct diag *diag)
+{
+	(void)consumer, (void)diag;
+	return 0;
+}
+
+static int read_before(struct judge *judge, struct diag *diag)
+{
+	const struct settings *settings = judge->settings;
+	const struct replay_request request = { .path = settings->compare, .peak = settings->live.machine.peak_bytes_per_second };
+	struct consumer *summariser = summariser_open(&judge->consumer);
+	int result = replay_all(&request, summariser, diag);
+
+	summariser->finish(summariser, ENDING_COMPLETE);
+	summariser->close(summariser, diag);
+	if (result == 0 && judge->before.runs == 0)
+		return FAIL(diag, PROBLEM_FAILURE, "%s holds no run that succeeded. To make one:\n    imctop --runs 5 --record FILE -- COMMAND", settings->compare);
+	return result;
+}
+
+struct judge *judge_open(const struct settings *settings, struct diag *diag)
+{
+	struct judge *judge = memory_zeroed(1, sizeof *judge);
+
+	judge->consumer = (struct consumer){ take, finish, .close = close_stage };
+	judge->settings = settings;
+	if (!settings->compare || read_before(judge, diag) == 0)
+		return judge;
+	judge_close(judge);
+	return NULL;
+}
+
+struct consumer *judge_stage(struct judge *judge, struct consumer *next)
+{
+	judge->next = next;
+	return &judge->consumer;
+}
+
+int judge_gates(const struct judge *judge, bool saw_everything)
+{
+	const struct words *gates = &judge->settings->gates;
+	int failure = (int)problem_exit_status(PROBLEM_FAILURE, judge->settings->command), status = STATUS_OK;
+	struct diag diag;
+
+	if (judge->after.failures > 0 && (gates->count > 0 || judge->after.runs == 0)) {
+		report("", "a recorded COMMAND failed, so its figures cannot be judged. Record it again");
+		return failure;
+	}
+	if (gates->count > 0 && (!saw_everything || !judge->runs.rows)) {
+		report("", "--fail-above cannot pass, since imctop was stopped before it had seen everything");
+		return failure;
+	}
+	for (size_t i = 0; i < gates->count; i++) {
+		struct gate gate;
+		int outcome;
+
+		gate_parse(gates->items[i], &gate);
+		outcome = gate_check(&gate, gate.is_relative ? &judge->comparison : &judge->runs, &diag);
+		if (outcome != 0)
+			report("", diag.message);
+		if (outcome != 0 && status != failure)
+			status = outcome < 0 ? failure : STATUS_ABOVE_LIMIT;
+	}
+	return status;
+}
+
+void judge_close(struct judge *judge)
+{
+	if (!judge)
+		return;
+	series_free(&judge->before);
+	series_free(&judge->after);
+	record_free(&judge->runs);
+	record_free(&judge->comparison);
+	free(judge);
+}
