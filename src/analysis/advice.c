@@ -67,7 +67,7 @@ static bool ran_on(const struct record *sample, const struct row *process, const
 
 /* A server's workers, or a job's ranks, count as one. */
 static struct culprit with_its_kind(const struct record *sample, const struct row *first,
-			    const struct row *place)
+				    const struct row *place)
 {
 	struct culprit all = { row_title(first), NAN, NAN };
 
@@ -86,7 +86,8 @@ struct culprit culprit_of(const struct record *sample, const struct row *place)
 	size_t tried = 0;
 
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
-		if (ran_on(sample, process, place) && !row_is_others(process) && tried++ < CAUSES_TRIED) {
+		if (ran_on(sample, process, place) && !row_is_others(process) &&
+		    tried++ < CAUSES_TRIED) {
 			struct culprit kind = with_its_kind(sample, process, place);
 
 			if (!busiest.title || kind.share > busiest.share)

@@ -22,7 +22,8 @@ static struct episode *episode_for(struct episodes *episodes, const struct recor
 	struct episode *last = episodes->count ? &episodes->list[episodes->count - 1] : NULL;
 	int64_t start_us = record_start_us(sample);
 
-	if (last && fabs((double)(start_us - last->end_us)) / 1e6 < LONGEST_DIP_IN_SAMPLES * sample->interval_seconds) {
+	if (last && fabs((double)(start_us - last->end_us)) / 1e6 <
+			    LONGEST_DIP_IN_SAMPLES * sample->interval_seconds) {
 		last->row.seconds += last->dip_seconds;
 		return last;
 	}
@@ -78,7 +79,8 @@ void episodes_write(const struct episodes *episodes, struct record *summary)
 	summary->lists |= SCOPE_BIT(SCOPE_EPISODE);
 	memory_sort(sorted.list, sorted.count, sizeof *sorted.list, worst_first);
 	for (size_t i = 0; i < sorted.count && i < EPISODES_KEPT; i++)
-		record_add_copy(summary, &sorted.list[i].row)->seconds = round(sorted.list[i].row.seconds * 1e9) / 1e9;
+		record_add_copy(summary, &sorted.list[i].row)->seconds =
+			round(sorted.list[i].row.seconds * 1e9) / 1e9;
 }
 
 void episodes_free(struct episodes *episodes)

@@ -10,8 +10,8 @@ static const char *known_keys(void)
 	const char *keys = "";
 
 	FOR_EACH_FIELD_OF(field, SCOPE_MACHINE)
-		if (field_is_figure(field) && field->presence != FIELD_OMITTED)
-			keys = formatted("%s%s, ", keys, field->key);
+	if (field_is_figure(field) && field->presence != FIELD_OMITTED)
+		keys = formatted("%s%s, ", keys, field->key);
 	return keys;
 }
 
@@ -24,7 +24,8 @@ const char *gate_parse(const char *text, struct gate *gate)
 	if (!limit)
 		return "KEY=LIMIT, such as total_bytes=2GB";
 	if (!gate->figure)
-		return formatted("a key of the summary: %sor another number in imctop-json(5)", known_keys());
+		return formatted("a key of the summary: %sor another number in imctop-json(5)",
+				 known_keys());
 	gate->is_relative = *limit && limit[strlen(limit) - 1] == '%';
 	if (gate->is_relative) {
 		limit[strlen(limit) - 1] = '\0';
@@ -38,10 +39,12 @@ const char *gate_parse(const char *text, struct gate *gate)
 
 static const char *describe(const struct gate *gate, const struct row *figure)
 {
-	const char *key = gate->figure->key, *after = figure_format(key, figure->after.mean, UNIT_AUTO);
+	const char *key = gate->figure->key,
+		   *after = figure_format(key, figure->after.mean, UNIT_AUTO);
 
 	if (gate->is_relative)
-		return formatted("rose by %.4g%%, from %s to %s", figure->change * 100, figure_format(key, figure->before.mean, UNIT_AUTO), after);
+		return formatted("rose by %.4g%%, from %s to %s", figure->change * 100,
+				 figure_format(key, figure->before.mean, UNIT_AUTO), after);
 	return formatted("is %s (%.12g)", after, figure->after.mean);
 }
 
@@ -51,14 +54,19 @@ int gate_check(const struct gate *gate, const struct record *record, struct diag
 	const struct row *figure = figure_find(record, record->rows, key);
 	double value = !figure ? NAN : gate->is_relative ? figure->change : figure->after.mean;
 	/* The clock goes on while the counters do not. */
-	bool is_partial = record->rows[MACHINE].flow.quality >= QUALITY_PARTIAL && strcmp(key, "interval_seconds") != 0;
+	bool is_partial = record->rows[MACHINE].flow.quality >= QUALITY_PARTIAL &&
+			  strcmp(key, "interval_seconds") != 0;
 
 	if (isnan(value) || is_partial)
-		return FAIL(diag, PROBLEM_FAILURE, "--fail-above %s cannot pass: %s%s is %s. Its summary shows why, with --json", gate->text,
-			    gate->is_relative ? "the change in " : "", key, isnan(value) ? "unknown" : "partial, since some traffic went uncounted");
+		return FAIL(
+			diag, PROBLEM_FAILURE,
+			"--fail-above %s cannot pass: %s%s is %s. Its summary shows why, with --json",
+			gate->text, gate->is_relative ? "the change in " : "", key,
+			isnan(value) ? "unknown" : "partial, since some traffic went uncounted");
 	if (value <= gate->limit)
 		return 0;
-	diag_set(diag, PROBLEM_FAILURE, "%s %s%s, which is above --fail-above %s", key, describe(gate, figure),
-		 record_is_estimate(record) ? " by an estimate" : "", gate->text);
+	diag_set(diag, PROBLEM_FAILURE, "%s %s%s, which is above --fail-above %s", key,
+		 describe(gate, figure), record_is_estimate(record) ? " by an estimate" : "",
+		 gate->text);
 	return 1;
 }

@@ -87,7 +87,9 @@ void phases_write(const struct phases *phases, struct record *summary)
 	for (size_t i = 0; i < phases->count && phases->has_marks; i++)
 		add_row(&phases->list[i], summary);
 	if (phases->overflowed)
-		record_warn(summary, formatted("Phases past the first %d names are added up as (others).", PHASE_LIMIT));
+		record_warn(summary,
+			    formatted("Phases past the first %d names are added up as (others).",
+				      PHASE_LIMIT));
 }
 
 bool phase_is_trivial(const char *name, double share_of_time)

@@ -13,7 +13,11 @@
 
 struct running running_start(void)
 {
-	return (struct running){ .sum = flow_sum_start(), .max = { NAN, NAN, NAN }, .max_time_us = UNKNOWN, .max_socket = UNKNOWN, .near_limit_seconds = NAN };
+	return (struct running){ .sum = flow_sum_start(),
+				 .max = { NAN, NAN, NAN },
+				 .max_time_us = UNKNOWN,
+				 .max_socket = UNKNOWN,
+				 .near_limit_seconds = NAN };
 }
 
 static int64_t busiest_socket(const struct record *sample)
@@ -26,10 +30,13 @@ static int64_t busiest_socket(const struct record *sample)
 	return busiest ? busiest->number : UNKNOWN;
 }
 
-static void note_maximum(struct running *running, const struct record *sample, const struct row *row)
+static void note_maximum(struct running *running, const struct record *sample,
+			 const struct row *row)
 {
 	bool is_merged = !isnan(row->max_rate);
-	double rate = is_merged ? row->max_rate : running->last_was_brief ? NAN : row->flow.rate[TOTAL];
+	double rate = is_merged		      ? row->max_rate :
+		      running->last_was_brief ? NAN :
+						row->flow.rate[TOTAL];
 
 	if (isnan(rate) || rate <= running->max[TOTAL])
 		return;
@@ -39,20 +46,28 @@ static void note_maximum(struct running *running, const struct record *sample, c
 		running->max_socket = is_merged ? row->max_socket : busiest_socket(sample);
 }
 
-static void note_nearness(struct running *running, const struct record *sample, const struct row *row)
+static void note_nearness(struct running *running, const struct record *sample,
+			  const struct row *row)
 {
 	const struct row *machine = &sample->rows[MACHINE];
 	double seconds = sample->interval_seconds, near = row->near_limit_seconds;
 
 	if (isnan(near) && !isnan(row->limit.utilization))
-		near = (row == machine ? sample_nearest_limit(sample) != NULL : limit_is_near(&row->limit)) ? seconds : 0;
-	running->near_limit_seconds = figure_add(running->near_limit_seconds, near > seconds ? seconds : near);
+		near = (row == machine ? sample_nearest_limit(sample) != NULL :
+					 limit_is_near(&row->limit)) ?
+			       seconds :
+			       0;
+	running->near_limit_seconds =
+		figure_add(running->near_limit_seconds, near > seconds ? seconds : near);
 	if (!limit_is_near(&row->limit))
 		return;
 	weighted_mean_add(&running->when_near, row->limit.utilization, seconds);
-	if (machine->flow.quality < QUALITY_PARTIAL && machine->limit.peak > row->limit.peak && !limit_is_users(&machine->limit))
+	if (machine->flow.quality < QUALITY_PARTIAL && machine->limit.peak > row->limit.peak &&
+	    !limit_is_users(&machine->limit))
 		weighted_mean_add(&running->rest_when_near,
-				  (machine->flow.rate[TOTAL] - row->flow.rate[TOTAL]) / (machine->limit.peak - row->limit.peak), seconds);
+				  (machine->flow.rate[TOTAL] - row->flow.rate[TOTAL]) /
+					  (machine->limit.peak - row->limit.peak),
+				  seconds);
 }
 
 void running_add(struct running *running, const struct record *sample, const struct row *row)
@@ -118,7 +133,8 @@ void running_write_rows(const struct running *all, struct record *sum)
 
 		/* Every row divides by the same time, so that rates add up as bytes do. */
 		row->flow = running_flow(running, all[MACHINE].counted_seconds);
-		row->max_rate = isnan(running->max[TOTAL]) ? row->flow.rate[TOTAL] : running->max[TOTAL];
+		row->max_rate =
+			isnan(running->max[TOTAL]) ? row->flow.rate[TOTAL] : running->max[TOTAL];
 		row->max_time_us = running->max_time_us;
 		row->max_socket = running->max_socket;
 		row->near_limit_seconds = to_nanoseconds(running->near_limit_seconds);

@@ -10,7 +10,7 @@
 #include "model/figure.h"
 
 struct subject {
-	char *phase; /* NULL for the whole run */
+	char *phase;			     /* NULL for the whole run */
 	struct moments figures[FIELD_LIMIT]; /* in the order of their fields */
 };
 
@@ -34,13 +34,14 @@ static void add_row(struct series *series, const struct record *summary, const s
 		text_replace(&subject->phase, row->name);
 	}
 	FOR_EACH_FIELD_OF(field, row->scope)
-		if (field_is_figure(field))
-			moments_add(&subject->figures[i++], figure_of(field, summary, row));
+	if (field_is_figure(field))
+		moments_add(&subject->figures[i++], figure_of(field, summary, row));
 }
 
 static bool is_same_job(const struct run *a, const struct run *b)
 {
-	return text_equals(a->host, b->host) && text_equals(a->source, b->source) && a->synthetic == b->synthetic &&
+	return text_equals(a->host, b->host) && text_equals(a->source, b->source) &&
+	       a->synthetic == b->synthetic &&
 	       text_equals(name_list_join(&a->command, "\n"), name_list_join(&b->command, "\n"));
 }
 
@@ -75,13 +76,15 @@ static struct spread spread_of(const struct subject *subject, size_t figure)
 }
 
 /* Either subject may be NULL. */
-static void add_figures(struct record *record, const char *phase, const struct subject *before, const struct subject *after)
+static void add_figures(struct record *record, const char *phase, const struct subject *before,
+			const struct subject *after)
 {
 	size_t parent = phase ? record->row_count : MACHINE, i = 0;
 
 	if (phase)
 		record_add_row(record, SCOPE_PHASE, MACHINE)->name = record_keep(record, phase);
-	FOR_EACH_FIELD_OF(field, phase ? SCOPE_PHASE : SCOPE_MACHINE) {
+	FOR_EACH_FIELD_OF(field, phase ? SCOPE_PHASE : SCOPE_MACHINE)
+	{
 		struct row row = row_of(phase ? SCOPE_PHASE_FIGURE : SCOPE_FIGURE, parent);
 
 		if (!field_is_figure(field))
@@ -99,24 +102,33 @@ static void add_figures(struct record *record, const char *phase, const struct s
 static void warn_of(struct record *record, const struct series *series, const char *runs)
 {
 	if (series->failures > 0)
-		record_warn(record, formatted("%" PRId64 " of %s failed, and %s left out.", series->failures, runs, series->failures == 1 ? "is" : "are"));
+		record_warn(record, formatted("%" PRId64 " of %s failed, and %s left out.",
+					      series->failures, runs,
+					      series->failures == 1 ? "is" : "are"));
 	if (series->is_mixed)
-		record_warn(record, formatted("Among %s are different commands, hosts or sources.", runs));
+		record_warn(record,
+			    formatted("Among %s are different commands, hosts or sources.", runs));
 }
 
-static void fill(struct record *record, enum record_type type, const struct series *before, const struct series *after)
+static void fill(struct record *record, enum record_type type, const struct series *before,
+		 const struct series *after)
 {
 	const struct run *run = &after->last.run;
 
 	record_init(record, type);
 	record->time_us = after->last.time_us;
-	record->run = (struct run){ NULL, record_keep(record, run->host), record_keep(record, run->platform),
-				    record_keep(record, run->source), run->synthetic, name_list_copy(&run->command) };
+	record->run = (struct run){ NULL,
+				    record_keep(record, run->host),
+				    record_keep(record, run->platform),
+				    record_keep(record, run->source),
+				    run->synthetic,
+				    name_list_copy(&run->command) };
 	record->warnings = name_list_copy(&after->last.warnings);
 	record->rows[MACHINE].flow.quality = after->worst;
 	record->rows[MACHINE].after.runs = after->runs;
 	record->lists |= SCOPE_BIT(SCOPE_PHASE);
-	for (const struct subject *next = after->subjects; next < after->subjects + after->subject_count; next++)
+	for (const struct subject *next = after->subjects;
+	     next < after->subjects + after->subject_count; next++)
 		add_figures(record, next->phase, find(before, next->phase), next);
 	for (size_t i = 0; before && i < before->subject_count; i++)
 		if (!find(after, before->subjects[i].phase))
@@ -129,13 +141,17 @@ void series_write(const struct series *series, struct record *runs)
 	fill(runs, RECORD_RUNS, NULL, series);
 }
 
-static void warn_if_unlike(struct record *comparison, const char *what, const char *before, const char *after)
+static void warn_if_unlike(struct record *comparison, const char *what, const char *before,
+			   const char *after)
 {
 	if (!text_equals(before, after))
-		record_warn(comparison, formatted("The %s was %s before, and is %s after.", what, text_or(before, "unknown"), text_or(after, "unknown")));
+		record_warn(comparison,
+			    formatted("The %s was %s before, and is %s after.", what,
+				      text_or(before, "unknown"), text_or(after, "unknown")));
 }
 
-void series_compare(const struct series *before, const struct series *after, struct record *comparison)
+void series_compare(const struct series *before, const struct series *after,
+		    struct record *comparison)
 {
 	const struct run *a = &before->last.run, *b = &after->last.run;
 
@@ -146,8 +162,10 @@ void series_compare(const struct series *before, const struct series *after, str
 	warn_of(comparison, before, "the runs before");
 	warn_if_unlike(comparison, "host", a->host, b->host);
 	warn_if_unlike(comparison, "source", a->source, b->source);
-	warn_if_unlike(comparison, "quality", quality_names[before->worst], quality_names[after->worst]);
-	warn_if_unlike(comparison, "traffic", a->synthetic == FLAG_TRUE ? "synthetic" : "real", b->synthetic == FLAG_TRUE ? "synthetic" : "real");
+	warn_if_unlike(comparison, "quality", quality_names[before->worst],
+		       quality_names[after->worst]);
+	warn_if_unlike(comparison, "traffic", a->synthetic == FLAG_TRUE ? "synthetic" : "real",
+		       b->synthetic == FLAG_TRUE ? "synthetic" : "real");
 }
 
 void series_free(struct series *series)

@@ -6,7 +6,7 @@
 
 /* A zeroed one is empty. */
 struct series {
-	struct record last; /* the layout of the latest summary that counts */
+	struct record last;	  /* the layout of the latest summary that counts */
 	struct subject *subjects; /* the whole run, and then each phase */
 	size_t subject_count;
 	int64_t runs;
@@ -20,7 +20,8 @@ void series_add(struct series *series, const struct record *summary);
 
 /* Each fills in a record for the caller to free. Every series must have a run. */
 void series_write(const struct series *series, struct record *runs);
-void series_compare(const struct series *before, const struct series *after, struct record *comparison);
+void series_compare(const struct series *before, const struct series *after,
+		    struct record *comparison);
 
 /* Leaves it empty. */
 void series_free(struct series *series);

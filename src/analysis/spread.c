@@ -23,7 +23,9 @@ struct spread moments_spread(const struct moments *moments)
 
 	if (runs == 0 || isnan(moments->mean))
 		return (struct spread){ runs, NAN, NAN, NAN, NAN };
-	return (struct spread){ runs, moments->mean, runs > 1 ? sqrt(moments->squares / (double)(runs - 1)) : NAN, moments->min, moments->max };
+	return (struct spread){ runs, moments->mean,
+				runs > 1 ? sqrt(moments->squares / (double)(runs - 1)) : NAN,
+				moments->min, moments->max };
 }
 
 /*
@@ -49,7 +51,9 @@ double welch_p_value(const struct spread *a, const struct spread *b)
 	if (both == 0)
 		return gap == 0;
 	return 1 - within(fmin(gap / sqrt(both), LARGEST_T),
-			  both * both / (first * first / (double)(a->runs - 1) + second * second / (double)(b->runs - 1)));
+			  both * both /
+				  (first * first / (double)(a->runs - 1) +
+				   second * second / (double)(b->runs - 1)));
 }
 
 void spread_compare(struct row *figure)
@@ -58,6 +62,10 @@ void spread_compare(struct row *figure)
 	double chance = welch_p_value(&figure->before, &figure->after);
 
 	/* Adding 0 turns -0 into 0. */
-	figure->change = before == after ? 0 : before > 0 ? round((after / before - 1) * 1e9) / 1e9 + 0 : NAN;
-	figure->significant = isnan(chance) ? FLAG_UNKNOWN : chance < SIGNIFICANCE ? FLAG_TRUE : FLAG_FALSE;
+	figure->change = before == after ? 0 :
+			 before > 0	 ? round((after / before - 1) * 1e9) / 1e9 + 0 :
+					   NAN;
+	figure->significant = isnan(chance)	    ? FLAG_UNKNOWN :
+			      chance < SIGNIFICANCE ? FLAG_TRUE :
+						      FLAG_FALSE;
 }

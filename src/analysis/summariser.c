@@ -81,7 +81,8 @@ static void take_sample(struct summariser *summariser, const struct record *samp
 		summary_make(&summariser->all_runs, &summariser->earlier_runs);
 		summary_free(&summariser->last_run);
 	}
-	if (text_equals(summariser->early_mark.run.id, sample->run.id) && summariser->early_mark.rows)
+	if (text_equals(summariser->early_mark.run.id, sample->run.id) &&
+	    summariser->early_mark.rows)
 		add_mark(summariser, &summariser->early_mark);
 	record_free(&summariser->early_mark);
 	summary_add(&summariser->all_runs, sample);

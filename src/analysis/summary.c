@@ -68,7 +68,7 @@ void summary_make(const struct summary_maker *maker, struct record *summary)
 
 	totals_write(&maker->totals, summary);
 	summary->type = RECORD_SUMMARY;
-figures->samples = maker->totals.samples;
+	figures->samples = maker->totals.samples;
 	figures->p95_rate = percentile(maker, 0.95);
 	figures->trend_count = trend_count(&maker->trend);
 	figures->trend = memory_copy(maker->trend.highest, figures->trend_count, sizeof(double));

@@ -31,7 +31,7 @@ static void take(struct consumer *consumer, const struct record *record)
 		if (scopes[scope].is_sampled)
 			ranking_finish(&shorter, first, top->most);
 	}
-top->next->take(top->next, &shorter);
+	top->next->take(top->next, &shorter);
 	record_free(&shorter);
 }
 

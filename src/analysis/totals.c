@@ -2,11 +2,10 @@
 
 #include <stdlib.h>
 
-
 static void start(struct totals *totals, const struct record *sample)
 {
 	totals->running = running_rows(sample);
-totals->attribution = (struct attribution){ NULL, FLAG_UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+	totals->attribution = (struct attribution){ NULL, FLAG_UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 }
 
 static void add_attribution(struct attribution *all, const struct attribution *part)
@@ -39,7 +38,7 @@ void totals_write(const struct totals *totals, struct record *sum)
 	const char *event;
 
 	record_copy(sum, &totals->last);
-name_list_free(&sum->warnings);
+	name_list_free(&sum->warnings);
 	sum->warnings = name_list_copy(&totals->warnings);
 	running_write_rows(totals->running, sum);
 	event = sum->attribution.event;

@@ -21,7 +21,8 @@ void trend_add(struct trend *trend, double rate, double seconds)
 		for (size_t i = 0; i < TREND_SLICES; i++)
 			trend->highest[i] = NAN;
 	}
-	while (fmax(middle, start + seconds - trend->slice_seconds / 2) / trend->slice_seconds >= TREND_SLICES)
+	while (fmax(middle, start + seconds - trend->slice_seconds / 2) / trend->slice_seconds >=
+	       TREND_SLICES)
 		coarsen(trend);
 	trend->seconds += seconds;
 	/* A sample belongs to the slice that has its middle, and to those whose middle it has. */

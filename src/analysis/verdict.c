@@ -28,7 +28,8 @@ static bool has_say(const struct record *sum, const struct row *row)
 	return true;
 }
 
-static double near_seconds(const struct record *sum, const struct running *all, const struct row *row)
+static double near_seconds(const struct record *sum, const struct running *all,
+			   const struct row *row)
 {
 	return row == sum->rows ? all[MACHINE].when_near.weight : row->near_limit_seconds;
 }
@@ -38,11 +39,13 @@ static const char *subject(const struct record *sum, const struct row *row)
 	char *name = formatted("%s %s", scopes[row->scope].name, printable(row_id(row)));
 
 	*name = (char)toupper((unsigned char)*name);
-	return row == sum->rows || record_count(sum, sum->rows, row->scope) == 1 ? "The memory" : name;
+	return row == sum->rows || record_count(sum, sum->rows, row->scope) == 1 ? "The memory" :
+										   name;
 }
 
 /* " while socket 1 was idle". */
-static const char *beside_the_rest(const struct record *sum, const struct row *row, double utilization)
+static const char *beside_the_rest(const struct record *sum, const struct row *row,
+				   double utilization)
 {
 	const char *rest = "the rest of the machine";
 
@@ -55,15 +58,18 @@ static const char *beside_the_rest(const struct record *sum, const struct row *r
 	return formatted(" while %s ran at %s", rest, format_percent(utilization));
 }
 
-static struct verdict saturated(const struct record *sum, const struct running *all, const struct row *row)
+static struct verdict saturated(const struct record *sum, const struct running *all,
+				const struct row *row)
 {
 	const struct running *running = &all[row - sum->rows];
-	double own = weighted_mean_of(&running->when_near), rest = weighted_mean_of(&running->rest_when_near);
+	double own = weighted_mean_of(&running->when_near),
+	       rest = weighted_mean_of(&running->rest_when_near);
 	double writes = row->flow.rate[WRITE] / row->flow.rate[TOTAL];
 	struct verdict verdict = {
 		"saturated",
 		formatted("%s %s for %s", subject(sum, row),
-			  isnan(own) ? "was near its limit" : formatted("ran at %s of its peak", format_percent(own)),
+			  isnan(own) ? "was near its limit" :
+				       formatted("ran at %s of its peak", format_percent(own)),
 			  format_duration(near_seconds(sum, all, row))),
 		"move fewer bytes, by blocking for the cache or with smaller types. More threads will not help",
 	};
@@ -72,8 +78,10 @@ static struct verdict saturated(const struct record *sum, const struct running *
 		verdict.reason = formatted("%s%s", verdict.reason, beside_the_rest(sum, row, rest));
 		verdict.advice = "spread the memory, as numactl --interleave=all does";
 	} else if (writes > WRITE_HEAVY_SHARE) {
-		verdict.advice = formatted("move fewer bytes, by blocking for the cache. Writes are %s, and non-temporal "
-					   "stores would spare the reads that come with them", format_percent(writes));
+		verdict.advice = formatted(
+			"move fewer bytes, by blocking for the cache. Writes are %s, and non-temporal "
+			"stores would spare the reads that come with them",
+			format_percent(writes));
 	}
 	return verdict;
 }
@@ -81,18 +89,26 @@ static struct verdict saturated(const struct record *sum, const struct running *
 static struct verdict unsaturated(const struct record *sum, const struct row *row)
 {
 	const struct limit *limit = &row->limit;
-	const char *reason = formatted("%s averaged %s of its peak", subject(sum, row), format_percent(limit->utilization));
+	const char *reason = formatted("%s averaged %s of its peak", subject(sum, row),
+				       format_percent(limit->utilization));
 	double room = limit_near_from(limit) / limit->utilization - 1;
 
 	if (record_is_estimate(sum) && limit->utilization < BUSY_UTILIZATION)
-		return (struct verdict){ NULL, "An estimate cannot show that there is room", "the controller may be moving much more" };
+		return (struct verdict){ NULL, "An estimate cannot show that there is room",
+					 "the controller may be moving much more" };
 	if (sum->rows[MACHINE].flow.quality == QUALITY_PARTIAL)
 		reason = formatted("%s, as far as it was counted", reason);
 	if (limit->utilization < BUSY_UTILIZATION)
 		return (struct verdict){ "light", reason, LATENCY };
 	if (record_is_estimate(sum) || room < 0.01)
-		return (struct verdict){ "busy", reason, "it may well be nearer its limit than this shows" };
-	return (struct verdict){ "busy", reason, formatted("%s more traffic would bring it near its limit, and reads wait longer already", format_percent(room)) };
+		return (struct verdict){ "busy", reason,
+					 "it may well be nearer its limit than this shows" };
+	return (struct verdict){
+		"busy", reason,
+		formatted(
+			"%s more traffic would bring it near its limit, and reads wait longer already",
+			format_percent(room))
+	};
 }
 
 struct verdict verdict_of(const struct record *sum, const struct running *all)
@@ -110,8 +126,12 @@ struct verdict verdict_of(const struct record *sum, const struct running *all)
 			busiest = row;
 	}
 	if (!busiest || (record_doubts_peak(sum) && !limit_is_users(&sum->rows[MACHINE].limit)))
-		return (struct verdict){ NULL, record_doubts_peak(sum) ? "The derived peak is wrong" : "The peak is unknown", "give --peak, which --calibrate can find" };
-	if (nearest && near_seconds(sum, all, nearest) > (SATURATED_SHARE - ROUNDING) * sum->interval_seconds)
+		return (struct verdict){ NULL,
+					 record_doubts_peak(sum) ? "The derived peak is wrong" :
+								   "The peak is unknown",
+					 "give --peak, which --calibrate can find" };
+	if (nearest &&
+	    near_seconds(sum, all, nearest) > (SATURATED_SHARE - ROUNDING) * sum->interval_seconds)
 		return saturated(sum, all, nearest);
 	return unsaturated(sum, busiest);
 }

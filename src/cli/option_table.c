@@ -90,6 +90,8 @@ void option_table_write_help(struct buffer *to)
 			      formatted("--%s %s", row->name, row->argument ? row->argument : ""),
 			      row->help);
 	}
-	buffer_puts(to, "\nExit status: 0 success, 1 failure, 2 usage, 3 no supported counters,\n"
-			"4 not permitted, 5 --fail-above; under a COMMAND, the command's. See imctop(1).\n");
+	buffer_puts(
+		to,
+		"\nExit status: 0 success, 1 failure, 2 usage, 3 no supported counters,\n"
+		"4 not permitted, 5 --fail-above; under a COMMAND, the command's. See imctop(1).\n");
 }

@@ -189,14 +189,19 @@ static int check_combination(const struct settings *settings, const char *const 
 			diag,
 			"--stacks is of the COMMAND, so it does not go with --pid or --cgroup; drop one of them");
 	if (settings->live.tasks.stacks && settings->runs > 1)
-		return FAIL_USAGE(diag, "--stacks is of one run, so it does not go with --runs; drop one of them");
+		return FAIL_USAGE(
+			diag,
+			"--stacks is of one run, so it does not go with --runs; drop one of them");
 	if (text_equals(settings->compare, "-"))
 		return FAIL_USAGE(diag, "--compare takes the name of a file; not \"-\"");
 	for (size_t i = 0; i < settings->gates.count && !settings->compare; i++) {
 		struct gate gate;
 
 		if (!gate_parse(settings->gates.items[i], &gate) && gate.is_relative)
-			return FAIL_USAGE(diag, "--fail-above %s limits a change, so it needs --compare FILE. A share is written as in utilization=0.7", gate.text);
+			return FAIL_USAGE(
+				diag,
+				"--fail-above %s limits a change, so it needs --compare FILE. A share is written as in utilization=0.7",
+				gate.text);
 	}
 	if (options_read_hardware(settings) && *settings->live.machine.root)
 		return FAIL_USAGE(diag,

@@ -25,13 +25,16 @@ enum {
 #define RECORD(member) .scopes = MACHINES, .offset = offsetof(struct record, member)
 #define ROW(which, member) .scopes = (which), .in_row = true, .offset = offsetof(struct row, member)
 
-#define SPREAD(key, type, member, ...) { key, type, FIELD_NULL, ROW(FIGURES, member), __VA_ARGS__ }
-#define SPREADS(side, ...) \
-	SPREAD("runs", FIELD_COUNT, side.runs, __VA_ARGS__), \
-	SPREAD("mean", FIELD_NUMBER, side.mean, __VA_ARGS__), \
-	SPREAD("stddev", FIELD_NUMBER, side.stddev, __VA_ARGS__), \
-	SPREAD("min", FIELD_NUMBER, side.min, __VA_ARGS__), \
-	SPREAD("max", FIELD_NUMBER, side.max, __VA_ARGS__)
+#define SPREAD(key, type, member, ...)                                   \
+	{                                                                \
+		key, type, FIELD_NULL, ROW(FIGURES, member), __VA_ARGS__ \
+	}
+#define SPREADS(side, ...)                                                \
+	SPREAD("runs", FIELD_COUNT, side.runs, __VA_ARGS__),              \
+		SPREAD("mean", FIELD_NUMBER, side.mean, __VA_ARGS__),     \
+		SPREAD("stddev", FIELD_NUMBER, side.stddev, __VA_ARGS__), \
+		SPREAD("min", FIELD_NUMBER, side.min, __VA_ARGS__),       \
+		SPREAD("max", FIELD_NUMBER, side.max, __VA_ARGS__)
 
 /* In the order of CSV's columns, which is released: add at the end. */
 /* clang-format off */
@@ -143,7 +146,7 @@ const struct field *fields_all(void)
 		all[count++] = table[i];
 		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 			if (strcmp(gauges[g].follows, all[count - 1].key) == 0 &&
-			    all[count - 1].scopes & MACHINES)
+			    all[count - 1].scopes & MACHINES && !all[count - 1].types)
 				all[count++] = field_of(g);
 	}
 	for (size_t i = 0; i < count; i++)

@@ -32,10 +32,10 @@ struct field {
 	enum field_type type;
 	enum field_presence presence;
 	unsigned scopes; /* a SCOPE_BIT for each kind of row that has it */
-	unsigned types; /* of the records that have it; left out, those of OF_INTERVALS */
+	unsigned types;	 /* of the records that have it; left out, those of OF_INTERVALS */
 	bool in_row;	 /* and not in the record */
 	size_t offset;
-	bool repeats;	    /* CSV has it on the lines of the rows below as well */
+	bool repeats;	   /* CSV has it on the lines of the rows below as well */
 	bool is_no_figure; /* a number that it makes no sense to compare between runs */
 	size_t most_texts;
 	const char *column; /* its name in CSV, if not the key; fields may share one */
@@ -53,11 +53,13 @@ const struct field *fields_all(void);
 const struct field *const *fields_of(enum scope scope);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
-#define FOR_EACH_FIELD_OF(name, scope) \
-	for (const struct field *const *next_field = fields_of(scope), *name; (name = *next_field++);)
+#define FOR_EACH_FIELD_OF(name, scope)                                        \
+	for (const struct field *const *next_field = fields_of(scope), *name; \
+	     (name = *next_field++);)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static inline bool field_applies(const struct field *field, const struct record *record, const struct row *row)
+static inline bool field_applies(const struct field *field, const struct record *record,
+				 const struct row *row)
 {
 	return field->scopes & SCOPE_BIT(row->scope) && record_is(record, field->types);
 }

@@ -15,8 +15,8 @@ bool field_is_figure(const struct field *field)
 const struct field *figure_named(const char *key)
 {
 	FOR_EACH_FIELD_OF(field, SCOPE_MACHINE)
-		if (field_is_figure(field) && strcmp(field->key, key) == 0)
-			return field;
+	if (field_is_figure(field) && strcmp(field->key, key) == 0)
+		return field;
 	return NULL;
 }
 
@@ -26,12 +26,15 @@ double figure_of(const struct field *field, const struct record *summary, const 
 
 	if (!field_is_known(field, value))
 		return NAN;
-	return field->type == FIELD_COUNT ? (double)*(const int64_t *)value : *(const double *)value;
+	return field->type == FIELD_COUNT ? (double)*(const int64_t *)value :
+					    *(const double *)value;
 }
 
-const struct row *figure_find(const struct record *record, const struct row *subject, const char *key)
+const struct row *figure_find(const struct record *record, const struct row *subject,
+			      const char *key)
 {
-	FOR_EACH_BELOW(figure, record, subject, subject->scope == SCOPE_PHASE ? SCOPE_PHASE_FIGURE : SCOPE_FIGURE)
+	FOR_EACH_BELOW(figure, record, subject,
+		       subject->scope == SCOPE_PHASE ? SCOPE_PHASE_FIGURE : SCOPE_FIGURE)
 		if (strcmp(figure->name, key) == 0)
 			return figure;
 	return NULL;

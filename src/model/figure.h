@@ -12,7 +12,8 @@ const struct field *figure_named(const char *key);
 double figure_of(const struct field *field, const struct record *summary, const struct row *row);
 
 /* In a record of runs or a comparison: that of the machine's row or a phase's; or NULL. */
-const struct row *figure_find(const struct record *record, const struct row *subject, const char *key);
+const struct row *figure_find(const struct record *record, const struct row *subject,
+			      const char *key);
 
 /* The end of a key tells its unit. */
 const char *figure_format(const char *key, double value, enum unit unit);

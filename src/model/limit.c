@@ -52,7 +52,9 @@ static void forget_against_peak(struct row *row)
 	const struct row unknown = row_of(row->scope, row->parent);
 
 	row->near_limit_seconds = row->limit.utilization = NAN;
-	if (scopes[row->scope].is_keyed && (text_equals(row->name, "utilization") || text_equals(row->name, "near_limit_seconds") || text_equals(row->name, "peak_bytes_per_second"))) {
+	if (scopes[row->scope].is_keyed && (text_equals(row->name, "utilization") ||
+					    text_equals(row->name, "near_limit_seconds") ||
+					    text_equals(row->name, "peak_bytes_per_second"))) {
 		row->before = row->after = unknown.after;
 		row->change = NAN;
 		row->significant = FLAG_UNKNOWN;
@@ -73,7 +75,9 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 		row->verdict = (struct verdict){ 0 };
 	}
 	if (record_count(sample, sample->rows, SCOPE_EPISODE) > 0)
-		record_warn(sample, "The times near the limit are by the recorded peak; --summary finds them anew.");
+		record_warn(
+			sample,
+			"The times near the limit are by the recorded peak; --summary finds them anew.");
 	name_list_remove(&sample->warnings, WRONG_PEAK);
 	sample_rate_against_peaks(sample);
 }
@@ -95,7 +99,8 @@ const struct row *sample_nearest_limit(const struct record *sample)
 	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
 		const struct limit *limit = &sample->rows[i].limit;
 
-		if (limit_is_near(limit) && (!nearest || limit->utilization >= nearest->limit.utilization))
+		if (limit_is_near(limit) &&
+		    (!nearest || limit->utilization >= nearest->limit.utilization))
 			nearest = &sample->rows[i];
 	}
 	return nearest;

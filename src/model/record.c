@@ -7,7 +7,8 @@
 #include "base/text.h"
 #include "model/fields.h"
 
-const char *const record_type_names[RECORD_UNKNOWN] = { "sample", "summary", "mark", "runs", "comparison" };
+const char *const record_type_names[RECORD_UNKNOWN] = { "sample", "summary", "mark", "runs",
+							"comparison" };
 
 enum record_type record_type_named(const char *name)
 {
@@ -22,8 +23,8 @@ void record_init(struct record *record, enum record_type type)
 {
 	*record = (struct record){ .type = type };
 	FOR_EACH_FIELD_OF(field, SCOPE_MACHINE)
-		if (!field->in_row)
-			field_forget(field, field_in(field, record, NULL));
+	if (!field->in_row)
+		field_forget(field, field_in(field, record, NULL));
 	record_add_row(record, SCOPE_MACHINE, MACHINE);
 }
 
@@ -53,7 +54,8 @@ const char *record_keep(struct record *record, const char *text)
 /* Of the row if there is one, and otherwise of the record. */
 static void keep_texts(struct record *record, struct row *row, struct name_list *texts)
 {
-	FOR_EACH_FIELD_OF(field, row ? row->scope : SCOPE_MACHINE) {
+	FOR_EACH_FIELD_OF(field, row ? row->scope : SCOPE_MACHINE)
+	{
 		if (field->type == FIELD_TEXT && field->in_row == (row != NULL)) {
 			const char **text = field_in(field, record, row);
 

@@ -135,7 +135,8 @@ static inline int64_t row_socket(const struct record *record, const struct row *
 
 static inline int64_t record_start_us(const struct record *record)
 {
-	return record->time_us - (int64_t)fmin(record->interval_seconds * 1e6, (double)record->time_us);
+	return record->time_us -
+	       (int64_t)fmin(record->interval_seconds * 1e6, (double)record->time_us);
 }
 
 static inline bool record_lists(const struct record *record, enum scope scope)

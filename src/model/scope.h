@@ -11,9 +11,9 @@ enum scope {
 	SCOPE_CHANNEL,
 	SCOPE_PROCESS,
 	SCOPE_CGROUP,
-	SCOPE_GROUP, /* a monitor group of resctrl */
+	SCOPE_GROUP,   /* a monitor group of resctrl */
 	SCOPE_EPISODE, /* a time near the limit */
-	SCOPE_FIGURE, /* one key of the summaries of several runs */
+	SCOPE_FIGURE,  /* one key of the summaries of several runs */
 	SCOPE_PHASE,
 	SCOPE_PHASE_FIGURE,
 	SCOPE_COUNT,
@@ -27,10 +27,10 @@ struct scope_traits {
 	const char *name;
 	const char *plural; /* the JSON key of their array */
 	enum scope parent;
-	unsigned types; /* of the records that have them */
+	unsigned types;	 /* of the records that have them */
 	bool is_listed;	 /* such rows come and go, and are no part of their parent's sum */
 	bool is_sampled; /* their figures are estimates, and have no quality */
-	bool is_keyed; /* JSON has them in an object, by name */
+	bool is_keyed;	 /* JSON has them in an object, by name */
 };
 
 extern const struct scope_traits scopes[SCOPE_COUNT];

@@ -78,7 +78,8 @@ static void put_line(const struct csv *csv, const struct record *record, const s
 		size_t column = csv->column_of_field[field - fields_all()];
 		const struct row *owner = row;
 
-		while (field->repeats && !field_applies(field, record, owner) && owner != record->rows)
+		while (field->repeats && !field_applies(field, record, owner) &&
+		       owner != record->rows)
 			owner = &record->rows[owner->parent];
 		if (field_applies(field, record, owner)) {
 			cells[column].field = field;

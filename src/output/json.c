@@ -33,9 +33,9 @@ static void put_fields(struct buffer *out, const struct record *record, const st
 		       const char *group, enum scope beside)
 {
 	FOR_EACH_FIELD_OF(field, row->scope)
-		if (record_is(record, field->types) && field->beside == beside && field->presence != FIELD_IN_KEY &&
-		    text_equals(field->group, group))
-			put_field(out, record, field, field_in(field, record, row));
+	if (record_is(record, field->types) && field->beside == beside &&
+	    field->presence != FIELD_IN_KEY && text_equals(field->group, group))
+		put_field(out, record, field, field_in(field, record, row));
 }
 
 /* An object for each group of fields of which any is known. */
@@ -43,8 +43,10 @@ static void put_groups(struct buffer *out, const struct record *record, const st
 {
 	const char *written = NULL;
 
-	FOR_EACH_FIELD_OF(field, row->scope) {
-		if (!field->group || !record_is(record, field->types) || text_equals(field->group, written) ||
+	FOR_EACH_FIELD_OF(field, row->scope)
+	{
+		if (!field->group || !record_is(record, field->types) ||
+		    text_equals(field->group, written) ||
 		    !field_is_known(field, field_in(field, record, row)))
 			continue;
 		written = field->group;

@@ -9,7 +9,7 @@
 struct output_request {
 	const char *path; /* it must outlive the output; NULL for the standard stream `fd` */
 	int fd;
-	uint64_t skipped_samples; /* so many go unwritten first, or ALL_SAMPLES */
+	uint64_t skipped_samples;   /* so many go unwritten first, or ALL_SAMPLES */
 	uint64_t skipped_successes; /* the same, of the summaries of COMMANDs that did not fail */
 	bool skips_summaries;
 	enum unit unit;

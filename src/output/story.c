@@ -11,7 +11,8 @@ enum { TEXT_COLUMNS = 78, DATE_LENGTH = 10 };
 const char *story_time(const struct record *summary, int64_t time_us)
 {
 	const char *last = format_local_time(summary->time_us, true, false);
-	bool is_one_day = strncmp(format_local_time(record_start_us(summary), true, false), last, DATE_LENGTH) == 0 &&
+	bool is_one_day = strncmp(format_local_time(record_start_us(summary), true, false), last,
+				  DATE_LENGTH) == 0 &&
 			  strncmp(format_local_time(time_us, true, false), last, DATE_LENGTH) == 0;
 
 	return format_local_time(time_us, !is_one_day, summary->interval_seconds < 10);
@@ -19,17 +20,24 @@ const char *story_time(const struct record *summary, int64_t time_us)
 
 const char *story_of_episode(const struct record *summary, const struct row *episode)
 {
-	const char *text = formatted("%s for %s", story_time(summary, episode->start_us), format_duration(episode->seconds));
+	const char *text = formatted("%s for %s", story_time(summary, episode->start_us),
+				     format_duration(episode->seconds));
 
-	text = formatted("%s, %s up to %s", text, episode->socket.choice == UNKNOWN ? "the machine" : formatted("socket %s", format_count(episode->socket.choice)),
+	text = formatted("%s, %s up to %s", text,
+			 episode->socket.choice == UNKNOWN ?
+				 "the machine" :
+				 formatted("socket %s", format_count(episode->socket.choice)),
 			 format_percent(episode->limit.utilization));
-	return episode->name ? formatted("%s, busiest %s (%s)", text, printable(episode->name), format_percent(episode->share)) : text;
+	return episode->name ? formatted("%s, busiest %s (%s)", text, printable(episode->name),
+					 format_percent(episode->share)) :
+			       text;
 }
 
 const char *story_of_verdict(const struct verdict *verdict, bool with_advice)
 {
-	return printable(formatted("%s. %s%s.", text_or(verdict->word, "none"), text_or(verdict->reason, "-"),
-				   with_advice && verdict->advice ? formatted(": %s", verdict->advice) : ""));
+	return printable(formatted(
+		"%s. %s%s.", text_or(verdict->word, "none"), text_or(verdict->reason, "-"),
+		with_advice && verdict->advice ? formatted(": %s", verdict->advice) : ""));
 }
 
 static void put_wrapped(const char *text, struct buffer *out)
@@ -48,9 +56,14 @@ static void put_phases(const struct record *summary, enum unit unit, struct buff
 
 	buffer_printf(out, format, "count", "time", "bytes", "mean", "maximum", "phase", "");
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
-		buffer_printf(out, format, format_count(phase->count), format_duration(phase->seconds), format_bytes(phase->flow.bytes[TOTAL], unit),
-			      format_rate(phase->flow.rate[TOTAL], unit), format_rate(phase->max_rate, unit), printable(phase->name),
-			      phase->flow.quality == QUALITY_EXACT ? "" : formatted(" (%s)", quality_names[phase->flow.quality]));
+		buffer_printf(out, format, format_count(phase->count),
+			      format_duration(phase->seconds),
+			      format_bytes(phase->flow.bytes[TOTAL], unit),
+			      format_rate(phase->flow.rate[TOTAL], unit),
+			      format_rate(phase->max_rate, unit), printable(phase->name),
+			      phase->flow.quality == QUALITY_EXACT ?
+				      "" :
+				      formatted(" (%s)", quality_names[phase->flow.quality]));
 	buffer_puts(out, "\n");
 }
 
@@ -62,12 +75,18 @@ static void put_verdicts(const struct record *summary, struct buffer *out)
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE) {
 		const char *advice = text_or(phase->verdict.advice, "");
 
-		if (!phase->verdict.word || phase_is_trivial(phase->name, phase->seconds / summary->interval_seconds))
+		if (!phase->verdict.word ||
+		    phase_is_trivial(phase->name, phase->seconds / summary->interval_seconds))
 			continue;
-		put_wrapped(formatted("%s: %s", printable(phase->name), story_of_verdict(&phase->verdict, !name_list_has(&given, advice))), out);
+		put_wrapped(formatted("%s: %s", printable(phase->name),
+				      story_of_verdict(&phase->verdict,
+						       !name_list_has(&given, advice))),
+			    out);
 		name_list_add_once(&given, advice);
 	}
-	put_wrapped(formatted("%s: %s", given.count ? "The whole run" : "Verdict", story_of_verdict(&summary->rows[MACHINE].verdict, true)), out);
+	put_wrapped(formatted("%s: %s", given.count ? "The whole run" : "Verdict",
+			      story_of_verdict(&summary->rows[MACHINE].verdict, true)),
+		    out);
 	name_list_free(&given);
 	buffer_puts(out, "\n");
 }

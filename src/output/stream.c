@@ -7,8 +7,9 @@
 
 static bool skips(struct output_request *request, const struct record *record)
 {
-	uint64_t *to_skip = record->type == RECORD_SAMPLE ? &request->skipped_samples :
-			    record->summary.exit_status == 0 ? &request->skipped_successes : NULL;
+	uint64_t *to_skip = record->type == RECORD_SAMPLE    ? &request->skipped_samples :
+			    record->summary.exit_status == 0 ? &request->skipped_successes :
+							       NULL;
 
 	if (record_is(record, OF_SUMMARIES | OF_SERIES) && request->skips_summaries)
 		return true;

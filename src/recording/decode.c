@@ -109,7 +109,8 @@ static int read_fields(struct decoder *decoder, struct json_object *object, stru
 {
 	bool has_quality = false;
 
-	FOR_EACH_FIELD_OF(field, row->scope) {
+	FOR_EACH_FIELD_OF(field, row->scope)
+	{
 		void *to = field_in(field, decoder->record, row);
 		struct json_object *value;
 		const char *expected;
@@ -173,7 +174,8 @@ static int read_keyed(struct decoder *decoder, struct json_object *object, size_
 
 	if (!json_object_is_type(object, json_type_object))
 		return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" must be an object", key);
-	json_object_object_foreachC(object, member) {
+	json_object_object_foreachC(object, member)
+	{
 		if (*member.key && !member.key[strspn(member.key, KEY_CHARACTERS)] &&
 		    read_child(decoder, member.val, parent, scope, member.key)) {
 			diag_prefix(decoder->diag, "%s.%s: ", key, member.key);
@@ -195,7 +197,8 @@ static int read_row(struct decoder *decoder, struct json_object *object, size_t 
 
 		if (array && scopes[scope].is_listed)
 			decoder->record->lists |= SCOPE_BIT(scope);
-		if (array && (scopes[scope].is_keyed ? read_keyed : read_array)(decoder, array, index, scope))
+		if (array && (scopes[scope].is_keyed ? read_keyed : read_array)(decoder, array,
+										index, scope))
 			return -1;
 	}
 	return 0;

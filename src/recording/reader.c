@@ -175,7 +175,8 @@ static bool exceeds_limits(struct reader *reader, size_t size, struct diag *diag
 
 	for (size_t i = 0; i < size; i++) {
 		in_string ^= text[i] == '"';
-		reader->values += !in_string && (text[i] == ',' || text[i] == '{' || text[i] == '[');
+		reader->values +=
+			!in_string && (text[i] == ',' || text[i] == '{' || text[i] == '[');
 		i += text[i] == '\\';
 	}
 	if (reader->offset + (int64_t)size - reader->record_offset > RECORD_LIMIT)

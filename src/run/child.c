@@ -59,8 +59,8 @@ static _Noreturn void become(char **command, const struct inheritance *inheritan
 	_exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-int child_fork(struct child *child, char **command, const char *marks, const struct inheritance *inheritance,
-	       struct diag *diag)
+int child_fork(struct child *child, char **command, const char *marks,
+	       const struct inheritance *inheritance, struct diag *diag)
 {
 	int go[2] = { -1, -1 }, failure[2] = { -1, -1 };
 	pid_t pid = pipe2(go, O_CLOEXEC) < 0 || pipe2(failure, O_CLOEXEC) < 0 ? -1 : fork();

@@ -29,8 +29,8 @@ struct child {
 };
 
 /* The child waits before its exec. `marks` becomes its $IMCTOP_MARK. */
-int child_fork(struct child *child, char **command, const char *marks, const struct inheritance *inheritance,
-	       struct diag *diag);
+int child_fork(struct child *child, char **command, const char *marks,
+	       const struct inheritance *inheritance, struct diag *diag);
 
 /* Fails if the exec does. */
 int child_release(struct child *child, struct diag *diag);

@@ -57,7 +57,8 @@ static int begin_run(struct command *command, struct diag *diag)
 	command->live.source.waits = (struct waits){ 0 };
 	command->child = (struct child){ 0 };
 	marks_open(&command->marks);
-	if (child_fork(&command->child, command->settings->command, marks_path(&command->marks), command->inheritance, diag))
+	if (child_fork(&command->child, command->settings->command, marks_path(&command->marks),
+		       command->inheritance, diag))
 		return -1;
 	request.machine.command = command->child.pid;
 	return live_init(&command->live, &request, diag) || open_tasks(command, diag) ? -1 : 0;
@@ -77,7 +78,10 @@ static void show_progress(const struct command *command)
 
 	if (all > 1 && isatty(STDERR_FILENO))
 		report("", formatted("run %" PRIu64 " of %" PRIu64 "%s", command->runs, all,
-				     done ? formatted(", about %s to go", format_duration(ceil(each * (double)(all - done)))) : ""));
+				     done ? formatted(", about %s to go",
+						      format_duration(
+							      ceil(each * (double)(all - done)))) :
+					    ""));
 }
 
 static int launch(struct command *command, struct diag *diag)
@@ -158,7 +162,9 @@ static enum source_step go_on(struct command *command, struct diag *diag)
 	if (source->exit_status == 0 && source->interrupted)
 		source->exit_status = STATUS_SIGNAL_BASE + command->stopping_signal;
 	if (source->exit_status != 0) {
-		report("", formatted("run %" PRIu64 " of %" PRIu64 " ended with status %d, so the series stops there", command->runs, all, source->exit_status));
+		report("", formatted("run %" PRIu64 " of %" PRIu64
+				     " ended with status %d, so the series stops there",
+				     command->runs, all, source->exit_status));
 		return SOURCE_ENDED;
 	}
 	end_run(command);

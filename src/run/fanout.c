@@ -23,7 +23,8 @@ static void give_backlog(struct outlet *outlet)
 	if (outlet->backlog.samples > 0) {
 		totals_write(&outlet->backlog, &merged);
 		if (outlet->mark.rows)
-			record_warn(&merged, "The reader fell far behind, so some marks were passed over.");
+			record_warn(&merged,
+				    "The reader fell far behind, so some marks were passed over.");
 		give(outlet, &merged);
 		record_free(&merged);
 		totals_free(&outlet->backlog);
@@ -56,7 +57,8 @@ static void take(struct consumer *consumer, const struct record *record)
 
 		if (is_live && holds_back(outlet, record))
 			continue;
-		if (!may_merge || (outlet->backlog.samples > 0 && continuity_of(&outlet->backlog.last, record) != SAME_RUN))
+		if (!may_merge || (outlet->backlog.samples > 0 &&
+				   continuity_of(&outlet->backlog.last, record) != SAME_RUN))
 			give_backlog(outlet);
 		if (may_merge && (outlet->consumer->behind || outlet->backlog.samples > 0))
 			totals_add(&outlet->backlog, record);

@@ -52,14 +52,19 @@ static int close_stage(struct consumer *consumer, struct diag *diag)
 static int read_before(struct judge *judge, struct diag *diag)
 {
 	const struct settings *settings = judge->settings;
-	const struct replay_request request = { .path = settings->compare, .peak = settings->live.machine.peak_bytes_per_second };
+	const struct replay_request request = {
+		.path = settings->compare, .peak = settings->live.machine.peak_bytes_per_second
+	};
 	struct consumer *summariser = summariser_open(&judge->consumer);
 	int result = replay_all(&request, summariser, diag);
 
 	summariser->finish(summariser, ENDING_COMPLETE);
 	summariser->close(summariser, diag);
 	if (result == 0 && judge->before.runs == 0)
-		return FAIL(diag, PROBLEM_FAILURE, "%s holds no run that succeeded. To make one:\n    imctop --runs 5 --record FILE -- COMMAND", settings->compare);
+		return FAIL(
+			diag, PROBLEM_FAILURE,
+			"%s holds no run that succeeded. To make one:\n    imctop --runs 5 --record FILE -- COMMAND",
+			settings->compare);
 	return result;
 }
 
@@ -84,15 +89,18 @@ struct consumer *judge_stage(struct judge *judge, struct consumer *next)
 int judge_gates(const struct judge *judge, bool saw_everything)
 {
 	const struct words *gates = &judge->settings->gates;
-	int failure = (int)problem_exit_status(PROBLEM_FAILURE, judge->settings->command), status = STATUS_OK;
+	int failure = (int)problem_exit_status(PROBLEM_FAILURE, judge->settings->command),
+	    status = STATUS_OK;
 	struct diag diag;
 
 	if (judge->after.failures > 0 && (gates->count > 0 || judge->after.runs == 0)) {
-		report("", "a recorded COMMAND failed, so its figures cannot be judged. Record it again");
+		report("",
+		       "a recorded COMMAND failed, so its figures cannot be judged. Record it again");
 		return failure;
 	}
 	if (gates->count > 0 && (!saw_everything || !judge->runs.rows)) {
-		report("", "--fail-above cannot pass, since imctop was stopped before it had seen everything");
+		report("",
+		       "--fail-above cannot pass, since imctop was stopped before it had seen everything");
 		return failure;
 	}
 	for (size_t i = 0; i < gates->count; i++) {
@@ -100,7 +108,8 @@ int judge_gates(const struct judge *judge, bool saw_everything)
 		int outcome;
 
 		gate_parse(gates->items[i], &gate);
-		outcome = gate_check(&gate, gate.is_relative ? &judge->comparison : &judge->runs, &diag);
+		outcome = gate_check(&gate, gate.is_relative ? &judge->comparison : &judge->runs,
+				     &diag);
 		if (outcome != 0)
 			report("", diag.message);
 		if (outcome != 0 && status != failure)

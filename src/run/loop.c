@@ -18,7 +18,6 @@
 /* How long to take records before looking at the keys and the signals again. */
 #define BURST_NS (20 * NS_PER_MS)
 
-
 enum { MOST_WAITERS = 16 };
 
 int loop_open(struct loop *loop, struct source *source, struct diag *diag)

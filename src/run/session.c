@@ -45,10 +45,12 @@ static bool choose_default(struct loop *loop, const struct settings *settings,
 	struct consumer *dashboard = NULL;
 
 	/* A COMMAND gets only its summary, and a service has no use for a line each second. */
-	if (settings->command || settings->quiet || (settings_judge(settings) && (settings->replay || settings->demo)) ||
+	if (settings->command || settings->quiet ||
+	    (settings_judge(settings) && (settings->replay || settings->demo)) ||
 	    (settings_side(settings, prometheus_open) && !redirected)) {
 		lines->skipped_samples = ALL_SAMPLES;
-		lines->skipped_successes = settings->runs && !settings->quiet ? settings->runs - 1 : 0;
+		lines->skipped_successes =
+			settings->runs && !settings->quiet ? settings->runs - 1 : 0;
 	} else if (!redirected && (dashboard = dashboard_open(lines, &loop->source->playback))) {
 		fanout_add(&loop->fanout, dashboard);
 		/* The dashboard vanishes with the last sample of -n, which nobody would then see.
@@ -94,14 +96,16 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 static void add_stages(struct loop *loop, const struct settings *settings, struct judge *judge)
 {
 	if (settings->top)
-		loop_add_stage(loop, top_open(loop_head(loop), (size_t)MIN(settings->top, ROW_LIMIT)));
+		loop_add_stage(loop,
+			       top_open(loop_head(loop), (size_t)MIN(settings->top, ROW_LIMIT)));
 	if (settings_judge(settings))
 		loop_add_stage(loop, judge_stage(judge, loop_head(loop)));
 	if (settings->summary)
 		loop_add_stage(loop, summariser_open(loop_head(loop)));
 }
 
-static int run_stream(const struct settings *settings, struct source *source, struct judge *judge, struct diag *diag)
+static int run_stream(const struct settings *settings, struct source *source, struct judge *judge,
+		      struct diag *diag)
 {
 	enum problem problem = PROBLEM_NONE;
 	struct loop loop;
@@ -113,7 +117,8 @@ static int run_stream(const struct settings *settings, struct source *source, st
 		problem = diag->problem;
 	status = source->exit_status;
 	if (!problem && status == 0)
-		status = judge_gates(judge, source->playback.feed == FEED_LIVE || source->playback.ended || !loop.stopping);
+		status = judge_gates(judge, source->playback.feed == FEED_LIVE ||
+						    source->playback.ended || !loop.stopping);
 	if (loop_close(&loop, problem ? diag : NULL) && !problem)
 		problem = PROBLEM_FAILURE;
 	return problem ? (int)problem_exit_status(problem, settings->command) : status;

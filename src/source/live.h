@@ -20,7 +20,7 @@ struct live {
 	struct diag task_problem; /* why not, once they were asked for */
 	struct groups *groups;	  /* or NULL */
 	struct record start;
-	struct record mark; /* as of the last sample */
+	struct record mark;	/* as of the last sample */
 	struct name_list marks; /* to follow the next sample */
 	size_t marks_given;
 	bool has_cut_for_marks;

@@ -29,13 +29,17 @@ void marks_open(struct marks *marks)
 {
 	char *path = formatted("%s/imctop-marks.XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
 
-	*marks = (struct marks){ .fd = mkostemp(path, O_CLOEXEC), .changes = -1, .paid_until_ns = -SAVINGS_NS };
+	*marks = (struct marks){ .fd = mkostemp(path, O_CLOEXEC),
+				 .changes = -1,
+				 .paid_until_ns = -SAVINGS_NS };
 	/* The COMMAND may change its directory, and root's may become another user. */
-	if (marks->fd >= 0 && (marks->path = realpath(path, NULL)) && (geteuid() != 0 || fchmod(marks->fd, 0622) == 0) &&
+	if (marks->fd >= 0 && (marks->path = realpath(path, NULL)) &&
+	    (geteuid() != 0 || fchmod(marks->fd, 0622) == 0) &&
 	    (marks->changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) >= 0 &&
 	    inotify_add_watch(marks->changes, path, IN_MODIFY) >= 0)
 		return;
-	report_warning(formatted("there will be no phases: cannot make and watch %s: %s", path, strerror(errno)));
+	report_warning(formatted("there will be no phases: cannot make and watch %s: %s", path,
+				 strerror(errno)));
 	if (marks->fd >= 0 && !marks->path)
 		unlink(path);
 	marks_close(marks);
@@ -82,7 +86,8 @@ static void notice_rewriting(struct marks *marks, int64_t size)
 }
 
 /* Past `most` names, only the latest is kept. */
-static void add_line(struct marks *marks, char *line, size_t size, size_t most, struct name_list *names)
+static void add_line(struct marks *marks, char *line, size_t size, size_t most,
+		     struct name_list *names)
 {
 	while (size > 0 && strchr(BLANKS, line[size - 1]))
 		size--;
@@ -110,10 +115,12 @@ static void read_lines(struct marks *marks, size_t most, struct name_list *names
 		marks->offset = size - BACKLOG;
 		marks->is_flooded = marks->is_mid_line = true;
 		/* Nor is a flood to fill the disk. */
-		fallocate(marks->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, PAGE, marks->offset - PAGE);
+		fallocate(marks->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, PAGE,
+			  marks->offset - PAGE);
 	}
 	size = pread(marks->fd, text, sizeof text, marks->offset);
-	for (; size > 0 && (end = memchr(line, '\n', (size_t)(text + size - line))); line = end + 1) {
+	for (; size > 0 && (end = memchr(line, '\n', (size_t)(text + size - line)));
+	     line = end + 1) {
 		if (!marks->is_mid_line)
 			add_line(marks, line, (size_t)(end - line), most, names);
 		marks->is_mid_line = false;

@@ -86,7 +86,7 @@ static enum request_type passed_on(int key)
 		{ '-', REQUEST_LESS },	      { '[', REQUEST_BACK },
 		{ ']', REQUEST_FORWARD },     { '{', REQUEST_FAR_BACK },
 		{ '}', REQUEST_FAR_FORWARD }, { PRESS_HOME, REQUEST_START },
-		{ PRESS_END, REQUEST_END }, { 'm', REQUEST_MARK },
+		{ PRESS_END, REQUEST_END },   { 'm', REQUEST_MARK },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import program
-from support.samples import ranking, sample, save, stream
+from support.samples import loaded, ranking, sample, save, stream
 from support.terminal import Terminal
 
 GB = 10**9
@@ -151,6 +151,31 @@ def test_keys_and_resizes_take_no_sample(terminal, counting, tmp_path):
     terminal.press("x", "-")
     terminal.expect("every 60 s")
     assert (tmp_path / "r").read_text() == ""
+
+
+def test_a_key_drops_a_mark_and_ends_the_interval(terminal, counting, tmp_path):
+    terminal.start(*counting, "-d", "1h", "--record", tmp_path / "r")
+    terminal.expect("Waiting for the first sample")
+    terminal.press("m")
+    terminal.expect("GB/s")
+    terminal.press("q")
+    terminal.expect("status=0")
+    first, mark, _ = program.parse((tmp_path / "r").read_text())
+    assert (mark["type"], mark["name"], mark["time"]) == ("mark", "mark 1", first["time"])
+
+
+def test_a_socket_is_picked_with_its_processes(terminal, tmp_path):
+    keys = ranking("left", "right")
+    for process, socket in zip(keys["processes"], (1, 0), strict=True):
+        process["socket"] = socket
+    at_end(terminal, save(tmp_path / "r", [loaded(1, 0.1, 0.8) | keys]), "-P")
+    terminal.expect("left", "right")
+    terminal.press("f")
+    terminal.expect("History of socket 0", "left", without=["right"])
+    terminal.press("f")
+    terminal.expect("History of socket 1", "right", without=["left"])
+    terminal.press("f")
+    terminal.expect("left", "right", without=["of socket"])
 
 
 def test_pausing_stops_the_display_alone(terminal, counting, tmp_path):

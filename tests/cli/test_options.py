@@ -95,7 +95,7 @@ def keys_of(value):
     return set().union(*map(keys_of, value)) if isinstance(value, list) else set()
 
 
-def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree):
+def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp_path):
     udev = clock_tree / "run/udev/data/+dmi:id"
     udev.parent.mkdir(parents=True)
     udev.write_text("E:MEMORY_DEVICE_0_LOCATOR=A1\n")
@@ -104,7 +104,8 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree):
     trees.build(clock_tree, "include resctrl")
     written += program.records(*counting, "--task-event", "page-faults", "-o-", "--", "true")
     job = ["--peak", "1GB/s", "-r", 2, "-o-", "--", "sh", "-c", 'echo a >>"$IMCTOP_MARK"']
-    written += program.records(*counting, "--compare", SOURCE / "tests/recordings/version-1.jsonl", *job)
+    run(*counting, "--record", tmp_path / "before", *job)
+    written += program.records(*counting, "--compare", tmp_path / "before", *job)
     written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)
     documented = set(re.findall(r"[a-z][a-z0-9_]+", " ".join(tags)))

@@ -26,11 +26,15 @@ def test_phases_add_up_to_the_run_and_those_of_one_name_together(counting):
     script = "; ".join(f"echo {name} {MARK}; sleep 0.1" for name in ("a", "b", "a"))
     *items, summary = marked(counting, script)
     assert [item["type"] for item in items] == ["sample", "mark"] * 3 + ["sample"]
-    for ended, item in zip(items[::2], items[1::2]):
+    for ended, item in zip(items[:-1:2], items[1::2], strict=True):
         keys = ["time", "run_id", "elapsed_seconds", "monotonic_seconds"]
         assert [item[key] for key in keys] == [ended[key] for key in keys]
     phases = summary["phases"]
-    assert [(row["name"], row["count"]) for row in phases] == [("(unmarked)", 1), ("a", 2), ("b", 1)]
+    assert [(row["name"], row["count"]) for row in phases] == [
+        ("(unmarked)", 1),
+        ("a", 2),
+        ("b", 1),
+    ]
     assert sum(row["total_bytes"] for row in phases) == summary["total_bytes"]
     assert phases[1]["read_bytes"] == items[2]["read_bytes"] + items[6]["read_bytes"]
     assert phases[2]["read_bytes_per_second"] == pytest.approx(CLOCK_RATE, rel=0.02)
@@ -42,7 +46,10 @@ def test_phases_add_up_to_the_run_and_those_of_one_name_together(counting):
     [
         (f"printf ' a b \\r\\n\\n\\nc\\0d\\n' {MARK}", ["a b", "c?d"]),
         (f"printf so {MARK}; sleep 0.1; echo lve {MARK}; printf unended {MARK}", ["solve"]),
-        ('for n in one two three; do echo $n >"$IMCTOP_MARK"; sleep 0.2; done', ["one", "two", "three"]),
+        (
+            'for n in one two three; do echo $n >"$IMCTOP_MARK"; sleep 0.2; done',
+            ["one", "two", "three"],
+        ),
         (f"cd /; sh -c 'echo child {MARK}'", ["child"]),
     ],
 )
@@ -74,7 +81,9 @@ def test_without_a_file_the_command_still_runs(counting):
 
 
 def test_a_flood_is_bounded_and_loses_no_bytes(counting):
-    *items, summary = marked(counting, f"seq 3000000 {MARK}; sleep 0.3; echo last {MARK}; sleep 0.2")
+    *items, summary = marked(
+        counting, f"seq 3000000 {MARK}; sleep 0.3; echo last {MARK}; sleep 0.2"
+    )
     assert len(names(items)) <= 1000 + 100 * summary["interval_seconds"] + 1
     assert names(items)[-1] == "last"
     assert len(summary["phases"]) == 257
@@ -99,16 +108,28 @@ def solver(tmp_path):
     shares = [(0.1, 0.1), (0.1, 0.1), (0.88, 0), (0.88, 0), (0.5, 0.45), (0.5, 0.45)]
     items = [loaded(n, *pair) for n, pair in enumerate(shares, 1)]
     marks = [mark(0, "load"), mark(2, "solve"), mark(4, "write")]
-    return save(tmp_path / "r", [item for n in range(3) for item in (marks[n], *items[2 * n : 2 * n + 2])])
+    return save(
+        tmp_path / "r", [item for n in range(3) for item in (marks[n], *items[2 * n : 2 * n + 2])]
+    )
 
 
 def test_each_phase_is_judged_by_its_busiest_socket(solver):
     (summary,) = records("--replay", solver, "-q")
-    assert [row["verdict"] for row in (*summary["phases"], summary)] == ["light", "saturated", "busy", "saturated"]
+    assert [row["verdict"] for row in (*summary["phases"], summary)] == [
+        "light",
+        "saturated",
+        "busy",
+        "saturated",
+    ]
     assert (summary["max_time"], summary["max_socket"]) == ("2026-03-01T09:00:05.000000Z", 0)
-    assert [(row["max_bytes_per_second"], row["near_limit_seconds"]) for row in summary["sockets"]] == [(44e9, 2), (22.5e9, 0)]
+    assert [
+        (row["max_bytes_per_second"], row["near_limit_seconds"]) for row in summary["sockets"]
+    ] == [(44e9, 2), (22.5e9, 0)]
     text = " ".join(run("--replay", solver, "-q", env=os.environ | {"TZ": "UTC"}).stdout.split())
-    assert "solve: saturated. Socket 0 ran at 88% of its peak for 2 s while socket 1 was idle: spread the memory" in text
+    assert (
+        "solve: saturated. Socket 0 ran at 88% of its peak for 2 s while socket 1 was idle: spread the memory"
+        in text
+    )
     assert "load: light. Socket 0 averaged 10% of its peak: that does not clear memory" in text
     assert "maximum 47.50 GB/s at 09:00:05.000, most on socket 0" in text
 
@@ -132,7 +153,9 @@ def test_a_summary_says_the_same_without_its_samples(solver, tmp_path):
     ],
 )
 def test_the_thresholds_of_a_verdict(tmp_path, shares, changes, verdict, reason):
-    path = save(tmp_path / "r", [loaded(n, share, 0) | changes for n, share in enumerate(shares, 1)])
+    path = save(
+        tmp_path / "r", [loaded(n, share, 0) | changes for n, share in enumerate(shares, 1)]
+    )
     (summary,) = records("--replay", path, "-q")
     assert summary["verdict"] == verdict
     assert reason in summary["verdict_reason"]

@@ -21,7 +21,11 @@ def runs_of(path, sizes, status=0, **changes):
         own = {"run_id": f"run{n}"}
         read = None if size is None else round(size * GB)
         moved = sample(10 * n + 1, read, 0, 1, 1) | own | changes
-        items += [mark(10 * n, "solve") | own, moved, moved | {"type": "summary", "exit_status": status}]
+        items += [
+            mark(10 * n, "solve") | own,
+            moved,
+            moved | {"type": "summary", "exit_status": status},
+        ]
     return save(path, items)
 
 
@@ -36,10 +40,19 @@ def test_runs_end_with_each_figures_spread_which_replays(counting, tmp_path):
     *summaries, runs = items
     assert [item["type"] for item in items] == ["summary"] * 3 + ["runs"]
     assert (runs["runs"], runs["command"], runs["synthetic"]) == (3, job, True)
-    for own, parts in ((runs, summaries), (runs["phases"][1], [item["phases"][1] for item in summaries])):
+    for own, parts in (
+        (runs, summaries),
+        (runs["phases"][1], [item["phases"][1] for item in summaries]),
+    ):
         for key in ("interval_seconds", "total_bytes", "read_bytes_per_second"):
             values = [part[key] for part in parts]
-            expected = [3, statistics.mean(values), statistics.stdev(values), min(values), max(values)]
+            expected = [
+                3,
+                statistics.mean(values),
+                statistics.stdev(values),
+                min(values),
+                max(values),
+            ]
             assert list(own["figures"][key].values()) == pytest.approx(expected, rel=1e-6)
     assert runs["figures"]["utilization"]["mean"] is None
     assert records("--replay", tmp_path / "r", "-q") == items
@@ -58,7 +71,20 @@ def test_plain_text_has_one_summary_and_progress_only_on_a_terminal(counting, pu
 
 def test_a_run_that_fails_stops_the_series_and_its_status_comes_first(counting, tmp_path):
     script = f"echo >>{tmp_path}/n; [ $(wc -l <{tmp_path}/n) -lt 3 ] || exit 7"
-    result = run(*counting, "-jq", "-o-", "-r", 5, "--fail-above", "total_bytes=1", "--", "sh", "-c", script, status=7)
+    result = run(
+        *counting,
+        "-jq",
+        "-o-",
+        "-r",
+        5,
+        "--fail-above",
+        "total_bytes=1",
+        "--",
+        "sh",
+        "-c",
+        script,
+        status=7,
+    )
     *summaries, runs = parse(result.stdout)
     assert ([item["exit_status"] for item in summaries], runs["runs"]) == ([0, 0, 7], 2)
     assert "run 3 of 5 ended with status 7" in result.stderr
@@ -98,7 +124,11 @@ def test_a_comparison_reaches_every_format_and_replays(tmp_path):
         assert difference in text
     assert run("--replay", tmp_path / "c", "-q").stdout == text
     rows = csv.DictReader(io.StringIO(run(*arguments, "--csv").stdout))
-    assert [(row["phase"], row["before_mean"], row["change"]) for row in rows if row["figure"] == "total_bytes"] == [("", "10000000000", "-0.2"), ("solve", "10000000000", "-0.2")]
+    assert [
+        (row["phase"], row["before_mean"], row["change"])
+        for row in rows
+        if row["figure"] == "total_bytes"
+    ] == [("", "10000000000", "-0.2"), ("solve", "10000000000", "-0.2")]
 
 
 @pytest.mark.parametrize(
@@ -122,11 +152,18 @@ def test_a_gate_goes_by_the_mean(tmp_path, gate, status):
 
 @pytest.mark.parametrize(
     ("after", "changes", "cause"),
-    [([1, None], {}, "is unknown"), ([1], {"quality": "partial"}, "is partial"), ([1], {"status": 2}, "COMMAND failed")],
+    [
+        ([1, None], {}, "is unknown"),
+        ([1], {"quality": "partial"}, "is partial"),
+        ([1], {"status": 2}, "COMMAND failed"),
+    ],
 )
 def test_what_is_not_known_never_passes(tmp_path, after, changes, cause):
     for gate in ("total_bytes=1TB", "total_bytes=500%"):
-        assert cause in run(*compare(tmp_path, [1], after, "--fail-above", gate, **changes), status=1).stderr
+        assert (
+            cause
+            in run(*compare(tmp_path, [1], after, "--fail-above", gate, **changes), status=1).stderr
+        )
 
 
 def test_a_gate_on_live_counters_and_on_a_command(counting):

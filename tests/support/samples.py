@@ -50,7 +50,12 @@ def loaded(second, *shares):
     """Each socket reads this share of its 50 GB/s, through one channel."""
     sizes = [round(share * 50e9) for share in shares]
     sockets = [
-        {"id": id, **flow(size, 0), **limit(50e9, size), "channels": [{"id": "ch0", **flow(size, 0)}]}
+        {
+            "id": id,
+            **flow(size, 0),
+            **limit(50e9, size),
+            "channels": [{"id": "ch0", **flow(size, 0)}],
+        }
         for id, size in enumerate(sizes)
     ]
     whole = flow(sum(sizes), 0) | limit(50e9 * len(sizes), sum(sizes))
@@ -59,7 +64,10 @@ def loaded(second, *shares):
 
 def mark(second, name):
     ended = sample(second)
-    return {key: ended[key] for key in ("version", "time", "run_id", "elapsed_seconds")} | {"type": "mark", "name": name}
+    return {key: ended[key] for key in ("version", "time", "run_id", "elapsed_seconds")} | {
+        "type": "mark",
+        "name": name,
+    }
 
 
 def ranking(*names):

@@ -1,5 +1,6 @@
 /* Summaries, and what is said about a sample. */
 #include "analysis/advice.h"
+#include "analysis/spread.h"
 #include "analysis/summary.h"
 #include "model/fields.h"
 #include "records.h"
@@ -189,5 +190,39 @@ TEST(every_gauge_follows_a_column_that_exists)
 		FOR_EACH_FIELD(field)
 			places += strcmp(field->key, gauges[g].key) == 0;
 		assert_int_equal(places, 1);
+	}
+}
+
+/* The chances are from ttest_ind_from_stats(equal_var=False) of SciPy 1.10. */
+TEST(the_t_test_agrees_with_scipy)
+{
+	static const struct {
+		double mean[2], stddev[2];
+		int64_t runs[2];
+		double chance;
+	} cases[] = {
+		{ { 20.82, 22.9867 }, { 2.804894, 1.952605 }, { 15, 15 }, 0.0213762099 },
+		{ { 10, 14 }, { 1, 1 }, { 2, 2 }, 0.0571909584 },
+		{ { 10, 12 }, { 0.01, 1 }, { 2, 2 }, 0.216316657 },
+		{ { 100, 107 }, { 5, 5 }, { 5, 5 }, 0.0577563151 },
+		{ { 100, 107.5 }, { 5, 5 }, { 5, 5 }, 0.0451259354 },
+		{ { 100, 101 }, { 0, 0.5 }, { 3, 3 }, 0.0741799002 },
+		{ { 1e12, 1.0001e12 }, { 1e9, 2e9 }, { 1000, 500 }, 0.292246789 },
+		{ { 5, 5 }, { 2, 1 }, { 3, 10 }, 1 },
+		{ { 10, 30 }, { 1, 1 }, { 4, 4 }, 1.2927506e-07 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct row figure = row_of(SCOPE_FIGURE, MACHINE);
+
+		for (size_t side = 0; side < 2; side++)
+			*(side ? &figure.after : &figure.before) =
+				(struct spread){ .runs = cases[i].runs[side],
+						 .mean = cases[i].mean[side],
+						 .stddev = cases[i].stddev[side] };
+		assert_near(welch_p_value(&figure.before, &figure.after), cases[i].chance, 1e-6);
+		spread_compare(&figure);
+		assert_int_equal(figure.significant,
+				 cases[i].chance < 0.05 ? FLAG_TRUE : FLAG_FALSE);
 	}
 }

@@ -13,12 +13,12 @@
 
 /*
  * It plays a script, with a wait after each letter. s is a sample of 4 GB, n begins a new run,
- * c ends a COMMAND's run, ! raises SIGTERM and x fails.
+ * m is a mark, c ends a COMMAND's run, ! raises SIGTERM and x fails.
  */
 static struct {
 	struct source source;
 	const char *script;
-	struct record ending;
+	struct record ending, mark;
 	const char *run_id;
 	int second;
 	bool waited;
@@ -44,6 +44,10 @@ static enum source_step play(struct source *source, const struct record **record
 	case 'n':
 		player.run_id++;
 		return SOURCE_WAITING;
+	case 'm':
+		player.mark.run.id = player.run_id;
+		*record = &player.mark;
+		return SOURCE_RECORD;
 	case 'c':
 		player.ending.run.id = player.run_id;
 		*record = &player.ending;
@@ -73,12 +77,15 @@ static void set_up(enum feed feed, const char *script)
 	struct diag diag;
 
 	record_free(&player.ending);
+	record_free(&player.mark);
 	memset(&player, 0, sizeof player);
 	player.source = (struct source){ play, control, .playback.feed = feed };
 	player.script = script;
 	player.run_id = "abcdefgh";
 	record_init(&player.ending, RECORD_SUMMARY);
 	player.ending.summary.exit_status = 7;
+	record_init(&player.mark, RECORD_MARK);
+	player.mark.mark = "phase";
 	keeper_free(&first);
 	keeper_free(&second);
 	keeper_init(&first);
@@ -141,6 +148,24 @@ TEST(a_stalled_output_gets_a_longer_interval_and_holds_up_no_other)
 	assert_exactly(first.records[1].interval_seconds, 4);
 	assert_exactly(first.records[1].rows->max_rate, 4e9);
 	assert_true(first.stalls_for < 0); /* the loop waited for it */
+}
+
+TEST(marks_cannot_make_a_stalled_output_grow_without_end)
+{
+	enum { MARKS = 1000 };
+	char script[2 * MARKS + 1] = "";
+	int64_t all = 0;
+
+	for (size_t i = 0; i + 1 < sizeof script; i++)
+		script[i] = i % 2 ? 's' : 'm';
+	set_up(FEED_LIVE, script);
+	first.stalls_for = 10 * MARKS;
+	run(0, 0);
+	assert_int_equal(second.count, 2 * MARKS + 1);
+	assert_in_range(first.count, 3, MARKS);
+	for (size_t i = 0; i < first.count; i++)
+		all += first.records[i].type == RECORD_SAMPLE ? gigabytes(&first, i) : 0;
+	assert_int_equal(all, 4 * MARKS);
 }
 
 TEST(a_replay_waits_for_a_stalled_output)

@@ -5,7 +5,7 @@
 #define MIB(count) ((int64_t)(count) << 20)
 
 static enum agreement verdict_for(int64_t reads, int64_t writes, enum quality quality,
-				int64_t cache_bytes)
+				  int64_t cache_bytes)
 {
 	struct calibration calibration = { .buffer_bytes = MIB(512),
 					   .cache_bytes = cache_bytes,
