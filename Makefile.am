@@ -17,20 +17,22 @@ libimctop_a_SOURCES = \
 	src/analysis/advice.c src/analysis/advice.h src/analysis/continuity.c \
 	src/analysis/continuity.h src/analysis/episodes.c src/analysis/episodes.h \
 	src/analysis/gate.c src/analysis/gate.h src/analysis/leaders.c src/analysis/leaders.h \
-	src/analysis/phases.c src/analysis/phases.h src/analysis/running.c src/analysis/running.h \
-	src/analysis/series.c src/analysis/series.h src/analysis/spread.c src/analysis/spread.h \
-	src/analysis/summariser.c src/analysis/summariser.h src/analysis/summary.c \
-	src/analysis/summary.h src/analysis/top.c src/analysis/top.h src/analysis/totals.c \
-	src/analysis/totals.h src/analysis/trend.c src/analysis/trend.h src/analysis/verdict.c \
-	src/analysis/verdict.h \
-	src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c src/base/diag.h \
-	src/base/document.c src/base/document.h src/base/embedded.h src/base/flag.h \
-	src/base/format.c src/base/format.h src/base/json_parse.h src/base/json_write.c \
-	src/base/json_write.h src/base/lock.c src/base/lock.h src/base/memory.c src/base/memory.h \
-	src/base/names.c src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c \
-	src/base/report.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
-	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vote.h \
-	src/base/waits.h src/base/wrap.c src/base/wrap.h \
+	src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c src/analysis/phases.h \
+	src/analysis/running.c src/analysis/running.h src/analysis/series.c src/analysis/series.h \
+	src/analysis/spread.c src/analysis/spread.h src/analysis/summariser.c \
+	src/analysis/summariser.h src/analysis/summary.c src/analysis/summary.h \
+	src/analysis/timeline.c src/analysis/timeline.h src/analysis/top.c src/analysis/top.h \
+	src/analysis/totals.c src/analysis/totals.h src/analysis/trend.c src/analysis/trend.h \
+	src/analysis/verdict.c src/analysis/verdict.h \
+	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
+	src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
+	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h \
+	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
+	src/base/lock.h src/base/memory.c src/base/memory.h src/base/names.c src/base/names.h \
+	src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h src/base/sink.c \
+	src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/table.c src/base/table.h \
+	src/base/text.c src/base/text.h src/base/typed_time.c src/base/typed_time.h \
+	src/base/vote.h src/base/waits.h src/base/wrap.c src/base/wrap.h \
 	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/load.c src/calibrate/load.h \
 	src/calibrate/loops.c src/calibrate/loops.h src/calibrate/result.c src/calibrate/result.h \
 	src/calibrate/trial.c src/calibrate/trial.h src/calibrate/verdict.c \
@@ -69,29 +71,37 @@ libimctop_a_SOURCES = \
 	src/output/ranking.c src/output/ranking.h src/output/roster.c src/output/roster.h \
 	src/output/series.c src/output/series.h src/output/story.c src/output/story.h \
 	src/output/stream.c src/output/stream.h src/output/summary.c src/output/summary.h \
+	src/output/svg.c src/output/trace.c \
+	src/output/picture/canvas.c src/output/picture/canvas.h src/output/picture/chart.c \
+	src/output/picture/chart.h src/output/picture/sheet.c src/output/picture/sheet.h \
 	src/recording/decode.c src/recording/decode.h src/recording/foreign.c \
-	src/recording/foreign.h src/recording/mend.c src/recording/mend.h src/recording/reader.c \
-	src/recording/reader.h \
+	src/recording/foreign.h src/recording/gzip.c src/recording/gzip.h src/recording/mend.c \
+	src/recording/mend.h src/recording/reader.c src/recording/reader.h src/recording/search.c \
+	src/recording/search.h src/recording/tape.c src/recording/tape.h src/recording/volumes.c \
+	src/recording/volumes.h \
 	src/run/child.c src/run/child.h src/run/command.c src/run/command.h src/run/fanout.c \
 	src/run/fanout.h src/run/judge.c src/run/judge.h src/run/list.c src/run/list.h \
 	src/run/loop.c src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
 	src/run/warner.c src/run/warner.h \
-	src/source/formulas.c src/source/formulas.h src/source/live.c src/source/live.h \
-	src/source/marks.c src/source/marks.h src/source/meter.c src/source/meter.h \
-	src/source/probe.c src/source/probe.h src/source/replay.c src/source/replay.h \
-	src/source/source.h src/source/stillness.c src/source/stillness.h \
+	src/source/excerpt.c src/source/excerpt.h src/source/formulas.c src/source/formulas.h \
+	src/source/live.c src/source/live.h src/source/marks.c src/source/marks.h \
+	src/source/meter.c src/source/meter.h src/source/probe.c src/source/probe.h \
+	src/source/replay.c src/source/replay.h src/source/source.h src/source/stillness.c \
+	src/source/stillness.h src/source/survey.c src/source/survey.h src/source/window.c \
+	src/source/window.h \
 	src/task/cgroups.c src/task/cgroups.h src/task/choice.c src/task/choice.h src/task/entry.c \
 	src/task/entry.h src/task/groups.c src/task/groups.h src/task/monitors.c \
 	src/task/monitors.h src/task/processes.c src/task/processes.h src/task/program.c \
 	src/task/program.h src/task/reads.c src/task/reads.h src/task/ring.c src/task/ring.h \
 	src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h \
 	src/task/symbols.h src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h \
-	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c \
-	src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h \
-	src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c \
-	src/tui/overview.h src/tui/ranking.c src/tui/ranking.h src/tui/screen.c src/tui/screen.h \
-	src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h \
-	src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h
+	src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/dashboard.c \
+	src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h \
+	src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c \
+	src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c src/tui/overview.h \
+	src/tui/ranking.c src/tui/ranking.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c \
+	src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h src/tui/warnings.c \
+	src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

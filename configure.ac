@@ -13,7 +13,7 @@ AC_PROG_RANLIB
 AC_PROG_AWK
 AC_PROG_SED
 
-PKG_CHECK_MODULES([LIBRARIES], [libpci json-c >= 0.15 ncursesw])
+PKG_CHECK_MODULES([LIBRARIES], [libpci json-c >= 0.15 ncursesw zlib])
 AC_SEARCH_LIBS([log], [m])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 

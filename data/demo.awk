@@ -1,5 +1,5 @@
-# Prints the recording that --demo plays: an invented two-socket server that goes through idle,
-# a ramp, saturation and a NUMA imbalance. Nothing in it was measured.
+# Prints the recording that --demo plays: an invented two-socket server that runs a job in three
+# phases, the last on one socket, and then has a spike. Nothing in it was measured.
 
 # The same on every awk, unlike rand().
 function noise(amount) {
@@ -14,10 +14,16 @@ function blend(from, to, start, end, second) {
 # The share of its peak that a socket moves.
 function load(socket, second) {
 	if (second < 42)
-		return blend(0.03, 0.82, 4, 22, second)
+		return blend(0.03, 0.45, 4, 20, second)
 	if (second < 64)
-		return blend(0.82, socket == 0 ? 0.80 : 0.09, 42, 45, second)
+		return blend(0.45, socket == 0 ? 0.80 : 0.09, 42, 45, second)
+	if (is_spike(second))
+		return socket == 0 ? 0.62 : 0.86
 	return blend(socket == 0 ? 0.80 : 0.09, 0.03, 64, 70, second)
+}
+
+function is_spike(second) {
+	return second > 96 && second <= 100
 }
 
 function flow(reads, writes, latency) {
@@ -57,40 +63,60 @@ function socket_record(socket, second, share, channel, reads, writes, all_reads,
 		flow(all_reads, all_writes, latency), limit(all_reads + all_writes, CHANNELS * CHANNEL_PEAK), watts) text "]}"
 }
 
-function process(pid, name, cgroup, events, all) {
-	return sprintf("{\"pid\":%d,\"name\":\"%s\",\"cgroup\":\"%s\",\"events\":%.0f,\"share\":%de-4}", \
-		pid, name, cgroup, events, events / all * 1e4)
+# Adds to the lists of processes and cgroups, which must come with the busiest first.
+function user(pid, name, path, socket, reads, figures, unit) {
+	figures = sprintf("\"events\":%.0f,\"share\":%de-4,\"read_bytes\":%.0f,\"read_bytes_per_second\":%.0f", \
+		reads / 64, reads / attributed * 1e4, reads, reads)
+	unit = path
+	sub(/.*\//, "", unit)
+	processes = processes (processes ? "," : "") sprintf("{\"pid\":%d,\"name\":\"%s\",\"command\":\"%s\"," \
+		"\"cgroup\":\"%s\",\"socket\":%d,%s}", pid, name, name, path, socket, figures)
+	cgroups = cgroups (cgroups ? "," : "") sprintf("{\"name\":\"%s\",\"path\":\"%s\",%s}", unit, path, figures)
 }
 
-function processes(events, database, cache, solver, first) {
-	database = int(3.1e7 * noise(0.1))
-	cache = int(1.2e7 * noise(0.1))
-	solver = int((events - 7e7) / 2)
-	if (solver < database)
-		solver = 0
-	events = 2 * solver + database + cache
-	if (solver)
-		first = process(4101, "solver", "/batch.slice/job-7", solver, events) "," \
-			process(4102, "solver", "/batch.slice/job-7", solver, events) ","
-	return first process(912, "database", "/system.slice/database.service", database, events) "," \
-		process(877, "cache", "/system.slice/cache.service", cache, events)
+function users(second, database, cache, most) {
+	database = lines(1.3e9 * noise(0.1))
+	cache = lines(0.5e9 * noise(0.1))
+	most = lines(0.96 * machine_reads - database - cache)
+	if (most < 2 * database)
+		most = 0
+	attributed = most + database + cache
+	processes = cgroups = ""
+	if (most && is_spike(second))
+		user(5230, "reindex", "/system.slice/reindex.service", 1, most)
+	else if (most)
+		user(4101, "solver", "/batch.slice/job-7", 0, most)
+	user(912, "database", "/system.slice/database.service", 1, database)
+	user(877, "cache", "/system.slice/cache.service", 0, cache)
+	return sprintf("\"unattributed_bytes\":%.0f,\"processes\":[%s],\"cgroups\":[%s]", \
+		machine_reads + machine_writes - attributed, processes, cgroups)
+}
+
+function opening(type, second) {
+	return sprintf("{\"version\":1,\"type\":\"%s\",\"time\":\"2026-01-01T12:%02d:%02d.000000Z\"," \
+		"\"run_id\":\"demo\",\"elapsed_seconds\":%d,", type, second / 60, second % 60, second)
 }
 
 BEGIN {
 	CHANNELS = 4
 	CHANNEL_PEAK = 25.6e9
-	for (second = 1; second <= 75; second++) {
+	PHASES[4] = "load"
+	PHASES[20] = "solve"
+	PHASES[42] = "gather"
+	PHASES[70] = "idle"
+	for (second = 1; second <= 120; second++) {
 		machine_reads = machine_writes = machine_waiting = machine_watts = 0
 		first = socket_record(0, second)
 		other = socket_record(1, second)
-		printf "{\"version\":1,\"type\":\"sample\",\"time\":\"2026-01-01T12:%02d:%02d.000000Z\",", second / 60, second % 60
-		printf "\"interval_seconds\":1,\"run_id\":\"demo\",\"elapsed_seconds\":%d,", second
+		printf "%s\"interval_seconds\":1,", opening("sample", second)
 		printf "\"host\":\"demo\",\"platform\":\"two-socket server\",\"source\":\"demo\",\"synthetic\":true,"
 		printf "%s,", flow(machine_reads, machine_writes, machine_waiting / machine_reads)
 		printf "%s,", limit(machine_reads + machine_writes, 2 * CHANNELS * CHANNEL_PEAK)
 		printf "\"dram_watts\":%d,\"sockets\":[%s,%s],", machine_watts, first, other
 		printf "\"process_event\":\"dram-accesses\",\"process_shares_estimated\":true,"
 		printf "\"process_lost_samples\":0,\"process_throttles\":0,"
-		printf "\"processes\":[%s]}\n", processes(machine_reads / 64)
+		printf "%s}\n", users(second)
+		if (second in PHASES)
+			printf "%s\"name\":\"%s\"}\n", opening("mark", second), PHASES[second]
 	}
 }

@@ -6,7 +6,8 @@ _imctop() {
 	local options='--delay --iterations --detail --peak --source --baseline --batch --json
 		--csv --output --channels --summary --quiet --units --prometheus --processes --pid
 		--cgroup --top --task-event --task-period --stacks --runs --compare --fail-above
-		--record --replay --demo --list --calibrate --platform --sysroot --help --version'
+		--record --replay --from --to --svg --trace --demo --list --calibrate
+		--platform --sysroot --help --version'
 	local -a what=(-W "$options")
 
 	for ((i = 1; i < COMP_CWORD; i++)); do
@@ -16,13 +17,13 @@ _imctop() {
 		fi
 	done
 	case $previous in
-	-d | --delay | -n | --iterations | --peak | --baseline | --task-period | -p | --pid | --cgroup | --top | -r | --runs | --fail-above) return ;;
+	-d | --delay | -n | --iterations | --peak | --baseline | --task-period | -p | --pid | --cgroup | --top | -r | --runs | --fail-above | --from | --to) return ;;
 	-u | --units) what=(-W 'auto MB GB MiB GiB') ;;
 	--source) what=(-W 'perf resctrl cores mmio') ;;
 	--task-event) what=(-W 'page-faults minor-faults major-faults cpu-clock task-clock
 		context-switches cpu-migrations cache-misses cycles') ;;
 	--sysroot) what=(-d) ;;
-	-o | --output | --prometheus | --stacks | --record | --replay | --platform | --compare) what=(-f) ;;
+	-o | --output | --prometheus | --stacks | --record | --replay | --platform | --compare | --svg | --trace) what=(-f) ;;
 	esac
 	mapfile -t COMPREPLY < <(compgen "${what[@]}" -- "$current")
 }

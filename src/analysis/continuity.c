@@ -30,20 +30,32 @@ static bool same_kind(const struct record *last, const struct record *next)
 	       (!event || !next_event || text_equals(event, next_event)) && same_layout(last, next);
 }
 
+/* Within a run, this is safe from steps of the clock. */
+static double later_by(const struct record *last, const struct record *next)
+{
+	double seconds = next->elapsed_seconds - last->elapsed_seconds;
+
+	return text_equals(last->run.id, next->run.id) && !isnan(seconds) ?
+		       seconds :
+		       (double)(next->time_us - last->time_us) / 1e6;
+}
+
 enum continuity continuity_of(const struct record *last, const struct record *next)
 {
-	bool same_run = text_equals(last->run.id, next->run.id);
 	double length = next->interval_seconds;
-	/* Within a run, this is safe from steps of the clock. */
-	double later_by = next->elapsed_seconds - last->elapsed_seconds;
 
-	if (!last->rows || !same_kind(last, next))
+	if (!last->rows || !same_kind(last, next) ||
+	    length - later_by(last, next) > fmin(SLACK_SECONDS + SLACK_SHARE * length, length / 2))
 		return STARTS_ANEW;
-	if (!same_run || isnan(later_by))
-		later_by = (double)(next->time_us - last->time_us) / 1e6;
-	if (length - later_by > fmin(SLACK_SECONDS + SLACK_SHARE * length, length / 2))
-		return STARTS_ANEW;
-	return same_run ? SAME_RUN : NEXT_RUN;
+	return text_equals(last->run.id, next->run.id) ? SAME_RUN : NEXT_RUN;
+}
+
+bool continuity_has_gap(const struct record *last, const struct record *next)
+{
+	double length = next->interval_seconds;
+
+	return !text_equals(last->run.id, next->run.id) ||
+	       later_by(last, next) - length > SLACK_SECONDS + SLACK_SHARE * length;
 }
 
 void continuity_remember(struct record *last, const struct record *sample)

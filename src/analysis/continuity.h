@@ -14,3 +14,6 @@ enum continuity continuity_of(const struct record *last, const struct record *ne
 
 /* Makes `last` a copy of all that the next judgement needs: the layout, and no ranked row. */
 void continuity_remember(struct record *last, const struct record *sample);
+
+/* Whether time went uncounted between two samples: between runs, or where lines were cut out. */
+bool continuity_has_gap(const struct record *last, const struct record *next);

@@ -39,8 +39,7 @@ const char *gate_parse(const char *text, struct gate *gate)
 
 static const char *describe(const struct gate *gate, const struct row *figure)
 {
-	const char *key = gate->figure->key,
-		   *after = figure_format(key, figure->after.mean, UNIT_AUTO);
+	const char *key = figure->name, *after = figure_format(key, figure->after.mean, UNIT_AUTO);
 
 	if (gate->is_relative)
 		return formatted("rose by %.4g%%, from %s to %s", figure->change * 100,
@@ -57,7 +56,7 @@ int gate_check(const struct gate *gate, const struct record *record, struct diag
 	bool is_partial = record->rows[MACHINE].flow.quality >= QUALITY_PARTIAL &&
 			  strcmp(key, "interval_seconds") != 0;
 
-	if (isnan(value) || is_partial)
+	if (!figure || isnan(value) || is_partial)
 		return FAIL(
 			diag, PROBLEM_FAILURE,
 			"--fail-above %s cannot pass: %s%s is %s. Its summary shows why, with --json",

@@ -128,7 +128,7 @@ void leaders_write(const struct leaders *leaders, struct record *record)
 	ranking_finish(record, first, ROW_LIMIT);
 	for (struct row *row = record->rows + first; row < record->rows + record->row_count; row++)
 		for (enum direction d = 0; d < DIRECTIONS; d++)
-			row->flow.rate[d] = round(row->flow.rate[d] / leaders->seconds);
+			row->flow.rate[d] /= leaders->seconds;
 }
 
 void leaders_free(struct leaders *leaders)

@@ -11,6 +11,12 @@
 #define NEVER_BRIEF_SECONDS 0.01
 #define BRIEF_SHARE 0.1 /* of the interval before */
 
+bool interval_is_brief(double seconds, double seconds_before)
+{
+	return seconds <
+	       fmin(fmax(BRIEF_SHARE * seconds_before, ALWAYS_BRIEF_SECONDS), NEVER_BRIEF_SECONDS);
+}
+
 struct running running_start(void)
 {
 	return (struct running){ .sum = flow_sum_start(),
@@ -75,9 +81,7 @@ void running_add(struct running *running, const struct record *sample, const str
 	double seconds = sample->interval_seconds;
 	struct flow flow = row->flow;
 
-	running->last_was_brief =
-		seconds < fmin(fmax(BRIEF_SHARE * running->last_seconds, ALWAYS_BRIEF_SECONDS),
-			       NEVER_BRIEF_SECONDS);
+	running->last_was_brief = interval_is_brief(seconds, running->last_seconds);
 	running->last_seconds = seconds;
 	running->seconds += seconds;
 	running->counted_seconds += isnan(flow.rate[TOTAL]) ? 0 : seconds;

@@ -14,8 +14,11 @@ struct running {
 	double seconds;
 	double counted_seconds;
 	double last_seconds;
-	bool last_was_brief; /* too short for its rate to be a maximum */
+	bool last_was_brief;
 };
+
+/* Whether it is too short for its rate to be a maximum. */
+bool interval_is_brief(double seconds, double seconds_before);
 
 struct running running_start(void);
 void running_add(struct running *running, const struct record *sample, const struct row *row);

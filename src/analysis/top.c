@@ -11,26 +11,31 @@ struct top {
 	size_t most;
 };
 
+void top_copy(struct record *shorter, const struct record *record, size_t most)
+{
+	record_copy_layout(shorter, record);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		size_t first = shorter->row_count;
+
+		if (!record_lists(record, scope))
+			continue;
+		FOR_EACH_ROW(row, record, scope)
+			record_add_copy(shorter, row);
+		if (scopes[scope].is_sampled)
+			ranking_finish(shorter, first, most);
+	}
+}
+
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct top *top = (struct top *)consumer;
 	struct record shorter;
 
-	if (!record_lists(record, SCOPE_PROCESS)) {
+	if (!record_lists(record, SCOPE_PROCESS) || record->is_glimpse) {
 		top->next->take(top->next, record);
 		return;
 	}
-	record_copy_layout(&shorter, record);
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
-		size_t first = shorter.row_count;
-
-		if (!record_lists(record, scope))
-			continue;
-		FOR_EACH_ROW(row, record, scope)
-			record_add_copy(&shorter, row);
-		if (scopes[scope].is_sampled)
-			ranking_finish(&shorter, first, top->most);
-	}
+	top_copy(&shorter, record, top->most);
 	top->next->take(top->next, &shorter);
 	record_free(&shorter);
 }

@@ -4,3 +4,6 @@
 #include "model/consumer.h"
 
 struct consumer *top_open(struct consumer *next, size_t most);
+
+/* What it does to one record. The caller frees the copy. */
+void top_copy(struct record *shorter, const struct record *record, size_t most);

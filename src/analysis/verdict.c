@@ -1,7 +1,5 @@
 #include "analysis/verdict.h"
 
-#include <ctype.h>
-
 #include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
@@ -36,9 +34,8 @@ static double near_seconds(const struct record *sum, const struct running *all,
 
 static const char *subject(const struct record *sum, const struct row *row)
 {
-	char *name = formatted("%s %s", scopes[row->scope].name, printable(row_id(row)));
-
-	*name = (char)toupper((unsigned char)*name);
+	const char *name =
+		capitalised(formatted("%s %s", scopes[row->scope].name, printable(row_id(row))));
 	return row == sum->rows || record_count(sum, sum->rows, row->scope) == 1 ? "The memory" :
 										   name;
 }

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
-#define US_PER_SECOND 1000000
 #define YEAR_10000 INT64_C(253402300800)
 
 static const char unknown[] = "-";

@@ -49,6 +49,15 @@ static char *temporary(char *text)
 	return text;
 }
 
+char *capitalised(const char *text)
+{
+	char *copy = formatted("%s", text);
+
+	if (*copy >= 'a' && *copy <= 'z')
+		*copy -= 'a' - 'A';
+	return copy;
+}
+
 void text_release_temporaries(void)
 {
 	name_list_free(&temporaries);

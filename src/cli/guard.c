@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -9,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "recording/gzip.h"
 
 static const char *lending_option(const struct settings *settings)
 {
@@ -44,7 +47,7 @@ int guard_privileges(const struct settings *settings, struct diag *diag)
 			    "    sudo imctop ...",
 			    lending_option(settings));
 	/* A replay parses a stranger's file, and needs no privilege. */
-	if ((settings->replay || settings->demo) && syscall(SYS_capset, &header, none) < 0)
+	if (settings_replay(settings) && syscall(SYS_capset, &header, none) < 0)
 		return FAIL_ERRNO(diag, errno, "cannot give up capabilities");
 	return 0;
 }
@@ -81,18 +84,54 @@ static bool same_file(struct role a, struct role b)
 	       same_inode(&first, &second);
 }
 
+/* Whether the directory has it among those that it stands for in a replay. */
+static bool has_recording(struct role directory, struct role file)
+{
+	struct stat first, second;
+	const char *path = file.path ? file.path : formatted("/proc/self/fd/%d", file.fd);
+	char *real = find(file, &first) && S_ISREG(first.st_mode) ? realpath(path, NULL) : NULL;
+	FILE *text = real && find(directory, &first) && find_directory(real, &second) &&
+				     same_inode(&first, &second) ?
+			     fopen(real, "re") :
+			     NULL;
+	int start = text ? fgetc(text) : EOF;
+
+	if (text)
+		fclose(text);
+	free(real);
+	return start == '{' || start == *GZIP_MAGIC;
+}
+
+static int keep_apart(struct role earlier, struct role output, struct diag *diag)
+{
+	if ((!earlier.path && earlier.fd < 0) || (!output.path && output.fd < 0))
+		return 0;
+	if (same_file(earlier, output))
+		return FAIL(diag, PROBLEM_USAGE, "%s and %s are the same file; give each its own",
+			    earlier.name, output.name);
+	if (has_recording(earlier, output))
+		return FAIL(diag, PROBLEM_USAGE,
+			    "%s is one of the recordings of %s; give it another file", output.name,
+			    earlier.name);
+	return 0;
+}
+
 int guard_files(const struct settings *settings, struct diag *diag)
 {
-	bool from_stdin = settings->replay && strcmp(settings->replay, "-") == 0;
-	struct role roles[4 + SIDE_OUTPUT_LIMIT] = {
-		{ "--replay", from_stdin ? NULL : settings->replay,
-		  from_stdin ? STDIN_FILENO : -1 },
+	struct role roles[3 + WORD_LIMIT + SIDE_OUTPUT_LIMIT] = {
 		{ "--platform", settings->live.machine.platform_file, -1 },
 		{ "--compare", settings->compare, -1 },
 	};
-	size_t count = 3, inputs = count;
+	size_t count = 2, inputs = count + settings->replays.count;
 	struct stat status;
 
+	for (size_t i = 0; i < settings->replays.count; i++) {
+		const char *path = settings->replays.items[i];
+
+		roles[count++] = strcmp(path, "-") == 0 ?
+					 (struct role){ "--replay", NULL, STDIN_FILENO } :
+					 (struct role){ "--replay", path, -1 };
+	}
 	for (const struct side_output *side = settings->sides;
 	     side < settings->sides + settings->side_count; side++)
 		roles[count++] = (struct role){ formatted("--%s", side->option), side->path, -1 };
@@ -100,11 +139,8 @@ int guard_files(const struct settings *settings, struct diag *diag)
 					settings->command ? -1 : STDOUT_FILENO };
 	for (size_t i = inputs; i < count; i++)
 		for (size_t j = 0; j < i; j++)
-			if ((roles[i].path || roles[i].fd >= 0) &&
-			    (roles[j].path || roles[j].fd >= 0) && same_file(roles[j], roles[i]))
-				return FAIL(diag, PROBLEM_USAGE,
-					    "%s and %s are the same file; give each its own",
-					    roles[j].name, roles[i].name);
+			if (keep_apart(roles[j], roles[i], diag))
+				return -1;
 	if (*settings->live.machine.root &&
 	    (stat(settings->live.machine.root, &status) < 0 || !S_ISDIR(status.st_mode)))
 		return FAIL(diag, PROBLEM_USAGE,

@@ -14,7 +14,7 @@
 
 /* clang-format off */
 const struct option_row option_table[OPTION_LIMIT] = {
-	{ "delay", 'd', "TIME", IN_RUN | WITH_LIST, "interval: 2, 0.5, 100ms, 1m (default 1 s)",
+	{ "delay", 'd', "TIME", IN_STREAM | WITH_LIST, "interval: 2, 100ms, 1m (default 1 s); merges a replay",
 		SETS(TIME, settings.live.interval_ns), .section = "Measuring" },
 	{ "iterations", 'n', "N", IN_LIVE | IN_REPLAY | WITH_LIST, "stop after N samples",
 		SETS(COUNT, settings.iterations) },
@@ -58,11 +58,15 @@ const struct option_row option_table[OPTION_LIMIT] = {
 		SETS(TEXT, settings.compare) },
 	{ "fail-above", 0, "KEY=MAX", IN_STREAM, "exit 5 above total_bytes=2GB, or with --compare =5%",
 		SETS(GATES, settings.gates) },
-
 	{ "record", 0, "FILE", IN_STREAM, "also append the JSON stream there",
-		WRITES(recorder_open), .section = "Recordings" },
-	{ "replay", 0, "FILE", IN_REPLAY, "play a recording; - is standard input",
-		SETS(TEXT, settings.replay) },
+		WRITES(recorder_open), .section = "Looking back" },
+	{ "replay", 0, "FILE", IN_REPLAY, "play files, gzip too, a directory, or - for stdin",
+		SETS(TEXTS, settings.replays) },
+	{ "from", 0, "WHEN", IN_REPLAY, "start at 03:00, \"2026-12-24 03:00\", +90s or -10m",
+		SETS(MOMENT, settings.window.from) },
+	{ "to", 0, "WHEN", IN_REPLAY, "end there", SETS(MOMENT, settings.window.to) },
+	{ "svg", 0, "FILE", IN_STREAM, "draw a picture of the run", WRITES(svg_open) },
+	{ "trace", 0, "FILE", IN_STREAM, "write a timeline for Perfetto", WRITES(trace_open) },
 	{ "demo", 0, NULL, IN_REPLAY, "play the built-in, synthetic one", SETS(SWITCH, settings.demo) },
 	{ "list", 'l', NULL, IN_LIST, "show what would be counted, or why nothing can be",
 		SETS(SWITCH, list), .section = "This machine" },

@@ -21,11 +21,12 @@ enum option_value {
 	VALUE_SWITCH, /* bool */
 	VALUE_TEXT,   /* const char *, as is the next */
 	VALUE_SOURCE,
-	VALUE_TIME,  /* int64_t, in nanoseconds */
-	VALUE_COUNT, /* uint64_t */
-	VALUE_RATE,  /* double */
-	VALUE_UNIT,  /* enum unit */
-	VALUE_TEXTS, /* struct words, as are the next two */
+	VALUE_TIME,   /* int64_t, in nanoseconds */
+	VALUE_MOMENT, /* struct typed_time */
+	VALUE_COUNT,  /* uint64_t */
+	VALUE_RATE,   /* double */
+	VALUE_UNIT,   /* enum unit */
+	VALUE_TEXTS,  /* struct words, as are the next two */
 	VALUE_PIDS,
 	VALUE_GATES,
 	VALUE_OUTPUT, /* the main output's format, or with an argument a side output */

@@ -69,6 +69,8 @@ static const char *read_value(struct options *options, const struct option_row *
 	case VALUE_TIME:
 		return read_time(text, to) ? NULL :
 					     "a time from 1ms to 24h, such as 2, 0.5, 100ms or 1m";
+	case VALUE_MOMENT:
+		return typed_time_parse(text, to) ? NULL : TYPED_TIME_FORMS;
 	case VALUE_COUNT:
 		return read_count(text, to) ? NULL : "a whole number, 1 or more";
 	case VALUE_RATE:
@@ -127,6 +129,10 @@ static void draw_conclusions(struct options *options)
 	struct settings *settings = &options->settings;
 	struct tasks_request *tasks = &settings->live.tasks;
 
+	if (settings_replay(settings))
+		settings->merged_ns = settings->live.interval_ns;
+	if (settings->live.interval_ns == 0)
+		settings->live.interval_ns = NS_PER_SECOND;
 	if (options->batch && !settings->format)
 		settings->format = lines_open;
 	settings->summary |= settings->command || settings->quiet || settings_judge(settings);
@@ -149,7 +155,7 @@ static int check_job(const struct options *options, const char *const *given, st
 		{ settings->command, IN_COMMAND, "a COMMAND" },
 		{ options->list, IN_LIST, "--list" },
 		{ options->calibrate, IN_CALIBRATE, "--calibrate" },
-		{ settings->replay || settings->demo, IN_REPLAY, "a replay" },
+		{ settings_replay(settings), IN_REPLAY, "a replay" },
 		{ true, IN_LIVE, NULL },
 	}, *job = jobs;
 
@@ -161,6 +167,10 @@ static int check_job(const struct options *options, const char *const *given, st
 		if (job->name)
 			return FAIL_USAGE(diag, "--%s does not go with %s; drop one of them",
 					  row->name, job->name);
+		if (!(row->jobs & IN_COMMAND))
+			return FAIL_USAGE(diag,
+					  "--%s needs a recording: imctop --replay FILE --%s %s",
+					  row->name, row->name, row->argument);
 		return FAIL_USAGE(diag, "--%s needs a command: imctop --%s %s -- COMMAND",
 				  row->name, row->name, row->argument);
 	}
@@ -182,7 +192,7 @@ static int check_combination(const struct settings *settings, const char *const 
 				format, row->name);
 		format = row->name;
 	}
-	if (settings->replay && settings->demo)
+	if (settings->replays.count > 0 && settings->demo)
 		return FAIL_USAGE(diag, "--replay does not go with --demo; drop one of them");
 	if (settings->live.tasks.stacks && choice_is_made(&settings->live.tasks.chosen))
 		return FAIL_USAGE(
@@ -325,8 +335,7 @@ int options_parse(struct options *options, int argc, char **argv, struct diag *d
 	const char *given[OPTION_LIMIT] = { 0 };
 	int result;
 
-	*options = (struct options){ .settings.live = { .machine.root = "",
-							.interval_ns = NS_PER_SECOND } };
+	*options = (struct options){ .settings.live.machine.root = "" };
 	if (scan(options, given, argc, argv, diag))
 		return -1;
 	result = read_values(options, given, diag);

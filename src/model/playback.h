@@ -9,8 +9,12 @@ struct playback {
 	unsigned changes; /* goes up whenever the rest should be shown again */
 	enum feed feed;
 	double interval_seconds; /* live */
-	double speed;		 /* these two, of a file */
+	double speed;		 /* these five, of a file */
 	double position;
+	double unread;		    /* the share of it that has yet to be glimpsed */
+	const char *survey_problem; /* why the rest will not be, or NULL */
+	bool is_seeking;
+	bool is_merging; /* a stage holds part of a longer interval, so the rest is due at once */
 	double silent_seconds; /* of a pipe whose next sample is overdue; else 0 */
 	bool ended;
 	bool recording;
@@ -38,10 +42,12 @@ enum request_type {
 	REQUEST_FAR_FORWARD,
 	REQUEST_START,
 	REQUEST_END,
+	REQUEST_GO, /* pause at the sample at `place`, or the first from there to reach `time_us` */
 };
 
 struct request {
 	enum request_type type;
 	int signal;	    /* that interrupts, or 0 */
 	bool from_terminal; /* it went to the whole foreground job */
+	int64_t place, time_us;
 };

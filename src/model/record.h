@@ -44,7 +44,9 @@ struct summary {
 
 struct record {
 	enum record_type type;
-	bool repeated; /* a replay has gone back, and gives it again for the screen alone */
+	bool repeated;	 /* a replay has gone back, and gives it again for the screen alone */
+	bool is_glimpse; /* it is repeated, and out of turn: only for a picture of the whole */
+	int64_t place;	 /* in a replay; see REQUEST_GO */
 	struct run run;
 	int64_t time_us; /* the interval's end, since the epoch */
 	double interval_seconds;
@@ -60,7 +62,7 @@ struct record {
 
 	struct attribution attribution;
 	struct summary summary;
-	const char *mark; /* the name of the phase that it begins */
+	const char *mark; /* the name of the phase that it begins, or that a sample is in */
 	const char *line; /* of an unknown record */
 	const struct profile *profile;
 
@@ -137,6 +139,11 @@ static inline int64_t record_start_us(const struct record *record)
 {
 	return record->time_us -
 	       (int64_t)fmin(record->interval_seconds * 1e6, (double)record->time_us);
+}
+
+static inline int64_t record_middle_us(const struct record *record)
+{
+	return (record_start_us(record) + record->time_us) / 2;
 }
 
 static inline bool record_lists(const struct record *record, enum scope scope)

@@ -11,6 +11,7 @@ enum record_type {
 	/* These are never stored. */
 	RECORD_START,	/* counting is about to begin; it has the warnings */
 	RECORD_JUMP,	/* a replay has moved to another place */
+	RECORD_END,	/* it has no more, but is still being watched */
 	RECORD_PROFILE, /* a COMMAND's call stacks */
 };
 

@@ -13,6 +13,8 @@ static void put_field(struct buffer *out, const struct record *record, const str
 	if (!field_is_known(field, value)) {
 		if (field->presence == FIELD_NULL ||
 		    (field->presence == FIELD_NULL_IN_SUMMARY && record->type == RECORD_SUMMARY) ||
+		    (field->presence == FIELD_NULL_IN_NEW_SUMMARY &&
+		     (record_lists(record, SCOPE_PHASE) || record_is(record, OF_SERIES))) ||
 		    (field->presence == FIELD_NULL_IN_NEW_RANKING &&
 		     !record_has_old_ranking(record)))
 			json_put_text(out, field->key, NULL);

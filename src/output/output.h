@@ -21,4 +21,5 @@ struct output_request {
 /* Returns NULL on failure. */
 typedef struct consumer *output_opener(const struct output_request *request, struct diag *diag);
 
-output_opener lines_open, json_lines_open, recorder_open, csv_open, prometheus_open, folded_open;
+output_opener lines_open, json_lines_open, recorder_open, csv_open, prometheus_open, folded_open,
+	svg_open, trace_open;

@@ -21,21 +21,34 @@ static bool skips(struct output_request *request, const struct record *record)
 	return true;
 }
 
-static void take(struct consumer *consumer, const struct record *record)
+static bool make_ready(struct stream *stream)
 {
-	struct stream *stream = (struct stream *)consumer;
 	struct diag problem;
 	int rotated;
 
-	if (skips(&stream->request, record) || stream->problem.problem)
-		return;
+	if (stream->problem.problem)
+		return false;
 	rotated = sink_follow_rotation(&stream->sink, &problem);
-	if (rotated < 0) {
+	if (rotated < 0)
 		stream->problem = problem;
-		return;
-	}
-	stream->needs_heading |= rotated;
-	stream->format->write(stream, record, &stream->sink.pending);
+	stream->needs_heading |= rotated > 0;
+	return rotated >= 0;
+}
+
+static void take(struct consumer *consumer, const struct record *record)
+{
+	struct stream *stream = (struct stream *)consumer;
+
+	if (!skips(&stream->request, record) && make_ready(stream))
+		stream->format->write(stream, record, &stream->sink.pending);
+}
+
+static void finish(struct consumer *consumer, enum ending ending)
+{
+	struct stream *stream = (struct stream *)consumer;
+
+	if (stream->format->finish && make_ready(stream))
+		stream->format->finish(stream, ending, &stream->sink.pending);
 }
 
 static int serve(struct consumer *consumer, struct diag *diag)
@@ -77,6 +90,7 @@ struct consumer *stream_open(const struct stream_format *format,
 	struct diag ignored;
 
 	stream->consumer = (struct consumer){ .take = take,
+					      .finish = finish,
 					      .serve = serve,
 					      .close = close_stream,
 					      .is_quiet = request->skipped_samples > 0 };

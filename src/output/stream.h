@@ -12,6 +12,8 @@ struct stream_format {
 	/* The rest may be left out. */
 	size_t size;				/* of a struct that begins with the stream */
 	void (*release)(struct stream *stream); /* frees what that holds */
+	/* Writes what comes last. */
+	void (*finish)(struct stream *stream, enum ending ending, struct buffer *out);
 	bool reads_file;
 
 	/* Takes the place of emptying the file at the start. */

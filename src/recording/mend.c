@@ -22,12 +22,16 @@ static bool begins_as_ours(const struct reader *reader)
 }
 
 /* Returns how much of the file to keep, or -1. */
-static int64_t whole_length(struct reader *reader, struct diag *diag)
+static int64_t whole_length(struct reader *reader, int64_t size, struct diag *diag)
 {
 	enum reader_step step = reader_read(reader, diag);
 
-	if (step == READER_RECORD && reader_seek(reader, reader->size, diag))
-		return -1;
+	if (reader->gzip)
+		return FAIL(diag, PROBLEM_FAILURE,
+			    "%s: it is compressed with gzip, which cannot be appended to",
+			    reader->name);
+	if (step == READER_RECORD)
+		reader_seek(reader, size, false);
 	while (step == READER_RECORD)
 		step = reader_read(reader, diag);
 	if (step == READER_FAILED)
@@ -35,7 +39,7 @@ static int64_t whole_length(struct reader *reader, struct diag *diag)
 	if (!reader->has_record && !begins_as_ours(reader))
 		return FAIL(diag, PROBLEM_FAILURE, "%s: line 1: not an imctop recording",
 			    reader->name);
-	return reader->is_cut ? reader->record_offset : reader->size;
+	return reader->is_cut ? reader->record_offset : size;
 }
 
 static int cut_and_end_line(const struct sink *sink, int64_t length, struct diag *diag)
@@ -52,14 +56,14 @@ static int cut_and_end_line(const struct sink *sink, int64_t length, struct diag
 int recording_mend(const struct sink *sink, struct diag *diag)
 {
 	struct reader reader;
-	int64_t length, dropped;
+	int64_t size = reader_size_of(sink->fd), length, dropped;
 
-	if (!S_ISREG(sink->status.st_mode) || sink->status.st_size == 0)
+	if (size <= 0)
 		return 0;
 	/* Closing a descriptor of our own would end the lock. */
-	length = reader_borrow(&reader, sink->fd, sink->name, diag) ? -1 :
-								      whole_length(&reader, diag);
-	dropped = reader.size - length;
+	reader_open(&reader, sink->fd, sink->name, true);
+	length = whole_length(&reader, size, diag);
+	dropped = size - length;
 	reader_close(&reader);
 	if (length < 0) {
 		diag_append(diag,

@@ -1,13 +1,12 @@
 #include "recording/reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <json.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,77 +14,68 @@
 #include "base/text.h"
 #include "recording/decode.h"
 #include "recording/foreign.h"
+#include "recording/gzip.h"
 
 #define RECORD_LIMIT ((int64_t)RECORD_LIMIT_MIB << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { CHUNK = 65536 };
+enum { CHUNK = 65536, PACKED_CHUNK = 4096 /* which may unpack to 4 MB */ };
 
-int reader_borrow(struct reader *reader, int fd, const char *name, struct diag *diag)
+int64_t reader_size_of(int fd)
 {
 	struct stat status;
 
-	*reader = (struct reader){ .fd = fd, .name = name, .size = -1, .line = 1 };
-	if (fd < 0 || fstat(fd, &status) < 0)
-		return FAIL_ERRNO(diag, errno, "cannot read %s", name);
-	if (S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0)
-		reader->size = status.st_size;
+	return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+void reader_open(struct reader *reader, int fd, const char *name, bool is_file)
+{
+	*reader = (struct reader){
+		.fd = fd, .name = name, .is_file = is_file, .line = 1, .sought = -1
+	};
 	reader->tokener = memory_require(json_tokener_new_ex(RECORD_DEPTH_LIMIT));
 	json_tokener_set_flags(reader->tokener,
 			       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
 	buffer_append(&reader->input, "", 0);
-	return 0;
-}
-
-static int own(struct reader *reader, int fd, const char *name, struct diag *diag)
-{
-	int result = reader_borrow(reader, fd, name, diag);
-
-	reader->owns_fd = fd >= 0;
-	return result;
-}
-
-int reader_open(struct reader *reader, const char *path, struct diag *diag)
-{
-	if (strcmp(path, "-") == 0)
-		return own(reader, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), "standard input", diag);
-	return own(reader, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), path, diag);
-}
-
-int reader_open_text(struct reader *reader, const char *name, const char *text, size_t size,
-		     struct diag *diag)
-{
-	int fd = memfd_create("recording", MFD_CLOEXEC);
-
-	if (fd >= 0 && pwrite(fd, text, size, 0) != (ssize_t)size) {
-		close(fd);
-		fd = -1;
-	}
-	return own(reader, fd, name, diag);
 }
 
 void reader_close(struct reader *reader)
 {
-	if (reader->owns_fd)
-		close(reader->fd);
 	if (reader->tokener)
 		json_tokener_free(reader->tokener);
+	gzip_close(reader->gzip);
 	free(reader->foreign);
 	buffer_free(&reader->input);
 	record_free(&reader->record);
+	*reader = (struct reader){ 0 };
 }
 
 int reader_fill(struct reader *reader, struct diag *diag)
 {
-	struct buffer *input = &reader->input;
+	size_t wanted = reader->gzip || reader->bytes_read == 0 ? PACKED_CHUNK : CHUNK;
+	char chunk[CHUNK];
 	ssize_t size;
 
-	buffer_drop_front(input, reader->used);
+	if (reader->gzip && gzip_damage(reader->gzip))
+		return FAIL(
+			diag, PROBLEM_FAILURE,
+			"%s: its gzip data is damaged (%s), so the last records may be wrong. Get another copy",
+			reader->name, gzip_damage(reader->gzip));
+	size = reader->is_file ? pread(reader->fd, chunk, wanted, reader->bytes_read) :
+				 read(reader->fd, chunk, wanted);
+	if (size < 0)
+		return errno == EAGAIN || errno == EINTR ?
+			       0 :
+			       FAIL_ERRNO(diag, errno, "cannot read %s", reader->name);
+	if (reader->bytes_read == 0 && size >= 2 && memcmp(chunk, GZIP_MAGIC, 2) == 0)
+		reader->gzip = gzip_open();
+	buffer_drop_front(&reader->input, reader->used);
 	reader->used = 0;
-	size = read(reader->fd, buffer_reserve(input, CHUNK), CHUNK);
-	if (size < 0 && errno != EAGAIN && errno != EINTR)
-		return FAIL_ERRNO(diag, errno, "cannot read %s", reader->name);
-	buffer_grew(input, size > 0 ? (size_t)size : 0);
+	if (reader->gzip)
+		gzip_unpack(reader->gzip, chunk, (size_t)size, &reader->input);
+	else
+		buffer_append(&reader->input, chunk, (size_t)size);
+	reader->bytes_read += size;
 	reader->at_end = size == 0;
 	return 0;
 }
@@ -132,7 +122,7 @@ static void skip_blanks(struct reader *reader)
 		if (text_starts_with(next, BYTE_ORDER_MARK))
 			consume(reader, strlen(BYTE_ORDER_MARK));
 		else if (*next ? strchr(" \t\r\n", *next) != NULL :
-				 reader->has_record || reader->size >= 0)
+				 reader->has_record || reader->is_file)
 			consume(reader, 1);
 		else
 			return;
@@ -204,7 +194,8 @@ static enum reader_step reject_syntax(struct reader *reader, size_t line_size, s
 	enum json_tokener_error error = json_tokener_get_error(reader->tokener);
 	const char *stop = unused(reader) + json_tokener_get_parse_end(reader->tokener);
 	size_t rest = (size_t)(unused(reader) + line_size - stop);
-	bool is_last = reader->at_end || reader->offset + (int64_t)line_size == reader->size;
+	bool is_last = reader->at_end || (reader->is_file && line_size == unused_size(reader) &&
+					  reader->bytes_read == reader_size_of(reader->fd));
 
 	if (is_last && (!*stop || strspn(stop, " \r\n") >= rest))
 		return end_cut(reader);
@@ -242,8 +233,32 @@ static enum reader_step parse_record(struct reader *reader, struct json_object *
 	return READER_RECORD;
 }
 
+/* Pretty-printers indent inner objects, so a brace in the first column begins a record. */
+static size_t last_beginning(const char *text, size_t size)
+{
+	while (size-- > 1)
+		if (text[size] == '{' && text[size - 1] == '\n')
+			return size;
+	return 0;
+}
+
+/* A seek in gzip data has to unpack all that lies before. Returns whether it is there. */
+static bool pass_over(struct reader *reader)
+{
+	int64_t distance = reader->sought - reader->offset;
+	bool is_within_reach = distance < (int64_t)unused_size(reader);
+
+	consume(reader, last_beginning(unused(reader), is_within_reach ? (size_t)distance + 1 :
+									 unused_size(reader)));
+	if (is_within_reach || reader->at_end || (int64_t)unused_size(reader) > RECORD_LIMIT)
+		reader->sought = -1;
+	return reader->sought < 0;
+}
+
 enum reader_step reader_next(struct reader *reader, struct diag *diag)
 {
+	if (reader->sought >= 0 && !pass_over(reader))
+		return READER_NEEDS_INPUT;
 	for (;;) {
 		struct json_object *object = NULL;
 		enum reader_step step =
@@ -265,21 +280,24 @@ enum reader_step reader_next(struct reader *reader, struct diag *diag)
 	}
 }
 
+int reader_await(struct reader *reader, struct diag *diag)
+{
+	/* We may have been handed a pipe that does not block. */
+	if (!reader->is_file)
+		poll(&(struct pollfd){ reader->fd, POLLIN, 0 }, 1, -1);
+	return reader_fill(reader, diag);
+}
+
 enum reader_step reader_read(struct reader *reader, struct diag *diag)
 {
 	enum reader_step step;
 
-	while ((step = reader_next(reader, diag)) == READER_NEEDS_INPUT) {
-		/* We may have been handed a pipe that does not block. */
-		if (reader->size < 0)
-			poll(&(struct pollfd){ reader->fd, POLLIN, 0 }, 1, -1);
-		if (reader_fill(reader, diag))
+	while ((step = reader_next(reader, diag)) == READER_NEEDS_INPUT)
+		if (reader_await(reader, diag))
 			return READER_FAILED;
-	}
 	return step;
 }
 
-/* Pretty-printers indent inner objects, so a brace in the first column begins a record. */
 static int64_t find_record(const struct reader *reader, int64_t offset)
 {
 	char block[CHUNK];
@@ -287,31 +305,26 @@ static int64_t find_record(const struct reader *reader, int64_t offset)
 	while (offset > 0) {
 		int64_t from = offset >= CHUNK ? offset - CHUNK + 1 : 0;
 		ssize_t size = pread(reader->fd, block, (size_t)(offset - from + 1), from);
+		size_t found = size > 0 ? last_beginning(block, (size_t)size) : 0;
 
-		for (ssize_t i = size - 1; i > 0; i--)
-			if (block[i] == '{' && block[i - 1] == '\n')
-				return from + i;
+		if (found)
+			return from + (int64_t)found;
 		offset = from;
 	}
 	return 0;
 }
 
-void reader_measure(struct reader *reader)
+void reader_seek(struct reader *reader, int64_t offset, bool is_packed)
 {
-	struct stat status;
-
-	if (reader->size >= 0 && fstat(reader->fd, &status) == 0)
-		reader->size = status.st_size;
-}
-
-int reader_seek(struct reader *reader, int64_t offset, struct diag *diag)
-{
-	offset = find_record(reader, offset < reader->size ? offset : reader->size);
-	if (lseek(reader->fd, offset, SEEK_SET) < 0)
-		return FAIL_ERRNO(diag, errno, "cannot seek in %s", reader->name);
-	consume(reader, unused_size(reader));
-	reader->offset = offset;
-	reader->line = offset == 0;
+	if (!is_packed || offset <= reader->offset || reader->in_record || reader->at_end) {
+		consume(reader, unused_size(reader));
+		reader->offset = reader->bytes_read =
+			is_packed ? 0 :
+				    find_record(reader, MIN(offset, reader_size_of(reader->fd)));
+		gzip_close(reader->gzip);
+		reader->gzip = NULL;
+	}
+	reader->sought = is_packed ? offset : -1;
+	reader->line = (is_packed ? offset : reader->offset) == 0;
 	reader->in_record = reader->at_end = reader->is_cut = false;
-	return 0;
 }

@@ -20,7 +20,8 @@ enum reader_step {
 struct reader {
 	int fd;
 	const char *name;
-	int64_t size; /* of a file that can seek; else -1 */
+	bool is_file;	   /* it can seek, and others may read it meanwhile */
+	struct gzip *gzip; /* once it has shown itself to be that */
 	struct record record;
 	int64_t record_offset; /* where the latest record began, whole or not */
 	int64_t record_line;   /* the same; 0 once a seek has lost count */
@@ -28,32 +29,31 @@ struct reader {
 
 	struct json_tokener *tokener;
 	struct buffer input;
-	size_t used;	/* of `input` */
-	int64_t offset; /* in the stream, of the first unused byte */
+	size_t used; /* of `input` */
+	int64_t bytes_read;
+	int64_t offset; /* in the unpacked stream, of the first unused byte */
+	int64_t sought; /* the same, while a seek is on its way; else -1 */
 	int64_t line;
 	size_t values;
 	char *foreign; /* what the latest line is, should it fail to be a record; or NULL */
-	bool owns_fd;
 	bool in_record;
 	bool has_record;
 	bool at_end;
 };
 
-/* "-" is standard input. A reader needs reader_close() even after a failure. */
-int reader_open(struct reader *reader, const char *path, struct diag *diag);
-int reader_open_text(struct reader *reader, const char *name, const char *text, size_t size,
-		     struct diag *diag);
-int reader_borrow(struct reader *reader, int fd, const char *name, struct diag *diag);
+/* -1 unless it is a regular file. */
+int64_t reader_size_of(int fd);
+
+/* The descriptor and the name stay the caller's. */
+void reader_open(struct reader *reader, int fd, const char *name, bool is_file);
 void reader_close(struct reader *reader);
 
 enum reader_step reader_next(struct reader *reader, struct diag *diag);
 int reader_fill(struct reader *reader, struct diag *diag);
 
-/* reader_next(), waiting for input if need be. */
+/* reader_fill() and reader_next(), waiting for input if need be. */
+int reader_await(struct reader *reader, struct diag *diag);
 enum reader_step reader_read(struct reader *reader, struct diag *diag);
 
-/* Brings `size` up to date, since the file may be growing. */
-void reader_measure(struct reader *reader);
-
-/* Goes to the last record that begins a line at or before `offset`. */
-int reader_seek(struct reader *reader, int64_t offset, struct diag *diag);
+/* In a file, goes to the last record that begins a line at or before `offset`. */
+void reader_seek(struct reader *reader, int64_t offset, bool is_packed);

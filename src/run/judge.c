@@ -53,7 +53,9 @@ static int read_before(struct judge *judge, struct diag *diag)
 {
 	const struct settings *settings = judge->settings;
 	const struct replay_request request = {
-		.path = settings->compare, .peak = settings->live.machine.peak_bytes_per_second
+		.paths = &settings->compare,
+		.path_count = 1,
+		.peak = settings->live.machine.peak_bytes_per_second
 	};
 	struct consumer *summariser = summariser_open(&judge->consumer);
 	int result = replay_all(&request, summariser, diag);

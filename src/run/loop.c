@@ -91,9 +91,9 @@ static int wait_once(struct loop *loop, struct source *source, struct request *r
 		return -1;
 	if (waits_found(&loop->own_waits, loop->signals) &&
 	    read(loop->signals, &info, sizeof info) == sizeof info)
-		*request =
-			(struct request){ REQUEST_INTERRUPT, (int)info.ssi_signo,
-					  info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP };
+		*request = (struct request){ REQUEST_INTERRUPT, (int)info.ssi_signo,
+					     .from_terminal = info.ssi_code == SI_KERNEL &&
+							      info.ssi_signo != SIGHUP };
 	return 0;
 }
 

@@ -3,8 +3,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "analysis/merger.h"
 #include "analysis/summariser.h"
 #include "analysis/top.h"
+#include "base/clock.h"
 #include "run/command.h"
 #include "run/judge.h"
 #include "run/loop.h"
@@ -15,12 +17,17 @@
 static struct source *open_source(const struct settings *settings,
 				  const struct inheritance *inheritance, struct diag *diag)
 {
-	const struct replay_request replay = { settings->replay,
-					       settings->live.machine.peak_bytes_per_second,
-					       settings->live.tasks.ranking,
-					       !settings->summary && settings->side_count == 0 };
+	const struct replay_request replay = {
+		.paths = settings->replays.items,
+		.path_count = settings->replays.count,
+		.window = settings->window,
+		.merged_seconds = clock_seconds(settings->merged_ns),
+		.peak = settings->live.machine.peak_bytes_per_second,
+		.wants_cgroups = settings->live.tasks.ranking,
+		.may_skip = !settings->summary && settings->side_count == 0,
+	};
 
-	if (settings->replay || settings->demo)
+	if (settings_replay(settings))
 		return replay_open(&replay, diag);
 	return settings->command ? command_open(settings, inheritance, diag) :
 				   live_open(&settings->live, diag);
@@ -36,6 +43,15 @@ static int add_output(struct loop *loop, output_opener *open, const struct outpu
 	return output ? 0 : -1;
 }
 
+/* Whether a replay has a job that nobody would sit through at the recording's own pace. */
+static bool converts(const struct settings *settings)
+{
+	return settings_judge(settings) || settings_side(settings, svg_open) ||
+	       settings_side(settings, trace_open) ||
+	       (settings_side(settings, recorder_open) &&
+		(window_is_asked_for(&settings->window) || settings->merged_ns));
+}
+
 /* Left to imctop, the main output is the dashboard or plain lines. Returns whether it is the first.
  */
 static bool choose_default(struct loop *loop, const struct settings *settings,
@@ -46,7 +62,7 @@ static bool choose_default(struct loop *loop, const struct settings *settings,
 
 	/* A COMMAND gets only its summary, and a service has no use for a line each second. */
 	if (settings->command || settings->quiet ||
-	    (settings_judge(settings) && (settings->replay || settings->demo)) ||
+	    (settings_replay(settings) && converts(settings)) ||
 	    (settings_side(settings, prometheus_open) && !redirected)) {
 		lines->skipped_samples = ALL_SAMPLES;
 		lines->skipped_successes =
@@ -92,12 +108,16 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 	return add_output(loop, format, &request, diag);
 }
 
-/* From the outputs back to the source. The summariser thus sees every process. */
+/* From the outputs back to the source. The summariser thus sees every sample and process. */
 static void add_stages(struct loop *loop, const struct settings *settings, struct judge *judge)
 {
 	if (settings->top)
 		loop_add_stage(loop,
 			       top_open(loop_head(loop), (size_t)MIN(settings->top, ROW_LIMIT)));
+	if (settings->merged_ns)
+		loop_add_stage(loop,
+			       merger_open(loop_head(loop), clock_seconds(settings->merged_ns),
+					   &loop->source->playback));
 	if (settings_judge(settings))
 		loop_add_stage(loop, judge_stage(judge, loop_head(loop)));
 	if (settings->summary)

@@ -3,6 +3,7 @@
 
 #include "output/output.h"
 #include "source/live.h"
+#include "source/window.h"
 
 enum { SIDE_OUTPUT_LIMIT = 6 };
 
@@ -17,8 +18,10 @@ struct settings {
 	struct live_request live;
 	char **command;
 	int64_t baseline_ns; /* 0 for none */
-	const char *replay;
+	struct words replays;
 	bool demo;
+	struct window_request window;
+	int64_t merged_ns;   /* -d in a replay, or 0 */
 	uint64_t iterations; /* 0 for no end */
 	uint64_t top;	     /* 0 for all */
 	bool summary;
@@ -36,6 +39,11 @@ struct settings {
 	struct side_output sides[SIDE_OUTPUT_LIMIT];
 	size_t side_count;
 };
+
+static inline bool settings_replay(const struct settings *settings)
+{
+	return settings->replays.count > 0 || settings->demo;
+}
 
 static inline bool settings_judge(const struct settings *settings)
 {

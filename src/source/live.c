@@ -59,6 +59,7 @@ static const struct record *take_sample(struct live *live)
 		groups_take(live->groups, sample);
 	if (live->warning)
 		record_warn(sample, live->warning);
+	sample->mark = live->phase;
 	live->mark.run.id = sample->run.id;
 	live->mark.time_us = sample->time_us;
 	live->mark.elapsed_seconds = sample->elapsed_seconds;
@@ -84,7 +85,8 @@ const struct record *live_next_marked(struct live *live)
 		live->has_cut_for_marks = true;
 		return live_cut(live);
 	}
-	live->mark.mark = live->marks.names[live->marks_given++];
+	text_replace(&live->phase, live->marks.names[live->marks_given++]);
+	live->mark.mark = live->phase;
 	return &live->mark;
 }
 
@@ -213,6 +215,7 @@ void live_release(struct live *live)
 	record_free(&live->start);
 	record_free(&live->mark);
 	name_list_free(&live->marks);
+	free(live->phase);
 	groups_close(live->groups);
 	tasks_close(live->tasks);
 	probe_close(&live->probe);

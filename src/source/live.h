@@ -21,6 +21,7 @@ struct live {
 	struct groups *groups;	  /* or NULL */
 	struct record start;
 	struct record mark;	/* as of the last sample */
+	char *phase;		/* that of the last mark, or NULL */
 	struct name_list marks; /* to follow the next sample */
 	size_t marks_given;
 	bool has_cut_for_marks;

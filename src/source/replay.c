@@ -1,17 +1,15 @@
 #include "source/replay.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/embedded.h"
 #include "base/memory.h"
-#include "base/report.h"
 #include "base/text.h"
 #include "model/cgroup.h"
 #include "model/limit.h"
-#include "recording/reader.h"
+#include "source/excerpt.h"
+#include "source/survey.h"
 
 enum {
 	SEEK_SAMPLES = 30,
@@ -28,70 +26,88 @@ enum {
 /* More time than this, spent paused or falling behind, is not made up. */
 #define CATCH_UP_NS (20 * NS_PER_MS)
 
+#define SHOW_PROGRESS_EVERY_NS (200 * NS_PER_MS)
+
 struct replay {
 	struct source source;
 	struct replay_request request;
-	struct reader reader;
-	struct record jump;
-	bool has_first; /* the reader holds a record that has yet to be given */
-	bool has_samples;
+	struct excerpt excerpt;
+	struct survey survey; /* of files that are watched */
+	struct record notice;
+	bool has_notice;
 	bool watched;
 	bool paused;
-	bool jumped;
 	bool stopped;
 	int64_t heard_ns;    /* when the last record came */
 	int64_t due_ns;	     /* when the next one is, of a file that is watched */
-	int64_t rush_to;     /* records that begin up to this offset are due at once */
-	int64_t record_size; /* of the last sample, by which a seek estimates distances */
-	int64_t furthest;    /* the offset up to which the records have been given */
+	int64_t progress_ns; /* when that of the survey was last shown */
+	double seconds;	     /* of the last sample, */
+	int64_t record_size; /* by which a seek estimates distances */
+	int64_t first_place;
+	int64_t furthest; /* the place of the last record that has been given */
+	/* Records are due at once until a sample has come, and one at this place and this time. */
+	bool is_rushing;
+	int64_t rush_to, rush_until_us;
 };
 
-static void warn_if_cut(const struct reader *reader)
+static bool is_paced(const struct replay *replay)
 {
-	if (reader->is_cut)
-		report_warning(formatted("%s: the last record%s is cut short, and was left out",
-					 reader->name,
-					 reader->record_line ? formatted(", on line %" PRId64 ",",
-									 reader->record_line) :
-							       ""));
+	return replay->watched && replay->source.playback.feed == FEED_FILE;
 }
 
-static enum source_step end(struct replay *replay, struct diag *diag)
+/* A place at the end of what is shown, as near as it is known. */
+static int64_t last_place(const struct replay *replay)
 {
-	warn_if_cut(&replay->reader);
-	if (replay->has_samples || replay->stopped)
-		return SOURCE_ENDED;
-	return FAIL(diag, PROBLEM_FAILURE,
-		    "%s holds no samples. imctop --record FILE makes a recording",
-		    replay->reader.name);
+	return window_is_asked_for(&replay->request.window) && is_paced(replay) ?
+		       replay->survey.last_place :
+		       replay->excerpt.range.end;
 }
 
-static const struct record *give(struct replay *replay)
+static void notify(struct replay *replay, enum record_type type)
 {
-	struct reader *reader = &replay->reader;
-	struct record *record = &reader->record;
-	struct playback *playback = &replay->source.playback;
-	int64_t now = clock_ns(CLOCK_MONOTONIC);
+	replay->notice.type = type;
+	replay->has_notice = true;
+}
 
+static void adapt(const struct replay *replay, struct record *record)
+{
 	if (replay->request.peak > 0 && record_is(record, OF_INTERVALS | OF_SERIES))
 		sample_set_user_peak(record, replay->request.peak);
-	if ((replay->request.wants_cgroups || replay->watched) && record_has_old_ranking(record))
+	if ((replay->request.wants_cgroups || replay->watched) && !record->is_glimpse &&
+	    record_has_old_ranking(record))
 		sample_add_cgroups(record);
-	record->repeated = reader->offset <= replay->furthest;
-	replay->furthest = MAX(replay->furthest, reader->offset);
-	replay->has_samples |= record_is(record, OF_INTERVALS | OF_SERIES);
-	replay->heard_ns = now;
-	if (replay->due_ns < now - CATCH_UP_NS || reader->record_offset <= replay->rush_to)
+}
+
+static void keep_pace(struct replay *replay, const struct record *record)
+{
+	struct playback *playback = &replay->source.playback;
+	const struct volumes *volumes = &replay->excerpt.volumes;
+	int64_t now = clock_ns(CLOCK_MONOTONIC), end = tape_place(&replay->excerpt.tape);
+
+	if (replay->due_ns < now - CATCH_UP_NS || replay->is_rushing)
 		replay->due_ns = now;
 	if (record->type == RECORD_SAMPLE) {
-		replay->due_ns += (int64_t)(fmin(record->interval_seconds, LONGEST_PAUSE_SECONDS) *
-					    1e9 / playback->speed);
-		replay->record_size = reader->offset - reader->record_offset;
+		if (!playback->is_merging || replay->is_rushing)
+			replay->due_ns += (int64_t)(fmin(fmax(record->interval_seconds,
+							      replay->request.merged_seconds),
+							 LONGEST_PAUSE_SECONDS) *
+						    1e9 / playback->speed);
+		replay->seconds = record->interval_seconds;
+		replay->record_size = end - record->place;
+		replay->is_rushing &=
+			end <= replay->rush_to || record->time_us < replay->rush_until_us;
 	}
-	playback->position = fmin((double)reader->offset / (double)reader->size, 1);
+	replay->heard_ns = now;
+	if (is_paced(replay))
+		playback->position =
+			fmin((double)volumes_distance(volumes, replay->first_place, end) /
+				     fmax((double)volumes_distance(volumes, replay->first_place,
+								   last_place(replay)),
+					  1),
+			     1);
+	playback->is_seeking &= replay->is_rushing;
 	playback->silent_seconds = 0;
 	playback->changes++;
-	return record;
 }
 
 /* A hung connection must not look like a steady load. */
@@ -101,110 +117,186 @@ static void show_silence(struct replay *replay)
 	double seconds = clock_seconds(now - replay->heard_ns);
 
 	replay->source.waits.until_ns = now + NS_PER_SECOND;
-	if (seconds > 2 * replay->reader.record.interval_seconds + 1) {
+	if (seconds > 2 * replay->seconds + 1) {
 		replay->source.playback.silent_seconds = seconds;
 		replay->source.playback.changes++;
 	}
 }
 
-static bool is_paced(const struct replay *replay)
-{
-	return replay->watched && replay->source.playback.feed == FEED_FILE;
-}
-
 static bool is_due(struct replay *replay)
 {
-	if (!is_paced(replay) || replay->reader.offset <= replay->rush_to)
+	if (replay->source.playback.ended)
+		return false;
+	if (!is_paced(replay) || replay->is_rushing || replay->source.playback.is_merging)
 		return true;
 	replay->source.waits.until_ns = replay->paused ? 0 : replay->due_ns;
 	return !replay->paused && clock_ns(CLOCK_MONOTONIC) >= replay->due_ns;
 }
 
-static enum source_step read_on(struct replay *replay, const struct record **record,
+static enum source_step end(struct replay *replay, struct diag *diag)
+{
+	return excerpt_finish(&replay->excerpt, replay->stopped, diag) ? SOURCE_FAILED :
+									 SOURCE_ENDED;
+}
+
+static enum source_step play_on(struct replay *replay, const struct record **record,
 				struct diag *diag)
 {
 	struct source *source = &replay->source;
-	enum reader_step step = replay->has_first ? READER_RECORD :
-				is_paced(replay)  ? reader_read(&replay->reader, diag) :
-						    reader_next(&replay->reader, diag);
+	const struct reader *reader = &replay->excerpt.tape.reader;
+	struct record *found = NULL;
 
-	replay->has_first = false;
-	source->waits = (struct waits){ 0 };
-	switch (step) {
+	source->waits.until_ns = AT_ONCE;
+	switch (excerpt_next(&replay->excerpt, &found, diag)) {
 	case READER_RECORD:
-		*record = give(replay);
+		adapt(replay, found);
+		found->repeated = found->place <= replay->furthest;
+		replay->furthest = MAX(replay->furthest, found->place);
+		keep_pace(replay, found);
+		*record = found;
 		return SOURCE_RECORD;
 	case READER_NEEDS_INPUT:
-		waits_add(&source->waits, replay->reader.fd, POLLIN);
+		if (reader->is_file)
+			return SOURCE_WAITING;
+		source->waits.until_ns = 0;
+		waits_add(&source->waits, reader->fd, POLLIN);
 		if (replay->watched)
 			show_silence(replay);
 		return SOURCE_WAITING;
 	case READER_ENDED:
 		source->playback.ended = true;
+		source->playback.is_seeking = replay->is_rushing = false;
 		source->playback.changes++;
-		return replay->watched && replay->has_samples ? SOURCE_WAITING : end(replay, diag);
+		notify(replay, RECORD_END);
+		return replay->watched && replay->excerpt.has_samples ? SOURCE_WAITING :
+									end(replay, diag);
 	default:
 		return SOURCE_FAILED;
 	}
+}
+
+static enum source_step survey_on(struct replay *replay, const struct record **record)
+{
+	struct playback *playback = &replay->source.playback;
+	struct record *glimpse = survey_next(&replay->survey);
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (replay->survey.has_ended || now - replay->progress_ns > SHOW_PROGRESS_EVERY_NS) {
+		playback->unread = 1 - survey_progress(&replay->survey);
+		playback->survey_problem = replay->survey.problem;
+		playback->changes++;
+		replay->progress_ns = now;
+	}
+	replay->source.waits.until_ns = AT_ONCE;
+	if (!glimpse)
+		return SOURCE_WAITING;
+	adapt(replay, glimpse);
+	*record = glimpse;
+	return SOURCE_RECORD;
 }
 
 static enum source_step next(struct source *source, const struct record **record, struct diag *diag)
 {
 	struct replay *replay = (struct replay *)source;
+	struct reader *reader = &replay->excerpt.tape.reader;
 
 	if (replay->stopped)
 		return end(replay, diag);
-	if (replay->jumped) {
-		replay->jumped = false;
-		*record = &replay->jump;
+	if (replay->has_notice) {
+		replay->has_notice = false;
+		*record = &replay->notice;
 		return SOURCE_RECORD;
 	}
-	if (waits_found(&source->waits, replay->reader.fd) && reader_fill(&replay->reader, diag))
+	if (waits_found(&source->waits, reader->fd) && reader_fill(reader, diag))
 		return SOURCE_FAILED;
-	if (source->playback.ended || (!replay->has_first && !is_due(replay)))
-		return SOURCE_WAITING;
-	return read_on(replay, record, diag);
+	source->waits = (struct waits){ 0 };
+	if (is_due(replay))
+		return play_on(replay, record, diag);
+	return is_paced(replay) && !replay->survey.has_ended ? survey_on(replay, record) :
+							       SOURCE_WAITING;
 }
 
-/* Shows the record that holds the byte at `target`. Only what the graph needs is read. */
-static int seek(struct replay *replay, int64_t target, struct diag *diag)
+/* The bytes that make so many of the samples that are shown. */
+static int64_t bytes_of(const struct replay *replay, int samples)
 {
-	int64_t lead = MIN(GRAPH_SAMPLES * replay->record_size, GRAPH_BYTES);
+	double merged = fmin(fmax(replay->request.merged_seconds / replay->seconds, 1), 1e6);
 
-	target = MAX(MIN(target, replay->reader.size - 1), 0);
-	replay->source.playback.refused_to_skip =
-		target >= replay->furthest && !replay->request.may_skip;
-	if (replay->source.playback.refused_to_skip)
-		target = replay->furthest - 1;
-	replay->rush_to = target;
-	replay->jumped = true;
-	replay->has_first = replay->source.playback.ended = false;
-	return reader_seek(&replay->reader, MAX(target - lead, 0), diag);
+	return (int64_t)((double)replay->record_size * merged) * samples;
 }
 
-static int move(struct replay *replay, enum request_type request, struct diag *diag)
+/* Shows the sample at `target`, or the first from there that reaches this time. */
+static void seek(struct replay *replay, int64_t target, int64_t until_us)
 {
-	const struct reader *reader = &replay->reader;
-	int64_t size = replay->record_size;
-	int64_t here = MAX(reader->offset - size / 2, replay->rush_to);
+	struct playback *playback = &replay->source.playback;
+	int64_t lead = MIN(bytes_of(replay, GRAPH_SAMPLES), GRAPH_BYTES);
 
-	switch (request) {
+	target = MAX(MIN(target, last_place(replay)), replay->first_place);
+	playback->refused_to_skip =
+		!replay->request.may_skip && target > replay->furthest + replay->record_size;
+	replay->rush_to = playback->refused_to_skip ? replay->furthest : target;
+	replay->rush_until_us = playback->refused_to_skip ? 0 : until_us;
+	replay->is_rushing = playback->is_seeking = true;
+	playback->ended = false;
+	notify(replay, RECORD_JUMP);
+	excerpt_seek(&replay->excerpt, volumes_shift(&replay->excerpt.volumes, replay->rush_to,
+						     -MAX(lead, replay->record_size)));
+}
+
+static void seek_by(struct replay *replay, int64_t distance)
+{
+	int64_t here = replay->source.playback.is_seeking ? replay->rush_to :
+							    excerpt_place(&replay->excerpt);
+
+	if (!replay->source.playback.is_seeking)
+		distance -= replay->record_size / 2;
+	seek(replay, volumes_shift(&replay->excerpt.volumes, here, distance), 0);
+}
+
+static void move(struct replay *replay, struct request request)
+{
+	struct volumes *volumes = &replay->excerpt.volumes;
+	int64_t tenth;
+
+	volumes_measure(volumes);
+	survey_resume(&replay->survey);
+	tenth = volumes_distance(volumes, replay->first_place, last_place(replay)) / 10;
+	switch (request.type) {
 	case REQUEST_STEP:
-		replay->rush_to = MAX(reader->offset, replay->rush_to);
-		return 0;
+		replay->is_rushing = true;
+		break;
 	case REQUEST_BACK:
 	case REQUEST_FORWARD:
-		return seek(replay, here + (request == REQUEST_BACK ? -size : size) * SEEK_SAMPLES,
-			    diag);
+		seek_by(replay, bytes_of(replay, request.type == REQUEST_BACK ? -SEEK_SAMPLES :
+										SEEK_SAMPLES));
+		break;
 	case REQUEST_FAR_BACK:
 	case REQUEST_FAR_FORWARD:
-		return seek(replay, here + reader->size / (request == REQUEST_FAR_BACK ? -10 : 10),
-			    diag);
+		seek_by(replay, request.type == REQUEST_FAR_BACK ? -tenth : tenth);
+		break;
 	case REQUEST_START:
+		seek(replay, 0, 0);
+		break;
 	case REQUEST_END:
-		return seek(replay, request == REQUEST_START ? 0 : reader->size, diag);
+		seek(replay, volumes_shift(volumes, last_place(replay), 0),
+		     replay->survey.has_ended ? 0 : INT64_MAX);
+		break;
+	case REQUEST_GO:
+		replay->paused = true;
+		seek(replay, request.place, request.time_us);
+		break;
 	default:
-		return 0;
+		break;
+	}
+}
+
+static void watch(struct replay *replay)
+{
+	struct excerpt *excerpt = &replay->excerpt;
+
+	replay->watched = replay->is_rushing = true;
+	if (is_paced(replay)) {
+		survey_open(&replay->survey, &excerpt->volumes, excerpt->range, &excerpt->window);
+		replay->source.playback.unread = 1;
 	}
 }
 
@@ -213,6 +305,7 @@ static int control(struct source *source, struct request request, struct diag *d
 	struct replay *replay = (struct replay *)source;
 	struct playback *playback = &source->playback;
 
+	(void)diag;
 	playback->changes++;
 	switch (request.type) {
 	case REQUEST_INTERRUPT:
@@ -221,7 +314,7 @@ static int control(struct source *source, struct request request, struct diag *d
 		replay->stopped = true;
 		return 0;
 	case REQUEST_WATCH:
-		replay->watched = true;
+		watch(replay);
 		return 0;
 	case REQUEST_MORE:
 	case REQUEST_LESS:
@@ -234,8 +327,9 @@ static int control(struct source *source, struct request request, struct diag *d
 		replay->paused = request.type == REQUEST_PAUSE;
 		return 0;
 	default:
-		reader_measure(&replay->reader);
-		return is_paced(replay) ? move(replay, request.type, diag) : 0;
+		if (is_paced(replay))
+			move(replay, request);
+		return 0;
 	}
 }
 
@@ -243,24 +337,10 @@ static void close_replay(struct source *source)
 {
 	struct replay *replay = (struct replay *)source;
 
-	reader_close(&replay->reader);
-	record_free(&replay->jump);
+	survey_close(&replay->survey);
+	excerpt_close(&replay->excerpt);
+	record_free(&replay->notice);
 	free(replay);
-}
-
-static int read_first(struct replay *replay, struct diag *diag)
-{
-	struct reader *reader = &replay->reader;
-	enum reader_step first;
-
-	if (replay->request.path ? reader_open(reader, replay->request.path, diag) :
-				   reader_open_text(reader, "the demo", embedded_demo->text,
-						    embedded_demo->size, diag))
-		return -1;
-	first = reader_read(reader, diag);
-	if (first == READER_ENDED)
-		end(replay, diag);
-	return first == READER_RECORD ? 0 : -1;
 }
 
 struct source *replay_open(const struct replay_request *request, struct diag *diag)
@@ -269,16 +349,17 @@ struct source *replay_open(const struct replay_request *request, struct diag *di
 
 	replay->source = (struct source){ .next = next, .control = control, .close = close_replay };
 	replay->request = *request;
-	replay->has_first = true;
-	replay->rush_to = -1;
-	record_init(&replay->jump, RECORD_JUMP);
-	if (read_first(replay, diag)) {
+	replay->furthest = INT64_MIN;
+	record_init(&replay->notice, RECORD_JUMP);
+	if (excerpt_open(&replay->excerpt, request->paths, request->path_count, &request->window,
+			 diag)) {
 		close_replay(&replay->source);
 		return NULL;
 	}
-	replay->source.playback =
-		(struct playback){ .feed = replay->reader.size >= 0 ? FEED_FILE : FEED_PIPE,
-				   .speed = 1 };
+	replay->first_place = excerpt_place(&replay->excerpt);
+	replay->source.playback = (struct playback){
+		.feed = replay->excerpt.volumes.are_files ? FEED_FILE : FEED_PIPE, .speed = 1
+	};
 	return &replay->source;
 }
 
@@ -293,7 +374,7 @@ int replay_all(const struct replay_request *request, struct consumer *stage, str
 		step = next(source, &record, diag);
 		if (step == SOURCE_RECORD)
 			stage->take(stage, record);
-		else if (step == SOURCE_WAITING)
+		else if (step == SOURCE_WAITING && source->waits.count > 0)
 			poll(source->waits.fds, source->waits.count, -1);
 		text_release_temporaries();
 	}

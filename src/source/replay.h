@@ -3,12 +3,16 @@
 
 #include "model/consumer.h"
 #include "source/source.h"
+#include "source/window.h"
 
 struct replay_request {
-	const char *path;   /* "-" is standard input, and NULL the demo */
-	double peak;	    /* the user's, or 0 */
-	bool wants_cgroups; /* even of a recording that has only processes */
-	bool may_skip;	    /* no consumer needs every sample */
+	const char *const *paths; /* as volumes_open() takes them */
+	size_t path_count;
+	struct window_request window;
+	double merged_seconds; /* the length of the samples that a person will see, or 0 */
+	double peak;	       /* the user's, or 0 */
+	bool wants_cgroups;    /* even of a recording that has only processes */
+	bool may_skip;	       /* no consumer needs every sample */
 };
 
 /*

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "analysis/advice.h"
+#include "analysis/continuity.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "tui/frame.h"
 #include "tui/keys.h"
 #include "tui/terminal.h"
+#include "tui/zoom.h"
 
 #define FRAME_NS (50 * NS_PER_MS)
 
@@ -21,6 +23,8 @@ struct dashboard {
 	struct terminal terminal;
 	bool is_stalled;	   /* the terminal has yet to take the last frame */
 	unsigned playback_changes; /* when it was last drawn */
+	double unread;		   /* of the file, when the goal was last pursued */
+	char *mark;		   /* that came after the last sample */
 	int64_t next_frame_ns;
 	bool is_stale;
 	bool may_have_keys; /* ncurses reads ahead, so poll() cannot tell */
@@ -35,9 +39,7 @@ static void add_gap(struct view *view, struct history *history, const struct rec
 	const struct record *last = newest ? &newest->sample : NULL;
 	struct record gap;
 
-	if (!last ||
-	    (text_equals(last->run.id, next->run.id) &&
-	     !(next->elapsed_seconds - last->elapsed_seconds > 1.5 * next->interval_seconds)))
+	if (!last || !continuity_has_gap(last, next))
 		return;
 	record_copy_layout(&gap, last);
 	for (struct row *row = gap.rows; row < gap.rows + gap.row_count; row++) {
@@ -53,28 +55,68 @@ static void add_gap(struct view *view, struct history *history, const struct rec
 	record_free(&gap);
 }
 
+static void take_sample(struct dashboard *dashboard, const struct record *sample)
+{
+	struct view *view = &dashboard->view;
+	bool is_file = view->playback->feed == FEED_FILE;
+	/* A paused file stands still, so what comes from one was asked for. */
+	bool held = view->paused && !is_file && view->history.count > 0;
+	struct history *history = held ? &view->unseen : &view->history;
+	struct moment *moment;
+
+	add_gap(view, history, sample);
+	running_add(&view->running, sample, sample->rows);
+	moment = moment_new(sample, view->running);
+	moment->thresholds = view->thresholds;
+	moment->follows_mark = dashboard->mark;
+	if (dashboard->mark)
+		moment->sample.mark = record_keep(&moment->sample, dashboard->mark);
+	text_replace(&dashboard->mark, NULL);
+	view->thresholds = advise(sample, view->thresholds).passed;
+	if (!is_file)
+		archive_offer(&view->archive, moment, view->timeline.slice_us);
+	history_push(history, moment);
+	dashboard->is_stale |= !held;
+}
+
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct dashboard *dashboard = (struct dashboard *)consumer;
 	struct view *view = &dashboard->view;
-	/* A paused file stands still, so what comes from one was asked for. */
-	bool held = view->paused && view->playback->feed != FEED_FILE && view->history.count > 0;
-	struct history *history = held ? &view->unseen : &view->history;
 
+	if (record->is_glimpse || view->playback->feed != FEED_FILE)
+		timeline_add(&view->timeline, record);
+	if (record->is_glimpse)
+		return;
+	if (record->type == RECORD_SAMPLE)
+		take_sample(dashboard, record);
+	if (record->type == RECORD_MARK || record->type == RECORD_JUMP)
+		text_replace(&dashboard->mark, record->mark);
 	if (record->type == RECORD_JUMP) {
+		view_recall(view, view_moment(view));
 		history_clear(&view->history);
 		view->age = 0;
 		view->running = running_start();
-	} else if (record->type == RECORD_SAMPLE) {
-		struct moment *moment;
+	}
+}
 
-		add_gap(view, history, record);
-		running_add(&view->running, record, record->rows);
-		moment = moment_new(record, view->running);
-		moment->thresholds = view->thresholds;
-		view->thresholds = advise(record, view->thresholds).passed;
-		history_push(history, moment);
-		dashboard->is_stale |= !held;
+/* A file that is being read or searched can change what there is to show without a key. */
+static void follow_file(struct dashboard *dashboard)
+{
+	struct view *view = &dashboard->view;
+	const struct playback *playback = view->playback;
+
+	if (playback->feed != FEED_FILE || dashboard->consumer.request.type)
+		return;
+	if (view->recalled && !playback->is_seeking && !playback->is_merging &&
+	    view->history.count > 0) {
+		view_recall(view, NULL);
+		dashboard->is_stale = true;
+	}
+	if (view->goal.kind && !playback->is_seeking && dashboard->unread != playback->unread) {
+		dashboard->unread = playback->unread;
+		dashboard->consumer.request = zoom_pursue(view);
+		dashboard->is_stale = true;
 	}
 }
 
@@ -130,7 +172,7 @@ static void take_key(struct dashboard *dashboard)
 	key = screen_key();
 	dashboard->may_have_keys = key != PRESS_NONE;
 	if (key != PRESS_NONE) {
-		consumer->request.type = keys_handle(&dashboard->view, key);
+		consumer->request = keys_handle(&dashboard->view, key);
 		redraw_at_once(dashboard);
 	}
 }
@@ -164,6 +206,7 @@ static void attend(struct dashboard *dashboard, struct waits *waits)
 		return;
 	}
 	take_key(dashboard);
+	follow_file(dashboard);
 	waits_add(waits, keyboard_of(dashboard), POLLIN);
 	waits->until_ns = dashboard->may_have_keys ? now : draw(dashboard, now);
 }
@@ -218,6 +261,11 @@ static int close_dashboard(struct consumer *consumer, struct diag *diag)
 	terminal_close(&dashboard->terminal);
 	history_clear(&dashboard->view.history);
 	history_clear(&dashboard->view.unseen);
+	archive_clear(&dashboard->view.archive);
+	timeline_free(&dashboard->view.timeline);
+	moment_free(dashboard->view.recalled);
+	free(dashboard->view.answer);
+	free(dashboard->mark);
 	free(dashboard);
 	return 0;
 }

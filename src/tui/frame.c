@@ -9,6 +9,7 @@
 #include "tui/ranking.h"
 #include "tui/sockets.h"
 #include "tui/warnings.h"
+#include "tui/zoom.h"
 
 static struct contents contents_of(const struct view *view, struct area whole)
 {
@@ -63,6 +64,7 @@ static void draw_panels(struct view *view, const struct layout *layout, struct c
 {
 	const struct area *areas = layout->areas;
 
+	zoom_fit(view, graph_columns(areas[PANEL_TOTAL]));
 	draw_total(view, areas[PANEL_TOTAL]);
 	draw_figures(view, areas[PANEL_FIGURES]);
 	draw_status(view, areas[PANEL_STATUS]);

@@ -1,52 +1,72 @@
 #include "tui/graph.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/axis.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "tui/axes.h"
 #include "tui/widgets.h"
+#include "tui/zoom.h"
 
-enum { LABEL_COLUMNS = 7, TICK_EVERY = 20, EIGHTHS = 8, WIDE_SAMPLES_FROM = 130 };
+enum { EIGHTHS = 8, WIDE_SAMPLES_FROM = 130, LONGEST_MARK = 24 };
 
 /* Against a peak that is far off, the traffic would be a flat line. */
 #define PEAK_WORTH_SHOWING 0.25
 
-struct plot {
-	struct area area;
-	size_t newest; /* the age of the sample at the right edge */
-	int count;     /* of places for a sample */
-	int step;      /* columns for each */
-	double top;    /* bytes per second */
-	bool top_is_peak;
+/* What one place shows: a sample, or all those of a stretch of time. */
+struct column {
+	struct flow flow;
+	double max; /* NAN if it should set no scale */
+	bool is_near;
+	bool has_gap; /* and something else too */
+	const char *mark;
 };
 
-static const struct record *sample_at(const struct view *view, const struct plot *plot, int place)
+static struct column column_of_sample(const struct view *view, const struct moment *moment)
 {
-	const struct moment *moment = history_at(&view->history, plot->newest + (size_t)place);
+	const struct row *row = moment ? view_focus(view, &moment->sample) : NULL;
 
-	return moment ? &moment->sample : NULL;
+	if (!row)
+		return (struct column){ unknown_flow, .max = NAN };
+	return (struct column){ row->flow,
+				moment->running.last_was_brief ?
+					NAN :
+					fmax(row->flow.rate[TOTAL], row->max_rate),
+				row->near_limit_seconds > 0,
+				.mark = moment->follows_mark ? moment->sample.mark : NULL };
 }
 
-static struct pen pen_for(const struct plot *plot, int place, int row)
+static struct column column_of_time(const struct view *view, int place)
 {
-	struct pen pen = pen_at(plot->area, row);
+	const struct timeline *timeline = &view->timeline;
+	int64_t end_us = view->zoom.right_us - place * view->zoom.column_us;
+	struct span span = { end_us - view->zoom.column_us, end_us };
+	struct slice sum = timeline_sum(timeline, zoom_track(view), span);
+	struct column column = { slice_flow(&sum), sum.busiest.middle_us ? sum.busiest.value : NAN,
+				 sum.fullest.middle_us,
+				 .has_gap = sum.seconds > 0 && view->playback->unread == 0 &&
+					    slice_has_gap(&sum, timeline, span) };
 
-	pen.x = pen.end - (place + 1) * plot->step;
-	return pen;
+	for (size_t i = 0; i < timeline->mark_count; i++)
+		if (timeline->marks[i].time_us >= span.first_us &&
+		    timeline->marks[i].time_us < span.last_us)
+			column.mark = timeline->marks[i].name;
+	return column;
 }
 
-static void choose_scale(const struct view *view, struct plot *plot)
+/* Returns whether the top is the peak. */
+static bool choose_scale(const struct view *view, struct plot *plot, const struct column *columns)
 {
 	double peak = view_focus(view, &view_moment(view)->sample)->limit.peak, highest = 0;
+	bool shows_peak;
 
-	for (int place = 0; place < plot->count && sample_at(view, plot, place); place++)
-		if (!history_at(&view->history, plot->newest + (size_t)place)
-			     ->running.last_was_brief)
-			highest = fmax(
-				highest,
-				view_focus(view, sample_at(view, plot, place))->flow.rate[TOTAL]);
-	plot->top_is_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
-	plot->top = plot->top_is_peak ? peak : round_scale(highest, view_unit(view));
+	for (int place = 0; place < plot->count; place++)
+		highest = fmax(highest, columns[place].max);
+	shows_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
+	plot->top = shows_peak ? peak : round_scale(highest, view_unit(view));
+	return shows_peak;
 }
 
 /* `reads` and `total` are heights in eighths, from the foot of this cell. */
@@ -90,7 +110,7 @@ static int make_room_for_writes(int reads, int total)
 	return top_cell > 0 ? MIN(reads, top_cell) : reads;
 }
 
-static void draw_column(const struct plot *plot, int place, const struct flow *flow)
+static void draw_flow(const struct plot *plot, int place, const struct flow *flow)
 {
 	int height = plot->area.height * EIGHTHS, total, reads;
 
@@ -112,139 +132,122 @@ static void draw_column(const struct plot *plot, int place, const struct flow *f
 			  isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ);
 }
 
-static const char *axis_label(double value)
+static void draw_pillar(const struct plot *plot, int place, int rows, enum style style,
+			const char *glyph)
 {
-	const char *label = formatted(value >= 1000 && value < 1e6 ? "%.0f" : "%.4g", value);
+	for (int row = 0; row < rows; row++) {
+		struct pen pen = pen_for(plot, place, plot->area.height - 1 - row);
 
-	return text_columns(label) < LABEL_COLUMNS ? label : format_figure(value);
-}
-
-/* The next of 1, 2 and 5 times a power of ten. */
-static double round_step(double least)
-{
-	double decade = pow(10, floor(log10(least))), leading = least / decade;
-
-	return decade * (leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 10);
-}
-
-/* The top row is labelled with the top, and others with a round rate that falls within them. */
-static void draw_rate_axis(const struct view *view, const struct plot *plot)
-{
-	const struct glyphs *glyphs = screen_glyphs();
-	int rows = plot->area.height;
-	double unit = unit_bytes(view_unit(view)), row_rate = plot->top / rows;
-	double step = round_step(fmax(plot->top / 5, 2.5 * row_rate) / unit) * unit;
-
-	for (int row = 0; row <= rows; row++) {
-		struct pen pen = { plot->area.x - LABEL_COLUMNS, plot->area.y + row, plot->area.x };
-		double upper = row_rate * (rows - row);
-		double rate = row == 0 ? plot->top : floor(upper / step + 1e-9) * step;
-		bool labelled = row == 0 || row == rows ||
-				(row > 1 && rate > upper - row_rate * (1 - 1e-9));
-
-		pen_field(&pen, STYLE_FAINT, LABEL_COLUMNS - 1,
-			  labelled ? axis_label(rate / unit) : "");
-		pen_write(&pen, STYLE_FAINT,
-			  row == rows ? glyphs->corner :
-			  labelled    ? glyphs->tick :
-					glyphs->axis);
+		pen_repeat(&pen, style, glyph, plot->step);
 	}
 }
 
-/* The median of the latest three, so that neither a gap nor a last short one sets it. */
-static double usual_interval(const struct view *view)
+static int rows_for(const struct plot *plot, double rate)
 {
-	double seconds[3];
-
-	for (size_t i = 0; i < 3; i++)
-		seconds[i] = history_at(&view->history, i < view->history.count ? i : 0)
-				     ->sample.interval_seconds;
-	return fmax(
-		fmax(fmin(seconds[0], seconds[1]), fmin(fmax(seconds[0], seconds[1]), seconds[2])),
-		1e-6);
+	return (int)ceil(fmin(fmax(rate, 0) / plot->top, 1) * plot->area.height - 1e-9);
 }
 
-/* A time that people count in, of about `seconds` or more. */
-static double round_time(double seconds)
+/* The mean is drawn over the maximum, which must stand clear of it to be worth a cell. */
+static void draw_column(const struct plot *plot, int place, const struct column *column)
 {
-	static const double steps[] = { 20, 30, 60, 120, 300, 600, 1200, 1800, 3600 };
+	double cell = plot->top / plot->area.height;
 
-	seconds *= 0.85; /* an interval that jitters must not change the step */
-	for (size_t i = 0; seconds > 10 && i < COUNT_OF(steps); i++)
-		if (seconds <= steps[i])
-			return steps[i];
-	return seconds <= 10 ? round_step(seconds) : 3600 * round_step(seconds / 3600);
+	if (column->has_gap)
+		draw_pillar(plot, place, plot->area.height, STYLE_FAINT, screen_glyphs()->gap);
+	if (column->max > column->flow.rate[TOTAL] + cell / 2)
+		draw_pillar(plot, place, rows_for(plot, column->max),
+			    column->is_near ? STYLE_URGENT : STYLE_PLAIN, screen_glyphs()->maximum);
+	draw_flow(plot, place, &column->flow);
 }
 
-/* A round time labels the column that is nearest to it. */
-static void draw_time_axis(const struct view *view, const struct plot *plot)
+/* A name is written only over empty cells, so that it hides no spike. */
+static void draw_mark(const struct plot *plot, const struct column *columns, int place)
 {
-	const struct glyphs *glyphs = screen_glyphs();
-	struct pen pen = pen_at(plot->area, plot->area.height);
-	double usual = usual_interval(view), step = round_time(usual * TICK_EVERY / plot->step);
-	double ago = 0, last_length = 0;
-	int free_to = pen.end;
+	struct pen pen = pen_for(plot, place, 0), foot = pen_for(plot, place, plot->area.height);
+	int room = 0;
 
-	pen_repeat(&pen, STYLE_FAINT, glyphs->rule, pen_room(&pen));
-	for (size_t age = 0; age < plot->newest; age++)
-		ago += history_at(&view->history, age)->sample.interval_seconds;
-	for (int place = 0; place < plot->count; place++) {
-		const struct record *sample = sample_at(view, plot, place);
-		/* Before the first sample, the axis goes on at the present pace. */
-		double length = sample ? sample->interval_seconds : usual,
-		       tick = round(ago / step) * step;
-
-		pen = pen_for(plot, place, plot->area.height);
-		pen.end = pen.x + plot->step;
-		pen.x = plot->area.x;
-		if (pen.end <= free_to && tick >= ago - fmin(last_length, step) / 2 &&
-		    tick <= ago + fmin(length, step) / 2) {
-			bool is_now = !view->paused && view->playback->feed == FEED_LIVE;
-
-			pen_write_last(&pen, STYLE_FAINT, glyphs->time_tick);
-			pen_write_last(&pen, STYLE_FAINT,
-				       tick > 0 ? formatted(" -%s ", format_duration(tick)) :
-				       is_now	? " now " :
-						  " 0 ");
-			free_to = pen.end;
-		}
-		ago += length;
-		last_length = length;
-	}
+	while (room <= place && room < LONGEST_MARK && (room == 0 || !columns[place - room].mark) &&
+	       rows_for(plot, columns[place - room].max) < plot->area.height)
+		room++;
+	pen.end = pen.x + room * plot->step;
+	if (room > 0)
+		pen_write(&pen, STYLE_NOTABLE,
+			  formatted("%s%s", screen_glyphs()->mark, columns[place].mark));
+	else
+		pen_write(&foot, STYLE_NOTABLE, screen_glyphs()->mark);
 }
 
-static void draw_cursor(const struct view *view, const struct plot *plot)
+static int cursor_place(const struct view *view, const struct plot *plot)
+{
+	if (view->zoom.column_us)
+		return (int)((view->zoom.right_us - zoom_cursor(view).last_us) /
+			     view->zoom.column_us);
+	return (int)(view->age - plot->newest);
+}
+
+static void draw_cursor(const struct plot *plot, int place, int first_row, int last_row)
 {
 	const struct glyphs *glyphs = screen_glyphs();
 
-	for (int row = 0; row <= plot->area.height; row++) {
-		struct pen pen = pen_for(plot, (int)(view->age - plot->newest), row);
+	for (int row = first_row; row <= last_row && place >= 0 && place < plot->count; row++) {
+		struct pen pen = pen_for(plot, place, row);
 
 		pen_write(&pen, STYLE_STRONG,
 			  row == plot->area.height ? glyphs->cursor : glyphs->axis);
 	}
 }
 
+static void draw_graph_title(const struct view *view, struct pen pen, bool shows_peak)
+{
+	const char *title =
+		formatted("History%s, %s/s%s", of_focus(view), unit_names[view_unit(view)],
+			  shows_peak ? ", up to the peak" : "");
+
+	if (view->zoom.column_us) {
+		title = formatted("%s%s, %s/s: mean and %s max of each %s",
+				  view->zoom.is_whole ? "All" : "History", of_focus(view),
+				  unit_names[view_unit(view)], screen_glyphs()->maximum,
+				  format_duration((double)view->zoom.column_us / 1e6));
+		if (view->playback->unread > 0)
+			pen_write_last(
+				&pen, STYLE_NOTABLE,
+				formatted(" %.0f%% read", 100 * (1 - view->playback->unread)));
+	}
+	pen.end++;
+	draw_title(pen, STYLE_STRONG, title);
+}
+
+int graph_columns(struct area area)
+{
+	return MAX(area.width - AXIS_COLUMNS, 1);
+}
+
 void draw_graph(const struct view *view, struct area area)
 {
+	bool is_zoomed = view->zoom.column_us, has_cursor = view->paused || is_zoomed;
 	struct plot plot = {
-		.area = { area.x + LABEL_COLUMNS, area.y + 1, area.width - LABEL_COLUMNS,
-			  area.height - 2 },
-		.step = area.width >= WIDE_SAMPLES_FROM ? 2 : 1,
+		.area = { area.x + AXIS_COLUMNS, area.y + 1, graph_columns(area), area.height - 2 },
+		.step = area.width >= WIDE_SAMPLES_FROM && !is_zoomed ? 2 : 1,
 	};
-	struct pen title = pen_at(area, 0);
+	struct column *columns;
 
 	plot.count = plot.area.width / plot.step;
 	plot.newest = view->age >= (size_t)plot.count ? view->age - (size_t)plot.count + 1 : 0;
-	choose_scale(view, &plot);
-	title.end++;
-	draw_title(title, STYLE_STRONG,
-		   formatted("History%s, %s/s%s", of_focus(view), unit_names[view_unit(view)],
-			     plot.top_is_peak ? ", up to the peak" : ""));
+	columns = memory_zeroed((size_t)plot.count, sizeof *columns);
+	for (int place = 0; place < plot.count; place++)
+		columns[place] = is_zoomed ? column_of_time(view, place) :
+					     column_of_sample(view, moment_at(view, &plot, place));
+	draw_graph_title(view, pen_at(area, 0), choose_scale(view, &plot, columns));
 	draw_rate_axis(view, &plot);
 	draw_time_axis(view, &plot);
-	if (view->paused)
-		draw_cursor(view, &plot);
-	for (int place = 0; place < plot.count && sample_at(view, &plot, place); place++)
-		draw_column(&plot, place, &view_focus(view, sample_at(view, &plot, place))->flow);
+	if (has_cursor)
+		draw_cursor(&plot, cursor_place(view, &plot), 0, plot.area.height - 1);
+	for (int place = 0; place < plot.count; place++)
+		draw_column(&plot, place, &columns[place]);
+	for (int place = 0; place < plot.count; place++)
+		if (columns[place].mark)
+			draw_mark(&plot, columns, place);
+	if (has_cursor)
+		draw_cursor(&plot, cursor_place(view, &plot), plot.area.height, plot.area.height);
+	free(columns);
 }

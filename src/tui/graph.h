@@ -4,3 +4,6 @@
 #include "tui/view.h"
 
 void draw_graph(const struct view *view, struct area area);
+
+/* How many of its columns stand for time. */
+int graph_columns(struct area area);

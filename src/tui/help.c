@@ -5,7 +5,7 @@
 #include "tui/warnings.h"
 #include "tui/widgets.h"
 
-enum { KEY_COLUMNS = 12 };
+enum { KEY_COLUMNS = 12, WITH_EXAMPLES_FROM = 72 };
 
 enum when {
 	ALWAYS,
@@ -25,14 +25,19 @@ static const struct binding {
 	{ "q", "quit", "quit", ALWAYS },
 	{ "?", "help", "this help; so does h", ALWAYS },
 	{ "space", "pause", "pause the display; measuring goes on", ALWAYS },
+	{ "p", "procs", "show or hide the processes", ALWAYS },
+	{ "zZ", "zoom", "zoom out or in", ALWAYS },
+	{ "a", "all", "all of the time, or single samples", ALWAYS },
+	{ "x", "max", "go to the maximum", ALWAYS },
 	{ "s", "sort", "sort by share, name or pid", WHEN_PROCESSES },
 	{ "c", "cgroups", "processes, cgroups, or resctrl's groups", WHEN_PROCESSES },
 	{ "f", "socket", "one socket's history and processes", WHEN_SOCKETS },
 	{ "+-", "interval", "a longer or a shorter interval", WHEN_LIVE },
 	{ "[]", "seek", "30 samples back or on", WHEN_FILE },
 	{ "+-", "speed", "play faster or slower", WHEN_FILE },
-	{ NULL, "history", "step through the history", ALWAYS },
-	{ "p", "procs", "show or hide the processes", ALWAYS },
+	{ NULL, "history", "step through the samples or columns", ALWAYS },
+	{ "nN", "limit", "go to the next or last time near the limit", ALWAYS },
+	{ "t", "time", "go to a time that you type", ALWAYS },
 	{ "m", "mark", "drop a mark, which begins a phase", WHEN_LIVE },
 	{ "1", "fold", "fold or unfold the channels", ALWAYS },
 	{ "u", "units", "automatic, MB, GB, MiB or GiB", ALWAYS },
@@ -80,6 +85,14 @@ void draw_keys(const struct view *view, struct area area)
 {
 	struct pen pen = pen_at(area, 0);
 
+	if (view->is_typing) {
+		pen_write(&pen, STYLE_BAR,
+			  area.width >= WITH_EXAMPLES_FROM ?
+				  " Go to (03:00, 2026-12-24 03:00, +90s, -10m): " :
+				  " Go to: ");
+		pen_field(&pen, STYLE_BAR_STRONG, -pen_room(&pen), formatted("%s_", view->typed));
+		return;
+	}
 	if (view->helping) {
 		pen_field(&pen, STYLE_BAR, -area.width, " Up and Down scroll; other keys close");
 		return;

@@ -18,7 +18,7 @@ static size_t names_bytes(const struct name_list *list)
 	return bytes;
 }
 
-static size_t moment_bytes(const struct moment *moment)
+size_t moment_bytes(const struct moment *moment)
 {
 	const struct record *sample = &moment->sample;
 
@@ -35,9 +35,10 @@ struct moment *moment_new(const struct record *sample, struct running running)
 	return moment;
 }
 
-static void moment_free(struct moment *moment)
+void moment_free(struct moment *moment)
 {
-	record_free(&moment->sample);
+	if (moment)
+		record_free(&moment->sample);
 	free(moment);
 }
 

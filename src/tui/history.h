@@ -9,7 +9,8 @@ struct moment {
 	struct record sample;
 	struct running running; /* as it stood then */
 	unsigned thresholds;	/* of advice, that the moment before had passed */
-	bool lost_processes;	/* dropped to make room */
+	bool follows_mark;
+	bool lost_processes; /* dropped to make room */
 };
 
 struct history {
@@ -21,6 +22,8 @@ struct history {
 };
 
 struct moment *moment_new(const struct record *sample, struct running running);
+void moment_free(struct moment *moment); /* NULL too */
+size_t moment_bytes(const struct moment *moment);
 
 /* Takes the moment over, and forgets old ones if need be. */
 void history_push(struct history *history, struct moment *moment);

@@ -1,15 +1,20 @@
 #include "tui/keys.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/text.h"
+#include "tui/zoom.h"
 
 static void resume(struct view *view)
 {
 	view->paused = view->paused_by_cursor = false;
 	view->age = 0;
-	while (view->unseen.count > 0)
-		history_push(&view->history, history_shift(&view->unseen));
+	view->zoom.cursor_us = 0;
+	view_catch_up(view);
+	if (view->history.count > 0)
+		view_recall(view, NULL);
 }
 
 static void step_back(struct view *view)
@@ -19,10 +24,12 @@ static void step_back(struct view *view)
 	view->paused_by_cursor |= !view->paused;
 	view->paused = true;
 	view->age++;
+	view->zoom.cursor_us = 0;
 }
 
 static enum request_type step_forward(struct view *view)
 {
+	view->zoom.cursor_us = 0;
 	if (view->age > 0)
 		view->age--;
 	else if (view->unseen.count > 0)
@@ -148,19 +155,76 @@ static enum request_type obey(struct view *view, int key)
 	return REQUEST_NONE;
 }
 
-enum request_type keys_handle(struct view *view, int key)
+static struct request type_time(struct view *view, int key)
+{
+	size_t length = strlen(view->typed);
+
+	if (key == PRESS_BACKSPACE && length > 0)
+		view->typed[length - 1] = '\0';
+	else if (key >= ' ' && key <= '~' && length + 1 < sizeof view->typed)
+		memcpy(view->typed + length, (char[]){ (char)key, '\0' }, 2);
+	view->is_typing = key != PRESS_ENTER && key != PRESS_ESCAPE;
+	if (key == PRESS_ENTER && typed_time_parse(view->typed, &view->goal.time))
+		return zoom_seek(view, GOAL_TIME);
+	if (key == PRESS_ENTER && length > 0)
+		text_replace(&view->answer,
+			     "That is no time. Try 03:00, 2026-12-24 03:00, +90s or -10m.");
+	return (struct request){ 0 };
+}
+
+/* Returns whether it was one of the keys that move through time. */
+static bool travel(struct view *view, int key, struct request *request)
+{
+	if (key == 'z')
+		zoom_out(view);
+	else if (key == 'Z')
+		zoom_in(view);
+	else if (key == 'a')
+		zoom_toggle_whole(view);
+	else if (key == 'x' || key == 'n' || key == 'N')
+		*request = zoom_seek(view, key == 'x' ? GOAL_MAXIMUM :
+					   key == 'n' ? GOAL_NEXT_NEAR :
+							GOAL_LAST_NEAR);
+	else if ((key == PRESS_LEFT || key == PRESS_RIGHT) && view->zoom.column_us)
+		*request = zoom_step(view, key == PRESS_RIGHT);
+	else if (key == 't')
+		view->is_typing = true;
+	else
+		return false;
+	return true;
+}
+
+static bool is_move(enum request_type request)
+{
+	return request >= REQUEST_STEP && request <= REQUEST_END;
+}
+
+struct request keys_handle(struct view *view, int key)
 {
 	bool was_paused = view->paused;
-	enum request_type request;
+	struct request request = { 0 };
 
+	text_replace(&view->answer, NULL);
+	if (view->is_typing)
+		return type_time(view, key);
+	*view->typed = '\0';
 	if (scroll(view, key))
-		return REQUEST_NONE;
+		return request;
 	if (view->helping) {
 		view->helping = false;
-		return key == 'q' ? REQUEST_INTERRUPT : REQUEST_NONE;
+		return (struct request){ .type = key == 'q' ? REQUEST_INTERRUPT : REQUEST_NONE };
 	}
-	request = obey(view, key);
+	if (key == PRESS_LEFT || key == PRESS_RIGHT)
+		view->goal.kind = GOAL_NONE;
+	if (view_moment(view) && travel(view, key, &request))
+		return request;
+	request.type = obey(view, key);
 	if (view->paused != was_paused)
-		return view->paused ? REQUEST_PAUSE : REQUEST_RESUME;
+		request.type = view->paused ? REQUEST_PAUSE : REQUEST_RESUME;
+	if (request.type == REQUEST_RESUME ||
+	    (is_move(request.type) && view->playback->feed == FEED_FILE)) {
+		view->goal.kind = GOAL_NONE;
+		view->zoom.cursor_us = 0;
+	}
 	return request;
 }

@@ -4,4 +4,4 @@
 #include "tui/view.h"
 
 /* Changes the view, and returns what the source should do about it. */
-enum request_type keys_handle(struct view *view, int key);
+struct request keys_handle(struct view *view, int key);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/limit.h"
 #include "tui/widgets.h"
+#include "tui/zoom.h"
 
 enum { ROOMY_COLUMNS = 70, FIGURE_COLUMNS = 13, LABEL_COLUMNS = 7 };
 
@@ -122,11 +123,42 @@ static const char *rate_cell(double rate, enum unit unit, bool roomy)
 	return roomy ? format_rate(rate, unit) : format_figure(rate / unit_bytes(unit));
 }
 
+/* What the table sums up: the run so far, or the column under the cursor. */
+struct period {
+	struct flow flow;
+	double max[DIRECTIONS];
+	double seconds;
+	const char *name;
+};
+
+static struct period period_of(const struct view *view)
+{
+	const struct running *running = &view_moment(view)->running;
+	const struct timeline *timeline = &view->timeline;
+	struct slice sum;
+
+	if (!view->zoom.column_us)
+		return (struct period){ running_flow(running, running->counted_seconds),
+					{ running->max[READ], running->max[WRITE],
+					  running->max[TOTAL] },
+					running->seconds,
+					format_duration(running->seconds) };
+	sum = timeline_sum(timeline, timeline_track(timeline, view_moment(view)->sample.rows),
+			   zoom_cursor(view));
+	/* Until the recording has been read, a column may lack most of its samples. */
+	if (!sum.busiest.middle_us || view->playback->unread > 0)
+		return (struct period){ unknown_flow, { NAN, NAN, NAN }, 0, "this column" };
+	return (struct period){ slice_flow(&sum),
+				{ sum.max[READ], sum.max[WRITE], sum.busiest.value },
+				sum.seconds,
+				"this column" };
+}
+
 static void draw_table(const struct view *view, struct area area)
 {
 	const struct moment *moment = view_moment(view);
-	const struct running *running = &moment->running;
-	struct flow all = running_flow(running, running->counted_seconds);
+	struct period period = period_of(view);
+	struct flow all = period.flow;
 	enum unit unit = view_unit(view);
 	bool roomy = area.width >= LABEL_COLUMNS + 4 * FIGURE_COLUMNS;
 	int width = roomy ? FIGURE_COLUMNS : (area.width - LABEL_COLUMNS - 10) / 3;
@@ -134,24 +166,23 @@ static void draw_table(const struct view *view, struct area area)
 
 	pen_field(&pen, STYLE_FAINT, -LABEL_COLUMNS,
 		  roomy ? "" : formatted("%s/s", unit_names[unit]));
-	pen_field(&pen, STYLE_FAINT, width, view->age ? "then" : "now");
+	pen_field(&pen, STYLE_FAINT, width, view->age || view->zoom.cursor_us ? "then" : "now");
 	pen_field(&pen, STYLE_FAINT, width, "mean");
 	pen_field(&pen, STYLE_FAINT, width, "max");
 	pen_field(&pen, STYLE_FAINT, MAX(width, 10), "moved");
 	if (pen_room(&pen) >= 11)
-		pen_write(&pen, STYLE_FAINT,
-			  formatted(" in %s", format_duration(running->seconds)));
+		pen_write(&pen, STYLE_FAINT, formatted(" in %s", period.name));
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
 		pen = pen_at(area, 1 + (int)d);
 		draw_direction(&pen, d);
 		pen_field(&pen, STYLE_STRONG, width,
 			  rate_cell(moment->sample.rows[MACHINE].flow.rate[d], unit, roomy));
 		pen_field(&pen, STYLE_PLAIN, width, rate_cell(all.rate[d], unit, roomy));
-		pen_field(&pen, STYLE_PLAIN, width, rate_cell(running->max[d], unit, roomy));
+		pen_field(&pen, STYLE_PLAIN, width, rate_cell(period.max[d], unit, roomy));
 		pen_field(&pen, STYLE_PLAIN, MAX(width, 10),
 			  format_bytes(all.bytes[d], view->unit));
 	}
-	if (running->seconds > 0 && all.quality != QUALITY_EXACT && pen_room(&pen) >= 8)
+	if (period.seconds > 0 && all.quality != QUALITY_EXACT && pen_room(&pen) >= 8)
 		pen_write(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[all.quality]));
 }
 
@@ -226,6 +257,10 @@ void draw_status(const struct view *view, struct area area)
 	struct advice advice = advise(&view_moment(view)->sample, view_moment(view)->thresholds);
 	struct pen pen = pen_at(area, 0);
 
+	if (view->answer && !view->playback->refused_to_skip) {
+		pen_write(&pen, STYLE_NOTABLE, view->answer);
+		return;
+	}
 	if (view->playback->refused_to_skip)
 		draw_remark(&pen, no_skipping, true);
 	for (size_t i = 0; i < advice.count; i++)

@@ -15,10 +15,10 @@
 enum { ESCAPE_WAIT_MS = 25 };
 
 static const struct glyphs ascii = {
-	false, "#", "=", ".", "-", "|", "+", "+", "+", "^", " | ", "<>", "^", "v",
+	false, "#", "=", ".", "-", "|", "+", "+", "+", "^", " | ", "<>", "^", "v", ":", "!", "v",
 };
 static const struct glyphs unicode = {
-	false, "█", "▒", "·", "─", "│", "┤", "└", "┬", "▲", " · ", "←→", "↑", "↓",
+	false, "█", "▒", "·", "─", "│", "┤", "└", "┬", "▲", " · ", "←→", "↑", "↓", "░", "╎", "▼",
 };
 
 /* ncurses has one terminal at a time, and so do we. */
@@ -139,6 +139,12 @@ int screen_key(void)
 		{ KEY_NPAGE, PRESS_PAGE_DOWN },
 		{ KEY_HOME, PRESS_HOME },
 		{ KEY_END, PRESS_END },
+		{ KEY_ENTER, PRESS_ENTER },
+		{ '\n', PRESS_ENTER },
+		{ '\r', PRESS_ENTER },
+		{ KEY_BACKSPACE, PRESS_BACKSPACE },
+		{ '\b', PRESS_BACKSPACE },
+		{ 0x7f, PRESS_BACKSPACE },
 	};
 	int key;
 

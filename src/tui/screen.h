@@ -27,6 +27,7 @@ struct glyphs {
 	const char *read, *write, *track;
 	const char *rule, *axis, *tick, *corner, *time_tick, *cursor;
 	const char *separator, *arrows, *above, *below;
+	const char *maximum, *gap, *mark;
 };
 
 /* Keys that are not characters. */
@@ -41,6 +42,8 @@ enum {
 	PRESS_PAGE_DOWN,
 	PRESS_HOME,
 	PRESS_END,
+	PRESS_ENTER,
+	PRESS_BACKSPACE,
 	PRESS_OTHER,
 };
 

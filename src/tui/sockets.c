@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/axis.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "tui/widgets.h"

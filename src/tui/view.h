@@ -1,8 +1,10 @@
 /* What the panels draw: the history, and the choices that the keys have made. */
 #pragma once
 
+#include "analysis/timeline.h"
 #include "base/format.h"
 #include "model/playback.h"
+#include "tui/archive.h"
 #include "tui/history.h"
 #include "tui/screen.h"
 
@@ -14,7 +16,32 @@ struct scroll {
 	int page;
 };
 
+/* How much time the graph shows. */
+struct zoom {
+	int64_t column_us; /* 0 for a sample in each column */
+	bool is_whole;	   /* and then drawing fills that in, as it does the next two */
+	int64_t right_us;
+	int columns;
+	int64_t cursor_us; /* 0 to follow the sample that is shown */
+};
+
+/* Where a key has asked to go. It is followed up for as long as the recording is being read. */
+struct goal {
+	enum goal_kind { GOAL_NONE, GOAL_MAXIMUM, GOAL_NEXT_NEAR, GOAL_LAST_NEAR, GOAL_TIME } kind;
+	int64_t from_us;
+	int64_t reached_us;
+	struct typed_time time;
+};
+
 struct view {
+	struct timeline timeline;
+	struct archive archive;
+	struct moment *recalled; /* shown in place of the history's: an old one, or during a seek */
+	struct zoom zoom;
+	struct goal goal;
+	bool is_typing;
+	char typed[40];
+	char *answer; /* to the last key, or NULL */
 	struct history history;
 	size_t age;		/* of the sample that is shown */
 	struct history unseen;	/* what arrived while the display stood still */
@@ -38,7 +65,7 @@ struct view {
 /* NULL before the first sample. */
 static inline const struct moment *view_moment(const struct view *view)
 {
-	return history_at(&view->history, view->age);
+	return view->recalled ? view->recalled : history_at(&view->history, view->age);
 }
 
 /* The row whose history and processes are shown. */
@@ -56,4 +83,20 @@ static inline const struct row *view_focus(const struct view *view, const struct
 static inline enum unit view_unit(const struct view *view)
 {
 	return unit_for_rate(view->unit, view_moment(view)->running.max[TOTAL]);
+}
+
+/* Shows a copy of this moment in place of the history's, or with NULL ends that. */
+static inline void view_recall(struct view *view, const struct moment *moment)
+{
+	struct moment *copy = moment ? moment_new(&moment->sample, moment->running) : NULL;
+
+	moment_free(view->recalled);
+	view->recalled = copy;
+}
+
+/* Takes in what arrived while the display stood still. */
+static inline void view_catch_up(struct view *view)
+{
+	while (view->unseen.count > 0)
+		history_push(&view->history, history_shift(&view->unseen));
 }

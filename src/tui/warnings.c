@@ -12,6 +12,10 @@ struct name_list warning_lines(const struct view *view, int width)
 	if (view->playback->failure)
 		wrap_text(&lines, "! ",
 			  formatted("An output was dropped: %s", view->playback->failure), width);
+	if (view->playback->survey_problem)
+		wrap_text(&lines, "! ",
+			  formatted("The rest cannot be read: %s", view->playback->survey_problem),
+			  width);
 	for (size_t i = 0; moment && i < moment->sample.warnings.count; i++)
 		wrap_text(&lines, "! ", moment->sample.warnings.names[i], width);
 	return lines;

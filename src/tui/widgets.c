@@ -63,11 +63,3 @@ const char *scroll_fit(struct scroll *scroll, int rows, int page)
 		label = formatted("%s %s%d", label, screen_glyphs()->below, below);
 	return label;
 }
-
-double round_scale(double rate, enum unit unit)
-{
-	double value = rate > 0 ? rate / unit_bytes(unit) : 1;
-	double decade = pow(10, floor(log10(value)));
-
-	return (value > decade ? 2 * ceil(value / decade / 2) : 1) * decade * unit_bytes(unit);
-}

@@ -24,6 +24,3 @@ const char *format_utilization(const struct limit *limit);
 /* Keeps a list of `rows` within reach, and returns how many lie above and below the page.
  */
 const char *scroll_fit(struct scroll *scroll, int rows, int page);
-
-/* The next of 1, 2, 4, 6, 8 and 10 times a power of ten, in `unit`. Each halves neatly. */
-double round_scale(double rate, enum unit unit);

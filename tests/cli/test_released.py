@@ -37,8 +37,12 @@ def test_json(name):
 @pytest.mark.parametrize("name", CASES)
 def test_csv(name):
     then = list(csv.reader(io.StringIO((FOLDER / f"{name}.out.csv").read_text())))
-    now = csv.reader(io.StringIO(replay(name, "--csv")))
-    assert [row[: len(then[0])] for row in now] == then
+    now = list(csv.reader(io.StringIO(replay(name, "--csv"))))
+    scope, gained = now[0].index("scope"), ["max_bytes_per_second", "near_limit_seconds"]
+    for row in now:
+        for column in gained if row[scope] == "socket" else []:
+            row[now[0].index(column)] = ""
+    assert [row[: len(then[0])] for row in now if row[scope] != "episode"] == then
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if (FOLDER / f"{name}.out.prom").exists()])

@@ -97,7 +97,7 @@ REFUSALS = {
     "crowded": ('{"a":[' + "{}," * 60000 + "{}]}\n", "a record of over 100000 values"),
     "channels": (
         stream([sample(1, sockets=1, channels=4097)]),
-        "sockets[0]: more than 4096 channels",
+        "sockets[0]: channels[4096]: more than 4096 channels",
     ),
 }
 

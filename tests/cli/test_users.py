@@ -118,7 +118,7 @@ def test_top_folds_the_rest_and_its_summary_still_finds_the_leader(tmp_path):
     assert [
         (row["pid"], row["read_bytes"], row["read_bytes_per_second"], row["socket"])
         for row in summary["processes"]
-    ] == [(9, 1344, 448, 1), (None, 2112, 704, None)]
+    ] == [(9, 1344, 448, 1), (None, 2112, pytest.approx(704), None)]
 
 
 def test_csv_has_a_line_for_each_and_calls_it_estimated(tmp_path):

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "analysis/advice.h"
 #include "analysis/summariser.h"
@@ -120,24 +122,27 @@ static const struct output_request unserved = { .fd = 1, .channels = true, .proc
 
 static void fuzz_recording(char *text, size_t size)
 {
-	output_opener *const formats[] = { json_lines_open, csv_open, lines_open };
+	output_opener *const formats[] = { json_lines_open, csv_open, lines_open, trace_open,
+					   svg_open };
 	struct playback playback = { .feed = FEED_FILE };
 	struct fanout fanout;
 	struct consumer *summariser = summariser_open(&fanout.consumer);
 	struct metric_counts metrics = { 0 };
 	struct buffer out = { 0 };
 	struct reader reader;
+	int fd = memfd_create("recording", 0);
 
 	fanout_init(&fanout, &playback);
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		fanout_add(&fanout, formats[i](&unserved, &diag));
-	require(reader_open_text(&reader, "file", text, size, &diag) == 0);
+	require(write(fd, text, size) == (ssize_t)size);
+	reader_open(&reader, fd, "file", true);
 	while (reader_read(&reader, &diag) == READER_RECORD) {
 		summariser->take(summariser, &reader.record);
 		metric_counts_take(&metrics, &reader.record);
 		require(advise(&reader.record, 0).count > 0);
 	}
-	require(reader_seek(&reader, (int64_t)size / 2, &diag) == 0);
+	reader_seek(&reader, (int64_t)size / 2, reader.gzip);
 	reader_read(&reader, &diag);
 	summariser->finish(summariser, ENDING_COMPLETE);
 	fanout.consumer.finish(&fanout.consumer, ENDING_COMPLETE);
@@ -150,6 +155,7 @@ static void fuzz_recording(char *text, size_t size)
 	summariser->close(summariser, &diag);
 	fanout_close(&fanout);
 	reader_close(&reader);
+	close(fd);
 }
 
 /* The first byte chooses the sample type, and entries follow. */

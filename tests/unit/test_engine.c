@@ -235,24 +235,32 @@ static char *recording_of(int *fd, int seconds)
 	return formatted("/proc/self/fd/%d", *fd);
 }
 
-/* Returns the last record that is due after this request, or NULL. */
+/* Returns the last sample that is due after this request. It lasts until the next call. */
 static const struct record *after(struct source *source, enum request_type type)
 {
-	const struct record *record = NULL;
+	static struct record last;
+	const struct record *record;
 	struct diag diag;
 
+	record_free(&last);
 	assert_int_equal(source->control(source, (struct request){ .type = type }, &diag), 0);
-	while (source->next(source, &record, &diag) == SOURCE_RECORD)
-		continue;
-	return record;
+	while (source->next(source, &record, &diag) == SOURCE_RECORD) {
+		if (record->type == RECORD_SAMPLE && !record->is_glimpse) {
+			record_free(&last);
+			record_copy(&last, record);
+		}
+	}
+	return &last;
 }
 
 TEST(a_watched_replay_steps_and_seeks_and_marks_what_it_repeats)
 {
 	struct diag diag;
 	int fd;
-	struct source *source = replay_open(
-		&(struct replay_request){ recording_of(&fd, 100), 10, .may_skip = true }, &diag);
+	struct source *source =
+		replay_open(&(struct replay_request){ (const char *[]){ recording_of(&fd, 100) }, 1,
+						      .peak = 10, .may_skip = true },
+			    &diag);
 	const struct record *record;
 
 	source->control(source, (struct request){ .type = REQUEST_PAUSE }, &diag);
@@ -273,8 +281,10 @@ TEST(a_replay_skips_nothing_that_another_output_needs)
 {
 	struct diag diag;
 	int fd;
-	struct source *source = replay_open(
-		&(struct replay_request){ recording_of(&fd, 100), .may_skip = false }, &diag);
+	struct source *source =
+		replay_open(&(struct replay_request){ (const char *[]){ recording_of(&fd, 100) }, 1,
+						      .may_skip = false },
+			    &diag);
 
 	source->control(source, (struct request){ .type = REQUEST_PAUSE }, &diag);
 	after(source, REQUEST_WATCH);
@@ -312,7 +322,7 @@ static int run_session(const char *side_path, int side_fails_after)
 	keeper_init(&first);
 	keeper_init(&second);
 	second.fails_after = side_fails_after;
-	settings.replay = strdupa(recording_of(&fd, 3));
+	settings.replays = (struct words){ { strdupa(recording_of(&fd, 3)) }, 1 };
 	status = session_run(&settings, NULL, &diag);
 	unblock_signals();
 	close(fd);

@@ -1,0 +1,80 @@
+/*
+ * The traffic of any length of time, in a bounded number of equal slices of the clock. Samples may
+ * come in any order, and no maximum is lost as the slices grow.
+ */
+#pragma once
+
+#include "base/typed_time.h"
+#include "model/record.h"
+
+enum { SLICE_LIMIT = 16384, TRACK_LIMIT = 17, TIMELINE_MARK_LIMIT = 1024 };
+
+/* One sample, and why it was picked. A zeroed one is none. */
+struct pick {
+	double value;
+	int64_t middle_us;
+	int64_t place;
+};
+
+/* A zeroed one is a gap. */
+struct slice {
+	double seconds; /* that were counted */
+	double bytes[DIRECTIONS];
+	double max[TOTAL];   /* of the reads and of the writes */
+	struct pick busiest; /* by its total rate */
+	struct pick fullest; /* by its utilization, of those near the limit */
+	enum quality quality;
+};
+
+/* That of one row that can have a limit. */
+struct track {
+	enum scope scope;
+	int64_t number;
+	struct slice *slices;
+};
+
+struct timeline_mark {
+	int64_t time_us;
+	char *name; /* NULL where a phase ends and none begins */
+};
+
+/* A zeroed one is empty. */
+struct timeline {
+	struct span span;
+	int64_t slice_us;
+	int64_t first_slice; /* counted from the epoch */
+	struct track tracks[TRACK_LIMIT];
+	size_t track_count;
+	struct timeline_mark *marks; /* in the order in which they came */
+	size_t mark_count;
+	bool has_lost_marks;
+	double last_seconds;
+};
+
+/* Takes samples and marks, and ignores the rest. */
+void timeline_add(struct timeline *timeline, const struct record *record);
+void timeline_mark(struct timeline *timeline, int64_t time_us, const char *name);
+void timeline_free(struct timeline *timeline); /* leaves it empty */
+
+/* NULL if it has none for such a row. */
+const struct track *timeline_track(const struct timeline *timeline, const struct row *row);
+
+/* The sum of the slices that this time touches. */
+struct slice timeline_sum(const struct timeline *timeline, const struct track *track,
+			  struct span span);
+
+/* A multiple of `unit_us` with which so many columns, counted from the epoch, hold the span. */
+int64_t timeline_fit(struct span span, int columns, int64_t unit_us);
+
+/* The fullest sample of the next time near the limit, after or before the one at `time_us`. */
+struct pick timeline_next_near(const struct timeline *timeline, const struct track *track,
+			       int64_t time_us, bool is_later);
+
+/* The place of a sample shortly before this time, or 0. */
+int64_t timeline_place_before(const struct timeline *timeline, int64_t time_us);
+
+/* Its rates are means over the time that was counted. */
+struct flow slice_flow(const struct slice *slice);
+
+/* Whether a part of the span that it sums went uncounted, beyond a clock's jitter. */
+bool slice_has_gap(const struct slice *slice, const struct timeline *timeline, struct span span);

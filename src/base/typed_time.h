@@ -1,0 +1,36 @@
+/* A time as people type it, which may mean something only beside a recording. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#define TYPED_TIME_FORMS \
+	"a time such as 03:00, \"2026-12-24 03:00\", 2026-12-24T03:00:00Z, +90s or -10m"
+
+/* In microseconds since the epoch. */
+struct span {
+	int64_t first_us, last_us;
+};
+
+struct typed_time {
+	enum {
+		TYPED_NOTHING,
+		TYPED_EXACT,
+		TYPED_DATED,
+		TYPED_BARE,
+		TYPED_FROM_START,
+		TYPED_FROM_END
+	} kind;
+	int64_t us;	      /* an exact time, or a distance */
+	struct tm local;      /* a dated or a bare one */
+	int64_t precision_us; /* by which it may miss a span that it was meant for */
+};
+
+bool typed_time_parse(const char *text, struct typed_time *typed);
+
+/* A bare time is its first occurrence past `after_us`; or if that is negative, its latest. */
+int64_t typed_time_resolve(const struct typed_time *typed, struct span span, int64_t after_us);
+
+/* As in "2026-12-24 03:00:00 to 11:00:00", in local time. The text is temporary. */
+const char *format_span(struct span span);

@@ -1,0 +1,50 @@
+/* An SVG picture that grows downwards. Any text is safe to give it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+
+enum { PAGE_WIDTH = 960, MARGIN = 24, LINE_HEIGHT = 18, LETTER_WIDTH = 7 };
+
+/* Blue and orange, which most colour-blind people can tell apart. */
+#define COLOUR_READ "#2f7ebc"
+#define COLOUR_WRITE "#ee9b3a"
+#define COLOUR_URGENT "#c62828"
+#define COLOUR_TEXT "#1f2328"
+#define COLOUR_FAINT "#59636e"
+#define COLOUR_RULE "#d8dee4"
+
+/* Attributes of text, which may be joined. */
+#define STRONG " font-weight='bold'"
+#define FAINT " fill='" COLOUR_FAINT "'"
+#define URGENT " fill='" COLOUR_URGENT "'"
+#define SMALL " font-size='11'"
+#define TO_THE_LEFT " text-anchor='end'"
+#define CENTRED " text-anchor='middle'"
+
+/* A zeroed one is blank. */
+struct canvas {
+	struct buffer body;
+	double y; /* down to which it is in use */
+};
+
+/* At most so many letters of it, as temporary text. */
+const char *shortened(const char *text, int letters);
+
+/* `y` is the baseline. */
+void canvas_text(struct canvas *canvas, double x, double y, const char *attributes,
+		 const char *text);
+
+/* Each goes below the rest. */
+void canvas_paragraph(struct canvas *canvas, const char *attributes, const char *text);
+void canvas_heading(struct canvas *canvas, const char *text);
+
+void canvas_box(struct canvas *canvas, double x, double y, double width, double height,
+		const char *colour);
+
+/* `path` is in SVG's notation. */
+void canvas_line(struct canvas *canvas, const char *path, const char *colour, bool is_dashed);
+
+/* Writes the whole document, and leaves the canvas blank. */
+void canvas_write(struct canvas *canvas, const char *title, struct buffer *out);

@@ -1,0 +1,279 @@
+#include "output/picture/chart.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/axis.h"
+#include "base/text.h"
+#include "model/limit.h"
+
+enum { LEFT = MARGIN + 44, WIDTH = PAGE_WIDTH - MARGIN - LEFT, COLUMNS = 420, TICKS = 8 };
+enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 4 };
+
+#define COLOUR_MAX "#c5d5e4"
+#define COLOUR_GAP "#e9e9e9"
+#define COLOUR_TOTAL "#6e7f91"
+
+/* Against a peak that is far off, the traffic would be a flat line. */
+#define PEAK_WORTH_SHOWING 0.1
+
+struct column {
+	double left, right;
+	double rate[DIRECTIONS], max;
+	bool is_near, has_gap;
+};
+
+struct chart {
+	struct canvas *canvas;
+	const struct timeline *timeline;
+	struct span span;
+	int64_t column_us;
+	enum unit unit;
+	struct column columns[COLUMNS + 1];
+	int count;
+	double y, height; /* of the plot */
+	double top;	  /* bytes per second */
+};
+
+static double x_of(const struct chart *chart, int64_t time_us)
+{
+	double share = (double)(time_us - chart->span.first_us) /
+		       (double)(chart->span.last_us - chart->span.first_us);
+
+	return LEFT + WIDTH * fmin(fmax(share, 0), 1);
+}
+
+static double y_of(const struct chart *chart, double rate)
+{
+	return chart->y + chart->height * (1 - fmin(rate / chart->top, 1));
+}
+
+/* Returns the highest rate. */
+static double fill_columns(struct chart *chart, const struct track *track)
+{
+	int64_t from_us = chart->span.first_us / chart->column_us * chart->column_us;
+	double highest = 0;
+
+	for (chart->count = 0; from_us < chart->span.last_us; from_us += chart->column_us) {
+		struct span span = { from_us, from_us + chart->column_us };
+		struct slice sum = timeline_sum(chart->timeline, track, span);
+		struct column *column = &chart->columns[chart->count++];
+
+		*column = (struct column){ x_of(chart, span.first_us), x_of(chart, span.last_us),
+					   .max = sum.busiest.middle_us ? sum.busiest.value : NAN,
+					   .is_near = sum.fullest.middle_us,
+					   .has_gap = slice_has_gap(&sum, chart->timeline, span) };
+		memcpy(column->rate, slice_flow(&sum).rate, sizeof column->rate);
+		highest = fmax(highest, column->max);
+	}
+	return highest;
+}
+
+enum layer { LAYER_GAP, LAYER_MAX, LAYER_TOTAL, LAYER_WRITE, LAYER_READ, LAYER_NEAR, LAYERS };
+
+static const struct {
+	const char *colour, *meaning;
+} layers[LAYERS] = {
+	{ COLOUR_GAP, "not counted, or not all the time" },
+	{ COLOUR_MAX, "highest sample" },
+	{ COLOUR_TOTAL, "total" },
+	{ COLOUR_WRITE, "write" },
+	{ COLOUR_READ, "read" },
+	{ COLOUR_URGENT, "near the limit" },
+};
+
+/* Each layer is painted over those before it. NAN leaves the column out. */
+static double top_of(const struct chart *chart, const struct column *column, enum layer layer)
+{
+	const double *rate = column->rate;
+	double shown[LAYERS] = {
+		[LAYER_GAP] = column->has_gap ? chart->top : NAN,
+		[LAYER_MAX] = column->max > 1.005 * rate[TOTAL] ? column->max : NAN,
+		[LAYER_TOTAL] = isnan(rate[READ]) ? rate[TOTAL] : NAN,
+		[LAYER_WRITE] = isnan(rate[READ] + rate[WRITE]) ? NAN : rate[TOTAL],
+		[LAYER_READ] = rate[READ],
+		[LAYER_NEAR] = column->is_near ? 0 : NAN,
+	};
+
+	if (isnan(shown[layer]))
+		return NAN;
+	/* Even 0 gets a sliver, so that only a gap is blank. */
+	return layer == LAYER_NEAR ? y_of(chart, 0) + NEAR_STRIP :
+				     fmin(y_of(chart, shown[layer]), y_of(chart, 0) - 0.7);
+}
+
+/* Returns whether it has anything in it. */
+static bool draw_layer(const struct chart *chart, enum layer layer)
+{
+	struct buffer path = { 0 };
+	bool is_open = false, is_drawn;
+
+	for (int i = 0; i <= chart->count; i++) {
+		double y = i < chart->count ? top_of(chart, &chart->columns[i], layer) : NAN;
+
+		if (is_open && isnan(y))
+			buffer_printf(&path, "V%.0fZ", y_of(chart, 0));
+		if (!is_open && !isnan(y))
+			buffer_printf(&path, "M%.1f %.0f", chart->columns[i].left, y_of(chart, 0));
+		is_open = !isnan(y);
+		if (is_open)
+			buffer_printf(&path, "V%.1fH%.1f", y, chart->columns[i].right);
+	}
+	is_drawn = path.length > 0;
+	if (is_drawn)
+		buffer_printf(&chart->canvas->body, "<path fill='%s' d='%s'/>\n",
+			      layers[layer].colour, path.data);
+	buffer_free(&path);
+	return is_drawn;
+}
+
+static void draw_level(const struct chart *chart, double rate, const char *colour, bool is_dashed)
+{
+	canvas_line(chart->canvas, formatted("M%d %.1fh%d", LEFT, y_of(chart, rate), WIDTH), colour,
+		    is_dashed);
+}
+
+static void draw_axes(const struct chart *chart)
+{
+	double unit = unit_bytes(chart->unit),
+	       step = round_step(chart->top / unit * 30 / chart->height);
+	int64_t tick_us = round_length((chart->span.last_us - chart->span.first_us) / TICKS, 1);
+
+	for (int i = 0; i * step * unit <= chart->top; i++) {
+		draw_level(chart, i * step * unit, COLOUR_RULE, false);
+		canvas_text(chart->canvas, LEFT - 6, y_of(chart, i * step * unit) + 4,
+			    FAINT SMALL TO_THE_LEFT, formatted("%g", i * step));
+	}
+	for (int64_t us = next_tick(chart->span.first_us, tick_us); us <= chart->span.last_us;
+	     us = next_tick(us + 1, tick_us)) {
+		canvas_line(chart->canvas,
+			    formatted("M%.1f %.0fv7", x_of(chart, us), y_of(chart, 0)),
+			    COLOUR_FAINT, false);
+		canvas_text(chart->canvas, fmin(x_of(chart, us), PAGE_WIDTH - 36),
+			    y_of(chart, 0) + 19, FAINT SMALL CENTRED, format_tick(us, tick_us));
+	}
+}
+
+static void draw_limit(const struct chart *chart, const struct limit *limit)
+{
+	const char *text =
+		isnan(limit->peak) ?
+			"the peak is unknown" :
+			formatted(
+				"%s, %s",
+				limit->peak > chart->top ? "the peak is off this scale" : "peak",
+				format_peak(limit->peak, limit->assumed == FLAG_TRUE, chart->unit));
+
+	if (limit->peak <= chart->top) {
+		draw_level(chart, limit->peak, COLOUR_TEXT, false);
+		draw_level(chart, limit->peak * limit_near_from(limit), COLOUR_URGENT, true);
+		text = formatted("%s; dashed, near the limit from %s of that", text,
+				 format_percent(limit_near_from(limit)));
+	}
+	canvas_text(chart->canvas, LEFT + WIDTH, chart->canvas->y - 4, FAINT TO_THE_LEFT, text);
+}
+
+static void draw_phase(const struct chart *chart, size_t index, double left, double right)
+{
+	const char *name = chart->timeline->marks[index].name;
+	int letters = (int)((right - left - 6) / LETTER_WIDTH);
+
+	canvas_box(chart->canvas, left, chart->y - BAND, fmax(right - left, 1), BAND - 3,
+		   index % 2 ? "#dcd3ee" : "#cfe8dc");
+	if (letters > 1)
+		canvas_text(chart->canvas, left + 4, chart->y - 7, SMALL, shortened(name, letters));
+}
+
+/* Where marks were thinned out, nobody can say which phase lay between the rest. */
+static void draw_marks(const struct chart *chart, bool with_names)
+{
+	const struct timeline *timeline = chart->timeline;
+	struct buffer lines = { 0 };
+	double last_x = -PAGE_WIDTH;
+
+	for (size_t i = 0; i < timeline->mark_count; i++) {
+		int64_t time_us = timeline->marks[i].time_us;
+		double x = x_of(chart, time_us),
+		       next_x = i + 1 < timeline->mark_count ?
+					x_of(chart, timeline->marks[i + 1].time_us) :
+					LEFT + WIDTH;
+
+		if (!timeline->marks[i].name || time_us >= chart->span.last_us || next_x <= LEFT)
+			continue;
+		if (with_names && (next_x - x >= 1 || x - last_x >= 1))
+			draw_phase(chart, i, x, timeline->has_lost_marks ? x : next_x);
+		if (x - last_x >= 2 * LETTER_WIDTH)
+			buffer_printf(&lines, "M%.1f %.0fv%.0f", x, chart->y, chart->height);
+		last_x = x;
+	}
+	if (lines.data)
+		canvas_line(chart->canvas, lines.data, COLOUR_FAINT, true);
+	buffer_free(&lines);
+}
+
+static void draw_key(const struct chart *chart, unsigned drawn)
+{
+	struct canvas *canvas = chart->canvas;
+	static const enum layer order[LAYERS] = { LAYER_READ, LAYER_WRITE, LAYER_TOTAL,
+						  LAYER_MAX,  LAYER_NEAR,  LAYER_GAP };
+	double x = LEFT;
+
+	canvas->y += LINE_HEIGHT;
+	for (size_t i = 0; i < LAYERS; i++) {
+		if (!(drawn >> order[i] & 1))
+			continue;
+		canvas_box(canvas, x, canvas->y - 10, 11, 11, layers[order[i]].colour);
+		canvas_text(canvas, x + 16, canvas->y, "", layers[order[i]].meaning);
+		x += 34 + LETTER_WIDTH * (double)strlen(layers[order[i]].meaning);
+	}
+	canvas_text(canvas, LEFT + WIDTH, canvas->y, FAINT TO_THE_LEFT,
+		    formatted("means over %s", format_duration((double)chart->column_us / 1e6)));
+}
+
+static void draw_chart(struct chart *chart, const struct row *row, const char *title)
+{
+	bool is_main = row->scope == SCOPE_MACHINE;
+	double highest = fill_columns(chart, timeline_track(chart->timeline, row)),
+	       peak = row->limit.peak;
+	unsigned drawn = 0;
+
+	canvas_heading(chart->canvas, formatted("%s, %s/s", title, unit_names[chart->unit]));
+	chart->y = chart->canvas->y + 8 + (is_main && chart->timeline->mark_count ? BAND : 0);
+	chart->height = is_main ? TALL : LOW;
+	chart->top = highest <= peak && highest >= PEAK_WORTH_SHOWING * peak ?
+			     peak :
+			     round_scale(highest < 1 ? 0 : highest, chart->unit);
+	draw_axes(chart);
+	for (enum layer layer = 0; layer < LAYERS; layer++)
+		drawn |= (unsigned)draw_layer(chart, layer) << layer;
+	draw_limit(chart, &row->limit);
+	draw_marks(chart, is_main);
+	chart->canvas->y = chart->y + chart->height + LINE_HEIGHT + 4;
+	if (is_main)
+		draw_key(chart, drawn);
+}
+
+void charts_draw(struct canvas *canvas, const struct timeline *timeline, struct span span,
+		 const struct record *summary, enum unit unit)
+{
+	struct chart chart = { canvas, timeline, span,
+			       timeline_fit(span, COLUMNS, timeline->slice_us), .unit = unit };
+	size_t left_out = 0;
+
+	draw_chart(&chart, summary->rows, "The whole machine");
+	for (size_t i = 1, count = record_layout_size(summary); i < count; i++) {
+		const struct row *row = &summary->rows[i];
+
+		if (row->scope == SCOPE_CHANNEL ||
+		    record_count(summary, summary->rows, row->scope) == 1)
+			continue;
+		if (timeline_track(timeline, row))
+			draw_chart(&chart, row,
+				   capitalised(formatted("%s %s", scopes[row->scope].name,
+							 row_id(row))));
+		else
+			left_out++;
+	}
+	if (left_out > 0)
+		canvas_paragraph(canvas, FAINT, formatted("%zu more would not fit.", left_out));
+}

@@ -1,0 +1,88 @@
+#include "recording/tape.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "recording/gzip.h"
+
+enum { FILLS_AT_ONCE = 64 };
+
+static void load(struct tape *tape, size_t index)
+{
+	const struct volume *volume = &tape->volumes->list[index];
+
+	reader_close(&tape->reader);
+	reader_open(&tape->reader, volume->fd, volume->name, volume->is_file);
+	tape->index = index;
+}
+
+void tape_open(struct tape *tape, struct volumes *volumes)
+{
+	*tape = (struct tape){ .volumes = volumes };
+	load(tape, 0);
+}
+
+void tape_close(struct tape *tape)
+{
+	reader_close(&tape->reader);
+	name_list_free(&tape->cuts);
+}
+
+static void note_cut(struct tape *tape)
+{
+	const struct reader *reader = &tape->reader;
+
+	if (reader->gzip && !gzip_is_whole(reader->gzip))
+		name_list_add_once(
+			&tape->cuts,
+			formatted("%s: its gzip data is cut short, so its end is missing",
+				  reader->name));
+	else if (reader->is_cut)
+		name_list_add_once(
+			&tape->cuts,
+			formatted("%s: the last record%s is cut short, and was left out",
+				  reader->name,
+				  reader->record_line ?
+					  formatted(", on line %" PRId64 ",", reader->record_line) :
+					  ""));
+}
+
+enum reader_step tape_next(struct tape *tape, struct diag *diag)
+{
+	struct reader *reader = &tape->reader;
+
+	for (int fills = 0;;) {
+		enum reader_step step = reader_next(reader, diag);
+		struct volume *volume = &tape->volumes->list[tape->index];
+
+		if (step == READER_ENDED || reader->offset > volume->length)
+			volume->length = reader->offset;
+		if (step == READER_RECORD)
+			reader->record.place = place_at(tape->index, reader->record_offset);
+		if (step == READER_ENDED)
+			note_cut(tape);
+		if (step == READER_ENDED && tape->index + 1 < tape->volumes->count)
+			load(tape, tape->index + 1);
+		else if (step != READER_NEEDS_INPUT || !reader->is_file || fills++ == FILLS_AT_ONCE)
+			return step;
+		else if (reader_fill(reader, diag))
+			return READER_FAILED;
+	}
+}
+
+enum reader_step tape_read(struct tape *tape, struct diag *diag)
+{
+	enum reader_step step;
+
+	while ((step = tape_next(tape, diag)) == READER_NEEDS_INPUT)
+		if (reader_await(&tape->reader, diag))
+			return READER_FAILED;
+	return step;
+}
+
+void tape_seek(struct tape *tape, int64_t place)
+{
+	if (place_volume(place) != tape->index)
+		load(tape, place_volume(place));
+	reader_seek(&tape->reader, place_offset(place), tape->volumes->list[tape->index].is_packed);
+}

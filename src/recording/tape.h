@@ -1,0 +1,33 @@
+/* Reads several volumes as one. Any number of tapes may run over the same files. */
+#pragma once
+
+#include "recording/reader.h"
+#include "recording/volumes.h"
+
+struct tape {
+	struct volumes *volumes;
+	size_t index; /* of the one that the reader has */
+	struct reader reader;
+	struct name_list cuts; /* a warning for each that ended in a cut record */
+};
+
+void tape_open(struct tape *tape, struct volumes *volumes);
+void tape_close(struct tape *tape); /* a zeroed one too */
+
+/*
+ * As reader_next(), and sets the record's place. A file needs no reader_fill(), but a long seek
+ * still gives READER_NEEDS_INPUT now and then.
+ */
+enum reader_step tape_next(struct tape *tape, struct diag *diag);
+
+/* tape_next(), waiting for input if need be. */
+enum reader_step tape_read(struct tape *tape, struct diag *diag);
+
+/* Goes to the record that holds this place. */
+void tape_seek(struct tape *tape, int64_t place);
+
+/* Just past the latest record. */
+static inline int64_t tape_place(const struct tape *tape)
+{
+	return place_at(tape->index, tape->reader.offset);
+}

@@ -1,0 +1,205 @@
+#include "recording/volumes.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/embedded.h"
+#include "base/memory.h"
+#include "base/report.h"
+#include "base/text.h"
+#include "recording/gzip.h"
+#include "recording/reader.h"
+
+/* Takes the descriptor over, which is -1 after a failure to open. */
+static int add(struct volumes *volumes, int fd, const char *name, struct diag *diag)
+{
+	struct volume *volume;
+	char start[2];
+
+	if (fd < 0)
+		return FAIL_ERRNO(diag, errno, "cannot read %s", name);
+	volume = APPEND(volumes->list, volumes->count);
+	*volume = (struct volume){ .fd = fd, .length = reader_size_of(fd) };
+	text_replace(&volume->name, name);
+	volume->is_file = volume->length >= 0 && lseek(fd, 0, SEEK_CUR) == 0;
+	volume->is_packed =
+		volume->is_file && pread(fd, start, 2, 0) == 2 && memcmp(start, GZIP_MAGIC, 2) == 0;
+	if (volume->is_packed)
+		volume->length = gzip_guess_length(fd, volume->length);
+	volumes->are_files &= volume->is_file;
+	if (volumes->count > VOLUME_LIMIT)
+		return FAIL(diag, PROBLEM_FAILURE,
+			    "%s makes over %d files, which is the limit. Join some with cat", name,
+			    VOLUME_LIMIT);
+	return 0;
+}
+
+static void drop(struct volumes *volumes, size_t index)
+{
+	struct volume *volume = &volumes->list[index];
+
+	close(volume->fd);
+	free(volume->name);
+	memmove(volume, volume + 1, (--volumes->count - index) * sizeof *volume);
+}
+
+static int add_demo(struct volumes *volumes, struct diag *diag)
+{
+	int fd = memfd_create("demo", MFD_CLOEXEC);
+
+	if (fd >= 0 && pwrite(fd, embedded_demo->text, embedded_demo->size, 0) !=
+			       (ssize_t)embedded_demo->size) {
+		close(fd);
+		fd = -1;
+	}
+	return add(volumes, fd, "the demo", diag);
+}
+
+/* Returns false if it has no time to be sorted by. Only an empty one goes without a word. */
+static bool read_first_time(struct volume *volume)
+{
+	enum reader_step step;
+	struct reader reader;
+	struct diag diag;
+
+	reader_open(&reader, volume->fd, volume->name, true);
+	do
+		step = reader_read(&reader, &diag);
+	while (step == READER_RECORD && reader.record.type == RECORD_UNKNOWN);
+	volume->first_us = reader.record.time_us;
+	reader_close(&reader);
+	if (step == READER_FAILED)
+		report_warning(formatted("left out %s", diag.message));
+	return step == READER_RECORD;
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+	const struct volume *a = left, *b = right;
+
+	return a->first_us != b->first_us ? ORDER(a->first_us, b->first_us) :
+					    strcmp(a->name, b->name);
+}
+
+/* A file is there twice while it is being compressed, and after gzip -k. */
+static void drop_packed_copies(struct volumes *volumes, size_t first)
+{
+	for (size_t i = volumes->count; i-- > first + 1;)
+		if (volumes->list[i].first_us == volumes->list[i - 1].first_us &&
+		    text_equals(volumes->list[i].name,
+				formatted("%s.gz", volumes->list[i - 1].name)))
+			drop(volumes, i);
+}
+
+static int add_entry(struct volumes *volumes, const char *directory, const char *name,
+		     struct diag *diag)
+{
+	const char *path = formatted("%s%s%s", directory, *basename(directory) ? "/" : "", name);
+	struct stat status;
+
+	if (*name == '.' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return 0;
+	if (add(volumes, open(path, O_RDONLY | O_CLOEXEC), path, diag))
+		return -1;
+	if (!read_first_time(&volumes->list[volumes->count - 1]))
+		drop(volumes, volumes->count - 1);
+	return 0;
+}
+
+static int add_directory(struct volumes *volumes, const char *path, struct diag *diag)
+{
+	size_t first = volumes->count;
+	struct dirent **entries;
+	int count = scandir(path, &entries, NULL, alphasort), result = 0;
+
+	if (count < 0)
+		return FAIL_ERRNO(diag, errno, "cannot read %s", path);
+	for (int i = 0; i < count; i++) {
+		result = result ? result : add_entry(volumes, path, entries[i]->d_name, diag);
+		free(entries[i]);
+	}
+	free(entries);
+	if (result)
+		return -1;
+	if (volumes->count == first)
+		return FAIL(diag, PROBLEM_FAILURE,
+			    "the directory %s holds no recording. imctop --record FILE makes one",
+			    path);
+	memory_sort(volumes->list + first, volumes->count - first, sizeof *volumes->list,
+		    earliest_first);
+	drop_packed_copies(volumes, first);
+	return 0;
+}
+
+static int add_path(struct volumes *volumes, const char *path, struct diag *diag)
+{
+	struct stat status;
+
+	if (strcmp(path, "-") == 0)
+		return add(volumes, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), "standard input",
+			   diag);
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return add_directory(volumes, path, diag);
+	return add(volumes, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), path, diag);
+}
+
+int volumes_open(struct volumes *volumes, const char *const *paths, size_t count, struct diag *diag)
+{
+	int result;
+
+	*volumes = (struct volumes){ .are_files = true };
+	result = count == 0 ? add_demo(volumes, diag) : 0;
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = add_path(volumes, paths[i], diag);
+	if (result == 0)
+		text_replace(&volumes->title, volumes->count == 1 ? volumes->list->name :
+					      count == 1	  ? *paths :
+								    "the replay");
+	return result;
+}
+
+void volumes_close(struct volumes *volumes)
+{
+	while (volumes->count > 0)
+		drop(volumes, volumes->count - 1);
+	free(volumes->list);
+	free(volumes->title);
+}
+
+void volumes_measure(struct volumes *volumes)
+{
+	for (size_t i = 0; i < volumes->count; i++)
+		if (!volumes->list[i].is_packed)
+			volumes->list[i].length = reader_size_of(volumes->list[i].fd);
+}
+
+static int64_t bytes_before(const struct volumes *volumes, int64_t place)
+{
+	int64_t bytes = MIN(place_offset(place), volumes->list[place_volume(place)].length);
+
+	for (size_t i = 0; i < place_volume(place); i++)
+		bytes += volumes->list[i].length;
+	return bytes;
+}
+
+int64_t volumes_distance(const struct volumes *volumes, int64_t from, int64_t to)
+{
+	return bytes_before(volumes, to) - bytes_before(volumes, from);
+}
+
+int64_t volumes_shift(const struct volumes *volumes, int64_t place, int64_t distance)
+{
+	int64_t bytes = bytes_before(volumes, place) + distance;
+	size_t i = 0;
+
+	while (i + 1 < volumes->count && bytes >= volumes->list[i].length)
+		bytes -= volumes->list[i++].length;
+	return place_at(i, MAX(MIN(bytes, volumes->list[i].length - 1), 0));
+}

@@ -1,0 +1,65 @@
+/* The files of a replay, in the order in which they play. All stay open, since logs get renamed. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/diag.h"
+#include "base/names.h"
+
+enum { VOLUME_LIMIT = 800 };
+
+struct volume {
+	char *name;
+	int fd;
+	bool is_file;
+	bool is_packed; /* these two, of a file */
+	int64_t length; /* unpacked, and so a guess until it has been read */
+	int64_t first_us;
+};
+
+struct volumes {
+	struct volume *list;
+	size_t count;
+	bool are_files;
+	char *title; /* for messages */
+};
+
+/* A place in them is one number: which volume, and the offset in that. Later places are larger. */
+enum { OFFSET_BITS = 48 };
+#define LAST_OFFSET ((INT64_C(1) << OFFSET_BITS) - 1)
+
+static inline int64_t place_at(size_t volume, int64_t offset)
+{
+	return ((int64_t)volume << OFFSET_BITS) + offset;
+}
+
+static inline size_t place_volume(int64_t place)
+{
+	return (size_t)(place >> OFFSET_BITS);
+}
+
+static inline int64_t place_offset(int64_t place)
+{
+	return place & LAST_OFFSET;
+}
+
+/*
+ * "-" is standard input, a directory stands for its recordings in order of time, and no path at
+ * all is the demo. Close them even after a failure.
+ */
+int volumes_open(struct volumes *volumes, const char *const *paths, size_t count,
+		 struct diag *diag);
+void volumes_close(struct volumes *volumes);
+
+/* Past every record, even of a file that grows. */
+static inline int64_t volumes_end(const struct volumes *volumes)
+{
+	return place_at(volumes->count - 1, LAST_OFFSET);
+}
+
+/* Brings the lengths up to date. */
+void volumes_measure(struct volumes *volumes);
+
+/* In bytes. A shift stops at either end. */
+int64_t volumes_distance(const struct volumes *volumes, int64_t from, int64_t to);
+int64_t volumes_shift(const struct volumes *volumes, int64_t place, int64_t distance);

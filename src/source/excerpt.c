@@ -1,0 +1,152 @@
+#include "source/excerpt.h"
+
+#include <sys/param.h>
+
+#include "base/report.h"
+#include "base/text.h"
+
+enum { PASSED_AT_ONCE = 64 };
+
+static bool admits(struct excerpt *excerpt)
+{
+	const struct record *record = &excerpt->tape.reader.record;
+
+	excerpt->holds_record = window_admits(&excerpt->window, record);
+	excerpt->has_samples |=
+		excerpt->holds_record && record_is(record, OF_INTERVALS | OF_SERIES);
+	return excerpt->holds_record;
+}
+
+/* Those that lie outside take time too, so it comes back now and then without one. */
+static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
+{
+	for (int passed = 0; !excerpt->holds_record; passed++) {
+		enum reader_step step = passed >= PASSED_AT_ONCE && excerpt->tape.reader.is_file ?
+						READER_NEEDS_INPUT :
+						tape_next(&excerpt->tape, diag);
+
+		if (step != READER_RECORD)
+			return step;
+		if (excerpt->tape.reader.record.place >= excerpt->range.end)
+			return READER_ENDED;
+		admits(excerpt);
+	}
+	return READER_RECORD;
+}
+
+enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, struct diag *diag)
+{
+	struct record *held = &excerpt->tape.reader.record;
+	enum reader_step step = advance(excerpt, diag);
+
+	if (step != READER_RECORD)
+		return step;
+	*record = held->type == RECORD_SAMPLE ? window_missed_mark(&excerpt->window, held) : NULL;
+	excerpt->holds_record = *record;
+	if (*record)
+		(*record)->place = held->place - 1;
+	else
+		*record = held;
+	return READER_RECORD;
+}
+
+void excerpt_seek(struct excerpt *excerpt, int64_t place)
+{
+	tape_seek(&excerpt->tape, MAX(place, excerpt->range.begin));
+	record_free(&excerpt->window.mark);
+	excerpt->window.has_jumped = true;
+	excerpt->holds_record = false;
+}
+
+int64_t excerpt_place(const struct excerpt *excerpt)
+{
+	return excerpt->holds_record ? excerpt->tape.reader.record.place :
+				       tape_place(&excerpt->tape);
+}
+
+int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
+{
+	struct span span = excerpt->span.last_us >= 0 ? excerpt->span : excerpt->window.seen;
+
+	for (size_t i = 0; i < excerpt->tape.cuts.count; i++)
+		report_warning(excerpt->tape.cuts.names[i]);
+	if (excerpt->has_samples || is_early)
+		return 0;
+	if (span.last_us >= 0)
+		return window_refuse(&excerpt->window, span, excerpt->volumes.title, diag);
+	return FAIL(diag, PROBLEM_FAILURE,
+		    "%s holds no samples. imctop --record FILE makes a recording",
+		    excerpt->volumes.title);
+}
+
+static int find_in_files(struct excerpt *excerpt, const struct window_request *request,
+			 struct diag *diag)
+{
+	struct search search;
+	int result = 0;
+
+	search_open(&search, &excerpt->volumes);
+	excerpt->span = search.span;
+	/* Otherwise, reading from the start finds what is wrong. */
+	if (search.span.last_us >= 0) {
+		result = window_set(&excerpt->window, request, search.span, excerpt->volumes.title,
+				    diag);
+		excerpt->range =
+			result ? excerpt->range : search_range(&search, excerpt->window.span);
+	}
+	search_close(&search);
+	tape_seek(&excerpt->tape, excerpt->range.begin);
+	return result;
+}
+
+static int find_in_pipe(struct excerpt *excerpt, const struct window_request *request,
+			struct diag *diag)
+{
+	const struct record *first = &excerpt->tape.reader.record;
+	enum reader_step step;
+
+	do
+		step = tape_read(&excerpt->tape, diag);
+	while (step == READER_RECORD && first->type == RECORD_UNKNOWN);
+	if (step != READER_RECORD)
+		return step == READER_FAILED ? -1 : 0;
+	if (window_set(&excerpt->window, request,
+		       (struct span){ record_is(first, OF_INTERVALS) ? record_start_us(first) :
+								       first->time_us,
+				      -1 },
+		       excerpt->volumes.title, diag))
+		return -1;
+	admits(excerpt);
+	return 0;
+}
+
+int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
+		 const struct window_request *window, struct diag *diag)
+{
+	enum reader_step step;
+
+	*excerpt = (struct excerpt){ .span.last_us = -1 };
+	window_init(&excerpt->window);
+	if (volumes_open(&excerpt->volumes, paths, count, diag))
+		return -1;
+	excerpt->range.end = volumes_end(&excerpt->volumes);
+	tape_open(&excerpt->tape, &excerpt->volumes);
+	if (window_is_asked_for(window) &&
+	    (excerpt->volumes.are_files ? find_in_files : find_in_pipe)(excerpt, window, diag))
+		return -1;
+	while ((step = advance(excerpt, diag)) == READER_NEEDS_INPUT) {
+		text_release_temporaries();
+		if (!excerpt->tape.reader.is_file && reader_await(&excerpt->tape.reader, diag))
+			return -1;
+	}
+	if (step == READER_ENDED)
+		excerpt_finish(excerpt, false, diag);
+	return step == READER_RECORD ? 0 : -1;
+}
+
+void excerpt_close(struct excerpt *excerpt)
+{
+	window_free(&excerpt->window);
+	tape_close(&excerpt->tape);
+	volumes_close(&excerpt->volumes);
+}

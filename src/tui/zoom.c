@@ -1,0 +1,258 @@
+#include "tui/zoom.h"
+
+#include <sys/param.h>
+
+#include "base/axis.h"
+#include "base/text.h"
+
+enum { ZOOM_FACTOR = 3, USUAL_COLUMNS = 70 };
+
+static const struct request nothing = { .type = REQUEST_NONE };
+
+static int64_t cursor_us(const struct view *view)
+{
+	return view->zoom.cursor_us ? view->zoom.cursor_us :
+				      record_middle_us(&view_moment(view)->sample);
+}
+
+static struct span column_at(const struct view *view, int64_t time_us)
+{
+	int64_t first_us = time_us / view->zoom.column_us * view->zoom.column_us;
+
+	return (struct span){ first_us, first_us + view->zoom.column_us };
+}
+
+struct span zoom_cursor(const struct view *view)
+{
+	return column_at(view, cursor_us(view));
+}
+
+const struct track *zoom_track(const struct view *view)
+{
+	return timeline_track(&view->timeline, view_focus(view, &view_moment(view)->sample));
+}
+
+static bool is_in_archive(const struct view *view)
+{
+	return view->recalled && view->playback->feed != FEED_FILE;
+}
+
+/* Where only the archive has samples, each column must have one of them. */
+static int64_t unit_us(const struct view *view, bool needs_archive)
+{
+	return MAX(MAX(view->timeline.slice_us, needs_archive ? view->archive.stretch_us : 0), 1);
+}
+
+static int64_t whole_us(const struct view *view)
+{
+	return timeline_fit(view->timeline.span,
+			    view->zoom.columns ? view->zoom.columns : USUAL_COLUMNS,
+			    unit_us(view, true));
+}
+
+/* The first step of the zoom that is wider than this. */
+static int64_t step_above(const struct view *view, int64_t column_us)
+{
+	int64_t unit = unit_us(view, is_in_archive(view));
+	int64_t step_us = round_length(
+		(int64_t)(fmin(view_moment(view)->sample.interval_seconds, 1e6) * 1.5e6), unit);
+
+	while (step_us <= column_us)
+		step_us = round_length(ZOOM_FACTOR * step_us, unit);
+	return step_us;
+}
+
+static void set_zoom(struct view *view, int64_t column_us)
+{
+	view->zoom.is_whole = column_us >= whole_us(view);
+	view->zoom.column_us = MIN(column_us, whole_us(view));
+	view->zoom.right_us = view->zoom.cursor_us = 0;
+}
+
+void zoom_out(struct view *view)
+{
+	set_zoom(view, step_above(view, view->zoom.column_us));
+}
+
+static void narrow_to(struct view *view, int64_t column_us)
+{
+	if (column_us == 0 && is_in_archive(view))
+		text_replace(&view->answer,
+			     "Single samples are not kept this far back. --record keeps them all.");
+	else
+		set_zoom(view, column_us);
+}
+
+void zoom_in(struct view *view)
+{
+	int64_t column_us = 0;
+
+	while (step_above(view, column_us) < view->zoom.column_us)
+		column_us = step_above(view, column_us);
+	narrow_to(view, column_us);
+}
+
+void zoom_toggle_whole(struct view *view)
+{
+	narrow_to(view, view->zoom.is_whole ? 0 : INT64_MAX);
+}
+
+void zoom_fit(struct view *view, int columns)
+{
+	struct zoom *zoom = &view->zoom;
+	struct span span = view->timeline.span, cursor;
+	int64_t unit = unit_us(view, is_in_archive(view)), before_us = zoom->column_us, width_us;
+
+	zoom->columns = columns;
+	if (zoom->column_us == 0)
+		return;
+	if (zoom->is_whole)
+		zoom->column_us = whole_us(view);
+	else if (zoom->column_us % unit != 0)
+		zoom->column_us = round_length(zoom->column_us, unit);
+	width_us = zoom->column_us * columns;
+	cursor = zoom_cursor(view);
+	if (zoom->is_whole || zoom->column_us != before_us || cursor.last_us > zoom->right_us ||
+	    cursor.first_us < zoom->right_us - width_us)
+		zoom->right_us = cursor.last_us + zoom->column_us * (columns / 2);
+	zoom->right_us = MAX(zoom->right_us, column_at(view, span.first_us).first_us + width_us);
+	zoom->right_us =
+		MIN(zoom->right_us, MAX(column_at(view, span.last_us - 1).last_us, cursor.last_us));
+}
+
+static bool show_from_history(struct view *view, int64_t time_us)
+{
+	view_catch_up(view);
+	for (size_t age = 0; age < view->history.count; age++) {
+		const struct record *sample = &history_at(&view->history, age)->sample;
+
+		if (record_start_us(sample) < time_us && (time_us <= sample->time_us || age == 0)) {
+			view->age = age;
+			view_recall(view, NULL);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void show_from_archive(struct view *view, int64_t time_us, enum merit merit)
+{
+	struct zoom *zoom = &view->zoom;
+	const struct moment *moment;
+	struct span span;
+
+	if (!zoom->is_whole)
+		zoom->column_us = round_length(zoom->column_us, unit_us(view, true));
+	span = column_at(view, time_us);
+	moment = archive_find(&view->archive, span, merit);
+	if (!moment)
+		moment = archive_find(&view->archive, span, BUSIEST);
+	if (moment)
+		view_recall(view, moment);
+	else
+		text_replace(&view->answer, "No sample of that time was kept.");
+	zoom->cursor_us = moment ? time_us : 0;
+}
+
+/* A file goes to the pick's place, and on from there to `until_us`. */
+static struct request show(struct view *view, struct pick pick, int64_t until_us, enum merit merit)
+{
+	/* The moment that is shown may leave the history as that catches up. */
+	view_recall(view, view_moment(view));
+	view->paused_by_cursor |= !view->paused;
+	view->paused = true;
+	view->zoom.cursor_us = until_us ? 0 : pick.middle_us;
+	if (view->playback->feed == FEED_FILE)
+		return (struct request){ REQUEST_GO, .place = pick.place, .time_us = until_us };
+	if (!show_from_history(view, pick.middle_us))
+		show_from_archive(view, pick.middle_us, merit);
+	return nothing;
+}
+
+struct request zoom_step(struct view *view, bool is_later)
+{
+	const struct timeline *timeline = &view->timeline;
+	struct span column = zoom_cursor(view);
+	struct pick pick = { 0 };
+	struct request request;
+
+	while (!pick.middle_us) {
+		if (is_later ? column.last_us >= timeline->span.last_us :
+			       column.first_us <= timeline->span.first_us)
+			return nothing;
+		column = column_at(view, is_later ? column.last_us : column.first_us - 1);
+		pick = timeline_sum(timeline, zoom_track(view), column).busiest;
+	}
+	request = show(view, pick, 0, BUSIEST);
+	/* The sample may only reach into the column. */
+	if (view->zoom.cursor_us)
+		view->zoom.cursor_us =
+			MIN(MAX(pick.middle_us, column.first_us), column.last_us - 1);
+	return request;
+}
+
+static struct pick typed_pick(const struct view *view)
+{
+	const struct typed_time *typed = &view->goal.time;
+	struct span span = view->timeline.span;
+	int64_t time_us = typed_time_resolve(typed, span, -1);
+
+	if (time_us <= span.first_us - typed->precision_us ||
+	    time_us >= span.last_us + typed->precision_us)
+		return (struct pick){ 0 };
+	time_us = MAX(MIN(time_us, span.last_us), span.first_us + 1);
+	return (struct pick){ .middle_us = time_us,
+			      .place = timeline_place_before(&view->timeline, time_us) };
+}
+
+static struct pick pick_for_goal(const struct view *view)
+{
+	const struct goal *goal = &view->goal;
+
+	if (view->timeline.track_count == 0)
+		return (struct pick){ 0 };
+	if (goal->kind == GOAL_TIME)
+		return typed_pick(view);
+	if (goal->kind == GOAL_MAXIMUM)
+		return timeline_sum(&view->timeline, zoom_track(view), view->timeline.span).busiest;
+	return timeline_next_near(&view->timeline, zoom_track(view), goal->from_us,
+				  goal->kind == GOAL_NEXT_NEAR);
+}
+
+static const char *why_not_found(const struct view *view)
+{
+	if (view->goal.kind == GOAL_TIME)
+		return formatted("That is outside %s.", format_span(view->timeline.span));
+	if (view->goal.kind == GOAL_MAXIMUM)
+		return "Nothing was counted.";
+	if (isnan(view_focus(view, &view_moment(view)->sample)->limit.peak))
+		return "The peak is unknown, and so is the limit. --peak sets it.";
+	return formatted("It was not near the limit %s this.",
+			 view->goal.kind == GOAL_NEXT_NEAR ? "after" : "before");
+}
+
+struct request zoom_pursue(struct view *view)
+{
+	struct goal goal = view->goal;
+	struct pick pick = pick_for_goal(view);
+	double unread = view->playback->unread;
+
+	text_replace(&view->answer,
+		     unread > 0 && (goal.kind != GOAL_TIME || !pick.middle_us) ?
+			     formatted("Still looking: %.0f%% of the recording has been read.",
+				       100 * (1 - unread)) :
+		     pick.middle_us ? NULL :
+				      why_not_found(view));
+	view->goal.kind = unread > 0 ? goal.kind : GOAL_NONE;
+	if (!pick.middle_us || pick.middle_us == goal.reached_us)
+		return nothing;
+	view->goal.reached_us = pick.middle_us;
+	return show(view, pick, goal.kind == GOAL_TIME ? pick.middle_us : 0,
+		    goal.kind == GOAL_TIME || goal.kind == GOAL_MAXIMUM ? BUSIEST : FULLEST);
+}
+
+struct request zoom_seek(struct view *view, enum goal_kind kind)
+{
+	view->goal = (struct goal){ kind, cursor_us(view), .time = view->goal.time };
+	return zoom_pursue(view);
+}

@@ -1,0 +1,22 @@
+/* Looking at more time than the history holds, and moving about in it. All need a sample. */
+#pragma once
+
+#include "tui/view.h"
+
+/* What a key asks of the source is returned. */
+struct request zoom_step(struct view *view, bool is_later);
+struct request zoom_seek(struct view *view, enum goal_kind kind);
+struct request zoom_pursue(struct view *view);
+
+void zoom_out(struct view *view);
+void zoom_in(struct view *view);
+void zoom_toggle_whole(struct view *view);
+
+/* Before drawing: brings the cursor within so many columns. */
+void zoom_fit(struct view *view, int columns);
+
+/* The time that the column under the cursor stands for. */
+struct span zoom_cursor(const struct view *view);
+
+/* That of the machine, or of the socket that was picked; or NULL. */
+const struct track *zoom_track(const struct view *view);
