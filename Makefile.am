@@ -77,8 +77,8 @@ libimctop_a_SOURCES = \
 	src/recording/decode.c src/recording/decode.h src/recording/foreign.c \
 	src/recording/foreign.h src/recording/gzip.c src/recording/gzip.h src/recording/mend.c \
 	src/recording/mend.h src/recording/reader.c src/recording/reader.h src/recording/search.c \
-	src/recording/search.h src/recording/tape.c src/recording/tape.h src/recording/volumes.c \
-	src/recording/volumes.h \
+	src/recording/search.h src/recording/skim.c src/recording/skim.h src/recording/tape.c \
+	src/recording/tape.h src/recording/volumes.c src/recording/volumes.h \
 	src/run/child.c src/run/child.h src/run/command.c src/run/command.h src/run/fanout.c \
 	src/run/fanout.h src/run/judge.c src/run/judge.h src/run/list.c src/run/list.h \
 	src/run/loop.c src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
@@ -155,14 +155,19 @@ bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions
 fishcompletiondir = $(datadir)/fish/vendor_completions.d
 systemdunitdir = $(prefix)/lib/systemd/system
+systemdsleepdir = $(prefix)/lib/systemd/system-sleep
+logrotatedir = $(sysconfdir)/logrotate.d
 dist_bashcompletion_DATA = data/completions/imctop.bash
 dist_zshcompletion_DATA = data/completions/_imctop
 dist_fishcompletion_DATA = data/completions/imctop.fish
-systemdunit_DATA = data/imctop.service
+systemdunit_DATA = data/imctop.service data/imctop-recorder.service
+dist_systemdsleep_SCRIPTS = data/system-sleep/imctop
+dist_logrotate_DATA = data/logrotate/imctop
 
-configured = $(man_MANS) data/imctop.service
+configured = $(man_MANS) $(systemdunit_DATA)
 templates = man/imctop.1.in man/imctop-capture.1.in man/imctop-json.5.in man/imctop-platform.5.in \
-	data/imctop.service.in
+	data/imctop.service.in data/imctop-recorder.service.in data/systemd-unit.part \
+	data/systemd-service.part
 
 # The prefix can change without the Makefile doing so, as in: make install prefix=/opt
 data/directories: FORCE
@@ -171,7 +176,9 @@ FORCE:
 
 $(configured): $(templates) data/directories Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) -e 's|[@]VERSION@|$(VERSION)|' -e 's|[@]bindir@|$(bindir)|' \
-		-e 's|[@]pkgdatadir@|$(pkgdatadir)|' $(srcdir)/$@.in >$@
+		-e 's|[@]pkgdatadir@|$(pkgdatadir)|' -e '/^[@]UNIT@$$/r $(srcdir)/data/systemd-unit.part' \
+		-e '/^[@]SERVICE@$$/r $(srcdir)/data/systemd-service.part' -e '/^[@][A-Z]*@$$/d' \
+		$(srcdir)/$@.in >$@
 
 EXTRA_DIST += $(templates) bootstrap src/README
 CLEANFILES += $(configured) data/directories

@@ -10,6 +10,7 @@ import pytest
 pytest.register_assert_rewrite("support", "boots")
 
 from support import program, trees  # noqa: E402
+from support.terminal import Terminal  # noqa: E402
 
 SKIPPED = 77
 
@@ -34,6 +35,14 @@ def public_path():
         Path(name).chmod(0o755)
         shutil.copy(program.IMCTOP, name)
         yield Path(name)
+
+
+@pytest.fixture
+def terminal(public_path):
+    program.require("tmux")
+    pane = Terminal(public_path, 80, 24)
+    yield pane
+    pane.close()
 
 
 def pytest_sessionfinish(session):

@@ -4,10 +4,10 @@
 _imctop() {
 	local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} i
 	local options='--delay --iterations --detail --peak --source --baseline --batch --json
-		--csv --output --channels --summary --quiet --units --prometheus --processes --pid
-		--cgroup --top --task-event --task-period --stacks --runs --compare --fail-above
-		--record --replay --from --to --svg --trace --demo --list --calibrate
-		--platform --sysroot --help --version'
+		--csv --output --channels --no-channels --summary --quiet --units --prometheus
+		--processes --pid --cgroup --top --task-event --task-period --stacks --runs
+		--compare --fail-above --record --replay --from --to --svg --trace --demo --list
+		--calibrate --platform --sysroot --help --version'
 	local -a what=(-W "$options")
 
 	for ((i = 1; i < COMP_CWORD; i++)); do

@@ -13,6 +13,7 @@ complete -c imctop -s j -l json -d 'JSON Lines'
 complete -c imctop -l csv -d CSV
 complete -c imctop -s o -l output -r -F -d 'Write to a file'
 complete -c imctop -s c -l channels -d 'A plain line for each socket and channel'
+complete -c imctop -l no-channels -d 'Leave the channels out of JSON, CSV and recordings'
 complete -c imctop -s s -l summary -d 'End with a summary'
 complete -c imctop -s q -l quiet -d 'Only the summary, and no samples'
 complete -c imctop -s u -l units -x -a 'auto MB GB MiB GiB' -d 'Units for people'

@@ -95,6 +95,9 @@ static struct verdict unsaturated(const struct record *sum, const struct row *ro
 					 "the controller may be moving much more" };
 	if (sum->rows[MACHINE].flow.quality == QUALITY_PARTIAL)
 		reason = formatted("%s, as far as it was counted", reason);
+	if (sum->rows[MACHINE].near_limit_seconds > 0)
+		reason = formatted("%s, though %s was spent near the limit", reason,
+				   format_duration(sum->rows[MACHINE].near_limit_seconds));
 	if (limit->utilization < BUSY_UTILIZATION)
 		return (struct verdict){ "light", reason, LATENCY };
 	if (record_is_estimate(sum) || room < 0.01)

@@ -33,6 +33,8 @@ const struct option_row option_table[OPTION_LIMIT] = {
 		SETS(TEXT, settings.output) },
 	{ "channels", 'c', NULL, IN_STREAM | WITH_LIST, "a plain line for each socket and channel",
 		SETS(SWITCH, settings.channels) },
+	{ "no-channels", 0, NULL, IN_STREAM, "leave them out of JSON, CSV and recordings",
+		SETS(SWITCH, settings.no_channels) },
 	{ "summary", 's', NULL, IN_STREAM, "end with a summary", SETS(SWITCH, settings.summary) },
 	{ "quiet", 'q', NULL, IN_STREAM, "only the summary, and no samples", SETS(SWITCH, settings.quiet) },
 	{ "units", 'u', "UNIT", IN_ALL, "auto, MB, GB, MiB or GiB", SETS(UNIT, settings.unit) },

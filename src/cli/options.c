@@ -192,6 +192,9 @@ static int check_combination(const struct settings *settings, const char *const 
 				format, row->name);
 		format = row->name;
 	}
+	if (settings->channels && settings->no_channels)
+		return FAIL_USAGE(diag,
+				  "--channels does not go with --no-channels; drop one of them");
 	if (settings->replays.count > 0 && settings->demo)
 		return FAIL_USAGE(diag, "--replay does not go with --demo; drop one of them");
 	if (settings->live.tasks.stacks && choice_is_made(&settings->live.tasks.chosen))

@@ -114,6 +114,13 @@ size_t record_count(const struct record *record, const struct row *above, enum s
 
 #define FOR_EACH_ROW(name, record, scope) FOR_EACH_BELOW(name, record, (record)->rows, scope)
 
+/* That of the rows which add up to the machine, and have no parts. */
+static inline enum scope record_finest_scope(const struct record *record)
+{
+	return record_next(record, record->rows, record->rows, SCOPE_CHANNEL) ? SCOPE_CHANNEL :
+										SCOPE_SOCKET;
+}
+
 /* `types` is a set such as OF_INTERVALS. */
 static inline bool record_is(const struct record *record, unsigned types)
 {

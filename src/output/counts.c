@@ -42,13 +42,14 @@ static void count_row(struct row_counts *counts, const struct row *row, double s
 
 static void period_add(struct period *period, const struct record *sample)
 {
+	enum scope finest = record_finest_scope(sample);
 	bool explained = false;
 
 	for (size_t i = record_layout_size(sample); i-- > 0;) {
 		const struct row *row = &sample->rows[i];
 
 		/* The machine's row keeps the time in which what went uncounted had no channel. */
-		explained |= row->scope == SCOPE_CHANNEL && is_uncounted(row);
+		explained |= row->scope == finest && is_uncounted(row);
 		if (i != MACHINE || !explained)
 			count_row(&period->rows[i], row, sample->interval_seconds);
 	}

@@ -113,7 +113,8 @@ static void write_record(struct stream *stream, const struct record *record, str
 		buffer_printf(out, "type,%s\r\n", name_list_join(&csv->names, ","));
 	stream->needs_heading = false;
 	for (size_t i = 0; i < count; i++)
-		put_line(csv, record, &record->rows[i], out);
+		if (record->rows[i].scope != SCOPE_CHANNEL || !stream->request.no_channels)
+			put_line(csv, record, &record->rows[i], out);
 }
 
 static void release(struct stream *stream)

@@ -58,7 +58,8 @@ static void put_groups(struct buffer *out, const struct record *record, const st
 	}
 }
 
-static void put_row(struct buffer *out, const struct record *record, const struct row *row)
+static void put_row(struct buffer *out, const struct record *record, const struct row *row,
+		    bool no_channels)
 {
 	put_fields(out, record, row, NULL, SCOPE_MACHINE);
 	put_groups(out, record, row);
@@ -71,8 +72,10 @@ static void put_row(struct buffer *out, const struct record *record, const struc
 		put_fields(out, record, row, NULL, scope);
 		json_open(out, scopes[scope].plural, keyed ? "{" : "[");
 		FOR_EACH_BELOW(child, record, row, scope) {
+			if (scope == SCOPE_CHANNEL && no_channels)
+				break;
 			json_open(out, keyed ? child->name : NULL, "{");
-			put_row(out, record, child);
+			put_row(out, record, child, no_channels);
 			json_close(out, "}");
 		}
 		json_close(out, keyed ? "}" : "]");
@@ -81,12 +84,11 @@ static void put_row(struct buffer *out, const struct record *record, const struc
 
 static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
 {
-	(void)stream;
 	if (record->type == RECORD_UNKNOWN) {
 		buffer_printf(out, "%s\n", record->line);
 	} else if (record->type < RECORD_UNKNOWN) {
 		json_begin_line(out, FORMAT_VERSION, record_type_names[record->type]);
-		put_row(out, record, &record->rows[MACHINE]);
+		put_row(out, record, &record->rows[MACHINE], stream->request.no_channels);
 		json_end_line(out);
 	}
 }

@@ -83,21 +83,20 @@ static void put_counters(const struct metric_counts *counts, struct buffer *out)
 		COUNTER("scaled_seconds_total",
 			"Time in intervals whose bytes were extrapolated from shared counters.");
 	double unplaced = counts_of(counts, sample->rows)->uncounted_seconds;
+	enum scope finest = record_finest_scope(sample);
 
-	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL)
+	FOR_EACH_ROW(row, sample, finest)
 		for (enum direction d = 0; d < DIRECTIONS; d++)
-			put_count(
-				bytes,
-				label(labels_of(sample, channel), "direction", direction_names[d]),
-				counts_of(counts, channel)->bytes[d]);
-	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL)
-		put_number(uncounted, labels_of(sample, channel),
-			   counts_of(counts, channel)->uncounted_seconds);
+			put_count(bytes,
+				  label(labels_of(sample, row), "direction", direction_names[d]),
+				  counts_of(counts, row)->bytes[d]);
+	FOR_EACH_ROW(row, sample, finest)
+		put_number(uncounted, labels_of(sample, row),
+			   counts_of(counts, row)->uncounted_seconds);
 	if (unplaced > 0)
 		put_number(uncounted, "socket=\"unknown\",channel=\"unknown\"", unplaced);
-	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL)
-		put_number(scaled, labels_of(sample, channel),
-			   counts_of(counts, channel)->scaled_seconds);
+	FOR_EACH_ROW(row, sample, finest)
+		put_number(scaled, labels_of(sample, row), counts_of(counts, row)->scaled_seconds);
 }
 
 static const char *cgroup_labels(const struct row *cgroup)
@@ -186,7 +185,7 @@ void metrics_write(const struct metric_counts *counts, bool running, bool figure
 		   (double)sample->time_us / 1e6);
 	put_number(GAUGE("interval_seconds", "The length of the last interval."), "",
 		   sample->interval_seconds);
-	if (!figures || record_count(sample, sample->rows, SCOPE_CHANNEL) == 0)
+	if (!figures || record_count(sample, sample->rows, SCOPE_SOCKET) == 0)
 		return;
 	put_counters(counts, out);
 	put_users(counts, out);

@@ -13,7 +13,8 @@ struct output_request {
 	uint64_t skipped_successes; /* the same, of the summaries of COMMANDs that did not fail */
 	bool skips_summaries;
 	enum unit unit;
-	bool channels;
+	bool channels;	  /* plain text has them only with this, */
+	bool no_channels; /* and JSON and CSV unless this is set */
 	bool processes;
 	bool is_top; /* the user has chosen how many of them to see */
 };

@@ -15,6 +15,7 @@
 #include "recording/decode.h"
 #include "recording/foreign.h"
 #include "recording/gzip.h"
+#include "recording/skim.h"
 
 #define RECORD_LIMIT ((int64_t)RECORD_LIMIT_MIB << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -46,6 +47,7 @@ void reader_close(struct reader *reader)
 	gzip_close(reader->gzip);
 	free(reader->foreign);
 	buffer_free(&reader->input);
+	buffer_free(&reader->skimmed);
 	record_free(&reader->record);
 	*reader = (struct reader){ 0 };
 }
@@ -163,6 +165,9 @@ static bool exceeds_limits(struct reader *reader, size_t size, struct diag *diag
 	const char *text = unused(reader);
 	bool in_string = false;
 
+	/* A usual line is too short to have too many. */
+	if (reader->offset == reader->record_offset && size < RECORD_VALUE_LIMIT)
+		return false;
 	for (size_t i = 0; i < size; i++) {
 		in_string ^= text[i] == '"';
 		reader->values +=
@@ -209,6 +214,23 @@ static enum reader_step reject_syntax(struct reader *reader, size_t line_size, s
 	return reject(reader, reader->record_line, diag);
 }
 
+/* NULL unless the line is one whole record. */
+static struct json_object *parse_skimmed(struct reader *reader, size_t size)
+{
+	const struct buffer *line = &reader->skimmed;
+	struct json_object *object;
+
+	skim_line(unused(reader), size, &reader->skimmed);
+	object = json_parse(reader->tokener, line->data, line->length);
+	if (object && json_tokener_get_parse_end(reader->tokener) == line->length) {
+		consume(reader, size);
+		return object;
+	}
+	json_object_put(object);
+	json_tokener_reset(reader->tokener);
+	return NULL;
+}
+
 /* Feeds whole lines to json-c, which keeps the count of lines and never splits a token. */
 static enum reader_step parse_record(struct reader *reader, struct json_object **object,
 				     struct diag *diag)
@@ -224,6 +246,9 @@ static enum reader_step parse_record(struct reader *reader, struct json_object *
 			return end_cut(reader);
 		if (exceeds_limits(reader, size, diag))
 			return reject(reader, reader->record_line, diag);
+		if (reader->is_skimming && reader->offset == reader->record_offset &&
+		    (*object = parse_skimmed(reader, size)))
+			break;
 		*object = json_parse(reader->tokener, unused(reader), size);
 		if (!*object && json_tokener_get_error(reader->tokener) != json_tokener_continue)
 			return reject_syntax(reader, size, diag);

@@ -22,13 +22,14 @@ struct reader {
 	const char *name;
 	bool is_file;	   /* it can seek, and others may read it meanwhile */
 	struct gzip *gzip; /* once it has shown itself to be that */
+	bool is_skimming;  /* its records may lack their channels and users */
 	struct record record;
 	int64_t record_offset; /* where the latest record began, whole or not */
 	int64_t record_line;   /* the same; 0 once a seek has lost count */
 	bool is_cut;	       /* the stream ended inside that record */
 
 	struct json_tokener *tokener;
-	struct buffer input;
+	struct buffer input, skimmed;
 	size_t used; /* of `input` */
 	int64_t bytes_read;
 	int64_t offset; /* in the unpacked stream, of the first unused byte */

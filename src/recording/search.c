@@ -50,6 +50,16 @@ static void widen(struct span *span, struct span part)
 	span->last_us = MAX(span->last_us, part.last_us);
 }
 
+/* A summary can reach back into files that are long gone, so it counts only where nothing precedes
+ * it. */
+static struct span span_of(const struct record *record)
+{
+	bool is_whole = record->type == RECORD_SAMPLE || record->place == 0;
+
+	return (struct span){ is_whole ? record_start_us(record) : record->time_us,
+			      record->time_us };
+}
+
 /* It steps over a bad record, so that one which lies outside the window does no harm. */
 static struct span read_span(struct search *search, struct range range)
 {
@@ -62,7 +72,7 @@ static struct span read_span(struct search *search, struct range range)
 
 		tape_seek(&search->tape, place);
 		while ((record = next_before(search, range.end, &has_failed)))
-			widen(&span, (struct span){ record_start_us(record), record->time_us });
+			widen(&span, span_of(record));
 		next = volumes_shift(search->tape.volumes, MAX(place, tape_place(&search->tape)),
 				     TAIL);
 		has_failed &= next > place && !search->tape.reader.gzip;
@@ -92,7 +102,7 @@ static void end_stretch(struct search *search, struct look *last, const struct r
 		return;
 	stretch->span = (struct span){ last->span.first_us, record->time_us };
 	last->place = record->place;
-	last->span = (struct span){ record_start_us(record), record->time_us };
+	last->span = span_of(record);
 	text_replace(&last->host, record->run.host);
 }
 
@@ -126,7 +136,7 @@ void search_open(struct search *search, struct volumes *volumes)
 	struct look last = { .span = no_time };
 
 	*search = (struct search){ .span = no_time };
-	tape_open(&search->tape, volumes);
+	tape_open(&search->tape, volumes, true);
 	for (size_t i = 0; i < volumes->count && length > READ_WHOLE_UP_TO; i++)
 		look_through(search, &last, i, MAX(length / STRETCHES, SHORTEST_STRETCH));
 	end_stretch(search, &last, NULL);

@@ -7,11 +7,12 @@
 struct tape {
 	struct volumes *volumes;
 	size_t index; /* of the one that the reader has */
+	bool is_skimming;
 	struct reader reader;
 	struct name_list cuts; /* a warning for each that ended in a cut record */
 };
 
-void tape_open(struct tape *tape, struct volumes *volumes);
+void tape_open(struct tape *tape, struct volumes *volumes, bool is_skimming);
 void tape_close(struct tape *tape); /* a zeroed one too */
 
 /*

@@ -87,6 +87,7 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 		.fd = settings->command && !settings->to_stdout ? STDERR_FILENO : STDOUT_FILENO,
 		.unit = settings->unit,
 		.channels = settings->channels,
+		.no_channels = settings->no_channels,
 		.processes = settings->live.tasks.ranking,
 		.is_top = settings->top,
 	};

@@ -35,7 +35,7 @@ struct settings {
 	const char *output;
 	bool to_stdout; /* -o - */
 	enum unit unit;
-	bool channels;
+	bool channels, no_channels;
 	struct side_output sides[SIDE_OUTPUT_LIMIT];
 	size_t side_count;
 };

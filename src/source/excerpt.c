@@ -130,7 +130,7 @@ int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count
 	if (volumes_open(&excerpt->volumes, paths, count, diag))
 		return -1;
 	excerpt->range.end = volumes_end(&excerpt->volumes);
-	tape_open(&excerpt->tape, &excerpt->volumes);
+	tape_open(&excerpt->tape, &excerpt->volumes, false);
 	if (window_is_asked_for(window) &&
 	    (excerpt->volumes.are_files ? find_in_files : find_in_pipe)(excerpt, window, diag))
 		return -1;

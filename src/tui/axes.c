@@ -103,7 +103,7 @@ static void draw_clock_times(const struct view *view, const struct plot *plot)
 	int64_t column_us = view->zoom.column_us,
 		left_us = view->zoom.right_us - column_us * plot->count;
 	int64_t step_us = round_length(column_us * CLOCK_TICK_EVERY, 1);
-	int free_from = plot->area.x;
+	int free_from = plot->area.x, cursor_x = pen_for(plot, plot->cursor, 0).x;
 
 	for (int64_t us = next_tick(left_us > 0 ? left_us : 0, step_us); us < view->zoom.right_us;
 	     us = next_tick(us + 1, step_us)) {
@@ -112,7 +112,8 @@ static void draw_clock_times(const struct view *view, const struct plot *plot)
 		struct pen pen = pen_for(plot, plot->count - 1 - (int)((us - left_us) / column_us),
 					 plot->area.height);
 
-		if (pen.x >= free_from && text_columns(label) <= pen_room(&pen) + 1) {
+		if (pen.x >= free_from && text_columns(label) <= pen_room(&pen) + 1 &&
+		    (cursor_x < pen.x + 2 || cursor_x >= pen.x + text_columns(label) - 1)) {
 			pen_write(&pen, STYLE_FAINT, label);
 			free_from = pen.x - 1;
 		}

@@ -12,6 +12,7 @@ struct plot {
 	size_t newest; /* the age of the sample at the right edge, unless zoomed out */
 	int count;     /* of places */
 	int step;      /* columns for each */
+	int cursor;    /* its place */
 	double top;    /* bytes per second */
 };
 

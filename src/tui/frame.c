@@ -40,8 +40,9 @@ static void choose_fold(struct view *view, struct area whole)
 
 	if (view->fold_is_chosen)
 		return;
-	/* An estimate's one channel only repeats its socket. */
-	view->folded = view_moment(view) && record_is_estimate(&view_moment(view)->sample);
+	/* An estimate's one channel only repeats its socket, and a zoom wants the room. */
+	view->folded = view_moment(view) &&
+		       (record_is_estimate(&view_moment(view)->sample) || view->zoom.column_us);
 	if (view->folded)
 		return;
 	contents = contents_of(view, whole);

@@ -185,12 +185,13 @@ static int cursor_place(const struct view *view, const struct plot *plot)
 	return (int)(view->age - plot->newest);
 }
 
-static void draw_cursor(const struct plot *plot, int place, int first_row, int last_row)
+static void draw_cursor(const struct plot *plot, int first_row, int last_row)
 {
 	const struct glyphs *glyphs = screen_glyphs();
 
-	for (int row = first_row; row <= last_row && place >= 0 && place < plot->count; row++) {
-		struct pen pen = pen_for(plot, place, row);
+	for (int row = first_row;
+	     row <= last_row && plot->cursor >= 0 && plot->cursor < plot->count; row++) {
+		struct pen pen = pen_for(plot, plot->cursor, row);
 
 		pen_write(&pen, STYLE_STRONG,
 			  row == plot->area.height ? glyphs->cursor : glyphs->axis);
@@ -233,6 +234,7 @@ void draw_graph(const struct view *view, struct area area)
 
 	plot.count = plot.area.width / plot.step;
 	plot.newest = view->age >= (size_t)plot.count ? view->age - (size_t)plot.count + 1 : 0;
+	plot.cursor = cursor_place(view, &plot);
 	columns = memory_zeroed((size_t)plot.count, sizeof *columns);
 	for (int place = 0; place < plot.count; place++)
 		columns[place] = is_zoomed ? column_of_time(view, place) :
@@ -241,13 +243,13 @@ void draw_graph(const struct view *view, struct area area)
 	draw_rate_axis(view, &plot);
 	draw_time_axis(view, &plot);
 	if (has_cursor)
-		draw_cursor(&plot, cursor_place(view, &plot), 0, plot.area.height - 1);
+		draw_cursor(&plot, 0, plot.area.height - 1);
 	for (int place = 0; place < plot.count; place++)
 		draw_column(&plot, place, &columns[place]);
 	for (int place = 0; place < plot.count; place++)
 		if (columns[place].mark)
 			draw_mark(&plot, columns, place);
 	if (has_cursor)
-		draw_cursor(&plot, cursor_place(view, &plot), plot.area.height, plot.area.height);
+		draw_cursor(&plot, plot.area.height, plot.area.height);
 	free(columns);
 }

@@ -24,12 +24,10 @@ static void step_back(struct view *view)
 	view->paused_by_cursor |= !view->paused;
 	view->paused = true;
 	view->age++;
-	view->zoom.cursor_us = 0;
 }
 
 static enum request_type step_forward(struct view *view)
 {
-	view->zoom.cursor_us = 0;
 	if (view->age > 0)
 		view->age--;
 	else if (view->unseen.count > 0)
@@ -218,6 +216,10 @@ struct request keys_handle(struct view *view, int key)
 		view->goal.kind = GOAL_NONE;
 	if (view_moment(view) && travel(view, key, &request))
 		return request;
+	if ((key == PRESS_LEFT || key == PRESS_RIGHT) && view->history.count > 0) {
+		view->zoom.cursor_us = 0;
+		view_recall(view, NULL);
+	}
 	request.type = obey(view, key);
 	if (view->paused != was_paused)
 		request.type = view->paused ? REQUEST_PAUSE : REQUEST_RESUME;

@@ -146,7 +146,8 @@ static struct period period_of(const struct view *view)
 	sum = timeline_sum(timeline, timeline_track(timeline, view_moment(view)->sample.rows),
 			   zoom_cursor(view));
 	/* Until the recording has been read, a column may lack most of its samples. */
-	if (!sum.busiest.middle_us || view->playback->unread > 0)
+	if (!sum.busiest.middle_us ||
+	    (view->playback->unread > 0 && slice_has_gap(&sum, timeline, zoom_cursor(view))))
 		return (struct period){ unknown_flow, { NAN, NAN, NAN }, 0, "this column" };
 	return (struct period){ slice_flow(&sum),
 				{ sum.max[READ], sum.max[WRITE], sum.busiest.value },

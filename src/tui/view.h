@@ -43,7 +43,7 @@ struct view {
 	char typed[40];
 	char *answer; /* to the last key, or NULL */
 	struct history history;
-	size_t age;		/* of the sample that is shown */
+	size_t age; /* of the sample that is shown; past the history, if it is from the archive */
 	struct history unseen;	/* what arrived while the display stood still */
 	struct running running; /* the machine's, up to the newest sample */
 	unsigned thresholds;	/* of advice, that it passed */

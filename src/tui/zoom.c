@@ -34,7 +34,8 @@ const struct track *zoom_track(const struct view *view)
 
 static bool is_in_archive(const struct view *view)
 {
-	return view->recalled && view->playback->feed != FEED_FILE;
+	return view->recalled && view->age == view->history.count &&
+	       view->playback->feed != FEED_FILE;
 }
 
 /* Where only the archive has samples, each column must have one of them. */
@@ -120,15 +121,19 @@ void zoom_fit(struct view *view, int columns)
 		MIN(zoom->right_us, MAX(column_at(view, span.last_us - 1).last_us, cursor.last_us));
 }
 
-static bool show_from_history(struct view *view, int64_t time_us)
+static bool show_from_history(struct view *view, int64_t time_us, enum merit merit)
 {
 	view_catch_up(view);
 	for (size_t age = 0; age < view->history.count; age++) {
-		const struct record *sample = &history_at(&view->history, age)->sample;
+		const struct moment *moment = history_at(&view->history, age);
+		const struct record *sample = &moment->sample;
+		struct span span = { record_start_us(sample), sample->time_us };
 
-		if (record_start_us(sample) < time_us && (time_us <= sample->time_us || age == 0)) {
+		if (span.first_us < time_us && (time_us <= span.last_us || age == 0)) {
 			view->age = age;
-			view_recall(view, NULL);
+			view_recall(view, moment->lost_processes ?
+						  archive_find(&view->archive, span, merit) :
+						  NULL);
 			return true;
 		}
 	}
@@ -152,6 +157,7 @@ static void show_from_archive(struct view *view, int64_t time_us, enum merit mer
 	else
 		text_replace(&view->answer, "No sample of that time was kept.");
 	zoom->cursor_us = moment ? time_us : 0;
+	view->age = view->history.count;
 }
 
 /* A file goes to the pick's place, and on from there to `until_us`. */
@@ -164,7 +170,7 @@ static struct request show(struct view *view, struct pick pick, int64_t until_us
 	view->zoom.cursor_us = until_us ? 0 : pick.middle_us;
 	if (view->playback->feed == FEED_FILE)
 		return (struct request){ REQUEST_GO, .place = pick.place, .time_us = until_us };
-	if (!show_from_history(view, pick.middle_us))
+	if (!show_from_history(view, pick.middle_us, merit))
 		show_from_archive(view, pick.middle_us, merit);
 	return nothing;
 }

@@ -1,8 +1,11 @@
 """imctop's cost beside its peers: bench.py [SECTION]... tests/README has the method."""
 
+import contextlib
+import gzip
 import itertools
 import json
 import os
+import random
 import re
 import statistics
 import subprocess
@@ -14,7 +17,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support import samples, trees  # noqa: E402
-from support.program import BUILD, SOURCE, WORKLOAD, command, parse, started  # noqa: E402
+from support.program import BUILD, SOURCE, WORKLOAD, command, parse, started, wait_for  # noqa: E402
 from support.terminal import Terminal  # noqa: E402
 
 ROUNDS = 7
@@ -152,31 +155,128 @@ def tasks(work):
         )
 
 
+def timed(words):
+    """Its seconds, and its peak memory in MiB."""
+    start, memory = time.monotonic(), 0
+    with started(words, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with contextlib.suppress(TypeError):  # it has just ended
+                memory = peak_mebibytes(process.pid)
+            time.sleep(0.01)
+    assert process.returncode == 0
+    return time.monotonic() - start, memory
+
+
 def replay(work):
-    hour = samples.stream(samples.sample(n, 1234567890, 987654321, channels=6) for n in range(3600))
-    with (work / "week").open("w") as week:
-        week.writelines([hour] * 24 * 7)
-    start = time.monotonic()
-    with started(command("--replay", work / "week", "--csv", "-s", "-o", "/dev/null")) as process:
-        memory = []
-        while time.sleep(1) or process.poll() is None:
-            memory.append(peak_mebibytes(process.pid))
-    print(
-        f"a week, {(work / 'week').stat().st_size / 1e9:.1f} GB, to CSV in {time.monotonic() - start:.0f} s; "
-        f"{memory[0]:.1f} MiB after a second, {memory[-1]:.1f} at the end"
-    )
+    """A week of 1 s samples, with one second of a spike at 03:00 on its last day."""
+    seconds = 7 * 86400
+    lines = samples.long_run(seconds, spikes=[seconds - 6 * 3600], channels=6)
+    week = samples.save_lines(work / "week", lines)
+    print(f"{week.stat().st_size / 1e9:.1f} GB")
+    window = ["--from", "2026-03-04T03:00:00Z", "--to", "2026-03-04T03:10:00Z"]
+    for name, words in {
+        "ten minutes of it, as JSON": command("--replay", week, *window, "--json"),
+        "its summary": command("--replay", week, "-q"),
+        "jq finds its maximum": [
+            "jq",
+            "-n",
+            "reduce inputs as $s (0; [., $s.total_bytes_per_second] | max)",
+            week,
+        ],
+    }.items():
+        print("{}: {:.2f} s, {:.1f} MiB".format(name, *timed(words)))
     terminal = Terminal(work, 160, 50)
-    for action, sign in (
-        (lambda: terminal.start("--replay", work / "week"), "Total"),
-        (lambda: terminal.press("End"), "100%"),
+    for name, action, sign in (
+        ("the first screen", lambda: terminal.start("--replay", week), "Total"),
+        ("a picture of the whole", lambda: terminal.press("a"), "2026-03-07"),
+        ("a typed time", lambda: terminal.type("t2026-03-06 12:34"), "12:34:00"),
+        ("the spike", lambda: terminal.press("x"), "2026-03-08 03:00:00"),
     ):
         start = time.monotonic()
         action()
-        terminal.expect(sign)
+        wait_for(lambda sign=sign: sign in terminal.text(), 600)
         print(
-            f"the dashboard shows {sign!r} after {time.monotonic() - start:.2f} s, in {peak_mebibytes(terminal.child()):.1f} MiB"
+            f"the dashboard, {name}: {time.monotonic() - start:.2f} s, {peak_mebibytes(terminal.child()):.1f} MiB"
         )
     terminal.close()
+
+
+def noisy_sample(second, chance):
+    """Ten seconds of 24 channels and 500 processes in 100 pods, at a random load."""
+    length = 10 + chance.randrange(10**6) / 1e9
+
+    lines = {}
+
+    def flow(parts=None):
+        moved = [
+            sum(part[f"{name}_bytes"] for part in parts)
+            if parts
+            else 64 * int(lines[name] * chance.uniform(0.99, 1.01))
+            for name in ("read", "write")
+        ]
+        whole = samples.flow(*moved)
+        return whole | {
+            key: round(value / length) for key, value in whole.items() if key.endswith("second")
+        }
+
+    def user(number):
+        pod = random.Random(number % 100)
+        path = f"/kubepods.slice/kubepods-pod{pod.getrandbits(128):x}.slice/cri-containerd-{pod.getrandbits(256):064x}.scope"
+        events = int(50021 * 1000 * chance.paretovariate(1) / (1 + number) ** 0.5) // 50021 * 50021
+        figures = {
+            "events": events,
+            "read_bytes": 64 * events,
+            "read_bytes_per_second": round(64 * events / length),
+        }
+        return path, figures
+
+    item = samples.sample(
+        10 * second + length - 10,
+        channels=12,
+        interval_seconds=length,
+        monotonic_seconds=1e6 + second * length,
+    )
+    for socket in item["sockets"]:
+        # Interleaving keeps the channels of a socket close to each other.
+        lines |= {name: chance.randrange(10**8, 3 * 10**9) for name in ("read", "write")}
+        socket["channels"] = [
+            {"id": f"umc{n}", "pmu": f"amd_umc_{n}", "populated": True} | flow()
+            for n in range(12 * socket["id"], 12 * socket["id"] + 12)
+        ]
+        socket |= flow(socket["channels"]) | {"utilization": round(chance.random(), 9)}
+    users = [user(number) for number in range(500)]
+    return (
+        item
+        | flow(item["sockets"])
+        | {
+            "process_event": "dram-accesses",
+            "unattributed_bytes": chance.getrandbits(40),
+            "processes": [
+                {
+                    "pid": 10000 + n,
+                    "name": f"worker{n % 100}",
+                    "command": f"worker{n % 100}",
+                    "cgroup": path,
+                    "socket": n % 2,
+                }
+                | figures
+                for n, (path, figures) in enumerate(users)
+            ],
+            "cgroups": [
+                {"name": path[-70:-58], "path": path} | figures for path, figures in users[:100]
+            ],
+        }
+    )
+
+
+def recorder(work):
+    """The disk that imctop-recorder.service takes just before a rotation, from one hour."""
+    chance = random.Random(1)
+    path = samples.save(work / "hour", (noisy_sample(n, chance) for n in range(1, 361)))
+    top = re.search(r"--top \d+ [a-z-]*", (BUILD / "data/imctop-recorder.service").read_text())[0]
+    kept = subprocess.check_output(command("--replay", path, *top.split(), "--json"))
+    plain, packed = 24 * len(kept) / 1e6, 24 * len(gzip.compress(kept, 6)) / 1e6
+    print(f"a day is {plain:.0f} MB, or {packed:.1f} as gzip: {plain + 28 * packed:.0f} MB in all")
 
 
 def calibration(_work):
@@ -255,7 +355,7 @@ def soak(work):
                 break
 
 
-USUAL = [cost, timing, scaling, dashboard, tasks, replay, calibration, emulated]
+USUAL = [cost, timing, scaling, dashboard, tasks, replay, recorder, calibration, emulated]
 
 if __name__ == "__main__":
     sections = {section.__name__: section for section in [*USUAL, soak]}

@@ -10,17 +10,8 @@ from pathlib import Path
 import pytest
 from support import program
 from support.samples import loaded, ranking, sample, save, stream
-from support.terminal import Terminal
 
 GB = 10**9
-
-
-@pytest.fixture
-def terminal(public_path):
-    program.require("tmux")
-    pane = Terminal(public_path, 80, 24)
-    yield pane
-    pane.close()
 
 
 @pytest.fixture
@@ -81,7 +72,7 @@ def test_units_fold_reset_and_help(terminal, ramp):
     assert re.search(r"Read +3.73 GiB/s +- +- +-", terminal.expect("ch0", "in 0 s"))
     for key in "?h":
         terminal.press(key)
-        terminal.expect("Keys", "step through the history")
+        terminal.expect("Keys", "step through the samples")
         terminal.press("x")
         terminal.expect("Total", without=["Keys"])
 

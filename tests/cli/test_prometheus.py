@@ -122,9 +122,10 @@ def test_the_alert_rules():
     subprocess.run(["promtool", "test", "rules", SOURCE / "tests/cli/rules.yml"], check=True)
 
 
-def test_the_systemd_unit(tmp_path):
+@pytest.mark.parametrize("name", ["imctop", "imctop-recorder"])
+def test_the_systemd_unit(tmp_path, name):
     program.require("systemd-analyze")
-    unit = tmp_path / "imctop.service"
+    unit = tmp_path / f"{name}.service"
     unit.write_text(
         re.sub(r"ExecStart=\S+", f"ExecStart={IMCTOP}", (BUILD / "data" / unit.name).read_text())
     )
@@ -133,4 +134,7 @@ def test_the_systemd_unit(tmp_path):
     )
     assert (result.returncode, result.stderr) == (0, b"")
     for key in ("Wants", "After"):
-        assert f"\n{key}=modprobe@amd_uncore.service\n" in unit.read_text()
+        assert (
+            f"\n{key}=modprobe@amd_uncore.service modprobe@intel_uncore.service\n"
+            in unit.read_text()
+        )

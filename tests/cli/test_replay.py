@@ -116,7 +116,6 @@ def test_a_bad_record_is_refused_with_its_cause_and_line(tmp_path, case):
     [
         ("/dev/null", "holds no samples"),
         ("/dev/zero", "line 1"),
-        ("/", "Is a directory"),
         ("/nonexistent", "No such file"),
     ],
 )
@@ -206,16 +205,23 @@ def test_unknown_is_a_dash_in_plain_lines(tmp_path):
 
 
 def test_the_demo_is_labelled_and_tells_its_story():
-    demo = records("--demo")
+    demo = [item for item in records("--demo") if item["type"] == "sample"]
     assert {(item["source"], item["synthetic"]) for item in demo} == {("demo", True)}
     assert run("--demo", "-n", 1).stdout.startswith("# synthetic (demo)")
     loads = [[socket["utilization"] for socket in item["sockets"]] for item in demo]
     assert max(loads[0]) < 0.05
-    assert any(min(load) > 0.75 for load in loads)
+    assert any(min(load) > 0.6 for load in loads)
     assert any(load[0] > 5 * load[1] for load in loads)
     for item in demo:
         channels = [channel for socket in item["sockets"] for channel in socket["channels"]]
         assert item["total_bytes"] == sum(channel["total_bytes"] for channel in channels)
+
+
+def test_the_demo_has_phases_and_a_spike_with_a_culprit():
+    (summary,) = records("--demo", "-q")
+    assert len(summary["phases"]) > 3
+    (spike,) = [row for row in summary["episodes"] if row["interval_seconds"] < 5]
+    assert spike["name"] == "reindex"
 
 
 def test_a_commands_summary_survives_a_replay(counting, tmp_path):

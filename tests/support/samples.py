@@ -87,3 +87,24 @@ def stream(samples):
 def save(path, samples):
     path.write_text(stream(samples))
     return path
+
+
+def long_run(seconds, spikes=(), gaps=(), channels=2):
+    """Lines in which each channel moves 3 GB/s; 22 GB/s in the spikes, when "hog" is busiest."""
+
+    def template(read, write, *names):
+        item = sample(0, read, write, channels=channels, **ranking(*names))
+        line = stream([item | {"time": "TIME", "elapsed_seconds": "ELAPSED"}])
+        return line.replace("TIME", "%s").replace('"ELAPSED"', "%d")
+
+    calm, spike = template(2 * 10**9, 10**9, "calm"), template(15 * 10**9, 7 * 10**9, "calm", "hog")
+    for second in range(1, seconds + 1):
+        if second not in gaps:
+            time = f"{START + datetime.timedelta(seconds=second):%FT%T}.000000Z"
+            yield (spike if second in spikes else calm) % (time, second)
+
+
+def save_lines(path, lines):
+    with path.open("w") as file:
+        file.writelines(lines)
+    return path

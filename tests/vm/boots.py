@@ -26,7 +26,8 @@ PEAKS = {
     "strix-halo": None,
 }
 
-#: A boot is slow, so each does many things. The name is the board, the kernel and the source.
+#: A boot is slow, so each does many things. The name is the board, the kernel, and the source
+#: or systemd. Only perf has its driver loaded beforehand.
 BOOTS = {
     "skylake-sp 6.12 perf": "perf capture detail sharing hotplug unnamed_dies",
     "skylake-sp 6.1 perf": "perf detail sharing hotplug",
@@ -53,6 +54,9 @@ BOOTS = {
     "cloud-amd 6.12 perf": "estimate",
     "cloud-intel 6.1 perf": "estimate",
     "cloud-intel 6.12 perf": "estimate",
+    "icelake-rdt 6.12 systemd": "units",
+    "ryzen 6.12 systemd": "units",
+    "cloud-amd 6.12 systemd": "units",
 }
 
 
@@ -63,7 +67,8 @@ class Boot:
         self.sockets = BOARDS[self.board].sockets
         self.folder = folder
         words = [HERE / "imcvm", "--board", self.board, "--kernel", self.kernel, "--out", folder]
-        words += ["--read", "0", "--write", "0", *["--no-driver"] * (self.source == "mmio")]
+        words += ["--read", "0", "--write", "0", *["--no-driver"] * (self.source != "perf")]
+        words += ["--systemd"] * (self.source == "systemd")
         words += ["--", "bash", HERE / "scenarios/run", program.BUILD, *BOOTS[name].split()]
         self.result = subprocess.run(words, capture_output=True, text=True, check=False)
 

@@ -10,7 +10,7 @@
 enum { LEFT = MARGIN + 44, WIDTH = PAGE_WIDTH - MARGIN - LEFT, COLUMNS = 420, TICKS = 8 };
 enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 4 };
 
-#define COLOUR_MAX "#c5d5e4"
+#define COLOUR_MAX "#a9bccf"
 #define COLOUR_GAP "#e9e9e9"
 #define COLOUR_TOTAL "#6e7f91"
 

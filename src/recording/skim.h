@@ -1,0 +1,11 @@
+/* Most of a sample's text is its channels and its users, which a search of a week can do without.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+/*
+ * Replaces `out` with the line, less what those arrays hold. It goes by the first "}]", so a name
+ * with that in it leaves text that is no JSON, and the whole line must be parsed after all.
+ */
+void skim_line(const char *line, size_t size, struct buffer *out);

@@ -1,0 +1,99 @@
+"""The dashboard over long times, under tmux."""
+
+import gzip
+import re
+
+import pytest
+from support.samples import long_run, mark, sample, save, save_lines, stream
+
+LESSER, SPIKE = range(1000, 1003), range(5000, 5020)
+
+
+@pytest.fixture(scope="module")
+def night(tmp_path_factory):
+    """From 09:00 to 11:00, at 12 GB/s: with 80 at 09:16:40, 88 at 10:23:20, and a gap before 10:00."""
+    lines = list(long_run(7200, spikes=SPIKE, gaps=range(3001, 3601)))
+    for second in LESSER:
+        lines[second - 1] = stream([sample(second, 10**10, 10**10)])
+    return save_lines(tmp_path_factory.mktemp("night") / "night", lines)
+
+
+@pytest.fixture(params=["file", "directory", "pipe"])
+def watching(request, terminal, night, tmp_path):
+    if request.param == "directory":
+        lines = night.read_bytes().splitlines(keepends=True)
+        (tmp_path / "a.gz").write_bytes(gzip.compress(b"".join(lines[:5000]), 1))
+        (tmp_path / "b").write_bytes(b"".join(lines[5000:]))
+    source = {"file": night, "directory": tmp_path, "pipe": "-"}[request.param]
+    terminal.start("--replay", source, "-P", before=f"cat {night} |" * (source == "-"))
+    terminal.expect("END" if source == "-" else "Total")
+    return terminal
+
+
+def test_one_key_reaches_the_spike_and_others_the_times_near_the_limit(watching):
+    watching.press("x")
+    watching.expect("10:23:20", "88.00 GB/s", "hog", "Near the limit")
+    watching.press("N")
+    watching.expect("09:16:40", "80.00 GB/s", without=["hog"])
+    watching.press("N")
+    watching.expect("not near the limit before this")
+    watching.press("n")
+    watching.expect("10:23:20", "hog")
+
+
+def test_the_whole_shows_maxima_gaps_and_the_column_under_the_cursor(watching):
+    watching.press("a", "x")
+    lines = watching.expect("All, GB/s", "10:23:20", "hog", without=["% read"]).splitlines()
+    axis = next(n for n, line in enumerate(lines) if "└" in line)
+    assert re.search(r"┬ 09:30 .*┬ 10:00 ", lines[axis])
+    assert lines[axis - 2].count("░") == 2
+    assert re.search(r"┤? *\S{20,} {4,6}\S{20,}$", lines[axis - 1][8:])
+    # The column has 120 s: 20 of them at 88 GB/s, and the rest at 12.
+    assert re.search(
+        r"Total +88.00 GB/s +24.67 GB/s +88.00 GB/s +2.96 TB in this column", "\n".join(lines)
+    )
+    watching.press("Right")
+    watching.expect("calm", "10:2", without=["hog"])
+    watching.press("Left", "Z")
+    watching.expect("hog", "History, GB/s: mean")
+
+
+def test_a_pipe_keeps_the_telling_samples_of_what_has_left_its_history(terminal, night):
+    terminal.start("--replay", "-", before=f"cat {night} |")
+    terminal.expect("END")
+    terminal.type("t09:16:45")
+    terminal.expect("09:16:40", "80.00 GB/s", "mean and")
+    terminal.press("Z")
+    terminal.expect("not kept this far back")
+    terminal.press("Escape", "Z", "Z")
+    terminal.expect("11:00:00", without=["mean and"])
+
+
+def test_a_typed_time(terminal, night):
+    terminal.start("--replay", night)
+    terminal.expect("Total")
+    terminal.press("t", *"10:45x", "BSpace", "Enter")
+    terminal.expect("10:45:00", "PAUSED")
+    terminal.type("t03:00")
+    terminal.expect("outside 2026-03-01 09:00:00 to 11:00:00", "10:45:00")
+    terminal.type("tquit")
+    terminal.expect("That is no time")
+
+
+def test_a_window_and_longer_intervals(terminal, night):
+    terminal.start("--replay", night, "--from", "10:23", "--to", "10:25:30", "-d", "1m")
+    terminal.expect("10:24:00", "37.33 GB/s", "88.00 GB/s")
+    terminal.press("End")
+    terminal.expect("10:25:30", "END")
+    terminal.press("Space", "Home")
+    terminal.expect("10:24:00")
+
+
+def test_marks_are_drawn_at_every_zoom(terminal, tmp_path):
+    items = [*map(sample, range(1, 21)), mark(20, "solve\x1b"), *map(sample, range(21, 61))]
+    terminal.start("--replay", save(tmp_path / "r", items))
+    terminal.expect("Total")
+    terminal.press("Space", "End")
+    assert re.search(r"^.{39}▼solve\?", terminal.expect("09:01:00", "▼"), re.M)
+    terminal.press("z")
+    terminal.expect("All, GB/s", "▼solve?")
