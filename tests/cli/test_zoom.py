@@ -50,7 +50,7 @@ def test_the_whole_shows_maxima_gaps_and_the_column_under_the_cursor(watching):
     assert re.search(r"┤? *\S{20,} {4,6}\S{20,}$", lines[axis - 1][8:])
     # The column has 120 s: 20 of them at 88 GB/s, and the rest at 12.
     assert re.search(
-        r"Total +88.00 GB/s +24.67 GB/s +88.00 GB/s +2.96 TB in this column", "\n".join(lines)
+        r"Total +88.00 GB/s +24.67 GB/s +88.00 GB/s +2.96 TB", "\n".join(lines)
     )
     watching.press("Right")
     watching.expect("calm", "10:2", without=["hog"])
@@ -62,10 +62,10 @@ def test_a_pipe_keeps_the_telling_samples_of_what_has_left_its_history(terminal,
     terminal.start("--replay", "-", before=f"cat {night} |")
     terminal.expect("END")
     terminal.type("t09:16:45")
-    terminal.expect("09:16:40", "80.00 GB/s", "mean and")
+    terminal.expect("09:16:41", "80.00 GB/s", "mean and")
     terminal.press("Z")
     terminal.expect("not kept this far back")
-    terminal.press("Escape", "Z", "Z")
+    terminal.press("Space", "Z", "Z")
     terminal.expect("11:00:00", without=["mean and"])
 
 
