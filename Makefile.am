@@ -33,8 +33,11 @@ libimctop_a_SOURCES = \
 	src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/table.c src/base/table.h \
 	src/base/text.c src/base/text.h src/base/typed_time.c src/base/typed_time.h \
 	src/base/vote.h src/base/waits.h src/base/wrap.c src/base/wrap.h \
-	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/load.c src/calibrate/load.h \
-	src/calibrate/loops.c src/calibrate/loops.h src/calibrate/result.c src/calibrate/result.h \
+	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/chain.c src/calibrate/chain.h \
+	src/calibrate/counts.c src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h \
+	src/calibrate/keep.c src/calibrate/keep.h src/calibrate/load.c src/calibrate/load.h \
+	src/calibrate/loops.c src/calibrate/loops.h src/calibrate/placement.c \
+	src/calibrate/placement.h src/calibrate/result.c src/calibrate/result.h \
 	src/calibrate/trial.c src/calibrate/trial.h src/calibrate/verdict.c \
 	src/calibrate/verdict.h \
 	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
@@ -48,10 +51,12 @@ libimctop_a_SOURCES = \
 	src/counter/wrap.h \
 	src/machine/caveats.c src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h \
 	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/machine.c \
-	src/machine/machine.h src/machine/pci.c src/machine/pci.h src/machine/permission.c \
+	src/machine/machine.h src/machine/nodes.c src/machine/nodes.h src/machine/numa.c \
+	src/machine/numa.h src/machine/pci.c src/machine/pci.h src/machine/permission.c \
 	src/machine/permission.h src/machine/plan.c src/machine/plan.h src/machine/planner.c \
-	src/machine/planner.h src/machine/pmu.c src/machine/pmu.h src/machine/site.c \
-	src/machine/site.h src/machine/upgrade.c src/machine/upgrade.h \
+	src/machine/planner.h src/machine/pmu.c src/machine/pmu.h src/machine/saved.c \
+	src/machine/saved.h src/machine/site.c src/machine/site.h src/machine/upgrade.c \
+	src/machine/upgrade.h \
 	src/machine/memory/dimm.c src/machine/memory/dimm.h src/machine/memory/edac.c \
 	src/machine/memory/edac.h src/machine/memory/locator.c src/machine/memory/locator.h \
 	src/machine/memory/peak.c src/machine/memory/peak.h src/machine/memory/population.c \

@@ -11,16 +11,21 @@ groups:
           sum without (channel, direction) (rate(imctop_bytes_total[2m]))
           and ignoring (socket) instance:imctop_fresh:bool
 
+      - record: instance_node:imctop_bytes:rate2m
+        expr: >
+          sum without (direction) (rate(imctop_node_bytes_total[2m]))
+          and ignoring (socket, node) instance:imctop_fresh:bool
+
       - record: instance:imctop_bytes:rate2m
         expr: sum without (socket) (instance_socket:imctop_bytes:rate2m)
 
       - record: instance:imctop_utilization:derived
-        expr: instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source!="user"}
+        expr: instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source!~"user|calibrated"}
 
       - record: instance_socket:imctop_utilization:derived
         expr: >
           instance_socket:imctop_bytes:rate2m
-          / ignoring (source) imctop_socket_peak_bytes_per_second{source!="user"}
+          / ignoring (source) imctop_socket_peak_bytes_per_second{source!~"user|calibrated"}
 
       # The derived peaks all come from one table, so if one is beaten none can be trusted.
       - record: instance:imctop_peak_wrong:ratio
@@ -28,12 +33,12 @@ groups:
           max without (socket) (instance_socket:imctop_utilization:derived) > 1.1
           or instance:imctop_utilization:derived > 1.1
 
-      # DRAM saturates at 70 to 85% of its theoretical peak. A --peak is taken as achievable.
+      # DRAM saturates at 70 to 85% of its theoretical peak. A --peak or a calibration is achievable.
       - alert: MemoryBandwidthNearLimit
         expr: >
           instance:imctop_utilization:derived > 0.7 unless instance:imctop_peak_wrong:ratio
           or
-          instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source="user"} > 0.85
+          instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source=~"user|calibrated"} > 0.85
         for: 10m
         labels:
           severity: warning
@@ -44,11 +49,28 @@ groups:
         expr: >
           instance_socket:imctop_utilization:derived > 0.7
           unless ignoring (socket) instance:imctop_peak_wrong:ratio
+          or
+          instance_socket:imctop_bytes:rate2m
+          / ignoring (source) imctop_socket_peak_bytes_per_second{source="calibrated"} > 0.85
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: "Socket {{ $labels.socket }} of {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
+
+      - alert: MemoryNodeNearLimit
+        expr: >
+          instance_node:imctop_bytes:rate2m
+          / ignoring (source) imctop_node_peak_bytes_per_second{source!~"user|calibrated"} > 0.7
+          unless ignoring (socket, node) instance:imctop_peak_wrong:ratio
+          or
+          instance_node:imctop_bytes:rate2m
+          / ignoring (source) imctop_node_peak_bytes_per_second{source=~"user|calibrated"} > 0.85
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "NUMA node {{ $labels.node }} of {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
 
       - alert: ImctopPeakWrong
         expr: instance:imctop_peak_wrong:ratio

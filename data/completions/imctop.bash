@@ -7,7 +7,7 @@ _imctop() {
 		--csv --output --channels --no-channels --summary --quiet --units --prometheus
 		--processes --pid --cgroup --top --task-event --task-period --stacks --runs
 		--compare --fail-above --record --replay --from --to --svg --trace --demo --list
-		--calibrate --platform --sysroot --help --version'
+		--calibrate --save --platform --sysroot --help --version'
 	local -a what=(-W "$options")
 
 	for ((i = 1; i < COMP_CWORD; i++)); do

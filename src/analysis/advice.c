@@ -18,7 +18,17 @@ enum { CAUSES_TRIED = 16 };
 
 #define STICKINESS 0.92
 
-enum threshold { MACHINE_NEAR, SOCKET_NEAR, BUSY, CARRYING, UNBALANCED, IDLE, RATE, UTILIZATION };
+enum threshold {
+	MACHINE_NEAR,
+	SOCKET_NEAR,
+	NODE_NEAR,
+	BUSY,
+	CARRYING,
+	UNBALANCED,
+	IDLE,
+	RATE,
+	UTILIZATION
+};
 
 static void remark(struct advice *advice, enum severity severity, const char *gist,
 		   const char *detail)
@@ -110,6 +120,21 @@ const char *advice_cause(const struct record *sample, const struct row *place)
 			 there / 1e9, place->scope == SCOPE_MACHINE ? "" : " there");
 }
 
+static bool judge_parts(struct advice *advice, const struct record *sample, enum scope scope,
+			enum threshold threshold)
+{
+	FOR_EACH_ROW(row, sample, scope) {
+		if (passes(advice, threshold, row->limit.utilization,
+			   limit_near_from(&row->limit))) {
+			remark(advice, SEVERITY_URGENT,
+			       formatted("%s is near its limit", capitalised(row_label(row))),
+			       advice_cause(sample, row));
+			return true;
+		}
+	}
+	return false;
+}
+
 static void judge_limit(struct advice *advice, const struct record *sample, size_t sockets)
 {
 	const struct limit *limit = &sample->rows[MACHINE].limit;
@@ -120,15 +145,8 @@ static void judge_limit(struct advice *advice, const struct record *sample, size
 			       "memory is likely the bottleneck"));
 		return;
 	}
-	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
-		if (sockets > 1 && passes(advice, SOCKET_NEAR, socket->limit.utilization,
-					  limit_near_from(&socket->limit))) {
-			remark(advice, SEVERITY_URGENT,
-			       formatted("Socket %s is near its limit", row_id(socket)),
-			       advice_cause(sample, socket));
-			return;
-		}
-	}
+	if (sockets < 2 || !judge_parts(advice, sample, SCOPE_SOCKET, SOCKET_NEAR))
+		judge_parts(advice, sample, SCOPE_NODE, NODE_NEAR);
 }
 
 static void judge_sockets(struct advice *advice, const struct record *sample, size_t sockets)
@@ -168,7 +186,8 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 		if (!quietest || rate < rate_of(quietest))
 			quietest = channel;
 	}
-	if (!busiest ||
+	/* Each node has a load of its own, which its row shows. */
+	if (!busiest || busiest->node != quietest->node ||
 	    !passes(advice, UNBALANCED, rate_of(busiest) / rate_of(quietest), UNBALANCED_RATIO))
 		return false;
 	if (passes(advice, IDLE, rate_of(busiest) / rate_of(quietest), IDLE_RATIO))
@@ -216,6 +235,9 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 	if (advice.count == 0 && record_is_estimate(sample))
 		remark(&advice, SEVERITY_NOTABLE, "An estimate",
 		       "the controller may be moving much more");
+	else if (advice.count == 0 && record_hbm(sample) && !isnan(machine->limit.utilization))
+		remark(&advice, SEVERITY_CALM, "DDR is not near its limit",
+		       "that of HBM is unknown");
 	else if (advice.count == 0)
 		reassure(&advice, machine->limit.utilization);
 	return advice;

@@ -13,7 +13,7 @@ static bool same_layout(const struct record *last, const struct record *next)
 	for (size_t i = 0; i < last->row_count; i++) {
 		const struct row *a = &last->rows[i], *b = &next->rows[i];
 
-		if (a->scope != b->scope || a->number != b->number ||
+		if (a->scope != b->scope || a->number != b->number || a->node != b->node ||
 		    !text_equals(a->name, b->name))
 			return false;
 	}

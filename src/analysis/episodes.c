@@ -47,6 +47,7 @@ static void describe(struct episode *episode, const struct record *sample, const
 	row->max_rate = place->flow.rate[TOTAL];
 	row->max_time_us = sample->time_us;
 	row->socket.choice = row_socket(sample, place);
+	row->node = place->scope == SCOPE_NODE ? place->number : UNKNOWN;
 	row->share = round(culprit.share * 1e6) / 1e6;
 	text_replace(&episode->name, culprit.title);
 	row->name = episode->name;

@@ -153,7 +153,7 @@ static void add_sample(struct timeline *timeline, const struct record *sample)
 	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
 		const struct row *row = &sample->rows[i];
 		const struct track *track =
-			row->scope == SCOPE_CHANNEL ? NULL : track_for(timeline, row);
+			scopes[row->scope].is_charted ? track_for(timeline, row) : NULL;
 
 		if (track && !isnan(row->flow.rate[TOTAL]))
 			spread(timeline, track, span, slice_of(sample, row, is_brief));

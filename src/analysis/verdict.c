@@ -34,8 +34,7 @@ static double near_seconds(const struct record *sum, const struct running *all,
 
 static const char *subject(const struct record *sum, const struct row *row)
 {
-	const char *name =
-		capitalised(formatted("%s %s", scopes[row->scope].name, printable(row_id(row))));
+	const char *name = capitalised(row_label(row));
 	return row == sum->rows || record_count(sum, sum->rows, row->scope) == 1 ? "The memory" :
 										   name;
 }
@@ -46,10 +45,11 @@ static const char *beside_the_rest(const struct record *sum, const struct row *r
 {
 	const char *rest = "the rest of the machine";
 
-	if (record_count(sum, sum->rows, row->scope) == 2)
+	if (record_count(sum, sum->rows, row->scope) == 2 &&
+	    (row->scope == SCOPE_SOCKET || record_count(sum, sum->rows, SCOPE_SOCKET) == 1))
 		FOR_EACH_ROW(other, sum, row->scope)
 			if (other != row)
-				rest = formatted("%s %s", scopes[row->scope].name, row_id(other));
+				rest = row_label(other);
 	if (utilization < IDLE_UTILIZATION)
 		return formatted(" while %s was idle", rest);
 	return formatted(" while %s ran at %s", rest, format_percent(utilization));
@@ -95,6 +95,8 @@ static struct verdict unsaturated(const struct record *sum, const struct row *ro
 					 "the controller may be moving much more" };
 	if (sum->rows[MACHINE].flow.quality == QUALITY_PARTIAL)
 		reason = formatted("%s, as far as it was counted", reason);
+	if (record_hbm(sum))
+		reason = formatted("%s, leaving HBM aside", reason);
 	if (sum->rows[MACHINE].near_limit_seconds > 0)
 		reason = formatted("%s, though %s was spent near the limit", reason,
 				   format_duration(sum->rows[MACHINE].near_limit_seconds));
@@ -125,7 +127,8 @@ struct verdict verdict_of(const struct record *sum, const struct running *all)
 		if (!busiest || row->limit.utilization > busiest->limit.utilization)
 			busiest = row;
 	}
-	if (!busiest || (record_doubts_peak(sum) && !limit_is_users(&sum->rows[MACHINE].limit)))
+	if (!busiest ||
+	    (record_doubts_peak(sum) && !limit_is_achievable(&sum->rows[MACHINE].limit)))
 		return (struct verdict){ NULL,
 					 record_doubts_peak(sum) ? "The derived peak is wrong" :
 								   "The peak is unknown",

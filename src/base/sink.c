@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -172,4 +174,37 @@ int sink_print(const char *path, struct buffer *text, struct diag *diag)
 	while (result == 0 && (result = sink_flush(&sink, diag)) == 0 && sink_is_behind(&sink))
 		poll(&(struct pollfd){ sink.fd, POLLOUT, 0 }, 1, LOOK_FOR_READER_MS);
 	return sink_close(&sink, diag) ? -1 : result;
+}
+
+const char *sink_draft(const char *path, struct buffer *text, struct diag *diag)
+{
+	char *draft = formatted("%s.XXXXXX", path);
+	struct sink file = { .fd = mkostemp(draft, O_CLOEXEC), .name = path, .owns_fd = true };
+	int result;
+
+	if (file.fd < 0) {
+		diag_set_errno(diag, errno, "cannot create a file beside %s", path);
+		buffer_free(text);
+		return NULL;
+	}
+	file.pending = *text;
+	*text = (struct buffer){ 0 };
+	result = fchmod(file.fd, 0644) < 0 ?
+			 FAIL_ERRNO(diag, errno, "cannot make %s readable", draft) :
+			 sink_flush(&file, diag);
+	if (sink_close(&file, diag) == 0 && result == 0)
+		return draft;
+	unlink(draft);
+	return NULL;
+}
+
+int sink_replace(const char *path, struct buffer *text, struct diag *diag)
+{
+	const char *draft = sink_draft(path, text, diag);
+
+	if (!draft || rename(draft, path) == 0)
+		return draft ? 0 : -1;
+	diag_set_errno(diag, errno, "cannot replace %s", path);
+	unlink(draft);
+	return -1;
 }

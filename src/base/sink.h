@@ -49,3 +49,9 @@ int sink_close(struct sink *sink, struct diag *diag);
 
 /* Outside the loop: writes `text` to a file, or with no path to standard output, and frees it. */
 int sink_print(const char *path, struct buffer *text, struct diag *diag);
+
+/* Writes `text` to a new file that all may read, beside `path`. Returns its name, or NULL. */
+const char *sink_draft(const char *path, struct buffer *text, struct diag *diag);
+
+/* The same, and then puts that in the place of `path`. Both free the text. */
+int sink_replace(const char *path, struct buffer *text, struct diag *diag);

@@ -1,6 +1,7 @@
 #include "calibrate/load.h"
 
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -9,9 +10,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "calibrate/chain.h"
 #include "calibrate/loops.h"
 
-enum { STACK_BYTES = 256 * 1024 };
+enum { STACK_BYTES = 256 * 1024, CHAIN_STEPS = 4096 };
 
 struct worker {
 	pthread_t thread;
@@ -21,13 +23,18 @@ struct worker {
 	size_t filled;
 	size_t position;
 	enum load_task task;
+	double pace;
+	void *link; /* of the chain, if it follows that */
+	bool is_working;
 	int64_t deadline_ns;
 	int64_t bytes;
+	double cpu_seconds, latency_seconds;
 };
 
 struct load {
 	struct worker *workers;
 	size_t count;
+	void *link;
 };
 
 static bool work_step(struct worker *worker)
@@ -51,17 +58,44 @@ static bool work_step(struct worker *worker)
 	return true;
 }
 
+static void stream(struct worker *worker, int64_t start_ns)
+{
+	int64_t bytes = 0, now = 0;
+
+	while (now < worker->deadline_ns && work_step(worker)) {
+		double due_ns = worker->pace > 0 ?
+					(double)(bytes + (int64_t)STEP_BYTES) / worker->pace * 1e9 :
+					0;
+
+		bytes += (int64_t)STEP_BYTES;
+		/* A sleep would be far longer than the gaps between steps. */
+		do
+			now = clock_ns(CLOCK_MONOTONIC);
+		while ((double)(now - start_ns) < due_ns && now < worker->deadline_ns);
+	}
+	worker->bytes = bytes;
+}
+
+static void chase(struct worker *worker, int64_t start_ns)
+{
+	int64_t steps = 0, cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now = start_ns;
+
+	for (; now < worker->deadline_ns || steps == 0; now = clock_ns(CLOCK_MONOTONIC)) {
+		worker->link = chain_follow(worker->link, CHAIN_STEPS);
+		steps += CHAIN_STEPS;
+	}
+	/* By its own clock, which leaves out the time that other programs took. */
+	worker->latency_seconds =
+		clock_seconds(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) / (double)steps;
+	worker->bytes = steps * CHAIN_LINE_BYTES;
+}
+
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
-	int64_t bytes = 0;
 
-	while (work_step(worker)) {
-		bytes += (int64_t)STEP_BYTES;
-		if (clock_ns(CLOCK_MONOTONIC) >= worker->deadline_ns)
-			break;
-	}
-	worker->bytes = bytes;
+	(worker->link ? chase : stream)(worker, clock_ns(CLOCK_MONOTONIC));
+	worker->cpu_seconds = clock_seconds(clock_ns(CLOCK_THREAD_CPUTIME_ID));
 	return NULL;
 }
 
@@ -82,29 +116,71 @@ static int start_worker(struct worker *worker)
 	return error;
 }
 
-int load_run(struct load *load, enum load_task task, int64_t ns, struct load_round *round,
+static void gather(struct load *load, struct load_round *round, int64_t start_ns)
+{
+	double threads = 0, cpu_seconds = 0;
+
+	*round = (struct load_round){ .latency_seconds = NAN };
+	for (struct worker *worker = load->workers; worker < load->workers + load->count;
+	     worker++) {
+		if (!worker->is_working)
+			continue;
+		pthread_join(worker->thread, NULL);
+		round->bytes += worker->bytes;
+		cpu_seconds += worker->cpu_seconds;
+		threads++;
+		if (worker->link) {
+			load->link = worker->link;
+			round->latency_seconds = worker->latency_seconds;
+		}
+	}
+	round->seconds = clock_seconds(clock_ns(CLOCK_MONOTONIC) - start_ns);
+	round->cpu_share = cpu_seconds / (threads * round->seconds);
+}
+
+int load_run(struct load *load, struct load_order order, struct load_round *round,
 	     struct diag *diag)
 {
 	int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-	size_t started = 0;
 	int error = 0;
 
-	while (started < load->count && !error) {
-		load->workers[started].task = task;
-		load->workers[started].deadline_ns = start_ns + ns;
-		error = start_worker(&load->workers[started]);
-		started += !error;
+	for (struct worker *worker = load->workers; worker < load->workers + load->count;
+	     worker++) {
+		worker->task = order.task;
+		worker->pace = order.pace;
+		worker->link = order.chases && worker == load->workers ? load->link : NULL;
+		worker->deadline_ns = start_ns + order.ns;
+		worker->bytes = 0;
+		worker->is_working = !error && (worker->link || !order.cpus ||
+						cpu_list_has(order.cpus, worker->cpu));
+		if (worker->is_working && (error = start_worker(worker))) {
+			diag_set_errno(diag, error, "cannot start a thread on CPU %d", worker->cpu);
+			worker->is_working = false;
+		}
 	}
-	round->bytes = 0;
-	for (size_t i = 0; i < started; i++) {
-		pthread_join(load->workers[i].thread, NULL);
-		round->bytes += load->workers[i].bytes;
-	}
-	round->seconds = clock_seconds(clock_ns(CLOCK_MONOTONIC) - start_ns);
-	if (error)
-		return FAIL_ERRNO(diag, error, "cannot start a thread on CPU %d",
-				  load->workers[started].cpu);
-	return 0;
+	gather(load, round, start_ns);
+	return error ? -1 : 0;
+}
+
+int64_t load_moved_by(const struct load *load, const struct cpu_list *cpus)
+{
+	int64_t bytes = 0;
+
+	for (size_t i = 0; i < load->count; i++)
+		bytes += cpu_list_has(cpus, load->workers[i].cpu) ? load->workers[i].bytes : 0;
+	return bytes;
+}
+
+void load_link(struct load *load, const struct cpu_list *cpus)
+{
+	char **parts = memory_zeroed(load->count, sizeof *parts);
+	size_t count = 0;
+
+	for (size_t i = 0; i < load->count; i++)
+		if (i == 0 || cpu_list_has(cpus, load->workers[i].cpu))
+			parts[count++] = load->workers[i].buffer;
+	load->link = chain_link(parts, count, load->workers->size);
+	free(parts);
 }
 
 struct load *load_new(const struct cpu_list *cpus, int64_t bytes, struct diag *diag)

@@ -13,9 +13,19 @@ enum load_task {
 	LOAD_COPY,
 };
 
+struct load_order {
+	enum load_task task;
+	int64_t ns;
+	const struct cpu_list *cpus; /* that work; NULL for all */
+	double pace;		     /* the bytes per second of each, or 0 for all that it can */
+	bool chases;		     /* the first CPU follows the chain instead */
+};
+
 struct load_round {
 	int64_t bytes; /* filled, read or copied; 0 once filling is complete */
 	double seconds;
+	double cpu_share;	/* of the time in which its threads could have run */
+	double latency_seconds; /* of a step along the chain */
 };
 
 struct load;
@@ -27,9 +37,15 @@ void load_free(struct load *load);
 size_t load_threads(const struct load *load);
 int64_t load_bytes(const struct load *load);
 
-/* Works for about `ns`, from where the last round stopped. */
-int load_run(struct load *load, enum load_task task, int64_t ns, struct load_round *round,
+/* Works for about that long, from where the last round stopped. */
+int load_run(struct load *load, struct load_order order, struct load_round *round,
 	     struct diag *diag);
+
+/* What these CPUs moved in the last round. */
+int64_t load_moved_by(const struct load *load, const struct cpu_list *cpus);
+
+/* Lays the chain through the buffers of these CPUs. A copy would break it. */
+void load_link(struct load *load, const struct cpu_list *cpus);
 
 /* The CPUs that this process may run on. */
 int load_allowed_cpus(struct cpu_list *cpus, struct diag *diag);

@@ -2,6 +2,7 @@
 
 #include "base/json_write.h"
 #include "base/text.h"
+#include "calibrate/curve.h"
 #include "model/fields.h"
 
 static const char *const verdict_names[] = {
@@ -19,6 +20,17 @@ static void put_check(const char *name, const struct check *check, enum unit uni
 			      format_bytes(check->known_bytes, unit), check_ratio(check));
 }
 
+static void put_node(const struct part *node, enum unit unit, struct buffer *out)
+{
+	buffer_printf(out, "%-11s %s on socket %d", formatted("Node %d", node->id),
+		      format_rate(node->rate, unit), node->socket);
+	if (node->check.counted_bytes != UNKNOWN)
+		buffer_printf(out, ", a ratio of %.3f", check_ratio(&node->check));
+	if (node->channels.count > 0)
+		buffer_printf(out, ", through %s", printable(name_list_join(&node->channels, " ")));
+	buffer_puts(out, "\n");
+}
+
 void calibration_write_text(const struct calibration *calibration, enum unit unit,
 			    struct buffer *out)
 {
@@ -32,17 +44,57 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 		format_rate(calibration->copy_rate, unit));
 	put_check("Reads", &calibration->reads, unit, out);
 	put_check("Writes", &calibration->writes, unit, out);
+	for (size_t n = 0; n < calibration->nodes.count && calibration->nodes.count > 1; n++)
+		put_node(&calibration->nodes.items[n], unit, out);
+	if (calibration->verdict == VERDICT_AGREES && !calibration_has_map(calibration))
+		buffer_puts(
+			out,
+			"            These nodes share channels, so they cannot be shown apart.\n");
 	buffer_printf(out, "Verdict     %s: %s%s\n", verdict_names[calibration->verdict],
 		      calibration->reason, calibration->synthetic ? " (synthetic counters)" : "");
-	if (!calibration_defeats_caches(calibration))
+	curve_write_text(calibration, unit, out);
+	if (calibration->saved_in)
+		buffer_printf(out, "\nSaved in %s, which later runs take the peak from.\n",
+			      printable(calibration->saved_in));
+	else if (!calibration_defeats_caches(calibration))
 		buffer_puts(
 			out,
 			"\nToo little memory is free to defeat the caches, so these rates are too high.\n");
 	else
 		buffer_printf(
 			out,
-			"\nTo compare with what this machine can achieve:\n    imctop --peak %.2fGB/s\n",
+			"\nTo compare with what this machine can achieve, add --save; or for one run:\n    imctop --peak %.2fGB/s\n",
 			ceil(calibration_peak(calibration) / 1e7) / 100);
+}
+
+static void add_nodes(const struct calibration *calibration, struct buffer *out)
+{
+	json_open(out, "nodes", "[");
+	for (size_t n = 0; n < calibration->nodes.count; n++) {
+		const struct part *node = &calibration->nodes.items[n];
+
+		json_open(out, NULL, "{");
+		json_put_count(out, "id", node->id);
+		json_put_count(out, "socket", node->socket);
+		json_put_number(out, "bytes_per_second", round(node->rate));
+		json_put_number(out, "ratio", check_ratio(&node->check));
+		json_put_texts(out, "channels", &node->channels);
+		json_close(out, "}");
+	}
+	json_close(out, "]");
+}
+
+static void add_curve(const struct calibration *calibration, struct buffer *out)
+{
+	json_open(out, "curve", "[");
+	for (size_t i = 0; i < calibration->curve_count; i++) {
+		json_open(out, NULL, "{");
+		json_put_number(out, "bytes_per_second", round(calibration->curve[i].rate));
+		json_put_number(out, "latency_seconds",
+				round(calibration->curve[i].latency_seconds * 1e10) / 1e10);
+		json_close(out, "}");
+	}
+	json_close(out, "]");
 }
 
 void calibration_write_json(const struct calibration *calibration, struct buffer *out)
@@ -68,5 +120,8 @@ void calibration_write_json(const struct calibration *calibration, struct buffer
 	json_put_text(out, "verdict", verdict_names[calibration->verdict]);
 	json_put_text(out, "reason", calibration->reason);
 	json_put_boolean(out, "synthetic", calibration->synthetic);
+	add_nodes(calibration, out);
+	add_curve(calibration, out);
+	json_put_text(out, "saved_in", calibration->saved_in);
 	json_end_line(out);
 }

@@ -1,24 +1,35 @@
 #include "calibrate/trial.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/report.h"
+#include "base/text.h"
 #include "calibrate/budget.h"
+#include "calibrate/counts.h"
+#include "calibrate/curve.h"
+#include "calibrate/keep.h"
 #include "calibrate/load.h"
+#include "calibrate/placement.h"
 #include "calibrate/result.h"
+#include "machine/saved.h"
 #include "source/probe.h"
 
 /* Short enough to poll 32-bit counters between rounds. */
 #define ROUND_NS (400 * NS_PER_MS)
 
-enum { IDLE_ROUNDS = 2, READ_ROUNDS = 5, COPY_ROUNDS = 3 };
+#define ALL_NODES_NS (3200 * NS_PER_MS)
+
+enum { IDLE_ROUNDS = 2, READ_ROUNDS = 5, COPY_ROUNDS = 3, NODE_ROUNDS = 2 };
 
 struct trial {
 	struct probe probe;
 	bool has_counters;
 	struct load *load;
-	struct flow idle;
+	struct cpu_list cpus;
+	struct record idle;
 	struct calibration result;
 };
 
@@ -40,7 +51,8 @@ static int fill(struct trial *trial, struct diag *diag)
 		show_progress("filling the buffers", done, all);
 		if (done == all)
 			return 0;
-		if (load_run(trial->load, LOAD_FILL, ROUND_NS, &round, diag))
+		if (load_run(trial->load, (struct load_order){ LOAD_FILL, .ns = ROUND_NS }, &round,
+			     diag))
 			return -1;
 	}
 }
@@ -54,60 +66,160 @@ static const struct record *take_counts(struct trial *trial)
 	return sample;
 }
 
+static void start_counting(struct trial *trial)
+{
+	if (trial->has_counters)
+		probe_start(&trial->probe);
+}
+
+static void poll_counters(struct trial *trial)
+{
+	if (trial->has_counters)
+		probe_poll(&trial->probe);
+}
+
 static void measure_idle(struct trial *trial)
 {
 	const struct timespec pause = clock_timespec(ROUND_NS);
+	struct cpu_time before, after;
 
-	probe_start(&trial->probe);
+	start_counting(trial);
+	before = placement_cpu_time();
 	for (int round = 0; round < IDLE_ROUNDS; round++) {
 		show_progress("measuring the idle traffic", round, IDLE_ROUNDS);
 		nanosleep(&pause, NULL);
-		probe_poll(&trial->probe);
+		poll_counters(trial);
 	}
-	trial->idle = take_counts(trial)->rows[MACHINE].flow;
+	after = placement_cpu_time();
+	trial->result.idle_cpu_share = (after.busy - before.busy) / (after.all - before.all);
+	if (trial->has_counters) {
+		record_copy(&trial->idle, take_counts(trial));
+		trial->result.idle_rate = trial->idle.rows[MACHINE].flow.rate[TOTAL];
+	}
 	show_progress("measuring the idle traffic", IDLE_ROUNDS, IDLE_ROUNDS);
 }
 
-static int64_t counted_net(struct trial *trial, enum direction direction)
+/* The best round counts: the others were disturbed by something else. */
+static void note_rates(const struct trial *trial, const struct parts *parts, double seconds)
 {
-	const struct record *sample = take_counts(trial);
-	double net;
-
-	/* Reading writes nothing, so a controller that has only a total can still be checked. */
-	if (direction == READ && sample->rows[MACHINE].flow.bytes[READ] == UNKNOWN)
-		direction = TOTAL;
-	net = (double)sample->rows[MACHINE].flow.bytes[direction] -
-	      trial->idle.rate[direction] * sample->interval_seconds;
-	return sample->rows[MACHINE].flow.bytes[direction] == UNKNOWN || isnan(net) ?
-		       UNKNOWN :
-		       llround(fmax(net, 0));
+	for (size_t i = 0; i < parts->count; i++)
+		parts->items[i].rate =
+			fmax(parts->items[i].rate,
+			     (double)load_moved_by(trial->load, &parts->items[i].cpus) / seconds);
 }
 
-/* `best_rate` is that of the best round: the others were disturbed by something else. */
-static int run_phase(struct trial *trial, enum load_task task, struct check *check,
-		     double *best_rate, struct diag *diag)
+/* Returns the bytes per second, or -1. A copied byte is both read and written. */
+static double run_round(struct trial *trial, struct load_order order, struct check *check,
+			struct diag *diag)
+{
+	struct load_round round;
+
+	if (load_run(trial->load, order, &round, diag))
+		return -1;
+	poll_counters(trial);
+	check->known_bytes += round.bytes;
+	round.seconds /= order.task == LOAD_COPY ? 2 : 1;
+	note_rates(trial, &trial->result.sockets, round.seconds);
+	note_rates(trial, &trial->result.nodes, round.seconds);
+	if (!order.cpus && order.task == LOAD_READ)
+		trial->result.own_cpu_share = fmax(trial->result.own_cpu_share, round.cpu_share);
+	return (double)round.bytes / round.seconds;
+}
+
+static int load_all(struct trial *trial, enum load_task task, struct check *check,
+		    double *best_rate, struct diag *diag)
 {
 	const char *phase = task == LOAD_READ ? "reading" : "copying";
 	int rounds = task == LOAD_READ ? READ_ROUNDS : COPY_ROUNDS;
+	const struct record *sample;
 
-	if (trial->has_counters)
-		probe_start(&trial->probe);
+	start_counting(trial);
 	for (int i = 0; i < rounds; i++) {
-		struct load_round round;
+		double rate;
 
 		show_progress(phase, i, rounds);
-		if (load_run(trial->load, task, ROUND_NS, &round, diag))
+		rate = run_round(trial, (struct load_order){ task, .ns = ROUND_NS }, check, diag);
+		if (rate < 0)
 			return -1;
-		if (trial->has_counters)
-			probe_poll(&trial->probe);
-		check->known_bytes += round.bytes;
-		*best_rate = fmax(*best_rate, (double)round.bytes * (task == LOAD_COPY ? 2 : 1) /
-						      round.seconds);
+		*best_rate = fmax(*best_rate, rate);
 	}
-	check->counted_bytes = trial->has_counters ?
-				       counted_net(trial, task == LOAD_READ ? READ : WRITE) :
-				       UNKNOWN;
+	sample = trial->has_counters ? take_counts(trial) : NULL;
+	check->counted_bytes = sample ? net_bytes(sample, &trial->idle, sample->rows,
+						  task == LOAD_READ ? READ : WRITE) :
+					UNKNOWN;
 	show_progress(phase, rounds, rounds);
+	return 0;
+}
+
+static int load_each_node(struct trial *trial, struct diag *diag)
+{
+	const struct parts *nodes = &trial->result.nodes;
+	int64_t count = (int64_t)nodes->count;
+
+	for (int64_t n = 0; n < count; n++) {
+		struct part *node = &nodes->items[n];
+		struct load_order order = { LOAD_READ,
+					    MIN(ROUND_NS, ALL_NODES_NS / NODE_ROUNDS / count),
+					    .cpus = &node->cpus };
+
+		show_progress("reading one node at a time", n, count);
+		start_counting(trial);
+		for (int i = 0; i < NODE_ROUNDS; i++) {
+			double rate = run_round(trial, order, &node->check, diag);
+
+			if (rate < 0)
+				return -1;
+			trial->result.read_rate = fmax(trial->result.read_rate, rate);
+		}
+		if (trial->has_counters)
+			note_node_counts(node, take_counts(trial), &trial->idle);
+	}
+	if (count > 0)
+		show_progress("reading one node at a time", count, count);
+	return 0;
+}
+
+static int by_rate(const void *a, const void *b)
+{
+	return ORDER(((const struct curve_point *)a)->rate, ((const struct curve_point *)b)->rate);
+}
+
+/* The full load goes first, since the others are shares of what it reaches. */
+static int measure_curve(struct trial *trial, struct diag *diag)
+{
+	static const double shares[CURVE_LIMIT] = { 1, 0, 0.2, 0.4, 0.6, 0.75, 0.9 };
+	struct calibration *result = &trial->result;
+	const struct cpu_list others = placement_beside_first(&trial->cpus), none = { 0 },
+			      *home = &trial->cpus;
+	double threads = 0, full_pace = 0;
+	int64_t count;
+
+	FOR_EACH_CPU(cpu, &others)
+		threads++;
+	count = threads > 0 ? CURVE_LIMIT : 1;
+	for (size_t n = 0; n < result->nodes.count; n++)
+		if (cpu_list_has(&result->nodes.items[n].cpus, cpu_list_next(&trial->cpus, -1)))
+			home = &result->nodes.items[n].cpus;
+	load_link(trial->load, home);
+	for (int64_t i = 0; i < count; i++) {
+		struct load_round round;
+
+		show_progress("measuring the latency", i, count);
+		if (load_run(trial->load,
+			     (struct load_order){ LOAD_READ, ROUND_NS,
+						  shares[i] > 0 ? &others : &none,
+						  shares[i] * full_pace, true },
+			     &round, diag))
+			return -1;
+		full_pace = i == 0 ? (double)load_moved_by(trial->load, &others) / round.seconds /
+					     threads :
+				     full_pace;
+		result->curve[result->curve_count++] =
+			(struct curve_point){ (double)round.bytes / round.seconds,
+					      round.latency_seconds };
+	}
+	memory_sort(result->curve, result->curve_count, sizeof *result->curve, by_rate);
+	show_progress("measuring the latency", count, count);
 	return 0;
 }
 
@@ -115,23 +227,24 @@ static int run_trial(struct trial *trial, struct diag *diag)
 {
 	struct calibration *result = &trial->result;
 	int64_t available = budget_available_bytes("");
-	struct cpu_list cpus;
 
 	if (available < 0)
 		return FAIL(diag, PROBLEM_FAILURE,
 			    "cannot read MemAvailable from /proc/meminfo; is /proc mounted?");
-	if (load_allowed_cpus(&cpus, diag))
+	if (load_allowed_cpus(&trial->cpus, diag))
 		return -1;
-	result->cache_bytes = budget_cache_bytes("", &cpus);
-	trial->load = load_new(&cpus, budget_buffer_bytes(result->cache_bytes, available), diag);
+	placement_find(result, &trial->cpus);
+	result->cache_bytes = budget_cache_bytes("", &trial->cpus);
+	trial->load =
+		load_new(&trial->cpus, budget_buffer_bytes(result->cache_bytes, available), diag);
 	if (!trial->load || fill(trial, diag))
 		return -1;
 	result->threads = load_threads(trial->load);
 	result->buffer_bytes = load_bytes(trial->load);
-	if (trial->has_counters)
-		measure_idle(trial);
-	if (run_phase(trial, LOAD_READ, &result->reads, &result->read_rate, diag) ||
-	    run_phase(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag))
+	measure_idle(trial);
+	if (load_all(trial, LOAD_READ, &result->reads, &result->read_rate, diag) ||
+	    load_all(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag) ||
+	    load_each_node(trial, diag) || measure_curve(trial, diag))
 		return -1;
 	calibration_judge(result);
 	return 0;
@@ -147,31 +260,69 @@ static void report_doubts(const struct plan *plan)
 	name_list_free(&doubts);
 }
 
+/* The bandwidth is worth having without counters, but a mistake in a file is not to be passed over.
+ */
+static int open_counters(struct trial *trial, struct machine_request request, struct diag *diag)
+{
+	request.is_calibrating = true;
+	trial->has_counters = probe_open(&trial->probe, &request, diag) == 0;
+	trial->result.synthetic = trial->has_counters && *request.root;
+	if (trial->has_counters)
+		report_doubts(&trial->probe.machine.plan);
+	else if (problem_exit_status(diag->problem, false) >= STATUS_NO_COUNTERS)
+		report("warning: going on without counters: ", diag->message);
+	else
+		return -1;
+	return 0;
+}
+
+static int write_results(const struct trial *trial, const struct settings *settings,
+			 struct diag *diag)
+{
+	const char *picture = settings_side(settings, svg_open);
+	struct buffer text = { 0 };
+
+	if (settings->format == json_lines_open)
+		calibration_write_json(&trial->result, &text);
+	else
+		calibration_write_text(&trial->result, settings->unit, &text);
+	if (sink_print(settings->output, &text, diag))
+		return -1;
+	if (picture)
+		curve_write_svg(&trial->result, trial->probe.machine.host, settings->unit, &text);
+	return picture ? sink_print(picture, &text, diag) : 0;
+}
+
+/* What was measured is shown even if it cannot be saved. */
+static int conclude(struct trial *trial, const struct settings *settings, const char *path,
+		    struct diag *diag)
+{
+	struct diag problem;
+	bool is_lost =
+		path && calibration_keep(&trial->result, &trial->probe.machine, path, &problem);
+
+	trial->result.saved_in = is_lost ? NULL : path;
+	if (write_results(trial, settings, diag))
+		return -1;
+	if (is_lost)
+		*diag = problem;
+	return is_lost ? -1 : 0;
+}
+
 int trial_run(const struct settings *settings, struct diag *diag)
 {
+	const char *path = settings->save ? saved_path(settings->live.machine.root, diag) : NULL;
 	struct trial trial = { 0 };
-	struct buffer text = { 0 };
-	int result = probe_open(&trial.probe, &settings->live.machine, diag);
+	int result;
 
-	trial.has_counters = result == 0;
-	trial.result.synthetic = trial.has_counters && *settings->live.machine.root;
-	/* The bandwidth is worth having without counters, but a mistake in a file is not to be
-	 * passed over. */
-	if (result && problem_exit_status(diag->problem, false) >= STATUS_NO_COUNTERS) {
-		report("warning: going on without counters: ", diag->message);
-		result = 0;
-	}
-	if (trial.has_counters)
-		report_doubts(&trial.probe.machine.plan);
-	if (result == 0)
-		result = run_trial(&trial, diag);
+	if (settings->save && !path)
+		return -1;
+	result = open_counters(&trial, settings->live.machine, diag) || run_trial(&trial, diag) ?
+			 -1 :
+			 conclude(&trial, settings, path, diag);
 	load_free(trial.load);
 	probe_close(&trial.probe);
-	if (result)
-		return -1;
-	if (settings->format == json_lines_open)
-		calibration_write_json(&trial.result, &text);
-	else
-		calibration_write_text(&trial.result, settings->unit, &text);
-	return sink_print(settings->output, &text, diag);
+	record_free(&trial.idle);
+	calibration_free(&trial.result);
+	return result;
 }

@@ -1,7 +1,13 @@
 #include "calibrate/verdict.h"
+#include "base/format.h"
+#include "base/text.h"
 
 /* Caches keep a little of the buffers, and prefetchers and page walks add a little. */
 #define TOLERANCE 0.1
+#include <stdlib.h>
+
+#define BUSY_SHARE 0.1	    /* of the CPUs or of the bandwidth, while we stood still */
+#define LEAST_OWN_SHARE 0.8 /* of the CPUs, while we did not */
 
 enum { LEAST_TIMES_THE_CACHES = 4 };
 
@@ -28,6 +34,28 @@ static void conclude(struct calibration *calibration, enum agreement verdict, co
 	calibration->reason = reason;
 }
 
+/* Errors on two nodes can cancel in the sum, as has been reported of Zen 4. */
+static const char *fault_of_a_node(const struct calibration *calibration)
+{
+	for (const struct part *node = calibration->nodes.items;
+	     node && node < calibration->nodes.items + calibration->nodes.count; node++) {
+		double ratio = check_ratio(&node->check);
+
+		if (fabs(ratio - 1) > TOLERANCE)
+			return formatted(
+				"the counters see node %d %s. If nothing else was running, do not trust them here, and please report it",
+				node->id,
+				ratio < TOLERANCE		? "not at all" :
+				fabs(ratio - 2) < 2 * TOLERANCE ? "twice" :
+								  formatted("%.2f times", ratio));
+		if (node->is_counted_elsewhere)
+			return formatted(
+				"the counters see node %d on another socket than its own. Please report it",
+				node->id);
+	}
+	return NULL;
+}
+
 void calibration_judge(struct calibration *calibration)
 {
 	double reads = check_ratio(&calibration->reads), writes = check_ratio(&calibration->writes);
@@ -39,6 +67,8 @@ void calibration_judge(struct calibration *calibration)
 			 "some of the traffic went uncounted; try again");
 	else if (!calibration_defeats_caches(calibration))
 		conclude(calibration, VERDICT_UNCHECKED, "the caches served some of the load");
+	else if (calibration->nodes.count > 1 && fault_of_a_node(calibration))
+		conclude(calibration, VERDICT_DISAGREES, fault_of_a_node(calibration));
 	else if (fabs(reads - 1) > TOLERANCE || fabs(writes - 1) > TOLERANCE)
 		conclude(
 			calibration, VERDICT_DISAGREES,
@@ -47,4 +77,51 @@ void calibration_judge(struct calibration *calibration)
 	else
 		conclude(calibration, VERDICT_AGREES,
 			 "the counters are within 10% of the known bytes");
+}
+
+bool calibration_has_map(const struct calibration *calibration)
+{
+	const struct part *nodes = calibration->nodes.items;
+
+	for (size_t n = 0; n < calibration->nodes.count; n++)
+		for (size_t other = 0; other < n; other++)
+			for (size_t i = 0; i < nodes[n].channels.count; i++)
+				if (nodes[other].socket == nodes[n].socket &&
+				    name_list_has(&nodes[other].channels,
+						  nodes[n].channels.names[i]))
+					return false;
+	return calibration->verdict == VERDICT_AGREES;
+}
+
+const char *calibration_objection(const struct calibration *calibration)
+{
+	if (calibration->restriction)
+		return formatted("%s. Run it without taskset, numactl or a cpuset",
+				 calibration->restriction);
+	if (calibration->idle_cpu_share > BUSY_SHARE)
+		return formatted(
+			"the machine was busy: other programs used %s of its CPUs. Try when it is quiet",
+			format_percent(calibration->idle_cpu_share));
+	if (calibration->own_cpu_share < LEAST_OWN_SHARE)
+		return formatted(
+			"the machine was busy, or has a CPU quota: the load got %s of its CPUs. Try when it is quiet",
+			format_percent(calibration->own_cpu_share));
+	if (calibration->verdict == VERDICT_DISAGREES)
+		return formatted("the counters disagree with the load: %s", calibration->reason);
+	if (calibration->idle_rate > BUSY_SHARE * calibration_peak(calibration))
+		return formatted("the machine was busy: others moved %s. Try when it is quiet",
+				 format_rate(calibration->idle_rate, UNIT_AUTO));
+	if (!calibration_defeats_caches(calibration))
+		return "too little memory is free to defeat the caches, so the rates are too high. Free some";
+	if (calibration->verdict == VERDICT_UNCHECKED && !isnan(check_ratio(&calibration->reads)))
+		return calibration->reason;
+	return NULL;
+}
+
+void calibration_free(struct calibration *calibration)
+{
+	for (size_t n = 0; n < calibration->nodes.count; n++)
+		name_list_free(&calibration->nodes.items[n].channels);
+	free(calibration->nodes.items);
+	free(calibration->sockets.items);
 }

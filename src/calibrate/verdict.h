@@ -1,6 +1,8 @@
 /* The outcome of --calibrate: a known load set against what the counters saw. */
 #pragma once
 
+#include "base/names.h"
+#include "machine/cpu.h"
 #include "model/row.h"
 
 enum agreement { VERDICT_UNCHECKED, VERDICT_AGREES, VERDICT_DISAGREES };
@@ -10,7 +12,36 @@ struct check {
 	int64_t counted_bytes; /* net of the idle traffic; UNKNOWN without counters */
 };
 
+/* A socket or a NUMA node. */
+struct part {
+	int id;
+	int socket;
+	struct cpu_list cpus; /* that we may run on */
+	double rate;	      /* the best that they moved */
+	struct check check;   /* these three, of a node that was loaded alone */
+	struct name_list channels;
+	bool is_counted_elsewhere; /* on another socket */
+};
+
+struct parts {
+	struct part *items;
+	size_t count;
+};
+
+enum { CURVE_LIMIT = 7 };
+
+struct curve_point {
+	double rate, latency_seconds;
+};
+
 struct calibration {
+	struct parts sockets, nodes;
+	struct curve_point curve[CURVE_LIMIT]; /* from idle to full */
+	size_t curve_count;
+	const char *restriction; /* what kept it from the whole machine, or NULL */
+	double idle_rate;	 /* these three tell whether the machine was busy */
+	double idle_cpu_share, own_cpu_share;
+	const char *saved_in; /* a path, or NULL */
 	size_t threads;
 	int64_t buffer_bytes;
 	int64_t cache_bytes;
@@ -21,7 +52,7 @@ struct calibration {
 	enum quality quality;
 	bool synthetic;
 	enum agreement verdict;
-	const char *reason;
+	const char *reason; /* temporary text */
 };
 
 /* Counted over known, or NAN. */
@@ -35,3 +66,11 @@ bool calibration_defeats_caches(const struct calibration *calibration);
 
 /* Sets the verdict and its reason from the rest. */
 void calibration_judge(struct calibration *calibration);
+
+/* Whether each channel that moved did so for one node alone, which makes a map. */
+bool calibration_has_map(const struct calibration *calibration);
+
+/* Why it should not be saved, as temporary text; or NULL. */
+const char *calibration_objection(const struct calibration *calibration);
+
+void calibration_free(struct calibration *calibration);

@@ -167,6 +167,8 @@ static int check_job(const struct options *options, const char *const *given, st
 		if (job->name)
 			return FAIL_USAGE(diag, "--%s does not go with %s; drop one of them",
 					  row->name, job->name);
+		if (row->jobs == IN_CALIBRATE)
+			return FAIL_USAGE(diag, "--%s needs --calibrate", row->name);
 		if (!(row->jobs & IN_COMMAND))
 			return FAIL_USAGE(diag,
 					  "--%s needs a recording: imctop --replay FILE --%s %s",

@@ -5,8 +5,6 @@
 
 #include "base/sysfs.h"
 
-#define NODE_DIRECTORY "/sys/devices/system/node"
-
 static bool any_matches(const struct name_list *names, const char *glob)
 {
 	for (size_t i = 0; i < names->count; i++)
@@ -29,38 +27,22 @@ static bool caveat_applies(const struct caveat *caveat, const struct machine *ma
 	return fnmatch(caveat->kernel, release.text, FNM_EXTMATCH) == 0;
 }
 
-static bool read_nodes(const char *root, const char *name, struct cpu_list *nodes)
+static void check_nodes(struct plan *plan, const struct numa *numa)
 {
-	struct sysfs_file file;
+	struct name_list devices;
 
-	sysfs_read(&file, "%s" NODE_DIRECTORY "/%s", root, name);
-	return cpu_list_parse(file.text, nodes);
-}
-
-static void check_nodes(struct plan *plan)
-{
-	struct cpu_list with_cpus, with_memory;
-
-	if (!read_nodes(plan->root, "has_cpu", &with_cpus) ||
-	    !read_nodes(plan->root, "has_memory", &with_memory))
-		return;
-	FOR_EACH_CPU(node, &with_memory) {
-		struct name_list entries;
-
-		if (cpu_list_has(&with_cpus, node))
-			continue;
-		/* Offline CPUs keep their links here, and a node of CXL or HBM never had any. */
-		sysfs_list(&entries, "%s" NODE_DIRECTORY "/node%d", plan->root, node);
-		if (any_matches(&entries, "cpu[0-9]*"))
-			plan_warn_of_offline_socket(plan);
-		else
-			plan_warn(
-				plan,
-				"A NUMA node has memory but no CPUs. If that is CXL, HBM, persistent or a GPU's "
-				"memory, its traffic is not counted.",
-				false);
-		name_list_free(&entries);
-	}
+	sysfs_list(&devices, "%s/sys/bus/cxl/devices", plan->root);
+	if (numa->has_offline_node)
+		plan_warn_of_offline_socket(plan);
+	if (any_matches(&devices, "mem[0-9]*"))
+		plan_warn(plan, "This machine's CXL memory is not counted.", false);
+	else if (numa->has_other_memory && !plan_counts_hbm(plan))
+		plan_warn(
+			plan,
+			"A NUMA node has memory but no CPUs. If that is CXL, HBM, persistent or a GPU's "
+			"memory, its traffic is not counted.",
+			false);
+	name_list_free(&devices);
 }
 
 static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
@@ -68,7 +50,7 @@ static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
 	for (size_t i = 0; i < dimms->count; i++) {
 		const struct dimm *dimm = &dimms->slots[i];
 
-		if (dimm->present && dimm->kind == MEMORY_HBM)
+		if (dimm->present && dimm->kind == MEMORY_HBM && !plan_counts_hbm(plan))
 			plan_warn(
 				plan,
 				"This CPU's HBM is not counted: the figures are of its DDR alone.",
@@ -93,7 +75,7 @@ void caveats_find(struct machine *machine)
 	}
 	if (!plan->is_estimate) {
 		check_dimms(plan, &machine->dimms);
-		check_nodes(plan);
+		check_nodes(plan, &machine->numa);
 	}
 	if (machine->mismatch)
 		plan_warn(plan, machine->mismatch, false);

@@ -8,6 +8,7 @@
 #include "machine/caveats.h"
 #include "machine/diagnosis.h"
 #include "machine/memory/peak.h"
+#include "machine/nodes.h"
 #include "machine/planner.h"
 
 static void add_families(struct machine *machine, const struct platform *platform, bool preferred)
@@ -53,7 +54,7 @@ static void explain_mismatch(struct machine *machine)
 			       reason));
 }
 
-static void plan_peak(struct machine *machine)
+static void plan_peak(struct machine *machine, const struct saved *saved)
 {
 	struct plan *plan = &machine->plan;
 	struct edac edac;
@@ -65,6 +66,7 @@ static void plan_peak(struct machine *machine)
 			    plan->platform ? platform_traits(plan->platform, &machine->cpu) :
 					     (struct cpu_traits){ 0 });
 	edac_free(&edac);
+	nodes_take_peaks(plan, saved);
 	if (machine->request.peak_bytes_per_second > 0) {
 		plan->peak = (struct peak){ machine->request.peak_bytes_per_second, "user", false };
 		if (plan->socket_count == 1) {
@@ -89,7 +91,14 @@ void machine_begin_plan(struct machine *machine, const struct platform *platform
 
 void machine_finish_plan(struct machine *machine)
 {
-	plan_peak(machine);
+	struct saved saved = { 0 };
+	const char *problem = machine->request.is_calibrating ? NULL : saved_load(&saved, machine);
+
+	if (problem)
+		plan_warn(&machine->plan, problem, false);
+	nodes_map(machine, &saved);
+	plan_peak(machine, &saved);
+	saved_free(&saved);
 	caveats_find(machine);
 }
 
@@ -119,6 +128,7 @@ int machine_use_family(struct machine *machine, size_t choice, struct diag *diag
 		diagnose_unplanned(machine, diag);
 		return -1;
 	}
+	plan_hbm(&machine->plan, &machine->pmus);
 	plan_energy(&machine->plan);
 	machine_finish_plan(machine);
 	return 0;
@@ -165,6 +175,7 @@ int machine_survey(struct machine *machine, const struct machine_request *reques
 	if (error)
 		return FAIL_ERRNO(diag, -error, "cannot list %s" PMU_DIRECTORY, request->root);
 	dimm_table_load(&machine->dimms, request->root);
+	numa_load(&machine->numa, request->root);
 	machine_begin_plan(machine, catalogue_find(&machine->catalogue, &machine->cpu));
 	return 0;
 }
@@ -175,6 +186,7 @@ void machine_free(struct machine *machine)
 	free(machine->families);
 	free(machine->mismatch);
 	name_list_free(&machine->pmus);
+	numa_free(&machine->numa);
 	dimm_table_free(&machine->dimms);
 	catalogue_free(&machine->catalogue);
 }

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "machine/memory/dimm.h"
+#include "machine/numa.h"
 #include "machine/plan.h"
 
 struct machine_request {
@@ -11,6 +12,7 @@ struct machine_request {
 	const char *platform_file; /* or NULL */
 	const char *source;	   /* the name of a back end in counter/ */
 	bool detail;
+	bool is_calibrating;	      /* so what was saved before is left aside */
 	pid_t command;		      /* a child that has yet to exec, or 0 */
 	double peak_bytes_per_second; /* the user's, or 0 */
 };
@@ -21,6 +23,7 @@ struct machine {
 	struct cpu_identity cpu;
 	struct catalogue catalogue;
 	struct dimm_table dimms;
+	struct numa numa;
 	struct name_list pmus;
 	size_t *families; /* which of the platform's fit, the best first */
 	size_t family_count;

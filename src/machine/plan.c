@@ -14,6 +14,7 @@ size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan
 			(struct socket_plan){ .id = socket, .first_channel = plan->channel_count };
 	plan->sockets[plan->socket_count - 1].channel_count++;
 	*APPEND(plan->channels, plan->channel_count) = *channel;
+	plan->channels[plan->channel_count - 1].node = -1;
 	return plan->channel_count - 1;
 }
 
@@ -93,6 +94,14 @@ void plan_drop_kind(struct plan *plan, enum counter_kind kind)
 	plan->group_count = groups_kept;
 }
 
+bool plan_counts_hbm(const struct plan *plan)
+{
+	for (size_t g = 0; g < plan->group_count; g++)
+		if (plan->groups[g].is_hbm)
+			return true;
+	return false;
+}
+
 bool plan_counts_kind(const struct plan *plan, enum counter_kind kind)
 {
 	for (size_t g = 0; g < plan->group_count; g++)
@@ -106,6 +115,7 @@ void plan_free(struct plan *plan)
 {
 	free(plan->sockets);
 	free(plan->channels);
+	free(plan->nodes);
 	free(plan->groups);
 	name_list_free(&plan->warnings);
 	name_list_free(&plan->assumptions);

@@ -38,6 +38,7 @@ struct group_plan {
 	int socket;
 	unsigned cache_id; /* of the last cache, under resctrl */
 	struct group_limits limits;
+	bool is_hbm; /* it counts for its socket, and its counters have no channel */
 	bool pinned;
 	bool spare; /* it stands in for its counters' channel, or for the one before that */
 	size_t counter_count;
@@ -48,6 +49,7 @@ struct channel_plan {
 	char id[CHANNEL_ID_SIZE];
 	char pmu[PMU_NAME_SIZE];
 	int number; /* the N of its PMU's name, or -1 */
+	int node;   /* of NUMA, or -1 unless its socket has several and the map is known */
 	enum flag populated;
 };
 
@@ -66,6 +68,12 @@ struct socket_plan {
 	struct peak peak;
 };
 
+struct node_plan {
+	int id;
+	int socket;
+	struct peak peak; /* only if it was calibrated */
+};
+
 struct plan {
 	const char *root;
 	const struct platform *platform;
@@ -79,6 +87,8 @@ struct plan {
 	size_t socket_count;
 	struct channel_plan *channels; /* in the order of their sockets */
 	size_t channel_count;
+	struct node_plan *nodes; /* those that have a channel */
+	size_t node_count;
 	struct group_plan *groups;
 	size_t group_count;
 	struct name_list warnings; /* reasons to doubt the numbers on this machine */
@@ -114,5 +124,6 @@ size_t plan_find_socket(const struct plan *plan, int id);
 /* Removes the counters of one kind, and the groups that this leaves empty. */
 void plan_drop_kind(struct plan *plan, enum counter_kind kind);
 
+bool plan_counts_hbm(const struct plan *plan);
 bool plan_counts_kind(const struct plan *plan, enum counter_kind kind);
 void plan_free(struct plan *plan);

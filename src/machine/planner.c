@@ -266,6 +266,29 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 	return result;
 }
 
+void plan_hbm(struct plan *plan, const struct name_list *pmus)
+{
+	struct plan own = { .root = plan->root, .platform = plan->platform };
+	const struct family *family = &plan->platform->hbm;
+	struct diag problem;
+
+	if (!family_fits(family, plan->root, pmus))
+		return;
+	if (plan_family(&own, family, pmus, false, &problem)) {
+		plan_warn(plan,
+			  formatted("This CPU's HBM is not counted: %.*s",
+				    (int)strcspn(problem.message, "\n"), problem.message),
+			  false);
+		own.group_count = 0;
+	}
+	for (size_t g = 0; g < own.group_count; g++) {
+		own.groups[g].is_hbm = true;
+		if (plan_find_socket(plan, own.groups[g].socket) < plan->socket_count)
+			*APPEND(plan->groups, plan->group_count) = own.groups[g];
+	}
+	plan_free(&own);
+}
+
 void plan_energy(struct plan *plan)
 {
 	static const char alias[] = "energy-ram";

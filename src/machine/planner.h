@@ -19,3 +19,6 @@ void plan_mmio(struct plan *plan, const struct mmio_layout *layout);
 /* Why it does not fit, beginning with the key to look at. */
 const char *family_explain_mismatch(const struct family *family, const char *root,
 				    const struct name_list *pmus);
+
+/* Adds the platform's HBM, if it is here. */
+void plan_hbm(struct plan *plan, const struct name_list *pmus);

@@ -9,6 +9,8 @@
 enum {
 	MACHINES = SCOPE_BIT(SCOPE_MACHINE),
 	SOCKETS = SCOPE_BIT(SCOPE_SOCKET),
+	NODES = SCOPE_BIT(SCOPE_NODE),
+	HBM = SCOPE_BIT(SCOPE_SOCKET_HBM) | SCOPE_BIT(SCOPE_HBM),
 	CHANNELS = SCOPE_BIT(SCOPE_CHANNEL),
 	PROCESSES = SCOPE_BIT(SCOPE_PROCESS),
 	CGROUPS = SCOPE_BIT(SCOPE_CGROUP),
@@ -17,8 +19,8 @@ enum {
 	PHASES = SCOPE_BIT(SCOPE_PHASE),
 	FIGURES = SCOPE_BIT(SCOPE_FIGURE) | SCOPE_BIT(SCOPE_PHASE_FIGURE),
 	SAMPLED = PROCESSES | CGROUPS,
-	LIMITS = MACHINES | SOCKETS,
-	FLOWS = LIMITS | CHANNELS | PHASES,
+	LIMITS = MACHINES | SOCKETS | NODES,
+	FLOWS = LIMITS | CHANNELS | HBM | PHASES,
 	JUDGED = MACHINES | PHASES,
 };
 
@@ -100,8 +102,8 @@ static const struct field table[] = {
 	{ "total_bytes_per_second", FIELD_NUMBER, FIELD_NULL, ROW(GROUPS, flow.rate[TOTAL]) },
 	{ "quality", FIELD_QUALITY, FIELD_REQUIRED, ROW(GROUPS, flow.quality) },
 	{ "monotonic_seconds", FIELD_NUMBER, FIELD_OMITTED, RECORD(monotonic_seconds), .types = OF_INTERVALS | OF_MARKS, .is_no_figure = true },
-	{ "max_bytes_per_second", FIELD_NUMBER, FIELD_NULL_IN_NEW_SUMMARY, ROW(SOCKETS | PHASES | EPISODES, max_rate) },
-	{ "near_limit_seconds", FIELD_NUMBER, FIELD_NULL_IN_NEW_SUMMARY, ROW(SOCKETS | PHASES, near_limit_seconds) },
+	{ "max_bytes_per_second", FIELD_NUMBER, FIELD_NULL_IN_NEW_SUMMARY, ROW(SOCKETS | NODES | HBM | PHASES | EPISODES, max_rate) },
+	{ "near_limit_seconds", FIELD_NUMBER, FIELD_NULL_IN_NEW_SUMMARY, ROW(SOCKETS | NODES | PHASES, near_limit_seconds) },
 	{ "command", FIELD_TEXTS, FIELD_NULL_IN_NEW_SUMMARY, RECORD(run.command), .types = OF_SUMMARIES | OF_SERIES, .most_texts = COMMAND_WORD_LIMIT + 1 },
 	{ "max_time", FIELD_TIME, FIELD_NULL_IN_NEW_SUMMARY, ROW(MACHINES | EPISODES, max_time_us) },
 	{ "max_socket", FIELD_COUNT, FIELD_NULL_IN_NEW_SUMMARY, ROW(MACHINES, max_socket), .is_no_figure = true },
@@ -122,6 +124,8 @@ static const struct field table[] = {
 	SPREADS(after, .types = OF_COMPARISONS, .group = "after"),
 	{ "change", FIELD_SIGNED, FIELD_NULL, ROW(FIGURES, change), .types = OF_COMPARISONS },
 	{ "significant", FIELD_FLAG, FIELD_NULL, ROW(FIGURES, significant), .types = OF_COMPARISONS },
+	{ "id", FIELD_COUNT, FIELD_REQUIRED, ROW(NODES, number), .repeats = true, .column = "node" },
+	{ "node", FIELD_COUNT, FIELD_OMITTED, ROW(CHANNELS | EPISODES, node) },
 };
 /* clang-format on */
 
@@ -133,7 +137,7 @@ static struct field field_of(enum gauge_id id)
 
 	field.offset += id * sizeof(double);
 	for (enum scope scope = gauge->finest; scope != SCOPE_MACHINE; scope = scopes[scope].parent)
-		field.scopes |= SCOPE_BIT(scope);
+		field.scopes |= SCOPE_BIT(scope) | (scope == SCOPE_CHANNEL ? NODES : 0);
 	return field;
 }
 

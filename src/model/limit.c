@@ -9,11 +9,16 @@
 
 /* DRAM saturates well below its theoretical peak. The user's is usually an achievable one. */
 #define NEAR_THEORETICAL_PEAK 0.7
-#define NEAR_USER_PEAK 0.85
+#define NEAR_ACHIEVABLE_PEAK 0.85
 
 bool limit_is_users(const struct limit *limit)
 {
 	return text_equals(limit->source, "user");
+}
+
+bool limit_is_achievable(const struct limit *limit)
+{
+	return limit_is_users(limit) || text_equals(limit->source, CALIBRATED);
 }
 
 bool record_doubts_peak(const struct record *record)
@@ -25,7 +30,7 @@ bool sample_disproves_peak(const struct record *sample)
 {
 	for (const struct row *row = sample->rows; row < sample->rows + sample->row_count; row++)
 		if (row->flow.rate[TOTAL] > BELIEVABLE_UTILIZATION * row->limit.peak &&
-		    !limit_is_users(&row->limit))
+		    !limit_is_achievable(&row->limit))
 			return true;
 	return false;
 }
@@ -40,11 +45,35 @@ void sample_rate_against_peaks(struct record *sample)
 		struct limit *limit = &row->limit;
 
 		limit->utilization = round(row->flow.rate[TOTAL] / limit->peak * 1e9) / 1e9;
-		if (!isfinite(limit->utilization) || (wrong && !limit_is_users(limit)))
+		if (!isfinite(limit->utilization) || (wrong && !limit_is_achievable(limit)))
 			limit->utilization = NAN;
 	}
 	if (wrong)
 		record_warn(sample, WRONG_PEAK);
+}
+
+static void share_peak(const struct record *sample, struct row *node)
+{
+	const struct row *socket = &sample->rows[node->parent];
+	double own = 0, all = 0;
+	bool is_certain = true;
+
+	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL) {
+		all += channel->populated != FLAG_FALSE;
+		own += channel->populated != FLAG_FALSE && channel->node == node->number;
+		is_certain &= channel->populated != FLAG_UNKNOWN;
+	}
+	node->limit = own > 0 ? socket->limit : row_of(SCOPE_NODE, 0).limit;
+	node->limit.peak = round(node->limit.peak * own / all);
+	if (!is_certain && node->limit.source)
+		node->limit.assumed = FLAG_TRUE;
+}
+
+void sample_share_peaks(struct record *sample)
+{
+	FOR_EACH_ROW(node, sample, SCOPE_NODE)
+		if (!text_equals(node->limit.source, CALIBRATED))
+			share_peak(sample, node);
 }
 
 static void forget_against_peak(struct row *row)
@@ -69,7 +98,8 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 		if (row->scope == SCOPE_MACHINE || (row->scope == SCOPE_SOCKET && has_one_socket)) {
 			row->limit = (struct limit){ bytes_per_second, "user", FLAG_FALSE, NAN };
 			row->near_limit_seconds = NAN;
-		} else if (scopes[row->scope].is_listed) {
+		} else if (scopes[row->scope].is_listed ||
+			   (row->scope == SCOPE_NODE && has_one_socket)) {
 			forget_against_peak(row);
 		}
 		row->verdict = (struct verdict){ 0 };
@@ -78,13 +108,15 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 		record_warn(
 			sample,
 			"The times near the limit are by the recorded peak; --summary finds them anew.");
+	if (has_one_socket)
+		sample_share_peaks(sample);
 	name_list_remove(&sample->warnings, WRONG_PEAK);
 	sample_rate_against_peaks(sample);
 }
 
 double limit_near_from(const struct limit *limit)
 {
-	return limit_is_users(limit) ? NEAR_USER_PEAK : NEAR_THEORETICAL_PEAK;
+	return limit_is_achievable(limit) ? NEAR_ACHIEVABLE_PEAK : NEAR_THEORETICAL_PEAK;
 }
 
 bool limit_is_near(const struct limit *limit)

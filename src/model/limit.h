@@ -3,11 +3,16 @@
 
 #include "model/record.h"
 
+#define CALIBRATED "calibrated" /* a source of peaks */
+
 /* Whether any row moved far more than its derived peak allows. */
 bool sample_disproves_peak(const struct record *sample);
 
 /* Whether it, or any sample that went into it, did. */
 bool record_doubts_peak(const struct record *record);
+
+/* Gives each node that was not calibrated its share of its socket's peak, by their channels. */
+void sample_share_peaks(struct record *sample);
 
 /* Works out every utilization from the flows and the peaks, and warns if those are wrong. */
 void sample_rate_against_peaks(struct record *sample);
@@ -20,6 +25,7 @@ double limit_near_from(const struct limit *limit);
 bool limit_is_near(const struct limit *limit);
 
 bool limit_is_users(const struct limit *limit);
+bool limit_is_achievable(const struct limit *limit); /* and not theoretical */
 
 /* Of the rows that are near their limit, the fullest; or NULL. */
 const struct row *sample_nearest_limit(const struct record *sample);

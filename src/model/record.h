@@ -142,6 +142,19 @@ static inline int64_t row_socket(const struct record *record, const struct row *
 	return row->number;
 }
 
+/* Whether it has a history that is not just the machine's again. */
+static inline bool row_has_own_chart(const struct record *record, const struct row *row)
+{
+	return row != record->rows && scopes[row->scope].is_charted &&
+	       (row->scope != SCOPE_SOCKET || record_count(record, record->rows, SCOPE_SOCKET) > 1);
+}
+
+/* That of the whole machine, or NULL. */
+static inline const struct row *record_hbm(const struct record *record)
+{
+	return record_next(record, record->rows, record->rows, SCOPE_HBM);
+}
+
 static inline int64_t record_start_us(const struct record *record)
 {
 	return record->time_us -

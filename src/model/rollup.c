@@ -94,6 +94,18 @@ static void sum_children(struct row *row, const struct children *children)
 	}
 }
 
+static void sum_apart(struct record *sample, struct row *row)
+{
+	struct children parts = { 0 };
+
+	FOR_EACH_BELOW(part, sample, &sample->rows[row->parent],
+		       row->scope == SCOPE_NODE ? SCOPE_CHANNEL : SCOPE_SOCKET_HBM)
+		if (row->scope != SCOPE_NODE || part->node == row->number)
+			add_child(&parts, part, part->populated == FLAG_FALSE);
+	if (parts.count > 0)
+		sum_children(row, &parts);
+}
+
 void sample_roll_up(struct record *sample)
 {
 	size_t count = record_layout_size(sample);
@@ -107,7 +119,9 @@ void sample_roll_up(struct record *sample)
 			sum_children(row, &all[i]);
 			empty = !all[i].flow.any_counted && !all[i].flow.any_uncounted;
 		}
-		if (i != MACHINE)
+		if (row->scope == SCOPE_NODE || row->scope == SCOPE_HBM)
+			sum_apart(sample, row);
+		if (i != MACHINE && !scopes[row->scope].is_apart)
 			add_child(&all[row->parent], row, empty);
 	}
 	free(all);

@@ -1,6 +1,7 @@
 #include "model/row.h"
 
 #include "base/format.h"
+#include "base/text.h"
 
 const char *const direction_names[DIRECTIONS] = { "read", "write", "total" };
 const char *const quality_names[QUALITY_COUNT] = { "exact",   "scaled",	 "estimated",
@@ -38,4 +39,11 @@ void row_drop_flow(struct row *row, enum quality quality)
 const char *row_id(const struct row *row)
 {
 	return row->name ? row->name : format_count(row->number);
+}
+
+const char *row_label(const struct row *row)
+{
+	return scopes[row->scope].is_single ?
+		       "HBM" :
+		       formatted("%s %s", scopes[row->scope].name, printable(row_id(row)));
 }

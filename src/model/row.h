@@ -78,6 +78,7 @@ struct row {
 	double change;
 	enum flag significant;
 
+	int64_t node; /* of a channel or an episode */
 	const char *pmu;
 	enum flag populated;
 
@@ -103,3 +104,6 @@ void row_drop_flow(struct row *row, enum quality quality);
 
 /* Its name, or else its number, as temporary text. */
 const char *row_id(const struct row *row);
+
+/* For people: "socket 0", "node 2" or "HBM". */
+const char *row_label(const struct row *row);

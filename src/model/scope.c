@@ -1,9 +1,17 @@
 #include "model/scope.h"
 
 const struct scope_traits scopes[SCOPE_COUNT] = {
-	[SCOPE_MACHINE] = { "machine", "machines", SCOPE_COUNT, .types = OF_ALL },
-	[SCOPE_SOCKET] = { "socket", "sockets", SCOPE_MACHINE, .types = OF_INTERVALS },
+	[SCOPE_MACHINE] = { "machine", "machines", SCOPE_COUNT, .types = OF_ALL,
+			    .is_charted = true },
+	[SCOPE_SOCKET] = { "socket", "sockets", SCOPE_MACHINE, .types = OF_INTERVALS,
+			   .is_charted = true },
+	[SCOPE_NODE] = { "node", "nodes", SCOPE_SOCKET, .types = OF_INTERVALS, .is_apart = true,
+			 .is_charted = true },
 	[SCOPE_CHANNEL] = { "channel", "channels", SCOPE_SOCKET, .types = OF_INTERVALS },
+	[SCOPE_SOCKET_HBM] = { "socket_hbm", "hbm", SCOPE_SOCKET, .types = OF_INTERVALS,
+			       .is_apart = true, .is_single = true },
+	[SCOPE_HBM] = { "hbm", "hbm", SCOPE_MACHINE, .types = OF_INTERVALS, .is_apart = true,
+			.is_single = true, .is_charted = true },
 	[SCOPE_PROCESS] = { "process", "processes", SCOPE_MACHINE, .types = OF_INTERVALS,
 			    .is_listed = true, .is_sampled = true },
 	[SCOPE_CGROUP] = { "cgroup", "cgroups", SCOPE_MACHINE, .types = OF_INTERVALS,

@@ -59,27 +59,45 @@ static void put_groups(struct buffer *out, const struct record *record, const st
 }
 
 static void put_row(struct buffer *out, const struct record *record, const struct row *row,
-		    bool no_channels)
+		    const char *key, bool no_channels);
+
+static void put_children(struct buffer *out, const struct record *record, const struct row *row,
+			 enum scope scope, bool no_channels)
+{
+	const struct scope_traits *traits = &scopes[scope];
+
+	put_fields(out, record, row, NULL, scope);
+	if (!traits->is_single)
+		json_open(out, traits->plural, traits->is_keyed ? "{" : "[");
+	FOR_EACH_BELOW(child, record, row, scope)
+		if (scope != SCOPE_CHANNEL || !no_channels)
+			put_row(out, record, child,
+				traits->is_single ? traits->plural :
+				traits->is_keyed  ? child->name :
+						    NULL,
+				no_channels);
+	if (!traits->is_single)
+		json_close(out, traits->is_keyed ? "}" : "]");
+}
+
+static void put_members(struct buffer *out, const struct record *record, const struct row *row,
+			bool no_channels)
 {
 	put_fields(out, record, row, NULL, SCOPE_MACHINE);
 	put_groups(out, record, row);
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
-		bool keyed = scopes[scope].is_keyed;
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		if (record_may_nest(record, row, scope) &&
+		    (!scopes[scope].is_listed || record_lists(record, scope)) &&
+		    (!scopes[scope].is_apart || record_next(record, row, row, scope)))
+			put_children(out, record, row, scope, no_channels);
+}
 
-		if (!record_may_nest(record, row, scope) ||
-		    (scopes[scope].is_listed && !record_lists(record, scope)))
-			continue;
-		put_fields(out, record, row, NULL, scope);
-		json_open(out, scopes[scope].plural, keyed ? "{" : "[");
-		FOR_EACH_BELOW(child, record, row, scope) {
-			if (scope == SCOPE_CHANNEL && no_channels)
-				break;
-			json_open(out, keyed ? child->name : NULL, "{");
-			put_row(out, record, child, no_channels);
-			json_close(out, "}");
-		}
-		json_close(out, keyed ? "}" : "]");
-	}
+static void put_row(struct buffer *out, const struct record *record, const struct row *row,
+		    const char *key, bool no_channels)
+{
+	json_open(out, key, "{");
+	put_members(out, record, row, no_channels);
+	json_close(out, "}");
 }
 
 static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
@@ -88,7 +106,7 @@ static void write_record(struct stream *stream, const struct record *record, str
 		buffer_printf(out, "%s\n", record->line);
 	} else if (record->type < RECORD_UNKNOWN) {
 		json_begin_line(out, FORMAT_VERSION, record_type_names[record->type]);
-		put_row(out, record, &record->rows[MACHINE], stream->request.no_channels);
+		put_members(out, record, &record->rows[MACHINE], stream->request.no_channels);
 		json_end_line(out);
 	}
 }

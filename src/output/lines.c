@@ -32,6 +32,11 @@ static bool has_socket_columns(const struct lines *lines, const struct record *s
 	return !lines->stream.request.channels && sockets > 1 && sockets <= MOST_SOCKET_COLUMNS;
 }
 
+static const struct row *hbm_column(const struct lines *lines, const struct record *sample)
+{
+	return lines->stream.request.channels ? NULL : record_hbm(sample);
+}
+
 static int width_of(enum gauge_id gauge)
 {
 	return MAX((int)strlen(gauges[gauge].heading), LEAST_WIDTH);
@@ -57,6 +62,10 @@ static const char *path_of(const struct record *sample, const struct row *row)
 {
 	if (row->scope == SCOPE_MACHINE)
 		return scopes[SCOPE_MACHINE].name;
+	if (scopes[row->scope].is_single)
+		return row->parent == MACHINE ?
+			       "hbm" :
+			       formatted("%s/hbm", path_of(sample, &sample->rows[row->parent]));
 	return formatted("%s%s%s%s",
 			 row->parent == MACHINE ? "" : path_of(sample, &sample->rows[row->parent]),
 			 row->parent == MACHINE ? "" : "/",
@@ -84,6 +93,8 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 	if (has_socket_columns(lines, sample))
 		FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
 			buffer_printf(out, " %*s", RATE_WIDTH, path_of(sample, socket));
+	if (hbm_column(lines, sample))
+		buffer_printf(out, " %*s", RATE_WIDTH, "hbm");
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (lines->gauges[g])
 			buffer_printf(out, " %*s", width_of(g), gauges[g].heading);
@@ -119,6 +130,8 @@ static void put_line(const struct lines *lines, const struct record *sample, con
 	if (has_socket_columns(lines, sample))
 		FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
 			put_rate(lines, out, socket->flow.rate[TOTAL]);
+	if (hbm_column(lines, sample))
+		put_rate(lines, out, hbm_column(lines, sample)->flow.rate[TOTAL]);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (lines->gauges[g])
 			put_figure(out, width_of(g), 1, row->gauges[g] * gauges[g].unit->scale);

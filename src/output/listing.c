@@ -8,10 +8,14 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "model/fields.h"
+#include "model/limit.h"
 
-static const char *channel_of(const struct plan *plan, const struct counter_plan *counter)
+static const char *channel_of(const struct plan *plan, const struct group_plan *group,
+			      const struct counter_plan *counter)
 {
-	return counter->kind == KIND_ENERGY ? NULL : plan->channels[counter->channel].id;
+	return counter->kind == KIND_ENERGY ? NULL :
+	       group->is_hbm		    ? "hbm" :
+					      plan->channels[counter->channel].id;
 }
 
 static const char *or_dash(const char *text)
@@ -35,7 +39,8 @@ static void put_counters(const struct plan *plan, struct buffer *out)
 			const uint64_t *words = counter->config.words;
 
 			buffer_printf(out, "%-6d %-9s %-26s %4s  %-10s 0x%-10" PRIx64 " %s",
-				      group->socket, printable(or_dash(channel_of(plan, counter))),
+				      group->socket,
+				      printable(or_dash(channel_of(plan, group, counter))),
 				      printable(or_dash(group->pmu)), format_count(group->site.cpu),
 				      counter_kind_names[counter->kind],
 				      *group->pmu	? words[0] :
@@ -107,7 +112,10 @@ static void put_peak(const struct plan *plan, enum unit unit, struct buffer *out
 		const struct socket_plan *socket = &plan->sockets[s];
 		const struct peak *peak = &socket->peak;
 
-		if (peak->source && strcmp(peak->source, "user") != 0)
+		if (text_equals(peak->source, CALIBRATED))
+			buffer_printf(out, "            socket %d: %s\n", socket->id,
+				      format_rate(peak->bytes_per_second, unit));
+		else if (peak->source && strcmp(peak->source, "user") != 0)
 			buffer_printf(out, "            socket %d: %s, from %u bits at %u MT/s\n",
 				      socket->id,
 				      format_peak(peak->bytes_per_second, peak->assumed, unit),
@@ -115,6 +123,33 @@ static void put_peak(const struct plan *plan, enum unit unit, struct buffer *out
 	}
 	for (size_t i = 0; i < plan->assumptions.count; i++)
 		buffer_printf(out, "            assumed: %s\n", plan->assumptions.names[i]);
+}
+
+/* The caller frees it. */
+static struct name_list channels_of(const struct plan *plan, const struct node_plan *node)
+{
+	struct name_list ids = { 0 };
+
+	for (size_t c = 0; c < plan->channel_count; c++)
+		if (plan->channels[c].node == node->id)
+			name_list_add(&ids, plan->channels[c].id);
+	return ids;
+}
+
+static void put_nodes(const struct plan *plan, enum unit unit, struct buffer *out)
+{
+	for (size_t n = 0; n < plan->node_count; n++) {
+		const struct node_plan *node = &plan->nodes[n];
+		struct name_list ids = channels_of(plan, node);
+
+		buffer_printf(out, "%-11s node %d: %s of socket %d%s\n", n ? "" : "Nodes", node->id,
+			      printable(name_list_join(&ids, " ")), node->socket,
+			      node->peak.source ?
+				      formatted(", up to %s",
+						format_rate(node->peak.bytes_per_second, unit)) :
+				      "");
+		name_list_free(&ids);
+	}
 }
 
 void listing_write_text(const struct listing *listing, enum unit unit, struct buffer *out)
@@ -139,6 +174,7 @@ void listing_write_text(const struct listing *listing, enum unit unit, struct bu
 	if (plan->group_count == 0)
 		return;
 	put_peak(plan, unit, out);
+	put_nodes(plan, unit, out);
 	buffer_printf(out, "Counters    %zu group%s through %s, %u bits wide\n", plan->group_count,
 		      text_plural(plan->group_count), plan->source, plan->groups->limits.width);
 	for (size_t i = 0; i < plan->warnings.count; i++)
@@ -164,7 +200,10 @@ static void add_counter(struct buffer *out, const struct plan *plan, const struc
 	json_put_text(out, "pmu", group->pmu);
 	json_put_count(out, "cpu", group->site.cpu);
 	json_put_count(out, "socket", group->socket);
-	json_put_text(out, "channel", channel_of(plan, counter));
+	json_put_text(out, "channel", channel_of(plan, group, counter));
+	if (counter->kind != KIND_ENERGY && !group->is_hbm &&
+	    plan->channels[counter->channel].node >= 0)
+		json_put_count(out, "node", plan->channels[counter->channel].node);
 	json_put_text(out, "kind", counter_kind_names[counter->kind]);
 	for (size_t i = 0; i < PMU_CONFIG_WORDS; i++)
 		json_put_text(out, config_keys[i],
@@ -176,6 +215,23 @@ static void add_counter(struct buffer *out, const struct plan *plan, const struc
 			kind_counts_bytes(counter->kind) ? counter->per_count : NAN);
 	json_put_count(out, "group", group - plan->groups);
 	json_close(out, "}");
+}
+
+static void add_nodes(struct buffer *out, const struct plan *plan, int socket)
+{
+	json_open(out, "nodes", "[");
+	for (size_t n = 0; n < plan->node_count; n++) {
+		struct name_list ids = channels_of(plan, &plan->nodes[n]);
+
+		if (plan->nodes[n].socket == socket) {
+			json_open(out, NULL, "{");
+			json_put_count(out, "id", plan->nodes[n].id);
+			json_put_texts(out, "channels", &ids);
+			json_close(out, "}");
+		}
+		name_list_free(&ids);
+	}
+	json_close(out, "]");
 }
 
 static void add_dimms(struct buffer *out, const struct dimm_table *dimms)
@@ -231,6 +287,8 @@ void listing_write_json(const struct listing *listing, struct buffer *out)
 		json_open(out, NULL, "{");
 		json_put_count(out, "id", plan->sockets[s].id);
 		add_peak(out, plan->sockets[s].peak);
+		if (plan->node_count > 0)
+			add_nodes(out, plan, plan->sockets[s].id);
 		json_close(out, "}");
 	}
 	json_close(out, "]");

@@ -32,6 +32,8 @@ static const char *labels_of(const struct record *sample, const struct row *row)
 {
 	if (row->scope == SCOPE_MACHINE)
 		return "";
+	if (scopes[row->scope].is_single)
+		return labels_of(sample, &sample->rows[row->parent]);
 	return label(labels_of(sample, &sample->rows[row->parent]), scopes[row->scope].name,
 		     row_id(row));
 }
@@ -68,6 +70,16 @@ static const struct row_counts *counts_of(const struct metric_counts *counts, co
 	return &counts->period.rows[row - counts->last.rows];
 }
 
+static void put_bytes(const struct metric_counts *counts, struct metric *metric, enum scope scope)
+{
+	FOR_EACH_ROW(row, &counts->last, scope)
+		for (enum direction d = 0; d < DIRECTIONS; d++)
+			put_count(metric,
+				  label(labels_of(&counts->last, row), "direction",
+					direction_names[d]),
+				  counts_of(counts, row)->bytes[d]);
+}
+
 static void put_counters(const struct metric_counts *counts, struct buffer *out)
 {
 	const struct record *sample = &counts->last;
@@ -85,11 +97,12 @@ static void put_counters(const struct metric_counts *counts, struct buffer *out)
 	double unplaced = counts_of(counts, sample->rows)->uncounted_seconds;
 	enum scope finest = record_finest_scope(sample);
 
-	FOR_EACH_ROW(row, sample, finest)
-		for (enum direction d = 0; d < DIRECTIONS; d++)
-			put_count(bytes,
-				  label(labels_of(sample, row), "direction", direction_names[d]),
-				  counts_of(counts, row)->bytes[d]);
+	put_bytes(counts, bytes, finest);
+	put_bytes(counts, COUNTER("node_bytes_total", "The same bytes, by NUMA node."), SCOPE_NODE);
+	put_bytes(counts,
+		  COUNTER("hbm_bytes_total",
+			  "Bytes moved to and from HBM, which are not among those of DRAM."),
+		  SCOPE_SOCKET_HBM);
 	FOR_EACH_ROW(row, sample, finest)
 		put_number(uncounted, labels_of(sample, row),
 			   counts_of(counts, row)->uncounted_seconds);
@@ -134,11 +147,17 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 			  groups->members[i].row.local_bytes);
 }
 
+static void put_peaks(const struct record *sample, struct metric *metric, enum scope scope)
+{
+	FOR_EACH_ROW(row, sample, scope)
+		put_number(metric, label(labels_of(sample, row), "source", row->limit.source),
+			   row->limit.peak);
+}
+
 static void put_limits(const struct record *sample, struct buffer *out)
 {
 	const struct limit *limit = &sample->rows[MACHINE].limit;
 	struct metric *warning = GAUGE("warning", "A reason to doubt the figures.");
-	struct metric *peak = GAUGE("socket_peak_bytes_per_second", "A socket's peak bandwidth.");
 
 	put_number(GAUGE("peak_bytes_per_second", "The machine's peak bandwidth."),
 		   label("", "source", limit->source), limit->peak);
@@ -149,9 +168,10 @@ static void put_limits(const struct record *sample, struct buffer *out)
 			"", limit->assumed == FLAG_TRUE);
 	for (size_t i = 0; i < sample->warnings.count; i++)
 		put_count(warning, label("", "text", sample->warnings.names[i]), 1);
-	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
-		put_number(peak, label(labels_of(sample, socket), "source", socket->limit.source),
-			   socket->limit.peak);
+	put_peaks(sample, GAUGE("socket_peak_bytes_per_second", "A socket's peak bandwidth."),
+		  SCOPE_SOCKET);
+	put_peaks(sample, GAUGE("node_peak_bytes_per_second", "A NUMA node's peak bandwidth."),
+		  SCOPE_NODE);
 }
 
 /* Those that are measured for this scope: by socket, unless only the machine has them. */

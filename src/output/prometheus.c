@@ -22,30 +22,17 @@ struct prometheus {
 	bool interrupted;
 };
 
-static int write_draft(struct prometheus *prometheus, char *draft, struct diag *diag)
-{
-	struct sink file = { .fd = mkostemp(draft, O_CLOEXEC),
-			     .name = prometheus->path,
-			     .owns_fd = true };
-	int result;
-
-	if (file.fd < 0)
-		return FAIL_ERRNO(diag, errno, "cannot create a file beside %s", prometheus->path);
-	/* A bounded run's totals stay. Otherwise counters that stand still would read as idle. */
-	metrics_write(&prometheus->counts, !prometheus->finished, !prometheus->interrupted,
-		      &file.pending);
-	result = fchmod(file.fd, 0644) < 0 ?
-			 FAIL_ERRNO(diag, errno, "cannot make %s readable", draft) :
-			 sink_flush(&file, diag);
-	return sink_close(&file, diag) ? -1 : result;
-}
-
 static int publish(struct prometheus *prometheus, struct diag *diag)
 {
-	/* node_exporter reads only names that end in .prom, so it never sees the draft. */
-	char *draft = formatted("%s.XXXXXX", prometheus->path);
-	int lock = write_draft(prometheus, draft, diag) ? -1 : lock_open(draft, O_RDONLY, diag);
+	struct buffer text = { 0 };
+	const char *draft;
+	int lock;
 
+	/* A bounded run's totals stay. Otherwise counters that stand still would read as idle. */
+	metrics_write(&prometheus->counts, !prometheus->finished, !prometheus->interrupted, &text);
+	/* node_exporter reads only names that end in .prom, so it never sees the draft. */
+	draft = sink_draft(prometheus->path, &text, diag);
+	lock = draft ? lock_open(draft, O_RDONLY, diag) : -1;
 	prometheus->is_stale = false;
 	if (lock >= 0 && rename(draft, prometheus->path) == 0) {
 		close(prometheus->lock);
@@ -56,7 +43,8 @@ static int publish(struct prometheus *prometheus, struct diag *diag)
 		diag_set_errno(diag, errno, "cannot replace %s", prometheus->path);
 		close(lock);
 	}
-	unlink(draft);
+	if (draft)
+		unlink(draft);
 	/* It would go on saying that we are running. */
 	unlink(prometheus->path);
 	return -1;

@@ -24,6 +24,8 @@ const char *story_of_episode(const struct record *summary, const struct row *epi
 				     format_duration(episode->seconds));
 
 	text = formatted("%s, %s up to %s", text,
+			 episode->node != UNKNOWN ?
+				 formatted("node %s", format_count(episode->node)) :
 			 episode->socket.choice == UNKNOWN ?
 				 "the machine" :
 				 formatted("socket %s", format_count(episode->socket.choice)),

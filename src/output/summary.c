@@ -24,8 +24,10 @@ static void put_row(struct buffer *out, const struct row *row, enum unit unit)
 	const char *name = moved[TOTAL];
 
 	if (row->scope != SCOPE_MACHINE)
-		name = formatted("%s %s", row->name ? " " : scopes[row->scope].name,
-				 printable(row_id(row)));
+		name = formatted("%s%s", row->parent == MACHINE ? "" : "  ",
+				 row->name ? printable(row->name) : row_label(row));
+	if (row->scope == SCOPE_HBM)
+		name = "HBM, besides";
 	put_flow(out, name, row->flow.bytes[TOTAL], row->flow.rate[TOTAL], unit);
 	if (!isnan(row->limit.utilization))
 		buffer_printf(out, "  %s of peak", format_percent(row->limit.utilization));

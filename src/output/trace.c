@@ -95,15 +95,11 @@ static void put_counters(struct trace *trace, const struct record *sample, doubl
 		const struct row *row = &sample->rows[i];
 		struct buffer *event;
 
-		if (row->scope == SCOPE_CHANNEL || isnan(row->flow.rate[TOTAL]))
+		if (!scopes[row->scope].is_charted || isnan(row->flow.rate[TOTAL]))
 			continue;
-		event = begin_event(
-			trace, "C",
-			formatted("%s GB/s",
-				  i == MACHINE ?
-					  "DRAM" :
-					  formatted("%s %s", scopes[row->scope].name, row_id(row))),
-			LANE_COUNTERS, time_us);
+		event = begin_event(trace, "C",
+				    formatted("%s GB/s", i == MACHINE ? "DRAM" : row_label(row)),
+				    LANE_COUNTERS, time_us);
 		json_open(event, "args", "{");
 		for (enum direction d = 0; d < DIRECTIONS; d++)
 			put_value(event, direction_names[d], row->flow.rate[d] / 1e9);

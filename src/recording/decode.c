@@ -165,6 +165,15 @@ static int read_array(struct decoder *decoder, struct json_object *array, size_t
 	return 0;
 }
 
+static int read_single(struct decoder *decoder, struct json_object *object, size_t parent,
+		       enum scope scope)
+{
+	if (read_child(decoder, object, parent, scope, NULL) == 0)
+		return 0;
+	diag_prefix(decoder->diag, "%s: ", scopes[scope].plural);
+	return -1;
+}
+
 /* Keys that are not like ours are left out, so the others are safe to write as they are. */
 static int read_keyed(struct decoder *decoder, struct json_object *object, size_t parent,
 		      enum scope scope)
@@ -197,8 +206,9 @@ static int read_row(struct decoder *decoder, struct json_object *object, size_t 
 
 		if (array && scopes[scope].is_listed)
 			decoder->record->lists |= SCOPE_BIT(scope);
-		if (array && (scopes[scope].is_keyed ? read_keyed : read_array)(decoder, array,
-										index, scope))
+		if (array && (scopes[scope].is_keyed  ? read_keyed :
+			      scopes[scope].is_single ? read_single :
+							read_array)(decoder, array, index, scope))
 			return -1;
 	}
 	return 0;

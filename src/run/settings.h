@@ -24,6 +24,7 @@ struct settings {
 	int64_t merged_ns;   /* -d in a replay, or 0 */
 	uint64_t iterations; /* 0 for no end */
 	uint64_t top;	     /* 0 for all */
+	bool save;	     /* a calibration */
 	bool summary;
 	bool quiet;
 

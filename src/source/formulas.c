@@ -4,7 +4,7 @@ struct flow formula_flow(const struct counts *counts)
 {
 	struct flow flow = unknown_flow;
 
-	flow.quality = counts->quality;
+	flow.quality = counts->kinds ? counts->quality : QUALITY_MISSING;
 	if (!quality_has_numbers(flow.quality))
 		return flow;
 	for (enum direction d = 0; d < DIRECTIONS; d++) {

@@ -45,27 +45,45 @@ static void set_peak(struct row *row, struct peak peak)
 					     peak.assumed ? FLAG_TRUE : FLAG_FALSE, NAN };
 }
 
-static void lay_out(struct meter *meter)
+static void lay_out_socket(struct meter *meter, size_t index)
 {
 	const struct plan *plan = meter->plan;
+	const struct socket_plan *socket = &plan->sockets[index];
 	struct record *sample = &meter->sample;
+	size_t parent = meter->socket_rows[index] = sample->row_count;
+	struct row *row = record_add_row(sample, SCOPE_SOCKET, MACHINE);
 
-	set_peak(&sample->rows[MACHINE], plan->peak);
-	for (size_t s = 0, c = 0; s < plan->socket_count; s++) {
-		struct row *row;
-
-		meter->socket_rows[s] = sample->row_count;
-		row = record_add_row(sample, SCOPE_SOCKET, MACHINE);
-		row->number = plan->sockets[s].id;
-		set_peak(row, plan->sockets[s].peak);
-		for (size_t end = c + plan->sockets[s].channel_count; c < end; c++) {
-			meter->channels[c].row = sample->row_count;
-			row = record_add_row(sample, SCOPE_CHANNEL, meter->socket_rows[s]);
-			row->name = plan->channels[c].id;
-			row->pmu = text_or(plan->channels[c].pmu, NULL);
-			row->populated = plan->channels[c].populated;
+	row->number = socket->id;
+	set_peak(row, socket->peak);
+	for (size_t n = 0; n < plan->node_count; n++) {
+		if (plan->nodes[n].socket == socket->id) {
+			row = record_add_row(sample, SCOPE_NODE, parent);
+			row->number = plan->nodes[n].id;
+			set_peak(row, plan->nodes[n].peak);
 		}
 	}
+	for (size_t c = socket->first_channel; c < socket->first_channel + socket->channel_count;
+	     c++) {
+		meter->channels[c].row = sample->row_count;
+		row = record_add_row(sample, SCOPE_CHANNEL, parent);
+		row->name = plan->channels[c].id;
+		row->node = plan->channels[c].node;
+		row->pmu = text_or(plan->channels[c].pmu, NULL);
+		row->populated = plan->channels[c].populated;
+	}
+	if (plan_counts_hbm(plan))
+		record_add_row(sample, SCOPE_SOCKET_HBM, parent);
+}
+
+static void lay_out(struct meter *meter)
+{
+	struct record *sample = &meter->sample;
+
+	set_peak(&sample->rows[MACHINE], meter->plan->peak);
+	for (size_t s = 0; s < meter->plan->socket_count; s++)
+		lay_out_socket(meter, s);
+	if (plan_counts_hbm(meter->plan))
+		record_add_row(sample, SCOPE_HBM, MACHINE);
 	meter->layout_size = sample->row_count;
 }
 
@@ -139,7 +157,7 @@ static void add_measure(struct meter *meter, size_t row, enum counter_kind kind,
 		if (measure.quality > counts->quality)
 			counts->quality = measure.quality;
 	}
-	if (row != MACHINE)
+	if (row != MACHINE && !scopes[meter->sample.rows[row].scope].is_apart)
 		add_measure(meter, meter->sample.rows[row].parent, kind, measure);
 }
 
@@ -154,6 +172,36 @@ static struct channel_state *channel_of(const struct meter *meter, const struct 
 		       planned;
 }
 
+static struct row *socket_of(const struct meter *meter, const struct group_plan *group)
+{
+	return &meter->sample
+			.rows[meter->socket_rows[plan_find_socket(meter->plan, group->socket)]];
+}
+
+static struct measure measure_of(const struct meter *meter, size_t group, size_t counter,
+				 bool suspended)
+{
+	struct measure measure = { QUALITY_MISSING, NAN, NAN };
+
+	if (!suspended)
+		measure =
+			tally_measure(&meter->tallies[group], &meter->plan->groups[group], counter);
+	if (meter->plan->is_estimate && measure.quality < QUALITY_ESTIMATED)
+		measure.quality = QUALITY_ESTIMATED;
+	return measure;
+}
+
+static void gather_hbm(struct meter *meter, size_t index, bool suspended)
+{
+	const struct group_plan *group = &meter->plan->groups[index];
+	const struct row *socket = socket_of(meter, group),
+			 *hbm = record_next(&meter->sample, socket, socket, SCOPE_SOCKET_HBM);
+
+	for (size_t i = 0; i < group->counter_count; i++)
+		add_measure(meter, (size_t)(hbm - meter->sample.rows), group->counters[i].kind,
+			    measure_of(meter, index, i, suspended));
+}
+
 static void gather_group(struct meter *meter, size_t index, bool suspended)
 {
 	const struct group_plan *group = &meter->plan->groups[index];
@@ -163,15 +211,11 @@ static void gather_group(struct meter *meter, size_t index, bool suspended)
 	for (size_t i = 0; i < group->counter_count && !(group->spare && absent); i++) {
 		enum counter_kind kind = group->counters[i].kind;
 		struct channel_state *channel = channel_of(meter, group, i);
-		struct measure measure = { QUALITY_MISSING, NAN, NAN };
+		struct measure measure = measure_of(meter, index, i, suspended);
 		size_t row = channel->row;
 
-		if (!suspended)
-			measure = tally_measure(tally, group, i);
-		if (meter->plan->is_estimate && measure.quality < QUALITY_ESTIMATED)
-			measure.quality = QUALITY_ESTIMATED;
 		if (kind == KIND_ENERGY)
-			row = meter->socket_rows[plan_find_socket(meter->plan, group->socket)];
+			row = (size_t)(socket_of(meter, group) - meter->sample.rows);
 		add_measure(meter, row, kind, measure);
 		if (kind_counts_bytes(kind) && !group->spare) {
 			channel->absent = absent;
@@ -191,7 +235,7 @@ static void measure_rows(struct meter *meter)
 		meter->stillness[i].stuck = false;
 	}
 	for (size_t g = 0; g < meter->plan->group_count; g++)
-		gather_group(meter, g, suspended);
+		(meter->plan->groups[g].is_hbm ? gather_hbm : gather_group)(meter, g, suspended);
 	for (size_t i = 0; i < meter->layout_size; i++) {
 		struct row *row = &meter->sample.rows[i];
 
@@ -288,6 +332,7 @@ struct record *meter_take(struct meter *meter)
 		stillness_judge(meter->stillness, sample, text_or(cause, USUAL_CAUSE_OF_STILLNESS));
 	plan_list_doubts(plan, &sample->warnings);
 	sample_roll_up(sample);
+	sample_share_peaks(sample);
 	if (plan->partial && all->quality < QUALITY_PARTIAL)
 		all->quality = QUALITY_PARTIAL;
 	sample_rate_against_peaks(sample);

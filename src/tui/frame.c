@@ -24,10 +24,10 @@ static struct contents contents_of(const struct view *view, struct area whole)
 	contents.process_rows = processes_wanted_rows(view);
 	contents.gauges = has_gauges(&moment->sample);
 	FOR_EACH_ROW(socket, &moment->sample, SCOPE_SOCKET) {
-		int channels = (int)record_count(&moment->sample, socket, SCOPE_CHANNEL);
-
 		contents.sockets++;
-		contents.socket_rows = MAX(contents.socket_rows, view->folded ? 1 : 1 + channels);
+		contents.socket_rows =
+			MAX(contents.socket_rows,
+			    socket_block_rows(&moment->sample, socket, view->folded));
 	}
 	return contents;
 }

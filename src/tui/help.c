@@ -31,7 +31,7 @@ static const struct binding {
 	{ "x", "max", "go to the maximum", ALWAYS },
 	{ "s", "sort", "sort by share, name or pid", WHEN_PROCESSES },
 	{ "c", "cgroups", "processes, cgroups, or resctrl's groups", WHEN_PROCESSES },
-	{ "f", "socket", "one socket's history and processes", WHEN_SOCKETS },
+	{ "f", "socket", "one socket's or node's history", WHEN_SOCKETS },
 	{ "+-", "interval", "a longer or a shorter interval", WHEN_LIVE },
 	{ "[]", "seek", "30 samples back or on", WHEN_FILE },
 	{ "+-", "speed", "play faster or slower", WHEN_FILE },
@@ -75,7 +75,8 @@ static bool applies(const struct binding *binding, const struct view *view)
 		return view->show_processes || view->helping;
 	case WHEN_SOCKETS:
 		return view->helping ||
-		       (sample && record_count(sample, sample->rows, SCOPE_SOCKET) > 1);
+		       (sample && (record_count(sample, sample->rows, SCOPE_SOCKET) > 1 ||
+				   record_count(sample, sample->rows, SCOPE_NODE) > 0));
 	default:
 		return true;
 	}

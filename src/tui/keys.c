@@ -60,7 +60,8 @@ static void next_focus(struct view *view)
 {
 	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
 
-	if (!sample || ++view->focus > record_count(sample, sample->rows, SCOPE_SOCKET))
+	view->focus++;
+	if (!sample || view_focus(view, sample) == sample->rows)
 		view->focus = 0;
 }
 

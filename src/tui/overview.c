@@ -211,7 +211,7 @@ bool has_gauges(const struct record *sample)
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (!isnan(sample->rows[MACHINE].gauges[g]))
 			return true;
-	return false;
+	return record_hbm(sample);
 }
 
 static void draw_gauge(struct pen *pen, const struct gauge *gauge, double value)
@@ -226,10 +226,16 @@ static void draw_gauge(struct pen *pen, const struct gauge *gauge, double value)
 
 void draw_gauges(const struct view *view, struct area area)
 {
-	const struct row *machine = &view_moment(view)->sample.rows[MACHINE];
+	const struct row *machine = &view_moment(view)->sample.rows[MACHINE],
+			 *hbm = record_hbm(&view_moment(view)->sample);
 	struct pen pen = pen_at(area, 0);
 
 	pen.x += 2;
+	if (hbm) {
+		pen_write(&pen, STYLE_FAINT, "besides, HBM");
+		pen_write(&pen, STYLE_STRONG,
+			  formatted(" %s   ", format_rate(hbm->flow.rate[TOTAL], view_unit(view))));
+	}
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (gauges[g].group)
 			draw_gauge(&pen, &gauges[g], machine->gauges[g]);

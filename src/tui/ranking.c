@@ -59,15 +59,14 @@ static struct list make_list(const struct view *view)
 	static int (*const orders[PROCESS_ORDERS])(
 		const void *, const void *) = { by_share, by_name, row_compare_identity };
 	const struct record *sample = &view_moment(view)->sample;
-	const struct row *focus = view_focus(view, sample);
-	bool has_pids = view->list == SCOPE_PROCESS,
-	     is_whole = !has_pids || focus->scope == SCOPE_MACHINE;
+	int64_t socket = row_socket(sample, view_focus(view, sample));
+	bool has_pids = view->list == SCOPE_PROCESS, is_whole = !has_pids || socket == UNKNOWN;
 	struct list list = { memory_zeroed(sample->row_count, sizeof *list.rows),
 			     .has_pids = has_pids, .has_rates = view->list == SCOPE_GROUP,
 			     .unit = view_unit(view), .sample = sample };
 
 	FOR_EACH_ROW(row, sample, view->list) {
-		if (is_whole || row->socket.choice == focus->number)
+		if (is_whole || row->socket.choice == socket)
 			list.rows[list.count++] = *row;
 		list.has_rates |= !isnan(rate_of(row));
 		list.has_sockets |= row->socket.choice != UNKNOWN;
@@ -201,12 +200,15 @@ static void draw_panel_title(const struct view *view, struct area area, const st
 {
 	const struct attribution *attribution = &view_moment(view)->sample.attribution;
 	struct pen pen = pen_at(area, 0);
+	int64_t socket = row_socket(list->sample, view_focus(view, list->sample));
 	bool is_sampled = scopes[view->list].is_sampled;
 
 	pen_write(&pen, STYLE_STRONG,
 		  !is_sampled ? "Groups, measured by resctrl" :
 				formatted("%s%s, %s", list->has_pids ? "Processes" : "Cgroups",
-					  list->has_pids ? of_focus(view) : "",
+					  list->has_pids && socket != UNKNOWN ?
+						  formatted(" of socket %" PRId64, socket) :
+						  "",
 					  list->has_rates ? "estimated reads" : "estimated"));
 	if (is_sampled && attribution->lost_samples > 0)
 		pen_write_last(&pen, STYLE_NOTABLE,

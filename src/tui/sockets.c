@@ -21,6 +21,7 @@ struct table {
 	bool percent;
 	bool gauges[GAUGE_COUNT];
 	const struct row *focus;
+	bool folded;
 	double socket_scale; /* for a socket with no peak */
 };
 
@@ -40,9 +41,10 @@ static void draw_cells(struct pen *pen, const struct table *table, const struct 
 	if (table->percent)
 		draw_cell(pen, row && limit_is_near(&row->limit) ? STYLE_URGENT : style,
 			  PERCENT_COLUMNS,
-			  !row			      ? "peak" :
-			  row->scope == SCOPE_CHANNEL ? "" :
-							format_utilization(&row->limit));
+			  !row ? "peak" :
+			  row->scope == SCOPE_CHANNEL || row->scope == SCOPE_SOCKET_HBM ?
+				 "" :
+				 format_utilization(&row->limit));
 	for (enum direction d = DIRECTIONS; d-- > (table->split ? READ : TOTAL);) {
 		const char *heading = d == TOTAL ? formatted("%s/s", unit_names[table->unit]) :
 						   direction_names[d];
@@ -56,7 +58,8 @@ static void draw_cells(struct pen *pen, const struct table *table, const struct 
 static void draw_row(struct pen pen, const struct table *table, const struct row *row, double full)
 {
 	bool is_socket = row->scope == SCOPE_SOCKET;
-	const char *name = formatted("%s %s", is_socket ? "socket" : "", row_id(row));
+	const char *name =
+		formatted("%s%s", is_socket ? "" : " ", row->name ? row->name : row_label(row));
 
 	if (row->populated == FLAG_FALSE) {
 		pen_field(&pen, STYLE_FAINT, -NAME_COLUMNS, name);
@@ -86,26 +89,56 @@ static double channels_in_use(const struct record *sample, const struct row *soc
 	return (double)(in_use > 0 ? in_use : record_count(sample, socket, SCOPE_CHANNEL));
 }
 
-/* The socket's own row is at `line` of the area. That and others of its `lines` may be outside. */
-static void draw_block(struct area area, int line, int lines, const struct table *table,
-		       const struct record *sample, const struct row *socket)
+/* The row of a socket's block that follows this one, or NULL. */
+static const struct row *next_in_block(const struct record *sample, const struct row *socket,
+				       const struct row *row, bool folded)
+{
+	while (++row < sample->rows + sample->row_count && &sample->rows[row->parent] == socket)
+		if (row->scope != SCOPE_CHANNEL || !folded)
+			return row;
+	return NULL;
+}
+
+int socket_block_rows(const struct record *sample, const struct row *socket, bool folded)
+{
+	int rows = 0;
+
+	for (const struct row *row = socket; row; row = next_in_block(sample, socket, row, folded))
+		rows++;
+	return rows;
+}
+
+/* The rate at which a row's bar is full. */
+static double scale_of(const struct table *table, const struct record *sample,
+		       const struct row *socket, const struct row *row)
 {
 	double full = isnan(socket->limit.peak) ? table->socket_scale : socket->limit.peak;
-	double channel_full = full / channels_in_use(sample, socket);
-	const struct row *row = socket;
 
-	for (int end = MIN(line + lines, area.height); row && line < end; line++) {
+	if (row->scope == SCOPE_SOCKET_HBM)
+		return round_scale(record_hbm(sample) ? record_hbm(sample)->flow.rate[TOTAL] :
+							row->flow.rate[TOTAL],
+				   table->unit);
+	if (row->scope == SCOPE_CHANNEL)
+		return full / channels_in_use(sample, socket);
+	return isnan(row->limit.peak) ? full : row->limit.peak;
+}
+
+/* The socket's own row is at `line` of the area. That and others may be outside. */
+static void draw_block(struct area area, int line, const struct table *table,
+		       const struct record *sample, const struct row *socket)
+{
+	for (const struct row *row = socket; row && line < area.height;
+	     row = next_in_block(sample, socket, row, table->folded), line++)
 		if (line > 0)
 			draw_row(pen_at(area, line), table, row,
-				 row == socket ? full : channel_full);
-		row = record_next(sample, socket, row, SCOPE_CHANNEL);
-	}
+				 scale_of(table, sample, socket, row));
 }
 
 static struct table plan_table(const struct view *view, int sockets, int width)
 {
 	const struct moment *moment = view_moment(view);
 	struct table table = { .unit = view_unit(view),
+			       .folded = view->folded,
 			       .split = width >= SPLIT_FROM_COLUMNS,
 			       .focus = view_focus(view, &moment->sample) };
 	double highest = moment->running.max[TOTAL] / MAX(sockets, 1);
@@ -142,8 +175,8 @@ void draw_sockets(struct view *view, struct area area, struct contents contents,
 	}
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
 		draw_block(column_of(area, width, index % columns),
-			   1 + index / columns * contents.socket_rows - view->sockets.first,
-			   contents.socket_rows, &table, sample, socket);
+			   1 + index / columns * contents.socket_rows - view->sockets.first, &table,
+			   sample, socket);
 		index++;
 	}
 }

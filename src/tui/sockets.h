@@ -4,3 +4,6 @@
 #include "tui/view.h"
 
 void draw_sockets(struct view *view, struct area area, struct contents contents, int columns);
+
+/* Folded, it still has its nodes and its HBM. */
+int socket_block_rows(const struct record *sample, const struct row *socket, bool folded);

@@ -56,7 +56,7 @@ struct view {
 	bool helping;
 	bool show_processes;
 	enum scope list;     /* which ranked rows are shown */
-	size_t focus;	     /* 0 for the machine, or which socket, counting from 1 */
+	size_t focus;	     /* 0 for the machine, or which of the rows with a chart, from 1 */
 	bool scroll_sockets; /* and not the processes, while both are shown */
 	enum process_order order;
 	struct scroll sockets, processes, help;
@@ -73,9 +73,9 @@ static inline const struct row *view_focus(const struct view *view, const struct
 {
 	size_t count = 0;
 
-	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
-		if (++count == view->focus)
-			return socket;
+	for (size_t i = 0, rows = view->focus ? record_layout_size(sample) : 0; i < rows; i++)
+		if (row_has_own_chart(sample, &sample->rows[i]) && ++count == view->focus)
+			return &sample->rows[i];
 	return &sample->rows[MACHINE];
 }
 

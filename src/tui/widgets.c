@@ -39,7 +39,7 @@ const char *of_focus(const struct view *view)
 {
 	const struct row *focus = view_focus(view, &view_moment(view)->sample);
 
-	return focus->scope == SCOPE_MACHINE ? "" : formatted(" of socket %s", row_id(focus));
+	return focus->scope == SCOPE_MACHINE ? "" : formatted(" of %s", row_label(focus));
 }
 
 const char *format_utilization(const struct limit *limit)

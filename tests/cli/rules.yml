@@ -46,6 +46,34 @@ tests:
           - exp_labels: { instance: a, severity: info }
             exp_annotations: { summary: "a moves 120% of its derived peak, so that is wrong: give imctop a --peak" }
 
+  - name: a calibrated peak is near from 85%, on a socket and on a node, and is never wrong
+    interval: 1m
+    input_series:
+      - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+7200x20 }
+      - { series: 'imctop_bytes_total{instance="a",socket="1",channel="ch0",direction="read"}', values: 0+4800x20 }
+      - { series: 'imctop_node_bytes_total{instance="a",socket="1",node="2",direction="read"}', values: 0+2700x20 }
+      - { series: 'imctop_node_bytes_total{instance="a",socket="1",node="3",direction="read"}', values: 0+2400x20 }
+      - { series: 'imctop_peak_bytes_per_second{instance="a",source="calibrated"}', values: 250x20 }
+      - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="0",source="calibrated"}', values: 100x20 }
+      - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="1",source="calibrated"}', values: 100x20 }
+      - { series: 'imctop_node_peak_bytes_per_second{instance="a",socket="1",node="2",source="calibrated"}', values: 50x20 }
+      - { series: 'imctop_node_peak_bytes_per_second{instance="a",socket="1",node="3",source="calibrated"}', values: 50x20 }
+      - { series: 'imctop_running{instance="a"}', values: 1x20 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="a"}', values: 0+60x20 }
+    alert_rule_test:
+      - { eval_time: 15m, alertname: MemoryBandwidthNearLimit }
+      - { eval_time: 15m, alertname: ImctopPeakWrong }
+      - eval_time: 15m
+        alertname: MemorySocketNearLimit
+        exp_alerts:
+          - exp_labels: { instance: a, socket: "0", severity: warning }
+            exp_annotations: { summary: Socket 0 of a is at 120% of its peak DRAM bandwidth }
+      - eval_time: 15m
+        alertname: MemoryNodeNearLimit
+        exp_alerts:
+          - exp_labels: { instance: a, socket: "1", node: "2", severity: warning }
+            exp_annotations: { summary: NUMA node 2 of a is at 90% of its peak DRAM bandwidth }
+
   - name: a killed imctop leaves its file behind, and does not look idle
     interval: 1m
     input_series:

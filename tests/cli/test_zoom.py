@@ -49,9 +49,7 @@ def test_the_whole_shows_maxima_gaps_and_the_column_under_the_cursor(watching):
     assert lines[axis - 2].count("░") == 2
     assert re.search(r"┤? *\S{20,} {4,6}\S{20,}$", lines[axis - 1][8:])
     # The column has 120 s: 20 of them at 88 GB/s, and the rest at 12.
-    assert re.search(
-        r"Total +88.00 GB/s +24.67 GB/s +88.00 GB/s +2.96 TB", "\n".join(lines)
-    )
+    assert re.search(r"Total +88.00 GB/s +24.67 GB/s +88.00 GB/s +2.96 TB", "\n".join(lines))
     watching.press("Right")
     watching.expect("calm", "10:2", without=["hog"])
     watching.press("Left", "Z")

@@ -130,13 +130,32 @@ static void read_caveat(const struct node *node, void *into)
 	caveat->unless_pmu = node_text(node_member(node, "unless_pmu"), NAME_LENGTH);
 }
 
+static void read_node_map(const struct node *node, void *into)
+{
+	struct family *family = into;
+	struct node_map *map = APPEND(family->node_maps, family->node_map_count);
+	struct node model = node_member(node, "model"), order = node_required(node, "order");
+
+	node_expect_keys(node, "model, order");
+	map->model = model.value ? (int)node_integer(model, 0, UINT8_MAX, 0) : -1;
+	if (node_length(&order) > NODE_MAP_LIMIT)
+		node_reject(&order, "holds at most %d numbers", NODE_MAP_LIMIT);
+	for (; map->length < node_length(&order) && map->length < NODE_MAP_LIMIT; map->length++) {
+		uint8_t rank = (uint8_t)node_integer(node_element(&order, map->length), 0,
+						     NODE_MAP_LIMIT - 1, 0);
+
+		map->ranks[map->length] = rank;
+		map->nodes = rank >= map->nodes ? rank + 1U : map->nodes;
+	}
+}
+
 void family_read(const struct node *node, struct family *family)
 {
 	struct node events;
 
 	node_expect_keys(node, "pmus, events, channel_prefix, width, ceiling, ignore_scale, "
 			       "channels_per_controller, spare_channel, channel_bits, socket_pmus, "
-			       "bytes_per_clock, caveats, when_still, unconfirmed");
+			       "bytes_per_clock, node_maps, caveats, when_still, unconfirmed");
 	node_each(node_required(node, "pmus"), read_pattern, &family->pmus);
 	node_each(node_member(node, "socket_pmus"), read_pattern, &family->socket_pmus);
 	family->channel_prefix = node_text(node_member(node, "channel_prefix"), CHANNEL_LENGTH);
@@ -155,6 +174,7 @@ void family_read(const struct node *node, struct family *family)
 	family->unconfirmed = node_text(node_member(node, "unconfirmed"), SENTENCE_LENGTH);
 	family->bytes_per_clock = node_number(node_member(node, "bytes_per_clock"), 1, 1024, 0);
 	node_each(node_member(node, "caveats"), read_caveat, family);
+	node_each(node_member(node, "node_maps"), read_node_map, family);
 	events = node_required(node, "events");
 	node_each(events, read_event, family);
 	check_channels(&events, family);
@@ -174,4 +194,5 @@ void family_free(struct family *family)
 	free(family->socket_pmus.items);
 	free(family->events);
 	free(family->caveats);
+	free(family->node_maps);
 }

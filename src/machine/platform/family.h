@@ -65,6 +65,16 @@ struct patterns {
 	size_t count;
 };
 
+enum { NODE_MAP_LIMIT = 64 };
+
+/* Which of its socket's NUMA nodes PMU number N serves: the one of rank ranks[N % length]. */
+struct node_map {
+	int model; /* of the CPU, or -1 for any */
+	uint8_t ranks[NODE_MAP_LIMIT];
+	size_t length;
+	size_t nodes; /* in a socket */
+};
+
 /* One way to count all of the traffic. Only one family ever enters a total. */
 struct family {
 	struct patterns pmus;
@@ -81,6 +91,8 @@ struct family {
 	const char *unconfirmed;
 	struct event_description *events;
 	size_t event_count;
+	struct node_map *node_maps;
+	size_t node_map_count;
 	struct caveat *caveats;
 	size_t caveat_count;
 };

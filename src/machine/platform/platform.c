@@ -153,14 +153,15 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 {
 	struct document document = { .file = file, .diag = diag };
 	struct node top = document_parse(&document, text, size);
-	struct node version = node_member(&top, "version"), mmio = node_member(&top, "mmio");
+	struct node version = node_member(&top, "version"), mmio = node_member(&top, "mmio"),
+		    hbm = node_member(&top, "hbm");
 
 	*platform = (struct platform){ .file = file, .document = document.root };
 	if (node_integer(version, 1, UINT32_MAX, FORMAT_VERSION) > FORMAT_VERSION)
 		node_reject(&version, "is newer than this imctop's %d; upgrade imctop",
 			    FORMAT_VERSION);
 	node_expect_keys(&top, "version, name, description, unconfirmed, cpus, pci_ids, bus_bits, "
-			       "megatransfers, kernel, families, mmio, task_events");
+			       "megatransfers, kernel, families, hbm, mmio, task_events");
 	node_required(&top, "version");
 	platform->name = node_text(node_required(&top, "name"), NAME_LENGTH);
 	platform->description = node_text(node_member(&top, "description"), SENTENCE_LENGTH);
@@ -172,6 +173,8 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 	node_each(platform->task_event_count ? node_member(&top, "families") :
 					       node_required(&top, "families"),
 		  read_family, platform);
+	if (hbm.value)
+		family_read(&hbm, &platform->hbm);
 	if (mmio.value)
 		read_mmio(&mmio, platform);
 	if (!document.failed)
@@ -182,6 +185,7 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 
 void platform_free(struct platform *platform)
 {
+	family_free(&platform->hbm);
 	for (size_t i = 0; i < platform->family_count; i++)
 		family_free(&platform->families[i]);
 	free(platform->families);

@@ -61,6 +61,7 @@ struct platform {
 	struct cpu_traits traits; /* where a range has none of its own */
 	struct family *families;
 	size_t family_count;
+	struct family hbm; /* it has no PMUs if there is none */
 	struct mmio_layout mmio;
 	struct task_event_description *task_events;
 	size_t task_event_count;

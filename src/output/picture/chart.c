@@ -260,17 +260,15 @@ void charts_draw(struct canvas *canvas, const struct timeline *timeline, struct 
 			       timeline_fit(span, COLUMNS, timeline->slice_us), .unit = unit };
 	size_t left_out = 0;
 
-	draw_chart(&chart, summary->rows, "The whole machine");
+	draw_chart(&chart, summary->rows,
+		   record_hbm(summary) ? "The whole machine, without HBM" : "The whole machine");
 	for (size_t i = 1, count = record_layout_size(summary); i < count; i++) {
 		const struct row *row = &summary->rows[i];
 
-		if (row->scope == SCOPE_CHANNEL ||
-		    record_count(summary, summary->rows, row->scope) == 1)
+		if (!row_has_own_chart(summary, row))
 			continue;
 		if (timeline_track(timeline, row))
-			draw_chart(&chart, row,
-				   capitalised(formatted("%s %s", scopes[row->scope].name,
-							 row_id(row))));
+			draw_chart(&chart, row, capitalised(row_label(row)));
 		else
 			left_out++;
 	}

@@ -107,12 +107,9 @@ static void draw_figures(struct canvas *canvas, const struct record *summary, en
 	draw_figures_of(canvas, "The whole machine", machine, summary->interval_seconds, unit);
 	for (const struct row *row = machine + 1; row < machine + record_layout_size(summary);
 	     row++)
-		if (row->scope != SCOPE_CHANNEL && record_count(summary, machine, row->scope) > 1 &&
-		    ++shown < TRACK_LIMIT)
-			draw_figures_of(canvas,
-					capitalised(formatted("%s %s", scopes[row->scope].name,
-							      row_id(row))),
-					row, summary->interval_seconds, unit);
+		if (row_has_own_chart(summary, row) && ++shown < TRACK_LIMIT)
+			draw_figures_of(canvas, capitalised(row_label(row)), row,
+					summary->interval_seconds, unit);
 	shown = 0;
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
 		if (shown++ < PHASES_SHOWN)

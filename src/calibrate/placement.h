@@ -1,0 +1,17 @@
+/* Where the load may run, and who else is running. */
+#pragma once
+
+#include "calibrate/verdict.h"
+
+/* Fills in the sockets, the nodes that have memory, and any restriction. */
+void placement_find(struct calibration *calibration, const struct cpu_list *allowed);
+
+/* Those that may load the memory while the first follows the chain. */
+struct cpu_list placement_beside_first(const struct cpu_list *allowed);
+
+/* In ticks since boot, over all CPUs. */
+struct cpu_time {
+	double busy, all;
+};
+
+struct cpu_time placement_cpu_time(void);

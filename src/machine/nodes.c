@@ -1,0 +1,109 @@
+#include "machine/nodes.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "model/limit.h"
+
+static const struct node_map *published_map(const struct machine *machine, int socket)
+{
+	const struct family *family = machine->plan.family;
+
+	/* With a node missing, three would pass for two. */
+	for (size_t i = 0; family && i < family->node_map_count && !machine->numa.has_offline_node;
+	     i++) {
+		const struct node_map *map = &family->node_maps[i];
+
+		if (map->nodes == numa_count_in(&machine->numa, socket) &&
+		    (map->model < 0 || map->model == machine->cpu.model))
+			return map;
+	}
+	return NULL;
+}
+
+static int saved_node(const struct saved *saved, int socket, const struct channel_plan *channel)
+{
+	for (size_t i = 0; i < saved->channel_count; i++) {
+		const struct saved_channel *known = &saved->channels[i];
+
+		if (known->socket == socket && strcmp(known->id, channel->id) == 0 &&
+		    strcmp(known->pmu, channel->pmu) == 0)
+			return known->node;
+	}
+	return -1;
+}
+
+/* Returns whether any of its channels has a node. */
+static bool map_socket(struct machine *machine, const struct saved *saved,
+		       const struct socket_plan *socket)
+{
+	struct channel_plan *channels = &machine->plan.channels[socket->first_channel];
+	const struct node_map *map = published_map(machine, socket->id);
+	bool is_saved = false;
+
+	for (size_t i = 0; i < socket->channel_count; i++)
+		is_saved |= (channels[i].node = saved_node(saved, socket->id, &channels[i])) >= 0;
+	for (size_t i = 0; i < socket->channel_count && map && !is_saved; i++)
+		if (channels[i].number >= 0)
+			channels[i].node =
+				numa_nth(&machine->numa, socket->id,
+					 map->ranks[(size_t)channels[i].number % map->length])
+					->id;
+	return is_saved || map;
+}
+
+static void add_nodes(struct machine *machine, const struct socket_plan *socket)
+{
+	struct plan *plan = &machine->plan;
+	const struct numa_node *node;
+
+	for (size_t rank = 0; (node = numa_nth(&machine->numa, socket->id, rank)); rank++) {
+		bool has_channel = false;
+
+		for (size_t i = 0; i < socket->channel_count; i++)
+			has_channel |= plan->channels[socket->first_channel + i].node == node->id;
+		if (has_channel)
+			*APPEND(plan->nodes, plan->node_count) =
+				(struct node_plan){ node->id, .socket = socket->id };
+	}
+}
+
+void nodes_map(struct machine *machine, const struct saved *saved)
+{
+	struct plan *plan = &machine->plan;
+
+	for (size_t s = 0; s < plan->socket_count && !plan->is_estimate; s++) {
+		if (numa_count_in(&machine->numa, plan->sockets[s].id) < 2)
+			continue;
+		if (map_socket(machine, saved, &plan->sockets[s]))
+			add_nodes(machine, &plan->sockets[s]);
+		else if (!machine->request.is_calibrating && !saved->shares_channels)
+			plan_warn(
+				plan,
+				machine->request.detail ?
+					"One NUMA node can saturate unseen. To show nodes: sudo imctop --calibrate --detail --save" :
+					"One NUMA node can saturate unseen. To show nodes: sudo imctop --calibrate --save",
+				false);
+	}
+}
+
+static void take_peak(struct peak *peak, double bytes_per_second)
+{
+	if (bytes_per_second > 0)
+		*peak = (struct peak){ bytes_per_second, CALIBRATED, false };
+}
+
+void nodes_take_peaks(struct plan *plan, const struct saved *saved)
+{
+	if (saved->bytes_per_second == 0)
+		return;
+	take_peak(&plan->peak, saved->bytes_per_second);
+	for (size_t s = 0; s < plan->socket_count; s++)
+		take_peak(&plan->sockets[s].peak,
+			  plan->socket_count == 1 ?
+				  saved->bytes_per_second :
+				  saved_peak_of(&saved->sockets, plan->sockets[s].id));
+	for (size_t n = 0; n < plan->node_count; n++)
+		take_peak(&plan->nodes[n].peak, saved_peak_of(&saved->nodes, plan->nodes[n].id));
+	name_list_free(&plan->assumptions);
+}
