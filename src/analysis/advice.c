@@ -1,5 +1,6 @@
 #include "analysis/advice.h"
 
+#include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "model/ranking.h"
@@ -222,6 +223,11 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 	struct advice advice = { .passed_before = passed_before };
 
 	judge_limit(&advice, sample, sockets);
+	if (advice.count == 0 && sample_longest_near(sample))
+		remark(&advice, SEVERITY_URGENT,
+		       formatted("Near the limit for %s of this interval",
+				 format_duration(sample_longest_near(sample)->near_limit_seconds)),
+		       NULL);
 	judge_quality(&advice, machine->flow.quality);
 	judge_sockets(&advice, sample, sockets);
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)

@@ -37,14 +37,20 @@ static struct episode *episode_for(struct episodes *episodes, const struct recor
 	return last;
 }
 
+static double fullest_of(const struct row *place)
+{
+	return fmax(place->limit.utilization,
+		    round(place->max_rate / place->limit.peak * 1e9) / 1e9);
+}
+
 /* Where and who are those of its fullest sample. */
 static void describe(struct episode *episode, const struct record *sample, const struct row *place)
 {
 	struct row *row = &episode->row;
 	struct culprit culprit = culprit_of(sample, place);
 
-	row->limit.utilization = place->limit.utilization;
-	row->max_rate = place->flow.rate[TOTAL];
+	row->limit.utilization = fullest_of(place);
+	row->max_rate = fmax(place->flow.rate[TOTAL], place->max_rate);
 	row->max_time_us = sample->time_us;
 	row->socket.choice = row_socket(sample, place);
 	row->node = place->scope == SCOPE_NODE ? place->number : UNKNOWN;
@@ -55,8 +61,10 @@ static void describe(struct episode *episode, const struct record *sample, const
 
 void episodes_add(struct episodes *episodes, const struct record *sample)
 {
-	const struct row *place = sample_nearest_limit(sample);
-	double seconds = sample->interval_seconds;
+	const struct row *part_time = sample_longest_near(sample),
+			 *place = part_time ? part_time : sample_nearest_limit(sample);
+	double seconds = part_time ? fmin(part_time->near_limit_seconds, sample->interval_seconds) :
+				     sample->interval_seconds;
 	struct episode *episode;
 
 	if (!place) {
@@ -69,7 +77,7 @@ void episodes_add(struct episodes *episodes, const struct record *sample)
 	episode->row.seconds += seconds;
 	episode->bytes += fmax(sample->rows[MACHINE].flow.rate[TOTAL] * seconds, 0);
 	episode->end_us = sample->time_us;
-	if (!(place->limit.utilization <= episode->row.limit.utilization))
+	if (!(fullest_of(place) <= episode->row.limit.utilization))
 		describe(episode, sample, place);
 }
 

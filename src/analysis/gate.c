@@ -56,6 +56,11 @@ int gate_check(const struct gate *gate, const struct record *record, struct diag
 	bool is_partial = record->rows[MACHINE].flow.quality >= QUALITY_PARTIAL &&
 			  strcmp(key, "interval_seconds") != 0;
 
+	if (figure && gate->is_relative && figure->before.mean == 0 && figure->after.mean > 0) {
+		diag_set(diag, PROBLEM_FAILURE, "%s rose from 0, which is above --fail-above %s",
+			 key, gate->text);
+		return 1;
+	}
 	if (!figure || isnan(value) || is_partial)
 		return FAIL(
 			diag, PROBLEM_FAILURE,

@@ -9,12 +9,13 @@
  */
 #define ALWAYS_BRIEF_SECONDS 0.0005
 #define NEVER_BRIEF_SECONDS 0.01
-#define BRIEF_SHARE 0.1 /* of the interval before */
+#define BRIEF_SHARE 0.1 /* of the usual interval */
+#include <string.h>
 
-bool interval_is_brief(double seconds, double seconds_before)
+bool interval_is_brief(double seconds, double usual_seconds)
 {
 	return seconds <
-	       fmin(fmax(BRIEF_SHARE * seconds_before, ALWAYS_BRIEF_SECONDS), NEVER_BRIEF_SECONDS);
+	       fmin(fmax(BRIEF_SHARE * usual_seconds, ALWAYS_BRIEF_SECONDS), NEVER_BRIEF_SECONDS);
 }
 
 struct running running_start(void)
@@ -52,12 +53,24 @@ static void note_maximum(struct running *running, const struct record *sample,
 		running->max_socket = is_merged ? row->max_socket : busiest_socket(sample);
 }
 
+static bool may_have_been_near(const struct record *sample, const struct row *row)
+{
+	for (size_t i = 0, count = row == sample->rows ? record_layout_size(sample) : 0; i < count;
+	     i++)
+		if (sample->rows[i].near_limit_seconds > 0)
+			return true;
+	return row->max_rate >= limit_near_from(&row->limit) * row->limit.peak;
+}
+
 static void note_nearness(struct running *running, const struct record *sample,
 			  const struct row *row)
 {
 	const struct row *machine = &sample->rows[MACHINE];
 	double seconds = sample->interval_seconds, near = row->near_limit_seconds;
 
+	/* A mean says nothing of the time that the samples behind it spent there. */
+	if (isnan(near) && !isnan(row->max_rate) && !isnan(row->limit.utilization))
+		running->has_lost_nearness |= may_have_been_near(sample, row);
 	if (isnan(near) && !isnan(row->limit.utilization))
 		near = (row == machine ? sample_nearest_limit(sample) != NULL :
 					 limit_is_near(&row->limit)) ?
@@ -81,8 +94,11 @@ void running_add(struct running *running, const struct record *sample, const str
 	double seconds = sample->interval_seconds;
 	struct flow flow = row->flow;
 
-	running->last_was_brief = interval_is_brief(seconds, running->last_seconds);
-	running->last_seconds = seconds;
+	/* That a run began with brief ones shows only now. */
+	if (interval_is_brief(running->seconds, seconds))
+		memcpy(running->max, unknown_flow.rate, sizeof running->max);
+	running->last_was_brief = interval_is_brief(seconds, running->usual_seconds);
+	running->usual_seconds = running->last_was_brief ? running->usual_seconds : seconds;
 	running->seconds += seconds;
 	running->counted_seconds += isnan(flow.rate[TOTAL]) ? 0 : seconds;
 	note_maximum(running, sample, row);
@@ -141,7 +157,9 @@ void running_write_rows(const struct running *all, struct record *sum)
 			isnan(running->max[TOTAL]) ? row->flow.rate[TOTAL] : running->max[TOTAL];
 		row->max_time_us = running->max_time_us;
 		row->max_socket = running->max_socket;
-		row->near_limit_seconds = to_nanoseconds(running->near_limit_seconds);
+		row->near_limit_seconds = running->has_lost_nearness ?
+						  NAN :
+						  to_nanoseconds(running->near_limit_seconds);
 		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 			row->gauges[g] = weighted_mean_of(&running->gauges[g]);
 	}

@@ -13,12 +13,13 @@ struct running {
 	struct weighted_mean when_near, rest_when_near;
 	double seconds;
 	double counted_seconds;
-	double last_seconds;
+	double usual_seconds; /* of the last one that was not brief */
+	bool has_lost_nearness;
 	bool last_was_brief;
 };
 
 /* Whether it is too short for its rate to be a maximum. */
-bool interval_is_brief(double seconds, double seconds_before);
+bool interval_is_brief(double seconds, double usual_seconds);
 
 struct running running_start(void);
 void running_add(struct running *running, const struct record *sample, const struct row *row);

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "model/figure.h"
 
+#define UNLIKE_LENGTH 0.05
+
 struct subject {
 	char *phase;			     /* NULL for the whole run */
 	struct moments figures[FIELD_LIMIT]; /* in the order of their fields */
@@ -47,14 +49,20 @@ static bool is_same_job(const struct run *a, const struct run *b)
 
 void series_add(struct series *series, const struct record *summary)
 {
+	bool has_failed = summary->summary.exit_status > 0 ||
+			  name_list_has(&summary->warnings, STOPPED_EARLY);
 	struct record earlier;
 
 	if (record_ends_command(summary) && !series->is_of_commands) {
+		int64_t strays = series->runs;
+
 		series_free(series);
 		series->is_of_commands = true;
+		series->strays = strays;
 	}
-	series->failures += summary->summary.exit_status > 0;
-	if (series->is_of_commands && summary->summary.exit_status != 0)
+	series->failures += has_failed;
+	series->strays += series->is_of_commands && !record_ends_command(summary);
+	if (has_failed || (series->is_of_commands && !record_ends_command(summary)))
 		return;
 	earlier = series->last;
 	series->is_mixed |= series->runs++ > 0 && !is_same_job(&earlier.run, &summary->run);
@@ -105,6 +113,12 @@ static void warn_of(struct record *record, const struct series *series, const ch
 		record_warn(record, formatted("%" PRId64 " of %s failed, and %s left out.",
 					      series->failures, runs,
 					      series->failures == 1 ? "is" : "are"));
+	if (series->strays > 0)
+		record_warn(
+			record,
+			formatted(
+				"Beside %s are samples of no finished command, which are left out.",
+				runs));
 	if (series->is_mixed)
 		record_warn(record,
 			    formatted("Among %s are different commands, hosts or sources.", runs));
@@ -160,6 +174,12 @@ void series_compare(const struct series *before, const struct series *after,
 	if (a->synthetic == FLAG_TRUE)
 		comparison->run.synthetic = FLAG_TRUE;
 	warn_of(comparison, before, "the runs before");
+	if ((!before->is_of_commands || !after->is_of_commands) &&
+	    fabs(figure_find(comparison, comparison->rows, "interval_seconds")->change) >
+		    UNLIKE_LENGTH)
+		record_warn(
+			comparison,
+			"Not both sides are of a finished command, and their lengths differ: compare rates, and not bytes.");
 	warn_if_unlike(comparison, "host", a->host, b->host);
 	warn_if_unlike(comparison, "source", a->source, b->source);
 	warn_if_unlike(comparison, "quality", quality_names[before->worst],

@@ -10,9 +10,10 @@ struct series {
 	struct subject *subjects; /* the whole run, and then each phase */
 	size_t subject_count;
 	int64_t runs;
-	int64_t failures; /* runs that are left out, because their COMMAND failed */
+	int64_t failures; /* runs that are left out, because their COMMAND failed or was stopped */
+	int64_t strays;	  /* summaries of no COMMAND, which are left out beside those that are */
 	enum quality worst;
-	bool is_of_commands; /* so summaries of anything else are left out */
+	bool is_of_commands;
 	bool is_mixed;
 };
 

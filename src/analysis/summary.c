@@ -21,7 +21,8 @@ void summary_add(struct summary_maker *maker, const struct record *sample)
 
 	totals_add(&maker->totals, sample);
 	phases_add(&maker->phases, sample);
-	episodes_add(&maker->episodes, sample);
+	if (!maker->totals.running->last_was_brief)
+		episodes_add(&maker->episodes, sample);
 	trend_add(&maker->trend,
 		  maker->totals.running->last_was_brief ? NAN : fmax(rate, machine->max_rate),
 		  seconds);
@@ -96,6 +97,8 @@ void summary_adopt(struct record *summary, const struct record *ending)
 
 	name_list_free(&summary->run.command);
 	summary->run.command = name_list_copy(&ending->run.command);
+	if (name_list_has(&ending->warnings, STOPPED_EARLY))
+		record_warn(summary, STOPPED_EARLY);
 	figures->exit_status = ending->summary.exit_status;
 	figures->baseline_seconds = ending->summary.baseline_seconds;
 	for (enum direction d = 0; d < DIRECTIONS; d++) {

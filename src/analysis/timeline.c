@@ -11,6 +11,7 @@
 #include "model/limit.h"
 
 #define NOTABLE_GAP_SHARE 0.01
+#define OVERLAP_FACTOR 1.05
 #define JITTER_US 1000
 
 enum { MARK_NAME_BYTES = 100, FINENESS_OF_FIT = 10 };
@@ -124,26 +125,45 @@ static struct slice slice_of(const struct record *sample, const struct row *row,
 	return slice;
 }
 
-static void spread(const struct timeline *timeline, const struct track *track, struct span span,
+static void spread(struct timeline *timeline, const struct track *track, struct span span,
 		   struct slice second)
 {
 	for (int64_t from_us = span.first_us, to_us; from_us < span.last_us; from_us = to_us) {
-		struct slice part = second;
+		struct slice part = second, *slice = &track->slices[index_of(timeline, from_us)];
 
 		to_us = MIN((from_us / timeline->slice_us + 1) * timeline->slice_us, span.last_us);
 		part.seconds = (double)(to_us - from_us) / 1e6;
 		for (enum direction d = 0; d < DIRECTIONS; d++)
 			part.bytes[d] *= part.seconds;
-		absorb(&track->slices[index_of(timeline, from_us)], &part);
+		absorb(slice, &part);
+		timeline->has_overlap |= slice->seconds * 1e6 >
+					 OVERLAP_FACTOR * (double)timeline->slice_us + JITTER_US;
+	}
+}
+
+/* That a run began with brief samples shows only once it has a usual one. */
+static void forget_picks(struct timeline *timeline)
+{
+	for (size_t t = 0; t < timeline->track_count; t++) {
+		for (int64_t i = 0; i < slice_count(timeline); i++) {
+			struct slice *slice = &timeline->tracks[t].slices[i];
+
+			slice->busiest = slice->fullest = (struct pick){ 0 };
+			slice->max[READ] = slice->max[WRITE] = NAN;
+		}
 	}
 }
 
 static void add_sample(struct timeline *timeline, const struct record *sample)
 {
 	struct span span = { record_start_us(sample), sample->time_us };
-	bool is_brief = interval_is_brief(sample->interval_seconds, timeline->last_seconds);
+	bool is_brief = interval_is_brief(sample->interval_seconds, timeline->usual_seconds);
 
-	timeline->last_seconds = sample->interval_seconds;
+	timeline->usual_seconds = is_brief ? timeline->usual_seconds : sample->interval_seconds;
+	if (timeline->slice_us &&
+	    interval_is_brief((double)(timeline->span.last_us - timeline->span.first_us) / 1e6,
+			      sample->interval_seconds))
+		forget_picks(timeline);
 	if (timeline->slice_us == 0) {
 		timeline->slice_us = round_length((span.last_us - span.first_us) / 5 * 3, 1);
 		timeline->first_slice = span.first_us / timeline->slice_us;

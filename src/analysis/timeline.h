@@ -48,7 +48,8 @@ struct timeline {
 	struct timeline_mark *marks; /* in the order in which they came */
 	size_t mark_count;
 	bool has_lost_marks;
-	double last_seconds;
+	bool has_overlap; /* some samples share a time, and are blended */
+	double usual_seconds;
 };
 
 /* Takes samples and marks, and ignores the rest. */

@@ -12,7 +12,7 @@
 #define ROUNDING 1e-9
 
 #define LATENCY \
-	"that does not clear memory, since a program can be bound by latency. --stacks finds its misses"
+	"bandwidth is seldom the limit here, but latency may be. Look for cache misses, as imctop --stacks does"
 
 /* The machine speaks only for a limit of its own, since its time counts that of every socket. */
 static bool has_say(const struct record *sum, const struct row *row)
@@ -134,7 +134,8 @@ struct verdict verdict_of(const struct record *sum, const struct running *all)
 								   "The peak is unknown",
 					 "give --peak, which --calibrate can find" };
 	if (nearest &&
-	    near_seconds(sum, all, nearest) > (SATURATED_SHARE - ROUNDING) * sum->interval_seconds)
+	    fmax(near_seconds(sum, all, nearest), sum->rows[MACHINE].near_limit_seconds) >
+		    (SATURATED_SHARE - ROUNDING) * sum->interval_seconds)
 		return saturated(sum, all, nearest);
 	return unsaturated(sum, busiest);
 }

@@ -51,6 +51,22 @@ static bool parse_local(const char *text, struct typed_time *typed)
 	return false;
 }
 
+/* Also in two parts, as imctop itself writes 1h30m. */
+static bool parse_distance(const char *text, double *seconds)
+{
+	size_t first = strcspn(text, "dhm") + 1;
+	double rest;
+
+	if (parse_duration(text, seconds))
+		return true;
+	if (first >= strlen(text) || !strchr("hms", text[strlen(text) - 1]) ||
+	    !parse_duration(text + first, &rest) ||
+	    !parse_duration(formatted("%.*s", (int)first, text), seconds))
+		return false;
+	*seconds += rest;
+	return true;
+}
+
 bool typed_time_parse(const char *text, struct typed_time *typed)
 {
 	double seconds;
@@ -58,7 +74,7 @@ bool typed_time_parse(const char *text, struct typed_time *typed)
 	*typed = (struct typed_time){ .kind = TYPED_EXACT, .precision_us = US_PER_SECOND };
 	if (*text != '+' && *text != '-')
 		return parse_time(text, &typed->us) || parse_local(text, typed);
-	if (!parse_duration(text + 1, &seconds) || seconds > LONGEST_DISTANCE_SECONDS)
+	if (!parse_distance(text + 1, &seconds) || seconds > LONGEST_DISTANCE_SECONDS)
 		return false;
 	typed->kind = *text == '+' ? TYPED_FROM_START : TYPED_FROM_END;
 	typed->us = llround(seconds * 1e6);
@@ -116,6 +132,16 @@ int64_t typed_time_resolve(const struct typed_time *typed, struct span span, int
 	default:
 		return typed->us;
 	}
+}
+
+bool local_time_is_ambiguous(int64_t time_us)
+{
+	time_t seconds = (time_t)(time_us / US_PER_SECOND);
+	struct tm parts = { 0 };
+
+	return localtime_r(&seconds, &parts) && when_clock_showed(parts, false) >= 0 &&
+	       when_clock_showed(parts, true) >= 0 &&
+	       when_clock_showed(parts, false) != when_clock_showed(parts, true);
 }
 
 const char *format_span(struct span span)

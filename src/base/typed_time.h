@@ -32,5 +32,8 @@ bool typed_time_parse(const char *text, struct typed_time *typed);
 /* A bare time is its first occurrence past `after_us`; or if that is negative, its latest. */
 int64_t typed_time_resolve(const struct typed_time *typed, struct span span, int64_t after_us);
 
+/* Whether the local clock showed it twice, as when summer time ends. */
+bool local_time_is_ambiguous(int64_t time_us);
+
 /* As in "2026-12-24 03:00:00 to 11:00:00", in local time. The text is temporary. */
 const char *format_span(struct span span);

@@ -137,3 +137,17 @@ const struct row *sample_nearest_limit(const struct record *sample)
 	}
 	return nearest;
 }
+
+const struct row *sample_longest_near(const struct record *sample)
+{
+	const struct row *longest = NULL;
+
+	for (size_t i = record_layout_size(sample); i-- > 0;) {
+		const struct row *row = &sample->rows[i];
+
+		if (row->near_limit_seconds > (longest ? longest->near_limit_seconds : 0) &&
+		    (i != MACHINE || !longest))
+			longest = row;
+	}
+	return longest;
+}

@@ -27,5 +27,8 @@ bool limit_is_near(const struct limit *limit);
 bool limit_is_users(const struct limit *limit);
 bool limit_is_achievable(const struct limit *limit); /* and not theoretical */
 
+/* Of a merged sample's rows, the finest that spent the longest near its limit; or NULL. */
+const struct row *sample_longest_near(const struct record *sample);
+
 /* Of the rows that are near their limit, the fullest; or NULL. */
 const struct row *sample_nearest_limit(const struct record *sample);

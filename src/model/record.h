@@ -10,6 +10,8 @@ enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024 };
 
 #define STILL_ESTIMATE "Counters stand still: a hypervisor can offer events that never count."
 
+#define STOPPED_EARLY "The command was told to stop by a signal, so it may not have finished."
+
 /* One measurement, from its start to its end. */
 struct run {
 	const char *id;

@@ -95,6 +95,9 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 			buffer_printf(out, " %*s", RATE_WIDTH, path_of(sample, socket));
 	if (hbm_column(lines, sample))
 		buffer_printf(out, " %*s", RATE_WIDTH, "hbm");
+	if (lines->stream.request.is_merged)
+		buffer_printf(out, " %*s", RATE_WIDTH,
+			      formatted("max_%s/s", unit_names[unit_of(lines)]));
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (lines->gauges[g])
 			buffer_printf(out, " %*s", width_of(g), gauges[g].heading);
@@ -132,6 +135,8 @@ static void put_line(const struct lines *lines, const struct record *sample, con
 			put_rate(lines, out, socket->flow.rate[TOTAL]);
 	if (hbm_column(lines, sample))
 		put_rate(lines, out, hbm_column(lines, sample)->flow.rate[TOTAL]);
+	if (lines->stream.request.is_merged)
+		put_rate(lines, out, fmax(row->max_rate, row->flow.rate[TOTAL]));
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (lines->gauges[g])
 			put_figure(out, width_of(g), 1, row->gauges[g] * gauges[g].unit->scale);

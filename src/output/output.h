@@ -15,6 +15,7 @@ struct output_request {
 	enum unit unit;
 	bool channels;	  /* plain text has them only with this, */
 	bool no_channels; /* and JSON and CSV unless this is set */
+	bool is_merged;	  /* by -d, in a replay */
 	bool processes;
 	bool is_top; /* the user has chosen how many of them to see */
 };

@@ -4,6 +4,7 @@
 
 #include "analysis/phases.h"
 #include "base/text.h"
+#include "base/typed_time.h"
 #include "base/wrap.h"
 
 enum { TEXT_COLUMNS = 78, DATE_LENGTH = 10 };
@@ -14,7 +15,14 @@ const char *story_time(const struct record *summary, int64_t time_us)
 	bool is_one_day = strncmp(format_local_time(record_start_us(summary), true, false), last,
 				  DATE_LENGTH) == 0 &&
 			  strncmp(format_local_time(time_us, true, false), last, DATE_LENGTH) == 0;
+	struct buffer exact = { 0 };
 
+	if (local_time_is_ambiguous(time_us)) {
+		buffer_put_time(&exact, time_us);
+		last = formatted("%s", exact.data);
+		buffer_free(&exact);
+		return last;
+	}
 	return format_local_time(time_us, !is_one_day, summary->interval_seconds < 10);
 }
 

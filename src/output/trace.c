@@ -13,6 +13,7 @@ enum { FIRST_PROCESS = 5000000, PROCESS_STEP = 10 };
 enum lane { LANE_COUNTERS, LANE_PHASES, LANE_GAPS };
 
 #define SLACK_US 1000.0
+#define ANOTHER_CLOCK_US 5e6
 
 struct trace {
 	struct stream stream;
@@ -139,12 +140,20 @@ static void pause_counters(struct trace *trace, const struct record *next)
 		end_phase(trace, time_us);
 }
 
+/* The monotonic clock starts again at each boot. */
+static bool has_another_clock(const struct record *last, const struct record *next)
+{
+	return !text_equals(last->run.id, next->run.id) &&
+	       fabs((double)(next->time_us - last->time_us) - (end_of(next) - end_of(last))) >
+		       ANOTHER_CLOCK_US;
+}
+
 static void write_sample(struct trace *trace, const struct record *sample)
 {
 	double start_us = fmax(end_of(sample) - round(sample->interval_seconds * 1e6), 0);
 	double last_us = trace->last.rows ? end_of(&trace->last) : 0;
-	bool starts_anew =
-		continuity_of(&trace->last, sample) == STARTS_ANEW || start_us < last_us - SLACK_US;
+	bool starts_anew = continuity_of(&trace->last, sample) == STARTS_ANEW ||
+			   start_us < last_us - SLACK_US || has_another_clock(&trace->last, sample);
 
 	if (trace->last.rows && (starts_anew || continuity_has_gap(&trace->last, sample))) {
 		pause_counters(trace, starts_anew ? NULL : sample);

@@ -123,6 +123,8 @@ static enum source_step follow(struct command *command, const struct record **re
 		command->ending.run.id = (*record)->run.id;
 		command->ending.summary.exit_status = source->exit_status =
 			command->child.exit_status;
+		if (source->interrupted && source->exit_status == 0)
+			record_warn(&command->ending, STOPPED_EARLY);
 		command->stage = SUMMING_UP;
 		return SOURCE_RECORD;
 	}

@@ -88,6 +88,19 @@ struct consumer *judge_stage(struct judge *judge, struct consumer *next)
 	return &judge->consumer;
 }
 
+/* Why a figure that is within its limit still proves nothing, or NULL. */
+static const char *doubt_about(const struct judge *judge, const struct gate *gate)
+{
+	const struct series *after = &judge->after;
+
+	if (after->strays > 0 ||
+	    (gate->is_relative && judge->before.is_of_commands && !after->is_of_commands))
+		return "the recording has samples of no finished command. Record it again, or choose a part with --from and --to";
+	if (!gate->is_relative && !after->is_of_commands && after->runs > 1)
+		return "the recording has parts that cannot be added up. Choose one with --from and --to";
+	return NULL;
+}
+
 int judge_gates(const struct judge *judge, bool saw_everything)
 {
 	const struct words *gates = &judge->settings->gates;
@@ -97,12 +110,12 @@ int judge_gates(const struct judge *judge, bool saw_everything)
 
 	if (judge->after.failures > 0 && (gates->count > 0 || judge->after.runs == 0)) {
 		report("",
-		       "a recorded COMMAND failed, so its figures cannot be judged. Record it again");
+		       "a COMMAND failed or was stopped, so its figures cannot be judged. Record it again");
 		return failure;
 	}
 	if (gates->count > 0 && (!saw_everything || !judge->runs.rows)) {
 		report("",
-		       "--fail-above cannot pass, since imctop was stopped before it had seen everything");
+		       "--fail-above cannot pass, since -n or a signal stopped imctop before it had seen everything");
 		return failure;
 	}
 	for (size_t i = 0; i < gates->count; i++) {
@@ -112,6 +125,9 @@ int judge_gates(const struct judge *judge, bool saw_everything)
 		gate_parse(gates->items[i], &gate);
 		outcome = gate_check(&gate, gate.is_relative ? &judge->comparison : &judge->runs,
 				     &diag);
+		if (outcome == 0 && doubt_about(judge, &gate))
+			outcome = FAIL(&diag, PROBLEM_FAILURE, "--fail-above %s cannot pass: %s",
+				       gate.text, doubt_about(judge, &gate));
 		if (outcome != 0)
 			report("", diag.message);
 		if (outcome != 0 && status != failure)

@@ -89,6 +89,7 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 		.channels = settings->channels,
 		.no_channels = settings->no_channels,
 		.processes = settings->live.tasks.ranking,
+		.is_merged = settings->merged_ns,
 		.is_top = settings->top,
 	};
 	bool shows_warnings;
@@ -138,8 +139,8 @@ static int run_stream(const struct settings *settings, struct source *source, st
 		problem = diag->problem;
 	status = source->exit_status;
 	if (!problem && status == 0)
-		status = judge_gates(judge, source->playback.feed == FEED_LIVE ||
-						    source->playback.ended || !loop.stopping);
+		status = judge_gates(judge,
+				     source->playback.feed == FEED_LIVE || source->playback.ended);
 	if (loop_close(&loop, problem ? diag : NULL) && !problem)
 		problem = PROBLEM_FAILURE;
 	return problem ? (int)problem_exit_status(problem, settings->command) : status;

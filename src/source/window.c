@@ -33,8 +33,13 @@ static const char *describe(struct span span)
 int window_refuse(const struct window *window, struct span recording, const char *title,
 		  struct diag *diag)
 {
-	return FAIL(diag, PROBLEM_FAILURE, "there is no sample %s: %s runs from %s, in local time",
-		    describe(window->span), title, format_span(recording));
+	return FAIL(diag, PROBLEM_FAILURE,
+		    "there is no sample %s: %s runs from %s, in local time%s",
+		    describe(window->span), title, format_span(recording),
+		    window->span.first_us < recording.last_us &&
+				    window->span.last_us > recording.first_us ?
+			    ", but has a gap there" :
+			    "");
 }
 
 static bool is_outside(const struct typed_time *typed, int64_t time_us, struct span recording)
@@ -47,6 +52,11 @@ static bool is_outside(const struct typed_time *typed, int64_t time_us, struct s
 static int check_bound(const struct window_request *request, const struct typed_time *typed,
 		       int64_t time_us, struct span recording, const char *title, struct diag *diag)
 {
+	if ((typed->kind == TYPED_BARE || typed->kind == TYPED_DATED) &&
+	    local_time_is_ambiguous(time_us))
+		report_warning(
+			formatted("the clock showed %s twice. To choose, give it in RFC 3339",
+				  format_local_time(time_us, true, false)));
 	if (!is_outside(typed, time_us, recording))
 		return 0;
 	diag_set(diag, PROBLEM_FAILURE, "--%s %s is outside %s, which runs from %s, in local time",
@@ -100,8 +110,11 @@ bool window_holds(const struct window *window, const struct record *record)
 {
 	int64_t time_us =
 		record->type == RECORD_SAMPLE ? record_middle_us(record) : record->time_us;
+	bool surrounds = record->type == RECORD_SAMPLE &&
+			 record_start_us(record) <= window->span.first_us &&
+			 record->time_us >= window->span.last_us;
 
-	return time_us >= window->span.first_us && time_us < window->span.last_us;
+	return surrounds || (time_us >= window->span.first_us && time_us < window->span.last_us);
 }
 
 static bool admits_sample(struct window *window, const struct record *sample)

@@ -38,7 +38,7 @@ int window_set(struct window *window, const struct window_request *request, stru
 int window_refuse(const struct window *window, struct span recording, const char *title,
 		  struct diag *diag);
 
-/* By time alone. A sample belongs where its middle is. */
+/* By time alone. A sample belongs where its middle is, or if it holds the whole window. */
 bool window_holds(const struct window *window, const struct record *record);
 
 /* For each record in turn. It also knows whether a summary speaks of more than was let through. */

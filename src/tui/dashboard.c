@@ -113,6 +113,10 @@ static void follow_file(struct dashboard *dashboard)
 		view_recall(view, NULL);
 		dashboard->is_stale = true;
 	}
+	if (playback->refused_to_skip) {
+		view->zoom.cursor_us = 0;
+		view->goal.kind = GOAL_NONE;
+	}
 	if (view->goal.kind && !playback->is_seeking && dashboard->unread != playback->unread) {
 		dashboard->unread = playback->unread;
 		dashboard->consumer.request = zoom_pursue(view);

@@ -1,5 +1,6 @@
 #include "tui/overview.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/advice.h"
@@ -136,6 +137,7 @@ static struct period period_of(const struct view *view)
 	const struct running *running = &view_moment(view)->running;
 	const struct timeline *timeline = &view->timeline;
 	struct slice sum;
+	struct flow flow;
 
 	if (!view->zoom.column_us)
 		return (struct period){ running_flow(running, running->counted_seconds),
@@ -149,7 +151,10 @@ static struct period period_of(const struct view *view)
 	if (!sum.busiest.middle_us ||
 	    (view->playback->unread > 0 && slice_has_gap(&sum, timeline, zoom_cursor(view))))
 		return (struct period){ unknown_flow, { NAN, NAN, NAN }, 0, "this column" };
-	return (struct period){ slice_flow(&sum),
+	flow = slice_flow(&sum);
+	if (timeline->has_overlap)
+		memcpy(flow.bytes, unknown_flow.bytes, sizeof flow.bytes);
+	return (struct period){ flow,
 				{ sum.max[READ], sum.max[WRITE], sum.busiest.value },
 				sum.seconds,
 				"this column" };

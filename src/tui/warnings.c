@@ -12,6 +12,9 @@ struct name_list warning_lines(const struct view *view, int width)
 	if (view->playback->failure)
 		wrap_text(&lines, "! ",
 			  formatted("An output was dropped: %s", view->playback->failure), width);
+	if (view->zoom.column_us && view->timeline.has_overlap)
+		wrap_text(&lines, "! ", "Some samples share a time, and their columns blend them.",
+			  width);
 	if (view->playback->survey_problem)
 		wrap_text(&lines, "! ",
 			  formatted("The rest cannot be read: %s", view->playback->survey_problem),

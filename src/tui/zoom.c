@@ -233,7 +233,7 @@ static const char *why_not_found(const struct view *view)
 		return "Nothing was counted.";
 	if (isnan(view_focus(view, &view_moment(view)->sample)->limit.peak))
 		return "The peak is unknown, and so is the limit. --peak sets it.";
-	return formatted("It was not near the limit %s this.",
+	return formatted("There is no other time near the limit %s this.",
 			 view->goal.kind == GOAL_NEXT_NEAR ? "after" : "before");
 }
 
@@ -250,6 +250,11 @@ struct request zoom_pursue(struct view *view)
 		     pick.middle_us ? NULL :
 				      why_not_found(view));
 	view->goal.kind = unread > 0 ? goal.kind : GOAL_NONE;
+	if (goal.kind == GOAL_TIME && pick.middle_us && unread == 0 &&
+	    timeline_sum(&view->timeline, zoom_track(view),
+			 (struct span){ pick.middle_us - 1, pick.middle_us })
+			    .seconds == 0)
+		text_replace(&view->answer, "Nothing was counted at that time.");
 	if (!pick.middle_us || pick.middle_us == goal.reached_us)
 		return nothing;
 	view->goal.reached_us = pick.middle_us;

@@ -36,6 +36,7 @@ from support.program import BUILD, SOURCE, run
         ("--demo --from 25:00", "a time such as 03:00"),
         ("--demo --to 2026-02-30", "a time such as 03:00"),
         ("--demo --from +9 --to +9", "is not after"),
+        ("--save", "needs --calibrate"),
         ("-c --no-channels", "does not go with"),
         ("--list --csv", "--csv does not go with --list"),
         ("--stacks x", "needs a command"),
@@ -111,6 +112,9 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     job = ["--peak", "1GB/s", "-r", 2, "-o-", "--", "sh", "-c", 'echo a >>"$IMCTOP_MARK"']
     run(*counting, "--record", tmp_path / "before", *job)
     written += program.records(*counting, "--compare", tmp_path / "before", *job)
+    written += program.records(
+        "--replay", samples.save(tmp_path / "nodes", [samples.with_nodes(1)])
+    )
     written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)
     documented = set(re.findall(r"[a-z][a-z0-9_]+", " ".join(tags)))

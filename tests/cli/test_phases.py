@@ -130,7 +130,7 @@ def test_each_phase_is_judged_by_its_busiest_socket(solver):
         "solve: saturated. Socket 0 ran at 88% of its peak for 2 s while socket 1 was idle: spread the memory"
         in text
     )
-    assert "load: light. Socket 0 averaged 10% of its peak: that does not clear memory" in text
+    assert "load: light. Socket 0 averaged 10% of its peak: bandwidth is seldom the limit" in text
     assert "maximum 47.50 GB/s at 09:00:05.000, most on socket 0" in text
 
 
@@ -166,3 +166,21 @@ def test_no_verdict_without_a_peak(counting):
     assert parse(result.stdout)[-1]["verdict"] is None
     assert "Verdict: none. The peak is unknown: give --peak" in result.stderr
     assert marked(counting, "true", "--peak", "1TB/s")[-1]["verdict"] == "light"
+
+
+@pytest.mark.parametrize("lengths", [(0.002, 1, 1), (1, 0.003, 0.002, 1)])
+def test_a_brief_interval_sets_no_maximum_wherever_it_comes(tmp_path, lengths):
+    items = [
+        samples.loaded(sum(lengths[: n + 1]), 0.2 if length == 1 else 0.9)
+        | {"interval_seconds": length}
+        for n, length in enumerate(lengths)
+    ]
+    (summary,) = records("--replay", samples.save(tmp_path / "r", items), "-q")
+    assert summary["max_bytes_per_second"] == 10e9
+
+
+def test_sockets_that_take_turns_near_their_limits_saturate_the_run(tmp_path):
+    items = [samples.loaded(n, 0.9 * (n == 1), 0.9 * (n == 2)) for n in range(1, 16)]
+    assert (
+        records("--replay", samples.save(tmp_path / "r", items), "-q")[0]["verdict"] == "saturated"
+    )

@@ -82,6 +82,12 @@ def test_unlike_runs_get_a_sheet_each_and_the_size_is_bounded(tmp_path):
     assert (tmp_path / "p.svg").stat().st_size < 10**6
 
 
+def test_a_clock_that_was_set_back_is_pointed_out(tmp_path):
+    items = [sample(1), sample(2), sample(1, elapsed_seconds=3)]
+    assert "clock was set back" in words(picture(tmp_path, save(tmp_path / "r", items)))
+    assert "clock was set back" not in words(picture(tmp_path, save(tmp_path / "r", items[:2])))
+
+
 def test_a_failed_replay_leaves_the_old_picture(tmp_path):
     (tmp_path / "p.svg").write_text("old")
     path = save_lines(tmp_path / "r", [*long_run(2), "junk\n"])

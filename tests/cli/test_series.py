@@ -196,3 +196,44 @@ def test_a_mistake_is_refused_before_the_command_starts(counting, arguments, cau
     result = run(*counting, *arguments, "--", "echo", "started", status=125)
     assert cause in result.stderr
     assert result.stdout == ""
+
+
+def finished(last, count):
+    return last | {"type": "summary", "samples": count, "interval_seconds": count, "exit_status": 0}
+
+
+DOUBTFUL = {
+    "parts": ([samples.sample(9), samples.sample(1)], [], "cannot be added up"),
+    "a stray": (
+        [samples.sample(1), finished(samples.sample(1), 1), samples.sample(5, run_id="b")],
+        [],
+        "no finished command",
+    ),
+    "a count": ([samples.sample(1), samples.sample(2)], ["-n", 1], "before it had seen everything"),
+}
+
+
+@pytest.mark.parametrize("name", DOUBTFUL)
+def test_a_gate_does_not_pass_on_a_part_of_the_recording(tmp_path, name):
+    items, more, message = DOUBTFUL[name]
+    path = samples.save(tmp_path / "r", items)
+    assert (
+        message in run("--replay", path, "--fail-above", "total_bytes=13GB", *more, status=1).stderr
+    )
+
+
+def test_an_unfinished_run_is_no_improvement(tmp_path):
+    whole = [samples.sample(1), samples.sample(2), finished(samples.sample(2), 2)]
+    before, after = samples.save(tmp_path / "a", whole), samples.save(tmp_path / "b", whole[:1])
+    result = run("--replay", after, "--compare", before, "--fail-above", "total_bytes=5%", status=1)
+    assert "lengths differ" in result.stdout
+    assert "no finished command" in result.stderr
+
+
+def test_a_run_that_was_told_to_stop_does_not_count_although_it_exits_with_0(counting, tmp_path):
+    script = 'trap "exit 0" TERM; kill -TERM $PPID; while :; do sleep 0.01; done'
+    run(*counting, "-r", 2, "--record", tmp_path / "r", "--", "sh", "-c", script, status=143)
+    assert (
+        "was stopped"
+        in run("--replay", tmp_path / "r", "--fail-above", "total_bytes=9TB", status=1).stderr
+    )

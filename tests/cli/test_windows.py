@@ -51,6 +51,7 @@ def hours(tmp_path_factory):
         (["--from", "2026-03-01 09:01", "--to", "2026-03-01T09:01:05"], 61, 65),
         (["--from", "2026-03-01T10:01:00+01:00", "--to", "2026-03-01T09:01:05Z"], 61, 65),
         (["--from", "+90s", "--to", "+2m"], 91, 120),
+        (["--from", "+1m30s", "--to", "+90.2"], 91, 91),
         (["--from", "-1m", "--to", "-50"], 241, 250),
         (["--from", "09:00", "--to", "09:05"], 1, 300),
     ],
@@ -89,6 +90,7 @@ def test_local_time_follows_summer_time(tmp_path, monkeypatch):
     path = hourly(tmp_path / "r", datetime.datetime(2026, 10, 24, 20), 10)
     assert records("--replay", path, "--from", "01:00")[0]["time"][:13] == "2026-10-25T00"
     assert records("--replay", path, "--from", "02:00")[0]["time"][:13] == "2026-10-25T02"
+    assert "02:00:00 twice" in run("--replay", path, "--from", "02:00").stderr
     run("--replay", path, "--from", "2026-03-29 02:30", status=2)
 
 
@@ -274,6 +276,22 @@ def test_merging_conserves_bytes_and_the_maximum(tmp_path, seed):
     twice = records("--replay", save(tmp_path / "m", once), "-d", chance.uniform(20, 200))
     assert len(twice) < len(once) < len(items)
     assert figures(items) == figures(once) == figures(twice)
+
+
+def test_merged_samples_keep_their_time_near_the_limit(tmp_path):
+    path = save_lines(tmp_path / "r", long_run(60, spikes=range(11, 16)))
+    heading, line = run(
+        "--replay", path, "-d", "1m", "--record", tmp_path / "m", "-b"
+    ).stdout.splitlines()
+    assert dict(zip(heading.split(), line.split(), strict=True))["max_GB/s"] == "88.000"
+    (summary,) = records("--replay", tmp_path / "m", "-q")
+    assert [
+        (row["interval_seconds"], row["utilization"], row["name"]) for row in summary["episodes"]
+    ] == [(5, 0.88, "calm")]
+    assert (
+        records("--replay", tmp_path / "m", "-q", "--peak", "99GB/s")[0]["near_limit_seconds"]
+        is None
+    )
 
 
 def test_a_recording_without_channels_keeps_the_rest(tmp_path):

@@ -36,7 +36,7 @@ def test_one_key_reaches_the_spike_and_others_the_times_near_the_limit(watching)
     watching.press("N")
     watching.expect("09:16:40", "80.00 GB/s", without=["hog"])
     watching.press("N")
-    watching.expect("not near the limit before this")
+    watching.expect("no other time near the limit before this")
     watching.press("n")
     watching.expect("10:23:20", "hog")
 

@@ -95,12 +95,10 @@ def test_ice_lake_has_eight_channels_a_socket_for_its_twelve_pmus(tmp_path):
     assert channels == set(trees.expand("ch{0,1,3,4,6,7,9,10}"))
 
 
-@pytest.mark.parametrize("pmu", ["uncore_hbm_3", "uncore_type_14_0"])
-def test_xeon_max_says_that_its_hbm_is_left_out(tmp_path, pmu):
-    (warning,) = listing(trees.machine(tmp_path, "sapphirerapids", f"[pmu {pmu}]\ntype = 9"))[
-        "warnings"
-    ]
-    assert "HBM is not counted" in warning
+def test_hbm_that_cannot_be_counted_is_a_warning_and_spares_the_rest(tmp_path):
+    machine = listing(trees.machine(tmp_path, "sapphirerapids", "[pmu uncore_hbm_3]\ntype = 9"))
+    assert ["HBM is not counted" in warning for warning in machine["warnings"]] == [True]
+    assert len(machine["counters"]) == 32
 
 
 @pytest.mark.parametrize("model", ["0xd5", "0xe5"])

@@ -3,6 +3,7 @@
 import datetime
 import json
 
+GB = 10**9
 START = datetime.datetime(2026, 3, 1, 9, tzinfo=datetime.timezone.utc)
 
 
@@ -60,6 +61,30 @@ def loaded(second, *shares):
     ]
     whole = flow(sum(sizes), 0) | limit(50e9 * len(sizes), sum(sizes))
     return sample(second) | whole | {"sockets": sockets}
+
+
+def with_nodes(second):
+    """Node 2 is at 88% of its 25 GB/s, which leaves its socket at 46%; HBM moves 300 GB/s."""
+    item = (
+        sample(second, GB, 0)
+        | flow(25 * GB, 0)
+        | limit(100 * GB, 25 * GB)
+        | {"hbm": flow(200 * GB, 100 * GB)}
+    )
+    for socket, sizes in zip(item["sockets"], ((GB, GB), (22 * GB, GB)), strict=True):
+        ids = [2 * socket["id"], 2 * socket["id"] + 1]
+        socket |= (
+            flow(sum(sizes), 0) | limit(50 * GB, sum(sizes)) | {"hbm": flow(100 * GB, 50 * GB)}
+        )
+        socket["nodes"] = [
+            {"id": id} | flow(size, 0) | limit(25 * GB, size)
+            for id, size in zip(ids, sizes, strict=True)
+        ]
+        socket["channels"] = [
+            row | flow(size, 0) | {"node": id}
+            for row, id, size in zip(socket["channels"], ids, sizes, strict=True)
+        ]
+    return item
 
 
 def mark(second, name):

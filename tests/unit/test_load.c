@@ -1,4 +1,5 @@
 #include "calibrate/budget.h"
+#include "calibrate/chain.h"
 #include "calibrate/result.h"
 #include "unit.h"
 
@@ -31,6 +32,58 @@ TEST(there_is_no_verdict_without_whole_counts_or_with_buffers_that_fit_the_cache
 	assert_int_equal(verdict_for(UNKNOWN, UNKNOWN, QUALITY_EXACT, MIB(32)), VERDICT_UNCHECKED);
 	assert_int_equal(verdict_for(500, 500, QUALITY_PARTIAL, MIB(32)), VERDICT_UNCHECKED);
 	assert_int_equal(verdict_for(500, 500, QUALITY_EXACT, MIB(256)), VERDICT_UNCHECKED);
+}
+
+static struct calibration with_two_nodes(int64_t first, int64_t second)
+{
+	static struct part nodes[2];
+	struct calibration calibration = { .nodes = { nodes, 2 },
+					   .buffer_bytes = MIB(512),
+					   .read_rate = 100e9,
+					   .own_cpu_share = 1,
+					   .reads = { 1000, 1000 },
+					   .writes = { 1000, 1000 } };
+
+	for (int n = 0; n < 2; n++) {
+		name_list_free(&nodes[n].channels);
+		nodes[n] = (struct part){ n, .check = { 1000, n ? second : first } };
+	}
+	calibration_judge(&calibration);
+	return calibration;
+}
+
+TEST(errors_that_cancel_between_nodes_are_exposed)
+{
+	struct calibration calibration = with_two_nodes(2000, 0);
+
+	assert_contains(calibration.reason, "node 0 twice");
+	assert_contains(calibration_objection(&calibration), "the counters disagree");
+	assert_contains(with_two_nodes(1000, 0).reason, "node 1 not at all");
+	assert_int_equal(with_two_nodes(1000, 950).verdict, VERDICT_AGREES);
+}
+
+TEST(nodes_that_share_a_channel_have_no_map)
+{
+	struct calibration calibration = with_two_nodes(1000, 1000);
+
+	name_list_add(&calibration.nodes.items[0].channels, "ch0");
+	name_list_add(&calibration.nodes.items[1].channels, "ch1");
+	assert_true(calibration_has_map(&calibration));
+	name_list_add(&calibration.nodes.items[1].channels, "ch0");
+	assert_false(calibration_has_map(&calibration));
+	assert_null(calibration_objection(&calibration));
+}
+
+TEST(a_chain_visits_every_line_of_its_parts)
+{
+	static void *memory[2][4096];
+	char *parts[] = { (char *)memory[0], (char *)memory[1] };
+	void *start = chain_link(parts, 2, sizeof *memory), *line = start;
+	size_t steps = 1;
+
+	while ((line = chain_follow(line, 1)) != start && steps < sizeof memory)
+		steps++;
+	assert_int_equal(steps, sizeof memory / CHAIN_LINE_BYTES);
 }
 
 TEST(buffers_dwarf_the_caches_but_take_at_most_a_quarter_of_what_is_free)

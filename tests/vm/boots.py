@@ -26,8 +26,14 @@ PEAKS = {
     "strix-halo": None,
 }
 
-#: A boot is slow, so each does many things. The name is the board, the kernel, and the source
-#: or systemd. Only perf has its driver loaded beforehand.
+MANNERS = {
+    "perf": [],
+    "mmio": ["--no-driver"],
+    "systemd": ["--no-driver", "--systemd"],
+    "nodes": ["--nodes", "2"],
+}
+
+#: A boot is slow, so each does many things. The name is the board, the kernel and the manner.
 BOOTS = {
     "skylake-sp 6.12 perf": "perf capture detail sharing hotplug unnamed_dies",
     "skylake-sp 6.1 perf": "perf detail sharing hotplug",
@@ -55,6 +61,8 @@ BOOTS = {
     "cloud-intel 6.1 perf": "estimate",
     "cloud-intel 6.12 perf": "estimate",
     "icelake-rdt 6.12 systemd": "units",
+    "icelake-rdt 6.12 nodes": "nodes",
+    "genoa 6.12 nodes": "nodes",
     "ryzen 6.12 systemd": "units",
     "cloud-amd 6.12 systemd": "units",
 }
@@ -67,8 +75,7 @@ class Boot:
         self.sockets = BOARDS[self.board].sockets
         self.folder = folder
         words = [HERE / "imcvm", "--board", self.board, "--kernel", self.kernel, "--out", folder]
-        words += ["--read", "0", "--write", "0", *["--no-driver"] * (self.source != "perf")]
-        words += ["--systemd"] * (self.source == "systemd")
+        words += ["--read", "0", "--write", "0", *MANNERS[self.source]]
         words += ["--", "bash", HERE / "scenarios/run", program.BUILD, *BOOTS[name].split()]
         self.result = subprocess.run(words, capture_output=True, text=True, check=False)
 

@@ -149,7 +149,7 @@ static void draw_axes(const struct chart *chart)
 		canvas_line(chart->canvas,
 			    formatted("M%.1f %.0fv7", x_of(chart, us), y_of(chart, 0)),
 			    COLOUR_FAINT, false);
-		canvas_text(chart->canvas, fmin(x_of(chart, us), PAGE_WIDTH - 36),
+		canvas_text(chart->canvas, fmin(x_of(chart, us), PAGE_WIDTH - 44),
 			    y_of(chart, 0) + 19, FAINT SMALL CENTRED, format_tick(us, tick_us));
 	}
 }

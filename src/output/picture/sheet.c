@@ -120,12 +120,13 @@ static void draw_figures(struct canvas *canvas, const struct record *summary, en
 				 formatted("%zu more phases would not fit.", shown - PHASES_SHOWN));
 	canvas->y += 6;
 	if (machine->max_time_us != UNKNOWN)
-		canvas_paragraph(
-			canvas, "",
-			formatted(
-				"The maximum was at %s. For 95%% of the time, traffic was at most %s.",
-				story_time(summary, machine->max_time_us),
-				format_rate(summary->summary.p95_rate, unit)));
+		canvas_paragraph(canvas, "",
+				 formatted("The maximum was at %s.",
+					   story_time(summary, machine->max_time_us)));
+	if (!isnan(summary->summary.p95_rate))
+		canvas_paragraph(canvas, "",
+				 formatted("For 95%% of the time, traffic was at most %s.",
+					   format_rate(summary->summary.p95_rate, unit)));
 }
 
 static void draw_episodes(struct canvas *canvas, const struct record *summary)
@@ -184,6 +185,10 @@ void sheet_draw(struct canvas *canvas, const struct record *summary,
 	draw_title(canvas, summary,
 		   has_samples ? span :
 				 (struct span){ record_start_us(summary), summary->time_us });
+	if (has_samples && timeline->has_overlap)
+		canvas_paragraph(
+			canvas, URGENT,
+			"The clock was set back, so these charts blend the samples that share a time.");
 	if (has_samples)
 		charts_draw(canvas, timeline, span, summary,
 			    unit_for_rate(unit, summary->rows[MACHINE].max_rate));
