@@ -154,7 +154,7 @@ CLEANFILES = data/platforms.c data/demo.c data/demo.jsonl
 
 man_MANS = man/imctop.1 man/imctop-capture.1 man/imctop-json.5 man/imctop-platform.5
 dist_doc_DATA = README
-dist_pkgdata_DATA = data/imctop.rules.yml
+dist_pkgdata_DATA = data/imctop.rules.yml data/imctop-grafana.json
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions
@@ -188,6 +188,17 @@ $(configured): $(templates) data/directories Makefile
 EXTRA_DIST += $(templates) bootstrap src/README
 CLEANFILES += $(configured) data/directories
 
+# The Debian package, which is built from the same files as the tarball
+
+deb: distdir
+	cp -R $(distdir)/data/debian $(distdir)/debian
+	cd $(distdir) && MAKEFLAGS= MAKELEVEL= dpkg-buildpackage --build=binary --no-sign
+	rm -rf $(distdir) $(PACKAGE)_$(VERSION)_*.buildinfo $(PACKAGE)_$(VERSION)_*.changes
+	@ls $(PACKAGE)_$(VERSION)_*.deb
+
+EXTRA_DIST += data/debian
+CLEANFILES += $(PACKAGE)_*.deb
+
 # Tests, which tests/README describes
 
 check_PROGRAMS = tests/bin/workload tests/bin/faults.so tests/bin/imctop-emulated
@@ -216,18 +227,20 @@ tests_bin_unit_SOURCES = \
 tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_bin_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
-EXTRA_PROGRAMS = tests/bin/fuzz tests/bin/bare
+EXTRA_PROGRAMS = tests/bin/fuzz tests/bin/bare tests/bin/chase
 tests_bin_fuzz_SOURCES = tests/fuzz/fuzz.c
 tests_bin_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_bin_bare_SOURCES = tests/bench/bare.c
 tests_bin_bare_LDADD =
+tests_bin_chase_SOURCES = tests/bench/chase.c
+tests_bin_chase_LDADD =
 
 # The distribution's own, which is the one that has pytest.
 PYTHON = /usr/bin/python3
 
-bench: imctop$(EXEEXT) tests/bin/bare$(EXEEXT) tests/bin/workload$(EXEEXT)
+bench: imctop$(EXEEXT) tests/bin/bare$(EXEEXT) tests/bin/chase$(EXEEXT) tests/bin/workload$(EXEEXT)
 	IMCTOP_BUILD='$(abs_builddir)' $(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH)
-.PHONY: bench FORCE
+.PHONY: bench deb FORCE
 
 EXTRA_DIST += tests/README tests/conftest.py tests/pytest.ini tests/run-pytest tests/mutate \
 	tests/support tests/bench/bench.py tests/bench/guest.sh tests/cli tests/fuzz/run \

@@ -21,6 +21,13 @@ bool limit_is_achievable(const struct limit *limit)
 	return limit_is_users(limit) || text_equals(limit->source, CALIBRATED);
 }
 
+const char *limit_origin(const char *source)
+{
+	return text_equals(source, "user")     ? "given" :
+	       text_equals(source, CALIBRATED) ? CALIBRATED :
+						 "theoretical";
+}
+
 bool record_doubts_peak(const struct record *record)
 {
 	return name_list_has(&record->warnings, WRONG_PEAK);

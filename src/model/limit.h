@@ -24,6 +24,7 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second);
 double limit_near_from(const struct limit *limit);
 bool limit_is_near(const struct limit *limit);
 
+const char *limit_origin(const char *source); /* for people, as in "theoretical" */
 bool limit_is_users(const struct limit *limit);
 bool limit_is_achievable(const struct limit *limit); /* and not theoretical */
 

@@ -82,8 +82,8 @@ static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
 		put_why_no_dimms(dimms->smbios_error, out);
 		return;
 	}
-	buffer_printf(out, "DIMMs       %zu in %zu slot%s (%s)\n", present, dimms->count,
-		      text_plural(dimms->count), dimms->source);
+	buffer_printf(out, "DIMMs       %zu in %zu slot%s, by the firmware's table (%s)\n", present,
+		      dimms->count, text_plural(dimms->count), dimms->source);
 	for (size_t i = 0; i < dimms->count; i++) {
 		const struct dimm *dimm = &dimms->slots[i];
 
@@ -101,9 +101,9 @@ static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
 static void put_peak(const struct plan *plan, enum unit unit, struct buffer *out)
 {
 	if (plan->peak.source)
-		buffer_printf(out, "Peak        %s (%s)\n",
+		buffer_printf(out, "Peak        %s, %s\n",
 			      format_peak(plan->peak.bytes_per_second, plan->peak.assumed, unit),
-			      plan->peak.source);
+			      limit_origin(plan->peak.source));
 	else if (plan->bytes_per_clock > 0)
 		buffer_puts(out, "Peak        from the controller's clock, once counting starts\n");
 	else

@@ -64,7 +64,7 @@ static void put_phases(const struct record *summary, enum unit unit, struct buff
 {
 	static const char format[] = "  %6s %9s %11s %13s %13s  %s%s\n";
 
-	buffer_printf(out, format, "count", "time", "bytes", "mean", "maximum", "phase", "");
+	buffer_printf(out, format, "count", "time", "bytes", "mean", "highest", "phase", "");
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
 		buffer_printf(out, format, format_count(phase->count),
 			      format_duration(phase->seconds),

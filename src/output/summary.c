@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/limit.h"
 #include "output/ranking.h"
 #include "output/story.h"
 
@@ -106,15 +107,18 @@ static void put_figures(const struct record *summary, enum unit unit, struct buf
 	const struct limit *limit = &machine->limit;
 
 	put_figure(out, "95th percentile", format_rate(figures->p95_rate, unit));
-	put_figure(out, "maximum", describe_maximum(summary, unit));
+	put_figure(out, "highest", describe_maximum(summary, unit));
 	if (isnan(limit->peak)) {
 		put_figure(out, "peak", "unknown; --peak sets it");
 	} else {
 		put_figure(out, "peak",
-			   formatted("%s (%s)",
+			   formatted("%s, the %s capacity",
 				     format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit),
-				     printable(text_or(limit->source, "-"))));
-		put_figure(out, "near the limit", format_duration(machine->near_limit_seconds));
+				     limit_origin(limit->source)));
+		put_figure(out, "near the limit",
+			   formatted("%s, at %s of a peak or more",
+				     format_duration(machine->near_limit_seconds),
+				     format_percent(limit_near_from(limit))));
 	}
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (gauges[g].name && !isnan(machine->gauges[g]))

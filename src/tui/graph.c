@@ -205,7 +205,7 @@ static void draw_graph_title(const struct view *view, struct pen pen, bool shows
 			  shows_peak ? ", up to the peak" : "");
 
 	if (view->zoom.column_us) {
-		title = formatted("%s%s, %s/s: mean and %s max of each %s",
+		title = formatted("%s%s, %s/s: mean and %s highest in each %s",
 				  view->zoom.is_whole ? "All" : "History", of_focus(view),
 				  unit_names[view_unit(view)], screen_glyphs()->maximum,
 				  format_duration((double)view->zoom.column_us / 1e6));

@@ -25,9 +25,12 @@ static void draw_pace(const struct view *view, struct pen *pen)
 	const struct playback *playback = view->playback;
 
 	if (playback->feed == FEED_FILE)
-		pen_write_last(
-			pen, STYLE_BAR,
-			formatted(" x%g %3.0f%% ", playback->speed, playback->position * 100));
+		pen_write_last(pen, STYLE_BAR,
+			       formatted(" %s%.0f%% played ",
+					 playback->speed == 1 ?
+						 "" :
+						 formatted("speed x%g, ", playback->speed),
+					 playback->position * 100));
 	else if (playback->feed == FEED_LIVE)
 		pen_write_last(
 			pen, STYLE_BAR,
@@ -97,9 +100,9 @@ void draw_total(const struct view *view, struct area area)
 	if (roomy)
 		pen_write_last(
 			&pen, STYLE_FAINT,
-			formatted(" of %s (%s)",
+			formatted(" of %s %s peak",
 				  format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit),
-				  text_or(limit->source, "-")));
+				  limit_origin(limit->source)));
 	pen_write_last(&pen, limit_is_near(limit) ? STYLE_URGENT : STYLE_STRONG,
 		       formatted(" %4s", format_utilization(limit)));
 	draw_bar(&pen, pen_room(&pen), flow, limit->peak);
@@ -160,6 +163,22 @@ static struct period period_of(const struct view *view)
 				"this column" };
 }
 
+/* Or else 77% would seem far from any limit. */
+static void draw_threshold(const struct limit *limit, struct area area, int x)
+{
+	const char *lines[] = { "near the limit:",
+				formatted("from %s of peak",
+					  format_percent(limit_near_from(limit))) };
+
+	for (int i = 0;
+	     i < 2 && !isnan(limit->peak) && x + text_columns(lines[1]) <= area.x + area.width;
+	     i++) {
+		struct pen pen = pen_at(area, 1 + i);
+
+		pen_write_last(&pen, STYLE_FAINT, lines[i]);
+	}
+}
+
 static void draw_table(const struct view *view, struct area area)
 {
 	const struct moment *moment = view_moment(view);
@@ -174,7 +193,7 @@ static void draw_table(const struct view *view, struct area area)
 		  roomy ? "" : formatted("%s/s", unit_names[unit]));
 	pen_field(&pen, STYLE_FAINT, width, view->age || view->zoom.cursor_us ? "then" : "now");
 	pen_field(&pen, STYLE_FAINT, width, "mean");
-	pen_field(&pen, STYLE_FAINT, width, "max");
+	pen_field(&pen, STYLE_FAINT, width, "highest");
 	pen_field(&pen, STYLE_FAINT, MAX(width, 10), "moved");
 	if (pen_room(&pen) >= 11)
 		pen_write(&pen, STYLE_FAINT, formatted(" in %s", period.name));
@@ -188,6 +207,7 @@ static void draw_table(const struct view *view, struct area area)
 		pen_field(&pen, STYLE_PLAIN, MAX(width, 10),
 			  format_bytes(all.bytes[d], view->unit));
 	}
+	draw_threshold(&moment->sample.rows[MACHINE].limit, area, pen.x + 2);
 	if (period.seconds > 0 && all.quality != QUALITY_EXACT && pen_room(&pen) >= 8)
 		pen_write(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[all.quality]));
 }

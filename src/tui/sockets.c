@@ -10,7 +10,7 @@
 enum {
 	NAME_COLUMNS = 10,
 	RATE_COLUMNS = 8,
-	PERCENT_COLUMNS = 5,
+	PERCENT_COLUMNS = 6,
 	SPLIT_FROM_COLUMNS = 60,
 	GAUGES_FROM_COLUMNS = 74,
 };
@@ -41,7 +41,7 @@ static void draw_cells(struct pen *pen, const struct table *table, const struct 
 	if (table->percent)
 		draw_cell(pen, row && limit_is_near(&row->limit) ? STYLE_URGENT : style,
 			  PERCENT_COLUMNS,
-			  !row ? "peak" :
+			  !row ? "load" :
 			  row->scope == SCOPE_CHANNEL || row->scope == SCOPE_SOCKET_HBM ?
 				 "" :
 				 format_utilization(&row->limit));

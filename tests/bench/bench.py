@@ -21,6 +21,7 @@ from support.program import BUILD, SOURCE, WORKLOAD, command, parse, started, wa
 from support.terminal import Terminal  # noqa: E402
 
 ROUNDS = 7
+OLDER = os.environ.get("OLDER_IMCTOP")  # another build, to take turns with
 MSR_TYPE = Path("/sys/bus/event_source/devices/msr/type").read_text().strip()
 
 
@@ -35,11 +36,12 @@ def counting(work, channels=1):
 def contenders(work, milliseconds, count=10**9):
     """Each one's command line, and its lines for each sample."""
     perf = f"perf stat -j -C 0 -e msr/tsc/,msr/tsc/ -I {milliseconds} --interval-count {count}"
+    ours = command(*counting(work), "--json", "-d", f"{milliseconds}ms", "-n", count)
     return {
         "perf stat": (perf.split(), 2),
         "bare loop": ([BUILD / "tests/bin/bare", MSR_TYPE, milliseconds, count], 1),
-        "imctop": (command(*counting(work), "--json", "-d", f"{milliseconds}ms", "-n", count), 1),
-    }
+        "imctop": (ours, 1),
+    } | ({"older": ([OLDER, *ours[1:]], 1)} if OLDER else {})
 
 
 def cpu_seconds(pid):
@@ -78,10 +80,15 @@ def cost(work):
             cpu, rate, memory = (
                 statistics.median(turn[name][i] for turn in rounds) for i in range(3)
             )
-            ratios = sorted(turn[name][0] / turn["perf stat"][0] for turn in rounds)
+            ratios = [sorted(turn[name][0] / turn[peer][0] for turn in rounds) for peer in players]
+            against = ", ".join(
+                f"{statistics.median(each):.2f} of {peer} ({each[0]:.2f} to {each[-1]:.2f})"
+                for peer, each in zip(players, ratios, strict=True)
+                if peer != name
+            )
             print(
-                f"{milliseconds:2} ms  {name:9}  {cpu * 1e6:4.0f} us a sample, {statistics.median(ratios):.2f} of perf "
-                f"({ratios[0]:.2f} to {ratios[-1]:.2f}), {rate * milliseconds / 10:.1f}% delivered, {memory:.1f} MiB"
+                f"{milliseconds:2} ms  {name:9}  {cpu * 1e6:4.0f} us a sample, "
+                f"{rate * milliseconds / 10:.1f}% delivered, {memory:.1f} MiB; {against}"
             )
 
 
@@ -97,7 +104,7 @@ def own_times(work, name, milliseconds, count):
 
 
 def timing(work):
-    for name in ("perf stat", "imctop"):
+    for name in ["perf stat", "imctop"] + ["older"] * bool(OLDER):
         starts = [
             arrival - times[0]
             for arrival, times in (own_times(work, name, 10, 1) for _ in range(31))
@@ -280,13 +287,15 @@ def recorder(work):
 
 
 def calibration(_work):
-    ratios = []
+    ratios, latencies = [], []
     for _ in range(5):
         start = time.monotonic()
         ours = json.loads(
             subprocess.check_output(command("--calibrate", "-j"), stderr=subprocess.DEVNULL)
         )
         seconds = time.monotonic() - start
+        chase = subprocess.check_output([BUILD / "tests/bin/chase", str(ours["buffer_bytes"])])
+        latencies.append((ours["curve"][0]["latency_seconds"] * 1e9, float(chase) * 1e9))
         load = f"N:{ours['buffer_bytes'] // 1000}kB:{ours['threads']}"
         peer = subprocess.check_output(
             ["likwid-bench", "-t", "load_avx", "-w", load], text=True, stderr=subprocess.DEVNULL
@@ -296,6 +305,10 @@ def calibration(_work):
         )
     print(
         f"{statistics.median(ratios):.2f} of likwid-bench ({min(ratios):.2f} to {max(ratios):.2f}), in {seconds:.1f} s"
+    )
+    print(
+        "idle latency, and that of an independent chase:",
+        ", ".join(f"{ours:.0f} and {peer:.0f} ns" for ours, peer in latencies),
     )
 
 
@@ -344,6 +357,21 @@ def emulated(work):
             )
 
 
+def calls(work):
+    """On the board with the most groups, by the difference between a long run and a short one."""
+    script = f"{BUILD}/imctop --list --json >/run/out/list; for n in 5 25; do strace -o /run/out/$n {BUILD}/imctop -j -d 0.2 -n $n; done"
+    subprocess.run(
+        [SOURCE / "tests/vm/imcvm", "--board", "genoa", "--out", work, "--", "sh", "-c", script],
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
+    groups = len(
+        {counter["group"] for counter in json.loads((work / "list").read_text())["counters"]}
+    )
+    few, many = ((work / name).read_text().count("\n") for name in ("5", "25"))
+    print(f"genoa: {groups} groups, {(many - few) / 20:.1f} system calls a sample")
+
+
 def soak(work):
     """A million samples take 17 minutes, so this runs only when named."""
     words = command(*counting(work), "--json", "-s", "-d", "1ms")
@@ -355,7 +383,7 @@ def soak(work):
                 break
 
 
-USUAL = [cost, timing, scaling, dashboard, tasks, replay, recorder, calibration, emulated]
+USUAL = [cost, timing, scaling, dashboard, tasks, replay, recorder, calibration, emulated, calls]
 
 if __name__ == "__main__":
     sections = {section.__name__: section for section in [*USUAL, soak]}

@@ -53,7 +53,7 @@ def test_the_command_keeps_its_streams_and_the_summary_goes_to_stderr(counting):
         "read",
         "written",
         "95th percentile",
-        "maximum",
+        "highest",
         "of peak",
         "near the limit",
         "socket 0",

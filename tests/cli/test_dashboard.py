@@ -39,11 +39,14 @@ def assert_restored(terminal):
 
 def test_the_answer_comes_first(terminal, ramp):
     screen = at_end(terminal, ramp)
-    assert re.search(r"Total +5.00 GB/s .* 5.0% of 100.0 GB/s \(smbios\)", screen.splitlines()[1])
+    assert re.search(
+        r"Total +5.00 GB/s .* 5.0% of 100.0 GB/s theoretical peak", screen.splitlines()[1]
+    )
     # 95 samples were counted, and their seconds add up to 4590.
     assert re.search(r"Read +4.00 GB/s +1.93 GB/s +4.00 GB/s +183.6 GB", screen)
     assert re.search(r"socket 1 .* 2.50 5.0%", screen)
     assert "room to spare" in screen
+    assert "from 70% of peak" in screen
 
 
 def test_missing_data_is_a_gap_and_a_dash(terminal, ramp):

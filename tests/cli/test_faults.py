@@ -4,14 +4,19 @@ import bisect
 import collections
 import concurrent.futures
 import datetime
+import gzip
 import os
 import random
 import re
+import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from support import program, trees
-from support.program import BUILD, CLOCK_RATE, parse, records
+from support.program import BUILD, CLOCK_RATE, SOURCE, parse, records
+from support.samples import mark, save, stream, with_nodes
 
 pytestmark = pytest.mark.native
 
@@ -27,6 +32,9 @@ UNFAILING |= {"futex"}  # a wake-up within setlocale(3)
 @pytest.fixture
 def command(counting, clock_tree):
     trees.build(clock_tree, f"run/udev/data/+dmi:id = {DIMM}")
+    trees.build(clock_tree, "var/lib/imctop")
+    of_another_cpu = SOURCE / "tests/recordings/calibration-version-1.json"
+    shutil.copy(of_another_cpu, clock_tree / "var/lib/imctop/calibration.json")
     return program.command(*counting, "--json", "-s", "-n", 2, "-d", "5ms")
 
 
@@ -68,22 +76,106 @@ def in_parallel(function, cases):
         return list(pool.map(function, cases))
 
 
-def test_each_system_call_fails_in_turn(command, tmp_path):
+def system_calls(command, folder, **options):
+    """What to give strace so that each of a run's calls fails."""
     program.require("strace")
-    assert attempt(["strace", "-o", tmp_path / "t", *command]).returncode == 0
+    assert attempt(["strace", "-o", folder / "calls", *command], **options).returncode == 0
     seen, cases = collections.Counter(), []
-    for name in re.findall(r"^(\w+)\(", (tmp_path / "t").read_text(), re.M):
+    for name in re.findall(r"^(\w+)\(", (folder / "calls").read_text(), re.M):
         seen[name] += 1
         # main() blocks signals first of all; what comes before is the dynamic loader's.
         if seen["rt_sigprocmask"] and name not in UNFAILING:
-            cases.append(f"inject={name}:error=EIO:when={seen[name]}")
+            cases.append(
+                ["strace", "-o", "/dev/null", "-e", f"inject={name}:error=EIO:when={seen[name]}"]
+            )
+    return cases
 
-    def inject(case):
-        return honest_attempt(case, ["strace", "-o", "/dev/null", "-e", case, *command]).returncode
 
-    statuses = in_parallel(inject, cases)
+def test_each_system_call_fails_in_turn(command, tmp_path):
+    cases = system_calls(command, tmp_path)
+    statuses = in_parallel(lambda case: honest_attempt(case, [*case, *command]).returncode, cases)
     assert len(cases) > 50
     assert statuses.count(1) > 15
+
+
+def outcome(words, folder, **options):
+    """All that it wrote, in a directory of its own; or None if it said that something is wrong."""
+    with tempfile.TemporaryDirectory(dir=folder) as place:
+        result = attempt(words, cwd=place, **options)
+        written = {path.name: path.read_text() for path in Path(place).iterdir()}
+    assert result.returncode in (0, 1, 2), (words, result.returncode, result.stderr)
+    assert result.returncode == 0 or "imctop: " in result.stderr, words
+    return None if "imctop: " in result.stderr else (result.stdout, written)
+
+
+@pytest.fixture
+def looking_back(tmp_path):
+    (tmp_path / "log").mkdir()
+    (tmp_path / "log/a").write_bytes(
+        gzip.compress(stream([*map(with_nodes, (1, 2, 3)), mark(3, "x")]).encode())
+    )
+    before = save(tmp_path / "log/b", map(with_nodes, (4, 5, 6)))
+    words = [
+        "--replay",
+        tmp_path / "log",
+        "--from",
+        "-5",
+        "-d",
+        2,
+        "--svg",
+        "s",
+        "--trace",
+        "t",
+        "--json",
+    ]
+    return program.command(*words, "--compare", before, "--fail-above", "total_bytes=99%")
+
+
+def test_looking_back_gives_the_same_or_says_why_not(looking_back, tmp_path):
+    right = outcome(looking_back, tmp_path)
+    cases = system_calls(looking_back, tmp_path, cwd=tmp_path)
+    outcomes = in_parallel(lambda case: outcome([*case, *looking_back], tmp_path), cases)
+    assert right and outcomes.count(None) > 20
+    assert [
+        case for case, found in zip(cases, outcomes, strict=True) if found not in (right, None)
+    ] == []
+
+
+def test_looking_back_without_memory(looking_back, tmp_path):
+    def inject(number):
+        return outcome(
+            looking_back,
+            tmp_path,
+            env=PRELOAD | {"FAULT_ALLOCATION": str(number), "FAULT_SPARE_JSON": "1"},
+        )
+
+    right, outcomes = (
+        outcome(looking_back, tmp_path),
+        in_parallel(inject, random.Random(1).sample(range(1, 6000), 300)),
+    )
+    assert outcomes.count(None) > 100
+    assert [found for found in outcomes if found not in (right, None)] == []
+
+
+def test_a_command_with_marks_adds_up_or_says_why_not(counting, tmp_path):
+    words = program.command(
+        *counting, "-j", "-q", "-o-", "-r", 2, "--", "sh", "-c", 'echo a >>"$IMCTOP_MARK"'
+    )
+
+    def inject(case):
+        result = attempt([*case, *words])
+        assert result.returncode == 0 or (
+            result.returncode >= 125 and "imctop: " in result.stderr
+        ), (case, result)
+        for summary in parse(result.stdout)[:2]:
+            parts = [
+                row["total_bytes"] or 0 for row in summary["phases"] if summary["type"] == "summary"
+            ]
+            assert not parts or sum(parts) == (summary["total_bytes"] or 0), case
+        return result.returncode
+
+    # The first only blocks SIGCHLD, which cannot fail.
+    assert in_parallel(inject, system_calls(words, tmp_path)[1:]).count(125) > 15
 
 
 def test_each_allocation_fails_in_turn(command):

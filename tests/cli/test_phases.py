@@ -131,7 +131,7 @@ def test_each_phase_is_judged_by_its_busiest_socket(solver):
         in text
     )
     assert "load: light. Socket 0 averaged 10% of its peak: bandwidth is seldom the limit" in text
-    assert "maximum 47.50 GB/s at 09:00:05.000, most on socket 0" in text
+    assert "highest 47.50 GB/s at 09:00:05.000, most on socket 0" in text
 
 
 def test_a_summary_says_the_same_without_its_samples(solver, tmp_path):
@@ -171,16 +171,13 @@ def test_no_verdict_without_a_peak(counting):
 @pytest.mark.parametrize("lengths", [(0.002, 1, 1), (1, 0.003, 0.002, 1)])
 def test_a_brief_interval_sets_no_maximum_wherever_it_comes(tmp_path, lengths):
     items = [
-        samples.loaded(sum(lengths[: n + 1]), 0.2 if length == 1 else 0.9)
-        | {"interval_seconds": length}
+        loaded(sum(lengths[: n + 1]), 0.2 if length == 1 else 0.9) | {"interval_seconds": length}
         for n, length in enumerate(lengths)
     ]
-    (summary,) = records("--replay", samples.save(tmp_path / "r", items), "-q")
+    (summary,) = records("--replay", save(tmp_path / "r", items), "-q")
     assert summary["max_bytes_per_second"] == 10e9
 
 
 def test_sockets_that_take_turns_near_their_limits_saturate_the_run(tmp_path):
-    items = [samples.loaded(n, 0.9 * (n == 1), 0.9 * (n == 2)) for n in range(1, 16)]
-    assert (
-        records("--replay", samples.save(tmp_path / "r", items), "-q")[0]["verdict"] == "saturated"
-    )
+    items = [loaded(n, 0.9 * (n == 1), 0.9 * (n == 2)) for n in range(1, 16)]
+    assert records("--replay", save(tmp_path / "r", items), "-q")[0]["verdict"] == "saturated"

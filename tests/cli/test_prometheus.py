@@ -1,16 +1,17 @@
 """--prometheus, with the real node_exporter, Prometheus, promtool and systemd."""
 
+import contextlib
+import datetime
 import json
 import re
-import socket
 import subprocess
-import urllib.parse
-import urllib.request
+import time
 
 import pytest
 from support import program
 from support.program import BUILD, CLOCK_RATE, IMCTOP, SOURCE, run, running
-from support.samples import sample, save
+from support.prometheus import scraping
+from support.samples import GB, sample, save, with_nodes
 
 
 def series(path):
@@ -67,54 +68,96 @@ def test_only_a_regular_file_is_replaced(tmp_path):
     assert (tmp_path / "link").is_symlink()
 
 
-def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"127.0.0.1:{listener.getsockname()[1]}"
-
-
 def test_prometheus_computes_the_known_rate(counting, tmp_path):
-    program.require("prometheus", "prometheus-node-exporter")
-    exporter, server = free_address(), free_address()
-    job = {
-        "job_name": "node",
-        "scrape_interval": "250ms",
-        "static_configs": [{"targets": [exporter]}],
-    }
-    (tmp_path / "config").write_text(json.dumps({"scrape_configs": [job]}))
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-    def query(expression):
-        address = f"http://{server}/api/v1/query?" + urllib.parse.urlencode({"query": expression})
-        try:
-            with direct.open(address, timeout=5) as reply:
-                return [float(row["value"][1]) for row in json.load(reply)["data"]["result"]]
-        except OSError:
-            return []
-
     with (
         running(*counting, "-d", "10ms", "--prometheus", tmp_path / "imctop.prom"),
-        program.started(
-            [
-                "prometheus-node-exporter",
-                f"--web.listen-address={exporter}",
-                "--collector.disable-defaults",
-                "--collector.textfile",
-                f"--collector.textfile.directory={tmp_path}",
-            ]
-        ),
-        program.started(
-            [
-                "prometheus",
-                f"--web.listen-address={server}",
-                f"--config.file={tmp_path}/config",
-                f"--storage.tsdb.path={tmp_path}/data",
-            ]
-        ),
+        scraping(tmp_path, tmp_path) as query,
     ):
         program.wait_for(lambda: query("imctop_bytes_total offset 4s"), 90)
         assert query("sum(rate(imctop_bytes_total[4s]))") == [
-            pytest.approx(2 * CLOCK_RATE, rel=0.05)
+            ({}, pytest.approx(2 * CLOCK_RATE, rel=0.05))
         ]
+
+
+def fleet(count, began):
+    """The sample that each of two hosts gives 20 times a second, so that every rate is 20 times its own."""
+    now = f"{datetime.datetime.fromtimestamp(began + count / 20, datetime.timezone.utc):%FT%T.%fZ}"
+    cgroup = {"name": "db.service", "path": "/db.service", "events": 1, "read_bytes": 3 * GB}
+    users = {
+        "process_event": "dram-accesses",
+        "processes": [],
+        "cgroups": [cgroup],
+        "unattributed_bytes": 22 * GB,
+    }
+    return {
+        "metal": with_nodes(count) | users | {"time": now},
+        "guest": sample(count, time=now, source="cores"),
+    }
+
+
+#: For each panel, its lines by their legends, in GB or shares for each sample.
+GRAFANA_SHOWS = {
+    "metal": [
+        {"metal socket 1": 0.46, "metal socket 0": 0.04},
+        {"metal socket 1": 23, "metal socket 0": 2},
+        {"read": 25, "write": 0, "HBM": 300, "peak": 100 / 20},
+        {
+            "socket 0": 0.04,
+            "socket 1": 0.46,
+            "node 0": 0.04,
+            "node 1": 0.04,
+            "node 2": 0.88,
+            "node 3": 0.04,
+        },
+        {"db.service": 3, "unattributed": 22},
+        {"uncounted": 0},
+    ],
+    "guest": {"read, estimated": 8, "write, estimated": 4, "peak": 100 / 20},
+}
+
+
+def lines_of(panel, instance, query):
+    scale = 20 * (GB if panel["fieldConfig"]["defaults"]["unit"] == "Bps" else 1)
+    return {
+        target["legendFormat"].replace("{{", "{").replace("}}", "}").format(**labels): value / scale
+        for target in panel["targets"]
+        for labels, value in query(
+            target["expr"].replace("$instance", instance).replace("$__rate_interval", "5s")
+        )
+    }
+
+
+def test_every_query_of_the_grafana_dashboard(tmp_path):
+    board = json.loads((SOURCE / "data/imctop-grafana.json").read_text())
+    folders, began, count = [tmp_path / "metal", tmp_path / "guest"], time.time(), 0
+    with contextlib.ExitStack() as stack:
+        feeds = {}
+        for folder in folders:
+            folder.mkdir()
+            feeds[folder.name] = stack.enter_context(
+                running(
+                    "--replay", "-", "--prometheus", folder / "imctop.prom", stdin=subprocess.PIPE
+                )
+            ).stdin
+        query = stack.enter_context(scraping(tmp_path, *folders))
+
+        def has_history():
+            nonlocal count
+            while count < (time.time() - began) * 20:
+                count += 1
+                for name, item in fleet(count, began).items():
+                    print(json.dumps(item), file=feeds[name], flush=True)
+            return len(query("imctop_info offset 6s")) == 2
+
+        program.wait_for(has_history, 90)
+        shown = [lines_of(panel, "metal", query) for panel in board["panels"]]
+        estimated = lines_of(board["panels"][2], "guest", query)
+        metric, label = re.fullmatch(
+            r"label_values\((\w+), (\w+)\)", board["templating"]["list"][1]["query"]
+        ).groups()
+        assert {labels[label] for labels, _ in query(metric)} == {"metal", "guest"}
+    assert shown == [pytest.approx(lines, rel=0.2) for lines in GRAFANA_SHOWS["metal"]]
+    assert estimated == pytest.approx(GRAFANA_SHOWS["guest"], rel=0.2)
 
 
 def test_the_alert_rules():

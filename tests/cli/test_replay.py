@@ -17,8 +17,9 @@ THREE = [sample(1), sample(2, None, None), sample(3, 2**50 + 1, 0, **ranking("a"
 HOSTILE = '=1+1,"\x1b[2J\x07\x7f\x9b\u202e;\n'
 
 
-def test_version_1_replays_whole():
-    path = SOURCE / "tests/recordings/version-1.jsonl"
+@pytest.mark.parametrize("name", ["version-1", "version-1.1"])
+def test_version_1_replays_whole(name):
+    path = SOURCE / f"tests/recordings/{name}.jsonl"
     assert records("--replay", path) == parse(path.read_text())
 
 

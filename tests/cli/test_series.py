@@ -203,28 +203,28 @@ def finished(last, count):
 
 
 DOUBTFUL = {
-    "parts": ([samples.sample(9), samples.sample(1)], [], "cannot be added up"),
+    "parts": ([sample(9), sample(1)], [], "cannot be added up"),
     "a stray": (
-        [samples.sample(1), finished(samples.sample(1), 1), samples.sample(5, run_id="b")],
+        [sample(1), finished(sample(1), 1), sample(5, run_id="b")],
         [],
         "no finished command",
     ),
-    "a count": ([samples.sample(1), samples.sample(2)], ["-n", 1], "before it had seen everything"),
+    "a count": ([sample(1), sample(2)], ["-n", 1], "before it had seen everything"),
 }
 
 
 @pytest.mark.parametrize("name", DOUBTFUL)
 def test_a_gate_does_not_pass_on_a_part_of_the_recording(tmp_path, name):
     items, more, message = DOUBTFUL[name]
-    path = samples.save(tmp_path / "r", items)
+    path = save(tmp_path / "r", items)
     assert (
         message in run("--replay", path, "--fail-above", "total_bytes=13GB", *more, status=1).stderr
     )
 
 
 def test_an_unfinished_run_is_no_improvement(tmp_path):
-    whole = [samples.sample(1), samples.sample(2), finished(samples.sample(2), 2)]
-    before, after = samples.save(tmp_path / "a", whole), samples.save(tmp_path / "b", whole[:1])
+    whole = [sample(1), sample(2), finished(sample(2), 2)]
+    before, after = save(tmp_path / "a", whole), save(tmp_path / "b", whole[:1])
     result = run("--replay", after, "--compare", before, "--fail-above", "total_bytes=5%", status=1)
     assert "lengths differ" in result.stdout
     assert "no finished command" in result.stderr

@@ -6,16 +6,23 @@
 #include <unistd.h>
 
 #include "analysis/advice.h"
+#include "analysis/gate.h"
+#include "analysis/merger.h"
 #include "analysis/summariser.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "counter/mbm.h"
 #include "machine/memory/peak.h"
+#include "machine/saved.h"
+#include "model/cgroup.h"
 #include "output/metrics.h"
 #include "output/stream.h"
 #include "recording/reader.h"
 #include "run/fanout.h"
+#include "source/marks.h"
+#include "source/replay.h"
 #include "task/processes.h"
 #include "task/stacks.h"
 
@@ -158,6 +165,118 @@ static void fuzz_recording(char *text, size_t size)
 	close(fd);
 }
 
+static void take_whole(struct consumer *consumer, const struct record *record)
+{
+	(void)consumer;
+	require(record->type != RECORD_SAMPLE ||
+		(record->time_us >= 0 && record->interval_seconds >= 0));
+}
+
+/* Two times on a line each, and then a recording, which may be gzip. */
+static void fuzz_window(char *text, size_t size)
+{
+	const char *end = text + size, *from = strsep(&text, "\n"), *to = strsep(&text, "\n");
+	struct consumer last = { .take = take_whole }, *merger;
+	struct replay_request request = { .path_count = 2 };
+	struct playback playback;
+	int fd;
+
+	if (!text)
+		return;
+	fd = memfd_create("recording", 0);
+	require(write(fd, text, (size_t)(end - text)) == end - text);
+	request.paths = (const char *[]){ formatted("/proc/self/fd/%d", fd),
+					  formatted("/proc/self/fd/%d", fd) };
+	if (!typed_time_parse(from, &request.window.from))
+		request.window.from.kind = TYPED_NOTHING;
+	if (!typed_time_parse(to, &request.window.to))
+		request.window.to.kind = TYPED_NOTHING;
+	merger = merger_open(&last, 3, &playback);
+	replay_all(&request, merger, &diag);
+	merger->finish(merger, ENDING_COMPLETE);
+	merger->close(merger, &diag);
+	close(fd);
+}
+
+static void fuzz_time(char *text, size_t size)
+{
+	const struct span day = { INT64_C(1792800000000000), INT64_C(1792900000000000) };
+	struct typed_time typed;
+	int64_t time_us;
+
+	(void)size;
+	if (!typed_time_parse(text, &typed))
+		return;
+	time_us = typed_time_resolve(&typed, day, -1);
+	require(time_us >= 0 &&
+		(typed.kind != TYPED_BARE || (time_us <= day.last_us && time_us >= day.first_us)));
+	require(typed_time_resolve(&typed, day, day.first_us) >= 0);
+}
+
+static void fuzz_gate(char *text, size_t size)
+{
+	struct gate gate;
+
+	(void)size;
+	if (!gate_parse(text, &gate))
+		require(gate.figure && gate.limit >= 0);
+}
+
+/* Each byte 1 ends a write, and the next is appended; after a byte 2 it replaces the file. */
+static void fuzz_marks(char *text, size_t size)
+{
+	struct marks marks;
+
+	marks_open(&marks);
+	for (size_t start = 0, i = 0; i <= size; i++) {
+		struct name_list names = { 0 };
+
+		if (i < size && text[i] != 1 && text[i] != 2)
+			continue;
+		require(pwrite(marks.fd, text + start, i - start, lseek(marks.fd, 0, SEEK_END)) >=
+			0);
+		marks.has_news = true;
+		marks_take(&marks, &(struct waits){ 0 }, &names);
+		for (size_t n = 0; n < names.count; n++)
+			require(names.names[n] && !strchr(names.names[n], '\n'));
+		name_list_free(&names);
+		require(text[i] != 2 || ftruncate(marks.fd, 0) == 0);
+		start = i + 1;
+	}
+	marks_close(&marks);
+}
+
+/* Each line is one reading of a counter, and also the path of a cgroup. */
+static void fuzz_resctrl(char *text, size_t size)
+{
+	const char *root = getenv("FUZZ_SYSROOT");
+	int64_t last = UNKNOWN;
+
+	(void)size;
+	for (int lines = 0; text && lines < 8; lines++) {
+		FILE *file = fopen(
+			formatted("%s" RESCTRL "/mon_data/mon_L3_00/mbm_total_bytes", root), "w");
+		const char *line = strsep(&text, "\n");
+		int64_t before = last, bytes;
+
+		require(file);
+		fputs(line, file);
+		fclose(file);
+		bytes = mbm_advance(root, "", 0, MBM_TOTAL, &last);
+		require(bytes == UNKNOWN || (before >= 0 && bytes >= 0 && before + bytes == last));
+		require(*cgroup_name(line));
+	}
+}
+
+static void fuzz_saved(char *text, size_t size)
+{
+	struct saved saved;
+
+	if (saved_parse(&saved, "file", text, size, &diag) == 0)
+		require(saved.bytes_per_second >= 1 && saved_peak_of(&saved.nodes, 0) >= 0);
+	saved_free(&saved);
+}
+
 /* The first byte chooses the sample type, and entries follow. */
 static void fuzz_ring(char *text, size_t size)
 {
@@ -224,7 +343,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ "sysfs", fuzz_sysfs },	 { "cpulist", fuzz_cpulist },
 		{ "smbios", fuzz_smbios },	 { "platform", fuzz_platform },
 		{ "recording", fuzz_recording }, { "ring", fuzz_ring },
-		{ "options", fuzz_options },
+		{ "options", fuzz_options },	 { "window", fuzz_window },
+		{ "time", fuzz_time },		 { "gate", fuzz_gate },
+		{ "marks", fuzz_marks },	 { "resctrl", fuzz_resctrl },
+		{ "saved", fuzz_saved },
 	};
 	const char *wanted = getenv("FUZZ_TARGET");
 

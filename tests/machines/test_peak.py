@@ -200,7 +200,7 @@ def test_each_socket_has_its_own_peak_and_the_users_outranks_the_machines(tmp_pa
     assert peaks(listing(root)) == [345.6e9, 307.2e9, 38.4e9]
     machine = listing(root, "--peak", "100GiB/s")
     assert (peaks(machine)[0], machine["peak_source"]) == (100 * 2**30, "user")
-    assert "345.6 GB/s (smbios)" in run("--list", "--sysroot", root).stdout
+    assert "345.6 GB/s, theoretical" in run("--list", "--sysroot", root).stdout
 
 
 EDAC = [

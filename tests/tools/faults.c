@@ -1,6 +1,7 @@
 /*
  * A library for LD_PRELOAD that makes the C library misbehave, as the environment says:
  *   FAULT_ALLOCATION=N   the Nth allocation fails, and "injected" is printed
+ *   FAULT_SPARE_JSON=1   those of a json-c before 0.17 are not counted: see tests/README
  *   FAULT_SUSPEND=S      S seconds in, the machine seems to have slept for a minute
  *   FAULT_STEP=S         S seconds in, the wall clock is set back an hour
  */
@@ -19,12 +20,20 @@ void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
 
-static bool allocation_fails(void)
+static bool is_spared(void *caller)
+{
+	Dl_info place;
+
+	return JSON_C_VERSION_NUM < 17 << 8 && getenv("FAULT_SPARE_JSON") &&
+	       dladdr(caller, &place) && strstr(place.dli_fname, "json-c");
+}
+
+static bool allocation_fails(void *caller)
 {
 	static long count;
 	const char *wanted = getenv("FAULT_ALLOCATION");
 
-	if (!wanted || ++count != strtol(wanted, NULL, 10) ||
+	if (!wanted || is_spared(caller) || ++count != strtol(wanted, NULL, 10) ||
 	    write(STDERR_FILENO, "injected\n", 9) < 0)
 		return false;
 	errno = ENOMEM;
@@ -33,17 +42,17 @@ static bool allocation_fails(void)
 
 void *malloc(size_t size)
 {
-	return allocation_fails() ? NULL : __libc_malloc(size);
+	return allocation_fails(__builtin_return_address(0)) ? NULL : __libc_malloc(size);
 }
 
 void *calloc(size_t count, size_t size)
 {
-	return allocation_fails() ? NULL : __libc_calloc(count, size);
+	return allocation_fails(__builtin_return_address(0)) ? NULL : __libc_calloc(count, size);
 }
 
 void *realloc(void *old, size_t size)
 {
-	return allocation_fails() ? NULL : __libc_realloc(old, size);
+	return allocation_fails(__builtin_return_address(0)) ? NULL : __libc_realloc(old, size);
 }
 
 /* json-c before 0.17 does not check this one while it parses, and nothing that we do can help. */
@@ -54,7 +63,8 @@ char *strdup(const char *text)
 	bool spared = JSON_C_VERSION_NUM < 17 << 8 &&
 		      dladdr(__builtin_return_address(0), &caller) && caller.dli_sname &&
 		      strcmp(caller.dli_sname, "json_tokener_parse_ex") == 0;
-	char *copy = spared ? __libc_malloc(size) : malloc(size);
+	char *copy = spared || is_spared(__builtin_return_address(0)) ? __libc_malloc(size) :
+									malloc(size);
 
 	return copy ? memcpy(copy, text, size) : NULL;
 }

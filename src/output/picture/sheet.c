@@ -103,7 +103,7 @@ static void draw_figures(struct canvas *canvas, const struct record *summary, en
 	canvas_heading(canvas, "Figures");
 	draw_cells(canvas, FAINT, "",
 		   (const char *[CELLS]){ "time", "read", "written", "mean", "of the peak",
-					  "maximum", "near the limit" });
+					  "highest", "near the limit" });
 	draw_figures_of(canvas, "The whole machine", machine, summary->interval_seconds, unit);
 	for (const struct row *row = machine + 1; row < machine + record_layout_size(summary);
 	     row++)
@@ -121,7 +121,7 @@ static void draw_figures(struct canvas *canvas, const struct record *summary, en
 	canvas->y += 6;
 	if (machine->max_time_us != UNKNOWN)
 		canvas_paragraph(canvas, "",
-				 formatted("The maximum was at %s.",
+				 formatted("Traffic was highest at %s.",
 					   story_time(summary, machine->max_time_us)));
 	if (!isnan(summary->summary.p95_rate))
 		canvas_paragraph(canvas, "",
