@@ -69,6 +69,9 @@ void calibration_judge(struct calibration *calibration)
 		conclude(calibration, VERDICT_UNCHECKED, "the caches served some of the load");
 	else if (calibration->nodes.count > 1 && fault_of_a_node(calibration))
 		conclude(calibration, VERDICT_DISAGREES, fault_of_a_node(calibration));
+	else if (calibration->quality == QUALITY_ESTIMATED && fabs(reads - 1) > TOLERANCE)
+		conclude(calibration, VERDICT_DISAGREES,
+			 "this source only estimates, and here is over 10% from the known bytes");
 	else if (fabs(reads - 1) > TOLERANCE || fabs(writes - 1) > TOLERANCE)
 		conclude(
 			calibration, VERDICT_DISAGREES,

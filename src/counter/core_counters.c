@@ -170,7 +170,11 @@ static void core_counters_read(struct counters *base, struct reading *readings)
 								(double)event->delta.enabled_ns;
 
 		sum->any_counted |= share > 0;
-		sum->any_uncounted |= share == 0;
+		sum->any_uncounted |=
+			share == 0 ||
+			(counters->command >= 0 &&
+			 coverage_is_starved(&all,
+					     counters->plan->groups[event->group].counter_count));
 		if (share > 0)
 			sum->reading.counts[event->counter] +=
 				(uint64_t)fmin((double)event->delta.value / share, 0x1p62);

@@ -35,3 +35,12 @@ static inline double coverage_share(const struct coverage *coverage, bool of_com
 		return 1;
 	return coverage->running_ns / wanted_ns;
 }
+
+/*
+ * Of a command: whether it got less than its own terms would leave each other on two counters.
+ * Another tool then holds some CPU's, and scaling cannot tell what was missed there.
+ */
+static inline bool coverage_is_starved(const struct coverage *coverage, size_t terms)
+{
+	return coverage_share(coverage, true) < (terms > 2 ? 1.8 / (double)terms : 1);
+}

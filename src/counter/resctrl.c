@@ -1,4 +1,5 @@
 /* The back end that estimates the traffic from resctrl: the root group and every control group. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -68,6 +69,9 @@ static int resctrl_plan(struct machine *machine, struct diag *diag)
 		struct group_plan *group = plan_add_estimate(plan, socket, "");
 
 		group->cache_id = domains.ids[i];
+		/* Only a poll can notice a monitor group, whose bytes vanish with it. */
+		group->limits.safe_gap_ns = 2 * NS_PER_SECOND;
+		group->limits.unpolled_rate = INFINITY;
 		group->counters[group->counter_count++] =
 			(struct counter_plan){ KIND_TOTAL, .per_count = 1,
 					       .channel = plan_find_socket(plan, socket) };

@@ -65,10 +65,11 @@ int reader_fill(struct reader *reader, struct diag *diag)
 			reader->name, gzip_damage(reader->gzip));
 	size = reader->is_file ? pread(reader->fd, chunk, wanted, reader->bytes_read) :
 				 read(reader->fd, chunk, wanted);
+	reader->cannot_read = size < 0 && errno != EAGAIN && errno != EINTR;
 	if (size < 0)
-		return errno == EAGAIN || errno == EINTR ?
-			       0 :
-			       FAIL_ERRNO(diag, errno, "cannot read %s", reader->name);
+		return reader->cannot_read ?
+			       FAIL_ERRNO(diag, errno, "cannot read %s", reader->name) :
+			       0;
 	if (reader->bytes_read == 0 && size >= 2 && memcmp(chunk, GZIP_MAGIC, 2) == 0)
 		reader->gzip = gzip_open();
 	buffer_drop_front(&reader->input, reader->used);

@@ -40,6 +40,7 @@ struct reader {
 	bool in_record;
 	bool has_record;
 	bool at_end;
+	bool cannot_read; /* the fault is not in the text */
 };
 
 /* -1 unless it is a regular file. */

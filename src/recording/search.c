@@ -27,12 +27,14 @@ static const struct record *next_before(struct search *search, int64_t end, bool
 {
 	const struct record *record = &search->tape.reader.record;
 	enum reader_step step;
-	struct diag ignored;
+	struct diag problem;
 
 	do {
 		text_release_temporaries();
-		step = tape_read(&search->tape, &ignored);
+		step = tape_read(&search->tape, &problem);
 	} while (step == READER_RECORD && record->place < end && !record_is(record, OF_INTERVALS));
+	if (step == READER_FAILED && search->tape.reader.cannot_read)
+		search->problem = problem;
 	if (has_failed)
 		*has_failed = step == READER_FAILED;
 	return step == READER_RECORD && record->place < end ? record : NULL;

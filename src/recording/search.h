@@ -11,7 +11,8 @@ struct search {
 	struct tape tape;
 	struct stretch *stretches;
 	size_t count;
-	struct span span; /* of the whole; it ends before it begins if there is no sample */
+	struct diag problem; /* set if a file could not be read, which voids the results */
+	struct span span;    /* of the whole; it ends before it begins if there is no sample */
 };
 
 /* Records from the first place on, and before the second. */
@@ -19,7 +20,7 @@ struct range {
 	int64_t begin, end;
 };
 
-/* What cannot be read is left for the replay to report. */
+/* A bad record is left for the replay to report. */
 void search_open(struct search *search, struct volumes *volumes);
 void search_close(struct search *search);
 

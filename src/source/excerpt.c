@@ -88,11 +88,15 @@ static int find_in_files(struct excerpt *excerpt, const struct window_request *r
 	search_open(&search, &excerpt->volumes);
 	excerpt->span = search.span;
 	/* Otherwise, reading from the start finds what is wrong. */
-	if (search.span.last_us >= 0) {
+	if (search.span.last_us >= 0 && !search.problem.problem) {
 		result = window_set(&excerpt->window, request, search.span, excerpt->volumes.title,
 				    diag);
 		excerpt->range =
 			result ? excerpt->range : search_range(&search, excerpt->window.span);
+	}
+	if (search.problem.problem) {
+		*diag = search.problem;
+		result = -1;
 	}
 	search_close(&search);
 	tape_seek(&excerpt->tape, excerpt->range.begin);

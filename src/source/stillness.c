@@ -90,6 +90,10 @@ void stillness_judge_estimate(struct stillness *states, struct record *sample, b
 		struct stillness *state = &states[channel - sample->rows];
 
 		observe(state, &channel->flow, sample->interval_seconds);
+		if (of_command && channel->flow.quality >= QUALITY_PARTIAL)
+			record_warn(
+				sample,
+				"Some time went uncounted: another tool may hold the cores' counters.");
 		all_still &= is_still(state, TOTAL) && !(of_command && state->has_read);
 	}
 	if (!all_still)

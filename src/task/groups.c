@@ -11,6 +11,7 @@
 #include "model/ranking.h"
 #include "task/monitors.h"
 
+#define SAMPLING_NOISE_BYTES 100000000
 #define FOLLOW_EVERY_NS (400 * NS_PER_MS)
 
 struct groups {
@@ -19,7 +20,6 @@ struct groups {
 	struct mbm_memory memory;
 	struct monitors own;
 	int64_t followed_ns;
-	int64_t taken_ns;
 };
 
 /* One group's figures so far. */
@@ -96,6 +96,19 @@ static void add_row(struct record *sample, const char *name, struct group_count 
 	record_add_copy(sample, &row);
 }
 
+/* A job can be over before its threads are taken in. Only the sampling then sees it. */
+static bool misses_members(const struct target *target, const struct record *sample,
+			   int64_t measured)
+{
+	const struct choice only = { .cgroups = { { target->cgroup }, 1 } };
+	int64_t sampled = 0;
+
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
+		if (choice_has_cgroup(&only, process->cgroup))
+			sampled = count_add(sampled, process->flow.bytes[READ]);
+	return sampled / 2 > measured + SAMPLING_NOISE_BYTES;
+}
+
 static void add_own(struct groups *groups, const struct target *target, struct name_list *others,
 		    struct record *sample, double seconds)
 {
@@ -105,6 +118,8 @@ static void add_own(struct groups *groups, const struct target *target, struct n
 		count_group(groups, target->monitors[i].directory, 0, &tally);
 		name_list_remove(others, target->monitors[i].directory);
 	}
+	tally.has_gap |= target->cgroup &&
+			 misses_members(target, sample, MIN(tally.bytes[MBM_TOTAL], INT64_MAX / 2));
 	if (target->problem)
 		record_warn(sample, formatted("resctrl does not measure all threads of %s: %s.",
 					      target->name, printable(target->problem)));
@@ -144,11 +159,9 @@ static void add_rows(struct groups *groups, struct record *sample, double second
 
 void groups_take(struct groups *groups, struct record *sample)
 {
-	int64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct record unwanted;
 
 	record_init(&unwanted, RECORD_SAMPLE);
-	add_rows(groups, sample ? sample : &unwanted, clock_seconds(now - groups->taken_ns));
+	add_rows(groups, sample ? sample : &unwanted, sample ? sample->interval_seconds : 1);
 	record_free(&unwanted);
-	groups->taken_ns = now;
 }

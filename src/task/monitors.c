@@ -100,6 +100,8 @@ static const char *take_thread(struct target *target, size_t number, uint32_t th
 		return "the kernel does not say which groups they are in";
 	*monitor = '\0';
 	monitor += strlen("\nmon:");
+	if (text_starts_with(monitor, formatted("imctop-%d-", getpid())))
+		return "another --pid or --cgroup has them too, and a thread can be in only one group";
 	if (*monitor)
 		return formatted("they are in the monitor group %s", monitor);
 	directory = formatted("%s%s/mon_groups/imctop-%d-%zu", *control == '/' ? "" : "/",

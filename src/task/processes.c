@@ -10,7 +10,7 @@
 #include "model/ranking.h"
 #include "task/program.h"
 
-enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_BEFORE_EXEC = 100, LONGEST_NAME = 15 };
+enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_WORTH_A_ROW = 100, LONGEST_NAME = 15 };
 
 struct task {
 	uint64_t pid;
@@ -85,6 +85,7 @@ static const char *cgroup_of(struct processes *processes, struct task *task)
 	const char *sampled = cgroups_path(&processes->cgroups, task->cgroup);
 	const char *listed = strlen(sampled) > 1 ? NULL : listed_cgroup(processes, task);
 
+	processes->kernel_hides_cgroups |= listed && strlen(listed) > 1;
 	return listed ? listed : sampled;
 }
 
@@ -115,6 +116,11 @@ static void close_row(struct processes *processes, struct task *task)
 	row.events = task->events;
 	row.name = task->name;
 	row.cgroup = cgroup_of(processes, task);
+	if (processes->choice && processes->choice->cgroups.count > 0 &&
+	    processes->kernel_hides_cgroups && !task->listed_cgroup && task->pid)
+		record_warn(
+			&processes->interval,
+			"With no cgroup controller enabled, a very short process counts in its parent's cgroup.");
 	row.command = task->command;
 	row.socket.choice = task->socket.choice;
 	if (is_chosen(processes, task) || choice_has_cgroup(processes->choice, row.cgroup))
@@ -131,11 +137,16 @@ static void add_sample(struct processes *processes, const struct ring_entry *ent
 
 	if (!*task->name)
 		name_from_proc(task);
-	if (!task->has_looked_for_command)
-		look_for_command(task);
-	vote_add(&task->socket, entry->socket, clamped(entry->count));
+	if (entry->cgroup && entry->cgroup != task->cgroup && task->samples > SAMPLES_WORTH_A_ROW)
+		close_row(processes, task);
 	if (entry->cgroup)
 		task->cgroup = entry->cgroup;
+	if (!task->has_looked_for_command) {
+		look_for_command(task);
+		task->listing_uses = 0;
+		cgroup_of(processes, task); /* while /proc may still have it */
+	}
+	vote_add(&task->socket, entry->socket, clamped(entry->count));
 	task->samples++;
 	task->events = count_add(task->events, clamped(entry->count));
 }
@@ -163,7 +174,7 @@ static void add_name(struct processes *processes, const struct ring_entry *entry
 	struct task *task = task_for(processes, entry->pid);
 
 	/* The moment between a fork and its exec is worth no row of its own; real work is. */
-	if (entry->is_exec && task->samples > SAMPLES_BEFORE_EXEC)
+	if (entry->is_exec && task->samples > SAMPLES_WORTH_A_ROW)
 		close_row(processes, task);
 	TEXT_SET(task->name, entry->text);
 	if (entry->is_exec) {
@@ -240,6 +251,8 @@ struct attribution processes_take(struct processes *processes, struct record *sa
 	ranking_finish(interval, 0, ROW_LIMIT);
 	for (size_t i = 0; sample && i < interval->row_count; i++)
 		record_add_copy(sample, &interval->rows[i]);
+	for (size_t i = 0; sample && i < interval->warnings.count; i++)
+		record_warn(sample, interval->warnings.names[i]);
 	record_free(interval);
 	return lost;
 }

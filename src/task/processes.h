@@ -11,7 +11,8 @@ struct processes {
 	const struct choice *choice; /* NULL, or whom alone to give rows */
 	struct table by_pid;
 	struct cgroups cgroups;
-	struct record interval; /* its rows so far, and its lost samples */
+	bool kernel_hides_cgroups; /* its samples name the root for a task that is elsewhere */
+	struct record interval;	   /* its rows so far, and its lost samples */
 };
 
 /* Learns the names of those that are running now, in case one exits before it is sampled. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include <math.h>
 #include <sys/epoll.h>
 
 #include "base/buffer.h"
@@ -22,6 +23,8 @@ enum {
 	SMALL_RING_BYTES = 128 * 1024,
 	LARGE_RING_BYTES = 512 * 1024, /* what any user may lock for each CPU */
 };
+
+#define UNEVEN_SHARE 0.25
 
 #define LBR_CALL_STACK (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK)
 
@@ -273,13 +276,24 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 }
 
 /* An overflow gets its entry only when the next one fits, which may be never. */
-double sampler_check(struct sampler *sampler, entry_handler *handle, void *context)
+double sampler_check(struct sampler *sampler, entry_handler *handle, void *context, bool *is_uneven)
 {
 	struct ring_entry overflow = { .type = ENTRY_OVERFLOW };
-	struct coverage coverage = { 0 };
+	bool of_command = sampler->ring_count > 0 && sampler->rings->pid >= 0;
+	struct coverage all = { 0 };
+	double least = 1, most = 0;
 
-	for (size_t i = 0; i < sampler->ring_count; i++)
-		overflow.count += ring_check(&sampler->rings[i], sampler->epoll, &coverage);
+	for (size_t i = 0; i < sampler->ring_count; i++) {
+		struct coverage before = all;
+
+		overflow.count += ring_check(&sampler->rings[i], sampler->epoll, &all);
+		least = fmin(least, (all.running_ns - before.running_ns) /
+					    (all.enabled_ns - before.enabled_ns));
+		most = fmax(most, (all.running_ns - before.running_ns) /
+					  (all.enabled_ns - before.enabled_ns));
+	}
 	handle(&overflow, context);
-	return coverage_share(&coverage, sampler->ring_count > 0 && sampler->rings->pid >= 0);
+	*is_uneven = of_command ? coverage_is_starved(&all, sampler->rings->fd_count) :
+				  most - least > UNEVEN_SHARE;
+	return *is_uneven && !of_command ? most : coverage_share(&all, of_command);
 }

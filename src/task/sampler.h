@@ -28,9 +28,11 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 
 /*
  * Once an interval: reports overflows, and resumes on CPUs that have been offline. Returns the
- * share of the time in which the event was on a counter.
+ * share of the time in which the event was on a counter: on the best CPU, if that may differ
+ * between them.
  */
-double sampler_check(struct sampler *sampler, entry_handler *handle, void *context);
+double sampler_check(struct sampler *sampler, entry_handler *handle, void *context,
+		     bool *is_uneven);
 
 /* How stacks are being taken, in words. */
 const char *sampler_stack_method(const struct sampler *sampler);

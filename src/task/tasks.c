@@ -91,14 +91,19 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 {
 	struct attribution counts;
 	double coverage;
+	bool is_uneven;
 
 	tasks_drain(tasks);
-	coverage = sampler_check(tasks->sampler, handle_entry, tasks);
+	coverage = sampler_check(tasks->sampler, handle_entry, tasks, &is_uneven);
 	counts = processes_take(&tasks->processes, tasks->ranking ? sample : NULL);
 	tasks->profile.lost_samples = count_add(tasks->profile.lost_samples, counts.lost_samples);
 	tasks->profile.throttles += counts.throttles;
 	if (!tasks->ranking)
 		return;
+	if (is_uneven)
+		record_warn(
+			sample,
+			"Another tool holds some CPUs' counters, so processes there are ranked too low.");
 	sample->lists |= SCOPE_BIT(SCOPE_PROCESS);
 	sample->attribution =
 		(struct attribution){ tasks->event.name, FLAG_TRUE, counts.lost_samples,

@@ -137,7 +137,7 @@ static void draw_unattributed(struct pen pen, const struct list *list)
 {
 	pen.x += SHARE_COLUMNS;
 	draw_rate(&pen, list, STYLE_PLAIN, record_unattributed_rate(list->sample));
-	pen_write(&pen, STYLE_FAINT, " unattributed: writes, DMA, graphics");
+	pen_write(&pen, STYLE_FAINT, " unattributed: writes, DMA, other tasks");
 }
 
 static void draw_heading(const struct view *view, struct pen pen, const struct list *list)
@@ -236,7 +236,7 @@ int processes_wanted_rows(const struct view *view)
 void draw_processes(struct view *view, struct area area)
 {
 	struct list list = make_list(view);
-	int top = area.height > 3 ? 2 : 1;
+	int top = area.height > MIN(3, 1 + list.count) ? 2 : 1;
 	bool has_foot = list.has_unattributed && area.height - top > MIN(list.count, 2);
 	int page = area.height - top - has_foot, line = 0;
 

@@ -174,8 +174,9 @@ def test_a_command_with_marks_adds_up_or_says_why_not(counting, tmp_path):
             assert not parts or sum(parts) == (summary["total_bytes"] or 0), case
         return result.returncode
 
-    # The first only blocks SIGCHLD, which cannot fail.
-    assert in_parallel(inject, system_calls(words, tmp_path)[1:]).count(125) > 15
+    # Blocking a signal cannot fail, and a close() that does has still closed.
+    cases = [case for case in system_calls(words, tmp_path)[1:] if "=close:" not in case[-1]]
+    assert in_parallel(inject, cases).count(125) > 15
 
 
 def test_each_allocation_fails_in_turn(command):
