@@ -29,10 +29,10 @@ libimctop_a_SOURCES = \
 	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h \
 	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
 	src/base/lock.h src/base/memory.c src/base/memory.h src/base/names.c src/base/names.h \
-	src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h src/base/sink.c \
-	src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/table.c src/base/table.h \
-	src/base/text.c src/base/text.h src/base/typed_time.c src/base/typed_time.h \
-	src/base/vote.h src/base/waits.h src/base/wrap.c src/base/wrap.h \
+	src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h src/base/rounding.h \
+	src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/table.c \
+	src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
+	src/base/typed_time.h src/base/vote.h src/base/waits.h src/base/wrap.c src/base/wrap.h \
 	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/chain.c src/calibrate/chain.h \
 	src/calibrate/counts.c src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h \
 	src/calibrate/keep.c src/calibrate/keep.h src/calibrate/load.c src/calibrate/load.h \

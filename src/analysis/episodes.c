@@ -4,6 +4,7 @@
 
 #include "analysis/advice.h"
 #include "base/memory.h"
+#include "base/rounding.h"
 #include "base/text.h"
 #include "model/limit.h"
 
@@ -39,8 +40,7 @@ static struct episode *episode_for(struct episodes *episodes, const struct recor
 
 static double fullest_of(const struct row *place)
 {
-	return fmax(place->limit.utilization,
-		    round(place->max_rate / place->limit.peak * 1e9) / 1e9);
+	return fmax(place->limit.utilization, to_billionths(place->max_rate / place->limit.peak));
 }
 
 /* Where and who are those of its fullest sample. */
@@ -54,7 +54,7 @@ static void describe(struct episode *episode, const struct record *sample, const
 	row->max_time_us = sample->time_us;
 	row->socket.choice = row_socket(sample, place);
 	row->node = place->scope == SCOPE_NODE ? place->number : UNKNOWN;
-	row->share = round(culprit.share * 1e6) / 1e6;
+	row->share = to_millionths(culprit.share);
 	text_replace(&episode->name, culprit.title);
 	row->name = episode->name;
 }
@@ -89,7 +89,7 @@ void episodes_write(const struct episodes *episodes, struct record *summary)
 	memory_sort(sorted.list, sorted.count, sizeof *sorted.list, worst_first);
 	for (size_t i = 0; i < sorted.count && i < EPISODES_KEPT; i++)
 		record_add_copy(summary, &sorted.list[i].row)->seconds =
-			round(sorted.list[i].row.seconds * 1e9) / 1e9;
+			to_billionths(sorted.list[i].row.seconds);
 }
 
 void episodes_free(struct episodes *episodes)

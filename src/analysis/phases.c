@@ -4,7 +4,9 @@
 
 #include "analysis/verdict.h"
 #include "base/memory.h"
+#include "base/rounding.h"
 #include "base/text.h"
+#include "model/ranking.h"
 
 #define UNMARKED "(unmarked)"
 #define TRIVIAL_SHARE 0.02
@@ -30,7 +32,7 @@ static void begin(struct phases *phases, const char *name, const char *run_id)
 
 	TEXT_SET(wanted.name, name);
 	if (find(phases, wanted.name) >= PHASE_LIMIT) {
-		TEXT_SET(wanted.name, "(others)");
+		TEXT_SET(wanted.name, OTHERS);
 		phases->overflowed = true;
 	}
 	phases->current = find(phases, wanted.name);
@@ -75,7 +77,7 @@ static void add_row(const struct phase *phase, struct record *summary)
 	}
 	row.name = phase->name;
 	row.count = phase->count;
-	row.seconds = phase->rows ? round(phase->rows[MACHINE].seconds * 1e9) / 1e9 : 0;
+	row.seconds = phase->rows ? to_billionths(phase->rows[MACHINE].seconds) : 0;
 	row.limit = (struct limit){ NAN, .utilization = row.limit.utilization };
 	record_add_copy(summary, &row);
 	record_free(&sum);

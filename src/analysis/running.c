@@ -1,6 +1,7 @@
 #include "analysis/running.h"
 
 #include "base/memory.h"
+#include "base/rounding.h"
 #include "model/limit.h"
 
 /*
@@ -139,14 +140,9 @@ void running_add_rows(struct running *all, const struct record *sample)
 		running_add(&all[i], sample, &sample->rows[i]);
 }
 
-static double to_nanoseconds(double seconds)
-{
-	return round(seconds * 1e9) / 1e9;
-}
-
 void running_write_rows(const struct running *all, struct record *sum)
 {
-	sum->interval_seconds = to_nanoseconds(all[MACHINE].seconds);
+	sum->interval_seconds = to_billionths(all[MACHINE].seconds);
 	for (size_t i = 0; i < sum->row_count; i++) {
 		const struct running *running = &all[i];
 		struct row *row = &sum->rows[i];
@@ -159,7 +155,7 @@ void running_write_rows(const struct running *all, struct record *sum)
 		row->max_socket = running->max_socket;
 		row->near_limit_seconds = running->has_lost_nearness ?
 						  NAN :
-						  to_nanoseconds(running->near_limit_seconds);
+						  to_billionths(running->near_limit_seconds);
 		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 			row->gauges[g] = weighted_mean_of(&running->gauges[g]);
 	}

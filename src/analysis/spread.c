@@ -1,5 +1,7 @@
 #include "analysis/spread.h"
 
+#include "base/rounding.h"
+
 #define SIGNIFICANCE 0.05
 /* Beyond this, even one degree of freedom leaves under 1%. */
 #define LARGEST_T 100
@@ -63,7 +65,7 @@ void spread_compare(struct row *figure)
 
 	/* Adding 0 turns -0 into 0. */
 	figure->change = before == after ? 0 :
-			 before > 0	 ? round((after / before - 1) * 1e9) / 1e9 + 0 :
+			 before > 0	 ? to_billionths(after / before - 1) + 0 :
 					   NAN;
 	figure->significant = isnan(chance)	    ? FLAG_UNKNOWN :
 			      chance < SIGNIFICANCE ? FLAG_TRUE :

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/parse.h"
 #include "base/sysfs.h"
@@ -10,11 +11,6 @@
 #define LEAST_BUFFER_BYTES (INT64_C(256) << 20)
 
 enum { TIMES_THE_CACHES = 16, SHARE_OF_AVAILABLE = 4, MOST_CACHES = 8 };
-
-static int64_t smaller(int64_t a, int64_t b)
-{
-	return a < b ? a : b;
-}
 
 /* A shared cache is counted for the first of our CPUs that it serves. */
 static int64_t own_cache_bytes(const char *directory, int cpu, const struct cpu_list *ours)
@@ -73,7 +69,7 @@ static int64_t cgroup_room(const char *root, const struct cgroup_files *files, c
 		read_bytes(directory, files->usage, &usage);
 		for (size_t i = 0; i < 2; i++)
 			if (read_bytes(directory, files->limits[i], &limit))
-				room = smaller(room, limit > usage ? (int64_t)(limit - usage) : 0);
+				room = MIN(room, limit > usage ? (int64_t)(limit - usage) : 0);
 		slash = strrchr(path, '/');
 		if (slash)
 			*slash = '\0';
@@ -103,10 +99,12 @@ int64_t budget_available_bytes(const char *root)
 
 		strsep(&line, ":");
 		controllers = strsep(&line, ":");
-		if (line && (!*controllers || strstr(controllers, "memory")))
-			available = smaller(
-				available,
-				cgroup_room(root, *controllers ? &version_1 : &version_2, line));
+		if (line && (!*controllers || strstr(controllers, "memory"))) {
+			int64_t room =
+				cgroup_room(root, *controllers ? &version_1 : &version_2, line);
+
+			available = MIN(available, room);
+		}
 	}
 	return available;
 }
@@ -115,6 +113,6 @@ int64_t budget_buffer_bytes(int64_t cache_bytes, int64_t available_bytes)
 {
 	int64_t wanted = TIMES_THE_CACHES * cache_bytes;
 
-	return smaller(wanted > LEAST_BUFFER_BYTES ? wanted : LEAST_BUFFER_BYTES,
-		       smaller(available_bytes / SHARE_OF_AVAILABLE, (int64_t)(SIZE_MAX / 4)));
+	return MIN(MAX(wanted, LEAST_BUFFER_BYTES),
+		   MIN(available_bytes / SHARE_OF_AVAILABLE, (int64_t)(SIZE_MAX / 4)));
 }

@@ -1,5 +1,6 @@
 #include "calibrate/verdict.h"
 #include "base/format.h"
+#include "base/rounding.h"
 #include "base/text.h"
 
 /* Caches keep a little of the buffers, and prefetchers and page walks add a little. */
@@ -15,7 +16,7 @@ double check_ratio(const struct check *check)
 {
 	if (check->counted_bytes == UNKNOWN || check->known_bytes <= 0)
 		return NAN;
-	return round((double)check->counted_bytes / (double)check->known_bytes * 1e6) / 1e6;
+	return to_millionths((double)check->counted_bytes / (double)check->known_bytes);
 }
 
 double calibration_peak(const struct calibration *calibration)

@@ -1,5 +1,6 @@
 #include "model/limit.h"
 
+#include "base/rounding.h"
 #include "base/text.h"
 
 /* Above this, a peak that we derived is more likely wrong than beaten. */
@@ -51,7 +52,7 @@ void sample_rate_against_peaks(struct record *sample)
 		struct row *row = &sample->rows[i];
 		struct limit *limit = &row->limit;
 
-		limit->utilization = round(row->flow.rate[TOTAL] / limit->peak * 1e9) / 1e9;
+		limit->utilization = to_billionths(row->flow.rate[TOTAL] / limit->peak);
 		if (!isfinite(limit->utilization) || (wrong && !limit_is_achievable(limit)))
 			limit->utilization = NAN;
 	}

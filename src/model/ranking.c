@@ -4,9 +4,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/rounding.h"
 #include "base/text.h"
-
-#define OTHERS "(others)"
 
 bool row_is_others(const struct row *row)
 {
@@ -118,5 +117,5 @@ void ranking_finish(struct record *record, size_t first, size_t most)
 	for (size_t i = 0; i < count; i++)
 		all += (double)row_weight(&rows[i]);
 	for (size_t i = 0; i < count; i++)
-		rows[i].share = round((double)row_weight(&rows[i]) / all * 1e6) / 1e6;
+		rows[i].share = to_millionths((double)row_weight(&rows[i]) / all);
 }

@@ -3,6 +3,8 @@
 
 #include "model/record.h"
 
+#define OTHERS "(others)"
+
 /* Whether it stands for all those that have no row of their own. */
 bool row_is_others(const struct row *row);
 

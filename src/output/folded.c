@@ -100,7 +100,7 @@ static void write_record(struct stream *stream, const struct record *record, str
 
 struct consumer *folded_open(const struct output_request *request, struct diag *diag)
 {
-	static const struct stream_format format = { write_record, .prepare = stream_keep_file };
+	static const struct stream_format format = { write_record, .keeps_file = true };
 
 	return stream_open(&format, request, diag);
 }

@@ -83,6 +83,13 @@ static int close_stream(struct consumer *consumer, struct diag *diag)
 	return result;
 }
 
+static int prepare(struct stream *stream, struct diag *diag)
+{
+	if (stream->format->prepare)
+		return stream->format->prepare(stream, diag);
+	return stream->format->keeps_file ? 0 : sink_empty(&stream->sink, diag);
+}
+
 struct consumer *stream_open(const struct stream_format *format,
 			     const struct output_request *request, struct diag *diag)
 {
@@ -100,16 +107,9 @@ struct consumer *stream_open(const struct stream_format *format,
 	if (!request->path) {
 		sink_open_standard(&stream->sink, request->fd);
 	} else if (sink_open(&stream->sink, request->path, format->reads_file, diag) ||
-		   (format->prepare ? format->prepare(stream, diag) :
-				      sink_empty(&stream->sink, diag))) {
+		   prepare(stream, diag)) {
 		close_stream(&stream->consumer, &ignored);
 		return NULL;
 	}
 	return &stream->consumer;
-}
-
-int stream_keep_file(struct stream *stream, struct diag *diag)
-{
-	(void)stream, (void)diag;
-	return 0;
 }

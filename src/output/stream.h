@@ -15,6 +15,7 @@ struct stream_format {
 	/* Writes what comes last. */
 	void (*finish)(struct stream *stream, enum ending ending, struct buffer *out);
 	bool reads_file;
+	bool keeps_file; /* it empties the file itself, once it has something to put there */
 
 	/* Takes the place of emptying the file at the start. */
 	int (*prepare)(struct stream *stream, struct diag *diag);
@@ -32,6 +33,3 @@ struct stream {
 
 struct consumer *stream_open(const struct stream_format *format,
 			     const struct output_request *request, struct diag *diag);
-
-/* The `prepare` of a format that empties its file only once it has something to put there. */
-int stream_keep_file(struct stream *stream, struct diag *diag);

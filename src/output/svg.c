@@ -111,7 +111,7 @@ static void release(struct stream *stream)
 struct consumer *svg_open(const struct output_request *request, struct diag *diag)
 {
 	static const struct stream_format format = { write_record, sizeof(struct svg), release,
-						     finish, .prepare = stream_keep_file };
+						     finish, .keeps_file = true };
 	struct svg *svg = (struct svg *)stream_open(&format, request, diag);
 
 	if (svg) {

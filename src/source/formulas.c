@@ -1,5 +1,7 @@
 #include "source/formulas.h"
 
+#include "base/rounding.h"
+
 struct flow formula_flow(const struct counts *counts)
 {
 	struct flow flow = unknown_flow;
@@ -36,10 +38,8 @@ static double share_of_requests(const struct counts *counts, enum counter_kind k
 {
 	const double *rates = counts->per_second;
 
-	return round(divide(rates[kind],
-			    rates[KIND_CORES] + rates[KIND_GRAPHICS] + rates[KIND_IO]) *
-		     1e6) /
-	       1e6;
+	return to_millionths(
+		divide(rates[kind], rates[KIND_CORES] + rates[KIND_GRAPHICS] + rates[KIND_IO]));
 }
 
 double formula_gauge(enum gauge_id gauge, const struct counts *counts)

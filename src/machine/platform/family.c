@@ -27,11 +27,6 @@ enum counter_kind counter_kind_read(struct node node, enum counter_kind last)
 	return KIND_READ;
 }
 
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static void check_against_earlier(const struct node *node, const struct family *family)
 {
 	const struct event_description *event = &family->events[family->event_count - 1];
@@ -44,10 +39,11 @@ static void check_against_earlier(const struct node *node, const struct family *
 			continue;
 		if (other->group == event->group && !kind_counts_bytes(other->kind))
 			node_reject(node, "events that count bytes must come first in their group");
-		if (other->kind != event->kind || !same_text(other->channel, event->channel))
+		if (other->kind != event->kind || !text_equals(other->channel, event->channel))
 			continue;
 		has_minuend |= other->group == event->group;
-		if (same_text(other->alias, event->alias) && same_text(other->terms, event->terms))
+		if (text_equals(other->alias, event->alias) &&
+		    text_equals(other->terms, event->terms))
 			node_reject(node,
 				    "repeats an earlier event, which would count its bytes twice");
 	}
@@ -100,7 +96,7 @@ static void check_channels(const struct node *events, const struct family *famil
 		unsigned kinds = 0;
 
 		for (size_t j = 0; j < family->event_count; j++)
-			if (same_text(family->events[i].channel, family->events[j].channel))
+			if (text_equals(family->events[i].channel, family->events[j].channel))
 				kinds |= 1U << family->events[j].kind;
 		if (!kinds_count_everything_once(kinds))
 			node_reject(events,

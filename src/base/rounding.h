@@ -1,0 +1,14 @@
+/* Shares and times are rounded before they are stored, so that JSON has no long tails. */
+#pragma once
+
+#include <math.h>
+
+static inline double to_millionths(double value)
+{
+	return round(value * 1e6) / 1e6;
+}
+
+static inline double to_billionths(double value)
+{
+	return round(value * 1e9) / 1e9;
+}
