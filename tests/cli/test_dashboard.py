@@ -44,7 +44,7 @@ def test_the_answer_comes_first(terminal, ramp):
     )
     # 95 samples were counted, and their seconds add up to 4590.
     assert re.search(r"Read +4.00 GB/s +1.93 GB/s +4.00 GB/s +183.6 GB", screen)
-    assert re.search(r"socket 1 .* 2.50 5.0%", screen)
+    assert re.search(r"socket 1 .* 2.50 +5.0%", screen)
     assert "room to spare" in screen
     assert "from 70% of peak" in screen
 

@@ -174,8 +174,12 @@ def test_a_command_with_marks_adds_up_or_says_why_not(counting, tmp_path):
             assert not parts or sum(parts) == (summary["total_bytes"] or 0), case
         return result.returncode
 
-    # Blocking a signal cannot fail, and a close() that does has still closed.
-    cases = [case for case in system_calls(words, tmp_path)[1:] if "=close:" not in case[-1]]
+    # Neither blocking a signal nor a look at our own child can fail, and a close() that does has closed.
+    cases = [
+        case
+        for case in system_calls(words, tmp_path)[1:]
+        if not re.search("=(close|waitid):", case[-1])
+    ]
     assert in_parallel(inject, cases).count(125) > 15
 
 

@@ -63,7 +63,7 @@ def test_a_pipe_keeps_the_telling_samples_of_what_has_left_its_history(terminal,
     terminal.expect("09:16:41", "80.00 GB/s", "mean and")
     terminal.press("Z")
     terminal.expect("not kept this far back")
-    terminal.press("Space", "Z", "Z")
+    terminal.press("Space", *"ZZZZ")
     terminal.expect("11:00:00", without=["mean and"])
 
 
