@@ -67,8 +67,7 @@ struct sampler {
 	const struct abilities *abilities;
 	bool excludes_kernel;
 	struct buffer copies;
-	struct waiting *waiting;
-	size_t waiting_count;
+	struct buffer waiting; /* an array of those */
 };
 
 /* 0 asks for a frequency instead. */
@@ -204,7 +203,7 @@ void sampler_close(struct sampler *sampler)
 	if (sampler->epoll >= 0)
 		close(sampler->epoll);
 	free(sampler->rings);
-	free(sampler->waiting);
+	buffer_free(&sampler->waiting);
 	buffer_free(&sampler->copies);
 	free(sampler);
 }
@@ -222,9 +221,13 @@ const char *sampler_stack_method(const struct sampler *sampler)
 static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon_ns)
 {
 	struct buffer *copies = &sampler->copies;
+	/* At most one ringful, since our own work can keep filling it. */
+	size_t limit = copies->length + ring->size;
 
-	for (size_t size; (size = ring_peek(ring, copies)); ring_skip(ring, size)) {
+	for (size_t size; copies->length < limit && (size = ring_peek(ring, copies));
+	     ring_skip(ring, size)) {
 		struct ring_entry entry;
+		struct waiting waiting;
 
 		if (!entry_decode(copies->data + copies->length, size, &sampler->format, &entry))
 			continue;
@@ -234,8 +237,8 @@ static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon
 		/* Where the kernel keeps count of those, sampler_check() has them already. */
 		if (entry.type == ENTRY_OVERFLOW && sampler->abilities->read_format)
 			continue;
-		*APPEND(sampler->waiting, sampler->waiting_count) =
-			(struct waiting){ entry.time_ns, copies->length, size, ring->socket };
+		waiting = (struct waiting){ entry.time_ns, copies->length, size, ring->socket };
+		buffer_append(&sampler->waiting, &waiting, sizeof waiting);
 		buffer_grew(copies, size);
 	}
 }
@@ -256,22 +259,26 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 {
 	uint64_t horizon_ns = (uint64_t)clock_ns(CLOCK_MONOTONIC);
 	struct epoll_event ready[64];
+	struct waiting *waiting;
+	size_t count;
 
 	/* Only to clear them: every ring is read anyway. */
 	epoll_wait(sampler->epoll, ready, COUNT_OF(ready), 0);
 
 	for (size_t i = 0; i < sampler->ring_count; i++)
 		collect(sampler, &sampler->rings[i], horizon_ns);
-	memory_sort(sampler->waiting, sampler->waiting_count, sizeof *sampler->waiting, by_time);
-	for (size_t i = 0; i < sampler->waiting_count; i++) {
+	waiting = (void *)sampler->waiting.data;
+	count = sampler->waiting.length / sizeof *waiting;
+	memory_sort(waiting, count, sizeof *waiting, by_time);
+	for (size_t i = 0; i < count; i++) {
 		struct ring_entry entry;
 
-		entry_decode(sampler->copies.data + sampler->waiting[i].offset,
-			     sampler->waiting[i].size, &sampler->format, &entry);
-		entry.socket = sampler->waiting[i].socket;
+		entry_decode(sampler->copies.data + waiting[i].offset, waiting[i].size,
+			     &sampler->format, &entry);
+		entry.socket = waiting[i].socket;
 		handle(&entry, context);
 	}
-	sampler->waiting_count = 0;
+	buffer_drop_front(&sampler->waiting, sampler->waiting.length);
 	buffer_drop_front(&sampler->copies, sampler->copies.length);
 }
 
