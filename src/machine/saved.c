@@ -148,7 +148,7 @@ void saved_free(struct saved *saved)
 	free(saved->sockets.items);
 	free(saved->nodes.items);
 	free(saved->channels);
-	*saved = (struct saved){ 0 };
+	memset(saved, 0, sizeof *saved);
 }
 
 static const char *system_path(const char *root)

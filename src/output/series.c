@@ -20,7 +20,7 @@ static const struct shown {
 	{ "total_bytes", "total", true },
 	{ "net_total_bytes", "net total", false },
 	{ "total_bytes_per_second", "mean rate", true },
-	{ "max_bytes_per_second", "maximum", false },
+	{ "max_bytes_per_second", "highest", false },
 	{ "utilization", "of the peak", false },
 	{ "near_limit_seconds", "near the limit", false },
 	{ "read_latency_seconds", "read latency", false },

@@ -199,7 +199,7 @@ struct range search_range(struct search *search, struct span wanted)
 	/* The margins are for a clock that was set back a little. */
 	range.begin =
 		place_at(place_volume(range.begin), MAX(place_offset(range.begin) - STRIDE, 0));
-	range.end = volumes_shift(volumes, range.end, 3 * STRIDE);
+	range.end = volumes_shift(volumes, range.end, (int64_t)3 * STRIDE);
 	if (volumes_distance(volumes, range.end, volumes_end(volumes)) <= 1)
 		range.end = volumes_end(volumes);
 	return range;
