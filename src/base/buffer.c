@@ -12,30 +12,10 @@
 
 enum { USUAL_LINE = 256, READ_CHUNK = 16384 };
 
-char *buffer_reserve(struct buffer *buffer, size_t size)
+void buffer_enlarge(struct buffer *buffer, size_t size)
 {
-	if (!buffer->data || buffer->capacity - buffer->length <= size) {
-		buffer->capacity = 2 * (buffer->length + size) + 1;
-		buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
-	}
-	return buffer->data + buffer->length;
-}
-
-void buffer_grew(struct buffer *buffer, size_t size)
-{
-	buffer->length += size;
-	buffer->data[buffer->length] = '\0';
-}
-
-void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
-{
-	memcpy(buffer_reserve(buffer, size), bytes, size);
-	buffer_grew(buffer, size);
-}
-
-void buffer_puts(struct buffer *buffer, const char *text)
-{
-	buffer_append(buffer, text, strlen(text));
+	buffer->capacity = 2 * (buffer->length + size) + 1;
+	buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

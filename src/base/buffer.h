@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <string.h>
 
 struct buffer {
 	char *data;
@@ -9,12 +10,34 @@ struct buffer {
 	size_t capacity;
 };
 
-/* Makes room for `size` more bytes and returns where they go; buffer_grew() then counts them. */
-char *buffer_reserve(struct buffer *buffer, size_t size);
-void buffer_grew(struct buffer *buffer, size_t size);
+/* The seldom taken half of buffer_reserve(). */
+void buffer_enlarge(struct buffer *buffer, size_t size);
 
-void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
-void buffer_puts(struct buffer *buffer, const char *text);
+/* Makes room for `size` more bytes and returns where they go; buffer_grew() then counts them. */
+static inline char *buffer_reserve(struct buffer *buffer, size_t size)
+{
+	if (!buffer->data || buffer->capacity - buffer->length <= size)
+		buffer_enlarge(buffer, size);
+	return buffer->data + buffer->length;
+}
+
+static inline void buffer_grew(struct buffer *buffer, size_t size)
+{
+	buffer->length += size;
+	buffer->data[buffer->length] = '\0';
+}
+
+static inline void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
+{
+	memcpy(buffer_reserve(buffer, size), bytes, size);
+	buffer_grew(buffer, size);
+}
+
+static inline void buffer_puts(struct buffer *buffer, const char *text)
+{
+	buffer_append(buffer, text, strlen(text));
+}
+
 __attribute__((format(printf, 2, 3))) void buffer_printf(struct buffer *buffer, const char *format,
 							 ...);
 void buffer_drop_front(struct buffer *buffer, size_t size);

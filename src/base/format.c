@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/rounding.h"
 #include "base/text.h"
 
 #define YEAR_10000 INT64_C(253402300800)
@@ -116,13 +117,39 @@ const char *format_local_time(int64_t time_us, bool with_date, bool with_millise
 				   formatted("%s", text);
 }
 
+void buffer_put_digits(struct buffer *to, const char *before, uint64_t value, int least_digits)
+{
+	char digits[20], *end = digits + sizeof digits, *first = end;
+
+	for (; value > 0 || end - first < least_digits; value /= 10)
+		*--first = (char)('0' + value % 10);
+	buffer_puts(to, before);
+	buffer_append(to, first, (size_t)(end - first));
+}
+
+/* Of a value that has at most nine. */
+static void put_decimals(struct buffer *to, double value)
+{
+	uint64_t billionths = (uint64_t)llround(value * 1e9) % NS_PER_SECOND;
+	int digits = 9;
+
+	for (; billionths % 10 == 0; billionths /= 10)
+		digits--;
+	buffer_put_digits(to, ".", billionths, digits);
+}
+
+/* Counts, times and shares go without printf(3), which was the largest cost of a sample. */
 void buffer_put_number(struct buffer *to, double value)
 {
+	bool is_whole = value == floor(value);
 	char text[32];
 	int digits = 15;
 
-	if (fabs(value) < 0x1p53 && value == floor(value)) {
-		buffer_printf(to, "%" PRId64, (int64_t)value);
+	if (is_whole ? value >= 0 && value < 0x1p53 :
+		       value >= 1e-4 && value < 1e6 && value == to_billionths(value)) {
+		buffer_put_digits(to, "", (uint64_t)value, 1);
+		if (!is_whole)
+			put_decimals(to, value);
 		return;
 	}
 	do
@@ -137,9 +164,14 @@ void buffer_put_time(struct buffer *to, int64_t time_us)
 	struct tm parts = { 0 };
 
 	gmtime_r(&seconds, &parts);
-	buffer_printf(to, "%d-%02d-%02dT%02d:%02d:%02d.%06dZ", parts.tm_year + 1900,
-		      parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
-		      (int)(time_us % US_PER_SECOND));
+	buffer_put_digits(to, "", (uint64_t)parts.tm_year + 1900, 4);
+	buffer_put_digits(to, "-", (uint64_t)parts.tm_mon + 1, 2);
+	buffer_put_digits(to, "-", (uint64_t)parts.tm_mday, 2);
+	buffer_put_digits(to, "T", (uint64_t)parts.tm_hour, 2);
+	buffer_put_digits(to, ":", (uint64_t)parts.tm_min, 2);
+	buffer_put_digits(to, ":", (uint64_t)parts.tm_sec, 2);
+	buffer_put_digits(to, ".", (uint64_t)(time_us % US_PER_SECOND), 6);
+	buffer_puts(to, "Z");
 }
 
 bool parse_time(const char *text, int64_t *time_us)

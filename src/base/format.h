@@ -27,6 +27,7 @@ const char *format_duration(double seconds); /* 250 ms, 1.5 s, 2m05s */
 const char *format_local_time(int64_t time_us, bool with_date, bool with_milliseconds);
 
 /* For programs: a finite number that reads back to the same double, and RFC 3339 in UTC. */
+void buffer_put_digits(struct buffer *to, const char *before, uint64_t value, int least_digits);
 void buffer_put_number(struct buffer *to, double value);
 void buffer_put_time(struct buffer *to, int64_t time_us);
 

@@ -12,7 +12,10 @@
 
 void json_begin_line(struct buffer *out, int version, const char *type)
 {
-	buffer_printf(out, "{\"version\":%d,\"type\":\"%s\"", version, type);
+	buffer_put_digits(out, "{\"version\":", (uint64_t)version, 1);
+	buffer_puts(out, ",\"type\":\"");
+	buffer_puts(out, type);
+	buffer_puts(out, "\"");
 }
 
 void json_end_line(struct buffer *out)
@@ -22,7 +25,8 @@ void json_end_line(struct buffer *out)
 
 void json_put_key(struct buffer *out, const char *key)
 {
-	if (out->length > 0 && !strchr("{[", out->data[out->length - 1]))
+	if (out->length > 0 && out->data[out->length - 1] != '{' &&
+	    out->data[out->length - 1] != '[')
 		buffer_puts(out, ",");
 	if (key) {
 		buffer_puts(out, "\"");

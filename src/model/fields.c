@@ -210,7 +210,7 @@ void field_forget(const struct field *field, void *value)
 void field_put_plain(const struct field *field, const void *value, struct buffer *out)
 {
 	if (field->type == FIELD_COUNT)
-		buffer_printf(out, "%" PRId64, *(const int64_t *)value);
+		buffer_put_digits(out, "", (uint64_t) * (const int64_t *)value, 1);
 	else if (field->type == FIELD_NUMBER || field->type == FIELD_SIGNED)
 		buffer_put_number(out, *(const double *)value);
 	else if (field->type == FIELD_TIME)

@@ -21,6 +21,10 @@ TEST(numbers_read_back_as_they_were)
 
 	assert_string_equal(number(51.2e9), "51200000000");
 	assert_string_equal(number(1.000000123), "1.000000123");
+	assert_string_equal(number(0), "0");
+	assert_string_equal(number(-3), "-3");
+	assert_string_equal(number(0.0105), "0.0105");
+	assert_string_equal(number(999999.999999999), "999999.999999999");
 	assert_string_equal(number(2.5e-8), "2.5e-08");
 	for (int i = 0; i < 20000; i++) {
 		double value = (double)(next_random(&seed) >> i % 64) / pow(10, i % 21);
