@@ -143,23 +143,26 @@ def tasks(work):
         time.sleep(3)
         pids = Path(f"/proc/{crowd.pid}/task/{crowd.pid}/children").read_text().split()
         shares = {False: [], True: []}
-        for ranking in [False, True] * 5:
+        for ranking in [False, True] * 21:
             words = command(*counting(work), "--json", *["--task-event", "page-faults"] * ranking)
             with started(words, stdout=subprocess.DEVNULL) as process:
-                time.sleep(1.5)
+                time.sleep(1.2)
                 marks = []
-                for pause in (0, 5):
+                for pause in (0, 2):
                     time.sleep(pause)
                     marks.append(
                         (time.monotonic(), cpu_seconds(process.pid), sum(map(cpu_seconds, pids)))
                     )
             seconds, own, theirs = (after - before for before, after in zip(*marks, strict=True))
             shares[ranking].append([used / seconds / os.cpu_count() for used in (own, theirs)])
-    for ranking, rows in shares.items():
-        own, theirs = map(statistics.median, zip(*rows, strict=True))
-        print(
-            f"{'with' if ranking else 'without':7} -P  imctop {own:.2%} of the machine, {len(pids)} tasks {theirs:.2%}"
-        )
+    # The tasks' own cost drifts by more than -P adds, so each turn is set against the one before.
+    added = [
+        [after - before for before, after in zip(*turns, strict=True)]
+        for turns in zip(shares[False], shares[True], strict=True)
+    ]
+    for name, each in zip(("imctop", f"{len(pids)} tasks"), zip(*added, strict=True), strict=True):
+        low, middle, high = statistics.quantiles(each)
+        print(f"-P adds {middle:.2%} of the machine to {name} (quartiles {low:.2%} to {high:.2%})")
 
 
 def timed(words):
