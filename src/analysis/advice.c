@@ -108,7 +108,8 @@ struct culprit culprit_of(const struct record *sample, const struct row *place)
 	return busiest;
 }
 
-const char *advice_cause(const struct record *sample, const struct row *place)
+/* Who makes most of the reads of the machine or a socket, as in "x reads 5 GB/s there"; or NULL. */
+static const char *cause_of(const struct record *sample, const struct row *place)
 {
 	double reads = place->flow.rate[isnan(place->flow.rate[READ]) ? TOTAL : READ];
 	struct culprit culprit = culprit_of(sample, place);
@@ -129,7 +130,7 @@ static bool judge_parts(struct advice *advice, const struct record *sample, enum
 			   limit_near_from(&row->limit))) {
 			remark(advice, SEVERITY_URGENT,
 			       formatted("%s is near its limit", capitalised(row_label(row))),
-			       advice_cause(sample, row));
+			       cause_of(sample, row));
 			return true;
 		}
 	}
@@ -142,8 +143,7 @@ static void judge_limit(struct advice *advice, const struct record *sample, size
 
 	if (passes(advice, MACHINE_NEAR, limit->utilization, limit_near_from(limit))) {
 		remark(advice, SEVERITY_URGENT, "Near the limit",
-		       text_or(advice_cause(sample, sample->rows),
-			       "memory is likely the bottleneck"));
+		       text_or(cause_of(sample, sample->rows), "memory is likely the bottleneck"));
 		return;
 	}
 	if (sockets < 2 || !judge_parts(advice, sample, SCOPE_SOCKET, SOCKET_NEAR))

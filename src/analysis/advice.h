@@ -34,6 +34,3 @@ struct culprit {
 
 /* The busiest of those that ran there. */
 struct culprit culprit_of(const struct record *sample, const struct row *place);
-
-/* Who makes most of the reads of the machine or a socket, as in "x reads 5 GB/s there"; or NULL. */
-const char *advice_cause(const struct record *sample, const struct row *place);

@@ -9,9 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import program
-from support.samples import loaded, ranking, sample, save, stream
-
-GB = 10**9
+from support.samples import GB, loaded, ranking, sample, save, stream
 
 
 @pytest.fixture

@@ -8,10 +8,8 @@ import statistics
 import pytest
 from support import program
 from support.program import parse, records, run
-from support.samples import mark, sample, save
+from support.samples import GB, mark, sample, save
 from support.terminal import Terminal
-
-GB = 10**9
 
 
 def runs_of(path, sizes, status=0, **changes):

@@ -6,9 +6,7 @@ import re
 
 import pytest
 from support.program import parse, records, run
-from support.samples import ranking, sample, save, stream
-
-GB = 10**9
+from support.samples import GB, ranking, sample, save, stream
 
 
 def summaries(items, *more):

@@ -10,9 +10,7 @@ import random
 
 import pytest
 from support.program import records, run
-from support.samples import START, long_run, mark, ranking, sample, save, save_lines, stream
-
-GB = 10**9
+from support.samples import GB, START, long_run, mark, ranking, sample, save, save_lines, stream
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 /*
  * Workloads that fault a known number of times.
- *   workload pair PAGES     two children take turns on one CPU; "heavy" faults 3 times as often as
- * "light" workload brief COUNT    so many processes, "brief0" and on, each fault 20 times and exit
+ *   workload pair PAGES     "heavy" and "light" take turns on one CPU, and fault 3 to 1
+ *   workload brief COUNT    so many processes, "brief0" and on, each fault 20 times and exit
  *   workload hot PAGES      hot_function faults so many times, and cold_function a tenth as many
  *   workload named NAME     faults 2000 times under that name
  *   workload crowd COUNT    so many processes fault 10 times a second each, until their input ends
