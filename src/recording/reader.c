@@ -1,5 +1,6 @@
 #include "recording/reader.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <json.h>
@@ -35,8 +36,6 @@ void reader_open(struct reader *reader, int fd, const char *name, bool is_file)
 		.fd = fd, .name = name, .is_file = is_file, .line = 1, .sought = -1
 	};
 	reader->tokener = memory_require(json_tokener_new_ex(RECORD_DEPTH_LIMIT));
-	json_tokener_set_flags(reader->tokener,
-			       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
 	buffer_append(&reader->input, "", 0);
 }
 
@@ -215,6 +214,18 @@ static enum reader_step reject_syntax(struct reader *reader, size_t line_size, s
 	return reject(reader, reader->record_line, diag);
 }
 
+/* Strict only with ASCII: json-c 0.18 then takes any other byte for a control character. */
+static struct json_object *parse_line(struct reader *reader, const char *line, size_t size)
+{
+	int flags = JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS;
+
+	for (size_t i = 0; i < size; i++)
+		if (!isascii(line[i]))
+			flags = 0;
+	json_tokener_set_flags(reader->tokener, flags);
+	return json_parse(reader->tokener, line, size);
+}
+
 /* NULL unless the line is one whole record. */
 static struct json_object *parse_skimmed(struct reader *reader, size_t size)
 {
@@ -222,7 +233,7 @@ static struct json_object *parse_skimmed(struct reader *reader, size_t size)
 	struct json_object *object;
 
 	skim_line(unused(reader), size, &reader->skimmed);
-	object = json_parse(reader->tokener, line->data, line->length);
+	object = parse_line(reader, line->data, line->length);
 	if (object && json_tokener_get_parse_end(reader->tokener) == line->length) {
 		consume(reader, size);
 		return object;
@@ -250,7 +261,7 @@ static enum reader_step parse_record(struct reader *reader, struct json_object *
 		if (reader->is_skimming && reader->offset == reader->record_offset &&
 		    (*object = parse_skimmed(reader, size)))
 			break;
-		*object = json_parse(reader->tokener, unused(reader), size);
+		*object = parse_line(reader, unused(reader), size);
 		if (!*object && json_tokener_get_error(reader->tokener) != json_tokener_continue)
 			return reject_syntax(reader, size, diag);
 		consume(reader, json_tokener_get_parse_end(reader->tokener));

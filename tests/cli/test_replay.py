@@ -13,7 +13,7 @@ import pytest
 from support.program import SOURCE, parse, records, run, running
 from support.samples import ranking, sample, save, stream
 
-THREE = [sample(1), sample(2, None, None), sample(3, 2**50 + 1, 0, **ranking("a", "b"))]
+THREE = [sample(1), sample(2, None, None), sample(3, 2**50 + 1, 0, **ranking("a", "größe 計算"))]
 HOSTILE = '=1+1,"\x1b[2J\x07\x7f\x9b\u202e;\n'
 
 
@@ -36,6 +36,7 @@ SAVINGS = {
     "no last line end": lambda items: stream(items).strip(),
     "pretty": lambda items: "".join(json.dumps(item, indent=2) + "\n" for item in items),
     "sorted keys": lambda items: "".join(json.dumps(item, sort_keys=True) + "\n" for item in items),
+    "unescaped": lambda items: "".join(json.dumps(i, ensure_ascii=False) + "\n" for i in items),
     "unknown keys": lambda items: stream(item | {"later": [{"a": None}]} for item in items),
     "with a listing": lambda items: stream([{"version": 1, "type": "machine"}, *items]),
 }
@@ -60,6 +61,12 @@ def test_a_later_release_s_records_pass_through(tmp_path):
     assert (summary["samples"], summary["total_bytes"]) == (2, 24 * 10**9)
     assert "\x9b" not in text
     assert len(run("--replay", path).stdout.splitlines()) == 3
+
+
+def test_names_in_any_script_can_be_recorded_and_read_back(tmp_path):
+    run("--replay", save(tmp_path / "r", THREE), "--record", tmp_path / "copy")
+    assert records("--replay", tmp_path / "copy") == THREE
+    assert records("--replay", tmp_path / "copy", "--from", "+2") == THREE[2:]
 
 
 def test_text_of_any_length_stays_whole(tmp_path):
@@ -89,6 +96,7 @@ REFUSALS = {
     "other json": ('{"a": 1}\n', "not an imctop recording"),
     "newer": (stream([sample(1, version=2)]), "format version 2 is newer"),
     "broken": ('{"version": 1, oops}\n', "not valid JSON"),
+    "lax": ('{"version": 1,}\n', "not valid JSON"),
     "wrong type": (stream([sample(1, read_bytes="many")]), '"read_bytes" must be a whole number'),
     "negative": (stream([sample(1, interval_seconds=-1)]), '"interval_seconds" must be a number'),
     "no time": (stream([sample(1, time=None)]), '"time" is missing'),
