@@ -174,11 +174,12 @@ def test_a_command_with_marks_adds_up_or_says_why_not(counting, tmp_path):
             assert not parts or sum(parts) == (summary["total_bytes"] or 0), case
         return result.returncode
 
-    # Neither blocking a signal nor a look at our own child can fail, and a close() that does has closed.
+    # Blocking a signal cannot fail, and glibc's fork() relies on that. Nor can a look at our own
+    # child, and a close() that fails has closed.
     cases = [
         case
-        for case in system_calls(words, tmp_path)[1:]
-        if not re.search("=(close|waitid):", case[-1])
+        for case in system_calls(words, tmp_path)
+        if not re.search("=(rt_sigprocmask|waitid|close):", case[-1])
     ]
     assert in_parallel(inject, cases).count(125) > 15
 
