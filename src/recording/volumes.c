@@ -130,7 +130,8 @@ static int add_directory(struct volumes *volumes, const char *path, struct diag 
 		return -1;
 	if (volumes->count == first)
 		return FAIL(diag, PROBLEM_FAILURE,
-			    "the directory %s holds no recording. imctop --record FILE makes one",
+			    "the directory %s holds no recording. imctop --record FILE makes one, "
+			    "and imctop-recorder.service begins its own 10 s after it starts",
 			    path);
 	memory_sort(volumes->list + first, volumes->count - first, sizeof *volumes->list,
 		    earliest_first);
