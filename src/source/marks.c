@@ -119,6 +119,10 @@ static void read_lines(struct marks *marks, size_t most, struct name_list *names
 			  marks->offset - PAGE);
 	}
 	size = pread(marks->fd, text, sizeof text, marks->offset);
+	/* The file may have grown since its head was read. */
+	if (size > 0 && marks->offset < (int64_t)sizeof marks->head)
+		memcpy(marks->head + marks->offset, text,
+		       (size_t)MIN(size, (int64_t)sizeof marks->head - marks->offset));
 	for (; size > 0 && (end = memchr(line, '\n', (size_t)(text + size - line)));
 	     line = end + 1) {
 		if (!marks->is_mid_line)

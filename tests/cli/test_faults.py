@@ -184,6 +184,14 @@ def test_a_command_with_marks_adds_up_or_says_why_not(counting, tmp_path):
     assert in_parallel(inject, cases).count(125) > 15
 
 
+def test_a_mark_written_between_two_reads_counts_once(counting):
+    program.require("strace")
+    slow_reads = ["strace", "-o", "/dev/null", "-e", "inject=pread64:delay_enter=200000"]
+    script = 'exec >"$IMCTOP_MARK"; sleep 0.3; echo one; sleep 1'
+    result = attempt(slow_reads + program.command(*counting, "-jo-", "--", "sh", "-c", script))
+    assert [item["name"] for item in parse(result.stdout) if item["type"] == "mark"] == ["one"]
+
+
 def test_each_allocation_fails_in_turn(command):
     def inject(number):
         environment = PRELOAD | {"FAULT_ALLOCATION": str(number)}
