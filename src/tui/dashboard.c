@@ -23,7 +23,6 @@ struct dashboard {
 	struct terminal terminal;
 	bool is_stalled;	   /* the terminal has yet to take the last frame */
 	unsigned playback_changes; /* when it was last drawn */
-	double unread;		   /* of the file, when the goal was last pursued */
 	char *mark;		   /* that came after the last sample */
 	int64_t next_frame_ns;
 	bool is_stale;
@@ -117,8 +116,7 @@ static void follow_file(struct dashboard *dashboard)
 		view->zoom.cursor_us = 0;
 		view->goal.kind = GOAL_NONE;
 	}
-	if (view->goal.kind && !playback->is_seeking && dashboard->unread != playback->unread) {
-		dashboard->unread = playback->unread;
+	if (zoom_has_news(view)) {
 		dashboard->consumer.request = zoom_pursue(view);
 		dashboard->is_stale = true;
 	}

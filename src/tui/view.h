@@ -30,6 +30,7 @@ struct goal {
 	enum goal_kind { GOAL_NONE, GOAL_MAXIMUM, GOAL_NEXT_NEAR, GOAL_LAST_NEAR, GOAL_TIME } kind;
 	int64_t from_us;
 	int64_t reached_us;
+	double unread; /* of the recording, when it was last pursued */
 	struct typed_time time;
 };
 

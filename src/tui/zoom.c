@@ -250,6 +250,7 @@ struct request zoom_pursue(struct view *view)
 		     pick.middle_us ? NULL :
 				      why_not_found(view));
 	view->goal.kind = unread > 0 ? goal.kind : GOAL_NONE;
+	view->goal.unread = unread;
 	if (goal.kind == GOAL_TIME && pick.middle_us && unread == 0 &&
 	    timeline_sum(&view->timeline, zoom_track(view),
 			 (struct span){ pick.middle_us - 1, pick.middle_us })
@@ -260,6 +261,12 @@ struct request zoom_pursue(struct view *view)
 	view->goal.reached_us = pick.middle_us;
 	return show(view, pick, goal.kind == GOAL_TIME ? pick.middle_us : 0,
 		    goal.kind == GOAL_TIME || goal.kind == GOAL_MAXIMUM ? BUSIEST : FULLEST);
+}
+
+bool zoom_has_news(const struct view *view)
+{
+	return view->goal.kind && !view->playback->is_seeking &&
+	       view->goal.unread != view->playback->unread;
 }
 
 struct request zoom_seek(struct view *view, enum goal_kind kind)

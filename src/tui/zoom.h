@@ -8,6 +8,9 @@ struct request zoom_step(struct view *view, bool is_later);
 struct request zoom_seek(struct view *view, enum goal_kind kind);
 struct request zoom_pursue(struct view *view);
 
+/* Whether more has been read since the goal was last pursued, and it can be pursued again. */
+bool zoom_has_news(const struct view *view);
+
 void zoom_out(struct view *view);
 void zoom_in(struct view *view);
 void zoom_toggle_whole(struct view *view);

@@ -1,8 +1,11 @@
 /* The parts of the dashboard that need no terminal. */
 #include <stdlib.h>
 
+#include "records.h"
 #include "tui/history.h"
+#include "tui/keys.h"
 #include "tui/layout.h"
+#include "tui/zoom.h"
 #include "unit.h"
 
 static bool overlap(struct area a, struct area b)
@@ -94,4 +97,40 @@ TEST(history_gives_up_old_processes_before_old_samples)
 	assert_int_equal(history->bytes, 0);
 	record_free(&sample);
 	free(history);
+}
+
+static void glimpse(struct view *view, int second, double gigabytes)
+{
+	struct record *sample = sample_at(second, gigabytes, 0, 0, 0);
+
+	sample->place = second;
+	timeline_add(&view->timeline, sample);
+}
+
+TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
+{
+	struct playback playback = { .feed = FEED_FILE, .unread = 1 };
+	struct view *view = memory_zeroed(1, sizeof *view);
+
+	view->playback = &playback;
+	history_push(&view->history, moment_new(sample_at(1, 1, 0, 0, 0), running_start()));
+	glimpse(view, 1, 1);
+	glimpse(view, 2, 5);
+	assert_int_equal(keys_handle(view, 'x').place, 2);
+	assert_contains(view->answer, "Still looking");
+	assert_false(zoom_has_news(view));
+
+	glimpse(view, 3, 90);
+	playback = (struct playback){ .feed = FEED_FILE, .is_seeking = true, .unread = 0 };
+	assert_false(zoom_has_news(view));
+	playback.is_seeking = false;
+	assert_true(zoom_has_news(view));
+	assert_int_equal(zoom_pursue(view).place, 3);
+	assert_null(view->answer);
+	assert_false(zoom_has_news(view));
+
+	history_clear(&view->history);
+	timeline_free(&view->timeline);
+	moment_free(view->recalled);
+	free(view);
 }
