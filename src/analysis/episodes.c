@@ -11,6 +11,9 @@
 /* A load that hovers at the threshold makes one episode, and not many. */
 #define LONGEST_DIP_IN_SAMPLES 1.5
 
+/* Of the traffic. Where DMA fills the memory, the busiest program may have done next to nothing. */
+#define BLAMELESS_SHARE 0.05
+
 static int worst_first(const void *left, const void *right)
 {
 	const struct episode *a = left, *b = right;
@@ -49,6 +52,8 @@ static void describe(struct episode *episode, const struct record *sample, const
 	struct row *row = &episode->row;
 	struct culprit culprit = culprit_of(sample, place);
 
+	if (culprit.read_rate < BLAMELESS_SHARE * place->flow.rate[TOTAL])
+		culprit = (struct culprit){ NULL, NAN, NAN };
 	row->limit.utilization = fullest_of(place);
 	row->max_rate = fmax(place->flow.rate[TOTAL], place->max_rate);
 	row->max_time_us = sample->time_us;

@@ -10,7 +10,18 @@ import random
 
 import pytest
 from support.program import records, run
-from support.samples import GB, START, long_run, mark, ranking, sample, save, save_lines, stream
+from support.samples import (
+    GB,
+    START,
+    loaded,
+    long_run,
+    mark,
+    ranking,
+    sample,
+    save,
+    save_lines,
+    stream,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -290,6 +301,16 @@ def test_merged_samples_keep_their_time_near_the_limit(tmp_path):
         records("--replay", tmp_path / "m", "-q", "--peak", "99GB/s")[0]["near_limit_seconds"]
         is None
     )
+
+
+@pytest.mark.parametrize(("reads", "blamed"), [(GB // 1000, None), (30 * GB, "sshd")])
+def test_an_episode_blames_no_program_that_read_next_to_nothing(tmp_path, reads, blamed):
+    item = loaded(1, 0.9, 0) | ranking("sshd")
+    item["processes"][0] |= {"read_bytes": reads, "read_bytes_per_second": reads, "socket": 0}
+    path = save(tmp_path / "r", [item])
+    (episode,) = records("--replay", path, "-q")[0]["episodes"]
+    assert (episode["name"], episode["share"]) == (blamed, 1 if blamed else None)
+    assert ("busiest sshd" in run("--replay", path, "-q").stdout) == bool(blamed)
 
 
 def test_a_recording_without_channels_keeps_the_rest(tmp_path):
