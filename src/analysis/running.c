@@ -63,6 +63,18 @@ static bool may_have_been_near(const struct record *sample, const struct row *ro
 	return row->max_rate >= limit_near_from(&row->limit) * row->limit.peak;
 }
 
+/* --peak need not be what the peaks of the sockets add up to. */
+static double peak_of_the_rest(const struct record *sample, const struct row *row)
+{
+	double peak = 0;
+
+	if (row == sample->rows || !limit_is_users(&sample->rows[MACHINE].limit))
+		return sample->rows[MACHINE].limit.peak - row->limit.peak;
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
+		peak += socket->limit.peak;
+	return peak - row->limit.peak;
+}
+
 static void note_nearness(struct running *running, const struct record *sample,
 			  const struct row *row)
 {
@@ -82,11 +94,10 @@ static void note_nearness(struct running *running, const struct record *sample,
 	if (!limit_is_near(&row->limit))
 		return;
 	weighted_mean_add(&running->when_near, row->limit.utilization, seconds);
-	if (machine->flow.quality < QUALITY_PARTIAL && machine->limit.peak > row->limit.peak &&
-	    !limit_is_users(&machine->limit))
+	if (machine->flow.quality < QUALITY_PARTIAL && peak_of_the_rest(sample, row) > 0)
 		weighted_mean_add(&running->rest_when_near,
 				  (machine->flow.rate[TOTAL] - row->flow.rate[TOTAL]) /
-					  (machine->limit.peak - row->limit.peak),
+					  peak_of_the_rest(sample, row),
 				  seconds);
 }
 

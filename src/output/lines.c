@@ -72,6 +72,11 @@ static const char *path_of(const struct record *sample, const struct row *row)
 			 row->name ? "" : scopes[row->scope].name, printable(row_id(row)));
 }
 
+static int path_width(const struct record *sample)
+{
+	return record_count(sample, sample->rows, SCOPE_NODE) > 0 ? sizeof "socket0/node0" : 12;
+}
+
 static void put_heading(const struct lines *lines, const struct record *sample, struct buffer *out)
 {
 	if (sample->run.synthetic == FLAG_TRUE)
@@ -85,7 +90,7 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 			    "# the peak is approximate: imctop --list says what was assumed\n");
 	buffer_printf(out, "%-*s", lines->milliseconds ? 12 : 8, "time");
 	if (lines->stream.request.channels)
-		buffer_printf(out, " %-12s", "scope");
+		buffer_printf(out, " %-*s", path_width(sample), "scope");
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		buffer_printf(out, " %*s", RATE_WIDTH,
 			      formatted("%s_%s/s", direction_names[d], unit_names[unit_of(lines)]));
@@ -126,7 +131,7 @@ static void put_line(const struct lines *lines, const struct record *sample, con
 {
 	buffer_puts(out, format_local_time(sample->time_us, false, lines->milliseconds));
 	if (lines->stream.request.channels)
-		buffer_printf(out, " %-12s", path_of(sample, row));
+		buffer_printf(out, " %-*s", path_width(sample), path_of(sample, row));
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		put_rate(lines, out, row->flow.rate[d]);
 	put_figure(out, LEAST_WIDTH, 1, row->limit.utilization * 100);

@@ -68,6 +68,18 @@ def test_csv_metrics_text_and_the_picture(recording, tmp_path):
     )
 
 
+def test_a_given_peak_does_not_change_the_advice_for_one_full_node(recording):
+    for given in ([], ["--peak", "400GB/s"]):
+        (summary,) = records("--replay", recording, "-q", *given)
+        assert summary["verdict_advice"].startswith("spread the memory")
+
+
+def test_their_lines_keep_the_columns(recording):
+    lines = run("--replay", recording, "-b", "--channels", "-n", 1).stdout.splitlines()
+    assert any("socket1/node2" in line for line in lines)
+    assert len({line.rindex(" ") for line in lines}) == 1
+
+
 def test_the_dashboard(terminal, recording):
     terminal.start("--replay", recording)
     terminal.expect("Node 2 is near its limit", "node 3", "HBM 300.0 GB/s", "25.00 GB/s")
