@@ -33,16 +33,35 @@ static int saved_node(const struct saved *saved, int socket, const struct channe
 	return -1;
 }
 
+static bool is_in_socket(const struct numa *numa, int node, int socket)
+{
+	for (size_t i = 0; i < numa->count; i++)
+		if (numa->nodes[i].id == node)
+			return numa->nodes[i].socket == socket;
+	return false;
+}
+
+/* It does not if the nodes have been renumbered since. */
+static bool saved_map_fits(const struct saved *saved, const struct numa *numa)
+{
+	for (size_t i = 0; i < saved->channel_count; i++)
+		if (!is_in_socket(numa, saved->channels[i].node, saved->channels[i].socket))
+			return false;
+	return true;
+}
+
 /* Returns whether any of its channels has a node. */
 static bool map_socket(struct machine *machine, const struct saved *saved,
 		       const struct socket_plan *socket)
 {
 	struct channel_plan *channels = &machine->plan.channels[socket->first_channel];
 	const struct node_map *map = published_map(machine, socket->id);
-	bool is_saved = false;
+	bool fits = saved_map_fits(saved, &machine->numa), is_saved = false;
 
-	for (size_t i = 0; i < socket->channel_count; i++)
-		is_saved |= (channels[i].node = saved_node(saved, socket->id, &channels[i])) >= 0;
+	for (size_t i = 0; i < socket->channel_count; i++) {
+		channels[i].node = fits ? saved_node(saved, socket->id, &channels[i]) : -1;
+		is_saved |= channels[i].node >= 0;
+	}
 	for (size_t i = 0; i < socket->channel_count && map && !is_saved; i++)
 		if (channels[i].number >= 0)
 			channels[i].node =

@@ -205,6 +205,18 @@ static const char *load_file(struct saved *saved, const char *path, const struct
 	return problem;
 }
 
+/* A user who may not count can save peaks, but no map. */
+static void borrow_map(struct saved *saved, const char *path, const struct machine *machine)
+{
+	struct saved other = { 0 };
+
+	load_file(&other, path, machine);
+	for (size_t i = 0; i < other.channel_count; i++)
+		*APPEND(saved->channels, saved->channel_count) = other.channels[i];
+	saved->shares_channels |= other.shares_channels;
+	saved_free(&other);
+}
+
 const char *saved_load(struct saved *saved, const struct machine *machine)
 {
 	struct diag ignored;
@@ -216,6 +228,8 @@ const char *saved_load(struct saved *saved, const struct machine *machine)
 	problem = own ? load_file(saved, own, machine) : NULL;
 	if (saved->bytes_per_second == 0)
 		problem = text_or(load_file(saved, system, machine), problem);
+	else if (saved->channel_count == 0)
+		borrow_map(saved, system, machine);
 	return problem ?
 		       formatted(
 			       "A saved calibration is not used: %s. --calibrate --save makes another.",

@@ -111,6 +111,14 @@ def test_one_that_does_not_hold_is_a_warning(tmp_path, changes, reason):
     assert reason in machine["warnings"][0]
 
 
+@pytest.mark.parametrize("node", [2, 9])
+def test_a_map_to_a_node_that_the_socket_lacks_is_not_used(tmp_path, node):
+    first, *rest = json.loads(SAVED.read_text())["channels"]
+    machine = listing(calibrated(tmp_path, channels=[first | {"node": node}, *rest]))
+    assert nodes(machine) == {}
+    assert "--calibrate --save" in machine["warnings"][0]
+
+
 @pytest.mark.parametrize("damage", ["", "{", "\0" * 99, None])
 def test_a_damaged_one_is_a_warning(tmp_path, damage):
     path = calibrated(tmp_path) / SYSTEMS
@@ -136,3 +144,13 @@ def test_a_users_own_comes_before_the_systems_and_root_has_none(public_path):
         310e9,
         310e9,
     ]
+
+
+def test_a_users_own_without_a_map_borrows_the_systems(public_path):
+    program.require_root()
+    root = calibrated(public_path / "root")
+    calibrated(root, "state/imctop/calibration.json", bytes_per_second=1e9, channels=None)
+    words = [public_path / "imctop", "--list", "--json", "--sysroot", root]
+    machine = json.loads(subprocess.check_output(words, env={"XDG_STATE_HOME": "/state"}, **NOBODY))
+    assert peak(machine) == ("calibrated", 1e9)
+    assert nodes(machine) == {0: "mc0 mc1", 1: "mc2 mc3", 2: "mc2 mc3", 3: "mc0 mc1"}
