@@ -77,6 +77,24 @@ static int64_t cgroup_room(const char *root, const struct cgroup_files *files, c
 	return room;
 }
 
+/* Of a line of meminfo, or -1. */
+static int64_t bytes_after(const struct sysfs_file *file, const char *key)
+{
+	const char *found = strstr(file->text, key);
+
+	return found ? strtoll(found + strlen(key), NULL, 10) * 1024 : -1;
+}
+
+int64_t budget_node_bytes(const char *root, int node)
+{
+	struct sysfs_file file;
+
+	sysfs_read(&file, "%s/sys/devices/system/node/node%d/meminfo", root, node);
+	return MAX(bytes_after(&file, "MemFree:") + bytes_after(&file, "Active(file):") +
+			   bytes_after(&file, "Inactive(file):"),
+		   0);
+}
+
 int64_t budget_available_bytes(const char *root)
 {
 	static const struct cgroup_files version_1 = { "/sys/fs/cgroup/memory",
@@ -85,14 +103,14 @@ int64_t budget_available_bytes(const char *root)
 	static const struct cgroup_files version_2 = { "/sys/fs/cgroup",
 						       { "memory.max", "memory.high" },
 						       "memory.current" };
-	static const char key[] = "MemAvailable:";
 	struct sysfs_file file;
 	char *rest = file.text;
 	int64_t available;
 
-	if (sysfs_read(&file, "%s/proc/meminfo", root) || !strstr(file.text, key))
+	sysfs_read(&file, "%s/proc/meminfo", root);
+	available = bytes_after(&file, "MemAvailable:");
+	if (available < 0)
 		return -1;
-	available = strtoll(strstr(file.text, key) + strlen(key), NULL, 10) * 1024;
 	sysfs_read(&file, "%s/proc/self/cgroup", root);
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		const char *controllers;

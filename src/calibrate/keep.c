@@ -40,15 +40,16 @@ static bool uses_pmu(const struct plan *plan, const char *pmu)
 	return false;
 }
 
-/* --detail can count through other PMUs, whose map an earlier calibration may have found. */
-static void add_other_families(struct saved *saved, const struct machine *machine)
+/* An earlier calibration may have mapped PMUs that this one did not count, as under --detail. */
+static void add_earlier_map(struct saved *saved, const struct machine *machine, bool has_counted)
 {
 	struct saved old;
 
 	saved_load(&old, machine);
 	for (size_t i = 0; i < old.channel_count; i++)
-		if (!uses_pmu(&machine->plan, old.channels[i].pmu))
+		if (!has_counted || !uses_pmu(&machine->plan, old.channels[i].pmu))
 			*APPEND(saved->channels, saved->channel_count) = old.channels[i];
+	saved->shares_channels |= !has_counted && old.shares_channels;
 	saved_free(&old);
 }
 
@@ -68,7 +69,8 @@ int calibration_keep(const struct calibration *calibration, const struct machine
 		calibration->verdict == VERDICT_AGREES && !calibration_has_map(calibration);
 	for (size_t n = 0; n < calibration->nodes.count && calibration_has_map(calibration); n++)
 		add_channels(&saved, &machine->plan, &calibration->nodes.items[n]);
-	add_other_families(&saved, machine);
+	add_earlier_map(&saved, machine,
+			calibration->verdict == VERDICT_AGREES && !machine->plan.is_estimate);
 	result = saved_write(&saved, path, diag);
 	saved_free(&saved);
 	return result;

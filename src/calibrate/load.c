@@ -1,19 +1,23 @@
 #include "calibrate/load.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <linux/mempolicy.h>
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "calibrate/chain.h"
 #include "calibrate/loops.h"
 
-enum { STACK_BYTES = 256 * 1024, CHAIN_STEPS = 4096 };
+enum { STACK_BYTES = 256 * 1024, CHAIN_STEPS = 4096, PAGES_ASKED_ABOUT = 64 };
 
 struct worker {
 	pthread_t thread;
@@ -225,9 +229,45 @@ size_t load_threads(const struct load *load)
 	return load->count;
 }
 
-int64_t load_bytes(const struct load *load)
+int64_t load_bytes(const struct load *load, const struct cpu_list *cpus)
 {
-	return (int64_t)load->count * (int64_t)load->workers[0].size;
+	int64_t bytes = 0;
+
+	for (size_t i = 0; i < load->count; i++)
+		bytes += cpu_list_has(cpus, load->workers[i].cpu) ? (int64_t)load->workers[i].size :
+								    0;
+	return bytes;
+}
+
+void load_bind(struct load *load, const struct cpu_list *cpus, int node)
+{
+	unsigned long nodes[CPU_LIMIT / LONG_BIT] = { 0 };
+
+	nodes[node / LONG_BIT] = 1UL << node % LONG_BIT;
+	/* The kernel reads one bit less than it is told. A failure shows in where the pages go. */
+	for (size_t i = 0; i < load->count; i++)
+		if (cpu_list_has(cpus, load->workers[i].cpu))
+			syscall(SYS_mbind, load->workers[i].buffer, load->workers[i].size,
+				(unsigned long)MPOL_BIND, nodes, (unsigned long)node + 2, 0UL);
+}
+
+double load_share_elsewhere(const struct load *load, const struct cpu_list *cpus, int node)
+{
+	double all = 0, elsewhere = 0;
+
+	for (const struct worker *worker = load->workers; worker < load->workers + load->count;
+	     worker++) {
+		for (size_t i = 0; i < PAGES_ASKED_ABOUT && cpu_list_has(cpus, worker->cpu); i++) {
+			int found = node;
+
+			syscall(SYS_get_mempolicy, &found, NULL, 0UL,
+				worker->buffer + worker->size / PAGES_ASKED_ABOUT * i,
+				(unsigned long)(MPOL_F_NODE | MPOL_F_ADDR));
+			elsewhere += found != node;
+			all++;
+		}
+	}
+	return elsewhere / all;
 }
 
 int load_allowed_cpus(struct cpu_list *cpus, struct diag *diag)

@@ -35,7 +35,16 @@ struct load *load_new(const struct cpu_list *cpus, int64_t bytes, struct diag *d
 void load_free(struct load *load);
 
 size_t load_threads(const struct load *load);
-int64_t load_bytes(const struct load *load);
+
+/* The size of these CPUs' buffers. */
+int64_t load_bytes(const struct load *load, const struct cpu_list *cpus);
+
+/* Before filling: their pages are to come from this NUMA node, even at the cost of its page cache.
+ */
+void load_bind(struct load *load, const struct cpu_list *cpus, int node);
+
+/* After filling: the share of their pages that the kernel says are on another node. */
+double load_share_elsewhere(const struct load *load, const struct cpu_list *cpus, int node);
 
 /* Works for about that long, from where the last round stopped. */
 int load_run(struct load *load, struct load_order order, struct load_round *round,

@@ -7,7 +7,11 @@
 
 #include "base/memory.h"
 #include "base/sysfs.h"
+#include "base/text.h"
+#include "calibrate/budget.h"
 #include "machine/numa.h"
+
+#define MOST_SHARE_ELSEWHERE 0.05
 
 /* The columns of /proc/stat. Guests' time is in the first two already. */
 enum { IDLE = 3, WAITING = 4, COLUMNS = 8 };
@@ -36,11 +40,14 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 	struct cpu_list online;
 	struct cpu_place place;
 	struct diag ignored;
+	struct sysfs_file file;
 	struct numa numa;
 
-	if (cpu_list_online("", &online, &ignored) == 0 &&
-	    memcmp(&online, allowed, sizeof online) != 0)
-		calibration->restriction = "it was kept off some CPUs";
+	sysfs_read(&file, "/sys/devices/system/cpu/online");
+	if (cpu_list_parse(file.text, &online) && memcmp(&online, allowed, sizeof online) != 0)
+		calibration->restriction = formatted(
+			"it was kept off some CPUs. Run it outside any cpuset, with taskset -c %s",
+			file.text);
 	FOR_EACH_CPU(cpu, allowed)
 		if (cpu_locate("", cpu, false, &place, &ignored) == 0)
 			cpu_list_add(
@@ -48,10 +55,13 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 				cpu);
 	/* A buffer would then not lie on its thread's node. */
 	if (has_memory_policy()) {
-		calibration->restriction = "a memory policy placed its buffers";
+		calibration->restriction =
+			"a memory policy placed its buffers. Run it without numactl";
 		return;
 	}
 	numa_load(&numa, "");
+	if (numa.has_offline_node)
+		calibration->restriction = "all CPUs of a NUMA node are offline. Bring them online";
 	for (const struct numa_node *node = numa.nodes; node && node < numa.nodes + numa.count;
 	     node++)
 		FOR_EACH_CPU(cpu, &node->cpus)
@@ -60,6 +70,35 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 						      ->cpus,
 					     cpu);
 	numa_free(&numa);
+}
+
+/*
+ * Unbound, a page goes to another node as soon as the page cache fills its own. But binding more
+ * than a node can give would bring the OOM killer, so that takes twice the room.
+ */
+void placement_bind(const struct calibration *calibration, struct load *load)
+{
+	const struct parts *nodes = &calibration->nodes;
+
+	for (size_t n = 0; n < nodes->count && nodes->count > 1; n++)
+		if (2 * load_bytes(load, &nodes->items[n].cpus) <=
+		    budget_node_bytes("", nodes->items[n].id))
+			load_bind(load, &nodes->items[n].cpus, nodes->items[n].id);
+}
+
+void placement_check(struct calibration *calibration, const struct load *load)
+{
+	const struct parts *nodes = &calibration->nodes;
+
+	for (size_t n = 0; n < nodes->count && nodes->count > 1; n++) {
+		if (load_share_elsewhere(load, &nodes->items[n].cpus, nodes->items[n].id) <=
+		    MOST_SHARE_ELSEWHERE)
+			continue;
+		calibration->is_misplaced = true;
+		calibration->restriction = formatted(
+			"node %d did not hold its CPUs' buffers. Free memory there, and run it outside any cpuset",
+			nodes->items[n].id);
+	}
 }
 
 /* Another thread on the same core would slow the chain by more than the memory does. */

@@ -31,6 +31,20 @@ static void put_node(const struct part *node, enum unit unit, struct buffer *out
 	buffer_puts(out, "\n");
 }
 
+static void put_advice(const struct calibration *calibration, struct buffer *out)
+{
+	const char *disturbance = calibration_disturbance(calibration);
+
+	if (disturbance)
+		buffer_printf(out, "\nWarning: %s.\n", disturbance);
+	if (calibration_defeats_caches(calibration))
+		buffer_printf(out, "\nTo compare with %s:\n    imctop --peak %.2fGB/s\n",
+			      calibration_objection(calibration) ?
+				      "these rates all the same" :
+				      "what this machine can achieve, add --save; or for one run",
+			      ceil(calibration_peak(calibration) / 1e7) / 100);
+}
+
 void calibration_write_text(const struct calibration *calibration, enum unit unit,
 			    struct buffer *out)
 {
@@ -56,15 +70,8 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 	if (calibration->saved_in)
 		buffer_printf(out, "\nSaved in %s, which later runs take the peak from.\n",
 			      printable(calibration->saved_in));
-	else if (!calibration_defeats_caches(calibration))
-		buffer_puts(
-			out,
-			"\nToo little memory is free to defeat the caches, so these rates are too high.\n");
 	else
-		buffer_printf(
-			out,
-			"\nTo compare with what this machine can achieve, add --save; or for one run:\n    imctop --peak %.2fGB/s\n",
-			ceil(calibration_peak(calibration) / 1e7) / 100);
+		put_advice(calibration, out);
 }
 
 static void add_nodes(const struct calibration *calibration, struct buffer *out)
@@ -122,6 +129,7 @@ void calibration_write_json(const struct calibration *calibration, struct buffer
 	json_put_boolean(out, "synthetic", calibration->synthetic);
 	add_nodes(calibration, out);
 	add_curve(calibration, out);
+	json_put_text(out, "disturbance", calibration_disturbance(calibration));
 	json_put_text(out, "saved_in", calibration->saved_in);
 	json_end_line(out);
 }

@@ -45,7 +45,7 @@ static void show_progress(const char *phase, int64_t done, int64_t all)
 static int fill(struct trial *trial, struct diag *diag)
 {
 	struct load_round round = { 0 };
-	int64_t all = load_bytes(trial->load);
+	int64_t all = load_bytes(trial->load, &trial->cpus);
 
 	for (int64_t done = 0;; done += round.bytes) {
 		show_progress("filling the buffers", done, all);
@@ -147,6 +147,8 @@ static int load_all(struct trial *trial, enum load_task task, struct check *chec
 	check->counted_bytes = sample ? net_bytes(sample, &trial->idle, sample->rows,
 						  task == LOAD_READ ? READ : WRITE) :
 					UNKNOWN;
+	if (sample && task == LOAD_READ && record_hbm(sample))
+		trial->result.hbm_bytes = net_bytes(sample, &trial->idle, record_hbm(sample), READ);
 	show_progress(phase, rounds, rounds);
 	return 0;
 }
@@ -237,10 +239,14 @@ static int run_trial(struct trial *trial, struct diag *diag)
 	result->cache_bytes = budget_cache_bytes("", &trial->cpus);
 	trial->load =
 		load_new(&trial->cpus, budget_buffer_bytes(result->cache_bytes, available), diag);
-	if (!trial->load || fill(trial, diag))
+	if (!trial->load)
 		return -1;
+	placement_bind(result, trial->load);
+	if (fill(trial, diag))
+		return -1;
+	placement_check(result, trial->load);
 	result->threads = load_threads(trial->load);
-	result->buffer_bytes = load_bytes(trial->load);
+	result->buffer_bytes = load_bytes(trial->load, &trial->cpus);
 	measure_idle(trial);
 	if (load_all(trial, LOAD_READ, &result->reads, &result->read_rate, diag) ||
 	    load_all(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag) ||

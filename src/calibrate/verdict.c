@@ -1,11 +1,13 @@
 #include "calibrate/verdict.h"
+
+#include <stdlib.h>
+
 #include "base/format.h"
 #include "base/rounding.h"
 #include "base/text.h"
 
 /* Caches keep a little of the buffers, and prefetchers and page walks add a little. */
 #define TOLERANCE 0.1
-#include <stdlib.h>
 
 #define BUSY_SHARE 0.1	    /* of the CPUs or of the bandwidth, while we stood still */
 #define LEAST_OWN_SHARE 0.8 /* of the CPUs, while we did not */
@@ -65,7 +67,13 @@ void calibration_judge(struct calibration *calibration)
 		conclude(calibration, VERDICT_UNCHECKED, "there were no counts to compare");
 	else if (calibration->quality > QUALITY_ESTIMATED)
 		conclude(calibration, VERDICT_UNCHECKED,
-			 "some of the traffic went uncounted; try again");
+			 "some of the traffic went uncounted. If no warning says why, try again");
+	else if ((double)calibration->hbm_bytes >
+		 TOLERANCE * (double)calibration->reads.known_bytes)
+		conclude(calibration, VERDICT_UNCHECKED,
+			 "HBM served some of the load, so the rates are not those of the DRAM");
+	else if (calibration->is_misplaced)
+		conclude(calibration, VERDICT_UNCHECKED, "some buffers lay on another node");
 	else if (!calibration_defeats_caches(calibration))
 		conclude(calibration, VERDICT_UNCHECKED, "the caches served some of the load");
 	else if (calibration->nodes.count > 1 && fault_of_a_node(calibration))
@@ -97,11 +105,10 @@ bool calibration_has_map(const struct calibration *calibration)
 	return calibration->verdict == VERDICT_AGREES;
 }
 
-const char *calibration_objection(const struct calibration *calibration)
+const char *calibration_disturbance(const struct calibration *calibration)
 {
 	if (calibration->restriction)
-		return formatted("%s. Run it without taskset, numactl or a cpuset",
-				 calibration->restriction);
+		return calibration->restriction;
 	if (calibration->idle_cpu_share > BUSY_SHARE)
 		return formatted(
 			"the machine was busy: other programs used %s of its CPUs. Try when it is quiet",
@@ -110,13 +117,23 @@ const char *calibration_objection(const struct calibration *calibration)
 		return formatted(
 			"the machine was busy, or has a CPU quota: the load got %s of its CPUs. Try when it is quiet",
 			format_percent(calibration->own_cpu_share));
-	if (calibration->verdict == VERDICT_DISAGREES)
-		return formatted("the counters disagree with the load: %s", calibration->reason);
 	if (calibration->idle_rate > BUSY_SHARE * calibration_peak(calibration))
-		return formatted("the machine was busy: others moved %s. Try when it is quiet",
-				 format_rate(calibration->idle_rate, UNIT_AUTO));
+		return formatted("the machine was busy: others moved %s%s. Try when it is quiet",
+				 format_rate(calibration->idle_rate, UNIT_AUTO),
+				 calibration->verdict == VERDICT_DISAGREES ?
+					 ", which may be why the counters disagree" :
+					 "");
 	if (!calibration_defeats_caches(calibration))
 		return "too little memory is free to defeat the caches, so the rates are too high. Free some";
+	return NULL;
+}
+
+const char *calibration_objection(const struct calibration *calibration)
+{
+	if (calibration_disturbance(calibration))
+		return calibration_disturbance(calibration);
+	if (calibration->verdict == VERDICT_DISAGREES)
+		return formatted("the counters disagree with the load: %s", calibration->reason);
 	if (calibration->verdict == VERDICT_UNCHECKED && !isnan(check_ratio(&calibration->reads)))
 		return calibration->reason;
 	return NULL;

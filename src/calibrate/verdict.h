@@ -38,7 +38,8 @@ struct calibration {
 	struct parts sockets, nodes;
 	struct curve_point curve[CURVE_LIMIT]; /* from idle to full */
 	size_t curve_count;
-	const char *restriction; /* what kept it from the whole machine, or NULL */
+	const char *restriction; /* what kept it from the whole machine, and the remedy; or NULL */
+	bool is_misplaced;	 /* some buffers are not on their CPU's node */
 	double idle_rate;	 /* these three tell whether the machine was busy */
 	double idle_cpu_share, own_cpu_share;
 	const char *saved_in; /* a path, or NULL */
@@ -49,6 +50,7 @@ struct calibration {
 	double copy_rate;
 	struct check reads;  /* while reading */
 	struct check writes; /* while copying */
+	int64_t hbm_bytes;   /* that it read while reading */
 	enum quality quality;
 	bool synthetic;
 	enum agreement verdict;
@@ -69,6 +71,9 @@ void calibration_judge(struct calibration *calibration);
 
 /* Whether each channel that moved did so for one node alone, which makes a map. */
 bool calibration_has_map(const struct calibration *calibration);
+
+/* Why its rates are not the machine's, with the remedy, as temporary text; or NULL. */
+const char *calibration_disturbance(const struct calibration *calibration);
 
 /* Why it should not be saved, as temporary text; or NULL. */
 const char *calibration_objection(const struct calibration *calibration);

@@ -201,3 +201,4 @@ def test_calibration_sees_through_counters_that_ignore_the_load(counting):
     )
     assert (result["verdict"], result["threads"], result["synthetic"]) == ("disagrees", 1, True)
     assert result["counted_bytes"] < result["known_bytes"] / 2
+    assert "kept off some CPUs" in result["disturbance"] or os.cpu_count() == 1

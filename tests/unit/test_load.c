@@ -1,6 +1,11 @@
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "calibrate/budget.h"
 #include "calibrate/chain.h"
+#include "calibrate/keep.h"
 #include "calibrate/result.h"
+#include "machine/saved.h"
 #include "unit.h"
 
 #define MIB(count) ((int64_t)(count) << 20)
@@ -72,6 +77,57 @@ TEST(nodes_that_share_a_channel_have_no_map)
 	name_list_add(&calibration.nodes.items[1].channels, "ch0");
 	assert_false(calibration_has_map(&calibration));
 	assert_null(calibration_objection(&calibration));
+}
+
+TEST(nothing_is_concluded_from_a_load_that_went_elsewhere)
+{
+	struct calibration calibration = with_two_nodes(1000, 1000);
+
+	calibration.hbm_bytes = 500;
+	calibration_judge(&calibration);
+	assert_contains(calibration_objection(&calibration), "HBM served");
+	calibration.hbm_bytes = 0;
+	calibration.is_misplaced = true;
+	calibration_judge(&calibration);
+	assert_int_equal(calibration.verdict, VERDICT_UNCHECKED);
+}
+
+TEST(a_busy_machine_is_named_before_the_counters_and_beside_the_peak)
+{
+	struct calibration calibration = with_two_nodes(2000, 2000);
+	struct buffer text = { 0 };
+
+	calibration.idle_rate = 14e9;
+	assert_contains(calibration_objection(&calibration), "the machine was busy");
+	calibration_write_text(&calibration, UNIT_AUTO, &text);
+	assert_contains(text.data, "Warning: the machine was busy");
+	assert_null(strstr(text.data, "--save"));
+	buffer_free(&text);
+}
+
+TEST(a_save_without_counters_keeps_the_map)
+{
+	char root[] = "/tmp/imctop-XXXXXX";
+	struct channel_plan planned = { .id = "mc0", .pmu = "imc" };
+	struct machine machine = { .request.root = mkdtemp(root),
+				   .plan = { .channels = &planned, .channel_count = 1 } };
+	struct calibration uncounted = with_two_nodes(UNKNOWN, UNKNOWN);
+	struct saved_channel known = { .node = 1, .id = "mc0", .pmu = "imc" };
+	struct saved saved = { hardware_of(&machine), 1e9, .channels = &known, .channel_count = 1 };
+	char *path = formatted("%s/var/lib/imctop/calibration.json", root);
+	struct diag diag;
+
+	uncounted.nodes.count = 0;
+	uncounted.reads.counted_bytes = UNKNOWN;
+	calibration_judge(&uncounted);
+	assert_int_equal(saved_write(&saved, path, &diag), 0);
+	assert_int_equal(calibration_keep(&uncounted, &machine, path, &diag), 0);
+	assert_null(saved_load(&saved, &machine));
+	assert_exactly(saved.bytes_per_second, 100e9);
+	assert_int_equal(saved.channel_count, 1);
+	saved_free(&saved);
+	for (; strlen(path) >= strlen(root); *strrchr(path, '/') = '\0')
+		assert_int_equal(remove(path), 0);
 }
 
 TEST(a_chain_visits_every_line_of_its_parts)

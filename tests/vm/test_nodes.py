@@ -21,6 +21,7 @@ def test_a_doubtful_calibration_is_not_saved(boot):
     assert "kept off some CPUs" in boot.refusal("nodes-confined", 1)
     assert "the machine was busy" in boot.refusal("nodes-busy", 1)
     assert "the counters disagree" in boot.refusal("nodes-unseen", 1)
+    assert "node 1 did not hold its CPUs' buffers" in boot.refusal("nodes-full", 1)
     assert boot.text("nodes-unsaved") == ""
 
 

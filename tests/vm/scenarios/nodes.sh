@@ -11,6 +11,10 @@ scenario_nodes() {
 	kill $hog
 	wait $hog
 	attempt nodes-unseen imctop --calibrate --save -o /dev/null
+	mkdir /run/ballast && mount -t tmpfs -o size=90% ballast /run/ballast
+	taskset -c 1 fallocate -l "$(awk '/MemTotal/ { print $4 "K" }' /sys/devices/system/node/node1/meminfo)" /run/ballast/all
+	attempt nodes-full imctop-emulated --calibrate --save -o /dev/null
+	umount /run/ballast
 	ls /var/lib/imctop >nodes-unsaved 2>/dev/null
 
 	imctop-emulated --calibrate --save --json >nodes-calibration
