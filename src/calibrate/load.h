@@ -39,8 +39,7 @@ size_t load_threads(const struct load *load);
 /* The size of these CPUs' buffers. */
 int64_t load_bytes(const struct load *load, const struct cpu_list *cpus);
 
-/* Before filling: their pages are to come from this NUMA node, even at the cost of its page cache.
- */
+/* Before filling: their pages are to come from this NUMA node, at its page cache's cost. */
 void load_bind(struct load *load, const struct cpu_list *cpus, int node);
 
 /* After filling: the share of their pages that the kernel says are on another node. */

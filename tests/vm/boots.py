@@ -61,7 +61,7 @@ BOOTS = {
     "cloud-intel 6.1 perf": "estimate",
     "cloud-intel 6.12 perf": "estimate",
     "icelake-rdt 6.12 systemd": "units",
-    "icelake-rdt 6.12 nodes": "nodes",
+    "icelake-rdt 6.12 nodes": "doubtful nodes",
     "genoa 6.12 nodes": "nodes",
     "ryzen 6.12 systemd": "units",
     "cloud-amd 6.12 systemd": "units",

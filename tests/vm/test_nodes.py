@@ -16,7 +16,7 @@ def test_before_there_are_no_nodes_and_a_way_to_get_them(boot):
     assert "--calibrate --save" in " ".join(sample["warnings"])
 
 
-@after("nodes")
+@after("doubtful")
 def test_a_doubtful_calibration_is_not_saved(boot):
     assert "kept off some CPUs" in boot.refusal("nodes-confined", 1)
     assert "the machine was busy" in boot.refusal("nodes-busy", 1)
