@@ -79,7 +79,7 @@ static void note_nearness(struct running *running, const struct record *sample,
 			  const struct row *row)
 {
 	const struct row *machine = &sample->rows[MACHINE];
-	double seconds = sample->interval_seconds, near = row->near_limit_seconds;
+	double seconds = sample->interval_seconds, near = row->near_limit_seconds, rest_peak;
 
 	/* A mean says nothing of the time that the samples behind it spent there. */
 	if (isnan(near) && !isnan(row->max_rate) && !isnan(row->limit.utilization))
@@ -94,10 +94,10 @@ static void note_nearness(struct running *running, const struct record *sample,
 	if (!limit_is_near(&row->limit))
 		return;
 	weighted_mean_add(&running->when_near, row->limit.utilization, seconds);
-	if (machine->flow.quality < QUALITY_PARTIAL && peak_of_the_rest(sample, row) > 0)
+	rest_peak = peak_of_the_rest(sample, row);
+	if (machine->flow.quality < QUALITY_PARTIAL && rest_peak > 0)
 		weighted_mean_add(&running->rest_when_near,
-				  (machine->flow.rate[TOTAL] - row->flow.rate[TOTAL]) /
-					  peak_of_the_rest(sample, row),
+				  (machine->flow.rate[TOTAL] - row->flow.rate[TOTAL]) / rest_peak,
 				  seconds);
 }
 

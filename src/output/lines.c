@@ -10,10 +10,12 @@
 #include "output/summary.h"
 
 enum { PROCESSES_SHOWN = 5, MOST_SOCKET_COLUMNS = 8, RATE_WIDTH = 11, LEAST_WIDTH = 6 };
+enum { PATH_WIDTH = 12, NODE_PATH_WIDTH = 14 };
 
 struct lines {
 	struct stream stream;
 	bool milliseconds;
+	int path_width;
 	bool gauges[GAUGE_COUNT]; /* a column stays once it has appeared */
 	char *heading;
 	struct name_list warnings; /* of the last sample */
@@ -72,11 +74,6 @@ static const char *path_of(const struct record *sample, const struct row *row)
 			 row->name ? "" : scopes[row->scope].name, printable(row_id(row)));
 }
 
-static int path_width(const struct record *sample)
-{
-	return record_count(sample, sample->rows, SCOPE_NODE) > 0 ? sizeof "socket0/node0" : 12;
-}
-
 static void put_heading(const struct lines *lines, const struct record *sample, struct buffer *out)
 {
 	if (sample->run.synthetic == FLAG_TRUE)
@@ -90,7 +87,7 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 			    "# the peak is approximate: imctop --list says what was assumed\n");
 	buffer_printf(out, "%-*s", lines->milliseconds ? 12 : 8, "time");
 	if (lines->stream.request.channels)
-		buffer_printf(out, " %-*s", path_width(sample), "scope");
+		buffer_printf(out, " %-*s", lines->path_width, "scope");
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		buffer_printf(out, " %*s", RATE_WIDTH,
 			      formatted("%s_%s/s", direction_names[d], unit_names[unit_of(lines)]));
@@ -115,6 +112,8 @@ static void put_heading_if_new(struct lines *lines, const struct record *sample,
 
 	if (!lines->heading)
 		lines->milliseconds = sample->interval_seconds < 0.95;
+	lines->path_width =
+		record_count(sample, sample->rows, SCOPE_NODE) ? NODE_PATH_WIDTH : PATH_WIDTH;
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		lines->gauges[g] |= !isnan(sample->rows[MACHINE].gauges[g]);
 	put_heading(lines, sample, &heading);
@@ -131,7 +130,7 @@ static void put_line(const struct lines *lines, const struct record *sample, con
 {
 	buffer_puts(out, format_local_time(sample->time_us, false, lines->milliseconds));
 	if (lines->stream.request.channels)
-		buffer_printf(out, " %-*s", path_width(sample), path_of(sample, row));
+		buffer_printf(out, " %-*s", lines->path_width, path_of(sample, row));
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		put_rate(lines, out, row->flow.rate[d]);
 	put_figure(out, LEAST_WIDTH, 1, row->limit.utilization * 100);
