@@ -39,6 +39,7 @@ int lock_open(const char *path, int flags, struct diag *diag)
 		int fd = open(path, flags | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
 		int error = errno;
 		struct stat opened, named;
+		bool is_ours, is_replaced;
 
 		if (fd < 0) {
 			diag_set_errno(diag, error, "cannot write to %s", path);
@@ -47,14 +48,15 @@ int lock_open(const char *path, int flags, struct diag *diag)
 		}
 		if (fstat(fd, &opened) < 0 || !S_ISREG(opened.st_mode))
 			return fd;
-		if (claim(fd, path, diag)) {
-			close(fd);
+		is_ours = claim(fd, path, diag) == 0;
+		/* The other writer may have put a new file there, and let go of this one. */
+		is_replaced = stat(path, &named) == 0 && named.st_ino != opened.st_ino;
+		if (is_ours && !is_replaced)
+			return fd;
+		close(fd);
+		if (!is_replaced) {
 			errno = EAGAIN;
 			return -1;
 		}
-		/* The other writer may have put a new file there, and let go of this one. */
-		if (stat(path, &named) < 0 || named.st_ino == opened.st_ino)
-			return fd;
-		close(fd);
 	}
 }
