@@ -23,7 +23,9 @@ libimctop_a_SOURCES = \
 	src/analysis/summariser.h src/analysis/summary.c src/analysis/summary.h \
 	src/analysis/timeline.c src/analysis/timeline.h src/analysis/top.c src/analysis/top.h \
 	src/analysis/totals.c src/analysis/totals.h src/analysis/trend.c src/analysis/trend.h \
-	src/analysis/verdict.c src/analysis/verdict.h \
+	src/analysis/verdict.c src/analysis/verdict.h src/analysis/contention.c \
+	src/analysis/contention.h src/analysis/probe_charts.c src/analysis/probe_charts.h \
+	src/base/median.h src/machine/affinity.c src/machine/affinity.h src/tui/probe_panels.c src/tui/probe_panels.h \
 	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
 	src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h \
@@ -33,10 +35,10 @@ libimctop_a_SOURCES = \
 	src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/table.c \
 	src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
 	src/base/typed_time.h src/base/vote.h src/base/waits.h src/base/wrap.c src/base/wrap.h \
-	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/chain.c src/calibrate/chain.h \
+	src/calibrate/budget.c src/calibrate/budget.h \
 	src/calibrate/counts.c src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h \
 	src/calibrate/keep.c src/calibrate/keep.h src/calibrate/load.c src/calibrate/load.h \
-	src/calibrate/loops.c src/calibrate/loops.h src/calibrate/placement.c \
+	src/calibrate/placement.c \
 	src/calibrate/placement.h src/calibrate/result.c src/calibrate/result.h \
 	src/calibrate/trial.c src/calibrate/trial.h src/calibrate/verdict.c \
 	src/calibrate/verdict.h \
@@ -79,6 +81,8 @@ libimctop_a_SOURCES = \
 	src/output/svg.c src/output/trace.c \
 	src/output/picture/canvas.c src/output/picture/canvas.h src/output/picture/chart.c \
 	src/output/picture/chart.h src/output/picture/sheet.c src/output/picture/sheet.h \
+	src/probe/burst.c src/probe/burst.h src/probe/gauges.c src/probe/gauges.h src/probe/loops.c \
+	src/probe/loops.h src/probe/medians.c src/probe/medians.h src/probe/probe.c src/probe/probe.h \
 	src/recording/decode.c src/recording/decode.h src/recording/foreign.c \
 	src/recording/foreign.h src/recording/gzip.c src/recording/gzip.h src/recording/mend.c \
 	src/recording/mend.h src/recording/reader.c src/recording/reader.h src/recording/search.c \
@@ -88,9 +92,10 @@ libimctop_a_SOURCES = \
 	src/run/fanout.h src/run/judge.c src/run/judge.h src/run/list.c src/run/list.h \
 	src/run/loop.c src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
 	src/run/warner.c src/run/warner.h \
+	src/source/counting.c src/source/counting.h \
 	src/source/excerpt.c src/source/excerpt.h src/source/formulas.c src/source/formulas.h \
 	src/source/live.c src/source/live.h src/source/marks.c src/source/marks.h \
-	src/source/meter.c src/source/meter.h src/source/probe.c src/source/probe.h \
+	src/source/meter.c src/source/meter.h src/source/probing.c src/source/probing.h \
 	src/source/replay.c src/source/replay.h src/source/source.h src/source/stillness.c \
 	src/source/stillness.h src/source/survey.c src/source/survey.h src/source/window.c \
 	src/source/window.h \
@@ -223,22 +228,22 @@ tests_bin_unit_SOURCES = \
 	tests/unit/main.c tests/unit/records.c tests/unit/records.h tests/unit/test_analysis.c \
 	tests/unit/test_counter.c tests/unit/test_engine.c tests/unit/test_format.c \
 	tests/unit/test_load.c tests/unit/test_machine.c tests/unit/test_meter.c \
-	tests/unit/test_task.c tests/unit/test_tui.c tests/unit/test_users.c tests/unit/unit.h
+	tests/unit/test_probe.c tests/unit/test_task.c tests/unit/test_tui.c tests/unit/test_users.c tests/unit/unit.h
 tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_bin_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
-EXTRA_PROGRAMS = tests/bin/fuzz tests/bin/bare tests/bin/chase
+EXTRA_PROGRAMS = tests/bin/fuzz tests/bin/bare tests/bin/peer
 tests_bin_fuzz_SOURCES = tests/fuzz/fuzz.c
 tests_bin_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_bin_bare_SOURCES = tests/bench/bare.c
 tests_bin_bare_LDADD =
-tests_bin_chase_SOURCES = tests/bench/chase.c
-tests_bin_chase_LDADD =
+tests_bin_peer_SOURCES = tests/bench/peer.c
+tests_bin_peer_LDADD =
 
 # The distribution's own, which is the one that has pytest.
 PYTHON = /usr/bin/python3
 
-bench: imctop$(EXEEXT) tests/bin/bare$(EXEEXT) tests/bin/chase$(EXEEXT) tests/bin/workload$(EXEEXT)
+bench: imctop$(EXEEXT) tests/bin/bare$(EXEEXT) tests/bin/peer$(EXEEXT) tests/bin/workload$(EXEEXT)
 	IMCTOP_BUILD='$(abs_builddir)' $(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH)
 .PHONY: bench deb FORCE
 

@@ -3,7 +3,7 @@
 
 _imctop() {
 	local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} i
-	local options='--delay --iterations --detail --peak --source --baseline --batch --json
+	local options='--delay --iterations --detail --peak --source --probe --baseline --batch --json
 		--csv --output --channels --no-channels --summary --quiet --units --prometheus
 		--processes --pid --cgroup --top --task-event --task-period --stacks --runs
 		--compare --fail-above --record --replay --from --to --svg --trace --demo --list

@@ -1,5 +1,6 @@
 #include "analysis/advice.h"
 
+#include "analysis/contention.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
@@ -28,7 +29,8 @@ enum threshold {
 	UNBALANCED,
 	IDLE,
 	RATE,
-	UTILIZATION
+	UTILIZATION,
+	SLOWED,
 };
 
 static void remark(struct advice *advice, enum severity severity, const char *gist,
@@ -203,6 +205,31 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 	return true;
 }
 
+/* Returns whether the memory is slowed down. */
+static bool judge_probe(struct advice *advice, const struct record *sample)
+{
+	const struct row *row = slowest_part(sample);
+
+	if (!passes(advice, SLOWED, slowdown_of(row), SLOWED_FROM))
+		return false;
+	remark(advice, SEVERITY_URGENT,
+	       formatted("%s is %s slower than %s", capitalised(memory_of(sample, row)),
+			 format_percent(slowdown_of(row)), quiet_in_words(sample)),
+	       "contention is likely");
+	return true;
+}
+
+static void judge_probe_alone(struct advice *advice, const struct record *sample)
+{
+	if (isnan(slowdown_of(slowest_part(sample))))
+		remark(advice, SEVERITY_NOTABLE, "The probe has no figure for this interval", NULL);
+	else if (!judge_probe(advice, sample))
+		remark(advice, SEVERITY_CALM,
+		       formatted("Memory is about as fast as %s", quiet_in_words(sample)),
+		       sample->probe_calibrated == FLAG_TRUE ? "no sign of contention" :
+							       "no sign of new contention");
+}
+
 static void reassure(struct advice *advice, double utilization)
 {
 	if (isnan(utilization))
@@ -222,6 +249,10 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 	size_t sockets = record_count(sample, machine, SCOPE_SOCKET);
 	struct advice advice = { .passed_before = passed_before };
 
+	if (record_is_probe_only(sample)) {
+		judge_probe_alone(&advice, sample);
+		return advice;
+	}
 	judge_limit(&advice, sample, sockets);
 	if (advice.count == 0 && sample_longest_near(sample))
 		remark(&advice, SEVERITY_URGENT,
@@ -229,6 +260,7 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 				 format_duration(sample_longest_near(sample)->near_limit_seconds)),
 		       NULL);
 	judge_quality(&advice, machine->flow.quality);
+	judge_probe(&advice, sample);
 	judge_sockets(&advice, sample, sockets);
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
 		if (is_notable(&advice, socket) && judge_channels(&advice, sample, socket))

@@ -5,7 +5,7 @@
 
 enum severity { SEVERITY_CALM, SEVERITY_NOTABLE, SEVERITY_URGENT };
 
-enum { ADVICE_LIMIT = 6 };
+enum { ADVICE_LIMIT = 7 };
 
 /* Its text is temporary, and has no full stop. */
 struct remark {

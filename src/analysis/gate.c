@@ -52,9 +52,8 @@ int gate_check(const struct gate *gate, const struct record *record, struct diag
 	const char *key = gate->figure->key;
 	const struct row *figure = figure_find(record, record->rows, key);
 	double value = !figure ? NAN : gate->is_relative ? figure->change : figure->after.mean;
-	/* The clock goes on while the counters do not. */
 	bool is_partial = record->rows[MACHINE].flow.quality >= QUALITY_PARTIAL &&
-			  strcmp(key, "interval_seconds") != 0;
+			  figure_needs_counters(gate->figure);
 
 	if (figure && gate->is_relative && figure->before.mean == 0 && figure->after.mean > 0) {
 		diag_set(diag, PROBLEM_FAILURE, "%s rose from 0, which is above --fail-above %s",

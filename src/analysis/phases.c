@@ -67,7 +67,8 @@ static void add_row(const struct phase *phase, struct record *summary)
 
 	record_copy_layout(&sum, summary);
 	row.verdict.reason = "The next mark came before the counters could be read";
-	if (phase->rows && quality_has_numbers(summary->rows[MACHINE].flow.quality)) {
+	if (phase->rows && (quality_has_numbers(summary->rows[MACHINE].flow.quality) ||
+			    record_is_probe_only(summary))) {
 		running_write_rows(phase->rows, &sum);
 		row = sum.rows[MACHINE];
 		row.scope = SCOPE_PHASE;

@@ -122,8 +122,7 @@ void running_add(struct running *running, const struct record *sample, const str
 	}
 	flow_sum_add(&running->sum, &flow, false);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		weighted_mean_add(&running->gauges[g], row->gauges[g],
-				  gauge_weight(g, row, seconds));
+		gauge_add(&running->gauges[g], g, row, seconds);
 }
 
 struct flow running_flow(const struct running *running, double counted_seconds)

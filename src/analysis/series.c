@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/contention.h"
 #include "analysis/phases.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -164,6 +165,21 @@ static void warn_if_unlike(struct record *comparison, const char *what, const ch
 				      text_or(before, "unknown"), text_or(after, "unknown")));
 }
 
+static void warn_of_conditions(struct record *comparison)
+{
+	const struct row *latency =
+		figure_find(comparison, comparison->rows, gauges[GAUGE_PROBE_LATENCY].key);
+	double before = latency ? latency->before.mean : NAN,
+	       after = latency ? latency->after.mean : NAN;
+
+	if (after / before - 1 >= SLOWED_FROM || before / after - 1 >= SLOWED_FROM)
+		record_warn(
+			comparison,
+			formatted(
+				"The two sides ran in different conditions: the probe's latency was %s before and %s after. Other work on this memory, or the command's own, may be the cause.",
+				format_latency(before), format_latency(after)));
+}
+
 void series_compare(const struct series *before, const struct series *after,
 		    struct record *comparison)
 {
@@ -180,6 +196,7 @@ void series_compare(const struct series *before, const struct series *after,
 		record_warn(
 			comparison,
 			"Not both sides are of a finished command, and their lengths differ: compare rates, and not bytes.");
+	warn_of_conditions(comparison);
 	warn_if_unlike(comparison, "host", a->host, b->host);
 	warn_if_unlike(comparison, "source", a->source, b->source);
 	warn_if_unlike(comparison, "quality", quality_names[before->worst],

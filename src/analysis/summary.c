@@ -24,7 +24,7 @@ void summary_add(struct summary_maker *maker, const struct record *sample)
 	if (!maker->totals.running->last_was_brief)
 		episodes_add(&maker->episodes, sample);
 	trend_add(&maker->trend,
-		  maker->totals.running->last_was_brief ? NAN : fmax(rate, machine->max_rate),
+		  maker->totals.running->last_was_brief ? NAN : row_highest(sample, machine),
 		  seconds);
 	if (!maker->bins)
 		maker->bins = memory_zeroed(BINS, sizeof *maker->bins);

@@ -84,22 +84,38 @@ static void make_room(struct timeline *timeline, struct span more)
 	timeline->span = span;
 }
 
-const struct track *timeline_track(const struct timeline *timeline, const struct row *row)
+const struct track *timeline_track(const struct timeline *timeline, const struct row *row,
+				   enum track_kind kind)
 {
-	for (size_t i = 0; i < timeline->track_count; i++)
-		if (timeline->tracks[i].scope == row->scope &&
-		    timeline->tracks[i].number == row->number)
-			return &timeline->tracks[i];
+	for (const struct track *track = timeline->tracks;
+	     track < timeline->tracks + timeline->track_count; track++)
+		if (track->kind == kind && track->scope == row->scope &&
+		    track->number == row->number)
+			return track;
 	return NULL;
 }
 
-static const struct track *track_for(struct timeline *timeline, const struct row *row)
+/* NULL if there is no room for another. */
+static const struct track *track_for(struct timeline *timeline, const struct row *row,
+				     enum track_kind kind)
 {
-	if (!timeline_track(timeline, row) && timeline->track_count < TRACK_LIMIT)
-		timeline->tracks[timeline->track_count++] =
-			(struct track){ row->scope, row->number,
-					memory_zeroed(SLICE_LIMIT, sizeof(struct slice)) };
-	return timeline_track(timeline, row);
+	size_t count = 0;
+
+	if (timeline_track(timeline, row, kind))
+		return timeline_track(timeline, row, kind);
+	for (size_t i = 0; i < timeline->track_count; i++)
+		count += timeline->tracks[i].kind == kind;
+	if (count == TRACK_LIMIT)
+		return NULL;
+	timeline->tracks[timeline->track_count] =
+		(struct track){ kind, row->scope, row->number,
+				memory_zeroed(SLICE_LIMIT, sizeof(struct slice)) };
+	return &timeline->tracks[timeline->track_count++];
+}
+
+static struct pick pick_of(const struct record *sample, double value)
+{
+	return (struct pick){ value, MAX(record_middle_us(sample), 1), sample->place };
 }
 
 /* One second of it. */
@@ -108,27 +124,32 @@ static struct slice slice_of(const struct record *sample, const struct row *row,
 	const struct row *near = row == sample->rows	    ? sample_nearest_limit(sample) :
 				 limit_is_near(&row->limit) ? row :
 							      NULL;
-	struct pick pick = { .middle_us = MAX(record_middle_us(sample), 1),
-			     .place = sample->place };
 	struct slice slice = { .seconds = 1, .max = { NAN, NAN }, .quality = row->flow.quality };
 
 	memcpy(slice.bytes, row->flow.rate, sizeof slice.bytes);
 	if (is_brief)
 		return slice;
 	memcpy(slice.max, row->flow.rate, sizeof slice.max);
-	slice.busiest = pick;
-	slice.busiest.value = fmax(row->flow.rate[TOTAL], row->max_rate);
-	if (near || row->near_limit_seconds > 0) {
-		slice.fullest = pick;
-		slice.fullest.value = near ? near->limit.utilization : 0;
-	}
+	slice.busiest = pick_of(sample, row_highest(sample, row));
+	if (near || row->near_limit_seconds > 0)
+		slice.fullest = pick_of(sample, near ? near->limit.utilization : 0);
 	return slice;
+}
+
+static struct slice slice_of_probe(const struct record *sample, const struct row *row,
+				   const struct probe_chart *chart)
+{
+	return (struct slice){ .seconds = 1,
+			       .bytes = { NAN, NAN, row->gauges[chart->gauge] },
+			       .max = { NAN, NAN },
+			       .busiest = pick_of(sample, probe_chart_highest(chart, row)) };
 }
 
 static void spread(struct timeline *timeline, const struct track *track, struct span span,
 		   struct slice second)
 {
-	for (int64_t from_us = span.first_us, to_us; from_us < span.last_us; from_us = to_us) {
+	for (int64_t from_us = span.first_us, to_us; track && from_us < span.last_us;
+	     from_us = to_us) {
 		struct slice part = second, *slice = &track->slices[index_of(timeline, from_us)];
 
 		to_us = MIN((from_us / timeline->slice_us + 1) * timeline->slice_us, span.last_us);
@@ -154,6 +175,22 @@ static void forget_picks(struct timeline *timeline)
 	}
 }
 
+static void add_row(struct timeline *timeline, const struct record *sample, const struct row *row,
+		    bool is_brief)
+{
+	struct span span = { record_start_us(sample), sample->time_us };
+	/* Even a row that has counted nothing yet gets its place. */
+	const struct track *track = track_for(timeline, row, main_track_kind(sample));
+
+	if (!isnan(row->flow.rate[TOTAL]))
+		spread(timeline, track, span, slice_of(sample, row, is_brief));
+	for (const struct probe_chart *chart = probe_charts; chart < probe_charts + PROBE_CHARTS;
+	     chart++)
+		if (!isnan(row->gauges[chart->gauge]))
+			spread(timeline, track_for(timeline, row, chart->kind), span,
+			       slice_of_probe(sample, row, chart));
+}
+
 static void add_sample(struct timeline *timeline, const struct record *sample)
 {
 	struct span span = { record_start_us(sample), sample->time_us };
@@ -172,11 +209,9 @@ static void add_sample(struct timeline *timeline, const struct record *sample)
 	make_room(timeline, span);
 	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
 		const struct row *row = &sample->rows[i];
-		const struct track *track =
-			scopes[row->scope].is_charted ? track_for(timeline, row) : NULL;
 
-		if (track && !isnan(row->flow.rate[TOTAL]))
-			spread(timeline, track, span, slice_of(sample, row, is_brief));
+		if (scopes[row->scope].is_charted)
+			add_row(timeline, sample, row, is_brief);
 	}
 }
 
@@ -268,10 +303,12 @@ struct pick timeline_next_near(const struct timeline *timeline, const struct tra
 	return fullest;
 }
 
-int64_t timeline_place_before(const struct timeline *timeline, int64_t time_us)
+int64_t timeline_place_before(const struct timeline *timeline, const struct track *track,
+			      int64_t time_us)
 {
-	for (int64_t i = MIN(index_of(timeline, time_us), slice_count(timeline) - 1); i >= 0; i--) {
-		const struct pick *pick = &timeline->tracks[MACHINE].slices[i].busiest;
+	for (int64_t i = MIN(index_of(timeline, time_us), slice_count(timeline) - 1);
+	     track && i >= 0; i--) {
+		const struct pick *pick = &track->slices[i].busiest;
 
 		if (pick->middle_us && pick->middle_us < time_us)
 			return pick->place;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/probe_charts.h"
 #include "base/typed_time.h"
 #include "model/record.h"
 
@@ -28,6 +29,7 @@ struct slice {
 
 /* That of one row that can have a limit. */
 struct track {
+	enum track_kind kind;
 	enum scope scope;
 	int64_t number;
 	struct slice *slices;
@@ -42,8 +44,8 @@ struct timeline_mark {
 struct timeline {
 	struct span span;
 	int64_t slice_us;
-	int64_t first_slice; /* counted from the epoch */
-	struct track tracks[TRACK_LIMIT];
+	int64_t first_slice;				/* counted from the epoch */
+	struct track tracks[TRACK_KINDS * TRACK_LIMIT]; /* the limit is for each kind */
 	size_t track_count;
 	struct timeline_mark *marks; /* in the order in which they came */
 	size_t mark_count;
@@ -58,7 +60,14 @@ void timeline_mark(struct timeline *timeline, int64_t time_us, const char *name)
 void timeline_free(struct timeline *timeline); /* leaves it empty */
 
 /* NULL if it has none for such a row. */
-const struct track *timeline_track(const struct timeline *timeline, const struct row *row);
+const struct track *timeline_track(const struct timeline *timeline, const struct row *row,
+				   enum track_kind kind);
+
+/* The kind that "highest" goes by, in a record like this. */
+static inline enum track_kind main_track_kind(const struct record *record)
+{
+	return record_is_probe_only(record) ? TRACK_LATENCY : TRACK_TRAFFIC;
+}
 
 /* The sum of the slices that this time touches. */
 struct slice timeline_sum(const struct timeline *timeline, const struct track *track,
@@ -72,7 +81,8 @@ struct pick timeline_next_near(const struct timeline *timeline, const struct tra
 			       int64_t time_us, bool is_later);
 
 /* The place of a sample shortly before this time, or 0. */
-int64_t timeline_place_before(const struct timeline *timeline, int64_t time_us);
+int64_t timeline_place_before(const struct timeline *timeline, const struct track *track,
+			      int64_t time_us);
 
 /* Its rates are means over the time that was counted. */
 struct flow slice_flow(const struct slice *slice);

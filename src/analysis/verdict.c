@@ -1,5 +1,6 @@
 #include "analysis/verdict.h"
 
+#include "analysis/contention.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
@@ -117,6 +118,8 @@ struct verdict verdict_of(const struct record *sum, const struct running *all)
 {
 	const struct row *nearest = NULL, *busiest = NULL;
 
+	if (record_is_probe_only(sum))
+		return contention_verdict(sum);
 	if (isnan(sum->rows[MACHINE].flow.rate[TOTAL]))
 		return (struct verdict){ NULL, "Nothing was counted", NULL };
 	for (const struct row *row = sum->rows; row < sum->rows + record_layout_size(sum); row++) {

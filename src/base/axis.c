@@ -17,12 +17,12 @@ double round_step(double least)
 	return decade * (leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 10);
 }
 
-double round_scale(double rate, enum unit unit)
+double round_scale(double value, double unit)
 {
-	double value = rate > 0 ? rate / unit_bytes(unit) : 1;
-	double decade = pow(10, floor(log10(value)));
+	double count = value > 0 ? value / unit : 1;
+	double decade = pow(10, floor(log10(count)));
 
-	return (value > decade ? 2 * ceil(value / decade / 2) : 1) * decade * unit_bytes(unit);
+	return (count > decade ? 2 * ceil(count / decade / 2) : 1) * decade * unit;
 }
 
 int64_t round_length(int64_t least_us, int64_t unit_us)

@@ -6,8 +6,9 @@
 /* The next of 1, 2 and 5 times a power of ten. */
 double round_step(double least);
 
-/* The next of 1, 2, 4, 6, 8 and 10 times a power of ten, in `unit`. Each halves neatly. */
-double round_scale(double rate, enum unit unit);
+/* The next of 1, 2, 4, 6, 8 and 10 times a power of ten, in units of that size. Each halves neatly.
+ */
+double round_scale(double value, double unit);
 
 /* The next length of time that people count in, and that `unit_us` goes into. That is one itself.
  */

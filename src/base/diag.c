@@ -88,6 +88,19 @@ const char *problem_code(enum problem problem)
 	return problems[problem].code;
 }
 
+const char *problem_gist(enum problem problem)
+{
+	if (problem == PROBLEM_VIRTUAL_MACHINE)
+		return "a virtual machine cannot see the memory controller";
+	if (problem == PROBLEM_CONTAINER || problem == PROBLEM_CONTAINER_DENIED)
+		return "this container cannot count. See imctop --list";
+	if (problem == PROBLEM_DRIVER_NOT_LOADED)
+		return "the kernel's driver is not loaded. See imctop --list";
+	return problems[problem].status == STATUS_NOT_PERMITTED ?
+		       "counting needs privilege. Try sudo imctop" :
+		       "no memory controller can be counted. See imctop --list";
+}
+
 enum exit_status problem_exit_status(enum problem problem, bool has_command)
 {
 	enum exit_status status = problems[problem].status;

@@ -59,5 +59,8 @@ __attribute__((format(printf, 3, 4))) void diag_set_errno(struct diag *diag, int
 /* The stable word that --list --json gives as problem_code. */
 const char *problem_code(enum problem problem);
 
+/* For a problem that leaves nothing to count: a few words on it, with where to go on. */
+const char *problem_gist(enum problem problem);
+
 /* Under a COMMAND, the low statuses are the command's. */
 enum exit_status problem_exit_status(enum problem problem, bool has_command);

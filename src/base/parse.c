@@ -78,8 +78,8 @@ static bool parse_with_suffix(const char *text, const struct suffix *suffixes, c
 bool parse_duration(const char *text, double *seconds)
 {
 	static const struct suffix units[] = {
-		{ "", 1 },     { "ms", 1e-3 }, { "s", 1 },  { "m", 60 },
-		{ "h", 3600 }, { "d", 86400 }, { NULL, 0 },
+		{ "", 1 },   { "ns", 1e-9 }, { "us", 1e-6 }, { "ms", 1e-3 }, { "s", 1 },
+		{ "m", 60 }, { "h", 3600 },  { "d", 86400 }, { NULL, 0 },
 	};
 
 	return parse_with_suffix(text, units, "", seconds);

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "output/picture/canvas.h"
 
+#define NO_CURVE "The latency was not measured: the caches could not be flushed here."
+
 enum { ROWS = 8, COLUMN_WIDTH = 9 };
 enum {
 	LEFT = MARGIN + 44,
@@ -39,8 +41,10 @@ void curve_write_text(const struct calibration *calibration, enum unit unit, str
 	double step = round_step(highest_latency(calibration) * 1e9 / ROWS) / 1e9;
 	int count = (int)calibration->curve_count;
 
-	if (count == 0)
+	if (count == 0) {
+		buffer_puts(out, "\n" NO_CURVE "\n");
 		return;
+	}
 	unit = unit_for_rate(unit, calibration_peak(calibration));
 	buffer_puts(out, "\nLatency from load to use, as the other CPUs read more and more\n");
 	for (long row = lround(highest_latency(calibration) / step); row >= 0; row--) {
@@ -136,7 +140,10 @@ void curve_write_svg(const struct calibration *calibration, const char *host, en
 		&canvas, FAINT,
 		"One CPU follows a chain of cache misses while the others read more and more. By imctop --calibrate.");
 	canvas_heading(&canvas, "From load to use, ns");
-	draw_curve(&canvas, calibration, unit);
+	if (calibration->curve_count > 0)
+		draw_curve(&canvas, calibration, unit);
+	else
+		canvas_paragraph(&canvas, URGENT, NO_CURVE);
 	canvas_paragraph(&canvas, "",
 			 formatted("With all %zu thread%s, it reads %s and copies %s.",
 				   calibration->threads, text_plural(calibration->threads),

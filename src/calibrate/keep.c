@@ -63,6 +63,9 @@ int calibration_keep(const struct calibration *calibration, const struct machine
 	if (calibration_objection(calibration))
 		return FAIL(diag, PROBLEM_FAILURE, "the calibration was not saved, because %s",
 			    calibration_objection(calibration));
+	saved.quiet =
+		memory_copy(calibration->quiet, calibration->quiet_count, sizeof *saved.quiet);
+	saved.quiet_count = calibration->quiet_count;
 	add_peaks(&saved.sockets, &calibration->sockets);
 	add_peaks(&saved.nodes, &calibration->nodes);
 	saved.shares_channels =

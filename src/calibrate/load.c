@@ -1,11 +1,7 @@
 #include "calibrate/load.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <linux/mempolicy.h>
 #include <math.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,10 +10,11 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "calibrate/chain.h"
-#include "calibrate/loops.h"
+#include "machine/affinity.h"
+#include "probe/burst.h"
+#include "probe/medians.h"
 
-enum { STACK_BYTES = 256 * 1024, CHAIN_STEPS = 4096, PAGES_ASKED_ABOUT = 64 };
+enum { LEAST_CHAINS = 10, PAGES_ASKED_ABOUT = 64 };
 
 struct worker {
 	pthread_t thread;
@@ -28,7 +25,7 @@ struct worker {
 	size_t position;
 	enum load_task task;
 	double pace;
-	void *link; /* of the chain, if it follows that */
+	bool chases;
 	bool is_working;
 	int64_t deadline_ns;
 	int64_t bytes;
@@ -38,7 +35,6 @@ struct worker {
 struct load {
 	struct worker *workers;
 	size_t count;
-	void *link;
 };
 
 static bool work_step(struct worker *worker)
@@ -62,9 +58,9 @@ static bool work_step(struct worker *worker)
 	return true;
 }
 
-static void stream(struct worker *worker, int64_t start_ns)
+static void stream(struct worker *worker)
 {
-	int64_t bytes = 0, now = 0;
+	int64_t start_ns = clock_ns(CLOCK_MONOTONIC), bytes = 0, now = 0;
 
 	while (now < worker->deadline_ns && work_step(worker)) {
 		double due_ns = worker->pace > 0 ?
@@ -80,44 +76,36 @@ static void stream(struct worker *worker, int64_t start_ns)
 	worker->bytes = bytes;
 }
 
-static void chase(struct worker *worker, int64_t start_ns)
+/* The probe's chain, over and over, in the first part of the worker's own buffer. */
+static void chase(struct worker *worker)
 {
-	int64_t steps = 0, cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now = start_ns;
+	struct burst_buffer buffer;
+	struct burst_log log = { 0 };
+	int64_t chains = 0, reached_dram = 0, now = 0;
 
-	for (; now < worker->deadline_ns || steps == 0; now = clock_ns(CLOCK_MONOTONIC)) {
-		worker->link = chain_follow(worker->link, CHAIN_STEPS);
-		steps += CHAIN_STEPS;
+	burst_prepare(&buffer, worker->buffer);
+	for (; now < worker->deadline_ns; chains++) {
+		struct chain_times times = burst_time_chain(&buffer);
+
+		now = clock_ns(CLOCK_MONOTONIC);
+		reached_dram += chain_reached_dram(&times);
+		burst_log_add(&log, chain_latency(&times), now);
 	}
-	/* By its own clock, which leaves out the time that other programs took. */
 	worker->latency_seconds =
-		clock_seconds(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) / (double)steps;
-	worker->bytes = steps * CHAIN_LINE_BYTES;
+		2 * reached_dram > chains ? burst_log_take(&log, LEAST_CHAINS, now) : NAN;
+	worker->bytes = reached_dram * CHAIN_BYTES;
 }
 
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
 
-	(worker->link ? chase : stream)(worker, clock_ns(CLOCK_MONOTONIC));
+	if (worker->chases)
+		chase(worker);
+	else
+		stream(worker);
 	worker->cpu_seconds = clock_seconds(clock_ns(CLOCK_THREAD_CPUTIME_ID));
 	return NULL;
-}
-
-/* Returns 0 or an errno. */
-static int start_worker(struct worker *worker)
-{
-	cpu_set_t only[CPU_LIMIT / CPU_SETSIZE] = { 0 };
-	pthread_attr_t attributes;
-	int error;
-
-	CPU_SET_S((size_t)worker->cpu, sizeof only, only);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	error = pthread_attr_setaffinity_np(&attributes, sizeof only, only);
-	if (!error)
-		error = pthread_create(&worker->thread, &attributes, work, worker);
-	pthread_attr_destroy(&attributes);
-	return error;
 }
 
 static void gather(struct load *load, struct load_round *round, int64_t start_ns)
@@ -133,10 +121,8 @@ static void gather(struct load *load, struct load_round *round, int64_t start_ns
 		round->bytes += worker->bytes;
 		cpu_seconds += worker->cpu_seconds;
 		threads++;
-		if (worker->link) {
-			load->link = worker->link;
+		if (worker->chases)
 			round->latency_seconds = worker->latency_seconds;
-		}
 	}
 	round->seconds = clock_seconds(clock_ns(CLOCK_MONOTONIC) - start_ns);
 	round->cpu_share = cpu_seconds / (threads * round->seconds);
@@ -152,18 +138,18 @@ int load_run(struct load *load, struct load_order order, struct load_round *roun
 	     worker++) {
 		worker->task = order.task;
 		worker->pace = order.pace;
-		worker->link = order.chases && worker == load->workers ? load->link : NULL;
+		worker->chases = order.chases && worker == load->workers;
 		worker->deadline_ns = start_ns + order.ns;
 		worker->bytes = 0;
-		worker->is_working = !error && (worker->link || !order.cpus ||
+		worker->is_working = !error && (worker->chases || !order.cpus ||
 						cpu_list_has(order.cpus, worker->cpu));
-		if (worker->is_working && (error = start_worker(worker))) {
-			diag_set_errno(diag, error, "cannot start a thread on CPU %d", worker->cpu);
+		if (worker->is_working &&
+		    (error = affinity_start_thread(&worker->thread, worker->cpu, work, worker,
+						   diag)))
 			worker->is_working = false;
-		}
 	}
 	gather(load, round, start_ns);
-	return error ? -1 : 0;
+	return error;
 }
 
 int64_t load_moved_by(const struct load *load, const struct cpu_list *cpus)
@@ -173,18 +159,6 @@ int64_t load_moved_by(const struct load *load, const struct cpu_list *cpus)
 	for (size_t i = 0; i < load->count; i++)
 		bytes += cpu_list_has(cpus, load->workers[i].cpu) ? load->workers[i].bytes : 0;
 	return bytes;
-}
-
-void load_link(struct load *load, const struct cpu_list *cpus)
-{
-	char **parts = memory_zeroed(load->count, sizeof *parts);
-	size_t count = 0;
-
-	for (size_t i = 0; i < load->count; i++)
-		if (i == 0 || cpu_list_has(cpus, load->workers[i].cpu))
-			parts[count++] = load->workers[i].buffer;
-	load->link = chain_link(parts, count, load->workers->size);
-	free(parts);
 }
 
 struct load *load_new(const struct cpu_list *cpus, int64_t bytes, struct diag *diag)
@@ -241,14 +215,9 @@ int64_t load_bytes(const struct load *load, const struct cpu_list *cpus)
 
 void load_bind(struct load *load, const struct cpu_list *cpus, int node)
 {
-	unsigned long nodes[CPU_LIMIT / LONG_BIT] = { 0 };
-
-	nodes[node / LONG_BIT] = 1UL << node % LONG_BIT;
-	/* The kernel reads one bit less than it is told. A failure shows in where the pages go. */
 	for (size_t i = 0; i < load->count; i++)
 		if (cpu_list_has(cpus, load->workers[i].cpu))
-			syscall(SYS_mbind, load->workers[i].buffer, load->workers[i].size,
-				(unsigned long)MPOL_BIND, nodes, (unsigned long)node + 2, 0UL);
+			affinity_bind(load->workers[i].buffer, load->workers[i].size, node);
 }
 
 double load_share_elsewhere(const struct load *load, const struct cpu_list *cpus, int node)
@@ -268,17 +237,4 @@ double load_share_elsewhere(const struct load *load, const struct cpu_list *cpus
 		}
 	}
 	return elsewhere / all;
-}
-
-int load_allowed_cpus(struct cpu_list *cpus, struct diag *diag)
-{
-	cpu_set_t allowed[CPU_LIMIT / CPU_SETSIZE];
-
-	if (sched_getaffinity(0, sizeof allowed, allowed) < 0)
-		return FAIL_ERRNO(diag, errno, "cannot tell which CPUs are allowed");
-	*cpus = (struct cpu_list){ 0 };
-	for (int cpu = 0; cpu < CPU_LIMIT; cpu++)
-		if (CPU_ISSET_S((size_t)cpu, sizeof allowed, allowed))
-			cpu_list_add(cpus, cpu);
-	return 0;
 }

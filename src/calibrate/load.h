@@ -18,14 +18,14 @@ struct load_order {
 	int64_t ns;
 	const struct cpu_list *cpus; /* that work; NULL for all */
 	double pace;		     /* the bytes per second of each, or 0 for all that it can */
-	bool chases;		     /* the first CPU follows the chain instead */
+	bool chases;		     /* the first CPU times the probe's chain instead */
 };
 
 struct load_round {
 	int64_t bytes; /* filled, read or copied; 0 once filling is complete */
 	double seconds;
 	double cpu_share;	/* of the time in which its threads could have run */
-	double latency_seconds; /* of a step along the chain */
+	double latency_seconds; /* by that chain; NAN if it gave no figure */
 };
 
 struct load;
@@ -51,9 +51,3 @@ int load_run(struct load *load, struct load_order order, struct load_round *roun
 
 /* What these CPUs moved in the last round. */
 int64_t load_moved_by(const struct load *load, const struct cpu_list *cpus);
-
-/* Lays the chain through the buffers of these CPUs. A copy would break it. */
-void load_link(struct load *load, const struct cpu_list *cpus);
-
-/* The CPUs that this process may run on. */
-int load_allowed_cpus(struct cpu_list *cpus, struct diag *diag);

@@ -1,6 +1,7 @@
 #include "calibrate/result.h"
 
 #include "base/json_write.h"
+#include "base/rounding.h"
 #include "base/text.h"
 #include "calibrate/curve.h"
 #include "model/fields.h"
@@ -37,7 +38,13 @@ static void put_advice(const struct calibration *calibration, struct buffer *out
 
 	if (disturbance)
 		buffer_printf(out, "\nWarning: %s.\n", disturbance);
-	if (calibration_defeats_caches(calibration))
+	if (calibration->lacks_counters && calibration->quiet_count > 0)
+		buffer_printf(out,
+			      "\nTo watch for contention without counters%s:\n    imctop --probe\n",
+			      calibration_objection(calibration) ?
+				      "" :
+				      ", add --save to keep the quiet latency, and run");
+	if (!calibration->lacks_counters && calibration_defeats_caches(calibration))
 		buffer_printf(out, "\nTo compare with %s:\n    imctop --peak %.2fGB/s\n",
 			      calibration_objection(calibration) ?
 				      "these rates all the same" :
@@ -56,6 +63,10 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 		"Read        %s\nCopy        %s, counting each byte once read and once written\n",
 		format_rate(calibration->read_rate, unit),
 		format_rate(calibration->copy_rate, unit));
+	if (calibration->quiet_count > 0)
+		buffer_printf(out, "Probe       %s when quiet, and one core reads %s\n",
+			      format_latency(calibration->quiet->latency_seconds),
+			      format_rate(calibration->quiet->bytes_per_second, unit));
 	put_check("Reads", &calibration->reads, unit, out);
 	put_check("Writes", &calibration->writes, unit, out);
 	for (size_t n = 0; n < calibration->nodes.count && calibration->nodes.count > 1; n++)
@@ -68,8 +79,11 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 		      calibration->reason, calibration->synthetic ? " (synthetic counters)" : "");
 	curve_write_text(calibration, unit, out);
 	if (calibration->saved_in)
-		buffer_printf(out, "\nSaved in %s, which later runs take the peak from.\n",
-			      printable(calibration->saved_in));
+		buffer_printf(out, "\nSaved in %s, which later runs take the %s from.\n",
+			      printable(calibration->saved_in),
+			      calibration->lacks_counters && calibration->quiet_count > 0 ?
+				      "quiet latency" :
+				      "peak");
 	else
 		put_advice(calibration, out);
 }
@@ -98,7 +112,7 @@ static void add_curve(const struct calibration *calibration, struct buffer *out)
 		json_open(out, NULL, "{");
 		json_put_number(out, "bytes_per_second", round(calibration->curve[i].rate));
 		json_put_number(out, "latency_seconds",
-				round(calibration->curve[i].latency_seconds * 1e10) / 1e10);
+				to_tenths_of_nanoseconds(calibration->curve[i].latency_seconds));
 		json_close(out, "}");
 	}
 	json_close(out, "]");
@@ -129,6 +143,7 @@ void calibration_write_json(const struct calibration *calibration, struct buffer
 	json_put_boolean(out, "synthetic", calibration->synthetic);
 	add_nodes(calibration, out);
 	add_curve(calibration, out);
+	saved_put_quiet(out, calibration->quiet, calibration->quiet_count);
 	json_put_text(out, "disturbance", calibration_disturbance(calibration));
 	json_put_text(out, "saved_in", calibration->saved_in);
 	json_end_line(out);

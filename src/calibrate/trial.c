@@ -14,8 +14,10 @@
 #include "calibrate/load.h"
 #include "calibrate/placement.h"
 #include "calibrate/result.h"
+#include "machine/affinity.h"
 #include "machine/saved.h"
-#include "source/probe.h"
+#include "probe/probe.h"
+#include "source/counting.h"
 
 /* Short enough to poll 32-bit counters between rounds. */
 #define ROUND_NS (400 * NS_PER_MS)
@@ -25,7 +27,7 @@
 enum { IDLE_ROUNDS = 2, READ_ROUNDS = 5, COPY_ROUNDS = 3, NODE_ROUNDS = 2 };
 
 struct trial {
-	struct probe probe;
+	struct counting counting;
 	bool has_counters;
 	struct load *load;
 	struct cpu_list cpus;
@@ -59,7 +61,7 @@ static int fill(struct trial *trial, struct diag *diag)
 
 static const struct record *take_counts(struct trial *trial)
 {
-	const struct record *sample = meter_take(trial->probe.meter);
+	const struct record *sample = meter_take(trial->counting.meter);
 
 	if (sample->rows[MACHINE].flow.quality > trial->result.quality)
 		trial->result.quality = sample->rows[MACHINE].flow.quality;
@@ -69,20 +71,34 @@ static const struct record *take_counts(struct trial *trial)
 static void start_counting(struct trial *trial)
 {
 	if (trial->has_counters)
-		probe_start(&trial->probe);
+		counting_start(&trial->counting);
 }
 
 static void poll_counters(struct trial *trial)
 {
 	if (trial->has_counters)
-		probe_poll(&trial->probe);
+		counting_poll(&trial->counting);
 }
 
-static void measure_idle(struct trial *trial)
+static void note_quiet_figures(struct calibration *result, struct probe *probe)
+{
+	size_t count;
+	const struct probed_cpu *cpus = probe_take(probe, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (!isnan(cpus[i].latest.latency_seconds + cpus[i].latest.bytes_per_second))
+			*APPEND(result->quiet, result->quiet_count) = cpus[i].latest;
+}
+
+/* The probe itself finds its quiet figures, since a CPU that wakes from idle has its own. */
+static int measure_idle(struct trial *trial, struct diag *diag)
 {
 	const struct timespec pause = clock_timespec(ROUND_NS);
 	struct cpu_time before, after;
+	struct probe *probe = NULL;
 
+	if (CAN_FLUSH_CACHES && !(probe = probe_open(&(struct saved){ 0 }, diag)))
+		return -1;
 	start_counting(trial);
 	before = placement_cpu_time();
 	for (int round = 0; round < IDLE_ROUNDS; round++) {
@@ -91,12 +107,16 @@ static void measure_idle(struct trial *trial)
 		poll_counters(trial);
 	}
 	after = placement_cpu_time();
+	if (probe)
+		note_quiet_figures(&trial->result, probe);
+	probe_close(probe);
 	trial->result.idle_cpu_share = (after.busy - before.busy) / (after.all - before.all);
 	if (trial->has_counters) {
 		record_copy(&trial->idle, take_counts(trial));
 		trial->result.idle_rate = trial->idle.rows[MACHINE].flow.rate[TOTAL];
 	}
 	show_progress("measuring the idle traffic", IDLE_ROUNDS, IDLE_ROUNDS);
+	return 0;
 }
 
 /* The best round counts: the others were disturbed by something else. */
@@ -191,18 +211,13 @@ static int measure_curve(struct trial *trial, struct diag *diag)
 {
 	static const double shares[CURVE_LIMIT] = { 1, 0, 0.2, 0.4, 0.6, 0.75, 0.9 };
 	struct calibration *result = &trial->result;
-	const struct cpu_list others = placement_beside_first(&trial->cpus), none = { 0 },
-			      *home = &trial->cpus;
+	const struct cpu_list others = placement_beside_first(&trial->cpus), none = { 0 };
 	double threads = 0, full_pace = 0;
 	int64_t count;
 
 	FOR_EACH_CPU(cpu, &others)
 		threads++;
 	count = threads > 0 ? CURVE_LIMIT : 1;
-	for (size_t n = 0; n < result->nodes.count; n++)
-		if (cpu_list_has(&result->nodes.items[n].cpus, cpu_list_next(&trial->cpus, -1)))
-			home = &result->nodes.items[n].cpus;
-	load_link(trial->load, home);
 	for (int64_t i = 0; i < count; i++) {
 		struct load_round round;
 
@@ -216,9 +231,10 @@ static int measure_curve(struct trial *trial, struct diag *diag)
 		full_pace = i == 0 ? (double)load_moved_by(trial->load, &others) / round.seconds /
 					     threads :
 				     full_pace;
-		result->curve[result->curve_count++] =
-			(struct curve_point){ (double)round.bytes / round.seconds,
-					      round.latency_seconds };
+		if (!isnan(round.latency_seconds))
+			result->curve[result->curve_count++] =
+				(struct curve_point){ (double)round.bytes / round.seconds,
+						      round.latency_seconds };
 	}
 	memory_sort(result->curve, result->curve_count, sizeof *result->curve, by_rate);
 	show_progress("measuring the latency", count, count);
@@ -233,7 +249,7 @@ static int run_trial(struct trial *trial, struct diag *diag)
 	if (available < 0)
 		return FAIL(diag, PROBLEM_FAILURE,
 			    "cannot read MemAvailable from /proc/meminfo; is /proc mounted?");
-	if (load_allowed_cpus(&trial->cpus, diag))
+	if (affinity_allowed_cpus(&trial->cpus, diag))
 		return -1;
 	placement_find(result, &trial->cpus);
 	result->cache_bytes = budget_cache_bytes("", &trial->cpus);
@@ -247,8 +263,8 @@ static int run_trial(struct trial *trial, struct diag *diag)
 	placement_check(result, trial->load);
 	result->threads = load_threads(trial->load);
 	result->buffer_bytes = load_bytes(trial->load, &trial->cpus);
-	measure_idle(trial);
-	if (load_all(trial, LOAD_READ, &result->reads, &result->read_rate, diag) ||
+	if (measure_idle(trial, diag) ||
+	    load_all(trial, LOAD_READ, &result->reads, &result->read_rate, diag) ||
 	    load_all(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag) ||
 	    load_each_node(trial, diag) || measure_curve(trial, diag))
 		return -1;
@@ -271,10 +287,11 @@ static void report_doubts(const struct plan *plan)
 static int open_counters(struct trial *trial, struct machine_request request, struct diag *diag)
 {
 	request.is_calibrating = true;
-	trial->has_counters = probe_open(&trial->probe, &request, diag) == 0;
+	trial->has_counters = counting_open(&trial->counting, &request, diag) == 0;
+	trial->result.lacks_counters = !trial->has_counters;
 	trial->result.synthetic = trial->has_counters && *request.root;
 	if (trial->has_counters)
-		report_doubts(&trial->probe.machine.plan);
+		report_doubts(&trial->counting.machine.plan);
 	else if (problem_exit_status(diag->problem, false) >= STATUS_NO_COUNTERS)
 		report("warning: going on without counters: ", diag->message);
 	else
@@ -295,7 +312,8 @@ static int write_results(const struct trial *trial, const struct settings *setti
 	if (sink_print(settings->output, &text, diag))
 		return -1;
 	if (picture)
-		curve_write_svg(&trial->result, trial->probe.machine.host, settings->unit, &text);
+		curve_write_svg(&trial->result, trial->counting.machine.host, settings->unit,
+				&text);
 	return picture ? sink_print(picture, &text, diag) : 0;
 }
 
@@ -305,7 +323,7 @@ static int conclude(struct trial *trial, const struct settings *settings, const 
 {
 	struct diag problem;
 	bool is_lost =
-		path && calibration_keep(&trial->result, &trial->probe.machine, path, &problem);
+		path && calibration_keep(&trial->result, &trial->counting.machine, path, &problem);
 
 	trial->result.saved_in = is_lost ? NULL : path;
 	if (write_results(trial, settings, diag))
@@ -327,7 +345,7 @@ int trial_run(const struct settings *settings, struct diag *diag)
 			 -1 :
 			 conclude(&trial, settings, path, diag);
 	load_free(trial.load);
-	probe_close(&trial.probe);
+	counting_close(&trial.counting);
 	record_free(&trial.idle);
 	calibration_free(&trial.result);
 	return result;

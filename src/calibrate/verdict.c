@@ -145,4 +145,5 @@ void calibration_free(struct calibration *calibration)
 		name_list_free(&calibration->nodes.items[n].channels);
 	free(calibration->nodes.items);
 	free(calibration->sockets.items);
+	free(calibration->quiet);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "machine/cpu.h"
+#include "machine/saved.h"
 #include "model/row.h"
 
 enum agreement { VERDICT_UNCHECKED, VERDICT_AGREES, VERDICT_DISAGREES };
@@ -38,6 +38,8 @@ struct calibration {
 	struct parts sockets, nodes;
 	struct curve_point curve[CURVE_LIMIT]; /* from idle to full */
 	size_t curve_count;
+	struct probe_figures *quiet; /* of each of the probe's CPUs that gave a figure */
+	size_t quiet_count;
 	const char *restriction; /* what kept it from the whole machine, and the remedy; or NULL */
 	bool is_misplaced;	 /* some buffers are not on their CPU's node */
 	double idle_rate;	 /* these three tell whether the machine was busy */
@@ -52,6 +54,7 @@ struct calibration {
 	struct check writes; /* while copying */
 	int64_t hbm_bytes;   /* that it read while reading */
 	enum quality quality;
+	bool lacks_counters;
 	bool synthetic;
 	enum agreement verdict;
 	const char *reason; /* temporary text */

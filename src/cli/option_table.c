@@ -24,6 +24,8 @@ const struct option_row option_table[OPTION_LIMIT] = {
 		SETS(RATE, settings.live.machine.peak_bytes_per_second) },
 	{ "source", 0, "SOURCE", IN_MACHINE, "perf, mmio, or for an estimate resctrl or cores",
 		SETS(SOURCE, settings.live.machine.source) },
+	{ "probe", 0, NULL, IN_RUN, "also time the memory; needs no counters, nor root",
+		SETS(SWITCH, settings.live.probe.is_wanted) },
 	{ "baseline", 0, "TIME", IN_COMMAND, "measure the idle traffic first, and subtract it",
 		SETS(TIME, settings.baseline_ns) },
 	{ "batch", 'b', NULL, IN_ALL, "plain lines", SETS(SWITCH, batch), .section = "Output" },

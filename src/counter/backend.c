@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "probe/burst.h"
 
 /* In the order of preference. */
 static const struct backend *const backends[] = { &perf_backend, &resctrl_backend, &cores_backend,
@@ -135,5 +136,10 @@ void backend_offer_others(const struct machine *machine, struct diag *diag)
 		diag_append(diag, "\nFor an estimate instead:%s", offers);
 	else
 		diag_append(diag, "\nNo other source can give an estimate:%s", obstacles);
+	if (CAN_FLUSH_CACHES)
+		diag_append(
+			diag,
+			"\nTo see whether something is slowing the memory down: imctop --probe");
+	diag_append(diag, "\nTo measure what the memory can do: imctop --calibrate");
 	diag_append(diag, "\nTo try imctop on synthetic data: imctop --demo");
 }

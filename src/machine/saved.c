@@ -118,6 +118,16 @@ static void read_channel(const struct node *node, void *into)
 		 text_or(node_text(node_required(node, "pmu"), PMU_NAME_SIZE - 1), ""));
 }
 
+static void read_quiet(const struct node *node, void *into)
+{
+	struct saved *saved = into;
+
+	*APPEND(saved->quiet, saved->quiet_count) = (struct probe_figures){
+		read_id(node, "cpu"),
+		node_number(node_required(node, "latency_seconds"), 1e-9, 1e-3, 0), read_rate(node)
+	};
+}
+
 int saved_parse(struct saved *saved, const char *file, const char *text, size_t size,
 		struct diag *diag)
 {
@@ -139,6 +149,7 @@ int saved_parse(struct saved *saved, const char *file, const char *text, size_t 
 	node_each(node_member(&top, "nodes"), read_peak, &saved->nodes);
 	node_each(node_member(&top, "channels"), read_channel, saved);
 	saved->shares_channels = node_boolean(node_member(&top, "nodes_share_channels"));
+	node_each(node_member(&top, "probe"), read_quiet, saved);
 	document_release(document.root);
 	return document.failed ? -1 : 0;
 }
@@ -148,6 +159,7 @@ void saved_free(struct saved *saved)
 	free(saved->sockets.items);
 	free(saved->nodes.items);
 	free(saved->channels);
+	free(saved->quiet);
 	memset(saved, 0, sizeof *saved);
 }
 
@@ -251,6 +263,19 @@ static void put_peaks(struct buffer *out, const char *key, const struct saved_pe
 	json_close(out, "]");
 }
 
+void saved_put_quiet(struct buffer *out, const struct probe_figures *quiet, size_t count)
+{
+	json_open(out, "probe", "[");
+	for (size_t i = 0; i < count; i++) {
+		json_open(out, NULL, "{");
+		json_put_count(out, "cpu", quiet[i].cpu);
+		json_put_number(out, "latency_seconds", quiet[i].latency_seconds);
+		json_put_number(out, "bytes_per_second", quiet[i].bytes_per_second);
+		json_close(out, "}");
+	}
+	json_close(out, "]");
+}
+
 static void put_saved(const struct saved *saved, struct buffer *out)
 {
 	json_begin_line(out, VERSION_OF_FORMAT, TYPE);
@@ -274,6 +299,8 @@ static void put_saved(const struct saved *saved, struct buffer *out)
 		}
 		json_close(out, "]");
 	}
+	if (saved->quiet_count > 0)
+		saved_put_quiet(out, saved->quiet, saved->quiet_count);
 	json_end_line(out);
 }
 

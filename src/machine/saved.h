@@ -1,6 +1,7 @@
 /* What --calibrate --save keeps: a stored format, which imctop-json(5) describes. */
 #pragma once
 
+#include "base/buffer.h"
 #include "machine/machine.h"
 
 /* What must not have changed. Each is 0 where it could not be read. */
@@ -26,6 +27,12 @@ struct saved_channel {
 	char pmu[PMU_NAME_SIZE];
 };
 
+/* What the probe measures from one CPU. */
+struct probe_figures {
+	int cpu;
+	double latency_seconds, bytes_per_second;
+};
+
 /* A zeroed one is none. */
 struct saved {
 	struct hardware hardware;
@@ -34,6 +41,8 @@ struct saved {
 	struct saved_channel *channels; /* of every family that has been calibrated */
 	size_t channel_count;
 	bool shares_channels; /* its nodes do, so that there can be no map */
+	struct probe_figures *quiet;
+	size_t quiet_count;
 };
 
 struct hardware hardware_of(const struct machine *machine);
@@ -51,6 +60,9 @@ const char *saved_path(const char *root, struct diag *diag);
 
 /* Replaces that file in one step. */
 int saved_write(const struct saved *saved, const char *path, struct diag *diag);
+
+/* Writes the array "probe", which a calibration's JSON has too. */
+void saved_put_quiet(struct buffer *out, const struct probe_figures *quiet, size_t count);
 
 /* 0 if it has none. */
 double saved_peak_of(const struct saved_peaks *peaks, int id);

@@ -126,6 +126,7 @@ static const struct field table[] = {
 	{ "significant", FIELD_FLAG, FIELD_NULL, ROW(FIGURES, significant), .types = OF_COMPARISONS },
 	{ "id", FIELD_COUNT, FIELD_REQUIRED, ROW(NODES, number), .repeats = true, .column = "node" },
 	{ "node", FIELD_COUNT, FIELD_OMITTED, ROW(CHANNELS | EPISODES, node) },
+	{ "probe_calibrated", FIELD_FLAG, FIELD_OMITTED, RECORD(probe_calibrated) },
 };
 /* clang-format on */
 
@@ -138,6 +139,7 @@ static struct field field_of(enum gauge_id id)
 	field.offset += id * sizeof(double);
 	for (enum scope scope = gauge->finest; scope != SCOPE_MACHINE; scope = scopes[scope].parent)
 		field.scopes |= SCOPE_BIT(scope) | (scope == SCOPE_CHANNEL ? NODES : 0);
+	field.scopes |= gauge_is_probed(id) ? PHASES : 0;
 	return field;
 }
 

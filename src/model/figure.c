@@ -12,6 +12,14 @@ bool field_is_figure(const struct field *field)
 	       field->types & OF_SUMMARIES && !field->is_no_figure && !field->group;
 }
 
+bool figure_needs_counters(const struct field *field)
+{
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+		if (strcmp(field->key, gauges[g].key) == 0)
+			return !gauge_is_probed(g);
+	return strcmp(field->key, "interval_seconds") != 0;
+}
+
 const struct field *figure_named(const char *key)
 {
 	FOR_EACH_FIELD_OF(field, SCOPE_MACHINE)
@@ -51,7 +59,7 @@ const char *figure_format(const char *key, double value, enum unit unit)
 		return "-";
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (strcmp(key, gauges[g].key) == 0)
-			return gauges[g].unit->format(value);
+			return gauge_format(g, value, unit);
 	if (is(key, "*_per_second"))
 		return format_rate(value, unit);
 	if (is(key, "*_bytes"))
@@ -68,7 +76,9 @@ const char *figure_parse(const char *key, const char *text, double *value)
 	if (is(key, "*_bytes"))
 		return parse_rate(text, value) && !strchr(text, '/') ? NULL : "2GB";
 	if (is(key, "*_seconds"))
-		return parse_duration(text, value) ? NULL : "1.5s";
+		return parse_duration(text, value) ? NULL :
+		       is(key, "*_latency_*")	   ? "150ns" :
+						     "1.5s";
 	/* 70 is surely meant as 70%, and would let everything pass. */
 	if (is(key, "@(utilization|*_ratio)"))
 		return parse_decimal(text, value) && *value < 2 ? NULL : "0.7";

@@ -6,6 +6,9 @@
 
 bool field_is_figure(const struct field *field);
 
+/* False for those that a clock or the probe gives. */
+bool figure_needs_counters(const struct field *field);
+
 /* The machine's figure of this key, or NULL. */
 const struct field *figure_named(const char *key);
 

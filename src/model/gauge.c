@@ -1,12 +1,11 @@
 #include "model/gauge.h"
 
-#include "base/format.h"
-
 static const struct gauge_unit seconds = { format_latency, 9, 1e9 };
 static const struct gauge_unit share = { format_percent, 5, 100 };
 static const struct gauge_unit watts = { format_watts, 8, 1 };
+static const struct gauge_unit rate = { .width = 12 };
 
-/* source/formulas.c has the arithmetic of each. */
+/* source/formulas.c has the arithmetic of each, and probe/gauges.c that of the probe's. */
 /* clang-format off */
 const struct gauge gauges[GAUGE_COUNT] = {
 	[GAUGE_READ_LATENCY] = { "read_latency_seconds", "quality", SCOPE_CHANNEL, MEAN_BY_READS,
@@ -24,5 +23,26 @@ const struct gauge gauges[GAUGE_COUNT] = {
 		&share, "%gfx", "graphics", .group = "requesters" },
 	[GAUGE_IO] = { "io", "graphics", SCOPE_MACHINE, MEAN_BY_TRAFFIC,
 		&share, "%io", "I/O", .group = "requesters" },
+	[GAUGE_PROBE_LATENCY] = { "probe_latency_seconds", "probe_calibrated", SCOPE_NODE, MEAN_OVER_TIME,
+		&seconds, "probe_ns", .name = "memory latency",
+		.help = "The time from load to use that the probe measured in the last interval." },
+	[GAUGE_PROBE_QUIET_LATENCY] = { "probe_quiet_latency_seconds", "probe_latency_seconds", SCOPE_NODE, LOWEST_OVER_TIME,
+		&seconds, "quiet_ns", .name = "  when quiet",
+		.help = "The probe's latency when quiet: the calibration's, or else the run's best." },
+	[GAUGE_PROBE_MAX_LATENCY] = { "probe_max_latency_seconds", "probe_quiet_latency_seconds", SCOPE_NODE, HIGHEST_OVER_TIME,
+		&seconds, "worst_ns", .name = "  at its worst" },
+	[GAUGE_PROBE_RATE] = { "probe_bytes_per_second", "probe_max_latency_seconds", SCOPE_NODE, MEAN_OVER_TIME,
+		&rate, "one_core", .name = "one core reads",
+		.help = "How fast one core could read in the last interval. This is not traffic." },
+	[GAUGE_PROBE_QUIET_RATE] = { "probe_quiet_bytes_per_second", "probe_bytes_per_second", SCOPE_NODE, HIGHEST_OVER_TIME,
+		&rate, "quiet", .name = "  when quiet",
+		.help = "How fast one core reads when quiet: the calibration's, or else the run's best." },
 };
 /* clang-format on */
+
+const char *gauge_format(enum gauge_id gauge, double value, enum unit unit)
+{
+	const struct gauge_unit *own = gauges[gauge].unit;
+
+	return own->format ? own->format(value) : format_rate(value, unit);
+}

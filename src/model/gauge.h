@@ -1,6 +1,7 @@
 /* Figures beside the bandwidth. Every output shows whichever of them a row has. */
 #pragma once
 
+#include "base/format.h"
 #include "model/scope.h"
 
 enum gauge_id {
@@ -10,6 +11,11 @@ enum gauge_id {
 	GAUGE_CORES,
 	GAUGE_GRAPHICS,
 	GAUGE_IO,
+	GAUGE_PROBE_LATENCY, /* the rest are the probe's, and need no counters */
+	GAUGE_PROBE_QUIET_LATENCY,
+	GAUGE_PROBE_MAX_LATENCY, /* only where the interval is made of shorter ones */
+	GAUGE_PROBE_RATE,
+	GAUGE_PROBE_QUIET_RATE,
 	GAUGE_COUNT,
 };
 
@@ -17,12 +23,15 @@ enum gauge_id {
 enum summing {
 	MEAN_BY_READS,
 	MEAN_BY_TRAFFIC,
-	SUM_OF_PARTS, /* unknown if any child's is; over time, the mean */
+	SUM_OF_PARTS,	/* unknown if any child's is; over time, the mean */
+	MEAN_OVER_TIME, /* with these three, each row is measured apart from its children */
+	LOWEST_OVER_TIME,
+	HIGHEST_OVER_TIME,
 };
 
 struct gauge_unit {
-	const char *(*format)(double value);
-	int width;    /* of a column of such text, with a space before it */
+	const char *(*format)(double value); /* NULL for bytes per second, which follow -u */
+	int width;			     /* of a column of such text, with a space before it */
 	double scale; /* for a column of plain lines, whose heading names the unit */
 };
 
@@ -33,9 +42,9 @@ struct gauge {
 	enum summing summing;
 	const struct gauge_unit *unit;
 	const char *heading; /* in plain lines */
-	const char *label;   /* on the dashboard */
 
 	/* Each of these may be NULL, which leaves the gauge out of that place. */
+	const char *label;  /* on the dashboard's line of gauges */
 	const char *name;   /* in a summary for people */
 	const char *help;   /* of its metric */
 	const char *column; /* in the dashboard's table of sockets */
@@ -43,3 +52,11 @@ struct gauge {
 };
 
 extern const struct gauge gauges[GAUGE_COUNT];
+
+static inline bool gauge_is_probed(enum gauge_id gauge)
+{
+	return gauge >= GAUGE_PROBE_LATENCY;
+}
+
+/* For people, as temporary text. */
+const char *gauge_format(enum gauge_id gauge, double value, enum unit unit);

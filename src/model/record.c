@@ -147,6 +147,17 @@ bool record_is_estimate(const struct record *record)
 	       text_equals(record->run.source, "cores");
 }
 
+bool record_is_probe_only(const struct record *record)
+{
+	return text_equals(record->run.source, PROBE_SOURCE);
+}
+
+double row_highest(const struct record *record, const struct row *row)
+{
+	return record_is_probe_only(record) ? row_worst_latency(row) :
+					      fmax(row->flow.rate[TOTAL], row->max_rate);
+}
+
 size_t record_layout_size(const struct record *record)
 {
 	size_t count = 0;

@@ -64,6 +64,7 @@ struct record {
 
 	struct attribution attribution;
 	struct summary summary;
+	enum flag probe_calibrated; /* whether the probe's quiet figures are a calibration's */
 	const char *mark; /* the name of the phase that it begins, or that a sample is in */
 	const char *line; /* of an unknown record */
 	const struct profile *profile;
@@ -181,6 +182,14 @@ static inline bool record_has_old_ranking(const struct record *record)
 
 /* Whether its flows come from the cores or the cache, for want of a controller. */
 bool record_is_estimate(const struct record *record);
+
+#define PROBE_SOURCE "probe"
+
+/* Whether nothing could be counted, so that the probe's figures are all that it has. */
+bool record_is_probe_only(const struct record *record);
+
+/* What "highest" goes by: the row's highest total rate, or with only the probe its latency. */
+double row_highest(const struct record *record, const struct row *row);
 
 /* Whether it ends the run of a COMMAND. */
 static inline bool record_ends_command(const struct record *record)

@@ -17,11 +17,30 @@ double weighted_mean_of(const struct weighted_mean *mean)
 	return mean->weight > 0 ? mean->sum / mean->weight : NAN;
 }
 
-double gauge_weight(enum gauge_id gauge, const struct row *row, double seconds)
+void gauge_add(struct weighted_mean *sum, enum gauge_id gauge, const struct row *row,
+	       double seconds)
 {
-	if (gauges[gauge].summing == SUM_OF_PARTS)
-		return seconds;
-	return (double)row->flow.bytes[gauges[gauge].summing == MEAN_BY_READS ? READ : TOTAL];
+	double value =
+		gauge == GAUGE_PROBE_MAX_LATENCY ? row_worst_latency(row) : row->gauges[gauge];
+
+	switch (gauges[gauge].summing) {
+	case MEAN_BY_READS:
+		weighted_mean_add(sum, value, (double)row->flow.bytes[READ]);
+		break;
+	case MEAN_BY_TRAFFIC:
+		weighted_mean_add(sum, value, (double)row->flow.bytes[TOTAL]);
+		break;
+	case SUM_OF_PARTS:
+	case MEAN_OVER_TIME:
+		weighted_mean_add(sum, value, seconds);
+		break;
+	case LOWEST_OVER_TIME:
+		*sum = (struct weighted_mean){ fmin(weighted_mean_of(sum), value), 1 };
+		break;
+	case HIGHEST_OVER_TIME:
+		*sum = (struct weighted_mean){ fmax(weighted_mean_of(sum), value), 1 };
+		break;
+	}
 }
 
 struct flow_sum flow_sum_start(void)
@@ -75,8 +94,7 @@ static void add_child(struct children *children, const struct row *child, bool e
 		children->flow = flow_sum_start();
 	flow_sum_add(&children->flow, &child->flow, empty);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		weighted_mean_add(&children->gauges[g], child->gauges[g],
-				  gauge_weight(g, child, 1));
+		gauge_add(&children->gauges[g], g, child, 1);
 }
 
 static void sum_children(struct row *row, const struct children *children)

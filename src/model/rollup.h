@@ -12,8 +12,9 @@ struct weighted_mean {
 void weighted_mean_add(struct weighted_mean *mean, double value, double weight);
 double weighted_mean_of(const struct weighted_mean *mean);
 
-/* The weight of a row's gauge in a mean, where the row covers so many seconds. */
-double gauge_weight(enum gauge_id gauge, const struct row *row, double seconds);
+/* Adds the gauge of a row that covers so many seconds. weighted_mean_of() gives the result. */
+void gauge_add(struct weighted_mean *sum, enum gauge_id gauge, const struct row *row,
+	       double seconds);
 
 struct flow_sum {
 	struct flow flow;

@@ -95,6 +95,12 @@ static inline bool quality_has_numbers(enum quality quality)
 	return quality <= QUALITY_PARTIAL;
 }
 
+/* The probe's. A single sample is its own worst. */
+static inline double row_worst_latency(const struct row *row)
+{
+	return fmax(row->gauges[GAUGE_PROBE_LATENCY], row->gauges[GAUGE_PROBE_MAX_LATENCY]);
+}
+
 /* Sums that skip unknowns. Counts stop at INT64_MAX. */
 int64_t count_add(int64_t a, int64_t b);
 double figure_add(double a, double b);

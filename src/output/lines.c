@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/contention.h"
 #include "base/text.h"
 #include "output/ranking.h"
 #include "output/series.h"
@@ -39,9 +40,16 @@ static const struct row *hbm_column(const struct lines *lines, const struct reco
 	return lines->stream.request.channels ? NULL : record_hbm(sample);
 }
 
-static int width_of(enum gauge_id gauge)
+static const char *heading_of(const struct lines *lines, enum gauge_id gauge)
 {
-	return MAX((int)strlen(gauges[gauge].heading), LEAST_WIDTH);
+	return gauges[gauge].unit->format ?
+		       gauges[gauge].heading :
+		       formatted("%s_%s/s", gauges[gauge].heading, unit_names[unit_of(lines)]);
+}
+
+static int width_of(const struct lines *lines, enum gauge_id gauge)
+{
+	return MAX((int)strlen(heading_of(lines, gauge)), LEAST_WIDTH);
 }
 
 static void put_figure(struct buffer *out, int width, int decimals, double value)
@@ -74,20 +82,9 @@ static const char *path_of(const struct record *sample, const struct row *row)
 			 row->name ? "" : scopes[row->scope].name, printable(row_id(row)));
 }
 
-static void put_heading(const struct lines *lines, const struct record *sample, struct buffer *out)
+static void put_traffic_headings(const struct lines *lines, const struct record *sample,
+				 struct buffer *out)
 {
-	if (sample->run.synthetic == FLAG_TRUE)
-		buffer_printf(out, "# synthetic (%s): not measured on a memory controller\n",
-			      text_equals(sample->run.source, "demo") ? "demo" : "--sysroot");
-	if (record_is_estimate(sample))
-		buffer_printf(out, "# estimated (--source %s): not counted by the controller\n",
-			      printable(text_or(sample->run.source, "-")));
-	if (sample->rows[MACHINE].limit.assumed == FLAG_TRUE)
-		buffer_puts(out,
-			    "# the peak is approximate: imctop --list says what was assumed\n");
-	buffer_printf(out, "%-*s", lines->milliseconds ? 12 : 8, "time");
-	if (lines->stream.request.channels)
-		buffer_printf(out, " %-*s", lines->path_width, "scope");
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		buffer_printf(out, " %*s", RATE_WIDTH,
 			      formatted("%s_%s/s", direction_names[d], unit_names[unit_of(lines)]));
@@ -100,10 +97,32 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 	if (lines->stream.request.is_merged)
 		buffer_printf(out, " %*s", RATE_WIDTH,
 			      formatted("max_%s/s", unit_names[unit_of(lines)]));
+}
+
+static void put_heading(const struct lines *lines, const struct record *sample, struct buffer *out)
+{
+	bool has_traffic = !record_is_probe_only(sample);
+
+	if (sample->run.synthetic == FLAG_TRUE)
+		buffer_printf(out, "# synthetic (%s): not measured on a memory controller\n",
+			      text_equals(sample->run.source, "demo") ? "demo" : "--sysroot");
+	if (!has_traffic)
+		buffer_puts(out, "# " PROBE_LIMITS "\n");
+	if (record_is_estimate(sample))
+		buffer_printf(out, "# estimated (--source %s): not counted by the controller\n",
+			      printable(text_or(sample->run.source, "-")));
+	if (sample->rows[MACHINE].limit.assumed == FLAG_TRUE)
+		buffer_puts(out,
+			    "# the peak is approximate: imctop --list says what was assumed\n");
+	buffer_printf(out, "%-*s", lines->milliseconds ? 12 : 8, "time");
+	if (lines->stream.request.channels)
+		buffer_printf(out, " %-*s", lines->path_width, "scope");
+	if (has_traffic)
+		put_traffic_headings(lines, sample, out);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (lines->gauges[g])
-			buffer_printf(out, " %*s", width_of(g), gauges[g].heading);
-	buffer_puts(out, " quality\n");
+			buffer_printf(out, " %*s", width_of(lines, g), heading_of(lines, g));
+	buffer_puts(out, has_traffic ? " quality\n" : "\n");
 }
 
 static void put_heading_if_new(struct lines *lines, const struct record *sample, struct buffer *out)
@@ -115,7 +134,9 @@ static void put_heading_if_new(struct lines *lines, const struct record *sample,
 	lines->path_width =
 		record_count(sample, sample->rows, SCOPE_NODE) ? NODE_PATH_WIDTH : PATH_WIDTH;
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		lines->gauges[g] |= !isnan(sample->rows[MACHINE].gauges[g]);
+		lines->gauges[g] |= !isnan(sample->rows[MACHINE].gauges[g]) ||
+				    (record_is_probe_only(sample) && gauge_is_probed(g) &&
+				     g != GAUGE_PROBE_MAX_LATENCY);
 	put_heading(lines, sample, &heading);
 	if (lines->stream.needs_heading || !text_equals(heading.data, lines->heading)) {
 		buffer_puts(out, heading.data);
@@ -125,12 +146,9 @@ static void put_heading_if_new(struct lines *lines, const struct record *sample,
 	buffer_free(&heading);
 }
 
-static void put_line(const struct lines *lines, const struct record *sample, const struct row *row,
-		     struct buffer *out)
+static void put_traffic(const struct lines *lines, const struct record *sample,
+			const struct row *row, struct buffer *out)
 {
-	buffer_puts(out, format_local_time(sample->time_us, false, lines->milliseconds));
-	if (lines->stream.request.channels)
-		buffer_printf(out, " %-*s", lines->path_width, path_of(sample, row));
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		put_rate(lines, out, row->flow.rate[d]);
 	put_figure(out, LEAST_WIDTH, 1, row->limit.utilization * 100);
@@ -141,11 +159,35 @@ static void put_line(const struct lines *lines, const struct record *sample, con
 		put_rate(lines, out, hbm_column(lines, sample)->flow.rate[TOTAL]);
 	if (lines->stream.request.is_merged)
 		put_rate(lines, out, fmax(row->max_rate, row->flow.rate[TOTAL]));
+}
+
+static void put_gauge(const struct lines *lines, enum gauge_id gauge, double value,
+		      struct buffer *out)
+{
+	const struct gauge_unit *unit = gauges[gauge].unit;
+
+	put_figure(out, width_of(lines, gauge), 1,
+		   unit->format ? value * unit->scale : value / unit_bytes(unit_of(lines)));
+}
+
+static void put_line(const struct lines *lines, const struct record *sample, const struct row *row,
+		     struct buffer *out)
+{
+	bool has_traffic = !record_is_probe_only(sample);
+
+	buffer_puts(out, format_local_time(sample->time_us, false, lines->milliseconds));
+	if (lines->stream.request.channels)
+		buffer_printf(out, " %-*s", lines->path_width, path_of(sample, row));
+	if (has_traffic)
+		put_traffic(lines, sample, row, out);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (lines->gauges[g])
-			put_figure(out, width_of(g), 1, row->gauges[g] * gauges[g].unit->scale);
-	buffer_printf(out, " %s\n",
-		      row->populated == FLAG_FALSE ? "empty" : quality_names[row->flow.quality]);
+			put_gauge(lines, g, row->gauges[g], out);
+	if (has_traffic)
+		buffer_printf(out, " %s",
+			      row->populated == FLAG_FALSE ? "empty" :
+							     quality_names[row->flow.quality]);
+	buffer_puts(out, "\n");
 }
 
 static void put_new_warnings(struct lines *lines, const struct record *sample, struct buffer *out)

@@ -207,7 +207,9 @@ void metrics_write(const struct metric_counts *counts, bool running, bool figure
 		   sample->interval_seconds);
 	if (!figures || record_count(sample, sample->rows, SCOPE_SOCKET) == 0)
 		return;
-	put_counters(counts, out);
+	/* Time in which nobody tried to count must not raise the alarm about uncounted time. */
+	if (!record_is_probe_only(sample))
+		put_counters(counts, out);
 	put_users(counts, out);
 	put_limits(sample, out);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)

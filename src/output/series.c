@@ -25,6 +25,8 @@ static const struct shown {
 	{ "near_limit_seconds", "near the limit", false },
 	{ "read_latency_seconds", "read latency", false },
 	{ "dram_watts", "DRAM power", false },
+	{ "probe_latency_seconds", "latency", true },
+	{ "probe_bytes_per_second", "one core reads", false },
 };
 
 static const char *with_noise(const char *key, const struct spread *spread, enum unit unit)
@@ -90,8 +92,9 @@ void series_write_text(const struct record *record, enum unit unit, struct buffe
 {
 	const struct row *first = record_next(record, record->rows, record->rows, SCOPE_FIGURE);
 	enum quality quality = record->rows[MACHINE].flow.quality;
-	const char *title = formatted("%s DRAM traffic%s", summary_origin(record),
-				      quality == QUALITY_EXACT || quality == QUALITY_ESTIMATED ?
+	const char *title = formatted("%s%s", summary_subject(record),
+				      quality == QUALITY_EXACT || quality == QUALITY_ESTIMATED ||
+						      record_is_probe_only(record) ?
 					      "" :
 					      formatted(" (%s)", quality_names[quality]));
 

@@ -50,6 +50,12 @@ const char *story_of_verdict(const struct verdict *verdict, bool with_advice)
 		with_advice && verdict->advice ? formatted(": %s", verdict->advice) : ""));
 }
 
+const char *story_of_probe(const struct verdict *verdict)
+{
+	return printable(formatted("%s%s.", verdict->reason,
+				   verdict->advice ? formatted(": %s", verdict->advice) : ""));
+}
+
 static void put_wrapped(const char *text, struct buffer *out)
 {
 	struct name_list lines = { 0 };
@@ -101,8 +107,30 @@ static void put_verdicts(const struct record *summary, struct buffer *out)
 	buffer_puts(out, "\n");
 }
 
+static void put_probe_story(const struct record *summary, enum unit unit, struct buffer *out)
+{
+	static const char format[] = "  %6s %9s %11s %15s  %s\n";
+
+	if (record_count(summary, summary->rows, SCOPE_PHASE) > 0) {
+		buffer_printf(out, format, "count", "time", "latency", "one core reads", "phase");
+		FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
+			buffer_printf(out, format, format_count(phase->count),
+				      format_duration(phase->seconds),
+				      format_latency(phase->gauges[GAUGE_PROBE_LATENCY]),
+				      format_rate(phase->gauges[GAUGE_PROBE_RATE], unit),
+				      printable(phase->name));
+		buffer_puts(out, "\n");
+	}
+	if (summary->rows[MACHINE].verdict.reason)
+		put_wrapped(story_of_probe(&summary->rows[MACHINE].verdict), out);
+}
+
 void story_write(const struct record *summary, enum unit unit, struct buffer *out)
 {
+	if (record_is_probe_only(summary)) {
+		put_probe_story(summary, unit, out);
+		return;
+	}
 	if (record_count(summary, summary->rows, SCOPE_EPISODE) > 0) {
 		buffer_puts(out, "  The worst times near the limit:\n");
 		FOR_EACH_ROW(episode, summary, SCOPE_EPISODE)

@@ -17,3 +17,6 @@ const char *story_of_episode(const struct record *summary, const struct row *epi
 
 /* As in "saturated. Socket 0 ran at 88% of its peak for 2 s: spread the memory." */
 const char *story_of_verdict(const struct verdict *verdict, bool with_advice);
+
+/* The same for a summary that has only the probe, whose verdict has no word. */
+const char *story_of_probe(const struct verdict *verdict);

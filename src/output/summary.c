@@ -1,9 +1,11 @@
 #include "output/summary.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <langinfo.h>
 #include <string.h>
 
+#include "analysis/contention.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "output/ranking.h"
@@ -77,7 +79,7 @@ static const char *sparkline(const double *rates, size_t count)
 	};
 	bool unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
 	const char *line = "";
-	double highest = 1;
+	double highest = DBL_MIN;
 
 	for (size_t i = 0; i < count; i++)
 		highest = fmax(highest, rates[i]);
@@ -120,18 +122,25 @@ static void put_figures(const struct record *summary, enum unit unit, struct buf
 				     format_duration(machine->near_limit_seconds),
 				     format_percent(limit_near_from(limit))));
 	}
-	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		if (gauges[g].name && !isnan(machine->gauges[g]))
-			put_figure(out, gauges[g].name, gauges[g].unit->format(machine->gauges[g]));
-	if (figures->trend_count > 0)
-		put_figure(out, "over time", sparkline(figures->trend, figures->trend_count));
 }
 
-const char *summary_origin(const struct record *summary)
+static void put_gauges(const struct record *summary, enum unit unit, struct buffer *out)
 {
+	const double *values = summary->rows[MACHINE].gauges;
+
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+		if (gauges[g].name && !isnan(values[g]))
+			put_figure(out, gauges[g].name, gauge_format(g, values[g], unit));
+}
+
+const char *summary_subject(const struct record *summary)
+{
+	const char *what = record_is_probe_only(summary) ? "memory latency" : "DRAM traffic";
+
 	if (summary->run.synthetic == FLAG_TRUE)
-		return record_is_estimate(summary) ? "Synthetic, estimated" : "Synthetic";
-	return record_is_estimate(summary) ? "Estimated" : "Measured";
+		return formatted("Synthetic%s %s", record_is_estimate(summary) ? ", estimated" : "",
+				 what);
+	return formatted("%s %s", record_is_estimate(summary) ? "Estimated" : "Measured", what);
 }
 
 void summary_write(const struct record *summary, const struct output_request *request,
@@ -139,7 +148,7 @@ void summary_write(const struct record *summary, const struct output_request *re
 {
 	const struct summary *figures = &summary->summary;
 
-	buffer_printf(out, "\n%s DRAM traffic over %s", summary_origin(summary),
+	buffer_printf(out, "\n%s over %s", summary_subject(summary),
 		      format_duration(summary->interval_seconds));
 	if (figures->samples != UNKNOWN)
 		buffer_printf(out, ", in %" PRId64 " sample%s", figures->samples,
@@ -149,16 +158,23 @@ void summary_write(const struct record *summary, const struct output_request *re
 	if (figures->exit_status != UNKNOWN)
 		buffer_printf(out, " (exit status %" PRId64 ")", figures->exit_status);
 	buffer_puts(out, "\n\n");
-	put_flows(summary, request, out);
-	if (!isnan(figures->baseline_seconds))
-		put_net_flows(figures, request->unit, out);
-	buffer_puts(out, "\n");
-	put_figures(summary, request->unit, out);
+	if (!record_is_probe_only(summary)) {
+		put_flows(summary, request, out);
+		if (!isnan(figures->baseline_seconds))
+			put_net_flows(figures, request->unit, out);
+		buffer_puts(out, "\n");
+		put_figures(summary, request->unit, out);
+	}
+	put_gauges(summary, request->unit, out);
+	if (figures->trend_count > 0)
+		put_figure(out, "over time", sparkline(figures->trend, figures->trend_count));
 	buffer_puts(out, "\n");
 	story_write(summary, request->unit, out);
 	ranking_write(summary, request->unit, request->is_top ? ROW_LIMIT : PROCESSES_SHOWN, "  ",
 		      out);
-	if (!record_is_estimate(summary))
+	if (record_is_probe_only(summary))
+		buffer_puts(out, "  " PROBE_LIMITS "\n");
+	else if (!record_is_estimate(summary))
 		buffer_puts(
 			out,
 			"  The counters see the whole machine: every process, the kernel and devices.\n");

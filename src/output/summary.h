@@ -6,5 +6,5 @@
 void summary_write(const struct record *summary, const struct output_request *request,
 		   struct buffer *out);
 
-/* "Measured", or what it is instead. */
-const char *summary_origin(const struct record *summary);
+/* Such as "Measured DRAM traffic", as temporary text. */
+const char *summary_subject(const struct record *summary);

@@ -4,7 +4,9 @@
  * so, and never a 0.
  */
 #include "analysis/continuity.h"
+#include "analysis/probe_charts.h"
 #include "base/json_write.h"
+#include "base/rounding.h"
 #include "base/text.h"
 #include "output/stream.h"
 
@@ -90,8 +92,28 @@ static void put_value(struct buffer *event, const char *key, double value)
 		json_put_number(event, key, value);
 }
 
+static void put_probe(struct trace *trace, const struct row *machine, double time_us)
+{
+	for (const struct probe_chart *chart = probe_charts; chart < probe_charts + PROBE_CHARTS;
+	     chart++) {
+		const char *unit_name;
+		double unit = probe_chart_unit(chart, UNIT_GB, &unit_name);
+		struct buffer *event;
+
+		if (isnan(machine->gauges[chart->gauge]))
+			continue;
+		event = begin_event(trace, "C", formatted("%s, %s", chart->title, unit_name),
+				    LANE_COUNTERS, time_us);
+		json_open(event, "args", "{");
+		put_value(event, "probe", to_millionths(machine->gauges[chart->gauge] / unit));
+		json_close(event, "}");
+		end_event(trace);
+	}
+}
+
 static void put_counters(struct trace *trace, const struct record *sample, double time_us)
 {
+	put_probe(trace, sample->rows, time_us);
 	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
 		const struct row *row = &sample->rows[i];
 		struct buffer *event;

@@ -61,7 +61,10 @@ static int begin_run(struct command *command, struct diag *diag)
 		       command->inheritance, diag))
 		return -1;
 	request.machine.command = command->child.pid;
-	return live_init(&command->live, &request, diag) || open_tasks(command, diag) ? -1 : 0;
+	return live_init(&command->live, &request, command->runs == 1, diag) ||
+			       open_tasks(command, diag) ?
+		       -1 :
+		       0;
 }
 
 static void end_run(struct command *command)

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "analysis/gate.h"
 #include "analysis/merger.h"
 #include "analysis/summariser.h"
 #include "analysis/top.h"
@@ -52,22 +53,37 @@ static bool converts(const struct settings *settings)
 		(window_is_asked_for(&settings->window) || settings->merged_ns));
 }
 
+static bool is_redirected(const struct settings *settings)
+{
+	return settings->output || settings->to_stdout;
+}
+
+/* A COMMAND gets only its summary, and a service has no use for a line each second. */
+static bool shows_no_samples(const struct settings *settings)
+{
+	return settings->command || settings->quiet ||
+	       (settings_replay(settings) && converts(settings)) ||
+	       (settings_side(settings, prometheus_open) && !is_redirected(settings));
+}
+
+static bool wants_dashboard(const struct settings *settings)
+{
+	return !settings->format && !shows_no_samples(settings) && !is_redirected(settings);
+}
+
 /* Left to imctop, the main output is the dashboard or plain lines. Returns whether it is the first.
  */
 static bool choose_default(struct loop *loop, const struct settings *settings,
 			   struct output_request *lines)
 {
-	bool redirected = settings->output || settings->to_stdout;
 	struct consumer *dashboard = NULL;
 
-	/* A COMMAND gets only its summary, and a service has no use for a line each second. */
-	if (settings->command || settings->quiet ||
-	    (settings_replay(settings) && converts(settings)) ||
-	    (settings_side(settings, prometheus_open) && !redirected)) {
+	if (shows_no_samples(settings)) {
 		lines->skipped_samples = ALL_SAMPLES;
 		lines->skipped_successes =
 			settings->runs && !settings->quiet ? settings->runs - 1 : 0;
-	} else if (!redirected && (dashboard = dashboard_open(lines, &loop->source->playback))) {
+	} else if (wants_dashboard(settings) &&
+		   (dashboard = dashboard_open(lines, &loop->source->playback))) {
 		fanout_add(&loop->fanout, dashboard);
 		/* The dashboard vanishes with the last sample of -n, which nobody would then see.
 		 */
@@ -146,12 +162,43 @@ static int run_stream(const struct settings *settings, struct source *source, st
 	return problem ? (int)problem_exit_status(problem, settings->command) : status;
 }
 
-int session_run(const struct settings *settings, const struct inheritance *inheritance,
+static bool insists_on_counters(const struct settings *settings)
+{
+	for (size_t i = 0; i < settings->gates.count; i++) {
+		struct gate gate;
+
+		gate_parse(settings->gates.items[i], &gate);
+		if (figure_needs_counters(gate.figure))
+			return true;
+	}
+	return settings->live.machine.source;
+}
+
+static bool shows_only_the_dashboard(const struct settings *settings)
+{
+	return !settings_replay(settings) && wants_dashboard(settings) &&
+	       settings->side_count == 0 && !settings_judge(settings) && dashboard_is_possible();
+}
+
+/* A person is better served by the probe than by a refusal. A script asked for bandwidth. */
+static struct settings with_probe_allowed(struct settings settings)
+{
+	struct probe_request *probe = &settings.live.probe;
+
+	if (!insists_on_counters(&settings)) {
+		probe->replaces_still_counters = shows_only_the_dashboard(&settings);
+		probe->may_run_alone = probe->is_wanted || probe->replaces_still_counters;
+	}
+	return settings;
+}
+
+int session_run(const struct settings *asked, const struct inheritance *inheritance,
 		struct diag *diag)
 {
-	struct judge *judge = judge_open(settings, diag);
-	struct source *source = judge ? open_source(settings, inheritance, diag) : NULL;
-	int status = source ? run_stream(settings, source, judge, diag) : -1;
+	const struct settings settings = with_probe_allowed(*asked);
+	struct judge *judge = judge_open(&settings, diag);
+	struct source *source = judge ? open_source(&settings, inheritance, diag) : NULL;
+	int status = source ? run_stream(&settings, source, judge, diag) : -1;
 
 	if (source)
 		source->close(source);

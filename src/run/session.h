@@ -6,5 +6,5 @@
 #include "run/settings.h"
 
 /* Fails through its diag only before the stream has begun. Otherwise returns the exit status. */
-int session_run(const struct settings *settings, const struct inheritance *inheritance,
+int session_run(const struct settings *asked, const struct inheritance *inheritance,
 		struct diag *diag);

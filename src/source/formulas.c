@@ -64,7 +64,7 @@ double formula_gauge(enum gauge_id gauge, const struct counts *counts)
 		return share_of_requests(counts, KIND_GRAPHICS);
 	case GAUGE_IO:
 		return share_of_requests(counts, KIND_IO);
-	case GAUGE_COUNT:
+	default: /* the probe's */
 		break;
 	}
 	return NAN;

@@ -15,7 +15,7 @@
 
 static int schedule(struct live *live, int64_t start_ns, int64_t interval_ns, struct diag *diag)
 {
-	uint64_t polls = probe_polls_per_interval(&live->probe, interval_ns);
+	uint64_t polls = counting_polls_per_interval(&live->counting, interval_ns);
 	int64_t period_ns = interval_ns / (int64_t)polls;
 	const struct itimerspec times = { clock_timespec(period_ns),
 					  clock_timespec(start_ns + period_ns) };
@@ -34,7 +34,9 @@ int live_start(struct live *live, int64_t interval_ns, struct diag *diag)
 {
 	if (live->groups)
 		groups_take(live->groups, NULL);
-	return schedule(live, probe_start(&live->probe), interval_ns, diag);
+	if (probing_start(&live->probing, diag))
+		return -1;
+	return schedule(live, counting_start(&live->counting), interval_ns, diag);
 }
 
 bool live_open_tasks(struct live *live)
@@ -42,8 +44,8 @@ bool live_open_tasks(struct live *live)
 	const struct tasks_request *request = &live->request.tasks;
 
 	if (request->ranking && !live->groups)
-		live->groups = groups_open(&live->probe.machine, &request->chosen);
-	live->tasks = tasks_open(&live->probe.machine, request, &live->task_problem);
+		live->groups = groups_open(&live->counting.machine, &request->chosen);
+	live->tasks = tasks_open(&live->counting.machine, request, &live->task_problem);
 	live->source.playback.task_problem = live->tasks ? NULL : live->task_problem.message;
 	live->source.playback.changes++;
 	return live->tasks;
@@ -51,8 +53,9 @@ bool live_open_tasks(struct live *live)
 
 static const struct record *take_sample(struct live *live)
 {
-	struct record *sample = meter_take(live->probe.meter);
+	struct record *sample = meter_take(live->counting.meter);
 
+	probing_take(&live->probing, sample);
 	if (live->tasks)
 		tasks_take(live->tasks, sample);
 	if (live->groups)
@@ -69,7 +72,7 @@ static const struct record *take_sample(struct live *live)
 
 const struct record *live_cut(struct live *live)
 {
-	probe_poll(&live->probe);
+	counting_poll(&live->counting);
 	return take_sample(live);
 }
 
@@ -121,7 +124,7 @@ enum source_step live_advance(struct live *live, const struct record **sample, s
 	    errno != EAGAIN)
 		return FAIL_ERRNO(diag, errno, "cannot read the timer");
 	if (ticks)
-		probe_poll(&live->probe);
+		counting_poll(&live->counting);
 	*waits = follow_tasks(live);
 	waits_add(waits, live->timer, POLLIN);
 	live->ticks += ticks;
@@ -186,24 +189,39 @@ static int control(struct source *source, struct request request, struct diag *d
 		return 0;
 	/* A held key keeps moving the deadline, so poll now, or 32-bit counters could wrap unseen.
 	 */
-	probe_poll(&live->probe);
+	counting_poll(&live->counting);
 	return schedule(live, clock_ns(CLOCK_MONOTONIC),
 			next_interval(live->interval_ns, request.type == REQUEST_MORE), diag);
 }
 
-int live_init(struct live *live, const struct live_request *request, struct diag *diag)
+static int open_counters(struct live *live, bool is_first, struct diag *diag)
+{
+	const struct live_request *request = &live->request;
+
+	if (counting_open(&live->counting, &request->machine, diag) == 0)
+		return 0;
+	if (!request->probe.may_run_alone || !CAN_FLUSH_CACHES ||
+	    problem_exit_status(diag->problem, false) < STATUS_NO_COUNTERS) {
+		backend_offer_others(&live->counting.machine, diag);
+		return -1;
+	}
+	if (is_first)
+		report("only the probe runs: ", diag->message);
+	return counting_go_without(&live->counting, diag);
+}
+
+int live_init(struct live *live, const struct live_request *request, bool is_first,
+	      struct diag *diag)
 {
 	live->request = *request;
 	live->timer = -1;
-	if (choice_check(&request->tasks.chosen, diag))
+	if (choice_check(&request->tasks.chosen, diag) ||
+	    (request->probe.is_wanted && probe_check(diag)) || open_counters(live, is_first, diag))
 		return -1;
-	if (probe_open(&live->probe, &request->machine, diag)) {
-		backend_offer_others(&live->probe.machine, diag);
-		return -1;
-	}
+	live->probing = (struct probing){ request->probe, .machine = &live->counting.machine };
 	record_init(&live->start, RECORD_START);
 	record_init(&live->mark, RECORD_MARK);
-	plan_list_doubts(&live->probe.machine.plan, &live->start.warnings);
+	plan_list_doubts(&live->counting.machine.plan, &live->start.warnings);
 	live->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	return live->timer < 0 ? FAIL_ERRNO(diag, errno, "cannot make a timer") : 0;
 }
@@ -216,9 +234,10 @@ void live_release(struct live *live)
 	record_free(&live->mark);
 	name_list_free(&live->marks);
 	free(live->phase);
+	probing_stop(&live->probing);
 	groups_close(live->groups);
 	tasks_close(live->tasks);
-	probe_close(&live->probe);
+	counting_close(&live->counting);
 }
 
 static void close_live(struct source *source)
@@ -232,7 +251,7 @@ struct source *live_open(const struct live_request *request, struct diag *diag)
 	struct live *live = memory_zeroed(1, sizeof *live);
 
 	live->source = (struct source){ .next = next, .control = control, .close = close_live };
-	if (live_init(live, request, diag)) {
+	if (live_init(live, request, true, diag)) {
 		close_live(&live->source);
 		return NULL;
 	}

@@ -1,7 +1,8 @@
 /* The source that measures this machine, interval after interval, until it is told to stop. */
 #pragma once
 
-#include "source/probe.h"
+#include "source/counting.h"
+#include "source/probing.h"
 #include "source/source.h"
 #include "task/groups.h"
 #include "task/tasks.h"
@@ -9,13 +10,15 @@
 struct live_request {
 	struct machine_request machine;
 	struct tasks_request tasks;
+	struct probe_request probe;
 	int64_t interval_ns;
 };
 
 struct live {
 	struct source source;
 	struct live_request request;
-	struct probe probe;
+	struct counting counting;
+	struct probing probing;
 	struct tasks *tasks;	  /* or NULL */
 	struct diag task_problem; /* why not, once they were asked for */
 	struct groups *groups;	  /* or NULL */
@@ -42,8 +45,12 @@ struct source *live_open(const struct live_request *request, struct diag *diag);
 
 /* The rest is for a source that is built on this one. */
 
-/* Opens the counters. Needs live_release() even after a failure. */
-int live_init(struct live *live, const struct live_request *request, struct diag *diag);
+/*
+ * Opens the counters. Needs live_release() even after a failure. If it goes on with the probe alone
+ * and `is_first`, it reports why.
+ */
+int live_init(struct live *live, const struct live_request *request, bool is_first,
+	      struct diag *diag);
 void live_release(struct live *live);
 
 /* Starts finding out who is using the memory. Returns false, and notes why, if it cannot sample. */

@@ -98,7 +98,6 @@ struct meter *meter_new(const struct plan *plan, const char *host)
 	record_init(&meter->sample, RECORD_SAMPLE);
 	meter->sample.run = (struct run){ .host = text_or(host, NULL),
 					  .platform = plan->platform ? plan->platform->name : NULL,
-					  .source = plan->source,
 					  .synthetic = *plan->root ? FLAG_TRUE : FLAG_FALSE };
 	lay_out(meter);
 	meter->counts = memory_zeroed(meter->layout_size, sizeof *meter->counts);
@@ -241,8 +240,9 @@ static void measure_rows(struct meter *meter)
 
 		row->flow = formula_flow(&meter->counts[i]);
 		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-			if (gauges[g].finest == row->scope)
-				row->gauges[g] = formula_gauge(g, &meter->counts[i]);
+			row->gauges[g] = gauges[g].finest == row->scope ?
+						 formula_gauge(g, &meter->counts[i]) :
+						 NAN;
 		if (!quality_has_numbers(row->flow.quality))
 			row_drop_flow(row, row->flow.quality);
 	}
@@ -313,6 +313,8 @@ struct record *meter_take(struct meter *meter)
 	/* Only the ranked rows, which were added after the last take, own any text. */
 	sample->row_count = meter->layout_size;
 	sample->lists = 0;
+	sample->run.source = plan->source;
+	sample->probe_calibrated = FLAG_UNKNOWN;
 	name_list_free(&sample->texts);
 	name_list_free(&sample->warnings);
 	sample->time_us = meter->now.wall_ns / NS_PER_US;

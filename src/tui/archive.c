@@ -16,9 +16,7 @@ static double merit_of(const struct moment *moment, enum merit merit)
 	if (!moment || moment->running.last_was_brief)
 		return -1;
 	if (merit == BUSIEST)
-		return fmax(fmax(moment->sample.rows[MACHINE].flow.rate[TOTAL],
-				 moment->sample.rows[MACHINE].max_rate),
-			    -1);
+		return fmax(row_highest(&moment->sample, moment->sample.rows), -1);
 	near = sample_nearest_limit(&moment->sample);
 	return near ? near->limit.utilization : -1;
 }

@@ -14,11 +14,11 @@ static const char *axis_label(double value)
 }
 
 /* The top row is labelled with the top, and others with a round rate that falls within them. */
-void draw_rate_axis(const struct view *view, const struct plot *plot)
+void draw_value_axis(const struct plot *plot)
 {
 	const struct glyphs *glyphs = screen_glyphs();
 	int rows = plot->area.height;
-	double unit = unit_bytes(view_unit(view)), row_rate = plot->top / rows;
+	double unit = plot->unit, row_rate = plot->top / rows;
 	double step = round_step(fmax(plot->top / 5, 2.5 * row_rate) / unit) * unit;
 
 	for (int row = 0; row <= rows; row++) {

@@ -13,7 +13,8 @@ struct plot {
 	int count;     /* of places */
 	int step;      /* columns for each */
 	int cursor;    /* its place */
-	double top;    /* bytes per second */
+	double top;    /* bytes per second, or seconds */
+	double unit;   /* what 1 on the axis stands for */
 };
 
 static inline struct pen pen_for(const struct plot *plot, int place, int row)
@@ -31,7 +32,7 @@ static inline const struct moment *moment_at(const struct view *view, const stru
 	return history_at(&view->history, plot->newest + (size_t)place);
 }
 
-void draw_rate_axis(const struct view *view, const struct plot *plot);
+void draw_value_axis(const struct plot *plot);
 
 /* How long ago, or when zoomed out, the time of day. */
 void draw_time_axis(const struct view *view, const struct plot *plot);

@@ -272,13 +272,28 @@ static int close_dashboard(struct consumer *consumer, struct diag *diag)
 	return 0;
 }
 
+static bool open_screen(struct terminal *terminal)
+{
+	return terminal_open(terminal) && screen_open(terminal->drawing, terminal->keyboard);
+}
+
+/* Nothing reaches the terminal, since ncurses draws into a file in memory. */
+bool dashboard_is_possible(void)
+{
+	struct terminal terminal;
+	bool opens = open_screen(&terminal);
+
+	screen_close();
+	terminal_close(&terminal);
+	return opens;
+}
+
 struct consumer *dashboard_open(const struct output_request *request,
 				const struct playback *playback)
 {
 	struct dashboard *dashboard = memory_zeroed(1, sizeof *dashboard);
-	struct terminal *terminal = &dashboard->terminal;
 
-	if (!terminal_open(terminal) || !screen_open(terminal->drawing, terminal->keyboard)) {
+	if (!open_screen(&dashboard->terminal)) {
 		close_dashboard(&dashboard->consumer, NULL);
 		return NULL;
 	}

@@ -9,3 +9,6 @@
  */
 struct consumer *dashboard_open(const struct output_request *request,
 				const struct playback *playback);
+
+/* Whether dashboard_open() would succeed. */
+bool dashboard_is_possible(void);

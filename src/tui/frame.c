@@ -6,6 +6,7 @@
 #include "tui/graph.h"
 #include "tui/help.h"
 #include "tui/overview.h"
+#include "tui/probe_panels.h"
 #include "tui/ranking.h"
 #include "tui/sockets.h"
 #include "tui/warnings.h"
@@ -23,6 +24,8 @@ static struct contents contents_of(const struct view *view, struct area whole)
 		return contents;
 	contents.process_rows = processes_wanted_rows(view);
 	contents.gauges = has_gauges(&moment->sample);
+	contents.probe = !isnan(moment->sample.rows[MACHINE].gauges[GAUGE_PROBE_LATENCY]);
+	contents.probe_only = record_is_probe_only(&moment->sample);
 	FOR_EACH_ROW(socket, &moment->sample, SCOPE_SOCKET) {
 		contents.sockets++;
 		contents.socket_rows =
@@ -38,7 +41,7 @@ static void choose_fold(struct view *view, struct area whole)
 	struct contents contents;
 	struct layout layout;
 
-	if (view->fold_is_chosen)
+	if (view->fold_is_chosen || view_is_probe_only(view))
 		return;
 	/* An estimate's one channel only repeats its socket, and a zoom wants the room. */
 	view->folded = view_moment(view) &&
@@ -61,6 +64,24 @@ static void draw_centred(struct area area, int row, const char *text)
 		pen_write(&pen, STYLE_PLAIN, text);
 }
 
+static void draw_probe_screen(struct view *view, const struct area *areas)
+{
+	zoom_fit(view, graph_columns(areas[PANEL_STATUS]));
+	if (areas[PANEL_QUESTION].height)
+		draw_probe_question(areas[PANEL_QUESTION]);
+	draw_status(view, areas[PANEL_STATUS]);
+	draw_probe_table(view, areas[PANEL_PROBE]);
+	if (areas[PANEL_GRAPH].height)
+		draw_probe_graph(view, areas[PANEL_GRAPH], &probe_charts[0]);
+	if (areas[PANEL_SECOND_GRAPH].height)
+		draw_probe_graph(view, areas[PANEL_SECOND_GRAPH], &probe_charts[1]);
+	if (areas[PANEL_PROCESSES].height)
+		draw_processes(view, areas[PANEL_PROCESSES]);
+	if (areas[PANEL_NOTES].height)
+		draw_probe_notes(view, areas[PANEL_NOTES]);
+	draw_warnings(view, areas[PANEL_WARNINGS]);
+}
+
 static void draw_panels(struct view *view, const struct layout *layout, struct contents contents)
 {
 	const struct area *areas = layout->areas;
@@ -72,6 +93,8 @@ static void draw_panels(struct view *view, const struct layout *layout, struct c
 	draw_warnings(view, areas[PANEL_WARNINGS]);
 	if (areas[PANEL_GAUGES].height)
 		draw_gauges(view, areas[PANEL_GAUGES]);
+	if (areas[PANEL_PROBE].height)
+		draw_probe_line(view, areas[PANEL_PROBE]);
 	if (areas[PANEL_GRAPH].height)
 		draw_graph(view, areas[PANEL_GRAPH]);
 	if (areas[PANEL_SOCKETS].height)
@@ -94,6 +117,8 @@ void draw_frame(struct view *view)
 		draw_keys(view, layout.areas[PANEL_KEYS]);
 		if (view->helping)
 			draw_help(view, body);
+		else if (contents.probe_only)
+			draw_probe_screen(view, layout.areas);
 		else if (view_moment(view))
 			draw_panels(view, &layout, contents);
 		else

@@ -15,6 +15,9 @@ enum { EIGHTHS = 8, WIDE_SAMPLES_FROM = 130, LONGEST_MARK = 24 };
 /* Against a peak that is far off, the traffic would be a flat line. */
 #define PEAK_WORTH_SHOWING 0.25
 
+/* Room on the probe's graphs, so that the scale holds through an ordinary slowdown. */
+#define HEADROOM_OVER_QUIET 1.2
+
 /* What one place shows: a sample, or all those of a stretch of time. */
 struct column {
 	struct flow flow;
@@ -24,26 +27,38 @@ struct column {
 	const char *mark;
 };
 
-static struct column column_of_sample(const struct view *view, const struct moment *moment)
+/* `chart` is NULL for the traffic. */
+static struct column column_of_sample(const struct view *view, const struct moment *moment,
+				      const struct probe_chart *chart)
 {
 	const struct row *row = moment ? view_focus(view, &moment->sample) : NULL;
+	struct column column = { unknown_flow, .max = NAN };
 
 	if (!row)
-		return (struct column){ unknown_flow, .max = NAN };
+		return column;
+	column.mark = moment->follows_mark ? moment->sample.mark : NULL;
+	if (chart) {
+		column.flow.rate[TOTAL] = row->gauges[chart->gauge];
+		column.max = probe_chart_highest(chart, row);
+		return column;
+	}
 	return (struct column){ row->flow,
 				moment->running.last_was_brief ?
 					NAN :
 					fmax(row->flow.rate[TOTAL], row->max_rate),
-				row->near_limit_seconds > 0,
-				.mark = moment->follows_mark ? moment->sample.mark : NULL };
+				row->near_limit_seconds > 0, .mark = column.mark };
 }
 
-static struct column column_of_time(const struct view *view, int place)
+static struct column column_of_time(const struct view *view, int place,
+				    const struct probe_chart *chart)
 {
 	const struct timeline *timeline = &view->timeline;
+	const struct track *track =
+		timeline_track(timeline, view_focus(view, &view_moment(view)->sample),
+			       chart ? chart->kind : TRACK_TRAFFIC);
 	int64_t end_us = view->zoom.right_us - place * view->zoom.column_us;
 	struct span span = { end_us - view->zoom.column_us, end_us };
-	struct slice sum = timeline_sum(timeline, zoom_track(view), span);
+	struct slice sum = timeline_sum(timeline, track, span);
 	struct column column = { slice_flow(&sum), sum.busiest.middle_us ? sum.busiest.value : NAN,
 				 sum.fullest.middle_us,
 				 .has_gap = sum.seconds > 0 && view->playback->unread == 0 &&
@@ -65,7 +80,8 @@ static bool choose_scale(const struct view *view, struct plot *plot, const struc
 	for (int place = 0; place < plot->count; place++)
 		highest = fmax(highest, columns[place].max);
 	shows_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
-	plot->top = shows_peak ? peak : round_scale(highest, view_unit(view));
+	plot->unit = unit_bytes(view_unit(view));
+	plot->top = shows_peak ? peak : round_scale(highest, plot->unit);
 	return shows_peak;
 }
 
@@ -198,16 +214,15 @@ static void draw_cursor(const struct plot *plot, int first_row, int last_row)
 	}
 }
 
-static void draw_graph_title(const struct view *view, struct pen pen, bool shows_peak)
+/* `note` follows the subject, unless the zoom has more to say. */
+static void draw_graph_title(const struct view *view, struct pen pen, const char *subject,
+			     const char *note)
 {
-	const char *title =
-		formatted("History%s, %s/s%s", of_focus(view), unit_names[view_unit(view)],
-			  shows_peak ? ", up to the peak" : "");
+	const char *title = formatted("%s%s", subject, note);
 
 	if (view->zoom.column_us) {
-		title = formatted("%s%s, %s/s: mean and %s highest in each %s",
-				  view->zoom.is_whole ? "All" : "History", of_focus(view),
-				  unit_names[view_unit(view)], screen_glyphs()->maximum,
+		title = formatted("%s: mean and %s highest in each %s", subject,
+				  screen_glyphs()->maximum,
 				  format_duration((double)view->zoom.column_us / 1e6));
 		if (view->playback->unread > 0)
 			pen_write_last(
@@ -223,33 +238,95 @@ int graph_columns(struct area area)
 	return MAX(area.width - AXIS_COLUMNS, 1);
 }
 
-void draw_graph(const struct view *view, struct area area)
+/* Returns the columns, which the caller frees. */
+static struct column *lay_out_plot(const struct view *view, struct area area,
+				   const struct probe_chart *chart, struct plot *plot)
 {
-	bool is_zoomed = view->zoom.column_us, has_cursor = view->paused || is_zoomed;
-	struct plot plot = {
+	bool is_zoomed = view->zoom.column_us;
+	struct column *columns;
+
+	*plot = (struct plot){
 		.area = { area.x + AXIS_COLUMNS, area.y + 1, graph_columns(area), area.height - 2 },
 		.step = area.width >= WIDE_SAMPLES_FROM && !is_zoomed ? 2 : 1,
 	};
-	struct column *columns;
+	plot->count = plot->area.width / plot->step;
+	plot->newest = view->age >= (size_t)plot->count ? view->age - (size_t)plot->count + 1 : 0;
+	plot->cursor = cursor_place(view, plot);
+	columns = memory_zeroed((size_t)plot->count, sizeof *columns);
+	for (int place = 0; place < plot->count; place++)
+		columns[place] =
+			is_zoomed ? column_of_time(view, place, chart) :
+				    column_of_sample(view, moment_at(view, plot, place), chart);
+	return columns;
+}
 
-	plot.count = plot.area.width / plot.step;
-	plot.newest = view->age >= (size_t)plot.count ? view->age - (size_t)plot.count + 1 : 0;
-	plot.cursor = cursor_place(view, &plot);
-	columns = memory_zeroed((size_t)plot.count, sizeof *columns);
-	for (int place = 0; place < plot.count; place++)
-		columns[place] = is_zoomed ? column_of_time(view, place) :
-					     column_of_sample(view, moment_at(view, &plot, place));
-	draw_graph_title(view, pen_at(area, 0), choose_scale(view, &plot, columns));
-	draw_rate_axis(view, &plot);
-	draw_time_axis(view, &plot);
+static void draw_plot(const struct view *view, const struct plot *plot,
+		      const struct column *columns)
+{
+	bool has_cursor = view->paused || view->zoom.column_us;
+
+	draw_value_axis(plot);
+	draw_time_axis(view, plot);
 	if (has_cursor)
-		draw_cursor(&plot, 0, plot.area.height - 1);
-	for (int place = 0; place < plot.count; place++)
-		draw_column(&plot, place, &columns[place]);
-	for (int place = 0; place < plot.count; place++)
+		draw_cursor(plot, 0, plot->area.height - 1);
+	for (int place = 0; place < plot->count; place++)
+		draw_column(plot, place, &columns[place]);
+	for (int place = 0; place < plot->count; place++)
 		if (columns[place].mark)
-			draw_mark(&plot, columns, place);
+			draw_mark(plot, columns, place);
 	if (has_cursor)
-		draw_cursor(&plot, plot.area.height, plot.area.height);
+		draw_cursor(plot, plot->area.height, plot->area.height);
+}
+
+void draw_graph(const struct view *view, struct area area)
+{
+	struct plot plot;
+	struct column *columns = lay_out_plot(view, area, NULL, &plot);
+	bool shows_peak = choose_scale(view, &plot, columns);
+
+	draw_graph_title(view, pen_at(area, 0),
+			 formatted("%s%s, %s/s", view->zoom.is_whole ? "All" : "History",
+				   of_focus(view), unit_names[view_unit(view)]),
+			 shows_peak ? ", up to the peak" : "");
+	draw_plot(view, &plot, columns);
+	free(columns);
+}
+
+/* The bars are drawn over the line, so it also has a mark on the axis. */
+static void draw_quiet_line(const struct plot *plot, int row)
+{
+	struct pen pen = pen_at(plot->area, row);
+
+	pen_repeat(&pen, STYLE_FAINT, screen_glyphs()->track, pen_room(&pen));
+}
+
+void draw_probe_graph(const struct view *view, struct area area, const struct probe_chart *chart)
+{
+	const struct row *focus = view_focus(view, &view_moment(view)->sample);
+	double quiet = focus->gauges[chart->quiet], highest = HEADROOM_OVER_QUIET * quiet;
+	struct plot plot;
+	struct column *columns = lay_out_plot(view, area, chart, &plot);
+	const char *unit_name;
+	struct pen label;
+
+	for (int place = 0; place < plot.count; place++)
+		highest = fmax(highest, columns[place].max);
+	plot.unit = probe_chart_unit(chart, view_unit(view), &unit_name);
+	plot.top = round_scale(highest, plot.unit);
+	label = (struct pen){ area.x,
+			      plot.area.y + plot.area.height - MAX(rows_for(&plot, quiet), 1),
+			      plot.area.x };
+	draw_graph_title(view, pen_at(area, 0),
+			 formatted("%s%s, %s", chart->title,
+				   focus->scope == SCOPE_MACHINE ?
+					   "" :
+					   formatted(" on %s", row_label(focus)),
+				   unit_name),
+			 formatted(" (%s is better)", chart->better));
+	if (!isnan(quiet))
+		draw_quiet_line(&plot, label.y - plot.area.y);
+	draw_plot(view, &plot, columns);
+	if (!isnan(quiet))
+		pen_field(&label, STYLE_CALM, AXIS_COLUMNS - 1, "quiet");
 	free(columns);
 }

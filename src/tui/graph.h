@@ -4,6 +4,7 @@
 #include "tui/view.h"
 
 void draw_graph(const struct view *view, struct area area);
+void draw_probe_graph(const struct view *view, struct area area, const struct probe_chart *chart);
 
 /* How many of its columns stand for time. */
 int graph_columns(struct area area);

@@ -13,6 +13,7 @@ enum when {
 	WHEN_FILE,
 	WHEN_PROCESSES,
 	WHEN_SOCKETS,
+	WHEN_COUNTING, /* and not on the probe alone */
 };
 
 /* In the order in which they leave the key bar last. No `keys` stands for the arrows. */
@@ -25,7 +26,7 @@ static const struct binding {
 	{ "q", "quit", "quit", ALWAYS },
 	{ "?", "help", "this help; so does h", ALWAYS },
 	{ "space", "pause", "pause the display; measuring goes on", ALWAYS },
-	{ "p", "procs", "show or hide the processes", ALWAYS },
+	{ "p", "procs", "show or hide the processes", WHEN_COUNTING },
 	{ "f", "socket", "one socket's or node's history", WHEN_SOCKETS },
 	{ "zZ", "zoom", "zoom out or in", ALWAYS },
 	{ "a", "all", "all of the time, or single samples", ALWAYS },
@@ -36,10 +37,10 @@ static const struct binding {
 	{ "[]", "seek", "30 samples back or on", WHEN_FILE },
 	{ "+-", "speed", "play faster or slower", WHEN_FILE },
 	{ NULL, "history", "step through the samples or columns", ALWAYS },
-	{ "nN", "limit", "go to the next or last time near the limit", ALWAYS },
+	{ "nN", "limit", "go to the next or last time near the limit", WHEN_COUNTING },
 	{ "t", "time", "go to a time that you type", ALWAYS },
 	{ "m", "mark", "drop a mark, which begins a phase", WHEN_LIVE },
-	{ "1", "channels", "show or hide the channels", ALWAYS },
+	{ "1", "channels", "show or hide the channels", WHEN_COUNTING },
 	{ "u", "units", "automatic, MB, GB, MiB or GiB", ALWAYS },
 	{ "r", "reset", "reset mean, highest and bytes moved", ALWAYS },
 	{ "{}", "jump", "a tenth of the recording back or on", WHEN_FILE },
@@ -65,6 +66,17 @@ static const char *const glossary[][2] = {
 	{ "man imctop", "explains how to read the numbers" },
 };
 
+static const char *const probe_glossary[][2] = {
+	{ "", "" },
+	{ "latency", "how long one read from DRAM takes" },
+	{ "one core", "how fast it can read; not the traffic" },
+	{ "quiet", "the same with nothing else at work" },
+	{ "contention", "other tasks or guests use this memory" },
+	{ "highest", "the sample with the worst latency" },
+	{ "", "" },
+	{ "man imctop", "explains these under THE PROBE" },
+};
+
 static bool applies(const struct binding *binding, const struct view *view)
 {
 	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
@@ -75,11 +87,13 @@ static bool applies(const struct binding *binding, const struct view *view)
 	case WHEN_FILE:
 		return view->playback->feed == FEED_FILE;
 	case WHEN_PROCESSES:
-		return view->show_processes || view->helping;
+		return view->show_processes || (view->helping && !view_is_probe_only(view));
 	case WHEN_SOCKETS:
 		return view->helping ||
 		       (sample && (record_count(sample, sample->rows, SCOPE_SOCKET) > 1 ||
 				   record_count(sample, sample->rows, SCOPE_NODE) > 0));
+	case WHEN_COUNTING:
+		return !view_is_probe_only(view);
 	default:
 		return true;
 	}
@@ -116,8 +130,11 @@ void draw_keys(const struct view *view, struct area area)
 
 void draw_help(struct view *view, struct area area)
 {
-	const char *lines[COUNT_OF(bindings) + COUNT_OF(glossary)][2];
+	const char *lines[COUNT_OF(bindings) + COUNT_OF(glossary) + COUNT_OF(probe_glossary)][2];
 	struct name_list warnings = warning_lines(view, area.width);
+	bool is_probe = view_is_probe_only(view);
+	const char *const(*terms)[2] = is_probe ? probe_glossary : glossary;
+	size_t term_count = is_probe ? COUNT_OF(probe_glossary) : COUNT_OF(glossary);
 	int count = 0, above = (int)warnings.count;
 
 	for (size_t i = 0; i < COUNT_OF(bindings); i++) {
@@ -126,9 +143,9 @@ void draw_help(struct view *view, struct area area)
 			lines[count++][1] = bindings[i].help;
 		}
 	}
-	for (size_t i = 0; i < COUNT_OF(glossary); i++) {
-		lines[count][0] = glossary[i][0];
-		lines[count++][1] = glossary[i][1];
+	for (size_t i = 0; i < term_count; i++) {
+		lines[count][0] = terms[i][0];
+		lines[count++][1] = terms[i][1];
 	}
 	draw_title(pen_at(area, 0), STYLE_STRONG,
 		   formatted("%s%s", above ? "Warnings and keys" : "Keys",

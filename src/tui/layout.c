@@ -92,6 +92,37 @@ static void share_body(struct layout *layout, struct area body, struct contents 
 	layout->areas[PANEL_PROCESSES] = take_rows(&body, processes, 0);
 }
 
+static struct area take_last_rows(struct area *rest, int rows)
+{
+	rest->height -= rows;
+	return (struct area){ rest->x, rest->y + rest->height, rest->width, rows };
+}
+
+/* The answer, then the two graphs, and at the foot what this screen cannot show. */
+static void lay_out_probe(struct layout *layout, struct area rest, struct contents contents,
+			  int rows, int gap)
+{
+	struct area *areas = layout->areas;
+	bool is_roomy = rows >= TABLE_FROM_ROWS;
+
+	areas[PANEL_QUESTION] = take_rows(&rest, is_roomy, 0);
+	areas[PANEL_STATUS] = take_rows(&rest, 1, gap);
+	areas[PANEL_PROBE] = take_rows(&rest, is_roomy ? 3 : 2, gap);
+	areas[PANEL_WARNINGS] =
+		take_last_rows(&rest, MIN(contents.warning_lines, MAX(rows / 8, 1)));
+	areas[PANEL_NOTES] = take_last_rows(&rest, is_roomy ? 2 : 0);
+	take_last_rows(&rest, gap);
+	if (contents.processes && rest.height >= LEAST_GRAPH_ROWS + LEAST_LIST_ROWS)
+		areas[PANEL_PROCESSES] =
+			take_last_rows(&rest, MAX(rest.height / 3, LEAST_LIST_ROWS));
+	if (rest.height >= 2 * (LEAST_GRAPH_ROWS + 1) + gap) {
+		areas[PANEL_SECOND_GRAPH] = take_last_rows(&rest, (rest.height - gap) / 2);
+		take_last_rows(&rest, gap);
+	}
+	if (rest.height >= LEAST_GRAPH_ROWS)
+		areas[PANEL_GRAPH] = rest;
+}
+
 struct layout layout_compute(int columns, int rows, struct contents contents)
 {
 	struct layout layout = { .fits = columns >= LEAST_COLUMNS && rows >= LEAST_ROWS,
@@ -104,10 +135,15 @@ struct layout layout_compute(int columns, int rows, struct contents contents)
 	layout.areas[PANEL_HEADER] = (struct area){ 0, 0, columns, 1 };
 	layout.areas[PANEL_KEYS] = (struct area){ 0, rows - 1, columns, 1 };
 	take_rows(&rest, gap, 0);
+	if (contents.probe_only) {
+		lay_out_probe(&layout, rest, contents, rows, gap);
+		return layout;
+	}
 	layout.areas[PANEL_TOTAL] = take_rows(&rest, 1, gap);
 	layout.areas[PANEL_FIGURES] = take_rows(&rest, rows >= TABLE_FROM_ROWS ? 4 : 1, 0);
 	layout.areas[PANEL_GAUGES] =
 		take_rows(&rest, contents.gauges && rows >= GAUGES_FROM_ROWS, 0);
+	layout.areas[PANEL_PROBE] = take_rows(&rest, contents.probe && rows >= GAUGES_FROM_ROWS, 0);
 	take_rows(&rest, gap, 0);
 	layout.areas[PANEL_STATUS] = take_rows(&rest, 1, 0);
 	layout.areas[PANEL_WARNINGS] =

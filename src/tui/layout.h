@@ -12,12 +12,16 @@ struct area {
 
 enum panel {
 	PANEL_HEADER,
+	PANEL_QUESTION, /* only the probe's screen has this, the notes and a second graph */
 	PANEL_TOTAL,
 	PANEL_FIGURES, /* one line, or a table of four */
 	PANEL_GAUGES,
+	PANEL_PROBE, /* one line beside counters; alone, a table */
 	PANEL_STATUS,
 	PANEL_WARNINGS,
-	PANEL_GRAPH, /* these three begin with a title line */
+	PANEL_NOTES,
+	PANEL_GRAPH, /* these four begin with a title line */
+	PANEL_SECOND_GRAPH,
 	PANEL_SOCKETS,
 	PANEL_PROCESSES,
 	PANEL_KEYS,
@@ -31,6 +35,8 @@ struct contents {
 	bool processes;
 	int warning_lines;
 	int process_rows; /* that would have something on them */
+	bool probe;
+	bool probe_only;
 };
 
 struct layout {

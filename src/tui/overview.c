@@ -49,6 +49,8 @@ void draw_header(const struct view *view, struct area area)
 		pen_write(&pen, STYLE_NOTABLE, formatted(" %s ", origin(view, sample, roomy)));
 	if (sample && record_is_estimate(sample))
 		pen_write(&pen, STYLE_NOTABLE, " ESTIMATE ");
+	if (sample && record_is_probe_only(sample))
+		pen_write(&pen, STYLE_NOTABLE, " PROBE ONLY ");
 	if (view->paused || playback->ended)
 		pen_write_last(&pen, STYLE_URGENT, view->paused ? " PAUSED " : " END ");
 	else if (playback->silent_seconds > 0)
@@ -70,7 +72,7 @@ void draw_header(const struct view *view, struct area area)
 		const char *both = formatted(" %s%s%s", host, screen_glyphs()->separator,
 					     text_or(sample->run.platform, ""));
 
-		if (text_columns(both) <= pen_room(&pen))
+		if (sample->run.platform && text_columns(both) <= pen_room(&pen))
 			pen_write(&pen, STYLE_BAR, both);
 		else if (text_columns(host) < pen_room(&pen) || pen_room(&pen) > 12)
 			pen_write(&pen, STYLE_BAR, formatted(" %s", host));
@@ -148,7 +150,8 @@ static struct period period_of(const struct view *view)
 					  running->max[TOTAL] },
 					running->seconds,
 					format_duration(running->seconds) };
-	sum = timeline_sum(timeline, timeline_track(timeline, view_moment(view)->sample.rows),
+	sum = timeline_sum(timeline,
+			   timeline_track(timeline, view_moment(view)->sample.rows, TRACK_TRAFFIC),
 			   zoom_cursor(view));
 	/* Until the recording has been read, a column may lack most of its samples. */
 	if (!sum.busiest.middle_us ||
@@ -191,7 +194,7 @@ static void draw_table(const struct view *view, struct area area)
 
 	pen_field(&pen, STYLE_FAINT, -LABEL_COLUMNS,
 		  roomy ? "" : formatted("%s/s", unit_names[unit]));
-	pen_field(&pen, STYLE_FAINT, width, view->age || view->zoom.cursor_us ? "then" : "now");
+	pen_field(&pen, STYLE_FAINT, width, view_shows_past(view) ? "then" : "now");
 	pen_field(&pen, STYLE_FAINT, width, "mean");
 	pen_field(&pen, STYLE_FAINT, width, "highest");
 	pen_field(&pen, STYLE_FAINT, MAX(width, 10), "moved");
@@ -234,16 +237,17 @@ void draw_figures(const struct view *view, struct area area)
 bool has_gauges(const struct record *sample)
 {
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		if (!isnan(sample->rows[MACHINE].gauges[g]))
+		if (gauges[g].label && !isnan(sample->rows[MACHINE].gauges[g]))
 			return true;
 	return record_hbm(sample);
 }
 
 static void draw_gauge(struct pen *pen, const struct gauge *gauge, double value)
 {
-	const char *text = gauge->unit->format(value);
+	const char *text = gauge->label ? gauge->unit->format(value) : NULL;
 
-	if (isnan(value) || text_columns(gauge->label) + 1 + text_columns(text) > pen_room(pen))
+	if (!text || isnan(value) ||
+	    text_columns(gauge->label) + 1 + text_columns(text) > pen_room(pen))
 		return;
 	pen_write(pen, STYLE_FAINT, gauge->label);
 	pen_write(pen, STYLE_PLAIN, formatted(" %s   ", text));

@@ -37,7 +37,8 @@ static void draw_cells(struct pen *pen, const struct table *table, const struct 
 	for (enum gauge_id g = GAUGE_COUNT; g-- > 0;)
 		if (table->gauges[g])
 			draw_cell(pen, style, gauges[g].unit->width,
-				  row ? gauges[g].unit->format(row->gauges[g]) : gauges[g].column);
+				  row ? gauge_format(g, row->gauges[g], UNIT_AUTO) :
+					gauges[g].column);
 	if (table->percent)
 		draw_cell(pen, row && limit_is_near(&row->limit) ? STYLE_URGENT : style,
 			  PERCENT_COLUMNS,

@@ -69,6 +69,16 @@ static inline const struct moment *view_moment(const struct view *view)
 	return view->recalled ? view->recalled : history_at(&view->history, view->age);
 }
 
+static inline bool view_shows_past(const struct view *view)
+{
+	return view->age || view->zoom.cursor_us;
+}
+
+static inline bool view_is_probe_only(const struct view *view)
+{
+	return view_moment(view) && record_is_probe_only(&view_moment(view)->sample);
+}
+
 /* The row whose history and processes are shown. */
 static inline const struct row *view_focus(const struct view *view, const struct record *sample)
 {

@@ -29,7 +29,9 @@ struct span zoom_cursor(const struct view *view)
 
 const struct track *zoom_track(const struct view *view)
 {
-	return timeline_track(&view->timeline, view_focus(view, &view_moment(view)->sample));
+	const struct record *sample = &view_moment(view)->sample;
+
+	return timeline_track(&view->timeline, view_focus(view, sample), main_track_kind(sample));
 }
 
 static bool is_in_archive(const struct view *view)
@@ -200,6 +202,9 @@ struct request zoom_step(struct view *view, bool is_later)
 static struct pick typed_pick(const struct view *view)
 {
 	const struct typed_time *typed = &view->goal.time;
+	const struct record *sample = &view_moment(view)->sample;
+	const struct track *machine =
+		timeline_track(&view->timeline, sample->rows, main_track_kind(sample));
 	struct span span = view->timeline.span;
 	int64_t time_us = typed_time_resolve(typed, span, -1);
 
@@ -208,7 +213,7 @@ static struct pick typed_pick(const struct view *view)
 		return (struct pick){ 0 };
 	time_us = MAX(MIN(time_us, span.last_us), span.first_us + 1);
 	return (struct pick){ .middle_us = time_us,
-			      .place = timeline_place_before(&view->timeline, time_us) };
+			      .place = timeline_place_before(&view->timeline, machine, time_us) };
 }
 
 static struct pick pick_for_goal(const struct view *view)
@@ -231,6 +236,8 @@ static const char *why_not_found(const struct view *view)
 		return formatted("That is outside %s.", format_span(view->timeline.span));
 	if (view->goal.kind == GOAL_MAXIMUM)
 		return "Nothing was counted.";
+	if (record_is_probe_only(&view_moment(view)->sample))
+		return "The probe cannot tell how near the limit the memory is.";
 	if (isnan(view_focus(view, &view_moment(view)->sample)->limit.peak))
 		return "The peak is unknown, and so is the limit. --peak sets it.";
 	return formatted("There is no other time near the limit %s this.",

@@ -190,8 +190,10 @@ def test_calibration_without_counters_still_finds_the_bandwidth(tmp_path):
     assert "without counters" in result.stderr
     assert "reading" in result.stderr
     assert "Verdict     unchecked" in result.stdout
-    peak = result.stdout.split("--peak ")[1].strip()
-    assert records("--demo", "-n", 1, "--peak", peak)[0]["peak_source"] == "user"
+    # The advice has to work without counters, which --peak does not.
+    advice = result.stdout.splitlines()[-1].split()
+    assert advice[0] == "imctop"
+    run(*advice[1:], "--sysroot", tmp_path, "-n", 1, "-d", "1ms")
 
 
 def test_calibration_sees_through_counters_that_ignore_the_load(counting):

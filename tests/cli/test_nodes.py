@@ -127,6 +127,8 @@ def test_the_curve_goes_from_idle_to_full(tmp_path):
     assert len(curve) >= 5
     assert curve[0]["bytes_per_second"] < curve[-1]["bytes_per_second"] / 2
     assert all(point["latency_seconds"] > 20e-9 for point in curve)  # no DRAM is faster
+    assert result["probe"][0]["cpu"] == min(os.sched_getaffinity(0))
+    assert result["probe"][0]["latency_seconds"] > 20e-9
     assert sum(
         text.endswith(" ns") for text in ElementTree.parse(tmp_path / "s").getroot().itertext()
     ) > len(curve)

@@ -115,6 +115,7 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     written += program.records(
         "--replay", samples.save(tmp_path / "nodes", [samples.with_nodes(1)])
     )
+    written += program.records(*counting, "--probe", "-n", 1, "-s")
     written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)
     documented = set(re.findall(r"[a-z][a-z0-9_]+", " ".join(tags)))

@@ -133,3 +133,21 @@ def save_lines(path, lines):
     with path.open("w") as file:
         file.writelines(lines)
     return path
+
+
+def probe_figures(latency_ns, quiet_ns=100, rate=16 * GB):
+    return {
+        "probe_latency_seconds": latency_ns / 1e9,
+        "probe_quiet_latency_seconds": quiet_ns / 1e9,
+        "probe_bytes_per_second": rate,
+        "probe_quiet_bytes_per_second": 16 * GB,
+    }
+
+
+def probed(second, *figures, **named):
+    """A sample of a machine that has no counters, and so only the probe."""
+    nothing = flow(None, None) | dict.fromkeys(limit(1, None)) | probe_figures(*figures, **named)
+    return sample(second, platform=None, source="probe", probe_calibrated=False, **nothing) | {
+        "sockets": [{"id": 0, **nothing, "channels": []}],
+        "warnings": ["No bandwidth here: an invented reason."],
+    }

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "calibrate/budget.h"
-#include "calibrate/chain.h"
 #include "calibrate/keep.h"
 #include "calibrate/result.h"
 #include "machine/saved.h"
@@ -105,7 +104,7 @@ TEST(a_busy_machine_is_named_before_the_counters_and_beside_the_peak)
 	buffer_free(&text);
 }
 
-TEST(a_save_without_counters_keeps_the_map)
+TEST(a_save_without_counters_keeps_the_map_and_the_quiet_figures)
 {
 	char root[] = "/tmp/imctop-XXXXXX";
 	struct channel_plan planned = { .id = "mc0", .pmu = "imc" };
@@ -117,6 +116,8 @@ TEST(a_save_without_counters_keeps_the_map)
 	char *path = formatted("%s/var/lib/imctop/calibration.json", root);
 	struct diag diag;
 
+	uncounted.quiet = &(struct probe_figures){ 3, 95e-9, 12e9 };
+	uncounted.quiet_count = 1;
 	uncounted.nodes.count = 0;
 	uncounted.reads.counted_bytes = UNKNOWN;
 	calibration_judge(&uncounted);
@@ -125,21 +126,13 @@ TEST(a_save_without_counters_keeps_the_map)
 	assert_null(saved_load(&saved, &machine));
 	assert_exactly(saved.bytes_per_second, 100e9);
 	assert_int_equal(saved.channel_count, 1);
+	assert_int_equal(saved.quiet_count, 1);
+	assert_int_equal(saved.quiet->cpu, 3);
+	assert_exactly(saved.quiet->latency_seconds, 95e-9);
+	assert_exactly(saved.quiet->bytes_per_second, 12e9);
 	saved_free(&saved);
 	for (; strlen(path) >= strlen(root); *strrchr(path, '/') = '\0')
 		assert_int_equal(remove(path), 0);
-}
-
-TEST(a_chain_visits_every_line_of_its_parts)
-{
-	static void *memory[2][4096];
-	char *parts[] = { (char *)memory[0], (char *)memory[1] };
-	void *start = chain_link(parts, 2, sizeof *memory), *line = start;
-	size_t steps = 1;
-
-	while ((line = chain_follow(line, 1)) != start && steps < sizeof memory)
-		steps++;
-	assert_int_equal(steps, sizeof memory / CHAIN_LINE_BYTES);
 }
 
 TEST(buffers_dwarf_the_caches_but_take_at_most_a_quarter_of_what_is_free)

@@ -14,6 +14,20 @@ static bool overlap(struct area a, struct area b)
 	       a.y < b.y + b.height && b.y < a.y + a.height;
 }
 
+static const char *fault_in_probe_screen(const struct area *areas, int rows,
+					 struct contents contents)
+{
+	if (!areas[PANEL_STATUS].height || areas[PANEL_PROBE].height < 2 ||
+	    (contents.warning_lines && !areas[PANEL_WARNINGS].height))
+		return "the probe's answer, or the reason for having no bandwidth, is not shown";
+	if (areas[PANEL_TOTAL].height || areas[PANEL_FIGURES].height || areas[PANEL_SOCKETS].height)
+		return "there is a panel for bandwidth";
+	if (rows >= 24 && !contents.processes &&
+	    (areas[PANEL_GRAPH].height < 5 || areas[PANEL_SECOND_GRAPH].height < 5))
+		return "a full-size terminal lacks one of the probe's graphs";
+	return NULL;
+}
+
 static const char *fault_in(int columns, int rows, struct contents contents)
 {
 	struct layout layout = layout_compute(columns, rows, contents);
@@ -31,6 +45,8 @@ static const char *fault_in(int columns, int rows, struct contents contents)
 			if (overlap(area, areas[other]))
 				return "panels overlap";
 	}
+	if (contents.probe_only)
+		return fault_in_probe_screen(areas, rows, contents);
 	if (!layout.fits || !areas[PANEL_TOTAL].height || !areas[PANEL_FIGURES].height ||
 	    !areas[PANEL_STATUS].height || !areas[PANEL_KEYS].height ||
 	    (contents.warning_lines && !areas[PANEL_WARNINGS].height))
@@ -53,10 +69,10 @@ TEST(the_layout_is_sound_at_every_size)
 
 	for (int columns = LEAST_COLUMNS; columns <= 300; columns++) {
 		for (int rows = LEAST_ROWS; rows <= 100; rows++) {
-			for (size_t i = 0; i < 8 * COUNT_OF(shapes); i++) {
+			for (size_t i = 0; i < 16 * COUNT_OF(shapes); i++) {
 				struct contents contents = {
-					shapes[i / 8][0], shapes[i / 8][1], i & 1, i & 2,
-					i & 4 ? 9 : 0,	  rows % 7
+					shapes[i / 16][0], shapes[i / 16][1], i & 1,	   i & 2,
+					i & 4 ? 9 : 0,	   rows % 7,	      columns % 2, i & 8
 				};
 
 				if (fault_in(columns, rows, contents))
@@ -69,7 +85,7 @@ TEST(the_layout_is_sound_at_every_size)
 
 TEST(a_large_terminal_shows_eight_sockets_whole_and_a_tiny_one_nothing)
 {
-	const struct contents contents = { 8, 13, true, false, 0, 0 };
+	const struct contents contents = { 8, 13, true, false, 0, 0, false, false };
 	struct layout layout = layout_compute(300, 100, contents);
 
 	assert_int_equal(layout.areas[PANEL_SOCKETS].height,

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/contention.h"
 #include "base/axis.h"
 #include "base/text.h"
 #include "model/limit.h"
@@ -29,10 +30,11 @@ struct chart {
 	struct span span;
 	int64_t column_us;
 	enum unit unit;
+	double axis_unit; /* what 1 on the axis stands for */
 	struct column columns[COLUMNS + 1];
 	int count;
 	double y, height; /* of the plot */
-	double top;	  /* bytes per second */
+	double top;	  /* bytes per second, or seconds */
 };
 
 static double x_of(const struct chart *chart, int64_t time_us)
@@ -135,8 +137,7 @@ static void draw_level(const struct chart *chart, double rate, const char *colou
 
 static void draw_axes(const struct chart *chart)
 {
-	double unit = unit_bytes(chart->unit),
-	       step = round_step(chart->top / unit * 30 / chart->height);
+	double unit = chart->axis_unit, step = round_step(chart->top / unit * 30 / chart->height);
 	int64_t tick_us = round_length((chart->span.last_us - chart->span.first_us) / TICKS, 1);
 
 	for (int i = 0; i * step * unit <= chart->top; i++) {
@@ -230,25 +231,65 @@ static void draw_key(const struct chart *chart, unsigned drawn)
 		    formatted("means over %s", format_duration((double)chart->column_us / 1e6)));
 }
 
+static void begin_chart(struct chart *chart, const char *heading, bool is_main)
+{
+	canvas_heading(chart->canvas, heading);
+	chart->y = chart->canvas->y + 8 + (is_main && chart->timeline->mark_count ? BAND : 0);
+	chart->height = is_main ? TALL : LOW;
+}
+
+static void end_chart(const struct chart *chart, bool is_main)
+{
+	draw_marks(chart, is_main);
+	chart->canvas->y = chart->y + chart->height + LINE_HEIGHT + 4;
+}
+
+static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind,
+			     const struct record *summary, const struct row *row)
+{
+	const struct track *track = timeline_track(chart->timeline, row, kind->kind);
+	bool is_main = row == summary->rows && kind->kind == main_track_kind(summary);
+	double quiet = row->gauges[kind->quiet];
+	const char *unit_name;
+
+	if (!track)
+		return;
+	chart->axis_unit = probe_chart_unit(kind, chart->unit, &unit_name);
+	chart->top = round_scale(fmax(fill_columns(chart, track), quiet), chart->axis_unit);
+	begin_chart(chart,
+		    formatted("%s%s, %s (%s is better)", kind->title,
+			      row == summary->rows ? "" : formatted(" on %s", row_label(row)),
+			      unit_name, kind->better),
+		    is_main);
+	draw_axes(chart);
+	for (enum layer layer = 0; layer < LAYERS; layer++)
+		draw_layer(chart, layer);
+	if (!isnan(quiet))
+		draw_level(chart, quiet, COLOUR_TEXT, true);
+	canvas_text(chart->canvas, LEFT + WIDTH, chart->canvas->y - 4, FAINT TO_THE_LEFT,
+		    formatted("by the probe; dashed, %s %s",
+			      gauge_format(kind->quiet, quiet, chart->unit),
+			      quiet_in_words(summary)));
+	end_chart(chart, is_main);
+}
+
 static void draw_chart(struct chart *chart, const struct row *row, const char *title)
 {
 	bool is_main = row->scope == SCOPE_MACHINE;
-	double highest = fill_columns(chart, timeline_track(chart->timeline, row)),
+	double highest = fill_columns(chart, timeline_track(chart->timeline, row, TRACK_TRAFFIC)),
 	       peak = row->limit.peak;
 	unsigned drawn = 0;
 
-	canvas_heading(chart->canvas, formatted("%s, %s/s", title, unit_names[chart->unit]));
-	chart->y = chart->canvas->y + 8 + (is_main && chart->timeline->mark_count ? BAND : 0);
-	chart->height = is_main ? TALL : LOW;
+	begin_chart(chart, formatted("%s, %s/s", title, unit_names[chart->unit]), is_main);
+	chart->axis_unit = unit_bytes(chart->unit);
 	chart->top = highest <= peak && highest >= PEAK_WORTH_SHOWING * peak ?
 			     peak :
-			     round_scale(highest < 1 ? 0 : highest, chart->unit);
+			     round_scale(highest < 1 ? 0 : highest, chart->axis_unit);
 	draw_axes(chart);
 	for (enum layer layer = 0; layer < LAYERS; layer++)
 		drawn |= (unsigned)draw_layer(chart, layer) << layer;
 	draw_limit(chart, &row->limit);
-	draw_marks(chart, is_main);
-	chart->canvas->y = chart->y + chart->height + LINE_HEIGHT + 4;
+	end_chart(chart, is_main);
 	if (is_main)
 		draw_key(chart, drawn);
 }
@@ -258,19 +299,26 @@ void charts_draw(struct canvas *canvas, const struct timeline *timeline, struct 
 {
 	struct chart chart = { canvas, timeline, span,
 			       timeline_fit(span, COLUMNS, timeline->slice_us), .unit = unit };
+	bool has_traffic = !record_is_probe_only(summary);
 	size_t left_out = 0;
 
-	draw_chart(&chart, summary->rows,
-		   record_hbm(summary) ? "The whole machine, without HBM" : "The whole machine");
+	if (has_traffic)
+		draw_chart(&chart, summary->rows,
+			   record_hbm(summary) ? "The whole machine, without HBM" :
+						 "The whole machine");
+	for (size_t i = 0; i < PROBE_CHARTS; i++)
+		draw_probe_chart(&chart, &probe_charts[i], summary, summary->rows);
 	for (size_t i = 1, count = record_layout_size(summary); i < count; i++) {
 		const struct row *row = &summary->rows[i];
 
 		if (!row_has_own_chart(summary, row))
 			continue;
-		if (timeline_track(timeline, row))
+		if (!timeline_track(timeline, row, main_track_kind(summary)))
+			left_out++;
+		else if (has_traffic)
 			draw_chart(&chart, row, capitalised(row_label(row)));
 		else
-			left_out++;
+			draw_probe_chart(&chart, probe_charts, summary, row);
 	}
 	if (left_out > 0)
 		canvas_paragraph(canvas, FAINT, formatted("%zu more would not fit.", left_out));

@@ -1,5 +1,6 @@
 #include "output/picture/sheet.h"
 
+#include "analysis/contention.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -23,7 +24,7 @@ enum {
 
 const char *sheet_title(const struct record *summary)
 {
-	return formatted("%s DRAM traffic on %s", summary_origin(summary),
+	return formatted("%s on %s", summary_subject(summary),
 			 shortened(text_or(summary->run.host, "an unknown host"), TITLE_LETTERS));
 }
 
@@ -45,9 +46,10 @@ static void draw_title(struct canvas *canvas, const struct record *summary, stru
 	canvas_text(canvas, MARGIN, canvas->y += 44, STRONG " font-size='22'",
 		    sheet_title(summary));
 	canvas->y += 4;
-	canvas_paragraph(canvas, FAINT,
-			 formatted("%s %s · %s · by imctop", format_span(span),
-				   zone_at(span.last_us), text_or(summary->run.platform, "-")));
+	canvas_paragraph(
+		canvas, FAINT,
+		formatted("%s %s · %s · by imctop", format_span(span), zone_at(span.last_us),
+			  text_or(summary->run.platform, text_or(summary->run.source, "-"))));
 	if (summary->run.command.count > 0)
 		canvas_paragraph(canvas, FAINT,
 				 formatted("While this ran, with exit status %s: %s",
@@ -64,7 +66,9 @@ static void draw_title(struct canvas *canvas, const struct record *summary, stru
 	canvas->y += 6;
 	if (verdict->reason)
 		canvas_paragraph(canvas, "",
-				 formatted("Verdict: %s", story_of_verdict(verdict, true)));
+				 record_is_probe_only(summary) ?
+					 story_of_probe(verdict) :
+					 formatted("Verdict: %s", story_of_verdict(verdict, true)));
 }
 
 static void draw_cells(struct canvas *canvas, const char *attributes, const char *name,
@@ -127,6 +131,22 @@ static void draw_figures(struct canvas *canvas, const struct record *summary, en
 		canvas_paragraph(canvas, "",
 				 formatted("For 95%% of the time, traffic was at most %s.",
 					   format_rate(summary->summary.p95_rate, unit)));
+}
+
+static void draw_probe_figures(struct canvas *canvas, const struct record *summary, enum unit unit)
+{
+	const double *values = summary->rows[MACHINE].gauges;
+
+	if (isnan(values[GAUGE_PROBE_LATENCY]))
+		return;
+	canvas_heading(canvas, "The probe");
+	canvas_paragraph(
+		canvas, "",
+		formatted(
+			"Memory latency averaged %s, and was %s at its worst. One core could read %s.",
+			format_latency(values[GAUGE_PROBE_LATENCY]),
+			format_latency(row_worst_latency(summary->rows)),
+			format_rate(values[GAUGE_PROBE_RATE], unit)));
 }
 
 static void draw_episodes(struct canvas *canvas, const struct record *summary)
@@ -192,7 +212,9 @@ void sheet_draw(struct canvas *canvas, const struct record *summary,
 	if (has_samples)
 		charts_draw(canvas, timeline, span, summary,
 			    unit_for_rate(unit, summary->rows[MACHINE].max_rate));
-	draw_figures(canvas, summary, unit);
+	if (!record_is_probe_only(summary))
+		draw_figures(canvas, summary, unit);
+	draw_probe_figures(canvas, summary, unit);
 	draw_episodes(canvas, summary);
 	draw_users(canvas, summary, SCOPE_PROCESS, unit);
 	draw_users(canvas, summary, SCOPE_CGROUP, unit);
@@ -202,5 +224,7 @@ void sheet_draw(struct canvas *canvas, const struct record *summary,
 				 formatted("Warning: %s", summary->warnings.names[i]));
 	canvas_paragraph(
 		canvas, FAINT,
-		"The peak is the most that this memory could move. In practice it saturates well before that.");
+		record_is_probe_only(summary) ?
+			PROBE_LIMITS :
+			"The peak is the most that this memory could move. In practice it saturates well before that.");
 }

@@ -1,4 +1,4 @@
-#include "calibrate/loops.h"
+#include "probe/loops.h"
 
 #include <stdint.h>
 
@@ -22,6 +22,11 @@ enum { READ_LANES = 4 };
 			(void)from[i + 3 * lane];                                    \
 		}                                                                    \
 	}                                                                            \
+	attributes static void name##_read_in_order(const void *step)                \
+	{                                                                            \
+		for (size_t i = 0; i < STEP_BYTES / (bytes); i++)                    \
+			(void)((const name##_vector *)step)[i];                      \
+	}                                                                            \
 	attributes static void name##_copy(void *to, const void *from)               \
 	{                                                                            \
 		for (size_t i = 0; i < STEP_BYTES / (bytes); i++)                    \
@@ -37,12 +42,18 @@ DEFINE_LOOPS(wide, 32, __attribute__((target("avx"))))
 #else
 #define HAS_WIDE_LOOPS 0
 #define wide_read narrow_read
+#define wide_read_in_order narrow_read_in_order
 #define wide_copy narrow_copy
 #endif
 
 void loops_read(const void *from)
 {
 	(HAS_WIDE_LOOPS ? wide_read : narrow_read)(from);
+}
+
+void loops_read_in_order(const void *from)
+{
+	(HAS_WIDE_LOOPS ? wide_read_in_order : narrow_read_in_order)(from);
 }
 
 void loops_copy(void *to, const void *from)

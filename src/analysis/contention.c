@@ -1,0 +1,58 @@
+#include "analysis/contention.h"
+
+#include "base/text.h"
+
+double slowdown_of(const struct row *row)
+{
+	double quiet = row->gauges[GAUGE_PROBE_QUIET_LATENCY];
+
+	return quiet > 0 ? row->gauges[GAUGE_PROBE_LATENCY] / quiet - 1 : NAN;
+}
+
+/* A row above these takes each sample from another part, so its means are of no one memory. */
+const struct row *slowest_part(const struct record *record)
+{
+	const struct row *slowest = NULL;
+
+	for (size_t i = 0, count = record_layout_size(record); i < count; i++) {
+		const struct row *row = &record->rows[i];
+
+		if (row_has_own_chart(record, row) && !isnan(slowdown_of(row)) &&
+		    record_count(record, row, SCOPE_NODE) == 0 &&
+		    (!slowest || slowdown_of(row) > slowdown_of(slowest)))
+			slowest = row;
+	}
+	return slowest ? slowest : &record->rows[MACHINE];
+}
+
+const char *memory_of(const struct record *record, const struct row *row)
+{
+	return row == record->rows ? "memory" : formatted("%s's memory", row_label(row));
+}
+
+const char *quiet_in_words(const struct record *record)
+{
+	return record->probe_calibrated == FLAG_TRUE ? "when quiet" : "at its best in this run";
+}
+
+struct verdict contention_verdict(const struct record *sum)
+{
+	const struct row *row = slowest_part(sum);
+
+	if (isnan(slowdown_of(row)))
+		return (struct verdict){ NULL, "Nothing was counted, and the probe gave no figure",
+					 NULL };
+	if (slowdown_of(row) >= SLOWED_FROM)
+		return (struct verdict){
+			NULL,
+			formatted("On average, %s was %s slower than %s", memory_of(sum, row),
+				  format_percent(slowdown_of(row)), quiet_in_words(sum)),
+			"something was probably contending for it"
+		};
+	return (struct verdict){
+		NULL, formatted("On average, memory was about as fast as %s", quiet_in_words(sum)),
+		sum->probe_calibrated == FLAG_TRUE ?
+			NULL :
+			"contention that lasted for the whole run would show only after imctop --calibrate --save"
+	};
+}

@@ -1,0 +1,20 @@
+/* Placing threads on CPUs, and their memory on NUMA nodes. */
+#pragma once
+
+#include <pthread.h>
+#include <stddef.h>
+
+#include "machine/cpu.h"
+
+/* The CPUs that this process may run on. */
+int affinity_allowed_cpus(struct cpu_list *cpus, struct diag *diag);
+
+/* Starts a thread that stays on this CPU, and that takes no signals. */
+int affinity_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument,
+			  struct diag *diag);
+
+/* Confines the calling thread to this CPU. Returns false if it is offline or not allowed. */
+bool affinity_pin(int cpu);
+
+/* Asks for the pages of an untouched mapping on this node. A failure shows in where they go. */
+void affinity_bind(void *mapping, size_t size, int node);

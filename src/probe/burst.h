@@ -1,0 +1,48 @@
+/*
+ * One measurement of the memory, taken by flushing a small buffer from the caches and reading it
+ * back. The TLB holds so small a buffer, so no page walk is timed, and it evicts little else.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "probe/loops.h"
+
+#if defined(__x86_64__) || defined(__aarch64__)
+#define CAN_FLUSH_CACHES true
+#else
+#define CAN_FLUSH_CACHES false
+#endif
+
+#define BURST_BUFFER_BYTES STEP_BYTES
+
+/* The chain has one line in each page of the buffer, and is timed in segments. */
+enum { CHAIN_LINES = 256, CHAIN_SEGMENTS = 8, CHAIN_BYTES = CHAIN_LINES * 64 };
+
+struct burst_buffer {
+	char *bytes; /* BURST_BUFFER_BYTES of them, aligned to a page; the caller's */
+	uint32_t chain[CHAIN_LINES]; /* the offsets of its lines, in the order of reading */
+	unsigned seed;
+};
+
+/* Writes to all of `bytes`, so call it on the CPU whose memory is to be measured. */
+void burst_prepare(struct burst_buffer *buffer, char *bytes);
+
+/* The seconds for each load in each segment of the chain, without the cost of the clock. */
+struct chain_times {
+	double cached[CHAIN_SEGMENTS]; /* just before the flush, as a control */
+	double flushed[CHAIN_SEGMENTS];
+	bool was_preempted; /* or moved to another CPU */
+};
+
+struct chain_times burst_time_chain(struct burst_buffer *buffer);
+
+/* False if the flushed lines came back about as fast as cached ones, as under an emulator. */
+bool chain_reached_dram(const struct chain_times *times);
+
+/* The seconds from load to use. NAN if the chain was interrupted, or did not reach DRAM. */
+double chain_latency(const struct chain_times *times);
+
+/* Reads the whole buffer in order. Returns the bytes per second, or NAN if it was preempted. */
+double burst_read_rate(struct burst_buffer *buffer);

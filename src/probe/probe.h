@@ -1,0 +1,32 @@
+/*
+ * The probe: threads that time the memory a few times a second, on each NUMA node in turn. It needs
+ * no privilege and no PMU. It always measures this machine, even under --sysroot.
+ */
+#pragma once
+
+#include "probe/burst.h"
+#include "probe/gauges.h"
+
+struct probe;
+
+/* Fails on an architecture where it cannot work. */
+int probe_check(struct diag *diag);
+
+/* Starts it, with the quiet figures that a calibration saved, if any. Returns NULL on failure. */
+struct probe *probe_open(const struct saved *saved, struct diag *diag);
+void probe_close(struct probe *probe); /* NULL too */
+
+/* Forgets the bursts so far, but not the best figures. */
+void probe_restart(struct probe *probe);
+
+/* Ends the interval. Returns the probe's CPUs, which last until the next call. */
+const struct probed_cpu *probe_take(struct probe *probe, size_t *count);
+
+/* Whether it has found that it can give no figure here, as under an emulator. */
+bool probe_cannot_flush(struct probe *probe);
+
+/* The most that its own reads add to the machine's traffic, in bytes per second. */
+double probe_own_traffic(const struct probe *probe);
+
+/* Gives an empty plan the sockets and nodes that the probe would measure. */
+int probe_plan(struct plan *plan, struct diag *diag);

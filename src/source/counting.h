@@ -1,0 +1,36 @@
+/* A machine with its counters open: discovery, counting and the meter, joined up. */
+#pragma once
+
+#include "counter/backend.h"
+#include "machine/machine.h"
+#include "source/meter.h"
+
+/* The first warning of a sample that has only the probe begins so. */
+#define NO_BANDWIDTH "No bandwidth here: "
+
+struct counting {
+	struct machine machine;
+	struct counters *counters; /* NULL if there are none */
+	struct reading *readings;
+	struct meter *meter;
+};
+
+/* Needs counting_close() even after a failure. */
+int counting_open(struct counting *counting, const struct machine_request *request,
+		  struct diag *diag);
+void counting_close(struct counting *counting);
+
+/*
+ * After counting_open() has found nothing to count: gives samples all the same, with no flows, for
+ * the probe to fill in.
+ */
+int counting_go_without(struct counting *counting, struct diag *diag);
+
+/* Begins a run. Returns when that was, on CLOCK_MONOTONIC. */
+int64_t counting_start(struct counting *counting);
+
+/* Reads every group once. meter_take() then ends the interval there. */
+void counting_poll(struct counting *counting);
+
+/* Into how many polls an interval must be cut so that no wrap is missed. */
+uint64_t counting_polls_per_interval(const struct counting *counting, int64_t interval_ns);

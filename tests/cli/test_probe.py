@@ -1,0 +1,237 @@
+"""The probe: live on this machine's memory, and what is made of its figures."""
+
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from support import program, trees
+from support.program import NOBODY, parse, records, run
+from support.samples import GB, mark, probe_figures, probed, sample, save
+
+pytestmark = pytest.mark.skipif(
+    os.uname().machine not in ("x86_64", "aarch64"), reason="the probe cannot flush caches here"
+)
+
+GUEST = "[cpuinfo]\nvendor_id = GenuineIntel\ncpu family = 6\nmodel = 1\nflags = hypervisor"
+QUESTION = "Is something slowing my memory down?"
+STILL = "[pmu uncore_imc]\nevents/data_{reads,writes} = event=9"  # the software PMU's dummy
+
+
+@pytest.fixture
+def guest(tmp_path):
+    """The arguments with which imctop finds a virtual machine that has no counters."""
+    return ["--sysroot", trees.build(tmp_path / "guest", GUEST)]
+
+
+def assert_like_dram(record):
+    """Far above any cache's latency, and far below a time slice."""
+    assert 35e-9 < record["probe_latency_seconds"] < 5e-6
+    assert 0.1 * GB < record["probe_bytes_per_second"] < 300 * GB
+
+
+def test_without_counters_the_probe_goes_on_alone_and_says_how_to_get_them(guest):
+    result = run(*guest, "--probe", "--json", "-n", 2, "-s")
+    first, second, summary = parse(result.stdout)
+    for record in (first, second, summary):
+        assert_like_dram(record)
+        assert (record["source"], record["quality"]) == ("probe", "missing")
+        assert record["total_bytes"] is record["utilization"] is None
+        assert record["warnings"] == [
+            "No bandwidth here: a virtual machine cannot see the memory controller."
+        ]
+    assert "probe_max_latency_seconds" not in second
+    assert (summary["verdict"], summary["probe_calibrated"]) == (None, False)
+    assert summary["probe_quiet_latency_seconds"] <= summary["probe_latency_seconds"]
+    assert result.stderr.count("Run imctop on the host") == 1
+
+
+@pytest.mark.native
+def test_it_needs_no_privilege(public_path):
+    program.require_root()
+    root = trees.build(public_path / "root", "include software-clock")
+    words = [public_path / "imctop", "--sysroot", root, "--probe", "--json", "-n", "1"]
+    (record,) = parse(subprocess.check_output(words, text=True, **NOBODY))
+    assert_like_dram(record)
+    if program.paranoid_level() > 0:
+        assert record["warnings"] == [
+            "No bandwidth here: counting needs privilege. Try sudo imctop."
+        ]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [],
+        ["--json"],
+        ["--csv"],
+        ["--prometheus", "m"],
+        ["--probe", "--source", "perf"],
+        ["--probe", "--fail-above", "total_bytes=1GB"],
+    ],
+)
+def test_a_script_that_asks_for_bandwidth_is_still_refused(guest, tmp_path, words):
+    result = run(*guest, *words, "-n", 1, status=3, cwd=tmp_path)
+    assert result.stdout == ""
+    assert "imctop --probe" in result.stderr
+    assert "imctop --calibrate" in result.stderr
+
+
+def test_beside_counters_it_says_how_much_it_reads_itself(counting):
+    one_cpu = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
+    (record,) = records(*counting, "--probe", "-n", 1, **one_cpu)
+    assert_like_dram(record)
+    assert (record["source"], record["quality"]) == ("perf", "exact")
+    assert record["read_bytes_per_second"] == pytest.approx(program.CLOCK_RATE, rel=0.01)
+    # 1 MiB and four times 256 lines, every 149 ms
+    assert record["warnings"] == ["The totals include the probe's own reads, of about 7 MB/s."]
+    (plain,) = records(*counting, "-n", 1, "-d", "0.5")
+    assert not [key for key in plain if "probe" in key]
+
+
+def test_a_command_can_be_gated_on_the_latency(guest):
+    job = [*guest, "--probe", "-r", 2, "--fail-above"]
+    result = run(*job, "probe_latency_seconds=20us", "--", "sleep", 0.7)
+    assert "Synthetic memory latency over 2 runs" in result.stderr
+    assert result.stderr.count("Run imctop on the host") == 1
+    run(*guest, "--probe", "--fail-above", "probe_latency_seconds=20ns", "-n", 1, status=5)
+    too_short = run(*job, "probe_latency_seconds=20us", "--", "true", status=125)
+    assert "is unknown" in too_short.stderr
+
+
+def test_a_signal_still_ends_the_run_with_its_summary(guest):
+    with program.running(*guest, "--probe", "--json", "-s", "-d", "50ms") as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGTERM)
+        assert parse(process.communicate()[0])[-1]["type"] == "summary"
+        assert process.returncode == 0
+
+
+def test_a_calibration_gives_the_quiet_figures_of_its_own_cpus(guest):
+    program.require_root()
+    path = guest[1] / "var/lib/imctop/calibration.json"
+    path.parent.mkdir(parents=True)
+    saved = {"version": 1, "cpu": "GenuineIntel 6 1 -1 -1 ", "bytes_per_second": GB}
+    for cpus, is_used in ((os.sched_getaffinity(0), True), ([8000], False)):
+        quiet = [{"cpu": cpu, "latency_seconds": 1e-8, "bytes_per_second": GB} for cpu in cpus]
+        path.write_text(json.dumps(saved | {"probe": quiet}))
+        (summary,) = records(*guest, "--probe", "-q", "-n", 1)
+        assert summary["probe_calibrated"] is is_used
+        assert (summary["probe_quiet_latency_seconds"] == 1e-8) is is_used
+        assert ("slower than when quiet" in summary["verdict_reason"]) is is_used
+
+
+@pytest.fixture
+def contended(tmp_path):
+    """Six quiet seconds, and four in which the latency is twice as high."""
+    slow = [probed(second, 200, rate=6 * GB) for second in range(7, 11)]
+    return save(tmp_path / "r", [*(probed(n, 100) for n in range(1, 7)), mark(6, "noisy"), *slow])
+
+
+def test_merging_changes_no_figure_of_the_summary(contended, tmp_path):
+    run("--replay", contended, "-d", 4, "--record", tmp_path / "merged")
+    for path in (contended, tmp_path / "merged"):
+        (summary,) = records("--replay", path, "-q")
+        assert {key: value for key, value in summary.items() if "probe" in key} == pytest.approx(
+            probe_figures(140, 100, 12 * GB)
+            | {"probe_max_latency_seconds": 200e-9, "probe_calibrated": False}
+        )
+        assert [phase["probe_latency_seconds"] for phase in summary["phases"]] == pytest.approx(
+            [100e-9, 200e-9]
+        )
+        assert "40% slower" in summary["verdict_reason"]
+
+
+def test_the_figures_reach_every_output_and_are_never_called_traffic(contended, tmp_path):
+    program.require("promtool")
+    sides = ["--prometheus", "m", "--svg", "s", "--trace", "t"]
+    text = run("--replay", contended, "-b", "-s", "-u", "MB", *sides, cwd=tmp_path).stdout
+    lines = [line.split()[1:] for line in text.splitlines() if line.startswith(("time", "0", "1"))]
+    assert lines[0] == ["probe_ns", "quiet_ns", "one_core_MB/s", "quiet_MB/s"]
+    assert "   200.0    100.0        6000.0    16000.0\n" in text
+    assert "memory latency  140 ns" in text
+    rows = list(csv.DictReader(io.StringIO(run("--replay", contended, "--csv").stdout)))
+    assert (float(rows[-1]["probe_latency_seconds"]), rows[-1]["total_bytes"]) == (200e-9, "")
+    metrics = (tmp_path / "m").read_text()
+    subprocess.run(["promtool", "check", "metrics"], input=metrics, text=True, check=True)
+    assert 'imctop_probe_latency_seconds{socket="0"} 2e-07\n' in metrics
+    assert 'imctop_probe_bytes_per_second{socket="0"} 6000000000\n' in metrics
+    assert "_total" not in metrics
+    counters = [event for event in json.loads((tmp_path / "t").read_text()) if event["ph"] == "C"]
+    assert {(event["name"], event["args"]["probe"]) for event in counters} == {
+        ("Memory latency, ns", 100),
+        ("Memory latency, ns", 200),
+        ("One core can read, GB/s", 16),
+        ("One core can read, GB/s", 6),
+    }
+    picture = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
+    for part in ("Memory latency, ns", "One core can read, MB/s", "averaged 140 ns", "40% slower"):
+        assert part in picture
+    for word in ("traffic", "peak", "limit", "room"):
+        assert word not in (text + picture).lower()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "warns"), [(100, 130, True), (130, 100, True), (100, 108, False)]
+)
+def test_a_comparison_warns_of_different_conditions(tmp_path, before, after, warns):
+    for name, latency in (("before", before), ("after", after)):
+        # Each side's own best says nothing about the other side.
+        save(tmp_path / name, [sample(1, **probe_figures(latency, quiet_ns=latency))])
+    comparison = records("--replay", "after", "--compare", "before", cwd=tmp_path)[-1]
+    assert ("different conditions" in " ".join(comparison.get("warnings", []))) is warns
+
+
+def test_the_dashboard_runs_on_the_probe_by_itself(terminal, guest):
+    terminal.start(*guest)
+    screen = terminal.expect(QUESTION, "PROBE ONLY", " ns ", "a virtual machine cannot see")
+    assert "One core can read, GB/s" in screen
+    assert "cannot tell who uses memory, or how much" in screen
+    for word in ("Total", "Write", "peak", "missing", "Sockets"):
+        assert word not in screen
+    terminal.press("q")
+    terminal.expect("status=0", "Run imctop on the host")
+
+
+@pytest.mark.parametrize(
+    ("before", "words"), [("TERM=dumb", []), ("", ["--record", "r"]), ("", ["--source", "perf"])]
+)
+def test_a_terminal_alone_is_no_reason_to_go_on(terminal, guest, before, words):
+    terminal.start(*guest, *words, before=before)
+    terminal.expect("status=3")
+
+
+def test_counters_that_never_count_give_way_to_the_probe(terminal, counting, clock_tree):
+    terminal.start(*counting, "-d", 0.2)
+    terminal.expect("Total", "GB/s", without=[QUESTION, "load to use"])
+    terminal.press("q")
+    terminal.expect("status=0")
+    trees.build(clock_tree, STILL)
+    terminal.start(*counting, "-d", 0.2)
+    terminal.expect(QUESTION, " ns ", "the counters stand still", without=["Total"])
+
+
+def test_the_screen_tells_contention_from_quiet_at_every_size(terminal, contended):
+    terminal.start("--replay", contended)
+    terminal.expect(QUESTION, "no sign of new contention", "an invented reason")
+    terminal.press("x")
+    terminal.expect("100% slower", "contention is likely", "+100%", "-63%", "PAUSED")
+    terminal.press("a")
+    terminal.expect("Memory latency, ns: mean and", "100% slower")
+    for columns, rows in ((120, 40), (40, 10)):
+        terminal.resize(columns, rows)
+        terminal.expect("100% slower", "200 ns", "No bandwidth here")
+
+
+def test_beside_counters_the_screen_and_the_picture_gain_the_latency(terminal, tmp_path):
+    path = save(tmp_path / "r", [sample(1, **probe_figures(150))])
+    terminal.start("--replay", path)
+    terminal.expect("Total", "load to use 150 ns (quiet 100 ns)", "50% slower", without=[QUESTION])
+    run("--replay", path, "--svg", tmp_path / "s")
+    picture = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
+    assert "The whole machine, GB/s" in picture
+    assert "Memory latency, ns" in picture
