@@ -218,6 +218,8 @@ tests_bin_faults_so_LDADD =
 
 TESTS = tests/machines/run.test tests/cli/run.test tests/vm/run.test
 TEST_LOG_COMPILER = $(SHELL)
+# The suites write there, and not to their logs, so that their progress can be seen.
+AM_TESTS_FD_REDIRECT = 9>&1
 AM_TESTS_ENVIRONMENT = export IMCTOP_BUILD='$(abs_builddir)';
 
 if HAVE_CMOCKA

@@ -38,6 +38,7 @@ const char *quiet_in_words(const struct record *record)
 struct verdict contention_verdict(const struct record *sum)
 {
 	const struct row *row = slowest_part(sum);
+	double worst = row_worst_latency(row) / row->gauges[GAUGE_PROBE_QUIET_LATENCY] - 1;
 
 	if (isnan(slowdown_of(row)))
 		return (struct verdict){ NULL, "Nothing was counted, and the probe gave no figure",
@@ -48,6 +49,14 @@ struct verdict contention_verdict(const struct record *sum)
 			formatted("On average, %s was %s slower than %s", memory_of(sum, row),
 				  format_percent(slowdown_of(row)), quiet_in_words(sum)),
 			"something was probably contending for it"
+		};
+	if (worst >= SLOWED_FROM)
+		return (struct verdict){
+			NULL,
+			formatted(
+				"On average, memory was about as fast as %s, but at its worst it was %s slower",
+				quiet_in_words(sum), format_percent(worst)),
+			NULL
 		};
 	return (struct verdict){
 		NULL, formatted("On average, memory was about as fast as %s", quiet_in_words(sum)),

@@ -7,6 +7,7 @@ import json
 import os
 import random
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,10 +18,20 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support import samples, trees  # noqa: E402
-from support.program import BUILD, SOURCE, WORKLOAD, command, parse, started, wait_for  # noqa: E402
+from support.program import (  # noqa: E402
+    BUILD,
+    NOBODY,
+    SOURCE,
+    WORKLOAD,
+    command,
+    parse,
+    started,
+    wait_for,
+)
 from support.terminal import Terminal  # noqa: E402
 
 ROUNDS = 7
+PEER = BUILD / "tests/bin/peer"
 OLDER = os.environ.get("OLDER_IMCTOP")  # another build, to take turns with
 MSR_TYPE = Path("/sys/bus/event_source/devices/msr/type").read_text().strip()
 
@@ -289,6 +300,75 @@ def recorder(work):
     print(f"a day is {plain:.0f} MB, or {packed:.1f} as gzip: {plain + 28 * packed:.0f} MB in all")
 
 
+def by_peer(job, cpu=0):
+    return float(subprocess.check_output(["taskset", "-c", str(cpu), PEER, job]))
+
+
+def probe_for_anybody(work):
+    """The words that run a copy of imctop on the probe alone, as a user without privilege."""
+    work.chmod(0o755)
+    return [shutil.copy(command()[0], work), "--probe", "--json"]
+
+
+def summed_up(values, form):
+    low, middle, high = min(values), statistics.median(values), max(values)
+    return f"{middle:{form}} ({low:{form}} to {high:{form}})"
+
+
+def probe(work):
+    """The probe stays on CPU 0. Each round has every case, since the host's neighbours come and go."""
+    words = ["taskset", "-c", "0", *probe_for_anybody(work), "-q", "-n", "3"]
+    neighbours = {
+        "stores on the other CPU": ("1", "write"),
+        "spinning on the other CPU": ("1", "spin"),
+        "spinning on the same CPU": ("0", "spin"),
+    }
+
+    def measure():
+        summary = json.loads(subprocess.check_output(words, stderr=subprocess.DEVNULL, **NOBODY))
+        return summary["probe_latency_seconds"], summary["probe_bytes_per_second"]
+
+    quiet, peers, beside = [], [], {name: [] for name in neighbours}
+    for _ in range(2 * ROUNDS + 1):
+        quiet.append(measure())
+        peers.append((by_peer("chain"), by_peer("stream")))
+        for name, (cpu, job) in neighbours.items():
+            with started(["taskset", "-c", cpu, PEER, job]):
+                time.sleep(0.5)
+                beside[name].append(measure()[0] / quiet[-1][0])
+    for index, (name, scale) in enumerate((("latency, ns", 1e9), ("rate, GB/s", 1e-9))):
+        ours, theirs = ([pair[index] * scale for pair in side] for side in (quiet, peers))
+        ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+        print(
+            f"{name}: {summed_up(ours, '.1f')}, the peer {summed_up(theirs, '.1f')}, "
+            f"a ratio of {summed_up(ratios, '.2f')}"
+        )
+    for name, ratios in beside.items():
+        print(f"{name}: {summed_up(ratios, '.2f')} times the quiet latency")
+
+
+def probe_cost(work):
+    """A thread sleeps once in each turn, and then reads 1 MiB and two chains, each twice."""
+    seconds, turn_bytes = 20, 2**20 + 4 * 256 * 64
+
+    def used(pid):
+        threads = list(Path(f"/proc/{pid}/task").iterdir())
+        statuses = [(path / "status").read_text() for path in threads if path.name != str(pid)]
+        turns = sum(int(re.search(r"\nvoluntary\S+\s+(\d+)", text)[1]) for text in statuses)
+        return sum(cpu_seconds(f"{pid}/task/{path.name}") for path in threads), turns
+
+    quietly = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with started(probe_for_anybody(work), **quietly, **NOBODY) as process:
+        time.sleep(2)
+        before = used(process.pid)
+        time.sleep(seconds)
+        cpu, turns = (b - a for a, b in zip(before, used(process.pid), strict=True))
+        print(
+            f"{cpu / seconds:.2%} of one CPU, {peak_mebibytes(process.pid):.1f} MiB and "
+            f"{turns * turn_bytes / seconds / 1e6:.1f} MB/s, for the whole process"
+        )
+
+
 def calibration(_work):
     ratios, latencies = [], []
     for _ in range(5):
@@ -297,8 +377,7 @@ def calibration(_work):
             subprocess.check_output(command("--calibrate", "-j"), stderr=subprocess.DEVNULL)
         )
         seconds = time.monotonic() - start
-        chase = subprocess.check_output([BUILD / "tests/bin/chase", str(ours["buffer_bytes"])])
-        latencies.append((ours["curve"][0]["latency_seconds"] * 1e9, float(chase) * 1e9))
+        latencies.append((ours["curve"][0]["latency_seconds"] * 1e9, by_peer("chain") * 1e9))
         load = f"N:{ours['buffer_bytes'] // 1000}kB:{ours['threads']}"
         peer = subprocess.check_output(
             ["likwid-bench", "-t", "load_avx", "-w", load], text=True, stderr=subprocess.DEVNULL
@@ -310,7 +389,7 @@ def calibration(_work):
         f"{statistics.median(ratios):.2f} of likwid-bench ({min(ratios):.2f} to {max(ratios):.2f}), in {seconds:.1f} s"
     )
     print(
-        "idle latency, and that of an independent chase:",
+        "idle latency, and that of an independent chain:",
         ", ".join(f"{ours:.0f} and {peer:.0f} ns" for ours, peer in latencies),
     )
 
@@ -386,7 +465,8 @@ def soak(work):
                 break
 
 
-USUAL = [cost, timing, scaling, dashboard, tasks, replay, recorder, calibration, emulated, calls]
+USUAL = [cost, timing, scaling, dashboard, tasks, replay, recorder]
+USUAL += [probe, probe_cost, calibration, emulated, calls]
 
 if __name__ == "__main__":
     sections = {section.__name__: section for section in [*USUAL, soak]}

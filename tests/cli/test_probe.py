@@ -146,6 +146,15 @@ def test_merging_changes_no_figure_of_the_summary(contended, tmp_path):
         assert "40% slower" in summary["verdict_reason"]
 
 
+@pytest.mark.parametrize(("worst", "told"), [(200, True), (110, False)])
+def test_a_summary_mentions_a_slowdown_that_its_mean_hides(tmp_path, worst, told):
+    path = save(tmp_path / "r", [probed(n, worst if n == 9 else 100) for n in range(1, 21)])
+    reason = records("--replay", path, "-q")[0]["verdict_reason"]
+    assert "about as fast" in reason
+    assert ("at its worst it was 100% slower" in reason) is told
+    assert ("slower" in reason) is told
+
+
 def test_the_figures_reach_every_output_and_are_never_called_traffic(contended, tmp_path):
     program.require("promtool")
     sides = ["--prometheus", "m", "--svg", "s", "--trace", "t"]

@@ -57,15 +57,25 @@ BOOTS = {
     "ryzen 6.1 perf": "bursts amd prefetch",
     "strix-halo 6.12 perf": "amd prefetch",
     "strix-halo 6.1 perf": "amd",
-    "cloud-amd 6.12 perf": "estimate",
+    "cloud-amd 6.12 perf": "still_cores estimate",
     "cloud-intel 6.1 perf": "estimate",
     "cloud-intel 6.12 perf": "estimate",
     "icelake-rdt 6.12 systemd": "units",
     "icelake-rdt 6.12 nodes": "doubtful nodes",
-    "genoa 6.12 nodes": "nodes",
+    "genoa 6.12 nodes": "nodes probe_nodes",
     "ryzen 6.12 systemd": "units",
     "cloud-amd 6.12 systemd": "units",
 }
+
+#: What "make check" boots unless told otherwise: one board of each kind, and only one kernel.
+FEW_BOOTS = [
+    "skylake 6.12 perf",
+    "sapphirerapids 6.12 perf",
+    "alderlake-hybrid 6.12 perf",
+    "genoa 6.12 perf",
+    "cloud-amd 6.12 perf",
+    "ryzen 6.12 systemd",
+]
 
 
 class Boot:
