@@ -19,6 +19,8 @@ PEAKS = {
     "icelake-sp": 409.6e9,
     "coffeelake": 42.656e9,
     "icelake-rdt": 409.6e9,
+    "sapphirerapids": 614.4e9,
+    "graniterapids": 1228.8e9,
     "milan": 204.8e9,
     "vermeer": 51.2e9,
     "genoa": 921.6e9,
@@ -31,6 +33,7 @@ MANNERS = {
     "mmio": ["--no-driver"],
     "systemd": ["--no-driver", "--systemd"],
     "nodes": ["--nodes", "2"],
+    "three-nodes": ["--nodes", "3"],
 }
 
 #: A boot is slow, so each does many things. The name is the board, the kernel and the manner.
@@ -50,6 +53,13 @@ BOOTS = {
     "coffeelake 6.12 perf": "perf watts lbr",
     "coffeelake 6.1 perf": "lbr",
     "icelake-rdt 6.12 perf": "perf watts prefetch offcore users series",
+    "sapphirerapids 6.12 perf": "perf watts prefetch offcore",
+    "sapphirerapids 6.12 nodes": "published_nodes",
+    "graniterapids 6.12 perf": "perf",
+    "graniterapids 6.1 perf": "bursts",
+    "graniterapids 6.12 three-nodes": "published_nodes",
+    "alderlake-hybrid 6.12 perf": "kinds small_cores_leave",
+    "alderlake-large 6.12 perf": "kinds",
     "milan 6.12 perf": "amd prefetch",
     "milan 6.1 perf": "amd",
     "vermeer 6.12 perf": "bursts amd",
