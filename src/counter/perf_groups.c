@@ -28,6 +28,8 @@ struct group {
 	bool absent;
 	bool has_baseline;
 	uint64_t enabled_ns;
+	uint64_t waiting_ns; /* the time for which it has been enabled but off the counters */
+	bool has_waited;     /* between the last two readings */
 	int64_t reopen_at_ns;
 };
 
@@ -145,6 +147,8 @@ static bool group_read(struct group *group, const struct group_plan *plan, struc
 	reading->unopened = group->unopened;
 	reading->enabled_ns = group->enabled_ns = data.enabled_ns;
 	reading->running_ns = data.running_ns;
+	group->has_waited = data.enabled_ns - data.running_ns > group->waiting_ns;
+	group->waiting_ns = data.enabled_ns - data.running_ns;
 	for (size_t i = 0; i < plan->counter_count; i++) {
 		reading->counts[i] = group->unopened >> i & 1 ? 0 : data.values[next++];
 		if (i + 1 == group->clock_position)
@@ -172,6 +176,25 @@ static void group_recover(struct group *group, const struct group_plan *plan, co
 	group_read(group, plan, reading);
 }
 
+/*
+ * While some group waits for a counter, the kernel rotates the PMU's groups at every tick, and
+ * Intel's driver freezes the whole PMU during each rotation. A pinned group then loses counts,
+ * although its running time shows no loss. Our unpinned groups on that PMU, which follow the pinned
+ * one in the plan, reveal the rotation.
+ */
+static bool was_frozen(const struct perf_counters *counters, size_t index)
+{
+	const struct group_plan *groups = counters->plan->groups, *pinned = &groups[index];
+
+	for (size_t i = index + 1;
+	     pinned->pinned && i < counters->plan->group_count &&
+	     strcmp(groups[i].pmu, pinned->pmu) == 0 && site_is_same(groups[i].site, pinned->site);
+	     i++)
+		if (counters->groups[i].fd_count > 0 && counters->groups[i].has_waited)
+			return true;
+	return false;
+}
+
 static void perf_counters_read(struct counters *base, struct reading *readings)
 {
 	struct perf_counters *counters = (struct perf_counters *)base;
@@ -185,6 +208,8 @@ static void perf_counters_read(struct counters *base, struct reading *readings)
 				      &readings[i]);
 		readings[i].latest_ns = now = clock_ns(CLOCK_MONOTONIC_RAW);
 	}
+	for (size_t i = 0; i < plan->group_count; i++)
+		readings[i].was_frozen = was_frozen(counters, i);
 }
 
 static void perf_counters_close(struct counters *base)

@@ -69,6 +69,7 @@ static void count_group(struct group_tally *tally, const struct group_plan *grou
 		return;
 	}
 	tally->has_gap |= now->has_gap || fell_short(before, now, enabled_ns);
+	tally->was_frozen |= now->was_frozen;
 	tally->enabled_ns += enabled_ns;
 	/* A starved group's clock creeps on, which would look like 0 B/s. */
 	if (running_ns == 0)
@@ -113,6 +114,8 @@ struct measure tally_measure(const struct group_tally *tally, const struct group
 	if (!counted->advanced || tally->clock_ns == 0 || tally->last.unopened >> counter & 1)
 		return (struct measure){ QUALITY_MISSING, NAN, NAN };
 	measure.per_second = measure.amount / clock_seconds((int64_t)tally->clock_ns);
+	if (tally->was_frozen)
+		measure.quality = QUALITY_SCALED;
 	if (tally->running_ns < tally->enabled_ns) {
 		measure.quality = QUALITY_SCALED;
 		measure.amount = measure.per_second * clock_seconds((int64_t)tally->enabled_ns);
@@ -125,7 +128,7 @@ struct measure tally_measure(const struct group_tally *tally, const struct group
 void tally_restart(struct group_tally *tally, const struct group_plan *group)
 {
 	tally->clock_ns = tally->enabled_ns = tally->running_ns = 0;
-	tally->has_gap = false;
+	tally->has_gap = tally->was_frozen = false;
 	for (size_t i = 0; i < group->counter_count; i++) {
 		struct counter_tally *counter = &tally->counters[i];
 

@@ -19,7 +19,8 @@ struct group_tally {
 	uint64_t clock_ns;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
-	bool has_gap; /* some of the interval went uncounted */
+	bool has_gap;	 /* some of the interval went uncounted */
+	bool was_frozen; /* at some poll in this interval */
 	struct counter_tally counters[GROUP_EVENT_LIMIT];
 };
 
