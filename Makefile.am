@@ -52,6 +52,7 @@ libimctop_a_SOURCES = \
 	src/counter/resctrl.c src/counter/sum.h src/counter/tally.c src/counter/tally.h \
 	src/counter/wrap.h \
 	src/machine/caveats.c src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h \
+	src/machine/cpu_name.c src/machine/cpu_name.h \
 	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/machine.c \
 	src/machine/machine.h src/machine/nodes.c src/machine/nodes.h src/machine/numa.c \
 	src/machine/numa.h src/machine/pci.c src/machine/pci.h src/machine/permission.c \
@@ -122,24 +123,27 @@ endif
 
 # In the order in which they are tried. Those that name CPUs go first, because they correct what
 # sysfs gets wrong. The mesh goes last, because a controller's own PMU sees more than it does.
-platforms = data/platforms/cores-graniterapids.json $(platforms_by_cpu) $(platforms_by_pmu) \
-	data/platforms/arm-cmn.json $(platforms_of_cores)
+platforms = data/platforms/cores-graniterapids.json data/platforms/cores-intel-small.json \
+	$(platforms_by_cpu) $(platforms_by_pmu) data/platforms/arm-cmn.json $(platforms_of_cores)
 platforms_of_cores = \
 	data/platforms/cores-cortex-l2.json data/platforms/cores-cortex-l3.json \
 	data/platforms/cores-intel.json data/platforms/cores-neoverse-3.json \
 	data/platforms/cores-neoverse.json
 platforms_by_pmu = \
-	data/platforms/grace.json data/platforms/intel.json data/platforms/kunpeng.json \
+	data/platforms/amlogic.json data/platforms/ampereone.json data/platforms/cn10k.json \
+	data/platforms/grace.json data/platforms/imx.json data/platforms/intel.json \
+	data/platforms/kunpeng.json data/platforms/monaka.json data/platforms/power9.json \
 	data/platforms/rockchip.json data/platforms/yitian.json
 platforms_by_cpu = \
 	data/platforms/alderlake.json data/platforms/graniterapids.json \
 	data/platforms/icelake-sp.json data/platforms/ivybridge-broadwell-ep.json \
 	data/platforms/knightslanding.json data/platforms/lunarlake.json \
-	data/platforms/meteorlake.json data/platforms/pantherlake.json \
+	data/platforms/meteorlake.json data/platforms/novalake.json data/platforms/pantherlake.json \
 	data/platforms/sandybridge-ep.json data/platforms/sandybridge-rocketlake.json \
 	data/platforms/sapphirerapids.json data/platforms/skylake-sp.json \
 	data/platforms/snowridge.json data/platforms/strix-halo.json data/platforms/tigerlake-h.json \
-	data/platforms/tigerlake.json data/platforms/zen1.json data/platforms/zen2-ryzen.json \
+	data/platforms/tigerlake.json data/platforms/vera.json \
+	data/platforms/zen1.json data/platforms/zen2-ryzen.json \
 	data/platforms/zen2.json data/platforms/zen3-ryzen.json data/platforms/zen3.json \
 	data/platforms/zen4-ryzen.json data/platforms/zen4.json data/platforms/zen5-mobile.json \
 	data/platforms/zen5-ryzen.json data/platforms/zen5.json data/platforms/zen6.json

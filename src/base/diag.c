@@ -19,6 +19,7 @@ static const struct {
 	[PROBLEM_DRIVER_NOT_LOADED] = { "driver_not_loaded", STATUS_NO_COUNTERS },
 	[PROBLEM_CPU_NEWER_THAN_KERNEL] = { "cpu_newer_than_kernel", STATUS_NO_COUNTERS },
 	[PROBLEM_NO_IMC_PMU] = { "no_imc_pmu", STATUS_NO_COUNTERS },
+	[PROBLEM_HIDDEN_BY_FIRMWARE] = { "no_imc_pmu", STATUS_NO_COUNTERS },
 	[PROBLEM_UNSUPPORTED_CPU] = { "unsupported_cpu", STATUS_NO_COUNTERS },
 	[PROBLEM_MMIO_UNAVAILABLE] = { "mmio_unavailable", STATUS_NO_COUNTERS },
 	[PROBLEM_NO_ESTIMATE] = { "no_estimate", STATUS_NO_COUNTERS },

@@ -37,6 +37,8 @@ static const char *why_no_controller(enum problem problem)
 		return "A virtual machine cannot see the memory controller";
 	case PROBLEM_CPU_NEWER_THAN_KERNEL:
 		return "The kernel is too old for this memory controller";
+	case PROBLEM_HIDDEN_BY_FIRMWARE:
+		return "The firmware hides the memory controller's counters";
 	case PROBLEM_CONTAINER:
 	case PROBLEM_NO_IMC_PMU:
 	case PROBLEM_UNSUPPORTED_CPU:

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "counter/core_event.h"
 #include "counter/coverage.h"
 #include "counter/perf_event.h"
 #include "counter/sum.h"
@@ -42,13 +43,13 @@ int socket_of_cpu(const char *root, int cpu)
 	return cpu_locate(root, cpu, true, &place, &ignored) ? 0 : place.socket;
 }
 
-struct cpu_list core_pmu_cpus(const struct pmu *pmu)
+struct cpu_list core_counters_cpus(const struct plan *plan, const struct group_plan *group)
 {
 	struct cpu_list cpus;
 	struct diag ignored;
 
-	if (pmu_cpus(pmu, "cpus", &cpus, &ignored))
-		cpu_list_online("", &cpus, &ignored);
+	core_pmu_cpus(&(struct pmu){ plan->root, group->pmu }, &cpus, &ignored);
+	cpu_list_keep_online("", &cpus);
 	return cpus;
 }
 
@@ -84,7 +85,7 @@ static void close_events_from(struct core_counters *counters, size_t first)
 static int open_new_cpus(struct core_counters *counters, size_t index)
 {
 	const struct plan *plan = counters->plan;
-	struct cpu_list cpus = core_pmu_cpus(&(struct pmu){ plan->root, plan->groups[index].pmu });
+	struct cpu_list cpus = core_counters_cpus(plan, &plan->groups[index]);
 	int result = 0;
 
 	FOR_EACH_CPU(cpu, &cpus) {
@@ -156,6 +157,31 @@ static struct coverage read_events(struct core_counters *counters)
 	return all;
 }
 
+static bool has_events(const struct core_counters *counters, size_t group)
+{
+	for (size_t i = 0; i < counters->event_count; i++)
+		if (counters->events[i].group == group)
+			return true;
+	return false;
+}
+
+/*
+ * A kind of core whose CPUs are all offline causes no traffic. Its group counts as idle and not as
+ * missing, provided that another kind of core was counted on its socket.
+ */
+static void count_offline_groups_as_idle(struct core_counters *counters)
+{
+	const struct plan *plan = counters->plan;
+
+	for (size_t g = 0; g < plan->group_count; g++) {
+		if (has_events(counters, g))
+			continue;
+		for (size_t other = 0; other < plan->group_count; other++)
+			if (plan->groups[other].socket == plan->groups[g].socket)
+				counters->sums[g].any_counted |= counters->sums[other].any_counted;
+	}
+}
+
 static void core_counters_read(struct counters *base, struct reading *readings)
 {
 	struct core_counters *counters = (struct core_counters *)base;
@@ -179,6 +205,7 @@ static void core_counters_read(struct counters *base, struct reading *readings)
 			sum->reading.counts[event->counter] +=
 				(uint64_t)fmin((double)event->delta.value / share, 0x1p62);
 	}
+	count_offline_groups_as_idle(counters);
 	for (size_t g = 0; g < counters->plan->group_count; g++)
 		readings[g] = sum_finish(&counters->sums[g], began_ns);
 	for (size_t g = 0; g < counters->plan->group_count && counters->command < 0; g++)

@@ -9,5 +9,5 @@ struct counters *core_counters_open(const struct plan *plan, pid_t command, stru
 /* The socket of one of this machine's CPUs, or 0 if that cannot be told. */
 int socket_of_cpu(const char *root, int cpu);
 
-/* The CPUs that a core PMU serves now. */
-struct cpu_list core_pmu_cpus(const struct pmu *pmu);
+/* The CPUs on which the events of a group's core PMU can be opened now. */
+struct cpu_list core_counters_cpus(const struct plan *plan, const struct group_plan *group);

@@ -7,6 +7,7 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "counter/perf_event.h"
+#include "machine/cpu_name.h"
 
 static const struct {
 	const char *name;
@@ -33,16 +34,29 @@ static int encode(const struct pmu *pmu, const char *alias_or_terms, struct pmu_
 									     config, diag);
 }
 
-/* Adds to the sum of the PMU's part, which it begins if need be. */
+int core_pmu_cpus(const struct pmu *pmu, struct cpu_list *cpus, struct diag *diag)
+{
+	if (!pmu_has(pmu, "cpus"))
+		return cpu_list_online("", cpus, diag);
+	if (pmu_cpus(pmu, "cpus", cpus, diag))
+		return -1;
+	/* Intel's driver removes a CPU from the file when it goes offline, but Arm's does not. */
+	cpu_list_keep_online(pmu->root, cpus);
+	return 0;
+}
+
+/* Adds to the sum of the PMU's part, which it begins if need be. Skips a PMU that has no CPU. */
 static int add_part(struct core_event *event, const struct pmu *pmu, const char *alias_or_terms,
 		    struct diag *diag)
 {
 	struct core_event_part found = { 0 }, *part = event->parts;
 	struct pmu_config config;
 
-	if (pmu_type(pmu, &found.type, diag) || encode(pmu, alias_or_terms, &config, diag) ||
-	    (pmu_has(pmu, "cpus") ? pmu_cpus(pmu, "cpus", &found.cpus, diag) :
-				    cpu_list_online("", &found.cpus, diag)))
+	if (core_pmu_cpus(pmu, &found.cpus, diag))
+		return -1;
+	if (cpu_list_is_empty(&found.cpus))
+		return 0;
+	if (pmu_type(pmu, &found.type, diag) || encode(pmu, alias_or_terms, &config, diag))
 		return -1;
 	TEXT_SET(found.pmu, pmu->name);
 	while (part < event->parts + event->part_count &&
@@ -79,9 +93,26 @@ static bool is_refused(const struct pmu *pmu, const char *terms)
 	return fd == -ENXIO || fd == -EINVAL;
 }
 
+/* Under ACPI, the name of an Arm PMU does not tell which kind of core it serves. */
+static bool serves_core(const struct pmu *pmu, const struct cpu_list *cpus, const char *glob)
+{
+	struct cpu_identity core = cpu_identify_core(pmu->root, cpu_list_next(cpus, -1));
+
+	return fnmatch(glob, cpu_name(&core), FNM_EXTMATCH) == 0;
+}
+
 static int add_described(struct core_event *event, const struct pmu *pmu,
 			 const struct task_event_description *described, struct diag *diag)
 {
+	struct cpu_list cpus;
+
+	if (core_pmu_cpus(pmu, &cpus, diag))
+		return -1;
+	if (cpu_list_is_empty(&cpus) ||
+	    (described->core && !serves_core(pmu, &cpus, described->core)))
+		return 0;
+	if (described->caveat)
+		event->caveat = described->caveat;
 	if (!(described->optional || described->fallback) || !is_refused(pmu, described->terms))
 		return add_part(event, pmu, described->terms, diag);
 	event->is_reduced = true;
@@ -162,5 +193,24 @@ int core_event_named(struct core_event *event, const struct machine *machine, co
 			    "there is no PMU \"%s\".\n"
 			    "Another event will do, such as: --task-event page-faults",
 			    printable(pmu.name));
-	return add_part(event, &pmu, strsep(&rest, "/"), diag);
+	if (add_part(event, &pmu, strsep(&rest, "/"), diag))
+		return -1;
+	if (event->part_count == 0)
+		return FAIL(diag, PROBLEM_UNSUPPORTED_CPU,
+			    "the PMU \"%s\" has no online CPU.\n"
+			    "Name an event of another PMU, or leave --task-event out.",
+			    printable(pmu.name));
+	return 0;
+}
+
+bool core_event_covers_machine(const struct core_event *event)
+{
+	struct cpu_list uncovered;
+	struct diag ignored;
+
+	cpu_list_online("", &uncovered, &ignored);
+	for (size_t i = 0; i < event->part_count; i++)
+		FOR_EACH_CPU(cpu, &event->parts[i].cpus)
+			cpu_list_remove(&uncovered, cpu);
+	return cpu_list_is_empty(&uncovered);
 }

@@ -16,11 +16,15 @@ struct core_event_part {
 
 struct core_event {
 	const char *name;
-	bool counts_lines; /* of DRAM traffic */
-	bool is_reduced;   /* the kernel has refused a part of it, as it does in a guest */
+	bool counts_lines;  /* of DRAM traffic */
+	bool is_reduced;    /* the kernel has refused a part of it, as it does in a guest */
+	const char *caveat; /* a warning about what it misses on some of these cores, or NULL */
 	struct core_event_part parts[CORE_EVENT_PARTS];
 	size_t part_count;
 };
+
+/* The online CPUs that a core PMU serves. There may be none. */
+int core_pmu_cpus(const struct pmu *pmu, struct cpu_list *cpus, struct diag *diag);
 
 /* This CPU's event for reads or for writes. It has no parts if there is none, or no core PMU. */
 int core_event_of_traffic(struct core_event *event, const struct machine *machine,
@@ -32,3 +36,6 @@ const char *core_event_explain_absence(const struct machine *machine);
 /* `name` is a software event, an alias of the core PMU, or PMU/TERMS/. */
 int core_event_named(struct core_event *event, const struct machine *machine, const char *name,
 		     struct diag *diag);
+
+/* False if some online CPU lacks the event, as with an event of one kind of core. */
+bool core_event_covers_machine(const struct core_event *event);

@@ -79,15 +79,18 @@ static int cores_plan(struct machine *machine, struct diag *diag)
 			&machine->plan,
 			"The kernel refuses the off-core events, so prefetches into the last cache are missed.",
 			false);
+	if (reads.caveat)
+		plan_warn(&machine->plan, reads.caveat, false);
 	machine_finish_plan(machine);
 	return 0;
 }
 
 /* Returns 0 or -errno. */
-static int try_event(const struct group_plan *group, const char *root, bool own_only)
+static int try_event(const struct plan *plan, bool own_only)
 {
+	const struct group_plan *group = plan->groups;
 	struct perf_event_attr attr = perf_event_describe(group->type, group->counters[0].config);
-	struct cpu_list cpus = core_pmu_cpus(&(struct pmu){ root, group->pmu });
+	struct cpu_list cpus = core_counters_cpus(plan, group);
 	int fd;
 
 	attr.disabled = 1;
@@ -102,8 +105,8 @@ static int try_event(const struct group_plan *group, const char *root, bool own_
 static int find_target(const struct machine *machine, pid_t *target, struct diag *diag)
 {
 	const struct plan *plan = &machine->plan;
-	int error = try_event(plan->groups, plan->root, false);
-	bool may_count_own = error == -EACCES && try_event(plan->groups, plan->root, true) == 0;
+	int error = try_event(plan, false);
+	bool may_count_own = error == -EACCES && try_event(plan, true) == 0;
 
 	*target = may_count_own ? machine->request.command : -1;
 	if (!error || *target > 0)

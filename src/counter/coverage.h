@@ -10,6 +10,9 @@ struct coverage {
 	double running_ns;
 	double enabled_ns;
 	double least_enabled_ns;
+	/* If some CPUs lack a command's event: how long the command ran on those that have it. */
+	bool has_run_time;
+	double run_time_ns;
 };
 
 /* One event's times since it was last read. `terms` is how many are added up on its CPU. */
@@ -29,7 +32,9 @@ static inline void coverage_add(struct coverage *coverage, uint64_t enabled_ns, 
 static inline double coverage_share(const struct coverage *coverage, bool of_command)
 {
 	const double slack_ns = 2e6;
-	double wanted_ns = of_command ? coverage->least_enabled_ns : coverage->enabled_ns;
+	double command_ns =
+		coverage->has_run_time ? coverage->run_time_ns : coverage->least_enabled_ns;
+	double wanted_ns = of_command ? command_ns : coverage->enabled_ns;
 
 	if (coverage->running_ns >= (of_command ? 0.9 * wanted_ns - slack_ns : wanted_ns))
 		return 1;

@@ -47,6 +47,21 @@ static int socket_of_domain(const char *root, unsigned domain)
 	return 0;
 }
 
+/* Why a mounted resctrl has no counters that we can use. */
+static const char *explain_no_bandwidth(const struct machine *machine)
+{
+	const struct platform *platform = catalogue_find(&machine->catalogue, &machine->cpu);
+
+	if (sysfs_exists("%s" RESCTRL "/mon_data/mon_MB_00/mbm_total_bytes", machine->request.root))
+		return "resctrl counts bandwidth here only under mon_MB, whose unit is in doubt.\n"
+		       "imctop does not read those counters. See what else is here: imctop --list";
+	if (platform && text_equals(platform->name, "skylake-sp"))
+		return "resctrl counts no bandwidth here.\n"
+		       "On Skylake-SP, boot with rdt=mbmtotal,mbmlocal.";
+	return "resctrl counts no bandwidth here.\n"
+	       "This CPU or its kernel does not monitor it. See what else is here: imctop --list";
+}
+
 static int resctrl_plan(struct machine *machine, struct diag *diag)
 {
 	const char *root = machine->request.root;
@@ -54,9 +69,7 @@ static int resctrl_plan(struct machine *machine, struct diag *diag)
 	struct plan *plan = &machine->plan;
 
 	if (domains.count == 0 && sysfs_exists("%s" RESCTRL "/tasks", root))
-		return FAIL(diag, PROBLEM_NO_ESTIMATE,
-			    "resctrl counts no bandwidth here.\n"
-			    "On Skylake-SP, boot with rdt=mbmtotal,mbmlocal.");
+		return FAIL(diag, PROBLEM_NO_ESTIMATE, "%s", explain_no_bandwidth(machine));
 	if (domains.count == 0)
 		return sysfs_exists("%s" RESCTRL, root) ?
 			       FAIL(diag, PROBLEM_NO_ESTIMATE,

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/sysfs.h"
@@ -21,6 +22,11 @@ static const char *const virtual_products[] = {
 	"OpenStack*/*",
 	"Alibaba Cloud/*ECS",
 };
+
+/* The keys under which POWER, RISC-V, LoongArch and MIPS name the CPU. */
+#define OTHER_NAME_KEYS "@(cpu|uarch|Model Name|cpu model)"
+
+enum { CPUINFO_LIMIT = 16 << 20 };
 
 static int number_or_unknown(const char *text)
 {
@@ -44,6 +50,8 @@ static void read_cpuinfo_line(char *line, struct cpu_identity *cpu)
 		TEXT_SET(cpu->vendor, value);
 	else if (strcmp(line, "model name") == 0)
 		TEXT_SET(cpu->name, value);
+	else if (fnmatch(OTHER_NAME_KEYS, line, FNM_EXTMATCH) == 0)
+		TEXT_SET(cpu->other_name, strsep(&value, ","));
 	else if (strcmp(line, "cpu family") == 0)
 		cpu->family = number_or_unknown(value);
 	else if (strcmp(line, "model") == 0)
@@ -54,6 +62,14 @@ static void read_cpuinfo_line(char *line, struct cpu_identity *cpu)
 		cpu->part = number_or_unknown(value);
 	else if (strcmp(line, "flags") == 0)
 		cpu->under_hypervisor = strstr(value, "hypervisor") != NULL;
+}
+
+static void read_cpuinfo_paragraph(char *text, struct cpu_identity *cpu)
+{
+	for (char *line; (line = strsep(&text, "\n")) && *line;) {
+		line[strcspn(line, "\r")] = '\0';
+		read_cpuinfo_line(line, cpu);
+	}
 }
 
 static bool firmware_is_virtual(const char *root)
@@ -72,7 +88,6 @@ static bool firmware_is_virtual(const char *root)
 int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag)
 {
 	struct sysfs_file file;
-	char *rest = file.text;
 	int error = sysfs_read(&file, "%s/proc/cpuinfo", root);
 
 	*cpu = UNKNOWN_CPU;
@@ -80,14 +95,26 @@ int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag)
 	if (error && (error != -ENOENT || !*root))
 		return FAIL_SYSFS(&file, error, NULL, diag);
 	/* The first CPU's paragraph is enough, and the page may end inside a later one. */
-	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
-		line[strcspn(line, "\r")] = '\0';
-		read_cpuinfo_line(line, cpu);
-	}
+	read_cpuinfo_paragraph(file.text, cpu);
 	/* Only x86 has a flag for it. */
 	if (!*cpu->vendor)
 		cpu->under_hypervisor |= firmware_is_virtual(root);
 	return 0;
+}
+
+struct cpu_identity cpu_identify_core(const char *root, int cpu)
+{
+	struct cpu_identity core = UNKNOWN_CPU;
+	struct buffer text = { 0 };
+
+	if (buffer_read_file(&text, formatted("%s/proc/cpuinfo", root), CPUINFO_LIMIT) == 0 &&
+	    text.length > 0) {
+		char *paragraph = strstr(text.data, formatted("processor\t: %d\n", cpu));
+
+		read_cpuinfo_paragraph(paragraph ? paragraph : text.data, &core);
+	}
+	buffer_free(&text);
+	return core;
 }
 
 /* Leaves *id alone if the topology does not tell. */
@@ -120,6 +147,17 @@ int cpu_list_online(const char *root, struct cpu_list *cpus, struct diag *diag)
 
 	return cpu_list_parse(file.text, cpus) ? 0 :
 						 FAIL_SYSFS(&file, error, "a list of CPUs", diag);
+}
+
+void cpu_list_keep_online(const char *root, struct cpu_list *cpus)
+{
+	struct cpu_list online;
+	struct diag ignored;
+
+	if (cpu_list_online(root, &online, &ignored))
+		return;
+	for (size_t i = 0; i < COUNT_OF(cpus->bits); i++)
+		cpus->bits[i] &= online.bits[i];
 }
 
 bool cpu_list_parse(const char *text, struct cpu_list *list)

@@ -11,7 +11,8 @@ enum { CPU_LIMIT = 8192 }; /* the kernel's largest NR_CPUS */
 /* Outside x86 there is no vendor, and family and model are -1. */
 struct cpu_identity {
 	char vendor[32];
-	char name[128];
+	char name[128];	      /* cpuinfo's "model name", or empty; cpu_name() is the one to show */
+	char other_name[128]; /* from the keys that other architectures use, or empty */
 	int family;
 	int model;
 	int implementer; /* these two, on Arm; else -1 */
@@ -35,10 +36,16 @@ struct cpu_list {
 
 int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag);
 
+/* One CPU of a machine that may have several kinds. It is the first CPU if cpuinfo lacks it. */
+struct cpu_identity cpu_identify_core(const char *root, int cpu);
+
 /* `alone` says that no other CPU needs a place, so that a tree without topology will do. */
 int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, struct diag *diag);
 
 int cpu_list_online(const char *root, struct cpu_list *cpus, struct diag *diag);
+
+/* Removes the offline CPUs from the list. A tree that does not say which they are has none. */
+void cpu_list_keep_online(const char *root, struct cpu_list *cpus);
 
 /* Parses the kernel's list syntax, such as "0,18-19". */
 bool cpu_list_parse(const char *text, struct cpu_list *list);
@@ -60,6 +67,11 @@ static inline bool cpu_list_has(const struct cpu_list *list, int cpu)
 
 /* The first CPU of the list above `cpu`, or -1. */
 int cpu_list_next(const struct cpu_list *list, int cpu);
+
+static inline bool cpu_list_is_empty(const struct cpu_list *list)
+{
+	return cpu_list_next(list, -1) < 0;
+}
 
 #define FOR_EACH_CPU(cpu, list) \
 	for (int(cpu) = cpu_list_next(list, -1); (cpu) >= 0; (cpu) = cpu_list_next(list, cpu))

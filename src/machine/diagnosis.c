@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "machine/cpu_name.h"
+#include "machine/pci.h"
 #include "machine/permission.h"
 #include "machine/upgrade.h"
 
@@ -53,6 +55,40 @@ static const struct cpu_range without_counters[] = {
 	FAMILY("AuthenticAMD", 0x16),
 };
 
+#define ARM(implementer, first, last)                                                 \
+	{                                                                             \
+		.family = (implementer), .first_model = (first), .last_model = (last) \
+	}
+
+/* Arm servers, by their cores, and the modules that may have a PMU for their memory. */
+static const struct {
+	struct cpu_range cpus;
+	const char *modules;
+} arm_servers[] = {
+	{ ARM(0x41, 0xd0c, 0xd0c), "arm-cmn" },
+	{ ARM(0x41, 0xd40, 0xd40), "arm-cmn" },
+	{ ARM(0x41, 0xd49, 0xd49), "arm-cmn alibaba_uncore_drw_pmu marvell_cn10k_ddr_pmu" },
+	{ ARM(0x41, 0xd4f, 0xd4f), "arm-cmn nvidia_cspmu" },
+	{ ARM(0x41, 0xd83, 0xd84), "arm-cmn" },
+	{ ARM(0x41, 0xd8e, 0xd8e), "arm-cmn" },
+	{ ARM(0x46, 0x003, 0x003), "fujitsu_uncore_pmu" },
+	{ ARM(0x48, 0x000, 0xfff), "hisi_uncore_ddrc_pmu" },
+	{ ARM(0x4e, 0x010, 0x010), "nvidia_cspmu" },
+	{ ARM(0x6d, 0xd49, 0xd49), "arm-cmn" },
+	{ ARM(0xc0, 0x000, 0xfff), "arm-cmn ampere_cspmu" },
+};
+
+/* NULL unless the CPU is, or could be, that of an Arm server. */
+static const char *arm_server_modules(const struct cpu_identity *cpu)
+{
+	for (size_t i = 0; i < COUNT_OF(arm_servers); i++)
+		if (cpu_range_has(&arm_servers[i].cpus, cpu))
+			return arm_servers[i].modules;
+	if (!*cpu->vendor && !*cpu_name(cpu))
+		return "arm-cmn hisi_uncore_ddrc_pmu alibaba_uncore_drw_pmu";
+	return NULL;
+}
+
 static bool has_no_counters(const struct cpu_identity *cpu)
 {
 	for (size_t i = 0; i < COUNT_OF(without_counters); i++)
@@ -78,7 +114,8 @@ static bool is_locked_down(const char *root, struct sysfs_file *state)
 static const char *describe_cpu(const struct cpu_identity *cpu)
 {
 	if (cpu->model < 0)
-		return "this CPU";
+		return *cpu_name(cpu) ? formatted("this CPU (%s)", printable(cpu_name(cpu))) :
+					"this CPU";
 	return formatted("this CPU (%s family %d, model 0x%02x)", printable(cpu->vendor),
 			 cpu->family, (unsigned)cpu->model);
 }
@@ -92,11 +129,11 @@ static void unsupported(const struct cpu_identity *cpu, struct diag *diag)
 		"    ls /sys/bus/event_source/devices; imctop --platform FILE\n"
 		"To ask for support, send the tree made by: imctop-capture DIR",
 		describe_cpu(cpu));
-	if (!*cpu->vendor)
-		diag_append(
-			diag,
-			"\nOn an Arm server, the driver may only need loading:\n"
-			"    sudo modprobe -a arm-cmn hisi_uncore_ddrc_pmu alibaba_uncore_drw_pmu");
+	if (arm_server_modules(cpu))
+		diag_append(diag,
+			    "\nOn an Arm server, the driver may only need loading:\n"
+			    "    sudo modprobe -a %s",
+			    arm_server_modules(cpu));
 }
 
 /* The first series of Linux that can count on this CPU, or 0 if that is unknown. */
@@ -151,6 +188,23 @@ static void diagnose_pmus(const struct machine *machine, struct diag *diag)
 	}
 }
 
+static bool needs_discovery_table(const struct machine *machine)
+{
+	return machine->plan.platform && machine->plan.platform->needs_discovery_table;
+}
+
+#define FIRMWARE_ADVICE                                                                            \
+	"Look in the firmware's setup for a setting about performance monitoring, or update the\n" \
+	"firmware. If neither helps, ask the machine's vendor."
+
+static void hidden_by_firmware(struct diag *diag)
+{
+	diag_set(
+		diag, PROBLEM_HIDDEN_BY_FIRMWARE,
+		"the firmware hides the memory controller's counters: it offers no discovery table,\n"
+		"without which the kernel's driver cannot find them.\n" FIRMWARE_ADVICE);
+}
+
 static void driver_not_loaded(const struct machine *machine, const struct driver *driver,
 			      struct diag *diag)
 {
@@ -171,6 +225,10 @@ static void driver_not_loaded(const struct machine *machine, const struct driver
 			diag,
 			"\nIf modprobe says \"No such device\", the kernel does not know this CPU.\n");
 		upgrade_advise(root, first_kernel(machine), diag);
+	} else if (needs_discovery_table(machine)) {
+		diag_append(
+			diag,
+			"\nIf modprobe says \"No such device\", the firmware hides the counters.\n" FIRMWARE_ADVICE);
 	}
 }
 
@@ -187,6 +245,7 @@ static void diagnose_absence(const struct machine *machine, const struct driver 
 			     struct diag *diag)
 {
 	const char *root = machine->request.root;
+	bool is_loaded = driver && sysfs_exists("%s/sys/module/%s", root, driver->module);
 
 	if (machine->cpu.under_hypervisor)
 		virtual_machine(diag);
@@ -198,7 +257,11 @@ static void diagnose_absence(const struct machine *machine, const struct driver 
 			"    docker run --cap-add SYS_ADMIN -v /sys:/sys:ro IMAGE imctop");
 	else if (!driver)
 		unsupported(&machine->cpu, diag);
-	else if (sysfs_exists("%s/sys/module/%s", root, driver->module))
+	else if (needs_discovery_table(machine) &&
+		 (pci_lacks_discovery_table(root) ||
+		  (is_loaded && kernel_series(root) >= first_kernel(machine))))
+		hidden_by_firmware(diag);
+	else if (is_loaded)
 		too_new(machine, "the driver is loaded, but made no PMUs", diag);
 	else if (kernel_is_too_old(machine))
 		too_new(machine, "the driver does not know it", diag);

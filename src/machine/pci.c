@@ -111,3 +111,50 @@ uint64_t pci_read_mchbar(void)
 	visit_bus("", find_mchbar, &mchbar);
 	return mchbar;
 }
+
+/* The table is announced by a vendor-specific capability in the extended configuration space. */
+static bool announces_discovery_table(struct pci_dev *device)
+{
+	enum { FIRST_OFFSET = 0x100, MOST_CAPABILITIES = 480, VENDOR_SPECIFIC = 0x23, PERFMON = 1 };
+	int offset = FIRST_OFFSET;
+
+	for (int i = 0; i < MOST_CAPABILITIES && offset >= FIRST_OFFSET; i++) {
+		uint32_t header = pci_read_long(device, offset);
+
+		if (header == UINT32_MAX)
+			return false;
+		if ((header & 0xffff) == VENDOR_SPECIFIC &&
+		    pci_read_word(device, offset + 8) == PERFMON)
+			return true;
+		offset = (int)(header >> 20 & 0xffc);
+	}
+	return false;
+}
+
+/* Only root can read past the first 64 bytes, so other users must go by the device's ID. */
+static bool may_have_discovery_table(struct pci_dev *device)
+{
+	enum { USUAL_DEVICE = 0x09a7, FIRST_PRIVILEGED_OFFSET = 0x40 };
+
+	if (pci_read_long(device, FIRST_PRIVILEGED_OFFSET) == UINT32_MAX)
+		return device->device_id == USUAL_DEVICE;
+	return announces_discovery_table(device);
+}
+
+static void look_for_discovery_table(struct pci_access *bus, void *is_lacking)
+{
+	for (struct pci_dev *device = bus->devices; device; device = device->next) {
+		pci_fill_info(device, PCI_FILL_IDENT);
+		if (device->vendor_id == VENDOR_INTEL && may_have_discovery_table(device))
+			return;
+	}
+	*(bool *)is_lacking = bus->devices != NULL;
+}
+
+bool pci_lacks_discovery_table(const char *root)
+{
+	bool is_lacking = false;
+
+	visit_bus(root, look_for_discovery_table, &is_lacking);
+	return is_lacking;
+}

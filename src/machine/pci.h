@@ -11,3 +11,9 @@ const char *pci_name_controller(const char *root, const struct platform *platfor
 
 /* The raw MCHBAR register of this machine's host bridge: all ones if it cannot be read. */
 uint64_t pci_read_mchbar(void);
+
+/*
+ * True if the bus can be listed, and none of Intel's devices on it offers the table from which the
+ * uncore driver of recent Xeons finds its PMUs.
+ */
+bool pci_lacks_discovery_table(const char *root);

@@ -98,50 +98,71 @@ static int find_boxes(struct boxes *boxes, struct plan *plan, const struct name_
 	return 0;
 }
 
-static bool offers(const struct pmu *pmu, const struct event_description *event)
+/* The event's alias on one PMU, with a '#' replaced by that PMU's instance; NULL if it has none. */
+static const char *alias_on(const struct event_description *event, const char *instance)
 {
-	return event->terms || pmu_has_alias(pmu, event->alias);
+	const char *mark = event->alias ? strchr(event->alias, '#') : NULL;
+
+	return mark ? formatted("%.*s%s%s", (int)(mark - event->alias), event->alias, instance,
+				mark + 1) :
+		      event->alias;
 }
 
-/* NULL if there is none. */
-static const char *missing_alias(const char *root, const struct family *family, const char *pmu)
+static bool offers(const struct pmu *pmu, const char *instance,
+		   const struct event_description *event)
 {
+	return event->terms || pmu_has_alias(pmu, alias_on(event, instance));
+}
+
+/* Why a PMU cannot count the family's bytes, beginning with the key to look at; NULL if it can. */
+static const char *find_mismatch(const struct family *family, const struct pmu *pmu,
+				 const char *instance)
+{
+	if (family->identifier && !pmu_has_identifier(pmu, family->identifier))
+		return formatted("\"identifier\": that of %s does not match \"%s\"", pmu->name,
+				 family->identifier);
 	for (size_t i = 0; i < family->event_count; i++)
 		if (kind_counts_bytes(family->events[i].kind) &&
-		    !offers(&(struct pmu){ root, pmu }, &family->events[i]))
-			return family->events[i].alias;
+		    !offers(pmu, instance, &family->events[i]))
+			return formatted("\"alias\": %s has no event \"%s\"", pmu->name,
+					 alias_on(&family->events[i], instance));
 	return NULL;
 }
 
 bool family_fits(const struct family *family, const char *root, const struct name_list *pmus)
 {
 	const char *pattern = find_pattern(family, pmus);
+	char instance[PMU_NAME_SIZE];
 
 	/* If one PMU has the events then all must, or the total would silently lack a channel. */
 	for (size_t i = 0; i < pmus->count && pattern; i++)
-		if (matches(pattern, pmus->names[i]) &&
-		    !missing_alias(root, family, pmus->names[i]))
+		if (pmu_name_matches(pattern, pmus->names[i], instance) &&
+		    !find_mismatch(family, &(struct pmu){ root, pmus->names[i] }, instance))
 			return true;
 	return false;
 }
 
-static int encode_event(const struct plan *plan, const struct pmu *pmu,
+static int encode_event(const struct plan *plan, const struct pmu *pmu, const char *instance,
 			const struct event_description *event, struct counter_plan *counter,
 			struct diag *diag)
 {
+	const char *alias = alias_on(event, instance);
+
 	counter->kind = event->kind;
 	counter->per_count = event->per_count;
-	if (event->terms && !(event->alias && pmu_has_alias(pmu, event->alias))) {
+	if (event->terms && !(alias && pmu_has_alias(pmu, alias))) {
 		if (pmu_encode(pmu, event->terms, &counter->config, diag) == 0)
 			return 0;
 		diag_prefix(diag, "%s: \"terms\": ", plan->platform->file);
 		return -1;
 	}
-	if (pmu_alias(pmu, event->alias, &counter->config, diag))
+	if (pmu_alias(pmu, alias, &counter->config, diag))
 		return -1;
 	if (!kind_counts_bytes(event->kind) || plan->family->ignore_scale)
 		return 0;
-	return pmu_alias_scale(pmu, event->alias, &counter->per_count, diag);
+	if (plan->family->scale_is_factor)
+		return pmu_alias_multiply(pmu, alias, &counter->per_count, diag);
+	return pmu_alias_scale(pmu, alias, &counter->per_count, diag);
 }
 
 /* The N of its PMU's name, or -1. */
@@ -188,9 +209,10 @@ static int plan_box(struct plan *plan, const struct box *box, bool name_die, boo
 			struct counter_plan *counter = &group.counters[group.counter_count];
 
 			if (event->group != number || (kind_is_detail(event->kind) && !detail) ||
-			    (!kind_counts_bytes(event->kind) && !offers(&pmu, event)))
+			    (!kind_counts_bytes(event->kind) &&
+			     !offers(&pmu, box->instance, event)))
 				continue;
-			if (encode_event(plan, &pmu, event, counter, diag))
+			if (encode_event(plan, &pmu, box->instance, event, counter, diag))
 				return -1;
 			if (event->subtract)
 				counter->per_count = -counter->per_count;
@@ -347,11 +369,12 @@ const char *family_explain_mismatch(const struct family *family, const char *roo
 				    const struct name_list *pmus)
 {
 	const char *pattern = find_pattern(family, pmus);
+	char instance[PMU_NAME_SIZE];
 
 	for (size_t i = pmus->count; pattern && i-- > 0;)
-		if (matches(pattern, pmus->names[i]))
-			return formatted("\"alias\": %s has no event \"%s\"", pmus->names[i],
-					 missing_alias(root, family, pmus->names[i]));
+		if (pmu_name_matches(pattern, pmus->names[i], instance))
+			return find_mismatch(family, &(struct pmu){ root, pmus->names[i] },
+					     instance);
 	return formatted("\"pmus\": nothing in " PMU_DIRECTORY " matches \"%s\"",
 			 family->pmus.items[0]);
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,9 +37,18 @@ int pmu_cpus(const struct pmu *pmu, const char *name, struct cpu_list *cpus, str
 	struct sysfs_file file;
 	int error = read_attribute(&file, pmu, name);
 
-	if (!cpu_list_parse(file.text, cpus))
+	*cpus = (struct cpu_list){ 0 };
+	if (error || (*file.text && !cpu_list_parse(file.text, cpus)))
 		return FAIL_SYSFS(&file, error, "a list of CPUs such as 0,18", diag);
 	return 0;
+}
+
+bool pmu_has_identifier(const struct pmu *pmu, const char *glob)
+{
+	struct sysfs_file file;
+
+	return read_attribute(&file, pmu, "identifier") == 0 &&
+	       fnmatch(glob, file.text, FNM_EXTMATCH) == 0;
 }
 
 static int config_word(const char *name, size_t length)
@@ -170,16 +180,39 @@ static double unit_size(const char *name)
 	return 0;
 }
 
-int pmu_alias_scale(const struct pmu *pmu, const char *alias, double *per_count, struct diag *diag)
+/* Leaves *scale alone if the alias has none. */
+static int read_scale(const struct pmu *pmu, const char *alias, double *scale, struct diag *diag)
 {
 	struct sysfs_file file;
 	int error = read_attribute(&file, pmu, formatted("events/%s.scale", alias));
-	double scale;
 
-	if (error == -ENOENT)
-		return 0;
-	if (!parse_decimal(file.text, &scale) || scale <= 0 || scale > 0x1p20)
+	if (error != -ENOENT &&
+	    (!parse_decimal(file.text, scale) || *scale <= 0 || *scale > 0x1p20))
 		return FAIL_SYSFS(&file, error, "a scale such as 6.103515625e-5", diag);
+	return 0;
+}
+
+int pmu_alias_multiply(const struct pmu *pmu, const char *alias, double *per_count,
+		       struct diag *diag)
+{
+	double scale = 1;
+
+	if (read_scale(pmu, alias, &scale, diag))
+		return -1;
+	*per_count *= scale;
+	return 0;
+}
+
+int pmu_alias_scale(const struct pmu *pmu, const char *alias, double *per_count, struct diag *diag)
+{
+	struct sysfs_file file;
+	double scale = 0;
+	int error;
+
+	if (read_scale(pmu, alias, &scale, diag))
+		return -1;
+	if (scale == 0)
+		return 0;
 	error = read_attribute(&file, pmu, formatted("events/%s.unit", alias));
 	if (error == -ENOENT)
 		return 0;

@@ -23,8 +23,14 @@ struct pmu_config {
 
 int pmu_type(const struct pmu *pmu, uint32_t *type, struct diag *diag);
 
-/* `name` is the file: "cpumask" on uncore PMUs, "cpus" on the core PMUs of hybrid parts. */
+/*
+ * `name` is the file: "cpumask" on uncore PMUs, "cpus" on the core PMUs of hybrid and Arm parts.
+ * The list is empty if the PMU has no CPU online, or none at all.
+ */
 int pmu_cpus(const struct pmu *pmu, const char *name, struct cpu_list *cpus, struct diag *diag);
+
+/* Whether its file "identifier", which names the chip, exists and matches. */
+bool pmu_has_identifier(const struct pmu *pmu, const char *glob);
 
 /* Encodes terms such as "event=0x04,umask=0x03" by the PMU's format files. */
 int pmu_encode(const struct pmu *pmu, const char *terms, struct pmu_config *config,
@@ -39,6 +45,11 @@ int pmu_alias(const struct pmu *pmu, const char *alias, struct pmu_config *confi
  * gives both a scale and a unit.
  */
 int pmu_alias_scale(const struct pmu *pmu, const char *alias, double *per_count, struct diag *diag);
+
+/* For drivers whose scale has no unit: multiplies *per_count by the alias's scale, if it has one.
+ */
+int pmu_alias_multiply(const struct pmu *pmu, const char *alias, double *per_count,
+		       struct diag *diag);
 
 enum placing { PLACED, PLACING_BAD_FORMAT, PLACING_TOO_WIDE };
 

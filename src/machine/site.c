@@ -14,7 +14,7 @@ static int read_cpumask(const struct pmu *pmu, struct cpu_list *cpus, struct dia
 
 	*cpus = (struct cpu_list){ 0 };
 	if (error != -ENOENT)
-		return error || *file.text ? pmu_cpus(pmu, "cpumask", cpus, diag) : 0;
+		return pmu_cpus(pmu, "cpumask", cpus, diag);
 	/* A driver that lists no CPUs gives the same counts on each. */
 	sysfs_read(&file, "%s/sys/devices/system/cpu/online", pmu->root);
 	cpu_list_add(cpus, cpu_list_parse(file.text, &online) ? cpu_list_next(&online, -1) : 0);

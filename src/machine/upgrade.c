@@ -24,6 +24,19 @@ static const struct kernel_package {
 	{ "ubuntu", "24.04", "Ubuntu 24.04", STILL_RISING, "linux-generic-hwe-24.04" },
 };
 
+/* Distributions without apt, by an ID that they have or are like. The first that matches counts. */
+static const struct {
+	const char *id;
+	const char *advice;
+} other_distributions[] = {
+	{ "rhel",
+	  "This distribution adds drivers to its older series, so its newest kernel may do.\n"
+	  "Install that, and reboot:\n    sudo dnf upgrade kernel" },
+	{ "fedora", "Install the newest kernel, and reboot:\n    sudo dnf upgrade kernel" },
+	{ "suse", "Install the newest kernel, and reboot:\n    sudo zypper update kernel-default" },
+	{ "arch", "Install the newest kernel, and reboot:\n    sudo pacman -Syu linux" },
+};
+
 unsigned kernel_series(const char *root)
 {
 	struct sysfs_file release;
@@ -72,6 +85,14 @@ static void offer(const struct kernel_package *package, struct diag *diag)
 	diag_append(diag, "\n    sudo apt-get install %s    # %s", package->package, package->name);
 }
 
+static const char *advice_without_apt(const char *root)
+{
+	for (size_t i = 0; i < COUNT_OF(other_distributions); i++)
+		if (distribution_is(root, other_distributions[i].id))
+			return other_distributions[i].advice;
+	return "Install your distribution's newest kernel, and reboot.";
+}
+
 void upgrade_advise(const char *root, unsigned needed, struct diag *diag)
 {
 	struct sysfs_file id_file, version_file;
@@ -85,6 +106,10 @@ void upgrade_advise(const char *root, unsigned needed, struct diag *diag)
 	} else {
 		diag_append(diag, "It needs a later series of Linux than this one.");
 		needed = running ? running + 1 : STILL_RISING;
+	}
+	if (*id && !distribution_is(root, "debian") && !distribution_is(root, "ubuntu")) {
+		diag_append(diag, " %s", advice_without_apt(root));
+		return;
 	}
 	package = *version ? find_package(id, version, needed) : NULL;
 	if (!package) {

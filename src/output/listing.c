@@ -7,6 +7,7 @@
 
 #include "base/json_write.h"
 #include "base/text.h"
+#include "machine/cpu_name.h"
 #include "model/fields.h"
 #include "model/limit.h"
 
@@ -159,7 +160,7 @@ void listing_write_text(const struct listing *listing, enum unit unit, struct bu
 	const struct platform *platform = plan->platform;
 	const struct cpu_identity *cpu = &machine->cpu;
 
-	buffer_printf(out, "CPU         %s", printable(or_dash(cpu->name)));
+	buffer_printf(out, "CPU         %s", printable(or_dash(cpu_name(cpu))));
 	if (cpu->model >= 0)
 		buffer_printf(out, " (%s family %d, model 0x%02x)", printable(cpu->vendor),
 			      cpu->family, (unsigned)cpu->model);
@@ -267,7 +268,7 @@ void listing_write_json(const struct listing *listing, struct buffer *out)
 		      listing->problem ? problem_code(listing->problem->problem) : NULL);
 	json_put_texts(out, "warnings", &plan->warnings);
 	json_open(out, "cpu", "{");
-	json_put_text(out, "name", machine->cpu.name);
+	json_put_text(out, "name", cpu_name(&machine->cpu));
 	json_put_text(out, "vendor", machine->cpu.vendor);
 	json_put_count(out, "family", machine->cpu.family);
 	json_put_count(out, "model", machine->cpu.model);

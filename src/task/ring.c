@@ -33,6 +33,18 @@ static int add_event(struct ring *ring, struct pmu_config config)
 	return ring->page == MAP_FAILED ? -ENOMEM : 0;
 }
 
+/* A software event needs no counter, so it runs whenever the command does, whoever holds those. */
+static int open_timer(struct ring *ring)
+{
+	struct perf_event_attr attr = perf_event_describe(
+		PERF_TYPE_SOFTWARE, (struct pmu_config){ { PERF_COUNT_SW_DUMMY } });
+
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.inherit = attr.disabled = attr.enable_on_exec = attr.exclude_kernel = 1;
+	ring->timer_fd = perf_event_open(&attr, ring->pid, ring->cpu, -1);
+	return ring->timer_fd < 0 ? ring->timer_fd : 0;
+}
+
 int ring_open(struct ring *ring, int epoll)
 {
 	/* Edge-triggered, since the events of a command hang up for good if it turns setuid. */
@@ -42,8 +54,11 @@ int ring_open(struct ring *ring, int epoll)
 	memset(ring->last, 0, sizeof ring->last);
 	ring->fd_count = 0;
 	ring->page = MAP_FAILED;
+	ring->timer_fd = -1;
 	for (size_t i = 0; i < ring->part->config_count && !error; i++)
 		error = add_event(ring, ring->part->configs[i]);
+	if (!error && ring->times_command)
+		error = open_timer(ring);
 	if (!error && epoll_ctl(epoll, EPOLL_CTL_ADD, ring->fds[0], &interest) < 0)
 		error = -errno;
 	if (error)
@@ -57,6 +72,8 @@ void ring_close(struct ring *ring)
 		munmap(ring->page, mapping_size(ring));
 	while (ring->fd_count > 0)
 		close(ring->fds[--ring->fd_count]);
+	if (ring->timer_fd >= 0)
+		close(ring->timer_fd);
 }
 
 static void copy_out(const struct ring *ring, void *to, size_t size)
@@ -84,12 +101,25 @@ void ring_skip(struct ring *ring, size_t size)
 	__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + size, __ATOMIC_RELEASE);
 }
 
+static void add_run_time(struct ring *ring, struct coverage *coverage)
+{
+	struct ring_count now;
+
+	if (read(ring->timer_fd, &now, sizeof now) <= 0)
+		return;
+	coverage->has_run_time = true;
+	coverage->run_time_ns += (double)(now.running_ns - ring->last_run_time_ns);
+	ring->last_run_time_ns = now.running_ns;
+}
+
 uint64_t ring_check(struct ring *ring, int epoll, struct coverage *coverage)
 {
 	struct ring fresh = *ring;
 	uint64_t lost = 0;
 	bool stopped = false;
 
+	if (ring->times_command)
+		add_run_time(ring, coverage);
 	for (size_t i = 0; i < ring->fd_count; i++) {
 		struct ring_count now = { 0 }, *last = &ring->last[i];
 

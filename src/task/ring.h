@@ -15,12 +15,13 @@
 #define RING_FORMAT_LOST (1U << 4)
 
 struct ring {
-	struct perf_event_attr attr; /* of the first event; these six are the caller's to set */
+	struct perf_event_attr attr; /* of the first event; these seven are the caller's to set */
 	const struct core_event_part *part;
 	pid_t pid;
 	int cpu;
 	size_t size;
 	int socket;
+	bool times_command; /* also measure how long `pid` and its children run on this CPU */
 
 	int fds[CORE_EVENT_TERMS];
 	size_t fd_count;
@@ -28,6 +29,8 @@ struct ring {
 	struct ring_count {
 		uint64_t value, enabled_ns, running_ns, lost;
 	} last[CORE_EVENT_TERMS];
+	int timer_fd; /* the event behind times_command, or -1 */
+	uint64_t last_run_time_ns;
 };
 
 /* Returns 0 or -errno, with ENOMEM for any failure to map. */

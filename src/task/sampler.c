@@ -4,10 +4,13 @@
 
 #include <math.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/parse.h"
+#include "base/sysfs.h"
 #include "base/text.h"
 #include "counter/core_counters.h"
 #include "counter/perf_event.h"
@@ -19,7 +22,8 @@ enum {
 	DEFAULT_HERTZ = 499,
 	DEFAULT_SOFTWARE_PERIOD = 19,
 	DEFAULT_LINES_PERIOD = 50021,
-	SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel silently lengthens any shorter */
+	MOST_LINES_PER_SECOND = 500000000, /* 32 GB/s, about the most that one core reads */
+	SHORTEST_CLOCK_PERIOD_NS = 10000,  /* the kernel silently lengthens any shorter */
 	SMALL_RING_BYTES = 128 * 1024,
 	LARGE_RING_BYTES = 512 * 1024, /* what any user may lock for each CPU */
 };
@@ -62,6 +66,7 @@ struct sampler {
 	struct ring *rings;
 	size_t ring_count;
 	size_t ring_bytes;
+	uint64_t max_hertz;
 	struct entry_format format;
 	const struct stack_method *stack_method;
 	const struct abilities *abilities;
@@ -70,16 +75,31 @@ struct sampler {
 	struct buffer waiting; /* an array of those */
 };
 
+/*
+ * The most samples a second that the kernel allows on one CPU. It refuses a higher frequency, and
+ * throttles an event whose period leads to one. It lowers the limit by itself if interrupts are
+ * slow.
+ */
+static uint64_t max_sample_rate(void)
+{
+	struct sysfs_file file;
+	uint64_t hertz;
+
+	sysfs_read(&file, "/proc/sys/kernel/perf_event_max_sample_rate");
+	return parse_unsigned(file.text, INT_MAX, &hertz) && hertz > 0 ? hertz : INT_MAX;
+}
+
 /* 0 asks for a frequency instead. */
-static uint64_t choose_period(const struct sampler_request *request)
+static uint64_t choose_period(const struct sampler_request *request, uint64_t max_hertz)
 {
 	const struct core_event_part *part = &request->event->parts[0];
+	uint64_t lines_period = MAX(DEFAULT_LINES_PERIOD, MOST_LINES_PER_SECOND / max_hertz | 1);
 
 	/* A frequency favours the lighter task: the kernel adapts its period too late for bursts.
 	 */
 	if (part->type != PERF_TYPE_SOFTWARE)
 		return request->period || !request->event->counts_lines ? request->period :
-									  DEFAULT_LINES_PERIOD;
+									  lines_period;
 	if (part->configs[0].words[0] > PERF_COUNT_SW_TASK_CLOCK)
 		return request->period ? request->period : DEFAULT_SOFTWARE_PERIOD;
 	return request->period && request->period < SHORTEST_CLOCK_PERIOD_NS ?
@@ -97,7 +117,8 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
 			   sampler->abilities->read_format;
 	attr.freq = sampler->format.period == 0;
-	attr.sample_period = attr.freq ? DEFAULT_HERTZ : sampler->format.period;
+	attr.sample_period =
+		attr.freq ? MIN(DEFAULT_HERTZ, sampler->max_hertz) : sampler->format.period;
 	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = 1;
 	attr.cgroup = (attr.sample_type & PERF_SAMPLE_CGROUP) != 0;
 	attr.exclude_kernel = sampler->excludes_kernel;
@@ -126,12 +147,17 @@ static void close_rings(struct sampler *sampler)
 /* Returns 0 or -errno. */
 static int open_rings(struct sampler *sampler, const struct sampler_request *request)
 {
+	/* Time that a command spends on CPUs without the event is not time lost to another tool. */
+	bool times_command = request->command >= 0 && !core_event_covers_machine(request->event);
+
 	for (size_t i = 0; i < request->event->part_count; i++) {
 		struct ring ring = { describe(sampler, request, &request->event->parts[i]),
 				     &request->event->parts[i], request->command,
-				     .size = sampler->ring_bytes };
+				     .size = sampler->ring_bytes, .times_command = times_command };
+		struct cpu_list cpus = request->event->parts[i].cpus;
 
-		FOR_EACH_CPU(cpu, &request->event->parts[i].cpus) {
+		cpu_list_keep_online("", &cpus);
+		FOR_EACH_CPU(cpu, &cpus) {
 			int error;
 
 			ring.cpu = cpu;
@@ -173,7 +199,8 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 	struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
 	int error;
 
-	sampler->format.period = choose_period(request);
+	sampler->max_hertz = max_sample_rate();
+	sampler->format.period = choose_period(request, sampler->max_hertz);
 	sampler->ring_bytes =
 		request->period || request->stacks ? LARGE_RING_BYTES : SMALL_RING_BYTES;
 	sampler->epoll = epoll_create1(EPOLL_CLOEXEC);

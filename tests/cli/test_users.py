@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import program, samples, trees
@@ -19,6 +20,21 @@ def reading(counting, clock_tree, tmp_path):
     (tmp_path / "p").write_text(json.dumps(platform))
     trees.build(clock_tree, "[pmu core]\ntype = 1")
     return [*counting, "--platform", tmp_path / "p", "--task-period", 7]
+
+
+def test_an_offline_cpu_in_a_core_pmus_list_is_skipped(reading, clock_tree):
+    """Arm's driver keeps such CPUs in the file. No machine that runs this has CPU 8191 online."""
+    online = Path("/sys/devices/system/cpu/online").read_text().strip()
+    trees.build(clock_tree, f"[pmu core]\ncpus = {online},8191")
+    summary = records(*reading, "-o-", "--", WORKLOAD, "pair", 10000)[-1]
+    reads = {row["name"]: row["read_bytes"] for row in summary["processes"]}
+    assert [reads["heavy"], reads["light"]] == pytest.approx([64 * 30000, 64 * 10000], rel=0.05)
+
+
+def test_an_event_of_a_pmu_with_no_cpu_is_explained(counting, clock_tree):
+    trees.build(clock_tree, "[pmu core]\ntype = 1\ncpus =")
+    result = run(*counting, "--task-event", "core/config=2/", "-n", 1, "-d", "10ms")
+    assert 'cannot rank processes: the PMU "core" has no online CPU' in result.stderr
 
 
 def test_each_event_is_a_line_and_the_rest_is_unattributed(reading):

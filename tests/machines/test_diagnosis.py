@@ -1,6 +1,7 @@
 """Each reason for failure has its own message, remedy and status."""
 
 import resource
+import struct
 
 import pytest
 from support import program, trees
@@ -89,6 +90,87 @@ def test_a_release_without_such_a_kernel_is_not_offered_its_own(tmp_path):
     assert "upgrade to a later one" in problem
     assert "Debian 13" in problem
     assert "linux-image-6.12" not in problem
+
+
+@pytest.mark.parametrize(
+    ("release", "command"),
+    [
+        ('ID="rocky"\\nID_LIKE="rhel centos fedora"', "sudo dnf upgrade kernel"),
+        ("ID=fedora", "sudo dnf upgrade kernel"),
+        ('ID="opensuse-leap"\\nID_LIKE="suse opensuse"', "sudo zypper"),
+        ("ID=gentoo", "your distribution's newest kernel"),
+        ('ID=linuxmint\\nID_LIKE="ubuntu debian"', "sudo apt-get install"),
+    ],
+    ids=["rocky", "fedora", "opensuse", "gentoo", "mint"],
+)
+def test_a_new_kernel_is_advised_with_the_distributions_own_tool(tmp_path, release, command):
+    files = f"[]\nproc/sys/kernel/osrelease = 5.14.0\netc/os-release = {release}"
+    problem = listing(trees.build(tmp_path, LUNAR_LAKE + files), status=3)["problem"]
+    assert command in problem
+    assert ("apt-get" in problem) == ("apt-get" in command)
+
+
+ARM = "CPU implementer = {}\nCPU part = {}"
+
+
+@pytest.mark.parametrize(
+    ("cpuinfo", "name", "module"),
+    [
+        (ARM.format("0x61", "0x032"), "Apple M2", None),
+        (ARM.format("0x41", "0xd0b"), "Arm Cortex-A76", None),
+        (ARM.format("0x51", "0x001"), "Qualcomm part 0x001", None),
+        ("cpu = POWER9, altivec supported", "POWER9", None),
+        (ARM.format("0x41", "0xd40"), "Arm Neoverse V1", "arm-cmn"),
+        (ARM.format("0xc0", "0xac3"), "Ampere AmpereOne", "ampere_cspmu"),
+    ],
+    ids=range(6),
+)
+def test_a_cpu_outside_x86_is_named_and_offered_only_its_own_driver(
+    tmp_path, cpuinfo, name, module
+):
+    machine = listing(trees.build(tmp_path, f"[cpuinfo]\n{cpuinfo}"), status=3)
+    assert machine["cpu"]["name"] == name
+    assert run("--list", "--sysroot", tmp_path, status=3).stdout.startswith(f"CPU         {name}\n")
+    assert module in machine["problem"] if module else "modprobe" not in machine["problem"]
+    assert "hisi" not in machine["problem"]
+
+
+def intel_device(root, device, capability=None):
+    """Without a capability, the configuration space is as short as an ordinary user sees it."""
+    folder = "sys/bus/pci/devices/0000:00:03.1"
+    trees.build(root, f"[{folder}]\nvendor = 0x8086\ndevice = {device}\nclass = 0x088000")
+    # An extended capability of another kind leads to this one, whose vendor's ID is 1.
+    extended = struct.pack("<IIIII", 0x108 << 20 | 0x01, 0, capability or 0, 0x8086, 1)
+    (root / folder / "config").write_bytes(bytes(256) + extended if capability else bytes(64))
+
+
+@pytest.mark.parametrize(
+    ("model", "device", "capability", "is_hidden"),
+    [
+        ("0x8f", "0x3251", None, True),
+        ("0xad", "0x3251", None, True),
+        ("0x8f", "0x09a7", 0x0B, True),
+        ("0x8f", "0x09a7", None, False),
+        ("0x8f", "0x3251", 0x23, False),
+        ("0x6a", "0x3451", None, False),  # Ice Lake needs no table
+    ],
+)
+def test_a_xeon_without_a_discovery_table_is_not_told_to_load_the_driver(
+    tmp_path, model, device, capability, is_hidden
+):
+    intel_device(trees.build(tmp_path, INTEL.format(model)), device, capability)
+    machine = listing(tmp_path, status=3)
+    assert machine["problem_code"] == ("no_imc_pmu" if is_hidden else "driver_not_loaded")
+    assert machine["problem"].startswith("the firmware hides") == is_hidden
+    assert ("modprobe" in machine["problem"]) != is_hidden
+
+
+@pytest.mark.parametrize(
+    ("kernel", "cause"), [("6.12.9", "firmware hides"), ("5.10.0", "is newer")]
+)
+def test_a_built_in_driver_that_knows_the_xeon_and_finds_nothing(tmp_path, kernel, cause):
+    tree = INTEL.format("0x8f") + system(kernel, "debian", "12") + "sys/module/intel_uncore"
+    assert cause in listing(trees.build(tmp_path, tree), status=3)["problem"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,9 @@ TREES = sorted(trees.MACHINES.glob("*.tree"))
 
 def rows(machine):
     def row(counter):
-        assert counter["config1"] == counter["config2"] == "0x0"
+        assert counter["config2"] == "0x0"
+        if counter["config1"] != "0x0":
+            counter = counter | {"config": f"{counter['config']}/{counter['config1']}"}
         keys = ["pmu", "cpu", "socket", "kind", "config", "bytes_per_count"]
         return " ".join("-" if counter[key] is None else str(counter[key]) for key in keys)
 
@@ -131,8 +133,29 @@ def test_counters_of_cycles_are_never_taken_for_bytes(tmp_path):
     assert listing(root, status=3)["counters"] == []
 
 
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("imx8mm", "[pmu imx8_ddr0]\nidentifier = i.MX8DXL"),
+        ("imx95", "[pmu imx9_ddr0]\nidentifier = imx94"),
+        ("vera", "[cpuinfo]\nCPU implementer = 0x41\nCPU part = 0xd83"),  # Jetson Thor
+    ],
+)
+def test_another_chip_with_a_pmu_of_the_same_name_is_not_guessed_at(tmp_path, name, change):
+    machine = listing(trees.machine(tmp_path, name, change), status=3)
+    assert (machine["problem_code"], machine["counters"]) == ("unsupported_cpu", [])
+
+
+def test_ampereone_without_its_controllers_driver_has_the_mesh(tmp_path):
+    for pmu in (trees.machine(tmp_path, "ampereone") / trees.PMUS).glob("ampere_*"):
+        shutil.rmtree(pmu)
+    assert listing(tmp_path)["platform"] == "arm-cmn"
+
+
 def test_what_is_unconfirmed_says_so(tmp_path):
-    root = trees.machine(tmp_path, "meteorlake")
+    assert "every channel" in listing(trees.machine(tmp_path / "c", "meteorlake"))["unconfirmed"]
+    assert "64 bytes" in listing(trees.machine(tmp_path / "d", "ampereone"))["unconfirmed"]
+    root = trees.machine(tmp_path, "arrowlake-free-running")
     assert "upper bound" in listing(root)["unconfirmed"]
     assert "unconfirmed: " in run("--list", "--sysroot", root).stdout
     assert "only for servers" in listing(trees.machine(tmp_path / "b", "zen4-ryzen"))["unconfirmed"]
@@ -142,6 +165,7 @@ def test_what_is_unconfirmed_says_so(tmp_path):
     ("name", "faulty", "sound"),
     [
         ("skylake", "5.9.0 5.9.9-arch1", "5.9.10 6.1.0"),
+        ("imx8mp", "5.15.71 6.1.22", "6.6.3 6.12.9"),
         ("zen4", "6.8.0-31 6.12.9 6.12.33", "6.12.34 6.12.122 6.16.1"),
     ],
 )
@@ -187,7 +211,12 @@ def test_libpci_names_the_controller(tmp_path):
 def test_every_model_that_a_platform_names_is_recognised(path, tmp_path):
     platform = json.loads(path.read_text())
     for cpus in platform.get("cpus", []) if "families" in platform else []:
-        for model in "-".join(cpus.get("models", ["0x44"])).split("-"):
-            cpuinfo = f"[cpuinfo]\nvendor_id = {cpus['vendor']}\ncpu family = {cpus['family']}\nmodel = {model}"
-            root = trees.build(tmp_path / f"{cpus['family']}-{model}", cpuinfo)
+        for model in "-".join(cpus.get("models", cpus.get("parts", ["0x44"]))).split("-"):
+            if "implementer" in cpus:
+                cpuinfo = f"CPU implementer = {cpus['implementer']}\nCPU part = {model}"
+            else:
+                cpuinfo = (
+                    f"vendor_id = {cpus['vendor']}\ncpu family = {cpus['family']}\nmodel = {model}"
+                )
+            root = trees.build(tmp_path / f"{cpus.get('family')}-{model}", f"[cpuinfo]\n{cpuinfo}")
             assert listing(root, status=3)["platform"] == platform["name"]

@@ -1,8 +1,10 @@
 """Which source is chosen where there is no controller, and which events it would count."""
 
+import subprocess
+
 import pytest
 from support import trees
-from support.program import listing, run
+from support.program import SOURCE, listing, run
 
 # No kernel has a PMU of this type, so a real one has no say in which events are planned.
 X86 = """
@@ -59,6 +61,11 @@ def events(machine):
         (arm("0xd84"), "r:37"),
         (arm("0xd08", "armv8_cortex_a72"), "r:17 w:18"),
         (arm("0xd0b", "armv8_cortex_a76"), "r:2a"),
+        (arm("0xd46", "armv9_cortex_a510"), "r:a2"),
+        (arm("0xd80", "armv9_cortex_a520"), "r:a2"),
+        (arm("0xd80"), "r:a2"),
+        (arm("0xd81"), "r:2a"),
+        (arm("0xd49", implementer="0x6d"), "r:37"),
     ],
     ids=lambda value: value if value.startswith("r:") else "",
 )
@@ -68,6 +75,64 @@ def test_the_events_of_each_kind_of_core(tmp_path, tree, expected):
     assert {item["bytes_per_count"] for item in machine["counters"]} == {64}
     assert "DMA" in machine["warnings"][0]
     assert ("writes" in machine["warnings"][0]) == ("w:" not in expected)
+
+
+@pytest.mark.parametrize(
+    "pmus", [("armv9_cortex_a720", "armv9_cortex_a520"), ("armv8_pmuv3_0", "armv8_pmuv3_1")]
+)
+def test_each_kind_of_arm_core_gets_its_own_event_in_a_capture_too(tmp_path, pmus):
+    root = trees.build(
+        tmp_path / "root",
+        ARM.format(pmus[0]) + ARM.format(pmus[1]) + "type = 4243\ncpus = 40-41\n[]\nproc",
+    )
+    # As on a real machine, the later paragraphs lie beyond the file's first page.
+    paragraph = "processor\t: {}\nFeatures\t: {}\nCPU implementer\t: 0x41\nCPU part\t: {}\n\n"
+    (root / "proc/cpuinfo").write_text(
+        "".join(paragraph.format(n, "fp " * 50, "0xd81" if n < 40 else "0xd80") for n in range(42))
+    )
+    subprocess.run([SOURCE / "src/imctop-capture", tmp_path / "copy", root], check=True)
+    for tree in (root, tmp_path / "copy"):
+        counters = listing(tree, "--source", "cores")["counters"]
+        assert {item["pmu"]: item["config"] for item in counters} == {
+            pmus[0]: "0x2a",
+            pmus[1]: "0xa2",
+        }
+
+
+def hybrid(small_cpus):
+    large, small = (X86.replace("pmu cpu", f"pmu cpu_{kind}") for kind in ("core", "atom"))
+    return (
+        cpu("GenuineIntel", 6, "0x97") + f"{large}cpus = 0{small}type = 4243\ncpus = {small_cpus}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("tree", "pmus", "is_warned"),
+    [
+        (hybrid("1"), {"cpu_core", "cpu_atom"}, True),
+        (hybrid(""), {"cpu_core"}, False),
+        (intel("0x97"), {"cpu"}, False),
+        (intel("0xad"), {"cpu"}, False),
+        (intel("0xaf"), {"cpu"}, True),
+        (intel("0xbe"), {"cpu"}, True),
+    ],
+    ids=["hybrid", "i5-12400", "alderlake", "graniterapids", "sierraforest", "alderlake-n"],
+)
+def test_small_intel_cores_are_warned_of_where_there_are_any(tmp_path, tree, pmus, is_warned):
+    machine = listing(trees.build(tmp_path, tree), "--source", "cores")
+    assert {item["pmu"] for item in machine["counters"]} == pmus
+    assert any("second-level cache" in text for text in machine["warnings"]) == is_warned
+
+
+def test_a_list_of_cpus_that_is_malformed_is_not_taken_for_empty(tmp_path):
+    root = trees.build(tmp_path, hybrid("0xff,"))
+    assert "cpu_atom/cpus holds" in run("--sysroot", root, "--source", "cores", status=1).stderr
+
+
+def test_an_offline_arm_cpu_makes_no_socket_of_its_own(tmp_path):
+    topology = "cpus = 0-1\n[cpu]\nonline = 0\ncpu0/topology/physical_package_id = 36"
+    machine = listing(trees.build(tmp_path, arm("0xd0c") + topology), "--source", "cores")
+    assert [socket["id"] for socket in machine["sockets"]] == [36]
 
 
 @pytest.mark.parametrize("model", ["0x55", "0x8f", "0xad"])
@@ -122,3 +187,23 @@ def test_a_source_that_is_not_there_says_why(tmp_path, source, tree, advice):
     assert (
         advice in run("--sysroot", trees.build(tmp_path, tree), "--source", source, status=3).stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("tree", "cause"),
+    [
+        (intel("0x55"), "Skylake"),
+        (intel("0x8f"), "does not monitor"),
+        (
+            arm("0xd01", implementer="0x48")
+            + "[sys/fs/resctrl/mon_data]\nmon_MB_00/mbm_total_bytes = 9",
+            "mon_MB",
+        ),
+    ],
+    ids=["skylake-sp", "sapphirerapids", "kunpeng"],
+)
+def test_a_resctrl_without_usable_counters_gets_the_advice_for_its_cpu(tmp_path, tree, cause):
+    root = trees.build(tmp_path, f"{tree}\n[]\nsys/fs/resctrl/tasks = 1")
+    message = run("--sysroot", root, "--source", "resctrl", status=3).stderr
+    assert cause in message
+    assert ("rdt=mbmtotal" in message) == (cause == "Skylake")

@@ -151,13 +151,16 @@ void family_read(const struct node *node, struct family *family)
 
 	node_expect_keys(node, "pmus, events, channel_prefix, width, ceiling, ignore_scale, "
 			       "channels_per_controller, spare_channel, channel_bits, socket_pmus, "
-			       "bytes_per_clock, node_maps, caveats, when_still, unconfirmed");
+			       "bytes_per_clock, node_maps, caveats, when_still, unconfirmed, "
+			       "identifier, scale_is_factor");
 	node_each(node_required(node, "pmus"), read_pattern, &family->pmus);
 	node_each(node_member(node, "socket_pmus"), read_pattern, &family->socket_pmus);
+	family->identifier = node_text(node_member(node, "identifier"), NAME_LENGTH);
 	family->channel_prefix = node_text(node_member(node, "channel_prefix"), CHANNEL_LENGTH);
 	family->width = (unsigned)node_integer(node_member(node, "width"), 1, 64, 64);
 	family->ceiling = node_number(node_member(node, "ceiling"), 1, 0x1p50, DEFAULT_CEILING);
 	family->ignore_scale = node_boolean(node_member(node, "ignore_scale"));
+	family->scale_is_factor = node_boolean(node_member(node, "scale_is_factor"));
 	family->channels_per_controller =
 		(unsigned)node_integer(node_member(node, "channels_per_controller"), 1, 64, 0);
 	family->spare_channel = node_boolean(node_member(node, "spare_channel"));

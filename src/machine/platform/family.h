@@ -78,11 +78,13 @@ struct node_map {
 /* One way to count all of the traffic. Only one family ever enters a total. */
 struct family {
 	struct patterns pmus;
+	const char *identifier; /* a glob for the PMUs' file of that name */
 	struct patterns socket_pmus;
 	const char *channel_prefix;
 	unsigned width;
 	double ceiling;
 	bool ignore_scale;
+	bool scale_is_factor; /* an alias's scale has no unit, and multiplies bytes_per_count */
 	unsigned channels_per_controller;
 	bool spare_channel;
 	unsigned channel_bits;

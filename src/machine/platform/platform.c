@@ -139,8 +139,10 @@ static void read_task_event(const struct node *node, void *into)
 	struct task_event_description *event =
 		APPEND(platform->task_events, platform->task_event_count);
 
-	node_expect_keys(node, "pmu, terms, kind, optional, fallback");
+	node_expect_keys(node, "pmu, core, terms, kind, optional, fallback, caveat");
 	event->pmu = node_text(node_required(node, "pmu"), NAME_LENGTH);
+	event->core = node_text(node_member(node, "core"), NAME_LENGTH);
+	event->caveat = node_text(node_member(node, "caveat"), SENTENCE_LENGTH);
 	event->terms = node_text(node_required(node, "terms"), TERMS_LENGTH);
 	event->fallback = node_text(node_member(node, "fallback"), TERMS_LENGTH);
 	event->optional = node_boolean(node_member(node, "optional"));
@@ -161,11 +163,13 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 		node_reject(&version, "is newer than this imctop's %d; upgrade imctop",
 			    FORMAT_VERSION);
 	node_expect_keys(&top, "version, name, description, unconfirmed, cpus, pci_ids, bus_bits, "
-			       "megatransfers, kernel, families, hbm, mmio, task_events");
+			       "megatransfers, kernel, needs_discovery_table, families, hbm, mmio, "
+			       "task_events");
 	node_required(&top, "version");
 	platform->name = node_text(node_required(&top, "name"), NAME_LENGTH);
 	platform->description = node_text(node_member(&top, "description"), SENTENCE_LENGTH);
 	platform->unconfirmed = node_text(node_member(&top, "unconfirmed"), SENTENCE_LENGTH);
+	platform->needs_discovery_table = node_boolean(node_member(&top, "needs_discovery_table"));
 	read_traits(&top, &platform->traits);
 	node_each(node_member(&top, "cpus"), read_cpus, platform);
 	read_pci_ids(node_member(&top, "pci_ids"), platform);

@@ -42,8 +42,10 @@ struct cpu_range {
 };
 
 struct task_event_description {
-	const char *pmu; /* a glob */
+	const char *pmu;  /* a glob */
+	const char *core; /* a glob for the name of the PMU's cores, or NULL for any */
 	const char *terms;
+	const char *caveat;   /* a warning, or NULL */
 	const char *fallback; /* other terms for where the kernel refuses these, or NULL */
 	bool optional;	      /* it can be done without */
 	enum counter_kind kind;
@@ -58,7 +60,8 @@ struct platform {
 	size_t cpu_count;
 	uint32_t *pci_ids; /* vendor << 16 | device */
 	size_t pci_id_count;
-	struct cpu_traits traits; /* where a range has none of its own */
+	bool needs_discovery_table; /* its driver finds the PMUs in a table behind a PCI device */
+	struct cpu_traits traits;   /* where a range has none of its own */
 	struct family *families;
 	size_t family_count;
 	struct family hbm; /* it has no PMUs if there is none */
