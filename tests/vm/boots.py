@@ -53,13 +53,13 @@ BOOTS = {
     "coffeelake 6.12 perf": "perf watts lbr",
     "coffeelake 6.1 perf": "lbr",
     "icelake-rdt 6.12 perf": "perf watts prefetch offcore users series",
-    "sapphirerapids 6.12 perf": "perf watts prefetch offcore",
+    "sapphirerapids 6.12 perf": "perf watts detail_beside_perf prefetch offcore no_discovery_table",
     "sapphirerapids 6.12 nodes": "published_nodes",
     "graniterapids 6.12 perf": "perf",
     "graniterapids 6.1 perf": "bursts",
     "graniterapids 6.12 three-nodes": "published_nodes",
-    "alderlake-hybrid 6.12 perf": "kinds small_cores_leave",
-    "alderlake-large 6.12 perf": "kinds",
+    "alderlake-hybrid 6.12 perf": "kinds one_kind small_cores_leave plain",
+    "alderlake-large 6.12 perf": "kinds slow_sampling plain",
     "milan 6.12 perf": "amd prefetch",
     "milan 6.1 perf": "amd",
     "vermeer 6.12 perf": "bursts amd",
@@ -128,9 +128,9 @@ def median(samples, key):
     return statistics.median(sample[key] for sample in samples)
 
 
-def assert_moved(boot, samples, truth):
+def assert_moved(boot, samples, truth, quality="exact"):
     """To within one cache line for each physical channel."""
-    assert {sample["quality"] for sample in samples} == {"exact"}
+    assert {sample["quality"] for sample in samples} == {quality}
     for direction, size in truth.items():
         # A total is of a read and a write share, each of which was rounded.
         key, slack = f"{direction}_bytes", 64 * len(boot.weights) * (1 + (direction == "total"))
