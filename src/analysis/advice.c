@@ -205,6 +205,12 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 	return true;
 }
 
+/* Shorter than a summary's words, for narrow screens. The screen explains it at its foot. */
+static const char *reference_of(const struct record *sample)
+{
+	return sample->probe_calibrated == FLAG_TRUE ? "when quiet" : "at its best";
+}
+
 /* Returns whether the memory is slowed down. */
 static bool judge_probe(struct advice *advice, const struct record *sample)
 {
@@ -214,7 +220,7 @@ static bool judge_probe(struct advice *advice, const struct record *sample)
 		return false;
 	remark(advice, SEVERITY_URGENT,
 	       formatted("%s is %s slower than %s", capitalised(memory_of(sample, row)),
-			 format_percent(slowdown_of(row)), quiet_in_words(sample)),
+			 format_percent(slowdown_of(row)), reference_of(sample)),
 	       "contention is likely");
 	return true;
 }
@@ -222,10 +228,10 @@ static bool judge_probe(struct advice *advice, const struct record *sample)
 static void judge_probe_alone(struct advice *advice, const struct record *sample)
 {
 	if (isnan(slowdown_of(slowest_part(sample))))
-		remark(advice, SEVERITY_NOTABLE, "The probe has no figure for this interval", NULL);
+		remark(advice, SEVERITY_NOTABLE, "The probe has no figure now", NULL);
 	else if (!judge_probe(advice, sample))
 		remark(advice, SEVERITY_CALM,
-		       formatted("Memory is about as fast as %s", quiet_in_words(sample)),
+		       formatted("Memory is about as fast as %s", reference_of(sample)),
 		       sample->probe_calibrated == FLAG_TRUE ? "no sign of contention" :
 							       "no sign of new contention");
 }

@@ -42,7 +42,9 @@ struct verdict contention_verdict(const struct record *sum)
 
 	if (isnan(slowdown_of(row)))
 		return (struct verdict){ NULL, "Nothing was counted, and the probe gave no figure",
-					 NULL };
+					 sum->interval_seconds < 1 ?
+						 "it needs a run of over half a second" :
+						 NULL };
 	if (slowdown_of(row) >= SLOWED_FROM)
 		return (struct verdict){
 			NULL,

@@ -3,10 +3,10 @@
 #include "base/text.h"
 
 const struct probe_chart probe_charts[PROBE_CHARTS] = {
-	{ TRACK_LATENCY, GAUGE_PROBE_LATENCY, GAUGE_PROBE_QUIET_LATENCY, "Memory latency",
-	  "lower" },
-	{ TRACK_CORE_RATE, GAUGE_PROBE_RATE, GAUGE_PROBE_QUIET_RATE, "One core can read",
-	  "higher" },
+	{ TRACK_LATENCY, GAUGE_PROBE_LATENCY, GAUGE_PROBE_QUIET_LATENCY, "Memory latency", "lower",
+	  true },
+	{ TRACK_CORE_RATE, GAUGE_PROBE_RATE, GAUGE_PROBE_QUIET_RATE, "One core can read", "higher",
+	  false },
 };
 
 double probe_chart_highest(const struct probe_chart *chart, const struct row *row)

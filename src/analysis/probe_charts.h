@@ -12,6 +12,7 @@ struct probe_chart {
 	enum gauge_id gauge, quiet;
 	const char *title;
 	const char *better; /* "lower" or "higher" */
+	bool shows_highest; /* beside a mean; of a rate, that would be the best case */
 };
 
 enum { PROBE_CHARTS = 2 };

@@ -179,6 +179,25 @@ static int check_job(const struct options *options, const char *const *given, st
 	return 0;
 }
 
+static int check_gates(const struct settings *settings, struct diag *diag)
+{
+	for (size_t i = 0; i < settings->gates.count; i++) {
+		struct gate gate;
+
+		if (gate_parse(settings->gates.items[i], &gate))
+			continue;
+		if (gate.is_relative && !settings->compare)
+			return FAIL_USAGE(
+				diag,
+				"--fail-above %s limits a change, so it needs --compare FILE. A share is written as in utilization=0.7",
+				gate.text);
+		if (figure_is_probed(gate.figure) && !settings->live.probe.is_wanted &&
+		    !settings_replay(settings))
+			return FAIL_USAGE(diag, "--fail-above %s needs --probe", gate.text);
+	}
+	return 0;
+}
+
 static int check_combination(const struct settings *settings, const char *const *given,
 			     struct diag *diag)
 {
@@ -209,15 +228,8 @@ static int check_combination(const struct settings *settings, const char *const 
 			"--stacks is of one run, so it does not go with --runs; drop one of them");
 	if (text_equals(settings->compare, "-"))
 		return FAIL_USAGE(diag, "--compare takes the name of a file; not \"-\"");
-	for (size_t i = 0; i < settings->gates.count && !settings->compare; i++) {
-		struct gate gate;
-
-		if (!gate_parse(settings->gates.items[i], &gate) && gate.is_relative)
-			return FAIL_USAGE(
-				diag,
-				"--fail-above %s limits a change, so it needs --compare FILE. A share is written as in utilization=0.7",
-				gate.text);
-	}
+	if (check_gates(settings, diag))
+		return -1;
 	if (options_read_hardware(settings) && *settings->live.machine.root)
 		return FAIL_USAGE(diag,
 				  "--source %s does not go with --sysroot: it would read this "

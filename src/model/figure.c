@@ -12,12 +12,17 @@ bool field_is_figure(const struct field *field)
 	       field->types & OF_SUMMARIES && !field->is_no_figure && !field->group;
 }
 
-bool figure_needs_counters(const struct field *field)
+bool figure_is_probed(const struct field *field)
 {
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (strcmp(field->key, gauges[g].key) == 0)
-			return !gauge_is_probed(g);
-	return strcmp(field->key, "interval_seconds") != 0;
+			return gauge_is_probed(g);
+	return false;
+}
+
+bool figure_needs_counters(const struct field *field)
+{
+	return !figure_is_probed(field) && strcmp(field->key, "interval_seconds") != 0;
 }
 
 const struct field *figure_named(const char *key)

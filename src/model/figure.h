@@ -6,6 +6,8 @@
 
 bool field_is_figure(const struct field *field);
 
+bool figure_is_probed(const struct field *field);
+
 /* False for those that a clock or the probe gives. */
 bool figure_needs_counters(const struct field *field);
 

@@ -124,13 +124,26 @@ static void put_figures(const struct record *summary, enum unit unit, struct buf
 	}
 }
 
+static void put_trend(const struct record *summary, const char *name, struct buffer *out)
+{
+	const char *line = sparkline(summary->summary.trend, summary->summary.trend_count);
+
+	if (line[strspn(line, " ")])
+		put_figure(out, name, line);
+}
+
+/* The trend stands below what it is of: the traffic, or else the probe's latency. */
 static void put_gauges(const struct record *summary, enum unit unit, struct buffer *out)
 {
 	const double *values = summary->rows[MACHINE].gauges;
+	bool is_probe = record_is_probe_only(summary);
 
-	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++) {
+		if (g == (is_probe ? GAUGE_PROBE_RATE : GAUGE_PROBE_LATENCY))
+			put_trend(summary, is_probe ? "  over time" : "over time", out);
 		if (gauges[g].name && !isnan(values[g]))
 			put_figure(out, gauges[g].name, gauge_format(g, values[g], unit));
+	}
 }
 
 const char *summary_subject(const struct record *summary)
@@ -166,8 +179,6 @@ void summary_write(const struct record *summary, const struct output_request *re
 		put_figures(summary, request->unit, out);
 	}
 	put_gauges(summary, request->unit, out);
-	if (figures->trend_count > 0)
-		put_figure(out, "over time", sparkline(figures->trend, figures->trend_count));
 	buffer_puts(out, "\n");
 	story_write(summary, request->unit, out);
 	ranking_write(summary, request->unit, request->is_top ? ROW_LIMIT : PROCESSES_SHOWN, "  ",

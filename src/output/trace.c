@@ -134,6 +134,8 @@ static void put_counters(struct trace *trace, const struct record *sample, doubl
 
 static bool is_whole(const struct record *sample)
 {
+	if (record_is_probe_only(sample))
+		return !isnan(sample->rows[MACHINE].gauges[GAUGE_PROBE_LATENCY]);
 	return sample->rows[MACHINE].flow.quality < QUALITY_PARTIAL;
 }
 

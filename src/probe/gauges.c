@@ -2,9 +2,6 @@
 
 #include "base/rounding.h"
 
-/* The most by which two CPUs' quiet latencies may differ, if one is to stand in for the other. */
-#define ALIKE_WITHIN 0.1
-
 void probed_cpu_update(struct probed_cpu *cpu, double latency_seconds, double bytes_per_second)
 {
 	cpu->latest.latency_seconds = to_tenths_of_nanoseconds(latency_seconds);
@@ -23,28 +20,42 @@ static bool lies_in(const struct probed_cpu *cpu, const struct row *row)
 	       (row->scope == SCOPE_NODE && row->number == cpu->node);
 }
 
-/*
- * A small core, or a virtual CPU that the host keeps on another socket, is always slower. If its
- * figures took turns with those of the node's first CPU, their mean would look like contention.
- */
-static bool is_unlike_first(const struct probed_cpu *cpus, size_t i)
+static void keep_worse(struct probe_figures *into, const struct probe_figures *other)
 {
-	return i > 0 && cpus[i].node == cpus[i - 1].node &&
-	       fabs(cpus[i].quiet.latency_seconds / cpus[i - 1].quiet.latency_seconds - 1) >
-		       ALIKE_WITHIN;
+	into->latency_seconds = fmax(into->latency_seconds, other->latency_seconds);
+	into->bytes_per_second = fmin(into->bytes_per_second, other->bytes_per_second);
 }
 
-static const struct probed_cpu *slowest_in(const struct probed_cpu *cpus, size_t count,
-					   const struct row *row)
+/*
+ * A node has the worst figures of its CPUs, and the worst of their quiet ones. A load that only one
+ * of them can see then shows, while a CPU that is always slower, such as a small core, does not
+ * look like contention. Moves `next` past the node's CPUs.
+ */
+static struct probed_cpu worst_of_node(const struct probed_cpu **next, const struct probed_cpu *end)
 {
-	const struct probed_cpu *slowest = NULL;
+	struct probed_cpu node = **next;
+
+	for (; *next < end && (*next)->node == node.node; ++*next) {
+		keep_worse(&node.latest, &(*next)->latest);
+		keep_worse(&node.quiet, &(*next)->quiet);
+		node.is_calibrated &= (*next)->is_calibrated;
+	}
+	return node;
+}
+
+/* Its figures are unknown if the row has no node that was measured. */
+static struct probed_cpu slowest_node_in(const struct probed_cpu *cpus, size_t count,
+					 const struct row *row)
+{
+	struct probed_cpu slowest = { .latest = { 0, NAN, NAN }, .quiet = { 0, NAN, NAN } };
 	double highest = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		double ratio = cpus[i].latest.latency_seconds / cpus[i].quiet.latency_seconds;
+	for (const struct probed_cpu *next = cpus; next < cpus + count;) {
+		struct probed_cpu node = worst_of_node(&next, cpus + count);
+		double ratio = node.latest.latency_seconds / node.quiet.latency_seconds;
 
-		if (lies_in(&cpus[i], row) && !is_unlike_first(cpus, i) && ratio > highest) {
-			slowest = &cpus[i];
+		if (lies_in(&node, row) && ratio > highest) {
+			slowest = node;
 			highest = ratio;
 		}
 	}
@@ -53,21 +64,15 @@ static const struct probed_cpu *slowest_in(const struct probed_cpu *cpus, size_t
 
 void probe_set_gauges(const struct probed_cpu *cpus, size_t count, struct record *sample)
 {
-	static const struct probed_cpu none = { .latest = { 0, NAN, NAN },
-						.quiet = { 0, NAN, NAN } };
-
 	for (size_t i = 0, rows = record_layout_size(sample); i < rows; i++) {
 		struct row *row = &sample->rows[i];
-		const struct probed_cpu *found = slowest_in(cpus, count, row),
-					*cpu = found ? found : &none;
+		struct probed_cpu node = slowest_node_in(cpus, count, row);
 
-		row->gauges[GAUGE_PROBE_LATENCY] = cpu->latest.latency_seconds;
-		row->gauges[GAUGE_PROBE_QUIET_LATENCY] = cpu->quiet.latency_seconds;
-		row->gauges[GAUGE_PROBE_RATE] = cpu->latest.bytes_per_second;
-		row->gauges[GAUGE_PROBE_QUIET_RATE] = cpu->quiet.bytes_per_second;
-		if (i == MACHINE)
-			sample->probe_calibrated = !found	      ? FLAG_UNKNOWN :
-						   cpu->is_calibrated ? FLAG_TRUE :
-									FLAG_FALSE;
+		row->gauges[GAUGE_PROBE_LATENCY] = node.latest.latency_seconds;
+		row->gauges[GAUGE_PROBE_QUIET_LATENCY] = node.quiet.latency_seconds;
+		row->gauges[GAUGE_PROBE_RATE] = node.latest.bytes_per_second;
+		row->gauges[GAUGE_PROBE_QUIET_RATE] = node.quiet.bytes_per_second;
+		if (i == MACHINE && !isnan(node.latest.latency_seconds))
+			sample->probe_calibrated = node.is_calibrated ? FLAG_TRUE : FLAG_FALSE;
 	}
 }

@@ -13,6 +13,9 @@
 /* A prime, so as not to beat with a load that a cgroup throttles every 100 ms. */
 #define TURN_NS (149 * NS_PER_MS)
 
+/* Until every CPU has had enough turns, a node's quiet figures could be those of its faster one. */
+#define WARM_UP_NS (3 * TURN_NS)
+
 enum {
 	/*
 	 * While a thread measures, whatever else runs on its CPU stands still. So it takes a second
@@ -37,6 +40,7 @@ struct probe {
 	struct probed_cpu *cpus;
 	struct prober *probers; /* one for each of those */
 	size_t count, started;
+	int64_t start_ns;
 	pthread_mutex_t lock; /* for the logs, and for the rest */
 	pthread_cond_t wakeup;
 	bool is_stopping;
@@ -145,7 +149,7 @@ static void adopt_calibration(struct probed_cpu *cpu, const struct saved *saved)
 }
 
 /* The threads take their turns one after another, so that they do not measure each other. */
-static int start_prober(struct probe *probe, size_t index, int64_t start_ns, struct diag *diag)
+static int start_prober(struct probe *probe, size_t index, struct diag *diag)
 {
 	const struct probed_cpu *cpu = &probe->cpus[index];
 	struct prober *prober = &probe->probers[index];
@@ -156,9 +160,10 @@ static int start_prober(struct probe *probe, size_t index, int64_t start_ns, str
 		return FAIL_ERRNO(diag, errno, "cannot make the probe's buffer");
 	if (cpu->node >= 0)
 		affinity_bind(bytes, BURST_BUFFER_BYTES, cpu->node);
-	*prober = (struct prober){ probe, .cpu = cpu->quiet.cpu, .bytes = bytes,
-				   .next_turn_ns = start_ns + TURN_NS * (int64_t)index /
-								      (int64_t)probe->count };
+	*prober =
+		(struct prober){ probe, .cpu = cpu->quiet.cpu, .bytes = bytes,
+				 .next_turn_ns = probe->start_ns +
+						 TURN_NS * (int64_t)index / (int64_t)probe->count };
 	if (affinity_start_thread(&prober->thread, prober->cpu, run_prober, prober, diag))
 		return -1;
 	probe->started++;
@@ -167,12 +172,11 @@ static int start_prober(struct probe *probe, size_t index, int64_t start_ns, str
 
 static int start_probers(struct probe *probe, const struct saved *saved, struct diag *diag)
 {
-	int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-
+	probe->start_ns = clock_ns(CLOCK_MONOTONIC);
 	probe->probers = memory_zeroed(probe->count, sizeof *probe->probers);
 	for (size_t i = 0; i < probe->count; i++) {
 		adopt_calibration(&probe->cpus[i], saved);
-		if (start_prober(probe, i, start_ns, diag))
+		if (start_prober(probe, i, diag))
 			return -1;
 	}
 	return 0;
@@ -245,7 +249,7 @@ const struct probed_cpu *probe_take(struct probe *probe, size_t *count)
 		double rate = burst_log_take(&prober->rates, TURNS_IN_A_FIGURE, now);
 
 		/* An emulator's own pauses can make a few chains look as slow as DRAM. */
-		if (probe->flush_votes <= 0)
+		if (probe->flush_votes <= 0 || now - probe->start_ns < WARM_UP_NS)
 			latency = rate = NAN;
 		probed_cpu_update(&probe->cpus[i], latency, rate);
 	}
@@ -254,14 +258,14 @@ const struct probed_cpu *probe_take(struct probe *probe, size_t *count)
 	return probe->cpus;
 }
 
-bool probe_cannot_flush(struct probe *probe)
+enum flag probe_flush_outcome(struct probe *probe)
 {
-	bool fails;
+	int64_t votes;
 
 	pthread_mutex_lock(&probe->lock);
-	fails = probe->flush_votes < 0;
+	votes = probe->flush_votes;
 	pthread_mutex_unlock(&probe->lock);
-	return fails;
+	return votes > 0 ? FLAG_TRUE : votes < 0 ? FLAG_FALSE : FLAG_UNKNOWN;
 }
 
 /* A chain's lines are read once to fill the TLB, and again after the flush. */

@@ -22,8 +22,8 @@ void probe_restart(struct probe *probe);
 /* Ends the interval. Returns the probe's CPUs, which last until the next call. */
 const struct probed_cpu *probe_take(struct probe *probe, size_t *count);
 
-/* Whether it has found that it can give no figure here, as under an emulator. */
-bool probe_cannot_flush(struct probe *probe);
+/* Whether its reads reach DRAM. Under an emulator they do not, and it gives no figure. */
+enum flag probe_flush_outcome(struct probe *probe);
 
 /* The most that its own reads add to the machine's traffic, in bytes per second. */
 double probe_own_traffic(const struct probe *probe);

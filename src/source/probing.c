@@ -55,21 +55,33 @@ static void hide_counters(const struct plan *plan, struct record *sample)
 	name_list_free(&others);
 }
 
+/* The probe's own reads prove that counters which have seen nothing are dead. */
+static bool disproves_counters(const struct probing *probing)
+{
+	return probing->request.may_run_alone && probing->probe &&
+	       probe_flush_outcome(probing->probe) == FLAG_TRUE &&
+	       !probing->machine->plan.is_of_command;
+}
+
 /* No running machine moves no byte at all, so until the first the counters may well be dead. */
 static void follow_counters(struct probing *probing, struct record *sample)
 {
+	bool replaces = probing->request.replaces_still_counters;
 	struct diag ignored;
 
 	probing->has_counted |= sample->rows[MACHINE].flow.bytes[TOTAL] > 0;
 	if (probing->has_counted && !probing->request.is_wanted)
 		probing_stop(probing);
-	if (!probing->has_counted && (probing->probe || open_probe(probing, &ignored) == 0))
+	if (probing->has_counted)
+		return;
+	if (replaces ? probing->probe || open_probe(probing, &ignored) == 0 :
+		       disproves_counters(probing))
 		hide_counters(&probing->machine->plan, sample);
 }
 
-static void add_warnings(const struct probing *probing, struct record *sample)
+static void add_warnings(const struct probing *probing, size_t cpu_count, struct record *sample)
 {
-	if (probe_cannot_flush(probing->probe))
+	if (probe_flush_outcome(probing->probe) == FLAG_FALSE)
 		record_warn(
 			sample,
 			"The probe gives no figure: flushing the caches has no effect here, as under an emulator.");
@@ -78,6 +90,9 @@ static void add_warnings(const struct probing *probing, struct record *sample)
 			sample,
 			formatted("The totals include the probe's own reads, of about %.0f MB/s.",
 				  probe_own_traffic(probing->probe) / 1e6));
+	if (cpu_count == 1)
+		record_warn(sample,
+			    "The probe has only one CPU, and cannot see a load that runs there.");
 	if (probing->problem)
 		record_warn(sample, probing->problem);
 }
@@ -87,11 +102,11 @@ void probing_take(struct probing *probing, struct record *sample)
 	const struct probed_cpu *cpus;
 	size_t count;
 
-	if (CAN_FLUSH_CACHES && probing->request.replaces_still_counters && has_counters(probing))
+	if (CAN_FLUSH_CACHES && has_counters(probing))
 		follow_counters(probing, sample);
 	if (!probing->probe)
 		return;
 	cpus = probe_take(probing->probe, &count);
 	probe_set_gauges(cpus, count, sample);
-	add_warnings(probing, sample);
+	add_warnings(probing, count, sample);
 }

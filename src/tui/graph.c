@@ -64,6 +64,8 @@ static struct column column_of_time(const struct view *view, int place,
 				 .has_gap = sum.seconds > 0 && view->playback->unread == 0 &&
 					    slice_has_gap(&sum, timeline, span) };
 
+	if (chart && !chart->shows_highest)
+		column.max = column.flow.rate[TOTAL];
 	for (size_t i = 0; i < timeline->mark_count; i++)
 		if (timeline->marks[i].time_us >= span.first_us &&
 		    timeline->marks[i].time_us < span.last_us)
@@ -216,14 +218,15 @@ static void draw_cursor(const struct plot *plot, int first_row, int last_row)
 
 /* `note` follows the subject, unless the zoom has more to say. */
 static void draw_graph_title(const struct view *view, struct pen pen, const char *subject,
-			     const char *note)
+			     const char *note, bool shows_highest)
 {
 	const char *title = formatted("%s%s", subject, note);
 
 	if (view->zoom.column_us) {
-		title = formatted("%s: mean and %s highest in each %s", subject,
-				  screen_glyphs()->maximum,
-				  format_duration((double)view->zoom.column_us / 1e6));
+		title = formatted(
+			"%s: mean%s in each %s", subject,
+			shows_highest ? formatted(" and %s highest", screen_glyphs()->maximum) : "",
+			format_duration((double)view->zoom.column_us / 1e6));
 		if (view->playback->unread > 0)
 			pen_write_last(
 				&pen, STYLE_NOTABLE,
@@ -287,12 +290,12 @@ void draw_graph(const struct view *view, struct area area)
 	draw_graph_title(view, pen_at(area, 0),
 			 formatted("%s%s, %s/s", view->zoom.is_whole ? "All" : "History",
 				   of_focus(view), unit_names[view_unit(view)]),
-			 shows_peak ? ", up to the peak" : "");
+			 shows_peak ? ", up to the peak" : "", true);
 	draw_plot(view, &plot, columns);
 	free(columns);
 }
 
-/* The bars are drawn over the line, so it also has a mark on the axis. */
+/* The bars are drawn over this line, so its row is labelled on the axis too. */
 static void draw_quiet_line(const struct plot *plot, int row)
 {
 	struct pen pen = pen_at(plot->area, row);
@@ -322,7 +325,7 @@ void draw_probe_graph(const struct view *view, struct area area, const struct pr
 					   "" :
 					   formatted(" on %s", row_label(focus)),
 				   unit_name),
-			 formatted(" (%s is better)", chart->better));
+			 formatted(" (%s is better)", chart->better), chart->shows_highest);
 	if (!isnan(quiet))
 		draw_quiet_line(&plot, label.y - plot.area.y);
 	draw_plot(view, &plot, columns);

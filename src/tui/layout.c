@@ -107,9 +107,9 @@ static void lay_out_probe(struct layout *layout, struct area rest, struct conten
 
 	areas[PANEL_QUESTION] = take_rows(&rest, is_roomy, 0);
 	areas[PANEL_STATUS] = take_rows(&rest, 1, gap);
-	areas[PANEL_PROBE] = take_rows(&rest, is_roomy ? 3 : 2, gap);
+	areas[PANEL_PROBE] = take_rows(&rest, rows >= GAUGES_FROM_ROWS ? 3 : 2, gap);
 	areas[PANEL_WARNINGS] =
-		take_last_rows(&rest, MIN(contents.warning_lines, MAX(rows / 8, 1)));
+		take_last_rows(&rest, MIN(contents.warning_lines, MAX(rows / 6, 1)));
 	areas[PANEL_NOTES] = take_last_rows(&rest, is_roomy ? 2 : 0);
 	take_last_rows(&rest, gap);
 	if (contents.processes && rest.height >= LEAST_GRAPH_ROWS + LEAST_LIST_ROWS)

@@ -11,7 +11,7 @@ void draw_probe_line(const struct view *view, struct area area)
 	struct pen pen = pen_at(area, 0);
 
 	pen.x += 2;
-	pen_write(&pen, STYLE_FAINT, "load to use");
+	pen_write(&pen, STYLE_FAINT, "memory latency");
 	pen_write(&pen, STYLE_PLAIN, formatted(" %s", format_latency(values[GAUGE_PROBE_LATENCY])));
 	pen_write(&pen, STYLE_FAINT,
 		  formatted(" (quiet %s)", format_latency(values[GAUGE_PROBE_QUIET_LATENCY])));
@@ -61,6 +61,9 @@ void draw_probe_table(const struct view *view, struct area area)
 	int first_row = area.height - PROBE_CHARTS;
 	struct pen pen = pen_at(area, 0);
 
+	/* Without a heading, only the present figures explain themselves. */
+	if (first_row == 0)
+		area.width = LABEL_COLUMNS + FIGURE_COLUMNS;
 	if (first_row > 0) {
 		pen.x += LABEL_COLUMNS;
 		draw_cell(&pen, STYLE_FAINT, FIGURE_COLUMNS,
@@ -79,16 +82,19 @@ void draw_probe_table(const struct view *view, struct area area)
 
 void draw_probe_notes(const struct view *view, struct area area)
 {
-	const char *notes[] = {
-		view_moment(view)->sample.probe_calibrated == FLAG_TRUE ?
-			"Quiet is what imctop --calibrate --save measured." :
-			"Quiet is the best in this run. To measure it: imctop --calibrate --save",
-		PROBE_LIMITS,
+	bool is_calibrated = view_moment(view)->sample.probe_calibrated == FLAG_TRUE;
+	/* Each has a shorter form, for narrow screens. */
+	const char *notes[][2] = {
+		{ is_calibrated ?
+			  "Quiet is what imctop --calibrate --save measured." :
+			  "Quiet is the best in this run. To measure it: imctop --calibrate --save",
+		  is_calibrated ? "Quiet is from --calibrate." : "Quiet is the best in this run." },
+		{ PROBE_LIMITS, "It cannot tell who, or how much." },
 	};
 
 	for (int row = 0; row < area.height; row++) {
 		struct pen pen = pen_at(area, row);
 
-		pen_write(&pen, STYLE_FAINT, notes[row]);
+		pen_write(&pen, STYLE_FAINT, notes[row][text_columns(notes[row][0]) > area.width]);
 	}
 }

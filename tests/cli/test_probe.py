@@ -41,9 +41,10 @@ def test_without_counters_the_probe_goes_on_alone_and_says_how_to_get_them(guest
         assert_like_dram(record)
         assert (record["source"], record["quality"]) == ("probe", "missing")
         assert record["total_bytes"] is record["utilization"] is None
-        assert record["warnings"] == [
-            "No bandwidth here: a virtual machine cannot see the memory controller."
-        ]
+        assert (
+            record["warnings"][0]
+            == "No bandwidth here: a virtual machine cannot see the memory controller."
+        )
     assert "probe_max_latency_seconds" not in second
     assert (summary["verdict"], summary["probe_calibrated"]) == (None, False)
     assert summary["probe_quiet_latency_seconds"] <= summary["probe_latency_seconds"]
@@ -58,9 +59,9 @@ def test_it_needs_no_privilege(public_path):
     (record,) = parse(subprocess.check_output(words, text=True, **NOBODY))
     assert_like_dram(record)
     if program.paranoid_level() > 0:
-        assert record["warnings"] == [
-            "No bandwidth here: counting needs privilege. Try sudo imctop."
-        ]
+        assert (
+            record["warnings"][0] == "No bandwidth here: counting needs privilege. Try sudo imctop."
+        )
 
 
 @pytest.mark.parametrize(
@@ -79,6 +80,7 @@ def test_a_script_that_asks_for_bandwidth_is_still_refused(guest, tmp_path, word
     assert result.stdout == ""
     assert "imctop --probe" in result.stderr
     assert "imctop --calibrate" in result.stderr
+    assert ("asks for counters" in result.stderr) is ("--probe" in words)
 
 
 def test_beside_counters_it_says_how_much_it_reads_itself(counting):
@@ -88,9 +90,20 @@ def test_beside_counters_it_says_how_much_it_reads_itself(counting):
     assert (record["source"], record["quality"]) == ("perf", "exact")
     assert record["read_bytes_per_second"] == pytest.approx(program.CLOCK_RATE, rel=0.01)
     # 1 MiB and four times 256 lines, every 149 ms
-    assert record["warnings"] == ["The totals include the probe's own reads, of about 7 MB/s."]
+    assert record["warnings"] == [
+        "The totals include the probe's own reads, of about 7 MB/s.",
+        "The probe has only one CPU, and cannot see a load that runs there.",
+    ]
     (plain,) = records(*counting, "-n", 1, "-d", "0.5")
     assert not [key for key in plain if "probe" in key]
+
+
+def test_its_own_reads_show_that_counters_at_zero_are_dead(counting, clock_tree):
+    trees.build(clock_tree, STILL)
+    (summary,) = records(*counting, "--probe", "-n", 1, "-q")
+    assert_like_dram(summary)
+    assert (summary["source"], summary["total_bytes"]) == ("probe", None)
+    assert "the counters stand still" in summary["warnings"][0]
 
 
 def test_a_command_can_be_gated_on_the_latency(guest):
@@ -101,6 +114,8 @@ def test_a_command_can_be_gated_on_the_latency(guest):
     run(*guest, "--probe", "--fail-above", "probe_latency_seconds=20ns", "-n", 1, status=5)
     too_short = run(*job, "probe_latency_seconds=20us", "--", "true", status=125)
     assert "is unknown" in too_short.stderr
+    assert "over half a second" in " ".join(too_short.stderr.split())
+    assert "needs --probe" in run("--fail-above", "probe_latency_seconds=1us", status=2).stderr
 
 
 def test_a_signal_still_ends_the_run_with_its_summary(guest):
@@ -170,7 +185,9 @@ def test_the_figures_reach_every_output_and_are_never_called_traffic(contended, 
     assert 'imctop_probe_latency_seconds{socket="0"} 2e-07\n' in metrics
     assert 'imctop_probe_bytes_per_second{socket="0"} 6000000000\n' in metrics
     assert "_total" not in metrics
-    counters = [event for event in json.loads((tmp_path / "t").read_text()) if event["ph"] == "C"]
+    events = json.loads((tmp_path / "t").read_text())
+    assert [event["name"] for event in events if event["ph"] == "X"] == ["noisy"]  # and no gap
+    counters = [event for event in events if event["ph"] == "C"]
     assert {(event["name"], event["args"]["probe"]) for event in counters} == {
         ("Memory latency, ns", 100),
         ("Memory latency, ns", 200),
@@ -216,7 +233,7 @@ def test_a_terminal_alone_is_no_reason_to_go_on(terminal, guest, before, words):
 
 def test_counters_that_never_count_give_way_to_the_probe(terminal, counting, clock_tree):
     terminal.start(*counting, "-d", 0.2)
-    terminal.expect("Total", "GB/s", without=[QUESTION, "load to use"])
+    terminal.expect("Total", "GB/s", without=[QUESTION, "memory latency"])
     terminal.press("q")
     terminal.expect("status=0")
     trees.build(clock_tree, STILL)
@@ -239,7 +256,9 @@ def test_the_screen_tells_contention_from_quiet_at_every_size(terminal, contende
 def test_beside_counters_the_screen_and_the_picture_gain_the_latency(terminal, tmp_path):
     path = save(tmp_path / "r", [sample(1, **probe_figures(150))])
     terminal.start("--replay", path)
-    terminal.expect("Total", "load to use 150 ns (quiet 100 ns)", "50% slower", without=[QUESTION])
+    terminal.expect(
+        "Total", "memory latency 150 ns (quiet 100 ns)", "50% slower", without=[QUESTION]
+    )
     run("--replay", path, "--svg", tmp_path / "s")
     picture = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
     assert "The whole machine, GB/s" in picture

@@ -124,13 +124,19 @@ TEST(the_machine_has_the_figures_of_the_socket_that_is_slowed_most)
 	assert_contains(advise(sample, 0).remarks[0].gist, "Socket 1's memory is 40% slower");
 }
 
-TEST(a_second_cpu_sees_a_load_on_the_first_unless_it_is_another_kind_of_core)
+TEST(a_second_cpu_sees_a_load_on_the_first_and_a_slower_core_is_no_contention)
 {
-	const struct probed_cpu alike[] = { cpu_after(0, 100, 100), cpu_after(0, 103, 200) },
-				unlike[] = { cpu_after(0, 100, 100), cpu_after(0, 130, 135) };
+	const struct probed_cpu begun[] = { cpu_after(0, 100, 100), cpu_after(0, 103, 200) },
+				all_along[] = { cpu_after(0, 100, 100), cpu_after(0, 200, 200) },
+				small_core[] = { cpu_after(0, 100, 104), cpu_after(0, 130, 131) };
 
-	assert_exactly(probed(alike, 2)->rows[MACHINE].gauges[GAUGE_PROBE_LATENCY], NS(200));
-	assert_exactly(probed(unlike, 2)->rows[MACHINE].gauges[GAUGE_PROBE_LATENCY], NS(100));
+	assert_exactly(probed(begun, 2)->rows[MACHINE].gauges[GAUGE_PROBE_LATENCY], NS(200));
+	assert_int_equal(advise(probed(begun, 2), 0).remarks[0].severity, SEVERITY_URGENT);
+	/* Only a gate, a comparison or a calibration can tell this one from a slower core. */
+	assert_exactly(probed(all_along, 2)->rows[MACHINE].gauges[GAUGE_PROBE_LATENCY], NS(200));
+	assert_exactly(probed(small_core, 2)->rows[MACHINE].gauges[GAUGE_PROBE_QUIET_LATENCY],
+		       NS(130));
+	assert_int_equal(advise(probed(small_core, 2), 0).remarks[0].severity, SEVERITY_CALM);
 }
 
 TEST(a_lower_rate_alone_is_not_contention)

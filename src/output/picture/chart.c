@@ -251,6 +251,7 @@ static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind
 	bool is_main = row == summary->rows && kind->kind == main_track_kind(summary);
 	double quiet = row->gauges[kind->quiet];
 	const char *unit_name;
+	unsigned drawn = 0;
 
 	if (!track)
 		return;
@@ -263,11 +264,13 @@ static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind
 		    is_main);
 	draw_axes(chart);
 	for (enum layer layer = 0; layer < LAYERS; layer++)
-		draw_layer(chart, layer);
+		if (layer != LAYER_MAX || kind->shows_highest)
+			drawn |= (unsigned)draw_layer(chart, layer) << layer;
 	if (!isnan(quiet))
 		draw_level(chart, quiet, COLOUR_TEXT, true);
 	canvas_text(chart->canvas, LEFT + WIDTH, chart->canvas->y - 4, FAINT TO_THE_LEFT,
-		    formatted("by the probe; dashed, %s %s",
+		    formatted("%sdashed, %s %s",
+			      drawn >> LAYER_MAX & 1 ? "pale, the worst sample; " : "",
 			      gauge_format(kind->quiet, quiet, chart->unit),
 			      quiet_in_words(summary)));
 	end_chart(chart, is_main);
