@@ -18,11 +18,11 @@ libimctop_a_SOURCES = \
 	src/analysis/continuity.h src/analysis/episodes.c src/analysis/episodes.h \
 	src/analysis/gate.c src/analysis/gate.h src/analysis/leaders.c src/analysis/leaders.h \
 	src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c src/analysis/phases.h \
-	src/analysis/running.c src/analysis/running.h src/analysis/series.c src/analysis/series.h \
+	src/analysis/row_totals.c src/analysis/row_totals.h src/analysis/series.c src/analysis/series.h \
 	src/analysis/spread.c src/analysis/spread.h src/analysis/summariser.c \
 	src/analysis/summariser.h src/analysis/summary.c src/analysis/summary.h \
 	src/analysis/timeline.c src/analysis/timeline.h src/analysis/top.c src/analysis/top.h \
-	src/analysis/totals.c src/analysis/totals.h src/analysis/trend.c src/analysis/trend.h \
+	src/analysis/block.c src/analysis/block.h src/analysis/trend.c src/analysis/trend.h \
 	src/analysis/verdict.c src/analysis/verdict.h src/analysis/contention.c \
 	src/analysis/contention.h src/analysis/probe_charts.c src/analysis/probe_charts.h \
 	src/base/median.h src/machine/affinity.c src/machine/affinity.h src/tui/probe_panels.c src/tui/probe_panels.h \
@@ -69,7 +69,8 @@ libimctop_a_SOURCES = \
 	src/machine/platform/platform.h \
 	src/model/cgroup.c src/model/cgroup.h src/model/consumer.h src/model/fields.c \
 	src/model/fields.h src/model/figure.c src/model/figure.h src/model/gauge.c \
-	src/model/gauge.h src/model/limit.c src/model/limit.h src/model/playback.h \
+	src/model/gauge.h src/model/histogram.c src/model/histogram.h \
+	src/model/limit.c src/model/limit.h src/model/playback.h \
 	src/model/profile.h src/model/ranking.c src/model/ranking.h src/model/record.c \
 	src/model/record.h src/model/record_type.h src/model/rollup.c src/model/rollup.h \
 	src/model/row.c src/model/row.h src/model/scope.c src/model/scope.h \

@@ -1,6 +1,8 @@
 #include "analysis/episodes.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "analysis/advice.h"
 #include "base/memory.h"
@@ -16,90 +18,126 @@
 
 static int worst_first(const void *left, const void *right)
 {
-	const struct episode *a = left, *b = right;
+	const struct row *a = left, *b = right;
 
-	return a->bytes != b->bytes ? ORDER(b->bytes, a->bytes) : ORDER(a->end_us, b->end_us);
+	return a->flow.bytes[TOTAL] != b->flow.bytes[TOTAL] ?
+		       ORDER(b->flow.bytes[TOTAL], a->flow.bytes[TOTAL]) :
+		       ORDER(a->end_us, b->end_us);
 }
 
-static struct episode *episode_for(struct episodes *episodes, const struct record *sample)
+static void set_row(struct episode *episode, const struct row *row)
+{
+	episode->row = *row;
+	text_replace(&episode->name, row->name);
+	episode->row.name = episode->name;
+}
+
+/* Makes room for a new last one, by dropping the mildest of those after the first. */
+static void drop_mildest(struct episodes *episodes)
+{
+	struct episode *end = episodes->list + episodes->count, *mildest = episodes->list + 1;
+
+	for (struct episode *next = mildest; next < end; next++)
+		if (worst_first(&next->row, &mildest->row) > 0)
+			mildest = next;
+	free(mildest->name);
+	memmove(mildest, mildest + 1, (size_t)(end - mildest - 1) * sizeof *mildest);
+	episodes->list[--episodes->count] = (struct episode){ 0 };
+}
+
+/* Where and who are those of the fuller part. */
+static void extend(struct episode *episode, const struct row *next, double dip_seconds)
+{
+	const struct row before = episode->row;
+	struct row *row = &episode->row;
+
+	if (!(next->limit.utilization <= before.limit.utilization))
+		set_row(episode, next);
+	row->start_us = before.start_us;
+	row->first_sample_seconds = before.first_sample_seconds;
+	row->end_us = next->end_us;
+	row->seconds = to_billionths(before.seconds + dip_seconds + next->seconds);
+	row->flow.bytes[TOTAL] = count_add(before.flow.bytes[TOTAL], next->flow.bytes[TOTAL]);
+}
+
+static void add_episode(struct episodes *episodes, const struct row *next)
 {
 	struct episode *last = episodes->count ? &episodes->list[episodes->count - 1] : NULL;
-	int64_t start_us = record_start_us(sample);
+	double apart = last ? (double)(next->start_us - last->row.end_us) / 1e6 : INFINITY;
 
-	if (last && fabs((double)(start_us - last->end_us)) / 1e6 <
-			    LONGEST_DIP_IN_SAMPLES * sample->interval_seconds) {
-		last->row.seconds += last->dip_seconds;
-		return last;
+	/* Samples that follow each other are apart by the jitter of the clock, which is no dip. */
+	if (last && fabs(apart) < LONGEST_DIP_IN_SAMPLES * next->first_sample_seconds) {
+		extend(last, next, apart > next->first_sample_seconds / 2 ? apart : 0);
+		return;
 	}
-	memory_sort(episodes->list, episodes->count, sizeof *last, worst_first);
-	if (episodes->count > EPISODES_KEPT)
-		free(episodes->list[--episodes->count].name);
-	last = &episodes->list[episodes->count++];
-	*last = (struct episode){ .row = row_of(SCOPE_EPISODE, MACHINE) };
-	last->row.start_us = start_us;
-	last->row.seconds = 0;
-	return last;
+	if (episodes->count == COUNT_OF(episodes->list))
+		drop_mildest(episodes);
+	set_row(&episodes->list[episodes->count++], next);
 }
 
-static double fullest_of(const struct row *place)
+static struct row episode_of(const struct record *sample, const struct row *place, double seconds)
 {
-	return fmax(place->limit.utilization, to_billionths(place->max_rate / place->limit.peak));
-}
-
-/* Where and who are those of its fullest sample. */
-static void describe(struct episode *episode, const struct record *sample, const struct row *place)
-{
-	struct row *row = &episode->row;
+	struct row row = row_of(SCOPE_EPISODE, MACHINE);
 	struct culprit culprit = culprit_of(sample, place);
 
 	if (culprit.read_rate < BLAMELESS_SHARE * place->flow.rate[TOTAL])
 		culprit = (struct culprit){ NULL, NAN, NAN };
-	row->limit.utilization = fullest_of(place);
-	row->max_rate = fmax(place->flow.rate[TOTAL], place->max_rate);
-	row->max_time_us = sample->time_us;
-	row->socket.choice = row_socket(sample, place);
-	row->node = place->scope == SCOPE_NODE ? place->number : UNKNOWN;
-	row->share = to_millionths(culprit.share);
-	text_replace(&episode->name, culprit.title);
-	row->name = episode->name;
+	row.start_us = record_start_us(sample);
+	row.end_us = row.max_time_us = sample->time_us;
+	row.seconds = to_billionths(seconds);
+	row.first_sample_seconds = sample->interval_seconds;
+	row.flow.bytes[TOTAL] =
+		llround(fmin(fmax(sample->rows[MACHINE].flow.rate[TOTAL] * seconds, 0), 0x1p62));
+	row.limit.utilization =
+		fmax(place->limit.utilization, to_billionths(place->max_rate / place->limit.peak));
+	row.max_rate = fmax(place->flow.rate[TOTAL], place->max_rate);
+	row.socket.choice = row_socket(sample, place);
+	row.node = place->scope == SCOPE_NODE ? place->number : UNKNOWN;
+	row.share = to_millionths(culprit.share);
+	row.name = culprit.title;
+	return row;
 }
 
-void episodes_add(struct episodes *episodes, const struct record *sample)
+/* A merged sample without a list, as version 1.1 wrote them, tells only how long it was near. */
+static void add_sample(struct episodes *episodes, const struct record *sample)
 {
 	const struct row *part_time = sample_longest_near(sample),
 			 *place = part_time ? part_time : sample_nearest_limit(sample);
 	double seconds = part_time ? fmin(part_time->near_limit_seconds, sample->interval_seconds) :
 				     sample->interval_seconds;
-	struct episode *episode;
 
-	if (!place) {
-		if (episodes->count > 0)
-			episodes->list[episodes->count - 1].dip_seconds += seconds;
-		return;
+	if (place) {
+		struct row episode = episode_of(sample, place, seconds);
+
+		add_episode(episodes, &episode);
 	}
-	episode = episode_for(episodes, sample);
-	episode->dip_seconds = 0;
-	episode->row.seconds += seconds;
-	episode->bytes += fmax(sample->rows[MACHINE].flow.rate[TOTAL] * seconds, 0);
-	episode->end_us = sample->time_us;
-	if (!(fullest_of(place) <= episode->row.limit.utilization))
-		describe(episode, sample, place);
 }
 
-void episodes_write(const struct episodes *episodes, struct record *summary)
+void episodes_add(struct episodes *episodes, const struct record *sample)
 {
-	struct episodes sorted = *episodes;
+	if (!record_lists(sample, SCOPE_EPISODE))
+		add_sample(episodes, sample);
+	else
+		FOR_EACH_ROW(episode, sample, SCOPE_EPISODE)
+			add_episode(episodes, episode);
+}
 
-	summary->lists |= SCOPE_BIT(SCOPE_EPISODE);
-	memory_sort(sorted.list, sorted.count, sizeof *sorted.list, worst_first);
-	for (size_t i = 0; i < sorted.count && i < EPISODES_KEPT; i++)
-		record_add_copy(summary, &sorted.list[i].row)->seconds =
-			to_billionths(sorted.list[i].row.seconds);
+void episodes_write(const struct episodes *episodes, struct record *record)
+{
+	size_t first = record->row_count;
+
+	record->lists |= SCOPE_BIT(SCOPE_EPISODE);
+	for (size_t i = 0; i < episodes->count; i++)
+		record_add_copy(record, &episodes->list[i].row);
+	if (record->type != RECORD_SUMMARY)
+		return;
+	memory_sort(record->rows + first, episodes->count, sizeof *record->rows, worst_first);
+	record->row_count = first + MIN(episodes->count, EPISODES_KEPT);
 }
 
 void episodes_free(struct episodes *episodes)
 {
 	for (size_t i = 0; i < episodes->count; i++)
 		free(episodes->list[i].name);
-	episodes->count = 0;
+	*episodes = (struct episodes){ 0 };
 }

@@ -8,21 +8,22 @@ enum { EPISODES_KEPT = 5 };
 struct episode {
 	struct row row;
 	char *name; /* the row's */
-	double bytes;
-	double dip_seconds; /* since it was last near */
-	int64_t end_us;
 };
 
-/* A zeroed one is empty. */
+/*
+ * They are in the order of time. Besides the worst, the first and the last are always kept, since
+ * each may be part of a longer one. A zeroed list is empty.
+ */
 struct episodes {
-	struct episode list[EPISODES_KEPT + 1]; /* the one that may still go on is last */
+	struct episode list[EPISODES_KEPT + 2];
 	size_t count;
 };
 
+/* Takes the episodes that the sample lists, or else the sample itself if it is near a limit. */
 void episodes_add(struct episodes *episodes, const struct record *sample);
 
-/* Appends their rows, the worst first. */
-void episodes_write(const struct episodes *episodes, struct record *summary);
+/* Appends their rows: to a summary the worst, from the worst down; to a sample, all. */
+void episodes_write(const struct episodes *episodes, struct record *record);
 
 /* Leaves it empty. */
 void episodes_free(struct episodes *episodes);

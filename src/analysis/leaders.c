@@ -104,10 +104,10 @@ static void add_row(struct leaders *leaders, const struct row *row)
 
 void leaders_add(struct leaders *leaders, const struct record *sample, enum scope scope)
 {
-	double seconds = sample->interval_seconds;
+	double seconds = scopes[scope].is_sampled ? record_counted_seconds(sample) :
+						    sample->interval_seconds;
 
-	if (!scopes[scope].is_sampled || quality_has_numbers(sample->rows[MACHINE].flow.quality))
-		leaders->seconds += seconds;
+	leaders->seconds += seconds;
 	FOR_EACH_ROW(row, sample, scope) {
 		struct row timed = *row;
 

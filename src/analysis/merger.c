@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/block.h"
 #include "analysis/continuity.h"
-#include "analysis/totals.h"
 #include "base/memory.h"
 
 struct merger {
@@ -11,7 +11,7 @@ struct merger {
 	struct consumer *next;
 	struct playback *playback;
 	double seconds;
-	struct totals totals;
+	struct block block;
 };
 
 static void give(struct merger *merger)
@@ -19,23 +19,23 @@ static void give(struct merger *merger)
 	struct record merged;
 
 	merger->playback->is_merging = false;
-	if (merger->totals.samples == 0)
+	if (merger->block.samples == 0)
 		return;
-	totals_write(&merger->totals, &merged);
+	block_write(&merger->block, RECORD_SAMPLE, &merged);
 	merger->next->take(merger->next, &merged);
 	record_free(&merged);
-	totals_free(&merger->totals);
+	block_free(&merger->block);
 }
 
 /* Intervals jitter, so it ends with the sample that brings it nearest to its length. */
 static bool is_long_enough(const struct merger *merger, double seconds, const struct record *last)
 {
-	return seconds + last->interval_seconds / 2 > merger->seconds;
+	return !last->is_part && seconds + last->interval_seconds / 2 > merger->seconds;
 }
 
 static bool goes_on(const struct merger *merger, const struct record *record)
 {
-	const struct record *last = &merger->totals.last;
+	const struct record *last = &merger->block.last;
 
 	return record->type == RECORD_SAMPLE && record->repeated == last->repeated &&
 	       continuity_of(last, record) == SAME_RUN && !continuity_has_gap(last, record);
@@ -48,14 +48,14 @@ static void take(struct consumer *consumer, const struct record *record)
 	if (!record->is_glimpse && record->type != RECORD_UNKNOWN && !goes_on(merger, record))
 		give(merger);
 	if (record->is_glimpse || record->type != RECORD_SAMPLE ||
-	    (merger->totals.samples == 0 &&
+	    (merger->block.samples == 0 &&
 	     is_long_enough(merger, record->interval_seconds, record))) {
 		merger->next->take(merger->next, record);
 		return;
 	}
-	totals_add(&merger->totals, record);
+	block_add(&merger->block, record);
 	merger->playback->is_merging = true;
-	if (is_long_enough(merger, merger->totals.running[MACHINE].seconds, record))
+	if (is_long_enough(merger, merger->block.rows[MACHINE].seconds, record))
 		give(merger);
 }
 
@@ -68,7 +68,7 @@ static void finish(struct consumer *consumer, enum ending ending)
 static int close_merger(struct consumer *consumer, struct diag *diag)
 {
 	(void)diag;
-	totals_free(&((struct merger *)consumer)->totals);
+	block_free(&((struct merger *)consumer)->block);
 	free(consumer);
 	return 0;
 }

@@ -14,7 +14,7 @@
 struct phase {
 	char name[PHASE_NAME_LIMIT + 1];
 	int64_t count;
-	struct running *rows; /* NULL before its first sample */
+	struct row_totals *rows; /* NULL before its first sample */
 };
 
 static size_t find(const struct phases *phases, const char *name)
@@ -56,8 +56,8 @@ void phases_add(struct phases *phases, const struct record *sample)
 		begin(phases, UNMARKED, sample->run.id);
 	phase = &phases->list[phases->current];
 	if (!phase->rows)
-		phase->rows = running_rows(sample);
-	running_add_rows(phase->rows, sample);
+		phase->rows = row_totals_for_rows(sample);
+	row_totals_add_rows(phase->rows, sample);
 }
 
 static void add_row(const struct phase *phase, struct record *summary)
@@ -69,7 +69,7 @@ static void add_row(const struct phase *phase, struct record *summary)
 	row.verdict.reason = "The next mark came before the counters could be read";
 	if (phase->rows && (quality_has_numbers(summary->rows[MACHINE].flow.quality) ||
 			    record_is_probe_only(summary))) {
-		running_write_rows(phase->rows, &sum);
+		row_totals_write_rows(phase->rows, &sum);
 		row = sum.rows[MACHINE];
 		row.scope = SCOPE_PHASE;
 		row.verdict = verdict_of(&sum, phase->rows);

@@ -1,7 +1,7 @@
 /* The parts into which marks cut a run. Those of one name are added together. */
 #pragma once
 
-#include "analysis/running.h"
+#include "analysis/row_totals.h"
 
 enum { PHASE_LIMIT = 256, PHASE_NAME_LIMIT = 1024 };
 

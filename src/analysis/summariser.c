@@ -39,7 +39,7 @@ static void conclude(struct summariser *summariser, const struct record *ending)
 	bool apart = ending && summariser->earlier_runs.rows;
 	struct record summary;
 
-	if (summariser->all_runs.totals.samples == 0)
+	if (summariser->all_runs.block.samples == 0)
 		return;
 	if (apart)
 		next->take(next, &summariser->earlier_runs);
@@ -60,9 +60,9 @@ static void add_mark(struct summariser *summariser, const struct record *mark)
 
 static void take_mark(struct summariser *summariser, const struct record *mark)
 {
-	const struct totals *totals = &summariser->all_runs.totals;
+	const struct block *block = &summariser->all_runs.block;
 
-	if (totals->samples == 0 || !text_equals(totals->last.run.id, mark->run.id)) {
+	if (block->samples == 0 || !text_equals(block->last.run.id, mark->run.id)) {
 		record_free(&summariser->early_mark);
 		record_copy(&summariser->early_mark, mark);
 	} else {
@@ -72,7 +72,7 @@ static void take_mark(struct summariser *summariser, const struct record *mark)
 
 static void take_sample(struct summariser *summariser, const struct record *sample)
 {
-	enum continuity continuity = continuity_of(&summariser->all_runs.totals.last, sample);
+	enum continuity continuity = continuity_of(&summariser->all_runs.block.last, sample);
 
 	if (continuity == STARTS_ANEW)
 		conclude(summariser, NULL);
@@ -93,7 +93,7 @@ static void take_sample(struct summariser *summariser, const struct record *samp
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct summariser *summariser = (struct summariser *)consumer;
-	const struct totals *totals = &summariser->all_runs.totals;
+	const struct block *block = &summariser->all_runs.block;
 
 	if (record->type == RECORD_SAMPLE && !record->repeated)
 		take_sample(summariser, record);
@@ -102,7 +102,7 @@ static void take(struct consumer *consumer, const struct record *record)
 	if (record_is(record, OF_SERIES) && !record->repeated)
 		conclude(summariser, NULL);
 	if (record->type == RECORD_SUMMARY && !record->repeated) {
-		if (totals->samples > 0 && text_equals(totals->last.run.id, record->run.id)) {
+		if (block->samples > 0 && text_equals(block->last.run.id, record->run.id)) {
 			if (record_ends_command(record))
 				conclude(summariser, record);
 			return;

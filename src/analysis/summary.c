@@ -1,53 +1,16 @@
 #include "analysis/summary.h"
 
-#include <stdlib.h>
-
 #include "analysis/verdict.h"
 #include "base/memory.h"
 
-/* Rates are binned 0.5% apart, from 1 B/s to about 10^15. */
-#define BIN_RATIO 1.005
-enum { BINS = 7000 };
-
-struct rate_bin {
-	double seconds;
-	double highest;
-};
-
 void summary_add(struct summary_maker *maker, const struct record *sample)
 {
-	const struct row *machine = &sample->rows[MACHINE];
-	double seconds = sample->interval_seconds, rate = machine->flow.rate[TOTAL];
-
-	totals_add(&maker->totals, sample);
+	block_add(&maker->block, sample);
 	phases_add(&maker->phases, sample);
-	if (!maker->totals.running->last_was_brief)
-		episodes_add(&maker->episodes, sample);
 	trend_add(&maker->trend,
-		  maker->totals.running->last_was_brief ? NAN : row_highest(sample, machine),
-		  seconds);
-	if (!maker->bins)
-		maker->bins = memory_zeroed(BINS, sizeof *maker->bins);
-	if (!isnan(rate)) {
-		struct rate_bin *bin =
-			&maker->bins[(size_t)fmin(log(rate + 1) / log(BIN_RATIO), BINS - 1)];
-
-		bin->seconds += seconds;
-		bin->highest = fmax(bin->highest, rate);
-	}
-}
-
-/* The rate that was not exceeded for this share of the time. It is one that was measured. */
-static double percentile(const struct summary_maker *maker, double share)
-{
-	double seconds = 0, all = maker->totals.running[MACHINE].counted_seconds;
-
-	for (size_t i = 0; i < BINS; i++) {
-		seconds += maker->bins[i].seconds;
-		if (seconds > 0 && seconds >= share * all * (1 - 1e-9))
-			return maker->bins[i].highest;
-	}
-	return NAN;
+		  maker->block.rows[MACHINE].last_was_brief ? NAN :
+							      row_highest(sample, sample->rows),
+		  sample->interval_seconds);
 }
 
 /* A run can be too short to show that its counters stand still, but none misses no cache at all. */
@@ -67,26 +30,21 @@ void summary_make(const struct summary_maker *maker, struct record *summary)
 {
 	struct summary *figures = &summary->summary;
 
-	totals_write(&maker->totals, summary);
-	summary->type = RECORD_SUMMARY;
-	figures->samples = maker->totals.samples;
-	figures->p95_rate = percentile(maker, 0.95);
+	block_write(&maker->block, RECORD_SUMMARY, summary);
+	figures->p95_rate = histogram_percentile(&maker->block.rates, 0.95);
 	figures->trend_count = trend_count(&maker->trend);
 	figures->trend = memory_copy(maker->trend.highest, figures->trend_count, sizeof(double));
 	if (record_is_estimate(summary) && summary->rows[MACHINE].flow.bytes[TOTAL] == 0)
 		disbelieve(summary);
-	summary->rows[MACHINE].verdict = verdict_of(summary, maker->totals.running);
+	summary->rows[MACHINE].verdict = verdict_of(summary, maker->block.rows);
 	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
-	episodes_write(&maker->episodes, summary);
 	phases_write(&maker->phases, summary);
 }
 
 void summary_free(struct summary_maker *maker)
 {
-	totals_free(&maker->totals);
+	block_free(&maker->block);
 	phases_free(&maker->phases);
-	episodes_free(&maker->episodes);
-	free(maker->bins);
 	*maker = (struct summary_maker){ 0 };
 }
 

@@ -1,18 +1,15 @@
-/* A summary in the making: the totals, and the figures that only a summary has. */
+/* A summary in the making: the block, and the figures that only a summary has. */
 #pragma once
 
-#include "analysis/episodes.h"
+#include "analysis/block.h"
 #include "analysis/phases.h"
-#include "analysis/totals.h"
 #include "analysis/trend.h"
 
 /* A zeroed one is empty. */
 struct summary_maker {
-	struct totals totals;
+	struct block block;
 	struct trend trend;
-	struct rate_bin *bins;
 	struct phases phases;
-	struct episodes episodes;
 };
 
 void summary_add(struct summary_maker *maker, const struct record *sample);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/running.h"
+#include "analysis/row_totals.h"
 #include "base/axis.h"
 #include "base/memory.h"
 #include "base/text.h"

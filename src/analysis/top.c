@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/episodes.h"
 #include "base/memory.h"
 #include "model/ranking.h"
 
@@ -26,6 +27,17 @@ void top_copy(struct record *shorter, const struct record *record, size_t most)
 	}
 }
 
+/* A program that has many small processes cannot be found once they are folded. */
+static void note_episode(struct record *shorter, const struct record *sample)
+{
+	struct episodes episodes = { 0 };
+
+	episodes_add(&episodes, sample);
+	if (episodes.count > 0)
+		episodes_write(&episodes, shorter);
+	episodes_free(&episodes);
+}
+
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct top *top = (struct top *)consumer;
@@ -36,6 +48,8 @@ static void take(struct consumer *consumer, const struct record *record)
 		return;
 	}
 	top_copy(&shorter, record, top->most);
+	if (record->type == RECORD_SAMPLE && !record_lists(record, SCOPE_EPISODE))
+		note_episode(&shorter, record);
 	top->next->take(top->next, &shorter);
 	record_free(&shorter);
 }

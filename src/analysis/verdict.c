@@ -27,7 +27,7 @@ static bool has_say(const struct record *sum, const struct row *row)
 	return true;
 }
 
-static double near_seconds(const struct record *sum, const struct running *all,
+static double near_seconds(const struct record *sum, const struct row_totals *all,
 			   const struct row *row)
 {
 	return row == sum->rows ? all[MACHINE].when_near.weight : row->near_limit_seconds;
@@ -56,12 +56,12 @@ static const char *beside_the_rest(const struct record *sum, const struct row *r
 	return formatted(" while %s ran at %s", rest, format_percent(utilization));
 }
 
-static struct verdict saturated(const struct record *sum, const struct running *all,
+static struct verdict saturated(const struct record *sum, const struct row_totals *all,
 				const struct row *row)
 {
-	const struct running *running = &all[row - sum->rows];
-	double own = weighted_mean_of(&running->when_near),
-	       rest = weighted_mean_of(&running->rest_when_near);
+	const struct row_totals *totals = &all[row - sum->rows];
+	double own = weighted_mean_of(&totals->when_near),
+	       rest = weighted_mean_of(&totals->rest_when_near);
 	double writes = row->flow.rate[WRITE] / row->flow.rate[TOTAL];
 	struct verdict verdict = {
 		"saturated",
@@ -114,7 +114,7 @@ static struct verdict unsaturated(const struct record *sum, const struct row *ro
 	};
 }
 
-struct verdict verdict_of(const struct record *sum, const struct running *all)
+struct verdict verdict_of(const struct record *sum, const struct row_totals *all)
 {
 	const struct row *nearest = NULL, *busiest = NULL;
 

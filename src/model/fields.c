@@ -63,7 +63,7 @@ static const struct field table[] = {
 	{ "peak_bytes_per_second", FIELD_NUMBER, FIELD_NULL, ROW(LIMITS, limit.peak) },
 	{ "peak_source", FIELD_TEXT, FIELD_NULL, ROW(LIMITS, limit.source) },
 	{ "utilization", FIELD_NUMBER, FIELD_NULL, ROW(LIMITS | PHASES | EPISODES, limit.utilization) },
-	{ "samples", FIELD_COUNT, FIELD_NULL_IN_SUMMARY, RECORD(summary.samples) },
+	{ "samples", FIELD_COUNT, FIELD_NULL_IN_SUMMARY, RECORD(merged.samples) },
 	{ "max_bytes_per_second", FIELD_NUMBER, FIELD_NULL_IN_SUMMARY, ROW(MACHINES, max_rate) },
 	{ "p95_bytes_per_second", FIELD_NUMBER, FIELD_NULL_IN_SUMMARY, RECORD(summary.p95_rate) },
 	{ "near_limit_seconds", FIELD_NUMBER, FIELD_NULL_IN_SUMMARY, ROW(MACHINES, near_limit_seconds) },
@@ -126,6 +126,14 @@ static const struct field table[] = {
 	{ "significant", FIELD_FLAG, FIELD_NULL, ROW(FIGURES, significant), .types = OF_COMPARISONS },
 	{ "id", FIELD_COUNT, FIELD_REQUIRED, ROW(NODES, number), .repeats = true, .column = "node" },
 	{ "node", FIELD_COUNT, FIELD_OMITTED, ROW(CHANNELS | EPISODES, node) },
+	{ "counted_seconds", FIELD_NUMBER, FIELD_OMITTED, RECORD(merged.counted_seconds), .types = OF_SAMPLES },
+	{ "rate_histogram", FIELD_HISTOGRAM, FIELD_OMITTED, RECORD(merged.rates), .types = OF_SAMPLES },
+	{ "seconds", FIELD_NUMBER, FIELD_NULL, ROW(LIMITS, while_near.seconds), .types = OF_SAMPLES, .group = "while_near" },
+	{ "utilization", FIELD_NUMBER, FIELD_NULL, ROW(LIMITS, while_near.utilization), .types = OF_SAMPLES, .group = "while_near" },
+	{ "rest_utilization", FIELD_NUMBER, FIELD_NULL, ROW(LIMITS, while_near.rest_utilization), .types = OF_SAMPLES, .group = "while_near" },
+	{ "end_time", FIELD_TIME, FIELD_REQUIRED, ROW(EPISODES, end_us), .types = OF_SAMPLES },
+	{ "first_sample_seconds", FIELD_NUMBER, FIELD_REQUIRED, ROW(EPISODES, first_sample_seconds), .types = OF_SAMPLES },
+	{ "total_bytes", FIELD_COUNT, FIELD_NULL, ROW(EPISODES, flow.bytes[TOTAL]), .types = OF_SAMPLES },
 	{ "probe_calibrated", FIELD_FLAG, FIELD_OMITTED, RECORD(probe_calibrated) },
 };
 /* clang-format on */
@@ -191,6 +199,8 @@ bool field_is_known(const struct field *field, const void *value)
 		return *(const char *const *)value != NULL;
 	case FIELD_TEXTS:
 		return ((const struct name_list *)value)->count > 0;
+	case FIELD_HISTOGRAM:
+		return ((const struct histogram *)value)->count > 0;
 	case FIELD_FLAG:
 		return *(const enum flag *)value != FLAG_UNKNOWN;
 	default:

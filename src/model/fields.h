@@ -7,14 +7,15 @@
 enum { FORMAT_VERSION = 1, FIELD_LIMIT = 160 };
 
 enum field_type {
-	FIELD_COUNT,   /* int64_t */
-	FIELD_NUMBER,  /* double */
-	FIELD_SIGNED,  /* the same, and may be below 0 */
-	FIELD_TEXT,    /* const char * */
-	FIELD_TEXTS,   /* struct name_list */
-	FIELD_FLAG,    /* enum flag */
-	FIELD_QUALITY, /* enum quality */
-	FIELD_TIME,    /* int64_t, in microseconds */
+	FIELD_COUNT,	 /* int64_t */
+	FIELD_NUMBER,	 /* double */
+	FIELD_SIGNED,	 /* the same, and may be below 0 */
+	FIELD_TEXT,	 /* const char * */
+	FIELD_TEXTS,	 /* struct name_list */
+	FIELD_FLAG,	 /* enum flag */
+	FIELD_QUALITY,	 /* enum quality */
+	FIELD_TIME,	 /* int64_t, in microseconds */
+	FIELD_HISTOGRAM, /* struct histogram; CSV leaves it out */
 };
 
 /* What JSON has while the value is unknown. */

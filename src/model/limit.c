@@ -89,6 +89,7 @@ static void forget_against_peak(struct row *row)
 	const struct row unknown = row_of(row->scope, row->parent);
 
 	row->near_limit_seconds = row->limit.utilization = NAN;
+	row->while_near = unknown.while_near;
 	if (scopes[row->scope].is_keyed && (text_equals(row->name, "utilization") ||
 					    text_equals(row->name, "near_limit_seconds") ||
 					    text_equals(row->name, "peak_bytes_per_second"))) {
@@ -98,6 +99,13 @@ static void forget_against_peak(struct row *row)
 	}
 }
 
+/* They are a sample's last rows. */
+static void drop_episodes(struct record *sample)
+{
+	sample->row_count -= record_count(sample, sample->rows, SCOPE_EPISODE);
+	sample->lists &= ~SCOPE_BIT(SCOPE_EPISODE);
+}
+
 void sample_set_user_peak(struct record *sample, double bytes_per_second)
 {
 	bool has_one_socket = record_count(sample, sample->rows, SCOPE_SOCKET) == 1;
@@ -105,13 +113,15 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 	for (struct row *row = sample->rows; row < sample->rows + sample->row_count; row++) {
 		if (row->scope == SCOPE_MACHINE || (row->scope == SCOPE_SOCKET && has_one_socket)) {
 			row->limit = (struct limit){ bytes_per_second, "user", FLAG_FALSE, NAN };
-			row->near_limit_seconds = NAN;
+			forget_against_peak(row);
 		} else if (scopes[row->scope].is_listed ||
 			   (row->scope == SCOPE_NODE && has_one_socket)) {
 			forget_against_peak(row);
 		}
 		row->verdict = (struct verdict){ 0 };
 	}
+	if (sample->type == RECORD_SAMPLE)
+		drop_episodes(sample);
 	if (record_count(sample, sample->rows, SCOPE_EPISODE) > 0)
 		record_warn(
 			sample,

@@ -35,6 +35,7 @@ void record_free(struct record *record)
 	name_list_free(&record->texts);
 	free(record->rows);
 	free(record->summary.trend);
+	histogram_free(&record->merged.rates);
 	*record = (struct record){ 0 };
 }
 
@@ -77,6 +78,7 @@ static void copy_with_rows(struct record *copy, const struct record *record, siz
 	copy->warnings = name_list_copy(&record->warnings);
 	copy->summary.trend =
 		memory_copy(record->summary.trend, record->summary.trend_count, sizeof(double));
+	copy->merged.rates = histogram_copy(&record->merged.rates);
 	copy->line = record_keep(copy, record->line);
 	copy->rows = memory_copy(record->rows, row_count, sizeof *record->rows);
 	copy->row_count = copy->row_room = row_count;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/names.h"
+#include "model/histogram.h"
 #include "model/profile.h"
 #include "model/row.h"
 
@@ -31,9 +32,15 @@ struct attribution {
 	int64_t unattributed_bytes;
 };
 
+/* What a sample has if it was merged from shorter ones, besides its rows' figures. */
+struct merged {
+	int64_t samples;	/* a summary has this too */
+	double counted_seconds; /* unknown if that is the whole interval */
+	struct histogram rates;
+};
+
 /* What only a summary has. */
 struct summary {
-	int64_t samples;
 	double p95_rate;
 	int64_t exit_status;
 	double baseline_seconds;
@@ -48,6 +55,7 @@ struct record {
 	enum record_type type;
 	bool repeated;	 /* a replay has gone back, and gives it again for the screen alone */
 	bool is_glimpse; /* it is repeated, and out of turn: only for a picture of the whole */
+	bool is_part;	 /* of a longer live interval, which goes on */
 	int64_t place;	 /* in a replay; see REQUEST_GO */
 	struct run run;
 	int64_t time_us; /* the interval's end, since the epoch */
@@ -63,6 +71,7 @@ struct record {
 	unsigned lists; /* a SCOPE_BIT for each listed scope that it has, even with no row */
 
 	struct attribution attribution;
+	struct merged merged;
 	struct summary summary;
 	enum flag probe_calibrated; /* whether the probe's quiet figures are a calibration's */
 	const char *mark; /* the name of the phase that it begins, or that a sample is in */
@@ -156,6 +165,14 @@ static inline bool row_has_own_chart(const struct record *record, const struct r
 static inline const struct row *record_hbm(const struct record *record)
 {
 	return record_next(record, record->rows, record->rows, SCOPE_HBM);
+}
+
+/* The time over which its rates are means. */
+static inline double record_counted_seconds(const struct record *record)
+{
+	if (isnan(record->rows[MACHINE].flow.rate[TOTAL]))
+		return 0;
+	return fmin(record->merged.counted_seconds, record->interval_seconds);
 }
 
 static inline int64_t record_start_us(const struct record *record)

@@ -49,6 +49,13 @@ struct verdict {
 	const char *advice;
 };
 
+/* The time in which a row itself, and not just one of its parts, was near its limit. */
+struct while_near {
+	double seconds;
+	double utilization;	 /* these two are means over that time */
+	double rest_utilization; /* of the rest of the machine */
+};
+
 /* One figure, over several runs. */
 struct spread {
 	int64_t runs;
@@ -68,11 +75,14 @@ struct row {
 	int64_t max_time_us;
 	int64_t max_socket; /* the one that moved the most then */
 	double near_limit_seconds;
+	struct while_near while_near; /* in a merged sample */
 	struct verdict verdict;
 
 	int64_t start_us; /* these three, of a part of the run */
 	double seconds;
 	int64_t count;
+	int64_t end_us; /* these two tell whether an episode goes on in the next sample */
+	double first_sample_seconds;
 
 	struct spread before, after; /* without a comparison, only the second */
 	double change;

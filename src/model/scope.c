@@ -18,7 +18,7 @@ const struct scope_traits scopes[SCOPE_COUNT] = {
 			   .is_listed = true, .is_sampled = true },
 	[SCOPE_GROUP] = { "group", "groups", SCOPE_MACHINE, .types = OF_INTERVALS,
 			  .is_listed = true },
-	[SCOPE_EPISODE] = { "episode", "episodes", SCOPE_MACHINE, .types = OF_SUMMARIES,
+	[SCOPE_EPISODE] = { "episode", "episodes", SCOPE_MACHINE, .types = OF_INTERVALS,
 			    .is_listed = true },
 	[SCOPE_FIGURE] = { "figure", "figures", SCOPE_MACHINE, .types = OF_SERIES,
 			   .is_listed = true, .is_keyed = true },

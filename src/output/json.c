@@ -5,6 +5,18 @@
 #include "output/stream.h"
 #include "recording/mend.h"
 
+static void put_histogram(struct buffer *out, const char *key, const struct histogram *histogram)
+{
+	json_open(out, key, "[");
+	for (size_t i = 0; i < histogram->count; i++) {
+		json_open(out, NULL, "[");
+		json_put_number(out, NULL, histogram->bins[i].highest);
+		json_put_number(out, NULL, histogram->bins[i].seconds);
+		json_close(out, "]");
+	}
+	json_close(out, "]");
+}
+
 static void put_field(struct buffer *out, const struct record *record, const struct field *field,
 		      const void *value)
 {
@@ -22,6 +34,8 @@ static void put_field(struct buffer *out, const struct record *record, const str
 		json_put_text(out, field->key, *(const char *const *)value);
 	} else if (field->type == FIELD_TEXTS) {
 		json_put_texts(out, field->key, value);
+	} else if (field->type == FIELD_HISTOGRAM) {
+		put_histogram(out, field->key, value);
 	} else {
 		json_put_key(out, field->key);
 		buffer_puts(out, quoted ? "\"" : "");

@@ -163,9 +163,9 @@ void summary_write(const struct record *summary, const struct output_request *re
 
 	buffer_printf(out, "\n%s over %s", summary_subject(summary),
 		      format_duration(summary->interval_seconds));
-	if (figures->samples != UNKNOWN)
-		buffer_printf(out, ", in %" PRId64 " sample%s", figures->samples,
-			      text_plural((size_t)figures->samples));
+	if (summary->merged.samples != UNKNOWN)
+		buffer_printf(out, ", in %" PRId64 " sample%s", summary->merged.samples,
+			      text_plural((size_t)summary->merged.samples));
 	if (summary->run.command.count > 0)
 		buffer_printf(out, ", while %s ran", printable(summary->run.command.names[0]));
 	if (figures->exit_status != UNKNOWN)

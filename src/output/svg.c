@@ -28,7 +28,6 @@ static void draw_summary(struct svg *svg, const struct record *summary)
 {
 	struct span span = { MAX(svg->timeline.span.first_us, svg->drawn_to_us),
 			     svg->timeline.span.last_us };
-	struct record shown = *summary;
 
 	/* A COMMAND's summary comes together with that of the runs before it, and may be the
 	 * second. */
@@ -45,9 +44,7 @@ static void draw_summary(struct svg *svg, const struct record *summary)
 		text_replace(&svg->title, sheet_title(summary));
 	else
 		canvas_box(&svg->canvas, 0, svg->canvas.y += MARGIN, PAGE_WIDTH, 3, COLOUR_RULE);
-	/* That of longer intervals is another figure than the one that the text gives. */
-	shown.summary.p95_rate = svg->stream.request.is_merged ? NAN : summary->summary.p95_rate;
-	sheet_draw(&svg->canvas, &shown, &svg->timeline, span, svg->stream.request.unit);
+	sheet_draw(&svg->canvas, summary, &svg->timeline, span, svg->stream.request.unit);
 }
 
 static void paint(struct consumer *painter, const struct record *record)

@@ -35,6 +35,29 @@ static bool read_count(struct json_object *value, int64_t *count)
 	return true;
 }
 
+static bool read_number(struct json_object *value, double *number)
+{
+	*number = json_object_get_double(value);
+	return is_number(value) && *number >= 0 && *number <= LARGEST_NUMBER;
+}
+
+static bool read_histogram(struct json_object *array, struct histogram *histogram)
+{
+	if (!json_object_is_type(array, json_type_array))
+		return false;
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		struct json_object *pair = json_object_array_get_idx(array, i);
+		double rate, seconds;
+
+		if (!json_object_is_type(pair, json_type_array) ||
+		    !read_number(json_object_array_get_idx(pair, 0), &rate) ||
+		    !read_number(json_object_array_get_idx(pair, 1), &seconds))
+			return false;
+		histogram_add(histogram, rate, seconds);
+	}
+	return true;
+}
+
 /* One from a later release may have numbers, but we cannot vouch for them. */
 static enum quality quality_named(const char *text)
 {
@@ -77,10 +100,9 @@ static const char *read_value(struct record *record, const struct field *field,
 	case FIELD_COUNT:
 		return read_count(value, to) ? NULL : "a whole number from 0 to 2^63";
 	case FIELD_NUMBER:
-		*(double *)to = json_object_get_double(value);
-		return is_number(value) && *(double *)to >= 0 && *(double *)to <= LARGEST_NUMBER ?
-			       NULL :
-			       "a number from 0 to 1e18";
+		return read_number(value, to) ? NULL : "a number from 0 to 1e18";
+	case FIELD_HISTOGRAM:
+		return read_histogram(value, to) ? NULL : "an array of [rate, seconds] pairs";
 	case FIELD_SIGNED:
 		*(double *)to = json_object_get_double(value);
 		return is_number(value) && isfinite(*(double *)to) ? NULL : "a number";

@@ -90,7 +90,7 @@ static void show_progress(const struct command *command)
 static int launch(struct command *command, struct diag *diag)
 {
 	command->stage = RUNNING;
-	if (live_start(&command->live, command->settings->live.interval_ns, diag))
+	if (live_start(&command->live, command->settings->live.interval_ns, true, diag))
 		return -1;
 	return child_release(&command->child, diag);
 }
@@ -193,7 +193,7 @@ static enum source_step next(struct source *source, const struct record **record
 	case STARTING:
 		command->stage = IDLING;
 		if (settings->baseline_ns ?
-			    live_start(&command->live, settings->baseline_ns, diag) :
+			    live_start(&command->live, settings->baseline_ns, false, diag) :
 			    launch(command, diag))
 			return SOURCE_FAILED;
 		return next(source, record, diag);

@@ -21,13 +21,13 @@ static void give_backlog(struct outlet *outlet)
 	struct record merged;
 
 	if (outlet->backlog.samples > 0) {
-		totals_write(&outlet->backlog, &merged);
+		block_write(&outlet->backlog, RECORD_SAMPLE, &merged);
 		if (outlet->mark.rows)
 			record_warn(&merged,
 				    "The reader fell far behind, so some marks were passed over.");
 		give(outlet, &merged);
 		record_free(&merged);
-		totals_free(&outlet->backlog);
+		block_free(&outlet->backlog);
 	}
 	if (outlet->mark.rows)
 		give(outlet, &outlet->mark);
@@ -61,7 +61,7 @@ static void take(struct consumer *consumer, const struct record *record)
 				   continuity_of(&outlet->backlog.last, record) != SAME_RUN))
 			give_backlog(outlet);
 		if (may_merge && (outlet->consumer->behind || outlet->backlog.samples > 0))
-			totals_add(&outlet->backlog, record);
+			block_add(&outlet->backlog, record);
 		else if (!record->repeated || outlet->consumer->wants_repeats)
 			give(outlet, record);
 	}
@@ -107,7 +107,7 @@ static void drop(struct fanout *fanout, size_t index, struct diag *diag)
 	note_failure(fanout, diag);
 	fanout->playback->recording &= !outlet->consumer->is_recording;
 	outlet->consumer->close(outlet->consumer, diag);
-	totals_free(&outlet->backlog);
+	block_free(&outlet->backlog);
 	record_free(&outlet->mark);
 	memmove(outlet, outlet + 1, (--fanout->count - index) * sizeof *outlet);
 }

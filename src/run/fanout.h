@@ -2,15 +2,15 @@
  */
 #pragma once
 
-#include "analysis/totals.h"
+#include "analysis/block.h"
 #include "model/consumer.h"
 
 struct outlet {
 	struct consumer *consumer;
-	struct totals backlog; /* the samples that came while it was behind */
-	struct record mark;    /* the latest one that it had no room for, to follow them */
-	unsigned late_marks;   /* given since it fell behind */
-	uint64_t samples;      /* that it was given */
+	struct block backlog; /* the samples that came while it was behind */
+	struct record mark;   /* the latest one that it had no room for, to follow them */
+	unsigned late_marks;  /* given since it fell behind */
+	uint64_t samples;     /* that it was given */
 };
 
 struct fanout {

@@ -132,7 +132,7 @@ static void add_stages(struct loop *loop, const struct settings *settings, struc
 	if (settings->top)
 		loop_add_stage(loop,
 			       top_open(loop_head(loop), (size_t)MIN(settings->top, ROW_LIMIT)));
-	if (settings->merged_ns)
+	if (settings->merged_ns || !settings_replay(settings))
 		loop_add_stage(loop,
 			       merger_open(loop_head(loop), clock_seconds(settings->merged_ns),
 					   &loop->source->playback));

@@ -13,15 +13,21 @@
 /* A process must still be there for /proc to tell its command. */
 #define DRAIN_EVERY_NS (100 * NS_PER_MS)
 
-static int schedule(struct live *live, int64_t start_ns, int64_t interval_ns, struct diag *diag)
+/* The mean of a longer time would hide a spike. */
+#define LONGEST_PART_NS NS_PER_SECOND
+
+static int schedule(struct live *live, int64_t start_ns, int64_t interval_ns, bool in_parts,
+		    struct diag *diag)
 {
-	uint64_t polls = counting_polls_per_interval(&live->counting, interval_ns);
-	int64_t period_ns = interval_ns / (int64_t)polls;
+	int64_t parts = in_parts ? (interval_ns + LONGEST_PART_NS - 1) / LONGEST_PART_NS : 1;
+	uint64_t polls = counting_polls_per_interval(&live->counting, interval_ns / parts);
+	int64_t period_ns = interval_ns / parts / (int64_t)polls;
 	const struct itimerspec times = { clock_timespec(period_ns),
 					  clock_timespec(start_ns + period_ns) };
 
 	live->interval_ns = interval_ns;
-	live->polls_per_interval = polls;
+	live->parts = (uint64_t)parts;
+	live->polls_per_part = polls;
 	live->ticks = 0;
 	live->source.playback.interval_seconds = clock_seconds(interval_ns);
 	live->source.playback.changes++;
@@ -30,13 +36,13 @@ static int schedule(struct live *live, int64_t start_ns, int64_t interval_ns, st
 	return 0;
 }
 
-int live_start(struct live *live, int64_t interval_ns, struct diag *diag)
+int live_start(struct live *live, int64_t interval_ns, bool in_parts, struct diag *diag)
 {
 	if (live->groups)
 		groups_take(live->groups, NULL);
 	if (probing_start(&live->probing, diag))
 		return -1;
-	return schedule(live, counting_start(&live->counting), interval_ns, diag);
+	return schedule(live, counting_start(&live->counting), interval_ns, in_parts, diag);
 }
 
 bool live_open_tasks(struct live *live)
@@ -51,7 +57,7 @@ bool live_open_tasks(struct live *live)
 	return live->tasks;
 }
 
-static const struct record *take_sample(struct live *live)
+static const struct record *take_sample(struct live *live, bool is_part)
 {
 	struct record *sample = meter_take(live->counting.meter);
 
@@ -62,6 +68,7 @@ static const struct record *take_sample(struct live *live)
 		groups_take(live->groups, sample);
 	if (live->warning)
 		record_warn(sample, live->warning);
+	sample->is_part = is_part;
 	sample->mark = live->phase;
 	live->mark.run.id = sample->run.id;
 	live->mark.time_us = sample->time_us;
@@ -73,7 +80,7 @@ static const struct record *take_sample(struct live *live)
 const struct record *live_cut(struct live *live)
 {
 	counting_poll(&live->counting);
-	return take_sample(live);
+	return take_sample(live, false);
 }
 
 const struct record *live_next_marked(struct live *live)
@@ -119,6 +126,7 @@ enum source_step live_advance(struct live *live, const struct record **sample, s
 {
 	struct waits *waits = &live->source.waits;
 	uint64_t ticks = 0;
+	bool ends_part;
 
 	if (waits_found(waits, live->timer) && read(live->timer, &ticks, sizeof ticks) < 0 &&
 	    errno != EAGAIN)
@@ -127,11 +135,12 @@ enum source_step live_advance(struct live *live, const struct record **sample, s
 		counting_poll(&live->counting);
 	*waits = follow_tasks(live);
 	waits_add(waits, live->timer, POLLIN);
+	ends_part = live->ticks % live->polls_per_part + ticks >= live->polls_per_part;
 	live->ticks += ticks;
-	if (live->ticks < live->polls_per_interval)
+	if (!ends_part)
 		return SOURCE_WAITING;
-	live->ticks %= live->polls_per_interval;
-	*sample = take_sample(live);
+	*sample = take_sample(live, live->ticks < live->parts * live->polls_per_part);
+	live->ticks %= live->parts * live->polls_per_part;
 	return SOURCE_RECORD;
 }
 
@@ -153,7 +162,7 @@ static enum source_step next(struct source *source, const struct record **record
 		*record = live_cut(live);
 		return SOURCE_RECORD;
 	}
-	if (live->interval_ns == 0 && live_start(live, live->request.interval_ns, diag))
+	if (live->interval_ns == 0 && live_start(live, live->request.interval_ns, true, diag))
 		return SOURCE_FAILED;
 	return live_advance(live, record, diag);
 }
@@ -191,7 +200,7 @@ static int control(struct source *source, struct request request, struct diag *d
 	 */
 	counting_poll(&live->counting);
 	return schedule(live, clock_ns(CLOCK_MONOTONIC),
-			next_interval(live->interval_ns, request.type == REQUEST_MORE), diag);
+			next_interval(live->interval_ns, request.type == REQUEST_MORE), true, diag);
 }
 
 static int open_counters(struct live *live, bool is_first, struct diag *diag)

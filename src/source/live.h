@@ -33,7 +33,8 @@ struct live {
 	int64_t drain_at_ns;
 	int timer;
 	int64_t interval_ns; /* 0 until counting begins */
-	uint64_t polls_per_interval;
+	uint64_t parts;	     /* in which an interval is read */
+	uint64_t polls_per_part;
 	uint64_t ticks; /* since the last interval was due */
 	bool announced;
 	bool stopping;
@@ -56,10 +57,10 @@ void live_release(struct live *live);
 /* Starts finding out who is using the memory. Returns false, and notes why, if it cannot sample. */
 bool live_open_tasks(struct live *live);
 
-/* Begins a run. */
-int live_start(struct live *live, int64_t interval_ns, struct diag *diag);
+/* Begins a run. With `in_parts`, a long interval gives a sample at least every second. */
+int live_start(struct live *live, int64_t interval_ns, bool in_parts, struct diag *diag);
 
-/* Does what the last wait has made due. Gives a sample if that completed an interval. */
+/* Does what the last wait has made due. Gives a sample if that ended an interval or a part. */
 enum source_step live_advance(struct live *live, const struct record **sample, struct diag *diag);
 
 /* Ends the interval now. */

@@ -64,7 +64,7 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	struct moment *moment;
 
 	add_gap(view, history, sample);
-	running_add(&view->running, sample, sample->rows);
+	row_totals_add(&view->running, sample, sample->rows);
 	moment = moment_new(sample, view->running);
 	moment->thresholds = view->thresholds;
 	moment->follows_mark = dashboard->mark;
@@ -95,7 +95,7 @@ static void take(struct consumer *consumer, const struct record *record)
 		view_recall(view, view_moment(view));
 		history_clear(&view->history);
 		view->age = 0;
-		view->running = running_start();
+		view->running = row_totals_start();
 	}
 }
 
@@ -306,7 +306,7 @@ struct consumer *dashboard_open(const struct output_request *request,
 						 .close = close_dashboard,
 						 .wants_repeats = true };
 	dashboard->view.playback = playback;
-	dashboard->view.running = running_start();
+	dashboard->view.running = row_totals_start();
 	dashboard->view.list = SCOPE_PROCESS;
 	dashboard->view.unit = request->unit;
 	dashboard->view.show_processes = request->processes;

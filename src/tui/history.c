@@ -26,7 +26,7 @@ size_t moment_bytes(const struct moment *moment)
 	       names_bytes(&sample->texts) + names_bytes(&sample->warnings);
 }
 
-struct moment *moment_new(const struct record *sample, struct running running)
+struct moment *moment_new(const struct record *sample, struct row_totals running)
 {
 	struct moment *moment = memory_zeroed(1, sizeof *moment);
 
@@ -91,7 +91,7 @@ const struct moment *history_at(const struct history *history, size_t age)
 	return history->ring[(history->oldest + history->count - 1 - age) % HISTORY_LIMIT];
 }
 
-void history_restate(struct history *history, struct running running)
+void history_restate(struct history *history, struct row_totals running)
 {
 	if (history->count > 0)
 		history->ring[(history->oldest + history->count - 1) % HISTORY_LIMIT]->running =

@@ -1,14 +1,14 @@
 /* The latest samples, as many as a fixed amount of memory holds. A zeroed history is empty. */
 #pragma once
 
-#include "analysis/running.h"
+#include "analysis/row_totals.h"
 
 enum { HISTORY_LIMIT = 3600 };
 
 struct moment {
 	struct record sample;
-	struct running running; /* as it stood then */
-	unsigned thresholds;	/* of advice, that the moment before had passed */
+	struct row_totals running; /* as it stood then */
+	unsigned thresholds;	   /* of advice, that the moment before had passed */
 	bool follows_mark;
 	bool lost_processes; /* dropped to make room */
 };
@@ -21,7 +21,7 @@ struct history {
 	size_t stripped; /* how many of the oldest have no processes left to drop */
 };
 
-struct moment *moment_new(const struct record *sample, struct running running);
+struct moment *moment_new(const struct record *sample, struct row_totals running);
 void moment_free(struct moment *moment); /* NULL too */
 size_t moment_bytes(const struct moment *moment);
 
@@ -35,5 +35,5 @@ struct moment *history_shift(struct history *history);
 const struct moment *history_at(const struct history *history, size_t age);
 
 /* Replaces the running figures of the newest moment, if there is one. */
-void history_restate(struct history *history, struct running running);
+void history_restate(struct history *history, struct row_totals running);
 void history_clear(struct history *history);

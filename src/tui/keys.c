@@ -42,7 +42,7 @@ static enum request_type step_forward(struct view *view)
 static void reset(struct view *view)
 {
 	resume(view);
-	view->running = running_start();
+	view->running = row_totals_start();
 	history_restate(&view->history, view->running);
 }
 

@@ -139,13 +139,13 @@ struct period {
 
 static struct period period_of(const struct view *view)
 {
-	const struct running *running = &view_moment(view)->running;
+	const struct row_totals *running = &view_moment(view)->running;
 	const struct timeline *timeline = &view->timeline;
 	struct slice sum;
 	struct flow flow;
 
 	if (!view->zoom.column_us)
-		return (struct period){ running_flow(running, running->counted_seconds),
+		return (struct period){ row_totals_flow(running, running->counted_seconds),
 					{ running->max[READ], running->max[WRITE],
 					  running->max[TOTAL] },
 					running->seconds,

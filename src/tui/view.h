@@ -45,9 +45,9 @@ struct view {
 	char *answer; /* to the last key, or NULL */
 	struct history history;
 	size_t age; /* of the sample that is shown; past the history, if it is from the archive */
-	struct history unseen;	/* what arrived while the display stood still */
-	struct running running; /* the machine's, up to the newest sample */
-	unsigned thresholds;	/* of advice, that it passed */
+	struct history unseen;	   /* what arrived while the display stood still */
+	struct row_totals running; /* the machine's, up to the newest sample */
+	unsigned thresholds;	   /* of advice, that it passed */
 	const struct playback *playback;
 	enum unit unit;
 	bool paused;

@@ -115,6 +115,9 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     written += program.records(
         "--replay", samples.save(tmp_path / "nodes", [samples.with_nodes(1)])
     )
+    hole = samples.sample(2, None, None, sockets=1, channels=1)
+    merged = samples.save(tmp_path / "merged", [samples.loaded(1, 0.9), hole])
+    written += program.records("--replay", merged, "-d", 2)
     written += program.records(*counting, "--probe", "-n", 1, "-s")
     written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)

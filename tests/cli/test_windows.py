@@ -296,7 +296,7 @@ def test_merged_samples_keep_their_time_near_the_limit(tmp_path):
     (summary,) = records("--replay", tmp_path / "m", "-q")
     assert [
         (row["interval_seconds"], row["utilization"], row["name"]) for row in summary["episodes"]
-    ] == [(5, 0.88, "calm")]
+    ] == [(5, 0.88, "hog")]
     assert (
         records("--replay", tmp_path / "m", "-q", "--peak", "99GB/s")[0]["near_limit_seconds"]
         is None

@@ -26,7 +26,7 @@ TEST(a_summary_has_the_sums_the_percentile_and_the_time_near_the_limit)
 	for (int i = 1; i <= 100; i++)
 		summary_add(&maker, sample_at(i, i * 0.5, i * 0.5, 0, 0));
 	summary = finish();
-	assert_int_equal(summary->summary.samples, 100);
+	assert_int_equal(summary->merged.samples, 100);
 	assert_int_equal(summary->rows->flow.bytes[TOTAL], INT64_C(5050000000000));
 	assert_int_equal(nth(summary, SCOPE_CHANNEL, 1)->flow.bytes[READ], INT64_C(2525000000000));
 	assert_exactly(summary->rows->flow.rate[TOTAL], 50.5e9);

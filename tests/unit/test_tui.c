@@ -103,7 +103,7 @@ TEST(history_gives_up_old_processes_before_old_samples)
 	for (int i = 0; i < 200; i++)
 		record_add_row(&sample, SCOPE_PROCESS, MACHINE);
 	for (sample.time_us = 1; sample.time_us <= HISTORY_LIMIT + 10; sample.time_us++)
-		history_push(history, moment_new(&sample, (struct running){ 0 }));
+		history_push(history, moment_new(&sample, (struct row_totals){ 0 }));
 	assert_true(history->bytes <= (size_t)16 << 20);
 	assert_int_equal(history_at(history, 0)->sample.row_count, 201);
 	assert_int_equal(history_at(history, HISTORY_LIMIT - 1)->sample.time_us, 11);
@@ -129,7 +129,7 @@ TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
 	struct view *view = memory_zeroed(1, sizeof *view);
 
 	view->playback = &playback;
-	history_push(&view->history, moment_new(sample_at(1, 1, 0, 0, 0), running_start()));
+	history_push(&view->history, moment_new(sample_at(1, 1, 0, 0, 0), row_totals_start()));
 	glimpse(view, 1, 1);
 	glimpse(view, 2, 5);
 	assert_int_equal(keys_handle(view, 'x').place, 2);

@@ -3,7 +3,7 @@
 
 #include "model/rollup.h"
 
-struct running {
+struct row_totals {
 	struct flow_sum sum; /* its rates are rates times seconds */
 	struct weighted_mean gauges[GAUGE_COUNT];
 	double max[DIRECTIONS];
@@ -21,15 +21,15 @@ struct running {
 /* Whether it is too short for its rate to be a maximum. */
 bool interval_is_brief(double seconds, double usual_seconds);
 
-struct running running_start(void);
-void running_add(struct running *running, const struct record *sample, const struct row *row);
+struct row_totals row_totals_start(void);
+void row_totals_add(struct row_totals *totals, const struct record *sample, const struct row *row);
 
 /* Its rates are means over so many seconds. */
-struct flow running_flow(const struct running *running, double counted_seconds);
+struct flow row_totals_flow(const struct row_totals *totals, double counted_seconds);
 
 /* The rest is for an array with one for each row of a layout. The caller frees it. */
-struct running *running_rows(const struct record *sample);
-void running_add_rows(struct running *all, const struct record *sample);
+struct row_totals *row_totals_for_rows(const struct record *sample);
+void row_totals_add_rows(struct row_totals *all, const struct record *sample);
 
 /* Replaces the figures of a record that has only that layout. */
-void running_write_rows(const struct running *all, struct record *sum);
+void row_totals_write_rows(const struct row_totals *all, struct record *sum);

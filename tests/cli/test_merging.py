@@ -1,0 +1,163 @@
+"""Cutting time differently changes no answer: merging, files and --top may cost only detail."""
+
+import random
+from xml.etree import ElementTree
+
+import pytest
+from support import program
+from support.program import records, run
+from support.samples import GB, flow, loaded, mark, save
+
+
+def with_readers(item, **readers):
+    """Each named program runs on a socket, and reads so many bytes: name=(socket, bytes)."""
+    whole = sum(size for _, size in readers.values())
+    rows = [
+        {"pid": 100 + ord(name[0]), "name": name, "cgroup": "/", "socket": socket}
+        | {"events": size // 64, "share": size / whole}
+        | {"read_bytes": size, "read_bytes_per_second": size}
+        for name, (socket, size) in readers.items()
+    ]
+    rows.sort(key=lambda row: -row["events"])
+    return item | {"process_event": "dram-accesses", "processes": rows}
+
+
+def uncounted(item):
+    for row in (item, *item["sockets"], *(socket["channels"][0] for socket in item["sockets"])):
+        row |= flow(None, None) | ({"utilization": None} if "utilization" in row else {})
+    return item
+
+
+def random_stream(chance):
+    """Two sockets whose loads hold for a while, with marks, gaps and uncounted samples."""
+    items, second, shares = [], 0, [0.1, 0.1]
+    calm = chance.choice([0.5, 0.9, 0.99])
+    for _ in range(chance.randrange(20, 300)):
+        second += 1 if chance.random() < 0.98 else chance.choice([2, 30])
+        if chance.random() < 0.3:
+            levels = (0.05, 0.5) if chance.random() < calm else (0.6, 1)
+            shares[chance.randrange(2)] = chance.uniform(*levels)
+        item = loaded(second, *(share * chance.uniform(0.97, 1.03) for share in shares))
+        if chance.random() < 0.03:
+            items.append(uncounted(item))
+            continue
+        readers = {}
+        for socket, names in zip(item["sockets"], ("abc", "xyz"), strict=True):
+            weights = [chance.random() ** 3 for _ in names]
+            for name, weight in zip(names, weights, strict=True):
+                size = int(socket["read_bytes"] * weight / sum(weights)) + 64
+                readers[name] = (socket["id"], size)
+        items.append(with_readers(item, **readers))
+        if chance.random() < 0.02:
+            items.append(mark(second, chance.choice(["load", "solve"])))
+    return items
+
+
+def answers(summary):
+    """What must not change, and the rates, which may differ by their rounding."""
+    kept = ["total_bytes", "quality", "max_bytes_per_second", "near_limit_seconds"]
+    judged = [*kept, "interval_seconds", "verdict", "verdict_reason", "verdict_advice"]
+    exact = {key: summary[key] for key in [*judged, "samples", "max_time", "max_socket"]}
+    exact["episodes"] = summary["episodes"]
+    exact["sockets"] = [[socket[key] for key in kept] for socket in summary["sockets"]]
+    exact["phases"] = [[phase[key] for key in [*judged, "name"]] for phase in summary["phases"]]
+    rates = [row["total_bytes_per_second"] for row in (summary, *summary["sockets"])]
+    return exact, pytest.approx([*rates, summary["p95_bytes_per_second"]], rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_way_of_cutting_a_stream_gives_the_same_summary(tmp_path, seed):
+    chance = random.Random(seed)
+    items = random_stream(chance)
+    (original,) = records("--replay", save(tmp_path / "whole", items), "-q")
+    totals = [item["total_bytes"] for item in items if item.get("total_bytes") is not None]
+    assert (original["total_bytes"], original["max_bytes_per_second"]) == (sum(totals), max(totals))
+    ninety_fifth = sorted(totals)[-(-95 * len(totals) // 100) - 1]
+    assert original["p95_bytes_per_second"] == pytest.approx(ninety_fifth, rel=0.005)
+    cuts = [0, *sorted(chance.sample(range(1, len(items)), 2)), len(items)]
+    for start, end in zip(cuts, cuts[1:], strict=False):
+        part = save(tmp_path / f"from-{start}", items[start:end])
+        if any(item["type"] == "sample" for item in items[start:end]):
+            how = chance.choice([["-d", 2], ["-d", 7], ["-d", 10, "--top", 1], ["--top", 1]])
+            run("--replay", part, "-b", *how, "--record", tmp_path / "once")
+        else:
+            with (tmp_path / "once").open("a") as file:
+                file.write(part.read_text())
+    run(
+        "--replay", tmp_path / "once", "-d", chance.choice([15, 60]), "--record", tmp_path / "twice"
+    )
+    for name in ("once", "twice"):
+        (summary,) = records("--replay", tmp_path / name, "-q")
+        assert answers(summary)[0] == answers(original)[0], name
+        assert answers(summary)[1].expected == answers(original)[1], name
+
+
+@pytest.fixture
+def bursts(tmp_path):
+    """For 12 s of each minute socket 0 is at 92%. Over the whole minute, steady reads more."""
+
+    def second(n):
+        in_burst = n % 60 in range(20, 32)
+        sizes = {"burst": (0, 36 * GB * in_burst + 64), "steady": (0, 10 * GB)}
+        return with_readers(loaded(n, 0.92 if in_burst else 0.2, 0.1), **sizes)
+
+    return save(tmp_path / "bursts", [second(n) for n in range(1, 301)])
+
+
+@pytest.mark.parametrize("how", [["-d", "1m"], ["-d", "1m", "--top", 1]])
+def test_the_text_and_the_picture_give_one_verdict_and_one_culprit(bursts, tmp_path, how):
+    text = run("--replay", bursts, *how, "--svg", tmp_path / "s", "-q").stdout
+    picture = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
+    for shown in (text, picture):
+        assert "saturated. Socket 0 ran at 92% of its peak for 60 s" in shown
+        assert shown.count("for 12 s, socket 0 up to 92%, busiest burst") == 5
+        assert "busiest steady" not in shown
+
+
+def test_a_gate_on_the_percentile_still_fails_after_merging(bursts, tmp_path):
+    run("--replay", bursts, "-d", "1m", "--record", tmp_path / "merged")
+    (summary,) = records("--replay", tmp_path / "merged", "-q")
+    assert summary["p95_bytes_per_second"] == pytest.approx(51 * GB, rel=0.005)
+    gate = ["--replay", tmp_path / "merged", "--fail-above"]
+    run(*gate, "p95_bytes_per_second=40GB/s", status=5)
+    run(*gate, "p95_bytes_per_second=52GB/s")
+
+
+def test_a_sample_that_an_older_release_merged_keeps_its_time_near_the_limit(tmp_path):
+    item = loaded(10, 0.4, 0.1) | {"interval_seconds": 10, "near_limit_seconds": 4}
+    item["max_bytes_per_second"] = 49 * GB
+    item["sockets"][0] |= {"near_limit_seconds": 4, "max_bytes_per_second": 44 * GB}
+    (summary,) = records("--replay", save(tmp_path / "r", [item]), "-q")
+    (episode,) = summary["episodes"]
+    assert (episode["interval_seconds"], episode["utilization"], episode["socket"]) == (4, 0.88, 0)
+
+
+def test_another_peak_does_not_keep_the_episodes_of_the_recorded_one(tmp_path):
+    items = [loaded(n, 0.9 if n == 3 else 0.1) for n in range(1, 11)]
+    run("--replay", save(tmp_path / "r", items), "-d", 10, "--record", tmp_path / "merged")
+    assert len(records("--replay", tmp_path / "merged", "-q")[0]["episodes"]) == 1
+    (summary,) = records("--replay", tmp_path / "merged", "-q", "--peak", "500GB/s")
+    assert (summary["episodes"], summary["verdict"]) == ([], "light")
+
+
+def test_a_long_live_interval_is_merged_from_reads_of_at_most_a_second(counting):
+    first, second, summary = records(*counting, "-d", 1.5, "-n", 2, "-s")
+    for sample in (first, second):
+        assert sample["samples"] == 2
+        assert sample["interval_seconds"] == pytest.approx(1.5, abs=0.3)
+        assert sample["read_bytes_per_second"] == pytest.approx(program.CLOCK_RATE, rel=0.01)
+    assert (summary["samples"], summary["total_bytes"]) == (
+        4,
+        first["total_bytes"] + second["total_bytes"],
+    )
+    assert "samples" not in records(*counting, "-d", 1, "-n", 1)[0]
+
+
+def test_folding_the_processes_does_not_shift_the_blame(tmp_path):
+    item = with_readers(loaded(1, 0.9), postgres=(0, 9 * GB), solver=(0, 4 * GB))
+    postgres, rank = item["processes"]
+    ranks = [rank | {"pid": 1000 + n, "share": 4 / 45} for n in range(9)]
+    item["processes"] = [postgres | {"share": 9 / 45}, *ranks]
+    run("--replay", save(tmp_path / "r", [item]), "-b", "--top", 1, "--record", tmp_path / "top")
+    (episode,) = records("--replay", tmp_path / "top", "-q")[0]["episodes"]
+    assert (episode["name"], episode["share"]) == ("solver", 0.8)
