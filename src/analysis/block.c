@@ -40,6 +40,7 @@ void block_add(struct block *block, const struct record *sample)
 	continuity_remember(&block->last, sample);
 	row_totals_add_rows(block->rows, sample);
 	add_rates(&block->rates, sample);
+	block->peak_disproved = MAX(block->peak_disproved, sample->peak_disproved);
 	if (!block->rows[MACHINE].last_was_brief || sample->merged.samples > 1)
 		episodes_add(&block->episodes, sample);
 	block->lists |= sample->lists & ~SCOPE_BIT(SCOPE_EPISODE);
@@ -72,6 +73,7 @@ void block_write(const struct block *block, enum record_type type, struct record
 	record_copy(sum, &block->last);
 	sum->type = type;
 	sum->is_part = false;
+	sum->peak_disproved = block->peak_disproved;
 	name_list_free(&sum->warnings);
 	sum->warnings = name_list_copy(&block->warnings);
 	if (is_merged)

@@ -20,6 +20,7 @@ struct block {
 	struct episodes episodes;
 	struct leaders leaders[SCOPE_COUNT];
 	unsigned lists;
+	enum flag peak_disproved;
 	struct name_list warnings;
 	struct attribution attribution;
 };

@@ -50,8 +50,8 @@ static bool is_same_job(const struct run *a, const struct run *b)
 
 void series_add(struct series *series, const struct record *summary)
 {
-	bool has_failed = summary->summary.exit_status > 0 ||
-			  name_list_has(&summary->warnings, STOPPED_EARLY);
+	bool has_failed =
+		summary->summary.exit_status > 0 || summary->summary.stopped_early == FLAG_TRUE;
 	struct record earlier;
 
 	if (record_ends_command(summary) && !series->is_of_commands) {

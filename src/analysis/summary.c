@@ -55,8 +55,11 @@ void summary_adopt(struct record *summary, const struct record *ending)
 
 	name_list_free(&summary->run.command);
 	summary->run.command = name_list_copy(&ending->run.command);
-	if (name_list_has(&ending->warnings, STOPPED_EARLY))
-		record_warn(summary, STOPPED_EARLY);
+	figures->stopped_early = ending->summary.stopped_early;
+	if (figures->stopped_early == FLAG_TRUE)
+		record_warn(
+			summary,
+			"The command was told to stop by a signal, so it may not have finished.");
 	figures->exit_status = ending->summary.exit_status;
 	figures->baseline_seconds = ending->summary.baseline_seconds;
 	for (enum direction d = 0; d < DIRECTIONS; d++) {

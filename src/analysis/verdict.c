@@ -117,6 +117,7 @@ static struct verdict unsaturated(const struct record *sum, const struct row *ro
 struct verdict verdict_of(const struct record *sum, const struct row_totals *all)
 {
 	const struct row *nearest = NULL, *busiest = NULL;
+	bool is_disproved = sum->peak_disproved == FLAG_TRUE;
 
 	if (record_is_probe_only(sum))
 		return contention_verdict(sum);
@@ -130,11 +131,10 @@ struct verdict verdict_of(const struct record *sum, const struct row_totals *all
 		if (!busiest || row->limit.utilization > busiest->limit.utilization)
 			busiest = row;
 	}
-	if (!busiest ||
-	    (record_doubts_peak(sum) && !limit_is_achievable(&sum->rows[MACHINE].limit)))
+	if (!busiest || (is_disproved && !limit_is_achievable(&sum->rows[MACHINE].limit)))
 		return (struct verdict){ NULL,
-					 record_doubts_peak(sum) ? "The derived peak is wrong" :
-								   "The peak is unknown",
+					 is_disproved ? "The derived peak is wrong" :
+							"The peak is unknown",
 					 "give --peak, which --calibrate can find" };
 	if (nearest &&
 	    fmax(near_seconds(sum, all, nearest), sum->rows[MACHINE].near_limit_seconds) >

@@ -6,7 +6,6 @@
 #define IN_RUN (IN_LIVE | IN_COMMAND)
 #define IN_STREAM (IN_RUN | IN_REPLAY)
 #define IN_MACHINE (IN_RUN | IN_LIST | IN_CALIBRATE)
-#define WITH_LIST (IN_LIST | IDLE_IN_LIST)
 #define IN_ALL (IN_MACHINE | IN_REPLAY)
 
 #define SETS(type, member) .value = VALUE_##type, .offset = offsetof(struct options, member)
@@ -14,9 +13,9 @@
 
 /* clang-format off */
 const struct option_row option_table[OPTION_LIMIT] = {
-	{ "delay", 'd', "TIME", IN_STREAM | WITH_LIST, "interval: 2, 100ms, 1m (default 1 s); merges a replay",
+	{ "delay", 'd', "TIME", IN_STREAM, "interval: 2, 100ms, 1m (default 1 s); merges a replay",
 		SETS(TIME, settings.live.interval_ns), .section = "Measuring" },
-	{ "iterations", 'n', "N", IN_LIVE | IN_REPLAY | WITH_LIST, "stop after N samples",
+	{ "iterations", 'n', "N", IN_LIVE | IN_REPLAY, "stop after N samples",
 		SETS(COUNT, settings.iterations) },
 	{ "detail", 0, NULL, IN_MACHINE, "also each channel, read latency and page hits",
 		SETS(SWITCH, settings.live.machine.detail) },
@@ -33,7 +32,7 @@ const struct option_row option_table[OPTION_LIMIT] = {
 	{ "csv", 0, NULL, IN_STREAM, "CSV", WRITES(csv_open) },
 	{ "output", 'o', "FILE", IN_ALL, "write there (default stdout; stderr under a COMMAND)",
 		SETS(TEXT, settings.output) },
-	{ "channels", 'c', NULL, IN_STREAM | WITH_LIST, "a plain line for each socket and channel",
+	{ "channels", 'c', NULL, IN_STREAM, "a plain line for each socket and channel",
 		SETS(SWITCH, settings.channels) },
 	{ "no-channels", 0, NULL, IN_STREAM, "leave them out of JSON, CSV and recordings",
 		SETS(SWITCH, settings.no_channels) },

@@ -13,7 +13,6 @@ enum {
 	IN_REPLAY = 1 << 2,
 	IN_LIST = 1 << 3,
 	IN_CALIBRATE = 1 << 4,
-	IDLE_IN_LIST = 1 << 5, /* accepted there, to no effect */
 };
 
 /* What an option sets, and the type of that. */

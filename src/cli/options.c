@@ -330,21 +330,15 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 	return result;
 }
 
-/* These have always been accepted, so they get a warning and no refusal. */
-static void note_idle_options(struct options *options, const char *const *given)
+static void note_idle_units(struct options *options, const char *const *given)
 {
 	const struct settings *settings = &options->settings;
 	bool is_for_programs = settings->format && settings->format != lines_open;
 
-	for (const struct option_row *row = option_table; row->name; row++) {
-		if (!given[row - option_table])
-			continue;
-		if (options->list && row->jobs & IDLE_IN_LIST)
-			options->idle = formatted("--%s has no effect on --list", row->name);
-		else if (row->value == VALUE_UNIT && is_for_programs)
+	for (const struct option_row *row = option_table; row->name; row++)
+		if (given[row - option_table] && row->value == VALUE_UNIT && is_for_programs)
 			options->idle =
 				"--units has no effect on JSON or CSV, which are always in bytes";
-	}
 }
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag)
@@ -361,7 +355,7 @@ int options_parse(struct options *options, int argc, char **argv, struct diag *d
 		return 0;
 	}
 	draw_conclusions(options);
-	note_idle_options(options, given);
+	note_idle_units(options, given);
 	return result || check_job(options, given, diag) ?
 		       -1 :
 		       check_combination(&options->settings, given, diag);

@@ -23,10 +23,8 @@ enum field_presence {
 	FIELD_REQUIRED, /* it never is */
 	FIELD_NULL,
 	FIELD_OMITTED,
-	FIELD_NULL_IN_SUMMARY,
-	FIELD_NULL_IN_NEW_SUMMARY, /* one that version 1.0 wrote keeps the keys that it had */
-	FIELD_NULL_IN_NEW_RANKING,
-	FIELD_IN_KEY, /* it is always known, and is the key of its row */
+	FIELD_NULL_IN_SUMMARY, /* and omitted in a sample */
+	FIELD_IN_KEY,	       /* it is always known, and is the key of its row */
 };
 
 struct field {

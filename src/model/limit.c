@@ -5,8 +5,6 @@
 
 /* Above this, a peak that we derived is more likely wrong than beaten. */
 #define BELIEVABLE_UTILIZATION 1.1
-#define WRONG_PEAK \
-	"The derived peak is wrong: traffic has exceeded it. Give --peak, which --calibrate can find."
 
 /* DRAM saturates well below its theoretical peak. The user's is usually an achievable one. */
 #define NEAR_THEORETICAL_PEAK 0.7
@@ -27,11 +25,6 @@ const char *limit_origin(const char *source)
 	return text_equals(source, "user")     ? "given" :
 	       text_equals(source, CALIBRATED) ? CALIBRATED :
 						 "theoretical";
-}
-
-bool record_doubts_peak(const struct record *record)
-{
-	return name_list_has(&record->warnings, WRONG_PEAK);
 }
 
 bool sample_disproves_peak(const struct record *sample)
@@ -56,8 +49,10 @@ void sample_rate_against_peaks(struct record *sample)
 		if (!isfinite(limit->utilization) || (wrong && !limit_is_achievable(limit)))
 			limit->utilization = NAN;
 	}
-	if (wrong)
+	if (wrong) {
+		sample->peak_disproved = FLAG_TRUE;
 		record_warn(sample, WRONG_PEAK);
+	}
 }
 
 static void share_peak(const struct record *sample, struct row *node)
@@ -128,6 +123,7 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 			"The times near the limit are by the recorded peak; --summary finds them anew.");
 	if (has_one_socket)
 		sample_share_peaks(sample);
+	sample->peak_disproved = FLAG_UNKNOWN;
 	name_list_remove(&sample->warnings, WRONG_PEAK);
 	sample_rate_against_peaks(sample);
 }

@@ -5,11 +5,12 @@
 
 #define CALIBRATED "calibrated" /* a source of peaks */
 
+/* Recordings of version 1.1 have only this sentence to tell it by, so it must stay as it is. */
+#define WRONG_PEAK \
+	"The derived peak is wrong: traffic has exceeded it. Give --peak, which --calibrate can find."
+
 /* Whether any row moved far more than its derived peak allows. */
 bool sample_disproves_peak(const struct record *sample);
-
-/* Whether it, or any sample that went into it, did. */
-bool record_doubts_peak(const struct record *record);
 
 /* Gives each node that was not calibrated its share of its socket's peak, by their channels. */
 void sample_share_peaks(struct record *sample);

@@ -11,8 +11,6 @@ enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024 };
 
 #define STILL_ESTIMATE "Counters stand still: a hypervisor can offer events that never count."
 
-#define STOPPED_EARLY "The command was told to stop by a signal, so it may not have finished."
-
 /* One measurement, from its start to its end. */
 struct run {
 	const char *id;
@@ -43,6 +41,7 @@ struct merged {
 struct summary {
 	double p95_rate;
 	int64_t exit_status;
+	enum flag stopped_early; /* the COMMAND was told to stop, although its status is 0 */
 	double baseline_seconds;
 	double baseline_rate[DIRECTIONS];
 	int64_t net_bytes[DIRECTIONS];
@@ -73,6 +72,7 @@ struct record {
 	struct attribution attribution;
 	struct merged merged;
 	struct summary summary;
+	enum flag peak_disproved;   /* by this sample, or by any that went into it */
 	enum flag probe_calibrated; /* whether the probe's quiet figures are a calibration's */
 	const char *mark; /* the name of the phase that it begins, or that a sample is in */
 	const char *line; /* of an unknown record */
@@ -189,12 +189,6 @@ static inline int64_t record_middle_us(const struct record *record)
 static inline bool record_lists(const struct record *record, enum scope scope)
 {
 	return record->lists & SCOPE_BIT(scope);
-}
-
-/* Version 1.0 ranked only processes. Its recordings keep the keys and the lines that it gave. */
-static inline bool record_has_old_ranking(const struct record *record)
-{
-	return record_lists(record, SCOPE_PROCESS) && !record_lists(record, SCOPE_CGROUP);
 }
 
 /* Whether its flows come from the cores or the cache, for want of a controller. */

@@ -104,8 +104,6 @@ static void put_line(const struct csv *csv, const struct record *record, const s
 static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
 {
 	struct csv *csv = (struct csv *)stream;
-	size_t count =
-		record_has_old_ranking(record) ? record_layout_size(record) : record->row_count;
 
 	if (!record_is(record, OF_ALL))
 		return;
@@ -114,7 +112,7 @@ static void write_record(struct stream *stream, const struct record *record, str
 	if (stream->needs_heading)
 		buffer_printf(out, "type,%s\r\n", name_list_join(&csv->names, ","));
 	stream->needs_heading = false;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < record->row_count; i++)
 		if (record->rows[i].scope != SCOPE_CHANNEL || !stream->request.no_channels)
 			put_line(csv, record, &record->rows[i], out);
 }

@@ -24,11 +24,7 @@ static void put_field(struct buffer *out, const struct record *record, const str
 
 	if (!field_is_known(field, value)) {
 		if (field->presence == FIELD_NULL ||
-		    (field->presence == FIELD_NULL_IN_SUMMARY && record->type == RECORD_SUMMARY) ||
-		    (field->presence == FIELD_NULL_IN_NEW_SUMMARY &&
-		     (record_lists(record, SCOPE_PHASE) || record_is(record, OF_SERIES))) ||
-		    (field->presence == FIELD_NULL_IN_NEW_RANKING &&
-		     !record_has_old_ranking(record)))
+		    (field->presence == FIELD_NULL_IN_SUMMARY && record->type != RECORD_SAMPLE))
 			json_put_text(out, field->key, NULL);
 	} else if (field->type == FIELD_TEXT) {
 		json_put_text(out, field->key, *(const char *const *)value);

@@ -6,7 +6,9 @@
 #include "base/format.h"
 #include "base/json_write.h"
 #include "base/text.h"
+#include "model/cgroup.h"
 #include "model/fields.h"
+#include "model/limit.h"
 
 /* Far beyond any real figure, and small enough that sums and products stay finite. */
 #define LARGEST_NUMBER 1e18
@@ -245,6 +247,20 @@ static void keep_line(struct json_object *object, struct record *record)
 	buffer_free(&line);
 }
 
+/* Works out what earlier releases did not write, or told only in a warning. */
+static void bring_up_to_date(struct record *record)
+{
+	if (record->attribution.event)
+		record->lists |= SCOPE_BIT(SCOPE_PROCESS);
+	if (record_lists(record, SCOPE_PROCESS) && !record_lists(record, SCOPE_CGROUP))
+		sample_add_cgroups(record);
+	if (name_list_has(&record->warnings,
+			  "The command was told to stop by a signal, so it may not have finished."))
+		record->summary.stopped_early = FLAG_TRUE;
+	if (name_list_has(&record->warnings, WRONG_PEAK))
+		record->peak_disproved = FLAG_TRUE;
+}
+
 int decode_record(struct json_object *object, struct record *record, struct diag *diag)
 {
 	const char *type = text_of(json_object_object_get(object, "type"));
@@ -266,7 +282,6 @@ int decode_record(struct json_object *object, struct record *record, struct diag
 		keep_line(object, record);
 	else if (read_row(&(struct decoder){ record, .diag = diag }, object, MACHINE))
 		return -1;
-	if (record->attribution.event)
-		record->lists |= SCOPE_BIT(SCOPE_PROCESS);
+	bring_up_to_date(record);
 	return 1;
 }

@@ -127,7 +127,7 @@ static enum source_step follow(struct command *command, const struct record **re
 		command->ending.summary.exit_status = source->exit_status =
 			command->child.exit_status;
 		if (source->interrupted && source->exit_status == 0)
-			record_warn(&command->ending, STOPPED_EARLY);
+			command->ending.summary.stopped_early = FLAG_TRUE;
 		command->stage = SUMMING_UP;
 		return SOURCE_RECORD;
 	}

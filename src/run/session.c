@@ -24,7 +24,6 @@ static struct source *open_source(const struct settings *settings,
 		.window = settings->window,
 		.merged_seconds = clock_seconds(settings->merged_ns),
 		.peak = settings->live.machine.peak_bytes_per_second,
-		.wants_cgroups = settings->live.tasks.ranking,
 		.may_skip = !settings->summary && settings->side_count == 0,
 	};
 

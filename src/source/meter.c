@@ -314,7 +314,7 @@ struct record *meter_take(struct meter *meter)
 	sample->row_count = meter->layout_size;
 	sample->lists = 0;
 	sample->run.source = plan->source;
-	sample->probe_calibrated = FLAG_UNKNOWN;
+	sample->probe_calibrated = sample->peak_disproved = FLAG_UNKNOWN;
 	name_list_free(&sample->texts);
 	name_list_free(&sample->warnings);
 	sample->time_us = meter->now.wall_ns / NS_PER_US;

@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/cgroup.h"
 #include "model/limit.h"
 #include "source/excerpt.h"
 #include "source/survey.h"
@@ -73,9 +72,6 @@ static void adapt(const struct replay *replay, struct record *record)
 {
 	if (replay->request.peak > 0 && record_is(record, OF_INTERVALS | OF_SERIES))
 		sample_set_user_peak(record, replay->request.peak);
-	if ((replay->request.wants_cgroups || replay->watched) && !record->is_glimpse &&
-	    record_has_old_ranking(record))
-		sample_add_cgroups(record);
 }
 
 static void keep_pace(struct replay *replay, const struct record *record)

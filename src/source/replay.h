@@ -11,7 +11,6 @@ struct replay_request {
 	struct window_request window;
 	double merged_seconds; /* the length of the samples that a person will see, or 0 */
 	double peak;	       /* the user's, or 0 */
-	bool wants_cgroups;    /* even of a recording that has only processes */
 	bool may_skip;	       /* no consumer needs every sample */
 };
 

@@ -118,6 +118,9 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     hole = samples.sample(2, None, None, sockets=1, channels=1)
     merged = samples.save(tmp_path / "merged", [samples.loaded(1, 0.9), hole])
     written += program.records("--replay", merged, "-d", 2)
+    written += program.records("--replay", samples.save(merged, [samples.loaded(1, 2)]), "-q")
+    stopped = ["sh", "-c", "trap 'exit 0' TERM; kill $PPID; while :; do sleep 0.1; done"]
+    written += program.records(*counting, "-o-", "--", *stopped)
     written += program.records(*counting, "--probe", "-n", 1, "-s")
     written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)
@@ -156,4 +159,4 @@ def test_nothing_is_read_as_something_else(tmp_path, words, message):
 
 def test_an_option_that_has_no_effect_says_so(counting):
     assert "--units has no effect" in run("--demo", "-j", "-u", "MiB").stderr
-    assert "--delay has no effect" in run(*counting, "--list", "-d", 5).stderr
+    assert "--delay does not go with --list" in run(*counting, "--list", "-d", 5, status=2).stderr

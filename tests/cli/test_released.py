@@ -5,22 +5,12 @@ import io
 import json
 
 import pytest
-from support.program import SOURCE, parse, run
+from support.program import SOURCE, assert_contains, parse, run
 
 FOLDER = SOURCE / "tests/released"
 CASES = json.loads((FOLDER / "cases.json").read_text())
 
-
-def assert_contains(now, then, where):
-    if isinstance(then, dict):
-        for key, value in then.items():
-            assert_contains(now[key], value, f"{where}.{key}")
-    elif isinstance(then, list):
-        assert len(now) == len(then), where
-        for index, value in enumerate(then):
-            assert_contains(now[index], value, f"{where}[{index}]")
-    else:
-        assert now == then, where
+GAINED_SCOPES = ("episode", "process", "cgroup")  # version 1.0 wrote no such lines
 
 
 def replay(name, *more):
@@ -42,7 +32,7 @@ def test_csv(name):
     for row in now:
         for column in gained if row[scope] == "socket" else []:
             row[now[0].index(column)] = ""
-    assert [row[: len(then[0])] for row in now if row[scope] != "episode"] == then
+    assert [row[: len(then[0])] for row in now if row[scope] not in GAINED_SCOPES] == then
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if (FOLDER / f"{name}.out.prom").exists()])

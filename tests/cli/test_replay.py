@@ -10,17 +10,30 @@ import re
 import subprocess
 
 import pytest
-from support.program import SOURCE, parse, records, run, running
-from support.samples import ranking, sample, save, stream
+from support.program import SOURCE, assert_contains, parse, records, run, running
+from support.samples import sample, save, stream
 
-THREE = [sample(1), sample(2, None, None), sample(3, 2**50 + 1, 0, **ranking("a", "größe 計算"))]
+
+def whole_ranking(name):
+    """One process in one cgroup, with every key that is written today."""
+    reads = {"events": 1, "share": 1, "read_bytes": None, "read_bytes_per_second": None}
+    process = {"pid": 101, "name": name, "command": None, "cgroup": "/g", "socket": None}
+    return {
+        "process_event": "dram-accesses",
+        "unattributed_bytes": None,
+        "processes": [process | reads],
+        "cgroups": [{"name": "/g", "path": "/g"} | reads],
+    }
+
+
+THREE = [sample(1), sample(2, None, None), sample(3, 2**50 + 1, 0, **whole_ranking("größe 計算"))]
 HOSTILE = '=1+1,"\x1b[2J\x07\x7f\x9b\u202e;\n'
 
 
 @pytest.mark.parametrize("name", ["version-1", "version-1.1"])
 def test_version_1_replays_whole(name):
     path = SOURCE / f"tests/recordings/{name}.jsonl"
-    assert records("--replay", path) == parse(path.read_text())
+    assert_contains(records("--replay", path), parse(path.read_text()))
 
 
 def test_a_replay_reproduces_a_live_run_to_the_byte(counting, tmp_path):
@@ -71,7 +84,7 @@ def test_names_in_any_script_can_be_recorded_and_read_back(tmp_path):
 
 def test_text_of_any_length_stays_whole(tmp_path):
     long = "x" * 20000 + "end"
-    item = sample(1, host=long, platform=long, source=long, peak_source=long, **ranking(long))
+    item = sample(1, host=long, platform=long, source=long, peak_source=long, **whole_ranking(long))
     item["processes"][0]["cgroup"] = item["sockets"][0]["channels"][0]["id"] = long
     path = save(tmp_path / "r", [item])
     written, summary = records("--replay", path, "-s", "--prometheus", tmp_path / "p")
@@ -174,7 +187,7 @@ def test_a_pipe_is_followed_as_it_comes():
 
 @pytest.mark.parametrize("arguments", ["-j", "--csv", "-bcPs"])
 def test_text_from_a_file_stays_text(tmp_path, arguments):
-    item = sample(1, host=HOSTILE, platform=HOSTILE, **ranking(HOSTILE))
+    item = sample(1, host=HOSTILE, platform=HOSTILE, **whole_ranking(HOSTILE))
     item["sockets"][0]["channels"][0]["id"] = HOSTILE
     output = run("--replay", save(tmp_path / "r", [item]), arguments).stdout
     assert not set(output) & set("\x1b\x07\x7f\x9b\u202e")

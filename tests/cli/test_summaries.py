@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from support.program import parse, records, run
+from support.program import assert_contains, parse, records, run
 from support.samples import GB, ranking, sample, save, stream
 
 
@@ -69,7 +69,7 @@ def test_the_demo_is_never_called_measured_nor_added_to_what_was():
 
 def test_summaries_that_came_without_their_samples_are_all_kept():
     alone = [ending(sample(n, run_id=f"run{n}"), 1, n) for n in (1, 2)]
-    assert [{key: item[key] for key in alone[0]} for item in summaries(alone)] == alone
+    assert_contains(summaries(alone), alone)
 
 
 def test_a_steady_process_leads_amid_churn():

@@ -51,6 +51,19 @@ def records(*arguments, **options):
     return parse(run("--json", *arguments, **options).stdout)
 
 
+def assert_contains(now, then, where="records"):
+    """`now` has all that `then` has, and perhaps more keys."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_contains(now[key], value, f"{where}.{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), where
+        for index, value in enumerate(then):
+            assert_contains(now[index], value, f"{where}[{index}]")
+    else:
+        assert now == then, where
+
+
 def listing(root, *arguments, **options):
     (machine,) = records("--list", "--sysroot", root, *arguments, **options)
     return machine
