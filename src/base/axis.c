@@ -8,7 +8,6 @@
 #include "base/text.h"
 
 #define US_PER_MINUTE (60 * US_PER_SECOND)
-#define US_PER_DAY (86400 * US_PER_SECOND)
 
 double round_step(double least)
 {

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #define US_PER_SECOND INT64_C(1000000) /* records have their times in these */
+#define US_PER_DAY (86400 * US_PER_SECOND)
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_SECOND INT64_C(1000000000)

@@ -61,14 +61,14 @@ void sink_open_standard(struct sink *sink, int fd)
 	}
 }
 
-static bool is_named_file(const struct sink *sink)
+bool sink_is_named_file(const struct sink *sink)
 {
 	return !sink->is_standard && S_ISREG(sink->status.st_mode);
 }
 
 int sink_empty(struct sink *sink, struct diag *diag)
 {
-	if (is_named_file(sink) && ftruncate(sink->fd, 0) < 0)
+	if (sink_is_named_file(sink) && ftruncate(sink->fd, 0) < 0)
 		return FAIL_ERRNO(diag, errno, "cannot write to %s", sink->name);
 	return 0;
 }
@@ -77,7 +77,7 @@ int sink_follow_rotation(struct sink *sink, struct diag *diag)
 {
 	struct stat named = { .st_size = -1 };
 
-	if (!is_named_file(sink) || sink->pending.length > 0)
+	if (!sink_is_named_file(sink) || sink->pending.length > 0)
 		return 0;
 	if (stat(sink->name, &named) == 0 ?
 		    named.st_ino == sink->status.st_ino && named.st_dev == sink->status.st_dev :
@@ -106,8 +106,21 @@ bool sink_is_behind(const struct sink *sink)
 	return sink->pending.length > 0 && !(sink->is_terminal && terminal_is_held);
 }
 
+/* Leaves no part of a record in the file, so that the next write can follow what is there. */
+static int take_back(struct sink *sink, off_t written, int error, struct diag *diag)
+{
+	off_t end = lseek(sink->fd, 0, SEEK_END);
+
+	if (written > 0 && ftruncate(sink->fd, end - written) < 0)
+		error = errno;
+	buffer_drop_front(&sink->pending, sink->pending.length);
+	return FAIL_ERRNO(diag, error, "cannot write to %s", sink->name);
+}
+
 int sink_flush(struct sink *sink, struct diag *diag)
 {
+	size_t length = sink->pending.length;
+
 	if (sink->fd < 0 && open_path(sink, diag))
 		return -1;
 	while (sink->fd >= 0 && sink_is_behind(sink) && !sink->reader_left) {
@@ -117,6 +130,8 @@ int sink_flush(struct sink *sink, struct diag *diag)
 			buffer_drop_front(&sink->pending, (size_t)written);
 		} else if (errno == EAGAIN) {
 			return 0;
+		} else if (errno != EINTR && sink_is_named_file(sink)) {
+			return take_back(sink, (off_t)(length - sink->pending.length), errno, diag);
 		} else if (errno != EINTR) {
 			sink->reader_left = true;
 			if (errno != EPIPE && errno != ECONNRESET)

@@ -25,6 +25,9 @@ struct sink {
 int sink_open(struct sink *sink, const char *path, bool for_reading_too, struct diag *diag);
 void sink_open_standard(struct sink *sink, int fd);
 
+/* Whether it is a regular file that was opened by its name. */
+bool sink_is_named_file(const struct sink *sink);
+
 /* Discards what the file held. */
 int sink_empty(struct sink *sink, struct diag *diag);
 
@@ -34,7 +37,7 @@ int sink_empty(struct sink *sink, struct diag *diag);
  */
 int sink_follow_rotation(struct sink *sink, struct diag *diag);
 
-/* Writes as much of `pending` as fits now. */
+/* Writes as much of `pending` as fits now. If a named file fails, all of that is dropped. */
 int sink_flush(struct sink *sink, struct diag *diag);
 
 /* For the loop: flushes, and replaces `waits`. A pipe's reader may be seen to have left. */

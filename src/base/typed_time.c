@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/clock.h"
 #include "base/format.h"
@@ -67,20 +68,6 @@ static bool parse_distance(const char *text, double *seconds)
 	return true;
 }
 
-bool typed_time_parse(const char *text, struct typed_time *typed)
-{
-	double seconds;
-
-	*typed = (struct typed_time){ .kind = TYPED_EXACT, .precision_us = US_PER_SECOND };
-	if (*text != '+' && *text != '-')
-		return parse_time(text, &typed->us) || parse_local(text, typed);
-	if (!parse_distance(text + 1, &seconds) || seconds > LONGEST_DISTANCE_SECONDS)
-		return false;
-	typed->kind = *text == '+' ? TYPED_FROM_START : TYPED_FROM_END;
-	typed->us = llround(seconds * 1e6);
-	return true;
-}
-
 /* The same time of day, on the date that is so many days from that of `time_us`. */
 static struct tm on_day(struct tm wanted, int64_t time_us, int days)
 {
@@ -94,6 +81,37 @@ static struct tm on_day(struct tm wanted, int64_t time_us, int days)
 	wanted.tm_mon = date.tm_mon;
 	wanted.tm_mday = date.tm_mday;
 	return wanted;
+}
+
+/* Replaces a leading "today" or "yesterday" with that date. The result may be temporary text. */
+static const char *with_date(const char *text)
+{
+	static const char *const days_ago[] = { "today", "yesterday" };
+
+	for (size_t i = 0; i < COUNT_OF(days_ago); i++) {
+		struct tm date;
+
+		if (strncasecmp(text, days_ago[i], strlen(days_ago[i])) != 0)
+			continue;
+		date = on_day((struct tm){ 0 }, clock_ns(CLOCK_REALTIME) / NS_PER_US, -(int)i);
+		return formatted("%04d-%02d-%02d%s", date.tm_year + 1900, date.tm_mon + 1,
+				 date.tm_mday, text + strlen(days_ago[i]));
+	}
+	return text;
+}
+
+bool typed_time_parse(const char *text, struct typed_time *typed)
+{
+	double seconds;
+
+	*typed = (struct typed_time){ .kind = TYPED_EXACT, .precision_us = US_PER_SECOND };
+	if (*text != '+' && *text != '-')
+		return parse_time(text, &typed->us) || parse_local(with_date(text), typed);
+	if (!parse_distance(text + 1, &seconds) || seconds > LONGEST_DISTANCE_SECONDS)
+		return false;
+	typed->kind = *text == '+' ? TYPED_FROM_START : TYPED_FROM_END;
+	typed->us = llround(seconds * 1e6);
+	return true;
 }
 
 /* The occurrence that is nearest to `pivot_us`, on the side that is asked for if there is one. */

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #define TYPED_TIME_FORMS \
-	"a time such as 03:00, \"2026-12-24 03:00\", 2026-12-24T03:00:00Z, +90s or -10m"
+	"a time such as 03:00, \"2026-12-24 03:00\", 2026-12-24T03:00:00Z, yesterday, +90s or -10m"
 
 /* In microseconds since the epoch. */
 struct span {

@@ -19,7 +19,7 @@ struct playback {
 	bool ended;
 	bool recording;
 	bool refused_to_skip;	  /* because another output needs every sample */
-	const char *failure;	  /* why an output was dropped, or NULL */
+	const char *failure;	  /* why an output is not being written, or NULL */
 	const char *task_problem; /* why there are no processes, or NULL */
 };
 

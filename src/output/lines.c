@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/contention.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "output/ranking.h"
 #include "output/series.h"
@@ -11,11 +12,15 @@
 #include "output/summary.h"
 
 enum { PROCESSES_SHOWN = 5, MOST_SOCKET_COLUMNS = 8, RATE_WIDTH = 11, LEAST_WIDTH = 6 };
+enum { DATES_FROM_SECONDS = 3600 };
 enum { PATH_WIDTH = 12, NODE_PATH_WIDTH = 14 };
 
 struct lines {
 	struct stream stream;
 	bool milliseconds;
+	bool dates; /* from the first line whose time alone would be unclear */
+	int64_t first_us;
+	char *host; /* of the last sample */
 	int path_width;
 	bool gauges[GAUGE_COUNT]; /* a column stays once it has appeared */
 	char *heading;
@@ -67,6 +72,18 @@ static void put_rate(const struct lines *lines, struct buffer *out, double rate)
 	put_figure(out, RATE_WIDTH, unit < 1e9 ? 1 : 3, rate / unit);
 }
 
+/* A T joins the date to the time, so that the line keeps its number of fields. */
+static const char *time_of(const struct lines *lines, const struct record *sample)
+{
+	char *text = formatted(
+		"%s", format_local_time(sample->time_us, lines->dates, lines->milliseconds));
+	char *space = strchr(text, ' ');
+
+	if (space)
+		*space = 'T';
+	return text;
+}
+
 /* Such as socket0/ch1. */
 static const char *path_of(const struct record *sample, const struct row *row)
 {
@@ -114,7 +131,7 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 	if (sample->rows[MACHINE].limit.assumed == FLAG_TRUE)
 		buffer_puts(out,
 			    "# the peak is approximate: imctop --list says what was assumed\n");
-	buffer_printf(out, "%-*s", lines->milliseconds ? 12 : 8, "time");
+	buffer_printf(out, "%-*s", (int)strlen(time_of(lines, sample)), "time");
 	if (lines->stream.request.channels)
 		buffer_printf(out, " %-*s", lines->path_width, "scope");
 	if (has_traffic)
@@ -129,8 +146,12 @@ static void put_heading_if_new(struct lines *lines, const struct record *sample,
 {
 	struct buffer heading = { 0 };
 
-	if (!lines->heading)
+	if (!lines->heading) {
 		lines->milliseconds = sample->interval_seconds < 0.95;
+		lines->first_us = sample->time_us;
+	}
+	lines->dates |= sample->interval_seconds >= DATES_FROM_SECONDS ||
+			llabs(sample->time_us - lines->first_us) >= US_PER_DAY;
 	lines->path_width =
 		record_count(sample, sample->rows, SCOPE_NODE) ? NODE_PATH_WIDTH : PATH_WIDTH;
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
@@ -175,7 +196,7 @@ static void put_line(const struct lines *lines, const struct record *sample, con
 {
 	bool has_traffic = !record_is_probe_only(sample);
 
-	buffer_puts(out, format_local_time(sample->time_us, false, lines->milliseconds));
+	buffer_puts(out, time_of(lines, sample));
 	if (lines->stream.request.channels)
 		buffer_printf(out, " %-*s", lines->path_width, path_of(sample, row));
 	if (has_traffic)
@@ -200,6 +221,17 @@ static void put_new_warnings(struct lines *lines, const struct record *sample, s
 	lines->warnings = name_list_copy(&sample->warnings);
 }
 
+static void put_new_host(struct lines *lines, const struct record *sample, struct buffer *out)
+{
+	if (text_equals(lines->host, sample->run.host))
+		return;
+	if (lines->heading)
+		buffer_printf(out, "# host: %s above, and %s below\n",
+			      printable(text_or(lines->host, "-")),
+			      printable(text_or(sample->run.host, "-")));
+	text_replace(&lines->host, sample->run.host);
+}
+
 static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
 {
 	struct lines *lines = (struct lines *)stream;
@@ -212,6 +244,7 @@ static void write_record(struct stream *stream, const struct record *record, str
 		buffer_printf(out, "# phase: %s\n", printable(record->mark));
 	if (record->type != RECORD_SAMPLE)
 		return;
+	put_new_host(lines, record, out);
 	put_new_warnings(lines, record, out);
 	put_heading_if_new(lines, record, out);
 	for (size_t i = 0, count = stream->request.channels ? record_layout_size(record) : 1;
@@ -226,6 +259,7 @@ static void release(struct stream *stream)
 {
 	name_list_free(&((struct lines *)stream)->warnings);
 	free(((struct lines *)stream)->heading);
+	free(((struct lines *)stream)->host);
 }
 
 struct consumer *lines_open(const struct output_request *request, struct diag *diag)

@@ -28,12 +28,16 @@ static int publish(struct prometheus *prometheus, struct diag *diag)
 	const char *draft;
 	int lock;
 
+	prometheus->is_stale = false;
+	/* After a failure the name was free, and another copy may have taken it. */
+	if (prometheus->lock < 0 &&
+	    (prometheus->lock = lock_open(prometheus->path, O_RDONLY, diag)) < 0)
+		return -1;
 	/* A bounded run's totals stay. Otherwise counters that stand still would read as idle. */
 	metrics_write(&prometheus->counts, !prometheus->finished, !prometheus->interrupted, &text);
 	/* node_exporter reads only names that end in .prom, so it never sees the draft. */
 	draft = sink_draft(prometheus->path, &text, diag);
 	lock = draft ? lock_open(draft, O_RDONLY, diag) : -1;
-	prometheus->is_stale = false;
 	if (lock >= 0 && rename(draft, prometheus->path) == 0) {
 		close(prometheus->lock);
 		prometheus->lock = lock;
@@ -47,6 +51,8 @@ static int publish(struct prometheus *prometheus, struct diag *diag)
 		unlink(draft);
 	/* It would go on saying that we are running. */
 	unlink(prometheus->path);
+	close(prometheus->lock);
+	prometheus->lock = -1;
 	return -1;
 }
 
@@ -78,7 +84,8 @@ static int close_prometheus(struct consumer *consumer, struct diag *diag)
 	struct prometheus *prometheus = (struct prometheus *)consumer;
 
 	(void)diag;
-	close(prometheus->lock);
+	if (prometheus->lock >= 0)
+		close(prometheus->lock);
 	metric_counts_free(&prometheus->counts);
 	free(prometheus);
 	return 0;
@@ -88,7 +95,6 @@ struct consumer *prometheus_open(const struct output_request *request, struct di
 {
 	struct prometheus *prometheus;
 	struct stat status;
-	int lock;
 
 	/* Renaming would replace a device or a link, not write through it. */
 	if (lstat(request->path, &status) == 0 && !S_ISREG(status.st_mode)) {
@@ -98,13 +104,11 @@ struct consumer *prometheus_open(const struct output_request *request, struct di
 			 request->path);
 		return NULL;
 	}
-	lock = lock_open(request->path, O_RDONLY, diag);
-	if (lock < 0)
-		return NULL;
 	prometheus = memory_zeroed(1, sizeof *prometheus);
-	*prometheus = (struct prometheus){ { take, finish, serve, .close = close_prometheus },
+	*prometheus = (struct prometheus){ { take, finish, serve, .close = close_prometheus,
+					     .can_retry = true },
 					   .path = request->path,
-					   .lock = lock };
+					   .lock = -1 };
 	if (publish(prometheus, diag) == 0)
 		return &prometheus->consumer;
 	close_prometheus(&prometheus->consumer, diag);

@@ -1,9 +1,14 @@
 #include "output/stream.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
+
+#define SYNC_EVERY_NS (60 * NS_PER_SECOND)
 
 static bool skips(struct output_request *request, const struct record *record)
 {
@@ -51,15 +56,34 @@ static void finish(struct consumer *consumer, enum ending ending)
 		stream->format->finish(stream, ending, &stream->sink.pending);
 }
 
+/* A crash of the machine is when a recording is wanted most. */
+static int keep_safe(struct stream *stream, struct diag *diag)
+{
+	int64_t now;
+
+	if (!stream->consumer.is_recording || !sink_is_named_file(&stream->sink))
+		return 0;
+	now = clock_ns(CLOCK_MONOTONIC);
+	if (now < stream->sync_at_ns)
+		return 0;
+	stream->sync_at_ns = now + SYNC_EVERY_NS;
+	return fdatasync(stream->sink.fd) < 0 ?
+		       FAIL_ERRNO(diag, errno, "cannot write to %s", stream->sink.name) :
+		       0;
+}
+
 static int serve(struct consumer *consumer, struct diag *diag)
 {
 	struct stream *stream = (struct stream *)consumer;
+	bool has_text = stream->sink.pending.length > 0;
 
 	if (stream->problem.problem) {
 		*diag = stream->problem;
+		stream->problem.problem = PROBLEM_NONE;
 		return -1;
 	}
-	if (sink_serve(&stream->sink, &consumer->waits, diag))
+	if (sink_serve(&stream->sink, &consumer->waits, diag) ||
+	    (has_text && keep_safe(stream, diag)))
 		return -1;
 	consumer->behind = sink_is_behind(&stream->sink);
 	if (!stream->sink.reader_left || stream->told_to_stop)
@@ -111,5 +135,6 @@ struct consumer *stream_open(const struct stream_format *format,
 		close_stream(&stream->consumer, &ignored);
 		return NULL;
 	}
+	stream->consumer.can_retry = sink_is_named_file(&stream->sink);
 	return &stream->consumer;
 }

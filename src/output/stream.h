@@ -28,6 +28,7 @@ struct stream {
 	struct sink sink;
 	bool needs_heading; /* at the start of each file, until the format clears it */
 	bool told_to_stop;
+	int64_t sync_at_ns;  /* when a recording is next forced to the disk */
 	struct diag problem; /* set while taking a record, and reported when next served */
 };
 

@@ -166,6 +166,8 @@ void summary_write(const struct record *summary, const struct output_request *re
 	if (summary->merged.samples != UNKNOWN)
 		buffer_printf(out, ", in %" PRId64 " sample%s", summary->merged.samples,
 			      text_plural((size_t)summary->merged.samples));
+	if (summary->run.host)
+		buffer_printf(out, " on %s", printable(summary->run.host));
 	if (summary->run.command.count > 0)
 		buffer_printf(out, ", while %s ran", printable(summary->run.command.names[0]));
 	if (figures->exit_status != UNKNOWN)

@@ -270,10 +270,12 @@ int decode_record(struct json_object *object, struct record *record, struct diag
 	    !type)
 		return FAIL(diag, PROBLEM_FAILURE,
 			    "not an imctop recording: this JSON has no \"version\" and \"type\"");
-	if (version > FORMAT_VERSION)
-		return FAIL(diag, PROBLEM_FAILURE,
-			    "format version %lld is newer than this imctop's %d; upgrade imctop",
-			    (long long)version, FORMAT_VERSION);
+	if (version > FORMAT_VERSION) {
+		diag_set(diag, PROBLEM_FAILURE,
+			 "format version %lld is newer than this imctop's %d; upgrade imctop",
+			 (long long)version, FORMAT_VERSION);
+		return DECODE_REFUSED;
+	}
 	if (strcmp(type, "machine") == 0 || strcmp(type, "calibration") == 0)
 		return 0;
 	record_free(record);

@@ -57,7 +57,8 @@ int reader_fill(struct reader *reader, struct diag *diag)
 	char chunk[CHUNK];
 	ssize_t size;
 
-	if (reader->gzip && gzip_damage(reader->gzip))
+	reader->is_damaged = reader->gzip && gzip_damage(reader->gzip);
+	if (reader->is_damaged)
 		return FAIL(
 			diag, PROBLEM_FAILURE,
 			"%s: its gzip data is damaged (%s), so the last records may be wrong. Get another copy",
@@ -94,7 +95,9 @@ static size_t unused_size(const struct reader *reader)
 
 static void consume(struct reader *reader, size_t size)
 {
-	if (size > 0 && unused(reader)[size - 1] == '\n' && reader->line > 0)
+	if (size > 0)
+		reader->is_mid_line = unused(reader)[size - 1] != '\n';
+	if (size > 0 && !reader->is_mid_line && reader->line > 0)
 		reader->line++;
 	reader->used += size;
 	reader->offset += (int64_t)size;
@@ -110,6 +113,13 @@ static enum reader_step reject(const struct reader *reader, int64_t line, struct
 	else
 		diag_prefix(diag, "%s: byte %" PRId64 ": ", reader->name, reader->record_offset);
 	return READER_FAILED;
+}
+
+/* Before the first good record, the file may well be of another kind. */
+static enum reader_step reject_as_damage(struct reader *reader, int64_t line, struct diag *diag)
+{
+	reader->is_damaged = reader->has_record || reader->line == 0;
+	return reject(reader, line, diag);
 }
 
 /*
@@ -151,7 +161,7 @@ static enum reader_step begin_record(struct reader *reader, struct diag *diag)
 					     newline ? (size_t)(newline - unused(reader)) :
 						       unused_size(reader)));
 		if (*unused(reader) != '{')
-			return reject(reader, reader->line, diag);
+			return reject_as_damage(reader, reader->line, diag);
 	}
 	json_tokener_reset(reader->tokener);
 	reader->values = 0;
@@ -194,36 +204,50 @@ static enum reader_step end_cut(struct reader *reader)
 }
 
 /* A cut line stops parsing if an editor or a crash added a line end or NULs to it. */
-static enum reader_step reject_syntax(struct reader *reader, size_t line_size, struct diag *diag)
+static enum reader_step reject_syntax(struct reader *reader, size_t line_size, size_t parsed,
+				      struct diag *diag)
 {
 	enum json_tokener_error error = json_tokener_get_error(reader->tokener);
-	const char *stop = unused(reader) + json_tokener_get_parse_end(reader->tokener);
+	const char *stop = unused(reader) + parsed;
 	size_t rest = (size_t)(unused(reader) + line_size - stop);
 	bool is_last = reader->at_end || (reader->is_file && line_size == unused_size(reader) &&
 					  reader->bytes_read == reader_size_of(reader->fd));
 
 	if (is_last && (!*stop || strspn(stop, " \r\n") >= rest))
 		return end_cut(reader);
-	if (error == json_tokener_error_depth)
+	if (error == json_tokener_error_depth) {
 		diag_set(diag, PROBLEM_FAILURE, "nested more than %d deep, which is the limit",
 			 RECORD_DEPTH_LIMIT);
-	else
-		diag_set(diag, PROBLEM_FAILURE,
-			 "not valid JSON (%s). Delete or mend that record to read on",
-			 json_tokener_error_desc(error));
-	return reject(reader, reader->record_line, diag);
+		return reject(reader, reader->record_line, diag);
+	}
+	diag_set(diag, PROBLEM_FAILURE, "not valid JSON (%s)", json_tokener_error_desc(error));
+	return reject_as_damage(reader, reader->record_line, diag);
 }
 
-/* Strict only with ASCII: json-c 0.18 then takes any other byte for a control character. */
-static struct json_object *parse_line(struct reader *reader, const char *line, size_t size)
+/*
+ * Sets how many bytes it took. When strict, json-c 0.18 takes every byte outside ASCII for a
+ * control character, so it gets those apart.
+ */
+static struct json_object *parse_line(struct reader *reader, const char *line, size_t size,
+				      size_t *parsed)
 {
-	int flags = JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS;
+	struct json_object *object;
 
-	for (size_t i = 0; i < size; i++)
-		if (!isascii(line[i]))
-			flags = 0;
-	json_tokener_set_flags(reader->tokener, flags);
-	return json_parse(reader->tokener, line, size);
+	*parsed = 0;
+	do {
+		bool is_ascii = isascii(line[*parsed]);
+		size_t end = *parsed;
+
+		while (end < size && (bool)isascii(line[end]) == is_ascii)
+			end++;
+		json_tokener_set_flags(
+			reader->tokener,
+			is_ascii ? JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS : 0);
+		object = json_parse(reader->tokener, line + *parsed, end - *parsed);
+		*parsed += json_tokener_get_parse_end(reader->tokener);
+	} while (!object && *parsed < size &&
+		 json_tokener_get_error(reader->tokener) == json_tokener_continue);
+	return object;
 }
 
 /* NULL unless the line is one whole record. */
@@ -231,10 +255,11 @@ static struct json_object *parse_skimmed(struct reader *reader, size_t size)
 {
 	const struct buffer *line = &reader->skimmed;
 	struct json_object *object;
+	size_t parsed;
 
 	skim_line(unused(reader), size, &reader->skimmed);
-	object = parse_line(reader, line->data, line->length);
-	if (object && json_tokener_get_parse_end(reader->tokener) == line->length) {
+	object = parse_line(reader, line->data, line->length, &parsed);
+	if (object && parsed == line->length) {
 		consume(reader, size);
 		return object;
 	}
@@ -251,6 +276,7 @@ static enum reader_step parse_record(struct reader *reader, struct json_object *
 		const char *newline = memchr(unused(reader), '\n', unused_size(reader));
 		size_t size =
 			newline ? (size_t)(newline - unused(reader)) + 1 : unused_size(reader);
+		size_t parsed;
 
 		if (!newline && !reader->at_end && (int64_t)size <= RECORD_LIMIT)
 			return READER_NEEDS_INPUT;
@@ -261,10 +287,10 @@ static enum reader_step parse_record(struct reader *reader, struct json_object *
 		if (reader->is_skimming && reader->offset == reader->record_offset &&
 		    (*object = parse_skimmed(reader, size)))
 			break;
-		*object = parse_line(reader, unused(reader), size);
+		*object = parse_line(reader, unused(reader), size, &parsed);
 		if (!*object && json_tokener_get_error(reader->tokener) != json_tokener_continue)
-			return reject_syntax(reader, size, diag);
-		consume(reader, json_tokener_get_parse_end(reader->tokener));
+			return reject_syntax(reader, size, parsed, diag);
+		consume(reader, parsed);
 	}
 	reader->in_record = false;
 	return READER_RECORD;
@@ -292,9 +318,32 @@ static bool pass_over(struct reader *reader)
 	return reader->sought < 0;
 }
 
+void reader_skip_damage(struct reader *reader)
+{
+	reader->is_damaged = reader->in_record = false;
+	reader->is_skipping = true;
+	reader->at_end |= reader->gzip && gzip_damage(reader->gzip);
+}
+
+/* A record that was cut in the middle of a file fails only on the next line, which may be good. */
+static bool skip_to_next_record(struct reader *reader)
+{
+	while (unused_size(reader) > 0 && reader->is_skipping) {
+		const char *newline = memchr(unused(reader), '\n', unused_size(reader));
+
+		if (!reader->is_mid_line && *unused(reader) == '{' &&
+		    reader->offset > reader->record_offset)
+			reader->is_skipping = false;
+		else
+			consume(reader, newline ? (size_t)(newline - unused(reader)) + 1 :
+						  unused_size(reader));
+	}
+	return !reader->is_skipping || reader->at_end;
+}
+
 enum reader_step reader_next(struct reader *reader, struct diag *diag)
 {
-	if (reader->sought >= 0 && !pass_over(reader))
+	if ((reader->sought >= 0 && !pass_over(reader)) || !skip_to_next_record(reader))
 		return READER_NEEDS_INPUT;
 	for (;;) {
 		struct json_object *object = NULL;
@@ -308,8 +357,10 @@ enum reader_step reader_next(struct reader *reader, struct diag *diag)
 			return step;
 		found = decode_record(object, &reader->record, diag);
 		json_object_put(object);
-		if (found < 0)
+		if (found == DECODE_REFUSED)
 			return reject(reader, reader->record_line, diag);
+		if (found < 0)
+			return reject_as_damage(reader, reader->record_line, diag);
 		reader->has_record = true;
 		text_replace(&reader->foreign, NULL);
 		if (found)
@@ -363,5 +414,5 @@ void reader_seek(struct reader *reader, int64_t offset, bool is_packed)
 	}
 	reader->sought = is_packed ? offset : -1;
 	reader->line = (is_packed ? offset : reader->offset) == 0;
-	reader->in_record = reader->at_end = reader->is_cut = false;
+	reader->in_record = reader->at_end = reader->is_cut = reader->is_skipping = false;
 }

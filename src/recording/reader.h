@@ -40,6 +40,9 @@ struct reader {
 	bool in_record;
 	bool has_record;
 	bool at_end;
+	bool is_damaged;  /* the latest failure is one that reader_skip_damage() can pass */
+	bool is_skipping; /* to the next line that can begin a record */
+	bool is_mid_line;
 	bool cannot_read; /* the fault is not in the text */
 };
 
@@ -52,6 +55,9 @@ void reader_close(struct reader *reader);
 
 enum reader_step reader_next(struct reader *reader, struct diag *diag);
 int reader_fill(struct reader *reader, struct diag *diag);
+
+/* After a failure with `is_damaged` set: goes on with whatever can still be read. */
+void reader_skip_damage(struct reader *reader);
 
 /* reader_fill() and reader_next(), waiting for input if need be. */
 int reader_await(struct reader *reader, struct diag *diag);

@@ -27,12 +27,15 @@ void tape_close(struct tape *tape)
 {
 	reader_close(&tape->reader);
 	name_list_free(&tape->cuts);
+	text_replace(&tape->damage, NULL);
 }
 
 static void note_cut(struct tape *tape)
 {
 	const struct reader *reader = &tape->reader;
 
+	if (reader->gzip && gzip_damage(reader->gzip))
+		return;
 	if (reader->gzip && !gzip_is_whole(reader->gzip))
 		name_list_add_once(
 			&tape->cuts,
@@ -48,6 +51,17 @@ static void note_cut(struct tape *tape)
 					  ""));
 }
 
+/* Returns false if the reader's failure is not one that can be skipped. */
+static bool skip_damage(struct tape *tape, const struct diag *diag)
+{
+	if (!tape->reader.is_damaged)
+		return false;
+	if (!tape->damage)
+		text_replace(&tape->damage, diag->message);
+	reader_skip_damage(&tape->reader);
+	return true;
+}
+
 enum reader_step tape_next(struct tape *tape, struct diag *diag)
 {
 	struct reader *reader = &tape->reader;
@@ -56,6 +70,8 @@ enum reader_step tape_next(struct tape *tape, struct diag *diag)
 		enum reader_step step = reader_next(reader, diag);
 		struct volume *volume = &tape->volumes->list[tape->index];
 
+		if (step == READER_FAILED && skip_damage(tape, diag))
+			continue;
 		if (step == READER_ENDED || reader->offset > volume->length)
 			volume->length = reader->offset;
 		if (step == READER_RECORD)
@@ -66,7 +82,7 @@ enum reader_step tape_next(struct tape *tape, struct diag *diag)
 			load(tape, tape->index + 1);
 		else if (step != READER_NEEDS_INPUT || !reader->is_file || fills++ == FILLS_AT_ONCE)
 			return step;
-		else if (reader_fill(reader, diag))
+		else if (reader_fill(reader, diag) && !skip_damage(tape, diag))
 			return READER_FAILED;
 	}
 }
@@ -85,5 +101,6 @@ void tape_seek(struct tape *tape, int64_t place)
 {
 	if (place_volume(place) != tape->index)
 		load(tape, place_volume(place));
+	text_replace(&tape->damage, NULL);
 	reader_seek(&tape->reader, place_offset(place), tape->volumes->list[tape->index].is_packed);
 }

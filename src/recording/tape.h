@@ -10,6 +10,7 @@ struct tape {
 	bool is_skimming;
 	struct reader reader;
 	struct name_list cuts; /* a warning for each that ended in a cut record */
+	char *damage; /* the first that was skipped since its user last cleared this, or NULL */
 };
 
 void tape_open(struct tape *tape, struct volumes *volumes, bool is_skimming);
@@ -17,7 +18,7 @@ void tape_close(struct tape *tape); /* a zeroed one too */
 
 /*
  * As reader_next(), and sets the record's place. A file needs no reader_fill(), but a long seek
- * still gives READER_NEEDS_INPUT now and then.
+ * still gives READER_NEEDS_INPUT now and then. Damaged records are skipped, and noted in `damage`.
  */
 enum reader_step tape_next(struct tape *tape, struct diag *diag);
 

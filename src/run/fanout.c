@@ -124,6 +124,28 @@ static int serve(struct outlet *outlet, struct diag *diag)
 	return output->serve(output, diag);
 }
 
+/* Returns false if the output has failed for good. */
+static bool serve_or_retry(struct fanout *fanout, struct outlet *outlet, struct diag *diag)
+{
+	bool has_failed = serve(outlet, diag);
+
+	if (has_failed && !(outlet->consumer->can_retry && fanout->playback->feed == FEED_LIVE))
+		return false;
+	if (has_failed) {
+		if (!outlet->is_failing)
+			note_failure(fanout, diag);
+		outlet->is_failing = true;
+		outlet->failed_at = outlet->samples;
+	} else if (outlet->is_failing && outlet->samples > outlet->failed_at) {
+		outlet->is_failing = false;
+		report("",
+		       "the output that failed is being written again; it lacks the samples in between");
+		fanout->playback->failure = NULL;
+		fanout->playback->changes++;
+	}
+	return true;
+}
+
 static bool any_wants_samples(const struct fanout *fanout)
 {
 	for (size_t i = 0; i < fanout->count; i++)
@@ -140,7 +162,7 @@ struct request fanout_serve(struct fanout *fanout)
 	for (size_t i = 0; i < fanout->count;) {
 		struct consumer *output = fanout->outlets[i].consumer;
 
-		if (serve(&fanout->outlets[i], &diag)) {
+		if (!serve_or_retry(fanout, &fanout->outlets[i], &diag)) {
 			drop(fanout, i, &diag);
 			if (!any_wants_samples(fanout))
 				request.type = REQUEST_STOP;

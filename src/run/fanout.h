@@ -11,6 +11,8 @@ struct outlet {
 	struct record mark;   /* the latest one that it had no room for, to follow them */
 	unsigned late_marks;  /* given since it fell behind */
 	uint64_t samples;     /* that it was given */
+	bool is_failing;
+	uint64_t failed_at; /* its count of samples when it last failed */
 };
 
 struct fanout {
@@ -19,7 +21,7 @@ struct fanout {
 	struct outlet *outlets;
 	size_t count;
 	bool finished;
-	char *failure; /* why the last output was dropped, or NULL */
+	char *failure; /* why an output last failed, or NULL */
 };
 
 /*
@@ -29,7 +31,10 @@ struct fanout {
 void fanout_init(struct fanout *fanout, struct playback *playback);
 void fanout_add(struct fanout *fanout, struct consumer *output);
 
-/* Serves each output. One that fails is reported and dropped. Returns the first request, if any. */
+/*
+ * Serves each output. One that fails is reported. In a live run a file is then tried again with
+ * each sample, and any other output is dropped. Returns the first request, if any.
+ */
 struct request fanout_serve(struct fanout *fanout);
 
 bool fanout_is_behind(const struct fanout *fanout);

@@ -5,7 +5,7 @@
 #include "base/report.h"
 #include "base/text.h"
 
-enum { PASSED_AT_ONCE = 64 };
+enum { PASSED_AT_ONCE = 64, DAMAGES_NAMED = 10 };
 
 static bool admits(struct excerpt *excerpt)
 {
@@ -17,6 +17,38 @@ static bool admits(struct excerpt *excerpt)
 	return excerpt->holds_record;
 }
 
+/* What was lost lay between the last sample and this time, and matters only inside the window. */
+static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
+{
+	const struct span *wanted = &excerpt->window.span;
+	struct name_list *damages = &excerpt->damages;
+	const char *damage = excerpt->tape.damage;
+	bool is_outside = MAX(excerpt->last_us, until_us) <= wanted->first_us ||
+			  MIN(excerpt->last_us, until_us) >= wanted->last_us;
+
+	if (damage && !is_outside && damages->count <= DAMAGES_NAMED &&
+	    !name_list_has(damages, damage)) {
+		name_list_add(damages, damage);
+		report("", damages->count > DAMAGES_NAMED ?
+				   "there is more damage, which is skipped too" :
+				   formatted("%s. The replay goes on without what is damaged.",
+					     damage));
+	}
+	text_replace(&excerpt->tape.damage, NULL);
+}
+
+static void note_progress(struct excerpt *excerpt, enum reader_step step)
+{
+	const struct record *record = &excerpt->tape.reader.record;
+
+	if (step == READER_ENDED)
+		weigh_damage(excerpt, INT64_MAX);
+	if (step == READER_RECORD && record->type == RECORD_SAMPLE) {
+		weigh_damage(excerpt, record_start_us(record));
+		excerpt->last_us = record->time_us;
+	}
+}
+
 /* Those that lie outside take time too, so it comes back now and then without one. */
 static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
 {
@@ -25,6 +57,7 @@ static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
 						READER_NEEDS_INPUT :
 						tape_next(&excerpt->tape, diag);
 
+		note_progress(excerpt, step);
 		if (step != READER_RECORD)
 			return step;
 		if (excerpt->tape.reader.record.place >= excerpt->range.end)
@@ -55,6 +88,7 @@ void excerpt_seek(struct excerpt *excerpt, int64_t place)
 	tape_seek(&excerpt->tape, MAX(place, excerpt->range.begin));
 	record_free(&excerpt->window.mark);
 	excerpt->window.has_jumped = true;
+	excerpt->last_us = 0;
 	excerpt->holds_record = false;
 }
 
@@ -151,6 +185,7 @@ int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count
 void excerpt_close(struct excerpt *excerpt)
 {
 	window_free(&excerpt->window);
+	name_list_free(&excerpt->damages);
 	tape_close(&excerpt->tape);
 	volumes_close(&excerpt->volumes);
 }

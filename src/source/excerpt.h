@@ -12,6 +12,8 @@ struct excerpt {
 	struct span span;  /* of the whole recording, if it was searched */
 	bool holds_record; /* the tape's has been admitted, and is yet to be given */
 	bool has_samples;
+	int64_t last_us;	  /* the end of the latest sample that was read, or 0 */
+	struct name_list damages; /* that cost the window records; they have been reported */
 };
 
 /* Waits for the first record that is in the window. Close it even after a failure. */

@@ -141,9 +141,12 @@ static enum source_step play_on(struct replay *replay, const struct record **rec
 	struct source *source = &replay->source;
 	const struct reader *reader = &replay->excerpt.tape.reader;
 	struct record *found = NULL;
+	enum reader_step step = excerpt_next(&replay->excerpt, &found, diag);
 
 	source->waits.until_ns = AT_ONCE;
-	switch (excerpt_next(&replay->excerpt, &found, diag)) {
+	if (replay->excerpt.damages.count > 0)
+		source->exit_status = STATUS_FAILURE;
+	switch (step) {
 	case READER_RECORD:
 		adapt(replay, found);
 		found->repeated = found->place <= replay->furthest;
@@ -374,6 +377,10 @@ int replay_all(const struct replay_request *request, struct consumer *stage, str
 			poll(source->waits.fds, source->waits.count, -1);
 		text_release_temporaries();
 	}
+	if (step == SOURCE_ENDED && source->exit_status)
+		step = FAIL(diag, PROBLEM_FAILURE,
+			    "%s is damaged, so some of its runs are missing. Record it again",
+			    *request->paths);
 	if (source)
 		close_replay(source);
 	return step == SOURCE_FAILED ? -1 : 0;

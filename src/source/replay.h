@@ -20,5 +20,6 @@ struct replay_request {
  */
 struct source *replay_open(const struct replay_request *request, struct diag *diag);
 
-/* Outside the loop: gives the whole recording to one stage, and waits if need be. */
+/* Outside the loop: gives the whole recording to one stage, and waits if need be. Damage is a
+ * failure. */
 int replay_all(const struct replay_request *request, struct consumer *stage, struct diag *diag);

@@ -30,12 +30,19 @@ struct dashboard {
 	bool finished;
 };
 
-/* Between two runs in one recording, or where lines were cut out of one, nothing was counted. */
-static void add_gap(struct view *view, struct history *history, const struct record *next)
+/* NULL before the first. */
+static const struct record *newest_sample(const struct view *view)
 {
 	const struct moment *newest =
 		history_at(view->unseen.count ? &view->unseen : &view->history, 0);
-	const struct record *last = newest ? &newest->sample : NULL;
+
+	return newest ? &newest->sample : NULL;
+}
+
+/* Between two runs in one recording, or where lines were cut out of one, nothing was counted. */
+static void add_gap(struct view *view, struct history *history, const struct record *next)
+{
+	const struct record *last = newest_sample(view);
 	struct record gap;
 
 	if (!last || !continuity_has_gap(last, next))
@@ -63,6 +70,8 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	struct history *history = held ? &view->unseen : &view->history;
 	struct moment *moment;
 
+	if (newest_sample(view) && !text_equals(newest_sample(view)->run.host, sample->run.host))
+		view->running = row_totals_start();
 	add_gap(view, history, sample);
 	row_totals_add(&view->running, sample, sample->rows);
 	moment = moment_new(sample, view->running);

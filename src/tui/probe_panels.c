@@ -1,6 +1,7 @@
 #include "tui/probe_panels.h"
 
 #include "analysis/contention.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 enum { LABEL_COLUMNS = 17, FIGURE_COLUMNS = 13, CHANGE_COLUMNS = 8 };
@@ -92,7 +93,7 @@ void draw_probe_notes(const struct view *view, struct area area)
 		{ PROBE_LIMITS, "It cannot tell who, or how much." },
 	};
 
-	for (int row = 0; row < area.height; row++) {
+	for (int row = 0; row < area.height && row < (int)COUNT_OF(notes); row++) {
 		struct pen pen = pen_at(area, row);
 
 		pen_write(&pen, STYLE_FAINT, notes[row][text_columns(notes[row][0]) > area.width]);

@@ -11,7 +11,8 @@ struct name_list warning_lines(const struct view *view, int width)
 
 	if (view->playback->failure)
 		wrap_text(&lines, "! ",
-			  formatted("An output was dropped: %s", view->playback->failure), width);
+			  formatted("An output is not being written: %s", view->playback->failure),
+			  width);
 	if (view->zoom.column_us && view->timeline.has_overlap)
 		wrap_text(&lines, "! ", "Some samples share a time, and their columns blend them.",
 			  width);

@@ -223,8 +223,8 @@ def replay(work):
 
 
 def noisy_sample(second, chance):
-    """Ten seconds of 24 channels and 500 processes in 100 pods, at a random load."""
-    length = 10 + chance.randrange(10**6) / 1e9
+    """One second of 24 channels and 500 processes in 100 pods, at a random load."""
+    length = 1 + chance.randrange(10**6) / 1e9
 
     lines = {}
 
@@ -252,19 +252,20 @@ def noisy_sample(second, chance):
         return path, figures
 
     item = samples.sample(
-        10 * second + length - 10,
+        second + length - 1,
         channels=12,
         interval_seconds=length,
         monotonic_seconds=1e6 + second * length,
     )
     for socket in item["sockets"]:
         # Interleaving keeps the channels of a socket close to each other.
-        lines |= {name: chance.randrange(10**8, 3 * 10**9) for name in ("read", "write")}
+        lines |= {name: chance.randrange(10**7, 2 * 10**8) for name in ("read", "write")}
         socket["channels"] = [
             {"id": f"umc{n}", "pmu": f"amd_umc_{n}", "populated": True} | flow()
             for n in range(12 * socket["id"], 12 * socket["id"] + 12)
         ]
-        socket |= flow(socket["channels"]) | {"utilization": round(chance.random(), 9)}
+        socket |= flow(socket["channels"])
+        socket["utilization"] = round(socket["total_bytes"] / socket["peak_bytes_per_second"], 9)
     users = [user(number) for number in range(500)]
     return (
         item
@@ -291,12 +292,14 @@ def noisy_sample(second, chance):
 
 
 def recorder(work):
-    """The disk that imctop-recorder.service takes just before a rotation, from one hour."""
+    """The disk that imctop-recorder.service takes just before a rotation, from 20 minutes."""
     chance = random.Random(1)
-    path = samples.save(work / "hour", (noisy_sample(n, chance) for n in range(1, 361)))
-    top = re.search(r"--top \d+ [a-z-]*", (BUILD / "data/imctop-recorder.service").read_text())[0]
-    kept = subprocess.check_output(command("--replay", path, *top.split(), "--json"))
-    plain, packed = 24 * len(kept) / 1e6, 24 * len(gzip.compress(kept, 6)) / 1e6
+    path = samples.save(work / "reads", (noisy_sample(n, chance) for n in range(1, 1201)))
+    options = re.search(
+        r"--delay \d+ --top \d+ [a-z-]*", (BUILD / "data/imctop-recorder.service").read_text()
+    )[0]
+    kept = subprocess.check_output(command("--replay", path, *options.split(), "--json"))
+    plain, packed = 72 * len(kept) / 1e6, 72 * len(gzip.compress(kept, 6)) / 1e6
     print(f"a day is {plain:.0f} MB, or {packed:.1f} as gzip: {plain + 28 * packed:.0f} MB in all")
 
 

@@ -209,7 +209,7 @@ def test_the_terminal_is_restored(terminal, ending):
 
 def test_an_error_is_readable_afterwards(terminal, counting):
     terminal.start(*counting, "-d", 0.1, "--record", "/dev/full")
-    terminal.expect("An output was dropped: cannot write", without=["REC"])
+    terminal.expect("An output is not being written: cannot write", without=["REC"])
     terminal.press("q")
     terminal.expect("No space left", "status=1")
     assert_restored(terminal)

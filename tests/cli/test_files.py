@@ -89,6 +89,18 @@ def test_logrotate_leaves_whole_files(counting, tmp_path, method):
         }
 
 
+def test_the_recorders_old_days_are_gzip_whatever_other_logs_use(tmp_path):
+    program.require("logrotate")
+    day, rules = tmp_path / "imctop.jsonl", tmp_path / "rules"
+    day.write_text(run("--demo", "-j", "-n", 3).stdout)
+    ours = (program.SOURCE / "data/logrotate/imctop").read_text()
+    others = "compresscmd /usr/bin/xz\ncompressext .xz\ncompressoptions -T0\n"
+    rules.write_text(others + ours.replace("/var/log/imctop", str(tmp_path)))
+    rules.chmod(0o644)
+    subprocess.run(["logrotate", "-fs", tmp_path / "state", rules], check=True)
+    assert len(records("--replay", tmp_path / "imctop.jsonl.1.gz")) == 3
+
+
 def test_a_recording_that_is_moved_and_packed_goes_on_in_a_new_file(counting, tmp_path):
     path = tmp_path / "f"
     with running(*counting, "-d", "20ms", "--record", path, stdout=subprocess.DEVNULL) as process:
@@ -170,14 +182,51 @@ def test_an_output_that_fails_is_dropped_and_the_others_finish(counting, tmp_pat
     assert lines_in(tmp_path / "f") == 9
 
 
+def limit_file_size(process, size):
+    subprocess.run(["prlimit", "--pid", str(process.pid), f"--fsize={size}:"], check=True)
+
+
+def test_a_recording_goes_on_after_a_full_disk_and_shows_the_gap(counting, tmp_path):
+    path = tmp_path / "r"
+    words = [*counting, "-d", "5ms", "--record", path, "--prometheus", tmp_path / "p"]
+    with running(*words, stderr=subprocess.PIPE) as process:
+        wait_for(lambda: lines_in(path) > 9)
+        limit_file_size(process, path.stat().st_size + 50_100)  # in the middle of some record
+        assert f"cannot write to {path}" in process.stderr.readline()
+        before = lines_in(path)
+        limit_file_size(process, "unlimited")
+        wait_for(lambda: lines_in(path) > before + 9)
+        process.terminate()
+        assert process.wait(20) == 1
+        assert process.stderr.read().count("imctop: ") == 1  # that it is being written again
+    result = run("--replay", path, "--json")
+    assert (gaps(parse(result.stdout)), result.stderr) == (1, "")
+
+
+@pytest.mark.native
+def test_a_recording_is_forced_to_the_disk_but_not_for_each_sample(counting, tmp_path):
+    program.require("strace")
+    words = program.command(*counting, "-d", "1ms", "-n", 50, "--record", tmp_path / "r")
+    traced = ["strace", "-e", "fsync,fdatasync", "-o", tmp_path / "trace", *words]
+    subprocess.run(traced, check=True, stdout=subprocess.DEVNULL)
+    assert (tmp_path / "trace").read_text().count("sync(") == 1
+
+
 def test_metrics_that_cannot_be_written_do_not_go_on_saying_running(counting, tmp_path):
     path = tmp_path / "out/p"
     path.parent.mkdir()
     with running(*counting, "-d", "5ms", "--prometheus", path, stderr=subprocess.PIPE) as process:
         wait_for(lambda: lines_in(path) > 5)
-        subprocess.run(["prlimit", "--pid", str(process.pid), "--fsize=0"], check=True)
+        limit_file_size(process, 0)
+        assert f"cannot write to {path}" in process.stderr.readline()
+        wait_for(lambda: not path.exists())
+        limit_file_size(process, "unlimited")
+        assert "being written again" in process.stderr.readline()
+        assert "imctop_running 1" in path.read_text()
+        limit_file_size(process, 0)
+        assert f"cannot write to {path}" in process.stderr.readline()
+        process.terminate()
         assert process.wait(20) == 1
-        assert f"cannot write to {path}" in process.stderr.read()
     assert list(path.parent.iterdir()) == []
 
 

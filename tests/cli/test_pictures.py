@@ -90,7 +90,7 @@ def test_a_clock_that_was_set_back_is_pointed_out(tmp_path):
 
 def test_a_failed_replay_leaves_the_old_picture(tmp_path):
     (tmp_path / "p.svg").write_text("old")
-    path = save_lines(tmp_path / "r", [*long_run(2), "junk\n"])
+    path = save_lines(tmp_path / "r", [*long_run(2), '{"version": 2, "type": "sample"}\n'])
     run("--replay", path, "--svg", tmp_path / "p.svg", status=1)
     assert (tmp_path / "p.svg").read_text() == "old"
 

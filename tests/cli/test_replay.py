@@ -110,6 +110,9 @@ REFUSALS = {
     "newer": (stream([sample(1, version=2)]), "format version 2 is newer"),
     "broken": ('{"version": 1, oops}\n', "not valid JSON"),
     "lax": ('{"version": 1,}\n', "not valid JSON"),
+    "lax, and not ASCII": ('{"version": 1, "type": "é",}\n', "not valid JSON"),
+    "cut in a string": (stream([sample(1)])[:50] + "\n", "not valid JSON"),
+    "cut after a number": ('{"version": 1\n', "not valid JSON"),
     "wrong type": (stream([sample(1, read_bytes="many")]), '"read_bytes" must be a whole number'),
     "negative": (stream([sample(1, interval_seconds=-1)]), '"interval_seconds" must be a number'),
     "no time": (stream([sample(1, time=None)]), '"time" is missing'),
@@ -130,7 +133,9 @@ def test_a_bad_record_is_refused_with_its_cause_and_line(tmp_path, case):
     (tmp_path / "r").write_text(stream(THREE) + text + stream(THREE))
     result = run("--replay", tmp_path / "r", "--json", status=1)
     assert f"{tmp_path}/r: line 4: {message}" in result.stderr
-    assert parse(result.stdout) == THREE
+    ends_there = case in ("newer", "deep", "large", "crowded")
+    assert parse(result.stdout) == THREE + ([] if ends_there else THREE)
+    assert result.stderr.count("line") == 1
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import os
 import random
 
 import pytest
-from support.program import records, run
+from support.program import parse, records, run
 from support.samples import (
     GB,
     START,
@@ -195,6 +195,72 @@ def test_a_bad_line_counts_only_near_the_window(hours, tmp_path):
     path = save_lines(tmp_path / "r", [*lines[:100], "junk\n", *lines[100:]])
     assert seconds("--replay", path, "--from", "-2") == [7199, 7200]
     assert "junk" in run("--replay", path, "--to", "+200", status=1).stderr
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_zeros_in_one_day_cost_only_the_records_that_they_cover(hours, tmp_path, pack):
+    lines = hours.read_bytes().splitlines(keepends=True)
+    first, start = b"".join(lines[:3600]), len(b"".join(lines[:1000])) + 100
+    (tmp_path / "days").mkdir()
+    (tmp_path / "days/1").write_bytes(pack(first[:start] + bytes(4096) + first[start + 4096 :]))
+    (tmp_path / "days/2").write_bytes(pack(b"".join(lines[3600:])))
+    last_lost = first[: start + 4096].count(b"\n") + 1
+    assert seconds("--replay", tmp_path / "days", "--from", "+5000", "--to", "+5002") == [
+        5001,
+        5002,
+    ]
+    result = run("--replay", tmp_path / "days", "-j", "-s", status=1)
+    *kept, summary = parse(result.stdout)
+    assert [item["elapsed_seconds"] for item in kept] == [
+        *range(1, 1001),
+        *range(last_lost + 1, 7201),
+    ]
+    assert summary["samples"] == len(kept)
+    assert "days/1: line 1001: not valid JSON" in result.stderr
+    run("--replay", tmp_path / "days", "--fail-above", "total_bytes=900TB", status=1)
+    baseline = run("--demo", "--compare", tmp_path / "days", status=1)
+    assert "is damaged" in baseline.stderr
+
+
+def test_a_damaged_gzip_file_does_not_cost_the_next_one(tmp_path):
+    (tmp_path / "a").write_bytes(gzip.compress(stream([sample(1)]).encode())[:-8] + bytes(8))
+    both = ["--replay", tmp_path / "a", "--replay", save(tmp_path / "b", [sample(2)])]
+    assert seconds(*both, status=1) == [1, 2]
+
+
+def test_lines_have_dates_where_times_alone_would_repeat(tmp_path):
+    hourly = [sample(3600 * n, interval_seconds=3600) for n in range(1, 73)]
+    lines = run("--replay", save(tmp_path / "r", hourly), "-d", "1d", "-b").stdout.splitlines()
+    assert [line.split()[0] for line in lines[1:]] == [f"2026-03-0{n}T09:00:00" for n in (2, 3, 4)]
+    daily = [sample(1), sample(2), sample(86401)]
+    lines = run("--replay", save(tmp_path / "r", daily), "-b").stdout.splitlines()
+    assert [line.split()[0] for line in lines[-3:]] == ["09:00:02", "time", "2026-03-02T09:00:01"]
+
+
+def test_two_hosts_are_named_and_never_added(terminal, tmp_path):
+    path = save(tmp_path / "r", [sample(1, host="one"), sample(2, host="two")])
+    text = run("--replay", path, "-b", "-s").stdout
+    assert "# host: one above, and two below" in text
+    for host in ("one", "two"):
+        assert f"over 1 s, in 1 sample on {host}\n" in text
+    terminal.start("--replay", path)
+    terminal.expect("END", "two", "moved in 1 s", without=["24.00 GB"])
+
+
+def test_yesterday_and_today(tmp_path):
+    now = datetime.datetime.now(datetime.timezone.utc)
+    zone = datetime.timezone(datetime.timedelta(hours=12 - now.hour))  # where midnight is far off
+    midnight = now.astimezone(zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    first = int((midnight - START).total_seconds())
+    path = save(tmp_path / "r", [sample(first + 3600 * hour) for hour in (-25, -23, -1, 1)])
+
+    def hours_in(*window):
+        found = seconds("--replay", path, *window, env=os.environ | {"TZ": f"XXX{now.hour - 12}"})
+        return [(second - first) / 3600 for second in found]
+
+    assert hours_in("--from", "yesterday", "--to", "today") == [-23, -1]
+    assert hours_in("--from", "Yesterday 22:00") == [-1, 1]
+    assert hours_in("--from", "today") == [1]
 
 
 def test_files_play_in_the_order_given_and_make_one_summary(tmp_path):

@@ -63,7 +63,7 @@ BOOTS = {
     "milan 6.12 perf": "amd prefetch",
     "milan 6.1 perf": "amd",
     "vermeer 6.12 perf": "bursts amd",
-    "ryzen 6.12 perf": "bursts amd prefetch",
+    "ryzen 6.12 perf": "bursts amd prefetch spike",
     "ryzen 6.1 perf": "bursts amd prefetch",
     "strix-halo 6.12 perf": "amd prefetch",
     "strix-halo 6.1 perf": "amd",
