@@ -16,6 +16,7 @@ nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
 libimctop_a_SOURCES = \
 	src/analysis/advice.c src/analysis/advice.h src/analysis/continuity.c \
 	src/analysis/continuity.h src/analysis/episodes.c src/analysis/episodes.h \
+	src/analysis/chooser.c src/analysis/chooser.h \
 	src/analysis/gate.c src/analysis/gate.h src/analysis/leaders.c src/analysis/leaders.h \
 	src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c src/analysis/phases.h \
 	src/analysis/row_totals.c src/analysis/row_totals.h src/analysis/series.c src/analysis/series.h \

@@ -135,6 +135,17 @@ void episodes_write(const struct episodes *episodes, struct record *record)
 	record->row_count = first + MIN(episodes->count, EPISODES_KEPT);
 }
 
+void episodes_keep_blame(struct record *shorter, const struct record *record)
+{
+	struct episodes episodes = { 0 };
+
+	if (record->type == RECORD_SAMPLE && !record_lists(record, SCOPE_EPISODE))
+		episodes_add(&episodes, record);
+	if (episodes.count > 0)
+		episodes_write(&episodes, shorter);
+	episodes_free(&episodes);
+}
+
 void episodes_free(struct episodes *episodes)
 {
 	for (size_t i = 0; i < episodes->count; i++)

@@ -25,5 +25,11 @@ void episodes_add(struct episodes *episodes, const struct record *sample);
 /* Appends their rows: to a summary the worst, from the worst down; to a sample, all. */
 void episodes_write(const struct episodes *episodes, struct record *record);
 
+/*
+ * `shorter` is a copy of the record that lacks some processes. If the record is a sample near the
+ * limit, this lists its episode in the copy, so that the blame cannot fall on those that are left.
+ */
+void episodes_keep_blame(struct record *shorter, const struct record *record);
+
 /* Leaves it empty. */
 void episodes_free(struct episodes *episodes);

@@ -27,17 +27,6 @@ void top_copy(struct record *shorter, const struct record *record, size_t most)
 	}
 }
 
-/* A program that has many small processes cannot be found once they are folded. */
-static void note_episode(struct record *shorter, const struct record *sample)
-{
-	struct episodes episodes = { 0 };
-
-	episodes_add(&episodes, sample);
-	if (episodes.count > 0)
-		episodes_write(&episodes, shorter);
-	episodes_free(&episodes);
-}
-
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct top *top = (struct top *)consumer;
@@ -48,8 +37,7 @@ static void take(struct consumer *consumer, const struct record *record)
 		return;
 	}
 	top_copy(&shorter, record, top->most);
-	if (record->type == RECORD_SAMPLE && !record_lists(record, SCOPE_EPISODE))
-		note_episode(&shorter, record);
+	episodes_keep_blame(&shorter, record);
 	top->next->take(top->next, &shorter);
 	record_free(&shorter);
 }

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "analysis/chooser.h"
 #include "analysis/gate.h"
 #include "analysis/merger.h"
 #include "analysis/summariser.h"
@@ -139,6 +140,8 @@ static void add_stages(struct loop *loop, const struct settings *settings, struc
 		loop_add_stage(loop, judge_stage(judge, loop_head(loop)));
 	if (settings->summary)
 		loop_add_stage(loop, summariser_open(loop_head(loop)));
+	if (settings_replay(settings) && choice_is_made(&settings->live.tasks.chosen))
+		loop_add_stage(loop, chooser_open(loop_head(loop), &settings->live.tasks.chosen));
 }
 
 static int run_stream(const struct settings *settings, struct source *source, struct judge *judge,

@@ -161,3 +161,34 @@ def test_folding_the_processes_does_not_shift_the_blame(tmp_path):
     run("--replay", save(tmp_path / "r", [item]), "-b", "--top", 1, "--record", tmp_path / "top")
     (episode,) = records("--replay", tmp_path / "top", "-q")[0]["episodes"]
     assert (episode["name"], episode["share"]) == ("solver", 0.8)
+
+
+@pytest.fixture
+def services(tmp_path):
+    """The solver fills the socket. Beside it, web reads 4 GB/s and webmail 1 GB/s."""
+    item = with_readers(loaded(1, 0.9), solver=(0, 40 * GB), web=(0, 4 * GB), mail=(0, GB))
+    for row, path in zip(item["processes"], ("/job", "/web/worker", "/webmail"), strict=True):
+        row["cgroup"] = path
+    return save(tmp_path / "r", [item | {"unattributed_bytes": 0}])
+
+
+@pytest.mark.parametrize("choice", [["--cgroup", "/web"], ["--pid", 100 + ord("w")]])
+def test_a_replay_keeps_only_the_chosen_tasks_and_does_not_blame_them(services, choice):
+    for record in records("--replay", services, *choice, "-s"):
+        assert [(row["name"], row["read_bytes"]) for row in record["processes"]] == [
+            ("web", 4 * GB)
+        ]
+        assert [row["path"] for row in record["cgroups"]] == ["/web/worker"] * (
+            "--cgroup" in choice
+        )
+        assert (record["total_bytes"], record["unattributed_bytes"]) == (45 * GB, 41 * GB)
+        assert [episode["name"] for episode in record["episodes"]] == ["solver"]
+        assert "warnings" not in record
+
+
+def test_a_choice_that_was_folded_or_never_there_is_not_shown_as_idle(services, tmp_path):
+    assert "has such a process" in run("--replay", services, "--pid", 1).stderr
+    assert run("--replay", services, "--cgroup", "/web").stderr == ""
+    run("--replay", services, "-b", "--top", 1, "--record", tmp_path / "top")
+    (summary,) = records("--replay", tmp_path / "top", "--cgroup", "/web", "-q")
+    assert "lists only the busiest" in summary["warnings"][0]

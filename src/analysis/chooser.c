@@ -1,0 +1,89 @@
+#include "analysis/chooser.h"
+
+#include <stdlib.h>
+
+#include "analysis/episodes.h"
+#include "base/memory.h"
+#include "base/report.h"
+#include "model/ranking.h"
+
+struct chooser {
+	struct consumer consumer;
+	struct consumer *next;
+	const struct choice *choice;
+	bool has_found;
+};
+
+static bool is_chosen(const struct choice *choice, const struct row *row)
+{
+	if (row_is_others(row))
+		return false;
+	return (row->scope == SCOPE_PROCESS && choice_has_pid(choice, (uint64_t)row->number)) ||
+	       (row->cgroup && choice_has_cgroup(choice, row->cgroup));
+}
+
+/* As in a live run, the other tasks' reads are unattributed, and shares are of what is left. */
+static void add_chosen(struct chooser *chooser, struct record *kept, const struct record *record,
+		       enum scope scope)
+{
+	int64_t *unattributed = &kept->attribution.unattributed_bytes;
+	size_t first = kept->row_count;
+
+	FOR_EACH_ROW(row, record, scope) {
+		if (is_chosen(chooser->choice, row))
+			record_add_copy(kept, row);
+		else if (scope == SCOPE_PROCESS && *unattributed != UNKNOWN)
+			*unattributed = count_add(*unattributed, row->flow.bytes[READ]);
+		if (row_is_others(row))
+			record_warn(
+				kept,
+				"The recording lists only the busiest tasks, so the chosen ones are missing wherever they were not among those.");
+	}
+	chooser->has_found |= kept->row_count > first;
+	ranking_finish(kept, first, ROW_LIMIT);
+}
+
+static void take(struct consumer *consumer, const struct record *record)
+{
+	struct chooser *chooser = (struct chooser *)consumer;
+	struct record kept;
+
+	if (!record_lists(record, SCOPE_PROCESS) || record->is_glimpse) {
+		chooser->next->take(chooser->next, record);
+		return;
+	}
+	record_copy_layout(&kept, record);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		if (scopes[scope].is_sampled)
+			add_chosen(chooser, &kept, record, scope);
+		else if (record_lists(record, scope))
+			FOR_EACH_ROW(row, record, scope)
+				record_add_copy(&kept, row);
+	}
+	episodes_keep_blame(&kept, record);
+	chooser->next->take(chooser->next, &kept);
+	record_free(&kept);
+}
+
+static void finish(struct consumer *consumer, enum ending ending)
+{
+	if (!((struct chooser *)consumer)->has_found && ending == ENDING_COMPLETE)
+		report_warning(
+			"nothing that was played has such a process or cgroup. To see what is there, give -P -q instead");
+}
+
+static int close_chooser(struct consumer *consumer, struct diag *diag)
+{
+	(void)diag;
+	free(consumer);
+	return 0;
+}
+
+struct consumer *chooser_open(struct consumer *next, const struct choice *choice)
+{
+	struct chooser *chooser = memory_zeroed(1, sizeof *chooser);
+
+	*chooser =
+		(struct chooser){ { take, finish, .close = close_chooser }, next, choice, false };
+	return &chooser->consumer;
+}
