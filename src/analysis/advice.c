@@ -216,7 +216,7 @@ static bool judge_probe(struct advice *advice, const struct record *sample)
 {
 	const struct row *row = slowest_part(sample);
 
-	if (!passes(advice, SLOWED, slowdown_of(row), SLOWED_FROM))
+	if (!passes(advice, SLOWED, slowdown_of(row), slowed_from(sample)))
 		return false;
 	remark(advice, SEVERITY_URGENT,
 	       formatted("%s is %s slower than %s", capitalised(memory_of(sample, row)),

@@ -2,6 +2,14 @@
 
 #include "base/text.h"
 
+/* On an idle machine, the usual sample is this far above the best of a few hundred. */
+#define USUAL_ABOVE_BEST 0.1
+
+double slowed_from(const struct record *record)
+{
+	return SLOWED_FROM + (record->probe_calibrated == FLAG_TRUE ? 0 : USUAL_ABOVE_BEST);
+}
+
 double slowdown_of(const struct row *row)
 {
 	double quiet = row->gauges[GAUGE_PROBE_QUIET_LATENCY];
@@ -45,14 +53,14 @@ struct verdict contention_verdict(const struct record *sum)
 					 sum->interval_seconds < 1 ?
 						 "it needs a run of over half a second" :
 						 NULL };
-	if (slowdown_of(row) >= SLOWED_FROM)
+	if (slowdown_of(row) >= slowed_from(sum))
 		return (struct verdict){
 			NULL,
 			formatted("On average, %s was %s slower than %s", memory_of(sum, row),
 				  format_percent(slowdown_of(row)), quiet_in_words(sum)),
 			"something was probably contending for it"
 		};
-	if (worst >= SLOWED_FROM)
+	if (worst >= slowed_from(sum))
 		return (struct verdict){
 			NULL,
 			formatted(

@@ -3,10 +3,13 @@
 
 #include "model/record.h"
 
-/* Memory counts as slowed down from this much above its quiet latency. Less is seen when idle. */
+/* Memory counts as slowed down from this much above its usual latency. Less is seen when idle. */
 #define SLOWED_FROM 0.15
 
 #define PROBE_LIMITS "The probe times its own reads. It cannot tell who uses memory, or how much."
+
+/* The same, above the record's quiet latency. */
+double slowed_from(const struct record *record);
 
 /* By how much the row's latency is above its quiet one, where 0.1 is 10%; NAN if it has none. */
 double slowdown_of(const struct row *row);

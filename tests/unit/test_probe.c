@@ -139,6 +139,15 @@ TEST(a_second_cpu_sees_a_load_on_the_first_and_a_slower_core_is_no_contention)
 	assert_int_equal(advise(probed(small_core, 2), 0).remarks[0].severity, SEVERITY_CALM);
 }
 
+TEST(the_best_of_a_run_needs_a_wider_margin_than_a_calibration)
+{
+	struct probed_cpu cpu = cpu_after(0, 100, 120);
+
+	assert_int_equal(advise(probed(&cpu, 1), 0).remarks[0].severity, SEVERITY_CALM);
+	cpu.is_calibrated = true;
+	assert_int_equal(advise(probed(&cpu, 1), 0).remarks[0].severity, SEVERITY_URGENT);
+}
+
 TEST(a_lower_rate_alone_is_not_contention)
 {
 	/* As when another thread spins on the same core: the rate halves, and the latency holds. */
