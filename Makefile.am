@@ -14,32 +14,30 @@ imctop_SOURCES = src/cli/main.c
 noinst_LIBRARIES = libimctop.a
 nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
 libimctop_a_SOURCES = \
-	src/analysis/advice.c src/analysis/advice.h src/analysis/continuity.c \
-	src/analysis/continuity.h src/analysis/episodes.c src/analysis/episodes.h \
-	src/analysis/chooser.c src/analysis/chooser.h \
-	src/analysis/gate.c src/analysis/gate.h src/analysis/leaders.c src/analysis/leaders.h \
-	src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c src/analysis/phases.h \
-	src/analysis/row_totals.c src/analysis/row_totals.h src/analysis/series.c src/analysis/series.h \
-	src/analysis/spread.c src/analysis/spread.h src/analysis/summariser.c \
-	src/analysis/summariser.h src/analysis/summary.c src/analysis/summary.h \
-	src/analysis/timeline.c src/analysis/timeline.h src/analysis/top.c src/analysis/top.h \
-	src/analysis/block.c src/analysis/block.h src/analysis/trend.c src/analysis/trend.h \
-	src/analysis/verdict.c src/analysis/verdict.h src/analysis/contention.c \
-	src/analysis/contention.h src/analysis/probe_charts.c src/analysis/probe_charts.h \
-	src/base/median.h src/machine/affinity.c src/machine/affinity.h src/tui/probe_panels.c src/tui/probe_panels.h \
+	src/analysis/advice.c src/analysis/advice.h src/analysis/block.c src/analysis/block.h \
+	src/analysis/chooser.c src/analysis/chooser.h src/analysis/contention.c \
+	src/analysis/contention.h src/analysis/continuity.c src/analysis/continuity.h \
+	src/analysis/episodes.c src/analysis/episodes.h src/analysis/gate.c src/analysis/gate.h \
+	src/analysis/leaders.c src/analysis/leaders.h src/analysis/merger.c src/analysis/merger.h \
+	src/analysis/phases.c src/analysis/phases.h src/analysis/probe_charts.c \
+	src/analysis/probe_charts.h src/analysis/row_totals.c src/analysis/row_totals.h \
+	src/analysis/series.c src/analysis/series.h src/analysis/spread.c src/analysis/spread.h \
+	src/analysis/summariser.c src/analysis/summariser.h src/analysis/summary.c \
+	src/analysis/summary.h src/analysis/timeline.c src/analysis/timeline.h src/analysis/top.c \
+	src/analysis/top.h src/analysis/trend.c src/analysis/trend.h src/analysis/verdict.c \
+	src/analysis/verdict.h \
 	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
 	src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h \
 	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
-	src/base/lock.h src/base/memory.c src/base/memory.h src/base/names.c src/base/names.h \
-	src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h src/base/rounding.h \
-	src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/table.c \
-	src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
+	src/base/lock.h src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c \
+	src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h \
+	src/base/rounding.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
+	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
 	src/base/typed_time.h src/base/vote.h src/base/waits.h src/base/wrap.c src/base/wrap.h \
-	src/calibrate/budget.c src/calibrate/budget.h \
-	src/calibrate/counts.c src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h \
-	src/calibrate/keep.c src/calibrate/keep.h src/calibrate/load.c src/calibrate/load.h \
-	src/calibrate/placement.c \
+	src/calibrate/budget.c src/calibrate/budget.h src/calibrate/counts.c \
+	src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h src/calibrate/keep.c \
+	src/calibrate/keep.h src/calibrate/load.c src/calibrate/load.h src/calibrate/placement.c \
 	src/calibrate/placement.h src/calibrate/result.c src/calibrate/result.h \
 	src/calibrate/trial.c src/calibrate/trial.h src/calibrate/verdict.c \
 	src/calibrate/verdict.h \
@@ -52,8 +50,8 @@ libimctop_a_SOURCES = \
 	src/counter/perf_groups.c src/counter/perf_groups.h src/counter/reading.h \
 	src/counter/resctrl.c src/counter/sum.h src/counter/tally.c src/counter/tally.h \
 	src/counter/wrap.h \
-	src/machine/caveats.c src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h \
-	src/machine/cpu_name.c src/machine/cpu_name.h \
+	src/machine/affinity.c src/machine/affinity.h src/machine/caveats.c src/machine/caveats.h \
+	src/machine/cpu.c src/machine/cpu.h src/machine/cpu_name.c src/machine/cpu_name.h \
 	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/machine.c \
 	src/machine/machine.h src/machine/nodes.c src/machine/nodes.h src/machine/numa.c \
 	src/machine/numa.h src/machine/pci.c src/machine/pci.h src/machine/permission.c \
@@ -70,11 +68,11 @@ libimctop_a_SOURCES = \
 	src/machine/platform/platform.h \
 	src/model/cgroup.c src/model/cgroup.h src/model/consumer.h src/model/fields.c \
 	src/model/fields.h src/model/figure.c src/model/figure.h src/model/gauge.c \
-	src/model/gauge.h src/model/histogram.c src/model/histogram.h \
-	src/model/limit.c src/model/limit.h src/model/playback.h \
-	src/model/profile.h src/model/ranking.c src/model/ranking.h src/model/record.c \
-	src/model/record.h src/model/record_type.h src/model/rollup.c src/model/rollup.h \
-	src/model/row.c src/model/row.h src/model/scope.c src/model/scope.h \
+	src/model/gauge.h src/model/histogram.c src/model/histogram.h src/model/limit.c \
+	src/model/limit.h src/model/playback.h src/model/profile.h src/model/ranking.c \
+	src/model/ranking.h src/model/record.c src/model/record.h src/model/record_type.h \
+	src/model/rollup.c src/model/rollup.h src/model/row.c src/model/row.h src/model/scope.c \
+	src/model/scope.h \
 	src/output/counts.c src/output/counts.h src/output/csv.c src/output/folded.c \
 	src/output/json.c src/output/lines.c src/output/listing.c src/output/listing.h \
 	src/output/metrics.c src/output/metrics.h src/output/output.h src/output/prometheus.c \
@@ -84,8 +82,9 @@ libimctop_a_SOURCES = \
 	src/output/svg.c src/output/trace.c \
 	src/output/picture/canvas.c src/output/picture/canvas.h src/output/picture/chart.c \
 	src/output/picture/chart.h src/output/picture/sheet.c src/output/picture/sheet.h \
-	src/probe/burst.c src/probe/burst.h src/probe/gauges.c src/probe/gauges.h src/probe/loops.c \
-	src/probe/loops.h src/probe/medians.c src/probe/medians.h src/probe/probe.c src/probe/probe.h \
+	src/probe/burst.c src/probe/burst.h src/probe/gauges.c src/probe/gauges.h \
+	src/probe/loops.c src/probe/loops.h src/probe/medians.c src/probe/medians.h \
+	src/probe/probe.c src/probe/probe.h \
 	src/recording/decode.c src/recording/decode.h src/recording/foreign.c \
 	src/recording/foreign.h src/recording/gzip.c src/recording/gzip.h src/recording/mend.c \
 	src/recording/mend.h src/recording/reader.c src/recording/reader.h src/recording/search.c \
@@ -95,13 +94,12 @@ libimctop_a_SOURCES = \
 	src/run/fanout.h src/run/judge.c src/run/judge.h src/run/list.c src/run/list.h \
 	src/run/loop.c src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
 	src/run/warner.c src/run/warner.h \
-	src/source/counting.c src/source/counting.h \
-	src/source/excerpt.c src/source/excerpt.h src/source/formulas.c src/source/formulas.h \
-	src/source/live.c src/source/live.h src/source/marks.c src/source/marks.h \
-	src/source/meter.c src/source/meter.h src/source/probing.c src/source/probing.h \
-	src/source/replay.c src/source/replay.h src/source/source.h src/source/stillness.c \
-	src/source/stillness.h src/source/survey.c src/source/survey.h src/source/window.c \
-	src/source/window.h \
+	src/source/counting.c src/source/counting.h src/source/excerpt.c src/source/excerpt.h \
+	src/source/formulas.c src/source/formulas.h src/source/live.c src/source/live.h \
+	src/source/marks.c src/source/marks.h src/source/meter.c src/source/meter.h \
+	src/source/probing.c src/source/probing.h src/source/replay.c src/source/replay.h \
+	src/source/source.h src/source/stillness.c src/source/stillness.h src/source/survey.c \
+	src/source/survey.h src/source/window.c src/source/window.h \
 	src/task/cgroups.c src/task/cgroups.h src/task/choice.c src/task/choice.h src/task/entry.c \
 	src/task/entry.h src/task/groups.c src/task/groups.h src/task/monitors.c \
 	src/task/monitors.h src/task/processes.c src/task/processes.h src/task/program.c \
@@ -112,9 +110,10 @@ libimctop_a_SOURCES = \
 	src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h \
 	src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c \
 	src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c src/tui/overview.h \
-	src/tui/ranking.c src/tui/ranking.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c \
-	src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h src/tui/warnings.c \
-	src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
+	src/tui/probe_panels.c src/tui/probe_panels.h src/tui/ranking.c src/tui/ranking.h \
+	src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c \
+	src/tui/terminal.h src/tui/view.h src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c \
+	src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else
@@ -236,7 +235,8 @@ tests_bin_unit_SOURCES = \
 	tests/unit/main.c tests/unit/records.c tests/unit/records.h tests/unit/test_analysis.c \
 	tests/unit/test_counter.c tests/unit/test_engine.c tests/unit/test_format.c \
 	tests/unit/test_load.c tests/unit/test_machine.c tests/unit/test_meter.c \
-	tests/unit/test_probe.c tests/unit/test_task.c tests/unit/test_tui.c tests/unit/test_users.c tests/unit/unit.h
+	tests/unit/test_probe.c tests/unit/test_task.c tests/unit/test_tui.c \
+	tests/unit/test_users.c tests/unit/unit.h
 tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_bin_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 

@@ -36,6 +36,8 @@ void block_add(struct block *block, const struct record *sample)
 {
 	if (block->samples == 0)
 		start(block, sample);
+	else
+		block->unrecorded_seconds += continuity_lost_seconds(&block->last, sample);
 	block->samples = count_add(block->samples, MAX(sample->merged.samples, 1));
 	continuity_remember(&block->last, sample);
 	row_totals_add_rows(block->rows, sample);

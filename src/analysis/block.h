@@ -12,10 +12,11 @@
 
 /* A zeroed one is empty. */
 struct block {
-	int64_t samples;	 /* as they were measured, before any merging */
-	struct record last;	 /* for continuity_of() */
-	struct row_totals *rows; /* for each of its rows */
-	double usual_seconds;	 /* of the samples before it; see interval_is_brief() */
+	int64_t samples;	   /* as they were measured, before any merging */
+	struct record last;	   /* for continuity_of() */
+	struct row_totals *rows;   /* for each of its rows */
+	double usual_seconds;	   /* of the samples before it; see interval_is_brief() */
+	double unrecorded_seconds; /* only a summary has any, since a gap ends a merged sample */
 	struct histogram rates;
 	struct episodes episodes;
 	struct leaders leaders[SCOPE_COUNT];

@@ -50,12 +50,19 @@ enum continuity continuity_of(const struct record *last, const struct record *ne
 	return text_equals(last->run.id, next->run.id) ? SAME_RUN : NEXT_RUN;
 }
 
+double continuity_lost_seconds(const struct record *last, const struct record *next)
+{
+	double length = next->interval_seconds, lost = later_by(last, next) - length;
+
+	return text_equals(last->run.id, next->run.id) &&
+			       lost > SLACK_SECONDS + SLACK_SHARE * length ?
+		       lost :
+		       0;
+}
+
 bool continuity_has_gap(const struct record *last, const struct record *next)
 {
-	double length = next->interval_seconds;
-
-	return !text_equals(last->run.id, next->run.id) ||
-	       later_by(last, next) - length > SLACK_SECONDS + SLACK_SHARE * length;
+	return !text_equals(last->run.id, next->run.id) || continuity_lost_seconds(last, next) > 0;
 }
 
 void continuity_remember(struct record *last, const struct record *sample)

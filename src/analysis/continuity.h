@@ -17,3 +17,6 @@ void continuity_remember(struct record *last, const struct record *sample);
 
 /* Whether time went uncounted between two samples: between runs, or where lines were cut out. */
 bool continuity_has_gap(const struct record *last, const struct record *next);
+
+/* The time between two samples of one run, for which there are none; else 0. */
+double continuity_lost_seconds(const struct record *last, const struct record *next);

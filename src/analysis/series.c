@@ -66,6 +66,7 @@ void series_add(struct series *series, const struct record *summary)
 	if (has_failed || (series->is_of_commands && !record_ends_command(summary)))
 		return;
 	earlier = series->last;
+	series->has_holes |= summary->summary.unrecorded_seconds > 0;
 	series->is_mixed |= series->runs++ > 0 && !is_same_job(&earlier.run, &summary->run);
 	series->worst = MAX(series->worst, summary->rows[MACHINE].flow.quality);
 	record_copy_layout(&series->last, summary);

@@ -14,6 +14,7 @@ struct series {
 	int64_t strays;	  /* summaries of no COMMAND, which are left out beside those that are */
 	enum quality worst;
 	bool is_of_commands;
+	bool has_holes; /* some run lacks samples in its middle */
 	bool is_mixed;
 };
 

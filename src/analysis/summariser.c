@@ -115,7 +115,7 @@ static void take(struct consumer *consumer, const struct record *record)
 
 static void finish(struct consumer *consumer, enum ending ending)
 {
-	/* What came before a bad record is still written, but is no basis for a summary. */
+	/* What came before a failure is still written, but is no basis for a summary. */
 	if (ending != ENDING_FAILED)
 		conclude((struct summariser *)consumer, NULL);
 }

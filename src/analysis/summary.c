@@ -2,6 +2,7 @@
 
 #include "analysis/verdict.h"
 #include "base/memory.h"
+#include "base/rounding.h"
 
 void summary_add(struct summary_maker *maker, const struct record *sample)
 {
@@ -31,6 +32,8 @@ void summary_make(const struct summary_maker *maker, struct record *summary)
 	struct summary *figures = &summary->summary;
 
 	block_write(&maker->block, RECORD_SUMMARY, summary);
+	if (maker->block.unrecorded_seconds > 0)
+		figures->unrecorded_seconds = to_billionths(maker->block.unrecorded_seconds);
 	figures->p95_rate = histogram_percentile(&maker->block.rates, 0.95);
 	figures->trend_count = trend_count(&maker->trend);
 	figures->trend = memory_copy(maker->trend.highest, figures->trend_count, sizeof(double));

@@ -25,7 +25,8 @@ struct consumer {
 	/* Frees it, even if it fails. A stage leaves what follows it alone. */
 	int (*close)(struct consumer *consumer, struct diag *diag);
 
-	bool can_retry; /* after serve() has failed, it can still take the next record */
+	const char
+		*retried_file; /* its path, if it can take more records after serve() has failed */
 	bool wants_repeats;
 	bool is_recording;
 	bool is_quiet; /* it shows few samples or none, so it is no reason to go on measuring */

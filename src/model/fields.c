@@ -136,6 +136,7 @@ static const struct field table[] = {
 	{ "total_bytes", FIELD_COUNT, FIELD_NULL, ROW(EPISODES, flow.bytes[TOTAL]), .types = OF_SAMPLES },
 	{ "peak_disproved", FIELD_FLAG, FIELD_OMITTED, RECORD(peak_disproved) },
 	{ "stopped_early", FIELD_FLAG, FIELD_OMITTED, RECORD(summary.stopped_early), .types = OF_SUMMARIES },
+	{ "unrecorded_seconds", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.unrecorded_seconds), .types = OF_SUMMARIES, .is_no_figure = true },
 	{ "probe_calibrated", FIELD_FLAG, FIELD_OMITTED, RECORD(probe_calibrated) },
 };
 /* clang-format on */

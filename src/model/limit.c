@@ -99,6 +99,10 @@ static void drop_episodes(struct record *sample)
 {
 	sample->row_count -= record_count(sample, sample->rows, SCOPE_EPISODE);
 	sample->lists &= ~SCOPE_BIT(SCOPE_EPISODE);
+	if (sample->merged.samples > 1)
+		record_warn(
+			sample,
+			"These samples were merged under another peak, so short times near the limit are missed.");
 }
 
 void sample_set_user_peak(struct record *sample, double bytes_per_second)

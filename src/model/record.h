@@ -40,6 +40,7 @@ struct merged {
 /* What only a summary has. */
 struct summary {
 	double p95_rate;
+	double unrecorded_seconds; /* unknown if no run lacks any samples */
 	int64_t exit_status;
 	enum flag stopped_early; /* the COMMAND was told to stop, although its status is 0 */
 	double baseline_seconds;

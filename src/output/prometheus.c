@@ -106,7 +106,7 @@ struct consumer *prometheus_open(const struct output_request *request, struct di
 	}
 	prometheus = memory_zeroed(1, sizeof *prometheus);
 	*prometheus = (struct prometheus){ { take, finish, serve, .close = close_prometheus,
-					     .can_retry = true },
+					     .retried_file = request->path },
 					   .path = request->path,
 					   .lock = -1 };
 	if (publish(prometheus, diag) == 0)

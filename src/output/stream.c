@@ -135,6 +135,7 @@ struct consumer *stream_open(const struct stream_format *format,
 		close_stream(&stream->consumer, &ignored);
 		return NULL;
 	}
-	stream->consumer.can_retry = sink_is_named_file(&stream->sink);
+	if (sink_is_named_file(&stream->sink) && !format->cannot_skip)
+		stream->consumer.retried_file = request->path;
 	return &stream->consumer;
 }

@@ -15,7 +15,8 @@ struct stream_format {
 	/* Writes what comes last. */
 	void (*finish)(struct stream *stream, enum ending ending, struct buffer *out);
 	bool reads_file;
-	bool keeps_file; /* it empties the file itself, once it has something to put there */
+	bool cannot_skip; /* its file would be invalid if some of its text were dropped */
+	bool keeps_file;  /* it empties the file itself, once it has something to put there */
 
 	/* Takes the place of emptying the file at the start. */
 	int (*prepare)(struct stream *stream, struct diag *diag);

@@ -249,7 +249,7 @@ static void release(struct stream *stream)
 struct consumer *trace_open(const struct output_request *request, struct diag *diag)
 {
 	static const struct stream_format format = { write_record, sizeof(struct trace), release,
-						     .finish = finish };
+						     .finish = finish, .cannot_skip = true };
 	struct trace *trace = (struct trace *)stream_open(&format, request, diag);
 
 	if (trace) {

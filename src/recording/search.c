@@ -62,7 +62,7 @@ static struct span span_of(const struct record *record)
 			      record->time_us };
 }
 
-/* It steps over a bad record, so that one which lies outside the window does no harm. */
+/* It steps over a record that would end a replay, so that one outside the window does no harm. */
 static struct span read_span(struct search *search, struct range range)
 {
 	struct span span = no_time;

@@ -54,10 +54,16 @@ static void note_cut(struct tape *tape)
 /* Returns false if the reader's failure is not one that can be skipped. */
 static bool skip_damage(struct tape *tape, const struct diag *diag)
 {
+	bool is_in_gzip = tape->reader.gzip && gzip_damage(tape->reader.gzip);
+
 	if (!tape->reader.is_damaged)
 		return false;
+	if (is_in_gzip)
+		text_replace(&tape->volumes->list[tape->index].gzip_damage, diag->message);
 	if (!tape->damage)
-		text_replace(&tape->damage, diag->message);
+		text_replace(&tape->damage,
+			     is_in_gzip ? diag->message :
+					  formatted("%s. That record is skipped.", diag->message));
 	reader_skip_damage(&tape->reader);
 	return true;
 }

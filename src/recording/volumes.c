@@ -47,6 +47,7 @@ static void drop(struct volumes *volumes, size_t index)
 
 	close(volume->fd);
 	free(volume->name);
+	free(volume->gzip_damage);
 	memmove(volume, volume + 1, (--volumes->count - index) * sizeof *volume);
 }
 

@@ -15,6 +15,8 @@ struct volume {
 	bool is_packed; /* these two, of a file */
 	int64_t length; /* unpacked, and so a guess until it has been read */
 	int64_t first_us;
+	char *gzip_damage; /* once a tape has met it; any record of the file may then be wrong */
+	bool is_played;	   /* some of its records are in the replay's window */
 };
 
 struct volumes {

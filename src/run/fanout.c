@@ -129,7 +129,7 @@ static bool serve_or_retry(struct fanout *fanout, struct outlet *outlet, struct 
 {
 	bool has_failed = serve(outlet, diag);
 
-	if (has_failed && !(outlet->consumer->can_retry && fanout->playback->feed == FEED_LIVE))
+	if (has_failed && !(outlet->consumer->retried_file && fanout->playback->feed == FEED_LIVE))
 		return false;
 	if (has_failed) {
 		if (!outlet->is_failing)
@@ -138,8 +138,8 @@ static bool serve_or_retry(struct fanout *fanout, struct outlet *outlet, struct 
 		outlet->failed_at = outlet->samples;
 	} else if (outlet->is_failing && outlet->samples > outlet->failed_at) {
 		outlet->is_failing = false;
-		report("",
-		       "the output that failed is being written again; it lacks the samples in between");
+		report("", formatted("%s is being written again; it lacks the samples in between",
+				     outlet->consumer->retried_file));
 		fanout->playback->failure = NULL;
 		fanout->playback->changes++;
 	}

@@ -93,6 +93,8 @@ static const char *doubt_about(const struct judge *judge, const struct gate *gat
 {
 	const struct series *after = &judge->after;
 
+	if (after->has_holes || (gate->is_relative && judge->before.has_holes))
+		return "a recording lacks some samples of a run, as after a full disk. Record it again, or choose a whole part with --from and --to";
 	if (after->strays > 0 ||
 	    (gate->is_relative && judge->before.is_of_commands && !after->is_of_commands))
 		return "the recording has samples of no finished command. Record it again, or choose a part with --from and --to";

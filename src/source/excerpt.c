@@ -12,29 +12,40 @@ static bool admits(struct excerpt *excerpt)
 	const struct record *record = &excerpt->tape.reader.record;
 
 	excerpt->holds_record = window_admits(&excerpt->window, record);
+	excerpt->volumes.list[excerpt->tape.index].is_played |= excerpt->holds_record;
 	excerpt->has_samples |=
 		excerpt->holds_record && record_is(record, OF_INTERVALS | OF_SERIES);
 	return excerpt->holds_record;
+}
+
+static void report_damage(struct excerpt *excerpt, const char *damage)
+{
+	struct name_list *damages = &excerpt->damages;
+
+	if (!damage || damages->count > DAMAGES_NAMED || name_list_has(damages, damage))
+		return;
+	name_list_add(damages, damage);
+	report("", damages->count > DAMAGES_NAMED ? "there is more damage, which is skipped too" :
+						    damage);
 }
 
 /* What was lost lay between the last sample and this time, and matters only inside the window. */
 static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
 {
 	const struct span *wanted = &excerpt->window.span;
-	struct name_list *damages = &excerpt->damages;
-	const char *damage = excerpt->tape.damage;
-	bool is_outside = MAX(excerpt->last_us, until_us) <= wanted->first_us ||
-			  MIN(excerpt->last_us, until_us) >= wanted->last_us;
 
-	if (damage && !is_outside && damages->count <= DAMAGES_NAMED &&
-	    !name_list_has(damages, damage)) {
-		name_list_add(damages, damage);
-		report("", damages->count > DAMAGES_NAMED ?
-				   "there is more damage, which is skipped too" :
-				   formatted("%s. The replay goes on without what is damaged.",
-					     damage));
-	}
+	if (MAX(excerpt->last_us, until_us) > wanted->first_us &&
+	    MIN(excerpt->last_us, until_us) < wanted->last_us)
+		report_damage(excerpt, excerpt->tape.damage);
 	text_replace(&excerpt->tape.damage, NULL);
+}
+
+/* A checksum does not tell where the wrong byte is, so it counts for all that its file gave. */
+static void weigh_checksums(struct excerpt *excerpt)
+{
+	for (size_t i = 0; i < excerpt->volumes.count; i++)
+		if (excerpt->volumes.list[i].is_played)
+			report_damage(excerpt, excerpt->volumes.list[i].gzip_damage);
 }
 
 static void note_progress(struct excerpt *excerpt, enum reader_step step)
@@ -72,6 +83,8 @@ enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, s
 	struct record *held = &excerpt->tape.reader.record;
 	enum reader_step step = advance(excerpt, diag);
 
+	if (step == READER_ENDED)
+		weigh_checksums(excerpt);
 	if (step != READER_RECORD)
 		return step;
 	*record = held->type == RECORD_SAMPLE ? window_missed_mark(&excerpt->window, held) : NULL;

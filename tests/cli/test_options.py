@@ -118,7 +118,9 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     hole = samples.sample(2, None, None, sockets=1, channels=1)
     merged = samples.save(tmp_path / "merged", [samples.loaded(1, 0.9), hole])
     written += program.records("--replay", merged, "-d", 2)
-    written += program.records("--replay", samples.save(merged, [samples.loaded(1, 2)]), "-q")
+    written += program.records(
+        "--replay", samples.save(merged, [samples.loaded(n, 2) for n in (1, 3)]), "-q"
+    )
     stopped = ["sh", "-c", "trap 'exit 0' TERM; kill $PPID; while :; do sleep 0.1; done"]
     written += program.records(*counting, "-o-", "--", *stopped)
     written += program.records(*counting, "--probe", "-n", 1, "-s")

@@ -222,6 +222,31 @@ def test_zeros_in_one_day_cost_only_the_records_that_they_cover(hours, tmp_path,
     assert "is damaged" in baseline.stderr
 
 
+def test_a_wrong_checksum_counts_for_any_window_in_its_file(minutes, tmp_path):
+    (tmp_path / "a").write_bytes(gzip.compress(minutes.read_bytes())[:-8] + bytes(8))
+    both = [
+        "--replay",
+        tmp_path / "a",
+        "--replay",
+        save(tmp_path / "b", map(sample, range(301, 320))),
+    ]
+    gate = ["--fail-above", "total_bytes=9TB"]
+    result = run(*both, *gate, "--from", "+10", "--to", "+20", status=1)
+    assert "gzip data is damaged" in result.stderr
+    run(*both, *gate, "--from", "+310", "--to", "+315")
+
+
+def test_a_gate_does_not_pass_on_a_run_that_lacks_samples(tmp_path):
+    gate = ["--fail-above", "total_bytes=9TB"]
+    holed = save(tmp_path / "holed", [sample(n) for n in (1, 2, 6)])
+    assert records("--replay", holed, "-q")[0]["unrecorded_seconds"] == 3
+    assert "lacks some samples" in run("--replay", holed, *gate, status=1).stderr
+    whole = save(tmp_path / "whole", [sample(n) for n in (1, 2, 3)])
+    run("--replay", whole, "--compare", holed, "--fail-above", "total_bytes=5%", status=1)
+    restarted = save(tmp_path / "restarted", [sample(1), sample(6, run_id="next")])
+    run("--replay", restarted, *gate)
+
+
 def test_a_damaged_gzip_file_does_not_cost_the_next_one(tmp_path):
     (tmp_path / "a").write_bytes(gzip.compress(stream([sample(1)]).encode())[:-8] + bytes(8))
     both = ["--replay", tmp_path / "a", "--replay", save(tmp_path / "b", [sample(2)])]
