@@ -6,21 +6,71 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+enum { HELD_ROWS = 4096 };
+
 /*
  * Runs that follow each other share a summary, but a COMMAND has its own. That a run was a
  * COMMAND's shows only at its end, so until then both outcomes are kept ready.
+ *
+ * Writing the summary of the earlier runs takes as long as they have processes, which is too slow
+ * for each of thousands of short runs. So a run's first records are held back from `all_runs`, and
+ * that summary is written only if the run outgrows them or turns out to be a COMMAND's.
  */
 struct summariser {
 	struct consumer consumer;
 	struct consumer *next;
 	struct summary_maker all_runs;
-	struct summary_maker last_run; /* these two are empty while there is only one run */
-	struct record earlier_runs;
-	struct record early_mark; /* it came before any sample of its run */
+	struct summary_maker last_run; /* empty while there is only one run */
+	bool is_holding;
+	struct record *held;
+	size_t held_count, held_rows;
+	struct record earlier_runs; /* their summary, once the last run is in `all_runs` too */
+	struct record early_mark;   /* it came before any sample of its run */
 };
+
+static void add_to(struct summary_maker *maker, const struct record *record)
+{
+	if (record->type == RECORD_MARK)
+		phases_mark(&maker->phases, record);
+	else
+		summary_add(maker, record);
+}
+
+static void stop_holding(struct summariser *summariser, bool needs_earlier_runs)
+{
+	if (summariser->is_holding && needs_earlier_runs)
+		summary_make(&summariser->all_runs, &summariser->earlier_runs);
+	for (size_t i = 0; i < summariser->held_count; i++) {
+		add_to(&summariser->all_runs, &summariser->held[i]);
+		record_free(&summariser->held[i]);
+	}
+	summariser->held_count = summariser->held_rows = 0;
+	summariser->is_holding = false;
+}
+
+static void add(struct summariser *summariser, const struct record *record)
+{
+	if (summariser->held_rows > HELD_ROWS)
+		stop_holding(summariser, true);
+	if (summariser->is_holding || summariser->earlier_runs.rows)
+		add_to(&summariser->last_run, record);
+	if (summariser->is_holding) {
+		record_copy(APPEND(summariser->held, summariser->held_count), record);
+		summariser->held_rows += record->row_count;
+	} else {
+		add_to(&summariser->all_runs, record);
+	}
+}
+
+/* The block that has the latest sample. */
+static const struct block *latest(const struct summariser *summariser)
+{
+	return summariser->is_holding ? &summariser->last_run.block : &summariser->all_runs.block;
+}
 
 static void reset(struct summariser *summariser)
 {
+	stop_holding(summariser, false);
 	summary_free(&summariser->all_runs);
 	summary_free(&summariser->last_run);
 	record_free(&summariser->earlier_runs);
@@ -36,11 +86,12 @@ static bool covers_the_same(const struct record *summary, const struct record *e
 static void conclude(struct summariser *summariser, const struct record *ending)
 {
 	struct consumer *next = summariser->next;
-	bool apart = ending && summariser->earlier_runs.rows;
+	bool apart = ending && (summariser->is_holding || summariser->earlier_runs.rows);
 	struct record summary;
 
 	if (summariser->all_runs.block.samples == 0)
 		return;
+	stop_holding(summariser, apart);
 	if (apart)
 		next->take(next, &summariser->earlier_runs);
 	summary_make(apart ? &summariser->last_run : &summariser->all_runs, &summary);
@@ -51,49 +102,54 @@ static void conclude(struct summariser *summariser, const struct record *ending)
 	reset(summariser);
 }
 
-static void add_mark(struct summariser *summariser, const struct record *mark)
-{
-	phases_mark(&summariser->all_runs.phases, mark);
-	if (summariser->earlier_runs.rows)
-		phases_mark(&summariser->last_run.phases, mark);
-}
-
 static void take_mark(struct summariser *summariser, const struct record *mark)
 {
-	const struct block *block = &summariser->all_runs.block;
+	const struct block *block = latest(summariser);
 
 	if (block->samples == 0 || !text_equals(block->last.run.id, mark->run.id)) {
 		record_free(&summariser->early_mark);
 		record_copy(&summariser->early_mark, mark);
 	} else {
-		add_mark(summariser, mark);
+		add(summariser, mark);
 	}
+}
+
+/* Only `all_runs` remembers which event the earlier runs sampled, and so can tell a change. */
+static enum continuity follow(struct summariser *summariser, const struct record *sample)
+{
+	const struct record *last = &latest(summariser)->last;
+	enum continuity continuity = continuity_of(last, sample);
+
+	if (!summariser->is_holding ||
+	    (continuity == SAME_RUN &&
+	     text_equals(last->attribution.event, sample->attribution.event)))
+		return continuity;
+	stop_holding(summariser, continuity == SAME_RUN);
+	return continuity_of(&summariser->all_runs.block.last, sample);
 }
 
 static void take_sample(struct summariser *summariser, const struct record *sample)
 {
-	enum continuity continuity = continuity_of(&summariser->all_runs.block.last, sample);
+	enum continuity continuity = follow(summariser, sample);
 
 	if (continuity == STARTS_ANEW)
 		conclude(summariser, NULL);
 	if (continuity == NEXT_RUN) {
 		record_free(&summariser->earlier_runs);
-		summary_make(&summariser->all_runs, &summariser->earlier_runs);
 		summary_free(&summariser->last_run);
+		summariser->is_holding = true;
 	}
 	if (text_equals(summariser->early_mark.run.id, sample->run.id) &&
 	    summariser->early_mark.rows)
-		add_mark(summariser, &summariser->early_mark);
+		add(summariser, &summariser->early_mark);
 	record_free(&summariser->early_mark);
-	summary_add(&summariser->all_runs, sample);
-	if (summariser->earlier_runs.rows)
-		summary_add(&summariser->last_run, sample);
+	add(summariser, sample);
 }
 
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct summariser *summariser = (struct summariser *)consumer;
-	const struct block *block = &summariser->all_runs.block;
+	const struct block *block = latest(summariser);
 
 	if (record->type == RECORD_SAMPLE && !record->repeated)
 		take_sample(summariser, record);
@@ -125,6 +181,7 @@ static int close_summariser(struct consumer *consumer, struct diag *diag)
 	(void)diag;
 	reset((struct summariser *)consumer);
 	record_free(&((struct summariser *)consumer)->early_mark);
+	free(((struct summariser *)consumer)->held);
 	free(consumer);
 	return 0;
 }
