@@ -28,7 +28,7 @@ libimctop_a_SOURCES = \
 	src/analysis/verdict.h \
 	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
 	src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
-	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h \
+	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
 	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
 	src/base/lock.h src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c \
 	src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h \
@@ -85,6 +85,8 @@ libimctop_a_SOURCES = \
 	src/probe/burst.c src/probe/burst.h src/probe/gauges.c src/probe/gauges.h \
 	src/probe/loops.c src/probe/loops.h src/probe/medians.c src/probe/medians.h \
 	src/probe/probe.c src/probe/probe.h \
+	src/recording/cache.c src/recording/cache.h src/recording/copies.c src/recording/copies.h \
+	src/recording/index.c src/recording/index.h \
 	src/recording/decode.c src/recording/decode.h src/recording/foreign.c \
 	src/recording/foreign.h src/recording/gzip.c src/recording/gzip.h src/recording/mend.c \
 	src/recording/mend.h src/recording/reader.c src/recording/reader.h src/recording/search.c \

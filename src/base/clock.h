@@ -6,6 +6,7 @@
 
 #define US_PER_SECOND INT64_C(1000000) /* records have their times in these */
 #define US_PER_DAY (86400 * US_PER_SECOND)
+#define YEAR_10000 INT64_C(253402300800) /* in seconds; no time that we read reaches it */
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_SECOND INT64_C(1000000000)

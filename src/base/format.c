@@ -12,8 +12,6 @@
 #include "base/rounding.h"
 #include "base/text.h"
 
-#define YEAR_10000 INT64_C(253402300800)
-
 static const char unknown[] = "-";
 
 const char *const unit_names[UNIT_COUNT] = { "auto", "MB", "GB", "MiB", "GiB" };

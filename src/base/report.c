@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -20,6 +21,21 @@ void report(const char *kind, const char *message)
 	} else {
 		fputs(text, stderr);
 	}
+}
+
+static int progress_width;
+
+void report_progress(const char *what, double share)
+{
+	if (isatty(STDERR_FILENO))
+		progress_width = fprintf(stderr, "\rimctop: %s: %3d%%", what, (int)(100 * share));
+}
+
+void report_progress_erase(void)
+{
+	if (progress_width > 0)
+		fprintf(stderr, "\r%*s\r", progress_width, "");
+	progress_width = 0;
 }
 
 void report_through(struct sink *sink)

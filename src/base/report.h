@@ -11,5 +11,9 @@ static inline void report_warning(const char *message)
 	report("warning: ", message);
 }
 
+/* On a terminal only: "imctop: WHAT: 42%", over the one before. Erase it before anything else. */
+void report_progress(const char *what, double share);
+void report_progress_erase(void);
+
 /* From now on messages go through this sink, and so never wait. NULL ends that. */
 void report_through(struct sink *sink);

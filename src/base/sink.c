@@ -191,6 +191,15 @@ int sink_print(const char *path, struct buffer *text, struct diag *diag)
 	return sink_close(&sink, diag) ? -1 : result;
 }
 
+void sink_make_directories(const char *path, mode_t mode)
+{
+	mode_t mask = umask(0);
+
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+		mkdir(formatted("%.*s", (int)(slash - path), path), mode);
+	umask(mask);
+}
+
 const char *sink_draft(const char *path, struct buffer *text, struct diag *diag)
 {
 	char *draft = formatted("%s.XXXXXX", path);

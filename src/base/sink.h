@@ -53,6 +53,9 @@ int sink_close(struct sink *sink, struct diag *diag);
 /* Outside the loop: writes `text` to a file, or with no path to standard output, and frees it. */
 int sink_print(const char *path, struct buffer *text, struct diag *diag);
 
+/* Those above `path` that are missing, whatever the umask. A failure shows when it is written. */
+void sink_make_directories(const char *path, mode_t mode);
+
 /* Writes `text` to a new file that all may read, beside `path`. Returns its name, or NULL. */
 const char *sink_draft(const char *path, struct buffer *text, struct diag *diag);
 

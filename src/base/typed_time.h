@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/param.h>
 #include <time.h>
 
 #define TYPED_TIME_FORMS \
@@ -12,6 +13,20 @@
 struct span {
 	int64_t first_us, last_us;
 };
+
+/* It ends before it begins, and takes the shape of the first that widens it. */
+#define NO_SPAN ((struct span){ INT64_MAX, -1 })
+
+static inline void span_widen(struct span *span, struct span part)
+{
+	span->first_us = MIN(span->first_us, part.first_us);
+	span->last_us = MAX(span->last_us, part.last_us);
+}
+
+static inline bool span_overlaps(struct span a, struct span b)
+{
+	return a.first_us <= b.last_us && b.first_us <= a.last_us;
+}
 
 struct typed_time {
 	enum {

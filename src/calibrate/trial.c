@@ -38,10 +38,11 @@ struct trial {
 static void show_progress(const char *phase, int64_t done, int64_t all)
 {
 	if (isatty(STDERR_FILENO))
-		fprintf(stderr, "\rimctop: %s: %3d%%%s", phase, (int)(100 * done / all),
-			done == all ? "\n" : "");
+		report_progress(phase, (double)done / (double)all);
 	else if (done == 0)
 		report("", phase);
+	if (done == all)
+		report_progress_erase();
 }
 
 static int fill(struct trial *trial, struct diag *diag)

@@ -304,21 +304,12 @@ static void put_saved(const struct saved *saved, struct buffer *out)
 	json_end_line(out);
 }
 
-static void make_directories(const char *path)
-{
-	/* Every user reads the system's, whatever root's umask. */
-	mode_t mask = umask(022);
-
-	for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
-		mkdir(formatted("%.*s", (int)(slash - path), path), geteuid() ? 0700 : 0755);
-	umask(mask);
-}
-
 int saved_write(const struct saved *saved, const char *path, struct diag *diag)
 {
 	struct buffer text = { 0 };
 
-	make_directories(path);
+	/* Every user reads the system's. */
+	sink_make_directories(path, geteuid() ? 0700 : 0755);
 	put_saved(saved, &text);
 	return sink_replace(path, &text, diag);
 }

@@ -103,6 +103,18 @@ static void consume(struct reader *reader, size_t size)
 	reader->offset += (int64_t)size;
 }
 
+/* consume() counts only a line end that comes last. */
+static void consume_lines(struct reader *reader, size_t size)
+{
+	const char *text = unused(reader);
+	int64_t ends = 0;
+
+	for (size_t i = 0; i + 1 < size; i++)
+		ends += text[i] == '\n';
+	reader->line += reader->line > 0 ? ends : 0;
+	consume(reader, size);
+}
+
 /* Puts the place in front of the diag's message. */
 static enum reader_step reject(const struct reader *reader, int64_t line, struct diag *diag)
 {
@@ -130,11 +142,13 @@ static void skip_blanks(struct reader *reader)
 {
 	while (unused_size(reader) > 0) {
 		const char *next = unused(reader);
+		size_t blanks = strspn(next, " \t\r\n");
 
-		if (text_starts_with(next, BYTE_ORDER_MARK))
+		if (blanks > 0)
+			consume_lines(reader, blanks);
+		else if (text_starts_with(next, BYTE_ORDER_MARK))
 			consume(reader, strlen(BYTE_ORDER_MARK));
-		else if (*next ? strchr(" \t\r\n", *next) != NULL :
-				 reader->has_record || reader->is_file)
+		else if (!*next && (reader->has_record || reader->is_file))
 			consume(reader, 1);
 		else
 			return;
@@ -268,6 +282,23 @@ static struct json_object *parse_skimmed(struct reader *reader, size_t size)
 	return NULL;
 }
 
+/* The first and the last record are parsed in full, as they may be foreign or cut short. */
+static bool read_only_times(struct reader *reader)
+{
+	const char *newline = reader->depth == READ_TIMES && reader->has_record &&
+					      reader->offset == reader->record_offset ?
+				      memchr(unused(reader), '\n', unused_size(reader)) :
+				      NULL;
+	size_t size = newline ? (size_t)(newline - unused(reader)) + 1 : 0;
+
+	if (!newline || size == unused_size(reader) ||
+	    !skim_times(unused(reader), size, &reader->record))
+		return false;
+	consume(reader, size);
+	reader->in_record = false;
+	return true;
+}
+
 /* Feeds whole lines to json-c, which keeps the count of lines and never splits a token. */
 static enum reader_step parse_record(struct reader *reader, struct json_object **object,
 				     struct diag *diag)
@@ -284,7 +315,7 @@ static enum reader_step parse_record(struct reader *reader, struct json_object *
 			return end_cut(reader);
 		if (exceeds_limits(reader, size, diag))
 			return reject(reader, reader->record_line, diag);
-		if (reader->is_skimming && reader->offset == reader->record_offset &&
+		if (reader->depth != READ_ALL && reader->offset == reader->record_offset &&
 		    (*object = parse_skimmed(reader, size)))
 			break;
 		*object = parse_line(reader, unused(reader), size, &parsed);
@@ -351,6 +382,8 @@ enum reader_step reader_next(struct reader *reader, struct diag *diag)
 			reader->in_record ? READER_RECORD : begin_record(reader, diag);
 		int found;
 
+		if (step == READER_RECORD && read_only_times(reader))
+			return READER_RECORD;
 		if (step == READER_RECORD)
 			step = parse_record(reader, &object, diag);
 		if (step != READER_RECORD)

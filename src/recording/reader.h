@@ -17,12 +17,19 @@ enum reader_step {
 	READER_ENDED,
 };
 
+/* How much of each record its user needs. The less, the faster it is read. */
+enum reader_depth {
+	READ_ALL,
+	READ_OUTLINE, /* a record may lack its channels and users */
+	READ_TIMES,   /* a sample may have nothing but its times and its run's id */
+};
+
 struct reader {
 	int fd;
 	const char *name;
 	bool is_file;	   /* it can seek, and others may read it meanwhile */
 	struct gzip *gzip; /* once it has shown itself to be that */
-	bool is_skimming;  /* its records may lack their channels and users */
+	enum reader_depth depth;
 	struct record record;
 	int64_t record_offset; /* where the latest record began, whole or not */
 	int64_t record_line;   /* the same; 0 once a seek has lost count */

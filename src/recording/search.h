@@ -1,18 +1,11 @@
-/*
- * Finds times in files without reading them all. It looks at a few hundred places, trusts what lies
- * between two that are in order, and reads the rest.
- */
+/* Finds times in the files of a replay, by their indexes. */
 #pragma once
 
-#include "base/typed_time.h"
-#include "recording/tape.h"
+#include "recording/index.h"
 
 struct search {
-	struct tape tape;
-	struct stretch *stretches;
-	size_t count;
-	struct diag problem; /* set if a file could not be read, which voids the results */
-	struct span span;    /* of the whole; it ends before it begins if there is no sample */
+	struct index whole; /* of all the files, with places for offsets */
+	struct span span;   /* it ends before it begins if there is no sample */
 };
 
 /* Records from the first place on, and before the second. */
@@ -20,9 +13,13 @@ struct range {
 	int64_t begin, end;
 };
 
-/* A bad record is left for the replay to report. */
-void search_open(struct search *search, struct volumes *volumes);
+/*
+ * Indexes each file that is not in the cache, with progress on a terminal. It also drops the files
+ * of a directory that are copies of others, so no tape may be open. Close it even after a failure.
+ */
+int search_open(struct search *search, struct volumes *volumes, struct diag *diag);
 void search_close(struct search *search);
 
-/* One that holds every sample of that span, with a margin. */
-struct range search_range(struct search *search, struct span wanted);
+/* One that holds every record of that span, and some on either side. */
+struct range search_range(const struct search *search, const struct volumes *volumes,
+			  struct span wanted);

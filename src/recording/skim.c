@@ -1,8 +1,12 @@
 #include "recording/skim.h"
 
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "base/format.h"
 #include "base/memory.h"
 
 static bool follows_bulky_key(const char *line, const char *bracket)
@@ -34,4 +38,42 @@ void skim_line(const char *line, size_t size, struct buffer *out)
 		}
 	}
 	buffer_append(out, kept, (size_t)(end - kept));
+}
+
+static bool read_seconds(const char *text, double *seconds)
+{
+	char *end;
+
+	*seconds = strtod(text, &end);
+	return *end == '\0' && *seconds >= 0 && *seconds < 1e12;
+}
+
+bool skim_times(const char *line, size_t size, struct record *record)
+{
+	static const char version[] = "\"version\"";
+	char head[256] = "", time[32], interval[32], run[64], elapsed[32];
+	double interval_seconds, elapsed_seconds;
+	int64_t time_us;
+	int used = 0;
+
+	memcpy(head, line, MIN(size, sizeof head - 1));
+	if (sscanf(head,
+		   "{\"version\":1,\"type\":\"sample\",\"time\":\"%31[^\"]\",\"interval_seconds\":%31[^,],"
+		   "\"run_id\":\"%63[-0-9a-z]\",\"elapsed_seconds\":%31[^,],%n",
+		   time, interval, run, elapsed, &used) != 4 ||
+	    used == 0)
+		return false;
+	/* Files that were joined without a line end have two records on one line. */
+	if (line[size - 2] != '}' ||
+	    memmem(line + used, size - (size_t)used, version, strlen(version)) ||
+	    !parse_time(time, &time_us) || !read_seconds(interval, &interval_seconds) ||
+	    !read_seconds(elapsed, &elapsed_seconds))
+		return false;
+	record_free(record);
+	record_init(record, RECORD_SAMPLE);
+	record->time_us = time_us;
+	record->interval_seconds = interval_seconds;
+	record->elapsed_seconds = elapsed_seconds;
+	record->run.id = record_keep(record, run);
+	return true;
 }

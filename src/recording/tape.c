@@ -13,13 +13,13 @@ static void load(struct tape *tape, size_t index)
 
 	reader_close(&tape->reader);
 	reader_open(&tape->reader, volume->fd, volume->name, volume->is_file);
-	tape->reader.is_skimming = tape->is_skimming;
+	tape->reader.depth = tape->depth;
 	tape->index = index;
 }
 
-void tape_open(struct tape *tape, struct volumes *volumes, bool is_skimming)
+void tape_open(struct tape *tape, struct volumes *volumes, enum reader_depth depth)
 {
-	*tape = (struct tape){ .volumes = volumes, .is_skimming = is_skimming };
+	*tape = (struct tape){ .volumes = volumes, .depth = depth };
 	load(tape, 0);
 }
 

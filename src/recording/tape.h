@@ -7,13 +7,13 @@
 struct tape {
 	struct volumes *volumes;
 	size_t index; /* of the one that the reader has */
-	bool is_skimming;
+	enum reader_depth depth;
 	struct reader reader;
 	struct name_list cuts; /* a warning for each that ended in a cut record */
 	char *damage; /* the first that was skipped since its user last cleared this, or NULL */
 };
 
-void tape_open(struct tape *tape, struct volumes *volumes, bool is_skimming);
+void tape_open(struct tape *tape, struct volumes *volumes, enum reader_depth depth);
 void tape_close(struct tape *tape); /* a zeroed one too */
 
 /*

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "base/report.h"
@@ -41,7 +42,7 @@ static int add(struct volumes *volumes, int fd, const char *name, struct diag *d
 	return 0;
 }
 
-static void drop(struct volumes *volumes, size_t index)
+void volumes_drop(struct volumes *volumes, size_t index)
 {
 	struct volume *volume = &volumes->list[index];
 
@@ -96,21 +97,26 @@ static void drop_packed_copies(struct volumes *volumes, size_t first)
 		if (volumes->list[i].first_us == volumes->list[i - 1].first_us &&
 		    text_equals(volumes->list[i].name,
 				formatted("%s.gz", volumes->list[i - 1].name)))
-			drop(volumes, i);
+			volumes_drop(volumes, i);
 }
 
 static int add_entry(struct volumes *volumes, const char *directory, const char *name,
 		     struct diag *diag)
 {
 	const char *path = formatted("%s%s%s", directory, *basename(directory) ? "/" : "", name);
+	struct volume *volume;
 	struct stat status;
 
 	if (*name == '.' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 		return 0;
 	if (add(volumes, open(path, O_RDONLY | O_CLOEXEC), path, diag))
 		return -1;
-	if (!read_first_time(&volumes->list[volumes->count - 1]))
-		drop(volumes, volumes->count - 1);
+	volume = &volumes->list[volumes->count - 1];
+	volume->is_in_directory = true;
+	volume->modified_us = MAX(MIN(status.st_mtime, YEAR_10000), 0) * US_PER_SECOND +
+			      status.st_mtim.tv_nsec / NS_PER_US;
+	if (!read_first_time(volume))
+		volumes_drop(volumes, volumes->count - 1);
 	return 0;
 }
 
@@ -170,9 +176,21 @@ int volumes_open(struct volumes *volumes, const char *const *paths, size_t count
 void volumes_close(struct volumes *volumes)
 {
 	while (volumes->count > 0)
-		drop(volumes, volumes->count - 1);
+		volumes_drop(volumes, volumes->count - 1);
 	free(volumes->list);
 	free(volumes->title);
+}
+
+bool volumes_may_overlap(const struct volumes *volumes)
+{
+	for (size_t i = 1; i < volumes->count; i++) {
+		const struct volume *before = &volumes->list[i - 1], *next = &volumes->list[i];
+
+		if (before->is_in_directory && next->is_in_directory &&
+		    before->modified_us > next->first_us)
+			return true;
+	}
+	return false;
 }
 
 void volumes_measure(struct volumes *volumes)

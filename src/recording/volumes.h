@@ -15,6 +15,9 @@ struct volume {
 	bool is_packed; /* these two, of a file */
 	int64_t length; /* unpacked, and so a guess until it has been read */
 	int64_t first_us;
+	int64_t modified_us;
+	bool is_in_directory; /* it was found there, and not named by the user */
+	bool is_copy;
 	char *gzip_damage; /* once a tape has met it; any record of the file may then be wrong */
 	bool is_played;	   /* some of its records are in the replay's window */
 };
@@ -52,6 +55,11 @@ static inline int64_t place_offset(int64_t place)
 int volumes_open(struct volumes *volumes, const char *const *paths, size_t count,
 		 struct diag *diag);
 void volumes_close(struct volumes *volumes);
+
+void volumes_drop(struct volumes *volumes, size_t index);
+
+/* False if each file of a directory was last written before the next one's first record. */
+bool volumes_may_overlap(const struct volumes *volumes);
 
 /* Past every record, even of a file that grows. */
 static inline int64_t volumes_end(const struct volumes *volumes)

@@ -126,27 +126,26 @@ int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
 		    excerpt->volumes.title);
 }
 
+/* Files that may overlap are indexed even without a window, to leave out the copies among them. */
 static int find_in_files(struct excerpt *excerpt, const struct window_request *request,
 			 struct diag *diag)
 {
+	struct volumes *volumes = &excerpt->volumes;
 	struct search search;
-	int result = 0;
+	int result;
 
-	search_open(&search, &excerpt->volumes);
+	excerpt->range.end = volumes_end(volumes);
+	if (!volumes->are_files || !(window_is_asked_for(request) || volumes_may_overlap(volumes)))
+		return 0;
+	result = search_open(&search, volumes, diag);
 	excerpt->span = search.span;
-	/* Otherwise, reading from the start finds what is wrong. */
-	if (search.span.last_us >= 0 && !search.problem.problem) {
-		result = window_set(&excerpt->window, request, search.span, excerpt->volumes.title,
-				    diag);
-		excerpt->range =
-			result ? excerpt->range : search_range(&search, excerpt->window.span);
-	}
-	if (search.problem.problem) {
-		*diag = search.problem;
-		result = -1;
+	excerpt->range.end = volumes_end(volumes);
+	/* Without any sample, reading from the start finds what is wrong. */
+	if (result == 0 && window_is_asked_for(request) && search.span.last_us >= 0) {
+		result = window_set(&excerpt->window, request, search.span, volumes->title, diag);
+		excerpt->range = search_range(&search, volumes, excerpt->window.span);
 	}
 	search_close(&search);
-	tape_seek(&excerpt->tape, excerpt->range.begin);
 	return result;
 }
 
@@ -178,12 +177,14 @@ int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count
 
 	*excerpt = (struct excerpt){ .span.last_us = -1 };
 	window_init(&excerpt->window);
-	if (volumes_open(&excerpt->volumes, paths, count, diag))
+	if (volumes_open(&excerpt->volumes, paths, count, diag) ||
+	    find_in_files(excerpt, window, diag))
 		return -1;
-	excerpt->range.end = volumes_end(&excerpt->volumes);
-	tape_open(&excerpt->tape, &excerpt->volumes, false);
-	if (window_is_asked_for(window) &&
-	    (excerpt->volumes.are_files ? find_in_files : find_in_pipe)(excerpt, window, diag))
+	tape_open(&excerpt->tape, &excerpt->volumes, READ_ALL);
+	if (excerpt->range.begin > 0)
+		tape_seek(&excerpt->tape, excerpt->range.begin);
+	if (!excerpt->volumes.are_files && window_is_asked_for(window) &&
+	    find_in_pipe(excerpt, window, diag))
 		return -1;
 	while ((step = advance(excerpt, diag)) == READER_NEEDS_INPUT) {
 		text_release_temporaries();

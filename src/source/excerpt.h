@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recording/search.h"
+#include "recording/tape.h"
 #include "source/window.h"
 
 struct excerpt {

@@ -21,7 +21,7 @@ void survey_open(struct survey *survey, struct volumes *volumes, struct range ra
 		 const struct window *window)
 {
 	*survey = (struct survey){ .range = range, .window = window, .last_place = range.begin };
-	tape_open(&survey->tape, volumes, true);
+	tape_open(&survey->tape, volumes, READ_OUTLINE);
 	if (length_of(survey) < SKETCH_FROM_BYTES)
 		survey->points_tried = SKETCH_POINTS + 1;
 }

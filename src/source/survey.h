@@ -5,6 +5,7 @@
 #pragma once
 
 #include "recording/search.h"
+#include "recording/tape.h"
 #include "source/window.h"
 
 enum { SKETCH_POINTS = 1024 };

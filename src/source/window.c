@@ -1,7 +1,5 @@
 #include "source/window.h"
 
-#include <sys/param.h>
-
 #include "base/format.h"
 #include "base/report.h"
 #include "base/text.h"
@@ -10,10 +8,9 @@
 
 void window_init(struct window *window)
 {
-	*window = (struct window){ .span = { 0, INT64_MAX },
-				   .seen = { INT64_MAX, -1 },
-				   .was_inside = true,
-				   .seconds = NAN };
+	*window = (struct window){
+		.span = { 0, INT64_MAX }, .seen = NO_SPAN, .was_inside = true, .seconds = NAN
+	};
 }
 
 void window_free(struct window *window)
@@ -119,8 +116,7 @@ bool window_holds(const struct window *window, const struct record *record)
 
 static bool admits_sample(struct window *window, const struct record *sample)
 {
-	window->seen.first_us = MIN(window->seen.first_us, record_start_us(sample));
-	window->seen.last_us = MAX(window->seen.last_us, sample->time_us);
+	span_widen(&window->seen, (struct span){ record_start_us(sample), sample->time_us });
 	window->was_inside = window_holds(window, sample);
 	window->has_cut |= !window->was_inside;
 	window->seconds =

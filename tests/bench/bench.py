@@ -195,7 +195,10 @@ def replay(work):
     week = samples.save_lines(work / "week", lines)
     print(f"{week.stat().st_size / 1e9:.1f} GB")
     window = ["--from", "2026-03-04T03:00:00Z", "--to", "2026-03-04T03:10:00Z"]
+    os.environ["XDG_CACHE_HOME"] = str(work / "cache")
+    time.sleep(4)  # the index of a file that has just changed is not kept
     for name, words in {
+        "ten minutes of it, with no index yet": command("--replay", week, *window, "--json"),
         "ten minutes of it, as JSON": command("--replay", week, *window, "--json"),
         "its summary": command("--replay", week, "-q"),
         "jq finds its maximum": [

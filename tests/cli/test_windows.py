@@ -45,7 +45,7 @@ def minutes(tmp_path):
 
 @pytest.fixture(scope="module")
 def hours(tmp_path_factory):
-    """From 09:00 to 11:00, which is too much to be read whole."""
+    """From 09:00 to 11:00, and so many segments of an index."""
     path = save_lines(tmp_path_factory.mktemp("hours") / "hours", long_run(7200))
     assert path.stat().st_size > 10 << 20
     return path
@@ -418,3 +418,39 @@ def test_a_recording_without_channels_keeps_the_rest(tmp_path):
         f'imctop_bytes_total{{socket="1",direction="read"}} {4 * GB}\n'
         in (tmp_path / "p").read_text()
     )
+
+
+def short_runs(count):
+    return [
+        sample(2 * n, run_id=f"run-{n}", elapsed_seconds=1, **ranking(*(f"{n}-{k}" for k in "abc")))
+        for n in range(1, count + 1)
+    ]
+
+
+def test_thousands_of_short_runs_make_one_summary(tmp_path):
+    (summary,) = records("--replay", save(tmp_path / "r", short_runs(3000)), "-q")
+    assert (summary["samples"], summary["total_bytes"]) == (3000, 3000 * 12 * GB)
+
+
+@pytest.mark.parametrize("length", [2, 1000])
+def test_a_command_after_short_runs_has_a_summary_of_its_own(tmp_path, length):
+    job = [sample(100), mark(100, "solve"), *map(sample, range(101, 100 + length))]
+    ending = job[-1] | {"type": "summary", "interval_seconds": length, "exit_status": 0}
+    before, command = records(
+        "--replay", save(tmp_path / "r", [*short_runs(3), *job, ending]), "-q"
+    )
+    assert (before["total_bytes"], before.get("phases", [])) == (3 * 12 * GB, [])
+    assert (command["total_bytes"], command["exit_status"]) == (length * 12 * GB, 0)
+    assert command["phases"][-1]["total_bytes"] == (length - 1) * 12 * GB
+
+
+def test_a_run_is_not_added_to_earlier_ones_once_it_samples_another_event(tmp_path):
+    other = sample(11, **ranking("a")) | {"process_event": "page-faults"}
+    path = save(tmp_path / "r", [*short_runs(1), sample(10), other])
+    assert [item["samples"] for item in records("--replay", path, "-q")] == [2, 1]
+
+
+def test_blank_lines_are_counted_in_the_place_of_a_fault(tmp_path):
+    good = stream([sample(1)])
+    path = save_lines(tmp_path / "r", [good, "\n \r\n" * 100000, "  junk\n", stream([sample(2)])])
+    assert "line 200002: " in run("--replay", path, "--from", "+0", "-j", status=1).stderr

@@ -9,6 +9,7 @@
 #include "analysis/gate.h"
 #include "analysis/merger.h"
 #include "analysis/summariser.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
@@ -19,7 +20,9 @@
 #include "model/cgroup.h"
 #include "output/metrics.h"
 #include "output/stream.h"
+#include "recording/copies.h"
 #include "recording/reader.h"
+#include "recording/search.h"
 #include "run/fanout.h"
 #include "source/marks.h"
 #include "source/replay.h"
@@ -198,6 +201,27 @@ static void fuzz_window(char *text, size_t size)
 	close(fd);
 }
 
+/* The input is given a right hash, or the fuzzer would never get past that. */
+static void fuzz_index(char *text, size_t size)
+{
+	struct volumes volumes = { &(struct volume){ 0 }, .count = 1 };
+	uint64_t hash = hash_bytes(text, size);
+	struct buffer bytes = { 0 };
+	struct search search;
+	struct range range;
+
+	buffer_append(&bytes, text, size);
+	buffer_append(&bytes, &hash, sizeof hash);
+	if (index_decode(&search.whole, "S", bytes.data, bytes.length)) {
+		range = search_range(&search, &volumes, (struct span){ 1000, 2000 });
+		require(range.begin >= 0 && range.begin <= range.end &&
+			place_volume(range.end) == 0);
+		index_is_copy((struct index[]){ search.whole, search.whole }, 2, 0);
+	}
+	search_close(&search);
+	buffer_free(&bytes);
+}
+
 static void fuzz_time(char *text, size_t size)
 {
 	const struct span day = { INT64_C(1792800000000000), INT64_C(1792900000000000) };
@@ -346,7 +370,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ "options", fuzz_options },	 { "window", fuzz_window },
 		{ "time", fuzz_time },		 { "gate", fuzz_gate },
 		{ "marks", fuzz_marks },	 { "resctrl", fuzz_resctrl },
-		{ "saved", fuzz_saved },
+		{ "saved", fuzz_saved },	 { "index", fuzz_index },
 	};
 	const char *wanted = getenv("FUZZ_TARGET");
 
