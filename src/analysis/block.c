@@ -48,7 +48,7 @@ void block_add(struct block *block, const struct record *sample)
 	block->lists |= sample->lists & ~SCOPE_BIT(SCOPE_EPISODE);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		if (record_lists(sample, scope) && scope != SCOPE_EPISODE)
-			leaders_add(&block->leaders[scope], sample, scope);
+			heavy_hitters_add(&block->heavy_hitters[scope], sample, scope);
 	if (record_lists(sample, SCOPE_PROCESS))
 		add_attribution(&block->attribution, &sample->attribution);
 	for (size_t i = 0; i < sample->warnings.count && block->warnings.count < WARNING_LIMIT; i++)
@@ -85,7 +85,7 @@ void block_write(const struct block *block, enum record_type type, struct record
 	sum->attribution.event = event;
 	sum->lists = block->lists;
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		leaders_write(&block->leaders[scope], sum);
+		heavy_hitters_write(&block->heavy_hitters[scope], sum);
 	if (is_merged || block->episodes.count > 0)
 		episodes_write(&block->episodes, sum);
 }
@@ -99,7 +99,7 @@ void block_free(struct block *block)
 	histogram_free(&block->rates);
 	episodes_free(&block->episodes);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		leaders_free(&block->leaders[scope]);
+		heavy_hitters_free(&block->heavy_hitters[scope]);
 	name_list_free(&block->warnings);
 	*block = (struct block){ .usual_seconds = usual_seconds };
 }

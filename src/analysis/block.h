@@ -7,7 +7,7 @@
 
 #include "analysis/continuity.h"
 #include "analysis/episodes.h"
-#include "analysis/leaders.h"
+#include "analysis/heavy_hitters.h"
 #include "analysis/row_totals.h"
 
 /* A zeroed one is empty. */
@@ -19,7 +19,7 @@ struct block {
 	double unrecorded_seconds; /* only a summary has any, since a gap ends a merged sample */
 	struct histogram rates;
 	struct episodes episodes;
-	struct leaders leaders[SCOPE_COUNT];
+	struct heavy_hitters heavy_hitters[SCOPE_COUNT];
 	unsigned lists;
 	enum flag peak_disproved;
 	struct name_list warnings;

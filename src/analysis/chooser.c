@@ -10,16 +10,16 @@
 struct chooser {
 	struct consumer consumer;
 	struct consumer *next;
-	const struct choice *choice;
+	const struct targets *targets;
 	bool has_found;
 };
 
-static bool is_chosen(const struct choice *choice, const struct row *row)
+static bool is_chosen(const struct targets *targets, const struct row *row)
 {
 	if (row_is_others(row))
 		return false;
-	return (row->scope == SCOPE_PROCESS && choice_has_pid(choice, (uint64_t)row->number)) ||
-	       (row->cgroup && choice_has_cgroup(choice, row->cgroup));
+	return (row->scope == SCOPE_PROCESS && targets_has_pid(targets, (uint64_t)row->number)) ||
+	       (row->cgroup && targets_has_cgroup(targets, row->cgroup));
 }
 
 /* As in a live run, the other tasks' reads are unattributed, and shares are of what is left. */
@@ -30,7 +30,7 @@ static void add_chosen(struct chooser *chooser, struct record *kept, const struc
 	size_t first = kept->row_count;
 
 	FOR_EACH_ROW(row, record, scope) {
-		if (is_chosen(chooser->choice, row))
+		if (is_chosen(chooser->targets, row))
 			record_add_copy(kept, row);
 		else if (scope == SCOPE_PROCESS && *unattributed != UNKNOWN)
 			*unattributed = count_add(*unattributed, row->flow.bytes[READ]);
@@ -79,11 +79,11 @@ static int close_chooser(struct consumer *consumer, struct diag *diag)
 	return 0;
 }
 
-struct consumer *chooser_open(struct consumer *next, const struct choice *choice)
+struct consumer *chooser_open(struct consumer *next, const struct targets *targets)
 {
 	struct chooser *chooser = memory_zeroed(1, sizeof *chooser);
 
 	*chooser =
-		(struct chooser){ { take, finish, .close = close_chooser }, next, choice, false };
+		(struct chooser){ { take, finish, .close = close_chooser }, next, targets, false };
 	return &chooser->consumer;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/consumer.h"
-#include "task/choice.h"
+#include "task/targets.h"
 
-/* The choice must outlive it. */
-struct consumer *chooser_open(struct consumer *next, const struct choice *choice);
+/* The targets must outlive it. */
+struct consumer *chooser_open(struct consumer *next, const struct targets *targets);

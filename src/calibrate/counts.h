@@ -1,7 +1,7 @@
 /* What the counters saw of a load, net of the idle traffic. */
 #pragma once
 
-#include "calibrate/verdict.h"
+#include "calibrate/calibration.h"
 #include "model/record.h"
 
 /* Of one row, which `idle` has in the same place. UNKNOWN if it was not counted. */

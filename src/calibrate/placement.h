@@ -1,8 +1,8 @@
 /* Where the load may run, and who else is running. */
 #pragma once
 
+#include "calibrate/calibration.h"
 #include "calibrate/load.h"
-#include "calibrate/verdict.h"
 
 /* Fills in the sockets, the nodes that have memory, and any restriction. */
 void placement_find(struct calibration *calibration, const struct cpu_list *allowed);

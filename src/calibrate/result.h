@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/format.h"
-#include "calibrate/verdict.h"
+#include "calibrate/calibration.h"
 
 void calibration_write_text(const struct calibration *calibration, enum unit unit,
 			    struct buffer *out);

@@ -10,12 +10,12 @@
 #include "calibrate/budget.h"
 #include "calibrate/counts.h"
 #include "calibrate/curve.h"
-#include "calibrate/keep.h"
 #include "calibrate/load.h"
 #include "calibrate/placement.h"
 #include "calibrate/result.h"
+#include "calibrate/save.h"
 #include "machine/affinity.h"
-#include "machine/saved.h"
+#include "machine/calibration_file.h"
 #include "probe/probe.h"
 #include "source/counting.h"
 
@@ -324,7 +324,7 @@ static int conclude(struct trial *trial, const struct settings *settings, const 
 {
 	struct diag problem;
 	bool is_lost =
-		path && calibration_keep(&trial->result, &trial->counting.machine, path, &problem);
+		path && calibration_save(&trial->result, &trial->counting.machine, path, &problem);
 
 	trial->result.saved_in = is_lost ? NULL : path;
 	if (write_results(trial, settings, diag))

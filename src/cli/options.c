@@ -81,7 +81,7 @@ static const char *read_value(struct options *options, const struct option_row *
 	case VALUE_TEXTS:
 		return *text ? NULL : "a value that is not empty";
 	case VALUE_PIDS:
-		return choice_pid(text) ? NULL : "one process id, and may be repeated";
+		return targets_parse_pid(text) ? NULL : "one process id, and may be repeated";
 	case VALUE_GATES:
 		return gate_parse(text, &(struct gate){ 0 });
 	case VALUE_OUTPUT:
@@ -141,7 +141,7 @@ static void draw_conclusions(struct options *options)
 		settings->output = NULL;
 	tasks->stacks = settings_side(settings, folded_open);
 	tasks->ranking |= (tasks->event || tasks->period) && !tasks->stacks;
-	tasks->ranking |= settings->top || choice_is_made(&tasks->chosen);
+	tasks->ranking |= settings->top || targets_are_given(&tasks->chosen);
 }
 
 static int check_job(const struct options *options, const char *const *given, struct diag *diag)
@@ -218,7 +218,7 @@ static int check_combination(const struct settings *settings, const char *const 
 				  "--channels does not go with --no-channels; drop one of them");
 	if (settings->replays.count > 0 && settings->demo)
 		return FAIL_USAGE(diag, "--replay does not go with --demo; drop one of them");
-	if (settings->live.tasks.stacks && choice_is_made(&settings->live.tasks.chosen))
+	if (settings->live.tasks.stacks && targets_are_given(&settings->live.tasks.chosen))
 		return FAIL_USAGE(
 			diag,
 			"--stacks is of the COMMAND, so it does not go with --pid or --cgroup; drop one of them");

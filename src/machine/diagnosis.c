@@ -6,9 +6,9 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "machine/cpu_name.h"
+#include "machine/kernel_advice.h"
 #include "machine/pci.h"
 #include "machine/permission.h"
-#include "machine/upgrade.h"
 
 static const struct driver {
 	const char *vendor;
@@ -155,7 +155,7 @@ static void too_new(const struct machine *machine, const char *sign, struct diag
 {
 	diag_set(diag, PROBLEM_CPU_NEWER_THAN_KERNEL, "%s is newer than the kernel: %s.\n",
 		 describe_cpu(&machine->cpu), sign);
-	upgrade_advise(machine->request.root, first_kernel(machine), diag);
+	kernel_advise_upgrade(machine->request.root, first_kernel(machine), diag);
 }
 
 void diagnose_unplanned(const struct machine *machine, struct diag *diag)
@@ -184,7 +184,7 @@ static void diagnose_pmus(const struct machine *machine, struct diag *diag)
 			"the uncore driver is loaded, but has no PMU for the memory controller.\n"
 			"The firmware may hide the device: look for a performance monitoring setting there.\n"
 			"Or else the kernel does not know its PCI ID. ");
-		upgrade_advise(machine->request.root, 0, diag);
+		kernel_advise_upgrade(machine->request.root, 0, diag);
 	}
 }
 
@@ -224,7 +224,7 @@ static void driver_not_loaded(const struct machine *machine, const struct driver
 		diag_append(
 			diag,
 			"\nIf modprobe says \"No such device\", the kernel does not know this CPU.\n");
-		upgrade_advise(root, first_kernel(machine), diag);
+		kernel_advise_upgrade(root, first_kernel(machine), diag);
 	} else if (needs_discovery_table(machine)) {
 		diag_append(
 			diag,

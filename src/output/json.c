@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "model/fields.h"
 #include "output/stream.h"
-#include "recording/mend.h"
+#include "recording/repair.h"
 
 static void put_histogram(struct buffer *out, const char *key, const struct histogram *histogram)
 {
@@ -131,7 +131,7 @@ struct consumer *json_lines_open(const struct output_request *request, struct di
 static int prepare_to_append(struct stream *stream, struct diag *diag)
 {
 	stream->consumer.is_recording = true;
-	return recording_mend(&stream->sink, diag);
+	return recording_repair(&stream->sink, diag);
 }
 
 struct consumer *recorder_open(const struct output_request *request, struct diag *diag)

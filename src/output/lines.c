@@ -6,10 +6,10 @@
 #include "analysis/contention.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "output/ranking.h"
-#include "output/series.h"
+#include "output/ranking_text.h"
+#include "output/series_text.h"
 #include "output/stream.h"
-#include "output/summary.h"
+#include "output/summary_text.h"
 
 enum { PROCESSES_SHOWN = 5, MOST_SOCKET_COLUMNS = 8, RATE_WIDTH = 11, LEAST_WIDTH = 6 };
 enum { DATES_FROM_SECONDS = 3600 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "output/counts.h"
+#include "output/metric_counts.h"
 
 /* Without `figures`, only what was measured and when. */
 void metrics_write(const struct metric_counts *counts, bool running, bool figures,

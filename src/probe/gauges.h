@@ -1,7 +1,7 @@
 /* From the figures of the probe's CPUs to a sample's gauges. It makes no system call. */
 #pragma once
 
-#include "machine/saved.h"
+#include "machine/calibration_file.h"
 #include "model/record.h"
 
 /* What the probe knows of one of its CPUs. Unknown is NAN. */

@@ -14,9 +14,9 @@
 #include "base/json_parse.h"
 #include "base/text.h"
 #include "recording/decode.h"
-#include "recording/foreign.h"
 #include "recording/gzip.h"
 #include "recording/skim.h"
+#include "recording/wrong_format.h"
 
 #define RECORD_LIMIT ((int64_t)RECORD_LIMIT_MIB << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -44,7 +44,7 @@ void reader_close(struct reader *reader)
 	if (reader->tokener)
 		json_tokener_free(reader->tokener);
 	gzip_close(reader->gzip);
-	free(reader->foreign);
+	free(reader->wrong_format);
 	buffer_free(&reader->input);
 	buffer_free(&reader->skimmed);
 	record_free(&reader->record);
@@ -118,8 +118,9 @@ static void consume_lines(struct reader *reader, size_t size)
 /* Puts the place in front of the diag's message. */
 static enum reader_step reject(const struct reader *reader, int64_t line, struct diag *diag)
 {
-	if (reader->foreign)
-		diag_set(diag, PROBLEM_FAILURE, "not an imctop recording: %s", reader->foreign);
+	if (reader->wrong_format)
+		diag_set(diag, PROBLEM_FAILURE, "not an imctop recording: %s",
+			 reader->wrong_format);
 	if (line > 0)
 		diag_prefix(diag, "%s: line %" PRId64 ": ", reader->name, line);
 	else
@@ -170,10 +171,10 @@ static enum reader_step begin_record(struct reader *reader, struct diag *diag)
 	/* A line that is cut at its head can begin with a brace, but only the first is likely to
 	 * be. */
 	if (*unused(reader) != '{' || !reader->has_record) {
-		text_replace(&reader->foreign,
-			     foreign_explain(unused(reader),
-					     newline ? (size_t)(newline - unused(reader)) :
-						       unused_size(reader)));
+		text_replace(&reader->wrong_format,
+			     wrong_format_explain(unused(reader),
+						  newline ? (size_t)(newline - unused(reader)) :
+							    unused_size(reader)));
 		if (*unused(reader) != '{')
 			return reject_as_damage(reader, reader->line, diag);
 	}
@@ -282,7 +283,8 @@ static struct json_object *parse_skimmed(struct reader *reader, size_t size)
 	return NULL;
 }
 
-/* The first and the last record are parsed in full, as they may be foreign or cut short. */
+/* The first and the last record are parsed in full, as they may be of another format or cut short.
+ */
 static bool read_only_times(struct reader *reader)
 {
 	const char *newline = reader->depth == READ_TIMES && reader->has_record &&
@@ -395,7 +397,7 @@ enum reader_step reader_next(struct reader *reader, struct diag *diag)
 		if (found < 0)
 			return reject_as_damage(reader, reader->record_line, diag);
 		reader->has_record = true;
-		text_replace(&reader->foreign, NULL);
+		text_replace(&reader->wrong_format, NULL);
 		if (found)
 			return READER_RECORD;
 	}

@@ -43,7 +43,7 @@ struct reader {
 	int64_t sought; /* the same, while a seek is on its way; else -1 */
 	int64_t line;
 	size_t values;
-	char *foreign; /* what the latest line is, should it fail to be a record; or NULL */
+	char *wrong_format; /* what the latest line is, should it fail to be a record; or NULL */
 	bool in_record;
 	bool has_record;
 	bool at_end;

@@ -7,7 +7,7 @@
 #include "analysis/summariser.h"
 #include "base/memory.h"
 #include "base/report.h"
-#include "source/replay.h"
+#include "recording/replay.h"
 
 struct judge {
 	struct consumer consumer;

@@ -9,11 +9,11 @@
 #include "analysis/summariser.h"
 #include "analysis/top.h"
 #include "base/clock.h"
+#include "recording/replay.h"
 #include "run/command.h"
 #include "run/judge.h"
 #include "run/loop.h"
 #include "run/warner.h"
-#include "source/replay.h"
 #include "tui/dashboard.h"
 
 static struct source *open_source(const struct settings *settings,
@@ -140,7 +140,7 @@ static void add_stages(struct loop *loop, const struct settings *settings, struc
 		loop_add_stage(loop, judge_stage(judge, loop_head(loop)));
 	if (settings->summary)
 		loop_add_stage(loop, summariser_open(loop_head(loop)));
-	if (settings_replay(settings) && choice_is_made(&settings->live.tasks.chosen))
+	if (settings_replay(settings) && targets_are_given(&settings->live.tasks.chosen))
 		loop_add_stage(loop, chooser_open(loop_head(loop), &settings->live.tasks.chosen));
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "output/output.h"
+#include "recording/window.h"
 #include "source/live.h"
-#include "source/window.h"
 
 enum { SIDE_OUTPUT_LIMIT = 6 };
 

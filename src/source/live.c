@@ -229,7 +229,7 @@ int live_init(struct live *live, const struct live_request *request, bool is_fir
 {
 	live->request = *request;
 	live->timer = -1;
-	if (choice_check(&request->tasks.chosen, diag) ||
+	if (targets_check(&request->tasks.chosen, diag) ||
 	    (request->probe.is_wanted && probe_check(diag)) || open_counters(live, is_first, diag))
 		return -1;
 	live->probing = (struct probing){ request->probe, .machine = &live->counting.machine };

@@ -8,7 +8,7 @@
 #include "model/limit.h"
 #include "model/rollup.h"
 #include "source/formulas.h"
-#include "source/stillness.h"
+#include "source/stuck_counters.h"
 
 #define SUSPEND_NOTICED_NS (50 * NS_PER_MS)
 
@@ -16,7 +16,7 @@
 #define CLOCK_STEP_HZ (400e6 / 6)
 #define CLOCK_TOLERANCE 0.01
 
-#define USUAL_CAUSE_OF_STILLNESS "the firmware or another tool may have turned them off"
+#define USUAL_CAUSE_OF_STUCK_COUNTERS "the firmware or another tool may have turned them off"
 
 struct channel_state {
 	size_t row;
@@ -30,7 +30,7 @@ struct meter {
 	struct channel_state *channels; /* for each of its channels */
 	size_t *socket_rows;		/* for each of its sockets */
 	struct counts *counts;		/* these two, for each row of the layout */
-	struct stillness *stillness;
+	struct stuck_counters *stuck_counters;
 	size_t layout_size;
 	struct instant run_start, interval_start, now;
 	double dram_clock_hz;
@@ -101,7 +101,7 @@ struct meter *meter_new(const struct plan *plan, const char *host)
 					  .synthetic = *plan->root ? FLAG_TRUE : FLAG_FALSE };
 	lay_out(meter);
 	meter->counts = memory_zeroed(meter->layout_size, sizeof *meter->counts);
-	meter->stillness = memory_zeroed(meter->layout_size, sizeof *meter->stillness);
+	meter->stuck_counters = memory_zeroed(meter->layout_size, sizeof *meter->stuck_counters);
 	return meter;
 }
 
@@ -114,7 +114,7 @@ void meter_free(struct meter *meter)
 	free(meter->channels);
 	free(meter->socket_rows);
 	free(meter->counts);
-	free(meter->stillness);
+	free(meter->stuck_counters);
 	free(meter->run_id);
 	free(meter);
 }
@@ -219,7 +219,7 @@ static void gather_group(struct meter *meter, size_t index, bool suspended)
 		if (kind_counts_bytes(kind) && !group->spare) {
 			channel->absent = absent;
 			channel->has_own_traffic |= measure.amount > 0;
-			meter->stillness[row].stuck |= tally->counters[i].stuck;
+			meter->stuck_counters[row].stuck |= tally->counters[i].stuck;
 		}
 	}
 }
@@ -231,7 +231,7 @@ static void measure_rows(struct meter *meter)
 
 	for (size_t i = 0; i < meter->layout_size; i++) {
 		meter->counts[i] = (struct counts){ 0 };
-		meter->stillness[i].stuck = false;
+		meter->stuck_counters[i].stuck = false;
 	}
 	for (size_t g = 0; g < meter->plan->group_count; g++)
 		(meter->plan->groups[g].is_hbm ? gather_hbm : gather_group)(meter, g, suspended);
@@ -329,9 +329,10 @@ struct record *meter_take(struct meter *meter)
 		peak_from_clock(meter);
 	/* What has just gone wrong comes before what is always so. */
 	if (plan->is_estimate)
-		stillness_judge_estimate(meter->stillness, sample, plan->is_of_command);
+		stuck_counters_judge_estimate(meter->stuck_counters, sample, plan->is_of_command);
 	else
-		stillness_judge(meter->stillness, sample, text_or(cause, USUAL_CAUSE_OF_STILLNESS));
+		stuck_counters_judge(meter->stuck_counters, sample,
+				     text_or(cause, USUAL_CAUSE_OF_STUCK_COUNTERS));
 	plan_list_doubts(plan, &sample->warnings);
 	sample_roll_up(sample);
 	sample_share_peaks(sample);

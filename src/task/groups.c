@@ -28,7 +28,7 @@ struct group_count {
 	bool has_gap;
 };
 
-struct groups *groups_open(const struct machine *machine, const struct choice *choice)
+struct groups *groups_open(const struct machine *machine, const struct targets *targets)
 {
 	struct mbm_domains domains = mbm_find_domains(machine->request.root);
 	struct groups *groups;
@@ -38,7 +38,7 @@ struct groups *groups_open(const struct machine *machine, const struct choice *c
 	groups = memory_zeroed(1, sizeof *groups);
 	groups->root = machine->request.root;
 	groups->domains = domains;
-	monitors_open(&groups->own, groups->root, choice, machine->request.command);
+	monitors_open(&groups->own, groups->root, targets, machine->request.command);
 	groups_take(groups, NULL);
 	return groups;
 }
@@ -100,11 +100,11 @@ static void add_row(struct record *sample, const char *name, struct group_count 
 static bool misses_members(const struct target *target, const struct record *sample,
 			   int64_t measured)
 {
-	const struct choice only = { .cgroups = { { target->cgroup }, 1 } };
+	const struct targets only = { .cgroups = { { target->cgroup }, 1 } };
 	int64_t sampled = 0;
 
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
-		if (choice_has_cgroup(&only, process->cgroup))
+		if (targets_has_cgroup(&only, process->cgroup))
 			sampled = count_add(sampled, process->flow.bytes[READ]);
 	return sampled / 2 > measured + SAMPLING_NOISE_BYTES;
 }

@@ -3,12 +3,12 @@
 
 #include "machine/machine.h"
 #include "model/record.h"
-#include "task/choice.h"
+#include "task/targets.h"
 
 struct groups;
 
 /* Returns NULL unless resctrl is mounted, and counts bytes. The machine must outlive it. */
-struct groups *groups_open(const struct machine *machine, const struct choice *choice);
+struct groups *groups_open(const struct machine *machine, const struct targets *targets);
 void groups_close(struct groups *groups);
 
 /* Call it at least twice a second, for new threads. */

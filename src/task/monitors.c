@@ -216,7 +216,7 @@ static void add_target(struct monitors *monitors, const char *name, uint32_t pid
 	target->pid = pid;
 }
 
-void monitors_open(struct monitors *monitors, const char *root, const struct choice *choice,
+void monitors_open(struct monitors *monitors, const char *root, const struct targets *chosen,
 		   pid_t command)
 {
 	/* File capabilities are lent for counting, and for nothing else. */
@@ -230,15 +230,15 @@ void monitors_open(struct monitors *monitors, const char *root, const struct cho
 		remove_abandoned();
 		flock(monitors->mount, LOCK_UN);
 	}
-	for (size_t i = 0; i < choice->pids.count; i++)
-		add_target(monitors, formatted("pid:%u", choice_pid(choice->pids.items[i])),
-			   choice_pid(choice->pids.items[i]), NULL);
-	for (size_t i = 0; i < choice->cgroups.count; i++) {
-		const char *path = choice_cgroup(choice->cgroups.items[i]);
+	for (size_t i = 0; i < chosen->pids.count; i++)
+		add_target(monitors, formatted("pid:%u", targets_parse_pid(chosen->pids.items[i])),
+			   targets_parse_pid(chosen->pids.items[i]), NULL);
+	for (size_t i = 0; i < chosen->cgroups.count; i++) {
+		const char *path = targets_parse_cgroup(chosen->cgroups.items[i]);
 
 		add_target(monitors, formatted("cgroup:%s", path), 0, path);
 	}
-	if (command && !choice_is_made(choice))
+	if (command && !targets_are_given(chosen))
 		add_target(monitors, "command", (uint32_t)command, NULL);
 	monitors_follow(monitors);
 }

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "task/choice.h"
+#include "task/targets.h"
 
 /* A monitor group belongs to one control group, so a target has one in each that it has tasks in.
  */
@@ -29,7 +29,7 @@ struct monitors {
 };
 
 /* Also removes the groups of copies that were killed. `command` is as in a machine_request. */
-void monitors_open(struct monitors *monitors, const char *root, const struct choice *choice,
+void monitors_open(struct monitors *monitors, const char *root, const struct targets *chosen,
 		   pid_t command);
 
 /* Takes in new threads and members, and lets go of those that have left their cgroup. */

@@ -91,8 +91,8 @@ static const char *cgroup_of(struct processes *processes, struct task *task)
 
 static bool is_chosen(const struct processes *processes, const struct task *task)
 {
-	return !processes->choice || task->descends_from_chosen ||
-	       choice_has_pid(processes->choice, task->pid);
+	return !processes->targets || task->descends_from_chosen ||
+	       targets_has_pid(processes->targets, task->pid);
 }
 
 /* It may be gone by now. The kernel's name for it is then the program's, unless that was cut. */
@@ -116,14 +116,14 @@ static void close_row(struct processes *processes, struct task *task)
 	row.events = task->events;
 	row.name = task->name;
 	row.cgroup = cgroup_of(processes, task);
-	if (processes->choice && processes->choice->cgroups.count > 0 &&
+	if (processes->targets && processes->targets->cgroups.count > 0 &&
 	    processes->kernel_hides_cgroups && !task->listed_cgroup && task->pid)
 		record_warn(
 			&processes->interval,
 			"With no cgroup controller enabled, a very short process counts in its parent's cgroup.");
 	row.command = task->command;
 	row.socket.choice = task->socket.choice;
-	if (is_chosen(processes, task) || choice_has_cgroup(processes->choice, row.cgroup))
+	if (is_chosen(processes, task) || targets_has_cgroup(processes->targets, row.cgroup))
 		record_add_copy(&processes->interval, &row);
 	task->socket = (struct vote){ 0 };
 	task->events = 0;

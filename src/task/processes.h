@@ -3,12 +3,12 @@
 
 #include "model/record.h"
 #include "task/cgroups.h"
-#include "task/choice.h"
 #include "task/entry.h"
+#include "task/targets.h"
 
 /* A zeroed struct knows no process. */
 struct processes {
-	const struct choice *choice; /* NULL, or whom alone to give rows */
+	const struct targets *targets; /* NULL, or whom alone to give rows */
 	struct table by_pid;
 	struct cgroups cgroups;
 	bool kernel_hides_cgroups; /* its samples name the root for a task that is elsewhere */

@@ -37,8 +37,8 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 			 struct diag *diag)
 {
 	struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
-	bool has_choice = choice_is_made(&request->chosen);
-	pid_t command = machine->request.command && !has_choice ? machine->request.command : -1;
+	bool has_targets = targets_are_given(&request->chosen);
+	pid_t command = machine->request.command && !has_targets ? machine->request.command : -1;
 	const struct sampler_request sampling = { machine->request.root, &tasks->event,
 						  request->period, command, request->stacks };
 
@@ -49,7 +49,7 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 		tasks_close(tasks);
 		return NULL;
 	}
-	tasks->processes.choice = has_choice ? &request->chosen : NULL;
+	tasks->processes.targets = has_targets ? &request->chosen : NULL;
 	tasks->ranking = request->ranking;
 	if (request->stacks)
 		tasks->stacks = stacks_new();

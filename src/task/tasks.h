@@ -3,14 +3,14 @@
 
 #include "machine/machine.h"
 #include "model/record.h"
-#include "task/choice.h"
+#include "task/targets.h"
 
 struct tasks_request {
 	const char *event; /* NULL for the platform's */
 	uint64_t period;   /* 0 for the default */
 	bool ranking;
 	bool stacks;
-	struct choice chosen;
+	struct targets chosen;
 };
 
 struct tasks;

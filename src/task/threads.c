@@ -9,7 +9,7 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "task/cgroups.h"
-#include "task/choice.h"
+#include "task/targets.h"
 
 enum { LISTING_LIMIT = 64 << 20 };
 
@@ -21,8 +21,8 @@ static int by_id(const void *a, const void *b)
 /* A thread outside our pid namespace is listed as 0, which to resctrl would mean ourselves. */
 static void add(struct threads *threads, const char *id)
 {
-	if (choice_pid(id))
-		*APPEND(threads->ids, threads->count) = choice_pid(id);
+	if (targets_parse_pid(id))
+		*APPEND(threads->ids, threads->count) = targets_parse_pid(id);
 }
 
 static void sort(struct threads *threads)

@@ -7,7 +7,7 @@
 #include "tui/help.h"
 #include "tui/overview.h"
 #include "tui/probe_panels.h"
-#include "tui/ranking.h"
+#include "tui/process_list.h"
 #include "tui/sockets.h"
 #include "tui/warnings.h"
 #include "tui/zoom.h"

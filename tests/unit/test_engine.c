@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "analysis/summariser.h"
+#include "recording/replay.h"
 #include "records.h"
 #include "run/loop.h"
 #include "run/session.h"
-#include "source/replay.h"
 #include "unit.h"
 
 /*

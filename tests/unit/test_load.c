@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "calibrate/budget.h"
-#include "calibrate/keep.h"
 #include "calibrate/result.h"
-#include "machine/saved.h"
+#include "calibrate/save.h"
+#include "machine/calibration_file.h"
 #include "unit.h"
 
 #define MIB(count) ((int64_t)(count) << 20)
@@ -122,7 +122,7 @@ TEST(a_save_without_counters_keeps_the_map_and_the_quiet_figures)
 	uncounted.reads.counted_bytes = UNKNOWN;
 	calibration_judge(&uncounted);
 	assert_int_equal(saved_write(&saved, path, &diag), 0);
-	assert_int_equal(calibration_keep(&uncounted, &machine, path, &diag), 0);
+	assert_int_equal(calibration_save(&uncounted, &machine, path, &diag), 0);
 	assert_null(saved_load(&saved, &machine));
 	assert_exactly(saved.bytes_per_second, 100e9);
 	assert_int_equal(saved.channel_count, 1);

@@ -5,8 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/ranking.h"
-#include "output/story.h"
-#include "output/summary.h"
+#include "output/summary_text.h"
 
 enum {
 	USERS_SHOWN = 6,
@@ -65,10 +64,11 @@ static void draw_title(struct canvas *canvas, const struct record *summary, stru
 			"These figures are estimated from the processor's side, and miss what devices move.");
 	canvas->y += 6;
 	if (verdict->reason)
-		canvas_paragraph(canvas, "",
-				 record_is_probe_only(summary) ?
-					 story_of_probe(verdict) :
-					 formatted("Verdict: %s", story_of_verdict(verdict, true)));
+		canvas_paragraph(
+			canvas, "",
+			record_is_probe_only(summary) ?
+				summary_probe_text(verdict) :
+				formatted("Verdict: %s", summary_verdict_text(verdict, true)));
 }
 
 static void draw_cells(struct canvas *canvas, const char *attributes, const char *name,
@@ -126,7 +126,7 @@ static void draw_figures(struct canvas *canvas, const struct record *summary, en
 	if (machine->max_time_us != UNKNOWN)
 		canvas_paragraph(canvas, "",
 				 formatted("Traffic was highest at %s.",
-					   story_time(summary, machine->max_time_us)));
+					   summary_time_text(summary, machine->max_time_us)));
 	if (!isnan(summary->summary.p95_rate))
 		canvas_paragraph(canvas, "",
 				 formatted("For 95%% of the time, traffic was at most %s.",
@@ -157,7 +157,7 @@ static void draw_episodes(struct canvas *canvas, const struct record *summary)
 		if (shown == 0)
 			canvas_heading(canvas, "The worst times near the limit");
 		if (shown++ < USERS_SHOWN)
-			canvas_paragraph(canvas, "", story_of_episode(summary, episode));
+			canvas_paragraph(canvas, "", summary_episode_text(summary, episode));
 	}
 }
 

@@ -1,0 +1,149 @@
+#include "calibrate/calibration.h"
+
+#include <stdlib.h>
+
+#include "base/format.h"
+#include "base/rounding.h"
+#include "base/text.h"
+
+/* Caches keep a little of the buffers, and prefetchers and page walks add a little. */
+#define TOLERANCE 0.1
+
+#define BUSY_SHARE 0.1	    /* of the CPUs or of the bandwidth, while we stood still */
+#define LEAST_OWN_SHARE 0.8 /* of the CPUs, while we did not */
+
+enum { LEAST_TIMES_THE_CACHES = 4 };
+
+double check_ratio(const struct check *check)
+{
+	if (check->counted_bytes == UNKNOWN || check->known_bytes <= 0)
+		return NAN;
+	return to_millionths((double)check->counted_bytes / (double)check->known_bytes);
+}
+
+double calibration_peak(const struct calibration *calibration)
+{
+	return fmax(calibration->read_rate, calibration->copy_rate);
+}
+
+bool calibration_defeats_caches(const struct calibration *calibration)
+{
+	return calibration->buffer_bytes >= LEAST_TIMES_THE_CACHES * calibration->cache_bytes;
+}
+
+static void conclude(struct calibration *calibration, enum agreement verdict, const char *reason)
+{
+	calibration->verdict = verdict;
+	calibration->reason = reason;
+}
+
+/* Errors on two nodes can cancel in the sum, as has been reported of Zen 4. */
+static const char *fault_of_a_node(const struct calibration *calibration)
+{
+	for (const struct part *node = calibration->nodes.items;
+	     node && node < calibration->nodes.items + calibration->nodes.count; node++) {
+		double ratio = check_ratio(&node->check);
+
+		if (fabs(ratio - 1) > TOLERANCE)
+			return formatted(
+				"the counters see node %d %s. If nothing else was running, do not trust them here, and please report it",
+				node->id,
+				ratio < TOLERANCE		? "not at all" :
+				fabs(ratio - 2) < 2 * TOLERANCE ? "twice" :
+								  formatted("%.2f times", ratio));
+		if (node->is_counted_elsewhere)
+			return formatted(
+				"the counters see node %d on another socket than its own. Please report it",
+				node->id);
+	}
+	return NULL;
+}
+
+void calibration_judge(struct calibration *calibration)
+{
+	double reads = check_ratio(&calibration->reads), writes = check_ratio(&calibration->writes);
+
+	if (isnan(reads))
+		conclude(calibration, VERDICT_UNCHECKED, "there were no counts to compare");
+	else if (calibration->quality > QUALITY_ESTIMATED)
+		conclude(calibration, VERDICT_UNCHECKED,
+			 "some of the traffic went uncounted. If no warning says why, try again");
+	else if ((double)calibration->hbm_bytes >
+		 TOLERANCE * (double)calibration->reads.known_bytes)
+		conclude(calibration, VERDICT_UNCHECKED,
+			 "HBM served some of the load, so the rates are not those of the DRAM");
+	else if (calibration->is_misplaced)
+		conclude(calibration, VERDICT_UNCHECKED, "some buffers lay on another node");
+	else if (!calibration_defeats_caches(calibration))
+		conclude(calibration, VERDICT_UNCHECKED, "the caches served some of the load");
+	else if (calibration->nodes.count > 1 && fault_of_a_node(calibration))
+		conclude(calibration, VERDICT_DISAGREES, fault_of_a_node(calibration));
+	else if (calibration->quality == QUALITY_ESTIMATED && fabs(reads - 1) > TOLERANCE)
+		conclude(calibration, VERDICT_DISAGREES,
+			 "this source only estimates, and here is over 10% from the known bytes");
+	else if (fabs(reads - 1) > TOLERANCE || fabs(writes - 1) > TOLERANCE)
+		conclude(
+			calibration, VERDICT_DISAGREES,
+			"the counters are over 10% from the known bytes. If nothing else was running, "
+			"do not trust them here, and please report it");
+	else
+		conclude(calibration, VERDICT_AGREES,
+			 "the counters are within 10% of the known bytes");
+}
+
+bool calibration_has_map(const struct calibration *calibration)
+{
+	const struct part *nodes = calibration->nodes.items;
+
+	for (size_t n = 0; n < calibration->nodes.count; n++)
+		for (size_t other = 0; other < n; other++)
+			for (size_t i = 0; i < nodes[n].channels.count; i++)
+				if (nodes[other].socket == nodes[n].socket &&
+				    name_list_has(&nodes[other].channels,
+						  nodes[n].channels.names[i]))
+					return false;
+	return calibration->verdict == VERDICT_AGREES;
+}
+
+const char *calibration_disturbance(const struct calibration *calibration)
+{
+	if (calibration->restriction)
+		return calibration->restriction;
+	if (calibration->idle_cpu_share > BUSY_SHARE)
+		return formatted(
+			"the machine was busy: other programs used %s of its CPUs. Try when it is quiet",
+			format_percent(calibration->idle_cpu_share));
+	if (calibration->own_cpu_share < LEAST_OWN_SHARE)
+		return formatted(
+			"the machine was busy, or has a CPU quota: the load got %s of its CPUs. Try when it is quiet",
+			format_percent(calibration->own_cpu_share));
+	if (calibration->idle_rate > BUSY_SHARE * calibration_peak(calibration))
+		return formatted("the machine was busy: others moved %s%s. Try when it is quiet",
+				 format_rate(calibration->idle_rate, UNIT_AUTO),
+				 calibration->verdict == VERDICT_DISAGREES ?
+					 ", which may be why the counters disagree" :
+					 "");
+	if (!calibration_defeats_caches(calibration))
+		return "too little memory is free to defeat the caches, so the rates are too high. Free some";
+	return NULL;
+}
+
+const char *calibration_objection(const struct calibration *calibration)
+{
+	if (calibration_disturbance(calibration))
+		return calibration_disturbance(calibration);
+	if (calibration->verdict == VERDICT_DISAGREES)
+		return formatted("the counters disagree with the load: %s", calibration->reason);
+	if (calibration->verdict == VERDICT_UNCHECKED && !isnan(check_ratio(&calibration->reads)))
+		return calibration->reason;
+	return NULL;
+}
+
+void calibration_free(struct calibration *calibration)
+{
+	for (size_t n = 0; n < calibration->nodes.count; n++)
+		name_list_free(&calibration->nodes.items[n].channels);
+	free(calibration->nodes.items);
+	free(calibration->sockets.items);
+	free(calibration->quiet);
+}

@@ -1,0 +1,323 @@
+#include "machine/calibration_file.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/json_write.h"
+#include "base/memory.h"
+#include "base/sink.h"
+#include "base/sysfs.h"
+#include "base/text.h"
+
+#define FILE_NAME "imctop/calibration.json"
+#define TYPE "saved_calibration"
+
+/* Another kernel reserves a little more or less. */
+#define MEMORY_TOLERANCE 0.02
+
+enum { VERSION_OF_FORMAT = 1, SIZE_LIMIT = 1 << 20 };
+
+static const struct {
+	const char *key, *what;
+	size_t offset;
+} figures[] = {
+	{ "cpus", "number of online CPUs", offsetof(struct hardware, cpus) },
+	{ "numa_nodes", "number of NUMA nodes", offsetof(struct hardware, nodes) },
+	{ "memory_bytes", "amount of memory", offsetof(struct hardware, memory_bytes) },
+	{ "dimms", "number of DIMMs", offsetof(struct hardware, dimms) },
+	{ "dimm_bytes", "size of the DIMMs", offsetof(struct hardware, dimm_bytes) },
+	{ "megatransfers_per_second", "speed of the memory",
+	  offsetof(struct hardware, megatransfers) },
+};
+
+static uint64_t *figure_in(const struct hardware *hardware, size_t index)
+{
+	return (uint64_t *)((char *)hardware + figures[index].offset);
+}
+
+struct hardware hardware_of(const struct machine *machine)
+{
+	const struct cpu_identity *cpu = &machine->cpu;
+	struct hardware hardware = { .nodes = machine->numa.count };
+	struct sysfs_file file;
+	struct cpu_list online;
+	struct diag ignored;
+
+	TEXT_SET(hardware.cpu, formatted("%s %d %d %d %d %s", cpu->vendor, cpu->family, cpu->model,
+					 cpu->implementer, cpu->part, cpu->name));
+	if (cpu_list_online(machine->request.root, &online, &ignored) == 0)
+		FOR_EACH_CPU(each, &online)
+			hardware.cpus++;
+	if (sysfs_read(&file, "%s/proc/meminfo", machine->request.root) == 0 &&
+	    text_starts_with(file.text, "MemTotal:"))
+		hardware.memory_bytes =
+			(strtoull(file.text + strlen("MemTotal:"), NULL, 10) & UINT64_MAX >> 24) *
+			1024;
+	for (const struct dimm *dimm = machine->dimms.slots;
+	     dimm && dimm < machine->dimms.slots + machine->dimms.count; dimm++) {
+		if (!dimm_is_in_use(dimm))
+			continue;
+		hardware.dimms++;
+		hardware.dimm_bytes += dimm->bytes;
+		hardware.megatransfers = dimm->megatransfers > hardware.megatransfers ?
+						 dimm->megatransfers :
+						 hardware.megatransfers;
+	}
+	return hardware;
+}
+
+/* NULL if nothing has. Some of it only root can see. */
+static const char *what_has_changed(const struct hardware *then, const struct hardware *now)
+{
+	if (strcmp(then->cpu, now->cpu) != 0)
+		return "CPU";
+	for (size_t i = 0; i < COUNT_OF(figures); i++) {
+		double before = (double)*figure_in(then, i), after = (double)*figure_in(now, i);
+
+		if (before > 0 && after > 0 &&
+		    fabs(after / before - 1) >
+			    (figure_in(now, i) == &now->memory_bytes ? MEMORY_TOLERANCE : 0))
+			return figures[i].what;
+	}
+	return NULL;
+}
+
+static double read_rate(const struct node *node)
+{
+	return node_number(node_required(node, "bytes_per_second"), 1, 1e15, 0);
+}
+
+static int read_id(const struct node *node, const char *key)
+{
+	return (int)node_integer(node_required(node, key), 0, INT_MAX, 0);
+}
+
+static void read_peak(const struct node *node, void *into)
+{
+	struct saved_peaks *peaks = into;
+
+	*APPEND(peaks->items, peaks->count) =
+		(struct saved_peak){ read_id(node, "id"), read_rate(node) };
+}
+
+static void read_channel(const struct node *node, void *into)
+{
+	struct saved *saved = into;
+	struct saved_channel *channel = APPEND(saved->channels, saved->channel_count);
+
+	channel->socket = read_id(node, "socket");
+	channel->node = read_id(node, "node");
+	TEXT_SET(channel->id,
+		 text_or(node_text(node_required(node, "id"), CHANNEL_ID_SIZE - 1), ""));
+	TEXT_SET(channel->pmu,
+		 text_or(node_text(node_required(node, "pmu"), PMU_NAME_SIZE - 1), ""));
+}
+
+static void read_quiet(const struct node *node, void *into)
+{
+	struct saved *saved = into;
+
+	*APPEND(saved->quiet, saved->quiet_count) = (struct probe_figures){
+		read_id(node, "cpu"),
+		node_number(node_required(node, "latency_seconds"), 1e-9, 1e-3, 0), read_rate(node)
+	};
+}
+
+int saved_parse(struct saved *saved, const char *file, const char *text, size_t size,
+		struct diag *diag)
+{
+	struct document document = { .file = file, .diag = diag };
+	struct node top = document_parse(&document, text, size),
+		    version = node_required(&top, "version");
+
+	*saved = (struct saved){ 0 };
+	if (node_integer(version, 1, UINT32_MAX, 0) > VERSION_OF_FORMAT)
+		node_reject(&version, "is newer than this imctop's %d", VERSION_OF_FORMAT);
+	TEXT_SET(
+		saved->hardware.cpu,
+		text_or(node_text(node_required(&top, "cpu"), sizeof saved->hardware.cpu - 1), ""));
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		*figure_in(&saved->hardware, i) =
+			node_integer(node_member(&top, figures[i].key), 0, INT64_MAX, 0);
+	saved->bytes_per_second = read_rate(&top);
+	node_each(node_member(&top, "sockets"), read_peak, &saved->sockets);
+	node_each(node_member(&top, "nodes"), read_peak, &saved->nodes);
+	node_each(node_member(&top, "channels"), read_channel, saved);
+	saved->shares_channels = node_boolean(node_member(&top, "nodes_share_channels"));
+	node_each(node_member(&top, "probe"), read_quiet, saved);
+	document_release(document.root);
+	return document.failed ? -1 : 0;
+}
+
+void saved_free(struct saved *saved)
+{
+	free(saved->sockets.items);
+	free(saved->nodes.items);
+	free(saved->channels);
+	free(saved->quiet);
+	memset(saved, 0, sizeof *saved);
+}
+
+static const char *system_path(const char *root)
+{
+	return formatted("%s/var/lib/" FILE_NAME, root);
+}
+
+const char *saved_path(const char *root, struct diag *diag)
+{
+	const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+
+	if (geteuid() == 0)
+		return system_path(root);
+	if (getauxval(AT_SECURE))
+		diag_set(
+			diag, PROBLEM_NOT_PERMITTED,
+			"with file capabilities, only the system's calibration is read. Save that one:\n    sudo imctop --calibrate --save");
+	else if (state && *state == '/')
+		return formatted("%s%s/" FILE_NAME, root, state);
+	else if (home && *home == '/')
+		return formatted("%s%s/.local/state/" FILE_NAME, root, home);
+	else
+		diag_set(diag, PROBLEM_FAILURE,
+			 "there is nowhere to save it. Set XDG_STATE_HOME or HOME");
+	return NULL;
+}
+
+/* Returns NULL, or why it is not used. */
+static const char *load_file(struct saved *saved, const char *path, const struct machine *machine)
+{
+	struct buffer text = { 0 };
+	const char *problem = NULL;
+	struct stat status;
+	struct diag diag;
+	int error;
+
+	if (stat(path, &status) < 0)
+		return NULL;
+	error = S_ISREG(status.st_mode) ? buffer_read_file(&text, path, SIZE_LIMIT) : -EINVAL;
+	if (error) {
+		problem = formatted("%s: %s", path, strerror(-error));
+	} else if (saved_parse(saved, path, text.data, text.length, &diag)) {
+		problem = formatted("%s", diag.message);
+	} else {
+		struct hardware now = hardware_of(machine);
+
+		if (what_has_changed(&saved->hardware, &now))
+			problem = formatted("the %s has changed since %s was made",
+					    what_has_changed(&saved->hardware, &now), path);
+	}
+	buffer_free(&text);
+	if (problem)
+		saved_free(saved);
+	return problem;
+}
+
+/* A user who may not count can save peaks, but no map. */
+static void borrow_map(struct saved *saved, const char *path, const struct machine *machine)
+{
+	struct saved other = { 0 };
+
+	load_file(&other, path, machine);
+	for (size_t i = 0; i < other.channel_count; i++)
+		*APPEND(saved->channels, saved->channel_count) = other.channels[i];
+	saved->shares_channels |= other.shares_channels;
+	saved_free(&other);
+}
+
+const char *saved_load(struct saved *saved, const struct machine *machine)
+{
+	struct diag ignored;
+	const char *system = system_path(machine->request.root),
+		   *own = geteuid() ? saved_path(machine->request.root, &ignored) : NULL;
+	const char *problem;
+
+	*saved = (struct saved){ 0 };
+	problem = own ? load_file(saved, own, machine) : NULL;
+	if (saved->bytes_per_second == 0)
+		problem = text_or(load_file(saved, system, machine), problem);
+	else if (saved->channel_count == 0)
+		borrow_map(saved, system, machine);
+	return problem ?
+		       formatted(
+			       "A saved calibration is not used: %s. --calibrate --save makes another.",
+			       problem) :
+		       NULL;
+}
+
+static void put_peaks(struct buffer *out, const char *key, const struct saved_peaks *peaks)
+{
+	if (peaks->count == 0)
+		return;
+	json_open(out, key, "[");
+	for (size_t i = 0; i < peaks->count; i++) {
+		json_open(out, NULL, "{");
+		json_put_count(out, "id", peaks->items[i].id);
+		json_put_number(out, "bytes_per_second", round(peaks->items[i].bytes_per_second));
+		json_close(out, "}");
+	}
+	json_close(out, "]");
+}
+
+void saved_put_quiet(struct buffer *out, const struct probe_figures *quiet, size_t count)
+{
+	json_open(out, "probe", "[");
+	for (size_t i = 0; i < count; i++) {
+		json_open(out, NULL, "{");
+		json_put_count(out, "cpu", quiet[i].cpu);
+		json_put_number(out, "latency_seconds", quiet[i].latency_seconds);
+		json_put_number(out, "bytes_per_second", quiet[i].bytes_per_second);
+		json_close(out, "}");
+	}
+	json_close(out, "]");
+}
+
+static void put_saved(const struct saved *saved, struct buffer *out)
+{
+	json_begin_line(out, VERSION_OF_FORMAT, TYPE);
+	json_put_text(out, "cpu", saved->hardware.cpu);
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		json_put_count(out, figures[i].key,
+			       (int64_t)(*figure_in(&saved->hardware, i) & INT64_MAX));
+	json_put_number(out, "bytes_per_second", round(saved->bytes_per_second));
+	put_peaks(out, "sockets", &saved->sockets);
+	put_peaks(out, "nodes", &saved->nodes);
+	json_put_boolean(out, "nodes_share_channels", saved->shares_channels);
+	if (saved->channel_count > 0) {
+		json_open(out, "channels", "[");
+		for (size_t i = 0; i < saved->channel_count; i++) {
+			json_open(out, NULL, "{");
+			json_put_count(out, "socket", saved->channels[i].socket);
+			json_put_text(out, "id", saved->channels[i].id);
+			json_put_text(out, "pmu", saved->channels[i].pmu);
+			json_put_count(out, "node", saved->channels[i].node);
+			json_close(out, "}");
+		}
+		json_close(out, "]");
+	}
+	if (saved->quiet_count > 0)
+		saved_put_quiet(out, saved->quiet, saved->quiet_count);
+	json_end_line(out);
+}
+
+int saved_write(const struct saved *saved, const char *path, struct diag *diag)
+{
+	struct buffer text = { 0 };
+
+	/* Every user reads the system's. */
+	sink_make_directories(path, geteuid() ? 0700 : 0755);
+	put_saved(saved, &text);
+	return sink_replace(path, &text, diag);
+}
+
+double saved_peak_of(const struct saved_peaks *peaks, int id)
+{
+	for (size_t i = 0; i < peaks->count; i++)
+		if (peaks->items[i].id == id)
+			return peaks->items[i].bytes_per_second;
+	return 0;
+}

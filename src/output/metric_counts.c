@@ -1,0 +1,98 @@
+#include "output/metric_counts.h"
+
+#include <stdlib.h>
+
+#include "analysis/continuity.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+static void period_free(struct period *period)
+{
+	free(period->rows);
+	roster_free(&period->cgroups);
+	roster_free(&period->groups);
+	*period = (struct period){ 0 };
+}
+
+static void period_restart(struct period *period, size_t rows)
+{
+	period_free(period);
+	period->rows = memory_resize(NULL, rows, sizeof *period->rows);
+	for (size_t i = 0; i < rows; i++)
+		period->rows[i] = (struct row_counts){ .bytes = { UNKNOWN, UNKNOWN, UNKNOWN } };
+	period->unattributed_bytes = UNKNOWN;
+}
+
+static bool is_uncounted(const struct row *row)
+{
+	return row->flow.quality >= QUALITY_PARTIAL && row->populated != FLAG_FALSE;
+}
+
+static void count_row(struct row_counts *counts, const struct row *row, double seconds)
+{
+	const struct flow *flow = &row->flow;
+	bool split = flow->bytes[READ] != UNKNOWN || flow->bytes[WRITE] != UNKNOWN;
+
+	/* A total beside its parts would make sum() count twice. */
+	for (enum direction d = split ? READ : TOTAL; d <= (split ? WRITE : TOTAL); d++)
+		counts->bytes[d] = count_add(counts->bytes[d], flow->bytes[d]);
+	counts->scaled_seconds += flow->quality == QUALITY_SCALED ? seconds : 0;
+	counts->uncounted_seconds += is_uncounted(row) ? seconds : 0;
+}
+
+static void period_add(struct period *period, const struct record *sample)
+{
+	enum scope finest = record_finest_scope(sample);
+	bool explained = false;
+
+	for (size_t i = record_layout_size(sample); i-- > 0;) {
+		const struct row *row = &sample->rows[i];
+
+		/* The machine's row keeps the time in which what went uncounted had no channel. */
+		explained |= row->scope == finest && is_uncounted(row);
+		if (i != MACHINE || !explained)
+			count_row(&period->rows[i], row, sample->interval_seconds);
+	}
+	roster_add(&period->cgroups, sample, SCOPE_CGROUP);
+	roster_add(&period->groups, sample, SCOPE_GROUP);
+	period->unattributed_bytes =
+		count_add(period->unattributed_bytes, sample->attribution.unattributed_bytes);
+}
+
+static void take_sample(struct metric_counts *counts, const struct record *sample)
+{
+	enum continuity continuity =
+		counts->starts_anew ? STARTS_ANEW : continuity_of(&counts->last, sample);
+
+	if (continuity == STARTS_ANEW) {
+		record_free(&counts->last);
+		period_restart(&counts->period, record_layout_size(sample));
+	}
+	if (continuity != SAME_RUN)
+		period_restart(&counts->last_run, record_layout_size(sample));
+	continuity_remember(&counts->last, sample);
+	counts->starts_anew = false;
+	period_add(&counts->period, sample);
+	period_add(&counts->last_run, sample);
+}
+
+void metric_counts_take(struct metric_counts *counts, const struct record *record)
+{
+	if (record->type == RECORD_SAMPLE)
+		take_sample(counts, record);
+	if (!record_ends_command(record))
+		return;
+	if (counts->last_run.rows && text_equals(record->run.id, counts->last.run.id)) {
+		period_free(&counts->period);
+		counts->period = counts->last_run;
+		counts->last_run = (struct period){ 0 };
+	}
+	counts->starts_anew = true;
+}
+
+void metric_counts_free(struct metric_counts *counts)
+{
+	record_free(&counts->last);
+	period_free(&counts->period);
+	period_free(&counts->last_run);
+}

@@ -1,0 +1,205 @@
+#include "recording/excerpt.h"
+
+#include <sys/param.h>
+
+#include "base/report.h"
+#include "base/text.h"
+
+enum { PASSED_AT_ONCE = 64, DAMAGES_NAMED = 10 };
+
+static bool admits(struct excerpt *excerpt)
+{
+	const struct record *record = &excerpt->tape.reader.record;
+
+	excerpt->holds_record = window_admits(&excerpt->window, record);
+	excerpt->volumes.list[excerpt->tape.index].is_played |= excerpt->holds_record;
+	excerpt->has_samples |=
+		excerpt->holds_record && record_is(record, OF_INTERVALS | OF_SERIES);
+	return excerpt->holds_record;
+}
+
+static void report_damage(struct excerpt *excerpt, const char *damage)
+{
+	struct name_list *damages = &excerpt->damages;
+
+	if (!damage || damages->count > DAMAGES_NAMED || name_list_has(damages, damage))
+		return;
+	name_list_add(damages, damage);
+	report("", damages->count > DAMAGES_NAMED ? "there is more damage, which is skipped too" :
+						    damage);
+}
+
+/* What was lost lay between the last sample and this time, and matters only inside the window. */
+static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
+{
+	const struct span *wanted = &excerpt->window.span;
+
+	if (MAX(excerpt->last_us, until_us) > wanted->first_us &&
+	    MIN(excerpt->last_us, until_us) < wanted->last_us)
+		report_damage(excerpt, excerpt->tape.damage);
+	text_replace(&excerpt->tape.damage, NULL);
+}
+
+/* A checksum does not tell where the wrong byte is, so it counts for all that its file gave. */
+static void weigh_checksums(struct excerpt *excerpt)
+{
+	for (size_t i = 0; i < excerpt->volumes.count; i++)
+		if (excerpt->volumes.list[i].is_played)
+			report_damage(excerpt, excerpt->volumes.list[i].gzip_damage);
+}
+
+static void note_progress(struct excerpt *excerpt, enum reader_step step)
+{
+	const struct record *record = &excerpt->tape.reader.record;
+
+	if (step == READER_ENDED)
+		weigh_damage(excerpt, INT64_MAX);
+	if (step == READER_RECORD && record->type == RECORD_SAMPLE) {
+		weigh_damage(excerpt, record_start_us(record));
+		excerpt->last_us = record->time_us;
+	}
+}
+
+/* Those that lie outside take time too, so it comes back now and then without one. */
+static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
+{
+	for (int passed = 0; !excerpt->holds_record; passed++) {
+		enum reader_step step = passed >= PASSED_AT_ONCE && excerpt->tape.reader.is_file ?
+						READER_NEEDS_INPUT :
+						tape_next(&excerpt->tape, diag);
+
+		note_progress(excerpt, step);
+		if (step != READER_RECORD)
+			return step;
+		if (excerpt->tape.reader.record.place >= excerpt->range.end)
+			return READER_ENDED;
+		admits(excerpt);
+	}
+	return READER_RECORD;
+}
+
+enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, struct diag *diag)
+{
+	struct record *held = &excerpt->tape.reader.record;
+	enum reader_step step = advance(excerpt, diag);
+
+	if (step == READER_ENDED)
+		weigh_checksums(excerpt);
+	if (step != READER_RECORD)
+		return step;
+	*record = held->type == RECORD_SAMPLE ? window_missed_mark(&excerpt->window, held) : NULL;
+	excerpt->holds_record = *record;
+	if (*record)
+		(*record)->place = held->place - 1;
+	else
+		*record = held;
+	return READER_RECORD;
+}
+
+void excerpt_seek(struct excerpt *excerpt, int64_t place)
+{
+	tape_seek(&excerpt->tape, MAX(place, excerpt->range.begin));
+	record_free(&excerpt->window.mark);
+	excerpt->window.has_jumped = true;
+	excerpt->last_us = 0;
+	excerpt->holds_record = false;
+}
+
+int64_t excerpt_place(const struct excerpt *excerpt)
+{
+	return excerpt->holds_record ? excerpt->tape.reader.record.place :
+				       tape_place(&excerpt->tape);
+}
+
+int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
+{
+	struct span span = excerpt->span.last_us >= 0 ? excerpt->span : excerpt->window.seen;
+
+	for (size_t i = 0; i < excerpt->tape.cuts.count; i++)
+		report_warning(excerpt->tape.cuts.names[i]);
+	if (excerpt->has_samples || is_early)
+		return 0;
+	if (span.last_us >= 0)
+		return window_refuse(&excerpt->window, span, excerpt->volumes.title, diag);
+	return FAIL(diag, PROBLEM_FAILURE,
+		    "%s holds no samples. imctop --record FILE makes a recording",
+		    excerpt->volumes.title);
+}
+
+/* Files that may overlap are indexed even without a window, to leave out the copies among them. */
+static int find_in_files(struct excerpt *excerpt, const struct window_request *request,
+			 struct diag *diag)
+{
+	struct volumes *volumes = &excerpt->volumes;
+	struct search search;
+	int result;
+
+	excerpt->range.end = volumes_end(volumes);
+	if (!volumes->are_files || !(window_is_asked_for(request) || volumes_may_overlap(volumes)))
+		return 0;
+	result = search_open(&search, volumes, diag);
+	excerpt->span = search.span;
+	excerpt->range.end = volumes_end(volumes);
+	/* Without any sample, reading from the start finds what is wrong. */
+	if (result == 0 && window_is_asked_for(request) && search.span.last_us >= 0) {
+		result = window_set(&excerpt->window, request, search.span, volumes->title, diag);
+		excerpt->range = search_range(&search, volumes, excerpt->window.span);
+	}
+	search_close(&search);
+	return result;
+}
+
+static int find_in_pipe(struct excerpt *excerpt, const struct window_request *request,
+			struct diag *diag)
+{
+	const struct record *first = &excerpt->tape.reader.record;
+	enum reader_step step;
+
+	do
+		step = tape_read(&excerpt->tape, diag);
+	while (step == READER_RECORD && first->type == RECORD_UNKNOWN);
+	if (step != READER_RECORD)
+		return step == READER_FAILED ? -1 : 0;
+	if (window_set(&excerpt->window, request,
+		       (struct span){ record_is(first, OF_INTERVALS) ? record_start_us(first) :
+								       first->time_us,
+				      -1 },
+		       excerpt->volumes.title, diag))
+		return -1;
+	admits(excerpt);
+	return 0;
+}
+
+int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
+		 const struct window_request *window, struct diag *diag)
+{
+	enum reader_step step;
+
+	*excerpt = (struct excerpt){ .span.last_us = -1 };
+	window_init(&excerpt->window);
+	if (volumes_open(&excerpt->volumes, paths, count, diag) ||
+	    find_in_files(excerpt, window, diag))
+		return -1;
+	tape_open(&excerpt->tape, &excerpt->volumes, READ_ALL);
+	if (excerpt->range.begin > 0)
+		tape_seek(&excerpt->tape, excerpt->range.begin);
+	if (!excerpt->volumes.are_files && window_is_asked_for(window) &&
+	    find_in_pipe(excerpt, window, diag))
+		return -1;
+	while ((step = advance(excerpt, diag)) == READER_NEEDS_INPUT) {
+		text_release_temporaries();
+		if (!excerpt->tape.reader.is_file && reader_await(&excerpt->tape.reader, diag))
+			return -1;
+	}
+	if (step == READER_ENDED)
+		excerpt_finish(excerpt, false, diag);
+	return step == READER_RECORD ? 0 : -1;
+}
+
+void excerpt_close(struct excerpt *excerpt)
+{
+	window_free(&excerpt->window);
+	name_list_free(&excerpt->damages);
+	tape_close(&excerpt->tape);
+	volumes_close(&excerpt->volumes);
+}

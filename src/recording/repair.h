@@ -1,0 +1,7 @@
+/* Prepares a recording for more samples, without losing a whole one. */
+#pragma once
+
+#include "base/sink.h"
+
+/* Checks that the sink's file is a recording, and removes a cut last record with a warning. */
+int recording_repair(const struct sink *sink, struct diag *diag);

@@ -1,0 +1,387 @@
+#include "recording/replay.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/limit.h"
+#include "recording/excerpt.h"
+#include "recording/survey.h"
+
+enum {
+	SEEK_SAMPLES = 30,
+	GRAPH_SAMPLES = 300, /* read again after a seek, so that the graph is not empty */
+	GRAPH_BYTES = 4 << 20,
+	FASTEST = 1024,
+};
+
+#define SLOWEST 0.125
+
+/* A recording of one sample a minute should not look like a hung program. */
+#define LONGEST_PAUSE_SECONDS 2.0
+
+/* More time than this, spent paused or falling behind, is not made up. */
+#define CATCH_UP_NS (20 * NS_PER_MS)
+
+#define SHOW_PROGRESS_EVERY_NS (200 * NS_PER_MS)
+
+struct replay {
+	struct source source;
+	struct replay_request request;
+	struct excerpt excerpt;
+	struct survey survey; /* of files that are watched */
+	struct record notice;
+	bool has_notice;
+	bool watched;
+	bool paused;
+	bool stopped;
+	int64_t heard_ns;    /* when the last record came */
+	int64_t due_ns;	     /* when the next one is, of a file that is watched */
+	int64_t progress_ns; /* when that of the survey was last shown */
+	double seconds;	     /* of the last sample, */
+	int64_t record_size; /* by which a seek estimates distances */
+	int64_t first_place;
+	int64_t furthest; /* the place of the last record that has been given */
+	/* Records are due at once until a sample has come, and one at this place and this time. */
+	bool is_rushing;
+	int64_t rush_to, rush_until_us;
+};
+
+static bool is_paced(const struct replay *replay)
+{
+	return replay->watched && replay->source.playback.feed == FEED_FILE;
+}
+
+/* A place at the end of what is shown, as near as it is known. */
+static int64_t last_place(const struct replay *replay)
+{
+	return window_is_asked_for(&replay->request.window) && is_paced(replay) ?
+		       replay->survey.last_place :
+		       replay->excerpt.range.end;
+}
+
+static void notify(struct replay *replay, enum record_type type)
+{
+	replay->notice.type = type;
+	replay->has_notice = true;
+}
+
+static void adapt(const struct replay *replay, struct record *record)
+{
+	if (replay->request.peak > 0 && record_is(record, OF_INTERVALS | OF_SERIES))
+		sample_set_user_peak(record, replay->request.peak);
+}
+
+static void keep_pace(struct replay *replay, const struct record *record)
+{
+	struct playback *playback = &replay->source.playback;
+	const struct volumes *volumes = &replay->excerpt.volumes;
+	int64_t now = clock_ns(CLOCK_MONOTONIC), end = tape_place(&replay->excerpt.tape);
+
+	if (replay->due_ns < now - CATCH_UP_NS || replay->is_rushing)
+		replay->due_ns = now;
+	if (record->type == RECORD_SAMPLE) {
+		if (!playback->is_merging || replay->is_rushing)
+			replay->due_ns += (int64_t)(fmin(fmax(record->interval_seconds,
+							      replay->request.merged_seconds),
+							 LONGEST_PAUSE_SECONDS) *
+						    1e9 / playback->speed);
+		replay->seconds = record->interval_seconds;
+		replay->record_size = end - record->place;
+		replay->is_rushing &=
+			end <= replay->rush_to || record->time_us < replay->rush_until_us;
+	}
+	replay->heard_ns = now;
+	if (is_paced(replay))
+		playback->position =
+			fmin((double)volumes_distance(volumes, replay->first_place, end) /
+				     fmax((double)volumes_distance(volumes, replay->first_place,
+								   last_place(replay)),
+					  1),
+			     1);
+	playback->is_seeking &= replay->is_rushing;
+	playback->silent_seconds = 0;
+	playback->changes++;
+}
+
+/* A hung connection must not look like a steady load. */
+static void show_silence(struct replay *replay)
+{
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+	double seconds = clock_seconds(now - replay->heard_ns);
+
+	replay->source.waits.until_ns = now + NS_PER_SECOND;
+	if (seconds > 2 * replay->seconds + 1) {
+		replay->source.playback.silent_seconds = seconds;
+		replay->source.playback.changes++;
+	}
+}
+
+static bool is_due(struct replay *replay)
+{
+	if (replay->source.playback.ended)
+		return false;
+	if (!is_paced(replay) || replay->is_rushing || replay->source.playback.is_merging)
+		return true;
+	replay->source.waits.until_ns = replay->paused ? 0 : replay->due_ns;
+	return !replay->paused && clock_ns(CLOCK_MONOTONIC) >= replay->due_ns;
+}
+
+static enum source_step end(struct replay *replay, struct diag *diag)
+{
+	return excerpt_finish(&replay->excerpt, replay->stopped, diag) ? SOURCE_FAILED :
+									 SOURCE_ENDED;
+}
+
+static enum source_step play_on(struct replay *replay, const struct record **record,
+				struct diag *diag)
+{
+	struct source *source = &replay->source;
+	const struct reader *reader = &replay->excerpt.tape.reader;
+	struct record *found = NULL;
+	enum reader_step step = excerpt_next(&replay->excerpt, &found, diag);
+
+	source->waits.until_ns = AT_ONCE;
+	if (replay->excerpt.damages.count > 0)
+		source->exit_status = STATUS_FAILURE;
+	switch (step) {
+	case READER_RECORD:
+		adapt(replay, found);
+		found->repeated = found->place <= replay->furthest;
+		replay->furthest = MAX(replay->furthest, found->place);
+		keep_pace(replay, found);
+		*record = found;
+		return SOURCE_RECORD;
+	case READER_NEEDS_INPUT:
+		if (reader->is_file)
+			return SOURCE_WAITING;
+		source->waits.until_ns = 0;
+		waits_add(&source->waits, reader->fd, POLLIN);
+		if (replay->watched)
+			show_silence(replay);
+		return SOURCE_WAITING;
+	case READER_ENDED:
+		source->playback.ended = true;
+		source->playback.is_seeking = replay->is_rushing = false;
+		source->playback.changes++;
+		notify(replay, RECORD_END);
+		return replay->watched && replay->excerpt.has_samples ? SOURCE_WAITING :
+									end(replay, diag);
+	default:
+		return SOURCE_FAILED;
+	}
+}
+
+static enum source_step survey_on(struct replay *replay, const struct record **record)
+{
+	struct playback *playback = &replay->source.playback;
+	struct record *glimpse = survey_next(&replay->survey);
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (replay->survey.has_ended || now - replay->progress_ns > SHOW_PROGRESS_EVERY_NS) {
+		playback->unread = 1 - survey_progress(&replay->survey);
+		playback->survey_problem = replay->survey.problem;
+		playback->changes++;
+		replay->progress_ns = now;
+	}
+	replay->source.waits.until_ns = AT_ONCE;
+	if (!glimpse)
+		return SOURCE_WAITING;
+	adapt(replay, glimpse);
+	*record = glimpse;
+	return SOURCE_RECORD;
+}
+
+static enum source_step next(struct source *source, const struct record **record, struct diag *diag)
+{
+	struct replay *replay = (struct replay *)source;
+	struct reader *reader = &replay->excerpt.tape.reader;
+
+	if (replay->stopped)
+		return end(replay, diag);
+	if (replay->has_notice) {
+		replay->has_notice = false;
+		*record = &replay->notice;
+		return SOURCE_RECORD;
+	}
+	if (waits_found(&source->waits, reader->fd) && reader_fill(reader, diag))
+		return SOURCE_FAILED;
+	source->waits = (struct waits){ 0 };
+	if (is_due(replay))
+		return play_on(replay, record, diag);
+	return is_paced(replay) && !replay->survey.has_ended ? survey_on(replay, record) :
+							       SOURCE_WAITING;
+}
+
+/* The bytes that make so many of the samples that are shown. */
+static int64_t bytes_of(const struct replay *replay, int samples)
+{
+	double merged = fmin(fmax(replay->request.merged_seconds / replay->seconds, 1), 1e6);
+
+	return (int64_t)((double)replay->record_size * merged) * samples;
+}
+
+/* Shows the sample at `target`, or the first from there that reaches this time. */
+static void seek(struct replay *replay, int64_t target, int64_t until_us)
+{
+	struct playback *playback = &replay->source.playback;
+	int64_t lead = MIN(bytes_of(replay, GRAPH_SAMPLES), GRAPH_BYTES);
+
+	target = MAX(MIN(target, last_place(replay)), replay->first_place);
+	playback->refused_to_skip =
+		!replay->request.may_skip && target > replay->furthest + replay->record_size;
+	replay->rush_to = playback->refused_to_skip ? replay->furthest : target;
+	replay->rush_until_us = playback->refused_to_skip ? 0 : until_us;
+	replay->is_rushing = playback->is_seeking = true;
+	playback->ended = false;
+	notify(replay, RECORD_JUMP);
+	excerpt_seek(&replay->excerpt, volumes_shift(&replay->excerpt.volumes, replay->rush_to,
+						     -MAX(lead, replay->record_size)));
+}
+
+static void seek_by(struct replay *replay, int64_t distance)
+{
+	int64_t here = replay->source.playback.is_seeking ? replay->rush_to :
+							    excerpt_place(&replay->excerpt);
+
+	if (!replay->source.playback.is_seeking)
+		distance -= replay->record_size / 2;
+	seek(replay, volumes_shift(&replay->excerpt.volumes, here, distance), 0);
+}
+
+static void move(struct replay *replay, struct request request)
+{
+	struct volumes *volumes = &replay->excerpt.volumes;
+	int64_t tenth;
+
+	volumes_measure(volumes);
+	survey_resume(&replay->survey);
+	tenth = volumes_distance(volumes, replay->first_place, last_place(replay)) / 10;
+	switch (request.type) {
+	case REQUEST_STEP:
+		replay->is_rushing = true;
+		break;
+	case REQUEST_BACK:
+	case REQUEST_FORWARD:
+		seek_by(replay, bytes_of(replay, request.type == REQUEST_BACK ? -SEEK_SAMPLES :
+										SEEK_SAMPLES));
+		break;
+	case REQUEST_FAR_BACK:
+	case REQUEST_FAR_FORWARD:
+		seek_by(replay, request.type == REQUEST_FAR_BACK ? -tenth : tenth);
+		break;
+	case REQUEST_START:
+		seek(replay, 0, 0);
+		break;
+	case REQUEST_END:
+		seek(replay, volumes_shift(volumes, last_place(replay), 0),
+		     replay->survey.has_ended ? 0 : INT64_MAX);
+		break;
+	case REQUEST_GO:
+		replay->paused = true;
+		seek(replay, request.place, request.time_us);
+		break;
+	default:
+		break;
+	}
+}
+
+static void watch(struct replay *replay)
+{
+	struct excerpt *excerpt = &replay->excerpt;
+
+	replay->watched = replay->is_rushing = true;
+	if (is_paced(replay)) {
+		survey_open(&replay->survey, &excerpt->volumes, excerpt->range, &excerpt->window);
+		replay->source.playback.unread = 1;
+	}
+}
+
+static int control(struct source *source, struct request request, struct diag *diag)
+{
+	struct replay *replay = (struct replay *)source;
+	struct playback *playback = &source->playback;
+
+	(void)diag;
+	playback->changes++;
+	switch (request.type) {
+	case REQUEST_INTERRUPT:
+	case REQUEST_STOP:
+		source->interrupted |= request.type == REQUEST_INTERRUPT;
+		replay->stopped = true;
+		return 0;
+	case REQUEST_WATCH:
+		watch(replay);
+		return 0;
+	case REQUEST_MORE:
+	case REQUEST_LESS:
+		playback->speed = request.type == REQUEST_MORE ?
+					  fmin(playback->speed * 2, FASTEST) :
+					  fmax(playback->speed / 2, SLOWEST);
+		return 0;
+	case REQUEST_PAUSE:
+	case REQUEST_RESUME:
+		replay->paused = request.type == REQUEST_PAUSE;
+		return 0;
+	default:
+		if (is_paced(replay))
+			move(replay, request);
+		return 0;
+	}
+}
+
+static void close_replay(struct source *source)
+{
+	struct replay *replay = (struct replay *)source;
+
+	survey_close(&replay->survey);
+	excerpt_close(&replay->excerpt);
+	record_free(&replay->notice);
+	free(replay);
+}
+
+struct source *replay_open(const struct replay_request *request, struct diag *diag)
+{
+	struct replay *replay = memory_zeroed(1, sizeof *replay);
+
+	replay->source = (struct source){ .next = next, .control = control, .close = close_replay };
+	replay->request = *request;
+	replay->furthest = INT64_MIN;
+	record_init(&replay->notice, RECORD_JUMP);
+	if (excerpt_open(&replay->excerpt, request->paths, request->path_count, &request->window,
+			 diag)) {
+		close_replay(&replay->source);
+		return NULL;
+	}
+	replay->first_place = excerpt_place(&replay->excerpt);
+	replay->source.playback = (struct playback){
+		.feed = replay->excerpt.volumes.are_files ? FEED_FILE : FEED_PIPE, .speed = 1
+	};
+	return &replay->source;
+}
+
+int replay_all(const struct replay_request *request, struct consumer *stage, struct diag *diag)
+{
+	struct source *source = replay_open(request, diag);
+	enum source_step step = source ? SOURCE_RECORD : SOURCE_FAILED;
+
+	while (step != SOURCE_FAILED && step != SOURCE_ENDED) {
+		const struct record *record;
+
+		step = next(source, &record, diag);
+		if (step == SOURCE_RECORD)
+			stage->take(stage, record);
+		else if (step == SOURCE_WAITING && source->waits.count > 0)
+			poll(source->waits.fds, source->waits.count, -1);
+		text_release_temporaries();
+	}
+	if (step == SOURCE_ENDED && source->exit_status)
+		step = FAIL(diag, PROBLEM_FAILURE,
+			    "%s is damaged, so some of its runs are missing. Record it again",
+			    *request->paths);
+	if (source)
+		close_replay(source);
+	return step == SOURCE_FAILED ? -1 : 0;
+}

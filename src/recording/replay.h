@@ -1,0 +1,25 @@
+/* The source that plays a recording: at full speed, or at its own pace for a person. */
+#pragma once
+
+#include "model/consumer.h"
+#include "recording/window.h"
+#include "source/source.h"
+
+struct replay_request {
+	const char *const *paths; /* as volumes_open() takes them */
+	size_t path_count;
+	struct window_request window;
+	double merged_seconds; /* the length of the samples that a person will see, or 0 */
+	double peak;	       /* the user's, or 0 */
+	bool may_skip;	       /* no consumer needs every sample */
+};
+
+/*
+ * Waits for the first record, so call it before any output is emptied or the screen is taken: the
+ * input may be no recording, or come from an ssh that asks for a password. Returns NULL on failure.
+ */
+struct source *replay_open(const struct replay_request *request, struct diag *diag);
+
+/* Outside the loop: gives the whole recording to one stage, and waits if need be. Damage is a
+ * failure. */
+int replay_all(const struct replay_request *request, struct consumer *stage, struct diag *diag);
