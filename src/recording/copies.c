@@ -5,6 +5,9 @@
 
 #include "base/memory.h"
 
+/* The lines of one run vary in length, so a true original can seem this much poorer. */
+#define LEAST_DETAIL 0.8
+
 static int by_run_and_time(const void *left, const void *right)
 {
 	const struct segment *a = left, *b = right;
@@ -43,26 +46,45 @@ static int by_containment(const void *left, const void *right)
 	return part->last_seconds > whole->last_seconds + SEGMENT_SLACK_SECONDS;
 }
 
-static struct span span_of(const struct index *index)
-{
-	struct span span = NO_SPAN;
+/* What a file or a segment holds, of the time that it covers. */
+struct content {
+	struct span span;
+	double seconds, samples, bytes;
+};
 
-	for (size_t i = 0; i < index->count; i++)
-		span_widen(&span, index->segments[i].span);
-	return span;
+static struct content content_of(const struct segment *segments, size_t count)
+{
+	struct content content = { .span = NO_SPAN };
+
+	for (size_t i = 0; i < count; i++) {
+		span_widen(&content.span, segments[i].span);
+		content.seconds += segments[i].last_seconds - segments[i].first_seconds;
+		content.samples += (double)segments[i].samples;
+		content.bytes += (double)segments[i].sample_bytes;
+	}
+	return content;
+}
+
+/* A copy that was merged, or lacks its channels or processes, must not displace its original. */
+static bool can_replace(const struct segment *segment, struct content file)
+{
+	struct content other = content_of(segment, 1);
+	double least = LEAST_DETAIL * other.seconds / file.seconds;
+
+	return segment->run && span_overlaps(other.span, file.span) &&
+	       other.samples >= least * file.samples && other.bytes >= least * file.bytes;
 }
 
 bool index_is_copy(const struct index *indexes, size_t count, size_t which)
 {
 	const struct index *file = &indexes[which];
-	struct span span = span_of(file);
+	struct content content = content_of(file->segments, file->count);
 	struct index others = { 0 };
 	bool is_copy;
 
 	for (size_t i = 0; i < count; i++)
 		for (size_t n = 0; i != which && n < indexes[i].count; n++)
-			if (indexes[i].segments[n].run &&
-			    span_overlaps(indexes[i].segments[n].span, span))
+			if (can_replace(&indexes[i].segments[n], content))
 				*APPEND(others.segments, others.count) = indexes[i].segments[n];
 	join_runs(&others);
 	is_copy = others.count > 0;

@@ -128,7 +128,7 @@ int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
 
 /* Files that may overlap are indexed even without a window, to leave out the copies among them. */
 static int find_in_files(struct excerpt *excerpt, const struct window_request *request,
-			 struct diag *diag)
+			 int64_t *mark_place, struct diag *diag)
 {
 	struct volumes *volumes = &excerpt->volumes;
 	struct search search;
@@ -144,9 +144,23 @@ static int find_in_files(struct excerpt *excerpt, const struct window_request *r
 	if (result == 0 && window_is_asked_for(request) && search.span.last_us >= 0) {
 		result = window_set(&excerpt->window, request, search.span, volumes->title, diag);
 		excerpt->range = search_range(&search, volumes, excerpt->window.span);
+		*mark_place = search_mark_before(&search, excerpt->range);
+		/* The replay reads the window's other files to their ends. */
+		tape_verify_checksum(&volumes->list[place_volume(excerpt->range.end)]);
 	}
 	search_close(&search);
 	return result;
+}
+
+/* Samples need not name their phase, so the window must see the mark that began it. */
+static void recall_mark(struct excerpt *excerpt, int64_t place)
+{
+	const struct record *record = &excerpt->tape.reader.record;
+	struct diag ignored;
+
+	tape_seek(&excerpt->tape, place);
+	if (tape_read(&excerpt->tape, &ignored) == READER_RECORD && record->type == RECORD_MARK)
+		window_admits(&excerpt->window, record);
 }
 
 static int find_in_pipe(struct excerpt *excerpt, const struct window_request *request,
@@ -173,14 +187,17 @@ static int find_in_pipe(struct excerpt *excerpt, const struct window_request *re
 int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
 		 const struct window_request *window, struct diag *diag)
 {
+	int64_t mark_place = -1;
 	enum reader_step step;
 
 	*excerpt = (struct excerpt){ .span.last_us = -1 };
 	window_init(&excerpt->window);
 	if (volumes_open(&excerpt->volumes, paths, count, diag) ||
-	    find_in_files(excerpt, window, diag))
+	    find_in_files(excerpt, window, &mark_place, diag))
 		return -1;
 	tape_open(&excerpt->tape, &excerpt->volumes, READ_ALL);
+	if (mark_place >= 0)
+		recall_mark(excerpt, mark_place);
 	if (excerpt->range.begin > 0)
 		tape_seek(&excerpt->tape, excerpt->range.begin);
 	if (!excerpt->volumes.are_files && window_is_asked_for(window) &&

@@ -1,6 +1,7 @@
 #include "recording/index.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -29,13 +30,15 @@ static struct segment segment_of(const struct record *record)
 	const char *id = record->run.id;
 	bool has_run = id && !isnan(record->elapsed_seconds);
 
-	return (struct segment){ record->place, span_of(record),
+	return (struct segment){ record->place,
+				 span_of(record),
 				 has_run ? hash_bytes(id, strlen(id)) : 0,
 				 record->elapsed_seconds - record->interval_seconds,
-				 record->elapsed_seconds };
+				 record->elapsed_seconds,
+				 .last_mark = -1 };
 }
 
-static void add(struct index *index, const struct record *record)
+static void add_interval(struct index *index, const struct record *record)
 {
 	struct segment next = segment_of(record);
 	struct segment *last = index->count ? &index->segments[index->count - 1] : NULL;
@@ -57,10 +60,46 @@ static void add(struct index *index, const struct record *record)
 	last->last_seconds = is_sample ? next.last_seconds : last->last_seconds;
 }
 
+struct builder {
+	struct index *index;
+	int64_t early_mark; /* the offset of the last one before the first segment, or -1 */
+	bool has_results;   /* it has records that cannot be worked out from its samples */
+};
+
+static void add(struct builder *builder, const struct record *record, int64_t size)
+{
+	struct index *index = builder->index;
+	struct segment *last;
+
+	builder->has_results |= record->type == RECORD_SUMMARY ?
+					record_ends_command(record) :
+					!record_is(record, OF_SAMPLES | OF_MARKS);
+	if (record_is(record, OF_INTERVALS))
+		add_interval(index, record);
+	last = index->count ? &index->segments[index->count - 1] : NULL;
+	if (record->type == RECORD_MARK)
+		*(last ? &last->last_mark : &builder->early_mark) = record->place;
+	if (last && record->type == RECORD_SAMPLE) {
+		last->samples++;
+		last->sample_bytes += size;
+	}
+}
+
+static void finish(const struct builder *builder)
+{
+	struct index *index = builder->index;
+
+	if (index->count > 0)
+		index->segments->last_mark = MAX(index->segments->last_mark, builder->early_mark);
+	for (size_t i = 0; i < index->count && builder->has_results; i++)
+		index->segments[i].run = 0;
+}
+
 int index_build(struct index *index, struct volume *volume,
 		void (*progress)(void *context, int64_t offset), void *context, struct diag *diag)
 {
 	struct volumes alone = { .list = volume, .count = 1 };
+	struct builder builder = { index, .early_mark = -1 };
 	enum reader_step step;
 	struct diag problem;
 	struct tape tape;
@@ -74,11 +113,13 @@ int index_build(struct index *index, struct volume *volume,
 		}
 		if (step == READER_FAILED)
 			reader_skip_damage(&tape.reader);
-		if (step == READER_RECORD && record_is(&tape.reader.record, OF_INTERVALS))
-			add(index, &tape.reader.record);
+		if (step == READER_RECORD)
+			add(&builder, &tape.reader.record,
+			    tape.reader.offset - tape.reader.record_offset);
 		progress(context, tape.reader.offset);
 		text_release_temporaries();
 	}
+	finish(&builder);
 	index->length = tape.reader.offset;
 	tape_close(&tape);
 	return step == READER_ENDED ? 0 : -1;
@@ -111,7 +152,8 @@ static bool is_plausible(const struct index *index)
 		const struct segment *segment = &index->segments[i];
 
 		if (segment->offset <= before || segment->offset >= index->length ||
-		    segment->span.first_us < 0 || segment->span.last_us < segment->span.first_us ||
+		    segment->last_mark >= index->length || segment->span.first_us < 0 ||
+		    segment->span.last_us < segment->span.first_us ||
 		    segment->span.last_us > YEAR_10000 * US_PER_SECOND ||
 		    (segment->run && !(segment->first_seconds <= segment->last_seconds)))
 			return false;

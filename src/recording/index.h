@@ -9,8 +9,10 @@
 struct segment {
 	int64_t offset;
 	struct span span;
-	uint64_t run; /* a hash of its id, if the samples follow on from each other; otherwise 0 */
+	uint64_t run; /* a hash of the run's id; 0 if it is not to be compared with other files */
 	double first_seconds, last_seconds; /* since that run began */
+	int64_t samples, sample_bytes;	    /* how much detail it has */
+	int64_t last_mark;		    /* the offset of its last mark, or -1 */
 };
 
 /* Recorded times are rounded, so two that are this close are the same. */

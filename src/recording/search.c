@@ -43,8 +43,7 @@ static int find_index(struct index *index, struct volume *volume, struct progres
 		volume->length = index->length;
 	} else {
 		result = index_build(index, volume, show_progress, progress, diag);
-		/* Only a whole pass finds a wrong checksum, and every replay must know of it. */
-		if (result == 0 && !volume->gzip_damage)
+		if (result == 0)
 			cache_store(&entry, index);
 	}
 	cache_entry_close(&entry);
@@ -83,6 +82,8 @@ static void join(struct search *search, const struct index *index, size_t volume
 
 		*segment = index->segments[i];
 		segment->offset = place_at(volume, segment->offset);
+		if (segment->last_mark >= 0)
+			segment->last_mark = place_at(volume, segment->last_mark);
 		span_widen(&search->span, segment->span);
 	}
 }
@@ -115,6 +116,16 @@ int search_open(struct search *search, struct volumes *volumes, struct diag *dia
 void search_close(struct search *search)
 {
 	index_free(&search->whole);
+}
+
+int64_t search_mark_before(const struct search *search, struct range range)
+{
+	const struct index *whole = &search->whole;
+	int64_t place = -1;
+
+	for (size_t i = 0; i < whole->count && whole->segments[i].offset < range.begin; i++)
+		place = MAX(place, whole->segments[i].last_mark);
+	return place;
 }
 
 /* The time up to the next segment counts too, since it may have been lost to damage in this one. */

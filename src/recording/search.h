@@ -20,6 +20,9 @@ struct range {
 int search_open(struct search *search, struct volumes *volumes, struct diag *diag);
 void search_close(struct search *search);
 
+/* The place of the last mark in the segments before the range, or -1. */
+int64_t search_mark_before(const struct search *search, struct range range);
+
 /* One that holds every record of that span, and some on either side. */
 struct range search_range(const struct search *search, const struct volumes *volumes,
 			  struct span wanted);

@@ -84,6 +84,7 @@ enum reader_step tape_next(struct tape *tape, struct diag *diag)
 			reader->record.place = place_at(tape->index, reader->record_offset);
 		if (step == READER_ENDED)
 			note_cut(tape);
+		volume->was_read_whole |= step == READER_ENDED;
 		if (step == READER_ENDED && tape->index + 1 < tape->volumes->count)
 			load(tape, tape->index + 1);
 		else if (step != READER_NEEDS_INPUT || !reader->is_file || fills++ == FILLS_AT_ONCE)
@@ -101,6 +102,21 @@ enum reader_step tape_read(struct tape *tape, struct diag *diag)
 		if (reader_await(&tape->reader, diag))
 			return READER_FAILED;
 	return step;
+}
+
+void tape_verify_checksum(struct volume *volume)
+{
+	struct volumes alone = { .list = volume, .count = 1 };
+	struct diag ignored;
+	struct tape tape;
+
+	if (!volume->is_packed || volume->was_read_whole)
+		return;
+	tape_open(&tape, &alone, READ_TIMES);
+	tape_seek(&tape, LAST_OFFSET);
+	while (tape_read(&tape, &ignored) == READER_RECORD)
+		continue;
+	tape_close(&tape);
 }
 
 void tape_seek(struct tape *tape, int64_t place)

@@ -28,6 +28,9 @@ enum reader_step tape_read(struct tape *tape, struct diag *diag);
 /* Goes to the record that holds this place. */
 void tape_seek(struct tape *tape, int64_t place);
 
+/* Unpacks a gzip file to its end, unless a tape has, so that `gzip_damage` is known. */
+void tape_verify_checksum(struct volume *volume);
+
 /* Just past the latest record. */
 static inline int64_t tape_place(const struct tape *tape)
 {

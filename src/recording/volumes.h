@@ -19,7 +19,8 @@ struct volume {
 	bool is_in_directory; /* it was found there, and not named by the user */
 	bool is_copy;
 	char *gzip_damage; /* once a tape has met it; any record of the file may then be wrong */
-	bool is_played;	   /* some of its records are in the replay's window */
+	bool was_read_whole;
+	bool is_played; /* some of its records are in the replay's window */
 };
 
 struct volumes {

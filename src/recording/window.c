@@ -1,5 +1,7 @@
 #include "recording/window.h"
 
+#include <stdlib.h>
+
 #include "base/format.h"
 #include "base/report.h"
 #include "base/text.h"
@@ -16,6 +18,7 @@ void window_init(struct window *window)
 void window_free(struct window *window)
 {
 	record_free(&window->mark);
+	free(window->run_id);
 }
 
 static const char *describe(struct span span)
@@ -117,6 +120,8 @@ bool window_holds(const struct window *window, const struct record *record)
 static bool admits_sample(struct window *window, const struct record *sample)
 {
 	span_widen(&window->seen, (struct span){ record_start_us(sample), sample->time_us });
+	if (!text_equals(window->run_id, sample->run.id))
+		text_replace(&window->run_id, sample->run.id);
 	window->was_inside = window_holds(window, sample);
 	window->has_cut |= !window->was_inside;
 	window->seconds =
@@ -126,7 +131,8 @@ static bool admits_sample(struct window *window, const struct record *sample)
 
 static bool admits_summary(struct window *window, const struct record *summary)
 {
-	double seconds = window->seconds;
+	bool has_other_run = summary->run.id && !text_equals(summary->run.id, window->run_id);
+	double seconds = has_other_run ? NAN : window->seconds;
 	bool is_inside = record_start_us(summary) >= window->span.first_us &&
 			 summary->time_us <= window->span.last_us;
 

@@ -16,6 +16,7 @@ struct window {
 	bool is_announced;  /* that mark has been given */
 	bool has_jumped;
 	bool was_inside; /* the latest sample */
+	char *run_id;	 /* of the same */
 	bool has_cut;
 	double seconds; /* of the samples in it, since the last summary; NAN if there was none at
 			   all */

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from support.program import parse, run, running
-from support.samples import GB, START, long_run, sample, save, stream
+from support.samples import GB, START, long_run, mark, sample, save, stream
 
 SETTLED_SECONDS = 3.1  # imctop caches nothing about a file that has changed more recently
 
@@ -109,6 +109,34 @@ def test_a_file_that_only_looks_like_an_excerpt_is_kept(tmp_path, other):
     assert (len(parse(result.stdout)), result.stderr) == (6, "")
 
 
+@pytest.mark.parametrize("how", [["-d", 60], ["-d", 2], ["--no-channels"]])
+def test_a_poorer_copy_does_not_displace_its_original(lines, tmp_path, how):
+    """The copy looks older, and outlives the first of its files."""
+    whole = write(tmp_path / "log", lines[:1200])
+    write(tmp_path / "copy", [run("--replay", whole, *how, "--json").stdout], hours_old=5)
+    write(whole, lines[600:1200])
+    result = run(*window(tmp_path, 700, 702))
+    assert result.stderr == ""
+    assert [
+        (item["interval_seconds"], len(item["sockets"][0]["channels"]))
+        for item in parse(result.stdout)
+    ][-2:] == [(1, 2)] * 2
+
+
+def test_the_file_with_a_commands_result_is_kept(tmp_path):
+    ending = sample(2) | {"type": "summary", "interval_seconds": 2, "exit_status": 7}
+    write(tmp_path / "a", [stream([sample(1), sample(2)])], hours_old=2)
+    write(tmp_path / "b", [stream([sample(1), sample(2), ending])])
+    assert parse(run("--replay", tmp_path, "--json").stdout)[-1]["exit_status"] == 7
+
+
+@pytest.mark.parametrize("before", [0, 300])
+def test_a_phase_that_began_long_before_the_window_keeps_its_name(lines, tmp_path, before):
+    marked = [*lines[:before], stream([mark(before, "solve")]), *lines[before:2000]]
+    (summary,) = parse(run(*window(write(tmp_path / "r.gz", marked), 1900, 1902), "-q").stdout)
+    assert [row["name"] for row in summary["phases"]] == ["solve"]
+
+
 def test_of_two_identical_files_one_stays_and_named_files_all_do(tmp_path):
     first, second = (save(tmp_path / name, [sample(1), sample(2)]) for name in "ab")
     assert elapsed("--replay", tmp_path, "--json") == [1, 2]
@@ -165,12 +193,16 @@ def test_a_changed_file_is_not_answered_from_its_old_index(lines, tmp_path, cach
         assert elapsed(*window(path, 1500, 1501)) == [100, 1501]
 
 
-def test_a_wrong_checksum_is_reported_the_second_time_too(lines, tmp_path):
-    path = tmp_path / "log.gz"
-    path.write_bytes(gzip.compress("".join(lines).encode(), 1)[:-8] + bytes(8))
-    os.utime(path, (0, 0))
-    for _ in range(2):
-        assert "gzip data is damaged" in run(*window(path, 10, 20), status=1).stderr
+def test_a_cached_index_does_not_hide_a_byte_that_went_bad(lines, tmp_path, cache):
+    """The data is stored as it is, so a digit can change and leave the size and the trailer."""
+    path, packed = tmp_path / "log.gz", gzip.compress("".join(lines[:2000]).encode(), 0)
+    gate = [*window(path, 0, 1), "--fail-above", "total_bytes=10GB"]
+    bad = packed.replace(b'"total_bytes":12', b'"total_bytes": 2', 1)
+    for content, status in ((packed, 5), (bad, 1), (bad, 1)):
+        path.write_bytes(content)
+        os.utime(path, (0, 0))
+        assert ("gzip data is damaged" in run(*gate, status=status).stderr) == (content is bad)
+        assert len(list(cache.iterdir())) == 1
 
 
 def test_readers_share_a_cache_or_do_without(lines, tmp_path, monkeypatch):

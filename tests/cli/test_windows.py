@@ -160,6 +160,12 @@ def test_a_summary_is_kept_only_with_all_its_samples(tmp_path):
     assert "summary" not in [item["type"] for item in records("--replay", path, "--from", "+1")]
 
 
+def test_a_summary_outside_the_window_is_not_kept_for_another_runs_samples(tmp_path):
+    alone = sample(110, run_id="other") | {"type": "summary", "samples": 1}
+    path = save(tmp_path / "r", [sample(1), sample(2), alone])
+    assert [item["type"] for item in records("--replay", path, "--to", "+20")] == ["sample"] * 2
+
+
 def test_a_window_within_a_phase_keeps_its_name(tmp_path):
     path = save(tmp_path / "r", [sample(1), mark(1, "solve"), sample(2), sample(3), sample(4)])
     tail = save(tmp_path / "tail", [sample(3, phase="solve"), sample(4, phase="solve")])

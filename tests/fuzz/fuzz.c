@@ -216,6 +216,7 @@ static void fuzz_index(char *text, size_t size)
 		range = search_range(&search, &volumes, (struct span){ 1000, 2000 });
 		require(range.begin >= 0 && range.begin <= range.end &&
 			place_volume(range.end) == 0);
+		require(search_mark_before(&search, range) < LAST_OFFSET);
 		index_is_copy((struct index[]){ search.whole, search.whole }, 2, 0);
 	}
 	search_close(&search);
