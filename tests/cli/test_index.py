@@ -81,6 +81,13 @@ def test_a_clock_that_was_set_back_gives_both_passes(lines, tmp_path, name):
     assert elapsed(*window(tmp_path, 1000, 1120)) == from_to(1001, 1120) + from_to(4001, 4120)
 
 
+@pytest.mark.parametrize("step", [-90000, 90000])
+def test_a_few_samples_are_found_whose_clock_was_set_back_or_ahead(lines, tmp_path, step):
+    shown = [second + step * (1000 < second <= 1003) for second in from_to(1, 2000)]
+    path = write(tmp_path / "r", with_clock(lines[:2000], shown))
+    assert elapsed(*window(path, 1000 + step, 1003 + step)) == [1001, 1002, 1003]
+
+
 @pytest.mark.parametrize("how", [[], ["-d", 60], ["--no-channels"]])
 def test_an_excerpt_among_its_originals_is_left_out(lines, tmp_path, how):
     write(tmp_path / "log.2.gz", lines[:600], hours_old=2)
