@@ -60,10 +60,10 @@ static void recut(struct timeline *timeline, struct track *track, int64_t slice_
 
 static void make_room(struct timeline *timeline, struct span more)
 {
-	struct span span = { MIN(timeline->span.first_us, more.first_us),
-			     MAX(timeline->span.last_us, more.last_us) };
+	struct span span = timeline->span;
 	int64_t slice_us = timeline->slice_us, first_slice;
 
+	span_widen(&span, more);
 	if (index_of(timeline, span.first_us) < 0 ||
 	    index_of(timeline, span.last_us) >= SLICE_LIMIT) {
 		/* With room to spare, or samples in a falling order would each move all the slices.
