@@ -8,7 +8,7 @@
 
 #define PROBE_LIMITS "The probe times its own reads. It cannot tell who uses memory, or how much."
 
-/* The same, above the record's quiet latency. */
+/* The slowdown from which memory counts as slowed, measured from the record's quiet latency. */
 double slowed_from(const struct record *record);
 
 /* By how much the row's latency is above its quiet one, where 0.1 is 10%; NAN if it has none. */

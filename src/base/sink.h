@@ -53,7 +53,10 @@ int sink_close(struct sink *sink, struct diag *diag);
 /* Outside the loop: writes `text` to a file, or with no path to standard output, and frees it. */
 int sink_print(const char *path, struct buffer *text, struct diag *diag);
 
-/* Those above `path` that are missing, whatever the umask. A failure shows when it is written. */
+/*
+ * Creates the missing directories above `path` with this mode, whatever the umask. A failure shows
+ * when the file is written.
+ */
 void sink_make_directories(const char *path, mode_t mode);
 
 /* Writes `text` to a new file that all may read, beside `path`. Returns its name, or NULL. */

@@ -14,7 +14,7 @@ struct span {
 	int64_t first_us, last_us;
 };
 
-/* It ends before it begins, and takes the shape of the first that widens it. */
+/* The empty span, which ends before it begins. Widening it by a span gives that span. */
 #define NO_SPAN ((struct span){ INT64_MAX, -1 })
 
 static inline void span_widen(struct span *span, struct span part)

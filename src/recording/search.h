@@ -23,6 +23,6 @@ void search_close(struct search *search);
 /* The place of the last mark in the segments before the range, or -1. */
 int64_t search_mark_before(const struct search *search, struct range range);
 
-/* One that holds every record of that span, and some on either side. */
+/* Returns a range that holds every record of the span, and some on either side. */
 struct range search_range(const struct search *search, const struct volumes *volumes,
 			  struct span wanted);

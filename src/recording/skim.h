@@ -1,13 +1,13 @@
-/* Most of a sample's text is its channels and its users, which a search of a week can do without.
- */
+/* Quick ways to read part of a sample's line, for the index and the dashboard's overview. */
 #pragma once
 
 #include "base/buffer.h"
 #include "model/record.h"
 
 /*
- * Replaces `out` with the line, less what those arrays hold. It goes by the first "}]", so a name
- * with that in it leaves text that is no JSON, and the whole line must be parsed after all.
+ * Replaces `out` with the line, less its channels, processes, cgroups and groups. It goes by the
+ * first "}]", so a name with that in it leaves text that is no JSON, and the whole line must be
+ * parsed after all.
  */
 void skim_line(const char *line, size_t size, struct buffer *out);
 
