@@ -70,6 +70,7 @@ void continuity_remember(struct record *last, const struct record *sample)
 	struct record before = *last;
 
 	record_copy_layout(last, sample);
+	record_set_timeline(last, NULL);
 	if (!last->attribution.event)
 		last->attribution.event = record_keep(last, before.attribution.event);
 	record_free(&before);

@@ -6,20 +6,6 @@
 #include "base/rounding.h"
 #include "model/limit.h"
 
-/*
- * A mark or a run's end cuts an interval short. Counters are read one after another, so over a few
- * microseconds a rate means nothing.
- */
-#define ALWAYS_BRIEF_SECONDS 0.0005
-#define NEVER_BRIEF_SECONDS 0.01
-#define BRIEF_SHARE 0.1 /* of the usual interval */
-
-bool interval_is_brief(double seconds, double usual_seconds)
-{
-	return seconds <
-	       fmin(fmax(BRIEF_SHARE * usual_seconds, ALWAYS_BRIEF_SECONDS), NEVER_BRIEF_SECONDS);
-}
-
 struct row_totals row_totals_start(void)
 {
 	return (struct row_totals){ .sum = flow_sum_start(),
@@ -115,13 +101,14 @@ static void note_nearness(struct row_totals *totals, const struct record *sample
 void row_totals_add(struct row_totals *totals, const struct record *sample, const struct row *row)
 {
 	double seconds = sample->interval_seconds, counted = record_counted_seconds(sample);
+	double each = record_seconds_per_sample(sample);
 	struct flow flow = row->flow;
 
 	/* That a run began with brief ones shows only now. */
-	if (interval_is_brief(totals->seconds, seconds))
+	if (interval_is_brief(totals->seconds, each))
 		memcpy(totals->max, unknown_flow.rate, sizeof totals->max);
-	totals->last_was_brief = interval_is_brief(seconds, totals->usual_seconds);
-	totals->usual_seconds = totals->last_was_brief ? totals->usual_seconds : seconds;
+	totals->last_was_brief = interval_is_brief(each, totals->usual_seconds);
+	totals->usual_seconds = totals->last_was_brief ? totals->usual_seconds : each;
 	totals->seconds += seconds;
 	totals->counted_seconds += isnan(flow.rate[TOTAL]) ? 0 : counted;
 	note_maximum(totals, sample, row);

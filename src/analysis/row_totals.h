@@ -18,9 +18,6 @@ struct row_totals {
 	bool last_was_brief;
 };
 
-/* Whether it is too short for its rate to be a maximum. */
-bool interval_is_brief(double seconds, double usual_seconds);
-
 struct row_totals row_totals_start(void);
 void row_totals_add(struct row_totals *totals, const struct record *sample, const struct row *row);
 

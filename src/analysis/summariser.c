@@ -28,20 +28,12 @@ struct summariser {
 	struct record early_mark;   /* it came before any sample of its run */
 };
 
-static void add_to(struct summary_maker *maker, const struct record *record)
-{
-	if (record->type == RECORD_MARK)
-		phases_mark(&maker->phases, record);
-	else
-		summary_add(maker, record);
-}
-
 static void stop_holding(struct summariser *summariser, bool needs_earlier_runs)
 {
 	if (summariser->is_holding && needs_earlier_runs)
 		summary_make(&summariser->all_runs, &summariser->earlier_runs);
 	for (size_t i = 0; i < summariser->held_count; i++) {
-		add_to(&summariser->all_runs, &summariser->held[i]);
+		summary_add(&summariser->all_runs, &summariser->held[i]);
 		record_free(&summariser->held[i]);
 	}
 	summariser->held_count = summariser->held_rows = 0;
@@ -53,12 +45,12 @@ static void add(struct summariser *summariser, const struct record *record)
 	if (summariser->held_rows > HELD_ROWS)
 		stop_holding(summariser, true);
 	if (summariser->is_holding || summariser->earlier_runs.rows)
-		add_to(&summariser->last_run, record);
+		summary_add(&summariser->last_run, record);
 	if (summariser->is_holding) {
 		record_copy(APPEND(summariser->held, summariser->held_count), record);
 		summariser->held_rows += record->row_count;
 	} else {
-		add_to(&summariser->all_runs, record);
+		summary_add(&summariser->all_runs, record);
 	}
 }
 
@@ -186,12 +178,13 @@ static int close_summariser(struct consumer *consumer, struct diag *diag)
 	return 0;
 }
 
-struct consumer *summariser_open(struct consumer *next)
+struct consumer *summariser_open(struct consumer *next, bool keeps_timelines)
 {
 	struct summariser *summariser = memory_zeroed(1, sizeof *summariser);
 
 	summariser->consumer =
 		(struct consumer){ .take = take, .finish = finish, .close = close_summariser };
 	summariser->next = next;
+	summariser->all_runs.keeps_timeline = summariser->last_run.keeps_timeline = keeps_timelines;
 	return &summariser->consumer;
 }

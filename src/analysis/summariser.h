@@ -3,4 +3,5 @@
 
 #include "model/consumer.h"
 
-struct consumer *summariser_open(struct consumer *next);
+/* With `keeps_timelines`, each summary that it makes has a timeline, and so can be drawn. */
+struct consumer *summariser_open(struct consumer *next, bool keeps_timelines);

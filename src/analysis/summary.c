@@ -3,15 +3,46 @@
 #include "analysis/verdict.h"
 #include "base/memory.h"
 #include "base/rounding.h"
+#include "base/text.h"
 
-void summary_add(struct summary_maker *maker, const struct record *sample)
+static void add_trend(struct summary_maker *maker, const struct record *sample)
 {
-	block_add(&maker->block, sample);
-	phases_add(&maker->phases, sample);
-	trend_add(&maker->trend,
-		  maker->block.rows[MACHINE].last_was_brief ? NAN :
-							      row_highest(sample, sample->rows),
-		  sample->interval_seconds);
+	const struct track *track =
+		sample->timeline ?
+			timeline_track(sample->timeline, sample->rows, main_track_kind(sample)) :
+			NULL;
+
+	for (size_t i = 0; track && i < track->count; i++)
+		trend_add(&maker->trend, track->slices[i].busiest.value, track->slices[i].seconds);
+	if (!track || track->count == 0)
+		trend_add(&maker->trend,
+			  maker->block.rows[MACHINE].last_was_brief ?
+				  NAN :
+				  row_highest(sample, sample->rows),
+			  sample->interval_seconds);
+}
+
+/* A phase ends with its run. */
+static void add_to_timeline(struct summary_maker *maker, const struct record *record)
+{
+	struct timeline *timeline = &maker->timeline;
+
+	if (timeline->mark_count > 0 && !text_equals(maker->phases.run_id, record->run.id))
+		timeline_mark(timeline, timeline->span.last_us, NULL);
+	timeline_add(timeline, record);
+}
+
+void summary_add(struct summary_maker *maker, const struct record *record)
+{
+	if (maker->keeps_timeline)
+		add_to_timeline(maker, record);
+	if (record->type == RECORD_MARK) {
+		phases_mark(&maker->phases, record);
+		return;
+	}
+	block_add(&maker->block, record);
+	phases_add(&maker->phases, record);
+	add_trend(maker, record);
 }
 
 /* A run can be too short to show that its counters stand still, but none misses no cache at all. */
@@ -42,13 +73,16 @@ void summary_make(const struct summary_maker *maker, struct record *summary)
 	summary->rows[MACHINE].verdict = verdict_of(summary, maker->block.rows);
 	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
 	phases_write(&maker->phases, summary);
+	if (maker->keeps_timeline)
+		record_set_timeline(summary, &maker->timeline);
 }
 
 void summary_free(struct summary_maker *maker)
 {
 	block_free(&maker->block);
 	phases_free(&maker->phases);
-	*maker = (struct summary_maker){ 0 };
+	timeline_free(&maker->timeline);
+	*maker = (struct summary_maker){ .keeps_timeline = maker->keeps_timeline };
 }
 
 void summary_adopt(struct record *summary, const struct record *ending)

@@ -4,15 +4,19 @@
 #include "analysis/block.h"
 #include "analysis/phases.h"
 #include "analysis/trend.h"
+#include "model/timeline.h"
 
 /* A zeroed one is empty. */
 struct summary_maker {
 	struct block block;
 	struct trend trend;
 	struct phases phases;
+	bool keeps_timeline; /* for a picture; summary_free() leaves this as it is */
+	struct timeline timeline;
 };
 
-void summary_add(struct summary_maker *maker, const struct record *sample);
+/* Takes a sample or a mark. */
+void summary_add(struct summary_maker *maker, const struct record *record);
 
 /* Fills in a summary for the caller to free. At least one sample must have been added. */
 void summary_make(const struct summary_maker *maker, struct record *summary);

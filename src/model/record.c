@@ -6,6 +6,15 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/fields.h"
+#include "model/timeline.h"
+
+/*
+ * A mark or a run's end cuts an interval short. Counters are read one after another, so over a few
+ * microseconds a rate means nothing.
+ */
+#define ALWAYS_BRIEF_SECONDS 0.0005
+#define NEVER_BRIEF_SECONDS 0.01
+#define BRIEF_SHARE 0.1 /* of the usual interval */
 
 const char *const record_type_names[RECORD_UNKNOWN] = { "sample", "summary", "mark", "runs",
 							"comparison" };
@@ -35,8 +44,25 @@ void record_free(struct record *record)
 	name_list_free(&record->texts);
 	free(record->rows);
 	free(record->summary.trend);
+	record_set_timeline(record, NULL);
 	histogram_free(&record->merged.rates);
 	*record = (struct record){ 0 };
+}
+
+void record_set_timeline(struct record *record, const struct timeline *timeline)
+{
+	if (record->timeline)
+		timeline_free(record->timeline);
+	free(record->timeline);
+	record->timeline = timeline ? memory_zeroed(1, sizeof *timeline) : NULL;
+	if (timeline)
+		timeline_copy(record->timeline, timeline);
+}
+
+bool interval_is_brief(double seconds, double usual_seconds)
+{
+	return seconds <
+	       fmin(fmax(BRIEF_SHARE * usual_seconds, ALWAYS_BRIEF_SECONDS), NEVER_BRIEF_SECONDS);
 }
 
 static const char *keep(struct name_list *texts, const char *text)
@@ -79,6 +105,8 @@ static void copy_with_rows(struct record *copy, const struct record *record, siz
 	copy->summary.trend =
 		memory_copy(record->summary.trend, record->summary.trend_count, sizeof(double));
 	copy->merged.rates = histogram_copy(&record->merged.rates);
+	copy->timeline = NULL;
+	record_set_timeline(copy, record->timeline);
 	copy->line = record_keep(copy, record->line);
 	copy->rows = memory_copy(record->rows, row_count, sizeof *record->rows);
 	copy->row_count = copy->row_room = row_count;

@@ -78,6 +78,8 @@ struct record {
 	const char *mark; /* the name of the phase that it begins, or that a sample is in */
 	const char *line; /* of an unknown record */
 	const struct profile *profile;
+	/* For graphs: of a block from an index, or of a summary that is to be drawn; else NULL. */
+	struct timeline *timeline;
 
 	struct name_list texts; /* those of its strings that it owns; others must outlive it */
 };
@@ -94,6 +96,9 @@ void record_free(struct record *record); /* a zeroed one too */
 /* A copy owns all its text. The second leaves the listed rows out. */
 void record_copy(struct record *copy, const struct record *record);
 void record_copy_layout(struct record *copy, const struct record *record);
+
+/* Gives it a copy of this one, or with NULL none. */
+void record_set_timeline(struct record *record, const struct timeline *timeline);
 
 /* A copy of the text that lasts as long as the record. Empty text gives NULL. */
 const char *record_keep(struct record *record, const char *text);
@@ -175,6 +180,15 @@ static inline double record_counted_seconds(const struct record *record)
 		return 0;
 	return fmin(record->merged.counted_seconds, record->interval_seconds);
 }
+
+/* The mean length of the samples that were merged into it, or else its own length. */
+static inline double record_seconds_per_sample(const struct record *record)
+{
+	return record->interval_seconds / fmax((double)record->merged.samples, 1);
+}
+
+/* Whether an interval is too short for its rate to be a maximum. */
+bool interval_is_brief(double seconds, double usual_seconds);
 
 static inline int64_t record_start_us(const struct record *record)
 {

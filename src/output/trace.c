@@ -4,10 +4,10 @@
  * so, and never a 0.
  */
 #include "analysis/continuity.h"
-#include "analysis/probe_charts.h"
 #include "base/json_write.h"
 #include "base/rounding.h"
 #include "base/text.h"
+#include "model/probe_charts.h"
 #include "output/stream.h"
 
 /* Above any pid of Linux's, so that it can be opened beside perf's. */

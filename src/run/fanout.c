@@ -12,7 +12,9 @@ enum { MOST_LATE_MARKS = 256 };
 
 static void give(struct outlet *outlet, const struct record *record)
 {
-	outlet->consumer->take(outlet->consumer, record);
+	struct consumer *head = outlet->stage ? outlet->stage : outlet->consumer;
+
+	head->take(head, record);
 	outlet->samples += record->type == RECORD_SAMPLE && !record->repeated;
 }
 
@@ -72,9 +74,12 @@ static void finish(struct consumer *consumer, enum ending ending)
 	struct fanout *fanout = (struct fanout *)consumer;
 
 	for (size_t i = 0; i < fanout->count; i++) {
-		struct consumer *output = fanout->outlets[i].consumer;
+		struct consumer *output = fanout->outlets[i].consumer,
+				*stage = fanout->outlets[i].stage;
 
 		give_backlog(&fanout->outlets[i]);
+		if (stage && stage->finish)
+			stage->finish(stage, ending);
 		if (output->finish)
 			output->finish(output, ending);
 	}
@@ -86,9 +91,9 @@ void fanout_init(struct fanout *fanout, struct playback *playback)
 	*fanout = (struct fanout){ { .take = take, .finish = finish }, .playback = playback };
 }
 
-void fanout_add(struct fanout *fanout, struct consumer *output)
+void fanout_add(struct fanout *fanout, struct consumer *output, struct consumer *stage)
 {
-	APPEND(fanout->outlets, fanout->count)->consumer = output;
+	*APPEND(fanout->outlets, fanout->count) = (struct outlet){ output, .stage = stage };
 	fanout->playback->recording |= output->is_recording;
 }
 
@@ -100,15 +105,22 @@ static void note_failure(struct fanout *fanout, const struct diag *diag)
 	fanout->playback->changes++;
 }
 
+static int close_outlet(struct outlet *outlet, struct diag *diag)
+{
+	block_free(&outlet->backlog);
+	record_free(&outlet->mark);
+	if (outlet->stage)
+		outlet->stage->close(outlet->stage, diag);
+	return outlet->consumer->close(outlet->consumer, diag);
+}
+
 static void drop(struct fanout *fanout, size_t index, struct diag *diag)
 {
 	struct outlet *outlet = &fanout->outlets[index];
 
 	note_failure(fanout, diag);
 	fanout->playback->recording &= !outlet->consumer->is_recording;
-	outlet->consumer->close(outlet->consumer, diag);
-	block_free(&outlet->backlog);
-	record_free(&outlet->mark);
+	close_outlet(outlet, diag);
 	memmove(outlet, outlet + 1, (--fanout->count - index) * sizeof *outlet);
 }
 
@@ -204,7 +216,7 @@ int fanout_close(struct fanout *fanout)
 		fanout_serve(fanout);
 	}
 	for (size_t i = 0; i < fanout->count; i++)
-		if (fanout->outlets[i].consumer->close(fanout->outlets[i].consumer, &diag))
+		if (close_outlet(&fanout->outlets[i], &diag))
 			note_failure(fanout, &diag);
 	result = fanout->failure ? -1 : 0;
 	free(fanout->outlets);

@@ -7,10 +7,11 @@
 
 struct outlet {
 	struct consumer *consumer;
-	struct block backlog; /* the samples that came while it was behind */
-	struct record mark;   /* the latest one that it had no room for, to follow them */
-	unsigned late_marks;  /* given since it fell behind */
-	uint64_t samples;     /* that it was given */
+	struct consumer *stage; /* in front of it alone, or NULL */
+	struct block backlog;	/* the samples that came while it was behind */
+	struct record mark;	/* the latest one that it had no room for, to follow them */
+	unsigned late_marks;	/* given since it fell behind */
+	uint64_t samples;	/* that it was given */
 	bool is_failing;
 	uint64_t failed_at; /* its count of samples when it last failed */
 };
@@ -29,7 +30,9 @@ struct fanout {
  * Any other feed should be held up while fanout_is_behind().
  */
 void fanout_init(struct fanout *fanout, struct playback *playback);
-void fanout_add(struct fanout *fanout, struct consumer *output);
+
+/* It takes both over. `stage` may be NULL, and otherwise gives its records to the output. */
+void fanout_add(struct fanout *fanout, struct consumer *output, struct consumer *stage);
 
 /*
  * Serves each output. One that fails is reported. In a live run a file is then tried again with

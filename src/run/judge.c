@@ -57,7 +57,7 @@ static int read_before(struct judge *judge, struct diag *diag)
 		.path_count = 1,
 		.peak = settings->live.machine.peak_bytes_per_second
 	};
-	struct consumer *summariser = summariser_open(&judge->consumer);
+	struct consumer *summariser = summariser_open(&judge->consumer, false);
 	int result = replay_all(&request, summariser, diag);
 
 	summariser->finish(summariser, ENDING_COMPLETE);

@@ -34,13 +34,16 @@ static struct source *open_source(const struct settings *settings,
 				   live_open(&settings->live, diag);
 }
 
-static int add_output(struct loop *loop, output_opener *open, const struct output_request *request,
-		      struct diag *diag)
+/* A picture is drawn from summaries, which the other outputs get only if the user asked. */
+static int add_output(struct loop *loop, const struct settings *settings, output_opener *open,
+		      const struct output_request *request, struct diag *diag)
 {
 	struct consumer *output = open(request, diag);
+	bool lacks_summaries = open == svg_open && !settings->summary;
 
 	if (output)
-		fanout_add(&loop->fanout, output);
+		fanout_add(&loop->fanout, output,
+			   lacks_summaries ? summariser_open(output, true) : NULL);
 	return output ? 0 : -1;
 }
 
@@ -84,7 +87,7 @@ static bool choose_default(struct loop *loop, const struct settings *settings,
 			settings->runs && !settings->quiet ? settings->runs - 1 : 0;
 	} else if (wants_dashboard(settings) &&
 		   (dashboard = dashboard_open(lines, &loop->source->playback))) {
-		fanout_add(&loop->fanout, dashboard);
+		fanout_add(&loop->fanout, dashboard, NULL);
 		/* The dashboard vanishes with the last sample of -n, which nobody would then see.
 		 */
 		lines->skipped_samples =
@@ -112,7 +115,7 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 
 	for (size_t i = 0; i < settings->side_count; i++) {
 		request.path = settings->sides[i].path;
-		if (add_output(loop, settings->sides[i].open, &request, diag))
+		if (add_output(loop, settings, settings->sides[i].open, &request, diag))
 			return -1;
 	}
 	/* Last, because it empties a file or takes the screen. */
@@ -123,7 +126,7 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 			  isatty(request.fd);
 	if (!shows_warnings && loop->source->playback.feed == FEED_LIVE)
 		loop_add_stage(loop, warner_open(loop_head(loop)));
-	return add_output(loop, format, &request, diag);
+	return add_output(loop, settings, format, &request, diag);
 }
 
 /* From the outputs back to the source. The summariser thus sees every sample and process. */
@@ -139,7 +142,8 @@ static void add_stages(struct loop *loop, const struct settings *settings, struc
 	if (settings_judge(settings))
 		loop_add_stage(loop, judge_stage(judge, loop_head(loop)));
 	if (settings->summary)
-		loop_add_stage(loop, summariser_open(loop_head(loop)));
+		loop_add_stage(loop,
+			       summariser_open(loop_head(loop), settings_side(settings, svg_open)));
 	if (settings_replay(settings) && targets_are_given(&settings->live.tasks.chosen))
 		loop_add_stage(loop, chooser_open(loop_head(loop), &settings->live.tasks.chosen));
 }

@@ -1,9 +1,9 @@
 /* What the panels draw: the history, and the choices that the keys have made. */
 #pragma once
 
-#include "analysis/timeline.h"
 #include "base/format.h"
 #include "model/playback.h"
+#include "model/timeline.h"
 #include "tui/archive.h"
 #include "tui/history.h"
 #include "tui/screen.h"

@@ -181,16 +181,16 @@ struct request zoom_step(struct view *view, bool is_later)
 {
 	const struct timeline *timeline = &view->timeline;
 	struct span column = zoom_cursor(view);
-	struct pick pick = { 0 };
+	int64_t time_us =
+		timeline_next_counted(timeline, zoom_track(view),
+				      is_later ? column.last_us : column.first_us - 1, is_later);
 	struct request request;
+	struct pick pick;
 
-	while (!pick.middle_us) {
-		if (is_later ? column.last_us >= timeline->span.last_us :
-			       column.first_us <= timeline->span.first_us)
-			return nothing;
-		column = column_at(view, is_later ? column.last_us : column.first_us - 1);
-		pick = timeline_sum(timeline, zoom_track(view), column).busiest;
-	}
+	if (time_us < 0)
+		return nothing;
+	column = column_at(view, time_us);
+	pick = timeline_sum(timeline, zoom_track(view), column).busiest;
 	request = show(view, pick, 0, BUSIEST);
 	/* The sample may only reach into the column. */
 	if (view->zoom.cursor_us)

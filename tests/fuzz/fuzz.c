@@ -136,7 +136,7 @@ static void fuzz_recording(char *text, size_t size)
 					   svg_open };
 	struct playback playback = { .feed = FEED_FILE };
 	struct fanout fanout;
-	struct consumer *summariser = summariser_open(&fanout.consumer);
+	struct consumer *summariser = summariser_open(&fanout.consumer, true);
 	struct metric_counts metrics = { 0 };
 	struct buffer out = { 0 };
 	struct reader reader;
@@ -144,7 +144,7 @@ static void fuzz_recording(char *text, size_t size)
 
 	fanout_init(&fanout, &playback);
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		fanout_add(&fanout, formats[i](&unserved, &diag));
+		fanout_add(&fanout, formats[i](&unserved, &diag), NULL);
 	require(write(fd, text, size) == (ssize_t)size);
 	reader_open(&reader, fd, "file", true);
 	while (reader_read(&reader, &diag) == READER_RECORD) {

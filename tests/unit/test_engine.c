@@ -91,9 +91,9 @@ static void set_up(enum feed feed, const char *script)
 	keeper_init(&first);
 	keeper_init(&second);
 	assert_int_equal(loop_open(&loop, &player.source, &diag), 0);
-	fanout_add(&loop.fanout, &first.consumer);
-	fanout_add(&loop.fanout, &second.consumer);
-	loop_add_stage(&loop, summariser_open(loop_head(&loop)));
+	fanout_add(&loop.fanout, &first.consumer, NULL);
+	fanout_add(&loop.fanout, &second.consumer, NULL);
+	loop_add_stage(&loop, summariser_open(loop_head(&loop), false));
 }
 
 static void unblock_signals(void)

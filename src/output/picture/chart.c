@@ -297,9 +297,10 @@ static void draw_chart(struct chart *chart, const struct row *row, const char *t
 		draw_key(chart, drawn);
 }
 
-void charts_draw(struct canvas *canvas, const struct timeline *timeline, struct span span,
-		 const struct record *summary, enum unit unit)
+void charts_draw(struct canvas *canvas, const struct record *summary, enum unit unit)
 {
+	const struct timeline *timeline = summary->timeline;
+	struct span span = timeline->span;
 	struct chart chart = { canvas, timeline, span,
 			       timeline_fit(span, COLUMNS, timeline->slice_us), .unit = unit };
 	bool has_traffic = !record_is_probe_only(summary);

@@ -197,10 +197,11 @@ static void draw_users(struct canvas *canvas, const struct record *summary, enum
 	}
 }
 
-void sheet_draw(struct canvas *canvas, const struct record *summary,
-		const struct timeline *timeline, struct span span, enum unit unit)
+void sheet_draw(struct canvas *canvas, const struct record *summary, enum unit unit)
 {
-	bool has_samples = span.last_us > span.first_us;
+	const struct timeline *timeline = summary->timeline;
+	struct span span = timeline ? timeline->span : NO_SPAN;
+	bool has_samples = timeline && span.last_us > span.first_us;
 
 	draw_title(canvas, summary,
 		   has_samples ? span :
@@ -210,8 +211,7 @@ void sheet_draw(struct canvas *canvas, const struct record *summary,
 			canvas, URGENT,
 			"The clock was set back, so these charts blend the samples that share a time.");
 	if (has_samples)
-		charts_draw(canvas, timeline, span, summary,
-			    unit_for_rate(unit, summary->rows[MACHINE].max_rate));
+		charts_draw(canvas, summary, unit_for_rate(unit, summary->rows[MACHINE].max_rate));
 	if (!record_is_probe_only(summary))
 		draw_figures(canvas, summary, unit);
 	draw_probe_figures(canvas, summary, unit);

@@ -6,6 +6,5 @@
 /* As temporary text. */
 const char *sheet_title(const struct record *summary);
 
-/* An empty span leaves the charts out. */
-void sheet_draw(struct canvas *canvas, const struct record *summary,
-		const struct timeline *timeline, struct span span, enum unit unit);
+/* The charts are left out if the summary has no timeline. */
+void sheet_draw(struct canvas *canvas, const struct record *summary, enum unit unit);

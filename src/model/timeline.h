@@ -1,11 +1,12 @@
 /*
  * The traffic of any length of time, in a bounded number of equal slices of the clock. Samples may
- * come in any order, and no maximum is lost as the slices grow.
+ * come in any order, and no maximum is lost as the slices grow. Only the slices in which something
+ * was counted are kept, so a long gap costs no detail.
  */
 #pragma once
 
-#include "analysis/probe_charts.h"
 #include "base/typed_time.h"
+#include "model/probe_charts.h"
 #include "model/record.h"
 
 enum { SLICE_LIMIT = 16384, TRACK_LIMIT = 17, TIMELINE_MARK_LIMIT = 1024 };
@@ -19,6 +20,7 @@ struct pick {
 
 /* A zeroed one is a gap. */
 struct slice {
+	int64_t number; /* counted from the epoch */
 	double seconds; /* that were counted */
 	double bytes[DIRECTIONS];
 	double max[TOTAL];   /* of the reads and of the writes */
@@ -32,7 +34,8 @@ struct track {
 	enum track_kind kind;
 	enum scope scope;
 	int64_t number;
-	struct slice *slices;
+	struct slice *slices; /* in the order of time */
+	size_t count;
 };
 
 struct timeline_mark {
@@ -44,7 +47,6 @@ struct timeline_mark {
 struct timeline {
 	struct span span;
 	int64_t slice_us;
-	int64_t first_slice;				/* counted from the epoch */
 	struct track tracks[TRACK_KINDS * TRACK_LIMIT]; /* the limit is for each kind */
 	size_t track_count;
 	struct timeline_mark *marks; /* in the order in which they came */
@@ -54,10 +56,14 @@ struct timeline {
 	double usual_seconds;
 };
 
-/* Takes samples and marks, and ignores the rest. */
+/* Takes samples and marks, and ignores the rest. A sample may bring a timeline of its own. */
 void timeline_add(struct timeline *timeline, const struct record *record);
 void timeline_mark(struct timeline *timeline, int64_t time_us, const char *name);
+void timeline_copy(struct timeline *copy, const struct timeline *timeline);
 void timeline_free(struct timeline *timeline); /* leaves it empty */
+
+/* Lengthens the slices until no track has more than so many, which must be at least 2. */
+void timeline_coarsen(struct timeline *timeline, size_t most_slices);
 
 /* NULL if it has none for such a row. */
 const struct track *timeline_track(const struct timeline *timeline, const struct row *row,
@@ -75,6 +81,10 @@ struct slice timeline_sum(const struct timeline *timeline, const struct track *t
 
 /* A multiple of `unit_us` with which so many columns, counted from the epoch, hold the span. */
 int64_t timeline_fit(struct span span, int columns, int64_t unit_us);
+
+/* A time in the nearest slice after or before this time that has a busiest sample, or -1. */
+int64_t timeline_next_counted(const struct timeline *timeline, const struct track *track,
+			      int64_t time_us, bool is_later);
 
 /* The fullest sample of the next time near the limit, after or before the one at `time_us`. */
 struct pick timeline_next_near(const struct timeline *timeline, const struct track *track,

@@ -1,4 +1,4 @@
-#include "analysis/probe_charts.h"
+#include "model/probe_charts.h"
 
 #include "base/text.h"
 
