@@ -74,44 +74,48 @@ libimctop_a_SOURCES = \
 	src/output/metric_counts.c src/output/metric_counts.h src/output/metrics.c \
 	src/output/metrics.h src/output/output.h src/output/picture/canvas.c \
 	src/output/picture/canvas.h src/output/picture/chart.c src/output/picture/chart.h \
-	src/output/picture/sheet.c src/output/picture/sheet.h src/output/prometheus.c \
-	src/output/ranking_text.c src/output/ranking_text.h src/output/roster.c \
-	src/output/roster.h src/output/series_text.c src/output/series_text.h src/output/stream.c \
-	src/output/stream.h src/output/summary_text.c src/output/summary_text.h src/output/svg.c \
-	src/output/trace.c src/probe/burst.c src/probe/burst.h src/probe/gauges.c \
-	src/probe/gauges.h src/probe/loops.c src/probe/loops.h src/probe/medians.c \
-	src/probe/medians.h src/probe/probe.c src/probe/probe.h src/recording/cache.c \
+	src/output/picture/sheet.c src/output/picture/sheet.h src/output/picture/time_axis.c \
+	src/output/picture/time_axis.h src/output/prometheus.c src/output/ranking_text.c \
+	src/output/ranking_text.h src/output/roster.c src/output/roster.h src/output/series_text.c \
+	src/output/series_text.h src/output/stream.c src/output/stream.h src/output/summary_text.c \
+	src/output/summary_text.h src/output/svg.c src/output/trace.c src/probe/burst.c \
+	src/probe/burst.h src/probe/gauges.c src/probe/gauges.h src/probe/loops.c \
+	src/probe/loops.h src/probe/medians.c src/probe/medians.h src/probe/probe.c \
+	src/probe/probe.h src/recording/block_maker.c src/recording/block_maker.h \
+	src/recording/block_reader.c src/recording/block_reader.h src/recording/cache.c \
 	src/recording/cache.h src/recording/copies.c src/recording/copies.h src/recording/decode.c \
-	src/recording/decode.h src/recording/excerpt.c src/recording/excerpt.h \
-	src/recording/gzip.c src/recording/gzip.h src/recording/index.c src/recording/index.h \
-	src/recording/reader.c src/recording/reader.h src/recording/repair.c \
-	src/recording/repair.h src/recording/replay.c src/recording/replay.h \
-	src/recording/search.c src/recording/search.h src/recording/skim.c src/recording/skim.h \
-	src/recording/survey.c src/recording/survey.h src/recording/tape.c src/recording/tape.h \
-	src/recording/volumes.c src/recording/volumes.h src/recording/window.c \
-	src/recording/window.h src/recording/wrong_format.c src/recording/wrong_format.h \
-	src/run/child.c src/run/child.h src/run/command.c src/run/command.h src/run/fanout.c \
-	src/run/fanout.h src/run/judge.c src/run/judge.h src/run/list.c src/run/list.h \
-	src/run/loop.c src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
-	src/run/warner.c src/run/warner.h src/source/counting.c src/source/counting.h \
-	src/source/formulas.c src/source/formulas.h src/source/live.c src/source/live.h \
-	src/source/marks.c src/source/marks.h src/source/meter.c src/source/meter.h \
-	src/source/probing.c src/source/probing.h src/source/source.h src/source/stuck_counters.c \
-	src/source/stuck_counters.h src/task/cgroups.c src/task/cgroups.h src/task/entry.c \
-	src/task/entry.h src/task/groups.c src/task/groups.h src/task/monitors.c \
-	src/task/monitors.h src/task/processes.c src/task/processes.h src/task/program.c \
-	src/task/program.h src/task/reads.c src/task/reads.h src/task/ring.c src/task/ring.h \
-	src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h \
-	src/task/symbols.h src/task/targets.c src/task/targets.h src/task/tasks.c src/task/tasks.h \
-	src/task/threads.c src/task/threads.h src/tui/archive.c src/tui/archive.h src/tui/axes.c \
-	src/tui/axes.h src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h \
-	src/tui/graph.c src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c \
-	src/tui/history.h src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h \
-	src/tui/overview.c src/tui/overview.h src/tui/probe_panels.c src/tui/probe_panels.h \
-	src/tui/process_list.c src/tui/process_list.h src/tui/screen.c src/tui/screen.h \
-	src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h \
-	src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c \
-	src/tui/zoom.h
+	src/recording/decode.h src/recording/encode.c src/recording/encode.h \
+	src/recording/excerpt.c src/recording/excerpt.h src/recording/gzip.c src/recording/gzip.h \
+	src/recording/index.c src/recording/index.h src/recording/indexer.c \
+	src/recording/indexer.h src/recording/keeper.c src/recording/keeper.h \
+	src/recording/packing.c src/recording/packing.h src/recording/reader.c \
+	src/recording/reader.h src/recording/repair.c src/recording/repair.h \
+	src/recording/replay.c src/recording/replay.h src/recording/search.c \
+	src/recording/search.h src/recording/skim.c src/recording/skim.h src/recording/survey.c \
+	src/recording/survey.h src/recording/tape.c src/recording/tape.h src/recording/volumes.c \
+	src/recording/volumes.h src/recording/window.c src/recording/window.h \
+	src/recording/wrong_format.c src/recording/wrong_format.h src/run/child.c src/run/child.h \
+	src/run/command.c src/run/command.h src/run/fanout.c src/run/fanout.h src/run/judge.c \
+	src/run/judge.h src/run/list.c src/run/list.h src/run/loop.c src/run/loop.h \
+	src/run/session.c src/run/session.h src/run/settings.h src/run/warner.c src/run/warner.h \
+	src/source/counting.c src/source/counting.h src/source/formulas.c src/source/formulas.h \
+	src/source/live.c src/source/live.h src/source/marks.c src/source/marks.h \
+	src/source/meter.c src/source/meter.h src/source/probing.c src/source/probing.h \
+	src/source/source.h src/source/stuck_counters.c src/source/stuck_counters.h \
+	src/task/cgroups.c src/task/cgroups.h src/task/entry.c src/task/entry.h src/task/groups.c \
+	src/task/groups.h src/task/monitors.c src/task/monitors.h src/task/processes.c \
+	src/task/processes.h src/task/program.c src/task/program.h src/task/reads.c \
+	src/task/reads.h src/task/ring.c src/task/ring.h src/task/sampler.c src/task/sampler.h \
+	src/task/stacks.c src/task/stacks.h src/task/symbols.h src/task/targets.c \
+	src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h \
+	src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/dashboard.c \
+	src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h \
+	src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c \
+	src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c src/tui/overview.h \
+	src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
+	src/tui/process_list.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c \
+	src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h src/tui/warnings.c \
+	src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

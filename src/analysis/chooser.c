@@ -48,7 +48,7 @@ static void take(struct consumer *consumer, const struct record *record)
 	struct chooser *chooser = (struct chooser *)consumer;
 	struct record kept;
 
-	if (!record_lists(record, SCOPE_PROCESS) || record->is_glimpse) {
+	if (!record_lists(record, SCOPE_PROCESS)) {
 		chooser->next->take(chooser->next, record);
 		return;
 	}

@@ -6,11 +6,18 @@
 #define SLACK_SECONDS 1e-3
 #define SLACK_SHARE 1e-3
 
+static double slack_of(double seconds)
+{
+	return SLACK_SECONDS + SLACK_SHARE * seconds;
+}
+
 static bool same_layout(const struct record *last, const struct record *next)
 {
-	if (last->row_count != record_layout_size(next))
+	size_t count = record_layout_size(last);
+
+	if (count != record_layout_size(next))
 		return false;
-	for (size_t i = 0; i < last->row_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct row *a = &last->rows[i], *b = &next->rows[i];
 
 		if (a->scope != b->scope || a->number != b->number || a->node != b->node ||
@@ -45,7 +52,7 @@ enum continuity continuity_of(const struct record *last, const struct record *ne
 	double length = next->interval_seconds;
 
 	if (!last->rows || !same_kind(last, next) ||
-	    length - later_by(last, next) > fmin(SLACK_SECONDS + SLACK_SHARE * length, length / 2))
+	    length - later_by(last, next) > fmin(slack_of(length), length / 2))
 		return STARTS_ANEW;
 	return text_equals(last->run.id, next->run.id) ? SAME_RUN : NEXT_RUN;
 }
@@ -54,15 +61,23 @@ double continuity_lost_seconds(const struct record *last, const struct record *n
 {
 	double length = next->interval_seconds, lost = later_by(last, next) - length;
 
-	return text_equals(last->run.id, next->run.id) &&
-			       lost > SLACK_SECONDS + SLACK_SHARE * length ?
-		       lost :
-		       0;
+	return text_equals(last->run.id, next->run.id) && lost > slack_of(length) ? lost : 0;
 }
 
 bool continuity_has_gap(const struct record *last, const struct record *next)
 {
 	return !text_equals(last->run.id, next->run.id) || continuity_lost_seconds(last, next) > 0;
+}
+
+bool continuity_is_unbroken(const struct record *last, const struct record *next)
+{
+	return continuity_of(last, next) == SAME_RUN && !continuity_has_gap(last, next);
+}
+
+/* Half of the slack is left for the jitter between this stretch and the one before it. */
+bool continuity_agrees(double clock_seconds, double counted_seconds)
+{
+	return !(fabs(clock_seconds - counted_seconds) > slack_of(counted_seconds) / 2);
 }
 
 void continuity_remember(struct record *last, const struct record *sample)

@@ -18,5 +18,12 @@ void continuity_remember(struct record *last, const struct record *sample);
 /* Whether time went uncounted between two samples: between runs, or where lines were cut out. */
 bool continuity_has_gap(const struct record *last, const struct record *next);
 
+/* Whether the next sample is of the same run, and begins where the last one ended. */
+bool continuity_is_unbroken(const struct record *last, const struct record *next);
+
+/* Whether a clock, unless it is unknown, shows so little drift that it would be taken for no gap.
+ */
+bool continuity_agrees(double clock_seconds, double counted_seconds);
+
 /* The time between two samples of one run, for which there are none; else 0. */
 double continuity_lost_seconds(const struct record *last, const struct record *next);

@@ -38,16 +38,16 @@ static bool goes_on(const struct merger *merger, const struct record *record)
 	const struct record *last = &merger->block.last;
 
 	return record->type == RECORD_SAMPLE && record->repeated == last->repeated &&
-	       continuity_of(last, record) == SAME_RUN && !continuity_has_gap(last, record);
+	       continuity_is_unbroken(last, record);
 }
 
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct merger *merger = (struct merger *)consumer;
 
-	if (!record->is_glimpse && record->type != RECORD_UNKNOWN && !goes_on(merger, record))
+	if (record->type != RECORD_UNKNOWN && !goes_on(merger, record))
 		give(merger);
-	if (record->is_glimpse || record->type != RECORD_SAMPLE ||
+	if (record->type != RECORD_SAMPLE ||
 	    (merger->block.samples == 0 &&
 	     is_long_enough(merger, record->interval_seconds, record))) {
 		merger->next->take(merger->next, record);

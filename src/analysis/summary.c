@@ -7,10 +7,10 @@
 
 static void add_trend(struct summary_maker *maker, const struct record *sample)
 {
-	const struct track *track =
-		sample->timeline ?
-			timeline_track(sample->timeline, sample->rows, main_track_kind(sample)) :
-			NULL;
+	const struct track *track = sample->timeline ?
+					    timeline_track(sample->timeline, sample, sample->rows,
+							   main_track_kind(sample)) :
+					    NULL;
 
 	for (size_t i = 0; track && i < track->count; i++)
 		trend_add(&maker->trend, track->slices[i].busiest.value, track->slices[i].seconds);

@@ -32,7 +32,7 @@ static void take(struct consumer *consumer, const struct record *record)
 	struct top *top = (struct top *)consumer;
 	struct record shorter;
 
-	if (!record_lists(record, SCOPE_PROCESS) || record->is_glimpse) {
+	if (!record_lists(record, SCOPE_PROCESS)) {
 		top->next->take(top->next, record);
 		return;
 	}

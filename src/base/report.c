@@ -4,15 +4,20 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
+#define SHOW_PROGRESS_EVERY_NS (500 * NS_PER_MS)
+
 static struct sink *through;
+static int progress_width;
 
 void report(const char *kind, const char *message)
 {
 	const char *text = formatted("imctop: %s", kind);
 	struct diag ignored;
 
+	report_progress_erase();
 	for (char *rest = formatted("%s", message); rest;)
 		text = formatted("%s%s\n", text, printable(strsep(&rest, "\n")));
 	if (through) {
@@ -23,12 +28,15 @@ void report(const char *kind, const char *message)
 	}
 }
 
-static int progress_width;
-
 void report_progress(const char *what, double share)
 {
-	if (isatty(STDERR_FILENO))
+	static int64_t due_ns;
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (due_ns && now >= due_ns && isatty(STDERR_FILENO))
 		progress_width = fprintf(stderr, "\rimctop: %s: %3d%%", what, (int)(100 * share));
+	if (now >= due_ns)
+		due_ns = now + SHOW_PROGRESS_EVERY_NS;
 }
 
 void report_progress_erase(void)

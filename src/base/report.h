@@ -11,7 +11,10 @@ static inline void report_warning(const char *message)
 	report("warning: ", message);
 }
 
-/* On a terminal only: "imctop: WHAT: 42%", over the one before. Erase it before anything else. */
+/*
+ * On a terminal only, and from half a second after the first call: "imctop: WHAT: 42%", over the
+ * one before. Erase it before any other output.
+ */
 void report_progress(const char *what, double share);
 void report_progress_erase(void);
 

@@ -200,7 +200,7 @@ void sink_make_directories(const char *path, mode_t mode)
 	umask(mask);
 }
 
-const char *sink_draft(const char *path, struct buffer *text, struct diag *diag)
+const char *sink_draft(const char *path, mode_t mode, struct buffer *text, struct diag *diag)
 {
 	char *draft = formatted("%s.XXXXXX", path);
 	struct sink file = { .fd = mkostemp(draft, O_CLOEXEC), .name = path, .owns_fd = true };
@@ -213,7 +213,7 @@ const char *sink_draft(const char *path, struct buffer *text, struct diag *diag)
 	}
 	file.pending = *text;
 	*text = (struct buffer){ 0 };
-	result = fchmod(file.fd, 0644) < 0 ?
+	result = fchmod(file.fd, mode) < 0 ?
 			 FAIL_ERRNO(diag, errno, "cannot make %s readable", draft) :
 			 sink_flush(&file, diag);
 	if (sink_close(&file, diag) == 0 && result == 0)
@@ -222,9 +222,9 @@ const char *sink_draft(const char *path, struct buffer *text, struct diag *diag)
 	return NULL;
 }
 
-int sink_replace(const char *path, struct buffer *text, struct diag *diag)
+int sink_replace(const char *path, mode_t mode, struct buffer *text, struct diag *diag)
 {
-	const char *draft = sink_draft(path, text, diag);
+	const char *draft = sink_draft(path, mode, text, diag);
 
 	if (!draft || rename(draft, path) == 0)
 		return draft ? 0 : -1;

@@ -59,8 +59,10 @@ int sink_print(const char *path, struct buffer *text, struct diag *diag);
  */
 void sink_make_directories(const char *path, mode_t mode);
 
-/* Writes `text` to a new file that all may read, beside `path`. Returns its name, or NULL. */
-const char *sink_draft(const char *path, struct buffer *text, struct diag *diag);
+enum { READABLE_BY_ALL = 0644 };
+
+/* Writes `text` to a new file with this mode, beside `path`. Returns its name, or NULL. */
+const char *sink_draft(const char *path, mode_t mode, struct buffer *text, struct diag *diag);
 
 /* The same, and then puts that in the place of `path`. Both free the text. */
-int sink_replace(const char *path, struct buffer *text, struct diag *diag);
+int sink_replace(const char *path, mode_t mode, struct buffer *text, struct diag *diag);

@@ -311,7 +311,7 @@ int saved_write(const struct saved *saved, const char *path, struct diag *diag)
 	/* Every user reads the system's. */
 	sink_make_directories(path, geteuid() ? 0700 : 0755);
 	put_saved(saved, &text);
-	return sink_replace(path, &text, diag);
+	return sink_replace(path, READABLE_BY_ALL, &text, diag);
 }
 
 double saved_peak_of(const struct saved_peaks *peaks, int id)

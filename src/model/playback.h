@@ -9,10 +9,11 @@ struct playback {
 	unsigned changes; /* goes up whenever the rest should be shown again */
 	enum feed feed;
 	double interval_seconds; /* live */
-	double speed;		 /* these five, of a file */
+	double speed;		 /* these six, of a file */
 	double position;
-	double unread;		    /* the share of it that has yet to be glimpsed */
-	const char *survey_problem; /* why the rest will not be, or NULL */
+	const struct timeline *timeline; /* of all of it, once it is being watched */
+	double unread;			 /* the share of it that the timeline still lacks */
+	const char *survey_problem;	 /* why the rest will not be, or NULL */
 	bool is_seeking;
 	bool is_merging; /* a stage holds part of a longer interval, so the rest is due at once */
 	double silent_seconds; /* of a pipe whose next sample is overdue; else 0 */

@@ -53,10 +53,9 @@ struct summary {
 
 struct record {
 	enum record_type type;
-	bool repeated;	 /* a replay has gone back, and gives it again for the screen alone */
-	bool is_glimpse; /* it is repeated, and out of turn: only for a picture of the whole */
-	bool is_part;	 /* of a longer live interval, which goes on */
-	int64_t place;	 /* in a replay; see REQUEST_GO */
+	bool repeated; /* a replay has gone back, and gives it again for the screen alone */
+	bool is_part;  /* of a longer live interval, which goes on */
+	int64_t place; /* in a replay; see REQUEST_GO */
 	struct run run;
 	int64_t time_us; /* the interval's end, since the epoch */
 	double interval_seconds;

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/axis.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"
@@ -122,20 +123,24 @@ static size_t find_track(const struct timeline *timeline, struct track like)
 
 	while (i < timeline->track_count &&
 	       (tracks[i].kind != like.kind || tracks[i].scope != like.scope ||
-		tracks[i].number != like.number))
+		tracks[i].number != like.number || tracks[i].host != like.host))
 		i++;
 	return i;
 }
 
-static struct track track_of(const struct row *row, enum track_kind kind)
+static struct track track_of(const struct record *record, const struct row *row,
+			     enum track_kind kind)
 {
-	return (struct track){ kind, row->scope, .number = row->number };
+	const char *host = text_or(record->run.host, "");
+
+	return (struct track){ kind, row->scope, row->number,
+			       .host = hash_bytes(host, strlen(host)) };
 }
 
-const struct track *timeline_track(const struct timeline *timeline, const struct row *row,
-				   enum track_kind kind)
+const struct track *timeline_track(const struct timeline *timeline, const struct record *record,
+				   const struct row *row, enum track_kind kind)
 {
-	size_t index = find_track(timeline, track_of(row, kind));
+	size_t index = find_track(timeline, track_of(record, row, kind));
 
 	return index < timeline->track_count ? &timeline->tracks[index] : NULL;
 }
@@ -151,7 +156,8 @@ static struct track *track_for(struct timeline *timeline, struct track like)
 		count += timeline->tracks[i].kind == like.kind;
 	if (count >= TRACK_LIMIT)
 		return NULL;
-	timeline->tracks[index] = (struct track){ like.kind, like.scope, .number = like.number };
+	timeline->tracks[index] =
+		(struct track){ like.kind, like.scope, like.number, .host = like.host };
 	return &timeline->tracks[timeline->track_count++];
 }
 
@@ -220,15 +226,15 @@ static void add_row(struct timeline *timeline, const struct record *sample, cons
 {
 	struct span span = { record_start_us(sample), sample->time_us };
 	/* Even a row that has counted nothing yet gets its place. */
-	struct track *track = track_for(timeline, track_of(row, main_track_kind(sample)));
+	struct track *track = track_for(timeline, track_of(sample, row, main_track_kind(sample)));
 
 	if (!isnan(row->flow.rate[TOTAL]))
 		spread(timeline, track, span, slice_of(sample, row, is_brief));
 	for (const struct probe_chart *chart = probe_charts; chart < probe_charts + PROBE_CHARTS;
 	     chart++)
 		if (!isnan(row->gauges[chart->gauge]))
-			spread(timeline, track_for(timeline, track_of(row, chart->kind)), span,
-			       slice_of_probe(sample, row, chart));
+			spread(timeline, track_for(timeline, track_of(sample, row, chart->kind)),
+			       span, slice_of_probe(sample, row, chart));
 }
 
 static void merge(struct timeline *timeline, const struct timeline *part)

@@ -34,6 +34,7 @@ struct track {
 	enum track_kind kind;
 	enum scope scope;
 	int64_t number;
+	uint64_t host; /* a hash of its name, since the traffic of two hosts is never added up */
 	struct slice *slices; /* in the order of time */
 	size_t count;
 };
@@ -66,8 +67,8 @@ void timeline_free(struct timeline *timeline); /* leaves it empty */
 void timeline_coarsen(struct timeline *timeline, size_t most_slices);
 
 /* NULL if it has none for such a row. */
-const struct track *timeline_track(const struct timeline *timeline, const struct row *row,
-				   enum track_kind kind);
+const struct track *timeline_track(const struct timeline *timeline, const struct record *record,
+				   const struct row *row, enum track_kind kind);
 
 /* The kind that "highest" goes by, in a record like this. */
 static inline enum track_kind main_track_kind(const struct record *record)

@@ -1,124 +1,17 @@
-/* JSON Lines, which is also the format of recordings. */
-#include "base/json_write.h"
-#include "base/text.h"
-#include "model/fields.h"
+/* JSON Lines: for --json, and for --record, which appends to a recording. */
 #include "output/stream.h"
+#include "recording/encode.h"
+#include "recording/keeper.h"
 #include "recording/repair.h"
 
-static void put_histogram(struct buffer *out, const char *key, const struct histogram *histogram)
-{
-	json_open(out, key, "[");
-	for (size_t i = 0; i < histogram->count; i++) {
-		json_open(out, NULL, "[");
-		json_put_number(out, NULL, histogram->bins[i].highest);
-		json_put_number(out, NULL, histogram->bins[i].seconds);
-		json_close(out, "]");
-	}
-	json_close(out, "]");
-}
-
-static void put_field(struct buffer *out, const struct record *record, const struct field *field,
-		      const void *value)
-{
-	bool quoted = field->type == FIELD_QUALITY || field->type == FIELD_TIME;
-
-	if (!field_is_known(field, value)) {
-		if (field->presence == FIELD_NULL ||
-		    (field->presence == FIELD_NULL_IN_SUMMARY && record->type != RECORD_SAMPLE))
-			json_put_text(out, field->key, NULL);
-	} else if (field->type == FIELD_TEXT) {
-		json_put_text(out, field->key, *(const char *const *)value);
-	} else if (field->type == FIELD_TEXTS) {
-		json_put_texts(out, field->key, value);
-	} else if (field->type == FIELD_HISTOGRAM) {
-		put_histogram(out, field->key, value);
-	} else {
-		json_put_key(out, field->key);
-		buffer_puts(out, quoted ? "\"" : "");
-		field_put_plain(field, value, out);
-		buffer_puts(out, quoted ? "\"" : "");
-	}
-}
-
-/* Those of one `group`, which is NULL for the row's own, that stand `beside` one scope. */
-static void put_fields(struct buffer *out, const struct record *record, const struct row *row,
-		       const char *group, enum scope beside)
-{
-	FOR_EACH_FIELD_OF(field, row->scope)
-	if (record_is(record, field->types) && field->beside == beside &&
-	    field->presence != FIELD_IN_KEY && text_equals(field->group, group))
-		put_field(out, record, field, field_in(field, record, row));
-}
-
-/* An object for each group of fields of which any is known. */
-static void put_groups(struct buffer *out, const struct record *record, const struct row *row)
-{
-	const char *written = NULL;
-
-	FOR_EACH_FIELD_OF(field, row->scope)
-	{
-		if (!field->group || !record_is(record, field->types) ||
-		    text_equals(field->group, written) ||
-		    !field_is_known(field, field_in(field, record, row)))
-			continue;
-		written = field->group;
-		json_open(out, written, "{");
-		put_fields(out, record, row, written, SCOPE_MACHINE);
-		json_close(out, "}");
-	}
-}
-
-static void put_row(struct buffer *out, const struct record *record, const struct row *row,
-		    const char *key, bool no_channels);
-
-static void put_children(struct buffer *out, const struct record *record, const struct row *row,
-			 enum scope scope, bool no_channels)
-{
-	const struct scope_traits *traits = &scopes[scope];
-
-	put_fields(out, record, row, NULL, scope);
-	if (!traits->is_single)
-		json_open(out, traits->plural, traits->is_keyed ? "{" : "[");
-	FOR_EACH_BELOW(child, record, row, scope)
-		if (scope != SCOPE_CHANNEL || !no_channels)
-			put_row(out, record, child,
-				traits->is_single ? traits->plural :
-				traits->is_keyed  ? child->name :
-						    NULL,
-				no_channels);
-	if (!traits->is_single)
-		json_close(out, traits->is_keyed ? "}" : "]");
-}
-
-static void put_members(struct buffer *out, const struct record *record, const struct row *row,
-			bool no_channels)
-{
-	put_fields(out, record, row, NULL, SCOPE_MACHINE);
-	put_groups(out, record, row);
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		if (record_may_nest(record, row, scope) &&
-		    (!scopes[scope].is_listed || record_lists(record, scope)) &&
-		    (!scopes[scope].is_apart || record_next(record, row, row, scope)))
-			put_children(out, record, row, scope, no_channels);
-}
-
-static void put_row(struct buffer *out, const struct record *record, const struct row *row,
-		    const char *key, bool no_channels)
-{
-	json_open(out, key, "{");
-	put_members(out, record, row, no_channels);
-	json_close(out, "}");
-}
+struct recorder {
+	struct stream stream;
+	struct keeper *keeper; /* or NULL */
+};
 
 static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
 {
-	if (record->type == RECORD_UNKNOWN) {
-		buffer_printf(out, "%s\n", record->line);
-	} else if (record->type < RECORD_UNKNOWN) {
-		json_begin_line(out, FORMAT_VERSION, record_type_names[record->type]);
-		put_members(out, record, &record->rows[MACHINE], stream->request.no_channels);
-		json_end_line(out);
-	}
+	encode_record(record, stream->request.no_channels, out);
 }
 
 struct consumer *json_lines_open(const struct output_request *request, struct diag *diag)
@@ -131,13 +24,28 @@ struct consumer *json_lines_open(const struct output_request *request, struct di
 static int prepare_to_append(struct stream *stream, struct diag *diag)
 {
 	stream->consumer.is_recording = true;
+	((struct recorder *)stream)->keeper = keeper_open(&stream->sink);
 	return recording_repair(&stream->sink, diag);
+}
+
+static bool keep_index(struct stream *stream)
+{
+	struct keeper *keeper = ((struct recorder *)stream)->keeper;
+
+	return keeper && keeper_step(keeper, stream->is_finished);
+}
+
+static void release(struct stream *stream)
+{
+	keeper_close(((struct recorder *)stream)->keeper);
 }
 
 struct consumer *recorder_open(const struct output_request *request, struct diag *diag)
 {
-	static const struct stream_format format = { write_record, .reads_file = true,
-						     .prepare = prepare_to_append };
+	static const struct stream_format format = {
+		write_record,	    sizeof(struct recorder),	  release,
+		.reads_file = true, .prepare = prepare_to_append, .work = keep_index
+	};
 
 	return stream_open(&format, request, diag);
 }

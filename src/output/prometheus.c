@@ -36,7 +36,7 @@ static int publish(struct prometheus *prometheus, struct diag *diag)
 	/* A bounded run's totals stay. Otherwise counters that stand still would read as idle. */
 	metrics_write(&prometheus->counts, !prometheus->finished, !prometheus->interrupted, &text);
 	/* node_exporter reads only names that end in .prom, so it never sees the draft. */
-	draft = sink_draft(prometheus->path, &text, diag);
+	draft = sink_draft(prometheus->path, READABLE_BY_ALL, &text, diag);
 	lock = draft ? lock_open(draft, O_RDONLY, diag) : -1;
 	if (lock >= 0 && rename(draft, prometheus->path) == 0) {
 		close(prometheus->lock);

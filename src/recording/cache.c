@@ -1,20 +1,22 @@
 #include "recording/cache.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/auxv.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/sink.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 
 enum {
-	LAYOUT_VERSION = 1, /* raise it when struct segment, or the way it is made, changes */
 	WORTH_KEEPING_BYTES = 1 << 20,
-	CACHE_BYTES = 64 << 20,
+	CACHE_BYTES = 256 << 20,
 	DISK_BLOCK = 4096,
 	/* Some file systems keep times only to 2 s, so a change soon after the last may not show.
 	 */
@@ -35,46 +37,125 @@ static const char *cache_directory(void)
 	return NULL;
 }
 
+const char *cache_beside(const char *path)
+{
+	const char *directory = formatted("%s/.index", dirname(formatted("%s", path)));
+	struct stat status;
+
+	if (getauxval(AT_SECURE) || stat(directory, &status) < 0 || !S_ISDIR(status.st_mode))
+		return NULL;
+	return directory;
+}
+
+/* It is named after the file's first time, which neither renaming nor compressing changes. */
+static const char *recorders_path(const struct volume *volume)
+{
+	const char *directory = cache_beside(volume->name);
+	struct diag ignored;
+	int64_t first_us;
+
+	if (!directory || volume_read_first_time(volume, &first_us, &ignored) != READER_RECORD)
+		return NULL;
+	return formatted("%s/index-%" PRId64, directory, first_us);
+}
+
 /*
  * Any write changes a file's ctime, but so does logrotate's daily renaming. A gzip file therefore
- * goes by its mtime and its trailer, which has the length and checksum of the content.
+ * goes by its mtime and its trailer, which has the checksum and the length of the content.
  */
-void cache_entry_open(struct cache_entry *entry, const struct volume *volume)
+static uint64_t stamp_of(const struct cache_entry *entry, const struct volume *volume)
+{
+	const struct stat *status = &entry->status;
+	struct timespec changed = volume->is_packed ? status->st_mtim : status->st_ctim;
+	const char *state = formatted("%jx %jd %jd.%ld %" PRIx64, (uintmax_t)status->st_ino,
+				      (intmax_t)status->st_size, (intmax_t)changed.tv_sec,
+				      (long)changed.tv_nsec, entry->gzip_trailer);
+
+	return changed.tv_sec < time(NULL) - SETTLED_SECONDS ? hash_bytes(state, strlen(state)) : 0;
+}
+
+void cache_entry_open(struct cache_entry *entry, const struct volume *volume,
+		      const struct stat *status, bool is_recorders)
 {
 	const char *directory = cache_directory();
-	struct timespec changed;
-	struct stat status;
 	uint64_t trailer = 0;
 
-	*entry = (struct cache_entry){ 0 };
-	if (!directory || fstat(volume->fd, &status) < 0 || status.st_nlink == 0 ||
-	    pread(volume->fd, &trailer, sizeof trailer, status.st_size - (off_t)sizeof trailer) < 0)
+	*entry = (struct cache_entry){ .is_recorders = is_recorders, .status = *status };
+	if (pread(volume->fd, &trailer, sizeof trailer, status->st_size - (off_t)sizeof trailer) <
+	    0)
 		return;
-	changed = volume->is_packed ? status.st_mtim : status.st_ctim;
-	if (changed.tv_sec >= time(NULL) - SETTLED_SECONDS)
-		return;
-	text_replace(&entry->path, formatted("%s/index-%jx-%jx", directory,
-					     (uintmax_t)status.st_dev, (uintmax_t)status.st_ino));
-	text_replace(&entry->stamp,
-		     formatted("imctop index %d %jd %jd.%09ld %" PRIx64 "\n", LAYOUT_VERSION,
-			       (intmax_t)status.st_size, (intmax_t)changed.tv_sec,
-			       (long)changed.tv_nsec, trailer));
+	entry->gzip_trailer = le64toh(trailer);
+	entry->stamp = stamp_of(entry, volume);
+	text_replace(is_recorders ? &entry->own_path : &entry->recorders_path,
+		     recorders_path(volume));
+	if (!is_recorders && directory && status->st_nlink > 0 &&
+	    (entry->stamp || !volume->is_packed))
+		text_replace(&entry->own_path,
+			     formatted("%s/index-%jx-%jx", directory, (uintmax_t)status->st_dev,
+				       (uintmax_t)status->st_ino));
 }
 
 void cache_entry_close(struct cache_entry *entry)
 {
-	free(entry->path);
-	free(entry->stamp);
+	free(entry->own_path);
+	free(entry->recorders_path);
 }
 
-bool cache_load(const struct cache_entry *entry, struct index *index)
+/* Whoever can write an index can change the answers, so a stranger's is not used. */
+static bool read_index(const struct cache_entry *entry, const char *path, struct index *index)
 {
 	struct buffer bytes = { 0 };
-	bool is_loaded = entry->path && buffer_read_file(&bytes, entry->path, CACHE_BYTES) == 0 &&
-			 index_decode(index, entry->stamp, bytes.data, bytes.length);
+	struct stat status;
+	bool is_read = path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+		       (status.st_uid == geteuid() || status.st_uid == entry->status.st_uid ||
+			status.st_uid == 0) &&
+		       buffer_read_file(&bytes, path, CACHE_BYTES) == 0 &&
+		       index_decode(index, &bytes);
 
 	buffer_free(&bytes);
-	return is_loaded;
+	return is_read;
+}
+
+/* A recorder has seen its file only before that was compressed. */
+static enum cached judge(const struct cache_entry *entry, const struct volume *volume,
+			 const struct index_header *header, bool is_recorders)
+{
+	if (entry->stamp && header->stamp == entry->stamp)
+		return CACHED_WHOLE;
+	if (header->crc < 0)
+		return CACHED_NOTHING;
+	if (!volume->is_packed)
+		return header->length <= entry->status.st_size ? CACHED_START : CACHED_NOTHING;
+	return is_recorders && entry->gzip_trailer ==
+				       ((uint64_t)header->length << 32 | (uint64_t)header->crc) ?
+		       CACHED_WHOLE :
+		       CACHED_NOTHING;
+}
+
+enum cached cache_load(const struct cache_entry *entry, const struct volume *volume,
+		       bool needs_blocks, struct index *index)
+{
+	const char *const paths[] = { entry->own_path, entry->recorders_path };
+	enum cached best = CACHED_NOTHING;
+
+	*index = (struct index){ 0 };
+	for (size_t i = 0; i < COUNT_OF(paths) && best != CACHED_WHOLE; i++) {
+		struct index found = { 0 };
+		enum cached cached = CACHED_NOTHING;
+
+		if (read_index(entry, paths[i], &found) &&
+		    (found.header.has_blocks || !needs_blocks))
+			cached = judge(entry, volume, &found.header, i > 0);
+		if (cached == CACHED_WHOLE ||
+		    (cached == CACHED_START && found.header.length > index->header.length)) {
+			index_free(index);
+			*index = found;
+			best = cached;
+		} else {
+			index_free(&found);
+		}
+	}
+	return best;
 }
 
 struct cached_file {
@@ -89,8 +170,11 @@ static int newest_first(const void *left, const void *right)
 	return ORDER(b->status.st_mtime, a->status.st_mtime);
 }
 
-/* Removes the oldest indexes, and any that were left half written, to stay within the limit. */
-static void trim(const char *directory)
+/*
+ * Removes the indexes that were written before this time, and then the oldest ones until the rest
+ * are within the limit. That includes any that were left half written.
+ */
+static void trim(const char *directory, time_t oldest)
 {
 	struct name_list names = { 0 };
 	struct cached_file *files = NULL;
@@ -108,22 +192,51 @@ static void trim(const char *directory)
 	memory_sort(files, count, sizeof *files, newest_first);
 	for (size_t i = 0; i < count; i++) {
 		bytes += files[i].status.st_size + DISK_BLOCK;
-		if (bytes > CACHE_BYTES)
+		if (bytes > CACHE_BYTES || files[i].status.st_mtime < oldest)
 			unlink(files[i].path);
 	}
 	free(files);
 	name_list_free(&names);
 }
 
+/*
+ * A recorder finishes an index after its last write to the file, so an index that is older than
+ * every recording belongs to one that was deleted. Opening the files would drop our locks on them.
+ */
+static time_t oldest_recording(const char *index_directory)
+{
+	const char *directory = dirname(formatted("%s", index_directory));
+	struct name_list names = { 0 };
+	time_t oldest = time(NULL);
+
+	sysfs_list(&names, "%s", directory);
+	for (size_t i = 0; i < names.count; i++) {
+		struct stat status;
+
+		if (stat(formatted("%s/%s", directory, names.names[i]), &status) == 0 &&
+		    S_ISREG(status.st_mode))
+			oldest = MIN(oldest, status.st_mtime);
+	}
+	name_list_free(&names);
+	return oldest - SETTLED_SECONDS;
+}
+
+/* An index has the names of processes, so nobody may read it who cannot read its recording. */
 void cache_store(const struct cache_entry *entry, const struct index *index)
 {
 	struct buffer bytes = { 0 };
+	const char *directory;
 	struct diag ignored;
 
-	if (!entry->path || index->length < WORTH_KEEPING_BYTES)
+	if (!entry->own_path ||
+	    (index->header.length < WORTH_KEEPING_BYTES && !entry->is_recorders))
 		return;
-	index_encode(index, entry->stamp, &bytes);
-	sink_make_directories(entry->path, 0700);
-	if (sink_replace(entry->path, &bytes, &ignored) == 0)
-		trim(dirname(formatted("%s", entry->path)));
+	directory = dirname(formatted("%s", entry->own_path));
+	index_encode(index, &bytes);
+	sink_make_directories(entry->own_path, 0700);
+	if (sink_replace(entry->own_path,
+			 entry->is_recorders && entry->status.st_mode & S_IROTH ? READABLE_BY_ALL :
+										  0600,
+			 &bytes, &ignored) == 0)
+		trim(directory, entry->is_recorders ? oldest_recording(directory) : 0);
 }

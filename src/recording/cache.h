@@ -1,20 +1,38 @@
 /*
- * Keeps the indexes of large files in the user's cache directory. Nothing here can fail: without
- * a usable cache, the index is built again.
+ * Where indexes are kept: in the user's cache directory, and by a recorder in .index beside its
+ * files. Nothing here can fail: without a usable cache, the index is built again.
  */
 #pragma once
+
+#include <sys/stat.h>
 
 #include "recording/index.h"
 
 /* Where a file's index is kept, and the state of the file that it must belong to. */
 struct cache_entry {
-	char *path; /* NULL if it is not to be kept */
-	char *stamp;
+	char *own_path;	      /* where it is stored; NULL if it is not to be kept */
+	char *recorders_path; /* where else there may be one, or NULL */
+	bool is_recorders;    /* the first is in .index too */
+	struct stat status;
+	uint64_t stamp; /* 0 if the file has changed too recently to be known by its times */
+	uint64_t gzip_trailer;
 };
 
-/* Call it before the file is read, so that a change in the meantime makes the entry stale. */
-void cache_entry_open(struct cache_entry *entry, const struct volume *volume);
+/* The recorder's directory for the index of this file, if there is one that may be used. */
+const char *cache_beside(const char *path);
+
+/* Take the status before the file is read, so that a change in the meantime makes the entry stale.
+ */
+void cache_entry_open(struct cache_entry *entry, const struct volume *volume,
+		      const struct stat *status, bool is_recorders);
 void cache_entry_close(struct cache_entry *entry);
 
-bool cache_load(const struct cache_entry *entry, struct index *index);
+enum cached {
+	CACHED_NOTHING, /* the index is left zeroed */
+	CACHED_START,	/* it may be that of the file's start, which its CRC will tell */
+	CACHED_WHOLE,
+};
+
+enum cached cache_load(const struct cache_entry *entry, const struct volume *volume,
+		       bool needs_blocks, struct index *index);
 void cache_store(const struct cache_entry *entry, const struct index *index);

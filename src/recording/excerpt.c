@@ -37,7 +37,7 @@ static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
 	if (MAX(excerpt->last_us, until_us) > wanted->first_us &&
 	    MIN(excerpt->last_us, until_us) < wanted->last_us)
 		report_damage(excerpt, excerpt->tape.damage);
-	text_replace(&excerpt->tape.damage, NULL);
+	tape_take_damage(&excerpt->tape);
 }
 
 /* A checksum does not tell where the wrong byte is, so it counts for all that its file gave. */
@@ -66,7 +66,7 @@ static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
 	for (int passed = 0; !excerpt->holds_record; passed++) {
 		enum reader_step step = passed >= PASSED_AT_ONCE && excerpt->tape.reader.is_file ?
 						READER_NEEDS_INPUT :
-						tape_next(&excerpt->tape, diag);
+						block_reader_next(&excerpt->blocks, diag);
 
 		note_progress(excerpt, step);
 		if (step != READER_RECORD)
@@ -185,7 +185,7 @@ static int find_in_pipe(struct excerpt *excerpt, const struct window_request *re
 }
 
 int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
-		 const struct window_request *window, struct diag *diag)
+		 const struct window_request *window, enum block_use use, struct diag *diag)
 {
 	int64_t mark_place = -1;
 	enum reader_step step;
@@ -203,6 +203,8 @@ int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count
 	if (!excerpt->volumes.are_files && window_is_asked_for(window) &&
 	    find_in_pipe(excerpt, window, diag))
 		return -1;
+	block_reader_open(&excerpt->blocks, &excerpt->tape, excerpt->range, excerpt->window.span,
+			  use);
 	while ((step = advance(excerpt, diag)) == READER_NEEDS_INPUT) {
 		text_release_temporaries();
 		if (!excerpt->tape.reader.is_file && reader_await(&excerpt->tape.reader, diag))
@@ -217,6 +219,7 @@ void excerpt_close(struct excerpt *excerpt)
 {
 	window_free(&excerpt->window);
 	name_list_free(&excerpt->damages);
+	block_reader_close(&excerpt->blocks);
 	tape_close(&excerpt->tape);
 	volumes_close(&excerpt->volumes);
 }

@@ -1,13 +1,13 @@
 /* The records of some files that lie in a window, one after another. */
 #pragma once
 
-#include "recording/search.h"
-#include "recording/tape.h"
+#include "recording/block_reader.h"
 #include "recording/window.h"
 
 struct excerpt {
 	struct volumes volumes;
 	struct tape tape;
+	struct block_reader blocks; /* over that tape */
 	struct range range;
 	struct window window;
 	struct span span;  /* of the whole recording, if it was searched */
@@ -19,12 +19,13 @@ struct excerpt {
 
 /* Waits for the first record that is in the window. Close it even after a failure. */
 int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
-		 const struct window_request *window, struct diag *diag);
+		 const struct window_request *window, enum block_use use, struct diag *diag);
 void excerpt_close(struct excerpt *excerpt);
 
 /* As tape_next(). The record lasts until the next call. */
 enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, struct diag *diag);
 
+/* Only with NO_BLOCKS. */
 void excerpt_seek(struct excerpt *excerpt, int64_t place);
 
 /* Where the next record begins, or a little before that. */

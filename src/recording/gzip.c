@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -9,6 +10,7 @@
 #include "base/memory.h"
 
 enum { ROOM = 65536, WITH_GZIP_HEADER = 16, USUAL_RATIO = 10, HIGHEST_RATIO = 1032 };
+enum { USUAL_MEMORY_LEVEL = 8, PACKED_AT_ONCE = 4096 };
 
 struct gzip {
 	z_stream stream;
@@ -75,6 +77,38 @@ const char *gzip_damage(const struct gzip *gzip)
 bool gzip_is_whole(const struct gzip *gzip)
 {
 	return !gzip->in_member;
+}
+
+void gzip_pack(const struct buffer *bytes, struct buffer *out)
+{
+	z_stream stream = { .next_in = (const Bytef *)bytes->data,
+			    .avail_in = (uInt)bytes->length };
+
+	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + WITH_GZIP_HEADER,
+			 USUAL_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+		memory_exhausted();
+	stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in);
+	stream.next_out = (Bytef *)buffer_reserve(out, stream.avail_out);
+	deflate(&stream, Z_FINISH);
+	buffer_grew(out, stream.total_out);
+	deflateEnd(&stream);
+}
+
+bool gzip_unpack_whole(const char *packed, size_t size, size_t limit, struct buffer *out)
+{
+	struct gzip *gzip = gzip_open();
+	bool is_whole;
+
+	for (size_t used = 0; used < size && out->length <= limit; used += PACKED_AT_ONCE)
+		gzip_unpack(gzip, packed + used, MIN(size - used, PACKED_AT_ONCE), out);
+	is_whole = !gzip->damage && gzip_is_whole(gzip) && out->length <= limit;
+	gzip_close(gzip);
+	return is_whole;
+}
+
+uint32_t gzip_crc(uint32_t crc, const char *bytes, size_t size)
+{
+	return (uint32_t)crc32_z(crc, (const Bytef *)bytes, size);
 }
 
 int64_t gzip_guess_length(int fd, int64_t size)

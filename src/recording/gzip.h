@@ -1,4 +1,5 @@
-/* Unpacks gzip as it arrives. This is the only part that speaks to zlib. */
+/* Unpacks gzip as it arrives, and compresses the blocks of an index. This is the only part that
+ * speaks to zlib. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,6 +20,15 @@ const char *gzip_damage(const struct gzip *gzip);
 
 /* Whether they would make a whole file. */
 bool gzip_is_whole(const struct gzip *gzip);
+
+/* Appends the bytes, compressed with more regard for time than for size. */
+void gzip_pack(const struct buffer *bytes, struct buffer *out);
+
+/* The reverse. Returns false if the data is damaged, or has more than about `limit` bytes. */
+bool gzip_unpack_whole(const char *packed, size_t size, size_t limit, struct buffer *out);
+
+/* The checksum that ends a gzip file. `crc` is that of the bytes before these, or 0. */
+uint32_t gzip_crc(uint32_t crc, const char *bytes, size_t size);
 
 /* The unpacked size. It is exact for a whole file of one member and under 4 GiB. */
 int64_t gzip_guess_length(int fd, int64_t size);

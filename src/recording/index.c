@@ -6,10 +6,10 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "base/text.h"
-#include "recording/tape.h"
+#include "recording/gzip.h"
 
 enum {
+	LAYOUT_VERSION = 2, /* raise it when what is stored, or the way it is made, changes */
 	SEGMENT_BYTES = 256 << 10,
 	/* Past this many, a new run or a gap begins no segment, so that memory stays bounded. */
 	MANY_SEGMENTS = 100000,
@@ -52,6 +52,7 @@ static void add_interval(struct index *index, const struct record *record)
 	    (next.offset - last->offset >= SEGMENT_BYTES && !closes_run)) {
 		next.offset = last ? next.offset : 0;
 		next.run = is_sample ? next.run : 0;
+		next.last_mark = last ? -1 : index->header.early_mark;
 		*APPEND(index->segments, index->count) = next;
 		return;
 	}
@@ -60,123 +61,153 @@ static void add_interval(struct index *index, const struct record *record)
 	last->last_seconds = is_sample ? next.last_seconds : last->last_seconds;
 }
 
-struct builder {
-	struct index *index;
-	int64_t early_mark; /* the offset of the last one before the first segment, or -1 */
-	bool has_results;   /* it has records that cannot be worked out from its samples */
-};
-
-static void add(struct builder *builder, const struct record *record, int64_t size)
+void index_add_record(struct index *index, const struct record *record, int64_t size)
 {
-	struct index *index = builder->index;
+	struct index_header *header = &index->header;
 	struct segment *last;
 
-	builder->has_results |= record->type == RECORD_SUMMARY ?
-					record_ends_command(record) :
-					!record_is(record, OF_SAMPLES | OF_MARKS);
+	header->read_to = record->place + size;
+	header->has_results |= record->type == RECORD_SUMMARY ?
+				       record_ends_command(record) :
+				       !record_is(record, OF_SAMPLES | OF_MARKS);
 	if (record_is(record, OF_INTERVALS))
 		add_interval(index, record);
 	last = index->count ? &index->segments[index->count - 1] : NULL;
 	if (record->type == RECORD_MARK)
-		*(last ? &last->last_mark : &builder->early_mark) = record->place;
+		*(last ? &last->last_mark : &header->early_mark) = record->place;
 	if (last && record->type == RECORD_SAMPLE) {
 		last->samples++;
 		last->sample_bytes += size;
 	}
 }
 
-static void finish(const struct builder *builder)
+void index_init(struct index *index, bool has_blocks)
 {
-	struct index *index = builder->index;
-
-	if (index->count > 0)
-		index->segments->last_mark = MAX(index->segments->last_mark, builder->early_mark);
-	for (size_t i = 0; i < index->count && builder->has_results; i++)
-		index->segments[i].run = 0;
-}
-
-int index_build(struct index *index, struct volume *volume,
-		void (*progress)(void *context, int64_t offset), void *context, struct diag *diag)
-{
-	struct volumes alone = { .list = volume, .count = 1 };
-	struct builder builder = { index, .early_mark = -1 };
-	enum reader_step step;
-	struct diag problem;
-	struct tape tape;
-
-	*index = (struct index){ 0 };
-	tape_open(&tape, &alone, READ_TIMES);
-	while ((step = tape_next(&tape, &problem)) != READER_ENDED) {
-		if (step == READER_FAILED && (tape.reader.cannot_read || !tape.reader.has_record)) {
-			*diag = problem;
-			break;
-		}
-		if (step == READER_FAILED)
-			reader_skip_damage(&tape.reader);
-		if (step == READER_RECORD)
-			add(&builder, &tape.reader.record,
-			    tape.reader.offset - tape.reader.record_offset);
-		progress(context, tape.reader.offset);
-		text_release_temporaries();
-	}
-	finish(&builder);
-	index->length = tape.reader.offset;
-	tape_close(&tape);
-	return step == READER_ENDED ? 0 : -1;
+	*index = (struct index){ .header = { .early_mark = -1, .has_blocks = has_blocks } };
 }
 
 void index_free(struct index *index)
 {
 	free(index->segments);
+	free(index->blocks);
+	buffer_free(&index->packed);
 	*index = (struct index){ 0 };
 }
 
-/* The stamp, the length, the segments as they are in memory, and a hash of all of those. */
-void index_encode(const struct index *index, const char *stamp, struct buffer *out)
-{
-	uint64_t hash;
+/* A cached index has its packed blocks, its two tables, this, and a CRC-32 of all of those. */
+struct trailer {
+	struct index_header header;
+	uint64_t segment_count, block_count, version;
+};
 
-	buffer_puts(out, stamp);
-	buffer_append(out, &index->length, sizeof index->length);
+void index_encode(const struct index *index, struct buffer *out)
+{
+	struct trailer trailer = { index->header, index->count, index->block_count,
+				   LAYOUT_VERSION };
+	uint32_t crc;
+
+	if (index->packed.length > 0)
+		buffer_append(out, index->packed.data, index->packed.length);
 	for (size_t i = 0; i < index->count; i++)
 		buffer_append(out, &index->segments[i], sizeof *index->segments);
-	hash = hash_bytes(out->data, out->length);
-	buffer_append(out, &hash, sizeof hash);
+	for (size_t i = 0; i < index->block_count; i++)
+		buffer_append(out, &index->blocks[i], sizeof *index->blocks);
+	buffer_append(out, &trailer, sizeof trailer);
+	crc = gzip_crc(0, out->data, out->length);
+	buffer_append(out, &crc, sizeof crc);
 }
 
-static bool is_plausible(const struct index *index)
+static bool is_within(int64_t value, int64_t least, int64_t most)
 {
-	int64_t before = -1;
+	return value >= least && value <= most;
+}
+
+static bool is_plausible_span(struct span span)
+{
+	return span.first_us >= 0 &&
+	       is_within(span.last_us, span.first_us, YEAR_10000 * US_PER_SECOND);
+}
+
+static bool has_plausible_segments(const struct index *index)
+{
+	int64_t before = -1, length = index->header.length;
 
 	for (size_t i = 0; i < index->count; before = index->segments[i++].offset) {
 		const struct segment *segment = &index->segments[i];
 
-		if (segment->offset <= before || segment->offset >= index->length ||
-		    segment->last_mark >= index->length || segment->span.first_us < 0 ||
-		    segment->span.last_us < segment->span.first_us ||
-		    segment->span.last_us > YEAR_10000 * US_PER_SECOND ||
+		if (!is_within(segment->offset, before + 1, length - 1) ||
+		    segment->last_mark >= length || !is_plausible_span(segment->span) ||
+		    !is_within(segment->samples, 0, length) ||
+		    !is_within(segment->sample_bytes, 0, length) ||
 		    (segment->run && !(segment->first_seconds <= segment->last_seconds)))
 			return false;
 	}
-	return index->length >= 0 && index->length < LAST_OFFSET;
+	return true;
 }
 
-bool index_decode(struct index *index, const char *stamp, const char *bytes, size_t size)
+static bool has_plausible_blocks(const struct index *index)
 {
-	size_t head = strlen(stamp) + sizeof index->length;
-	uint64_t hash;
+	int64_t before = 0, length = index->header.length, packed = (int64_t)index->packed.length;
+
+	for (size_t i = 0; i < index->block_count; before = index->blocks[i++].end) {
+		const struct stored_block *block = &index->blocks[i];
+
+		if (!is_within(block->first, before, length) ||
+		    !is_within(block->end, block->first + 1, length) ||
+		    !is_within(block->last_line, 0, length + 1) ||
+		    !is_within(block->packed_at, 0, packed) ||
+		    !is_within(block->packed_size, 1, packed - block->packed_at) ||
+		    !(is_plausible_span(block->span) || block->span.last_us < block->span.first_us))
+			return false;
+	}
+	return true;
+}
+
+static bool is_plausible(const struct index *index)
+{
+	const struct index_header *header = &index->header;
+	const struct checkpoint *checkpoint = &header->checkpoint;
+
+	return is_within(header->length, 0, LAST_OFFSET - 1) &&
+	       header->early_mark < header->length &&
+	       is_within(checkpoint->offset, 0, header->length) &&
+	       is_within(checkpoint->last_line, 0, header->length + 1) &&
+	       is_within(checkpoint->block_count, 0, (int64_t)index->block_count) &&
+	       has_plausible_segments(index) && has_plausible_blocks(index);
+}
+
+/* Copies so many items off the end of the bytes. Returns NULL if there are fewer, or none. */
+static void *take_last(struct buffer *bytes, uint64_t count, size_t size)
+{
+	if (count == 0 || count > bytes->length / size)
+		return NULL;
+	bytes->length -= (size_t)count * size;
+	return memory_copy(bytes->data + bytes->length, (size_t)count, size);
+}
+
+bool index_decode(struct index *index, struct buffer *bytes)
+{
+	uint32_t *crc = take_last(bytes, 1, sizeof *crc);
+	struct trailer *trailer = crc && *crc == gzip_crc(0, bytes->data, bytes->length) ?
+					  take_last(bytes, 1, sizeof *trailer) :
+					  NULL;
+	bool is_good = trailer && trailer->version == LAYOUT_VERSION;
 
 	*index = (struct index){ 0 };
-	if (size < head + sizeof hash || memcmp(bytes, stamp, strlen(stamp)) != 0)
-		return false;
-	size -= sizeof hash;
-	memcpy(&hash, bytes + size, sizeof hash);
-	if (hash != hash_bytes(bytes, size))
-		return false;
-	memcpy(&index->length, bytes + strlen(stamp), sizeof index->length);
-	index->count = (size - head) / sizeof *index->segments;
-	index->segments = memory_copy(bytes + head, index->count, sizeof *index->segments);
-	if (is_plausible(index))
+	if (is_good) {
+		index->header = trailer->header;
+		index->blocks = take_last(bytes, trailer->block_count, sizeof *index->blocks);
+		index->segments = take_last(bytes, trailer->segment_count, sizeof *index->segments);
+		index->block_count = index->blocks ? (size_t)trailer->block_count : 0;
+		index->count = index->segments ? (size_t)trailer->segment_count : 0;
+		is_good = index->block_count == trailer->block_count &&
+			  index->count == trailer->segment_count;
+	}
+	index->packed = *bytes;
+	*bytes = (struct buffer){ 0 };
+	free(crc);
+	free(trailer);
+	if (is_good && is_plausible(index))
 		return true;
 	index_free(index);
 	return false;

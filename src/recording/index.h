@@ -1,8 +1,12 @@
-/* Where the times of one file lie. It is made by reading every record, so no order is assumed. */
+/*
+ * The index of one file: where its times lie, and blocks that can stand in for its records. It is
+ * made by reading every record, so no order is assumed.
+ */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/typed_time.h"
+#include "model/record.h"
 #include "recording/volumes.h"
 
 /* The records from an offset up to the next segment. At least one is a sample or a summary. */
@@ -18,22 +22,57 @@ struct segment {
 /* Recorded times are rounded, so two that are this close are the same. */
 #define SEGMENT_SLACK_SECONDS 1e-4
 
-struct index {
-	struct segment *segments;
-	size_t count;
-	int64_t length; /* of the file, unpacked */
+/* Some samples that follow each other in the file, merged into one; or a copy of one record. */
+struct stored_block {
+	int64_t first, end; /* the offsets at which its first record begins and its last ends */
+	int64_t last_line;
+	struct span span;		/* a window must hold all of this to use the block */
+	int64_t packed_at, packed_size; /* within the index's `packed` */
+	int64_t follows; /* 1 if nothing lies between the block before and this one */
 };
 
-/*
- * Steps over bad records, and leaves them for the replay to report. It fails if the file cannot
- * be read or is no recording. `progress` is called now and then with the offset that was reached.
- */
-int index_build(struct index *index, struct volume *volume,
-		void (*progress)(void *context, int64_t offset), void *context, struct diag *diag);
-void index_free(struct index *index);
+/* The latest sample with which a block began. The index of a file that has grown goes on there. */
+struct checkpoint {
+	int64_t offset, last_line;
+	int64_t block_count;
+	int64_t follows, is_alone; /* 0 or 1 */
+	double usual_seconds;
+};
 
-/* The form in which it is cached. `stamp` says which file it belongs to, and in what state. */
-void index_encode(const struct index *index, const char *stamp, struct buffer *out);
+/* It has no padding, since it is stored as it is in memory. */
+struct index_header {
+	uint64_t stamp;	    /* of the file's state when it was read, or 0; see cache.c */
+	int64_t length;	    /* of the file, unpacked */
+	int64_t crc;	    /* the CRC-32 of so many bytes, or -1 */
+	int64_t read_to;    /* the end of the last whole record */
+	int64_t early_mark; /* the offset of the last mark before the first segment, or -1 */
+	struct checkpoint checkpoint;
 
-/* Returns false, and an empty index, if the bytes are damaged or have another stamp. */
-bool index_decode(struct index *index, const char *stamp, const char *bytes, size_t size);
+	/* These are 0 or 1. */
+	int64_t has_blocks;	 /* and not only segments */
+	int64_t ends_with_block; /* the last block is the end of the file, which is not cut short */
+	int64_t has_results;	 /* it has records that cannot be worked out from its samples */
+};
+
+struct index {
+	struct index_header header;
+	struct segment *segments;
+	size_t count;
+	struct stored_block *blocks;
+	size_t block_count;
+	struct buffer packed;
+};
+
+/* Makes an empty one. */
+void index_init(struct index *index, bool has_blocks);
+void index_free(struct index *index); /* a zeroed one too */
+
+/* Adds the next record of the file to the segments. It has `size` bytes, and its place is its
+ * offset. */
+void index_add_record(struct index *index, const struct record *record, int64_t size);
+
+/* The form in which it is cached. */
+void index_encode(const struct index *index, struct buffer *out);
+
+/* Takes the bytes over. Returns false, and a zeroed index, if they are damaged. */
+bool index_decode(struct index *index, struct buffer *bytes);

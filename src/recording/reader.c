@@ -46,7 +46,6 @@ void reader_close(struct reader *reader)
 	gzip_close(reader->gzip);
 	free(reader->wrong_format);
 	buffer_free(&reader->input);
-	buffer_free(&reader->skimmed);
 	record_free(&reader->record);
 	*reader = (struct reader){ 0 };
 }
@@ -265,24 +264,6 @@ static struct json_object *parse_line(struct reader *reader, const char *line, s
 	return object;
 }
 
-/* NULL unless the line is one whole record. */
-static struct json_object *parse_skimmed(struct reader *reader, size_t size)
-{
-	const struct buffer *line = &reader->skimmed;
-	struct json_object *object;
-	size_t parsed;
-
-	skim_line(unused(reader), size, &reader->skimmed);
-	object = parse_line(reader, line->data, line->length, &parsed);
-	if (object && parsed == line->length) {
-		consume(reader, size);
-		return object;
-	}
-	json_object_put(object);
-	json_tokener_reset(reader->tokener);
-	return NULL;
-}
-
 /* The first and the last record are parsed in full, as they may be of another format or cut short.
  */
 static bool read_only_times(struct reader *reader)
@@ -317,9 +298,6 @@ static enum reader_step parse_record(struct reader *reader, struct json_object *
 			return end_cut(reader);
 		if (exceeds_limits(reader, size, diag))
 			return reject(reader, reader->record_line, diag);
-		if (reader->depth != READ_ALL && reader->offset == reader->record_offset &&
-		    (*object = parse_skimmed(reader, size)))
-			break;
 		*object = parse_line(reader, unused(reader), size, &parsed);
 		if (!*object && json_tokener_get_error(reader->tokener) != json_tokener_continue)
 			return reject_syntax(reader, size, parsed, diag);
@@ -419,6 +397,24 @@ enum reader_step reader_read(struct reader *reader, struct diag *diag)
 		if (reader_await(reader, diag))
 			return READER_FAILED;
 	return step;
+}
+
+bool reader_parse(const char *text, size_t size, struct record *record)
+{
+	struct reader reader;
+	struct diag ignored;
+	bool is_good;
+
+	reader_open(&reader, -1, "", false);
+	buffer_append(&reader.input, text, size);
+	reader.at_end = true;
+	is_good = reader_next(&reader, &ignored) == READER_RECORD;
+	if (is_good) {
+		*record = reader.record;
+		reader.record = (struct record){ 0 };
+	}
+	reader_close(&reader);
+	return is_good;
 }
 
 static int64_t find_record(const struct reader *reader, int64_t offset)

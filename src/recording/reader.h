@@ -20,8 +20,7 @@ enum reader_step {
 /* How much of each record its user needs. The less, the faster it is read. */
 enum reader_depth {
 	READ_ALL,
-	READ_OUTLINE, /* a record may lack its channels and users */
-	READ_TIMES,   /* a sample may have nothing but its times and its run's id */
+	READ_TIMES, /* a sample may have nothing but its times and its run's id */
 };
 
 struct reader {
@@ -36,7 +35,7 @@ struct reader {
 	bool is_cut;	       /* the stream ended inside that record */
 
 	struct json_tokener *tokener;
-	struct buffer input, skimmed;
+	struct buffer input;
 	size_t used; /* of `input` */
 	int64_t bytes_read;
 	int64_t offset; /* in the unpacked stream, of the first unused byte */
@@ -69,6 +68,9 @@ void reader_skip_damage(struct reader *reader);
 /* reader_fill() and reader_next(), waiting for input if need be. */
 int reader_await(struct reader *reader, struct diag *diag);
 enum reader_step reader_read(struct reader *reader, struct diag *diag);
+
+/* Fills in a record for the caller to free, if the text has a good one. */
+bool reader_parse(const char *text, size_t size, struct record *record);
 
 /* In a file, goes to the last record that begins a line at or before `offset`. */
 void reader_seek(struct reader *reader, int64_t offset, bool is_packed);

@@ -174,12 +174,12 @@ static enum source_step play_on(struct replay *replay, const struct record **rec
 	}
 }
 
-static enum source_step survey_on(struct replay *replay, const struct record **record)
+static enum source_step survey_on(struct replay *replay)
 {
 	struct playback *playback = &replay->source.playback;
-	struct record *glimpse = survey_next(&replay->survey);
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 
+	survey_step(&replay->survey);
 	if (replay->survey.has_ended || now - replay->progress_ns > SHOW_PROGRESS_EVERY_NS) {
 		playback->unread = 1 - survey_progress(&replay->survey);
 		playback->survey_problem = replay->survey.problem;
@@ -187,11 +187,7 @@ static enum source_step survey_on(struct replay *replay, const struct record **r
 		replay->progress_ns = now;
 	}
 	replay->source.waits.until_ns = AT_ONCE;
-	if (!glimpse)
-		return SOURCE_WAITING;
-	adapt(replay, glimpse);
-	*record = glimpse;
-	return SOURCE_RECORD;
+	return SOURCE_WAITING;
 }
 
 static enum source_step next(struct source *source, const struct record **record, struct diag *diag)
@@ -211,8 +207,7 @@ static enum source_step next(struct source *source, const struct record **record
 	source->waits = (struct waits){ 0 };
 	if (is_due(replay))
 		return play_on(replay, record, diag);
-	return is_paced(replay) && !replay->survey.has_ended ? survey_on(replay, record) :
-							       SOURCE_WAITING;
+	return is_paced(replay) && !replay->survey.has_ended ? survey_on(replay) : SOURCE_WAITING;
 }
 
 /* The bytes that make so many of the samples that are shown. */
@@ -294,7 +289,9 @@ static void watch(struct replay *replay)
 
 	replay->watched = replay->is_rushing = true;
 	if (is_paced(replay)) {
-		survey_open(&replay->survey, &excerpt->volumes, excerpt->range, &excerpt->window);
+		survey_open(&replay->survey, &excerpt->volumes, excerpt->range, &excerpt->window,
+			    replay->request.peak);
+		replay->source.playback.timeline = &replay->survey.timeline;
 		replay->source.playback.unread = 1;
 	}
 }
@@ -351,7 +348,7 @@ struct source *replay_open(const struct replay_request *request, struct diag *di
 	replay->furthest = INT64_MIN;
 	record_init(&replay->notice, RECORD_JUMP);
 	if (excerpt_open(&replay->excerpt, request->paths, request->path_count, &request->window,
-			 diag)) {
+			 request->may_merge && !(request->peak > 0) ? BLOCKS : NO_BLOCKS, diag)) {
 		close_replay(&replay->source);
 		return NULL;
 	}

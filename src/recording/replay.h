@@ -12,6 +12,7 @@ struct replay_request {
 	double merged_seconds; /* the length of the samples that a person will see, or 0 */
 	double peak;	       /* the user's, or 0 */
 	bool may_skip;	       /* no consumer needs every sample */
+	bool may_merge;	       /* they all only add samples up, so blocks may stand in for those */
 };
 
 /*

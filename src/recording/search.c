@@ -3,50 +3,33 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "recording/cache.h"
 #include "recording/copies.h"
+#include "recording/indexer.h"
 
-#define SHOW_PROGRESS_EVERY_NS (500 * NS_PER_MS)
-
-struct progress {
-	const struct volumes *volumes;
-	size_t volume;
-	int64_t shown_ns;
-};
-
-static void show_progress(void *context, int64_t offset)
-{
-	struct progress *progress = context;
-	const struct volumes *volumes = progress->volumes;
-	int64_t now = clock_ns(CLOCK_MONOTONIC);
-
-	if (now - progress->shown_ns < SHOW_PROGRESS_EVERY_NS)
-		return;
-	progress->shown_ns = now;
-	report_progress("indexing the recording",
-			(double)volumes_distance(volumes, 0, place_at(progress->volume, offset)) /
-				(double)(volumes_distance(volumes, 0, volumes_end(volumes)) + 1));
-}
-
-static int find_index(struct index *index, struct volume *volume, struct progress *progress,
+/* Only the segments are kept. A file with results is no mere copy, whatever its samples are. */
+static int find_index(struct index *index, struct volumes *volumes, size_t volume,
 		      struct diag *diag)
 {
-	struct cache_entry entry;
-	int result = 0;
+	struct indexer indexer;
+	int result;
 
-	cache_entry_open(&entry, volume);
-	if (cache_load(&entry, index)) {
-		volume->length = index->length;
-	} else {
-		result = index_build(index, volume, show_progress, progress, diag);
-		if (result == 0)
-			cache_store(&entry, index);
+	indexer_open(&indexer, &volumes->list[volume], INDEX_TIMES);
+	while (indexer_is_busy(&indexer)) {
+		indexer_step_with_progress(&indexer, volumes);
+		text_release_temporaries();
 	}
-	cache_entry_close(&entry);
+	index->count = indexer.index.count;
+	index->segments =
+		memory_copy(indexer.index.segments, index->count, sizeof *index->segments);
+	for (size_t i = 0; i < index->count && indexer.index.header.has_results; i++)
+		index->segments[i].run = 0;
+	result = indexer.state == INDEXER_FAILED ? -1 : 0;
+	if (result)
+		*diag = indexer.problem;
+	indexer_close(&indexer);
 	return result;
 }
 
@@ -90,16 +73,13 @@ static void join(struct search *search, const struct index *index, size_t volume
 
 int search_open(struct search *search, struct volumes *volumes, struct diag *diag)
 {
-	struct progress progress = { volumes, .shown_ns = clock_ns(CLOCK_MONOTONIC) };
 	size_t count = volumes->count;
 	struct index *indexes = memory_zeroed(count, sizeof *indexes);
 	int result = 0;
 
 	*search = (struct search){ .span = NO_SPAN };
-	for (; progress.volume < count && result == 0; progress.volume++)
-		result = find_index(&indexes[progress.volume], &volumes->list[progress.volume],
-				    &progress, diag);
-	report_progress_erase();
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = find_index(&indexes[i], volumes, i, diag);
 	if (result == 0)
 		drop_copies(volumes, indexes);
 	for (size_t i = 0, kept = 0; i < count; i++) {

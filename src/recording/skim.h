@@ -1,15 +1,7 @@
-/* Quick ways to read part of a sample's line, for the index and the dashboard's overview. */
+/* A quick way to read the times of a sample, for an index that is only to find a window. */
 #pragma once
 
-#include "base/buffer.h"
 #include "model/record.h"
-
-/*
- * Replaces `out` with the line, less its channels, processes, cgroups and groups. It goes by the
- * first "}]", so a name with that in it leaves text that is no JSON, and the whole line must be
- * parsed after all.
- */
-void skim_line(const char *line, size_t size, struct buffer *out);
 
 /*
  * Replaces the record with a sample that has only the line's times and run, without parsing the

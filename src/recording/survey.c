@@ -1,98 +1,57 @@
 #include "recording/survey.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "model/limit.h"
 
-enum { SKETCH_FROM_BYTES = 16 << 20 };
-
-static int64_t length_of(const struct survey *survey)
-{
-	return volumes_distance(survey->tape.volumes, survey->range.begin, survey->range.end);
-}
-
-static bool is_sketching(const struct survey *survey)
-{
-	return survey->points_tried <= SKETCH_POINTS;
-}
+#define STEP_NS (5 * NS_PER_MS)
 
 void survey_open(struct survey *survey, struct volumes *volumes, struct range range,
-		 const struct window *window)
+		 const struct window *window, double peak)
 {
-	*survey = (struct survey){ .range = range, .window = window, .last_place = range.begin };
-	tape_open(&survey->tape, volumes, READ_OUTLINE);
-	if (length_of(survey) < SKETCH_FROM_BYTES)
-		survey->points_tried = SKETCH_POINTS + 1;
+	*survey = (struct survey){ .window = window, .peak = peak, .last_place = range.begin };
+	tape_open(&survey->tape, volumes, READ_ALL);
+	if (range.begin > 0)
+		tape_seek(&survey->tape, range.begin);
+	block_reader_open(&survey->blocks, &survey->tape, range, window->span,
+			  peak > 0 ? NO_BLOCKS : BLOCKS_AS_THEY_COME);
 }
 
 void survey_close(struct survey *survey)
 {
+	block_reader_close(&survey->blocks);
 	tape_close(&survey->tape);
+	timeline_free(&survey->timeline);
 	free(survey->problem);
 }
 
-static bool is_wanted(const struct survey *survey, const struct record *record)
+static void read_on(struct survey *survey)
 {
-	return record_is(record, OF_SAMPLES | OF_MARKS) && window_holds(survey->window, record);
-}
-
-/* Of a packed file, only the start is within reach. */
-static bool sketch_on(struct survey *survey)
-{
-	const struct volumes *volumes = survey->tape.volumes;
-	const struct record *record = &survey->tape.reader.record;
-	int64_t place = volumes_shift(volumes, survey->range.begin,
-				      length_of(survey) * survey->points_tried++ / SKETCH_POINTS);
-	struct diag ignored;
-
-	tape_seek(&survey->tape, volumes->list[place_volume(place)].is_packed ?
-					 place_at(place_volume(place), 0) :
-					 place);
-	if (tape_next(&survey->tape, &ignored) != READER_RECORD || record->type != RECORD_SAMPLE ||
-	    !is_wanted(survey, record) ||
-	    (survey->sketched > 0 && record->place <= survey->sketch[survey->sketched - 1]))
-		return false;
-	survey->sketch[survey->sketched++] = record->place;
-	return true;
-}
-
-static bool was_sketched(struct survey *survey, int64_t place)
-{
-	while (survey->passed < survey->sketched && survey->sketch[survey->passed] < place)
-		survey->passed++;
-	return survey->passed < survey->sketched && survey->sketch[survey->passed] == place;
-}
-
-static bool read_on(struct survey *survey)
-{
-	const struct record *record = &survey->tape.reader.record;
+	struct record *record = &survey->tape.reader.record;
 	struct diag diag;
-	enum reader_step step = tape_next(&survey->tape, &diag);
+	enum reader_step step = block_reader_next(&survey->blocks, &diag);
 
 	if (step == READER_FAILED)
 		text_replace(&survey->problem, diag.message);
-	survey->has_ended = step == READER_RECORD ? record->place >= survey->range.end :
+	survey->has_ended = step == READER_RECORD ? record->place >= survey->blocks.range.end :
 						    step != READER_NEEDS_INPUT;
-	return step == READER_RECORD && !survey->has_ended && is_wanted(survey, record) &&
-	       !was_sketched(survey, record->place);
+	if (step != READER_RECORD || survey->has_ended || !window_holds(survey->window, record))
+		return;
+	if (record->type == RECORD_SAMPLE && survey->peak > 0)
+		sample_set_user_peak(record, survey->peak);
+	if (record->type == RECORD_SAMPLE)
+		survey->last_place = survey->blocks.last_place;
+	timeline_add(&survey->timeline, record);
 }
 
-struct record *survey_next(struct survey *survey)
+void survey_step(struct survey *survey)
 {
-	struct record *record = &survey->tape.reader.record;
+	int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + STEP_NS;
 
-	/* The seek comes a call late, since it may free the last record of the sketch. */
-	if (survey->points_tried == SKETCH_POINTS + 1) {
-		tape_seek(&survey->tape, survey->range.begin);
-		survey->points_tried++;
-	}
-	if (!(is_sketching(survey) ? sketch_on(survey) : read_on(survey)))
-		return NULL;
-	if (record->type == RECORD_SAMPLE)
-		survey->last_place = MAX(survey->last_place, record->place);
-	record->repeated = record->is_glimpse = true;
-	return record;
+	while (!survey->has_ended && clock_ns(CLOCK_MONOTONIC) < end_ns)
+		read_on(survey);
 }
 
 void survey_resume(struct survey *survey)
@@ -110,11 +69,13 @@ void survey_resume(struct survey *survey)
 
 double survey_progress(const struct survey *survey)
 {
-	int64_t done = volumes_distance(survey->tape.volumes, survey->range.begin,
-					tape_place(&survey->tape));
+	const struct volumes *volumes = survey->tape.volumes;
+	struct range range = survey->blocks.range;
+	double done =
+		(double)volumes_distance(volumes, range.begin, block_reader_reach(&survey->blocks));
 
 	if (survey->has_ended)
 		return 1;
-	return is_sketching(survey) ? 0 :
-				      fmin(fmax((double)done / (double)length_of(survey), 0), 0.99);
+	return fmin(fmax(done / (double)volumes_distance(volumes, range.begin, range.end), 0),
+		    0.99);
 }

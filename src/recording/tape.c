@@ -119,10 +119,23 @@ void tape_verify_checksum(struct volume *volume)
 	tape_close(&tape);
 }
 
-void tape_seek(struct tape *tape, int64_t place)
+void tape_skip_to(struct tape *tape, int64_t place)
 {
 	if (place_volume(place) != tape->index)
 		load(tape, place_volume(place));
-	text_replace(&tape->damage, NULL);
 	reader_seek(&tape->reader, place_offset(place), tape->volumes->list[tape->index].is_packed);
+}
+
+bool tape_take_damage(struct tape *tape)
+{
+	bool had_damage = tape->damage;
+
+	text_replace(&tape->damage, NULL);
+	return had_damage;
+}
+
+void tape_seek(struct tape *tape, int64_t place)
+{
+	tape_take_damage(tape);
+	tape_skip_to(tape, place);
 }

@@ -28,6 +28,12 @@ enum reader_step tape_read(struct tape *tape, struct diag *diag);
 /* Goes to the record that holds this place. */
 void tape_seek(struct tape *tape, int64_t place);
 
+/* The same for a later place, but damage that has yet to be cleared stays noted. */
+void tape_skip_to(struct tape *tape, int64_t place);
+
+/* Clears `damage`, and returns whether there was any. */
+bool tape_take_damage(struct tape *tape);
+
 /* Unpacks a gzip file to its end, unless a tape has, so that `gzip_damage` is known. */
 void tape_verify_checksum(struct volume *volume);
 

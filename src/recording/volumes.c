@@ -16,7 +16,6 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "recording/gzip.h"
-#include "recording/reader.h"
 
 /* Takes the descriptor over, which is -1 after a failure to open. */
 static int add(struct volumes *volumes, int fd, const char *name, struct diag *diag)
@@ -64,19 +63,27 @@ static int add_demo(struct volumes *volumes, struct diag *diag)
 	return add(volumes, fd, "the demo", diag);
 }
 
-/* Returns false if it has no time to be sorted by. Only an empty one goes without a word. */
-static bool read_first_time(struct volume *volume)
+enum reader_step volume_read_first_time(const struct volume *volume, int64_t *time_us,
+					struct diag *diag)
 {
 	enum reader_step step;
 	struct reader reader;
-	struct diag diag;
 
 	reader_open(&reader, volume->fd, volume->name, true);
 	do
-		step = reader_read(&reader, &diag);
+		step = reader_read(&reader, diag);
 	while (step == READER_RECORD && reader.record.type == RECORD_UNKNOWN);
-	volume->first_us = reader.record.time_us;
+	*time_us = reader.record.time_us;
 	reader_close(&reader);
+	return step;
+}
+
+/* Returns false if it has no time to be sorted by. Only an empty one goes without a word. */
+static bool read_first_time(struct volume *volume)
+{
+	struct diag diag;
+	enum reader_step step = volume_read_first_time(volume, &volume->first_us, &diag);
+
 	if (step == READER_FAILED)
 		report_warning(formatted("left out %s", diag.message));
 	return step == READER_RECORD;

@@ -5,6 +5,7 @@
 
 #include "base/diag.h"
 #include "base/names.h"
+#include "recording/reader.h"
 
 enum { VOLUME_LIMIT = 800 };
 
@@ -58,6 +59,10 @@ int volumes_open(struct volumes *volumes, const char *const *paths, size_t count
 void volumes_close(struct volumes *volumes);
 
 void volumes_drop(struct volumes *volumes, size_t index);
+
+/* Sets the time of a file's first record, if it returns READER_RECORD. */
+enum reader_step volume_read_first_time(const struct volume *volume, int64_t *time_us,
+					struct diag *diag);
 
 /* False if each file of a directory was last written before the next one's first record. */
 bool volumes_may_overlap(const struct volumes *volumes);

@@ -55,6 +55,7 @@ static int read_before(struct judge *judge, struct diag *diag)
 	const struct replay_request request = {
 		.paths = &settings->compare,
 		.path_count = 1,
+		.may_merge = true,
 		.peak = settings->live.machine.peak_bytes_per_second
 	};
 	struct consumer *summariser = summariser_open(&judge->consumer, false);

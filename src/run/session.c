@@ -16,24 +16,6 @@
 #include "run/warner.h"
 #include "tui/dashboard.h"
 
-static struct source *open_source(const struct settings *settings,
-				  const struct inheritance *inheritance, struct diag *diag)
-{
-	const struct replay_request replay = {
-		.paths = settings->replays.items,
-		.path_count = settings->replays.count,
-		.window = settings->window,
-		.merged_seconds = clock_seconds(settings->merged_ns),
-		.peak = settings->live.machine.peak_bytes_per_second,
-		.may_skip = !settings->summary && settings->side_count == 0,
-	};
-
-	if (settings_replay(settings))
-		return replay_open(&replay, diag);
-	return settings->command ? command_open(settings, inheritance, diag) :
-				   live_open(&settings->live, diag);
-}
-
 /* A picture is drawn from summaries, which the other outputs get only if the user asked. */
 static int add_output(struct loop *loop, const struct settings *settings, output_opener *open,
 		      const struct output_request *request, struct diag *diag)
@@ -67,6 +49,34 @@ static bool shows_no_samples(const struct settings *settings)
 	return settings->command || settings->quiet ||
 	       (settings_replay(settings) && converts(settings)) ||
 	       (settings_side(settings, prometheus_open) && !is_redirected(settings));
+}
+
+/* Whether nothing is wanted of a replay but summaries, and pictures and verdicts made of those. */
+static bool only_adds_up(const struct settings *settings)
+{
+	return (settings->format ? settings->quiet : shows_no_samples(settings)) &&
+	       settings->side_count == (settings_side(settings, svg_open) ? 1 : 0) &&
+	       !settings->merged_ns && !settings->iterations &&
+	       !targets_are_given(&settings->live.tasks.chosen);
+}
+
+static struct source *open_source(const struct settings *settings,
+				  const struct inheritance *inheritance, struct diag *diag)
+{
+	const struct replay_request replay = {
+		.paths = settings->replays.items,
+		.path_count = settings->replays.count,
+		.window = settings->window,
+		.merged_seconds = clock_seconds(settings->merged_ns),
+		.peak = settings->live.machine.peak_bytes_per_second,
+		.may_skip = !settings->summary && settings->side_count == 0,
+		.may_merge = only_adds_up(settings),
+	};
+
+	if (settings_replay(settings))
+		return replay_open(&replay, diag);
+	return settings->command ? command_open(settings, inheritance, diag) :
+				   live_open(&settings->live, diag);
 }
 
 static bool wants_dashboard(const struct settings *settings)

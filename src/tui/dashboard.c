@@ -70,7 +70,7 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	struct history *history = held ? &view->unseen : &view->history;
 	struct moment *moment;
 
-	if (newest_sample(view) && !text_equals(newest_sample(view)->run.host, sample->run.host))
+	if (newest_sample(view) && continuity_of(newest_sample(view), sample) == STARTS_ANEW)
 		view->running = row_totals_start();
 	add_gap(view, history, sample);
 	row_totals_add(&view->running, sample, sample->rows);
@@ -82,7 +82,7 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	text_replace(&dashboard->mark, NULL);
 	view->thresholds = advise(sample, view->thresholds).passed;
 	if (!is_file)
-		archive_offer(&view->archive, moment, view->timeline.slice_us);
+		archive_offer(&view->archive, moment, view->own_timeline.slice_us);
 	history_push(history, moment);
 	dashboard->is_stale |= !held;
 }
@@ -92,10 +92,8 @@ static void take(struct consumer *consumer, const struct record *record)
 	struct dashboard *dashboard = (struct dashboard *)consumer;
 	struct view *view = &dashboard->view;
 
-	if (record->is_glimpse || view->playback->feed != FEED_FILE)
-		timeline_add(&view->timeline, record);
-	if (record->is_glimpse)
-		return;
+	if (view->playback->feed != FEED_FILE)
+		timeline_add(&view->own_timeline, record);
 	if (record->type == RECORD_SAMPLE)
 		take_sample(dashboard, record);
 	if (record->type == RECORD_MARK || record->type == RECORD_JUMP)
@@ -273,7 +271,7 @@ static int close_dashboard(struct consumer *consumer, struct diag *diag)
 	history_clear(&dashboard->view.history);
 	history_clear(&dashboard->view.unseen);
 	archive_clear(&dashboard->view.archive);
-	timeline_free(&dashboard->view.timeline);
+	timeline_free(&dashboard->view.own_timeline);
 	moment_free(dashboard->view.recalled);
 	free(dashboard->view.answer);
 	free(dashboard->mark);

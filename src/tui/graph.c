@@ -52,10 +52,10 @@ static struct column column_of_sample(const struct view *view, const struct mome
 static struct column column_of_time(const struct view *view, int place,
 				    const struct probe_chart *chart)
 {
-	const struct timeline *timeline = &view->timeline;
-	const struct track *track =
-		timeline_track(timeline, view_focus(view, &view_moment(view)->sample),
-			       chart ? chart->kind : TRACK_TRAFFIC);
+	const struct timeline *timeline = view_timeline(view);
+	const struct track *track = timeline_track(timeline, &view_moment(view)->sample,
+						   view_focus(view, &view_moment(view)->sample),
+						   chart ? chart->kind : TRACK_TRAFFIC);
 	int64_t end_us = view->zoom.right_us - place * view->zoom.column_us;
 	struct span span = { end_us - view->zoom.column_us, end_us };
 	struct slice sum = timeline_sum(timeline, track, span);

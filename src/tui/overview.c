@@ -140,7 +140,7 @@ struct period {
 static struct period period_of(const struct view *view)
 {
 	const struct row_totals *running = &view_moment(view)->running;
-	const struct timeline *timeline = &view->timeline;
+	const struct timeline *timeline = view_timeline(view);
 	struct slice sum;
 	struct flow flow;
 
@@ -151,7 +151,8 @@ static struct period period_of(const struct view *view)
 					running->seconds,
 					format_duration(running->seconds) };
 	sum = timeline_sum(timeline,
-			   timeline_track(timeline, view_moment(view)->sample.rows, TRACK_TRAFFIC),
+			   timeline_track(timeline, &view_moment(view)->sample,
+					  view_moment(view)->sample.rows, TRACK_TRAFFIC),
 			   zoom_cursor(view));
 	/* Until the recording has been read, a column may lack most of its samples. */
 	if (!sum.busiest.middle_us ||

@@ -35,7 +35,7 @@ struct goal {
 };
 
 struct view {
-	struct timeline timeline;
+	struct timeline own_timeline; /* of a feed that is no file */
 	struct archive archive;
 	struct moment *recalled; /* shown in place of the history's: an old one, or during a seek */
 	struct zoom zoom;
@@ -62,6 +62,11 @@ struct view {
 	enum process_order order;
 	struct scroll sockets, processes, help;
 };
+
+static inline const struct timeline *view_timeline(const struct view *view)
+{
+	return view->playback->timeline ? view->playback->timeline : &view->own_timeline;
+}
 
 /* NULL before the first sample. */
 static inline const struct moment *view_moment(const struct view *view)

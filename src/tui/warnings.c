@@ -13,7 +13,7 @@ struct name_list warning_lines(const struct view *view, int width)
 		wrap_text(&lines, "! ",
 			  formatted("An output is not being written: %s", view->playback->failure),
 			  width);
-	if (view->zoom.column_us && view->timeline.has_overlap)
+	if (view->zoom.column_us && view_timeline(view)->has_overlap)
 		wrap_text(&lines, "! ", "Some samples share a time, and their columns blend them.",
 			  width);
 	if (view->playback->survey_problem)

@@ -31,7 +31,8 @@ const struct track *zoom_track(const struct view *view)
 {
 	const struct record *sample = &view_moment(view)->sample;
 
-	return timeline_track(&view->timeline, view_focus(view, sample), main_track_kind(sample));
+	return timeline_track(view_timeline(view), sample, view_focus(view, sample),
+			      main_track_kind(sample));
 }
 
 static bool is_in_archive(const struct view *view)
@@ -43,12 +44,13 @@ static bool is_in_archive(const struct view *view)
 /* Where only the archive has samples, each column must have one of them. */
 static int64_t unit_us(const struct view *view, bool needs_archive)
 {
-	return MAX(MAX(view->timeline.slice_us, needs_archive ? view->archive.stretch_us : 0), 1);
+	return MAX(MAX(view_timeline(view)->slice_us, needs_archive ? view->archive.stretch_us : 0),
+		   1);
 }
 
 static int64_t whole_us(const struct view *view)
 {
-	return timeline_fit(view->timeline.span,
+	return timeline_fit(view_timeline(view)->span,
 			    view->zoom.columns ? view->zoom.columns : USUAL_COLUMNS,
 			    unit_us(view, true));
 }
@@ -103,7 +105,7 @@ void zoom_toggle_whole(struct view *view)
 void zoom_fit(struct view *view, int columns)
 {
 	struct zoom *zoom = &view->zoom;
-	struct span span = view->timeline.span, cursor;
+	struct span span = view_timeline(view)->span, cursor;
 	int64_t unit = unit_us(view, is_in_archive(view)), before_us = zoom->column_us, width_us;
 
 	zoom->columns = columns;
@@ -179,7 +181,7 @@ static struct request show(struct view *view, struct pick pick, int64_t until_us
 
 struct request zoom_step(struct view *view, bool is_later)
 {
-	const struct timeline *timeline = &view->timeline;
+	const struct timeline *timeline = view_timeline(view);
 	struct span column = zoom_cursor(view);
 	int64_t time_us =
 		timeline_next_counted(timeline, zoom_track(view),
@@ -204,8 +206,8 @@ static struct pick typed_pick(const struct view *view)
 	const struct typed_time *typed = &view->goal.time;
 	const struct record *sample = &view_moment(view)->sample;
 	const struct track *machine =
-		timeline_track(&view->timeline, sample->rows, main_track_kind(sample));
-	struct span span = view->timeline.span;
+		timeline_track(view_timeline(view), sample, sample->rows, main_track_kind(sample));
+	struct span span = view_timeline(view)->span;
 	int64_t time_us = typed_time_resolve(typed, span, -1);
 
 	if (time_us <= span.first_us - typed->precision_us ||
@@ -213,27 +215,30 @@ static struct pick typed_pick(const struct view *view)
 		return (struct pick){ 0 };
 	time_us = MAX(MIN(time_us, span.last_us), span.first_us + 1);
 	return (struct pick){ .middle_us = time_us,
-			      .place = timeline_place_before(&view->timeline, machine, time_us) };
+			      .place = timeline_place_before(view_timeline(view), machine,
+							     time_us) };
 }
 
 static struct pick pick_for_goal(const struct view *view)
 {
 	const struct goal *goal = &view->goal;
 
-	if (view->timeline.track_count == 0)
+	if (view_timeline(view)->track_count == 0)
 		return (struct pick){ 0 };
 	if (goal->kind == GOAL_TIME)
 		return typed_pick(view);
 	if (goal->kind == GOAL_MAXIMUM)
-		return timeline_sum(&view->timeline, zoom_track(view), view->timeline.span).busiest;
-	return timeline_next_near(&view->timeline, zoom_track(view), goal->from_us,
+		return timeline_sum(view_timeline(view), zoom_track(view),
+				    view_timeline(view)->span)
+			.busiest;
+	return timeline_next_near(view_timeline(view), zoom_track(view), goal->from_us,
 				  goal->kind == GOAL_NEXT_NEAR);
 }
 
 static const char *why_not_found(const struct view *view)
 {
 	if (view->goal.kind == GOAL_TIME)
-		return formatted("That is outside %s.", format_span(view->timeline.span));
+		return formatted("That is outside %s.", format_span(view_timeline(view)->span));
 	if (view->goal.kind == GOAL_MAXIMUM)
 		return "Nothing was counted.";
 	if (record_is_probe_only(&view_moment(view)->sample))
@@ -259,7 +264,7 @@ struct request zoom_pursue(struct view *view)
 	view->goal.kind = unread > 0 ? goal.kind : GOAL_NONE;
 	view->goal.unread = unread;
 	if (goal.kind == GOAL_TIME && pick.middle_us && unread == 0 &&
-	    timeline_sum(&view->timeline, zoom_track(view),
+	    timeline_sum(view_timeline(view), zoom_track(view),
 			 (struct span){ pick.middle_us - 1, pick.middle_us })
 			    .seconds == 0)
 		text_replace(&view->answer, "Nothing was counted at that time.");

@@ -1,6 +1,7 @@
 """imctop's cost beside its peers: bench.py [SECTION]... tests/README has the method."""
 
 import contextlib
+import datetime
 import gzip
 import itertools
 import json
@@ -25,6 +26,7 @@ from support.program import (  # noqa: E402
     WORKLOAD,
     command,
     parse,
+    run,
     started,
     wait_for,
 )
@@ -188,6 +190,42 @@ def timed(words):
     return time.monotonic() - start, memory
 
 
+def time_each(commands):
+    for name, words in commands.items():
+        print("{}: {:.2f} s, {:.1f} MiB".format(name, *timed(words)))
+
+
+def time_dashboard(work, source, *steps):
+    """Each step is a name, the keys, and the text that shows that they have worked."""
+    terminal = Terminal(work, 160, 50)
+    start = time.monotonic()
+    terminal.start("--replay", source)
+    for name, keys, sign in (("the first screen", "", "Total"), *steps):
+        if keys:
+            (terminal.press if len(keys) == 1 else terminal.type)(keys)
+        wait_for(lambda sign=sign: sign in (text := terminal.text()) and "Still" not in text, 600)
+        memory = peak_mebibytes(terminal.child())
+        print(
+            f"the dashboard, {name}: {time.monotonic() - start:.2f} s from its start, {memory:.1f} MiB"
+        )
+    terminal.close()
+
+
+def time_summaries(work, source):
+    if OLDER:
+        time_each({"its summary by the other build": [OLDER, "--replay", source, "-q"]})
+    time_each(
+        {
+            "its summary, with no blocks yet": command("--replay", source, "-q"),
+            "its summary": command("--replay", source, "-q"),
+            "its picture": command("--replay", source, "--svg", work / "picture"),
+            "the summary of a day": command(
+                "--replay", source, "--from", "-50h", "--to", "-26h", "-q"
+            ),
+        }
+    )
+
+
 def replay(work):
     """A week of 1 s samples, with one second of a spike at 03:00 on its last day."""
     seconds = 7 * 86400
@@ -196,33 +234,22 @@ def replay(work):
     print(f"{week.stat().st_size / 1e9:.1f} GB")
     window = ["--from", "2026-03-04T03:00:00Z", "--to", "2026-03-04T03:10:00Z"]
     os.environ["XDG_CACHE_HOME"] = str(work / "cache")
-    time.sleep(4)  # the index of a file that has just changed is not kept
-    for name, words in {
-        "ten minutes of it, with no index yet": command("--replay", week, *window, "--json"),
-        "ten minutes of it, as JSON": command("--replay", week, *window, "--json"),
-        "its summary": command("--replay", week, "-q"),
-        "jq finds its maximum": [
-            "jq",
-            "-n",
-            "reduce inputs as $s (0; [., $s.total_bytes_per_second] | max)",
-            week,
-        ],
-    }.items():
-        print("{}: {:.2f} s, {:.1f} MiB".format(name, *timed(words)))
-    terminal = Terminal(work, 160, 50)
-    for name, action, sign in (
-        ("the first screen", lambda: terminal.start("--replay", week), "Total"),
-        ("a picture of the whole", lambda: terminal.press("a"), "2026-03-07"),
-        ("a typed time", lambda: terminal.type("t2026-03-06 12:34"), "12:34:00"),
-        ("the spike", lambda: terminal.press("x"), "2026-03-08 03:00:00"),
-    ):
-        start = time.monotonic()
-        action()
-        wait_for(lambda sign=sign: sign in terminal.text(), 600)
-        print(
-            f"the dashboard, {name}: {time.monotonic() - start:.2f} s, {peak_mebibytes(terminal.child()):.1f} MiB"
-        )
-    terminal.close()
+    time.sleep(4)  # a file that has just changed is read again, for its CRC
+    highest = "reduce inputs as $s (0; [., $s.total_bytes_per_second] | max)"
+    time_each(
+        {
+            "ten minutes of it, with no index yet": command("--replay", week, *window, "--json"),
+            "ten minutes of it, as JSON": command("--replay", week, *window, "--json"),
+            "jq finds its maximum": ["jq", "-n", highest, week],
+        }
+    )
+    time_summaries(work, week)
+    time_dashboard(
+        work,
+        week,
+        ("key x", "x", "2026-03-08 03:00:00"),
+        ("a typed time", "t2026-03-06 12:34", "12:34:00"),
+    )
 
 
 def noisy_sample(second, chance):
@@ -294,16 +321,59 @@ def noisy_sample(second, chance):
     )
 
 
-def recorder(work):
-    """The disk that imctop-recorder.service takes just before a rotation, from 20 minutes."""
+def as_recorded(work):
+    """What imctop-recorder.service makes of 20 minutes."""
     chance = random.Random(1)
     path = samples.save(work / "reads", (noisy_sample(n, chance) for n in range(1, 1201)))
     options = re.search(
         r"--delay \d+ --top \d+ [a-z-]*", (BUILD / "data/imctop-recorder.service").read_text()
     )[0]
-    kept = subprocess.check_output(command("--replay", path, *options.split(), "--json"))
+    return subprocess.check_output(command("--replay", path, *options.split(), "--json"))
+
+
+def recorder(work):
+    """The disk that the recordings take just before a rotation, without their indexes."""
+    kept = as_recorded(work)
     plain, packed = 72 * len(kept) / 1e6, 72 * len(gzip.compress(kept, 6)) / 1e6
     print(f"a day is {plain:.0f} MB, or {packed:.1f} as gzip: {plain + 28 * packed:.0f} MB in all")
+
+
+def moved(item, elapsed):
+    """The recorded sample, so that it ends so many seconds into the run."""
+    shift = datetime.timedelta(seconds=elapsed - item["elapsed_seconds"])
+
+    def later(row):
+        return row | {
+            key: f"{datetime.datetime.fromisoformat(value) + shift:%FT%T.%f}Z"
+            for key, value in row.items()
+            if key.endswith("time")
+        }
+
+    return later(item) | {"elapsed_seconds": elapsed, "episodes": [*map(later, item["episodes"])]}
+
+
+def month(work):
+    """28 days of those samples in a random order, with a spike on the last day but one."""
+    items, chance = parse(as_recorded(work).decode()), random.Random(2)
+    logs, elapsed = work / "logs", 0
+    (logs / ".index").mkdir(parents=True)
+    for day in range(28):
+        recorded = []
+        for item in chance.choices(items, k=8640):
+            elapsed = round(elapsed + item["interval_seconds"], 9)
+            recorded.append(moved(item, elapsed))
+        if day == 26:
+            spike = recorded[8000]
+            spike["max_bytes_per_second"] *= 2
+        run("--replay", "-", "-q", "--record", logs / "log", input=samples.stream(recorded))
+        if day < 27:
+            subprocess.run(["gzip", "-S", f".{day}.gz", logs / "log"], check=True)
+    print(f"the indexes take {sum(p.stat().st_size for p in logs.glob('.index/*')) / 1e6:.0f} MB")
+    os.environ["XDG_CACHE_HOME"] = str(work / "cache")
+    time_each({"its summary, from the recorder's indexes": command("--replay", logs, "-q")})
+    shutil.rmtree(logs / ".index")
+    time_summaries(work, logs)
+    time_dashboard(work, logs, ("key x", "x", spike["time"][:19].replace("T", " ")))
 
 
 def by_peer(job, cpu=0):
@@ -471,7 +541,7 @@ def soak(work):
                 break
 
 
-USUAL = [cost, timing, scaling, dashboard, tasks, replay, recorder]
+USUAL = [cost, timing, scaling, dashboard, tasks, replay, recorder, month]
 USUAL += [probe, probe_cost, calibration, emulated, calls]
 
 if __name__ == "__main__":

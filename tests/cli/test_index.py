@@ -225,7 +225,7 @@ def test_the_cache_drops_its_oldest_indexes_and_nothing_else(lines, tmp_path, ca
     cache.mkdir()
     for age, name in enumerate(("index-newer", "index-older", "notes"), 1):
         with (cache / name).open("w") as file:
-            file.truncate(40 << 20)
+            file.truncate(160 << 20)
         os.utime(cache / name, (time.time() - 100 * age,) * 2)
     run(*window(write(tmp_path / "log.gz", lines[:1000]), 1, 2))
     left = {path.name for path in cache.iterdir()}

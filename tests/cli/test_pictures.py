@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from support import program
 from support.program import run
-from support.samples import loaded, long_run, mark, ranking, sample, save, save_lines
+from support.samples import loaded, long_run, mark, ranking, sample, save, save_lines, stream
 
 SVG = "{http://www.w3.org/2000/svg}"
 NASTY = "<script>&'\"\x1b\uffff]]>"
@@ -155,3 +155,21 @@ def test_both_are_whole_after_sigterm_and_the_trace_is_on_the_monotonic_clock(co
     times = [event["ts"] / 1e6 for event in events(tmp_path / "t", "C", "DRAM GB/s")]
     assert start < times[0] < times[-1] < time.monotonic()
     assert "Synthetic" in words(ElementTree.parse(tmp_path / "p").getroot())
+
+
+@pytest.mark.parametrize("days", [[-300], [-600, -300], [300]])
+def test_a_few_samples_with_a_stale_clock_do_not_squeeze_the_rest(tmp_path, days):
+    """Each gap takes 5% of the plot's 868, and the spike lies halfway through the hour."""
+    stale = [
+        stream([sample(86400 * day + n, run_id=str(day), elapsed_seconds=n) for n in (1, 2, 3)])
+        for day in days
+    ]
+    hour = list(long_run(3600, spikes=[1800]))
+    root = picture(
+        tmp_path, save_lines(tmp_path / "r", stale + hour if days[0] < 0 else hour + stale)
+    )
+    gaps = 0.05 * 868 * len(days)
+    middle = 68 + (gaps if days[0] < 0 else 0) + (868 - gaps) / 2
+    assert shapes(root, "#a9bccf") == [pytest.approx((middle, middle, 0.88 * 220), abs=4)]
+    assert "means over 9 s" in words(root)  # an hour in 420 columns
+    assert words(root).count("That gap is drawn short") == len(days)

@@ -95,3 +95,34 @@ def test_marks_are_drawn_at_every_zoom(terminal, tmp_path):
     assert re.search(r"^.{39}▼solve\?", terminal.expect("09:01:00", "▼"), re.M)
     terminal.press("z")
     terminal.expect("All, GB/s", "▼solve?")
+
+
+def test_two_hosts_that_share_their_times_are_not_blended(terminal, tmp_path):
+    for host, rate in (("idle", 10**9), ("loaded", 10**10)):
+        save(tmp_path / host, [sample(n, rate, 0, host=host, run_id=host) for n in range(1, 601)])
+    terminal.start("--replay", tmp_path / "idle", "--replay", tmp_path / "loaded")
+    terminal.expect("Total")
+    terminal.press("a", "x")
+    text = terminal.expect("All, GB/s", "PAUSED", without=["% read", "set back"])
+    assert re.search(r"Total +4.00 GB/s +4.00 GB/s +4.00 GB/s", text)
+    terminal.press("End")
+    terminal.expect("loaded")
+    terminal.press("x")
+    terminal.expect("40.00 GB/s", without=["4.00 GB/s", "set back"])
+
+
+@pytest.mark.parametrize("name", ["log", "log.gz"])
+def test_keys_find_single_samples_through_the_blocks_of_an_index(terminal, tmp_path, name):
+    """The file has 50 MB. The second time, its index may be in the cache."""
+    text = "".join(long_run(12000, spikes=[7001, 9000], channels=6)).encode()
+    (tmp_path / name).write_bytes(gzip.compress(text, 1) if name == "log.gz" else text)
+    for _ in range(2):
+        terminal.start("--replay", tmp_path / name, "-P")
+        terminal.expect("Total")
+        terminal.press("x")
+        terminal.expect("10:56:41", "264.0 GB/s", "hog", without=["Still looking"])
+        terminal.press("n")
+        terminal.expect("11:30:00", "hog")
+        terminal.type("t12:00:07")
+        terminal.expect("12:00:07", without=["hog"])
+        terminal.press("q")

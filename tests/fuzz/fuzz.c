@@ -9,7 +9,7 @@
 #include "analysis/gate.h"
 #include "analysis/merger.h"
 #include "analysis/summariser.h"
-#include "base/hash.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
@@ -18,9 +18,12 @@
 #include "machine/calibration_file.h"
 #include "machine/memory/peak.h"
 #include "model/cgroup.h"
+#include "model/timeline.h"
 #include "output/metrics.h"
 #include "output/stream.h"
 #include "recording/copies.h"
+#include "recording/gzip.h"
+#include "recording/packing.h"
 #include "recording/reader.h"
 #include "recording/replay.h"
 #include "recording/search.h"
@@ -201,26 +204,56 @@ static void fuzz_window(char *text, size_t size)
 	close(fd);
 }
 
-/* The input is given a right hash, or the fuzzer would never get past that. */
+/* Draws a block twice over, so that its timeline is also merged into another. */
+static void draw_block(struct record *record)
+{
+	struct consumer *picture = svg_open(&unserved, &diag);
+	struct consumer *summariser = summariser_open(picture, true);
+
+	summariser->take(summariser, record);
+	record->elapsed_seconds += record->interval_seconds;
+	summariser->take(summariser, record);
+	summariser->finish(summariser, ENDING_COMPLETE);
+	picture->finish(picture, ENDING_COMPLETE);
+	require_harmless(&((struct stream *)picture)->sink.pending);
+	summariser->close(summariser, &diag);
+	picture->close(picture, &diag);
+	record_free(record);
+}
+
+/* The input is given a right checksum, or the fuzzer would never get past that. */
 static void fuzz_index(char *text, size_t size)
 {
 	struct volumes volumes = { &(struct volume){ 0 }, .count = 1 };
-	uint64_t hash = hash_bytes(text, size);
+	uint32_t crc = gzip_crc(0, text, size);
 	struct buffer bytes = { 0 };
 	struct search search;
+	struct record record;
 	struct range range;
 
 	buffer_append(&bytes, text, size);
-	buffer_append(&bytes, &hash, sizeof hash);
-	if (index_decode(&search.whole, "S", bytes.data, bytes.length)) {
-		range = search_range(&search, &volumes, (struct span){ 1000, 2000 });
-		require(range.begin >= 0 && range.begin <= range.end &&
-			place_volume(range.end) == 0);
-		require(search_mark_before(&search, range) < LAST_OFFSET);
-		index_is_copy((struct index[]){ search.whole, search.whole }, 2, 0);
-	}
+	buffer_append(&bytes, &crc, sizeof crc);
+	if (!index_decode(&search.whole, &bytes))
+		return;
+	range = search_range(&search, &volumes, (struct span){ 1000, 2000 });
+	require(range.begin >= 0 && range.begin <= range.end && place_volume(range.end) == 0);
+	require(search_mark_before(&search, range) < LAST_OFFSET);
+	index_is_copy((struct index[]){ search.whole, search.whole }, 2, 0);
+	for (size_t i = 0; i < search.whole.block_count; i++)
+		if (block_unpack(&search.whole, &search.whole.blocks[i], 0, &record))
+			draw_block(&record);
 	search_close(&search);
-	buffer_free(&bytes);
+}
+
+/* A block of an index without its gzip, whose checksum would stop the fuzzer too. */
+static void fuzz_block(char *text, size_t size)
+{
+	const struct stored_block block = { .end = INT32_MAX,
+					    .span = { 0, YEAR_10000 * US_PER_SECOND } };
+	struct record record;
+
+	if (block_parse(&(struct buffer){ text, size, size }, &block, 0, &record))
+		draw_block(&record);
 }
 
 static void fuzz_time(char *text, size_t size)
@@ -372,6 +405,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ "time", fuzz_time },		 { "gate", fuzz_gate },
 		{ "marks", fuzz_marks },	 { "resctrl", fuzz_resctrl },
 		{ "saved", fuzz_saved },	 { "index", fuzz_index },
+		{ "block", fuzz_block },
 	};
 	const char *wanted = getenv("FUZZ_TARGET");
 

@@ -245,7 +245,7 @@ static const struct record *after(struct source *source, enum request_type type)
 	record_free(&last);
 	assert_int_equal(source->control(source, (struct request){ .type = type }, &diag), 0);
 	while (source->next(source, &record, &diag) == SOURCE_RECORD) {
-		if (record->type == RECORD_SAMPLE && !record->is_glimpse) {
+		if (record->type == RECORD_SAMPLE) {
 			record_free(&last);
 			record_copy(&last, record);
 		}

@@ -115,12 +115,12 @@ TEST(history_gives_up_old_processes_before_old_samples)
 	free(history);
 }
 
-static void glimpse(struct view *view, int second, double gigabytes)
+static void add_to_timeline(struct view *view, int second, double gigabytes)
 {
 	struct record *sample = sample_at(second, gigabytes, 0, 0, 0);
 
 	sample->place = second;
-	timeline_add(&view->timeline, sample);
+	timeline_add(&view->own_timeline, sample);
 }
 
 TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
@@ -130,13 +130,13 @@ TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
 
 	view->playback = &playback;
 	history_push(&view->history, moment_new(sample_at(1, 1, 0, 0, 0), row_totals_start()));
-	glimpse(view, 1, 1);
-	glimpse(view, 2, 5);
+	add_to_timeline(view, 1, 1);
+	add_to_timeline(view, 2, 5);
 	assert_int_equal(keys_handle(view, 'x').place, 2);
 	assert_contains(view->answer, "Still looking");
 	assert_false(zoom_has_news(view));
 
-	glimpse(view, 3, 90);
+	add_to_timeline(view, 3, 90);
 	playback = (struct playback){ .feed = FEED_FILE, .is_seeking = true, .unread = 0 };
 	assert_false(zoom_has_news(view));
 	playback.is_seeking = false;
@@ -146,7 +146,7 @@ TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
 	assert_false(zoom_has_news(view));
 
 	history_clear(&view->history);
-	timeline_free(&view->timeline);
+	timeline_free(&view->own_timeline);
 	moment_free(view->recalled);
 	free(view);
 }

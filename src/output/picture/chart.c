@@ -7,9 +7,10 @@
 #include "base/axis.h"
 #include "base/text.h"
 #include "model/limit.h"
+#include "output/picture/time_axis.h"
 
 enum { LEFT = MARGIN + 44, WIDTH = PAGE_WIDTH - MARGIN - LEFT, COLUMNS = 420, TICKS = 8 };
-enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 4 };
+enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 4, TICK_LABEL_WIDTH = 40 };
 
 #define COLOUR_MAX "#a9bccf"
 #define COLOUR_GAP "#e9e9e9"
@@ -27,11 +28,11 @@ struct column {
 struct chart {
 	struct canvas *canvas;
 	const struct timeline *timeline;
-	struct span span;
+	struct time_axis axis;
 	int64_t column_us;
 	enum unit unit;
 	double axis_unit; /* what 1 on the axis stands for */
-	struct column columns[COLUMNS + 1];
+	struct column columns[COLUMNS + 1 + 3 * SHORTENED_GAP_LIMIT];
 	int count;
 	double y, height; /* of the plot */
 	double top;	  /* bytes per second, or seconds */
@@ -39,10 +40,7 @@ struct chart {
 
 static double x_of(const struct chart *chart, int64_t time_us)
 {
-	double share = (double)(time_us - chart->span.first_us) /
-		       (double)(chart->span.last_us - chart->span.first_us);
-
-	return LEFT + WIDTH * fmin(fmax(share, 0), 1);
+	return LEFT + WIDTH * time_axis_share(&chart->axis, time_us);
 }
 
 static double y_of(const struct chart *chart, double rate)
@@ -50,24 +48,37 @@ static double y_of(const struct chart *chart, double rate)
 	return chart->y + chart->height * (1 - fmin(rate / chart->top, 1));
 }
 
-/* Returns the highest rate. */
+static void add_column(struct chart *chart, const struct track *track, struct span span)
+{
+	struct slice sum = timeline_sum(chart->timeline, track, span);
+	struct column *column = &chart->columns[chart->count++];
+
+	*column = (struct column){ x_of(chart, span.first_us), x_of(chart, span.last_us),
+				   .max = sum.busiest.middle_us ? sum.busiest.value : NAN,
+				   .is_near = sum.fullest.middle_us,
+				   .has_gap = slice_has_gap(&sum, chart->timeline, span) };
+	memcpy(column->rate, slice_flow(&sum).rate, sizeof column->rate);
+}
+
+/* A gap that is drawn short is one column. Returns the highest rate. */
 static double fill_columns(struct chart *chart, const struct track *track)
 {
-	int64_t from_us = chart->span.first_us / chart->column_us * chart->column_us;
+	const struct time_axis *axis = &chart->axis;
 	double highest = 0;
 
-	for (chart->count = 0; from_us < chart->span.last_us; from_us += chart->column_us) {
-		struct span span = { from_us, from_us + chart->column_us };
-		struct slice sum = timeline_sum(chart->timeline, track, span);
-		struct column *column = &chart->columns[chart->count++];
-
-		*column = (struct column){ x_of(chart, span.first_us), x_of(chart, span.last_us),
-					   .max = sum.busiest.middle_us ? sum.busiest.value : NAN,
-					   .is_near = sum.fullest.middle_us,
-					   .has_gap = slice_has_gap(&sum, chart->timeline, span) };
-		memcpy(column->rate, slice_flow(&sum).rate, sizeof column->rate);
-		highest = fmax(highest, column->max);
+	chart->count = 0;
+	for (const struct span *part = axis->parts; part < axis->parts + axis->count; part++) {
+		if (part > axis->parts)
+			add_column(chart, track, (struct span){ part[-1].last_us, part->first_us });
+		for (int64_t from_us = part->first_us, to_us; from_us < part->last_us;
+		     from_us = to_us) {
+			to_us = MIN((from_us / chart->column_us + 1) * chart->column_us,
+				    part->last_us);
+			add_column(chart, track, (struct span){ from_us, to_us });
+		}
 	}
+	for (int i = 0; i < chart->count; i++)
+		highest = fmax(highest, chart->columns[i].max);
 	return highest;
 }
 
@@ -135,24 +146,38 @@ static void draw_level(const struct chart *chart, double rate, const char *colou
 		    is_dashed);
 }
 
+static void draw_ticks(const struct chart *chart)
+{
+	const struct time_axis *axis = &chart->axis;
+	int64_t tick_us = round_length(axis->shown_us / TICKS, 1);
+	double last_x = -PAGE_WIDTH;
+
+	for (const struct span *part = axis->parts; part < axis->parts + axis->count; part++) {
+		for (int64_t us = next_tick(part->first_us, tick_us); us <= part->last_us;
+		     us = next_tick(us + 1, tick_us)) {
+			double x = x_of(chart, us);
+
+			if (x - last_x < TICK_LABEL_WIDTH)
+				continue;
+			last_x = x;
+			canvas_line(chart->canvas, formatted("M%.1f %.0fv7", x, y_of(chart, 0)),
+				    COLOUR_FAINT, false);
+			canvas_text(chart->canvas, fmin(x, PAGE_WIDTH - 44), y_of(chart, 0) + 19,
+				    FAINT SMALL CENTRED, format_tick(us, tick_us));
+		}
+	}
+}
+
 static void draw_axes(const struct chart *chart)
 {
 	double unit = chart->axis_unit, step = round_step(chart->top / unit * 30 / chart->height);
-	int64_t tick_us = round_length((chart->span.last_us - chart->span.first_us) / TICKS, 1);
 
 	for (int i = 0; i * step * unit <= chart->top; i++) {
 		draw_level(chart, i * step * unit, COLOUR_RULE, false);
 		canvas_text(chart->canvas, LEFT - 6, y_of(chart, i * step * unit) + 4,
 			    FAINT SMALL TO_THE_LEFT, formatted("%g", i * step));
 	}
-	for (int64_t us = next_tick(chart->span.first_us, tick_us); us <= chart->span.last_us;
-	     us = next_tick(us + 1, tick_us)) {
-		canvas_line(chart->canvas,
-			    formatted("M%.1f %.0fv7", x_of(chart, us), y_of(chart, 0)),
-			    COLOUR_FAINT, false);
-		canvas_text(chart->canvas, fmin(x_of(chart, us), PAGE_WIDTH - 44),
-			    y_of(chart, 0) + 19, FAINT SMALL CENTRED, format_tick(us, tick_us));
-	}
+	draw_ticks(chart);
 }
 
 static void draw_limit(const struct chart *chart, const struct limit *limit)
@@ -199,7 +224,7 @@ static void draw_marks(const struct chart *chart, bool with_names)
 					x_of(chart, timeline->marks[i + 1].time_us) :
 					LEFT + WIDTH;
 
-		if (!timeline->marks[i].name || time_us >= chart->span.last_us || next_x <= LEFT)
+		if (!timeline->marks[i].name || time_us >= timeline->span.last_us || next_x <= LEFT)
 			continue;
 		if (with_names && (next_x - x >= 1 || x - last_x >= 1))
 			draw_phase(chart, i, x, timeline->has_lost_marks ? x : next_x);
@@ -247,7 +272,7 @@ static void end_chart(const struct chart *chart, bool is_main)
 static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind,
 			     const struct record *summary, const struct row *row)
 {
-	const struct track *track = timeline_track(chart->timeline, row, kind->kind);
+	const struct track *track = timeline_track(chart->timeline, summary, row, kind->kind);
 	bool is_main = row == summary->rows && kind->kind == main_track_kind(summary);
 	double quiet = row->gauges[kind->quiet];
 	const char *unit_name;
@@ -276,10 +301,12 @@ static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind
 	end_chart(chart, is_main);
 }
 
-static void draw_chart(struct chart *chart, const struct row *row, const char *title)
+static void draw_chart(struct chart *chart, const struct record *summary, const struct row *row,
+		       const char *title)
 {
 	bool is_main = row->scope == SCOPE_MACHINE;
-	double highest = fill_columns(chart, timeline_track(chart->timeline, row, TRACK_TRAFFIC)),
+	double highest = fill_columns(chart,
+				      timeline_track(chart->timeline, summary, row, TRACK_TRAFFIC)),
 	       peak = row->limit.peak;
 	unsigned drawn = 0;
 
@@ -300,14 +327,18 @@ static void draw_chart(struct chart *chart, const struct row *row, const char *t
 void charts_draw(struct canvas *canvas, const struct record *summary, enum unit unit)
 {
 	const struct timeline *timeline = summary->timeline;
-	struct span span = timeline->span;
-	struct chart chart = { canvas, timeline, span,
-			       timeline_fit(span, COLUMNS, timeline->slice_us), .unit = unit };
+	struct time_axis axis =
+		time_axis_of(timeline, timeline_track(timeline, summary, summary->rows,
+						      main_track_kind(summary)));
+	struct chart chart = { canvas, timeline, axis,
+			       timeline_fit((struct span){ 0, axis.shown_us }, COLUMNS,
+					    timeline->slice_us),
+			       .unit = unit };
 	bool has_traffic = !record_is_probe_only(summary);
 	size_t left_out = 0;
 
 	if (has_traffic)
-		draw_chart(&chart, summary->rows,
+		draw_chart(&chart, summary, summary->rows,
 			   record_hbm(summary) ? "The whole machine, without HBM" :
 						 "The whole machine");
 	for (size_t i = 0; i < PROBE_CHARTS; i++)
@@ -317,13 +348,18 @@ void charts_draw(struct canvas *canvas, const struct record *summary, enum unit 
 
 		if (!row_has_own_chart(summary, row))
 			continue;
-		if (!timeline_track(timeline, row, main_track_kind(summary)))
+		if (!timeline_track(timeline, summary, row, main_track_kind(summary)))
 			left_out++;
 		else if (has_traffic)
-			draw_chart(&chart, row, capitalised(row_label(row)));
+			draw_chart(&chart, summary, row, capitalised(row_label(row)));
 		else
 			draw_probe_chart(&chart, probe_charts, summary, row);
 	}
+	for (size_t i = 1; i < axis.count; i++)
+		canvas_paragraph(canvas, FAINT,
+				 formatted("Nothing was counted from %s. That gap is drawn short.",
+					   format_span((struct span){ axis.parts[i - 1].last_us,
+								      axis.parts[i].first_us })));
 	if (left_out > 0)
 		canvas_paragraph(canvas, FAINT, formatted("%zu more would not fit.", left_out));
 }

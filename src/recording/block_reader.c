@@ -1,0 +1,175 @@
+#include "recording/block_reader.h"
+
+#include <sys/param.h>
+
+#include "base/report.h"
+#include "recording/packing.h"
+
+/*
+ * Less than this is read within a second, and the slices of its blocks would be too few for a
+ * picture; see BYTES_FOR_A_SLICE in block_maker.c.
+ */
+#define LEAST_BYTES (32 << 20)
+
+/* No file is indexed for the sake of less of it than this. */
+#define LEAST_BYTES_OF_A_FILE (1 << 20)
+
+void block_reader_open(struct block_reader *reader, struct tape *tape, struct range range,
+		       struct span window, enum block_use use)
+{
+	*reader = (struct block_reader){ tape, range, window, .volume = SIZE_MAX };
+	reader->uses_blocks =
+		use != NO_BLOCKS && tape->volumes->are_files &&
+		volumes_distance(tape->volumes, range.begin, range.end) >= LEAST_BYTES;
+	reader->is_watched = use == BLOCKS_AS_THEY_COME;
+	reader->last_place = range.begin;
+}
+
+void block_reader_close(struct block_reader *reader)
+{
+	if (indexer_is_busy(&reader->indexer))
+		report_progress_erase();
+	indexer_close(&reader->indexer);
+}
+
+static void enter_volume(struct block_reader *reader)
+{
+	struct volumes *volumes = reader->tape->volumes;
+	size_t volume = reader->volume = reader->tape->index;
+
+	indexer_close(&reader->indexer);
+	reader->next = 0;
+	reader->given = (struct stored_block){ 0 };
+	reader->has_given_lines = false;
+	if (volumes_distance(volumes, MAX(reader->range.begin, place_at(volume, 0)),
+			     MIN(reader->range.end, place_at(volume, LAST_OFFSET))) >=
+	    LEAST_BYTES_OF_A_FILE)
+		indexer_open(&reader->indexer, &volumes->list[volume], INDEX_BLOCKS);
+}
+
+/* NULL if there is none, or none yet. */
+static const struct stored_block *next_block(const struct block_reader *reader)
+{
+	const struct index *index = &reader->indexer.index;
+
+	return reader->next < index->block_count ? &index->blocks[reader->next] : NULL;
+}
+
+/* Where the range ends within the file, the index would otherwise never be finished and stored. */
+static bool needs_more_index(const struct block_reader *reader)
+{
+	return indexer_is_busy(&reader->indexer) &&
+	       (!reader->is_watched || !next_block(reader) ||
+		reader->range.end < place_at(reader->volume, LAST_OFFSET));
+}
+
+/* Puts the next block in the place of the tape's record, if it can be used. */
+static bool give_block(struct block_reader *reader)
+{
+	const struct stored_block *block = next_block(reader);
+	struct record *record = &reader->tape->reader.record, unpacked;
+
+	if (block->span.first_us < reader->window.first_us ||
+	    block->span.last_us > reader->window.last_us ||
+	    !block_unpack(&reader->indexer.index, block, reader->volume, &unpacked))
+		return false;
+	record_free(record);
+	*record = unpacked;
+	reader->given = *block;
+	reader->last_place = place_at(reader->volume, block->end - 1);
+	reader->next++;
+	reader->is_ahead = true;
+	return true;
+}
+
+/*
+ * Moves the tape past the blocks that were given. Returns false if nothing is left to read.
+ *
+ * A seek in gzip data unpacks all that lies before it. If lines of such a file were given, that is
+ * needed, since only the checksum at its end can tell that they were right.
+ */
+static bool catch_up(struct block_reader *reader)
+{
+	struct tape *tape = reader->tape;
+	bool skips_the_rest = tape->volumes->list[reader->volume].is_packed &&
+			      !reader->has_given_lines && !next_block(reader) &&
+			      reader->indexer.index.header.ends_with_block;
+
+	if (skips_the_rest && reader->volume + 1 == tape->volumes->count)
+		return false;
+	reader->is_ahead = false;
+	if (skips_the_rest)
+		tape_skip_to(tape, place_at(reader->volume + 1, 0));
+	else if (tape->reader.offset < reader->given.end)
+		tape_skip_to(tape, place_at(reader->volume, reader->given.end - 1));
+	else
+		tape->reader.line = reader->given.last_line;
+	return true;
+}
+
+/* Gives the tape's record or the block that begins with it, or neither if a block has had it. */
+static enum reader_step give_held(struct block_reader *reader)
+{
+	struct reader *lines = &reader->tape->reader;
+
+	while (next_block(reader) && next_block(reader)->first < lines->record_offset)
+		reader->next++;
+	if (needs_more_index(reader))
+		return READER_NEEDS_INPUT;
+	reader->holds_record = false;
+	if (lines->offset == reader->given.end)
+		lines->line = reader->given.last_line;
+	if (lines->record_offset < reader->given.end)
+		return READER_NEEDS_INPUT;
+	if (next_block(reader) && next_block(reader)->first == lines->record_offset &&
+	    give_block(reader))
+		return READER_RECORD;
+	reader->has_given_lines = true;
+	reader->last_place = lines->record.place;
+	return READER_RECORD;
+}
+
+static enum reader_step read_on(struct block_reader *reader, struct diag *diag)
+{
+	struct tape *tape = reader->tape;
+	enum reader_step step = tape_next(tape, diag);
+
+	if (step != READER_RECORD || tape->reader.record.place >= reader->range.end)
+		return step;
+	if (!reader->uses_blocks) {
+		reader->last_place = tape->reader.record.place;
+		return READER_RECORD;
+	}
+	reader->holds_record = true;
+	if (reader->volume == tape->index)
+		return give_held(reader);
+	/* What the outputs hold is written first, or it would run into the line of progress. */
+	enter_volume(reader);
+	return READER_NEEDS_INPUT;
+}
+
+enum reader_step block_reader_next(struct block_reader *reader, struct diag *diag)
+{
+	if (needs_more_index(reader)) {
+		if (reader->is_watched)
+			indexer_step(&reader->indexer);
+		else
+			indexer_step_with_progress(&reader->indexer, reader->tape->volumes);
+		return READER_NEEDS_INPUT;
+	}
+	if (reader->holds_record)
+		return give_held(reader);
+	if (reader->is_ahead && next_block(reader) && next_block(reader)->follows &&
+	    give_block(reader))
+		return READER_RECORD;
+	if (reader->is_ahead && !catch_up(reader))
+		return READER_ENDED;
+	return read_on(reader, diag);
+}
+
+int64_t block_reader_reach(const struct block_reader *reader)
+{
+	return indexer_is_busy(&reader->indexer) ?
+		       place_at(reader->volume, reader->indexer.reached) :
+		       reader->last_place;
+}

@@ -1,0 +1,48 @@
+/* Gets the index of one file, a few milliseconds at a time: from a cache, or by reading the file.
+ */
+#pragma once
+
+#include "recording/block_maker.h"
+#include "recording/cache.h"
+#include "recording/tape.h"
+
+enum indexer_aim {
+	INDEX_TIMES, /* it may lack blocks, and is then much quicker to make */
+	INDEX_BLOCKS,
+	INDEX_AS_RECORDER, /* with blocks, and to be kept beside the file */
+};
+
+/* It points into itself, and so must not be moved. */
+struct indexer {
+	enum { INDEXER_DONE, INDEXER_CHECKING, INDEXER_READING, INDEXER_FAILED } state;
+	struct index index;  /* while it is being read, the blocks that it has are final */
+	struct diag problem; /* if the file cannot be read, or is no recording */
+	int64_t reached;     /* the offset, for showing progress */
+
+	struct volumes alone;
+	struct cache_entry entry;
+	struct index start; /* from a cache, until the file's CRC has been checked */
+	bool has_same_start;
+	int64_t length; /* of the file when this began, or INT64_MAX for gzip */
+	int64_t checked;
+	uint32_t crc;
+	struct tape tape;
+	struct block_maker maker;
+	bool is_resuming; /* the checkpoint's sample has yet to be read */
+	bool has_damage_at_end;
+};
+
+/* Bad records are stepped over, and left for the replay to report. */
+void indexer_open(struct indexer *indexer, struct volume *volume, enum indexer_aim aim);
+void indexer_close(struct indexer *indexer); /* a zeroed one too */
+
+static inline bool indexer_is_busy(const struct indexer *indexer)
+{
+	return indexer->state == INDEXER_CHECKING || indexer->state == INDEXER_READING;
+}
+
+/* The last step stores the index. */
+void indexer_step(struct indexer *indexer);
+
+/* The same for one of a replay's files, with progress on a terminal if the work takes long. */
+void indexer_step_with_progress(struct indexer *indexer, const struct volumes *volumes);
