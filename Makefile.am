@@ -18,21 +18,21 @@ libimctop_a_SOURCES = \
 	src/analysis/chooser.c src/analysis/chooser.h src/analysis/contention.c \
 	src/analysis/contention.h src/analysis/continuity.c src/analysis/continuity.h \
 	src/analysis/episodes.c src/analysis/episodes.h src/analysis/gate.c src/analysis/gate.h \
-	src/analysis/heavy_hitters.c src/analysis/heavy_hitters.h src/analysis/merger.c \
-	src/analysis/merger.h src/analysis/phases.c src/analysis/phases.h \
-	src/analysis/row_totals.c src/analysis/row_totals.h src/analysis/series.c \
-	src/analysis/series.h src/analysis/spread.c src/analysis/spread.h \
+	src/analysis/heavy_hitters.c src/analysis/heavy_hitters.h src/analysis/judge.c \
+	src/analysis/judge.h src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c \
+	src/analysis/phases.h src/analysis/row_totals.c src/analysis/row_totals.h \
+	src/analysis/series.c src/analysis/series.h src/analysis/spread.c src/analysis/spread.h \
 	src/analysis/summariser.c src/analysis/summariser.h src/analysis/summary.c \
 	src/analysis/summary.h src/analysis/top.c src/analysis/top.h src/analysis/trend.c \
-	src/analysis/trend.h src/analysis/verdict.c src/analysis/verdict.h src/base/axis.c \
-	src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c \
-	src/base/diag.h src/base/document.c src/base/document.h src/base/embedded.h \
-	src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h src/base/json_parse.h \
-	src/base/json_write.c src/base/json_write.h src/base/lock.c src/base/lock.h \
-	src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c src/base/names.h \
-	src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h src/base/rounding.h \
-	src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/table.c \
-	src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
+	src/analysis/trend.h src/analysis/verdict.c src/analysis/verdict.h src/analysis/warner.c \
+	src/analysis/warner.h src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h \
+	src/base/clock.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
+	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
+	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
+	src/base/lock.h src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c \
+	src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h \
+	src/base/rounding.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
+	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
 	src/base/typed_time.h src/base/vote.h src/base/waits.h src/base/word_wrap.c \
 	src/base/word_wrap.h src/calibrate/budget.c src/calibrate/budget.h \
 	src/calibrate/calibration.c src/calibrate/calibration.h src/calibrate/counts.c \
@@ -94,28 +94,28 @@ libimctop_a_SOURCES = \
 	src/recording/search.h src/recording/skim.c src/recording/skim.h src/recording/survey.c \
 	src/recording/survey.h src/recording/tape.c src/recording/tape.h src/recording/volumes.c \
 	src/recording/volumes.h src/recording/window.c src/recording/window.h \
-	src/recording/wrong_format.c src/recording/wrong_format.h src/run/child.c src/run/child.h \
-	src/run/command.c src/run/command.h src/run/fanout.c src/run/fanout.h src/run/judge.c \
-	src/run/judge.h src/run/list.c src/run/list.h src/run/loop.c src/run/loop.h \
-	src/run/session.c src/run/session.h src/run/settings.h src/run/warner.c src/run/warner.h \
-	src/source/counting.c src/source/counting.h src/source/formulas.c src/source/formulas.h \
-	src/source/live.c src/source/live.h src/source/marks.c src/source/marks.h \
-	src/source/meter.c src/source/meter.h src/source/probing.c src/source/probing.h \
-	src/source/source.h src/source/stuck_counters.c src/source/stuck_counters.h \
-	src/task/cgroups.c src/task/cgroups.h src/task/entry.c src/task/entry.h src/task/groups.c \
-	src/task/groups.h src/task/monitors.c src/task/monitors.h src/task/processes.c \
-	src/task/processes.h src/task/program.c src/task/program.h src/task/reads.c \
-	src/task/reads.h src/task/ring.c src/task/ring.h src/task/sampler.c src/task/sampler.h \
-	src/task/stacks.c src/task/stacks.h src/task/symbols.h src/task/targets.c \
-	src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h \
-	src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/dashboard.c \
-	src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h \
-	src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c \
-	src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c src/tui/overview.h \
-	src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
-	src/tui/process_list.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c \
-	src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h src/tui/warnings.c \
-	src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
+	src/recording/wrong_format.c src/recording/wrong_format.h src/run/fanout.c \
+	src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c src/run/loop.h \
+	src/run/session.c src/run/session.h src/run/settings.h src/source/child.c \
+	src/source/child.h src/source/command.c src/source/command.h src/source/counting.c \
+	src/source/counting.h src/source/formulas.c src/source/formulas.h src/source/live.c \
+	src/source/live.h src/source/marks.c src/source/marks.h src/source/meter.c \
+	src/source/meter.h src/source/probing.c src/source/probing.h src/source/source.h \
+	src/source/stuck_counters.c src/source/stuck_counters.h src/task/cgroups.c \
+	src/task/cgroups.h src/task/entry.c src/task/entry.h src/task/groups.c src/task/groups.h \
+	src/task/monitors.c src/task/monitors.h src/task/processes.c src/task/processes.h \
+	src/task/program.c src/task/program.h src/task/reads.c src/task/reads.h src/task/ring.c \
+	src/task/ring.h src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h \
+	src/task/symbols.h src/task/targets.c src/task/targets.h src/task/tasks.c src/task/tasks.h \
+	src/task/threads.c src/task/threads.h src/tui/archive.c src/tui/archive.h src/tui/axes.c \
+	src/tui/axes.h src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h \
+	src/tui/graph.c src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c \
+	src/tui/history.h src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h \
+	src/tui/overview.c src/tui/overview.h src/tui/probe_panels.c src/tui/probe_panels.h \
+	src/tui/process_list.c src/tui/process_list.h src/tui/screen.c src/tui/screen.h \
+	src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h \
+	src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c \
+	src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

@@ -74,6 +74,13 @@ bool continuity_is_unbroken(const struct record *last, const struct record *next
 	return continuity_of(last, next) == SAME_RUN && !continuity_has_gap(last, next);
 }
 
+bool continuity_ends_interval(const struct record *last, const struct record *next)
+{
+	if (next->type != RECORD_SAMPLE)
+		return next->type != RECORD_UNKNOWN;
+	return next->repeated != last->repeated || !continuity_is_unbroken(last, next);
+}
+
 /* Half of the slack is left for the jitter between this stretch and the one before it. */
 bool continuity_agrees(double clock_seconds, double counted_seconds)
 {

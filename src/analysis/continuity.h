@@ -21,6 +21,9 @@ bool continuity_has_gap(const struct record *last, const struct record *next);
 /* Whether the next sample is of the same run, and begins where the last one ended. */
 bool continuity_is_unbroken(const struct record *last, const struct record *next);
 
+/* Whether this record, of any type, ends a merged sample before that has its full length. */
+bool continuity_ends_interval(const struct record *last, const struct record *next);
+
 /* Whether a clock, unless it is unknown, shows so little drift that it would be taken for no gap.
  */
 bool continuity_agrees(double clock_seconds, double counted_seconds);

@@ -17,7 +17,7 @@ bool text_is_control(uint32_t character);
 
 /*
  * Temporary text, of any length. It lasts until text_release_temporaries(), which the loop calls
- * after each record and before each wait. Copy it to keep it longer.
+ * before each wait. Copy it to keep it longer.
  */
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *vformatted(const char *format, va_list arguments);

@@ -8,6 +8,13 @@
 
 enum ending { ENDING_COMPLETE, ENDING_INTERRUPTED, ENDING_FAILED };
 
+/* How the outputs are doing, for the dashboard to show. Only the fan-out writes to it. */
+struct output_status {
+	unsigned changes; /* goes up whenever the rest should be shown again */
+	bool is_recording;
+	const char *failure; /* why an output is not being written, or NULL */
+};
+
 struct consumer {
 	/* The record lasts only for the call. Neither of these may wait. */
 	void (*take)(struct consumer *consumer, const struct record *record);

@@ -5,6 +5,7 @@
 
 enum feed { FEED_LIVE, FEED_PIPE, FEED_FILE };
 
+/* Only the source writes to it. */
 struct playback {
 	unsigned changes; /* goes up whenever the rest should be shown again */
 	enum feed feed;
@@ -15,12 +16,10 @@ struct playback {
 	double unread;			 /* the share of it that the timeline still lacks */
 	const char *survey_problem;	 /* why the rest will not be, or NULL */
 	bool is_seeking;
-	bool is_merging; /* a stage holds part of a longer interval, so the rest is due at once */
+	bool is_merging; /* part of a longer interval has been given, so the rest is due at once */
 	double silent_seconds; /* of a pipe whose next sample is overdue; else 0 */
 	bool ended;
-	bool recording;
 	bool refused_to_skip;	  /* because another output needs every sample */
-	const char *failure;	  /* why an output is not being written, or NULL */
 	const char *task_problem; /* why there are no processes, or NULL */
 };
 

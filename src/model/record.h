@@ -54,7 +54,7 @@ struct summary {
 struct record {
 	enum record_type type;
 	bool repeated; /* a replay has gone back, and gives it again for the screen alone */
-	bool is_part;  /* of a longer live interval, which goes on */
+	bool is_part;  /* of a longer interval, which goes on; see analysis/merger.h */
 	int64_t place; /* in a replay; see REQUEST_GO */
 	struct run run;
 	int64_t time_us; /* the interval's end, since the epoch */

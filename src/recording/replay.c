@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/continuity.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -37,11 +38,13 @@ struct replay {
 	bool watched;
 	bool paused;
 	bool stopped;
-	int64_t heard_ns;    /* when the last record came */
-	int64_t due_ns;	     /* when the next one is, of a file that is watched */
-	int64_t progress_ns; /* when that of the survey was last shown */
-	double seconds;	     /* of the last sample, */
-	int64_t record_size; /* by which a seek estimates distances */
+	int64_t heard_ns;	 /* when the last record came */
+	int64_t due_ns;		 /* when the next one is, of a file that is watched */
+	int64_t progress_ns;	 /* when that of the survey was last shown */
+	double seconds;		 /* of the last sample, */
+	int64_t record_size;	 /* by which a seek estimates distances */
+	struct record last_part; /* of a longer interval that is being given, for -d */
+	double parts_seconds;
 	int64_t first_place;
 	int64_t furthest; /* the place of the last record that has been given */
 	/* Records are due at once until a sample has come, and one at this place and this time. */
@@ -66,12 +69,29 @@ static void notify(struct replay *replay, enum record_type type)
 {
 	replay->notice.type = type;
 	replay->has_notice = true;
+	replay->source.playback.is_merging = false;
 }
 
 static void adapt(const struct replay *replay, struct record *record)
 {
 	if (replay->request.peak > 0 && record_is(record, OF_INTERVALS | OF_SERIES))
 		sample_set_user_peak(record, replay->request.peak);
+}
+
+/* Intervals jitter, so a longer one ends with the sample that brings it nearest to its length. */
+static void cut_intervals(struct replay *replay, struct record *record)
+{
+	bool *is_merging = &replay->source.playback.is_merging;
+
+	*is_merging = *is_merging && !continuity_ends_interval(&replay->last_part, record);
+	if (record->type != RECORD_SAMPLE)
+		return;
+	replay->parts_seconds =
+		(*is_merging ? replay->parts_seconds : 0) + record->interval_seconds;
+	*is_merging = record->is_part = replay->parts_seconds + record->interval_seconds / 2 <=
+					replay->request.merged_seconds;
+	if (record->is_part)
+		continuity_remember(&replay->last_part, record);
 }
 
 static void keep_pace(struct replay *replay, const struct record *record)
@@ -152,6 +172,8 @@ static enum source_step play_on(struct replay *replay, const struct record **rec
 		found->repeated = found->place <= replay->furthest;
 		replay->furthest = MAX(replay->furthest, found->place);
 		keep_pace(replay, found);
+		if (replay->request.merged_seconds > 0)
+			cut_intervals(replay, found);
 		*record = found;
 		return SOURCE_RECORD;
 	case READER_NEEDS_INPUT:
@@ -336,6 +358,7 @@ static void close_replay(struct source *source)
 	survey_close(&replay->survey);
 	excerpt_close(&replay->excerpt);
 	record_free(&replay->notice);
+	record_free(&replay->last_part);
 	free(replay);
 }
 

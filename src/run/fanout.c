@@ -51,13 +51,12 @@ static bool holds_back(struct outlet *outlet, const struct record *record)
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct fanout *fanout = (struct fanout *)consumer;
-	bool is_live = fanout->playback->feed == FEED_LIVE;
-	bool may_merge = is_live && record->type == RECORD_SAMPLE;
+	bool may_merge = fanout->is_live && record->type == RECORD_SAMPLE;
 
 	for (size_t i = 0; i < fanout->count; i++) {
 		struct outlet *outlet = &fanout->outlets[i];
 
-		if (is_live && holds_back(outlet, record))
+		if (fanout->is_live && holds_back(outlet, record))
 			continue;
 		if (!may_merge || (outlet->backlog.samples > 0 &&
 				   continuity_of(&outlet->backlog.last, record) != SAME_RUN))
@@ -86,23 +85,23 @@ static void finish(struct consumer *consumer, enum ending ending)
 	fanout->finished = true;
 }
 
-void fanout_init(struct fanout *fanout, struct playback *playback)
+void fanout_init(struct fanout *fanout, bool is_live)
 {
-	*fanout = (struct fanout){ { .take = take, .finish = finish }, .playback = playback };
+	*fanout = (struct fanout){ { .take = take, .finish = finish }, .is_live = is_live };
 }
 
 void fanout_add(struct fanout *fanout, struct consumer *output, struct consumer *stage)
 {
 	*APPEND(fanout->outlets, fanout->count) = (struct outlet){ output, .stage = stage };
-	fanout->playback->recording |= output->is_recording;
+	fanout->status.is_recording |= output->is_recording;
 }
 
 static void note_failure(struct fanout *fanout, const struct diag *diag)
 {
 	report("", diag->message);
 	text_replace(&fanout->failure, diag->message);
-	fanout->playback->failure = fanout->failure;
-	fanout->playback->changes++;
+	fanout->status.failure = fanout->failure;
+	fanout->status.changes++;
 }
 
 static int close_outlet(struct outlet *outlet, struct diag *diag)
@@ -119,7 +118,7 @@ static void drop(struct fanout *fanout, size_t index, struct diag *diag)
 	struct outlet *outlet = &fanout->outlets[index];
 
 	note_failure(fanout, diag);
-	fanout->playback->recording &= !outlet->consumer->is_recording;
+	fanout->status.is_recording &= !outlet->consumer->is_recording;
 	close_outlet(outlet, diag);
 	memmove(outlet, outlet + 1, (--fanout->count - index) * sizeof *outlet);
 }
@@ -141,7 +140,7 @@ static bool serve_or_retry(struct fanout *fanout, struct outlet *outlet, struct 
 {
 	bool has_failed = serve(outlet, diag);
 
-	if (has_failed && !(outlet->consumer->retried_file && fanout->playback->feed == FEED_LIVE))
+	if (has_failed && !(outlet->consumer->retried_file && fanout->is_live))
 		return false;
 	if (has_failed) {
 		if (!outlet->is_failing)
@@ -152,8 +151,8 @@ static bool serve_or_retry(struct fanout *fanout, struct outlet *outlet, struct 
 		outlet->is_failing = false;
 		report("", formatted("%s is being written again; it lacks the samples in between",
 				     outlet->consumer->retried_file));
-		fanout->playback->failure = NULL;
-		fanout->playback->changes++;
+		fanout->status.failure = NULL;
+		fanout->status.changes++;
 	}
 	return true;
 }

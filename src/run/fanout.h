@@ -18,7 +18,8 @@ struct outlet {
 
 struct fanout {
 	struct consumer consumer;
-	struct playback *playback;
+	bool is_live;
+	struct output_status status;
 	struct outlet *outlets;
 	size_t count;
 	bool finished;
@@ -29,7 +30,7 @@ struct fanout {
  * A live feed cannot wait, so an output that is behind gets its samples merged into a longer one.
  * Any other feed should be held up while fanout_is_behind().
  */
-void fanout_init(struct fanout *fanout, struct playback *playback);
+void fanout_init(struct fanout *fanout, bool is_live);
 
 /* It takes both over. `stage` may be NULL, and otherwise gives its records to the output. */
 void fanout_add(struct fanout *fanout, struct consumer *output, struct consumer *stage);

@@ -27,7 +27,7 @@ int loop_open(struct loop *loop, struct source *source, struct diag *diag)
 	sigset_t signals;
 
 	*loop = (struct loop){ .source = source, .signals = -1, .source_is_ready = true };
-	fanout_init(&loop->fanout, &source->playback);
+	fanout_init(&loop->fanout, source->playback.feed == FEED_LIVE);
 	sink_open_standard(&loop->errors, STDERR_FILENO);
 	report_through(&loop->errors);
 	sigemptyset(&signals);
@@ -141,7 +141,6 @@ static enum source_step take_records(struct loop *loop, struct diag *diag)
 		step = loop->source->next(loop->source, &record, diag);
 		if (step == SOURCE_RECORD)
 			head->take(head, record);
-		text_release_temporaries();
 	}
 	loop->source_is_ready = step == SOURCE_RECORD;
 	return step;

@@ -5,15 +5,15 @@
 
 #include "analysis/chooser.h"
 #include "analysis/gate.h"
+#include "analysis/judge.h"
 #include "analysis/merger.h"
 #include "analysis/summariser.h"
 #include "analysis/top.h"
+#include "analysis/warner.h"
 #include "base/clock.h"
 #include "recording/replay.h"
-#include "run/command.h"
-#include "run/judge.h"
 #include "run/loop.h"
-#include "run/warner.h"
+#include "source/command.h"
 #include "tui/dashboard.h"
 
 /* A picture is drawn from summaries, which the other outputs get only if the user asked. */
@@ -72,11 +72,12 @@ static struct source *open_source(const struct settings *settings,
 		.may_skip = !settings->summary && settings->side_count == 0,
 		.may_merge = only_adds_up(settings),
 	};
+	const struct command_request command = { settings->command, &settings->live, inheritance,
+						 settings->baseline_ns, settings->runs };
 
 	if (settings_replay(settings))
 		return replay_open(&replay, diag);
-	return settings->command ? command_open(settings, inheritance, diag) :
-				   live_open(&settings->live, diag);
+	return settings->command ? command_open(&command, diag) : live_open(&settings->live, diag);
 }
 
 static bool wants_dashboard(const struct settings *settings)
@@ -96,7 +97,8 @@ static bool choose_default(struct loop *loop, const struct settings *settings,
 		lines->skipped_successes =
 			settings->runs && !settings->quiet ? settings->runs - 1 : 0;
 	} else if (wants_dashboard(settings) &&
-		   (dashboard = dashboard_open(lines, &loop->source->playback))) {
+		   (dashboard =
+			    dashboard_open(lines, &loop->source->playback, &loop->fanout.status))) {
 		fanout_add(&loop->fanout, dashboard, NULL);
 		/* The dashboard vanishes with the last sample of -n, which nobody would then see.
 		 */
@@ -146,9 +148,7 @@ static void add_stages(struct loop *loop, const struct settings *settings, struc
 		loop_add_stage(loop,
 			       top_open(loop_head(loop), (size_t)MIN(settings->top, ROW_LIMIT)));
 	if (settings->merged_ns || !settings_replay(settings))
-		loop_add_stage(loop,
-			       merger_open(loop_head(loop), clock_seconds(settings->merged_ns),
-					   &loop->source->playback));
+		loop_add_stage(loop, merger_open(loop_head(loop)));
 	if (settings_judge(settings))
 		loop_add_stage(loop, judge_stage(judge, loop_head(loop)));
 	if (settings->summary)
@@ -208,12 +208,37 @@ static struct settings with_probe_allowed(struct settings settings)
 	return settings;
 }
 
+static int read_baseline(const struct settings *settings, struct judge *judge, struct diag *diag)
+{
+	const struct replay_request request = {
+		.paths = &settings->compare,
+		.path_count = 1,
+		.may_merge = true,
+		.peak = settings->live.machine.peak_bytes_per_second
+	};
+	struct consumer *summariser = summariser_open(judge_baseline(judge), false);
+	int result = replay_all(&request, summariser, diag);
+
+	summariser->finish(summariser, ENDING_COMPLETE);
+	summariser->close(summariser, diag);
+	if (result == 0 && !judge_has_baseline(judge))
+		return FAIL(
+			diag, PROBLEM_FAILURE,
+			"%s holds no run that succeeded. To make one:\n    imctop --runs 5 --record FILE -- COMMAND",
+			settings->compare);
+	return result;
+}
+
 int session_run(const struct settings *asked, const struct inheritance *inheritance,
 		struct diag *diag)
 {
 	const struct settings settings = with_probe_allowed(*asked);
-	struct judge *judge = judge_open(&settings, diag);
-	struct source *source = judge ? open_source(&settings, inheritance, diag) : NULL;
+	struct judge *judge = judge_open(&(struct judge_request){ settings.gates, settings.runs > 0,
+								  settings.compare != NULL,
+								  settings.command != NULL });
+	struct source *source = settings.compare && read_baseline(&settings, judge, diag) ?
+					NULL :
+					open_source(&settings, inheritance, diag);
 	int status = source ? run_stream(&settings, source, judge, diag) : -1;
 
 	if (source)

@@ -2,8 +2,8 @@
  * them. */
 #pragma once
 
-#include "run/child.h"
 #include "run/settings.h"
+#include "source/child.h"
 
 /* Fails through its diag only before the stream has begun. Otherwise returns the exit status. */
 int session_run(const struct settings *asked, const struct inheritance *inheritance,

@@ -21,9 +21,9 @@ struct dashboard {
 	struct consumer consumer;
 	struct view view;
 	struct terminal terminal;
-	bool is_stalled;	   /* the terminal has yet to take the last frame */
-	unsigned playback_changes; /* when it was last drawn */
-	char *mark;		   /* that came after the last sample */
+	bool is_stalled;  /* the terminal has yet to take the last frame */
+	unsigned changes; /* of the source and the outputs, when it was last drawn */
+	char *mark;	  /* that came after the last sample */
 	int64_t next_frame_ns;
 	bool is_stale;
 	bool may_have_keys; /* ncurses reads ahead, so poll() cannot tell */
@@ -189,10 +189,9 @@ static void take_key(struct dashboard *dashboard)
 /* Returns when to try again, or 0. */
 static int64_t draw(struct dashboard *dashboard, int64_t now)
 {
-	unsigned changes = dashboard->view.playback->changes;
+	unsigned changes = dashboard->view.playback->changes + dashboard->view.outputs->changes;
 
-	if (dashboard->is_stalled ||
-	    (!dashboard->is_stale && dashboard->playback_changes == changes))
+	if (dashboard->is_stalled || (!dashboard->is_stale && dashboard->changes == changes))
 		return 0;
 	if (now < dashboard->next_frame_ns)
 		return dashboard->next_frame_ns;
@@ -200,7 +199,7 @@ static int64_t draw(struct dashboard *dashboard, int64_t now)
 	dashboard->is_stalled = terminal_flush(&dashboard->terminal);
 	dashboard->next_frame_ns = now + FRAME_NS;
 	dashboard->is_stale = false;
-	dashboard->playback_changes = changes;
+	dashboard->changes = changes;
 	return 0;
 }
 
@@ -296,7 +295,8 @@ bool dashboard_is_possible(void)
 }
 
 struct consumer *dashboard_open(const struct output_request *request,
-				const struct playback *playback)
+				const struct playback *playback,
+				const struct output_status *outputs)
 {
 	struct dashboard *dashboard = memory_zeroed(1, sizeof *dashboard);
 
@@ -313,6 +313,7 @@ struct consumer *dashboard_open(const struct output_request *request,
 						 .close = close_dashboard,
 						 .wants_repeats = true };
 	dashboard->view.playback = playback;
+	dashboard->view.outputs = outputs;
 	dashboard->view.running = row_totals_start();
 	dashboard->view.list = SCOPE_PROCESS;
 	dashboard->view.unit = request->unit;

@@ -57,7 +57,7 @@ void draw_header(const struct view *view, struct area area)
 		pen_write_last(&pen, STYLE_URGENT,
 			       formatted(" NO DATA %s ",
 					 format_duration(round(playback->silent_seconds))));
-	if (playback->recording)
+	if (view->outputs->is_recording)
 		pen_write_last(&pen, STYLE_URGENT, " REC ");
 	if (sample)
 		pen_write_last(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/format.h"
-#include "model/playback.h"
+#include "model/consumer.h"
 #include "model/timeline.h"
 #include "tui/archive.h"
 #include "tui/history.h"
@@ -49,6 +49,7 @@ struct view {
 	struct row_totals running; /* the machine's, up to the newest sample */
 	unsigned thresholds;	   /* of advice, that it passed */
 	const struct playback *playback;
+	const struct output_status *outputs;
 	enum unit unit;
 	bool paused;
 	bool paused_by_cursor; /* and not by the space bar */

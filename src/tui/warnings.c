@@ -9,9 +9,9 @@ struct name_list warning_lines(const struct view *view, int width)
 	const struct moment *moment = view_moment(view);
 	struct name_list lines = { 0 };
 
-	if (view->playback->failure)
+	if (view->outputs->failure)
 		wrap_text(&lines, "! ",
-			  formatted("An output is not being written: %s", view->playback->failure),
+			  formatted("An output is not being written: %s", view->outputs->failure),
 			  width);
 	if (view->zoom.column_us && view_timeline(view)->has_overlap)
 		wrap_text(&lines, "! ", "Some samples share a time, and their columns blend them.",

@@ -137,7 +137,6 @@ static void fuzz_recording(char *text, size_t size)
 {
 	output_opener *const formats[] = { json_lines_open, csv_open, lines_open, trace_open,
 					   svg_open };
-	struct playback playback = { .feed = FEED_FILE };
 	struct fanout fanout;
 	struct consumer *summariser = summariser_open(&fanout.consumer, true);
 	struct metric_counts metrics = { 0 };
@@ -145,7 +144,7 @@ static void fuzz_recording(char *text, size_t size)
 	struct reader reader;
 	int fd = memfd_create("recording", 0);
 
-	fanout_init(&fanout, &playback);
+	fanout_init(&fanout, false);
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		fanout_add(&fanout, formats[i](&unserved, &diag), NULL);
 	require(write(fd, text, size) == (ssize_t)size);
@@ -183,8 +182,7 @@ static void fuzz_window(char *text, size_t size)
 {
 	const char *end = text + size, *from = strsep(&text, "\n"), *to = strsep(&text, "\n");
 	struct consumer last = { .take = take_whole }, *merger;
-	struct replay_request request = { .path_count = 2 };
-	struct playback playback;
+	struct replay_request request = { .path_count = 2, .merged_seconds = 3 };
 	int fd;
 
 	if (!text)
@@ -197,7 +195,7 @@ static void fuzz_window(char *text, size_t size)
 		request.window.from.kind = TYPED_NOTHING;
 	if (!typed_time_parse(to, &request.window.to))
 		request.window.to.kind = TYPED_NOTHING;
-	merger = merger_open(&last, 3, &playback);
+	merger = merger_open(&last);
 	replay_all(&request, merger, &diag);
 	merger->finish(merger, ENDING_COMPLETE);
 	merger->close(merger, &diag);

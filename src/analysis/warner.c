@@ -1,4 +1,4 @@
-#include "run/warner.h"
+#include "analysis/warner.h"
 
 #include <stdlib.h>
 

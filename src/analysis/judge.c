@@ -1,18 +1,16 @@
-#include "run/judge.h"
+#include "analysis/judge.h"
 
 #include <stdlib.h>
 
 #include "analysis/gate.h"
 #include "analysis/series.h"
-#include "analysis/summariser.h"
 #include "base/memory.h"
 #include "base/report.h"
-#include "recording/replay.h"
 
 struct judge {
 	struct consumer consumer;
 	struct consumer *next; /* NULL while the recording to compare with is read */
-	const struct settings *settings;
+	struct judge_request request;
 	struct series before, after;
 	struct record runs, comparison; /* at the end, if they can be made */
 };
@@ -24,7 +22,7 @@ static void take(struct consumer *consumer, const struct record *record)
 	if (record->type == RECORD_SUMMARY && !record->repeated)
 		series_add(judge->next ? &judge->after : &judge->before, record);
 	/* Ours takes the place of a recorded one. */
-	if (judge->next && !(record->type == RECORD_COMPARISON && judge->settings->compare))
+	if (judge->next && !(record->type == RECORD_COMPARISON && judge->request.compares))
 		judge->next->take(judge->next, record);
 }
 
@@ -35,9 +33,9 @@ static void finish(struct consumer *consumer, enum ending ending)
 	if (ending == ENDING_FAILED || judge->after.runs == 0)
 		return;
 	series_write(&judge->after, &judge->runs);
-	if (judge->settings->runs)
+	if (judge->request.is_series)
 		judge->next->take(judge->next, &judge->runs);
-	if (judge->settings->compare) {
+	if (judge->request.compares) {
 		series_compare(&judge->before, &judge->after, &judge->comparison);
 		judge->next->take(judge->next, &judge->comparison);
 	}
@@ -49,38 +47,23 @@ static int close_stage(struct consumer *consumer, struct diag *diag)
 	return 0;
 }
 
-static int read_before(struct judge *judge, struct diag *diag)
-{
-	const struct settings *settings = judge->settings;
-	const struct replay_request request = {
-		.paths = &settings->compare,
-		.path_count = 1,
-		.may_merge = true,
-		.peak = settings->live.machine.peak_bytes_per_second
-	};
-	struct consumer *summariser = summariser_open(&judge->consumer, false);
-	int result = replay_all(&request, summariser, diag);
-
-	summariser->finish(summariser, ENDING_COMPLETE);
-	summariser->close(summariser, diag);
-	if (result == 0 && judge->before.runs == 0)
-		return FAIL(
-			diag, PROBLEM_FAILURE,
-			"%s holds no run that succeeded. To make one:\n    imctop --runs 5 --record FILE -- COMMAND",
-			settings->compare);
-	return result;
-}
-
-struct judge *judge_open(const struct settings *settings, struct diag *diag)
+struct judge *judge_open(const struct judge_request *request)
 {
 	struct judge *judge = memory_zeroed(1, sizeof *judge);
 
 	judge->consumer = (struct consumer){ take, finish, .close = close_stage };
-	judge->settings = settings;
-	if (!settings->compare || read_before(judge, diag) == 0)
-		return judge;
-	judge_close(judge);
-	return NULL;
+	judge->request = *request;
+	return judge;
+}
+
+struct consumer *judge_baseline(struct judge *judge)
+{
+	return &judge->consumer;
+}
+
+bool judge_has_baseline(const struct judge *judge)
+{
+	return judge->before.runs > 0;
 }
 
 struct consumer *judge_stage(struct judge *judge, struct consumer *next)
@@ -106,8 +89,8 @@ static const char *doubt_about(const struct judge *judge, const struct gate *gat
 
 int judge_gates(const struct judge *judge, bool saw_everything)
 {
-	const struct words *gates = &judge->settings->gates;
-	int failure = (int)problem_exit_status(PROBLEM_FAILURE, judge->settings->command),
+	const struct words *gates = &judge->request.gates;
+	int failure = (int)problem_exit_status(PROBLEM_FAILURE, judge->request.is_command),
 	    status = STATUS_OK;
 	struct diag diag;
 
@@ -141,8 +124,6 @@ int judge_gates(const struct judge *judge, bool saw_everything)
 
 void judge_close(struct judge *judge)
 {
-	if (!judge)
-		return;
 	series_free(&judge->before);
 	series_free(&judge->after);
 	record_free(&judge->runs);

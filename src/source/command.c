@@ -1,4 +1,4 @@
-#include "run/command.h"
+#include "source/command.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,8 +18,7 @@ enum stage { ANNOUNCING, STARTING, IDLING, RUNNING, SUMMING_UP, PROFILING, DONE 
 
 struct command {
 	struct live live;
-	const struct settings *settings;
-	const struct inheritance *inheritance;
+	struct command_request request;
 	uint64_t runs; /* that have begun */
 	int64_t began_ns;
 	int stopping_signal;
@@ -33,7 +32,7 @@ struct command {
 
 static int open_tasks(struct command *command, struct diag *diag)
 {
-	const struct tasks_request *wanted = &command->settings->live.tasks;
+	const struct tasks_request *wanted = &command->request.live->tasks;
 
 	if ((!wanted->ranking && !wanted->stacks) || live_open_tasks(&command->live))
 		return 0;
@@ -49,7 +48,7 @@ static int open_tasks(struct command *command, struct diag *diag)
 /* The counters are opened anew, since some of them follow only this child. */
 static int begin_run(struct command *command, struct diag *diag)
 {
-	struct live_request request = command->settings->live;
+	struct live_request request = *command->request.live;
 
 	command->runs++;
 	command->stage = ANNOUNCING;
@@ -57,8 +56,8 @@ static int begin_run(struct command *command, struct diag *diag)
 	command->live.source.waits = (struct waits){ 0 };
 	command->child = (struct child){ 0 };
 	marks_open(&command->marks);
-	if (child_fork(&command->child, command->settings->command, marks_path(&command->marks),
-		       command->inheritance, diag))
+	if (child_fork(&command->child, command->request.words, marks_path(&command->marks),
+		       command->request.inheritance, diag))
 		return -1;
 	request.machine.command = command->child.pid;
 	return live_init(&command->live, &request, command->runs == 1, diag) ||
@@ -76,7 +75,7 @@ static void end_run(struct command *command)
 
 static void show_progress(const struct command *command)
 {
-	uint64_t done = command->runs - 1, all = command->settings->runs;
+	uint64_t done = command->runs - 1, all = command->request.runs;
 	double each = clock_seconds(clock_ns(CLOCK_MONOTONIC) - command->began_ns) / (double)done;
 
 	if (all > 1 && isatty(STDERR_FILENO))
@@ -90,7 +89,7 @@ static void show_progress(const struct command *command)
 static int launch(struct command *command, struct diag *diag)
 {
 	command->stage = RUNNING;
-	if (live_start(&command->live, command->settings->live.interval_ns, true, diag))
+	if (live_start(&command->live, command->request.live->interval_ns, true, diag))
 		return -1;
 	return child_release(&command->child, diag);
 }
@@ -160,7 +159,7 @@ static enum source_step measure_baseline(struct command *command, const struct r
 static enum source_step go_on(struct command *command, struct diag *diag)
 {
 	struct source *source = &command->live.source;
-	uint64_t all = command->settings->runs;
+	uint64_t all = command->request.runs;
 
 	if (command->runs >= all)
 		return SOURCE_ENDED;
@@ -182,7 +181,7 @@ static enum source_step go_on(struct command *command, struct diag *diag)
 static enum source_step next(struct source *source, const struct record **record, struct diag *diag)
 {
 	struct command *command = (struct command *)source;
-	const struct settings *settings = command->settings;
+	const struct command_request *request = &command->request;
 
 	switch (command->stage) {
 	case ANNOUNCING:
@@ -192,8 +191,8 @@ static enum source_step next(struct source *source, const struct record **record
 		return SOURCE_RECORD;
 	case STARTING:
 		command->stage = IDLING;
-		if (settings->baseline_ns ?
-			    live_start(&command->live, settings->baseline_ns, false, diag) :
+		if (request->baseline_ns ?
+			    live_start(&command->live, request->baseline_ns, false, diag) :
 			    launch(command, diag))
 			return SOURCE_FAILED;
 		return next(source, record, diag);
@@ -202,7 +201,7 @@ static enum source_step next(struct source *source, const struct record **record
 	case RUNNING:
 		return follow(command, record, diag);
 	case SUMMING_UP:
-		command->stage = settings->live.tasks.stacks ? PROFILING : DONE;
+		command->stage = request->live->tasks.stacks ? PROFILING : DONE;
 		*record = &command->ending;
 		return SOURCE_RECORD;
 	case PROFILING:
@@ -261,19 +260,17 @@ static void note_words(char **word, struct name_list *words)
 		name_list_add(words, "...");
 }
 
-struct source *command_open(const struct settings *settings, const struct inheritance *inheritance,
-			    struct diag *diag)
+struct source *command_open(const struct command_request *request, struct diag *diag)
 {
 	struct command *command = memory_zeroed(1, sizeof *command);
 
 	command->live.source =
 		(struct source){ .next = next, .control = control, .close = close_command };
-	command->settings = settings;
-	command->inheritance = inheritance;
+	command->request = *request;
 	command->began_ns = clock_ns(CLOCK_MONOTONIC);
 	record_init(&command->ending, RECORD_SUMMARY);
 	record_init(&command->profile, RECORD_PROFILE);
-	note_words(settings->command, &command->ending.run.command);
+	note_words(request->words, &command->ending.run.command);
 	if (begin_run(command, diag) == 0)
 		return &command->live.source;
 	close_command(&command->live.source);

@@ -1,4 +1,4 @@
-#include "run/child.h"
+#include "source/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
