@@ -33,21 +33,20 @@ libimctop_a_SOURCES = \
 	src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h \
 	src/base/rounding.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
 	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
-	src/base/typed_time.h src/base/vote.h src/base/waits.h src/base/word_wrap.c \
-	src/base/word_wrap.h src/calibrate/budget.c src/calibrate/budget.h \
-	src/calibrate/calibration.c src/calibrate/calibration.h src/calibrate/counts.c \
-	src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h src/calibrate/load.c \
-	src/calibrate/load.h src/calibrate/placement.c src/calibrate/placement.h \
-	src/calibrate/result.c src/calibrate/result.h src/calibrate/save.c src/calibrate/save.h \
-	src/calibrate/trial.c src/calibrate/trial.h src/cli/guard.c src/cli/guard.h \
-	src/cli/option_table.c src/cli/option_table.h src/cli/options.c src/cli/options.h \
-	src/counter/backend.c src/counter/backend.h src/counter/core_counters.c \
-	src/counter/core_counters.h src/counter/core_event.c src/counter/core_event.h \
-	src/counter/cores.c src/counter/coverage.h src/counter/mbm.c src/counter/mbm.h \
-	src/counter/mmio.c src/counter/mmio.h src/counter/perf.c src/counter/perf_event.h \
-	src/counter/perf_groups.c src/counter/perf_groups.h src/counter/reading.h \
-	src/counter/resctrl.c src/counter/sum.h src/counter/tally.c src/counter/tally.h \
-	src/counter/wrap.h src/machine/affinity.c src/machine/affinity.h \
+	src/base/typed_time.h src/base/vote.h src/base/waits.h src/calibrate/budget.c \
+	src/calibrate/budget.h src/calibrate/calibration.c src/calibrate/calibration.h \
+	src/calibrate/counts.c src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h \
+	src/calibrate/load.c src/calibrate/load.h src/calibrate/placement.c \
+	src/calibrate/placement.h src/calibrate/result.c src/calibrate/result.h \
+	src/calibrate/save.c src/calibrate/save.h src/calibrate/trial.c src/calibrate/trial.h \
+	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
+	src/cli/options.c src/cli/options.h src/counter/backend.c src/counter/backend.h \
+	src/counter/core_counters.c src/counter/core_counters.h src/counter/core_event.c \
+	src/counter/core_event.h src/counter/cores.c src/counter/coverage.h src/counter/mbm.c \
+	src/counter/mbm.h src/counter/mmio.c src/counter/mmio.h src/counter/perf.c \
+	src/counter/perf_event.h src/counter/perf_groups.c src/counter/perf_groups.h \
+	src/counter/reading.h src/counter/resctrl.c src/counter/sum.h src/counter/tally.c \
+	src/counter/tally.h src/counter/wrap.h src/machine/affinity.c src/machine/affinity.h \
 	src/machine/calibration_file.c src/machine/calibration_file.h src/machine/caveats.c \
 	src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h src/machine/cpu_name.c \
 	src/machine/cpu_name.h src/machine/diagnosis.c src/machine/diagnosis.h \
@@ -104,18 +103,17 @@ libimctop_a_SOURCES = \
 	src/source/stuck_counters.c src/source/stuck_counters.h src/task/cgroups.c \
 	src/task/cgroups.h src/task/entry.c src/task/entry.h src/task/groups.c src/task/groups.h \
 	src/task/monitors.c src/task/monitors.h src/task/processes.c src/task/processes.h \
-	src/task/program.c src/task/program.h src/task/reads.c src/task/reads.h src/task/ring.c \
-	src/task/ring.h src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h \
-	src/task/symbols.h src/task/targets.c src/task/targets.h src/task/tasks.c src/task/tasks.h \
-	src/task/threads.c src/task/threads.h src/tui/archive.c src/tui/archive.h src/tui/axes.c \
-	src/tui/axes.h src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h \
-	src/tui/graph.c src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c \
-	src/tui/history.h src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h \
-	src/tui/overview.c src/tui/overview.h src/tui/probe_panels.c src/tui/probe_panels.h \
-	src/tui/process_list.c src/tui/process_list.h src/tui/screen.c src/tui/screen.h \
-	src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h \
-	src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c \
-	src/tui/zoom.h
+	src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h src/task/sampler.c \
+	src/task/sampler.h src/task/stacks.c src/task/stacks.h src/task/symbols.h \
+	src/task/targets.c src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c \
+	src/task/threads.h src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h \
+	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c \
+	src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h \
+	src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c \
+	src/tui/overview.h src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
+	src/tui/process_list.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c \
+	src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h src/tui/warnings.c \
+	src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

@@ -74,8 +74,8 @@ static void judge_quality(struct advice *advice, enum quality quality)
 
 static bool ran_on(const struct record *sample, const struct row *process, const struct row *place)
 {
-	return place->scope == SCOPE_MACHINE || process->socket.choice == UNKNOWN ||
-	       process->socket.choice == row_socket(sample, place);
+	return place->scope == SCOPE_MACHINE || process->user.socket.choice == UNKNOWN ||
+	       process->user.socket.choice == row_socket(sample, place);
 }
 
 /* A server's workers, or a job's ranks, count as one. */
@@ -87,7 +87,7 @@ static struct culprit with_its_kind(const struct record *sample, const struct ro
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
 		if (ran_on(sample, process, place) && text_equals(row_title(process), all.title)) {
 			all.read_rate = figure_add(all.read_rate, process->flow.rate[READ]);
-			all.share = figure_add(all.share, process->share);
+			all.share = figure_add(all.share, process->user.share);
 		}
 	}
 	return all;
@@ -181,8 +181,8 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 		double rate = rate_of(channel);
 
 		/* One that has never moved a byte may well have no DIMM, which is no imbalance. */
-		if (channel->populated == FLAG_FALSE || isnan(rate) ||
-		    (channel->populated == FLAG_UNKNOWN && rate == 0))
+		if (channel->channel.populated == FLAG_FALSE || isnan(rate) ||
+		    (channel->channel.populated == FLAG_UNKNOWN && rate == 0))
 			continue;
 		if (!busiest || rate > rate_of(busiest))
 			busiest = channel;
@@ -190,7 +190,7 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 			quietest = channel;
 	}
 	/* Each node has a load of its own, which its row shows. */
-	if (!busiest || busiest->node != quietest->node ||
+	if (!busiest || busiest->channel.node != quietest->channel.node ||
 	    !passes(advice, UNBALANCED, rate_of(busiest) / rate_of(quietest), UNBALANCED_RATIO))
 		return false;
 	if (passes(advice, IDLE, rate_of(busiest) / rate_of(quietest), IDLE_RATIO))

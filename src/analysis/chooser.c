@@ -19,7 +19,7 @@ static bool is_chosen(const struct targets *targets, const struct row *row)
 	if (row_is_others(row))
 		return false;
 	return (row->scope == SCOPE_PROCESS && targets_has_pid(targets, (uint64_t)row->number)) ||
-	       (row->cgroup && targets_has_cgroup(targets, row->cgroup));
+	       (row->user.cgroup && targets_has_cgroup(targets, row->user.cgroup));
 }
 
 /* As in a live run, the other tasks' reads are unattributed, and shares are of what is left. */

@@ -20,7 +20,8 @@ static bool same_layout(const struct record *last, const struct record *next)
 	for (size_t i = 0; i < count; i++) {
 		const struct row *a = &last->rows[i], *b = &next->rows[i];
 
-		if (a->scope != b->scope || a->number != b->number || a->node != b->node ||
+		if (a->scope != b->scope || a->number != b->number ||
+		    (a->scope == SCOPE_CHANNEL && a->channel.node != b->channel.node) ||
 		    !text_equals(a->name, b->name))
 			return false;
 	}

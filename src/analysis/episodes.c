@@ -22,7 +22,7 @@ static int worst_first(const void *left, const void *right)
 
 	return a->flow.bytes[TOTAL] != b->flow.bytes[TOTAL] ?
 		       ORDER(b->flow.bytes[TOTAL], a->flow.bytes[TOTAL]) :
-		       ORDER(a->end_us, b->end_us);
+		       ORDER(a->episode.end_us, b->episode.end_us);
 }
 
 static void set_row(struct episode *episode, const struct row *row)
@@ -53,21 +53,23 @@ static void extend(struct episode *episode, const struct row *next, double dip_s
 
 	if (!(next->limit.utilization <= before.limit.utilization))
 		set_row(episode, next);
-	row->start_us = before.start_us;
-	row->first_sample_seconds = before.first_sample_seconds;
-	row->end_us = next->end_us;
-	row->seconds = to_billionths(before.seconds + dip_seconds + next->seconds);
+	row->episode.start_us = before.episode.start_us;
+	row->episode.first_sample_seconds = before.episode.first_sample_seconds;
+	row->episode.end_us = next->episode.end_us;
+	row->episode.seconds =
+		to_billionths(before.episode.seconds + dip_seconds + next->episode.seconds);
 	row->flow.bytes[TOTAL] = count_add(before.flow.bytes[TOTAL], next->flow.bytes[TOTAL]);
 }
 
 static void add_episode(struct episodes *episodes, const struct row *next)
 {
 	struct episode *last = episodes->count ? &episodes->list[episodes->count - 1] : NULL;
-	double apart = last ? (double)(next->start_us - last->row.end_us) / 1e6 : INFINITY;
+	double apart =
+		last ? (double)(next->episode.start_us - last->row.episode.end_us) / 1e6 : INFINITY;
 
 	/* Samples that follow each other are apart by the jitter of the clock, which is no dip. */
-	if (last && fabs(apart) < LONGEST_DIP_IN_SAMPLES * next->first_sample_seconds) {
-		extend(last, next, apart > next->first_sample_seconds / 2 ? apart : 0);
+	if (last && fabs(apart) < LONGEST_DIP_IN_SAMPLES * next->episode.first_sample_seconds) {
+		extend(last, next, apart > next->episode.first_sample_seconds / 2 ? apart : 0);
 		return;
 	}
 	if (episodes->count == COUNT_OF(episodes->list))
@@ -82,18 +84,18 @@ static struct row episode_of(const struct record *sample, const struct row *plac
 
 	if (culprit.read_rate < BLAMELESS_SHARE * place->flow.rate[TOTAL])
 		culprit = (struct culprit){ NULL, NAN, NAN };
-	row.start_us = record_start_us(sample);
-	row.end_us = row.max_time_us = sample->time_us;
-	row.seconds = to_billionths(seconds);
-	row.first_sample_seconds = sample->interval_seconds;
+	row.episode.start_us = record_start_us(sample);
+	row.episode.end_us = row.max_time_us = sample->time_us;
+	row.episode.seconds = to_billionths(seconds);
+	row.episode.first_sample_seconds = sample->interval_seconds;
 	row.flow.bytes[TOTAL] =
 		llround(fmin(fmax(sample->rows[MACHINE].flow.rate[TOTAL] * seconds, 0), 0x1p62));
 	row.limit.utilization =
 		fmax(place->limit.utilization, to_billionths(place->max_rate / place->limit.peak));
 	row.max_rate = fmax(place->flow.rate[TOTAL], place->max_rate);
-	row.socket.choice = row_socket(sample, place);
-	row.node = place->scope == SCOPE_NODE ? place->number : UNKNOWN;
-	row.share = to_millionths(culprit.share);
+	row.episode.socket = row_socket(sample, place);
+	row.episode.node = place->scope == SCOPE_NODE ? place->number : UNKNOWN;
+	row.episode.share = to_millionths(culprit.share);
 	row.name = culprit.title;
 	return row;
 }

@@ -39,23 +39,27 @@ const char *gate_parse(const char *text, struct gate *gate)
 
 static const char *describe(const struct gate *gate, const struct row *figure)
 {
-	const char *key = figure->name, *after = figure_format(key, figure->after.mean, UNIT_AUTO);
+	const char *key = figure->name,
+		   *after = figure_format(key, figure->series.after.mean, UNIT_AUTO);
 
 	if (gate->is_relative)
-		return formatted("rose by %.4g%%, from %s to %s", figure->change * 100,
-				 figure_format(key, figure->before.mean, UNIT_AUTO), after);
-	return formatted("is %s (%.12g)", after, figure->after.mean);
+		return formatted("rose by %.4g%%, from %s to %s", figure->series.change * 100,
+				 figure_format(key, figure->series.before.mean, UNIT_AUTO), after);
+	return formatted("is %s (%.12g)", after, figure->series.after.mean);
 }
 
 int gate_check(const struct gate *gate, const struct record *record, struct diag *diag)
 {
 	const char *key = gate->figure->key;
 	const struct row *figure = figure_find(record, record->rows, key);
-	double value = !figure ? NAN : gate->is_relative ? figure->change : figure->after.mean;
+	double value = !figure		 ? NAN :
+		       gate->is_relative ? figure->series.change :
+					   figure->series.after.mean;
 	bool is_partial = record->rows[MACHINE].flow.quality >= QUALITY_PARTIAL &&
 			  figure_needs_counters(gate->figure);
 
-	if (figure && gate->is_relative && figure->before.mean == 0 && figure->after.mean > 0) {
+	if (figure && gate->is_relative && figure->series.before.mean == 0 &&
+	    figure->series.after.mean > 0) {
 		diag_set(diag, PROBLEM_FAILURE, "%s rose from 0, which is above --fail-above %s",
 			 key, gate->text);
 		return 1;

@@ -30,7 +30,8 @@ static struct hitter *hitter_new(const struct row *row)
 	struct hitter *hitter = memory_zeroed(1, sizeof *hitter);
 
 	hitter->row = *row;
-	hitter->row.socket.lead = row->socket.choice == UNKNOWN ? 0 : (double)row_weight(row);
+	hitter->row.user.socket.lead =
+		row->user.socket.choice == UNKNOWN ? 0 : (double)row_weight(row);
 	row_keep_texts(&hitter->row, &hitter->texts);
 	return hitter;
 }
@@ -40,7 +41,7 @@ static void rename_hitter(struct hitter *hitter, const char *command)
 	struct name_list old = hitter->texts;
 
 	hitter->texts = (struct name_list){ 0 };
-	hitter->row.command = command;
+	hitter->row.user.command = command;
 	row_keep_texts(&hitter->row, &hitter->texts);
 	name_list_free(&old);
 }
@@ -89,8 +90,8 @@ static void add_row(struct heavy_hitters *hitters, const struct row *row)
 	if (found) {
 		hitter = *found;
 		row_absorb(&hitter->row, row);
-		if (row->command && !text_equals(row->command, hitter->row.command))
-			rename_hitter(hitter, row->command);
+		if (row->user.command && !text_equals(row->user.command, hitter->row.user.command))
+			rename_hitter(hitter, row->user.command);
 	} else {
 		if (!hitters->list)
 			hitters->list = memory_resize(NULL, FULL, sizeof(struct hitter *));

@@ -77,8 +77,8 @@ static void add_row(const struct phase *phase, struct record *summary)
 		row.verdict = summary->rows[MACHINE].verdict;
 	}
 	row.name = phase->name;
-	row.count = phase->count;
-	row.seconds = phase->rows ? to_billionths(phase->rows[MACHINE].seconds) : 0;
+	row.phase.count = phase->count;
+	row.phase.seconds = phase->rows ? to_billionths(phase->rows[MACHINE].seconds) : 0;
 	row.limit = (struct limit){ NAN, .utilization = row.limit.utilization };
 	record_add_copy(summary, &row);
 	record_free(&sum);

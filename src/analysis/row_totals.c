@@ -165,7 +165,7 @@ void row_totals_write_rows(const struct row_totals *all, struct record *sum)
 			totals->has_lost_nearness ? NAN : to_billionths(totals->near_limit_seconds);
 		/* Counters are found to stand still only after a while, and read 0 until then. */
 		if (totals->sum.any_uncounted && row->flow.bytes[TOTAL] == 0 &&
-		    row->populated != FLAG_FALSE)
+		    !row_is_empty_channel(row))
 			row_drop_flow(row, QUALITY_MISSING);
 		row->while_near = (struct while_near){ NAN, NAN, NAN };
 		if (totals->when_near.weight > 0)

@@ -100,10 +100,10 @@ static void add_figures(struct record *record, const char *phase, const struct s
 		if (!field_is_figure(field))
 			continue;
 		row.name = field->key;
-		row.before = spread_of(before, i);
-		row.after = spread_of(after, i++);
+		row.series.before = spread_of(before, i);
+		row.series.after = spread_of(after, i++);
 		spread_compare(&row);
-		if (!isnan(row.before.mean) || !isnan(row.after.mean) ||
+		if (!isnan(row.series.before.mean) || !isnan(row.series.after.mean) ||
 		    (field->presence != FIELD_OMITTED && !field->beside))
 			record_add_copy(record, &row);
 	}
@@ -141,7 +141,7 @@ static void fill(struct record *record, enum record_type type, const struct seri
 				    name_list_copy(&run->command) };
 	record->warnings = name_list_copy(&after->last.warnings);
 	record->rows[MACHINE].flow.quality = after->worst;
-	record->rows[MACHINE].after.runs = after->runs;
+	record->runs = after->runs;
 	record->lists |= SCOPE_BIT(SCOPE_PHASE);
 	for (const struct subject *next = after->subjects;
 	     next < after->subjects + after->subject_count; next++)
@@ -170,8 +170,8 @@ static void warn_of_conditions(struct record *comparison)
 {
 	const struct row *latency =
 		figure_find(comparison, comparison->rows, gauges[GAUGE_PROBE_LATENCY].key);
-	double before = latency ? latency->before.mean : NAN,
-	       after = latency ? latency->after.mean : NAN;
+	double before = latency ? latency->series.before.mean : NAN,
+	       after = latency ? latency->series.after.mean : NAN;
 
 	if (after / before - 1 >= SLOWED_FROM || before / after - 1 >= SLOWED_FROM)
 		record_warn(
@@ -192,7 +192,7 @@ void series_compare(const struct series *before, const struct series *after,
 		comparison->run.synthetic = FLAG_TRUE;
 	warn_of(comparison, before, "the runs before");
 	if ((!before->is_of_commands || !after->is_of_commands) &&
-	    fabs(figure_find(comparison, comparison->rows, "interval_seconds")->change) >
+	    fabs(figure_find(comparison, comparison->rows, "interval_seconds")->series.change) >
 		    UNLIKE_LENGTH)
 		record_warn(
 			comparison,

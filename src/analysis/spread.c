@@ -60,14 +60,14 @@ double welch_p_value(const struct spread *a, const struct spread *b)
 
 void spread_compare(struct row *figure)
 {
-	double before = figure->before.mean, after = figure->after.mean;
-	double chance = welch_p_value(&figure->before, &figure->after);
+	double before = figure->series.before.mean, after = figure->series.after.mean;
+	double chance = welch_p_value(&figure->series.before, &figure->series.after);
 
 	/* Adding 0 turns -0 into 0. */
-	figure->change = before == after ? 0 :
-			 before > 0	 ? to_billionths(after / before - 1) + 0 :
-					   NAN;
-	figure->significant = isnan(chance)	    ? FLAG_UNKNOWN :
-			      chance < SIGNIFICANCE ? FLAG_TRUE :
-						      FLAG_FALSE;
+	figure->series.change = before == after ? 0 :
+				before > 0	? to_billionths(after / before - 1) + 0 :
+						  NAN;
+	figure->series.significant = isnan(chance)	   ? FLAG_UNKNOWN :
+				     chance < SIGNIFICANCE ? FLAG_TRUE :
+							     FLAG_FALSE;
 }

@@ -45,7 +45,7 @@ void summary_add(struct summary_maker *maker, const struct record *record)
 	add_trend(maker, record);
 }
 
-/* A run can be too short to show that its counters stand still, but none misses no cache at all. */
+/* A run can be too short to show stuck counters, but zero cache misses means that they are dead. */
 static void disbelieve(struct record *summary)
 {
 	for (size_t i = 0, count = record_layout_size(summary); i < count; i++) {

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -62,4 +64,24 @@ void name_list_free(struct name_list *list)
 		free(list->names[i]);
 	free(list->names);
 	*list = (struct name_list){ 0 };
+}
+
+void wrap_text(struct name_list *lines, const char *mark, const char *text, int width)
+{
+	int indent = (int)strlen(mark), room = MAX(width - indent, 1);
+
+	for (; *text; mark = "") {
+		int length = (int)strcspn(text, "\n");
+		struct buffer line = { 0 };
+
+		if (length > room) {
+			const char *space = memrchr(text, ' ', (size_t)room + 1);
+
+			length = space ? (int)(space - text) : room;
+		}
+		buffer_printf(&line, "%-*s%.*s", indent, mark, length, text);
+		name_list_add(lines, line.data);
+		buffer_free(&line);
+		text += length + (text[length] == '\n' || text[length] == ' ');
+	}
 }

@@ -28,3 +28,6 @@ bool name_list_has(const struct name_list *list, const char *name);
 void name_list_remove(struct name_list *list, const char *name);
 struct name_list name_list_copy(const struct name_list *list);
 void name_list_free(struct name_list *list);
+
+/* Adds lines of at most `width` bytes. Only the first has `mark`; the rest are indented. */
+void wrap_text(struct name_list *lines, const char *mark, const char *text, int width);

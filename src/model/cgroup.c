@@ -80,7 +80,7 @@ void sample_add_cgroups(struct record *sample)
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
 		parts[count] = ranking_others(process);
 		parts[count].scope = SCOPE_CGROUP;
-		parts[count++].cgroup = process->cgroup;
+		parts[count++].user.cgroup = process->user.cgroup;
 	}
 	memory_sort(parts, count, sizeof *parts, row_compare_identity);
 	for (struct row *part = parts; part < parts + count; part++) {
@@ -88,8 +88,8 @@ void sample_add_cgroups(struct record *sample)
 			row_absorb(&sample->rows[sample->row_count - 1], part);
 			continue;
 		}
-		if (part->cgroup)
-			part->name = cgroup_name(part->cgroup);
+		if (part->user.cgroup)
+			part->name = cgroup_name(part->user.cgroup);
 		record_add_copy(sample, part);
 	}
 	free(parts);

@@ -62,9 +62,10 @@ static void share_peak(const struct record *sample, struct row *node)
 	bool is_certain = true;
 
 	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL) {
-		all += channel->populated != FLAG_FALSE;
-		own += channel->populated != FLAG_FALSE && channel->node == node->number;
-		is_certain &= channel->populated != FLAG_UNKNOWN;
+		all += channel->channel.populated != FLAG_FALSE;
+		own += channel->channel.populated != FLAG_FALSE &&
+		       channel->channel.node == node->number;
+		is_certain &= channel->channel.populated != FLAG_UNKNOWN;
 	}
 	node->limit = own > 0 ? socket->limit : row_of(SCOPE_NODE, 0).limit;
 	node->limit.peak = round(node->limit.peak * own / all);
@@ -88,9 +89,9 @@ static void forget_against_peak(struct row *row)
 	if (scopes[row->scope].is_keyed && (text_equals(row->name, "utilization") ||
 					    text_equals(row->name, "near_limit_seconds") ||
 					    text_equals(row->name, "peak_bytes_per_second"))) {
-		row->before = row->after = unknown.after;
-		row->change = NAN;
-		row->significant = FLAG_UNKNOWN;
+		row->series.before = row->series.after = unknown.series.after;
+		row->series.change = NAN;
+		row->series.significant = FLAG_UNKNOWN;
 	}
 }
 

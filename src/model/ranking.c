@@ -11,7 +11,7 @@ bool row_is_others(const struct row *row)
 {
 	if (row->scope == SCOPE_PROCESS)
 		return row->number == UNKNOWN;
-	return row->scope == SCOPE_CGROUP ? !row->cgroup : text_equals(row->name, OTHERS);
+	return row->scope == SCOPE_CGROUP ? !row->user.cgroup : text_equals(row->name, OTHERS);
 }
 
 int row_compare_identity(const void *left, const void *right)
@@ -21,23 +21,23 @@ int row_compare_identity(const void *left, const void *right)
 	if (a->number != b->number)
 		return ORDER(a->number, b->number);
 	if (a->scope == SCOPE_CGROUP)
-		return strcmp(text_or(a->cgroup, ""), text_or(b->cgroup, ""));
+		return strcmp(text_or(a->user.cgroup, ""), text_or(b->user.cgroup, ""));
 	return strcmp(text_or(a->name, ""), text_or(b->name, ""));
 }
 
 int64_t row_weight(const struct row *row)
 {
-	if (row->events != UNKNOWN)
-		return row->events;
+	if (row->user.events != UNKNOWN)
+		return row->user.events;
 	return MAX(row->flow.bytes[scopes[row->scope].is_sampled ? READ : TOTAL], 0);
 }
 
 const char *row_title(const struct row *row)
 {
 	/* A process that has renamed itself, as a browser's do, says more by that name. */
-	if (row->command &&
-	    (strchr(row->command, ' ') || text_starts_with(row->command, text_or(row->name, ""))))
-		return row->command;
+	if (row->user.command && (strchr(row->user.command, ' ') ||
+				  text_starts_with(row->user.command, text_or(row->name, ""))))
+		return row->user.command;
 	return text_or(row->name, "-");
 }
 
@@ -49,7 +49,7 @@ static double share_of(int64_t part, int64_t whole)
 double row_local_share(const struct row *row)
 {
 	/* The local bytes are read a moment later, and so may run ahead. */
-	return share_of(MIN(row->local_bytes, row->flow.bytes[TOTAL]), row->flow.bytes[TOTAL]);
+	return share_of(MIN(row->user.local_bytes, row->flow.bytes[TOTAL]), row->flow.bytes[TOTAL]);
 }
 
 double record_unattributed_rate(const struct record *record)
@@ -64,12 +64,12 @@ void row_absorb(struct row *into, const struct row *part)
 {
 	struct flow *flow = &into->flow;
 
-	if (!row_is_others(into) && part->socket.choice != UNKNOWN)
-		vote_add(&into->socket, part->socket.choice, row_weight(part));
+	if (!row_is_others(into) && part->user.socket.choice != UNKNOWN)
+		vote_add(&into->user.socket, part->user.socket.choice, row_weight(part));
 	if (quality_has_numbers(flow->quality) || quality_has_numbers(part->flow.quality))
 		flow->quality = MIN(MAX(flow->quality, part->flow.quality), QUALITY_PARTIAL);
-	into->events = count_add(into->events, part->events);
-	into->local_bytes = count_add(into->local_bytes, part->local_bytes);
+	into->user.events = count_add(into->user.events, part->user.events);
+	into->user.local_bytes = count_add(into->user.local_bytes, part->user.local_bytes);
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
 		flow->bytes[d] = count_add(flow->bytes[d], part->flow.bytes[d]);
 		flow->rate[d] = figure_add(flow->rate[d], part->flow.rate[d]);
@@ -81,8 +81,8 @@ struct row ranking_others(const struct row *first)
 	struct row others = *first;
 
 	others.name = OTHERS;
-	others.number = others.socket.choice = UNKNOWN;
-	others.cgroup = others.command = NULL;
+	others.number = others.user.socket.choice = UNKNOWN;
+	others.user.cgroup = others.user.command = NULL;
 	return others;
 }
 
@@ -117,5 +117,31 @@ void ranking_finish(struct record *record, size_t first, size_t most)
 	for (size_t i = 0; i < count; i++)
 		all += (double)row_weight(&rows[i]);
 	for (size_t i = 0; i < count; i++)
-		rows[i].share = to_millionths((double)row_weight(&rows[i]) / all);
+		rows[i].user.share = to_millionths((double)row_weight(&rows[i]) / all);
+}
+
+void sample_estimate_reads(struct record *sample, double bytes_per_event)
+{
+	const struct flow *all = &sample->rows[MACHINE].flow;
+	enum direction bound = all->bytes[READ] != UNKNOWN ? READ : TOTAL;
+	int64_t left = all->bytes[bound];
+	double events = 0;
+
+	if (left == UNKNOWN || !isfinite(bytes_per_event))
+		return;
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
+		events += (double)process->user.events;
+	bytes_per_event = fmin(bytes_per_event, (double)left / events);
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
+		int64_t bytes =
+			(int64_t)fmin((double)process->user.events * bytes_per_event, (double)left);
+
+		process->flow.bytes[READ] = bytes;
+		/* By the controller's clock, so that the rates keep within its rate as well. */
+		process->flow.rate[READ] = bytes ? floor(all->rate[bound] * (double)bytes /
+							 (double)all->bytes[bound]) :
+						   0;
+		left -= bytes;
+	}
+	sample->attribution.unattributed_bytes = all->bytes[TOTAL] - (all->bytes[bound] - left);
 }

@@ -30,3 +30,6 @@ struct row ranking_others(const struct row *first);
 
 /* Sorts the rows from `first` on, which are of one scope; folds those past `most`; sets shares. */
 void ranking_finish(struct record *record, size_t first, size_t most);
+
+/* Gives each process its reads, which add up to no more than the machine's, and sets the rest. */
+void sample_estimate_reads(struct record *sample, double bytes_per_event);

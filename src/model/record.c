@@ -125,16 +125,26 @@ void record_copy_layout(struct record *copy, const struct record *record)
 	copy_with_rows(copy, record, record_layout_size(record));
 }
 
+/* Processes, cgroups and groups are ranked by the same code, so they share one part. */
+static bool shares_part(const struct field *field, enum scope scope)
+{
+	const unsigned users =
+		SCOPE_BIT(SCOPE_PROCESS) | SCOPE_BIT(SCOPE_CGROUP) | SCOPE_BIT(SCOPE_GROUP);
+
+	return field->scopes & (SCOPE_BIT(scope) & users ? users : SCOPE_BIT(scope));
+}
+
 struct row row_of(enum scope scope, size_t parent)
 {
-	static struct row unknown;
+	static struct row unknown[SCOPE_COUNT];
 	struct row row;
 
-	if (unknown.number != UNKNOWN)
+	if (unknown[scope].number != UNKNOWN)
 		FOR_EACH_FIELD(field)
-			if (field->in_row)
-				field_forget(field, field_in(field, NULL, &unknown));
-	row = unknown;
+			if (field->in_row && (field->offset < offsetof(struct row, channel) ||
+					      shares_part(field, scope)))
+				field_forget(field, field_in(field, NULL, &unknown[scope]));
+	row = unknown[scope];
 	row.scope = scope;
 	row.parent = parent;
 	return row;

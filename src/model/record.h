@@ -72,6 +72,7 @@ struct record {
 	struct attribution attribution;
 	struct merged merged;
 	struct summary summary;
+	int64_t runs;		    /* in a series */
 	enum flag peak_disproved;   /* by this sample, or by any that went into it */
 	enum flag probe_calibrated; /* whether the probe's quiet figures are a calibration's */
 	const char *mark; /* the name of the phase that it begins, or that a sample is in */
@@ -131,7 +132,7 @@ size_t record_count(const struct record *record, const struct row *above, enum s
 
 #define FOR_EACH_ROW(name, record, scope) FOR_EACH_BELOW(name, record, (record)->rows, scope)
 
-/* That of the rows which add up to the machine, and have no parts. */
+/* SCOPE_CHANNEL if the record has channels, else SCOPE_SOCKET. */
 static inline enum scope record_finest_scope(const struct record *record)
 {
 	return record_next(record, record->rows, record->rows, SCOPE_CHANNEL) ? SCOPE_CHANNEL :

@@ -118,8 +118,8 @@ static void sum_apart(struct record *sample, struct row *row)
 
 	FOR_EACH_BELOW(part, sample, &sample->rows[row->parent],
 		       row->scope == SCOPE_NODE ? SCOPE_CHANNEL : SCOPE_SOCKET_HBM)
-		if (row->scope != SCOPE_NODE || part->node == row->number)
-			add_child(&parts, part, part->populated == FLAG_FALSE);
+		if (row->scope != SCOPE_NODE || part->channel.node == row->number)
+			add_child(&parts, part, row_is_empty_channel(part));
 	if (parts.count > 0)
 		sum_children(row, &parts);
 }
@@ -131,7 +131,7 @@ void sample_roll_up(struct record *sample)
 
 	for (size_t i = count; i-- > 0;) {
 		struct row *row = &sample->rows[i];
-		bool empty = row->populated == FLAG_FALSE;
+		bool empty = row_is_empty_channel(row);
 
 		if (all[i].count > 0) {
 			sum_children(row, &all[i]);

@@ -62,6 +62,43 @@ struct spread {
 	double mean, stddev, min, max;
 };
 
+struct channel_part {
+	int64_t node;
+	const char *pmu;
+	enum flag populated;
+};
+
+/* For a process, a cgroup or a monitor group. */
+struct user_part {
+	const char *cgroup; /* its path */
+	const char *command;
+	int64_t events;
+	double share;
+	struct vote socket; /* where most of it ran */
+	int64_t local_bytes;
+};
+
+struct episode_part {
+	int64_t start_us;
+	double seconds;
+	int64_t socket, node;
+	double share;	/* the culprit's, whose name the row has */
+	int64_t end_us; /* these two tell whether the episode goes on in the next sample */
+	double first_sample_seconds;
+};
+
+struct phase_part {
+	double seconds;
+	int64_t count; /* how often it began */
+};
+
+/* For one figure of several runs. */
+struct series_part {
+	struct spread before, after; /* without a comparison, only the second */
+	double change;
+	enum flag significant;
+};
+
 /* fields.c says which members each scope uses. Its text belongs to the record. */
 struct row {
 	enum scope scope;
@@ -78,27 +115,21 @@ struct row {
 	struct while_near while_near; /* in a merged sample */
 	struct verdict verdict;
 
-	int64_t start_us; /* these three, of a part of the run */
-	double seconds;
-	int64_t count;
-	int64_t end_us; /* these two tell whether an episode goes on in the next sample */
-	double first_sample_seconds;
-
-	struct spread before, after; /* without a comparison, only the second */
-	double change;
-	enum flag significant;
-
-	int64_t node; /* of a channel or an episode */
-	const char *pmu;
-	enum flag populated;
-
-	const char *cgroup; /* its path */
-	const char *command;
-	int64_t events;
-	double share;
-	struct vote socket; /* where most of it ran */
-	int64_t local_bytes;
+	/* Only the part for the row's own scope may be used. */
+	union {
+		struct channel_part channel;
+		struct user_part user;
+		struct episode_part episode;
+		struct phase_part phase;
+		struct series_part series;
+	};
 };
+
+/* Whether it is a channel that is known to have no DIMM. */
+static inline bool row_is_empty_channel(const struct row *row)
+{
+	return row->scope == SCOPE_CHANNEL && row->channel.populated == FLAG_FALSE;
+}
 
 static inline bool quality_has_numbers(enum quality quality)
 {

@@ -206,8 +206,8 @@ static void put_line(const struct lines *lines, const struct record *sample, con
 			put_gauge(lines, g, row->gauges[g], out);
 	if (has_traffic)
 		buffer_printf(out, " %s",
-			      row->populated == FLAG_FALSE ? "empty" :
-							     quality_names[row->flow.quality]);
+			      row_is_empty_channel(row) ? "empty" :
+							  quality_names[row->flow.quality]);
 	buffer_puts(out, "\n");
 }
 

@@ -25,7 +25,7 @@ static void period_restart(struct period *period, size_t rows)
 
 static bool is_uncounted(const struct row *row)
 {
-	return row->flow.quality >= QUALITY_PARTIAL && row->populated != FLAG_FALSE;
+	return row->flow.quality >= QUALITY_PARTIAL && !row_is_empty_channel(row);
 }
 
 static void count_row(struct row_counts *counts, const struct row *row, double seconds)

@@ -114,7 +114,7 @@ static void put_counters(const struct metric_counts *counts, struct buffer *out)
 
 static const char *cgroup_labels(const struct row *cgroup)
 {
-	return label(label("", "cgroup", text_or(cgroup->cgroup, cgroup->name)), "name",
+	return label(label("", "cgroup", text_or(cgroup->user.cgroup, cgroup->name)), "name",
 		     cgroup->name);
 }
 
@@ -136,7 +136,7 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 		put_count(events,
 			  label(cgroup_labels(&cgroups->members[i].row), "event",
 				counts->last.attribution.event),
-			  cgroups->members[i].row.events);
+			  cgroups->members[i].row.user.events);
 	put_count(COUNTER("unattributed_bytes_total", "Bytes that are in no cgroup's estimate."),
 		  "", counts->period.unattributed_bytes);
 	for (size_t i = 0; i < groups->count; i++)
@@ -144,7 +144,7 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 			  groups->members[i].row.flow.bytes[TOTAL]);
 	for (size_t i = 0; i < groups->count; i++)
 		put_count(local, label("", "group", groups->members[i].row.name),
-			  groups->members[i].row.local_bytes);
+			  groups->members[i].row.user.local_bytes);
 }
 
 static void put_peaks(const struct record *sample, struct metric *metric, enum scope scope)

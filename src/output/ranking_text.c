@@ -26,15 +26,17 @@ static const char *traffic(const struct list *list, int64_t bytes, double rate)
 static const char *amount(const struct list *list, const struct row *row)
 {
 	if (row->flow.bytes[READ] == UNKNOWN)
-		return formatted("%12s", format_count(row->events));
+		return formatted("%12s", format_count(row->user.events));
 	return traffic(list, row->flow.bytes[READ], row->flow.rate[READ]);
 }
 
 static const char *describe(const struct list *list, const struct row *row)
 {
 	const struct record *record = list->record;
-	const char *title = printable(row_title(row)), *path = printable(text_or(row->cgroup, "-"));
-	const char *figures = formatted("%6s %s", format_percent(row->share), amount(list, row));
+	const char *title = printable(row_title(row)),
+		   *path = printable(text_or(row->user.cgroup, "-"));
+	const char *figures =
+		formatted("%6s %s", format_percent(row->user.share), amount(list, row));
 
 	if (row->scope == SCOPE_CGROUP)
 		return formatted("%s  %-28s %s", figures, title, path);
@@ -45,8 +47,9 @@ static const char *describe(const struct list *list, const struct row *row)
 				 row->flow.quality == QUALITY_EXACT ?
 					 "" :
 					 formatted(" (%s)", quality_names[row->flow.quality]));
-	if (row->socket.choice != UNKNOWN && record_count(record, record->rows, SCOPE_SOCKET) > 1)
-		figures = formatted("%s  socket %" PRId64, figures, row->socket.choice);
+	if (row->user.socket.choice != UNKNOWN &&
+	    record_count(record, record->rows, SCOPE_SOCKET) > 1)
+		figures = formatted("%s  socket %" PRId64, figures, row->user.socket.choice);
 	return formatted("%s  pid %-7s %-16s %s", figures, format_count(row->number), title, path);
 }
 

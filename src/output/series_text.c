@@ -44,7 +44,7 @@ static void put_figure(const struct record *record, const struct row *figure, co
 		[FLAG_UNKNOWN] = "", [FLAG_FALSE] = "  noise", [FLAG_TRUE] = "  significant"
 	};
 	const char *key = figure->name;
-	const struct spread *after = &figure->after;
+	const struct spread *after = &figure->series.after;
 
 	if (record->type == RECORD_RUNS)
 		buffer_printf(out, "  %-16s %13s %13s %13s %13s\n", name,
@@ -53,12 +53,13 @@ static void put_figure(const struct record *record, const struct row *figure, co
 			      figure_format(key, after->min, unit),
 			      figure_format(key, after->max, unit));
 	else
-		buffer_printf(out, "  %-14s %s %s %7s%s\n", name,
-			      with_noise(key, &figure->before, unit), with_noise(key, after, unit),
-			      isnan(figure->change) ?
-				      "-" :
-				      formatted("%+.1f%%", round(figure->change * 1e3) / 10 + 0),
-			      figure->change == 0 ? "" : judgements[figure->significant]);
+		buffer_printf(
+			out, "  %-14s %s %s %7s%s\n", name,
+			with_noise(key, &figure->series.before, unit), with_noise(key, after, unit),
+			isnan(figure->series.change) ?
+				"-" :
+				formatted("%+.1f%%", round(figure->series.change * 1e3) / 10 + 0),
+			figure->series.change == 0 ? "" : judgements[figure->series.significant]);
 }
 
 static void put_figures(const struct record *record, const struct row *subject, enum unit unit,
@@ -70,7 +71,7 @@ static void put_figures(const struct record *record, const struct row *subject, 
 		const struct row *figure = figure_find(record, subject, next->key);
 
 		if (figure && (next->of_phases || !is_phase) &&
-		    !isnan(figure_add(figure->before.mean, figure->after.mean)))
+		    !isnan(figure_add(figure->series.before.mean, figure->series.after.mean)))
 			put_figure(record, figure,
 				   formatted("%s%s", is_phase ? "  " : "", next->name), unit, out);
 	}
@@ -80,7 +81,7 @@ static double seconds_of(const struct record *record, const struct row *subject)
 {
 	const struct row *time = figure_find(record, subject, "interval_seconds");
 
-	return time ? fmax(time->before.mean, time->after.mean) : NAN;
+	return time ? fmax(time->series.before.mean, time->series.after.mean) : NAN;
 }
 
 static const char *count_runs(int64_t runs)
@@ -102,12 +103,13 @@ void series_write_text(const struct record *record, enum unit unit, struct buffe
 		return;
 	if (record->type == RECORD_RUNS)
 		buffer_printf(out, "\n%s over %s\n\n  %-16s %13s %13s %13s %13s\n", title,
-			      count_runs(first->after.runs), "", "mean", "deviation", "least",
-			      "most");
+			      count_runs(first->series.after.runs), "", "mean", "deviation",
+			      "least", "most");
 	else
 		buffer_printf(out, "\n%s, %s before and %s after\n\n  %-14s %12s %20s %15s\n",
-			      title, count_runs(first->before.runs), count_runs(first->after.runs),
-			      "", "before", "after", "change");
+			      title, count_runs(first->series.before.runs),
+			      count_runs(first->series.after.runs), "", "before", "after",
+			      "change");
 	put_figures(record, record->rows, unit, out);
 	FOR_EACH_ROW(phase, record, SCOPE_PHASE) {
 		if (phase_is_trivial(phase->name,
@@ -119,7 +121,7 @@ void series_write_text(const struct record *record, enum unit unit, struct buffe
 	if (record->type == RECORD_COMPARISON)
 		buffer_puts(
 			out,
-			first->before.runs > 1 && first->after.runs > 1 ?
+			first->series.before.runs > 1 && first->series.after.runs > 1 ?
 				"\n  +- is the standard deviation; significant is by Welch's t-test at 95%.\n" :
 				"\n  One run cannot tell a change from noise: give both sides --runs 5.\n");
 	for (size_t i = 0; i < record->warnings.count; i++)

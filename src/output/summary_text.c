@@ -7,9 +7,9 @@
 
 #include "analysis/contention.h"
 #include "analysis/phases.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "base/typed_time.h"
-#include "base/word_wrap.h"
 #include "model/limit.h"
 #include "output/ranking_text.h"
 
@@ -34,18 +34,19 @@ const char *summary_time_text(const struct record *summary, int64_t time_us)
 
 const char *summary_episode_text(const struct record *summary, const struct row *episode)
 {
-	const char *text = formatted("%s for %s", summary_time_text(summary, episode->start_us),
-				     format_duration(episode->seconds));
+	const char *text =
+		formatted("%s for %s", summary_time_text(summary, episode->episode.start_us),
+			  format_duration(episode->episode.seconds));
 
 	text = formatted("%s, %s up to %s", text,
-			 episode->node != UNKNOWN ?
-				 formatted("node %s", format_count(episode->node)) :
-			 episode->socket.choice == UNKNOWN ?
+			 episode->episode.node != UNKNOWN ?
+				 formatted("node %s", format_count(episode->episode.node)) :
+			 episode->episode.socket == UNKNOWN ?
 				 "the machine" :
-				 formatted("socket %s", format_count(episode->socket.choice)),
+				 formatted("socket %s", format_count(episode->episode.socket)),
 			 format_percent(episode->limit.utilization));
 	return episode->name ? formatted("%s, busiest %s (%s)", text, printable(episode->name),
-					 format_percent(episode->share)) :
+					 format_percent(episode->episode.share)) :
 			       text;
 }
 
@@ -78,8 +79,8 @@ static void put_phases(const struct record *summary, enum unit unit, struct buff
 
 	buffer_printf(out, format, "count", "time", "bytes", "mean", "highest", "phase", "");
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
-		buffer_printf(out, format, format_count(phase->count),
-			      format_duration(phase->seconds),
+		buffer_printf(out, format, format_count(phase->phase.count),
+			      format_duration(phase->phase.seconds),
 			      format_bytes(phase->flow.bytes[TOTAL], unit),
 			      format_rate(phase->flow.rate[TOTAL], unit),
 			      format_rate(phase->max_rate, unit), printable(phase->name),
@@ -98,7 +99,7 @@ static void put_verdicts(const struct record *summary, struct buffer *out)
 		const char *advice = text_or(phase->verdict.advice, "");
 
 		if (!phase->verdict.word ||
-		    phase_is_trivial(phase->name, phase->seconds / summary->interval_seconds))
+		    phase_is_trivial(phase->name, phase->phase.seconds / summary->interval_seconds))
 			continue;
 		put_wrapped(formatted("%s: %s", printable(phase->name),
 				      summary_verdict_text(&phase->verdict,
@@ -120,8 +121,8 @@ static void put_probe_verdict(const struct record *summary, enum unit unit, stru
 	if (record_count(summary, summary->rows, SCOPE_PHASE) > 0) {
 		buffer_printf(out, format, "count", "time", "latency", "one core reads", "phase");
 		FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
-			buffer_printf(out, format, format_count(phase->count),
-				      format_duration(phase->seconds),
+			buffer_printf(out, format, format_count(phase->phase.count),
+				      format_duration(phase->phase.seconds),
 				      format_latency(phase->gauges[GAUGE_PROBE_LATENCY]),
 				      format_rate(phase->gauges[GAUGE_PROBE_RATE], unit),
 				      printable(phase->name));

@@ -116,7 +116,8 @@ static bool has_the_same_figures(const struct record *last, const struct record 
 	for (size_t i = 0; i < last->row_count; i++) {
 		const struct row *a = &last->rows[i], *b = &next->rows[i];
 
-		if (a->flow.quality != b->flow.quality || a->populated != b->populated ||
+		if (a->flow.quality != b->flow.quality ||
+		    row_is_empty_channel(a) != row_is_empty_channel(b) ||
 		    islessgreater(a->limit.peak, b->limit.peak) ||
 		    !are_both_known_or_not(&a->limit.utilization, &b->limit.utilization, 1) ||
 		    !are_both_known_or_not(a->flow.rate, b->flow.rate, DIRECTIONS) ||

@@ -67,9 +67,9 @@ static void lay_out_socket(struct meter *meter, size_t index)
 		meter->channels[c].row = sample->row_count;
 		row = record_add_row(sample, SCOPE_CHANNEL, parent);
 		row->name = plan->channels[c].id;
-		row->node = plan->channels[c].node;
-		row->pmu = text_or(plan->channels[c].pmu, NULL);
-		row->populated = plan->channels[c].populated;
+		row->channel.node = plan->channels[c].node;
+		row->channel.pmu = text_or(plan->channels[c].pmu, NULL);
+		row->channel.populated = plan->channels[c].populated;
 	}
 	if (plan_counts_hbm(plan))
 		record_add_row(sample, SCOPE_SOCKET_HBM, parent);
@@ -253,7 +253,7 @@ static unsigned count_populated(const struct record *sample, const struct row *s
 	unsigned count = 0;
 
 	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL)
-		count += channel->populated == FLAG_TRUE;
+		count += channel->channel.populated == FLAG_TRUE;
 	return count;
 }
 
@@ -268,9 +268,9 @@ static void infer_population(struct meter *meter)
 		struct row *channel = &sample->rows[meter->channels[c].row];
 
 		if (meter->channels[c].absent)
-			channel->populated = FLAG_FALSE;
+			channel->channel.populated = FLAG_FALSE;
 		else if (channel->flow.bytes[TOTAL] > 0)
-			channel->populated = FLAG_TRUE;
+			channel->channel.populated = FLAG_TRUE;
 	}
 	for (size_t s = 0; s < plan->socket_count; s++) {
 		const struct row *socket = &sample->rows[meter->socket_rows[s]];
@@ -278,8 +278,8 @@ static void infer_population(struct meter *meter)
 
 		if (listed > 0 && count_populated(sample, socket) == listed)
 			FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL)
-				if (channel->populated == FLAG_UNKNOWN)
-					channel->populated = FLAG_FALSE;
+				if (channel->channel.populated == FLAG_UNKNOWN)
+					channel->channel.populated = FLAG_FALSE;
 	}
 }
 

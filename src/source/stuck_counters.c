@@ -26,7 +26,8 @@ static bool any_moves(const struct stuck_counters *states, const struct record *
 		      const struct row *above, enum direction direction)
 {
 	FOR_EACH_BELOW(channel, sample, above, SCOPE_CHANNEL)
-		if (channel->populated == FLAG_TRUE && channel->flow.bytes[direction] != UNKNOWN &&
+		if (channel->channel.populated == FLAG_TRUE &&
+		    channel->flow.bytes[direction] != UNKNOWN &&
 		    !is_still(&states[channel - sample->rows], direction))
 			return true;
 	return false;
@@ -38,10 +39,10 @@ static bool judge_channel(const struct stuck_counters *states, const struct reco
 {
 	const struct stuck_counters *state = &states[channel - sample->rows];
 
-	if (channel->populated == FLAG_FALSE)
+	if (channel->channel.populated == FLAG_FALSE)
 		return false;
 	/* Among channels that move, one that never did may simply have no DIMM. */
-	if (is_still(state, TOTAL) && (channel->populated == FLAG_TRUE || all_still)) {
+	if (is_still(state, TOTAL) && (channel->channel.populated == FLAG_TRUE || all_still)) {
 		row_drop_flow(channel, QUALITY_MISSING);
 		return true;
 	}

@@ -91,7 +91,7 @@ static void add_row(struct record *sample, const char *name, struct group_count 
 		row.flow.bytes[TOTAL] = tally.bytes[MBM_TOTAL];
 		row.flow.rate[TOTAL] = round((double)tally.bytes[MBM_TOTAL] / seconds);
 		row.flow.quality = tally.has_gap ? QUALITY_PARTIAL : QUALITY_EXACT;
-		row.local_bytes = tally.bytes[MBM_LOCAL];
+		row.user.local_bytes = tally.bytes[MBM_LOCAL];
 	}
 	record_add_copy(sample, &row);
 }
@@ -104,7 +104,7 @@ static bool misses_members(const struct target *target, const struct record *sam
 	int64_t sampled = 0;
 
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
-		if (targets_has_cgroup(&only, process->cgroup))
+		if (targets_has_cgroup(&only, process->user.cgroup))
 			sampled = count_add(sampled, process->flow.bytes[READ]);
 	return sampled / 2 > measured + SAMPLING_NOISE_BYTES;
 }

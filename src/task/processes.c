@@ -113,17 +113,17 @@ static void close_row(struct processes *processes, struct task *task)
 		return;
 	row = row_of(SCOPE_PROCESS, MACHINE);
 	row.number = (int64_t)task->pid;
-	row.events = task->events;
+	row.user.events = task->events;
 	row.name = task->name;
-	row.cgroup = cgroup_of(processes, task);
+	row.user.cgroup = cgroup_of(processes, task);
 	if (processes->targets && processes->targets->cgroups.count > 0 &&
 	    processes->kernel_hides_cgroups && !task->listed_cgroup && task->pid)
 		record_warn(
 			&processes->interval,
 			"With no cgroup controller enabled, a very short process counts in its parent's cgroup.");
-	row.command = task->command;
-	row.socket.choice = task->socket.choice;
-	if (is_chosen(processes, task) || targets_has_cgroup(processes->targets, row.cgroup))
+	row.user.command = task->command;
+	row.user.socket.choice = task->socket.choice;
+	if (is_chosen(processes, task) || targets_has_cgroup(processes->targets, row.user.cgroup))
 		record_add_copy(&processes->interval, &row);
 	task->socket = (struct vote){ 0 };
 	task->events = 0;

@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "model/cgroup.h"
+#include "model/ranking.h"
 #include "task/processes.h"
-#include "task/reads.h"
 #include "task/sampler.h"
 #include "task/stacks.h"
 #include "task/symbols.h"
@@ -111,7 +111,7 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 		(struct attribution){ tasks->event.name, FLAG_TRUE, counts.lost_samples,
 				      counts.throttles, UNKNOWN };
 	if (tasks->event.counts_lines)
-		reads_estimate(sample, CACHE_LINE_BYTES / coverage);
+		sample_estimate_reads(sample, CACHE_LINE_BYTES / coverage);
 	sample_add_cgroups(sample);
 }
 

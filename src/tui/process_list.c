@@ -6,8 +6,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "base/text.h"
-#include "base/word_wrap.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
 #include "tui/widgets.h"
@@ -66,10 +66,10 @@ static struct list make_list(const struct view *view)
 			     .unit = view_unit(view), .sample = sample };
 
 	FOR_EACH_ROW(row, sample, view->list) {
-		if (is_whole || row->socket.choice == socket)
+		if (is_whole || row->user.socket.choice == socket)
 			list.rows[list.count++] = *row;
 		list.has_rates |= !isnan(rate_of(row));
-		list.has_sockets |= row->socket.choice != UNKNOWN;
+		list.has_sockets |= row->user.socket.choice != UNKNOWN;
 	}
 	list.has_sockets &= is_whole && record_count(sample, sample->rows, SCOPE_SOCKET) > 1;
 	list.has_unattributed = is_whole && scopes[view->list].is_sampled && list.count > 0 &&
@@ -96,8 +96,8 @@ static int64_t count_processes(const struct record *sample, const struct row *cg
 	int64_t count = 0;
 
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
-		count += text_equals(process->cgroup, cgroup->cgroup);
-	return cgroup->cgroup && count > 0 ? count : UNKNOWN;
+		count += text_equals(process->user.cgroup, cgroup->user.cgroup);
+	return cgroup->user.cgroup && count > 0 ? count : UNKNOWN;
 }
 
 static void draw_line(struct pen pen, const struct list *list, const struct row *row)
@@ -105,9 +105,10 @@ static void draw_line(struct pen pen, const struct list *list, const struct row 
 	bool roomy = pen_room(&pen) >= ROOMY_COLUMNS;
 	struct flow share = unknown_flow;
 
-	share.rate[TOTAL] = row->share;
-	pen_field(&pen, STYLE_STRONG, SHARE_COLUMNS,
-		  format_percent(row->scope == SCOPE_GROUP ? row_local_share(row) : row->share));
+	share.rate[TOTAL] = row->user.share;
+	pen_field(
+		&pen, STYLE_STRONG, SHARE_COLUMNS,
+		format_percent(row->scope == SCOPE_GROUP ? row_local_share(row) : row->user.share));
 	if (list->has_rates) {
 		draw_rate(&pen, list, STYLE_STRONG, rate_of(row));
 	} else if (roomy) {
@@ -119,18 +120,19 @@ static void draw_line(struct pen pen, const struct list *list, const struct row 
 			  format_count(list->has_pids ? row->number :
 							count_processes(list->sample, row)));
 	if (list->has_sockets && roomy)
-		pen_field(&pen, STYLE_PLAIN, SOCKET_COLUMNS, format_count(row->socket.choice));
+		pen_field(&pen, STYLE_PLAIN, SOCKET_COLUMNS, format_count(row->user.socket.choice));
 	pen.x++;
 	if (row->scope == SCOPE_GROUP && row->flow.quality != QUALITY_EXACT)
 		pen_write_last(&pen, STYLE_NOTABLE,
 			       formatted(" %s", quality_names[row->flow.quality]));
-	if (!row->cgroup || !roomy) {
+	if (!row->user.cgroup || !roomy) {
 		pen_write(&pen, STYLE_PLAIN, row_title(row));
 		return;
 	}
 	pen_field(&pen, STYLE_PLAIN, -NAME_COLUMNS, row_title(row));
 	pen.x++;
-	pen_write_end(&pen, STYLE_FAINT, list->has_pids ? short_cgroup(row->cgroup) : row->cgroup);
+	pen_write_end(&pen, STYLE_FAINT,
+		      list->has_pids ? short_cgroup(row->user.cgroup) : row->user.cgroup);
 }
 
 static void draw_unattributed(struct pen pen, const struct list *list)

@@ -62,7 +62,7 @@ static void draw_row(struct pen pen, const struct table *table, const struct row
 	const char *name =
 		formatted("%s%s", is_socket ? "" : " ", row->name ? row->name : row_label(row));
 
-	if (row->populated == FLAG_FALSE) {
+	if (row_is_empty_channel(row)) {
 		pen_field(&pen, STYLE_FAINT, -NAME_COLUMNS, name);
 		pen_write(&pen, STYLE_FAINT, "empty");
 		return;
@@ -86,7 +86,7 @@ static double channels_in_use(const struct record *sample, const struct row *soc
 	size_t in_use = 0;
 
 	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL)
-		in_use += channel->populated == FLAG_TRUE;
+		in_use += channel->channel.populated == FLAG_TRUE;
 	return (double)(in_use > 0 ? in_use : record_count(sample, socket, SCOPE_CHANNEL));
 }
 

@@ -1,7 +1,7 @@
 #include "tui/warnings.h"
 
+#include "base/names.h"
 #include "base/text.h"
-#include "base/word_wrap.h"
 #include "tui/widgets.h"
 
 struct name_list warning_lines(const struct view *view, int width)

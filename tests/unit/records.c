@@ -30,7 +30,7 @@ struct record *sample_at(int second, double a, double b, double c, double d)
 		}
 		row = record_add_row(&sample, SCOPE_CHANNEL, 1 + 3 * (i / 2));
 		row->name = names[i % 2];
-		row->populated = FLAG_TRUE;
+		row->channel.populated = FLAG_TRUE;
 		if (!isnan(rate))
 			row->flow = (struct flow){ { (int64_t)rate, 0, (int64_t)rate },
 						   { rate, 0, rate },
@@ -46,7 +46,7 @@ void add_process(struct record *sample, int64_t pid, int64_t events)
 	struct row *process = record_add_row(sample, SCOPE_PROCESS, MACHINE);
 
 	process->number = pid;
-	process->events = events;
+	process->user.events = events;
 }
 
 struct row *nth(const struct record *record, enum scope scope, size_t n)

@@ -119,11 +119,11 @@ TEST(a_process_with_a_hundredth_of_the_events_is_counted_to_a_hundredth_amid_chu
 	}
 	summary = finish();
 	FOR_EACH_ROW(process, summary, SCOPE_PROCESS)
-		events += process->events;
+		events += process->user.events;
 	assert_int_equal(record_count(summary, summary->rows, SCOPE_PROCESS), ROW_LIMIT);
 	assert_int_equal(events, (pid - 10) * 30 + 19950);
 	assert_int_equal(nth(summary, SCOPE_PROCESS, 0)->number, 7);
-	assert_near(nth(summary, SCOPE_PROCESS, 0)->events, 19950, 199);
+	assert_near(nth(summary, SCOPE_PROCESS, 0)->user.events, 19950, 199);
 }
 
 static void assert_advice(const struct record *sample, const char *first, size_t count)
@@ -177,7 +177,7 @@ TEST(an_empty_channel_is_not_taken_for_an_idle_one)
 	for (enum flag populated = FLAG_UNKNOWN; populated <= FLAG_FALSE; populated++) {
 		struct record *sample = sample_at(1, 10, 10, 0, 20);
 
-		nth(sample, SCOPE_CHANNEL, 2)->populated = populated;
+		nth(sample, SCOPE_CHANNEL, 2)->channel.populated = populated;
 		assert_advice(sample, "room to spare", 1);
 	}
 }
@@ -216,13 +216,14 @@ TEST(the_t_test_agrees_with_scipy)
 		struct row figure = row_of(SCOPE_FIGURE, MACHINE);
 
 		for (size_t side = 0; side < 2; side++)
-			*(side ? &figure.after : &figure.before) =
+			*(side ? &figure.series.after : &figure.series.before) =
 				(struct spread){ .runs = cases[i].runs[side],
 						 .mean = cases[i].mean[side],
 						 .stddev = cases[i].stddev[side] };
-		assert_near(welch_p_value(&figure.before, &figure.after), cases[i].chance, 1e-6);
+		assert_near(welch_p_value(&figure.series.before, &figure.series.after),
+			    cases[i].chance, 1e-6);
 		spread_compare(&figure);
-		assert_int_equal(figure.significant,
+		assert_int_equal(figure.series.significant,
 				 cases[i].chance < 0.05 ? FLAG_TRUE : FLAG_FALSE);
 	}
 }

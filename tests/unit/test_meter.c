@@ -341,13 +341,13 @@ TEST(an_empty_channel_keeps_its_row_and_has_no_say_in_the_quality)
 	rig.plan.sockets[0].populated_channels = 1;
 	start();
 	pass(1, 0, 0);
-	assert_int_equal(nth(take(), SCOPE_CHANNEL, 1)->populated, FLAG_UNKNOWN);
+	assert_int_equal(nth(take(), SCOPE_CHANNEL, 1)->channel.populated, FLAG_UNKNOWN);
 	pass(1, 0, 0);
 	rig.readings[0].counts[0] += 100;
 	rig.readings[2].state = READING_ABSENT;
 	sample = take();
-	assert_int_equal(nth(sample, SCOPE_CHANNEL, 0)->populated, FLAG_TRUE);
-	assert_int_equal(nth(sample, SCOPE_CHANNEL, 1)->populated, FLAG_FALSE);
+	assert_int_equal(nth(sample, SCOPE_CHANNEL, 0)->channel.populated, FLAG_TRUE);
+	assert_int_equal(nth(sample, SCOPE_CHANNEL, 1)->channel.populated, FLAG_FALSE);
 	assert_uncounted(&nth(sample, SCOPE_CHANNEL, 2)->flow, QUALITY_MISSING);
 	assert_int_equal(sample->rows->flow.quality, QUALITY_EXACT);
 	pass(1, 0, 0);

@@ -79,10 +79,10 @@ TEST(samples_weigh_as_much_as_their_periods)
 	result = finish(&processes);
 	assert_int_equal(result.row_count, 3);
 	assert_int_equal(nth(&result, SCOPE_PROCESS, 0)->number, CHILD);
-	assert_exactly(nth(&result, SCOPE_PROCESS, 0)->share, 0.75);
-	assert_string_equal(nth(&result, SCOPE_PROCESS, 0)->cgroup, "/batch");
-	assert_int_equal(nth(&result, SCOPE_PROCESS, 1)->events, 1000);
-	assert_null(nth(&result, SCOPE_PROCESS, 1)->cgroup);
+	assert_exactly(nth(&result, SCOPE_PROCESS, 0)->user.share, 0.75);
+	assert_string_equal(nth(&result, SCOPE_PROCESS, 0)->user.cgroup, "/batch");
+	assert_int_equal(nth(&result, SCOPE_PROCESS, 1)->user.events, 1000);
+	assert_null(nth(&result, SCOPE_PROCESS, 1)->user.cgroup);
 	record_free(&result);
 }
 

@@ -1,9 +1,9 @@
 /* Names for people, and the bytes of processes. */
 #include "analysis/advice.h"
 #include "model/cgroup.h"
+#include "model/ranking.h"
 #include "records.h"
 #include "task/program.h"
-#include "task/reads.h"
 #include "unit.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
@@ -73,10 +73,10 @@ TEST(the_processes_never_read_more_than_the_machine)
 
 		for (int pid = 1; pid <= 7; pid++)
 			add_process(sample, pid, 1 + (int64_t)(next_random(&seed) % 45000000));
-		reads_estimate(sample, 64);
+		sample_estimate_reads(sample, 64);
 		all = &sample->rows[MACHINE].flow;
 		FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
-			events += process->events;
+			events += process->user.events;
 			bytes += process->flow.bytes[READ];
 			rate += process->flow.rate[READ];
 		}
@@ -91,7 +91,7 @@ TEST(without_the_machines_bytes_a_process_has_none)
 	struct record *sample = sample_at(1, NAN, NAN, NAN, NAN);
 
 	add_process(sample, 1, 1000);
-	reads_estimate(sample, 64);
+	sample_estimate_reads(sample, 64);
 	assert_int_equal(nth(sample, SCOPE_PROCESS, 0)->flow.bytes[READ], UNKNOWN);
 	assert_int_equal(sample->attribution.unattributed_bytes, UNKNOWN);
 }
@@ -102,7 +102,7 @@ static void add_reader(struct record *sample, const char *name, int64_t socket, 
 
 	process->number = (int64_t)sample->row_count;
 	process->name = name;
-	process->socket.choice = socket;
+	process->user.socket.choice = socket;
 	process->flow.rate[READ] = rate;
 }
 

@@ -1,7 +1,7 @@
 #include "output/picture/canvas.h"
 
+#include "base/names.h"
 #include "base/text.h"
-#include "base/word_wrap.h"
 
 enum { PARAGRAPH_COLUMNS = 120, PARAGRAPH_LETTERS = 600, LINE_LETTERS = 140 };
 

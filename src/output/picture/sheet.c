@@ -118,7 +118,7 @@ static void draw_figures(struct canvas *canvas, const struct record *summary, en
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
 		if (shown++ < PHASES_SHOWN)
 			draw_figures_of(canvas, formatted("Phase %s", phase->name), phase,
-					phase->seconds, unit);
+					phase->phase.seconds, unit);
 	if (shown > PHASES_SHOWN)
 		canvas_paragraph(canvas, FAINT,
 				 formatted("%zu more phases would not fit.", shown - PHASES_SHOWN));
@@ -166,9 +166,9 @@ static void draw_user(struct canvas *canvas, const struct row *row, enum unit un
 	double y = canvas->y += LINE_HEIGHT;
 	const char *name = shortened(row_title(row), TITLE_LETTERS);
 
-	canvas_text(canvas, MARGIN + 36, y, TO_THE_LEFT, format_percent(row->share));
+	canvas_text(canvas, MARGIN + 36, y, TO_THE_LEFT, format_percent(row->user.share));
 	canvas_box(canvas, MARGIN + 44, y - 11, BAR_WIDTH, 12, COLOUR_RULE);
-	canvas_box(canvas, MARGIN + 44, y - 11, BAR_WIDTH * fmin(fmax(row->share, 0), 1), 12,
+	canvas_box(canvas, MARGIN + 44, y - 11, BAR_WIDTH * fmin(fmax(row->user.share, 0), 1), 12,
 		   COLOUR_READ);
 	if (row->number != UNKNOWN)
 		name = formatted("%s, pid %s", name, format_count(row->number));
