@@ -30,8 +30,7 @@ static struct hitter *hitter_new(const struct row *row)
 	struct hitter *hitter = memory_zeroed(1, sizeof *hitter);
 
 	hitter->row = *row;
-	hitter->row.user.socket.lead =
-		row->user.socket.choice == UNKNOWN ? 0 : (double)row_weight(row);
+	hitter->row.user.socket.lead = row_socket_lead(row);
 	row_keep_texts(&hitter->row, &hitter->texts);
 	return hitter;
 }
@@ -127,9 +126,15 @@ void heavy_hitters_write(const struct heavy_hitters *hitters, struct record *rec
 	if (hitters->others)
 		record_add_copy(record, &hitters->others->row);
 	ranking_finish(record, first, ROW_LIMIT);
-	for (struct row *row = record->rows + first; row < record->rows + record->row_count; row++)
+	for (struct row *row = record->rows + first; row < record->rows + record->row_count;
+	     row++) {
+		struct vote *socket = &row->user.socket;
+
 		for (enum direction d = 0; d < DIRECTIONS; d++)
 			row->flow.rate[d] /= hitters->seconds;
+		if (socket->choice == UNKNOWN || socket->lead >= (double)row_weight(row))
+			socket->lead = NAN;
+	}
 }
 
 void heavy_hitters_free(struct heavy_hitters *hitters)

@@ -8,9 +8,9 @@ struct vote {
 	double lead;
 };
 
-static inline void vote_add(struct vote *vote, int64_t choice, int64_t weight)
+static inline void vote_add(struct vote *vote, int64_t choice, double weight)
 {
-	vote->lead += choice == vote->choice ? (double)weight : -(double)weight;
+	vote->lead += choice == vote->choice ? weight : -weight;
 	if (vote->lead < 0)
 		*vote = (struct vote){ choice, -vote->lead };
 }

@@ -141,6 +141,7 @@ static const struct field table[] = {
 	{ "stopped_early", FIELD_FLAG, FIELD_OMITTED, RECORD(summary.stopped_early), .types = OF_SUMMARIES },
 	{ "unrecorded_seconds", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.unrecorded_seconds), .types = OF_SUMMARIES, .is_no_figure = true },
 	{ "probe_calibrated", FIELD_FLAG, FIELD_OMITTED, RECORD(probe_calibrated) },
+	{ "socket_lead", FIELD_NUMBER, FIELD_OMITTED, ROW(PROCESSES, user.socket.lead), .types = OF_SAMPLES },
 };
 /* clang-format on */
 

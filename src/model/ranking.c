@@ -32,6 +32,13 @@ int64_t row_weight(const struct row *row)
 	return MAX(row->flow.bytes[scopes[row->scope].is_sampled ? READ : TOTAL], 0);
 }
 
+double row_socket_lead(const struct row *row)
+{
+	return row->user.socket.choice == UNKNOWN ?
+		       0 :
+		       fmin(row->user.socket.lead, (double)row_weight(row));
+}
+
 const char *row_title(const struct row *row)
 {
 	/* A process that has renamed itself, as a browser's do, says more by that name. */
@@ -65,7 +72,7 @@ void row_absorb(struct row *into, const struct row *part)
 	struct flow *flow = &into->flow;
 
 	if (!row_is_others(into) && part->user.socket.choice != UNKNOWN)
-		vote_add(&into->user.socket, part->user.socket.choice, row_weight(part));
+		vote_add(&into->user.socket, part->user.socket.choice, row_socket_lead(part));
 	if (quality_has_numbers(flow->quality) || quality_has_numbers(part->flow.quality))
 		flow->quality = MIN(MAX(flow->quality, part->flow.quality), QUALITY_PARTIAL);
 	into->user.events = count_add(into->user.events, part->user.events);
@@ -82,6 +89,7 @@ struct row ranking_others(const struct row *first)
 
 	others.name = OTHERS;
 	others.number = others.user.socket.choice = UNKNOWN;
+	others.user.socket.lead = NAN;
 	others.user.cgroup = others.user.command = NULL;
 	return others;
 }

@@ -14,6 +14,9 @@ int row_compare_identity(const void *left, const void *right);
 /* How busy it is, in a unit that its scope shares. */
 int64_t row_weight(const struct row *row);
 
+/* By how much of that weight its socket leads the others. */
+double row_socket_lead(const struct row *row);
+
 /* What people know it by: the name, or a process's command where that says more. */
 const char *row_title(const struct row *row);
 

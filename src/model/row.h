@@ -74,7 +74,7 @@ struct user_part {
 	const char *command;
 	int64_t events;
 	double share;
-	struct vote socket; /* where most of it ran */
+	struct vote socket; /* where most of it ran; the lead is unknown if all of it ran there */
 	int64_t local_bytes;
 };
 

@@ -4,13 +4,14 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/limit.h"
 #include "recording/packing.h"
 
 /*
  * A longer block is quicker to add up, but leaves more samples to be read at a window's edges. One
  * with many processes is slow to add up, and so is allowed to grow longer.
  */
-enum { USUAL_BYTES = 2 << 20, BYTES_FOR_A_ROW = 24 << 10, MOST_BYTES = 16 << 20 };
+enum { USUAL_BYTES = 2 << 20, BYTES_FOR_A_ROW = 24 << 10 };
 
 enum { BYTES_FOR_A_SLICE = 16 << 10, FEWEST_SLICES = 32 };
 
@@ -20,10 +21,14 @@ enum { SMALL_BYTES = 256 << 10, FILE_TO_INDEX_RATIO = 50 };
 /* The slices of a block must suit all of its samples. */
 #define SIMILAR_LENGTH_RATIO 4
 
-static bool is_worth_storing(const struct index *index, const struct stored_block *stored)
+static bool is_worth_storing(const struct block_maker *maker, const struct index *index)
 {
+	const struct stored_block *stored = &maker->stored;
+
 	return stored->end - stored->first >= SMALL_BYTES ||
-	       (int64_t)index->packed.length * FILE_TO_INDEX_RATIO <= stored->end + USUAL_BYTES;
+	       ((int64_t)index->packed.length - maker->packed_before_stride) *
+			       FILE_TO_INDEX_RATIO <=
+		       stored->end - maker->stride * STRIDE_BYTES + USUAL_BYTES;
 }
 
 static void store(struct block_maker *maker, struct index *index, const struct record *record)
@@ -45,8 +50,7 @@ static void end_block(struct block_maker *maker, struct index *index)
 
 	if (block->samples == 0)
 		return;
-	maker->follows =
-		is_worth_storing(index, &maker->stored) && !block->rows[MACHINE].has_lost_nearness;
+	maker->follows = is_worth_storing(maker, index) && !block->rows[MACHINE].has_lost_nearness;
 	if (maker->follows) {
 		block_write(block, RECORD_SAMPLE, &merged);
 		timeline_coarsen(&maker->timeline, (size_t)MAX(slices, FEWEST_SLICES));
@@ -68,7 +72,7 @@ static void begin_block(struct block_maker *maker, const struct reader *reader)
 static void store_alone(struct block_maker *maker, struct index *index, const struct reader *reader)
 {
 	begin_block(maker, reader);
-	maker->follows = is_worth_storing(index, &maker->stored);
+	maker->follows = is_worth_storing(maker, index);
 	if (maker->follows)
 		store(maker, index, &reader->record);
 }
@@ -87,10 +91,13 @@ static void begin_at_sample(struct block_maker *maker, struct index *index,
 	const struct record *sample = &reader->record;
 	double each = record_seconds_per_sample(sample), usual = maker->block.usual_seconds;
 
-	index->header.checkpoint = (struct checkpoint){
-		reader->record_offset, reader->line, (int64_t)index->block_count,
-		maker->follows,	       is_alone,     usual
-	};
+	index->header.checkpoint = (struct checkpoint){ reader->record_offset,
+							reader->record_line,
+							(int64_t)index->block_count,
+							maker->packed_before_stride,
+							maker->follows,
+							is_alone,
+							usual };
 	if (is_alone) {
 		store_alone(maker, index, reader);
 		continuity_remember(&maker->last_sample, sample);
@@ -148,12 +155,12 @@ static bool has_room(const struct block_maker *maker, const struct record *next)
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		rows += (int64_t)maker->block.heavy_hitters[scope].count;
 	return rows + (int64_t)next->row_count < ROW_LIMIT &&
-	       bytes < MIN(MAX(rows * BYTES_FOR_A_ROW, USUAL_BYTES), MOST_BYTES);
+	       bytes < MAX(rows * BYTES_FOR_A_ROW, USUAL_BYTES);
 }
 
 /*
- * A sample that is brief, or that comes after a break, is stored alone. Whoever adds it up then
- * judges it by its own length, as without an index.
+ * A sample is stored alone if it is brief, comes after a break, or is above its peak without saying
+ * so. Whoever adds it up then judges it by itself, as without an index.
  */
 static void add_sample(struct block_maker *maker, struct index *index, const struct reader *reader)
 {
@@ -163,6 +170,7 @@ static void add_sample(struct block_maker *maker, struct index *index, const str
 	double usual =
 		block->samples > 0 ? block->rows[MACHINE].usual_seconds : block->usual_seconds;
 	bool is_alone = !continuity_is_unbroken(last, sample) ||
+			(sample->peak_disproved != FLAG_TRUE && sample_disproves_peak(sample)) ||
 			interval_is_brief(record_seconds_per_sample(sample), usual) ||
 			sample->interval_seconds > SIMILAR_LENGTH_RATIO * last->interval_seconds;
 
@@ -177,6 +185,13 @@ static void add_sample(struct block_maker *maker, struct index *index, const str
 
 void block_maker_add(struct block_maker *maker, struct index *index, const struct reader *reader)
 {
+	if (reader->record_offset / STRIDE_BYTES != maker->stride) {
+		end_block(maker, index);
+		record_free(&maker->last_sample);
+		maker->block.usual_seconds = 0;
+		maker->stride = reader->record_offset / STRIDE_BYTES;
+		maker->packed_before_stride = (int64_t)index->packed.length;
+	}
 	if (reader->record.type == RECORD_SAMPLE) {
 		add_sample(maker, index, reader);
 		return;
@@ -189,6 +204,8 @@ void block_maker_resume(struct block_maker *maker, struct index *index, const st
 {
 	const struct checkpoint checkpoint = index->header.checkpoint;
 
+	maker->stride = checkpoint.offset / STRIDE_BYTES;
+	maker->packed_before_stride = checkpoint.packed_before_stride;
 	maker->follows = checkpoint.follows;
 	maker->block.usual_seconds = checkpoint.usual_seconds;
 	begin_at_sample(maker, index, reader, checkpoint.is_alone);

@@ -6,6 +6,9 @@
 #include "recording/index.h"
 #include "recording/reader.h"
 
+/* The blocks of each stretch of this length depend on nothing before it, so one can start there. */
+#define STRIDE_BYTES (INT64_C(32) << 20)
+
 /* A zeroed one is at the start of a file. */
 struct block_maker {
 	struct block block; /* the samples that are yet to be stored */
@@ -13,7 +16,8 @@ struct block_maker {
 	struct stored_block stored; /* where those lie */
 	double first_elapsed_seconds;
 	struct record last_sample; /* of those before them */
-	bool follows;		   /* the latest record is in a stored block */
+	int64_t stride, packed_before_stride;
+	bool follows; /* the latest record is in a stored block */
 };
 
 /* Takes the reader's latest record. */

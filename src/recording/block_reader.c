@@ -39,12 +39,13 @@ static void enter_volume(struct block_reader *reader)
 
 	indexer_close(&reader->indexer);
 	reader->next = 0;
-	reader->given = (struct stored_block){ 0 };
 	reader->has_given_lines = false;
+	reader->counts_lines = reader->tape->reader.line > 0;
 	if (volumes_distance(volumes, MAX(reader->range.begin, place_at(volume, 0)),
 			     MIN(reader->range.end, place_at(volume, LAST_OFFSET))) >=
 	    LEAST_BYTES_OF_A_FILE)
-		indexer_open(&reader->indexer, &volumes->list[volume], INDEX_BLOCKS);
+		indexer_open(&reader->indexer, &volumes->list[volume], INDEX_BLOCKS,
+			     reader->tape->reader.record_offset);
 }
 
 /* NULL if there is none, or none yet. */
@@ -55,12 +56,16 @@ static const struct stored_block *next_block(const struct block_reader *reader)
 	return reader->next < index->block_count ? &index->blocks[reader->next] : NULL;
 }
 
-/* Where the range ends within the file, the index would otherwise never be finished and stored. */
+/* A batch run first makes all that it needs of an index, and all of one that can be stored. */
 static bool needs_more_index(const struct block_reader *reader)
 {
-	return indexer_is_busy(&reader->indexer) &&
-	       (!reader->is_watched || !next_block(reader) ||
-		reader->range.end < place_at(reader->volume, LAST_OFFSET));
+	const struct indexer *indexer = &reader->indexer;
+
+	if (!indexer_is_busy(indexer))
+		return false;
+	return !next_block(reader) ||
+	       (!reader->is_watched &&
+		(indexer->is_for_cache || block_reader_reach(reader) < reader->range.end));
 }
 
 /* Puts the next block in the place of the tape's record, if it can be used. */
@@ -99,28 +104,23 @@ static bool catch_up(struct block_reader *reader)
 		return false;
 	reader->is_ahead = false;
 	if (skips_the_rest)
-		tape_skip_to(tape, place_at(reader->volume + 1, 0));
+		tape_go_to(tape, place_at(reader->volume + 1, 0), 1);
 	else if (tape->reader.offset < reader->given.end)
-		tape_skip_to(tape, place_at(reader->volume, reader->given.end - 1));
-	else
-		tape->reader.line = reader->given.last_line;
+		tape_go_to(tape, place_at(reader->volume, reader->given.end),
+			   reader->counts_lines ? reader->given.last_line : 0);
 	return true;
 }
 
-/* Gives the tape's record or the block that begins with it, or neither if a block has had it. */
+/* Gives the tape's record, or the block that begins with it. */
 static enum reader_step give_held(struct block_reader *reader)
 {
-	struct reader *lines = &reader->tape->reader;
+	const struct reader *lines = &reader->tape->reader;
 
 	while (next_block(reader) && next_block(reader)->first < lines->record_offset)
 		reader->next++;
 	if (needs_more_index(reader))
 		return READER_NEEDS_INPUT;
 	reader->holds_record = false;
-	if (lines->offset == reader->given.end)
-		lines->line = reader->given.last_line;
-	if (lines->record_offset < reader->given.end)
-		return READER_NEEDS_INPUT;
 	if (next_block(reader) && next_block(reader)->first == lines->record_offset &&
 	    give_block(reader))
 		return READER_RECORD;
@@ -155,6 +155,8 @@ enum reader_step block_reader_next(struct block_reader *reader, struct diag *dia
 			indexer_step(&reader->indexer);
 		else
 			indexer_step_with_progress(&reader->indexer, reader->tape->volumes);
+		if (!needs_more_index(reader))
+			report_progress_erase();
 		return READER_NEEDS_INPUT;
 	}
 	if (reader->holds_record)
@@ -165,6 +167,14 @@ enum reader_step block_reader_next(struct block_reader *reader, struct diag *dia
 	if (reader->is_ahead && !catch_up(reader))
 		return READER_ENDED;
 	return read_on(reader, diag);
+}
+
+bool block_reader_finish_index(struct block_reader *reader)
+{
+	if (!indexer_is_busy(&reader->indexer) || !reader->indexer.is_for_cache)
+		return false;
+	indexer_step(&reader->indexer);
+	return true;
 }
 
 int64_t block_reader_reach(const struct block_reader *reader)

@@ -25,6 +25,8 @@ struct block_reader {
 	bool is_ahead;		   /* of the tape, by the blocks that it has given */
 	bool holds_record;	   /* the tape's, which has yet to be given */
 	bool has_given_lines;
+	bool counts_lines; /* it began at the start, so messages can name a line and not just a byte
+			    */
 };
 
 enum block_use { NO_BLOCKS, BLOCKS, BLOCKS_AS_THEY_COME };
@@ -36,6 +38,9 @@ void block_reader_close(struct block_reader *reader); /* a zeroed one too */
 
 /* As tape_next(). While it makes an index, it gives READER_NEEDS_INPUT. */
 enum reader_step block_reader_next(struct block_reader *reader, struct diag *diag);
+
+/* After the range's end: works on an index that can be stored. Returns whether more is left. */
+bool block_reader_finish_index(struct block_reader *reader);
 
 /* How far it has come, with giving records or with making an index. */
 int64_t block_reader_reach(const struct block_reader *reader);

@@ -86,19 +86,18 @@ void cache_entry_open(struct cache_entry *entry, const struct volume *volume,
 		return;
 	entry->gzip_trailer = le64toh(trailer);
 	entry->stamp = stamp_of(entry, volume);
-	text_replace(is_recorders ? &entry->own_path : &entry->recorders_path,
-		     recorders_path(volume));
+	text_replace(is_recorders ? &entry->path : &entry->spare_path, recorders_path(volume));
 	if (!is_recorders && directory && status->st_nlink > 0 &&
 	    (entry->stamp || !volume->is_packed))
-		text_replace(&entry->own_path,
+		text_replace(&entry->path,
 			     formatted("%s/index-%jx-%jx", directory, (uintmax_t)status->st_dev,
 				       (uintmax_t)status->st_ino));
 }
 
 void cache_entry_close(struct cache_entry *entry)
 {
-	free(entry->own_path);
-	free(entry->recorders_path);
+	free(entry->path);
+	free(entry->spare_path);
 }
 
 /* Whoever can write an index can change the answers, so a stranger's is not used. */
@@ -116,7 +115,10 @@ static bool read_index(const struct cache_entry *entry, const char *path, struct
 	return is_read;
 }
 
-/* A recorder has seen its file only before that was compressed. */
+/*
+ * A recorder has seen its file only before that was compressed. gzip keeps the mtime, so a file
+ * with another one may have been changed since, anywhere before its trailer.
+ */
 static enum cached judge(const struct cache_entry *entry, const struct volume *volume,
 			 const struct index_header *header, bool is_recorders)
 {
@@ -126,16 +128,16 @@ static enum cached judge(const struct cache_entry *entry, const struct volume *v
 		return CACHED_NOTHING;
 	if (!volume->is_packed)
 		return header->length <= entry->status.st_size ? CACHED_START : CACHED_NOTHING;
-	return is_recorders && entry->gzip_trailer ==
-				       ((uint64_t)header->length << 32 | (uint64_t)header->crc) ?
-		       CACHED_WHOLE :
-		       CACHED_NOTHING;
+	if (entry->gzip_trailer != ((uint64_t)header->length << 32 | (uint64_t)header->crc))
+		return CACHED_NOTHING;
+	return is_recorders && header->modified == entry->status.st_mtime ? CACHED_WHOLE :
+									    CACHED_START;
 }
 
 enum cached cache_load(const struct cache_entry *entry, const struct volume *volume,
 		       bool needs_blocks, struct index *index)
 {
-	const char *const paths[] = { entry->own_path, entry->recorders_path };
+	const char *const paths[] = { entry->path, entry->spare_path };
 	enum cached best = CACHED_NOTHING;
 
 	*index = (struct index){ 0 };
@@ -221,20 +223,27 @@ static time_t oldest_recording(const char *index_directory)
 	return oldest - SETTLED_SECONDS;
 }
 
-/* An index has the names of processes, so nobody may read it who cannot read its recording. */
+bool cache_can_store(const struct cache_entry *entry)
+{
+	if (!entry->path)
+		return false;
+	sink_make_directories(entry->path, 0700);
+	return access(dirname(formatted("%s", entry->path)), W_OK | X_OK) == 0;
+}
+
+/* An index has the names of processes, so it is private unless anybody may read its recording. */
 void cache_store(const struct cache_entry *entry, const struct index *index)
 {
 	struct buffer bytes = { 0 };
 	const char *directory;
 	struct diag ignored;
 
-	if (!entry->own_path ||
-	    (index->header.length < WORTH_KEEPING_BYTES && !entry->is_recorders))
+	if ((index->header.length < WORTH_KEEPING_BYTES && !entry->is_recorders) ||
+	    !cache_can_store(entry))
 		return;
-	directory = dirname(formatted("%s", entry->own_path));
+	directory = dirname(formatted("%s", entry->path));
 	index_encode(index, &bytes);
-	sink_make_directories(entry->own_path, 0700);
-	if (sink_replace(entry->own_path,
+	if (sink_replace(entry->path,
 			 entry->is_recorders && entry->status.st_mode & S_IROTH ? READABLE_BY_ALL :
 										  0600,
 			 &bytes, &ignored) == 0)

@@ -10,9 +10,9 @@
 
 /* Where a file's index is kept, and the state of the file that it must belong to. */
 struct cache_entry {
-	char *own_path;	      /* where it is stored; NULL if it is not to be kept */
-	char *recorders_path; /* where else there may be one, or NULL */
-	bool is_recorders;    /* the first is in .index too */
+	char *path;	   /* where it is stored; NULL if it is not to be kept */
+	char *spare_path;  /* where a replay may also find the recorder's, or NULL */
+	bool is_recorders; /* `path` is in .index */
 	struct stat status;
 	uint64_t stamp; /* 0 if the file has changed too recently to be known by its times */
 	uint64_t gzip_trailer;
@@ -29,10 +29,13 @@ void cache_entry_close(struct cache_entry *entry);
 
 enum cached {
 	CACHED_NOTHING, /* the index is left zeroed */
-	CACHED_START,	/* it may be that of the file's start, which its CRC will tell */
+	CACHED_START,	/* it may be that of the file or its start, which the CRC will tell */
 	CACHED_WHOLE,
 };
 
 enum cached cache_load(const struct cache_entry *entry, const struct volume *volume,
 		       bool needs_blocks, struct index *index);
+
+/* Makes the directory if need be, and returns whether an index can be written there. */
+bool cache_can_store(const struct cache_entry *entry);
 void cache_store(const struct cache_entry *entry, const struct index *index);

@@ -9,7 +9,7 @@
 #include "recording/gzip.h"
 
 enum {
-	LAYOUT_VERSION = 2, /* raise it when what is stored, or the way it is made, changes */
+	LAYOUT_VERSION = 3, /* raise it when what is stored, or the way it is made, changes */
 	SEGMENT_BYTES = 256 << 10,
 	/* Past this many, a new run or a gap begins no segment, so that memory stays bounded. */
 	MANY_SEGMENTS = 100000,
@@ -171,8 +171,9 @@ static bool is_plausible(const struct index *index)
 	return is_within(header->length, 0, LAST_OFFSET - 1) &&
 	       header->early_mark < header->length &&
 	       is_within(checkpoint->offset, 0, header->length) &&
-	       is_within(checkpoint->last_line, 0, header->length + 1) &&
+	       is_within(checkpoint->line, 0, header->length + 1) &&
 	       is_within(checkpoint->block_count, 0, (int64_t)index->block_count) &&
+	       is_within(checkpoint->packed_before_stride, 0, (int64_t)index->packed.length) &&
 	       has_plausible_segments(index) && has_plausible_blocks(index);
 }
 

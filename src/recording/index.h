@@ -33,8 +33,8 @@ struct stored_block {
 
 /* The latest sample with which a block began. The index of a file that has grown goes on there. */
 struct checkpoint {
-	int64_t offset, last_line;
-	int64_t block_count;
+	int64_t offset, line;
+	int64_t block_count, packed_before_stride;
 	int64_t follows, is_alone; /* 0 or 1 */
 	double usual_seconds;
 };
@@ -44,6 +44,7 @@ struct index_header {
 	uint64_t stamp;	    /* of the file's state when it was read, or 0; see cache.c */
 	int64_t length;	    /* of the file, unpacked */
 	int64_t crc;	    /* the CRC-32 of so many bytes, or -1 */
+	int64_t modified;   /* its mtime, in seconds, which gzip passes on */
 	int64_t read_to;    /* the end of the last whole record */
 	int64_t early_mark; /* the offset of the last mark before the first segment, or -1 */
 	struct checkpoint checkpoint;

@@ -9,19 +9,25 @@
 
 enum { CHECKED_AT_ONCE = 8 << 20, READ_AT_ONCE = 256 << 10, CHUNK = 64 << 10 };
 
+static void use_start(struct indexer *indexer)
+{
+	index_free(&indexer->index);
+	indexer->index = indexer->start;
+	indexer->start = (struct index){ 0 };
+}
+
 /* Drops what was stored from the checkpoint on, since the last block may now be longer. */
 static void resume(struct indexer *indexer)
 {
 	struct index *index = &indexer->index;
 	size_t kept = (size_t)indexer->start.header.checkpoint.block_count;
 
-	index_free(index);
-	*index = indexer->start;
-	indexer->start = (struct index){ 0 };
+	use_start(indexer);
 	if (kept < index->block_count)
 		index->packed.length = (size_t)index->blocks[kept].packed_at;
 	index->block_count = kept;
 	indexer->is_resuming = true;
+	indexer->first_offset = 0;
 }
 
 static void begin_reading(struct indexer *indexer)
@@ -31,13 +37,17 @@ static void begin_reading(struct indexer *indexer)
 	if (indexer->has_same_start && indexer->start.header.checkpoint.offset > 0)
 		resume(indexer);
 	index_free(&indexer->start);
+	tape_close(&indexer->tape);
 	tape_open(&indexer->tape, &indexer->alone, header->has_blocks ? READ_ALL : READ_TIMES);
 	if (indexer->is_resuming)
-		tape_seek(&indexer->tape, header->checkpoint.offset);
+		tape_go_to(&indexer->tape, header->checkpoint.offset, header->checkpoint.line);
+	else if (indexer->first_offset > 0)
+		tape_seek(&indexer->tape, indexer->first_offset);
 	indexer->state = INDEXER_READING;
 }
 
-void indexer_open(struct indexer *indexer, struct volume *volume, enum indexer_aim aim)
+void indexer_open(struct indexer *indexer, struct volume *volume, enum indexer_aim aim,
+		  int64_t needed_from)
 {
 	struct stat status;
 
@@ -50,17 +60,23 @@ void indexer_open(struct indexer *indexer, struct volume *volume, enum indexer_a
 	cache_entry_open(&indexer->entry, volume, &status, aim == INDEX_AS_RECORDER);
 	if (cache_load(&indexer->entry, volume, aim != INDEX_TIMES, &indexer->start) ==
 	    CACHED_WHOLE) {
-		indexer->index = indexer->start;
-		indexer->start = (struct index){ 0 };
+		use_start(indexer);
 		volume->length = indexer->index.header.length;
 		return;
 	}
 	index_init(&indexer->index, aim != INDEX_TIMES);
 	indexer->length = volume->is_packed ? INT64_MAX : status.st_size;
-	if (!volume->is_packed && (indexer->entry.own_path || indexer->start.header.length > 0))
-		indexer->state = INDEXER_CHECKING;
-	else
+	indexer->is_for_cache = aim == INDEX_BLOCKS ? cache_can_store(&indexer->entry) : true;
+	if (!indexer->is_for_cache)
+		indexer->first_offset = needed_from / STRIDE_BYTES * STRIDE_BYTES;
+	indexer->state = INDEXER_CHECKING;
+	if (volume->is_packed && indexer->start.header.length > 0) {
+		tape_open(&indexer->tape, &indexer->alone, READ_TIMES);
+		tape_go_to(&indexer->tape, LAST_OFFSET, 0);
+	} else if (volume->is_packed || !(indexer->start.header.length > 0 ||
+					  (indexer->entry.path && indexer->is_for_cache))) {
 		begin_reading(indexer);
+	}
 }
 
 void indexer_close(struct indexer *indexer)
@@ -95,6 +111,34 @@ static void check_on(struct indexer *indexer)
 	}
 }
 
+static void store(struct indexer *indexer)
+{
+	indexer->index.header.stamp = indexer->entry.stamp;
+	indexer->index.header.modified = indexer->entry.status.st_mtime;
+	if (indexer->is_for_cache)
+		cache_store(&indexer->entry, &indexer->index);
+	indexer->state = INDEXER_DONE;
+}
+
+/* The trailer has the index's CRC, and unpacking the file shows whether its content has too. */
+static void check_packed_on(struct indexer *indexer)
+{
+	struct tape *tape = &indexer->tape;
+	enum reader_step step = tape_next(tape, &indexer->problem);
+
+	indexer->reached = tape->reader.offset;
+	if (step == READER_NEEDS_INPUT)
+		return;
+	if (step == READER_ENDED && indexer->reached == indexer->start.header.length &&
+	    !tape->damage && tape->cuts.count == 0) {
+		use_start(indexer);
+		store(indexer);
+	} else {
+		indexer->reached = 0;
+		begin_reading(indexer);
+	}
+}
+
 static void finish(struct indexer *indexer, bool is_at_end)
 {
 	struct index *index = &indexer->index;
@@ -102,14 +146,14 @@ static void finish(struct indexer *indexer, bool is_at_end)
 	const struct volume *volume = indexer->alone.list;
 
 	block_maker_break(&indexer->maker, index);
-	header->stamp = indexer->entry.stamp;
 	header->length = volume->is_packed ? indexer->tape.reader.offset : indexer->length;
 	header->crc = indexer->checked == header->length ? (int64_t)indexer->crc : -1;
 	header->ends_with_block = is_at_end && index->block_count > 0 &&
 				  index->blocks[index->block_count - 1].end == header->read_to &&
 				  !indexer->has_damage_at_end && indexer->tape.cuts.count == 0;
-	cache_store(&indexer->entry, index);
-	indexer->state = INDEXER_DONE;
+	/* A file that was truncated meanwhile has not been read as far as its CRC goes. */
+	indexer->is_for_cache &= indexer->reached >= header->length;
+	store(indexer);
 }
 
 static void add_record(struct indexer *indexer)
@@ -119,10 +163,8 @@ static void add_record(struct indexer *indexer)
 	struct reader *reader = &indexer->tape.reader;
 	bool is_sample = reader->record.type == RECORD_SAMPLE;
 
-	if (indexer->is_resuming && (reader->record_offset < checkpoint->offset || !is_sample))
+	if (indexer->is_resuming ? !is_sample : reader->record_offset < indexer->first_offset)
 		return;
-	if (indexer->is_resuming)
-		reader->line = checkpoint->last_line;
 	if (reader->offset > index->header.read_to)
 		index_add_record(index, &reader->record, reader->offset - reader->record_offset);
 	if (index->header.has_blocks)
@@ -130,7 +172,7 @@ static void add_record(struct indexer *indexer)
 									      index, reader);
 	else if (is_sample)
 		*checkpoint =
-			(struct checkpoint){ reader->record_offset, .last_line = reader->line };
+			(struct checkpoint){ reader->record_offset, .line = reader->record_line };
 	indexer->is_resuming = indexer->has_damage_at_end = false;
 }
 
@@ -163,7 +205,7 @@ void indexer_step(struct indexer *indexer)
 	int64_t end = indexer->reached + READ_AT_ONCE;
 
 	if (indexer->state == INDEXER_CHECKING)
-		check_on(indexer);
+		(indexer->alone.list->is_packed ? check_packed_on : check_on)(indexer);
 	else
 		while (read_record(indexer) && indexer->reached < end)
 			continue;

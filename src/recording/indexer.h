@@ -23,7 +23,9 @@ struct indexer {
 	struct cache_entry entry;
 	struct index start; /* from a cache, until the file's CRC has been checked */
 	bool has_same_start;
-	int64_t length; /* of the file when this began, or INT64_MAX for gzip */
+	bool is_for_cache;    /* else it is of no use beyond the blocks that are needed now */
+	int64_t first_offset; /* records before this are left out */
+	int64_t length;	      /* of the file when this began, or INT64_MAX for gzip */
 	int64_t checked;
 	uint32_t crc;
 	struct tape tape;
@@ -32,8 +34,12 @@ struct indexer {
 	bool has_damage_at_end;
 };
 
-/* Bad records are stepped over, and left for the replay to report. */
-void indexer_open(struct indexer *indexer, struct volume *volume, enum indexer_aim aim);
+/*
+ * Bad records are stepped over, and left for the replay to report. An index that cannot be stored
+ * may lack what lies before `needed_from`.
+ */
+void indexer_open(struct indexer *indexer, struct volume *volume, enum indexer_aim aim,
+		  int64_t needed_from);
 void indexer_close(struct indexer *indexer); /* a zeroed one too */
 
 static inline bool indexer_is_busy(const struct indexer *indexer)

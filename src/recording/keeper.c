@@ -70,7 +70,7 @@ bool keeper_step(struct keeper *keeper, bool is_ending)
 	} else if (was_rotated || is_ending || clock_ns(CLOCK_MONOTONIC) >= keeper->due_ns) {
 		keeper->is_last_update = was_rotated || is_ending;
 		keeper->due_ns = clock_ns(CLOCK_MONOTONIC) + UPDATE_EVERY_NS;
-		indexer_open(&keeper->indexer, &keeper->volume, INDEX_AS_RECORDER);
+		indexer_open(&keeper->indexer, &keeper->volume, INDEX_AS_RECORDER, 0);
 	} else {
 		return false;
 	}

@@ -79,6 +79,8 @@ int reader_fill(struct reader *reader, struct diag *diag)
 		buffer_append(&reader->input, chunk, (size_t)size);
 	reader->bytes_read += size;
 	reader->at_end = size == 0;
+	reader->is_near_end = reader->depth == READ_TIMES &&
+			      reader->bytes_read + (int64_t)wanted > reader_size_of(reader->fd);
 	return 0;
 }
 
@@ -264,7 +266,9 @@ static struct json_object *parse_line(struct reader *reader, const char *line, s
 	return object;
 }
 
-/* The first and the last record are parsed in full, as they may be of another format or cut short.
+/*
+ * A line with good times may still be damaged, and would then give a false start or end. The
+ * records at either end of a file, and those that do not follow on, are therefore parsed in full.
  */
 static bool read_only_times(struct reader *reader)
 {
@@ -274,8 +278,7 @@ static bool read_only_times(struct reader *reader)
 				      NULL;
 	size_t size = newline ? (size_t)(newline - unused(reader)) + 1 : 0;
 
-	if (!newline || size == unused_size(reader) ||
-	    !skim_times(unused(reader), size, &reader->record))
+	if (!newline || reader->is_near_end || !skim_times(unused(reader), size, &reader->record))
 		return false;
 	consume(reader, size);
 	reader->in_record = false;
@@ -322,8 +325,14 @@ static bool pass_over(struct reader *reader)
 	int64_t distance = reader->sought - reader->offset;
 	bool is_within_reach = distance < (int64_t)unused_size(reader);
 
-	consume(reader, last_beginning(unused(reader), is_within_reach ? (size_t)distance + 1 :
+	if (reader->sought_line >= 0) {
+		consume(reader, is_within_reach ? (size_t)distance : unused_size(reader));
+		reader->line = reader->sought_line;
+	} else {
+		consume(reader,
+			last_beginning(unused(reader), is_within_reach ? (size_t)distance + 1 :
 									 unused_size(reader)));
+	}
 	if (is_within_reach || reader->at_end || (int64_t)unused_size(reader) > RECORD_LIMIT)
 		reader->sought = -1;
 	return reader->sought < 0;
@@ -433,17 +442,31 @@ static int64_t find_record(const struct reader *reader, int64_t offset)
 	return 0;
 }
 
-void reader_seek(struct reader *reader, int64_t offset, bool is_packed)
+/* Gzip data is unpacked from its start again, unless the offset still lies ahead. */
+static void restart(struct reader *reader, int64_t offset, bool is_packed, bool is_ahead)
 {
-	if (!is_packed || offset <= reader->offset || reader->in_record || reader->at_end) {
+	if (!is_packed || !is_ahead || reader->in_record || reader->at_end) {
 		consume(reader, unused_size(reader));
-		reader->offset = reader->bytes_read =
-			is_packed ? 0 :
-				    find_record(reader, MIN(offset, reader_size_of(reader->fd)));
+		reader->offset = reader->bytes_read = is_packed ? 0 : offset;
 		gzip_close(reader->gzip);
 		reader->gzip = NULL;
 	}
 	reader->sought = is_packed ? offset : -1;
-	reader->line = (is_packed ? offset : reader->offset) == 0;
 	reader->in_record = reader->at_end = reader->is_cut = reader->is_skipping = false;
+}
+
+void reader_seek(struct reader *reader, int64_t offset, bool is_packed)
+{
+	if (!is_packed)
+		offset = find_record(reader, MIN(offset, reader_size_of(reader->fd)));
+	restart(reader, offset, is_packed, offset > reader->offset);
+	reader->sought_line = -1;
+	reader->line = offset == 0;
+}
+
+void reader_go_to(struct reader *reader, int64_t offset, int64_t line, bool is_packed)
+{
+	restart(reader, offset, is_packed, offset >= reader->offset);
+	reader->line = reader->sought_line = line;
+	reader->has_record = true;
 }

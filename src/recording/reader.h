@@ -38,14 +38,16 @@ struct reader {
 	struct buffer input;
 	size_t used; /* of `input` */
 	int64_t bytes_read;
-	int64_t offset; /* in the unpacked stream, of the first unused byte */
-	int64_t sought; /* the same, while a seek is on its way; else -1 */
+	int64_t offset;	     /* in the unpacked stream, of the first unused byte */
+	int64_t sought;	     /* the same, while a seek is on its way; else -1 */
+	int64_t sought_line; /* the line there, if the seek is to that very byte; else -1 */
 	int64_t line;
 	size_t values;
 	char *wrong_format; /* what the latest line is, should it fail to be a record; or NULL */
 	bool in_record;
 	bool has_record;
 	bool at_end;
+	bool is_near_end; /* of a file, for READ_TIMES */
 	bool is_damaged;  /* the latest failure is one that reader_skip_damage() can pass */
 	bool is_skipping; /* to the next line that can begin a record */
 	bool is_mid_line;
@@ -74,3 +76,6 @@ bool reader_parse(const char *text, size_t size, struct record *record);
 
 /* In a file, goes to the last record that begins a line at or before `offset`. */
 void reader_seek(struct reader *reader, int64_t offset, bool is_packed);
+
+/* Goes to that very offset, where a record begins or has ended. `line` is 0 if it is unknown. */
+void reader_go_to(struct reader *reader, int64_t offset, int64_t line, bool is_packed);

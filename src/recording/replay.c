@@ -60,7 +60,7 @@ static bool is_paced(const struct replay *replay)
 /* A place at the end of what is shown, as near as it is known. */
 static int64_t last_place(const struct replay *replay)
 {
-	return window_is_asked_for(&replay->request.window) && is_paced(replay) ?
+	return window_is_asked_for(&replay->request.window) && replay->survey.has_ended ?
 		       replay->survey.last_place :
 		       replay->excerpt.range.end;
 }
@@ -229,7 +229,11 @@ static enum source_step next(struct source *source, const struct record **record
 	source->waits = (struct waits){ 0 };
 	if (is_due(replay))
 		return play_on(replay, record, diag);
-	return is_paced(replay) && !replay->survey.has_ended ? survey_on(replay) : SOURCE_WAITING;
+	if (is_paced(replay) && !replay->survey.has_ended)
+		return survey_on(replay);
+	if (block_reader_finish_index(&replay->survey.blocks))
+		source->waits.until_ns = AT_ONCE;
+	return SOURCE_WAITING;
 }
 
 /* The bytes that make so many of the samples that are shown. */

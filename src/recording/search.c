@@ -16,7 +16,7 @@ static int find_index(struct index *index, struct volumes *volumes, size_t volum
 	struct indexer indexer;
 	int result;
 
-	indexer_open(&indexer, &volumes->list[volume], INDEX_TIMES);
+	indexer_open(&indexer, &volumes->list[volume], INDEX_TIMES, 0);
 	while (indexer_is_busy(&indexer)) {
 		indexer_step_with_progress(&indexer, volumes);
 		text_release_temporaries();

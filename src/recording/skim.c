@@ -37,6 +37,8 @@ bool skim_times(const char *line, size_t size, struct record *record)
 	    !parse_time(time, &time_us) || !read_seconds(interval, &interval_seconds) ||
 	    !read_seconds(elapsed, &elapsed_seconds))
 		return false;
+	if (fabs((double)(time_us - record->time_us) / 1e6) > 2 * interval_seconds)
+		return false;
 	record_free(record);
 	record_init(record, RECORD_SAMPLE);
 	record->time_us = time_us;

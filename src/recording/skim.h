@@ -5,6 +5,7 @@
 
 /*
  * Replaces the record with a sample that has only the line's times and run, without parsing the
- * rest. Returns false unless the line is one sample that begins just as imctop writes it.
+ * rest. Returns false unless the line is one sample that begins just as imctop writes it, and
+ * that follows the record in time.
  */
 bool skim_times(const char *line, size_t size, struct record *record);

@@ -119,11 +119,13 @@ void tape_verify_checksum(struct volume *volume)
 	tape_close(&tape);
 }
 
-void tape_skip_to(struct tape *tape, int64_t place)
+void tape_go_to(struct tape *tape, int64_t place, int64_t line)
 {
 	if (place_volume(place) != tape->index)
 		load(tape, place_volume(place));
-	reader_seek(&tape->reader, place_offset(place), tape->volumes->list[tape->index].is_packed);
+	if (place_offset(place) > 0)
+		reader_go_to(&tape->reader, place_offset(place), line,
+			     tape->volumes->list[tape->index].is_packed);
 }
 
 bool tape_take_damage(struct tape *tape)
@@ -137,5 +139,7 @@ bool tape_take_damage(struct tape *tape)
 void tape_seek(struct tape *tape, int64_t place)
 {
 	tape_take_damage(tape);
-	tape_skip_to(tape, place);
+	if (place_volume(place) != tape->index)
+		load(tape, place_volume(place));
+	reader_seek(&tape->reader, place_offset(place), tape->volumes->list[tape->index].is_packed);
 }

@@ -28,8 +28,9 @@ enum reader_step tape_read(struct tape *tape, struct diag *diag);
 /* Goes to the record that holds this place. */
 void tape_seek(struct tape *tape, int64_t place);
 
-/* The same for a later place, but damage that has yet to be cleared stays noted. */
-void tape_skip_to(struct tape *tape, int64_t place);
+/* As reader_go_to(), or to the start of a later volume. Damage that has yet to be cleared stays
+ * noted. */
+void tape_go_to(struct tape *tape, int64_t place, int64_t line);
 
 /* Clears `damage`, and returns whether there was any. */
 bool tape_take_damage(struct tape *tape);

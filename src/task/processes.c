@@ -146,7 +146,7 @@ static void add_sample(struct processes *processes, const struct ring_entry *ent
 		task->listing_uses = 0;
 		cgroup_of(processes, task); /* while /proc may still have it */
 	}
-	vote_add(&task->socket, entry->socket, clamped(entry->count));
+	vote_add(&task->socket, entry->socket, (double)clamped(entry->count));
 	task->samples++;
 	task->events = count_add(task->events, clamped(entry->count));
 }

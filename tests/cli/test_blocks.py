@@ -137,6 +137,13 @@ LOOK_ALIKES = {
         *items,
         items[-1] | {"type": "summary", "interval_seconds": COUNT, "exit_status": 7},
     ],
+    "a process that moves between sockets": lambda items: [
+        with_readers(item, hog=(int(n > 700 or n % 5 > 2), 5 * GB)) for n, item in enumerate(items)
+    ],
+    "samples above their peak that do not say so": lambda items: [
+        item | {"peak_bytes_per_second": GB} if 300 < n < 600 else item
+        for n, item in enumerate(items)
+    ],
     "a mark": lambda items: [*items[:650], mark(650, "solve"), *items[650:]],
 }
 
@@ -217,6 +224,30 @@ def test_the_index_of_a_growing_file_is_extended_to_what_a_new_one_would_be(tmp_
     assert len(list(cache.iterdir())) == 1
 
 
+@pytest.mark.parametrize("name", ["log", "log.gz"])
+def test_without_a_cache_only_the_window_is_indexed_and_gives_the_same(tmp_path, monkeypatch, name):
+    items = random_stream(random.Random(3), 3 * COUNT)
+    lines = padded(items, 110)
+    lines[3000] = lines[3000][5:]
+    path = write(tmp_path / name, lines)
+    window = ["--replay", path, "-q", "--json", "--from", items[2300]["time"]]
+    cached = run(*window, status=1)
+    monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null")
+    uncached = run(*window, status=1)
+    assert (uncached.stdout, uncached.stderr) == (cached.stdout, cached.stderr)
+
+
+def test_damage_at_the_end_moves_no_window_when_the_blocks_are_made(tmp_path):
+    lines = [stream([sample(n, channels=10)]) for n in range(1, 8001)]
+    lines[-2], lines[-1] = lines[-2].replace('"exact"', "exact"), lines[-1][:100]
+    lines[99] = lines[99].replace('"exact"', "exact").replace("2026", "2027")
+    path = write(tmp_path / "log.gz", lines)
+    for _ in range(2):
+        result = run("--replay", path, "-q", "--json", "--from=-60s", status=1)
+        assert parse(result.stdout)[0]["samples"] == 60
+        run("--replay", path, "-q", status=1)
+
+
 def test_a_file_that_was_edited_and_has_grown_is_not_answered_from_its_old_index(tmp_path):
     lines = padded([sample(n) for n in range(1, COUNT + 2)])
     path = write(tmp_path / "log", lines[:-1])
@@ -256,6 +287,31 @@ def test_a_recorders_index_does_not_serve_a_file_that_only_begins_the_same(logs)
     path = record_day(logs, 4001)
     write(path, gzip.decompress(path.read_bytes()).decode().splitlines(keepends=True)[:3900])
     assert records("--replay", logs, "-q")[0]["samples"] == 7900
+
+
+@pytest.mark.parametrize("change", ["none", "zeros", "twice"])
+def test_a_gzip_file_with_a_new_mtime_is_checked_against_the_recorders_index(logs, cache, change):
+    record_day(logs, 1)
+    path = record_day(logs, 4001)
+    good = path.read_bytes()
+    zeros = good[:50000] + bytes(4096) + good[54096:]
+    path.write_bytes({"none": good, "zeros": zeros, "twice": 2 * good}[change])
+    os.utime(path, (1e9, 1e9))
+    status = int(change == "zeros")
+    indexed = run("--replay", logs, "-q", "--json", status=status)
+    shutil.rmtree(logs / ".index")
+    shutil.rmtree(cache, ignore_errors=True)
+    fresh = run("--replay", logs, "-q", "--json", status=status)
+    assert (indexed.stdout, indexed.stderr) == (fresh.stdout, fresh.stderr)
+
+
+def test_a_file_that_is_truncated_while_it_is_indexed_gets_no_index(tmp_path, logs):
+    """strace makes a read in the middle of the second pass find the end of the file."""
+    require("strace")
+    write(logs / "log", padded(varied(), 8))
+    inject = ["strace", "-o", "/dev/null", "-e", "inject=pread64:retval=0:when=200+"]
+    subprocess.run([*inject, *command("--demo", "-q", "--record", logs / "log")], check=True)
+    assert not any((logs / ".index").iterdir())
 
 
 def test_a_recorder_makes_no_directory_for_indexes(tmp_path):

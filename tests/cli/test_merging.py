@@ -80,6 +80,14 @@ def test_a_gate_on_the_percentile_still_fails_after_merging(bursts, tmp_path):
     run(*gate, "p95_bytes_per_second=52GB/s")
 
 
+def test_merging_keeps_the_socket_of_a_process_that_moves(tmp_path):
+    """It has 18 of its 50 seconds on socket 0, although most of each of the first three tens."""
+    sockets = [int(n >= 30 or n % 5 > 2) for n in range(50)]
+    items = [with_readers(loaded(n, 0.1, 0.1), hog=(s, GB)) for n, s in enumerate(sockets, 1)]
+    run("--replay", save(tmp_path / "r", items), "-d", 10, "--record", tmp_path / "merged")
+    assert records("--replay", tmp_path / "merged", "-q")[0]["processes"][0]["socket"] == 1
+
+
 def test_a_sample_that_an_older_release_merged_keeps_its_time_near_the_limit(tmp_path):
     item = loaded(10, 0.4, 0.1) | {"interval_seconds": 10, "near_limit_seconds": 4}
     item["max_bytes_per_second"] = 49 * GB
