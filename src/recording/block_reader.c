@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/report.h"
+#include "recording/copies.h"
 #include "recording/packing.h"
 
 /*
@@ -78,6 +79,11 @@ static bool give_block(struct block_reader *reader)
 	    block->span.last_us > reader->window.last_us ||
 	    !block_unpack(&reader->indexer.index, block, reader->volume, &unpacked))
 		return false;
+	if (copies_repeated(&reader->tape->volumes->list[reader->volume], &unpacked) ==
+	    REPEATS_PART) {
+		record_free(&unpacked);
+		return false;
+	}
 	record_free(record);
 	*record = unpacked;
 	reader->given = *block;
@@ -148,7 +154,7 @@ static enum reader_step read_on(struct block_reader *reader, struct diag *diag)
 	return READER_NEEDS_INPUT;
 }
 
-enum reader_step block_reader_next(struct block_reader *reader, struct diag *diag)
+static enum reader_step find_next(struct block_reader *reader, struct diag *diag)
 {
 	if (needs_more_index(reader)) {
 		if (reader->is_watched)
@@ -167,6 +173,17 @@ enum reader_step block_reader_next(struct block_reader *reader, struct diag *dia
 	if (reader->is_ahead && !catch_up(reader))
 		return READER_ENDED;
 	return read_on(reader, diag);
+}
+
+enum reader_step block_reader_next(struct block_reader *reader, struct diag *diag)
+{
+	const struct tape *tape = reader->tape;
+	enum reader_step step = find_next(reader, diag);
+
+	if (step == READER_RECORD && tape->reader.record.place < reader->range.end &&
+	    copies_repeated(&tape->volumes->list[tape->index], &tape->reader.record) == REPEATS_ALL)
+		return READER_NEEDS_INPUT;
+	return step;
 }
 
 bool block_reader_finish_index(struct block_reader *reader)

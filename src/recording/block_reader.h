@@ -31,12 +31,15 @@ struct block_reader {
 
 enum block_use { NO_BLOCKS, BLOCKS, BLOCKS_AS_THEY_COME };
 
-/* The tape must be at the start of the range. With NO_BLOCKS, this only passes it on. */
+/* The tape must be at the start of the range. */
 void block_reader_open(struct block_reader *reader, struct tape *tape, struct range range,
 		       struct span window, enum block_use use);
 void block_reader_close(struct block_reader *reader); /* a zeroed one too */
 
-/* As tape_next(). While it makes an index, it gives READER_NEEDS_INPUT. */
+/*
+ * As tape_next(). It gives READER_NEEDS_INPUT while it makes an index, and in place of a record
+ * that another file gives too.
+ */
 enum reader_step block_reader_next(struct block_reader *reader, struct diag *diag);
 
 /* After the range's end: works on an index that can be stored. Returns whether more is left. */

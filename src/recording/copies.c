@@ -87,10 +87,71 @@ bool index_is_copy(const struct index *indexes, size_t count, size_t which)
 			if (can_replace(&indexes[i].segments[n], content))
 				*APPEND(others.segments, others.count) = indexes[i].segments[n];
 	join_runs(&others);
-	is_copy = others.count > 0;
+	is_copy = others.count > 0 && !file->header.has_results;
 	for (size_t i = 0; i < file->count && is_copy; i++)
 		is_copy = bsearch(&file->segments[i], others.segments, others.count,
 				  sizeof *others.segments, by_containment);
 	index_free(&others);
 	return is_copy;
+}
+
+/* In steps, so that the files have one order, and no two can leave a sample to each other. */
+static double grade_of(struct content content)
+{
+	return content.seconds > 0 ?
+		       floor(log(content.bytes / content.seconds) / -log(LEAST_DETAIL)) :
+		       -INFINITY;
+}
+
+void copies_assign(struct volumes *volumes, const struct index *indexes)
+{
+	struct content *contents = memory_zeroed(volumes->count, sizeof *contents);
+
+	for (size_t i = 0; i < volumes->count; i++)
+		contents[i] = content_of(indexes[i].segments, indexes[i].count);
+	for (size_t own = 0; own < volumes->count; own++) {
+		struct index others = { 0 };
+
+		for (size_t i = 0; i < volumes->count && volumes->list[own].is_in_directory; i++) {
+			bool is_better = grade_of(contents[i]) == grade_of(contents[own]) ?
+						 i < own :
+						 grade_of(contents[i]) > grade_of(contents[own]);
+
+			for (size_t n = 0; is_better && n < indexes[i].count; n++)
+				if (indexes[i].segments[n].run &&
+				    span_overlaps(indexes[i].segments[n].span, contents[own].span))
+					*APPEND(others.segments, others.count) =
+						indexes[i].segments[n];
+		}
+		join_runs(&others);
+		volumes->list[own].repeats = others.segments;
+		volumes->list[own].repeat_count = others.count;
+	}
+	free(contents);
+}
+
+/* For bsearch(): 0 if they share more than an edge. */
+static int by_overlap(const void *left, const void *right)
+{
+	const struct segment *part = left, *whole = right;
+
+	if (part->run != whole->run)
+		return ORDER(part->run, whole->run);
+	if (part->last_seconds < whole->first_seconds + SEGMENT_SLACK_SECONDS)
+		return -1;
+	return part->first_seconds > whole->last_seconds - SEGMENT_SLACK_SECONDS;
+}
+
+enum repeated copies_repeated(const struct volume *volume, const struct record *record)
+{
+	const struct segment *found;
+	struct segment own;
+
+	if (volume->repeat_count == 0 || !record_is(record, OF_SAMPLES | OF_MARKS))
+		return REPEATS_NOTHING;
+	own = segment_of(record);
+	found = bsearch(&own, volume->repeats, volume->repeat_count, sizeof own, by_overlap);
+	if (!found)
+		return REPEATS_NOTHING;
+	return by_containment(&own, found) == 0 ? REPEATS_ALL : REPEATS_PART;
 }

@@ -25,7 +25,7 @@ static struct span span_of(const struct record *record)
 			      record->time_us };
 }
 
-static struct segment segment_of(const struct record *record)
+struct segment segment_of(const struct record *record)
 {
 	const char *id = record->run.id;
 	bool has_run = id && !isnan(record->elapsed_seconds);
@@ -33,7 +33,7 @@ static struct segment segment_of(const struct record *record)
 	return (struct segment){ record->place,
 				 span_of(record),
 				 has_run ? hash_bytes(id, strlen(id)) : 0,
-				 record->elapsed_seconds - record->interval_seconds,
+				 record->elapsed_seconds - fmax(record->interval_seconds, 0),
 				 record->elapsed_seconds,
 				 .last_mark = -1 };
 }

@@ -64,6 +64,9 @@ struct index {
 	struct buffer packed;
 };
 
+/* A segment with only this record. */
+struct segment segment_of(const struct record *record);
+
 /* Makes an empty one. */
 void index_init(struct index *index, bool has_blocks);
 void index_free(struct index *index); /* a zeroed one too */

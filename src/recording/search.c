@@ -9,7 +9,7 @@
 #include "recording/copies.h"
 #include "recording/indexer.h"
 
-/* Only the segments are kept. A file with results is no mere copy, whatever its samples are. */
+/* The blocks are not kept. */
 static int find_index(struct index *index, struct volumes *volumes, size_t volume,
 		      struct diag *diag)
 {
@@ -24,8 +24,7 @@ static int find_index(struct index *index, struct volumes *volumes, size_t volum
 	index->count = indexer.index.count;
 	index->segments =
 		memory_copy(indexer.index.segments, index->count, sizeof *index->segments);
-	for (size_t i = 0; i < index->count && indexer.index.header.has_results; i++)
-		index->segments[i].run = 0;
+	index->header = indexer.index.header;
 	result = indexer.state == INDEXER_FAILED ? -1 : 0;
 	if (result)
 		*diag = indexer.problem;
@@ -33,27 +32,36 @@ static int find_index(struct index *index, struct volumes *volumes, size_t volum
 	return result;
 }
 
+/* Returns the file that was written last of those that have not been tried, or SIZE_MAX. */
+static size_t newest_untried(const struct volumes *volumes, const bool *was_tried)
+{
+	const struct volume *list = volumes->list;
+	size_t newest = SIZE_MAX;
+
+	for (size_t i = 0; i < volumes->count; i++)
+		if (!was_tried[i] && list[i].is_in_directory &&
+		    (newest == SIZE_MAX || list[i].modified_us >= list[newest].modified_us))
+			newest = i;
+	return newest;
+}
+
 /* A copy is younger than its original, so of two files that hold the same, the older one stays. */
 static void drop_copies(struct volumes *volumes, struct index *indexes)
 {
 	bool *was_tried = memory_zeroed(volumes->count, sizeof *was_tried);
 
-	for (size_t tries = 0; tries < volumes->count; tries++) {
-		const struct volume *list = volumes->list;
-		size_t newest = SIZE_MAX;
+	for (size_t i; (i = newest_untried(volumes, was_tried)) != SIZE_MAX;) {
+		size_t later = volumes->count - i - 1;
 
-		for (size_t i = 0; i < volumes->count; i++)
-			if (!was_tried[i] &&
-			    (newest == SIZE_MAX || list[i].modified_us >= list[newest].modified_us))
-				newest = i;
-		was_tried[newest] = true;
-		if (!list[newest].is_in_directory ||
-		    !index_is_copy(indexes, volumes->count, newest))
+		was_tried[i] = true;
+		if (!index_is_copy(indexes, volumes->count, i))
 			continue;
 		report_warning(formatted("left out %s, which only repeats samples of other files",
-					 list[newest].name));
-		volumes->list[newest].is_copy = true;
-		index_free(&indexes[newest]);
+					 volumes->list[i].name));
+		index_free(&indexes[i]);
+		memmove(&indexes[i], &indexes[i + 1], later * sizeof *indexes);
+		memmove(&was_tried[i], &was_tried[i + 1], later * sizeof *was_tried);
+		volumes_drop(volumes, i);
 	}
 	free(was_tried);
 }
@@ -73,20 +81,18 @@ static void join(struct search *search, const struct index *index, size_t volume
 
 int search_open(struct search *search, struct volumes *volumes, struct diag *diag)
 {
-	size_t count = volumes->count;
-	struct index *indexes = memory_zeroed(count, sizeof *indexes);
+	struct index *indexes = memory_zeroed(volumes->count, sizeof *indexes);
 	int result = 0;
 
 	*search = (struct search){ .span = NO_SPAN };
-	for (size_t i = 0; i < count && result == 0; i++)
+	for (size_t i = 0; i < volumes->count && result == 0; i++)
 		result = find_index(&indexes[i], volumes, i, diag);
-	if (result == 0)
+	if (result == 0) {
 		drop_copies(volumes, indexes);
-	for (size_t i = 0, kept = 0; i < count; i++) {
-		if (volumes->list[kept].is_copy)
-			volumes_drop(volumes, kept);
-		else
-			join(search, &indexes[i], kept++);
+		copies_assign(volumes, indexes);
+	}
+	for (size_t i = 0; i < volumes->count; i++) {
+		join(search, &indexes[i], i);
 		index_free(&indexes[i]);
 	}
 	free(indexes);

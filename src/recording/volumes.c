@@ -48,6 +48,7 @@ void volumes_drop(struct volumes *volumes, size_t index)
 	close(volume->fd);
 	free(volume->name);
 	free(volume->gzip_damage);
+	free(volume->repeats);
 	memmove(volume, volume + 1, (--volumes->count - index) * sizeof *volume);
 }
 

@@ -17,8 +17,9 @@ struct volume {
 	int64_t length; /* unpacked, and so a guess until it has been read */
 	int64_t first_us;
 	int64_t modified_us;
-	bool is_in_directory; /* it was found there, and not named by the user */
-	bool is_copy;
+	bool is_in_directory;	 /* it was found there, and not named by the user */
+	struct segment *repeats; /* the stretches that other files give; see copies.h */
+	size_t repeat_count;
 	char *gzip_damage; /* once a tape has met it; any record of the file may then be wrong */
 	bool was_read_whole;
 	bool is_played; /* some of its records are in the replay's window */

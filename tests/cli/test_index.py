@@ -105,7 +105,6 @@ def test_an_excerpt_among_its_originals_is_left_out(lines, tmp_path, how):
     [
         [sample(n, run_id="another") for n in (2, 3)],
         [sample(n, elapsed_seconds=n + 4) for n in (2, 3)],  # the clock was set back
-        [sample(n) for n in (3, 4)],  # the first file lacks the last one
         [sample(n, run_id=None) for n in (2, 3)],
     ],
 )
@@ -114,6 +113,32 @@ def test_a_file_that_only_looks_like_an_excerpt_is_kept(tmp_path, other):
     save(tmp_path / "b", other)
     result = run("--replay", tmp_path, "--json")
     assert (len(parse(result.stdout)), result.stderr) == (6, "")
+
+
+@pytest.mark.parametrize("how", [[], ["-d", 60], ["--no-channels"]])
+@pytest.mark.parametrize("channels", [2, 60])
+def test_an_excerpt_that_has_outlived_some_of_its_originals_adds_only_the_rest(
+    tmp_path, how, channels
+):
+    """With 60 channels, the files are large enough to be read by their blocks."""
+    lines = list(long_run(2400, channels=channels))
+    lines.insert(900, stream([mark(900, "solve")]))
+    logs = tmp_path / "logs"
+    logs.mkdir()
+    run(*window(write(logs / "log", lines), 300, 1500), *how, "--record", logs / "incident")
+    write(logs / "log", lines[600:])
+    result = run("--replay", logs, "-q", "--json")
+    summaries = parse(result.stdout)
+    assert sum(item["samples"] for item in summaries) == 2100
+    assert sum(item["total_bytes"] for item in summaries) == 2100 * channels * 6 * GB
+    assert [row["count"] for row in summaries[-1]["phases"] if row["name"] == "solve"] == [1]
+    assert elapsed(*window(logs, 700, 702)) == [701, 702]
+
+
+def test_a_file_that_fills_a_gap_adds_only_what_was_missing(tmp_path):
+    save(tmp_path / "a", [sample(n) for n in (1, 2, 3, 5)])
+    save(tmp_path / "b", [sample(n) for n in (3, 4)])
+    assert sorted(elapsed("--replay", tmp_path, "--json")) == from_to(1, 5)
 
 
 @pytest.mark.parametrize("how", [["-d", 60], ["-d", 2], ["--no-channels"]])
