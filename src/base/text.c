@@ -86,19 +86,21 @@ char *formatted(const char *format, ...)
 static char *cleaned(const char *from, bool keep_controls)
 {
 	struct buffer to = { 0 };
+	const char *good = from; /* the start of what has yet to be copied as it is */
 
-	buffer_reserve(&to, strlen(from))[0] = '\0';
 	while (*from) {
 		const char *bytes = from;
 		uint32_t character = text_next(&from);
 
-		if (character == TEXT_REPLACEMENT)
-			buffer_puts(&to, TEXT_REPLACEMENT_UTF8);
-		else if (!keep_controls && text_is_control(character))
-			buffer_puts(&to, "?");
-		else
-			buffer_append(&to, bytes, (size_t)(from - bytes));
+		if (character == TEXT_REPLACEMENT ||
+		    (!keep_controls && text_is_control(character))) {
+			buffer_append(&to, good, (size_t)(bytes - good));
+			buffer_puts(&to,
+				    character == TEXT_REPLACEMENT ? TEXT_REPLACEMENT_UTF8 : "?");
+			good = from;
+		}
 	}
+	buffer_append(&to, good, (size_t)(from - good));
 	return to.data;
 }
 

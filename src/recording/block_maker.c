@@ -11,7 +11,7 @@
  * A longer block is quicker to add up, but leaves more samples to be read at a window's edges. One
  * with many processes is slow to add up, and so is allowed to grow longer.
  */
-enum { USUAL_BYTES = 2 << 20, BYTES_FOR_A_ROW = 24 << 10 };
+enum { USUAL_BYTES = 2 << 20, BYTES_FOR_A_ROW = 32 << 10 };
 
 enum { BYTES_FOR_A_SLICE = 16 << 10, FEWEST_SLICES = 32 };
 

@@ -416,7 +416,7 @@ bool reader_parse(const char *text, size_t size, struct record *record)
 
 	reader_open(&reader, -1, "", false);
 	buffer_append(&reader.input, text, size);
-	reader.at_end = true;
+	reader.at_end = reader.has_record = true;
 	is_good = reader_next(&reader, &ignored) == READER_RECORD;
 	if (is_good) {
 		*record = reader.record;
