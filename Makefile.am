@@ -15,24 +15,29 @@ noinst_LIBRARIES = libimctop.a
 nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
 libimctop_a_SOURCES = \
 	src/analysis/advice.c src/analysis/advice.h src/analysis/block.c src/analysis/block.h \
-	src/analysis/chooser.c src/analysis/chooser.h src/analysis/contention.c \
-	src/analysis/contention.h src/analysis/continuity.c src/analysis/continuity.h \
-	src/analysis/episodes.c src/analysis/episodes.h src/analysis/gate.c src/analysis/gate.h \
-	src/analysis/heavy_hitters.c src/analysis/heavy_hitters.h src/analysis/judge.c \
-	src/analysis/judge.h src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c \
-	src/analysis/phases.h src/analysis/row_totals.c src/analysis/row_totals.h \
-	src/analysis/series.c src/analysis/series.h src/analysis/spread.c src/analysis/spread.h \
+	src/analysis/chooser.c src/analysis/chooser.h src/analysis/condenser.c \
+	src/analysis/condenser.h src/analysis/contention.c src/analysis/contention.h \
+	src/analysis/continuity.c src/analysis/continuity.h src/analysis/doubt.c \
+	src/analysis/doubt.h src/analysis/episodes.c src/analysis/episodes.h src/analysis/gate.c \
+	src/analysis/gate.h src/analysis/heavy_hitters.c src/analysis/heavy_hitters.h \
+	src/analysis/idle.c src/analysis/idle.h src/analysis/judge.c src/analysis/judge.h \
+	src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c src/analysis/phases.h \
+	src/analysis/results.c src/analysis/results.h src/analysis/row_totals.c \
+	src/analysis/row_totals.h src/analysis/run_log.c src/analysis/run_log.h \
+	src/analysis/series.c src/analysis/series.h src/analysis/series_warnings.c \
+	src/analysis/series_warnings.h src/analysis/spread.c src/analysis/spread.h \
 	src/analysis/summariser.c src/analysis/summariser.h src/analysis/summary.c \
-	src/analysis/summary.h src/analysis/top.c src/analysis/top.h src/analysis/trend.c \
-	src/analysis/trend.h src/analysis/verdict.c src/analysis/verdict.h src/analysis/warner.c \
-	src/analysis/warner.h src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h \
-	src/base/clock.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
-	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
-	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
-	src/base/lock.h src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c \
-	src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h \
-	src/base/rounding.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
-	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
+	src/analysis/summary.h src/analysis/sweep.c src/analysis/sweep.h src/analysis/top.c \
+	src/analysis/top.h src/analysis/trend.c src/analysis/trend.h src/analysis/verdict.c \
+	src/analysis/verdict.h src/analysis/warner.c src/analysis/warner.h src/base/axis.c \
+	src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c \
+	src/base/diag.h src/base/document.c src/base/document.h src/base/embedded.h \
+	src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h src/base/json_parse.h \
+	src/base/json_write.c src/base/json_write.h src/base/lock.c src/base/lock.h \
+	src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c src/base/names.h \
+	src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h src/base/rounding.h \
+	src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/table.c \
+	src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
 	src/base/typed_time.h src/base/vote.h src/base/waits.h src/calibrate/budget.c \
 	src/calibrate/budget.h src/calibrate/calibration.c src/calibrate/calibration.h \
 	src/calibrate/counts.c src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h \
@@ -41,12 +46,13 @@ libimctop_a_SOURCES = \
 	src/calibrate/save.c src/calibrate/save.h src/calibrate/trial.c src/calibrate/trial.h \
 	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
 	src/cli/options.c src/cli/options.h src/counter/backend.c src/counter/backend.h \
-	src/counter/core_counters.c src/counter/core_counters.h src/counter/core_event.c \
-	src/counter/core_event.h src/counter/cores.c src/counter/coverage.h src/counter/mbm.c \
-	src/counter/mbm.h src/counter/mmio.c src/counter/mmio.h src/counter/perf.c \
-	src/counter/perf_event.h src/counter/perf_groups.c src/counter/perf_groups.h \
-	src/counter/reading.h src/counter/resctrl.c src/counter/sum.h src/counter/tally.c \
-	src/counter/tally.h src/counter/wrap.h src/machine/affinity.c src/machine/affinity.h \
+	src/counter/command_reads.c src/counter/command_reads.h src/counter/core_counters.c \
+	src/counter/core_counters.h src/counter/core_event.c src/counter/core_event.h \
+	src/counter/cores.c src/counter/coverage.h src/counter/mbm.c src/counter/mbm.h \
+	src/counter/mmio.c src/counter/mmio.h src/counter/perf.c src/counter/perf_event.h \
+	src/counter/perf_groups.c src/counter/perf_groups.h src/counter/reading.h \
+	src/counter/resctrl.c src/counter/sum.h src/counter/tally.c src/counter/tally.h \
+	src/counter/wrap.h src/machine/affinity.c src/machine/affinity.h \
 	src/machine/calibration_file.c src/machine/calibration_file.h src/machine/caveats.c \
 	src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h src/machine/cpu_name.c \
 	src/machine/cpu_name.h src/machine/diagnosis.c src/machine/diagnosis.h \
@@ -69,14 +75,17 @@ libimctop_a_SOURCES = \
 	src/model/record.c src/model/record.h src/model/record_type.h src/model/rollup.c \
 	src/model/rollup.h src/model/row.c src/model/row.h src/model/scope.c src/model/scope.h \
 	src/model/timeline.c src/model/timeline.h src/output/csv.c src/output/folded.c \
-	src/output/json.c src/output/lines.c src/output/listing.c src/output/listing.h \
-	src/output/metric_counts.c src/output/metric_counts.h src/output/metrics.c \
-	src/output/metrics.h src/output/output.h src/output/picture/canvas.c \
-	src/output/picture/canvas.h src/output/picture/chart.c src/output/picture/chart.h \
+	src/output/grid.c src/output/grid.h src/output/json.c src/output/lines.c \
+	src/output/listing.c src/output/listing.h src/output/markdown.c src/output/metric_counts.c \
+	src/output/metric_counts.h src/output/metrics.c src/output/metrics.h src/output/output.h \
+	src/output/picture/canvas.c src/output/picture/canvas.h src/output/picture/chart.c \
+	src/output/picture/chart.h src/output/picture/plot.c src/output/picture/plot.h \
+	src/output/picture/series_charts.c src/output/picture/series_charts.h \
 	src/output/picture/sheet.c src/output/picture/sheet.h src/output/picture/time_axis.c \
 	src/output/picture/time_axis.h src/output/prometheus.c src/output/ranking_text.c \
 	src/output/ranking_text.h src/output/roster.c src/output/roster.h src/output/series_text.c \
-	src/output/series_text.h src/output/stream.c src/output/stream.h src/output/summary_text.c \
+	src/output/series_text.h src/output/stream.c src/output/stream.h \
+	src/output/summary_table.c src/output/summary_table.h src/output/summary_text.c \
 	src/output/summary_text.h src/output/svg.c src/output/trace.c src/probe/burst.c \
 	src/probe/burst.h src/probe/gauges.c src/probe/gauges.h src/probe/loops.c \
 	src/probe/loops.h src/probe/medians.c src/probe/medians.h src/probe/probe.c \
@@ -95,25 +104,28 @@ libimctop_a_SOURCES = \
 	src/recording/volumes.h src/recording/window.c src/recording/window.h \
 	src/recording/wrong_format.c src/recording/wrong_format.h src/run/fanout.c \
 	src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c src/run/loop.h \
-	src/run/session.c src/run/session.h src/run/settings.h src/source/child.c \
-	src/source/child.h src/source/command.c src/source/command.h src/source/counting.c \
-	src/source/counting.h src/source/formulas.c src/source/formulas.h src/source/live.c \
-	src/source/live.h src/source/marks.c src/source/marks.h src/source/meter.c \
-	src/source/meter.h src/source/probing.c src/source/probing.h src/source/source.h \
-	src/source/stuck_counters.c src/source/stuck_counters.h src/task/cgroups.c \
-	src/task/cgroups.h src/task/entry.c src/task/entry.h src/task/groups.c src/task/groups.h \
-	src/task/monitors.c src/task/monitors.h src/task/processes.c src/task/processes.h \
-	src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h src/task/sampler.c \
-	src/task/sampler.h src/task/stacks.c src/task/stacks.h src/task/symbols.h \
-	src/task/targets.c src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c \
-	src/task/threads.h src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h \
-	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c \
-	src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h \
-	src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c \
-	src/tui/overview.h src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
-	src/tui/process_list.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c \
-	src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h src/tui/view.h src/tui/warnings.c \
-	src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
+	src/run/session.c src/run/session.h src/run/settings.h src/source/aftermath.c \
+	src/source/aftermath.h src/source/child.c src/source/child.h src/source/command.c \
+	src/source/command.h src/source/counting.c src/source/counting.h src/source/formulas.c \
+	src/source/formulas.h src/source/live.c src/source/live.h src/source/marks.c \
+	src/source/marks.h src/source/meter.c src/source/meter.h src/source/offspring.c \
+	src/source/offspring.h src/source/probing.c src/source/probing.h src/source/repeats.c \
+	src/source/repeats.h src/source/source.h src/source/stuck_counters.c \
+	src/source/stuck_counters.h src/task/cgroups.c src/task/cgroups.h src/task/entry.c \
+	src/task/entry.h src/task/groups.c src/task/groups.h src/task/monitors.c \
+	src/task/monitors.h src/task/processes.c src/task/processes.h src/task/program.c \
+	src/task/program.h src/task/ring.c src/task/ring.h src/task/sampler.c src/task/sampler.h \
+	src/task/stacks.c src/task/stacks.h src/task/symbols.h src/task/targets.c \
+	src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h \
+	src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/dashboard.c \
+	src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h \
+	src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c \
+	src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c src/tui/overview.h \
+	src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
+	src/tui/process_list.h src/tui/progress.c src/tui/progress.h src/tui/screen.c \
+	src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h \
+	src/tui/view.h src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h \
+	src/tui/zoom.c src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

@@ -4,9 +4,9 @@
 _imctop() {
 	local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} i
 	local options='--delay --iterations --detail --peak --source --probe --baseline --batch --json
-		--csv --output --channels --no-channels --summary --quiet --units --prometheus
+		--csv --markdown --output --channels --no-channels --summary --quiet --units --prometheus
 		--processes --pid --cgroup --top --task-event --task-period --stacks --runs
-		--compare --fail-above --record --replay --from --to --svg --trace --demo --list
+		--warmup --sweep --compare --fail-above --record --replay --from --to --svg --trace --demo --list
 		--calibrate --save --platform --sysroot --help --version'
 	local -a what=(-W "$options")
 
@@ -17,7 +17,7 @@ _imctop() {
 		fi
 	done
 	case $previous in
-	-d | --delay | -n | --iterations | --peak | --baseline | --task-period | -p | --pid | --cgroup | --top | -r | --runs | --fail-above | --from | --to) return ;;
+	-d | --delay | -n | --iterations | --peak | --baseline | --task-period | -p | --pid | --cgroup | --top | -r | --runs | --warmup | --sweep | --fail-above | --from | --to) return ;;
 	-u | --units) what=(-W 'auto MB GB MiB GiB') ;;
 	--source) what=(-W 'perf resctrl cores mmio') ;;
 	--task-event) what=(-W 'page-faults minor-faults major-faults cpu-clock task-clock

@@ -12,6 +12,7 @@ complete -c imctop -l baseline -x -d 'Measure the idle traffic first, and subtra
 complete -c imctop -s b -l batch -d 'Plain lines'
 complete -c imctop -s j -l json -d 'JSON Lines'
 complete -c imctop -l csv -d CSV
+complete -c imctop -l markdown -d 'The summary or the result as Markdown'
 complete -c imctop -s o -l output -r -F -d 'Write to a file'
 complete -c imctop -s c -l channels -d 'A plain line for each socket and channel'
 complete -c imctop -l no-channels -d 'Leave the channels out of JSON, CSV and recordings'
@@ -28,6 +29,8 @@ complete -c imctop -l task-event -x -d 'Rank by this event' \
 complete -c imctop -l task-period -x -d 'Sample every Nth event'
 complete -c imctop -l stacks -r -F -d 'Write the folded call stacks of the command'
 complete -c imctop -s r -l runs -x -d 'Run the command so many times'
+complete -c imctop -l warmup -x -d 'First run it so many times without measuring'
+complete -c imctop -l sweep -x -d 'Run it with each value of a variable'
 complete -c imctop -l compare -r -F -d 'Compare with the runs in a recording'
 complete -c imctop -l fail-above -x -d 'Exit 5 if a figure is above a limit'
 complete -c imctop -l record -r -F -d 'Also append the JSON stream to a file'

@@ -43,6 +43,7 @@ void block_add(struct block *block, const struct record *sample)
 	row_totals_add_rows(block->rows, sample);
 	add_rates(&block->rates, sample);
 	block->peak_disproved = MAX(block->peak_disproved, sample->peak_disproved);
+	block->during_command = MAX(block->during_command, sample->during_command);
 	if (!block->rows[MACHINE].last_was_brief || sample->merged.samples > 1)
 		episodes_add(&block->episodes, sample);
 	block->lists |= sample->lists & ~SCOPE_BIT(SCOPE_EPISODE);
@@ -76,6 +77,7 @@ void block_write(const struct block *block, enum record_type type, struct record
 	sum->type = type;
 	sum->is_part = false;
 	sum->peak_disproved = block->peak_disproved;
+	sum->during_command = block->during_command;
 	name_list_free(&sum->warnings);
 	sum->warnings = name_list_copy(&block->warnings);
 	if (is_merged)

@@ -21,7 +21,7 @@ struct block {
 	struct episodes episodes;
 	struct heavy_hitters heavy_hitters[SCOPE_COUNT];
 	unsigned lists;
-	enum flag peak_disproved;
+	enum flag peak_disproved, during_command;
 	struct name_list warnings;
 	struct attribution attribution;
 };

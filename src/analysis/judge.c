@@ -2,42 +2,69 @@
 
 #include <stdlib.h>
 
-#include "analysis/gate.h"
-#include "analysis/series.h"
+#include "analysis/doubt.h"
+#include "analysis/results.h"
 #include "base/memory.h"
 #include "base/report.h"
+#include "base/text.h"
 
 struct judge {
 	struct consumer consumer;
 	struct consumer *next; /* NULL while the recording to compare with is read */
 	struct judge_request request;
-	struct series before, after;
-	struct record runs, comparison; /* at the end, if they can be made */
+	struct run_log baseline, own;
+	struct selection before, after; /* from those, at the end */
 };
+
+static struct run_log *current_log(struct judge *judge)
+{
+	return judge->next ? &judge->own : &judge->baseline;
+}
 
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct judge *judge = (struct judge *)consumer;
 
-	if (record->type == RECORD_SUMMARY && !record->repeated)
-		series_add(judge->next ? &judge->after : &judge->before, record);
+	if (!record->repeated)
+		run_log_add(current_log(judge), record);
 	/* Ours takes the place of a recorded one. */
 	if (judge->next && !(record->type == RECORD_COMPARISON && judge->request.compares))
 		judge->next->take(judge->next, record);
 }
 
+static bool has_success(const struct record *summaries, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!record_is_failed_run(&summaries[i]))
+			return true;
+	return false;
+}
+
+static void give(struct judge *judge, struct record *result)
+{
+	judge->next->take(judge->next, result);
+	record_free(result);
+}
+
 static void finish(struct consumer *consumer, enum ending ending)
 {
 	struct judge *judge = (struct judge *)consumer;
+	const struct selection *after = &judge->after;
+	struct record result;
+	bool has_figures;
 
-	if (ending == ENDING_FAILED || judge->after.runs == 0)
+	judge->after = run_log_select_latest(&judge->own);
+	judge->before = run_log_select_baseline(&judge->baseline, after);
+	if (ending == ENDING_FAILED || after->count == 0)
 		return;
-	series_write(&judge->after, &judge->runs);
-	if (judge->request.is_series)
-		judge->next->take(judge->next, &judge->runs);
-	if (judge->request.compares) {
-		series_compare(&judge->before, &judge->after, &judge->comparison);
-		judge->next->take(judge->next, &judge->comparison);
+	has_figures = has_success(after->summaries, after->count);
+	if (judge->request.is_series && (has_figures || after->summaries->series.name)) {
+		results_write(after, &result);
+		give(judge, &result);
+	}
+	if (judge->request.compares && has_figures) {
+		results_compare(&judge->before, after, &result);
+		give(judge, &result);
 	}
 }
 
@@ -53,6 +80,7 @@ struct judge *judge_open(const struct judge_request *request)
 
 	judge->consumer = (struct consumer){ take, finish, .close = close_stage };
 	judge->request = *request;
+	judge->own.is_window = request->is_window;
 	return judge;
 }
 
@@ -63,7 +91,7 @@ struct consumer *judge_baseline(struct judge *judge)
 
 bool judge_has_baseline(const struct judge *judge)
 {
-	return judge->before.runs > 0;
+	return has_success(judge->baseline.summaries, judge->baseline.count);
 }
 
 struct consumer *judge_stage(struct judge *judge, struct consumer *next)
@@ -72,61 +100,78 @@ struct consumer *judge_stage(struct judge *judge, struct consumer *next)
 	return &judge->consumer;
 }
 
-/* Why a figure that is within its limit still proves nothing, or NULL. */
-static const char *doubt_about(const struct judge *judge, const struct gate *gate)
+void judge_note_loss(struct judge *judge, const char *loss)
 {
-	const struct series *after = &judge->after;
-
-	if (after->has_holes || (gate->is_relative && judge->before.has_holes))
-		return "a recording lacks some samples of a run, as after a full disk. Record it again, or choose a whole part with --from and --to";
-	if (after->strays > 0 ||
-	    (gate->is_relative && judge->before.is_of_commands && !after->is_of_commands))
-		return "the recording has samples of no finished command. Record it again, or choose a part with --from and --to";
-	if (!gate->is_relative && !after->is_of_commands && after->runs > 1)
-		return "the recording has parts that cannot be added up. Choose one with --from and --to";
-	return NULL;
+	if (loss)
+		text_replace(&current_log(judge)->loss, loss);
 }
 
-int judge_gates(const struct judge *judge, bool saw_everything)
+/* What one gate has found in the jobs so far. */
+struct hearing {
+	struct gate gate;
+	bool has_doubt, is_above;
+};
+
+static void hear(const struct series *before, const struct series *after, void *context)
+{
+	struct hearing *hearing = context;
+	const struct gate *gate = &hearing->gate;
+	const struct series_place *place = after->last ? &after->last->series : NULL;
+	const char *job = place && place->value ?
+				  formatted(" with %s=%s", text_or(place->name, ""), place->value) :
+				  "";
+	const char *doubt = doubt_about(gate, before, after), *excess;
+	struct series_part figure;
+
+	if (doubt) {
+		if (!hearing->has_doubt)
+			report("", printable(formatted("--fail-above %s cannot pass%s: %s",
+						       gate->text, job, doubt)));
+		hearing->has_doubt = true;
+		return;
+	}
+	figure = series_figure(before, after, gate->phase, gate->figure->key);
+	excess = gate_find_excess(gate, &figure);
+	if (excess)
+		report("",
+		       printable(formatted("%s%s%s, which is above --fail-above %s", excess, job,
+					   record_is_estimate(after->last) &&
+							   figure_needs_counters(gate->figure) ?
+						   " by an estimate" :
+						   "",
+					   gate->text)));
+	hearing->is_above |= excess != NULL;
+}
+
+int judge_gates(const struct judge *judge)
 {
 	const struct words *gates = &judge->request.gates;
-	int failure = (int)problem_exit_status(PROBLEM_FAILURE, judge->request.is_command),
-	    status = STATUS_OK;
-	struct diag diag;
+	const struct selection *after = &judge->after;
+	int failure = (int)problem_exit_status(PROBLEM_FAILURE, judge->request.is_command);
+	struct hearing hearing = { 0 };
+	bool has_doubt = false;
 
-	if (judge->after.failures > 0 && (gates->count > 0 || judge->after.runs == 0)) {
-		report("",
-		       "a COMMAND failed or was stopped, so its figures cannot be judged. Record it again");
-		return failure;
-	}
-	if (gates->count > 0 && (!saw_everything || !judge->runs.rows)) {
-		report("",
-		       "--fail-above cannot pass, since -n or a signal stopped imctop before it had seen everything");
+	if (gates->count == 0 && after->count > 0 && !has_success(after->summaries, after->count)) {
+		report("", FAILED_RUN);
 		return failure;
 	}
 	for (size_t i = 0; i < gates->count; i++) {
-		struct gate gate;
-		int outcome;
-
-		gate_parse(gates->items[i], &gate);
-		outcome = gate_check(&gate, gate.is_relative ? &judge->comparison : &judge->runs,
-				     &diag);
-		if (outcome == 0 && doubt_about(judge, &gate))
-			outcome = FAIL(&diag, PROBLEM_FAILURE, "--fail-above %s cannot pass: %s",
-				       gate.text, doubt_about(judge, &gate));
-		if (outcome != 0)
-			report("", diag.message);
-		if (outcome != 0 && status != failure)
-			status = outcome < 0 ? failure : STATUS_ABOVE_LIMIT;
+		gate_parse(gates->items[i], &hearing.gate);
+		hearing.has_doubt = false;
+		if (after->count == 0)
+			hear(NULL, &(struct series){ .selection = after }, &hearing);
+		series_for_each_job(hearing.gate.is_relative ? &judge->before : NULL, after, hear,
+				    &hearing);
+		has_doubt |= hearing.has_doubt;
 	}
-	return status;
+	return has_doubt ? failure : hearing.is_above ? STATUS_ABOVE_LIMIT : STATUS_OK;
 }
 
 void judge_close(struct judge *judge)
 {
-	series_free(&judge->before);
-	series_free(&judge->after);
-	record_free(&judge->runs);
-	record_free(&judge->comparison);
+	selection_free(&judge->before);
+	selection_free(&judge->after);
+	run_log_free(&judge->baseline);
+	run_log_free(&judge->own);
 	free(judge);
 }

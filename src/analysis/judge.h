@@ -1,4 +1,4 @@
-/* The stage for --runs, --compare and --fail-above, which works on summaries. */
+/* The stage for --runs, --sweep, --compare and --fail-above, which works on summaries. */
 #pragma once
 
 #include "base/names.h"
@@ -6,9 +6,10 @@
 
 struct judge_request {
 	struct words gates;
-	bool is_series;	 /* it gives the spread of the runs at the end */
+	bool is_series;	 /* it gives the result of the runs, or of the sweep, at the end */
 	bool compares;	 /* with the summaries that judge_baseline() was given */
 	bool is_command; /* which changes the exit status of a failure */
+	bool is_window;	 /* of a recording, by the user's choice */
 };
 
 struct judge *judge_open(const struct judge_request *request);
@@ -22,7 +23,10 @@ bool judge_has_baseline(const struct judge *judge);
 /* Closing the stage leaves the judge alone. */
 struct consumer *judge_stage(struct judge *judge, struct consumer *next);
 
+/* Tells it why the stream that it has just taken lacks records. NULL means that it lacks none. */
+void judge_note_loss(struct judge *judge, const char *loss);
+
 /* Reports each gate that does not pass, and returns the exit status. */
-int judge_gates(const struct judge *judge, bool saw_everything);
+int judge_gates(const struct judge *judge);
 
 void judge_close(struct judge *judge);

@@ -1,216 +1,150 @@
 #include "analysis/series.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/contention.h"
-#include "analysis/phases.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/figure.h"
 
-#define UNLIKE_LENGTH 0.05
+#define UNLIKE_LENGTH 0.01
 
-struct subject {
-	char *phase;			     /* NULL for the whole run */
-	struct moments figures[FIELD_LIMIT]; /* in the order of their fields */
-};
-
-static struct subject *find(const struct series *series, const char *phase)
+static struct series series_of(const struct selection *selection, const struct series_place *job)
 {
-	for (size_t i = 0; series && i < series->subject_count; i++)
-		if (text_equals(series->subjects[i].phase, phase))
-			return &series->subjects[i];
+	struct series series = { .selection = selection };
+
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct record *summary = &selection->summaries[i];
+
+		if (!text_equals(summary->series.name, job->name) ||
+		    !text_equals(summary->series.value, job->value))
+			continue;
+		series.last = summary;
+		if (record_is_failed_run(summary))
+			series.failures++;
+		else
+			*APPEND(series.runs, series.count) = *summary;
+	}
+	return series;
+}
+
+void series_for_each_job(const struct selection *before, const struct selection *after,
+			 job_visitor *visit, void *context)
+{
+	for (size_t i = 0, jobs = 0; i < after->count && jobs < SWEEP_VALUE_LIMIT; i++) {
+		const struct series_place *job = &after->summaries[i].series;
+		struct series earlier = { 0 }, later;
+
+		if (i > 0 && text_equals(job->value, after->summaries[i - 1].series.value))
+			continue;
+		if (before)
+			earlier = series_of(before, job);
+		later = series_of(after, job);
+		visit(before ? &earlier : NULL, &later, context);
+		free(earlier.runs);
+		free(later.runs);
+		jobs++;
+	}
+}
+
+const struct row *summary_find_phase(const struct record *summary, const char *phase)
+{
+	if (!phase)
+		return summary->rows;
+	FOR_EACH_ROW(row, summary, SCOPE_PHASE)
+		if (text_equals(row->name, phase))
+			return row;
 	return NULL;
 }
 
-static void add_row(struct series *series, const struct record *summary, const struct row *row)
+struct values series_values(const struct series *series, const char *phase, const char *key)
 {
-	struct subject *subject = find(series, row->name);
-	size_t i = 0;
+	const struct field *field = figure_named(key, phase ? SCOPE_PHASE : SCOPE_MACHINE);
+	struct values values = { 0 };
 
-	if (!subject && series->subject_count > PHASE_LIMIT)
-		return;
-	if (!subject) {
-		subject = APPEND(series->subjects, series->subject_count);
-		text_replace(&subject->phase, row->name);
+	for (size_t i = 0; series && i < series->count; i++) {
+		const struct row *row = summary_find_phase(&series->runs[i], phase);
+
+		if (row)
+			*APPEND(values.each, values.count) =
+				figure_of(field, &series->runs[i], row);
 	}
-	FOR_EACH_FIELD_OF(field, row->scope)
-	if (field_is_figure(field))
-		moments_add(&subject->figures[i++], figure_of(field, summary, row));
+	return values;
 }
 
-static bool is_same_job(const struct run *a, const struct run *b)
+double series_median(const struct series *series, const char *phase, const char *key)
 {
-	return text_equals(a->host, b->host) && text_equals(a->source, b->source) &&
-	       a->synthetic == b->synthetic &&
-	       text_equals(name_list_join(&a->command, "\n"), name_list_join(&b->command, "\n"));
+	return series_figure(NULL, series, phase, key).after.median;
 }
 
-void series_add(struct series *series, const struct record *summary)
+struct series_part series_figure(const struct series *before, const struct series *after,
+				 const char *phase, const char *key)
 {
-	bool has_failed =
-		summary->summary.exit_status > 0 || summary->summary.stopped_early == FLAG_TRUE;
-	struct record earlier;
+	struct values earlier = series_values(before, phase, key),
+		      later = series_values(after, phase, key);
+	struct series_part figure = spread_compare(earlier, later);
 
-	if (record_ends_command(summary) && !series->is_of_commands) {
-		int64_t strays = series->runs;
-
-		series_free(series);
-		series->is_of_commands = true;
-		series->strays = strays;
-	}
-	series->failures += has_failed;
-	series->strays += series->is_of_commands && !record_ends_command(summary);
-	if (has_failed || (series->is_of_commands && !record_ends_command(summary)))
-		return;
-	earlier = series->last;
-	series->has_holes |= summary->summary.unrecorded_seconds > 0;
-	series->is_mixed |= series->runs++ > 0 && !is_same_job(&earlier.run, &summary->run);
-	series->worst = MAX(series->worst, summary->rows[MACHINE].flow.quality);
-	record_copy_layout(&series->last, summary);
-	for (size_t i = 0; i < earlier.warnings.count; i++)
-		record_warn(&series->last, earlier.warnings.names[i]);
-	if (earlier.run.synthetic == FLAG_TRUE)
-		series->last.run.synthetic = FLAG_TRUE;
-	record_free(&earlier);
-	add_row(series, summary, summary->rows);
-	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
-		add_row(series, summary, phase);
+	free(earlier.each);
+	free(later.each);
+	return figure;
 }
 
-static struct spread spread_of(const struct subject *subject, size_t figure)
+const struct record *series_typical_run(const struct series *series)
 {
-	return moments_spread(subject ? &subject->figures[figure] : &(struct moments){ 0 });
+	double median = series_median(series, NULL, "interval_seconds");
+	const struct record *typical = NULL;
+
+	for (size_t i = 0; i < series->count; i++)
+		if (!typical || fabs(series->runs[i].interval_seconds - median) <=
+					fabs(typical->interval_seconds - median))
+			typical = &series->runs[i];
+	return typical;
 }
 
-/* Either subject may be NULL. */
-static void add_figures(struct record *record, const char *phase, const struct subject *before,
-			const struct subject *after)
+enum quality series_worst_quality(const struct series *series)
 {
-	size_t parent = phase ? record->row_count : MACHINE, i = 0;
+	enum quality worst = QUALITY_EXACT;
 
-	if (phase)
-		record_add_row(record, SCOPE_PHASE, MACHINE)->name = record_keep(record, phase);
-	FOR_EACH_FIELD_OF(field, phase ? SCOPE_PHASE : SCOPE_MACHINE)
-	{
-		struct row row = row_of(phase ? SCOPE_PHASE_FIGURE : SCOPE_FIGURE, parent);
-
-		if (!field_is_figure(field))
-			continue;
-		row.name = field->key;
-		row.series.before = spread_of(before, i);
-		row.series.after = spread_of(after, i++);
-		spread_compare(&row);
-		if (!isnan(row.series.before.mean) || !isnan(row.series.after.mean) ||
-		    (field->presence != FIELD_OMITTED && !field->beside))
-			record_add_copy(record, &row);
-	}
+	for (size_t i = 0; series && i < series->count; i++)
+		worst = MAX(worst, series->runs[i].rows[MACHINE].flow.quality);
+	return worst;
 }
 
-static void warn_of(struct record *record, const struct series *series, const char *runs)
+bool series_is_mixed(const struct series *series)
 {
-	if (series->failures > 0)
-		record_warn(record, formatted("%" PRId64 " of %s failed, and %s left out.",
-					      series->failures, runs,
-					      series->failures == 1 ? "is" : "are"));
-	if (series->strays > 0)
-		record_warn(
-			record,
-			formatted(
-				"Beside %s are samples of no finished command, which are left out.",
-				runs));
-	if (series->is_mixed)
-		record_warn(record,
-			    formatted("Among %s are different commands, hosts or sources.", runs));
+	for (size_t i = 1; i < series->count; i++)
+		if (!text_equals(series->runs[i].run.host, series->runs->run.host) ||
+		    !summaries_count_alike(&series->runs[i], series->runs))
+			return true;
+	return false;
 }
 
-static void fill(struct record *record, enum record_type type, const struct series *before,
-		 const struct series *after)
+bool series_differ_in_length(const struct series *before, const struct series *after)
 {
-	const struct run *run = &after->last.run;
-
-	record_init(record, type);
-	record->time_us = after->last.time_us;
-	record->run = (struct run){ NULL,
-				    record_keep(record, run->host),
-				    record_keep(record, run->platform),
-				    record_keep(record, run->source),
-				    run->synthetic,
-				    name_list_copy(&run->command) };
-	record->warnings = name_list_copy(&after->last.warnings);
-	record->rows[MACHINE].flow.quality = after->worst;
-	record->runs = after->runs;
-	record->lists |= SCOPE_BIT(SCOPE_PHASE);
-	for (const struct subject *next = after->subjects;
-	     next < after->subjects + after->subject_count; next++)
-		add_figures(record, next->phase, find(before, next->phase), next);
-	for (size_t i = 0; before && i < before->subject_count; i++)
-		if (!find(after, before->subjects[i].phase))
-			add_figures(record, before->subjects[i].phase, &before->subjects[i], NULL);
-	warn_of(record, after, before ? "the runs after" : "the runs");
+	return !(record_ends_command(before->last) && record_ends_command(after->last)) &&
+	       fabs(series_figure(before, after, NULL, "interval_seconds").median_change) >
+		       UNLIKE_LENGTH;
 }
 
-void series_write(const struct series *series, struct record *runs)
+const char *summary_describe_traffic(const struct record *summary)
 {
-	fill(runs, RECORD_RUNS, NULL, series);
+	const struct run *run = &summary->run;
+
+	return formatted("%s traffic of the %s, from %s on %s",
+			 run->synthetic == FLAG_TRUE ? "synthetic" : "real",
+			 summary->counts_only_command == FLAG_TRUE ? "command alone" :
+								     "whole machine",
+			 text_or(run->source, "an unknown source"),
+			 text_or(run->platform, "an unknown platform"));
 }
 
-static void warn_if_unlike(struct record *comparison, const char *what, const char *before,
-			   const char *after)
+/* perf and mmio read the same counters, and each kind of estimate sees something else. */
+bool summaries_count_alike(const struct record *a, const struct record *b)
 {
-	if (!text_equals(before, after))
-		record_warn(comparison,
-			    formatted("The %s was %s before, and is %s after.", what,
-				      text_or(before, "unknown"), text_or(after, "unknown")));
-}
+	bool are_both_counted = !record_is_estimate(a) && !record_is_estimate(b) &&
+				record_is_probe_only(a) == record_is_probe_only(b);
 
-static void warn_of_conditions(struct record *comparison)
-{
-	const struct row *latency =
-		figure_find(comparison, comparison->rows, gauges[GAUGE_PROBE_LATENCY].key);
-	double before = latency ? latency->series.before.mean : NAN,
-	       after = latency ? latency->series.after.mean : NAN;
-
-	if (after / before - 1 >= SLOWED_FROM || before / after - 1 >= SLOWED_FROM)
-		record_warn(
-			comparison,
-			formatted(
-				"The two sides ran in different conditions: the probe's latency was %s before and %s after. Other work on this memory, or the command's own, may be the cause.",
-				format_latency(before), format_latency(after)));
-}
-
-void series_compare(const struct series *before, const struct series *after,
-		    struct record *comparison)
-{
-	const struct run *a = &before->last.run, *b = &after->last.run;
-
-	fill(comparison, RECORD_COMPARISON, before, after);
-	comparison->rows[MACHINE].flow.quality = MAX(before->worst, after->worst);
-	if (a->synthetic == FLAG_TRUE)
-		comparison->run.synthetic = FLAG_TRUE;
-	warn_of(comparison, before, "the runs before");
-	if ((!before->is_of_commands || !after->is_of_commands) &&
-	    fabs(figure_find(comparison, comparison->rows, "interval_seconds")->series.change) >
-		    UNLIKE_LENGTH)
-		record_warn(
-			comparison,
-			"Not both sides are of a finished command, and their lengths differ: compare rates, and not bytes.");
-	warn_of_conditions(comparison);
-	warn_if_unlike(comparison, "host", a->host, b->host);
-	warn_if_unlike(comparison, "source", a->source, b->source);
-	warn_if_unlike(comparison, "quality", quality_names[before->worst],
-		       quality_names[after->worst]);
-	warn_if_unlike(comparison, "traffic", a->synthetic == FLAG_TRUE ? "synthetic" : "real",
-		       b->synthetic == FLAG_TRUE ? "synthetic" : "real");
-}
-
-void series_free(struct series *series)
-{
-	for (size_t i = 0; i < series->subject_count; i++)
-		free(series->subjects[i].phase);
-	free(series->subjects);
-	record_free(&series->last);
-	*series = (struct series){ 0 };
+	return (are_both_counted || text_equals(a->run.source, b->run.source)) &&
+	       text_equals(a->run.platform, b->run.platform) &&
+	       (a->run.synthetic == FLAG_TRUE) == (b->run.synthetic == FLAG_TRUE) &&
+	       (a->counts_only_command == FLAG_TRUE) == (b->counts_only_command == FLAG_TRUE);
 }

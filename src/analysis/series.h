@@ -1,29 +1,52 @@
-/* Several runs of one job, from their summaries. */
+/* Several runs of one job, and the figures that they have between them. */
 #pragma once
 
+#include "analysis/run_log.h"
 #include "analysis/spread.h"
-#include "model/fields.h"
+#include "model/figure.h"
 
-/* A zeroed one is empty. */
 struct series {
-	struct record last;	  /* the layout of the latest summary that counts */
-	struct subject *subjects; /* the whole run, and then each phase */
-	size_t subject_count;
-	int64_t runs;
-	int64_t failures; /* runs that are left out, because their COMMAND failed or was stopped */
-	int64_t strays;	  /* summaries of no COMMAND, which are left out beside those that are */
-	enum quality worst;
-	bool is_of_commands;
-	bool has_holes; /* some run lacks samples in its middle */
-	bool is_mixed;
+	const struct selection *selection;
+	struct record *runs; /* shallow copies of the summaries of those that succeeded */
+	size_t count;
+	size_t failures;	   /* those whose COMMAND failed or was stopped */
+	const struct record *last; /* of either kind; NULL if there is none */
 };
 
-void series_add(struct series *series, const struct record *summary);
+/*
+ * Visits each value of the sweep that `after` is, or else its one job. The visitor's `before` has
+ * the same job's runs from the other selection, or is NULL if that is.
+ */
+typedef void job_visitor(const struct series *before, const struct series *after, void *context);
+void series_for_each_job(const struct selection *before, const struct selection *after,
+			 job_visitor *visit, void *context);
 
-/* Each fills in a record for the caller to free. Every series must have a run. */
-void series_write(const struct series *series, struct record *runs);
-void series_compare(const struct series *before, const struct series *after,
-		    struct record *comparison);
+/* The summary's row of this phase, or NULL. A NULL phase stands for the whole run, here and below.
+ */
+const struct row *summary_find_phase(const struct record *summary, const char *phase);
 
-/* Leaves it empty. */
-void series_free(struct series *series);
+/* From the runs in which the phase occurred. The caller frees the array. */
+struct values series_values(const struct series *series, const char *phase, const char *key);
+
+double series_median(const struct series *series, const char *phase, const char *key);
+
+/* `before` may be NULL. */
+struct series_part series_figure(const struct series *before, const struct series *after,
+				 const char *phase, const char *key);
+
+/* The run of the median length, whose verdict stands for all. NULL if none succeeded. */
+const struct record *series_typical_run(const struct series *series);
+
+enum quality series_worst_quality(const struct series *series);
+
+/* Whether its runs differ in their host, or in what was counted. */
+bool series_is_mixed(const struct series *series);
+
+/* Whether either side is of no COMMAND, and their lengths are too unlike for bytes to compare. */
+bool series_differ_in_length(const struct series *before, const struct series *after);
+
+/* What the summary's traffic is a measurement of, for people, as temporary text. */
+const char *summary_describe_traffic(const struct record *summary);
+
+/* Whether two summaries count the same traffic in the same way. */
+bool summaries_count_alike(const struct record *a, const struct record *b);

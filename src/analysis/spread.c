@@ -1,33 +1,73 @@
 #include "analysis/spread.h"
 
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/median.h"
 #include "base/rounding.h"
 
 #define SIGNIFICANCE 0.05
 /* Beyond this, even one degree of freedom leaves under 1%. */
 #define LARGEST_T 100
 
-enum { STEPS = 2000 };
+/* A run is far from the median by both this share of it and so many median deviations. */
+#define LARGE_SHARE 0.25
+#define FAR_DEVIATIONS 5
+#define EVERYTHING ((struct usual_range){ -INFINITY, INFINITY })
 
-/* Welford's method, which keeps equal values free of spread. */
-void moments_add(struct moments *moments, double value)
+enum { STEPS = 2000, ENOUGH_RUNS = 3 };
+
+/* Its median is unknown. Welford's method keeps equal values free of spread. */
+static struct spread spread_within(struct values values, struct usual_range range)
 {
-	double deviation = value - moments->mean;
+	struct spread spread = { .stddev = NAN, .min = NAN, .max = NAN, .median = NAN };
+	double squares = 0;
 
-	moments->min = moments->count ? fmin(moments->min, value) : value;
-	moments->max = moments->count ? fmax(moments->max, value) : value;
-	moments->mean += deviation / (double)++moments->count;
-	moments->squares += deviation * (value - moments->mean);
+	for (size_t i = 0; i < values.count; i++) {
+		double value = values.each[i], deviation = value - spread.mean;
+
+		if (value < range.low || value > range.high)
+			continue;
+		spread.min = fmin(spread.min, value);
+		spread.max = fmax(spread.max, value);
+		spread.mean += deviation / (double)++spread.runs;
+		squares += deviation * (value - spread.mean);
+	}
+	if (spread.runs == 0 || isnan(spread.mean))
+		spread.mean = spread.min = spread.max = NAN;
+	else if (spread.runs > 1)
+		spread.stddev = sqrt(squares / (double)(spread.runs - 1));
+	return spread;
 }
 
-struct spread moments_spread(const struct moments *moments)
+static double median_distance(struct values values, double from)
 {
-	int64_t runs = moments->count;
+	double *distances = memory_zeroed(values.count, sizeof *distances), median;
 
-	if (runs == 0 || isnan(moments->mean))
-		return (struct spread){ runs, NAN, NAN, NAN, NAN };
-	return (struct spread){ runs, moments->mean,
-				runs > 1 ? sqrt(moments->squares / (double)(runs - 1)) : NAN,
-				moments->min, moments->max };
+	for (size_t i = 0; i < values.count; i++)
+		distances[i] = fabs(values.each[i] - from);
+	median = median_of(distances, values.count);
+	free(distances);
+	return median;
+}
+
+struct spread spread_of(struct values values)
+{
+	struct spread spread = spread_within(values, EVERYTHING);
+
+	if (!isnan(spread.mean))
+		spread.median = median_distance(values, 0); /* no figure is below 0 */
+	return spread;
+}
+
+struct usual_range spread_usual_range(struct values values)
+{
+	double median = spread_of(values).median, reach;
+
+	if (values.count < ENOUGH_RUNS || isnan(median))
+		return EVERYTHING;
+	reach = fmax(LARGE_SHARE * median, FAR_DEVIATIONS * median_distance(values, median));
+	return (struct usual_range){ median - reach, median + reach };
 }
 
 /*
@@ -58,16 +98,33 @@ double welch_p_value(const struct spread *a, const struct spread *b)
 				   second * second / (double)(b->runs - 1)));
 }
 
-void spread_compare(struct row *figure)
+/* Adding 0 turns -0 into 0. */
+static double change_of(double before, double after)
 {
-	double before = figure->series.before.mean, after = figure->series.after.mean;
-	double chance = welch_p_value(&figure->series.before, &figure->series.after);
+	return before == after ? 0 : before > 0 ? to_billionths(after / before - 1) + 0 : NAN;
+}
 
-	/* Adding 0 turns -0 into 0. */
-	figure->series.change = before == after ? 0 :
-				before > 0	? to_billionths(after / before - 1) + 0 :
-						  NAN;
-	figure->series.significant = isnan(chance)	   ? FLAG_UNKNOWN :
-				     chance < SIGNIFICANCE ? FLAG_TRUE :
-							     FLAG_FALSE;
+static enum flag significance_of(struct spread before, struct spread after)
+{
+	double chance = welch_p_value(&before, &after);
+
+	return isnan(chance) ? FLAG_UNKNOWN : chance < SIGNIFICANCE ? FLAG_TRUE : FLAG_FALSE;
+}
+
+struct series_part spread_compare(struct values before, struct values after)
+{
+	struct series_part figure = { .before = spread_of(before), .after = spread_of(after) };
+
+	figure.change = change_of(figure.before.mean, figure.after.mean);
+	figure.significant = significance_of(figure.before, figure.after);
+	figure.median_change = change_of(figure.before.median, figure.after.median);
+	figure.median_significant =
+		significance_of(spread_within(before, spread_usual_range(before)),
+				spread_within(after, spread_usual_range(after)));
+	/* A test that finds nothing shows noise only if it could have found a large change. */
+	if (figure.median_significant == FLAG_FALSE && figure.median_change != 0 &&
+	    (MIN(before.count, after.count) < ENOUGH_RUNS ||
+	     !(fabs(figure.median_change) <= LARGE_SHARE)))
+		figure.median_significant = FLAG_UNKNOWN;
+	return figure;
 }

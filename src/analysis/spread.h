@@ -3,18 +3,23 @@
 
 #include "model/row.h"
 
-/* A zeroed one is empty. One unknown value makes all of it unknown. */
-struct moments {
-	int64_t count;
-	double mean, squares; /* of the deviations */
-	double min, max;
+/* That of each run. One unknown value makes all statistics unknown. */
+struct values {
+	double *each;
+	size_t count;
 };
 
-void moments_add(struct moments *moments, double value);
-struct spread moments_spread(const struct moments *moments);
+struct spread spread_of(struct values values);
+
+/* Values outside this range are far from the rest. With fewer than three, none is. */
+struct usual_range {
+	double low, high;
+};
+
+struct usual_range spread_usual_range(struct values values);
 
 /* The chance of means so far apart if nothing had changed, by Welch's two-sided t-test. */
 double welch_p_value(const struct spread *a, const struct spread *b);
 
-/* Fills in the change and its significance, from the row's two spreads. */
-void spread_compare(struct row *figure);
+/* Both spreads, with the changes and their significance. */
+struct series_part spread_compare(struct values before, struct values after);

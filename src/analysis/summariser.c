@@ -4,6 +4,7 @@
 
 #include "analysis/summary.h"
 #include "base/memory.h"
+#include "base/rounding.h"
 #include "base/text.h"
 
 enum { HELD_ROWS = 4096 };
@@ -89,6 +90,9 @@ static void conclude(struct summariser *summariser, const struct record *ending)
 	summary_make(apart ? &summariser->last_run : &summariser->all_runs, &summary);
 	if (ending && covers_the_same(&summary, ending))
 		summary_adopt(&summary, ending);
+	else if (ending && ending->interval_seconds > summary.interval_seconds)
+		summary.summary.unrecorded_seconds =
+			to_billionths(ending->interval_seconds - summary.interval_seconds);
 	next->take(next, &summary);
 	record_free(&summary);
 	reset(summariser);

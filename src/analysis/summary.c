@@ -1,9 +1,13 @@
 #include "analysis/summary.h"
 
+#include <string.h>
+
+#include "analysis/idle.h"
 #include "analysis/verdict.h"
 #include "base/memory.h"
 #include "base/rounding.h"
 #include "base/text.h"
+#include "model/limit.h"
 
 static void add_trend(struct summary_maker *maker, const struct record *sample)
 {
@@ -58,6 +62,13 @@ static void disbelieve(struct record *summary)
 	record_warn(summary, STILL_ESTIMATE);
 }
 
+/* Time above a wrong peak counts as neither near the limit nor far from it. */
+static void forget_nearness(struct record *summary)
+{
+	for (size_t i = 0; i < summary->row_count; i++)
+		summary->rows[i].near_limit_seconds = NAN;
+}
+
 void summary_make(const struct summary_maker *maker, struct record *summary)
 {
 	struct summary *figures = &summary->summary;
@@ -73,6 +84,8 @@ void summary_make(const struct summary_maker *maker, struct record *summary)
 	summary->rows[MACHINE].verdict = verdict_of(summary, maker->block.rows);
 	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
 	phases_write(&maker->phases, summary);
+	if (summary_lacks_true_peak(summary))
+		forget_nearness(summary);
 	if (maker->keeps_timeline)
 		record_set_timeline(summary, &maker->timeline);
 }
@@ -85,33 +98,52 @@ void summary_free(struct summary_maker *maker)
 	*maker = (struct summary_maker){ .keeps_timeline = maker->keeps_timeline };
 }
 
-void summary_adopt(struct record *summary, const struct record *ending)
+static void warn_of_ending(struct record *summary)
 {
-	const struct flow *flow = &summary->rows[MACHINE].flow;
-	struct summary *figures = &summary->summary;
+	const struct summary *figures = &summary->summary;
 
-	name_list_free(&summary->run.command);
-	summary->run.command = name_list_copy(&ending->run.command);
-	figures->stopped_early = ending->summary.stopped_early;
 	if (figures->stopped_early == FLAG_TRUE)
 		record_warn(
 			summary,
 			"The command was told to stop by a signal, so it may not have finished.");
-	figures->exit_status = ending->summary.exit_status;
-	figures->baseline_seconds = ending->summary.baseline_seconds;
-	for (enum direction d = 0; d < DIRECTIONS; d++) {
-		double rate = flow->rate[d], idle = ending->summary.baseline_rate[d], net_bytes = 0;
+	if (figures->left_running == FLAG_TRUE)
+		record_warn(
+			summary,
+			"The command ended while work that it had started went on, so the figures miss that work. Make it wait for its children.");
+	if (figures->marks_lost == FLAG_TRUE && !name_list_has(&summary->warnings, MARK_FLOOD))
+		record_warn(
+			summary,
+			"Some marks may be missing or late, because the file in $IMCTOP_MARK was removed or replaced, or a mark had no newline.");
+	if (idle_changed_during(summary))
+		record_warn(
+			summary,
+			"The idle traffic did not stay at the rate that --baseline measured, so the net figures are wrong.");
+}
 
-		figures->baseline_rate[d] = idle;
-		if (isnan(rate) || isnan(idle))
-			continue;
-		figures->net_rate[d] = fmax(rate - idle, 0);
-		if (rate > 0)
-			net_bytes = fmax((double)flow->bytes[d], 0) * figures->net_rate[d] / rate;
-		figures->net_bytes[d] = llround(fmin(net_bytes, 0x1p61));
-	}
-	if (figures->net_bytes[READ] != UNKNOWN && figures->net_bytes[WRITE] != UNKNOWN) {
-		figures->net_bytes[TOTAL] = figures->net_bytes[READ] + figures->net_bytes[WRITE];
-		figures->net_rate[TOTAL] = figures->net_rate[READ] + figures->net_rate[WRITE];
-	}
+void summary_adopt(struct record *summary, const struct record *ending)
+{
+	const struct summary *told = &ending->summary;
+	struct summary *figures = &summary->summary;
+
+	name_list_free(&summary->run.command);
+	summary->run.command = name_list_copy(&ending->run.command);
+	summary->series = ending->series;
+	summary->series.id = record_keep(summary, ending->series.id);
+	summary->series.name = record_keep(summary, ending->series.name);
+	summary->series.value = record_keep(summary, ending->series.value);
+	figures->exit_status = told->exit_status;
+	figures->stopped_early = told->stopped_early;
+	figures->left_running = told->left_running;
+	figures->marks_lost = told->marks_lost;
+	figures->command_cpu_seconds = told->command_cpu_seconds;
+	figures->command_read_bytes =
+		summary->counts_only_command == FLAG_TRUE &&
+				summary->rows[MACHINE].flow.quality < QUALITY_PARTIAL ?
+			summary->rows[MACHINE].flow.bytes[READ] :
+			told->command_read_bytes;
+	figures->baseline_seconds = told->baseline_seconds;
+	figures->baseline_after_rate = told->baseline_after_rate;
+	memcpy(figures->baseline_rate, told->baseline_rate, sizeof figures->baseline_rate);
+	idle_subtract(summary);
+	warn_of_ending(summary);
 }

@@ -24,5 +24,6 @@ void summary_make(const struct summary_maker *maker, struct record *summary);
 /* Leaves it empty. */
 void summary_free(struct summary_maker *maker);
 
-/* Takes over what samples cannot tell: a COMMAND's words, its exit status and its baseline. */
+/* Takes over what samples cannot tell: a COMMAND's words, how it ended, its own figures and its
+ * baseline. */
 void summary_adopt(struct record *summary, const struct record *ending);

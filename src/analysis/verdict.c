@@ -131,7 +131,7 @@ struct verdict verdict_of(const struct record *sum, const struct row_totals *all
 		if (!busiest || row->limit.utilization > busiest->limit.utilization)
 			busiest = row;
 	}
-	if (!busiest || (is_disproved && !limit_is_achievable(&sum->rows[MACHINE].limit)))
+	if (!busiest || summary_lacks_true_peak(sum))
 		return (struct verdict){ NULL,
 					 is_disproved ? "The derived peak is wrong" :
 							"The peak is unknown",

@@ -109,6 +109,22 @@ char *printable(const char *text)
 	return temporary(cleaned(text, false));
 }
 
+const char *shortened(const char *text, int letters)
+{
+	const char *end = text, *cut = text;
+
+	for (int count = 0; *end && count <= letters; count++) {
+		uint32_t letter;
+
+		cut = count < letters ? end : cut;
+		letter = text_next(&end);
+		if (!*end && count < letters)
+			return text;
+		count += letter >= 0x2e80; /* from here on, most are twice as wide */
+	}
+	return *text ? formatted("%.*s…", (int)(cut - text), text) : text;
+}
+
 void text_replace(char **text, const char *from)
 {
 	char *copy = from && *from ? cleaned(from, true) : NULL;

@@ -23,6 +23,7 @@ __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *vformatted(const char *format, va_list arguments);
 char *printable(const char *text); /* valid UTF-8, with '?' for each control character */
 char *capitalised(const char *text);
+const char *shortened(const char *text, int letters); /* to at most so many */
 void text_release_temporaries(void);
 
 /* Replaces a string on the heap with a copy of `from`, as valid UTF-8. Empty text becomes NULL. */

@@ -18,8 +18,9 @@ enum {
 /* What an option sets, and the type of that. */
 enum option_value {
 	VALUE_SWITCH, /* bool */
-	VALUE_TEXT,   /* const char *, as is the next */
+	VALUE_TEXT,   /* const char *, as are the next two */
 	VALUE_SOURCE,
+	VALUE_SWEEP,
 	VALUE_TIME,   /* int64_t, in nanoseconds */
 	VALUE_MOMENT, /* struct typed_time */
 	VALUE_COUNT,  /* uint64_t */

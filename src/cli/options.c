@@ -66,6 +66,9 @@ static const char *read_value(struct options *options, const struct option_row *
 	case VALUE_SOURCE:
 		*(const char **)to = text;
 		return backend_find(text) ? NULL : backend_names();
+	case VALUE_SWEEP:
+		*(const char **)to = text;
+		return repeats_check_sweep(text);
 	case VALUE_TIME:
 		return read_time(text, to) ? NULL :
 					     "a time from 1ms to 24h, such as 2, 0.5, 100ms or 1m";
@@ -135,6 +138,7 @@ static void draw_conclusions(struct options *options)
 		settings->live.interval_ns = NS_PER_SECOND;
 	if (options->batch && !settings->format)
 		settings->format = lines_open;
+	settings->quiet |= settings->format == markdown_open;
 	settings->summary |= settings->command || settings->quiet || settings_judge(settings);
 	settings->to_stdout = text_equals(settings->output, "-");
 	if (settings->to_stdout)
@@ -194,6 +198,9 @@ static int check_gates(const struct settings *settings, struct diag *diag)
 		if (figure_is_probed(gate.figure) && !settings->live.probe.is_wanted &&
 		    !settings_replay(settings))
 			return FAIL_USAGE(diag, "--fail-above %s needs --probe", gate.text);
+		if (figure_is(gate.figure->key, FIGURES_OF_COMMAND) && !settings->command &&
+		    !settings_replay(settings))
+			return FAIL_USAGE(diag, "--fail-above %s needs a COMMAND", gate.text);
 	}
 	return 0;
 }
@@ -222,10 +229,10 @@ static int check_combination(const struct settings *settings, const char *const 
 		return FAIL_USAGE(
 			diag,
 			"--stacks is of the COMMAND, so it does not go with --pid or --cgroup; drop one of them");
-	if (settings->live.tasks.stacks && settings->runs > 1)
+	if (settings->live.tasks.stacks && (settings->repeats.runs > 1 || settings->repeats.sweep))
 		return FAIL_USAGE(
 			diag,
-			"--stacks is of one run, so it does not go with --runs; drop one of them");
+			"--stacks is of one run, so it does not go with --runs or --sweep; drop one of them");
 	if (text_equals(settings->compare, "-"))
 		return FAIL_USAGE(diag, "--compare takes the name of a file; not \"-\"");
 	if (check_gates(settings, diag))
@@ -267,6 +274,8 @@ static int check_word(const struct option_row *row, const char *word, const char
 			row->name, optarg, optarg);
 	if (names_file && earlier && strcmp(earlier, optarg) != 0)
 		return FAIL_USAGE(diag, "--%s is given twice, and takes only one file", row->name);
+	if (row->value == VALUE_SWEEP && earlier)
+		return FAIL_USAGE(diag, "--sweep is given twice, and takes only one variable");
 	return 0;
 }
 
@@ -333,7 +342,7 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 static void note_idle_units(struct options *options, const char *const *given)
 {
 	const struct settings *settings = &options->settings;
-	bool is_for_programs = settings->format && settings->format != lines_open;
+	bool is_for_programs = !settings_write_for_people(settings);
 
 	for (const struct option_row *row = option_table; row->name; row++)
 		if (given[row - option_table] && row->value == VALUE_UNIT && is_for_programs)

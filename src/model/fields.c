@@ -17,7 +17,9 @@ enum {
 	GROUPS = SCOPE_BIT(SCOPE_GROUP),
 	EPISODES = SCOPE_BIT(SCOPE_EPISODE),
 	PHASES = SCOPE_BIT(SCOPE_PHASE),
-	FIGURES = SCOPE_BIT(SCOPE_FIGURE) | SCOPE_BIT(SCOPE_PHASE_FIGURE),
+	POINTS = SCOPE_BIT(SCOPE_POINT),
+	FIGURES = SCOPE_BIT(SCOPE_FIGURE) | SCOPE_BIT(SCOPE_PHASE_FIGURE) |
+		  SCOPE_BIT(SCOPE_POINT_FIGURE),
 	SAMPLED = PROCESSES | CGROUPS,
 	LIMITS = MACHINES | SOCKETS | NODES,
 	FLOWS = LIMITS | CHANNELS | HBM | PHASES,
@@ -37,6 +39,16 @@ enum {
 		SPREAD("stddev", FIELD_NUMBER, side.stddev, __VA_ARGS__), \
 		SPREAD("min", FIELD_NUMBER, side.min, __VA_ARGS__),       \
 		SPREAD("max", FIELD_NUMBER, side.max, __VA_ARGS__)
+
+#define CHOSEN(key, type, side, member)                                              \
+	{                                                                            \
+		key, type, FIELD_NULL, RECORD(side.member), .types = OF_COMPARISONS, \
+							    .group = #side           \
+	}
+#define CHOSEN_RUNS(side)                                     \
+	CHOSEN("start_time", FIELD_TIME, side, start_us),     \
+		CHOSEN("command", FIELD_TEXT, side, command), \
+		CHOSEN("other_runs", FIELD_COUNT, side, other_runs)
 
 /* In the order of CSV's columns, which is released: add at the end. */
 /* clang-format off */
@@ -121,7 +133,7 @@ static const struct field table[] = {
 	{ "quality", FIELD_QUALITY, FIELD_REQUIRED, ROW(MACHINES, flow.quality), .types = OF_SERIES },
 	{ "figure", FIELD_TEXT, FIELD_IN_KEY, ROW(FIGURES, name), .types = OF_SERIES },
 	{ "runs", FIELD_COUNT, FIELD_NULL, RECORD(runs), .types = OF_RUNS },
-	SPREADS(after, .types = OF_RUNS),
+	SPREADS(after, .types = OF_RUNS | OF_SWEEPS),
 	SPREADS(before, .types = OF_COMPARISONS, .group = "before"),
 	SPREADS(after, .types = OF_COMPARISONS, .group = "after"),
 	{ "change", FIELD_SIGNED, FIELD_NULL, ROW(FIGURES, series.change), .types = OF_COMPARISONS },
@@ -142,6 +154,39 @@ static const struct field table[] = {
 	{ "unrecorded_seconds", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.unrecorded_seconds), .types = OF_SUMMARIES, .is_no_figure = true },
 	{ "probe_calibrated", FIELD_FLAG, FIELD_OMITTED, RECORD(probe_calibrated) },
 	{ "socket_lead", FIELD_NUMBER, FIELD_OMITTED, ROW(PROCESSES, user.socket.lead), .types = OF_SAMPLES },
+	{ "during_command", FIELD_FLAG, FIELD_OMITTED, RECORD(during_command) },
+	{ "counts_only_command", FIELD_FLAG, FIELD_OMITTED, RECORD(counts_only_command) },
+	{ "command_cpu_seconds", FIELD_NUMBER, FIELD_NULL, RECORD(summary.command_cpu_seconds), .types = OF_SUMMARIES },
+	{ "command_read_bytes", FIELD_COUNT, FIELD_NULL, RECORD(summary.command_read_bytes), .types = OF_SUMMARIES },
+	{ "left_running", FIELD_FLAG, FIELD_OMITTED, RECORD(summary.left_running), .types = OF_SUMMARIES },
+	{ "marks_lost", FIELD_FLAG, FIELD_OMITTED, RECORD(summary.marks_lost), .types = OF_SUMMARIES },
+	{ "baseline_after_total_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.baseline_after_rate), .types = OF_SUMMARIES },
+	{ "id", FIELD_TEXT, FIELD_OMITTED, RECORD(series.id), .types = OF_SUMMARIES, .group = "series" },
+	{ "run", FIELD_COUNT, FIELD_OMITTED, RECORD(series.run), .types = OF_SUMMARIES, .group = "series" },
+	{ "runs", FIELD_COUNT, FIELD_OMITTED, RECORD(series.runs), .types = OF_SUMMARIES, .group = "series" },
+	{ "name", FIELD_TEXT, FIELD_OMITTED, RECORD(series.name), .types = OF_SUMMARIES, .group = "series" },
+	{ "value", FIELD_TEXT, FIELD_OMITTED, RECORD(series.value), .types = OF_SUMMARIES, .group = "series" },
+	{ "point", FIELD_COUNT, FIELD_OMITTED, RECORD(series.point), .types = OF_SUMMARIES, .group = "series" },
+	{ "points", FIELD_COUNT, FIELD_OMITTED, RECORD(series.points), .types = OF_SUMMARIES, .group = "series" },
+	SPREAD("median", FIELD_NUMBER, after.median, .types = OF_RUNS | OF_SWEEPS),
+	SPREAD("median", FIELD_NUMBER, before.median, .types = OF_COMPARISONS, .group = "before"),
+	SPREAD("median", FIELD_NUMBER, after.median, .types = OF_COMPARISONS, .group = "after"),
+	{ "median_change", FIELD_SIGNED, FIELD_NULL, ROW(FIGURES, series.median_change), .types = OF_COMPARISONS },
+	{ "median_significant", FIELD_FLAG, FIELD_NULL, ROW(FIGURES, series.median_significant), .types = OF_COMPARISONS },
+	CHOSEN_RUNS(before),
+	CHOSEN_RUNS(after),
+	{ "verdict", FIELD_TEXT, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.word), .types = OF_SERIES },
+	{ "verdict_reason", FIELD_TEXT, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.reason), .types = OF_SERIES },
+	{ "verdict_advice", FIELD_TEXT, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.advice), .types = OF_SERIES },
+	{ "name", FIELD_TEXT, FIELD_OMITTED, RECORD(series.name), .types = OF_SWEEPS | OF_COMPARISONS, .repeats = true, .column = "series_name" },
+	{ "peak_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, ROW(MACHINES, limit.peak), .types = OF_SERIES },
+	{ "peak_source", FIELD_TEXT, FIELD_OMITTED, ROW(MACHINES, limit.source), .types = OF_SERIES },
+	{ "peak_assumed", FIELD_FLAG, FIELD_OMITTED, ROW(MACHINES, limit.assumed), .types = OF_SERIES },
+	{ "enough", FIELD_TEXT, FIELD_NULL, RECORD(enough), .types = OF_SWEEPS },
+	{ "value", FIELD_TEXT, FIELD_REQUIRED, ROW(POINTS, name), .types = OF_SERIES, .repeats = true, .column = "series_value" },
+	{ "runs", FIELD_COUNT, FIELD_NULL, ROW(POINTS, point.runs), .types = OF_SERIES },
+	{ "exit_status", FIELD_COUNT, FIELD_OMITTED, ROW(POINTS, point.exit_status), .types = OF_SERIES },
+	{ "speedup", FIELD_NUMBER, FIELD_NULL, ROW(POINTS, point.speedup), .types = OF_SWEEPS },
 };
 /* clang-format on */
 

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "model/record.h"
 
-enum { FORMAT_VERSION = 1, FIELD_LIMIT = 160 };
+enum { FORMAT_VERSION = 1, FIELD_LIMIT = 192 };
 
 enum field_type {
 	FIELD_COUNT,	 /* int64_t */

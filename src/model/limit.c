@@ -2,6 +2,7 @@
 
 #include "base/rounding.h"
 #include "base/text.h"
+#include "model/figure.h"
 
 /* Above this, a peak that we derived is more likely wrong than beaten. */
 #define BELIEVABLE_UTILIZATION 1.1
@@ -34,6 +35,12 @@ bool sample_disproves_peak(const struct record *sample)
 		    !limit_is_achievable(&row->limit))
 			return true;
 	return false;
+}
+
+bool summary_lacks_true_peak(const struct record *summary)
+{
+	return summary->peak_disproved == FLAG_TRUE &&
+	       !limit_is_achievable(&summary->rows[MACHINE].limit);
 }
 
 /* The derived peaks all come from one table, so if one is wrong none can be trusted. */
@@ -86,13 +93,8 @@ static void forget_against_peak(struct row *row)
 
 	row->near_limit_seconds = row->limit.utilization = NAN;
 	row->while_near = unknown.while_near;
-	if (scopes[row->scope].is_keyed && (text_equals(row->name, "utilization") ||
-					    text_equals(row->name, "near_limit_seconds") ||
-					    text_equals(row->name, "peak_bytes_per_second"))) {
-		row->series.before = row->series.after = unknown.series.after;
-		row->series.change = NAN;
-		row->series.significant = FLAG_UNKNOWN;
-	}
+	if (scopes[row->scope].is_keyed && figure_is(row->name, FIGURES_BY_PEAK))
+		row->series = unknown.series;
 }
 
 /* They are a sample's last rows. */

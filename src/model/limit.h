@@ -12,6 +12,9 @@
 /* Whether any row moved far more than its derived peak allows. */
 bool sample_disproves_peak(const struct record *sample);
 
+/* Whether the machine's peak is a derived one that some sample of the summary disproved. */
+bool summary_lacks_true_peak(const struct record *summary);
+
 /* Gives each node that was not calibrated its share of its socket's peak, by their channels. */
 void sample_share_peaks(struct record *sample);
 

@@ -16,8 +16,8 @@
 #define NEVER_BRIEF_SECONDS 0.01
 #define BRIEF_SHARE 0.1 /* of the usual interval */
 
-const char *const record_type_names[RECORD_UNKNOWN] = { "sample", "summary", "mark", "runs",
-							"comparison" };
+const char *const record_type_names[RECORD_UNKNOWN] = { "sample", "summary",	"mark",
+							"runs",	  "comparison", "sweep" };
 
 enum record_type record_type_named(const char *name)
 {

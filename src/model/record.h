@@ -7,7 +7,10 @@
 #include "model/row.h"
 
 enum { MACHINE = 0 }; /* the index of the machine's row */
-enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024 };
+enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024, SWEEP_VALUE_LIMIT = 256 };
+
+/* Recordings of version 1.1 have only this sentence to tell it by, so it must stay as it is. */
+#define MARK_FLOOD "Marks came faster than 100 a second, so some were late or passed over."
 
 #define STILL_ESTIMATE "Counters stand still: a hypervisor can offer events that never count."
 
@@ -37,14 +40,35 @@ struct merged {
 	struct histogram rates;
 };
 
+/* Where a COMMAND's run stands among those of --runs or --sweep. Both counts begin at 1. */
+struct series_place {
+	const char *id; /* NULL for a single run */
+	int64_t run, runs;
+	const char *name; /* the rest, in a sweep */
+	const char *value;
+	int64_t point, points;
+};
+
+/* Which of a recording's runs are one side of a comparison. */
+struct chosen_runs {
+	int64_t start_us;
+	const char *command;
+	int64_t other_runs; /* that it has besides */
+};
+
 /* What only a summary has. */
 struct summary {
 	double p95_rate;
 	double unrecorded_seconds; /* unknown if no run lacks any samples */
 	int64_t exit_status;
 	enum flag stopped_early; /* the COMMAND was told to stop, although its status is 0 */
+	enum flag left_running;	 /* it ended before its work did */
+	enum flag marks_lost;
+	double command_cpu_seconds;
+	int64_t command_read_bytes;
 	double baseline_seconds;
 	double baseline_rate[DIRECTIONS];
+	double baseline_after_rate; /* the total, once the COMMAND has ended */
 	int64_t net_bytes[DIRECTIONS];
 	double net_rate[DIRECTIONS];
 	double *trend; /* the total rate in equal slices of time; it is not stored */
@@ -72,9 +96,14 @@ struct record {
 	struct attribution attribution;
 	struct merged merged;
 	struct summary summary;
+	struct series_place series; /* of a sweep's own record, only the name is known */
 	int64_t runs;		    /* in a series */
-	enum flag peak_disproved;   /* by this sample, or by any that went into it */
-	enum flag probe_calibrated; /* whether the probe's quiet figures are a calibration's */
+	const char *enough;	    /* the value of a sweep beyond which little is gained */
+	struct chosen_runs before, after;
+	enum flag during_command; /* it, or any sample that went into it, is of a COMMAND's run */
+	enum flag counts_only_command; /* and not the whole machine */
+	enum flag peak_disproved;      /* by this sample, or by any that went into it */
+	enum flag probe_calibrated;    /* whether the probe's quiet figures are a calibration's */
 	const char *mark; /* the name of the phase that it begins, or that a sample is in */
 	const char *line; /* of an unknown record */
 	const struct profile *profile;
@@ -221,4 +250,10 @@ double row_highest(const struct record *record, const struct row *row);
 static inline bool record_ends_command(const struct record *record)
 {
 	return record->type == RECORD_SUMMARY && record->summary.exit_status != UNKNOWN;
+}
+
+/* Whether it is the summary of a COMMAND that failed or was stopped. */
+static inline bool record_is_failed_run(const struct record *record)
+{
+	return record->summary.exit_status > 0 || record->summary.stopped_early == FLAG_TRUE;
 }

@@ -7,6 +7,7 @@ enum record_type {
 	RECORD_MARK, /* a phase begins */
 	RECORD_RUNS,
 	RECORD_COMPARISON,
+	RECORD_SWEEP,
 	RECORD_UNKNOWN, /* a line from a later release, which passes through */
 	/* These are never stored. */
 	RECORD_START,	/* counting is about to begin; it has the warnings */
@@ -22,7 +23,8 @@ enum {
 	OF_MARKS = 1 << RECORD_MARK,
 	OF_RUNS = 1 << RECORD_RUNS,
 	OF_COMPARISONS = 1 << RECORD_COMPARISON,
+	OF_SWEEPS = 1 << RECORD_SWEEP,
 	OF_INTERVALS = OF_SAMPLES | OF_SUMMARIES,
-	OF_SERIES = OF_RUNS | OF_COMPARISONS,
+	OF_SERIES = OF_RUNS | OF_COMPARISONS | OF_SWEEPS,
 	OF_ALL = OF_INTERVALS | OF_MARKS | OF_SERIES,
 };

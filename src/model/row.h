@@ -59,7 +59,7 @@ struct while_near {
 /* One figure, over several runs. */
 struct spread {
 	int64_t runs;
-	double mean, stddev, min, max;
+	double mean, stddev, min, max, median;
 };
 
 struct channel_part {
@@ -95,8 +95,17 @@ struct phase_part {
 /* For one figure of several runs. */
 struct series_part {
 	struct spread before, after; /* without a comparison, only the second */
-	double change;
+	double change;		     /* these two, of the mean */
 	enum flag significant;
+	double median_change;
+	enum flag median_significant; /* unknown if there are too few runs to tell */
+};
+
+/* For one value of a sweep, which is the row's name. */
+struct point_part {
+	int64_t runs;	     /* that succeeded */
+	int64_t exit_status; /* of the one that did not */
+	double speedup;
 };
 
 /* fields.c says which members each scope uses. Its text belongs to the record. */
@@ -122,6 +131,7 @@ struct row {
 		struct episode_part episode;
 		struct phase_part phase;
 		struct series_part series;
+		struct point_part point;
 	};
 };
 

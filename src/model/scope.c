@@ -26,4 +26,8 @@ const struct scope_traits scopes[SCOPE_COUNT] = {
 			  .is_listed = true },
 	[SCOPE_PHASE_FIGURE] = { "figure", "figures", SCOPE_PHASE, .types = OF_SERIES,
 				 .is_listed = true, .is_keyed = true },
+	[SCOPE_POINT] = { "point", "points", SCOPE_MACHINE, .types = OF_SWEEPS | OF_COMPARISONS,
+			  .is_listed = true },
+	[SCOPE_POINT_FIGURE] = { "figure", "figures", SCOPE_POINT, .types = OF_SERIES,
+				 .is_listed = true, .is_keyed = true },
 };

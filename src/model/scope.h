@@ -19,6 +19,8 @@ enum scope {
 	SCOPE_FIGURE,  /* one key of the summaries of several runs */
 	SCOPE_PHASE,
 	SCOPE_PHASE_FIGURE,
+	SCOPE_POINT, /* one value of a sweep */
+	SCOPE_POINT_FIGURE,
 	SCOPE_COUNT,
 };
 

@@ -55,7 +55,7 @@ static struct slice *slice_for(struct track *track, int64_t number)
 {
 	size_t index = index_of(track, number);
 
-	if (index == track->count || track->slices[index].number != number) {
+	if (index >= track->count || track->slices[index].number != number) {
 		struct slice *end = APPEND(track->slices, track->count);
 
 		memmove(&track->slices[index + 1], &track->slices[index],

@@ -9,8 +9,7 @@
 struct output_request {
 	const char *path; /* it must outlive the output; NULL for the standard stream `fd` */
 	int fd;
-	uint64_t skipped_samples;   /* so many go unwritten first, or ALL_SAMPLES */
-	uint64_t skipped_successes; /* the same, of the summaries of COMMANDs that did not fail */
+	uint64_t skipped_samples; /* so many go unwritten first, or ALL_SAMPLES */
 	bool skips_summaries;
 	enum unit unit;
 	bool channels;	  /* plain text has them only with this, */
@@ -23,5 +22,5 @@ struct output_request {
 /* Returns NULL on failure. */
 typedef struct consumer *output_opener(const struct output_request *request, struct diag *diag);
 
-output_opener lines_open, json_lines_open, recorder_open, csv_open, prometheus_open, folded_open,
-	svg_open, trace_open;
+output_opener lines_open, json_lines_open, recorder_open, csv_open, markdown_open, prometheus_open,
+	folded_open, svg_open, trace_open;

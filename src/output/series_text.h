@@ -1,8 +1,34 @@
-/* Several runs, and a comparison, for people. */
+/* A series, a sweep or a comparison in words and a table, which each format for people lays out. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/format.h"
 #include "model/record.h"
+#include "output/grid.h"
+
+struct digest {
+	const char *title; /* as temporary text */
+	struct grid table;
+	struct name_list findings; /* each is a paragraph, as are these: */
+	struct name_list notes;	   /* which runs were taken, and how to read the table */
+};
+
+struct digest series_digest(const struct record *record, enum unit unit);
+void digest_free(struct digest *digest);
 
 void series_write_text(const struct record *record, enum unit unit, struct buffer *out);
+
+/* The median. Records of version 1.1 have only the mean. */
+static inline double spread_middle(const struct spread *spread)
+{
+	return isnan(spread->median) ? spread->mean : spread->median;
+}
+
+/* Of a comparison's figure, as temporary text: "+12.0%", and "significant", "noise" or the like. */
+const char *series_change_text(const struct series_part *figure);
+const char *series_judgement(const struct series_part *figure);
+
+/* What the table calls the figure of this key. */
+const char *series_figure_name(const char *key);
+
+/* "total", or "read" where only reads were counted: the start of the keys of its traffic. */
+const char *series_direction(const struct record *record);

@@ -12,17 +12,13 @@
 
 static bool skips(struct output_request *request, const struct record *record)
 {
-	uint64_t *to_skip = record->type == RECORD_SAMPLE    ? &request->skipped_samples :
-			    record->summary.exit_status == 0 ? &request->skipped_successes :
-							       NULL;
-
 	if (record_is(record, OF_SUMMARIES | OF_SERIES) && request->skips_summaries)
 		return true;
 	if (record->type == RECORD_MARK || record->type == RECORD_UNKNOWN)
 		return request->skipped_samples > 0;
-	if (!to_skip || *to_skip == 0)
+	if (record->type != RECORD_SAMPLE || request->skipped_samples == 0)
 		return false;
-	--*to_skip;
+	request->skipped_samples--;
 	return true;
 }
 

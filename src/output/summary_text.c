@@ -10,6 +10,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "base/typed_time.h"
+#include "model/figure.h"
 #include "model/limit.h"
 #include "output/ranking_text.h"
 
@@ -63,14 +64,21 @@ const char *summary_probe_text(const struct verdict *verdict)
 				   verdict->advice ? formatted(": %s", verdict->advice) : ""));
 }
 
-static void put_wrapped(const char *text, struct buffer *out)
+void summary_put_paragraphs(const struct name_list *paragraphs, struct buffer *out)
 {
 	struct name_list lines = { 0 };
 
-	wrap_text(&lines, "", text, TEXT_COLUMNS);
+	for (size_t i = 0; i < paragraphs->count; i++)
+		wrap_text(&lines, "", printable(paragraphs->names[i]), TEXT_COLUMNS);
 	for (size_t i = 0; i < lines.count; i++)
 		buffer_printf(out, "  %s\n", lines.names[i]);
 	name_list_free(&lines);
+}
+
+void summary_put_warnings(const struct record *record, struct buffer *out)
+{
+	for (size_t i = 0; i < record->warnings.count; i++)
+		buffer_printf(out, "  Warning: %s\n", printable(record->warnings.names[i]));
 }
 
 static void put_phases(const struct record *summary, enum unit unit, struct buffer *out)
@@ -90,55 +98,70 @@ static void put_phases(const struct record *summary, enum unit unit, struct buff
 	buffer_puts(out, "\n");
 }
 
-/* Each piece of advice is given to only one phase. */
-static void put_verdicts(const struct record *summary, struct buffer *out)
+static double seconds_of(const struct record *record, const struct row *subject)
 {
-	struct name_list given = { 0 };
+	struct series_part time = figure_spreads(record, subject, "interval_seconds");
 
-	FOR_EACH_ROW(phase, summary, SCOPE_PHASE) {
-		const char *advice = text_or(phase->verdict.advice, "");
-
-		if (!phase->verdict.word ||
-		    phase_is_trivial(phase->name, phase->phase.seconds / summary->interval_seconds))
-			continue;
-		put_wrapped(formatted("%s: %s", printable(phase->name),
-				      summary_verdict_text(&phase->verdict,
-							   !name_list_has(&given, advice))),
-			    out);
-		name_list_add_once(&given, advice);
-	}
-	put_wrapped(formatted("%s: %s", given.count ? "The whole run" : "Verdict",
-			      summary_verdict_text(&summary->rows[MACHINE].verdict, true)),
-		    out);
-	name_list_free(&given);
-	buffer_puts(out, "\n");
+	if (record->type != RECORD_SUMMARY)
+		return fmax(time.before.mean, time.after.mean);
+	return subject == record->rows ? record->interval_seconds : subject->phase.seconds;
 }
 
-static void put_probe_verdict(const struct record *summary, enum unit unit, struct buffer *out)
+bool summary_shows_phase(const struct record *record, const struct row *phase)
+{
+	return !phase_is_trivial(phase->name,
+				 seconds_of(record, phase) / seconds_of(record, record->rows));
+}
+
+/* Each piece of advice is given to only one phase. */
+void summary_list_verdicts(const struct record *record, struct name_list *paragraphs)
+{
+	const struct verdict *whole = &record->rows[MACHINE].verdict;
+	struct name_list given = { 0 };
+
+	if (!whole->reason)
+		return;
+	if (record_is_probe_only(record)) {
+		name_list_add(paragraphs, summary_probe_text(whole));
+		return;
+	}
+	FOR_EACH_ROW(phase, record, SCOPE_PHASE) {
+		const char *advice = text_or(phase->verdict.advice, "");
+
+		if (!phase->verdict.word || !summary_shows_phase(record, phase))
+			continue;
+		name_list_add(paragraphs,
+			      formatted("%s: %s", phase->name,
+					summary_verdict_text(&phase->verdict,
+							     !name_list_has(&given, advice))));
+		name_list_add_once(&given, advice);
+	}
+	name_list_add(paragraphs, formatted("%s%s: %s", given.count ? "The whole run" : "Verdict",
+					    record->type == RECORD_COMPARISON ? " after" : "",
+					    summary_verdict_text(whole, true)));
+	name_list_free(&given);
+}
+
+static void put_probe_phases(const struct record *summary, enum unit unit, struct buffer *out)
 {
 	static const char format[] = "  %6s %9s %11s %15s  %s\n";
 
-	if (record_count(summary, summary->rows, SCOPE_PHASE) > 0) {
-		buffer_printf(out, format, "count", "time", "latency", "one core reads", "phase");
-		FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
-			buffer_printf(out, format, format_count(phase->phase.count),
-				      format_duration(phase->phase.seconds),
-				      format_latency(phase->gauges[GAUGE_PROBE_LATENCY]),
-				      format_rate(phase->gauges[GAUGE_PROBE_RATE], unit),
-				      printable(phase->name));
-		buffer_puts(out, "\n");
-	}
-	if (summary->rows[MACHINE].verdict.reason)
-		put_wrapped(summary_probe_text(&summary->rows[MACHINE].verdict), out);
+	buffer_printf(out, format, "count", "time", "latency", "one core reads", "phase");
+	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
+		buffer_printf(out, format, format_count(phase->phase.count),
+			      format_duration(phase->phase.seconds),
+			      format_latency(phase->gauges[GAUGE_PROBE_LATENCY]),
+			      format_rate(phase->gauges[GAUGE_PROBE_RATE], unit),
+			      printable(phase->name));
+	buffer_puts(out, "\n");
 }
 
 static void put_episodes_and_verdict(const struct record *summary, enum unit unit,
 				     struct buffer *out)
 {
-	if (record_is_probe_only(summary)) {
-		put_probe_verdict(summary, unit, out);
-		return;
-	}
+	bool is_probe = record_is_probe_only(summary);
+	struct name_list verdicts = { 0 };
+
 	if (record_count(summary, summary->rows, SCOPE_EPISODE) > 0) {
 		buffer_puts(out, "  The worst times near the limit:\n");
 		FOR_EACH_ROW(episode, summary, SCOPE_EPISODE)
@@ -146,9 +169,11 @@ static void put_episodes_and_verdict(const struct record *summary, enum unit uni
 		buffer_puts(out, "\n");
 	}
 	if (record_count(summary, summary->rows, SCOPE_PHASE) > 0)
-		put_phases(summary, unit, out);
-	if (summary->rows[MACHINE].verdict.reason)
-		put_verdicts(summary, out);
+		(is_probe ? put_probe_phases : put_phases)(summary, unit, out);
+	summary_list_verdicts(summary, &verdicts);
+	summary_put_paragraphs(&verdicts, out);
+	buffer_puts(out, verdicts.count > 0 && !is_probe ? "\n" : "");
+	name_list_free(&verdicts);
 }
 
 enum { PROCESSES_SHOWN = 15 };
@@ -297,23 +322,43 @@ const char *summary_subject(const struct record *summary)
 	return formatted("%s %s", record_is_estimate(summary) ? "Estimated" : "Measured", what);
 }
 
+const char *summary_title(const struct record *summary)
+{
+	const char *title = formatted("%s over %s", summary_subject(summary),
+				      format_duration(summary->interval_seconds));
+
+	if (summary->merged.samples != UNKNOWN)
+		title = formatted("%s, in %" PRId64 " sample%s", title, summary->merged.samples,
+				  text_plural((size_t)summary->merged.samples));
+	if (summary->run.host)
+		title = formatted("%s on %s", title, summary->run.host);
+	if (summary->run.command.count > 0)
+		title = formatted("%s, while %s ran", title, summary->run.command.names[0]);
+	if (summary->series.value)
+		title = formatted("%s with %s=%s", title, text_or(summary->series.name, ""),
+				  summary->series.value);
+	if (summary->summary.exit_status != UNKNOWN)
+		title = formatted("%s (exit status %" PRId64 ")", title,
+				  summary->summary.exit_status);
+	return printable(title);
+}
+
+static void put_own_figures(const struct summary *figures, enum unit unit, struct buffer *out)
+{
+	if (!isnan(figures->command_cpu_seconds))
+		put_figure(out, "CPU time", format_duration(figures->command_cpu_seconds));
+	if (figures->command_read_bytes != UNKNOWN)
+		put_figure(out, "own reads",
+			   formatted("%s, by the command's core events",
+				     format_bytes(figures->command_read_bytes, unit)));
+}
+
 void summary_write(const struct record *summary, const struct output_request *request,
 		   struct buffer *out)
 {
 	const struct summary *figures = &summary->summary;
 
-	buffer_printf(out, "\n%s over %s", summary_subject(summary),
-		      format_duration(summary->interval_seconds));
-	if (summary->merged.samples != UNKNOWN)
-		buffer_printf(out, ", in %" PRId64 " sample%s", summary->merged.samples,
-			      text_plural((size_t)summary->merged.samples));
-	if (summary->run.host)
-		buffer_printf(out, " on %s", printable(summary->run.host));
-	if (summary->run.command.count > 0)
-		buffer_printf(out, ", while %s ran", printable(summary->run.command.names[0]));
-	if (figures->exit_status != UNKNOWN)
-		buffer_printf(out, " (exit status %" PRId64 ")", figures->exit_status);
-	buffer_puts(out, "\n\n");
+	buffer_printf(out, "\n%s\n\n", summary_title(summary));
 	if (!record_is_probe_only(summary)) {
 		put_flows(summary, request, out);
 		if (!isnan(figures->baseline_seconds))
@@ -322,6 +367,7 @@ void summary_write(const struct record *summary, const struct output_request *re
 		put_figures(summary, request->unit, out);
 	}
 	put_gauges(summary, request->unit, out);
+	put_own_figures(figures, request->unit, out);
 	buffer_puts(out, "\n");
 	put_episodes_and_verdict(summary, request->unit, out);
 	ranking_write(summary, request->unit, request->is_top ? ROW_LIMIT : PROCESSES_SHOWN, "  ",
@@ -332,6 +378,5 @@ void summary_write(const struct record *summary, const struct output_request *re
 		buffer_puts(
 			out,
 			"  The counters see the whole machine: every process, the kernel and devices.\n");
-	for (size_t i = 0; i < summary->warnings.count; i++)
-		buffer_printf(out, "  Warning: %s\n", printable(summary->warnings.names[i]));
+	summary_put_warnings(summary, out);
 }

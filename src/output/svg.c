@@ -1,4 +1,4 @@
-/* A picture of the run, with a sheet for each summary. It is written at the end. */
+/* A picture of the run, with a sheet for each summary or result. It is written at the end. */
 #include <stdlib.h>
 
 #include "base/report.h"
@@ -14,24 +14,53 @@ struct svg {
 	struct canvas canvas;
 	char *title;
 	size_t sheets, left_out;
+	size_t summaries; /* since the last result; the rest of these are as that left them */
+	size_t kept_length, kept_sheets, kept_left_out;
+	double kept_y;
 };
 
-static void write_record(struct stream *stream, const struct record *summary, struct buffer *out)
+/* A result takes the place of the sheets of its runs, unless there was only one. */
+static void drop_runs(struct svg *svg)
 {
-	struct svg *svg = (struct svg *)stream;
-
-	(void)out;
-	if (summary->type != RECORD_SUMMARY)
+	if (svg->summaries < 2)
 		return;
+	svg->canvas.body.length = svg->kept_length;
+	svg->canvas.y = svg->kept_y;
+	svg->sheets = svg->kept_sheets;
+	svg->left_out = svg->kept_left_out;
+}
+
+static void draw(struct svg *svg, const struct record *record)
+{
 	if (svg->sheets == SHEET_LIMIT || svg->canvas.body.length > FULL_AT_BYTES) {
 		svg->left_out++;
 		return;
 	}
 	if (svg->sheets++ == 0)
-		text_replace(&svg->title, sheet_title(summary));
+		text_replace(&svg->title, sheet_title(record));
 	else
 		canvas_box(&svg->canvas, 0, svg->canvas.y += MARGIN, PAGE_WIDTH, 3, COLOUR_RULE);
-	sheet_draw(&svg->canvas, summary, stream->request.unit);
+	(record->type == RECORD_SUMMARY ? sheet_draw : sheet_draw_result)(&svg->canvas, record,
+									  svg->stream.request.unit);
+}
+
+static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
+{
+	struct svg *svg = (struct svg *)stream;
+
+	(void)out;
+	if (record->type == RECORD_SUMMARY) {
+		svg->summaries++;
+		draw(svg, record);
+	} else if (record_is(record, OF_COMPARISONS | OF_SWEEPS)) {
+		drop_runs(svg);
+		draw(svg, record);
+		svg->summaries = 0;
+		svg->kept_length = svg->canvas.body.length;
+		svg->kept_y = svg->canvas.y;
+		svg->kept_sheets = svg->sheets;
+		svg->kept_left_out = svg->left_out;
+	}
 }
 
 static void finish(struct stream *stream, enum ending ending, struct buffer *out)

@@ -259,6 +259,12 @@ static void bring_up_to_date(struct record *record)
 		record->summary.stopped_early = FLAG_TRUE;
 	if (name_list_has(&record->warnings, WRONG_PEAK))
 		record->peak_disproved = FLAG_TRUE;
+	if (name_list_has(
+		    &record->warnings,
+		    "Without privilege, only the command and its children are counted, and not the kernel's work for them."))
+		record->counts_only_command = FLAG_TRUE;
+	if (record->type == RECORD_SUMMARY && name_list_has(&record->warnings, MARK_FLOOD))
+		record->summary.marks_lost = FLAG_TRUE;
 }
 
 int decode_record(struct json_object *object, struct record *record, struct diag *diag)

@@ -49,20 +49,32 @@ static void put_fields(struct buffer *out, const struct record *record, const st
 		put_field(out, record, field, field_in(field, record, row));
 }
 
-/* An object for each group of fields of which any is known. */
+static bool is_known_in_group(const struct record *record, const struct row *row,
+			      const struct field *field)
+{
+	return field->group && record_is(record, field->types) &&
+	       field_is_known(field, field_in(field, record, row));
+}
+
+static const struct field *first_known_of(const struct record *record, const struct row *row,
+					  const char *group)
+{
+	FOR_EACH_FIELD_OF(field, row->scope)
+	if (is_known_in_group(record, row, field) && text_equals(field->group, group))
+		return field;
+	return NULL;
+}
+
+/* An object for each group of fields of which any is known. They may lie apart in the table. */
 static void put_groups(struct buffer *out, const struct record *record, const struct row *row)
 {
-	const char *written = NULL;
-
 	FOR_EACH_FIELD_OF(field, row->scope)
 	{
-		if (!field->group || !record_is(record, field->types) ||
-		    text_equals(field->group, written) ||
-		    !field_is_known(field, field_in(field, record, row)))
+		if (!is_known_in_group(record, row, field) ||
+		    field != first_known_of(record, row, field->group))
 			continue;
-		written = field->group;
-		json_open(out, written, "{");
-		put_fields(out, record, row, written, SCOPE_MACHINE);
+		json_open(out, field->group, "{");
+		put_fields(out, record, row, field->group, SCOPE_MACHINE);
 		json_close(out, "}");
 	}
 }

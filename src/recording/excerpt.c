@@ -1,5 +1,6 @@
 #include "recording/excerpt.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/report.h"
@@ -33,10 +34,19 @@ static void report_damage(struct excerpt *excerpt, const char *damage)
 static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
 {
 	const struct span *wanted = &excerpt->window.span;
+	const struct name_list *cuts = &excerpt->tape.cuts;
 
 	if (MAX(excerpt->last_us, until_us) > wanted->first_us &&
-	    MIN(excerpt->last_us, until_us) < wanted->last_us)
+	    MIN(excerpt->last_us, until_us) < wanted->last_us) {
 		report_damage(excerpt, excerpt->tape.damage);
+		if (cuts->count > excerpt->cuts_weighed)
+			text_replace(
+				&excerpt->cut,
+				formatted(
+					"%s. Record it again, or choose a whole part with --from and --to",
+					cuts->names[cuts->count - 1]));
+	}
+	excerpt->cuts_weighed = cuts->count;
 	tape_take_damage(&excerpt->tape);
 }
 
@@ -109,6 +119,11 @@ int64_t excerpt_place(const struct excerpt *excerpt)
 {
 	return excerpt->holds_record ? excerpt->tape.reader.record.place :
 				       tape_place(&excerpt->tape);
+}
+
+const char *excerpt_loss(const struct excerpt *excerpt)
+{
+	return text_or(excerpt->cut, excerpt->volumes.left_out);
 }
 
 int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
@@ -219,6 +234,7 @@ void excerpt_close(struct excerpt *excerpt)
 {
 	window_free(&excerpt->window);
 	name_list_free(&excerpt->damages);
+	free(excerpt->cut);
 	block_reader_close(&excerpt->blocks);
 	tape_close(&excerpt->tape);
 	volumes_close(&excerpt->volumes);

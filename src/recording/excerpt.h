@@ -15,6 +15,8 @@ struct excerpt {
 	bool has_samples;
 	int64_t last_us;	  /* the end of the latest sample that was read, or 0 */
 	struct name_list damages; /* that cost the window records; they have been reported */
+	size_t cuts_weighed;	  /* of the tape's */
+	char *cut;		  /* says which file was cut short inside the window, or is NULL */
 };
 
 /* Waits for the first record that is in the window. Close it even after a failure. */
@@ -30,6 +32,9 @@ void excerpt_seek(struct excerpt *excerpt, int64_t place);
 
 /* Where the next record begins, or a little before that. */
 int64_t excerpt_place(const struct excerpt *excerpt);
+
+/* Why the window lacks records although none was damaged, with the remedy; or NULL. */
+const char *excerpt_loss(const struct excerpt *excerpt);
 
 /* Warns of files that were cut short. Fails if there was no sample, unless `is_early`. */
 int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag);

@@ -79,3 +79,6 @@ void reader_seek(struct reader *reader, int64_t offset, bool is_packed);
 
 /* Goes to that very offset, where a record begins or has ended. `line` is 0 if it is unknown. */
 void reader_go_to(struct reader *reader, int64_t offset, int64_t line, bool is_packed);
+
+/* Once it has ended: whether that was within a record, or within gzip data. */
+bool reader_is_cut_short(const struct reader *reader);

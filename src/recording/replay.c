@@ -185,6 +185,7 @@ static enum source_step play_on(struct replay *replay, const struct record **rec
 			show_silence(replay);
 		return SOURCE_WAITING;
 	case READER_ENDED:
+		source->loss = excerpt_loss(&replay->excerpt);
 		source->playback.ended = true;
 		source->playback.is_seeking = replay->is_rushing = false;
 		source->playback.changes++;
@@ -386,7 +387,8 @@ struct source *replay_open(const struct replay_request *request, struct diag *di
 	return &replay->source;
 }
 
-int replay_all(const struct replay_request *request, struct consumer *stage, struct diag *diag)
+int replay_all(const struct replay_request *request, struct consumer *stage, const char **loss,
+	       struct diag *diag)
 {
 	struct source *source = replay_open(request, diag);
 	enum source_step step = source ? SOURCE_RECORD : SOURCE_FAILED;
@@ -405,6 +407,7 @@ int replay_all(const struct replay_request *request, struct consumer *stage, str
 		step = FAIL(diag, PROBLEM_FAILURE,
 			    "%s is damaged, so some of its runs are missing. Record it again",
 			    *request->paths);
+	*loss = source && source->loss ? formatted("%s", source->loss) : NULL;
 	if (source)
 		close_replay(source);
 	return step == SOURCE_FAILED ? -1 : 0;

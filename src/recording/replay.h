@@ -21,6 +21,9 @@ struct replay_request {
  */
 struct source *replay_open(const struct replay_request *request, struct diag *diag);
 
-/* Outside the loop: gives the whole recording to one stage, and waits if need be. Damage is a
- * failure. */
-int replay_all(const struct replay_request *request, struct consumer *stage, struct diag *diag);
+/*
+ * Outside the loop: gives the whole recording to one stage, and waits if need be. Damage is a
+ * failure. Sets `loss` to that of the source, as temporary text.
+ */
+int replay_all(const struct replay_request *request, struct consumer *stage, const char **loss,
+	       struct diag *diag);

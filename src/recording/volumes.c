@@ -74,19 +74,34 @@ enum reader_step volume_read_first_time(const struct volume *volume, int64_t *ti
 	do
 		step = reader_read(&reader, diag);
 	while (step == READER_RECORD && reader.record.type == RECORD_UNKNOWN);
+	if (step == READER_ENDED && reader_is_cut_short(&reader)) {
+		diag_set(diag, PROBLEM_FAILURE, "%s: it is cut short within its first record",
+			 volume->name);
+		step = READER_FAILED;
+	}
 	*time_us = reader.record.time_us;
 	reader_close(&reader);
 	return step;
 }
 
+static void leave_out(struct volumes *volumes, const char *path, const char *message)
+{
+	report_warning(formatted("left out %s", message));
+	text_replace(
+		&volumes->left_out,
+		formatted(
+			"%s was left out of the replay. Repair it, or move it out of the directory",
+			path));
+}
+
 /* Returns false if it has no time to be sorted by. Only an empty one goes without a word. */
-static bool read_first_time(struct volume *volume)
+static bool read_first_time(struct volumes *volumes, struct volume *volume)
 {
 	struct diag diag;
 	enum reader_step step = volume_read_first_time(volume, &volume->first_us, &diag);
 
 	if (step == READER_FAILED)
-		report_warning(formatted("left out %s", diag.message));
+		leave_out(volumes, volume->name, diag.message);
 	return step == READER_RECORD;
 }
 
@@ -115,7 +130,13 @@ static int add_entry(struct volumes *volumes, const char *directory, const char 
 	struct volume *volume;
 	struct stat status;
 
-	if (*name == '.' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+	if (*name == '.')
+		return 0;
+	if (stat(path, &status) < 0) {
+		leave_out(volumes, path, formatted("%s: %s", path, strerror(errno)));
+		return 0;
+	}
+	if (!S_ISREG(status.st_mode))
 		return 0;
 	if (add(volumes, open(path, O_RDONLY | O_CLOEXEC), path, diag))
 		return -1;
@@ -123,7 +144,7 @@ static int add_entry(struct volumes *volumes, const char *directory, const char 
 	volume->is_in_directory = true;
 	volume->modified_us = MAX(MIN(status.st_mtime, YEAR_10000), 0) * US_PER_SECOND +
 			      status.st_mtim.tv_nsec / NS_PER_US;
-	if (!read_first_time(volume))
+	if (!read_first_time(volumes, volume))
 		volumes_drop(volumes, volumes->count - 1);
 	return 0;
 }
@@ -187,6 +208,7 @@ void volumes_close(struct volumes *volumes)
 		volumes_drop(volumes, volumes->count - 1);
 	free(volumes->list);
 	free(volumes->title);
+	free(volumes->left_out);
 }
 
 bool volumes_may_overlap(const struct volumes *volumes)

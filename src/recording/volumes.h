@@ -29,7 +29,8 @@ struct volumes {
 	struct volume *list;
 	size_t count;
 	bool are_files;
-	char *title; /* for messages */
+	char *left_out; /* why a file of a directory is not among them, or NULL */
+	char *title;	/* for messages */
 };
 
 /* A place in them is one number: which volume, and the offset in that. Later places are larger. */

@@ -1,9 +1,11 @@
 #include "run/session.h"
 
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/chooser.h"
+#include "analysis/condenser.h"
 #include "analysis/gate.h"
 #include "analysis/judge.h"
 #include "analysis/merger.h"
@@ -15,18 +17,23 @@
 #include "run/loop.h"
 #include "source/command.h"
 #include "tui/dashboard.h"
+#include "tui/progress.h"
 
 /* A picture is drawn from summaries, which the other outputs get only if the user asked. */
 static int add_output(struct loop *loop, const struct settings *settings, output_opener *open,
 		      const struct output_request *request, struct diag *diag)
 {
-	struct consumer *output = open(request, diag);
-	bool lacks_summaries = open == svg_open && !settings->summary;
+	struct consumer *output = open(request, diag), *stage = NULL;
 
-	if (output)
-		fanout_add(&loop->fanout, output,
-			   lacks_summaries ? summariser_open(output, true) : NULL);
-	return output ? 0 : -1;
+	if (!output)
+		return -1;
+	if (open == svg_open && !settings->summary)
+		stage = summariser_open(output, true);
+	if ((open == lines_open || open == markdown_open) &&
+	    request->skipped_samples == ALL_SAMPLES)
+		stage = condenser_open(output);
+	fanout_add(&loop->fanout, output, stage);
+	return 0;
 }
 
 /* Whether a replay has a job that nobody would sit through at the recording's own pace. */
@@ -60,6 +67,24 @@ static bool only_adds_up(const struct settings *settings)
 	       !targets_are_given(&settings->live.tasks.chosen);
 }
 
+static bool has_gate_on(const struct settings *settings,
+			bool (*matches)(const struct field *figure))
+{
+	for (size_t i = 0; i < settings->gates.count; i++) {
+		struct gate gate;
+
+		gate_parse(settings->gates.items[i], &gate);
+		if (matches(gate.figure))
+			return true;
+	}
+	return false;
+}
+
+static bool is_own_reads(const struct field *figure)
+{
+	return figure_is(figure->key, "command_read_bytes");
+}
+
 static struct source *open_source(const struct settings *settings,
 				  const struct inheritance *inheritance, struct diag *diag)
 {
@@ -72,8 +97,10 @@ static struct source *open_source(const struct settings *settings,
 		.may_skip = !settings->summary && settings->side_count == 0,
 		.may_merge = only_adds_up(settings),
 	};
-	const struct command_request command = { settings->command, &settings->live, inheritance,
-						 settings->baseline_ns, settings->runs };
+	const struct command_request command = {
+		settings->command,     &settings->live,	  inheritance,
+		settings->baseline_ns, settings->repeats, has_gate_on(settings, is_own_reads)
+	};
 
 	if (settings_replay(settings))
 		return replay_open(&replay, diag);
@@ -94,8 +121,6 @@ static bool choose_default(struct loop *loop, const struct settings *settings,
 
 	if (shows_no_samples(settings)) {
 		lines->skipped_samples = ALL_SAMPLES;
-		lines->skipped_successes =
-			settings->runs && !settings->quiet ? settings->runs - 1 : 0;
 	} else if (wants_dashboard(settings) &&
 		   (dashboard =
 			    dashboard_open(lines, &loop->source->playback, &loop->fanout.status))) {
@@ -111,6 +136,14 @@ static bool choose_default(struct loop *loop, const struct settings *settings,
 	return dashboard;
 }
 
+static bool is_standard_error(int fd)
+{
+	struct stat own, errors;
+
+	return fstat(fd, &own) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+	       own.st_dev == errors.st_dev && own.st_ino == errors.st_ino;
+}
+
 static int open_outputs(struct loop *loop, const struct settings *settings, struct diag *diag)
 {
 	output_opener *format = settings->format ? settings->format : lines_open;
@@ -123,8 +156,12 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 		.is_merged = settings->merged_ns,
 		.is_top = settings->top,
 	};
+	struct consumer *progress =
+		settings->command ? progress_open(&loop->source->playback, settings->unit) : NULL;
 	bool shows_warnings;
 
+	if (progress)
+		fanout_add(&loop->fanout, progress, NULL);
 	for (size_t i = 0; i < settings->side_count; i++) {
 		request.path = settings->sides[i].path;
 		if (add_output(loop, settings, settings->sides[i].open, &request, diag))
@@ -134,8 +171,9 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 	request.path = settings->output;
 	request.skipped_samples = settings->quiet ? ALL_SAMPLES : 0;
 	shows_warnings = !settings->format && choose_default(loop, settings, &request);
-	shows_warnings |= format == lines_open && !request.skipped_samples && !request.path &&
-			  isatty(request.fd);
+	shows_warnings |= settings_write_for_people(settings) && !request.path &&
+			  is_standard_error(request.fd) &&
+			  (!request.skipped_samples || settings->summary);
 	if (!shows_warnings && loop->source->playback.feed == FEED_LIVE)
 		loop_add_stage(loop, warner_open(loop_head(loop)));
 	return add_output(loop, settings, format, &request, diag);
@@ -158,6 +196,14 @@ static void add_stages(struct loop *loop, const struct settings *settings, struc
 		loop_add_stage(loop, chooser_open(loop_head(loop), &settings->live.tasks.chosen));
 }
 
+/* Without -n, a signal is the usual end of a live run. */
+static bool saw_everything(const struct loop *loop)
+{
+	const struct playback *playback = &loop->source->playback;
+
+	return playback->feed == FEED_LIVE ? !loop->iterations || !loop->stopping : playback->ended;
+}
+
 static int run_stream(const struct settings *settings, struct source *source, struct judge *judge,
 		      struct diag *diag)
 {
@@ -170,24 +216,15 @@ static int run_stream(const struct settings *settings, struct source *source, st
 	if (status || loop_run(&loop, diag))
 		problem = diag->problem;
 	status = source->exit_status;
+	judge_note_loss(judge,
+			saw_everything(&loop) ?
+				source->loss :
+				"-n or a signal stopped imctop before it had seen everything");
 	if (!problem && status == 0)
-		status = judge_gates(judge,
-				     source->playback.feed == FEED_LIVE || source->playback.ended);
+		status = judge_gates(judge);
 	if (loop_close(&loop, problem ? diag : NULL) && !problem)
 		problem = PROBLEM_FAILURE;
 	return problem ? (int)problem_exit_status(problem, settings->command) : status;
-}
-
-static bool insists_on_counters(const struct settings *settings)
-{
-	for (size_t i = 0; i < settings->gates.count; i++) {
-		struct gate gate;
-
-		gate_parse(settings->gates.items[i], &gate);
-		if (figure_needs_counters(gate.figure))
-			return true;
-	}
-	return settings->live.machine.source;
 }
 
 static bool shows_only_the_dashboard(const struct settings *settings)
@@ -201,7 +238,7 @@ static struct settings with_probe_allowed(struct settings settings)
 {
 	struct probe_request *probe = &settings.live.probe;
 
-	if (!insists_on_counters(&settings)) {
+	if (!settings.live.machine.source && !has_gate_on(&settings, figure_needs_counters)) {
 		probe->replaces_still_counters = shows_only_the_dashboard(&settings);
 		probe->may_run_alone = probe->is_wanted || probe->replaces_still_counters;
 	}
@@ -217,8 +254,10 @@ static int read_baseline(const struct settings *settings, struct judge *judge, s
 		.peak = settings->live.machine.peak_bytes_per_second
 	};
 	struct consumer *summariser = summariser_open(judge_baseline(judge), false);
-	int result = replay_all(&request, summariser, diag);
+	const char *loss;
+	int result = replay_all(&request, summariser, &loss, diag);
 
+	judge_note_loss(judge, loss);
 	summariser->finish(summariser, ENDING_COMPLETE);
 	summariser->close(summariser, diag);
 	if (result == 0 && !judge_has_baseline(judge))
@@ -233,9 +272,9 @@ int session_run(const struct settings *asked, const struct inheritance *inherita
 		struct diag *diag)
 {
 	const struct settings settings = with_probe_allowed(*asked);
-	struct judge *judge = judge_open(&(struct judge_request){ settings.gates, settings.runs > 0,
-								  settings.compare != NULL,
-								  settings.command != NULL });
+	struct judge *judge = judge_open(&(struct judge_request){
+		settings.gates, settings_series(&settings), settings.compare != NULL,
+		settings.command != NULL, window_is_asked_for(&settings.window) });
 	struct source *source = settings.compare && read_baseline(&settings, judge, diag) ?
 					NULL :
 					open_source(&settings, inheritance, diag);

@@ -4,6 +4,7 @@
 #include "output/output.h"
 #include "recording/window.h"
 #include "source/live.h"
+#include "source/repeats.h"
 
 enum { SIDE_OUTPUT_LIMIT = 6 };
 
@@ -28,7 +29,7 @@ struct settings {
 	bool summary;
 	bool quiet;
 
-	uint64_t runs; /* 0 if not given */
+	struct repeats_request repeats;
 	const char *compare;
 	struct words gates;
 
@@ -46,9 +47,20 @@ static inline bool settings_replay(const struct settings *settings)
 	return settings->replays.count > 0 || settings->demo;
 }
 
+static inline bool settings_series(const struct settings *settings)
+{
+	return settings->repeats.runs || settings->repeats.sweep;
+}
+
 static inline bool settings_judge(const struct settings *settings)
 {
-	return settings->runs || settings->compare || settings->gates.count > 0;
+	return settings_series(settings) || settings->compare || settings->gates.count > 0;
+}
+
+static inline bool settings_write_for_people(const struct settings *settings)
+{
+	return !settings->format || settings->format == lines_open ||
+	       settings->format == markdown_open;
 }
 
 /* The path of the side output that this opens, or NULL. */

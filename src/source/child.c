@@ -8,6 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/memory.h"
+#include "base/text.h"
+
 /* A file that we open must not become a standard stream. These stand-ins fail as closed ones do. */
 static void fill_standard_streams(void)
 {
@@ -40,12 +43,13 @@ void inheritance_take(struct inheritance *inheritance)
 		setrlimit(RLIMIT_NOFILE, &raised);
 }
 
-static _Noreturn void become(char **command, const struct inheritance *inheritance, int go,
-			     int failure)
+static _Noreturn void become(const struct name_list *words, const struct inheritance *inheritance,
+			     int go, int failure)
 {
-	char signal;
+	char **command = memory_zeroed(words->count + 1, sizeof *command), signal;
 	int error;
 
+	memcpy(command, words->names, words->count * sizeof *command);
 	sigaction(SIGCHLD, &inheritance->on_child, NULL);
 	if (inheritance->has_descriptors)
 		setrlimit(RLIMIT_NOFILE, &inheritance->descriptors);
@@ -59,9 +63,10 @@ static _Noreturn void become(char **command, const struct inheritance *inheritan
 	_exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-int child_fork(struct child *child, char **command, const char *marks,
-	       const struct inheritance *inheritance, struct diag *diag)
+int child_fork(struct child *child, const struct name_list *words, const char *marks,
+	       const char *setting, const struct inheritance *inheritance, struct diag *diag)
 {
+	char *const *command = words->names;
 	int go[2] = { -1, -1 }, failure[2] = { -1, -1 };
 	pid_t pid = pipe2(go, O_CLOEXEC) < 0 || pipe2(failure, O_CLOEXEC) < 0 ? -1 : fork();
 	int error = errno;
@@ -69,9 +74,10 @@ int child_fork(struct child *child, char **command, const char *marks,
 
 	if (pid == 0) {
 		close(go[1]);
-		if (setenv("IMCTOP_MARK", marks, 1) < 0)
+		if (setenv("IMCTOP_MARK", marks, 1) < 0 ||
+		    (setting && putenv(formatted("%s", setting))))
 			_exit(STATUS_OWN_FAILURE);
-		become(command, inheritance, go[0], failure[1]);
+		become(words, inheritance, go[0], failure[1]);
 	}
 	close(go[0]);
 	close(failure[1]);
@@ -123,6 +129,7 @@ bool child_has_ended(struct child *child)
 	    end.si_pid == 0)
 		return false;
 	child->exit_status = end.si_status + (end.si_code == CLD_EXITED ? 0 : STATUS_SIGNAL_BASE);
+	child->has_ended = true;
 	return true;
 }
 
@@ -132,5 +139,6 @@ void child_finish(struct child *child)
 		return;
 	close_pipes(child);
 	close(child->changes);
-	waitpid(child->pid, NULL, 0);
+	waitpid(child->pid, NULL, child->has_ended ? WNOHANG : 0);
+	*child = (struct child){ 0 };
 }

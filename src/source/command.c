@@ -1,34 +1,45 @@
 #include "source/command.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/param.h>
 
-#include "base/clock.h"
-#include "base/format.h"
 #include "base/memory.h"
 #include "base/report.h"
+#include "base/rounding.h"
 #include "base/text.h"
+#include "source/aftermath.h"
 #include "source/marks.h"
 
 enum { COMMAND_TEXT_LIMIT = 65536 };
 
-enum stage { ANNOUNCING, STARTING, IDLING, RUNNING, SUMMING_UP, PROFILING, DONE };
+enum stage { ANNOUNCING, STARTING, IDLING, RUNNING, ENDING, WATCHING, PROFILING, DONE };
 
 struct command {
 	struct live live;
 	struct command_request request;
-	uint64_t runs; /* that have begun */
-	int64_t began_ns;
+	struct repeats repeats;
 	int stopping_signal;
+	struct diag problem; /* ours, while the command goes on */
+	struct record profile;
+
+	/* The rest is of the present run. */
+	enum stage stage;
+	struct name_list words;
+	char *progress;
 	struct marks marks;
 	struct child child;
-	enum stage stage;
+	struct offspring offspring;
+	struct command_reads reads;
+	struct usage usage; /* when the command ended, */
+	double seconds;	    /* and how long it had taken */
 	struct record ending;
-	struct record profile;
-	struct diag problem; /* ours, while the command goes on */
 };
+
+static bool is_first_run(const struct command *command)
+{
+	return command->repeats.finished == 0;
+}
 
 static int open_tasks(struct command *command, struct diag *diag)
 {
@@ -40,58 +51,90 @@ static int open_tasks(struct command *command, struct diag *diag)
 		*diag = command->live.task_problem;
 		return -1;
 	}
-	if (command->runs == 1)
+	if (is_first_run(command))
 		report_warning(command->live.task_problem.message);
 	return 0;
+}
+
+/* Counters that see only the command have its reads already. */
+static int open_reads(struct command *command, struct diag *diag)
+{
+	const struct machine *machine = &command->live.counting.machine;
+	struct diag problem;
+
+	if (machine->plan.is_of_command ||
+	    command_reads_open(&command->reads, machine, command->child.pid, &problem) == 0 ||
+	    !command->request.needs_reads)
+		return 0;
+	return FAIL(
+		diag, problem.problem,
+		"cannot count command_read_bytes: %s\nLimit total_bytes instead, or with --baseline net_total_bytes.",
+		problem.message);
+}
+
+/* A glob can give more than a record may hold. */
+static void note_words(const struct name_list *words, struct name_list *noted)
+{
+	for (size_t i = 0, size = 0; i < words->count; i++) {
+		size += strlen(words->names[i]);
+		if (i == COMMAND_WORD_LIMIT || size > COMMAND_TEXT_LIMIT) {
+			name_list_add(noted, "...");
+			return;
+		}
+		name_list_add(noted, words->names[i]);
+	}
 }
 
 /* The counters are opened anew, since some of them follow only this child. */
 static int begin_run(struct command *command, struct diag *diag)
 {
 	struct live_request request = *command->request.live;
+	struct source *source = &command->live.source;
 
-	command->runs++;
 	command->stage = ANNOUNCING;
-	command->live = (struct live){ .source = command->live.source, .timer = -1 };
-	command->live.source.waits = (struct waits){ 0 };
-	command->child = (struct child){ 0 };
+	command->live = (struct live){ .source = *source, .timer = -1 };
+	source->waits = (struct waits){ 0 };
+	text_replace(&command->progress, repeats_progress(&command->repeats));
+	source->playback.progress = command->progress;
+	repeats_fill_in(&command->repeats, command->request.words, &command->words);
+	record_init(&command->ending, RECORD_SUMMARY);
+	note_words(&command->words, &command->ending.run.command);
+	repeats_label(&command->repeats, &command->ending);
 	marks_open(&command->marks);
-	if (child_fork(&command->child, command->request.words, marks_path(&command->marks),
-		       command->request.inheritance, diag))
+	offspring_open(&command->offspring);
+	if (child_fork(&command->child, &command->words, marks_path(&command->marks),
+		       repeats_setting(&command->repeats), command->request.inheritance, diag))
 		return -1;
 	request.machine.command = command->child.pid;
-	return live_init(&command->live, &request, command->runs == 1, diag) ||
-			       open_tasks(command, diag) ?
-		       -1 :
-		       0;
+	if (live_init(&command->live, &request, is_first_run(command), diag) ||
+	    open_tasks(command, diag))
+		return -1;
+	return open_reads(command, diag);
 }
 
 static void end_run(struct command *command)
 {
 	child_finish(&command->child);
+	offspring_close(&command->offspring);
+	command_reads_close(&command->reads);
 	marks_close(&command->marks);
 	live_release(&command->live);
+	name_list_free(&command->words);
+	record_free(&command->ending);
 }
 
-static void show_progress(const struct command *command)
-{
-	uint64_t done = command->runs - 1, all = command->request.runs;
-	double each = clock_seconds(clock_ns(CLOCK_MONOTONIC) - command->began_ns) / (double)done;
-
-	if (all > 1 && isatty(STDERR_FILENO))
-		report("", formatted("run %" PRIu64 " of %" PRIu64 "%s", command->runs, all,
-				     done ? formatted(", about %s to go",
-						      format_duration(
-							      ceil(each * (double)(all - done)))) :
-					    ""));
-}
-
+/* In a sweep, a program that cannot be run is just one value's failure. */
 static int launch(struct command *command, struct diag *diag)
 {
 	command->stage = RUNNING;
 	if (live_start(&command->live, command->request.live->interval_ns, true, diag))
 		return -1;
-	return child_release(&command->child, diag);
+	if (child_release(&command->child, diag) == 0)
+		return 0;
+	if (!command->repeats.name)
+		return -1;
+	report("", diag->message);
+	return 0;
 }
 
 static const struct record *next_marked(struct command *command)
@@ -106,6 +149,44 @@ static const struct record *next_marked(struct command *command)
 	return live_next_marked(live);
 }
 
+static void note_end(struct command *command, const struct record *last_sample)
+{
+	struct source *source = &command->live.source;
+	struct record *ending = &command->ending;
+	const struct run *run = &last_sample->run;
+
+	ending->run = (struct run){ record_keep(ending, run->id),
+				    record_keep(ending, run->host),
+				    record_keep(ending, run->platform),
+				    record_keep(ending, run->source),
+				    run->synthetic,
+				    ending->run.command };
+	ending->time_us = last_sample->time_us;
+	command->seconds = last_sample->elapsed_seconds;
+	ending->summary.exit_status = command->child.exit_status;
+	if (source->exit_status == 0)
+		source->exit_status = command->child.exit_status;
+	if (source->interrupted && command->child.exit_status == 0)
+		ending->summary.stopped_early = FLAG_TRUE;
+	if (marks_are_lost(&command->marks))
+		ending->summary.marks_lost = FLAG_TRUE;
+	command->usage = usage_so_far(&command->offspring, &command->reads);
+	ending->summary.command_cpu_seconds = to_millionths(command->usage.census.cpu_seconds);
+	if (!isnan(command->usage.read_bytes))
+		ending->summary.command_read_bytes =
+			llround(fmin(command->usage.read_bytes, 0x1p62));
+}
+
+static bool has_ended(struct command *command)
+{
+	if (!waits_found(&command->live.source.waits, command->child.changes))
+		return false;
+	if (child_has_ended(&command->child))
+		return true;
+	offspring_reap(&command->offspring, command->child.pid);
+	return false;
+}
+
 /* Whatever goes wrong with us, the command runs to its end and still gets its signals. */
 static enum source_step follow(struct command *command, const struct record **record,
 			       struct diag *diag)
@@ -115,19 +196,15 @@ static enum source_step follow(struct command *command, const struct record **re
 
 	if (!command->problem.problem && (*record = next_marked(command)))
 		return SOURCE_RECORD;
-	if (waits_found(&source->waits, command->child.changes) &&
-	    child_has_ended(&command->child)) {
+	if (has_ended(command)) {
 		if (command->problem.problem) {
 			*diag = command->problem;
 			return SOURCE_FAILED;
 		}
+		/* The last sample comes first, while /proc can still tell who the command was. */
 		*record = live_cut(&command->live);
-		command->ending.run.id = (*record)->run.id;
-		command->ending.summary.exit_status = source->exit_status =
-			command->child.exit_status;
-		if (source->interrupted && source->exit_status == 0)
-			command->ending.summary.stopped_early = FLAG_TRUE;
-		command->stage = SUMMING_UP;
+		note_end(command, *record);
+		command->stage = ENDING;
 		return SOURCE_RECORD;
 	}
 	if (!command->problem.problem)
@@ -138,6 +215,11 @@ static enum source_step follow(struct command *command, const struct record **re
 		marks_wait(&command->marks, &source->waits);
 	waits_add(&source->waits, command->child.changes, POLLIN);
 	return step == SOURCE_RECORD ? step : SOURCE_WAITING;
+}
+
+static int64_t baseline_ns(const struct command *command)
+{
+	return repeats_is_warmup(&command->repeats) ? 0 : command->request.baseline_ns;
 }
 
 static enum source_step measure_baseline(struct command *command, const struct record **record,
@@ -155,22 +237,67 @@ static enum source_step measure_baseline(struct command *command, const struct r
 	return launch(command, diag) ? SOURCE_FAILED : follow(command, record, diag);
 }
 
+static enum source_step sum_up(struct command *command, const struct record **record)
+{
+	/* A summary that comes without its samples must have a length. */
+	if (repeats_is_warmup(&command->repeats))
+		command->ending.interval_seconds = command->seconds;
+	command->stage = command->request.live->tasks.stacks ? PROFILING : DONE;
+	*record = &command->ending;
+	return SOURCE_RECORD;
+}
+
+/* One more interval shows whether the idle traffic has held, and what the command has left busy. */
+static enum source_step watch(struct command *command, const struct record **record,
+			      struct diag *diag)
+{
+	struct summary *figures = &command->ending.summary;
+	const struct record *after;
+	enum source_step step = live_advance(&command->live, &after, diag);
+
+	if (step != SOURCE_RECORD)
+		return step;
+	if (baseline_ns(command))
+		figures->baseline_after_rate = after->rows[MACHINE].flow.rate[TOTAL];
+	if (usage_shows_work_left(command->usage,
+				  usage_so_far(&command->offspring, &command->reads),
+				  command->seconds))
+		figures->left_running = FLAG_TRUE;
+	return sum_up(command, record);
+}
+
+static enum source_step begin_watch(struct command *command, const struct record **record,
+				    struct diag *diag)
+{
+	int64_t watch_ns = command->usage.census.any_left ? AFTERMATH_NS :
+							    MIN(baseline_ns(command), AFTERMATH_NS);
+
+	if (watch_ns == 0 || record_is_failed_run(&command->ending))
+		return sum_up(command, record);
+	command->stage = WATCHING;
+	return live_start(&command->live, watch_ns, false, diag) ? SOURCE_FAILED :
+								   watch(command, record, diag);
+}
+
 /* The loop looks for signals between two runs. */
 static enum source_step go_on(struct command *command, struct diag *diag)
 {
 	struct source *source = &command->live.source;
-	uint64_t all = command->request.runs;
+	struct repeats *repeats = &command->repeats;
+	int status = command->child.exit_status;
 
-	if (command->runs >= all)
+	if (repeats_is_last(repeats))
 		return SOURCE_ENDED;
-	if (source->exit_status == 0 && source->interrupted)
-		source->exit_status = STATUS_SIGNAL_BASE + command->stopping_signal;
-	if (source->exit_status != 0) {
-		report("", formatted("run %" PRIu64 " of %" PRIu64
-				     " ended with status %d, so the series stops there",
-				     command->runs, all, source->exit_status));
+	if (status == 0 && source->interrupted)
+		status = STATUS_SIGNAL_BASE + command->stopping_signal;
+	if (source->interrupted || (status != 0 && !repeats->name)) {
+		source->exit_status = status;
+		report("", formatted("%s ended with status %d, so the series stops there",
+				     printable(repeats_describe(repeats)), status));
 		return SOURCE_ENDED;
 	}
+	if (!repeats_advance(repeats, status != 0))
+		return SOURCE_ENDED;
 	end_run(command);
 	if (begin_run(command, diag))
 		return SOURCE_FAILED;
@@ -178,32 +305,29 @@ static enum source_step go_on(struct command *command, struct diag *diag)
 	return SOURCE_WAITING;
 }
 
-static enum source_step next(struct source *source, const struct record **record, struct diag *diag)
+static enum source_step advance(struct command *command, const struct record **record,
+				struct diag *diag)
 {
-	struct command *command = (struct command *)source;
-	const struct command_request *request = &command->request;
-
 	switch (command->stage) {
 	case ANNOUNCING:
 		command->stage = STARTING;
-		show_progress(command);
 		*record = &command->live.start;
 		return SOURCE_RECORD;
 	case STARTING:
 		command->stage = IDLING;
-		if (request->baseline_ns ?
-			    live_start(&command->live, request->baseline_ns, false, diag) :
+		if (baseline_ns(command) ?
+			    live_start(&command->live, baseline_ns(command), false, diag) :
 			    launch(command, diag))
 			return SOURCE_FAILED;
-		return next(source, record, diag);
+		return advance(command, record, diag);
 	case IDLING:
 		return measure_baseline(command, record, diag);
 	case RUNNING:
 		return follow(command, record, diag);
-	case SUMMING_UP:
-		command->stage = request->live->tasks.stacks ? PROFILING : DONE;
-		*record = &command->ending;
-		return SOURCE_RECORD;
+	case ENDING:
+		return begin_watch(command, record, diag);
+	case WATCHING:
+		return watch(command, record, diag);
 	case PROFILING:
 		command->stage = DONE;
 		command->profile.profile = tasks_profile(command->live.tasks);
@@ -214,6 +338,24 @@ static enum source_step next(struct source *source, const struct record **record
 	}
 }
 
+/* A sweep still has to show that a value failed, even if that was while it warmed up. */
+static bool is_left_out(const struct command *command, const struct record *record)
+{
+	return repeats_is_warmup(&command->repeats) && record->type != RECORD_START &&
+	       !(command->repeats.name && record_is_failed_run(record));
+}
+
+static enum source_step next(struct source *source, const struct record **record, struct diag *diag)
+{
+	struct command *command = (struct command *)source;
+	enum source_step step;
+
+	do
+		step = advance(command, record, diag);
+	while (step == SOURCE_RECORD && is_left_out(command, *record));
+	return step;
+}
+
 static int control(struct source *source, struct request request, struct diag *diag)
 {
 	struct command *command = (struct command *)source;
@@ -221,18 +363,16 @@ static int control(struct source *source, struct request request, struct diag *d
 	(void)diag;
 	if (!request.signal)
 		return 0;
-	if (command->stage < RUNNING) {
-		command->stage = DONE;
-		source->interrupted = true;
-		source->exit_status = STATUS_SIGNAL_BASE + request.signal;
-		return 0;
-	}
-	if (request.signal != SIGUSR1 && request.signal != SIGUSR2) {
+	if (command->stage < RUNNING || (request.signal != SIGUSR1 && request.signal != SIGUSR2)) {
 		source->interrupted = true;
 		command->stopping_signal = request.signal;
 	}
+	if (command->stage < RUNNING) {
+		command->stage = DONE;
+		source->exit_status = STATUS_SIGNAL_BASE + request.signal;
+	}
 	/* Ctrl-C has reached it already, and a second one means something else to many programs. */
-	if (!request.from_terminal)
+	if (command->stage == RUNNING && !request.from_terminal)
 		kill(command->child.pid, request.signal);
 	return 0;
 }
@@ -242,22 +382,10 @@ static void close_command(struct source *source)
 	struct command *command = (struct command *)source;
 
 	end_run(command);
-	record_free(&command->ending);
+	repeats_close(&command->repeats);
 	record_free(&command->profile);
+	free(command->progress);
 	free(command);
-}
-
-/* A glob can give more than a record may hold. */
-static void note_words(char **word, struct name_list *words)
-{
-	for (size_t size = 0; *word; word++) {
-		size += strlen(*word);
-		if (words->count == COMMAND_WORD_LIMIT || size > COMMAND_TEXT_LIMIT)
-			break;
-		name_list_add(words, *word);
-	}
-	if (*word)
-		name_list_add(words, "...");
 }
 
 struct source *command_open(const struct command_request *request, struct diag *diag)
@@ -267,10 +395,8 @@ struct source *command_open(const struct command_request *request, struct diag *
 	command->live.source =
 		(struct source){ .next = next, .control = control, .close = close_command };
 	command->request = *request;
-	command->began_ns = clock_ns(CLOCK_MONOTONIC);
-	record_init(&command->ending, RECORD_SUMMARY);
+	repeats_open(&command->repeats, &request->repeats);
 	record_init(&command->profile, RECORD_PROFILE);
-	note_words(request->words, &command->ending.run.command);
 	if (begin_run(command, diag) == 0)
 		return &command->live.source;
 	close_command(&command->live.source);

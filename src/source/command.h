@@ -3,6 +3,7 @@
 
 #include "source/child.h"
 #include "source/live.h"
+#include "source/repeats.h"
 
 /* What it points to must outlive the source. */
 struct command_request {
@@ -10,7 +11,8 @@ struct command_request {
 	const struct live_request *live;
 	const struct inheritance *inheritance;
 	int64_t baseline_ns; /* 0 for none */
-	uint64_t runs;	     /* 0 for a single run that is no series */
+	struct repeats_request repeats;
+	bool needs_reads; /* it is not to start unless its own can be counted */
 };
 
 /*

@@ -56,10 +56,14 @@ static void read_counters(struct counting *counting)
 		counting->counters->read(counting->counters, counting->readings);
 }
 
+const char *counting_new_id(void)
+{
+	return formatted("%" PRIx64 "-%x", (uint64_t)clock_ns(CLOCK_REALTIME), (unsigned)getpid());
+}
+
 int64_t counting_start(struct counting *counting)
 {
-	const char *run_id =
-		formatted("%" PRIx64 "-%x", (uint64_t)clock_ns(CLOCK_REALTIME), (unsigned)getpid());
+	const char *run_id = counting_new_id();
 	struct instant now = clock_instant();
 
 	read_counters(counting);

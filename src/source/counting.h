@@ -34,3 +34,6 @@ void counting_poll(struct counting *counting);
 
 /* Into how many polls an interval must be cut so that no wrap is missed. */
 uint64_t counting_polls_per_interval(const struct counting *counting, int64_t interval_ns);
+
+/* For a run or a series, as temporary text. */
+const char *counting_new_id(void);

@@ -68,6 +68,10 @@ static const struct record *take_sample(struct live *live, bool is_part)
 		groups_take(live->groups, sample);
 	if (live->warning)
 		record_warn(sample, live->warning);
+	if (live->request.machine.command)
+		sample->during_command = FLAG_TRUE;
+	if (live->counting.machine.plan.is_of_command)
+		sample->counts_only_command = FLAG_TRUE;
 	sample->is_part = is_part;
 	sample->mark = live->phase;
 	live->mark.run.id = sample->run.id;

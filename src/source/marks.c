@@ -17,17 +17,19 @@
 /* Each mark costs a reading of the counters and two records. Time that goes unused is saved up. */
 #define PRICE_NS (10 * NS_PER_MS)
 #define SAVINGS_NS (1000 * PRICE_NS)
+#define LATE_NS (50 * NS_PER_MS)
 #define BLANKS " \t\r"
 
 enum { BACKLOG = 65536, PAGE = 4096 };
 
 /*
  * An ordinary file, straight in the directory for temporary ones: a write to it never blocks,
- * raises no signal, and makes the file anew once we have gone.
+ * raises no signal, and makes the file anew once we have gone. Its name is hidden, so that it
+ * survives "rm $TMPDIR/" with a wildcard.
  */
 void marks_open(struct marks *marks)
 {
-	char *path = formatted("%s/imctop-marks.XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
+	char *path = formatted("%s/.imctop-marks.XXXXXX", text_or(getenv("TMPDIR"), "/tmp"));
 
 	*marks = (struct marks){ .fd = mkostemp(path, O_CLOEXEC),
 				 .changes = -1,
@@ -105,6 +107,17 @@ static void add_line(struct marks *marks, char *line, size_t size, size_t most,
 	}
 }
 
+/* A mark may come in several writes, but one that waits for the next mark's newline is lost. */
+static void note_unfinished_line(struct marks *marks, bool has_read_line, bool has_rest)
+{
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	marks->is_late |= marks->unfinished_since_ns && now - marks->unfinished_since_ns > LATE_NS;
+	marks->has_any |= has_read_line;
+	if (has_read_line || !marks->unfinished_since_ns)
+		marks->unfinished_since_ns = has_rest ? now : 0;
+}
+
 static void read_lines(struct marks *marks, size_t most, struct name_list *names)
 {
 	char text[BACKLOG], *line = text, *end;
@@ -130,6 +143,21 @@ static void read_lines(struct marks *marks, size_t most, struct name_list *names
 		marks->is_mid_line = false;
 	}
 	marks->offset += line - text;
+	note_unfinished_line(marks, line > text, line < text + size);
+}
+
+bool marks_are_lost(const struct marks *marks)
+{
+	struct stat ours, named;
+	char last = '\n';
+
+	if (!marks->path || fstat(marks->fd, &ours) < 0)
+		return false;
+	if (marks->is_flooded || marks->is_late ||
+	    (pread(marks->fd, &last, 1, ours.st_size - 1) > 0 && last != '\n'))
+		return true;
+	/* A mark makes a removed file anew. A job that never marks is free to remove it. */
+	return stat(marks->path, &named) < 0 ? marks->has_any : named.st_ino != ours.st_ino;
 }
 
 void marks_take(struct marks *marks, const struct waits *waits, struct name_list *names)

@@ -4,8 +4,6 @@
 #include "base/names.h"
 #include "base/waits.h"
 
-#define MARK_FLOOD "Marks came faster than 100 a second, so some were late or passed over."
-
 struct marks {
 	char *path; /* NULL if there is no file */
 	int fd, changes;
@@ -13,6 +11,8 @@ struct marks {
 	bool is_mid_line; /* at the offset, since a flood was skipped */
 	char head[64];	  /* how the file began when it was last read */
 	int64_t paid_until_ns;
+	int64_t unfinished_since_ns; /* when a line without its end was first seen, or 0 */
+	bool has_any, is_late;
 	bool has_news;
 	bool is_flooded;
 };
@@ -25,6 +25,9 @@ void marks_close(struct marks *marks);
 const char *marks_path(const struct marks *marks);
 
 void marks_wait(const struct marks *marks, struct waits *waits);
+
+/* Once the COMMAND has ended: whether any mark may have been missed, or taken late. */
+bool marks_are_lost(const struct marks *marks);
 
 /* Adds the names that are due, after such a wait. */
 void marks_take(struct marks *marks, const struct waits *waits, struct name_list *names);

@@ -24,4 +24,5 @@ struct source {
 	struct playback playback;
 	bool interrupted; /* it ended before its time */
 	int exit_status;
+	const char *loss; /* why it has not given all of its input, with the remedy; or NULL */
 };

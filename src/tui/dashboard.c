@@ -157,7 +157,7 @@ static void follow_job_control(struct dashboard *dashboard)
 		return;
 	/* After SIGSTOP, the shell has put its own modes back. */
 	terminal_give_back(terminal);
-	if (terminal_is_ours()) {
+	if (terminal_is_ours(STDOUT_FILENO)) {
 		terminal_take(terminal);
 		screen_refit();
 		redraw_at_once(dashboard);

@@ -7,9 +7,9 @@
 
 enum { CHUNK = 16384 };
 
-bool terminal_is_ours(void)
+bool terminal_is_ours(int fd)
 {
-	pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+	pid_t foreground = tcgetpgrp(fd);
 
 	/* A terminal that does not control us has no turns. */
 	return foreground <= 0 || foreground == getpgrp();
@@ -31,7 +31,7 @@ bool terminal_open(struct terminal *terminal)
 	sigset_t signals = our_signals();
 
 	*terminal = (struct terminal){ .signals = -1 };
-	if (!isatty(STDOUT_FILENO) || !terminal_is_ours())
+	if (!isatty(STDOUT_FILENO) || !terminal_is_ours(STDOUT_FILENO))
 		return false;
 	/* Standard input may be a recording. */
 	terminal->keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
@@ -40,6 +40,17 @@ bool terminal_open(struct terminal *terminal)
 	terminal->sink.is_terminal = false; /* it is the other sinks that have to hold back */
 	terminal->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	return terminal->drawing && terminal->signals >= 0;
+}
+
+void terminal_open_errors(struct terminal *terminal)
+{
+	sigset_t signals = our_signals();
+
+	*terminal =
+		(struct terminal){ .signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK) };
+	sink_open_standard(&terminal->sink, STDERR_FILENO);
+	if (terminal->signals >= 0)
+		sigprocmask(SIG_BLOCK, &signals, NULL);
 }
 
 void terminal_close(struct terminal *terminal)
@@ -73,7 +84,7 @@ void terminal_take(struct terminal *terminal)
 
 void terminal_give_back(struct terminal *terminal)
 {
-	if (terminal->is_taken && terminal_is_ours())
+	if (terminal->is_taken && terminal_is_ours(STDOUT_FILENO))
 		tcsetattr(STDOUT_FILENO, TCSANOW, &terminal->saved);
 	terminal->is_taken = false;
 }

@@ -20,9 +20,12 @@ struct terminal {
 
 /* Fails unless standard output is a terminal in whose foreground we are. Close it either way. */
 bool terminal_open(struct terminal *terminal);
+
+/* Opens only the sink, on standard error, and the signals. */
+void terminal_open_errors(struct terminal *terminal);
 void terminal_close(struct terminal *terminal);
 
-bool terminal_is_ours(void);
+bool terminal_is_ours(int fd);
 
 /* Sets the modes that a dashboard needs, or those that it had. Doing either twice does nothing. */
 void terminal_take(struct terminal *terminal);

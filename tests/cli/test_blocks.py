@@ -199,6 +199,7 @@ def test_what_needs_each_sample_gets_each(tmp_path, options):
     assert run("--replay", path, *options).stdout == piped.stdout
 
 
+@pytest.mark.native
 def test_an_indexed_file_is_hardly_read(tmp_path):
     path = write(tmp_path / "log", padded(varied()))
     assert bytes_read(tmp_path, "--replay", path, "-q") > 36 * MIB
@@ -208,6 +209,7 @@ def test_an_indexed_file_is_hardly_read(tmp_path):
         assert bytes_read(tmp_path, "--replay", path, *options) < MIB
 
 
+@pytest.mark.native
 def test_the_index_of_a_growing_file_is_extended_to_what_a_new_one_would_be(tmp_path, cache):
     text, path = "".join(padded(random_stream(random.Random(9), COUNT), 44)), tmp_path / "log"
     ends = [34 * MIB, text.index("\n", 37 * MIB), text.index("\n", 40 * MIB) + 1, len(text)]
@@ -271,6 +273,7 @@ def record_day(logs, first, count=4000):
     return logs / f"log.{first}.gz"
 
 
+@pytest.mark.native
 def test_a_recorders_index_serves_its_files_once_they_are_compressed(tmp_path, logs, cache):
     for first in (1, 4001):
         record_day(logs, first)
@@ -305,6 +308,7 @@ def test_a_gzip_file_with_a_new_mtime_is_checked_against_the_recorders_index(log
     assert (indexed.stdout, indexed.stderr) == (fresh.stdout, fresh.stderr)
 
 
+@pytest.mark.native
 def test_a_file_that_is_truncated_while_it_is_indexed_gets_no_index(tmp_path, logs):
     """strace makes a read in the middle of the second pass find the end of the file."""
     require("strace")

@@ -128,7 +128,9 @@ def looking_back(tmp_path):
         "t",
         "--json",
     ]
-    return program.command(*words, "--compare", before, "--fail-above", "total_bytes=99%")
+    return program.command(
+        *words, "--compare", before, "--fail-above", "total_bytes_per_second=99%"
+    )
 
 
 def test_looking_back_gives_the_same_or_says_why_not(looking_back, tmp_path):

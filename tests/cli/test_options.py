@@ -123,6 +123,15 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     )
     stopped = ["sh", "-c", "trap 'exit 0' TERM; kill $PPID; while :; do sleep 0.1; done"]
     written += program.records(*counting, "-o-", "--", *stopped)
+    leaves = ["sh", "-c", 'printf a >>"$IMCTOP_MARK"; sleep 1 >/dev/null 2>&1 &']
+    sweep = ["--sweep", "N=1", "--baseline", "10ms", "-o-", "--", *leaves]
+    written += program.records(*counting, *sweep)
+    moving = [
+        samples.sample(n, counts_only_command=True, **samples.ranking("a")) for n in (1, 2, 3)
+    ]
+    for item, socket in zip(moving, (0, 0, 1), strict=True):
+        item["processes"][0]["socket"] = socket
+    written += program.records("--replay", samples.save(merged, moving), "-d", 3)
     written += program.records(*counting, "--probe", "-n", 1, "-s")
     written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)

@@ -1,4 +1,4 @@
-"""--runs, --compare and --fail-above."""
+"""--runs, --warmup and --compare. Gates and sweeps have files of their own too."""
 
 import csv
 import io
@@ -8,8 +8,7 @@ import statistics
 import pytest
 from support import program
 from support.program import parse, records, run
-from support.samples import GB, mark, sample, save
-from support.terminal import Terminal
+from support.samples import GB, finished_runs, mark, sample, save
 
 
 def runs_of(path, sizes, status=0, **changes):
@@ -50,6 +49,7 @@ def test_runs_end_with_each_figures_spread_which_replays(counting, tmp_path):
                 statistics.stdev(values),
                 min(values),
                 max(values),
+                statistics.median(values),
             ]
             assert list(own["figures"][key].values()) == pytest.approx(expected, rel=1e-6)
     assert runs["figures"]["utilization"]["mean"] is None
@@ -57,14 +57,86 @@ def test_runs_end_with_each_figures_spread_which_replays(counting, tmp_path):
     assert "DRAM traffic over 3 runs" in run("--replay", tmp_path / "r", "-q").stdout
 
 
-def test_plain_text_has_one_summary_and_progress_only_on_a_terminal(counting, public_path):
-    errors = run(*counting, "-r", 3, "--", "true").stderr
-    assert (errors.count("while true ran"), "run 2 of 3" in errors) == (1, False)
-    program.require("tmux")
-    terminal = Terminal(public_path, 80, 80)
-    terminal.start(*counting, "-r", 3, "--", "true")
-    terminal.expect("run 2 of 3, about", "status=0")
-    terminal.close()
+@pytest.mark.parametrize("options", [[], ["-q"]])
+def test_plain_text_has_only_the_result_and_each_warning_once(counting, tmp_path, options):
+    job = ["--", "sh", "-c", 'printf a >>"$IMCTOP_MARK"; sleep 0.05']
+    first = run(*counting, *options, "-r", 3, "--record", tmp_path / "r", *job).stderr
+    second = run(*counting, *options, "-r", 3, "--compare", tmp_path / "r", *job).stderr
+    for text, title in ((first, "over 3 runs"), (second, "3 runs before and 3 runs after")):
+        assert (text.count("DRAM traffic"), text.count("had no newline")) == (1, 1)
+        assert title in text
+        assert "\x1b" not in text
+    assert run("--replay", tmp_path / "r", "-q").stdout == first
+    assert run(*counting, "-b", "-r", 3, *job).stderr.count("while sh ran") == 3
+
+
+def test_a_series_keeps_the_one_summary_that_says_who(counting):
+    text = run(*counting, "--task-event", "page-faults", "-r", 3, "--", "true").stderr
+    assert (text.count("estimated shares of"), text.count("over 3 runs")) == (1, 1)
+
+
+def test_warm_ups_run_first_and_leave_no_record(counting, tmp_path):
+    job = ["sh", "-c", f'echo >>{tmp_path}/n; wc -l <{tmp_path}/n >>"$IMCTOP_MARK"']
+    items = records(*counting, "--warmup", 2, "-r", 2, "-o-", "--", *job)
+    assert [item["name"] for item in items if item["type"] == "mark"] == ["3", "4"]
+    assert len({item["run_id"] for item in items[:-1]}) == items[-1]["runs"] == 2
+
+
+def test_a_warm_up_that_fails_stops_the_series(counting):
+    result = run(*counting, "--warmup", 2, "-j", "-o-", "--", "false", status=1)
+    assert (result.stdout, "warm-up 1 of 2 ended with status 1" in result.stderr) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ([10, 11], [20, 35], "+161.9% too few runs"),
+        ([10], [11], "+10.0% too few runs"),
+        ([10, 11, 9], [10.5, 9.5, 11.5], "+5.0% noise"),
+        ([100, 20, 20.1, 19.9, 20], [26.6, 26.7, 26.5], "+33.0% significant"),
+    ],
+)
+def test_noise_is_claimed_only_on_enough_runs(tmp_path, before, after, words):
+    text = run(*compare(tmp_path, before, after)).stdout
+    assert words in " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("sizes", "named"),
+    [([20, 20, 9, 20], ["3"]), ([20, 20, 22, 20], []), ([10, 20, 30, 40], []), ([20, 90], [])],
+)
+def test_a_run_is_pointed_out_only_if_it_is_far_from_the_rest(tmp_path, sizes, named):
+    warnings = records(*compare(tmp_path, [20], sizes))[-1].get("warnings", [])
+    assert [text.split()[1] for text in warnings if "far from the rest" in text] == named
+
+
+A, B = ["a"], ["b"]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "median", "others"),
+    [
+        ([(A, [40, 40], True), (A, [20, 20], True)], 20, 2),
+        ([(A, [20, 20], True), (B, [40, 40], True)], 20, 2),
+        ([(B, [40, 40], True), (["c"], [30, 30], True)], 30, 2),
+        ([(A, [10], False), (B, [90], False), (A, [20, 60], False)], 20, 1),
+        ([(A, [90], False), (A, [40, 40], True), (A, [10, 20], False)], 15, 3),
+    ],
+)
+@pytest.mark.parametrize("release", ["1.1", "now"])
+def test_the_baseline_is_the_latest_series_of_the_command(
+    tmp_path, recorded, median, others, release
+):
+    items = []
+    for n, (words, sizes, is_series) in enumerate(recorded):
+        items += finished_runs(sizes, 100 * n, words, series=is_series and release)
+    before = save(tmp_path / "a", items)
+    arguments = ["--replay", save(tmp_path / "b", finished_runs([1], 900, A)), "--compare", before]
+    comparison = records(*arguments)[-1]
+    assert comparison["figures"]["total_bytes"]["before"]["median"] == median * GB
+    assert comparison["before"]["other_runs"] == others
+    text = " ".join(run(*arguments, env={"TZ": "UTC"}).stdout.split())
+    assert f"recorded from {comparison['before']['start_time'][:19].replace('T', ' ')}" in text
 
 
 def test_a_run_that_fails_stops_the_series_and_its_status_comes_first(counting, tmp_path):
@@ -142,9 +214,9 @@ def test_a_comparison_reaches_every_format_and_replays(tmp_path):
         ("dram_watts=100", 1),
     ],
 )
-def test_a_gate_goes_by_the_mean(tmp_path, gate, status):
+def test_a_gate_goes_by_the_median(tmp_path, gate, status):
     gates = ["--fail-above", gate, "--fail-above", "samples=1"]
-    errors = run(*compare(tmp_path, [10, 10], [11, 13], *gates), status=status).stderr
+    errors = run(*compare(tmp_path, [1, 10, 10], [11.5, 12, 12], *gates), status=status).stderr
     assert (gate in errors, "samples" in errors) == (status != 0, False)
 
 

@@ -95,6 +95,27 @@ def mark(second, name):
     }
 
 
+def finished_runs(sizes, start=0, command=("job",), series="now", seconds=1, **changes):
+    """Runs that each read so many GB. `series` is False for single ones, or "1.1" as then recorded."""
+    items = []
+    for n, size in enumerate(sizes):
+        own = {"run_id": f"run{start + n}", "command": list(command)}
+        moved = [
+            sample(start + 10 * n + s, round(size * GB / seconds), 0, 1, 1, elapsed_seconds=s)
+            | own
+            | changes
+            for s in range(1, seconds + 1)
+        ]
+        ending = {"type": "summary", "interval_seconds": seconds, "exit_status": 0}
+        if series == "now":
+            ending["series"] = {"id": f"series{start}", "run": n + 1, "runs": len(sizes)}
+        items += [*moved, moved[-1] | ending | changes]
+    if series == "1.1":
+        last = {key: items[-1][key] for key in ("version", "time", "quality", "command")}
+        items.append(last | {"type": "runs", "runs": len(sizes)})
+    return items
+
+
 def ranking(*names):
     """Keys for a sample whose processes have 1, 2, 3... events, and two cgroups between them."""
     whole = len(names) * (len(names) + 1) / 2

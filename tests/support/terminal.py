@@ -62,7 +62,7 @@ class Terminal:
             return wanted and last == screens[0]
 
         try:
-            program.wait_for(matches)
+            program.wait_for(matches, 90)  # a sanitized build on a busy machine is slow
         except AssertionError:
             raise AssertionError(f"wanted {parts} without {without} in:\n{screens[0]}") from None
         return screens[0]

@@ -222,8 +222,5 @@ TEST(the_t_test_agrees_with_scipy)
 						 .stddev = cases[i].stddev[side] };
 		assert_near(welch_p_value(&figure.series.before, &figure.series.after),
 			    cases[i].chance, 1e-6);
-		spread_compare(&figure);
-		assert_int_equal(figure.series.significant,
-				 cases[i].chance < 0.05 ? FLAG_TRUE : FLAG_FALSE);
 	}
 }

@@ -1,25 +1,12 @@
 #include "output/picture/canvas.h"
 
+#include <string.h>
+
 #include "base/names.h"
 #include "base/text.h"
 
 enum { PARAGRAPH_COLUMNS = 120, PARAGRAPH_LETTERS = 600, LINE_LETTERS = 140 };
-
-const char *shortened(const char *text, int letters)
-{
-	const char *end = text, *cut = text;
-
-	for (int count = 0; *end && count <= letters; count++) {
-		uint32_t letter;
-
-		cut = count < letters ? end : cut;
-		letter = text_next(&end);
-		if (!*end && count < letters)
-			return text;
-		count += letter >= 0x2e80; /* from here on, most are twice as wide */
-	}
-	return *text ? formatted("%.*s…", (int)(cut - text), text) : text;
-}
+enum { NAME_LETTERS = 31, CELL_WIDTH = 102, MOST_ROWS = 120 };
 
 static void put_escaped(struct buffer *out, const char *text)
 {
@@ -58,6 +45,31 @@ void canvas_heading(struct canvas *canvas, const char *text)
 {
 	canvas_text(canvas, MARGIN, canvas->y += 2 * LINE_HEIGHT, STRONG " font-size='15'", text);
 	canvas->y += 4;
+}
+
+void canvas_table(struct canvas *canvas, const struct grid *table)
+{
+	for (size_t row = 0; row < grid_rows(table) && row < MOST_ROWS; row++) {
+		const char *name = grid_cell(table, row, 0), *style = row == 0 ? FAINT : "";
+		size_t indent = strspn(name, " ");
+		bool is_section = grid_is_section(table, row);
+
+		canvas_text(
+			canvas, MARGIN + (double)indent * LETTER_WIDTH, canvas->y += LINE_HEIGHT,
+			is_section ? STRONG : style,
+			shortened(name + indent, is_section ? PARAGRAPH_COLUMNS : NAME_LETTERS));
+		for (size_t column = 1; column < table->columns && !is_section; column++) {
+			double right = PAGE_WIDTH - MARGIN -
+				       (double)(table->columns - 1 - column) * CELL_WIDTH;
+
+			canvas_text(canvas, right, canvas->y, formatted("%s" TO_THE_LEFT, style),
+				    grid_cell(table, row, column));
+		}
+	}
+	if (grid_rows(table) > MOST_ROWS)
+		canvas_paragraph(
+			canvas, FAINT,
+			formatted("%zu more rows would not fit.", grid_rows(table) - MOST_ROWS));
 }
 
 void canvas_box(struct canvas *canvas, double x, double y, double width, double height,

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
+#include "output/grid.h"
 
 enum { PAGE_WIDTH = 960, MARGIN = 24, LINE_HEIGHT = 18, LETTER_WIDTH = 7 };
 
@@ -29,9 +30,6 @@ struct canvas {
 	double y; /* down to which it is in use */
 };
 
-/* At most so many letters of it, as temporary text. */
-const char *shortened(const char *text, int letters);
-
 /* `y` is the baseline. */
 void canvas_text(struct canvas *canvas, double x, double y, const char *attributes,
 		 const char *text);
@@ -39,6 +37,7 @@ void canvas_text(struct canvas *canvas, double x, double y, const char *attribut
 /* Each goes below the rest. */
 void canvas_paragraph(struct canvas *canvas, const char *attributes, const char *text);
 void canvas_heading(struct canvas *canvas, const char *text);
+void canvas_table(struct canvas *canvas, const struct grid *table);
 
 void canvas_box(struct canvas *canvas, double x, double y, double width, double height,
 		const char *colour);

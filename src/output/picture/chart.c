@@ -6,18 +6,15 @@
 #include "analysis/contention.h"
 #include "base/axis.h"
 #include "base/text.h"
-#include "model/limit.h"
+#include "output/picture/plot.h"
 #include "output/picture/time_axis.h"
 
-enum { LEFT = MARGIN + 44, WIDTH = PAGE_WIDTH - MARGIN - LEFT, COLUMNS = 420, TICKS = 8 };
+enum { COLUMNS = 420, TICKS = 8 };
 enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 4, TICK_LABEL_WIDTH = 40 };
 
 #define COLOUR_MAX "#a9bccf"
 #define COLOUR_GAP "#e9e9e9"
 #define COLOUR_TOTAL "#6e7f91"
-
-/* Against a peak that is far off, the traffic would be a flat line. */
-#define PEAK_WORTH_SHOWING 0.1
 
 struct column {
 	double left, right;
@@ -26,26 +23,18 @@ struct column {
 };
 
 struct chart {
-	struct canvas *canvas;
+	struct plot plot;
 	const struct timeline *timeline;
 	struct time_axis axis;
 	int64_t column_us;
 	enum unit unit;
-	double axis_unit; /* what 1 on the axis stands for */
 	struct column columns[COLUMNS + 1 + 3 * SHORTENED_GAP_LIMIT];
 	int count;
-	double y, height; /* of the plot */
-	double top;	  /* bytes per second, or seconds */
 };
 
 static double x_of(const struct chart *chart, int64_t time_us)
 {
 	return LEFT + WIDTH * time_axis_share(&chart->axis, time_us);
-}
-
-static double y_of(const struct chart *chart, double rate)
-{
-	return chart->y + chart->height * (1 - fmin(rate / chart->top, 1));
 }
 
 static void add_column(struct chart *chart, const struct track *track, struct span span)
@@ -100,7 +89,7 @@ static double top_of(const struct chart *chart, const struct column *column, enu
 {
 	const double *rate = column->rate;
 	double shown[LAYERS] = {
-		[LAYER_GAP] = column->has_gap ? chart->top : NAN,
+		[LAYER_GAP] = column->has_gap ? chart->plot.top : NAN,
 		[LAYER_MAX] = column->max > 1.005 * rate[TOTAL] ? column->max : NAN,
 		[LAYER_TOTAL] = isnan(rate[READ]) ? rate[TOTAL] : NAN,
 		[LAYER_WRITE] = isnan(rate[READ] + rate[WRITE]) ? NAN : rate[TOTAL],
@@ -111,8 +100,9 @@ static double top_of(const struct chart *chart, const struct column *column, enu
 	if (isnan(shown[layer]))
 		return NAN;
 	/* Even 0 gets a sliver, so that only a gap is blank. */
-	return layer == LAYER_NEAR ? y_of(chart, 0) + NEAR_STRIP :
-				     fmin(y_of(chart, shown[layer]), y_of(chart, 0) - 0.7);
+	return layer == LAYER_NEAR ?
+		       plot_y(&chart->plot, 0) + NEAR_STRIP :
+		       fmin(plot_y(&chart->plot, shown[layer]), plot_y(&chart->plot, 0) - 0.7);
 }
 
 /* Returns whether it has anything in it. */
@@ -125,25 +115,20 @@ static bool draw_layer(const struct chart *chart, enum layer layer)
 		double y = i < chart->count ? top_of(chart, &chart->columns[i], layer) : NAN;
 
 		if (is_open && isnan(y))
-			buffer_printf(&path, "V%.0fZ", y_of(chart, 0));
+			buffer_printf(&path, "V%.0fZ", plot_y(&chart->plot, 0));
 		if (!is_open && !isnan(y))
-			buffer_printf(&path, "M%.1f %.0f", chart->columns[i].left, y_of(chart, 0));
+			buffer_printf(&path, "M%.1f %.0f", chart->columns[i].left,
+				      plot_y(&chart->plot, 0));
 		is_open = !isnan(y);
 		if (is_open)
 			buffer_printf(&path, "V%.1fH%.1f", y, chart->columns[i].right);
 	}
 	is_drawn = path.length > 0;
 	if (is_drawn)
-		buffer_printf(&chart->canvas->body, "<path fill='%s' d='%s'/>\n",
+		buffer_printf(&chart->plot.canvas->body, "<path fill='%s' d='%s'/>\n",
 			      layers[layer].colour, path.data);
 	buffer_free(&path);
 	return is_drawn;
-}
-
-static void draw_level(const struct chart *chart, double rate, const char *colour, bool is_dashed)
-{
-	canvas_line(chart->canvas, formatted("M%d %.1fh%d", LEFT, y_of(chart, rate), WIDTH), colour,
-		    is_dashed);
 }
 
 static void draw_ticks(const struct chart *chart)
@@ -160,43 +145,20 @@ static void draw_ticks(const struct chart *chart)
 			if (x - last_x < TICK_LABEL_WIDTH)
 				continue;
 			last_x = x;
-			canvas_line(chart->canvas, formatted("M%.1f %.0fv7", x, y_of(chart, 0)),
+			canvas_line(chart->plot.canvas,
+				    formatted("M%.1f %.0fv7", x, plot_y(&chart->plot, 0)),
 				    COLOUR_FAINT, false);
-			canvas_text(chart->canvas, fmin(x, PAGE_WIDTH - 44), y_of(chart, 0) + 19,
-				    FAINT SMALL CENTRED, format_tick(us, tick_us));
+			canvas_text(chart->plot.canvas, fmin(x, PAGE_WIDTH - 44),
+				    plot_y(&chart->plot, 0) + 19, FAINT SMALL CENTRED,
+				    format_tick(us, tick_us));
 		}
 	}
 }
 
 static void draw_axes(const struct chart *chart)
 {
-	double unit = chart->axis_unit, step = round_step(chart->top / unit * 30 / chart->height);
-
-	for (int i = 0; i * step * unit <= chart->top; i++) {
-		draw_level(chart, i * step * unit, COLOUR_RULE, false);
-		canvas_text(chart->canvas, LEFT - 6, y_of(chart, i * step * unit) + 4,
-			    FAINT SMALL TO_THE_LEFT, formatted("%g", i * step));
-	}
+	plot_draw_scale(&chart->plot);
 	draw_ticks(chart);
-}
-
-static void draw_limit(const struct chart *chart, const struct limit *limit)
-{
-	const char *text =
-		isnan(limit->peak) ?
-			"the peak is unknown" :
-			formatted(
-				"%s, %s",
-				limit->peak > chart->top ? "the peak is off this scale" : "peak",
-				format_peak(limit->peak, limit->assumed == FLAG_TRUE, chart->unit));
-
-	if (limit->peak <= chart->top) {
-		draw_level(chart, limit->peak, COLOUR_TEXT, false);
-		draw_level(chart, limit->peak * limit_near_from(limit), COLOUR_URGENT, true);
-		text = formatted("%s; dashed, near the limit from %s of that", text,
-				 format_percent(limit_near_from(limit)));
-	}
-	canvas_text(chart->canvas, LEFT + WIDTH, chart->canvas->y - 4, FAINT TO_THE_LEFT, text);
 }
 
 static void draw_phase(const struct chart *chart, size_t index, double left, double right)
@@ -204,10 +166,11 @@ static void draw_phase(const struct chart *chart, size_t index, double left, dou
 	const char *name = chart->timeline->marks[index].name;
 	int letters = (int)((right - left - 6) / LETTER_WIDTH);
 
-	canvas_box(chart->canvas, left, chart->y - BAND, fmax(right - left, 1), BAND - 3,
+	canvas_box(chart->plot.canvas, left, chart->plot.y - BAND, fmax(right - left, 1), BAND - 3,
 		   index % 2 ? "#dcd3ee" : "#cfe8dc");
 	if (letters > 1)
-		canvas_text(chart->canvas, left + 4, chart->y - 7, SMALL, shortened(name, letters));
+		canvas_text(chart->plot.canvas, left + 4, chart->plot.y - 7, SMALL,
+			    shortened(name, letters));
 }
 
 /* Where marks were thinned out, nobody can say which phase lay between the rest. */
@@ -229,17 +192,18 @@ static void draw_marks(const struct chart *chart, bool with_names)
 		if (with_names && (next_x - x >= 1 || x - last_x >= 1))
 			draw_phase(chart, i, x, timeline->has_lost_marks ? x : next_x);
 		if (x - last_x >= 2 * LETTER_WIDTH)
-			buffer_printf(&lines, "M%.1f %.0fv%.0f", x, chart->y, chart->height);
+			buffer_printf(&lines, "M%.1f %.0fv%.0f", x, chart->plot.y,
+				      chart->plot.height);
 		last_x = x;
 	}
 	if (lines.data)
-		canvas_line(chart->canvas, lines.data, COLOUR_FAINT, true);
+		canvas_line(chart->plot.canvas, lines.data, COLOUR_FAINT, true);
 	buffer_free(&lines);
 }
 
 static void draw_key(const struct chart *chart, unsigned drawn)
 {
-	struct canvas *canvas = chart->canvas;
+	struct canvas *canvas = chart->plot.canvas;
 	static const enum layer order[LAYERS] = { LAYER_READ, LAYER_WRITE, LAYER_TOTAL,
 						  LAYER_MAX,  LAYER_NEAR,  LAYER_GAP };
 	double x = LEFT;
@@ -258,15 +222,16 @@ static void draw_key(const struct chart *chart, unsigned drawn)
 
 static void begin_chart(struct chart *chart, const char *heading, bool is_main)
 {
-	canvas_heading(chart->canvas, heading);
-	chart->y = chart->canvas->y + 8 + (is_main && chart->timeline->mark_count ? BAND : 0);
-	chart->height = is_main ? TALL : LOW;
+	canvas_heading(chart->plot.canvas, heading);
+	chart->plot.y =
+		chart->plot.canvas->y + 8 + (is_main && chart->timeline->mark_count ? BAND : 0);
+	chart->plot.height = is_main ? TALL : LOW;
 }
 
 static void end_chart(const struct chart *chart, bool is_main)
 {
 	draw_marks(chart, is_main);
-	chart->canvas->y = chart->y + chart->height + LINE_HEIGHT + 4;
+	chart->plot.canvas->y = chart->plot.y + chart->plot.height + LINE_HEIGHT + 4;
 }
 
 static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind,
@@ -280,8 +245,9 @@ static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind
 
 	if (!track)
 		return;
-	chart->axis_unit = probe_chart_unit(kind, chart->unit, &unit_name);
-	chart->top = round_scale(fmax(fill_columns(chart, track), quiet), chart->axis_unit);
+	chart->plot.axis_unit = probe_chart_unit(kind, chart->unit, &unit_name);
+	chart->plot.top =
+		round_scale(fmax(fill_columns(chart, track), quiet), chart->plot.axis_unit);
 	begin_chart(chart,
 		    formatted("%s%s, %s (%s is better)", kind->title,
 			      row == summary->rows ? "" : formatted(" on %s", row_label(row)),
@@ -292,8 +258,8 @@ static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind
 		if (layer != LAYER_MAX || kind->shows_highest)
 			drawn |= (unsigned)draw_layer(chart, layer) << layer;
 	if (!isnan(quiet))
-		draw_level(chart, quiet, COLOUR_TEXT, true);
-	canvas_text(chart->canvas, LEFT + WIDTH, chart->canvas->y - 4, FAINT TO_THE_LEFT,
+		plot_draw_level(&chart->plot, quiet, COLOUR_TEXT, true);
+	canvas_text(chart->plot.canvas, LEFT + WIDTH, chart->plot.canvas->y - 4, FAINT TO_THE_LEFT,
 		    formatted("%sdashed, %s %s",
 			      drawn >> LAYER_MAX & 1 ? "pale, the worst sample; " : "",
 			      gauge_format(kind->quiet, quiet, chart->unit),
@@ -305,20 +271,16 @@ static void draw_chart(struct chart *chart, const struct record *summary, const 
 		       const char *title)
 {
 	bool is_main = row->scope == SCOPE_MACHINE;
-	double highest = fill_columns(chart,
-				      timeline_track(chart->timeline, summary, row, TRACK_TRAFFIC)),
-	       peak = row->limit.peak;
+	double highest =
+		fill_columns(chart, timeline_track(chart->timeline, summary, row, TRACK_TRAFFIC));
 	unsigned drawn = 0;
 
 	begin_chart(chart, formatted("%s, %s/s", title, unit_names[chart->unit]), is_main);
-	chart->axis_unit = unit_bytes(chart->unit);
-	chart->top = highest <= peak && highest >= PEAK_WORTH_SHOWING * peak ?
-			     peak :
-			     round_scale(highest < 1 ? 0 : highest, chart->axis_unit);
+	plot_fit_rates(&chart->plot, highest, row->limit.peak, chart->unit);
 	draw_axes(chart);
 	for (enum layer layer = 0; layer < LAYERS; layer++)
 		drawn |= (unsigned)draw_layer(chart, layer) << layer;
-	draw_limit(chart, &row->limit);
+	plot_draw_limit(&chart->plot, &row->limit, chart->unit);
 	end_chart(chart, is_main);
 	if (is_main)
 		draw_key(chart, drawn);
@@ -330,7 +292,9 @@ void charts_draw(struct canvas *canvas, const struct record *summary, enum unit 
 	struct time_axis axis =
 		time_axis_of(timeline, timeline_track(timeline, summary, summary->rows,
 						      main_track_kind(summary)));
-	struct chart chart = { canvas, timeline, axis,
+	struct chart chart = { { .canvas = canvas },
+			       timeline,
+			       axis,
 			       timeline_fit((struct span){ 0, axis.shown_us }, COLUMNS,
 					    timeline->slice_us),
 			       .unit = unit };

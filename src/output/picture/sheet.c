@@ -5,21 +5,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/ranking.h"
+#include "output/picture/series_charts.h"
+#include "output/series_text.h"
+#include "output/summary_table.h"
 #include "output/summary_text.h"
 
-enum {
-	USERS_SHOWN = 6,
-	PHASES_SHOWN = 16,
-	WARNINGS_SHOWN = 12,
-	TITLE_LETTERS = 40,
-	NAME_LETTERS = 24
-};
-enum {
-	CELLS = 7,
-	CELL_WIDTH = 102,
-	FIRST_CELL = PAGE_WIDTH - MARGIN - (CELLS - 1) * CELL_WIDTH,
-	BAR_WIDTH = 180
-};
+enum { USERS_SHOWN = 6, PHASES_SHOWN = 16, WARNINGS_SHOWN = 12 };
+enum { TITLE_LETTERS = 40, BAR_WIDTH = 180 };
 
 const char *sheet_title(const struct record *summary)
 {
@@ -38,6 +30,26 @@ static const char *zone_at(int64_t time_us)
 	return formatted("%s", zone);
 }
 
+static void draw_origin(struct canvas *canvas, const struct record *record)
+{
+	if (record->run.synthetic == FLAG_TRUE)
+		canvas_paragraph(
+			canvas, STRONG URGENT,
+			"These figures are synthetic: no memory controller measured them.");
+	if (record_is_estimate(record))
+		canvas_paragraph(
+			canvas, STRONG URGENT,
+			"These figures are estimated from the processor's side, and miss what devices move.");
+	canvas->y += 6;
+}
+
+static void draw_warnings(struct canvas *canvas, const struct record *record)
+{
+	for (size_t i = 0; i < record->warnings.count && i < WARNINGS_SHOWN; i++)
+		canvas_paragraph(canvas, URGENT,
+				 formatted("Warning: %s", record->warnings.names[i]));
+}
+
 static void draw_title(struct canvas *canvas, const struct record *summary, struct span span)
 {
 	const struct verdict *verdict = &summary->rows[MACHINE].verdict;
@@ -54,15 +66,7 @@ static void draw_title(struct canvas *canvas, const struct record *summary, stru
 				 formatted("While this ran, with exit status %s: %s",
 					   format_count(summary->summary.exit_status),
 					   name_list_join(&summary->run.command, " ")));
-	if (summary->run.synthetic == FLAG_TRUE)
-		canvas_paragraph(
-			canvas, STRONG URGENT,
-			"These figures are synthetic: no memory controller measured them.");
-	if (record_is_estimate(summary))
-		canvas_paragraph(
-			canvas, STRONG URGENT,
-			"These figures are estimated from the processor's side, and miss what devices move.");
-	canvas->y += 6;
+	draw_origin(canvas, summary);
 	if (verdict->reason)
 		canvas_paragraph(
 			canvas, "",
@@ -71,57 +75,14 @@ static void draw_title(struct canvas *canvas, const struct record *summary, stru
 				formatted("Verdict: %s", summary_verdict_text(verdict, true)));
 }
 
-static void draw_cells(struct canvas *canvas, const char *attributes, const char *name,
-		       const char *const cells[CELLS])
-{
-	canvas_text(canvas, MARGIN, canvas->y += LINE_HEIGHT, attributes,
-		    shortened(name, NAME_LETTERS));
-	for (int i = 0; i < CELLS; i++)
-		canvas_text(canvas, FIRST_CELL + i * CELL_WIDTH, canvas->y,
-			    formatted("%s" TO_THE_LEFT, attributes), cells[i]);
-}
-
-static void draw_figures_of(struct canvas *canvas, const char *name, const struct row *row,
-			    double seconds, enum unit unit)
-{
-	const struct flow *flow = &row->flow;
-
-	draw_cells(canvas, "",
-		   flow->quality == QUALITY_EXACT ?
-			   name :
-			   formatted("%s (%s)", shortened(name, NAME_LETTERS / 2),
-				     quality_names[flow->quality]),
-		   (const char *[CELLS]){
-			   format_duration(seconds), format_bytes(flow->bytes[READ], unit),
-			   format_bytes(flow->bytes[WRITE], unit),
-			   format_rate(flow->rate[TOTAL], unit),
-			   format_percent(row->limit.utilization), format_rate(row->max_rate, unit),
-			   format_duration(row->near_limit_seconds) });
-}
-
 static void draw_figures(struct canvas *canvas, const struct record *summary, enum unit unit)
 {
 	const struct row *machine = &summary->rows[MACHINE];
-	size_t shown = 0;
+	struct grid table = summary_table(summary, unit, TRACK_LIMIT - 1, PHASES_SHOWN);
 
 	canvas_heading(canvas, "Figures");
-	draw_cells(canvas, FAINT, "",
-		   (const char *[CELLS]){ "time", "read", "written", "mean", "of the peak",
-					  "highest", "near the limit" });
-	draw_figures_of(canvas, "The whole machine", machine, summary->interval_seconds, unit);
-	for (const struct row *row = machine + 1; row < machine + record_layout_size(summary);
-	     row++)
-		if (row_has_own_chart(summary, row) && ++shown < TRACK_LIMIT)
-			draw_figures_of(canvas, capitalised(row_label(row)), row,
-					summary->interval_seconds, unit);
-	shown = 0;
-	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
-		if (shown++ < PHASES_SHOWN)
-			draw_figures_of(canvas, formatted("Phase %s", phase->name), phase,
-					phase->phase.seconds, unit);
-	if (shown > PHASES_SHOWN)
-		canvas_paragraph(canvas, FAINT,
-				 formatted("%zu more phases would not fit.", shown - PHASES_SHOWN));
+	canvas_table(canvas, &table);
+	grid_free(&table);
 	canvas->y += 6;
 	if (machine->max_time_us != UNKNOWN)
 		canvas_paragraph(canvas, "",
@@ -219,12 +180,37 @@ void sheet_draw(struct canvas *canvas, const struct record *summary, enum unit u
 	draw_users(canvas, summary, SCOPE_PROCESS, unit);
 	draw_users(canvas, summary, SCOPE_CGROUP, unit);
 	canvas->y += LINE_HEIGHT;
-	for (size_t i = 0; i < summary->warnings.count && i < WARNINGS_SHOWN; i++)
-		canvas_paragraph(canvas, URGENT,
-				 formatted("Warning: %s", summary->warnings.names[i]));
+	draw_warnings(canvas, summary);
 	canvas_paragraph(
 		canvas, FAINT,
 		record_is_probe_only(summary) ?
 			PROBE_LIMITS :
 			"The peak is the most that this memory could move. In practice it saturates well before that.");
+}
+
+void sheet_draw_result(struct canvas *canvas, const struct record *result, enum unit unit)
+{
+	struct digest digest = series_digest(result, unit);
+
+	canvas_text(canvas, MARGIN, canvas->y += 44, STRONG " font-size='22'", sheet_title(result));
+	canvas->y += 4;
+	canvas_paragraph(canvas, FAINT,
+			 formatted("%s · %s %s · by imctop", digest.title,
+				   format_local_time(result->time_us, true, false),
+				   zone_at(result->time_us)));
+	if (result->run.command.count > 0)
+		canvas_paragraph(canvas, FAINT,
+				 formatted("The last run was: %s",
+					   name_list_join(&result->run.command, " ")));
+	draw_origin(canvas, result);
+	for (size_t i = 0; i < digest.findings.count && i < PHASES_SHOWN; i++)
+		canvas_paragraph(canvas, "", digest.findings.names[i]);
+	series_charts_draw(canvas, result, unit);
+	canvas_heading(canvas, "Figures");
+	canvas_table(canvas, &digest.table);
+	canvas->y += LINE_HEIGHT;
+	for (size_t i = 0; i < digest.notes.count; i++)
+		canvas_paragraph(canvas, FAINT, digest.notes.names[i]);
+	draw_warnings(canvas, result);
+	digest_free(&digest);
 }

@@ -1,4 +1,4 @@
-/* One summary as a page: its title, its charts, its figures and its busiest users. */
+/* One summary, comparison or sweep as a page: its title, its charts and its figures. */
 #pragma once
 
 #include "output/picture/chart.h"
@@ -8,3 +8,6 @@ const char *sheet_title(const struct record *summary);
 
 /* The charts are left out if the summary has no timeline. */
 void sheet_draw(struct canvas *canvas, const struct record *summary, enum unit unit);
+
+/* For a comparison or a sweep. */
+void sheet_draw_result(struct canvas *canvas, const struct record *result, enum unit unit);

@@ -1,0 +1,212 @@
+#include "analysis/doubt.h"
+
+#include "analysis/idle.h"
+#include "base/text.h"
+#include "model/limit.h"
+
+#define RECORD_AGAIN "Record it again"
+#define OR_CHOOSE RECORD_AGAIN ", or choose a whole part with --from and --to"
+#define USE_OWN_READS "Measure again on a quiet machine, or limit command_read_bytes"
+
+/* Each channel's figures are rounded, and a wrong digit that matters is far above that. */
+#define ROUNDING_SHARE 1e-6
+#define ROUNDING_BYTES 1e4
+
+#define LONGER_SAMPLES_RATIO 2
+#define UNLIKE_PEAK 0.001
+#define SUPERSEDED_SHARE 0.1
+
+static bool adds_up(double read, double write, double total)
+{
+	return isnan(read + write) ||
+	       fabs(read + write - total) <= ROUNDING_SHARE * total + ROUNDING_BYTES;
+}
+
+/* Damage that leaves valid JSON shows only here. */
+static bool is_consistent(const struct flow *flow)
+{
+	return flow->quality >= QUALITY_PARTIAL ||
+	       (adds_up(flow->rate[READ], flow->rate[WRITE], flow->rate[TOTAL]) &&
+		(flow->bytes[READ] == UNKNOWN || flow->bytes[WRITE] == UNKNOWN ||
+		 adds_up((double)flow->bytes[READ], (double)flow->bytes[WRITE],
+			 (double)flow->bytes[TOTAL])));
+}
+
+static const char *doubt_about_figure(const struct gate *gate, const struct record *run,
+				      const struct row *row)
+{
+	const char *key = gate->figure->key;
+
+	if (figure_is(key, FIGURES_BY_PEAK) && summary_lacks_true_peak(run))
+		return "the traffic exceeded the derived peak, so that peak is wrong. Give --peak, which --calibrate can find";
+	if (figure_is(key, FIGURES_BY_PEAK) && record_is_estimate(run))
+		return "an estimate of the traffic cannot show how far it is from the peak. Limit the bytes instead";
+	if (isnan(figure_of(gate->figure, run, row)))
+		return formatted(
+			"%s is unknown. %s", key,
+			figure_is(key, FIGURES_NET) ?
+				"It needs --baseline" :
+			figure_is(key, "command_read_bytes") ?
+				"It needs a COMMAND, and core counters that see its reads from start to end" :
+				"The summary shows why");
+	if (figure_needs_counters(gate->figure) && !figure_is(key, FIGURES_OF_COMMAND) &&
+	    run->rows[MACHINE].flow.quality >= QUALITY_PARTIAL)
+		return formatted(
+			"%s is partial, since some traffic went uncounted. The summary shows where",
+			key);
+	if (figure_is(key, FIGURES_NET) && idle_changed_during(run))
+		return "the idle traffic did not stay at the rate that --baseline measured. " USE_OWN_READS;
+	return NULL;
+}
+
+static const char *doubt_about_run(const struct gate *gate, const struct record *run)
+{
+	const struct row *row = summary_find_phase(run, gate->phase);
+
+	if (run->summary.unrecorded_seconds > 0)
+		return "the recording lacks some samples of a run, as after a full disk. " OR_CHOOSE;
+	if (!is_consistent(&run->rows[MACHINE].flow))
+		return "the reads and the writes do not add up to the total, so the recording is damaged. " RECORD_AGAIN;
+	if (run->summary.left_running == FLAG_TRUE)
+		return "the command ended while work that it had started went on. Make it wait for its children";
+	if (gate->phase && run->summary.marks_lost == FLAG_TRUE)
+		return "some marks were lost or late, so the phases are wrong. See PHASES AND VERDICTS in imctop(1)";
+	if (!row)
+		return formatted("a run has no phase \"%s\". Its summary lists those that it has",
+				 gate->phase);
+	return doubt_about_figure(gate, run, row);
+}
+
+/* A failed single run is simply left out of a baseline, if a later one succeeded. */
+static bool has_failed(const struct series *series, bool is_baseline)
+{
+	return is_baseline && !series->last->series.id ? record_is_failed_run(series->last) :
+							 series->failures > 0;
+}
+
+static const char *doubt_about_selection(const struct selection *selection)
+{
+	const struct record *last = &selection->summaries[selection->count - 1];
+
+	if (selection->has_strays || (last->during_command == FLAG_TRUE &&
+				      !record_ends_command(last) && !selection->log->is_window))
+		return "the recording has samples of no finished command. " OR_CHOOSE;
+	if (selection->is_ambiguous)
+		return "the recording has runs of different commands. Give each its own file, or choose one with --from and --to";
+	if (!record_ends_command(last) && selection->count > 1)
+		return "the recording has parts that cannot be added up. Choose one with --from and --to";
+	return NULL;
+}
+
+static bool lacks_runs(const struct series *series, bool is_baseline)
+{
+	const struct selection *selection = series->selection;
+	const struct series_place *place = &series->last->series;
+
+	if (place->id && (int64_t)series->count < place->runs)
+		return true;
+	return !is_baseline && place->name &&
+	       (place->points > SWEEP_VALUE_LIMIT ||
+		(double)selection->count != (double)place->points * (double)place->runs);
+}
+
+static const char *doubt_about_side(const struct gate *gate, const struct series *series,
+				    bool is_baseline)
+{
+	const char *doubt;
+
+	if (series->selection->log->loss)
+		return series->selection->log->loss;
+	if (!series->last)
+		return is_baseline ?
+			       "no run matches: a sweep is compared value by value, with a sweep of the same name. " RECORD_AGAIN :
+			       "nothing was measured. " RECORD_AGAIN;
+	if (has_failed(series, is_baseline))
+		return FAILED_RUN;
+	if (series_is_mixed(series))
+		return "the runs are from different hosts or sources. Record them again, as one series with --runs";
+	doubt = doubt_about_selection(series->selection);
+	for (size_t i = 0; i < series->count && !doubt; i++)
+		doubt = doubt_about_run(gate, &series->runs[i]);
+	if (!doubt && lacks_runs(series, is_baseline))
+		return "the series lacks some of its runs. " RECORD_AGAIN;
+	return doubt;
+}
+
+/* Longer samples flatten a spike. A run that is merely longer has no fewer of them. */
+static bool has_longer_samples(const struct series *before, const struct series *after)
+{
+	const struct record *a = series_typical_run(before), *b = series_typical_run(after);
+
+	return record_seconds_per_sample(b) > LONGER_SAMPLES_RATIO * record_seconds_per_sample(a) &&
+	       b->merged.samples < a->merged.samples;
+}
+
+/* Single runs count together, so a new and better one may have been meant to replace the rest. */
+static bool may_be_superseded(const struct gate *gate, const struct series *before,
+			      const struct series_part *figure)
+{
+	double latest = figure_of(gate->figure, before->last,
+				  summary_find_phase(before->last, gate->phase));
+
+	return !before->last->series.id &&
+	       latest < (1 - SUPERSEDED_SHARE) * figure->before.median &&
+	       figure->median_change <= gate->limit &&
+	       figure->after.median > latest * (1 + gate->limit);
+}
+
+static bool is_masked_by_idle_traffic(const struct gate *gate, const struct series *before,
+				      const struct series *after, const struct series_part *figure)
+{
+	const char *key = gate->figure->key;
+	double change;
+
+	if (figure_direction(key) == DIRECTIONS)
+		return false;
+	change = idle_change_between(before, after, figure_direction(key));
+	if (figure_is(key, FIGURES_THAT_ADD_UP))
+		change *= series_median(after, gate->phase, "interval_seconds");
+	return change < 0 && figure->median_change <= gate->limit &&
+	       figure->after.median - change > figure->before.median * (1 + gate->limit);
+}
+
+static const char *doubt_about_comparison(const struct gate *gate, const struct series *before,
+					  const struct series *after)
+{
+	const char *key = gate->figure->key;
+	const struct series_part figure = series_figure(before, after, gate->phase, key);
+
+	if (record_ends_command(before->last) != record_ends_command(after->last))
+		return "one side is a command's run, and the other has samples of no finished command. Record both in the same way";
+	if (figure_needs_counters(gate->figure) &&
+	    !summaries_count_alike(before->last, after->last))
+		return formatted(
+			"the baseline is %s, and this is %s. Record the baseline again here",
+			summary_describe_traffic(before->last),
+			summary_describe_traffic(after->last));
+	if (figure_is(key, FIGURES_THAT_ADD_UP) && series_differ_in_length(before, after))
+		return "the two sides differ in length. Limit a rate, such as total_bytes_per_second";
+	if (figure_is(key, FIGURES_BY_PEAK) &&
+	    fabs(series_figure(before, after, NULL, "peak_bytes_per_second").median_change) >
+		    UNLIKE_PEAK)
+		return "the two sides have different peaks. Give --peak, which applies to both";
+	if (figure_is(key, FIGURES_BY_SAMPLE) && has_longer_samples(before, after))
+		return "the samples are longer than the baseline's, and so hide more of a spike. Give both sides the same -d";
+	if (may_be_superseded(gate, before, &figure))
+		return "the baseline's single runs count together, but its latest is much lower than the rest. Record it with --runs, which replaces earlier runs";
+	if (is_masked_by_idle_traffic(gate, before, after, &figure))
+		return "the idle traffic has fallen since the baseline, which hides a rise above the limit. " USE_OWN_READS;
+	return NULL;
+}
+
+const char *doubt_about(const struct gate *gate, const struct series *before,
+			const struct series *after)
+{
+	const char *doubt = doubt_about_side(gate, after, false);
+
+	if (doubt || !before)
+		return doubt;
+	doubt = doubt_about_side(gate, before, true);
+	return doubt ? formatted("in the baseline, %s", doubt) :
+		       doubt_about_comparison(gate, before, after);
+}

@@ -1,0 +1,23 @@
+/* The bytes that a COMMAND and its children read from DRAM, by counting their cores' events. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "machine/machine.h"
+
+/* A zeroed one counts nothing. */
+struct command_reads {
+	struct command_event *events;
+	size_t count;
+};
+
+/* Counting begins at the command's exec. After a failure it counts nothing. */
+int command_reads_open(struct command_reads *reads, const struct machine *machine, pid_t command,
+		       struct diag *diag);
+void command_reads_close(struct command_reads *reads);
+
+/*
+ * So far, or NAN if the events missed too much to tell. `cpu_seconds` is what the command has used,
+ * by which that is judged.
+ */
+double command_reads_bytes(const struct command_reads *reads, double cpu_seconds);

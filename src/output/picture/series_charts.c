@@ -1,0 +1,202 @@
+#include "output/picture/series_charts.h"
+
+#include "analysis/sweep.h"
+#include "base/axis.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/figure.h"
+#include "output/picture/plot.h"
+#include "output/series_text.h"
+
+#define COLOUR_BEFORE "#9aa7b4"
+#define COLOUR_AFTER COLOUR_READ
+#define COLOUR_ENOUGH "#e3f1e8"
+
+enum { PANEL_WIDTH = (PAGE_WIDTH - 2 * MARGIN) / 2, PANEL_HEIGHT = 84 };
+enum { BAR_LEFT = 48, BAR_LENGTH = 290, BAR_HEIGHT = 18 };
+enum { PLOT_HEIGHT = 170, DOT = 7, MOST_LABELS = 16 };
+
+static void draw_bar(struct canvas *canvas, double x, double y, const struct row *figure,
+		     bool is_before, enum unit unit)
+{
+	const struct spread *spread = is_before ? &figure->series.before : &figure->series.after;
+	double scale =
+		BAR_LENGTH / fmax(fmax(figure->series.before.max, figure->series.after.max), 1e-9);
+	double left = x + BAR_LEFT, middle = spread_middle(spread);
+
+	canvas_text(canvas, x, y + 13, FAINT, is_before ? "before" : "after");
+	if (!isnan(middle))
+		canvas_box(canvas, left, y, fmax(fmin(scale * middle, BAR_LENGTH), 1), BAR_HEIGHT,
+			   is_before ? COLOUR_BEFORE : COLOUR_AFTER);
+	if (spread->runs > 1 && spread->min <= spread->max)
+		canvas_line(canvas,
+			    formatted("M%.1f %.0fv10m0 -5H%.1fm0 -5v10", left + scale * spread->min,
+				      y + 4, left + scale * spread->max),
+			    COLOUR_TEXT, false);
+	canvas_text(canvas, left + fmax(scale * spread->max, 0) + 8, y + 13, "",
+		    figure_format(figure->name, middle, unit));
+}
+
+static void draw_comparison(struct canvas *canvas, const struct record *comparison, enum unit unit)
+{
+	const char *const keys[] = {
+		"interval_seconds",	  formatted("%s_bytes", series_direction(comparison)),
+		"total_bytes_per_second", "command_read_bytes",
+		"net_total_bytes",	  "probe_latency_seconds"
+	};
+	size_t drawn = 0;
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		const struct row *figure = figure_find(comparison, comparison->rows, keys[i]);
+		double x = MARGIN + (double)(drawn % 2) * PANEL_WIDTH;
+		const char *judgement;
+
+		if (!figure ||
+		    isnan(figure_add(figure->series.before.mean, figure->series.after.mean)))
+			continue;
+		if (drawn++ % 2 == 0)
+			canvas->y += PANEL_HEIGHT;
+		judgement = series_judgement(&figure->series);
+		canvas_text(canvas, x, canvas->y - 52, STRONG " font-size='15'",
+			    formatted("%s: %s%s%s", capitalised(series_figure_name(keys[i])),
+				      series_change_text(&figure->series), *judgement ? ", " : "",
+				      judgement));
+		draw_bar(canvas, x, canvas->y - 42, figure, true, unit);
+		draw_bar(canvas, x, canvas->y - 20, figure, false, unit);
+	}
+}
+
+/* One figure against the values, which stand at equal distances whatever they are. */
+struct curve {
+	struct plot plot;
+	const struct record *sweep;
+	const char *key;
+	double step;
+};
+
+static struct spread spread_at(const struct curve *curve, const struct row *point, bool is_before)
+{
+	struct series_part figure = figure_spreads(curve->sweep, point, curve->key);
+
+	if (!is_before && !point_succeeded(point))
+		figure.after.median = figure.after.max = NAN;
+	return is_before ? figure.before : figure.after;
+}
+
+static double highest_of(const struct curve *curve)
+{
+	double highest = 0;
+
+	FOR_EACH_ROW(point, curve->sweep, SCOPE_POINT)
+		highest = fmax(highest, fmax(spread_at(curve, point, true).max,
+					     spread_at(curve, point, false).max));
+	return highest;
+}
+
+static void draw_side(const struct curve *curve, bool is_before)
+{
+	const struct plot *plot = &curve->plot;
+	const char *colour = is_before ? COLOUR_BEFORE : COLOUR_AFTER;
+	struct buffer path = { 0 };
+	double x = LEFT - curve->step / 2;
+	bool is_joined = false;
+
+	FOR_EACH_ROW(point, curve->sweep, SCOPE_POINT) {
+		struct spread spread = spread_at(curve, point, is_before);
+		double y = plot_y(plot, spread.median);
+
+		x += curve->step;
+		if (!isnan(spread.median)) {
+			buffer_printf(&path, "%c%.1f %.1f", is_joined ? 'L' : 'M', x, y);
+			canvas_box(plot->canvas, x - DOT / 2.0, y - DOT / 2.0, DOT, DOT, colour);
+			if (spread.runs > 1)
+				buffer_printf(&path, "M%.1f %.1fh12m-6 0V%.1fm-6 0h12M%.1f %.1f",
+					      x - 6, plot_y(plot, spread.min),
+					      plot_y(plot, spread.max), x, y);
+		}
+		is_joined = !isnan(spread.median);
+	}
+	if (path.data)
+		canvas_line(plot->canvas, path.data, colour, false);
+	buffer_free(&path);
+}
+
+static void draw_values(const struct curve *curve)
+{
+	const struct plot *plot = &curve->plot;
+	size_t every = (size_t)ceil(WIDTH / curve->step / MOST_LABELS - 1e-9), index = 0;
+	int letters = (int)(curve->step * (double)every / LETTER_WIDTH);
+
+	FOR_EACH_ROW(point, curve->sweep, SCOPE_POINT) {
+		double left = LEFT + curve->step * (double)index, x = left + curve->step / 2;
+
+		if (text_equals(point->name, curve->sweep->enough)) {
+			canvas_box(plot->canvas, left, plot->y, curve->step, plot->height,
+				   COLOUR_ENOUGH);
+			canvas_text(plot->canvas, x, plot->y + 14, FAINT SMALL CENTRED, "enough");
+		}
+		if (!point_succeeded(point))
+			canvas_text(plot->canvas, x, plot_y(plot, 0) - 8, URGENT SMALL CENTRED,
+				    "failed");
+		if (index++ % every == 0)
+			canvas_text(plot->canvas, x, plot_y(plot, 0) + LINE_HEIGHT, CENTRED,
+				    shortened(point->name, letters));
+	}
+}
+
+/* `limit` may be NULL. */
+static void draw_curve(struct curve *curve, const char *what, const struct limit *limit,
+		       enum unit unit)
+{
+	struct plot *plot = &curve->plot;
+
+	canvas_heading(plot->canvas,
+		       formatted("%s, by %s", what,
+				 shortened(text_or(curve->sweep->series.name, "value"), 24)));
+	plot->y = plot->canvas->y + 8;
+	draw_values(curve);
+	plot_draw_scale(plot);
+	if (limit)
+		plot_draw_limit(plot, limit, unit);
+	draw_side(curve, true);
+	draw_side(curve, false);
+	plot->canvas->y = plot->y + plot->height + LINE_HEIGHT + 4;
+}
+
+static void draw_sweep(struct canvas *canvas, const struct record *sweep, enum unit unit)
+{
+	struct curve curve = { { canvas, .height = PLOT_HEIGHT },
+			       sweep,
+			       "interval_seconds",
+			       (double)WIDTH /
+				       (double)record_count(sweep, sweep->rows, SCOPE_POINT) };
+	const struct limit *limit = &sweep->rows[MACHINE].limit;
+	bool is_short = highest_of(&curve) < 1;
+
+	curve.plot.axis_unit = is_short ? 1e-3 : 1;
+	curve.plot.top = round_scale(highest_of(&curve), curve.plot.axis_unit);
+	draw_curve(&curve, is_short ? "Time, ms" : "Time, s", NULL, unit);
+	if (!record_is_probe_only(sweep)) {
+		curve.key = formatted("%s_bytes_per_second", series_direction(sweep));
+		unit = unit_for_rate(unit, highest_of(&curve));
+		plot_fit_rates(&curve.plot, highest_of(&curve), limit->peak, unit);
+		draw_curve(&curve,
+			   formatted("%s bandwidth, %s/s", capitalised(series_direction(sweep)),
+				     unit_names[unit]),
+			   limit, unit);
+	}
+}
+
+void series_charts_draw(struct canvas *canvas, const struct record *record, enum unit unit)
+{
+	bool has_points = record_count(record, record->rows, SCOPE_POINT) > 0;
+
+	(has_points ? draw_sweep : draw_comparison)(canvas, record, unit);
+	canvas->y += 6;
+	canvas_paragraph(
+		canvas, FAINT,
+		formatted("%sA line with two ends spans the runs, from the least to the most.",
+			  has_points && record->type == RECORD_COMPARISON ?
+				  "Grey is before, and blue is after. " :
+				  ""));
+}

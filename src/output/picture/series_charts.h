@@ -1,0 +1,8 @@
+/* The charts of a comparison or a sweep: medians, with a line from the least run to the most. */
+#pragma once
+
+#include "base/format.h"
+#include "model/record.h"
+#include "output/picture/canvas.h"
+
+void series_charts_draw(struct canvas *canvas, const struct record *record, enum unit unit);

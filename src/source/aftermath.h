@@ -1,0 +1,20 @@
+/* What a COMMAND used itself, and whether its work really ended when it did. */
+#pragma once
+
+#include "base/clock.h"
+#include "counter/command_reads.h"
+#include "source/offspring.h"
+
+/* How long the processes that a command leaves behind are watched. */
+#define AFTERMATH_NS (500 * NS_PER_MS)
+
+struct usage {
+	struct census census;
+	double read_bytes; /* or NAN */
+};
+
+/* Once the command itself has ended. */
+struct usage usage_so_far(struct offspring *offspring, const struct command_reads *reads);
+
+/* From the usage when it ended, after so many seconds, and that AFTERMATH_NS later. */
+bool usage_shows_work_left(struct usage at_end, struct usage later, double seconds);

@@ -1,0 +1,8 @@
+/* One line at the bottom of the terminal, with a running COMMAND's time and present rate. */
+#pragma once
+
+#include "base/format.h"
+#include "model/consumer.h"
+
+/* NULL unless standard error is a terminal that can keep a line apart. */
+struct consumer *progress_open(const struct playback *playback, enum unit unit);
