@@ -247,7 +247,7 @@ tests_bin_unit_SOURCES = \
 	tests/unit/main.c tests/unit/records.c tests/unit/records.h tests/unit/test_analysis.c \
 	tests/unit/test_counter.c tests/unit/test_engine.c tests/unit/test_format.c \
 	tests/unit/test_load.c tests/unit/test_machine.c tests/unit/test_meter.c \
-	tests/unit/test_probe.c tests/unit/test_task.c tests/unit/test_tui.c \
+	tests/unit/test_probe.c tests/unit/test_sweep.c tests/unit/test_task.c tests/unit/test_tui.c \
 	tests/unit/test_users.c tests/unit/unit.h
 tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_bin_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)

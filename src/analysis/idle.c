@@ -71,10 +71,7 @@ double idle_change_between(const struct series *before, const struct series *aft
 
 bool idle_changed_between(const struct series *before, const struct series *after)
 {
-	double moved = fmax(series_median(before, NULL, "total_bytes"),
-			    series_median(before, NULL, "read_bytes"));
-
 	return fabs(idle_change_between(before, after, TOTAL)) *
 		       series_median(after, NULL, "interval_seconds") >
-	       NOTABLE_SHARE * moved;
+	       NOTABLE_SHARE * series_median(before, NULL, "total_bytes");
 }

@@ -42,12 +42,11 @@ static bool warn_of_far_runs(struct record *record, const struct series *series,
 	return far > 0;
 }
 
-static void warn_of_side(struct record *record, const struct series *series, const char *side)
+static void warn_of_side(struct record *record, const struct series *series, const char *all)
 {
-	static const char *const watched[] = { "total_bytes", "read_bytes", "command_read_bytes",
+	static const char *const watched[] = { "total_bytes", "command_read_bytes",
 					       "interval_seconds" };
 	const struct series_place *place = &series->last->series;
-	const char *all = formatted("the runs%s", side);
 	const char *runs = place->value ? formatted("%s with %s=%s", all, text_or(place->name, ""),
 						    place->value) :
 					  all;
@@ -140,9 +139,9 @@ void series_warn(struct record *record, const struct series *before, const struc
 	for (const struct record *run = after->runs; run && run < after->runs + after->count; run++)
 		for (size_t i = 0; i < run->warnings.count; i++)
 			record_warn(record, run->warnings.names[i]);
-	warn_of_side(record, after, before ? " after" : "");
+	warn_of_side(record, after, "the runs");
 	if (before && before->last)
-		warn_of_side(record, before, " before");
+		warn_of_side(record, before, "the baseline's runs");
 	else if (before)
 		record_warn(
 			record,

@@ -1,5 +1,7 @@
 #include "analysis/sweep.h"
 
+#include <ctype.h>
+
 #include "base/parse.h"
 #include "base/rounding.h"
 #include "base/text.h"
@@ -52,8 +54,9 @@ static const char *explain_plateau(const struct record *sweep, const struct row 
 	double near =
 		median(sweep, next, "near_limit_seconds") / median(sweep, next, "interval_seconds");
 	double more = median(sweep, next, "total_bytes") / median(sweep, enough, "total_bytes");
-	const char *word = next->verdict.word, *at = setting(sweep, next);
-	const char *share = format_percent(median(sweep, next, "utilization"));
+	const char *word = next->verdict.word, *reason = text_or(next->verdict.reason, "-"),
+		   *at = setting(sweep, next);
+	const char *why;
 
 	if (!word)
 		return formatted(
@@ -63,20 +66,11 @@ static const char *explain_plateau(const struct record *sweep, const struct row 
 		return formatted(
 			"and more does not help because it moves more bytes: %.1f times as many with %s",
 			more, at);
-	if (text_equals(word, "light"))
-		return formatted(
-			"and the memory's peak is not why more does not help: %s uses only %s of it",
-			at, share);
-	if (near > MOST_OF_THE_TIME)
-		return formatted(
-			"and memory is why more does not help: with %s it is near its limit for %s of the time",
-			at, format_percent(near));
-	return formatted(
-		"and memory may be part of why more does not help: %s uses %s of its peak%s", at,
-		share,
-		near > 0 ? formatted(", and is near the limit for %s of the time",
-				     format_percent(near)) :
-			   "");
+	why = text_equals(word, "light") ? "the memory's peak is not why" :
+	      near > MOST_OF_THE_TIME	 ? "memory is why" :
+					   "memory may be part of why";
+	return formatted("and %s more does not help: with %s, %c%s", why, at,
+			 tolower((unsigned char)*reason), reason + 1);
 }
 
 static const char *conclude(const struct record *sweep, const struct row *enough)
@@ -96,6 +90,8 @@ static const char *conclude(const struct record *sweep, const struct row *enough
 							"");
 	if (next)
 		return formatted("%s is enough, %s", chosen, explain_plateau(sweep, enough, next));
+	if (record_next(sweep, sweep->rows, enough, SCOPE_POINT))
+		return formatted("%s is the fastest, but no higher value succeeded", chosen);
 	return formatted("%s is the fastest, and the time was still falling there, %s", chosen,
 			 text_equals(enough->verdict.word, "saturated") ?
 				 "but memory is near its limit, so more may not help" :

@@ -41,20 +41,6 @@ const char *series_figure_name(const char *key)
 	return key;
 }
 
-const char *series_direction(const struct record *record)
-{
-	bool has_reads = false;
-
-	for (const struct row *row = record->rows; row < record->rows + record->row_count; row++) {
-		if (!scopes[row->scope].is_keyed || isnan(row->series.after.mean))
-			continue;
-		if (text_equals(row->name, "total_bytes"))
-			return direction_names[TOTAL];
-		has_reads |= text_equals(row->name, "read_bytes");
-	}
-	return direction_names[has_reads ? READ : TOTAL];
-}
-
 static double change_of(const struct series_part *figure)
 {
 	return isnan(figure->after.median) ? figure->change : figure->median_change;
@@ -109,12 +95,11 @@ static void add_figures(struct grid *table, const struct record *record, const s
 			enum unit unit)
 {
 	bool is_part = subject != record->rows;
-	const char *bytes = formatted("%s_bytes", series_direction(record));
 
 	for (const struct shown *next = shown; next < shown + COUNT_OF(shown); next++) {
 		const struct row *figure = figure_find(record, subject, next->key);
 
-		if (figure && (next->of_parts || !is_part || text_equals(next->key, bytes)) &&
+		if (figure && (next->of_parts || !is_part) &&
 		    !isnan(figure_add(figure->series.before.mean, figure->series.after.mean)))
 			add_figure(table, record, figure,
 				   formatted("%s%s", is_part ? "  " : "", next->name), unit);
@@ -162,13 +147,13 @@ static const char *median_text(const struct record *sweep, const struct row *poi
 
 static void fill_sweep(struct grid *table, const struct record *sweep, enum unit unit)
 {
-	const char *direction = series_direction(sweep), *name = text_or(sweep->series.name, "");
+	const char *name = text_or(sweep->series.name, "");
 
 	table->ends_in_words = true;
 	if (record_is_probe_only(sweep))
 		GRID_ROW(table, name, "time", "speed-up", "latency", "");
 	else
-		GRID_ROW(table, name, "time", "speed-up", direction, "rate", "of peak", "verdict");
+		GRID_ROW(table, name, "time", "speed-up", "bytes", "rate", "of peak", "verdict");
 	FOR_EACH_ROW(point, sweep, SCOPE_POINT) {
 		const char *time = median_text(sweep, point, "interval_seconds", unit),
 			   *speedup = isfinite(point->point.speedup) ?
@@ -181,9 +166,8 @@ static void fill_sweep(struct grid *table, const struct record *sweep, enum unit
 				 median_text(sweep, point, "probe_latency_seconds", unit), failure);
 		else
 			GRID_ROW(table, point->name, time, speedup,
-				 median_text(sweep, point, formatted("%s_bytes", direction), unit),
-				 median_text(sweep, point,
-					     formatted("%s_bytes_per_second", direction), unit),
+				 median_text(sweep, point, "total_bytes", unit),
+				 median_text(sweep, point, "total_bytes_per_second", unit),
 				 median_text(sweep, point, "utilization", unit),
 				 text_or(failure, text_or(point->verdict.word, "-")));
 	}
@@ -206,22 +190,28 @@ static const char *count_runs(int64_t runs)
 	return formatted("%s run%s", format_count(runs), text_plural((size_t)runs));
 }
 
-static const char *title_of(const struct record *record)
+static const char *extent_of(const struct record *record)
 {
-	enum quality quality = record->rows[MACHINE].flow.quality;
-	bool is_plain = quality == QUALITY_EXACT || quality == QUALITY_ESTIMATED ||
-			record_is_probe_only(record);
-	const char *subject = formatted("%s%s", summary_subject(record),
-					is_plain ? "" : formatted(" (%s)", quality_names[quality])),
-		   *each = record->series.name ?
+	const char *each = record->series.name ?
 				   formatted(" for each value of %s", record->series.name) :
 				   "",
 		   *runs = count_runs(runs_of(record, false));
 
 	if (record->type == RECORD_COMPARISON)
-		return formatted("%s, %s before and %s after%s", subject,
-				 count_runs(runs_of(record, true)), runs, each);
-	return formatted("%s over %s%s", subject, runs, each);
+		return formatted("%s before and %s after%s", count_runs(runs_of(record, true)),
+				 runs, each);
+	return formatted("%s%s", runs, each);
+}
+
+static const char *title_of(const struct record *record)
+{
+	enum quality quality = record->rows[MACHINE].flow.quality;
+	bool is_plain = quality == QUALITY_EXACT || quality == QUALITY_ESTIMATED ||
+			record_is_probe_only(record);
+
+	return formatted("%s%s%s %s", summary_subject(record),
+			 is_plain ? "" : formatted(" (%s)", quality_names[quality]),
+			 record->type == RECORD_COMPARISON ? "," : " over", extent_of(record));
 }
 
 static void note_choice(struct name_list *notes, const char *side, const struct chosen_runs *chosen)

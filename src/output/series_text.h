@@ -29,6 +29,3 @@ const char *series_judgement(const struct series_part *figure);
 
 /* What the table calls the figure of this key. */
 const char *series_figure_name(const char *key);
-
-/* "total", or "read" where only reads were counted: the start of the keys of its traffic. */
-const char *series_direction(const struct record *record);

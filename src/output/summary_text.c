@@ -128,7 +128,8 @@ void summary_list_verdicts(const struct record *record, struct name_list *paragr
 	FOR_EACH_ROW(phase, record, SCOPE_PHASE) {
 		const char *advice = text_or(phase->verdict.advice, "");
 
-		if (!phase->verdict.word || !summary_shows_phase(record, phase))
+		if (!phase->verdict.word || record->type == RECORD_COMPARISON ||
+		    !summary_shows_phase(record, phase))
 			continue;
 		name_list_add(paragraphs,
 			      formatted("%s: %s", phase->name,

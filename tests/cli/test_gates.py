@@ -39,7 +39,7 @@ def test_single_runs_do_not_hide_a_better_latest_one(tmp_path):
 def test_an_odd_first_run_hides_no_rise(tmp_path):
     before = finished_runs([150, 30, 30, 30, 30])
     text = judge(tmp_path, RISE, finished_runs([40] * 5), before, status=ABOVE)
-    assert "Run 1 of the runs before is far from the rest" in text
+    assert "Run 1 of the baseline's runs is far from the rest" in text
     judge(tmp_path, RISE, finished_runs([150, 30, 30]), before, status=0)
 
 

@@ -175,7 +175,7 @@ def test_a_comparison_is_drawn_as_before_and_after(tmp_path):
     after = save(tmp_path / "b", finished_runs([19, 20, 25]))
     texts, boxes = drawn(tmp_path, "--replay", after, "--compare", before)
     assert "Total: +100.0%, significant" in texts
-    assert sum("DRAM traffic on" in text for text in texts) == 1
+    assert sum("DRAM traffic" in text for text in texts) == 1
     time_before, time_after, first, second = [b["width"] for b in boxes if b["height"] == 18][:4]
     assert (time_before, second) == (time_after, pytest.approx(2 * first, abs=0.2))
 

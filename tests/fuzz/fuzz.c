@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "analysis/advice.h"
+#include "analysis/condenser.h"
 #include "analysis/gate.h"
+#include "analysis/judge.h"
 #include "analysis/merger.h"
 #include "analysis/summariser.h"
 #include "base/clock.h"
@@ -168,6 +170,56 @@ static void fuzz_recording(char *text, size_t size)
 	fanout_close(&fanout);
 	reader_close(&reader);
 	close(fd);
+}
+
+static void give_recording(const char *text, size_t size, struct consumer *next)
+{
+	struct consumer *summariser = summariser_open(next, false);
+	int fd = memfd_create("recording", 0);
+	struct reader reader;
+
+	require(write(fd, text, size) == (ssize_t)size);
+	reader_open(&reader, fd, "file", true);
+	while (reader_read(&reader, &diag) == READER_RECORD)
+		summariser->take(summariser, &reader.record);
+	summariser->finish(summariser, ENDING_COMPLETE);
+	summariser->close(summariser, &diag);
+	reader_close(&reader);
+	close(fd);
+}
+
+/* A recording is compared with its own first half. */
+static void fuzz_judge(char *text, size_t size)
+{
+	output_opener *const formats[] = { json_lines_open, lines_open, markdown_open, svg_open };
+	const struct judge_request request = {
+		{ { "total_bytes=5%", "solve:utilization=5%", "net_total_bytes=1GB" }, 3 },
+		.is_series = true,
+		.compares = true
+	};
+	struct judge *judge = judge_open(&request);
+	struct consumer *stage;
+	struct fanout fanout;
+
+	give_recording(text, size / 2, judge_baseline(judge));
+	if (judge_has_baseline(judge)) {
+		fanout_init(&fanout, false);
+		for (size_t i = 0; i < COUNT_OF(formats); i++) {
+			struct consumer *output = formats[i](&unserved, &diag);
+
+			fanout_add(&fanout, output, condenser_open(output));
+		}
+		stage = judge_stage(judge, &fanout.consumer);
+		give_recording(text, size, stage);
+		stage->finish(stage, ENDING_COMPLETE);
+		fanout.consumer.finish(&fanout.consumer, ENDING_COMPLETE);
+		for (size_t i = 0; i < COUNT_OF(formats); i++)
+			require_harmless(
+				&((struct stream *)fanout.outlets[i].consumer)->sink.pending);
+		judge_gates(judge);
+		fanout_close(&fanout);
+	}
+	judge_close(judge);
 }
 
 static void take_whole(struct consumer *consumer, const struct record *record)
@@ -401,9 +453,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ "recording", fuzz_recording }, { "ring", fuzz_ring },
 		{ "options", fuzz_options },	 { "window", fuzz_window },
 		{ "time", fuzz_time },		 { "gate", fuzz_gate },
-		{ "marks", fuzz_marks },	 { "resctrl", fuzz_resctrl },
-		{ "saved", fuzz_saved },	 { "index", fuzz_index },
-		{ "block", fuzz_block },
+		{ "judge", fuzz_judge },	 { "marks", fuzz_marks },
+		{ "resctrl", fuzz_resctrl },	 { "saved", fuzz_saved },
+		{ "index", fuzz_index },	 { "block", fuzz_block },
 	};
 	const char *wanted = getenv("FUZZ_TARGET");
 

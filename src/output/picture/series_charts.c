@@ -39,11 +39,9 @@ static void draw_bar(struct canvas *canvas, double x, double y, const struct row
 
 static void draw_comparison(struct canvas *canvas, const struct record *comparison, enum unit unit)
 {
-	const char *const keys[] = {
-		"interval_seconds",	  formatted("%s_bytes", series_direction(comparison)),
-		"total_bytes_per_second", "command_read_bytes",
-		"net_total_bytes",	  "probe_latency_seconds"
-	};
+	static const char *const keys[] = { "interval_seconds",	      "total_bytes",
+					    "total_bytes_per_second", "command_read_bytes",
+					    "net_total_bytes",	      "probe_latency_seconds" };
 	size_t drawn = 0;
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
@@ -177,13 +175,10 @@ static void draw_sweep(struct canvas *canvas, const struct record *sweep, enum u
 	curve.plot.top = round_scale(highest_of(&curve), curve.plot.axis_unit);
 	draw_curve(&curve, is_short ? "Time, ms" : "Time, s", NULL, unit);
 	if (!record_is_probe_only(sweep)) {
-		curve.key = formatted("%s_bytes_per_second", series_direction(sweep));
+		curve.key = "total_bytes_per_second";
 		unit = unit_for_rate(unit, highest_of(&curve));
 		plot_fit_rates(&curve.plot, highest_of(&curve), limit->peak, unit);
-		draw_curve(&curve,
-			   formatted("%s bandwidth, %s/s", capitalised(series_direction(sweep)),
-				     unit_names[unit]),
-			   limit, unit);
+		draw_curve(&curve, formatted("Bandwidth, %s/s", unit_names[unit]), limit, unit);
 	}
 }
 

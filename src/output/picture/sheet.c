@@ -11,7 +11,7 @@
 #include "output/summary_text.h"
 
 enum { USERS_SHOWN = 6, PHASES_SHOWN = 16, WARNINGS_SHOWN = 12 };
-enum { TITLE_LETTERS = 40, BAR_WIDTH = 180 };
+enum { TITLE_LETTERS = 40, RESULT_TITLE_LETTERS = 84, BAR_WIDTH = 180 };
 
 const char *sheet_title(const struct record *summary)
 {
@@ -192,12 +192,13 @@ void sheet_draw_result(struct canvas *canvas, const struct record *result, enum 
 {
 	struct digest digest = series_digest(result, unit);
 
-	canvas_text(canvas, MARGIN, canvas->y += 44, STRONG " font-size='22'", sheet_title(result));
+	canvas_text(canvas, MARGIN, canvas->y += 44, STRONG " font-size='19'",
+		    shortened(digest.title, RESULT_TITLE_LETTERS));
 	canvas->y += 4;
-	canvas_paragraph(canvas, FAINT,
-			 formatted("%s · %s %s · by imctop", digest.title,
-				   format_local_time(result->time_us, true, false),
-				   zone_at(result->time_us)));
+	canvas_paragraph(
+		canvas, FAINT,
+		formatted("%s %s · %s · by imctop", format_local_time(result->time_us, true, false),
+			  zone_at(result->time_us), text_or(result->run.host, "an unknown host")));
 	if (result->run.command.count > 0)
 		canvas_paragraph(canvas, FAINT,
 				 formatted("The last run was: %s",
