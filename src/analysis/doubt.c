@@ -47,7 +47,7 @@ static const char *doubt_about_figure(const struct gate *gate, const struct reco
 			figure_is(key, FIGURES_NET) ?
 				"It needs --baseline" :
 			figure_is(key, "command_read_bytes") ?
-				"It needs a COMMAND, and core counters that see its reads from start to end" :
+				"It needs core counters that see all of a COMMAND's work, and a recording by imctop 1.2 or later; see MEASURING A COMMAND in imctop(1)" :
 				"The summary shows why");
 	if (figure_needs_counters(gate->figure) && !figure_is(key, FIGURES_OF_COMMAND) &&
 	    run->rows[MACHINE].flow.quality >= QUALITY_PARTIAL)
@@ -151,30 +151,50 @@ static bool may_be_superseded(const struct gate *gate, const struct series *befo
 
 	return !before->last->series.id &&
 	       latest < (1 - SUPERSEDED_SHARE) * figure->before.median &&
-	       figure->median_change <= gate->limit &&
 	       figure->after.median > latest * (1 + gate->limit);
 }
 
-static bool is_masked_by_idle_traffic(const struct gate *gate, const struct series *before,
-				      const struct series *after, const struct series_part *figure)
+static bool has_earlier_excess(const struct gate *gate, const struct series *after, double ceiling)
+{
+	const struct run_log *log = after->selection->log;
+	const struct series_place *own = &after->last->series;
+
+	for (const struct record *run = log->summaries; run < log->summaries + log->count; run++) {
+		const struct row *row = summary_find_phase(run, gate->phase);
+
+		if (row && !text_equals(run->series.id, own->id) &&
+		    text_equals(run->series.value, own->value) && !record_is_failed_run(run) &&
+		    figure_of(gate->figure, run, row) > ceiling)
+			return true;
+	}
+	return false;
+}
+
+/* These could only have made the figure look better, so they matter only if it is within the limit.
+ */
+static const char *doubt_about_pass(const struct gate *gate, const struct series *before,
+				    const struct series *after)
 {
 	const char *key = gate->figure->key;
-	double change;
+	const struct series_part figure = series_figure(before, after, gate->phase, key);
+	double ceiling = gate_ceiling(gate, &figure);
 
-	if (figure_direction(key) == DIRECTIONS)
-		return false;
-	change = idle_change_between(before, after, figure_direction(key));
-	if (figure_is(key, FIGURES_THAT_ADD_UP))
-		change *= series_median(after, gate->phase, "interval_seconds");
-	return change < 0 && figure->median_change <= gate->limit &&
-	       figure->after.median - change > figure->before.median * (1 + gate->limit);
+	if (gate_find_excess(gate, &figure))
+		return NULL;
+	if (has_earlier_excess(gate, after, ceiling))
+		return "the recording's last series is within the limit, but an earlier run is above it. Choose one series with --from and --to";
+	if (before && may_be_superseded(gate, before, &figure))
+		return "the baseline's single runs count together, but its latest is much lower than the rest. Record it with --runs, which replaces earlier runs";
+	if (before && figure.before.median + idle_rise_without(before, after, gate->phase, key) >
+			      (1 + ROUNDING_SHARE) * ceiling)
+		return "the command's own traffic rose above the limit, and a fall in the rest hides that. " USE_OWN_READS;
+	return NULL;
 }
 
 static const char *doubt_about_comparison(const struct gate *gate, const struct series *before,
 					  const struct series *after)
 {
 	const char *key = gate->figure->key;
-	const struct series_part figure = series_figure(before, after, gate->phase, key);
 
 	if (record_ends_command(before->last) != record_ends_command(after->last))
 		return "one side is a command's run, and the other has samples of no finished command. Record both in the same way";
@@ -192,11 +212,16 @@ static const char *doubt_about_comparison(const struct gate *gate, const struct 
 		return "the two sides have different peaks. Give --peak, which applies to both";
 	if (figure_is(key, FIGURES_BY_SAMPLE) && has_longer_samples(before, after))
 		return "the samples are longer than the baseline's, and so hide more of a spike. Give both sides the same -d";
-	if (may_be_superseded(gate, before, &figure))
-		return "the baseline's single runs count together, but its latest is much lower than the rest. Record it with --runs, which replaces earlier runs";
-	if (is_masked_by_idle_traffic(gate, before, after, &figure))
-		return "the idle traffic has fallen since the baseline, which hides a rise above the limit. " USE_OWN_READS;
 	return NULL;
+}
+
+static const char *doubt_about_baseline(const struct gate *gate, const struct series *before,
+					const struct series *after)
+{
+	const char *doubt = doubt_about_side(gate, before, true);
+
+	return doubt ? formatted("in the baseline, %s", doubt) :
+		       doubt_about_comparison(gate, before, after);
 }
 
 const char *doubt_about(const struct gate *gate, const struct series *before,
@@ -204,9 +229,7 @@ const char *doubt_about(const struct gate *gate, const struct series *before,
 {
 	const char *doubt = doubt_about_side(gate, after, false);
 
-	if (doubt || !before)
-		return doubt;
-	doubt = doubt_about_side(gate, before, true);
-	return doubt ? formatted("in the baseline, %s", doubt) :
-		       doubt_about_comparison(gate, before, after);
+	if (!doubt && before)
+		doubt = doubt_about_baseline(gate, before, after);
+	return doubt ? doubt : doubt_about_pass(gate, before, after);
 }

@@ -5,13 +5,17 @@
 #include "base/parse.h"
 #include "base/text.h"
 
+/* imctop shows the utilization in percent, so 70% is more likely meant as a level than as a rise.
+ */
+#define LIKELY_SHARE_PERCENT 25
+
 static const char *known_keys(enum scope scope)
 {
 	const char *keys = "";
 
 	FOR_EACH_FIELD_OF(field, scope)
-	if (field_is_figure(field) && field->presence != FIELD_OMITTED)
-		keys = formatted("%s%s, ", keys, field->key);
+		if (field_is_figure(field) && field->presence != FIELD_OMITTED)
+			keys = formatted("%s%s, ", keys, field->key);
 	return keys;
 }
 
@@ -23,6 +27,10 @@ static const char *parse_limit(char *limit, struct gate *gate)
 	if (gate->is_relative) {
 		limit[strlen(limit) - 1] = '\0';
 		example = parse_decimal(limit + (*limit == '+'), &gate->limit) ? NULL : "5%";
+		if (!example && *limit != '+' && figure_is(key, "utilization") &&
+		    gate->limit >= LIKELY_SHARE_PERCENT)
+			return formatted("%s=%g for a share of the peak, or %s=+%g%% for a rise",
+					 key, gate->limit / 100, key, gate->limit);
 		gate->limit = round(gate->limit * 1e7) / 1e9; /* as changes are */
 	} else {
 		example = figure_parse(key, limit, &gate->limit);
@@ -53,6 +61,11 @@ const char *gate_parse(const char *text, struct gate *gate)
 		return formatted("a key of %s: %sor another number in imctop-json(5)",
 				 colon ? "a phase" : "the summary", known_keys(scope));
 	return parse_limit(equals + 1, gate);
+}
+
+double gate_ceiling(const struct gate *gate, const struct series_part *figure)
+{
+	return gate->is_relative ? figure->before.median * (1 + gate->limit) : gate->limit;
 }
 
 const char *gate_find_excess(const struct gate *gate, const struct series_part *figure)

@@ -14,6 +14,9 @@ struct gate {
 /* Reads [PHASE:]KEY=LIMIT. Returns NULL, or what it should have been as temporary text. */
 const char *gate_parse(const char *text, struct gate *gate);
 
+/* The highest value of the figure that passes. */
+double gate_ceiling(const struct gate *gate, const struct series_part *figure);
+
 /*
  * Returns NULL if the median is within the limit, and otherwise what it is, as temporary text. The
  * figure must be known; see doubt_about().

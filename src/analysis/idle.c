@@ -58,20 +58,54 @@ static double change_in_other_reads(const struct series *before, const struct se
 	return isnan(was) ? NAN : (is - explained) / time.after.median;
 }
 
-double idle_change_between(const struct series *before, const struct series *after,
-			   enum direction direction)
+static struct series_part baseline_of(const struct series *before, const struct series *after,
+				      enum direction direction)
 {
-	struct series_part idle = series_figure(
-		before, after, NULL,
-		formatted("baseline_%s_bytes_per_second", direction_names[direction]));
+	return series_figure(before, after, NULL,
+			     formatted("baseline_%s_bytes_per_second", direction_names[direction]));
+}
+
+double idle_change_between(const struct series *before, const struct series *after)
+{
+	struct series_part idle = baseline_of(before, after, TOTAL);
 	double change = idle.after.median - idle.before.median;
 
-	return isnan(change) && direction != WRITE ? change_in_other_reads(before, after) : change;
+	return isnan(change) ? change_in_other_reads(before, after) : change;
 }
 
 bool idle_changed_between(const struct series *before, const struct series *after)
 {
-	return fabs(idle_change_between(before, after, TOTAL)) *
+	return fabs(idle_change_between(before, after)) *
 		       series_median(after, NULL, "interval_seconds") >
 	       NOTABLE_SHARE * series_median(before, NULL, "total_bytes");
+}
+
+/* Each side's median is multiplied by its time to this power, which turns bytes and rates into each
+ * other. */
+static double rise_of(struct series_part figure, struct series_part time, int power)
+{
+	return figure.after.median * pow(time.after.median, power) -
+	       figure.before.median * pow(time.before.median, power);
+}
+
+double idle_rise_without(const struct series *before, const struct series *after, const char *phase,
+			 const char *key)
+{
+	enum direction direction = figure_direction(key);
+	int is_bytes = figure_is(key, FIGURES_THAT_ADD_UP);
+	struct series_part time = series_figure(before, after, phase, "interval_seconds");
+	double rise = rise_of(series_figure(before, after, phase, key), time, 0), idle, own, fall;
+
+	if (direction == DIRECTIONS)
+		return NAN;
+	idle = rise_of(baseline_of(before, after, direction), time, is_bytes);
+	if (!isnan(idle) || direction == WRITE)
+		return rise - idle;
+	own = rise_of(series_figure(before, after, NULL, "command_read_bytes"), time, is_bytes - 1);
+	if (!phase || isnan(own))
+		return own;
+	/* A phase has no reads of its own. It can hide no more than the run's rose, nor than the
+	 * idle traffic fell. */
+	fall = fmax(-change_in_other_reads(before, after), 0) * pow(time.after.median, is_bytes);
+	return fmin(own, rise + fall);
 }

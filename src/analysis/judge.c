@@ -40,6 +40,15 @@ static bool has_success(const struct record *summaries, size_t count)
 	return false;
 }
 
+/* A gate on a replay's single runs goes by medians that no recorded result shows. */
+static bool lacks_result(const struct judge *judge)
+{
+	const struct selection *after = &judge->after;
+
+	return !judge->request.compares && after->count > 1 &&
+	       record_ends_command(after->summaries) && !after->summaries->series.id;
+}
+
 static void give(struct judge *judge, struct record *result)
 {
 	judge->next->take(judge->next, result);
@@ -58,7 +67,8 @@ static void finish(struct consumer *consumer, enum ending ending)
 	if (ending == ENDING_FAILED || after->count == 0)
 		return;
 	has_figures = has_success(after->summaries, after->count);
-	if (judge->request.is_series && (has_figures || after->summaries->series.name)) {
+	if ((judge->request.is_series || lacks_result(judge)) &&
+	    (has_figures || after->summaries->series.name)) {
 		results_write(after, &result);
 		give(judge, &result);
 	}
@@ -118,7 +128,7 @@ static void hear(const struct series *before, const struct series *after, void *
 	const struct gate *gate = &hearing->gate;
 	const struct series_place *place = after->last ? &after->last->series : NULL;
 	const char *job = place && place->value ?
-				  formatted(" with %s=%s", text_or(place->name, ""), place->value) :
+				  formatted(" with %s", series_setting(place->name, place->value)) :
 				  "";
 	const char *doubt = doubt_about(gate, before, after), *excess;
 	struct series_part figure;

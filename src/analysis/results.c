@@ -20,8 +20,7 @@ static void add_figures(struct record *record, size_t subject, const struct seri
 		record->rows[subject].verdict = judged->verdict;
 		row_keep_texts(&record->rows[subject], &record->texts);
 	}
-	FOR_EACH_FIELD_OF(field, phase ? SCOPE_PHASE : SCOPE_MACHINE)
-	{
+	FOR_EACH_FIELD_OF(field, phase ? SCOPE_PHASE : SCOPE_MACHINE) {
 		struct row row = row_of(figure_scope_below(scope), subject);
 
 		if (!field_is_figure(field))
@@ -67,6 +66,9 @@ static void add_point(struct record *record, const struct series *before,
 
 	point->name = record_keep(record, after->last->series.value);
 	point->point.runs = (int64_t)after->count;
+	for (size_t i = 0; i < after->count; i++)
+		point->point.left_running =
+			MAX(point->point.left_running, after->runs[i].summary.left_running);
 	if (after->failures > 0)
 		point->point.exit_status = after->last->summary.exit_status;
 	add_figures(record, record->row_count - 1, before, after);

@@ -108,12 +108,13 @@ static size_t find_first(const struct run_log *log, size_t last)
 
 	for (size_t i = last; i-- > 0;) {
 		const struct record *earlier = &log->summaries[i], *later = &log->summaries[first];
+		bool is_single = !later->series.id;
 
-		if (!record_ends_command(earlier) ||
-		    (!later->series.id && !are_same_job(earlier, later)))
+		if (!record_ends_command(earlier) || (is_single && !are_same_job(earlier, later)))
 			continue;
-		if (later->series.id ? !precedes_in_series(&earlier->series, &later->series) :
-				       earlier->series.id != NULL)
+		if (is_single && earlier->series.id)
+			break;
+		if (!is_single && !precedes_in_series(&earlier->series, &later->series))
 			break;
 		first = i;
 	}

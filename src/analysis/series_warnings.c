@@ -13,7 +13,7 @@
 enum { FAR_RUNS_NAMED = 3 };
 
 /* Warns of the runs that are far from the rest by this figure. Returns whether there were any. */
-static bool warn_of_far_runs(struct record *record, const struct series *series, const char *runs,
+static bool warn_of_far_runs(struct record *record, const struct series *series, const char *job,
 			     const char *key)
 {
 	struct values values = series_values(series, NULL, key);
@@ -29,7 +29,7 @@ static bool warn_of_far_runs(struct record *record, const struct series *series,
 				record,
 				formatted(
 					"Run %zu of %s is far from the rest: its %s is %s, and the median is %s.%s",
-					i + 1, runs, key,
+					i + 1, job, key,
 					figure_format(key, values.each[i], UNIT_AUTO),
 					figure_format(key, median, UNIT_AUTO),
 					i == 0 && values.each[i] > median ?
@@ -37,38 +37,44 @@ static bool warn_of_far_runs(struct record *record, const struct series *series,
 						""));
 	if (far > FAR_RUNS_NAMED)
 		record_warn(record,
-			    formatted("In all, %zu of %s are far from the rest.", far, runs));
+			    formatted("In all, %zu runs of %s are far from the rest.", far, job));
 	free(values.each);
 	return far > 0;
 }
 
-static void warn_of_side(struct record *record, const struct series *series, const char *all)
+/* `side` names the measurement or its baseline. */
+static void warn_of_side(struct record *record, const struct series *series, const char *side)
 {
 	static const char *const watched[] = { "total_bytes", "command_read_bytes",
 					       "interval_seconds" };
 	const struct series_place *place = &series->last->series;
-	const char *runs = place->value ? formatted("%s with %s=%s", all, text_or(place->name, ""),
-						    place->value) :
-					  all;
+	const char *job = place->value ? formatted("%s with %s", side,
+						   series_setting(place->name, place->value)) :
+					 side;
 
 	if (series->failures > 0)
-		record_warn(record,
-			    formatted("%zu of %s failed, and %s left out.", series->failures, runs,
-				      series->failures == 1 ? "is" : "are"));
+		record_warn(
+			record,
+			formatted(
+				"In %s, %zu run%s failed. Failed runs are left out of the figures.",
+				job, series->failures, text_plural(series->failures)));
 	if (series->selection->has_strays)
 		record_warn(
 			record,
 			formatted(
-				"Beside %s are samples of no finished command, which are left out.",
-				all));
+				"The recording of %s also has samples of no finished command, which are left out.",
+				side));
 	if (series->selection->is_ambiguous)
-		record_warn(record,
-			    formatted("Beside %s are those of other commands, which are left out.",
-				      all));
+		record_warn(
+			record,
+			formatted(
+				"The recording of %s also has runs of other commands, which are left out.",
+				side));
 	if (series_is_mixed(series))
-		record_warn(record, formatted("Among %s are different hosts or sources.", runs));
+		record_warn(record,
+			    formatted("The runs of %s are from different hosts or sources.", job));
 	for (size_t i = 0; i < COUNT_OF(watched); i++)
-		if (warn_of_far_runs(record, series, runs, watched[i]))
+		if (warn_of_far_runs(record, series, job, watched[i]))
 			break;
 }
 
@@ -98,7 +104,7 @@ static void warn_of_latency(struct record *comparison, const struct series *befo
 static void warn_of_idle_traffic(struct record *comparison, const struct series *before,
 				 const struct series *after)
 {
-	double change = idle_change_between(before, after, TOTAL);
+	double change = idle_change_between(before, after);
 
 	if (idle_changed_between(before, after))
 		record_warn(
@@ -139,15 +145,15 @@ void series_warn(struct record *record, const struct series *before, const struc
 	for (const struct record *run = after->runs; run && run < after->runs + after->count; run++)
 		for (size_t i = 0; i < run->warnings.count; i++)
 			record_warn(record, run->warnings.names[i]);
-	warn_of_side(record, after, "the runs");
+	warn_of_side(record, after, "this measurement");
 	if (before && before->last)
-		warn_of_side(record, before, "the baseline's runs");
+		warn_of_side(record, before, "the baseline");
 	else if (before)
 		record_warn(
 			record,
 			place->value ?
-				formatted("The baseline has no runs with %s=%s.",
-					  text_or(place->name, ""), place->value) :
+				formatted("The baseline has no runs with %s.",
+					  series_setting(place->name, place->value)) :
 				"The baseline is a sweep, which can be compared only with another.");
 	if (before && before->count > 0 && after->count > 0)
 		warn_of_differences(record, before, after);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/memory.h"
 #include "base/parse.h"
 #include "base/rounding.h"
 #include "base/text.h"
@@ -44,33 +45,59 @@ static bool has_rising_numbers(const struct record *sweep)
 
 static const char *setting(const struct record *sweep, const struct row *point)
 {
-	return formatted("%s=%s", sweep->series.name, point->name);
+	return series_setting(sweep->series.name, point->name);
 }
 
-/* `next` is the first value that gained nothing. */
+static bool is_bound_by_memory(const struct record *sweep, const struct row *point)
+{
+	return median(sweep, point, "near_limit_seconds") >
+	       MOST_OF_THE_TIME * median(sweep, point, "interval_seconds");
+}
+
+/* The machine's total comes last, since idle traffic makes it grow with the time alone. */
+static double growth_of_bytes(const struct record *sweep, const struct row *from,
+			      const struct row *to)
+{
+	static const char *const keys[] = { "net_total_bytes", "command_read_bytes",
+					    "total_bytes" };
+	double ratio = NAN;
+
+	for (size_t i = 0; i < COUNT_OF(keys) && !isfinite(ratio); i++)
+		ratio = median(sweep, to, keys[i]) / median(sweep, from, keys[i]);
+	return isfinite(ratio) ? ratio : NAN;
+}
+
+/*
+ * `next` is the first value that gained nothing. Too many threads can slow a job until its traffic
+ * is light, so the memory is judged at whichever of the two used it more.
+ */
 static const char *explain_plateau(const struct record *sweep, const struct row *enough,
 				   const struct row *next)
 {
-	double near =
-		median(sweep, next, "near_limit_seconds") / median(sweep, next, "interval_seconds");
-	double more = median(sweep, next, "total_bytes") / median(sweep, enough, "total_bytes");
-	const char *word = next->verdict.word, *reason = text_or(next->verdict.reason, "-"),
-		   *at = setting(sweep, next);
-	const char *why;
+	bool is_next_lighter =
+		median(sweep, next, "utilization") < median(sweep, enough, "utilization");
+	const struct row *judged =
+		is_bound_by_memory(sweep, next) ||
+				!(is_next_lighter || is_bound_by_memory(sweep, enough)) ?
+			next :
+			enough;
+	const char *reason = text_or(judged->verdict.reason, "-");
+	double more = growth_of_bytes(sweep, enough, next);
 
-	if (!word)
+	if (more > MORE_BYTES_RATIO)
+		return formatted("and more does not help: %s moves %.1f times as many bytes",
+				 setting(sweep, next), more);
+	if (!judged->verdict.word)
 		return formatted(
 			"but there is no verdict on %s to show whether memory is why more does not help",
-			at);
-	if (more > MORE_BYTES_RATIO && isfinite(more))
-		return formatted(
-			"and more does not help because it moves more bytes: %.1f times as many with %s",
-			more, at);
-	why = text_equals(word, "light") ? "the memory's peak is not why" :
-	      near > MOST_OF_THE_TIME	 ? "memory is why" :
-					   "memory may be part of why";
-	return formatted("and %s more does not help: with %s, %c%s", why, at,
-			 tolower((unsigned char)*reason), reason + 1);
+			setting(sweep, judged));
+	return formatted("and %s: with %s, %c%s",
+			 is_bound_by_memory(sweep, judged) ?
+				 "memory is why more does not help" :
+			 text_equals(judged->verdict.word, "light") ?
+				 "what stops it from going faster is not the memory's peak" :
+				 "memory may be part of why more does not help",
+			 setting(sweep, judged), tolower((unsigned char)*reason), reason + 1);
 }
 
 static const char *conclude(const struct record *sweep, const struct row *enough)

@@ -186,6 +186,7 @@ static const struct field table[] = {
 	{ "value", FIELD_TEXT, FIELD_REQUIRED, ROW(POINTS, name), .types = OF_SERIES, .repeats = true, .column = "series_value" },
 	{ "runs", FIELD_COUNT, FIELD_NULL, ROW(POINTS, point.runs), .types = OF_SERIES },
 	{ "exit_status", FIELD_COUNT, FIELD_OMITTED, ROW(POINTS, point.exit_status), .types = OF_SERIES },
+	{ "left_running", FIELD_FLAG, FIELD_OMITTED, ROW(POINTS, point.left_running), .types = OF_SERIES },
 	{ "speedup", FIELD_NUMBER, FIELD_NULL, ROW(POINTS, point.speedup), .types = OF_SWEEPS },
 };
 /* clang-format on */

@@ -34,8 +34,8 @@ bool figure_needs_counters(const struct field *field)
 const struct field *figure_named(const char *key, enum scope scope)
 {
 	FOR_EACH_FIELD_OF(field, scope)
-	if (field_is_figure(field) && strcmp(field->key, key) == 0)
-		return field;
+		if (field_is_figure(field) && strcmp(field->key, key) == 0)
+			return field;
 	return NULL;
 }
 

@@ -32,8 +32,8 @@ void record_init(struct record *record, enum record_type type)
 {
 	*record = (struct record){ .type = type };
 	FOR_EACH_FIELD_OF(field, SCOPE_MACHINE)
-	if (!field->in_row)
-		field_forget(field, field_in(field, record, NULL));
+		if (!field->in_row)
+			field_forget(field, field_in(field, record, NULL));
 	record_add_row(record, SCOPE_MACHINE, MACHINE);
 }
 
@@ -81,8 +81,7 @@ const char *record_keep(struct record *record, const char *text)
 /* Of the row if there is one, and otherwise of the record. */
 static void keep_texts(struct record *record, struct row *row, struct name_list *texts)
 {
-	FOR_EACH_FIELD_OF(field, row ? row->scope : SCOPE_MACHINE)
-	{
+	FOR_EACH_FIELD_OF(field, row ? row->scope : SCOPE_MACHINE) {
 		if (field->type == FIELD_TEXT && field->in_row == (row != NULL)) {
 			const char **text = field_in(field, record, row);
 
@@ -185,6 +184,11 @@ bool record_is_estimate(const struct record *record)
 	return record->rows[MACHINE].flow.quality == QUALITY_ESTIMATED ||
 	       text_equals(record->run.source, "resctrl") ||
 	       text_equals(record->run.source, "cores");
+}
+
+const char *series_setting(const char *name, const char *value)
+{
+	return formatted("%s=%s", text_or(name, ""), value);
 }
 
 bool record_is_probe_only(const struct record *record)

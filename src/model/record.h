@@ -246,6 +246,9 @@ bool record_is_probe_only(const struct record *record);
 /* What "highest" goes by: the row's highest total rate, or with only the probe its latency. */
 double row_highest(const struct record *record, const struct row *row);
 
+/* NAME=VALUE of a sweep, as temporary text. */
+const char *series_setting(const char *name, const char *value);
+
 /* Whether it ends the run of a COMMAND. */
 static inline bool record_ends_command(const struct record *record)
 {

@@ -103,8 +103,9 @@ struct series_part {
 
 /* For one value of a sweep, which is the row's name. */
 struct point_part {
-	int64_t runs;	     /* that succeeded */
-	int64_t exit_status; /* of the one that did not */
+	int64_t runs;		/* that succeeded */
+	int64_t exit_status;	/* of the one that did not */
+	enum flag left_running; /* by any of them */
 	double speedup;
 };
 

@@ -8,6 +8,8 @@
 #include "model/figure.h"
 #include "output/summary_text.h"
 
+#define LEAST_CHANGE_SHOWN 0.0005
+
 enum { COMMAND_LETTERS = 200 };
 
 /* JSON and CSV have the rest. */
@@ -59,7 +61,8 @@ const char *series_judgement(const struct series_part *figure)
 		[FLAG_UNKNOWN] = "too few runs", [FLAG_FALSE] = "noise", [FLAG_TRUE] = "significant"
 	};
 
-	if (change_of(figure) == 0 || isnan(figure->before.mean + figure->after.mean))
+	if (fabs(change_of(figure)) < LEAST_CHANGE_SHOWN ||
+	    isnan(figure->before.mean + figure->after.mean))
 		return "";
 	return words[isnan(figure->after.median) ? figure->significant :
 						   figure->median_significant];
@@ -108,9 +111,9 @@ static void add_figures(struct grid *table, const struct record *record, const s
 
 static const char *failure_of(const struct row *point)
 {
-	return point->point.exit_status > 0 ?
-		       formatted("failed with status %s", format_count(point->point.exit_status)) :
-		       "stopped";
+	if (point->point.exit_status > 0)
+		return formatted("failed (%s)", format_count(point->point.exit_status));
+	return point->point.left_running == FLAG_TRUE ? "unfinished" : "stopped";
 }
 
 static void fill_figures(struct grid *table, const struct record *record, enum unit unit)
@@ -129,7 +132,7 @@ static void fill_figures(struct grid *table, const struct record *record, enum u
 	}
 	FOR_EACH_ROW(point, record, SCOPE_POINT) {
 		GRID_ROW(table,
-			 formatted("%s=%s%s", text_or(record->series.name, ""), point->name,
+			 formatted("%s%s", series_setting(record->series.name, point->name),
 				   point_succeeded(point) ? "" :
 							    formatted(": %s", failure_of(point))));
 		if (point_succeeded(point))
@@ -216,11 +219,12 @@ static const char *title_of(const struct record *record)
 
 static void note_choice(struct name_list *notes, const char *side, const struct chosen_runs *chosen)
 {
-	const char *text = formatted("%s: recorded from %s", side,
+	const char *text = formatted("The runs %s were recorded from %s", side,
 				     format_local_time(chosen->start_us, true, false));
 
 	if (chosen->command)
-		text = formatted("%s, of %s", text, shortened(chosen->command, COMMAND_LETTERS));
+		text = formatted("%s, and their command was: %s", text,
+				 shortened(chosen->command, COMMAND_LETTERS));
 	if (chosen->other_runs > 0)
 		text = formatted("%s. The recording has %s more, which %s left out", text,
 				 count_runs(chosen->other_runs),
@@ -231,9 +235,9 @@ static void note_choice(struct name_list *notes, const char *side, const struct 
 static void note_method(struct name_list *notes, const struct record *record)
 {
 	if (record->before.start_us != UNKNOWN)
-		note_choice(notes, "Before", &record->before);
+		note_choice(notes, "before", &record->before);
 	if (record->after.start_us != UNKNOWN && record->after.other_runs > 0)
-		note_choice(notes, "After", &record->after);
+		note_choice(notes, "after", &record->after);
 	if (record->type == RECORD_COMPARISON &&
 	    MIN(runs_of(record, true), runs_of(record, false)) < 2)
 		name_list_add(notes,
@@ -242,7 +246,7 @@ static void note_method(struct name_list *notes, const struct record *record)
 		name_list_add(
 			notes,
 			formatted(
-				"The figures are %s, and +- is the standard deviation. Significant is by Welch's t-test at 95%%.",
+				"The figures are %s, and +- is the standard deviation. A change is significant if it passes Welch's t-test at 95%%.",
 				record->before.start_us == UNKNOWN ? "means" : "medians"));
 	else if (record->type == RECORD_SWEEP)
 		name_list_add(

@@ -336,8 +336,8 @@ const char *summary_title(const struct record *summary)
 	if (summary->run.command.count > 0)
 		title = formatted("%s, while %s ran", title, summary->run.command.names[0]);
 	if (summary->series.value)
-		title = formatted("%s with %s=%s", title, text_or(summary->series.name, ""),
-				  summary->series.value);
+		title = formatted("%s with %s", title,
+				  series_setting(summary->series.name, summary->series.value));
 	if (summary->summary.exit_status != UNKNOWN)
 		title = formatted("%s (exit status %" PRId64 ")", title,
 				  summary->summary.exit_status);

@@ -133,8 +133,7 @@ static int read_fields(struct decoder *decoder, struct json_object *object, stru
 {
 	bool has_quality = false;
 
-	FOR_EACH_FIELD_OF(field, row->scope)
-	{
+	FOR_EACH_FIELD_OF(field, row->scope) {
 		void *to = field_in(field, decoder->record, row);
 		struct json_object *value;
 		const char *expected;

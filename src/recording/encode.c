@@ -44,9 +44,9 @@ static void put_fields(struct buffer *out, const struct record *record, const st
 		       const char *group, enum scope beside)
 {
 	FOR_EACH_FIELD_OF(field, row->scope)
-	if (record_is(record, field->types) && field->beside == beside &&
-	    field->presence != FIELD_IN_KEY && text_equals(field->group, group))
-		put_field(out, record, field, field_in(field, record, row));
+		if (record_is(record, field->types) && field->beside == beside &&
+		    field->presence != FIELD_IN_KEY && text_equals(field->group, group))
+			put_field(out, record, field, field_in(field, record, row));
 }
 
 static bool is_known_in_group(const struct record *record, const struct row *row,
@@ -60,16 +60,15 @@ static const struct field *first_known_of(const struct record *record, const str
 					  const char *group)
 {
 	FOR_EACH_FIELD_OF(field, row->scope)
-	if (is_known_in_group(record, row, field) && text_equals(field->group, group))
-		return field;
+		if (is_known_in_group(record, row, field) && text_equals(field->group, group))
+			return field;
 	return NULL;
 }
 
 /* An object for each group of fields of which any is known. They may lie apart in the table. */
 static void put_groups(struct buffer *out, const struct record *record, const struct row *row)
 {
-	FOR_EACH_FIELD_OF(field, row->scope)
-	{
+	FOR_EACH_FIELD_OF(field, row->scope) {
 		if (!is_known_in_group(record, row, field) ||
 		    field != first_known_of(record, row, field->group))
 			continue;

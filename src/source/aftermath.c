@@ -16,6 +16,12 @@ struct usage usage_so_far(struct offspring *offspring, const struct command_read
 	return (struct usage){ census, command_reads_bytes(reads, census.cpu_seconds) };
 }
 
+bool usage_lacks_daemon(struct usage usage)
+{
+	return usage.census.daemon_seconds >
+	       BUSY_SHARE_OF_CPU * fmax(usage.census.cpu_seconds, clock_seconds(AFTERMATH_NS));
+}
+
 bool usage_shows_work_left(struct usage at_end, struct usage later, double seconds)
 {
 	double bytes = fmax(at_end.read_bytes, 0);

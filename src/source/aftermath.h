@@ -16,5 +16,8 @@ struct usage {
 /* Once the command itself has ended. */
 struct usage usage_so_far(struct offspring *offspring, const struct command_reads *reads);
 
+/* Whether a daemon that an earlier run had started did a notable part of the work. */
+bool usage_lacks_daemon(struct usage usage);
+
 /* From the usage when it ended, after so many seconds, and that AFTERMATH_NS later. */
 bool usage_shows_work_left(struct usage at_end, struct usage later, double seconds);

@@ -19,6 +19,7 @@ struct command {
 	struct live live;
 	struct command_request request;
 	struct repeats repeats;
+	struct offspring offspring;
 	int stopping_signal;
 	struct diag problem; /* ours, while the command goes on */
 	struct record profile;
@@ -29,7 +30,6 @@ struct command {
 	char *progress;
 	struct marks marks;
 	struct child child;
-	struct offspring offspring;
 	struct command_reads reads;
 	struct usage usage; /* when the command ended, */
 	double seconds;	    /* and how long it had taken */
@@ -101,7 +101,7 @@ static int begin_run(struct command *command, struct diag *diag)
 	note_words(&command->words, &command->ending.run.command);
 	repeats_label(&command->repeats, &command->ending);
 	marks_open(&command->marks);
-	offspring_open(&command->offspring);
+	offspring_begin_run(&command->offspring);
 	if (child_fork(&command->child, &command->words, marks_path(&command->marks),
 		       repeats_setting(&command->repeats), command->request.inheritance, diag))
 		return -1;
@@ -115,7 +115,6 @@ static int begin_run(struct command *command, struct diag *diag)
 static void end_run(struct command *command)
 {
 	child_finish(&command->child);
-	offspring_close(&command->offspring);
 	command_reads_close(&command->reads);
 	marks_close(&command->marks);
 	live_release(&command->live);
@@ -171,6 +170,8 @@ static void note_end(struct command *command, const struct record *last_sample)
 	if (marks_are_lost(&command->marks))
 		ending->summary.marks_lost = FLAG_TRUE;
 	command->usage = usage_so_far(&command->offspring, &command->reads);
+	if (usage_lacks_daemon(command->usage))
+		return;
 	ending->summary.command_cpu_seconds = to_millionths(command->usage.census.cpu_seconds);
 	if (!isnan(command->usage.read_bytes))
 		ending->summary.command_read_bytes =
@@ -382,6 +383,7 @@ static void close_command(struct source *source)
 	struct command *command = (struct command *)source;
 
 	end_run(command);
+	offspring_close(&command->offspring);
 	repeats_close(&command->repeats);
 	record_free(&command->profile);
 	free(command->progress);

@@ -62,36 +62,32 @@ static struct family list_processes(void)
 	return family;
 }
 
-void offspring_open(struct offspring *offspring)
+/* Its place among the strangers, or their count if it is none of them. */
+static size_t find_stranger(const struct offspring *offspring, pid_t pid)
 {
-	struct family family = list_processes();
+	size_t i = 0;
 
-	*offspring = (struct offspring){ 0 };
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	for (size_t i = 0; i < family.count; i++)
-		if (family.all[i].parent == getpid())
-			*APPEND(offspring->strangers, offspring->stranger_count) =
-				family.all[i].pid;
-	free(family.all);
-}
-
-void offspring_close(struct offspring *offspring)
-{
-	free(offspring->strangers);
-	*offspring = (struct offspring){ 0 };
-}
-
-static bool is_stranger(const struct offspring *offspring, pid_t pid)
-{
-	for (size_t i = 0; i < offspring->stranger_count; i++)
-		if (offspring->strangers[i] == pid)
-			return true;
-	return false;
+	while (i < offspring->stranger_count && offspring->strangers[i] != pid)
+		i++;
+	return i;
 }
 
 static double seconds_of(struct timeval time)
 {
 	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static void note_death(struct offspring *offspring, pid_t pid, const struct rusage *usage)
+{
+	double seconds = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
+	size_t place = find_stranger(offspring, pid);
+
+	if (place == offspring->stranger_count) {
+		offspring->reaped_cpu_seconds += seconds;
+		return;
+	}
+	offspring->reaped_daemon_seconds += place >= offspring->outsider_count ? seconds : 0;
+	offspring->strangers[place] = 0; /* since its pid may be used again */
 }
 
 void offspring_reap(struct offspring *offspring, pid_t spared)
@@ -103,37 +99,70 @@ void offspring_reap(struct offspring *offspring, pid_t spared)
 		if (waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) < 0 || end.si_pid == 0 ||
 		    end.si_pid == spared || wait4(end.si_pid, NULL, WNOHANG, &usage) <= 0)
 			return;
-		if (!is_stranger(offspring, end.si_pid))
-			offspring->reaped_cpu_seconds +=
-				seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+		note_death(offspring, end.si_pid, &usage);
 	}
 }
 
 /* Each is counted once, since a pid that is reused while /proc is read could make a cycle. */
-static void count_children(const struct offspring *offspring, const struct family *family,
-			   pid_t parent, struct census *census)
+static double seconds_with_descendants(const struct family *family, struct relative *process)
 {
-	for (size_t i = 0; i < family->count; i++) {
-		struct relative *process = &family->all[i];
+	double seconds = process->cpu_seconds;
 
-		if (process->parent != parent || is_stranger(offspring, process->pid))
-			continue;
-		process->parent = -1;
-		census->any_left = true;
-		census->cpu_seconds += process->cpu_seconds;
-		count_children(offspring, family, process->pid, census);
-	}
+	process->parent = -1;
+	for (size_t i = 0; i < family->count; i++)
+		if (family->all[i].parent == process->pid)
+			seconds += seconds_with_descendants(family, &family->all[i]);
+	return seconds;
 }
 
-struct census offspring_census(struct offspring *offspring)
+/* With `disowns`, the children that are left become strangers first. */
+static struct census take_census(struct offspring *offspring, bool disowns)
 {
 	struct census census = { 0 };
 	struct family family;
 
 	offspring_reap(offspring, 0);
-	census.cpu_seconds = offspring->reaped_cpu_seconds;
 	family = list_processes();
-	count_children(offspring, &family, getpid(), &census);
+	for (size_t i = 0; i < family.count; i++) {
+		struct relative *child = &family.all[i];
+		size_t place = find_stranger(offspring, child->pid);
+
+		if (child->parent != getpid())
+			continue;
+		if (disowns && place == offspring->stranger_count)
+			*APPEND(offspring->strangers, offspring->stranger_count) = child->pid;
+		if (place == offspring->stranger_count) {
+			census.any_left = true;
+			census.cpu_seconds += seconds_with_descendants(&family, child);
+		} else if (offspring->has_begun && place >= offspring->outsider_count) {
+			census.daemon_seconds += seconds_with_descendants(&family, child);
+		}
+	}
 	free(family.all);
+	census.cpu_seconds += offspring->reaped_cpu_seconds;
+	census.daemon_seconds += offspring->reaped_daemon_seconds;
 	return census;
+}
+
+void offspring_begin_run(struct offspring *offspring)
+{
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	offspring->daemon_seconds_before = take_census(offspring, true).daemon_seconds;
+	offspring->reaped_cpu_seconds = 0;
+	if (!offspring->has_begun)
+		offspring->outsider_count = offspring->stranger_count;
+	offspring->has_begun = true;
+}
+
+struct census offspring_census(struct offspring *offspring)
+{
+	struct census census = take_census(offspring, false);
+
+	census.daemon_seconds -= offspring->daemon_seconds_before;
+	return census;
+}
+
+void offspring_close(struct offspring *offspring)
+{
+	free(offspring->strangers);
 }

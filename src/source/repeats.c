@@ -127,7 +127,7 @@ void repeats_fill_in(const struct repeats *repeats, char *const *words, struct n
 const char *repeats_setting(const struct repeats *repeats)
 {
 	return repeats->name ?
-		       formatted("%s=%s", repeats->name, repeats->values.names[repeats->point]) :
+		       series_setting(repeats->name, repeats->values.names[repeats->point]) :
 		       NULL;
 }
 

@@ -39,7 +39,7 @@ def test_single_runs_do_not_hide_a_better_latest_one(tmp_path):
 def test_an_odd_first_run_hides_no_rise(tmp_path):
     before = finished_runs([150, 30, 30, 30, 30])
     text = judge(tmp_path, RISE, finished_runs([40] * 5), before, status=ABOVE)
-    assert "Run 1 of the baseline's runs is far from the rest" in text
+    assert "Run 1 of the baseline is far from the rest" in text
     judge(tmp_path, RISE, finished_runs([150, 30, 30]), before, status=0)
 
 
@@ -226,9 +226,23 @@ def test_new_background_traffic_is_told_from_a_regression(tmp_path, before, afte
 
 def test_background_traffic_that_has_gone_hides_no_rise(tmp_path):
     before, after = reading(20, 8), reading(12, 12)
-    assert "has fallen" in judge(tmp_path, RISE, after, before, status=ERROR)
+    assert "hides that" in judge(tmp_path, RISE, after, before, status=ERROR)
     judge(tmp_path, "command_read_bytes=5%", after, before, status=ABOVE)
     judge(tmp_path, RISE, reading(8, 8), before, status=0)
+    assert "hides that" in judge(tmp_path, RISE, idling(12, 0, 0), idling(20, 12, 12), status=ERROR)
+    judge(tmp_path, RISE, idling(8, 0, 0), idling(20, 12, 12), status=0)
+
+
+def test_a_replays_latest_series_does_not_hide_an_earlier_one(tmp_path):
+    items = finished_runs([40, 40]) + finished_runs([20, 20], 100)
+    assert "an earlier run" in judge(tmp_path, "total_bytes=30GB", items, status=ERROR)
+    judge(tmp_path, "total_bytes=40GB", items, status=0)
+    run("--replay", tmp_path / "after", "--from", "+50s", "--fail-above", "total_bytes=30GB")
+
+
+def test_the_median_of_single_runs_passes_but_the_odd_one_is_pointed_out(tmp_path):
+    items = finished_runs([2, 2, 9], series=False)
+    assert "Run 3 of this measurement is far" in judge(tmp_path, "total_bytes=5GB", items, status=0)
 
 
 def phased(load, solve, name="a:b=c", **ending):
@@ -249,6 +263,14 @@ def phased(load, solve, name="a:b=c", **ending):
 @pytest.mark.parametrize("limit", ["5%", "5GB"])
 def test_a_gate_on_a_phase(tmp_path, after, status, limit):
     judge(tmp_path, f"a:b=c:total_bytes={limit}", after, phased(1, 5), status=status)
+
+
+@pytest.mark.parametrize(("own", "status"), [(4, 0), (6, ERROR)])
+def test_a_phase_is_doubted_only_if_the_commands_reads_rose(tmp_path, own, status):
+    """The other traffic falls by 2 GB or more, which may or may not have been in this phase."""
+    before, after = phased(2, 5, "a", command_read_bytes=4 * GB), phased(0, 5, "a")
+    after[-1] |= {"command_read_bytes": own * GB}
+    judge(tmp_path, f"a:{RISE}", after, before, status=status)
 
 
 @pytest.mark.parametrize(
@@ -297,6 +319,13 @@ def test_a_child_that_imctop_had_already_is_not_the_commands(counting):
         *counting, "-jq", "--fail-above", "command_cpu_seconds=0.2s", "--", "sleep", 0.5
     )
     subprocess.run(["sh", "-c", f'{SPIN} & exec "$@"', "sh", *words], check=True)
+
+
+@pytest.mark.parametrize(("daemon", "status"), [(f"sleep 1; {SPIN}", OWN_FAILURE), ("sleep 3", 0)])
+def test_a_daemon_from_the_warm_up_does_no_work_unseen(counting, tmp_path, daemon, status):
+    script = f"[ -e up ] && exec sleep 1.5; touch up; ({daemon}) >/dev/null 2>&1 & sleep 0.2"
+    gate = ["--warmup", 1, "--fail-above", "command_cpu_seconds=0.2s"]
+    run(*counting, *gate, "--", "sh", "-c", script, cwd=tmp_path, status=status)
 
 
 def test_cpu_time_includes_children_and_orphans(counting):

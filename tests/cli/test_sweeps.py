@@ -67,11 +67,17 @@ def test_a_sweep_is_one_table_which_replays_in_every_format(counting, tmp_path):
 def test_a_value_that_fails_does_not_discard_the_others(counting, tmp_path, warmup):
     job = ["--sweep", "P=/nonexistent,true,false", "--record", tmp_path / "r", "--", "{P}"]
     text = run(*counting, *warmup, "-r", 2, *job, status=127).stderr
-    assert re.findall(r"failed with status (\d+)", text) == ["127", "1"]
+    assert re.findall(r"failed \((\d+)\)", text) == ["127", "1"]
     sweep = parse((tmp_path / "r").read_text())[-1]
     outcomes = [(point["runs"], point.get("exit_status")) for point in sweep["points"]]
     assert (outcomes, sweep["enough"]) == ([(0, 127), (2, None), (0, 1)], "true")
     run("--replay", tmp_path / "r", "--fail-above", "total_bytes=9TB", status=1)
+
+
+def test_a_value_that_leaves_its_work_running_does_not_win(counting):
+    job = ["sh", "-c", "sleep 1 >/dev/null 2>&1 & sleep $T"]
+    sweep = records(*counting, "--sweep", "T=0,0.3", "-o-", "--", *job)[-1]
+    assert (sweep["enough"], sweep["points"][0]["left_running"]) == ("0.3", True)
 
 
 def test_a_signal_stops_the_whole_sweep(counting):
