@@ -248,7 +248,7 @@ static void fuzz_window(char *text, size_t size)
 	if (!typed_time_parse(to, &request.window.to))
 		request.window.to.kind = TYPED_NOTHING;
 	merger = merger_open(&last);
-	replay_all(&request, merger, &diag);
+	replay_all(&request, merger, &(const char *){ NULL }, &diag);
 	merger->finish(merger, ENDING_COMPLETE);
 	merger->close(merger, &diag);
 	close(fd);
