@@ -185,8 +185,10 @@ struct selection run_log_select_baseline(const struct run_log *log, const struct
 		    holds_for_any(after, &log->summaries[i], are_same_job))
 			return select_up_to(log, end_of_series(log, i));
 	selection = select_latest(log);
+	if (selection.count == 0 || selection.summaries->series.id)
+		return selection;
 	/* Single runs have nothing but their words to show which of them belong together. */
-	for (size_t i = 0; i < log->count && !selection.summaries->series.id; i++)
+	for (size_t i = 0; i < log->count; i++)
 		selection.is_ambiguous |=
 			record_ends_command(&log->summaries[i]) && !log->summaries[i].series.id &&
 			are_different_jobs(&log->summaries[i], selection.summaries);

@@ -155,6 +155,6 @@ void series_warn(struct record *record, const struct series *before, const struc
 				formatted("The baseline has no runs with %s.",
 					  series_setting(place->name, place->value)) :
 				"The baseline is a sweep, which can be compared only with another.");
-	if (before && before->count > 0 && after->count > 0)
+	if (before && before->last && before->count > 0 && after->count > 0)
 		warn_of_differences(record, before, after);
 }

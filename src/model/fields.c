@@ -40,11 +40,13 @@ enum {
 		SPREAD("min", FIELD_NUMBER, side.min, __VA_ARGS__),       \
 		SPREAD("max", FIELD_NUMBER, side.max, __VA_ARGS__)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `side` and `member` name members */
 #define CHOSEN(key, type, side, member)                                              \
 	{                                                                            \
 		key, type, FIELD_NULL, RECORD(side.member), .types = OF_COMPARISONS, \
 							    .group = #side           \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define CHOSEN_RUNS(side)                                     \
 	CHOSEN("start_time", FIELD_TIME, side, start_us),     \
 		CHOSEN("command", FIELD_TEXT, side, command), \
