@@ -146,15 +146,18 @@ void series_warn(struct record *record, const struct series *before, const struc
 		for (size_t i = 0; i < run->warnings.count; i++)
 			record_warn(record, run->warnings.names[i]);
 	warn_of_side(record, after, "this measurement");
-	if (before && before->last)
-		warn_of_side(record, before, "the baseline");
-	else if (before)
+	if (!before)
+		return;
+	if (!before->last) {
 		record_warn(
 			record,
 			place->value ?
 				formatted("The baseline has no runs with %s.",
 					  series_setting(place->name, place->value)) :
 				"The baseline is a sweep, which can be compared only with another.");
-	if (before && before->last && before->count > 0 && after->count > 0)
+		return;
+	}
+	warn_of_side(record, before, "the baseline");
+	if (before->count > 0 && after->count > 0)
 		warn_of_differences(record, before, after);
 }
