@@ -14,30 +14,30 @@ imctop_SOURCES = src/cli/main.c
 noinst_LIBRARIES = libimctop.a
 nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
 libimctop_a_SOURCES = \
-	src/analysis/advice.c src/analysis/advice.h src/analysis/block.c src/analysis/block.h \
-	src/analysis/chooser.c src/analysis/chooser.h src/analysis/condenser.c \
-	src/analysis/condenser.h src/analysis/contention.c src/analysis/contention.h \
-	src/analysis/continuity.c src/analysis/continuity.h src/analysis/doubt.c \
-	src/analysis/doubt.h src/analysis/episodes.c src/analysis/episodes.h src/analysis/gate.c \
-	src/analysis/gate.h src/analysis/heavy_hitters.c src/analysis/heavy_hitters.h \
-	src/analysis/idle.c src/analysis/idle.h src/analysis/judge.c src/analysis/judge.h \
-	src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c src/analysis/phases.h \
-	src/analysis/results.c src/analysis/results.h src/analysis/row_totals.c \
-	src/analysis/row_totals.h src/analysis/run_log.c src/analysis/run_log.h \
-	src/analysis/series.c src/analysis/series.h src/analysis/series_warnings.c \
-	src/analysis/series_warnings.h src/analysis/spread.c src/analysis/spread.h \
-	src/analysis/summariser.c src/analysis/summariser.h src/analysis/summary.c \
-	src/analysis/summary.h src/analysis/sweep.c src/analysis/sweep.h src/analysis/top.c \
-	src/analysis/top.h src/analysis/trend.c src/analysis/trend.h src/analysis/verdict.c \
-	src/analysis/verdict.h src/analysis/warner.c src/analysis/warner.h src/base/axis.c \
-	src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h src/base/diag.c \
-	src/base/diag.h src/base/document.c src/base/document.h src/base/embedded.h \
-	src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h src/base/json_parse.h \
-	src/base/json_write.c src/base/json_write.h src/base/lock.c src/base/lock.h \
-	src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c src/base/names.h \
-	src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h src/base/rounding.h \
-	src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/table.c \
-	src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
+	src/analysis/advice.c src/analysis/advice.h src/analysis/blame.c src/analysis/blame.h \
+	src/analysis/block.c src/analysis/block.h src/analysis/chooser.c src/analysis/chooser.h \
+	src/analysis/condenser.c src/analysis/condenser.h src/analysis/contention.c \
+	src/analysis/contention.h src/analysis/continuity.c src/analysis/continuity.h \
+	src/analysis/doubt.c src/analysis/doubt.h src/analysis/episodes.c src/analysis/episodes.h \
+	src/analysis/gate.c src/analysis/gate.h src/analysis/heavy_hitters.c \
+	src/analysis/heavy_hitters.h src/analysis/idle.c src/analysis/idle.h src/analysis/judge.c \
+	src/analysis/judge.h src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c \
+	src/analysis/phases.h src/analysis/results.c src/analysis/results.h \
+	src/analysis/row_totals.c src/analysis/row_totals.h src/analysis/run_log.c \
+	src/analysis/run_log.h src/analysis/series.c src/analysis/series.h \
+	src/analysis/series_warnings.c src/analysis/series_warnings.h src/analysis/spread.c \
+	src/analysis/spread.h src/analysis/summariser.c src/analysis/summariser.h \
+	src/analysis/summary.c src/analysis/summary.h src/analysis/sweep.c src/analysis/sweep.h \
+	src/analysis/top.c src/analysis/top.h src/analysis/trend.c src/analysis/trend.h \
+	src/analysis/verdict.c src/analysis/verdict.h src/analysis/warner.c src/analysis/warner.h \
+	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
+	src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
+	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
+	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
+	src/base/lock.h src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c \
+	src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h \
+	src/base/rounding.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
+	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
 	src/base/typed_time.h src/base/vote.h src/base/waits.h src/calibrate/budget.c \
 	src/calibrate/budget.h src/calibrate/calibration.c src/calibrate/calibration.h \
 	src/calibrate/counts.c src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h \
@@ -70,13 +70,14 @@ libimctop_a_SOURCES = \
 	src/machine/site.h src/model/cgroup.c src/model/cgroup.h src/model/consumer.h \
 	src/model/fields.c src/model/fields.h src/model/figure.c src/model/figure.h \
 	src/model/gauge.c src/model/gauge.h src/model/histogram.c src/model/histogram.h \
-	src/model/limit.c src/model/limit.h src/model/playback.h src/model/probe_charts.c \
-	src/model/probe_charts.h src/model/profile.h src/model/ranking.c src/model/ranking.h \
-	src/model/record.c src/model/record.h src/model/record_type.h src/model/rollup.c \
-	src/model/rollup.h src/model/row.c src/model/row.h src/model/scope.c src/model/scope.h \
-	src/model/timeline.c src/model/timeline.h src/output/csv.c src/output/folded.c \
-	src/output/grid.c src/output/grid.h src/output/json.c src/output/lines.c \
-	src/output/listing.c src/output/listing.h src/output/markdown.c src/output/metric_counts.c \
+	src/model/limit.c src/model/limit.h src/model/placement.c src/model/placement.h \
+	src/model/playback.h src/model/probe_charts.c src/model/probe_charts.h src/model/profile.h \
+	src/model/ranking.c src/model/ranking.h src/model/record.c src/model/record.h \
+	src/model/record_type.h src/model/rollup.c src/model/rollup.h src/model/row.c \
+	src/model/row.h src/model/scope.c src/model/scope.h src/model/timeline.c \
+	src/model/timeline.h src/output/csv.c src/output/folded.c src/output/grid.c \
+	src/output/grid.h src/output/json.c src/output/lines.c src/output/listing.c \
+	src/output/listing.h src/output/markdown.c src/output/metric_counts.c \
 	src/output/metric_counts.h src/output/metrics.c src/output/metrics.h src/output/output.h \
 	src/output/picture/canvas.c src/output/picture/canvas.h src/output/picture/chart.c \
 	src/output/picture/chart.h src/output/picture/plot.c src/output/picture/plot.h \
@@ -111,16 +112,19 @@ libimctop_a_SOURCES = \
 	src/source/marks.h src/source/meter.c src/source/meter.h src/source/offspring.c \
 	src/source/offspring.h src/source/probing.c src/source/probing.h src/source/repeats.c \
 	src/source/repeats.h src/source/source.h src/source/stuck_counters.c \
-	src/source/stuck_counters.h src/task/cgroups.c src/task/cgroups.h src/task/entry.c \
-	src/task/entry.h src/task/groups.c src/task/groups.h src/task/monitors.c \
-	src/task/monitors.h src/task/processes.c src/task/processes.h src/task/program.c \
-	src/task/program.h src/task/ring.c src/task/ring.h src/task/sampler.c src/task/sampler.h \
-	src/task/stacks.c src/task/stacks.h src/task/symbols.h src/task/targets.c \
-	src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h \
-	src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/dashboard.c \
-	src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h \
-	src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c \
-	src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c src/tui/overview.h \
+	src/source/stuck_counters.h src/task/census.c src/task/census.h src/task/cgroups.c \
+	src/task/cgroups.h src/task/container_files.c src/task/container_files.h \
+	src/task/containers.c src/task/containers.h src/task/entry.c src/task/entry.h \
+	src/task/groups.c src/task/groups.h src/task/monitors.c src/task/monitors.h \
+	src/task/namespaces.h src/task/pace.c src/task/pace.h src/task/processes.c \
+	src/task/processes.h src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h \
+	src/task/sampler.c src/task/sampler.h src/task/stacks.c src/task/stacks.h \
+	src/task/symbols.h src/task/targets.c src/task/targets.h src/task/tasks.c src/task/tasks.h \
+	src/task/threads.c src/task/threads.h src/task/usage.c src/task/usage.h src/tui/archive.c \
+	src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/dashboard.c src/tui/dashboard.h \
+	src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h src/tui/help.c \
+	src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h \
+	src/tui/layout.c src/tui/layout.h src/tui/overview.c src/tui/overview.h \
 	src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
 	src/tui/process_list.h src/tui/progress.c src/tui/progress.h src/tui/screen.c \
 	src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h \
@@ -176,7 +180,8 @@ CLEANFILES = data/platforms.c data/demo.c data/demo.jsonl
 
 man_MANS = man/imctop.1 man/imctop-capture.1 man/imctop-json.5 man/imctop-platform.5
 dist_doc_DATA = README
-dist_pkgdata_DATA = data/imctop.rules.yml data/imctop-grafana.json
+dist_pkgdata_DATA = data/imctop.rules.yml data/imctop-grafana.json data/imctop-daemonset.yaml
+EXTRA_DIST += data/Containerfile
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions
@@ -245,7 +250,7 @@ TESTS += tests/bin/unit
 endif
 tests_bin_unit_SOURCES = \
 	tests/unit/main.c tests/unit/records.c tests/unit/records.h tests/unit/test_analysis.c \
-	tests/unit/test_counter.c tests/unit/test_engine.c tests/unit/test_format.c \
+	tests/unit/test_containers.c tests/unit/test_counter.c tests/unit/test_engine.c tests/unit/test_format.c \
 	tests/unit/test_load.c tests/unit/test_machine.c tests/unit/test_meter.c \
 	tests/unit/test_probe.c tests/unit/test_sweep.c tests/unit/test_task.c tests/unit/test_tui.c \
 	tests/unit/test_users.c tests/unit/unit.h

@@ -72,6 +72,23 @@ groups:
         annotations:
           summary: "NUMA node {{ $labels.node }} of {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
 
+      # imctop names a culprit only while the memory is near its limit. This is the share of the
+      # last 10 minutes in which that was one cgroup, whichever of its programs was the busiest.
+      - record: instance_cgroup:imctop_culprit:ratio10m
+        expr: >
+          sum without (cause, culprit, socket, node) (count_over_time(imctop_culprit_share{cgroup!=""}[10m]))
+          / ignoring (cgroup, name) group_left count_over_time(imctop_running[10m])
+          and ignoring (cgroup, name) instance:imctop_fresh:bool
+
+      - alert: MemoryBandwidthCulprit
+        expr: instance_cgroup:imctop_culprit:ratio10m > 0.5
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.name }} is filling the DRAM bandwidth of {{ $labels.instance }}"
+          description: "The memory is near its limit, and a third or more of that traffic is from the cgroup {{ $labels.cgroup }}."
+
       - alert: ImctopPeakWrong
         expr: instance:imctop_peak_wrong:ratio
         for: 10m

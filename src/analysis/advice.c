@@ -1,10 +1,10 @@
 #include "analysis/advice.h"
 
+#include "analysis/blame.h"
 #include "analysis/contention.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
-#include "model/ranking.h"
 
 /* Below these, a lopsided load is only background noise. */
 #define NOTABLE_RATE 1e9
@@ -14,9 +14,6 @@
 #define CARRYING_SHARE 0.75
 #define UNBALANCED_RATIO 1.4
 #define IDLE_RATIO 100
-#define CAUSING_SHARE 0.5 /* of the reads */
-
-enum { CAUSES_TRIED = 16 };
 
 #define STICKINESS 0.92
 
@@ -72,56 +69,11 @@ static void judge_quality(struct advice *advice, enum quality quality)
 		remark(advice, SEVERITY_NOTABLE, sentences[quality][0], sentences[quality][1]);
 }
 
-static bool ran_on(const struct record *sample, const struct row *process, const struct row *place)
-{
-	return place->scope == SCOPE_MACHINE || process->user.socket.choice == UNKNOWN ||
-	       process->user.socket.choice == row_socket(sample, place);
-}
-
-/* A server's workers, or a job's ranks, count as one. */
-static struct culprit with_its_kind(const struct record *sample, const struct row *first,
-				    const struct row *place)
-{
-	struct culprit all = { row_title(first), NAN, NAN };
-
-	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
-		if (ran_on(sample, process, place) && text_equals(row_title(process), all.title)) {
-			all.read_rate = figure_add(all.read_rate, process->flow.rate[READ]);
-			all.share = figure_add(all.share, process->user.share);
-		}
-	}
-	return all;
-}
-
-struct culprit culprit_of(const struct record *sample, const struct row *place)
-{
-	struct culprit busiest = { NULL, NAN, NAN };
-	size_t tried = 0;
-
-	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
-		if (ran_on(sample, process, place) && !row_is_others(process) &&
-		    tried++ < CAUSES_TRIED) {
-			struct culprit kind = with_its_kind(sample, process, place);
-
-			if (!busiest.title || kind.share > busiest.share)
-				busiest = kind;
-		}
-	}
-	return busiest;
-}
-
-/* Who makes most of the reads of the machine or a socket, as in "x reads 5 GB/s there"; or NULL. */
 static const char *cause_of(const struct record *sample, const struct row *place)
 {
-	double reads = place->flow.rate[isnan(place->flow.rate[READ]) ? TOTAL : READ];
 	struct culprit culprit = culprit_of(sample, place);
-	/* It may be reading another socket's memory as well. */
-	double there = fmin(culprit.read_rate, reads);
 
-	if (!(culprit.read_rate > CAUSING_SHARE * reads))
-		return NULL;
-	return formatted("%s reads %.*f GB/s%s", printable(culprit.title), there < 10e9,
-			 there / 1e9, place->scope == SCOPE_MACHINE ? "" : " there");
+	return culprit_text(&culprit);
 }
 
 static bool judge_parts(struct advice *advice, const struct record *sample, enum scope scope,
@@ -264,7 +216,9 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 		remark(&advice, SEVERITY_URGENT,
 		       formatted("Near the limit for %s of this interval",
 				 format_duration(sample_longest_near(sample)->near_limit_seconds)),
-		       NULL);
+		       record_lists(sample, SCOPE_EPISODE) ?
+			       cause_of(sample, sample_longest_near(sample)) :
+			       NULL);
 	judge_quality(&advice, machine->flow.quality);
 	judge_probe(&advice, sample);
 	judge_sockets(&advice, sample, sockets);

@@ -24,13 +24,3 @@ struct advice {
 
 /* A threshold that the sample before had passed is lower, so that noise makes no flicker. */
 struct advice advise(const struct record *sample, unsigned passed_before);
-
-/* The processes of one title. The title is NULL if there are none. */
-struct culprit {
-	const char *title;
-	double share; /* of all events */
-	double read_rate;
-};
-
-/* The busiest of those that ran there. */
-struct culprit culprit_of(const struct record *sample, const struct row *place);

@@ -4,17 +4,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/advice.h"
+#include "analysis/blame.h"
 #include "base/memory.h"
 #include "base/rounding.h"
-#include "base/text.h"
 #include "model/limit.h"
 
 /* A load that hovers at the threshold makes one episode, and not many. */
 #define LONGEST_DIP_IN_SAMPLES 1.5
-
-/* Of the traffic. Where DMA fills the memory, the busiest program may have done next to nothing. */
-#define BLAMELESS_SHARE 0.05
 
 static int worst_first(const void *left, const void *right)
 {
@@ -27,9 +23,9 @@ static int worst_first(const void *left, const void *right)
 
 static void set_row(struct episode *episode, const struct row *row)
 {
+	name_list_free(&episode->texts);
 	episode->row = *row;
-	text_replace(&episode->name, row->name);
-	episode->row.name = episode->name;
+	row_keep_texts(&episode->row, &episode->texts);
 }
 
 /* Makes room for a new last one, by dropping the mildest of those after the first. */
@@ -40,7 +36,7 @@ static void drop_mildest(struct episodes *episodes)
 	for (struct episode *next = mildest; next < end; next++)
 		if (worst_first(&next->row, &mildest->row) > 0)
 			mildest = next;
-	free(mildest->name);
+	name_list_free(&mildest->texts);
 	memmove(mildest, mildest + 1, (size_t)(end - mildest - 1) * sizeof *mildest);
 	episodes->list[--episodes->count] = (struct episode){ 0 };
 }
@@ -80,10 +76,7 @@ static void add_episode(struct episodes *episodes, const struct row *next)
 static struct row episode_of(const struct record *sample, const struct row *place, double seconds)
 {
 	struct row row = row_of(SCOPE_EPISODE, MACHINE);
-	struct culprit culprit = culprit_of(sample, place);
 
-	if (culprit.read_rate < BLAMELESS_SHARE * place->flow.rate[TOTAL])
-		culprit = (struct culprit){ NULL, NAN, NAN };
 	row.episode.start_us = record_start_us(sample);
 	row.episode.end_us = row.max_time_us = sample->time_us;
 	row.episode.seconds = to_billionths(seconds);
@@ -95,8 +88,7 @@ static struct row episode_of(const struct record *sample, const struct row *plac
 	row.max_rate = fmax(place->flow.rate[TOTAL], place->max_rate);
 	row.episode.socket = row_socket(sample, place);
 	row.episode.node = place->scope == SCOPE_NODE ? place->number : UNKNOWN;
-	row.episode.share = to_millionths(culprit.share);
-	row.name = culprit.title;
+	row.episode.culprit = culprit_of(sample, place);
 	return row;
 }
 
@@ -122,6 +114,17 @@ void episodes_add(struct episodes *episodes, const struct record *sample)
 	else
 		FOR_EACH_ROW(episode, sample, SCOPE_EPISODE)
 			add_episode(episodes, episode);
+}
+
+const struct row *episodes_fullest(const struct episodes *episodes)
+{
+	const struct row *fullest = NULL;
+
+	for (size_t i = 0; i < episodes->count; i++)
+		if (!fullest ||
+		    episodes->list[i].row.limit.utilization > fullest->limit.utilization)
+			fullest = &episodes->list[i].row;
+	return fullest;
 }
 
 void episodes_write(const struct episodes *episodes, struct record *record)
@@ -151,6 +154,6 @@ void episodes_keep_blame(struct record *shorter, const struct record *record)
 void episodes_free(struct episodes *episodes)
 {
 	for (size_t i = 0; i < episodes->count; i++)
-		free(episodes->list[i].name);
+		name_list_free(&episodes->list[i].texts);
 	*episodes = (struct episodes){ 0 };
 }

@@ -7,7 +7,7 @@ enum { EPISODES_KEPT = 5 };
 
 struct episode {
 	struct row row;
-	char *name; /* the row's */
+	struct name_list texts; /* the row's */
 };
 
 /*
@@ -21,6 +21,9 @@ struct episodes {
 
 /* Takes the episodes that the sample lists, or else the sample itself if it is near a limit. */
 void episodes_add(struct episodes *episodes, const struct record *sample);
+
+/* The one with the highest utilization, or NULL. */
+const struct row *episodes_fullest(const struct episodes *episodes);
 
 /* Appends their rows: to a summary the worst, from the worst down; to a sample, all. */
 void episodes_write(const struct episodes *episodes, struct record *record);

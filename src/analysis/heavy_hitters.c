@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "model/ranking.h"
 
 enum { KEPT = 10240, FULL = 16384 };
@@ -33,16 +32,6 @@ static struct hitter *hitter_new(const struct row *row)
 	hitter->row.user.socket.lead = row_socket_lead(row);
 	row_keep_texts(&hitter->row, &hitter->texts);
 	return hitter;
-}
-
-static void rename_hitter(struct hitter *hitter, const char *command)
-{
-	struct name_list old = hitter->texts;
-
-	hitter->texts = (struct name_list){ 0 };
-	hitter->row.user.command = command;
-	row_keep_texts(&hitter->row, &hitter->texts);
-	name_list_free(&old);
 }
 
 static void hitter_free(void *hitter)
@@ -89,8 +78,7 @@ static void add_row(struct heavy_hitters *hitters, const struct row *row)
 	if (found) {
 		hitter = *found;
 		row_absorb(&hitter->row, row);
-		if (row->user.command && !text_equals(row->user.command, hitter->row.user.command))
-			rename_hitter(hitter, row->user.command);
+		row_take_newer_names(&hitter->row, &hitter->texts, row);
 	} else {
 		if (!hitters->list)
 			hitters->list = memory_resize(NULL, FULL, sizeof(struct hitter *));

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -63,4 +64,21 @@ int buffer_read_file(struct buffer *buffer, const char *path, size_t limit)
 	} while (size > 0 && buffer->length <= limit);
 	close(fd);
 	return buffer->length > limit ? -EFBIG : -error;
+}
+
+/* O_PATH finds the file without opening it, which for a device or a FIFO could act or wait. */
+int buffer_read_regular_file(struct buffer *buffer, const char *path, size_t limit)
+{
+	int fd = open(path, O_PATH | O_CLOEXEC), error = -EINVAL;
+	char link[32];
+	struct stat status;
+
+	if (fd < 0)
+		return -errno;
+	snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+	/* The files of /proc, some of which wait, are regular but have no size. */
+	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
+		error = buffer_read_file(buffer, link, limit);
+	close(fd);
+	return error;
 }

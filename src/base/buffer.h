@@ -45,3 +45,6 @@ void buffer_free(struct buffer *buffer);
 
 /* Appends a whole file. Returns 0 or -errno, which is -EFBIG past `limit` bytes. */
 int buffer_read_file(struct buffer *buffer, const char *path, size_t limit);
+
+/* The same for a file that another user controls. Anything but a regular file gives -EINVAL. */
+int buffer_read_regular_file(struct buffer *buffer, const char *path, size_t limit);

@@ -21,8 +21,9 @@ struct command_event {
 
 static int open_part(struct command_reads *reads, const struct core_event_part *part, pid_t command)
 {
-	for (size_t i = 0; i < part->config_count; i++) {
-		struct perf_event_attr attr = perf_event_describe(part->type, part->configs[i]);
+	for (size_t i = 0; i < part->term_count; i++) {
+		struct perf_event_attr attr =
+			perf_event_describe(part->type, part->terms[i].config);
 		int fd;
 
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -31,7 +32,7 @@ static int open_part(struct command_reads *reads, const struct core_event_part *
 		if (fd < 0)
 			return fd;
 		*APPEND(reads->events, reads->count) =
-			(struct command_event){ fd, part->config_count };
+			(struct command_event){ fd, part->term_count };
 	}
 	return 0;
 }

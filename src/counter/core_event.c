@@ -45,33 +45,57 @@ int core_pmu_cpus(const struct pmu *pmu, struct cpu_list *cpus, struct diag *dia
 	return 0;
 }
 
-/* Adds to the sum of the PMU's part, which it begins if need be. Skips a PMU that has no CPU. */
-static int add_part(struct core_event *event, const struct pmu *pmu, const char *alias_or_terms,
-		    struct diag *diag)
+size_t core_event_count_terms(const struct core_event_part *part, enum term_role role)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < part->term_count; i++)
+		count += part->terms[i].role == role;
+	return count;
+}
+
+bool core_event_has(const struct core_event *event, enum term_role role)
+{
+	for (size_t i = 0; i < event->part_count; i++)
+		if (core_event_count_terms(&event->parts[i], role) == 0)
+			return false;
+	return event->part_count > 0;
+}
+
+/* Adds a term to the PMU's part, which it begins if need be. Skips a PMU that has no CPU. */
+static int add_term(struct core_event *event, const struct pmu *pmu, const char *alias_or_terms,
+		    struct core_term term, struct diag *diag)
 {
 	struct core_event_part found = { 0 }, *part = event->parts;
-	struct pmu_config config;
 
 	if (core_pmu_cpus(pmu, &found.cpus, diag))
 		return -1;
 	if (cpu_list_is_empty(&found.cpus))
 		return 0;
-	if (pmu_type(pmu, &found.type, diag) || encode(pmu, alias_or_terms, &config, diag))
+	if (pmu_type(pmu, &found.type, diag) || encode(pmu, alias_or_terms, &term.config, diag))
 		return -1;
 	TEXT_SET(found.pmu, pmu->name);
 	while (part < event->parts + event->part_count &&
 	       (part->type != found.type ||
 		memcmp(&part->cpus, &found.cpus, sizeof found.cpus) != 0))
 		part++;
+	if (part == event->parts + event->part_count && term.role != TERM_MAIN)
+		return 0;
 	if (part == event->parts + CORE_EVENT_PARTS)
 		return FAIL(diag, PROBLEM_FAILURE, "more than %d kinds of core", CORE_EVENT_PARTS);
 	if (part == event->parts + event->part_count)
 		event->parts[event->part_count++] = found;
-	if (part->config_count == CORE_EVENT_TERMS)
+	if (core_event_count_terms(part, term.role) == CORE_EVENT_TERMS)
 		return FAIL(diag, PROBLEM_FAILURE, "more than %d task events for one PMU",
 			    CORE_EVENT_TERMS);
-	part->configs[part->config_count++] = config;
+	part->terms[part->term_count++] = term;
 	return 0;
+}
+
+static int add_main_term(struct core_event *event, const struct pmu *pmu,
+			 const char *alias_or_terms, struct diag *diag)
+{
+	return add_term(event, pmu, alias_or_terms, (struct core_term){ .role = TERM_MAIN }, diag);
 }
 
 /* A guest's kernel lists the off-core events, but has no registers for them. */
@@ -101,9 +125,27 @@ static bool serves_core(const struct pmu *pmu, const struct cpu_list *cpus, cons
 	return fnmatch(glob, cpu_name(&core), FNM_EXTMATCH) == 0;
 }
 
+/* Which of a platform's events to add, and as what. */
+struct wanted_terms {
+	enum counter_kind kind;
+	enum term_role role;
+	bool of_other_socket, of_other_node; /* the remote parts that tell the socket here */
+};
+
+static const char *remote_terms(const struct pmu *pmu, const struct wanted_terms *wanted,
+				const struct task_event_description *described)
+{
+	const char *terms = text_or(wanted->of_other_socket ? described->other_socket : NULL,
+				    wanted->of_other_node ? described->other_node : NULL);
+
+	return terms && !is_refused(pmu, terms) ? terms : NULL;
+}
+
 static int add_described(struct core_event *event, const struct pmu *pmu,
+			 const struct wanted_terms *wanted,
 			 const struct task_event_description *described, struct diag *diag)
 {
+	const char *terms = described->terms, *remote;
 	struct cpu_list cpus;
 
 	if (core_pmu_cpus(pmu, &cpus, diag))
@@ -111,32 +153,66 @@ static int add_described(struct core_event *event, const struct pmu *pmu,
 	if (cpu_list_is_empty(&cpus) ||
 	    (described->core && !serves_core(pmu, &cpus, described->core)))
 		return 0;
-	if (described->caveat)
+	if (described->caveat && wanted->role == TERM_MAIN)
 		event->caveat = described->caveat;
-	if (!(described->optional || described->fallback) || !is_refused(pmu, described->terms))
-		return add_part(event, pmu, described->terms, diag);
-	event->is_reduced = true;
-	return described->fallback ? add_part(event, pmu, described->fallback, diag) : 0;
+	if ((described->optional || described->fallback) && is_refused(pmu, terms)) {
+		event->is_reduced = true;
+		terms = described->fallback;
+	}
+	if (!terms)
+		return 0;
+	remote = remote_terms(pmu, wanted, described);
+	event->takes_turns |= described->takes_turns && core_event_has(event, TERM_REMOTE);
+	if (add_term(event, pmu, terms,
+		     (struct core_term){ .role = wanted->role, .has_remote_part = remote }, diag))
+		return -1;
+	return remote ? add_term(event, pmu, remote, (struct core_term){ .role = TERM_REMOTE },
+				 diag) :
+			0;
 }
 
-int core_event_of_traffic(struct core_event *event, const struct machine *machine,
-			  enum counter_kind kind, struct diag *diag)
+static int add_wanted(struct core_event *event, const struct machine *machine,
+		      const struct wanted_terms *wanted, struct diag *diag)
 {
 	const struct platform *platform = machine_find_cores(machine);
 
-	*event = (struct core_event){ .name = "dram-accesses", .counts_lines = true };
 	for (size_t i = 0; platform && i < platform->task_event_count; i++) {
 		const struct task_event_description *described = &platform->task_events[i];
 
-		for (size_t p = 0; p < machine->pmus.count && described->kind == kind; p++) {
+		for (size_t p = 0; p < machine->pmus.count && described->kind == wanted->kind;
+		     p++) {
 			const struct pmu pmu = { machine->request.root, machine->pmus.names[p] };
 
 			if (fnmatch(described->pmu, pmu.name, FNM_EXTMATCH) == 0 &&
-			    add_described(event, &pmu, described, diag))
+			    add_described(event, &pmu, wanted, described, diag))
 				return -1;
 		}
 	}
 	return 0;
+}
+
+static const struct core_event traffic_event = { .name = "dram-accesses", .counts_lines = true };
+
+int core_event_of_traffic(struct core_event *event, const struct machine *machine,
+			  enum counter_kind kind, struct diag *diag)
+{
+	*event = traffic_event;
+	return add_wanted(event, machine, &(struct wanted_terms){ .kind = kind }, diag);
+}
+
+int core_event_of_tasks(struct core_event *event, const struct machine *machine, struct diag *diag)
+{
+	/* --source cores has taken the registers, and is all that a virtual machine has. */
+	bool tells_sockets =
+		machine->plan.socket_count > 1 && !text_equals(machine->plan.source, "cores");
+	const struct wanted_terms reads = { KIND_READ, TERM_MAIN, tells_sockets,
+					    tells_sockets &&
+						    machine_has_one_node_per_socket(machine) },
+				  writes = { .kind = KIND_WRITE, .role = TERM_WRITE };
+
+	*event = traffic_event;
+	return add_wanted(event, machine, &reads, diag) ? -1 :
+							  add_wanted(event, machine, &writes, diag);
 }
 
 const char *core_event_explain_absence(const struct machine *machine)
@@ -155,7 +231,7 @@ static int resolve_core_alias(struct core_event *event, const struct machine *ma
 		const struct pmu pmu = { machine->request.root, machine->pmus.names[i] };
 
 		if ((strcmp(pmu.name, "cpu") == 0 || pmu_has(&pmu, "cpus")) &&
-		    pmu_has_alias(&pmu, alias) && add_part(event, &pmu, alias, diag))
+		    pmu_has_alias(&pmu, alias) && add_main_term(event, &pmu, alias, diag))
 			return -1;
 	}
 	if (event->part_count > 0)
@@ -180,8 +256,8 @@ int core_event_named(struct core_event *event, const struct machine *machine, co
 		if (strcmp(name, software_events[i].name) == 0) {
 			event->parts[event->part_count++] = (struct core_event_part){
 				.type = PERF_TYPE_SOFTWARE,
-				.configs = { { { software_events[i].config } } },
-				.config_count = 1,
+				.terms = { { .config = { { software_events[i].config } } } },
+				.term_count = 1,
 			};
 			return cpu_list_online("", &event->parts[0].cpus, diag);
 		}
@@ -193,7 +269,7 @@ int core_event_named(struct core_event *event, const struct machine *machine, co
 			    "there is no PMU \"%s\".\n"
 			    "Another event will do, such as: --task-event page-faults",
 			    printable(pmu.name));
-	if (add_part(event, &pmu, strsep(&rest, "/"), diag))
+	if (add_main_term(event, &pmu, strsep(&rest, "/"), diag))
 		return -1;
 	if (event->part_count == 0)
 		return FAIL(diag, PROBLEM_UNSUPPORTED_CPU,

@@ -5,12 +5,21 @@
 
 enum { CORE_EVENT_PARTS = 4, CORE_EVENT_TERMS = 6, CACHE_LINE_BYTES = 64 };
 
+/* An event is the sum of its terms. One that ranks tasks may also have the last two kinds. */
+enum term_role { TERM_MAIN, TERM_REMOTE, TERM_WRITE, TERM_ROLES };
+
+struct core_term {
+	struct pmu_config config;
+	enum term_role role;
+	bool has_remote_part; /* a TERM_REMOTE counts the part of it that another socket served */
+};
+
 /* Hybrid processors have a core PMU, and so a part, for each kind of core. */
 struct core_event_part {
 	char pmu[PMU_NAME_SIZE];
 	uint32_t type;
-	struct pmu_config configs[CORE_EVENT_TERMS]; /* the event is the sum of these */
-	size_t config_count;
+	struct core_term terms[TERM_ROLES * CORE_EVENT_TERMS]; /* a TERM_MAIN first */
+	size_t term_count;
 	struct cpu_list cpus; /* this machine's even under --sysroot, since its kernel counts */
 };
 
@@ -18,6 +27,7 @@ struct core_event {
 	const char *name;
 	bool counts_lines;  /* of DRAM traffic */
 	bool is_reduced;    /* the kernel has refused a part of it, as it does in a guest */
+	bool takes_turns;   /* its remote terms and its writes cannot count at the same time */
 	const char *caveat; /* a warning about what it misses on some of these cores, or NULL */
 	struct core_event_part parts[CORE_EVENT_PARTS];
 	size_t part_count;
@@ -29,6 +39,14 @@ int core_pmu_cpus(const struct pmu *pmu, struct cpu_list *cpus, struct diag *dia
 /* This CPU's event for reads or for writes. It has no parts if there is none, or no core PMU. */
 int core_event_of_traffic(struct core_event *event, const struct machine *machine,
 			  enum counter_kind kind, struct diag *diag);
+
+/* The event for reads, with terms for remote reads and for writes where this machine has them. */
+int core_event_of_tasks(struct core_event *event, const struct machine *machine, struct diag *diag);
+
+size_t core_event_count_terms(const struct core_event_part *part, enum term_role role);
+
+/* Whether every kind of core has such a term. */
+bool core_event_has(const struct core_event *event, enum term_role role);
 
 /* Why the event for reads has no parts. */
 const char *core_event_explain_absence(const struct machine *machine);

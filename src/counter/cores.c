@@ -13,10 +13,9 @@ static void add_counters(struct group_plan *group, size_t channel, const struct 
 {
 	for (const struct core_event_part *part = event->parts;
 	     part < event->parts + event->part_count; part++)
-		for (size_t i = 0; i < part->config_count && strcmp(part->pmu, group->pmu) == 0;
-		     i++)
+		for (size_t i = 0; i < part->term_count && strcmp(part->pmu, group->pmu) == 0; i++)
 			group->counters[group->counter_count++] =
-				(struct counter_plan){ kind, part->configs[i],
+				(struct counter_plan){ kind, part->terms[i].config,
 						       .per_count = CACHE_LINE_BYTES,
 						       .channel = channel };
 }

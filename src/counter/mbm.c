@@ -7,9 +7,13 @@
 #include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "counter/core_counters.h"
 #include "model/row.h"
 
 #define DOMAIN_PREFIX "mon_L3_"
+
+/* The kinds of traffic in AMD's masks that may be local: reads, writes, and dirty evictions. */
+enum { CACHE_LEVELS = 4, LOCAL_KINDS = 0x55 };
 
 static const char *const event_files[MBM_EVENTS] = { "mbm_total_bytes", "mbm_local_bytes" };
 
@@ -38,6 +42,65 @@ struct mbm_domains mbm_find_domains(const char *root)
 	return domains;
 }
 
+static bool has_last_cache(const char *root, int cpu, unsigned domain)
+{
+	for (int index = 0; index < CACHE_LEVELS; index++) {
+		const char *cache = formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
+					      cpu, index);
+		struct sysfs_file level, id;
+		uint64_t number;
+
+		if (sysfs_read(&level, "%s/level", cache) == 0 && text_equals(level.text, "3"))
+			return sysfs_read(&id, "%s/id", cache) == 0 &&
+			       parse_unsigned(id.text, UINT_MAX, &number) && number == domain;
+	}
+	return false;
+}
+
+int mbm_socket_of(const char *root, unsigned domain)
+{
+	struct cpu_list cpus;
+	struct diag ignored;
+
+	cpu_list_online(root, &cpus, &ignored);
+	FOR_EACH_CPU(cpu, &cpus)
+		if (has_last_cache(root, cpu, domain))
+			return socket_of_cpu(root, cpu);
+	return 0;
+}
+
+bool mbm_ignores_clusters(const struct machine *machine)
+{
+	const char *root = machine->request.root;
+	const struct numa_node *first = machine->numa.nodes;
+	struct name_list entries;
+	bool knows = false;
+
+	/* AMD's nodes do not divide a last cache. */
+	if (!text_equals(machine->cpu.vendor, "GenuineIntel") || !first ||
+	    numa_count_in(&machine->numa, first->socket) < 2)
+		return false;
+	sysfs_list(&entries, "%s" RESCTRL "/mon_data/" DOMAIN_PREFIX "00", root);
+	for (size_t i = 0; i < entries.count; i++)
+		knows |= text_starts_with(entries.names[i], "mon_sub_");
+	name_list_free(&entries);
+	return !knows;
+}
+
+/* The file has a mask for each domain, as in "0=0x7f;1=0x7f". Only AMD has it. */
+static unsigned long first_mask(const char *root, enum mbm_event event)
+{
+	struct sysfs_file file;
+
+	sysfs_read(&file, "%s" RESCTRL "/info/L3_MON/%s_config", root, event_files[event]);
+	return strchr(file.text, '=') ? strtoul(strchr(file.text, '=') + 1, NULL, 16) : 0;
+}
+
+bool mbm_local_is_incomplete(const char *root)
+{
+	return first_mask(root, MBM_TOTAL) & LOCAL_KINDS & ~first_mask(root, MBM_LOCAL);
+}
+
 /* Whatever has counters is a group. */
 static void add_groups_in(const char *root, const char *directory, struct name_list *groups)
 {
@@ -64,8 +127,34 @@ void mbm_add_monitor_groups(const char *root, const char *control, struct name_l
 	add_groups_in(root, formatted("%s/mon_groups", control), groups);
 }
 
-int64_t *mbm_recall(struct mbm_memory *memory, const char *directory, size_t domains,
-		    int64_t initial)
+const char *mbm_group_name(const char *directory)
+{
+	const char *own = basename(directory);
+	int control = (int)(own - directory) - (int)strlen("/mon_groups/");
+
+	return control > 0 ? formatted("%.*s/%s", control - 1, directory + 1, own) : own;
+}
+
+static int64_t read_counter(const char *root, const char *group, unsigned domain,
+			    enum mbm_event event)
+{
+	struct sysfs_file file;
+	uint64_t count;
+
+	sysfs_read(&file, "%s", counter_path(root, group, domain, event));
+	return parse_unsigned(file.text, INT64_MAX, &count) ? (int64_t)count : UNKNOWN;
+}
+
+bool mbm_lacks_monitor_group(const char *root, const struct name_list *monitors, unsigned domain)
+{
+	for (size_t i = 0; i < monitors->count; i++)
+		if (read_counter(root, monitors->names[i], domain, MBM_TOTAL) == UNKNOWN)
+			return true;
+	return false;
+}
+
+struct mbm_counter *mbm_recall(struct mbm_memory *memory, const char *directory, size_t domains,
+			       int64_t initial)
 {
 	struct mbm_group *group = memory->groups;
 	size_t index = 0;
@@ -75,12 +164,12 @@ int64_t *mbm_recall(struct mbm_memory *memory, const char *directory, size_t dom
 	if (index == memory->count) {
 		group = APPEND(memory->groups, memory->count);
 		group->directory = memory_require(strdup(directory));
-		group->last = memory_zeroed(domains * MBM_EVENTS, sizeof *group->last);
+		group->counters = memory_zeroed(domains * MBM_EVENTS, sizeof *group->counters);
 		for (size_t i = 0; i < domains * MBM_EVENTS; i++)
-			group->last[i] = initial;
+			group->counters[i].last = initial;
 	}
 	memory->groups[index].seen = true;
-	return memory->groups[index].last;
+	return memory->groups[index].counters;
 }
 
 bool mbm_forget_unseen(struct mbm_memory *memory)
@@ -93,10 +182,10 @@ bool mbm_forget_unseen(struct mbm_memory *memory)
 
 		if (group.seen) {
 			memory->groups[memory->count++] =
-				(struct mbm_group){ group.directory, group.last, false };
+				(struct mbm_group){ group.directory, group.counters, false };
 		} else {
 			free(group.directory);
-			free(group.last);
+			free(group.counters);
 		}
 	}
 	return memory->count < before;
@@ -111,13 +200,21 @@ void mbm_memory_free(struct mbm_memory *memory)
 }
 
 int64_t mbm_advance(const char *root, const char *group, unsigned domain, enum mbm_event event,
-		    int64_t *last)
+		    struct mbm_counter *counter)
 {
-	struct sysfs_file file;
-	int64_t before = *last;
-	uint64_t now;
+	int64_t before = counter->last, now = read_counter(root, group, domain, event);
 
-	sysfs_read(&file, "%s", counter_path(root, group, domain, event));
-	*last = parse_unsigned(file.text, INT64_MAX, &now) ? (int64_t)now : UNKNOWN;
-	return before != UNKNOWN && *last >= before ? *last - before : UNKNOWN;
+	counter->last = now;
+	if (before == UNKNOWN || now == UNKNOWN)
+		return UNKNOWN;
+	if (now < before) {
+		counter->fall = before - now;
+		return UNKNOWN;
+	}
+	/* The kernel drops a monitor group from its parent's sum for as long as it cannot read it.
+	 */
+	if (counter->fall == 0 || now - before < counter->fall)
+		return now - before;
+	counter->fall = 0;
+	return MBM_CAME_BACK;
 }

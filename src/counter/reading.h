@@ -15,6 +15,7 @@ enum reading_state {
 struct reading {
 	enum reading_state state;
 	bool has_gap;	   /* the counts lack some of the traffic since the last reading */
+	bool has_leapt;	   /* the back end knows that a counter jumped */
 	bool was_frozen;   /* the kernel stopped the whole PMU at times, to rotate other groups */
 	uint32_t unopened; /* a bit for each optional counter that the kernel refused */
 	uint64_t clock_ns; /* the group's cpu-clock, taken together with the counts */

@@ -3,15 +3,12 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
-#include "counter/core_counters.h"
+#include "counter/backend.h"
 #include "counter/mbm.h"
 #include "counter/sum.h"
 #include "model/row.h"
-
-enum { CACHE_LEVELS = 4 };
 
 struct resctrl_counters {
 	struct counters base;
@@ -19,33 +16,6 @@ struct resctrl_counters {
 	struct sum *sums; /* for each group of the plan, which is one last cache */
 	struct mbm_memory memory;
 };
-
-static bool has_last_cache(const char *root, int cpu, unsigned domain)
-{
-	for (int index = 0; index < CACHE_LEVELS; index++) {
-		const char *cache = formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
-					      cpu, index);
-		struct sysfs_file level, id;
-		uint64_t number;
-
-		if (sysfs_read(&level, "%s/level", cache) == 0 && text_equals(level.text, "3"))
-			return sysfs_read(&id, "%s/id", cache) == 0 &&
-			       parse_unsigned(id.text, UINT_MAX, &number) && number == domain;
-	}
-	return false;
-}
-
-static int socket_of_domain(const char *root, unsigned domain)
-{
-	struct cpu_list cpus;
-	struct diag ignored;
-
-	cpu_list_online(root, &cpus, &ignored);
-	FOR_EACH_CPU(cpu, &cpus)
-		if (has_last_cache(root, cpu, domain))
-			return socket_of_cpu(root, cpu);
-	return 0;
-}
 
 /* Why a mounted resctrl has no counters that we can use. */
 static const char *explain_no_bandwidth(const struct machine *machine)
@@ -78,13 +48,14 @@ static int resctrl_plan(struct machine *machine, struct diag *diag)
 				    "this machine has no resctrl.\nIt needs a Xeon or an EPYC that is not virtual.");
 	machine_begin_plan(machine, plan->platform);
 	for (size_t i = 0; i < domains.count; i++) {
-		int socket = socket_of_domain(root, domains.ids[i]);
+		int socket = mbm_socket_of(root, domains.ids[i]);
 		struct group_plan *group = plan_add_estimate(plan, socket, "");
 
 		group->cache_id = domains.ids[i];
 		/* Only a poll can notice a monitor group, whose bytes vanish with it. */
 		group->limits.safe_gap_ns = 2 * NS_PER_SECOND;
 		group->limits.unpolled_rate = INFINITY;
+		group->limits.ceiling = MBM_CEILING;
 		group->counters[group->counter_count++] =
 			(struct counter_plan){ KIND_TOTAL, .per_count = 1,
 					       .channel = plan_find_socket(plan, socket) };
@@ -93,6 +64,8 @@ static int resctrl_plan(struct machine *machine, struct diag *diag)
 	plan_warn(plan,
 		  "Estimated by resctrl, which misses DMA and graphics, and on some CPUs writes.",
 		  false);
+	if (mbm_ignores_clusters(machine))
+		plan_warn(plan, MBM_CLUSTERS, false);
 	machine_finish_plan(machine);
 	return 0;
 }
@@ -100,20 +73,23 @@ static int resctrl_plan(struct machine *machine, struct diag *diag)
 static void read_control_group(struct resctrl_counters *counters, const char *control)
 {
 	const struct plan *plan = counters->plan;
-	int64_t *last = mbm_recall(&counters->memory, control, plan->group_count, UNKNOWN);
+	struct mbm_counter *last =
+		mbm_recall(&counters->memory, control, plan->group_count, UNKNOWN);
 	struct name_list monitors = { 0 };
 
+	mbm_add_monitor_groups(plan->root, control, &monitors);
 	for (size_t g = 0; g < plan->group_count; g++) {
-		int64_t bytes = mbm_advance(plan->root, control, plan->groups[g].cache_id,
-					    MBM_TOTAL, &last[g]);
+		unsigned domain = plan->groups[g].cache_id;
+		int64_t bytes = mbm_advance(plan->root, control, domain, MBM_TOTAL, &last[g]);
 		struct sum *sum = &counters->sums[g];
 
 		sum->any_counted |= bytes != UNKNOWN;
-		sum->any_uncounted |= bytes == UNKNOWN;
-		sum->reading.counts[0] += bytes == UNKNOWN ? 0 : (uint64_t)bytes;
+		sum->any_uncounted |=
+			bytes < 0 || mbm_lacks_monitor_group(plan->root, &monitors, domain);
+		sum->any_leapt |= bytes == MBM_CAME_BACK;
+		sum->reading.counts[0] += bytes < 0 ? 0 : (uint64_t)bytes;
 	}
 	/* They are in its count, from which the kernel takes all their bytes when they go. */
-	mbm_add_monitor_groups(plan->root, control, &monitors);
 	for (size_t i = 0; i < monitors.count; i++)
 		mbm_recall(&counters->memory, monitors.names[i], 0, UNKNOWN);
 	name_list_free(&monitors);

@@ -7,8 +7,9 @@
 /* It starts zeroed. */
 struct sum {
 	struct reading reading;
-	bool any_counted; /* these two, in this poll */
+	bool any_counted; /* these three, in this poll */
 	bool any_uncounted;
+	bool any_leapt;
 };
 
 /* Ends a poll that began at `earliest_ns`. Time in which nothing counted is not running time. */
@@ -24,6 +25,7 @@ static inline struct reading sum_finish(struct sum *sum, int64_t earliest_ns)
 	reading->running_ns += sum->any_counted ? reading->enabled_ns - last_ns : 0;
 	reading->clock_ns = reading->running_ns;
 	reading->has_gap = sum->any_uncounted || !sum->any_counted;
-	sum->any_counted = sum->any_uncounted = false;
+	reading->has_leapt = sum->any_leapt;
+	sum->any_counted = sum->any_uncounted = sum->any_leapt = false;
 	return *reading;
 }

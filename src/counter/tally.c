@@ -83,6 +83,7 @@ static void count_group(struct group_tally *tally, const struct group_plan *grou
 						 now->counts[i], seconds) *
 			      planned->per_count / seconds;
 
+		counter->leapt |= now->has_leapt;
 		if (!late)
 			counter->last_rate = rate;
 		else if (kind_counts_bytes(planned->kind))

@@ -36,6 +36,17 @@ int affinity_allowed_cpus(struct cpu_list *cpus, struct diag *diag)
 	return 0;
 }
 
+bool affinity_may_run_on(pid_t thread, const struct cpu_list *cpus)
+{
+	struct cpu_mask allowed;
+
+	if (sched_getaffinity(thread, sizeof allowed, allowed.sets) == 0)
+		FOR_EACH_CPU(cpu, cpus)
+			if (CPU_ISSET_S((size_t)cpu, sizeof allowed, allowed.sets))
+				return true;
+	return false;
+}
+
 int affinity_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument,
 			  struct diag *diag)
 {

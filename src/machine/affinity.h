@@ -3,11 +3,15 @@
 
 #include <pthread.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "machine/cpu.h"
 
 /* The CPUs that this process may run on. */
 int affinity_allowed_cpus(struct cpu_list *cpus, struct diag *diag);
+
+/* Whether a thread may run on any of these CPUs. False if it is gone. */
+bool affinity_may_run_on(pid_t thread, const struct cpu_list *cpus);
 
 /* Starts a thread that stays on this CPU, and that takes no signals. */
 int affinity_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument,

@@ -254,7 +254,7 @@ static void diagnose_absence(const struct machine *machine, const struct driver 
 			diag, PROBLEM_CONTAINER,
 			"this is a container, and its /sys shows no PMU at all.\n"
 			"Run imctop --list on the host. If that finds one, give the container the host's /sys:\n"
-			"    docker run --cap-add SYS_ADMIN -v /sys:/sys:ro IMAGE imctop");
+			"    docker run --cap-add SYS_ADMIN -v /sys:/sys:ro IMAGE");
 	else if (!driver)
 		unsupported(&machine->cpu, diag);
 	else if (needs_discovery_table(machine) &&

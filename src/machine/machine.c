@@ -190,3 +190,11 @@ void machine_free(struct machine *machine)
 	dimm_table_free(&machine->dimms);
 	catalogue_free(&machine->catalogue);
 }
+
+bool machine_has_one_node_per_socket(const struct machine *machine)
+{
+	for (size_t i = 0; i < machine->plan.socket_count; i++)
+		if (numa_count_in(&machine->numa, machine->plan.sockets[i].id) != 1)
+			return false;
+	return true;
+}

@@ -44,6 +44,9 @@ int machine_plan_registers(struct machine *machine, struct diag *diag);
 void machine_begin_plan(struct machine *machine, const struct platform *platform);
 void machine_finish_plan(struct machine *machine);
 
+/* Whether the NUMA nodes are the sockets of the plan. */
+bool machine_has_one_node_per_socket(const struct machine *machine);
+
 /* The description that has this CPU's core events, or NULL. */
 const struct platform *machine_find_cores(const struct machine *machine);
 

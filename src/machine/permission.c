@@ -9,7 +9,8 @@
 
 bool in_container(const char *root)
 {
-	return sysfs_exists("%s/.dockerenv", root) || sysfs_exists("%s/run/.containerenv", root) ||
+	return (!*root && getenv("KUBERNETES_SERVICE_HOST")) ||
+	       sysfs_exists("%s/.dockerenv", root) || sysfs_exists("%s/run/.containerenv", root) ||
 	       sysfs_exists("%s/run/systemd/container", root) ||
 	       sysfs_exists("%s/run/secrets/kubernetes.io", root);
 }
@@ -56,7 +57,8 @@ void diagnose_perf_error(const char *root, const char *what, int error, struct d
 	if (in_container(root) && (error == EPERM || geteuid() == 0))
 		diag_set(diag, PROBLEM_CONTAINER_DENIED,
 			 "this container is not permitted to count (%s). Start it with the right:\n"
-			 "    docker run --cap-add %s IMAGE imctop",
+			 "    docker run --cap-add %s --pid=host --cgroupns=host IMAGE\n"
+			 "Under Kubernetes, add the same capability to its securityContext.",
 			 strerror(error), level > 2 ? "SYS_ADMIN" : "PERFMON");
 	else if (error == EACCES && level > 0)
 		diagnose_paranoid(level, diag);

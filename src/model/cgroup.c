@@ -1,8 +1,10 @@
 #include "model/cgroup.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -12,8 +14,32 @@
 
 enum { CONTAINER_ID_LENGTH = 64, SHORT_CONTAINER_ID = 12, SHORT_POD_ID = 8 };
 
-/* From the least telling to the most. */
-enum kind { DIRECTORY, UNIT, JOB, POD, CONTAINER };
+/* From the least telling to the most. The first of the last two ends the search of a path. */
+enum kind { DIRECTORY, SYSTEM_CONTAINER, UNIT, POD, CONTAINER, JOB, GUEST };
+
+/* The names of directories, after systemd's escapes are undone. The first rule that fits is used.
+ */
+static const struct rule {
+	const char *parent, *own; /* both are globs */
+	enum kind kind;
+	const char *prefix, *suffix; /* globs for what is no part of the name */
+} rules[] = {
+	/* Slurm, whose jobs have had a unique id in place of a number since 26.05; and PBS. */
+	{ "*", "job_+([0-9])", JOB, "", "" },
+	{ "*slurmstepd.scope", "s+([0-9A-Z])", JOB, "", "" },
+	{ "jobid", "[0-9]*", JOB, "", "" },
+	/* libvirt, with systemd and without; and Proxmox. */
+	{ "*", "machine-qemu-*.scope", GUEST, "machine-qemu-?(+([0-9])-)", ".scope" },
+	{ "*", "*.libvirt-qemu", GUEST, "?(qemu-+([0-9])-)", ".libvirt-qemu" },
+	{ "qemu.slice", "+([0-9]).scope", GUEST, "", ".scope" },
+	/* LXC and Incus; systemd-nspawn; libvirt's containers. */
+	{ "lxc?(.payload)", "*", SYSTEM_CONTAINER, "", "" },
+	{ "*", "lxc.payload.*", SYSTEM_CONTAINER, "lxc.payload.", "" },
+	{ "*", "systemd-nspawn@*.service", SYSTEM_CONTAINER, "systemd-nspawn@", ".service" },
+	{ "*", "machine-*.scope", SYSTEM_CONTAINER, "machine-?(lxc-+([0-9])-)", ".scope" },
+	{ "*", "*.libvirt-lxc", SYSTEM_CONTAINER, "?(lxc-+([0-9])-)", ".libvirt-lxc" },
+	{ "*", "*.@(service|scope)", UNIT, "", "" },
+};
 
 /* systemd writes \x2d for a dash that is no separator. */
 static const char *unescaped(char *unit)
@@ -31,68 +57,161 @@ static const char *unescaped(char *unit)
 	return unit;
 }
 
-/* What one part of a path is. `name` gets what to call it. */
-static enum kind classify(char *part, const char **name)
+static bool matches(const char *glob, const char *text)
 {
-	const char *last_word = strrchr(part, '-') ? strrchr(part, '-') + 1 : part;
-	const char *pod = strstr(part, "-pod") ? strstr(part, "-pod") + 1 : part;
-
-	/* With Kubernetes' cgroupfs driver on a systemd host, a colon comes before the id. */
-	if (strrchr(last_word, ':'))
-		last_word = strrchr(last_word, ':') + 1;
-	if (strspn(last_word, HEX_DIGITS) == CONTAINER_ID_LENGTH) {
-		*name = formatted("%.*s", SHORT_CONTAINER_ID, last_word);
-		return CONTAINER;
-	}
-	if (text_starts_with(pod, "pod") && strspn(pod + 3, HEX_DIGITS) >= SHORT_POD_ID) {
-		*name = formatted("pod %.*s", SHORT_POD_ID, pod + 3);
-		return POD;
-	}
-	*name = unescaped(part);
-	if (fnmatch("job_+([0-9])", part, FNM_EXTMATCH) == 0) /* Slurm's */
-		return JOB;
-	return fnmatch("*.@(service|scope)", part, FNM_EXTMATCH) == 0 ? UNIT : DIRECTORY;
+	return fnmatch(glob, text, FNM_EXTMATCH) == 0;
 }
 
-const char *cgroup_name(const char *path)
+/* The directory's name without the rule's suffix and its longest prefix, if anything is left. */
+static const char *name_by(const struct rule *rule, const char *directory)
 {
-	const char *best = "/";
-	enum kind best_kind = DIRECTORY;
+	int length = (int)(strlen(directory) - strlen(rule->suffix));
 
-	/* Of two parts of one kind, the deeper one says more. */
-	for (char *rest = formatted("%s", path), *part; (part = strsep(&rest, "/"));) {
-		const char *name;
-		enum kind kind = classify(part, &name);
+	for (int start = length - 1; start >= 0; start--)
+		if (matches(rule->prefix, formatted("%.*s", start, directory)))
+			return formatted("%.*s", length - start, directory + start);
+	return directory;
+}
 
-		if (*part && kind >= best_kind) {
-			best = name;
-			best_kind = kind;
+static const char *container_id_in(const char *directory)
+{
+	const char *id = strrchr(directory, '-') ? strrchr(directory, '-') + 1 : directory;
+
+	/* With Kubernetes' cgroupfs driver on a systemd host, a colon comes before the id. */
+	if (strrchr(id, ':'))
+		id = strrchr(id, ':') + 1;
+	return strspn(id, HEX_DIGITS) == CONTAINER_ID_LENGTH ?
+		       formatted("%.*s", CONTAINER_ID_LENGTH, id) :
+		       NULL;
+}
+
+static const char *pod_uid_in(const char *directory)
+{
+	const char *pod = strstr(directory, "-pod") ? strstr(directory, "-pod") + 1 : directory;
+	char *uid;
+
+	if (!text_starts_with(pod, "pod") || strspn(pod + 3, HEX_DIGITS) < SHORT_POD_ID)
+		return NULL;
+	uid = formatted("%.*s", (int)strspn(pod + 3, HEX_DIGITS "_-"), pod + 3);
+	/* The systemd driver writes the uid with underscores. */
+	for (char *at = uid; (at = strchr(at, '_'));)
+		*at = '-';
+	return uid;
+}
+
+/* What one directory of a path is. `name` gets what to call it. */
+static enum kind classify(const char *parent, const char *directory, const char **name)
+{
+	const char *container = container_id_in(directory), *pod = pod_uid_in(directory);
+
+	if (container || pod) {
+		*name = container ? formatted("%.*s", SHORT_CONTAINER_ID, container) :
+				    formatted("pod %.*s", SHORT_POD_ID, pod);
+		return container ? CONTAINER : POD;
+	}
+	for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+		if (matches(rule->parent, parent) && matches(rule->own, directory)) {
+			*name = rule->kind == UNIT ? directory : name_by(rule, directory);
+			return rule->kind;
 		}
 	}
-	return best;
+	*name = directory;
+	return DIRECTORY;
+}
+
+struct cgroup_owner cgroup_owner(const char *path)
+{
+	struct cgroup_owner owner = { "/", path, .has_readable_path = true };
+	enum kind best = DIRECTORY;
+	const char *parent = "";
+
+	for (const char *end = path; best < JOB && *(end += strspn(end, "/"));) {
+		int length = (int)strcspn(end, "/");
+		const char *directory = unescaped(formatted("%.*s", MIN(length, NAME_MAX), end));
+		const char *name, *so_far = formatted("%.*s", (int)(end - path) + length, path);
+		enum kind kind = classify(parent, directory, &name);
+
+		parent = directory;
+		end += length;
+		if (kind == SYSTEM_CONTAINER && best <= UNIT) {
+			owner = (struct cgroup_owner){ name, path, so_far, .machine = name };
+			best = kind;
+		} else if (kind >= best) {
+			/* Of two directories of one kind, the deeper one says more. */
+			owner.name = owner.machine ? formatted("%s/%s", owner.machine, name) : name;
+			owner.takes_in_all = kind >= CONTAINER;
+			owner.path = owner.takes_in_all ? so_far : path;
+			owner.container_id = container_id_in(directory);
+			owner.has_readable_path &= kind <= UNIT || kind == JOB;
+			best = kind;
+		}
+		if (kind == POD)
+			owner.whole_path = so_far;
+		if (kind >= POD && pod_uid_in(directory))
+			owner.pod_uid = pod_uid_in(directory);
+	}
+	return owner;
+}
+
+bool cgroup_is_within(const char *path, const char *top)
+{
+	if (!path || !top)
+		return false;
+	return text_equals(top, "/") ||
+	       (text_starts_with(path, top) && strchr("/", path[strlen(top)]));
+}
+
+const char *cgroup_label(const struct record *record, const char *path)
+{
+	struct cgroup_owner owner = cgroup_owner(path);
+
+	if (owner.has_readable_path)
+		return owner.path;
+	FOR_EACH_ROW(cgroup, record, SCOPE_CGROUP)
+		if (text_equals(cgroup->user.cgroup, owner.path) && cgroup->name)
+			return cgroup->name;
+	return owner.name;
+}
+
+/* Adds up the rows that have one path. Returns how many are left. */
+static size_t join_equal(struct row *rows, size_t count)
+{
+	size_t kept = 0;
+
+	memory_sort(rows, count, sizeof *rows, row_compare_identity);
+	for (size_t i = 0; i < count; i++) {
+		if (kept > 0 && row_compare_identity(&rows[kept - 1], &rows[i]) == 0)
+			row_absorb(&rows[kept - 1], &rows[i]);
+		else
+			rows[kept++] = rows[i];
+	}
+	return kept;
 }
 
 void sample_add_cgroups(struct record *sample)
 {
 	size_t first = sample->row_count, count = 0;
-	struct row *parts = memory_zeroed(first, sizeof *parts);
+	struct row *rows = memory_zeroed(first, sizeof *rows);
 
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
-		parts[count] = ranking_others(process);
-		parts[count].scope = SCOPE_CGROUP;
-		parts[count++].user.cgroup = process->user.cgroup;
+		rows[count] = ranking_others(process);
+		rows[count].scope = SCOPE_CGROUP;
+		rows[count++].user.cgroup = process->user.cgroup;
 	}
-	memory_sort(parts, count, sizeof *parts, row_compare_identity);
-	for (struct row *part = parts; part < parts + count; part++) {
-		if (part > parts && row_compare_identity(part, part - 1) == 0) {
-			row_absorb(&sample->rows[sample->row_count - 1], part);
-			continue;
+	/* Joining first as well means that each path is examined only once. */
+	count = join_equal(rows, count);
+	for (struct row *row = rows; row < rows + count; row++) {
+		if (row->user.cgroup) {
+			struct cgroup_owner owner = cgroup_owner(row->user.cgroup);
+
+			row->name = owner.name;
+			row->user.cgroup = owner.path;
 		}
-		if (part->user.cgroup)
-			part->name = cgroup_name(part->user.cgroup);
-		record_add_copy(sample, part);
 	}
-	free(parts);
+	count = join_equal(rows, count);
+	for (size_t i = 0; i < count; i++)
+		record_add_copy(sample, &rows[i]);
+	free(rows);
 	sample->lists |= SCOPE_BIT(SCOPE_CGROUP);
 	ranking_finish(sample, first, ROW_LIMIT);
 }

@@ -100,7 +100,8 @@ static const struct field table[] = {
 	{ "process_throttles", FIELD_COUNT, FIELD_OMITTED, RECORD(attribution.throttles), .beside = SCOPE_PROCESS },
 	{ "unattributed_bytes", FIELD_COUNT, FIELD_NULL, RECORD(attribution.unattributed_bytes), .beside = SCOPE_PROCESS },
 	{ "pid", FIELD_COUNT, FIELD_NULL, ROW(PROCESSES, number) },
-	{ "name", FIELD_TEXT, FIELD_NULL, ROW(SAMPLED | GROUPS | EPISODES, name) },
+	{ "name", FIELD_TEXT, FIELD_NULL, ROW(SAMPLED | GROUPS, name) },
+	{ "name", FIELD_TEXT, FIELD_NULL, ROW(EPISODES, episode.culprit.name) },
 	{ "command", FIELD_TEXT, FIELD_NULL, ROW(PROCESSES, user.command) },
 	{ "cgroup", FIELD_TEXT, FIELD_NULL, ROW(PROCESSES, user.cgroup) },
 	{ "path", FIELD_TEXT, FIELD_NULL, ROW(CGROUPS, user.cgroup), .column = "cgroup" },
@@ -109,7 +110,7 @@ static const struct field table[] = {
 	{ "events", FIELD_COUNT, FIELD_REQUIRED, ROW(PROCESSES, user.events) },
 	{ "events", FIELD_COUNT, FIELD_NULL, ROW(CGROUPS, user.events) },
 	{ "share", FIELD_NUMBER, FIELD_NULL, ROW(SAMPLED, user.share) },
-	{ "share", FIELD_NUMBER, FIELD_NULL, ROW(EPISODES, episode.share) },
+	{ "share", FIELD_NUMBER, FIELD_NULL, ROW(EPISODES, episode.culprit.share) },
 	{ "read_bytes", FIELD_COUNT, FIELD_NULL, ROW(SAMPLED, flow.bytes[READ]) },
 	{ "read_bytes_per_second", FIELD_NUMBER, FIELD_NULL, ROW(SAMPLED, flow.rate[READ]) },
 	{ "total_bytes", FIELD_COUNT, FIELD_NULL, ROW(GROUPS, flow.bytes[TOTAL]) },
@@ -190,6 +191,13 @@ static const struct field table[] = {
 	{ "exit_status", FIELD_COUNT, FIELD_OMITTED, ROW(POINTS, point.exit_status), .types = OF_SERIES },
 	{ "left_running", FIELD_FLAG, FIELD_OMITTED, ROW(POINTS, point.left_running), .types = OF_SERIES },
 	{ "speedup", FIELD_NUMBER, FIELD_NULL, ROW(POINTS, point.speedup), .types = OF_SWEEPS },
+	{ "write_bytes", FIELD_COUNT, FIELD_NULL, ROW(SAMPLED, flow.bytes[WRITE]) },
+	{ "remote_read_bytes", FIELD_COUNT, FIELD_NULL, ROW(SAMPLED, user.remote_read_bytes) },
+	{ "socket_read_bytes", FIELD_BY_SOCKET, FIELD_OMITTED, ROW(SAMPLED, user.served) },
+	{ "socket_bytes", FIELD_BY_SOCKET, FIELD_OMITTED, ROW(GROUPS, user.served) },
+	{ "cause", FIELD_TEXT, FIELD_NULL, ROW(EPISODES, episode.culprit.cause) },
+	{ "cgroup", FIELD_TEXT, FIELD_OMITTED, ROW(EPISODES, episode.culprit.cgroup) },
+	{ "cgroup_name", FIELD_TEXT, FIELD_OMITTED, ROW(EPISODES, episode.culprit.cgroup_name) },
 };
 /* clang-format on */
 
@@ -256,6 +264,8 @@ bool field_is_known(const struct field *field, const void *value)
 		return ((const struct name_list *)value)->count > 0;
 	case FIELD_HISTOGRAM:
 		return ((const struct histogram *)value)->count > 0;
+	case FIELD_BY_SOCKET:
+		return ((const struct socket_bytes *)value)->count > 0;
 	case FIELD_FLAG:
 		return *(const enum flag *)value != FLAG_UNKNOWN;
 	default:

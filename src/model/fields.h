@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "model/record.h"
 
-enum { FORMAT_VERSION = 1, FIELD_LIMIT = 192 };
+enum { FORMAT_VERSION = 1, FIELD_LIMIT = 224 };
 
 enum field_type {
 	FIELD_COUNT,	 /* int64_t */
@@ -15,7 +15,8 @@ enum field_type {
 	FIELD_FLAG,	 /* enum flag */
 	FIELD_QUALITY,	 /* enum quality */
 	FIELD_TIME,	 /* int64_t, in microseconds */
-	FIELD_HISTOGRAM, /* struct histogram; CSV leaves it out */
+	FIELD_HISTOGRAM, /* struct histogram */
+	FIELD_BY_SOCKET, /* struct socket_bytes */
 };
 
 /* What JSON has while the value is unknown. */
@@ -62,6 +63,12 @@ static inline bool field_applies(const struct field *field, const struct record 
 				 const struct row *row)
 {
 	return field->scopes & SCOPE_BIT(row->scope) && record_is(record, field->types);
+}
+
+/* CSV has no column for an array of numbers. */
+static inline bool field_has_column(const struct field *field)
+{
+	return field->type != FIELD_HISTOGRAM && field->type != FIELD_BY_SOCKET;
 }
 
 /* Where its value is. As with strchr(3), write to it only if the holder may be written to. */

@@ -20,7 +20,9 @@ int row_compare_identity(const void *left, const void *right)
 
 	if (a->number != b->number)
 		return ORDER(a->number, b->number);
-	if (a->scope == SCOPE_CGROUP)
+	/* Pid 0 stands for all tasks outside our pid namespace, which only their cgroups tell
+	 * apart. */
+	if (a->scope == SCOPE_CGROUP || a->number == 0)
 		return strcmp(text_or(a->user.cgroup, ""), text_or(b->user.cgroup, ""));
 	return strcmp(text_or(a->name, ""), text_or(b->name, ""));
 }
@@ -59,12 +61,50 @@ double row_local_share(const struct row *row)
 	return share_of(MIN(row->user.local_bytes, row->flow.bytes[TOTAL]), row->flow.bytes[TOTAL]);
 }
 
-double record_unattributed_rate(const struct record *record)
+double row_remote_share(const struct row *row)
+{
+	return share_of(MIN(row->user.remote_read_bytes, row->flow.bytes[READ]),
+			row->flow.bytes[READ]);
+}
+
+double record_rate_of(const struct record *record, int64_t bytes)
 {
 	const struct flow *all = &record->rows[MACHINE].flow;
-	int64_t bytes = record->attribution.unattributed_bytes;
 
 	return bytes == 0 ? 0 : all->rate[TOTAL] * share_of(bytes, all->bytes[TOTAL]);
+}
+
+int64_t record_unexplained_bytes(const struct record *record)
+{
+	int64_t left = record->attribution.unattributed_bytes;
+
+	FOR_EACH_ROW(process, record, SCOPE_PROCESS)
+		if (left != UNKNOWN && process->flow.bytes[WRITE] != UNKNOWN)
+			left -= MIN(left, process->flow.bytes[WRITE]);
+	return left;
+}
+
+bool record_has_task_writes(const struct record *record)
+{
+	FOR_EACH_ROW(process, record, SCOPE_PROCESS)
+		if (process->flow.bytes[WRITE] != UNKNOWN)
+			return true;
+	return false;
+}
+
+bool record_has_remote_reads(const struct record *record)
+{
+	FOR_EACH_ROW(process, record, SCOPE_PROCESS)
+		if (process->user.remote_read_bytes != UNKNOWN)
+			return true;
+	return false;
+}
+
+static void add_served(struct socket_bytes *into, const struct socket_bytes *part)
+{
+	for (size_t i = 0; i < part->count; i++)
+		into->bytes[i] = count_add(i < into->count ? into->bytes[i] : 0, part->bytes[i]);
+	into->count = MAX(into->count, part->count);
 }
 
 void row_absorb(struct row *into, const struct row *part)
@@ -77,10 +117,28 @@ void row_absorb(struct row *into, const struct row *part)
 		flow->quality = MIN(MAX(flow->quality, part->flow.quality), QUALITY_PARTIAL);
 	into->user.events = count_add(into->user.events, part->user.events);
 	into->user.local_bytes = count_add(into->user.local_bytes, part->user.local_bytes);
+	into->user.remote_read_bytes =
+		count_add(into->user.remote_read_bytes, part->user.remote_read_bytes);
+	add_served(&into->user.served, &part->user.served);
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
 		flow->bytes[d] = count_add(flow->bytes[d], part->flow.bytes[d]);
 		flow->rate[d] = figure_add(flow->rate[d], part->flow.rate[d]);
 	}
+}
+
+void row_take_newer_names(struct row *row, struct name_list *texts, const struct row *newer)
+{
+	const char *name = text_or(newer->name, row->name),
+		   *command = text_or(newer->user.command, row->user.command);
+	struct name_list old = *texts;
+
+	if (text_equals(name, row->name) && text_equals(command, row->user.command))
+		return;
+	*texts = (struct name_list){ 0 };
+	row->name = name;
+	row->user.command = command;
+	row_keep_texts(row, texts);
+	name_list_free(&old);
 }
 
 struct row ranking_others(const struct row *first)
@@ -128,28 +186,65 @@ void ranking_finish(struct record *record, size_t first, size_t most)
 		rows[i].user.share = to_millionths((double)row_weight(&rows[i]) / all);
 }
 
-void sample_estimate_reads(struct record *sample, double bytes_per_event)
+static int64_t scaled(int64_t count, double factor, int64_t most)
+{
+	return count == UNKNOWN ? UNKNOWN : (int64_t)fmin((double)count * factor, (double)most);
+}
+
+/* Scales the processes' counts of one direction, to at most `left` bytes. Returns what is left. */
+static int64_t share_out(struct record *sample, enum direction direction, double bytes_per_event,
+			 int64_t left)
+{
+	double events = 0;
+
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
+		events += fmax((double)process->flow.bytes[direction], 0);
+	bytes_per_event = fmin(bytes_per_event, (double)left / events);
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
+		struct user_part *user = &process->user;
+		int64_t bytes = scaled(process->flow.bytes[direction], bytes_per_event, left);
+
+		process->flow.bytes[direction] = bytes;
+		left -= MAX(bytes, 0);
+		if (direction != READ)
+			continue;
+		user->remote_read_bytes = scaled(user->remote_read_bytes, bytes_per_event, bytes);
+		for (size_t i = 0; i < user->served.count; i++)
+			user->served.bytes[i] =
+				scaled(user->served.bytes[i], bytes_per_event, bytes);
+	}
+	return left;
+}
+
+static void forget_bytes(struct record *sample)
+{
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
+		process->flow = unknown_flow;
+		process->user.remote_read_bytes = UNKNOWN;
+		process->user.served.count = 0;
+	}
+}
+
+void sample_estimate_bytes(struct record *sample, double bytes_per_event)
 {
 	const struct flow *all = &sample->rows[MACHINE].flow;
 	enum direction bound = all->bytes[READ] != UNKNOWN ? READ : TOTAL;
-	int64_t left = all->bytes[bound];
-	double events = 0;
+	int64_t rest;
 
-	if (left == UNKNOWN || !isfinite(bytes_per_event))
+	if (all->bytes[bound] == UNKNOWN || !isfinite(bytes_per_event)) {
+		forget_bytes(sample);
 		return;
-	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
-		events += (double)process->user.events;
-	bytes_per_event = fmin(bytes_per_event, (double)left / events);
-	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
-		int64_t bytes =
-			(int64_t)fmin((double)process->user.events * bytes_per_event, (double)left);
-
-		process->flow.bytes[READ] = bytes;
-		/* By the controller's clock, so that the rates keep within its rate as well. */
-		process->flow.rate[READ] = bytes ? floor(all->rate[bound] * (double)bytes /
-							 (double)all->bytes[bound]) :
-						   0;
-		left -= bytes;
 	}
-	sample->attribution.unattributed_bytes = all->bytes[TOTAL] - (all->bytes[bound] - left);
+	rest = all->bytes[TOTAL] - all->bytes[bound] +
+	       share_out(sample, READ, bytes_per_event, all->bytes[bound]);
+	share_out(sample, WRITE, bytes_per_event,
+		  all->bytes[WRITE] != UNKNOWN ? all->bytes[WRITE] : rest);
+	sample->attribution.unattributed_bytes = rest;
+	/* By the controller's clock, so that the rates keep within its rate as well. */
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
+		process->flow.rate[READ] =
+			process->flow.bytes[READ] ?
+				floor(all->rate[bound] *
+				      share_of(process->flow.bytes[READ], all->bytes[bound])) :
+				0;
 }

@@ -5,6 +5,11 @@
 
 #define OTHERS "(others)"
 
+/* The names of the resctrl groups that imctop makes itself. The last two are prefixes. */
+#define COMMAND_GROUP "command"
+#define PID_GROUP "pid:"
+#define CGROUP_GROUP "cgroup:"
+
 /* Whether it stands for all those that have no row of their own. */
 bool row_is_others(const struct row *row);
 
@@ -20,13 +25,30 @@ double row_socket_lead(const struct row *row);
 /* What people know it by: the name, or a process's command where that says more. */
 const char *row_title(const struct row *row);
 
-/* Of a resctrl group's bytes, the share that stayed on its own node. */
+/* The share of a resctrl group's bytes that stayed on its own node. */
 double row_local_share(const struct row *row);
 
-double record_unattributed_rate(const struct record *record);
+/* The share of a process's or a cgroup's reads that another socket's memory served. */
+double row_remote_share(const struct row *row);
+
+/* The rate at which so many of the record's bytes moved. */
+double record_rate_of(const struct record *record, int64_t bytes);
+
+/* The machine's bytes that are among neither the reads nor the writes of any process. */
+int64_t record_unexplained_bytes(const struct record *record);
+
+/* Whether any of its processes has a figure for writes; or for remote reads. */
+bool record_has_task_writes(const struct record *record);
+bool record_has_remote_reads(const struct record *record);
 
 /* Adds a row's figures to those of another. */
 void row_absorb(struct row *into, const struct row *part);
+
+/*
+ * Gives a row, whose strings `texts` owns, the name and the command of a later row of the same
+ * thing. Those may become known only after the first sample.
+ */
+void row_take_newer_names(struct row *row, struct name_list *texts, const struct row *newer);
 
 /* A row for the others, which begins with the figures of the first of them. */
 struct row ranking_others(const struct row *first);
@@ -34,5 +56,8 @@ struct row ranking_others(const struct row *first);
 /* Sorts the rows from `first` on, which are of one scope; folds those past `most`; sets shares. */
 void ranking_finish(struct record *record, size_t first, size_t most);
 
-/* Gives each process its reads, which add up to no more than the machine's, and sets the rest. */
-void sample_estimate_reads(struct record *sample, double bytes_per_event);
+/*
+ * Turns the processes' figures from counts of events into bytes, which add up to no more than the
+ * machine's, and sets the unattributed rest. Without the machine's bytes, they become unknown.
+ */
+void sample_estimate_bytes(struct record *sample, double bytes_per_event);

@@ -30,8 +30,10 @@ void row_drop_flow(struct row *row, enum quality quality)
 	row->flow = unknown_flow;
 	row->flow.quality = quality;
 	row->max_rate = NAN;
-	if (row->scope == SCOPE_GROUP)
+	if (row->scope == SCOPE_GROUP) {
 		row->user.local_bytes = UNKNOWN;
+		row->user.served.count = 0;
+	}
 	row->max_time_us = row->max_socket = UNKNOWN;
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (gauges[g].finest == SCOPE_CHANNEL)

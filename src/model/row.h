@@ -68,6 +68,15 @@ struct channel_part {
 	enum flag populated;
 };
 
+enum { PLACED_SOCKET_LIMIT = 8 };
+
+/* The bytes that each socket's memory is known to have served, in the order of the sockets' rows.
+ */
+struct socket_bytes {
+	size_t count; /* 0 if unknown */
+	int64_t bytes[PLACED_SOCKET_LIMIT];
+};
+
 /* For a process, a cgroup or a monitor group. */
 struct user_part {
 	const char *cgroup; /* its path */
@@ -76,13 +85,23 @@ struct user_part {
 	double share;
 	struct vote socket; /* where most of it ran; the lead is unknown if all of it ran there */
 	int64_t local_bytes;
+	int64_t remote_read_bytes;
+	struct socket_bytes served; /* of the reads, or of a monitor group's total */
+};
+
+/* Who made a place's traffic. analysis/blame.h has the causes. */
+struct culprit {
+	const char *cause; /* NULL if nobody's traffic was measured */
+	const char *name;  /* NULL if nobody stands out */
+	const char *cgroup, *cgroup_name;
+	double share; /* of the place's traffic */
 };
 
 struct episode_part {
 	int64_t start_us;
 	double seconds;
 	int64_t socket, node;
-	double share;	/* the culprit's, whose name the row has */
+	struct culprit culprit;
 	int64_t end_us; /* these two tell whether the episode goes on in the next sample */
 	double first_sample_seconds;
 };
@@ -151,6 +170,11 @@ static inline bool quality_has_numbers(enum quality quality)
 static inline double row_worst_latency(const struct row *row)
 {
 	return fmax(row->gauges[GAUGE_PROBE_LATENCY], row->gauges[GAUGE_PROBE_MAX_LATENCY]);
+}
+
+static inline int64_t count_of(uint64_t count)
+{
+	return count > INT64_MAX ? INT64_MAX : (int64_t)count;
 }
 
 /* Sums that skip unknowns. Counts stop at INT64_MAX. */

@@ -121,7 +121,7 @@ static void put_users(const struct record *summary, enum scope scope,
 
 	GRID_ROW(&table, scopes[scope].name,
 		 formatted("estimated share of %s", text_or(summary->attribution.event, "-")),
-		 "estimated reads");
+		 "estimated reads", "remote", "estimated writes");
 	FOR_EACH_ROW(row, summary, scope)
 		if (request->is_top || grid_rows(&table) <= USERS_SHOWN)
 			GRID_ROW(&table,
@@ -129,7 +129,9 @@ static void put_users(const struct record *summary, enum scope scope,
 							  formatted("%s, pid %s", row_title(row),
 								    format_count(row->number)),
 				 format_percent(row->user.share),
-				 format_bytes(row->flow.bytes[READ], request->unit));
+				 format_bytes(row->flow.bytes[READ], request->unit),
+				 format_percent(row_remote_share(row)),
+				 format_bytes(row->flow.bytes[WRITE], request->unit));
 	put_and_free(out, &table);
 }
 

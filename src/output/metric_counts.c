@@ -72,6 +72,8 @@ static void take_sample(struct metric_counts *counts, const struct record *sampl
 		period_restart(&counts->last_run, record_layout_size(sample));
 	continuity_remember(&counts->last, sample);
 	counts->starts_anew = false;
+	episodes_free(&counts->episodes);
+	episodes_add(&counts->episodes, sample);
 	period_add(&counts->period, sample);
 	period_add(&counts->last_run, sample);
 }
@@ -93,6 +95,7 @@ void metric_counts_take(struct metric_counts *counts, const struct record *recor
 void metric_counts_free(struct metric_counts *counts)
 {
 	record_free(&counts->last);
+	episodes_free(&counts->episodes);
 	period_free(&counts->period);
 	period_free(&counts->last_run);
 }

@@ -1,6 +1,7 @@
 /* What the counters among the metrics stand at. They cover what the next summary will. */
 #pragma once
 
+#include "analysis/episodes.h"
 #include "output/roster.h"
 
 struct row_counts {
@@ -17,7 +18,8 @@ struct period {
 
 /* A zeroed one has seen nothing. */
 struct metric_counts {
-	struct record last; /* the layout of the latest sample */
+	struct record last;	  /* the layout of the latest sample */
+	struct episodes episodes; /* of the last sample alone */
 	struct period period;
 	struct period last_run; /* it takes the period's place if that run was a COMMAND's */
 	bool starts_anew;

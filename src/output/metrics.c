@@ -123,6 +123,10 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 	const struct roster *cgroups = &counts->period.cgroups, *groups = &counts->period.groups;
 	struct metric *reads = COUNTER("cgroup_estimated_read_bytes_total",
 				       "An estimate of the bytes that a cgroup read from DRAM.");
+	struct metric *remote = COUNTER("cgroup_estimated_remote_read_bytes_total",
+					"The part of those that another socket's memory served.");
+	struct metric *writes = COUNTER("cgroup_estimated_write_bytes_total",
+					"An estimate of the bytes that a cgroup wrote to DRAM.");
 	struct metric *events =
 		COUNTER("cgroup_estimated_events_total",
 			"An estimate of a cgroup's events, where those are not reads.");
@@ -132,12 +136,18 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 	for (size_t i = 0; i < cgroups->count; i++)
 		put_count(reads, cgroup_labels(&cgroups->members[i].row),
 			  cgroups->members[i].row.flow.bytes[READ]);
+	for (size_t i = 0; i < cgroups->count; i++)
+		put_count(remote, cgroup_labels(&cgroups->members[i].row),
+			  cgroups->members[i].row.user.remote_read_bytes);
+	for (size_t i = 0; i < cgroups->count; i++)
+		put_count(writes, cgroup_labels(&cgroups->members[i].row),
+			  cgroups->members[i].row.flow.bytes[WRITE]);
 	for (size_t i = 0; i < cgroups->count && !reads->begun; i++)
 		put_count(events,
 			  label(cgroup_labels(&cgroups->members[i].row), "event",
 				counts->last.attribution.event),
 			  cgroups->members[i].row.user.events);
-	put_count(COUNTER("unattributed_bytes_total", "Bytes that are in no cgroup's estimate."),
+	put_count(COUNTER("unattributed_bytes_total", "Bytes that are among no cgroup's reads."),
 		  "", counts->period.unattributed_bytes);
 	for (size_t i = 0; i < groups->count; i++)
 		put_count(total, label("", "group", groups->members[i].row.name),
@@ -145,6 +155,27 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 	for (size_t i = 0; i < groups->count; i++)
 		put_count(local, label("", "group", groups->members[i].row.name),
 			  groups->members[i].row.user.local_bytes);
+}
+
+static void put_culprit(const struct metric_counts *counts, struct buffer *out)
+{
+	const struct row *episode = episodes_fullest(&counts->episodes);
+	const struct culprit *culprit = episode ? &episode->episode.culprit : NULL;
+	const char *labels = "";
+
+	if (!culprit || !culprit->name)
+		return;
+	if (episode->episode.socket != UNKNOWN)
+		labels = label(labels, "socket", format_count(episode->episode.socket));
+	if (episode->episode.node != UNKNOWN)
+		labels = label(labels, "node", format_count(episode->episode.node));
+	labels = label(label(labels, "cause", culprit->cause), "culprit", culprit->name);
+	if (culprit->cgroup)
+		labels = label(label(labels, "cgroup", culprit->cgroup), "name",
+			       culprit->cgroup_name);
+	put_number(GAUGE("culprit_share",
+			 "Who made a third or more of the traffic, while near the limit."),
+		   labels, culprit->share);
 }
 
 static void put_peaks(const struct record *sample, struct metric *metric, enum scope scope)
@@ -211,6 +242,7 @@ void metrics_write(const struct metric_counts *counts, bool running, bool figure
 	if (!record_is_probe_only(sample))
 		put_counters(counts, out);
 	put_users(counts, out);
+	put_culprit(counts, out);
 	put_limits(sample, out);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		put_gauges(sample, scope, out);

@@ -46,6 +46,7 @@ static void add_row(struct roster *roster, const struct row *row)
 
 	if (member) {
 		row_absorb(&member->row, row);
+		row_take_newer_names(&member->row, &member->texts, row);
 		member->recent_weight = fmax(member->recent_weight, (double)row_weight(row));
 	} else if ((member = make_room(roster, row))) {
 		*member = (struct member){ *row, .recent_weight = (double)row_weight(row) };

@@ -5,6 +5,7 @@
 #include <langinfo.h>
 #include <string.h>
 
+#include "analysis/blame.h"
 #include "analysis/contention.h"
 #include "analysis/phases.h"
 #include "base/names.h"
@@ -35,6 +36,7 @@ const char *summary_time_text(const struct record *summary, int64_t time_us)
 
 const char *summary_episode_text(const struct record *summary, const struct row *episode)
 {
+	const char *culprit = culprit_text(&episode->episode.culprit);
 	const char *text =
 		formatted("%s for %s", summary_time_text(summary, episode->episode.start_us),
 			  format_duration(episode->episode.seconds));
@@ -46,9 +48,7 @@ const char *summary_episode_text(const struct record *summary, const struct row 
 				 "the machine" :
 				 formatted("socket %s", format_count(episode->episode.socket)),
 			 format_percent(episode->limit.utilization));
-	return episode->name ? formatted("%s, busiest %s (%s)", text, printable(episode->name),
-					 format_percent(episode->episode.share)) :
-			       text;
+	return culprit ? formatted("%s: %s", text, culprit) : text;
 }
 
 const char *summary_verdict_text(const struct verdict *verdict, bool with_advice)

@@ -60,6 +60,18 @@ static bool read_histogram(struct json_object *array, struct histogram *histogra
 	return true;
 }
 
+static bool read_by_socket(struct json_object *array, struct socket_bytes *served)
+{
+	if (!json_object_is_type(array, json_type_array) ||
+	    json_object_array_length(array) > PLACED_SOCKET_LIMIT)
+		return false;
+	served->count = json_object_array_length(array);
+	for (size_t i = 0; i < served->count; i++)
+		if (!read_count(json_object_array_get_idx(array, i), &served->bytes[i]))
+			return false;
+	return true;
+}
+
 /* One from a later release may have numbers, but we cannot vouch for them. */
 static enum quality quality_named(const char *text)
 {
@@ -105,6 +117,10 @@ static const char *read_value(struct record *record, const struct field *field,
 		return read_number(value, to) ? NULL : "a number from 0 to 1e18";
 	case FIELD_HISTOGRAM:
 		return read_histogram(value, to) ? NULL : "an array of [rate, seconds] pairs";
+	case FIELD_BY_SOCKET:
+		return read_by_socket(value, to) ? NULL :
+						   formatted("an array of at most %d whole numbers",
+							     PLACED_SOCKET_LIMIT);
 	case FIELD_SIGNED:
 		*(double *)to = json_object_get_double(value);
 		return is_number(value) && isfinite(*(double *)to) ? NULL : "a number";

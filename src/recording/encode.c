@@ -16,6 +16,14 @@ static void put_histogram(struct buffer *out, const char *key, const struct hist
 	json_close(out, "]");
 }
 
+static void put_by_socket(struct buffer *out, const char *key, const struct socket_bytes *served)
+{
+	json_open(out, key, "[");
+	for (size_t i = 0; i < served->count; i++)
+		json_put_count(out, NULL, served->bytes[i]);
+	json_close(out, "]");
+}
+
 static void put_field(struct buffer *out, const struct record *record, const struct field *field,
 		      const void *value)
 {
@@ -31,6 +39,8 @@ static void put_field(struct buffer *out, const struct record *record, const str
 		json_put_texts(out, field->key, value);
 	} else if (field->type == FIELD_HISTOGRAM) {
 		put_histogram(out, field->key, value);
+	} else if (field->type == FIELD_BY_SOCKET) {
+		put_by_socket(out, field->key, value);
 	} else {
 		json_put_key(out, field->key);
 		buffer_puts(out, quoted ? "\"" : "");

@@ -3,15 +3,13 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"
-
-/* A process must still be there for /proc to tell its command. */
-#define DRAIN_EVERY_NS (100 * NS_PER_MS)
 
 /* The mean of a longer time would hide a spike. */
 #define LONGEST_PART_NS NS_PER_SECOND
@@ -108,21 +106,17 @@ const struct record *live_next_marked(struct live *live)
 static struct waits follow_tasks(struct live *live)
 {
 	struct waits waits = { 0 };
-	int64_t now;
 
-	if (!live->tasks && !live->groups)
-		return waits;
-	now = clock_ns(CLOCK_MONOTONIC);
 	if (live->groups)
-		groups_follow(live->groups);
-	if (live->tasks &&
-	    (now >= live->drain_at_ns || waits_found(&live->source.waits, tasks_fd(live->tasks))))
-		tasks_drain(live->tasks);
-	if (live->tasks)
-		waits_add(&waits, tasks_fd(live->tasks), POLLIN);
-	if (now >= live->drain_at_ns)
-		live->drain_at_ns = now + DRAIN_EVERY_NS;
-	waits.until_ns = live->drain_at_ns;
+		waits.until_ns = groups_follow(live->groups);
+	if (live->tasks) {
+		int fd = tasks_fd(live->tasks);
+		int64_t due_ns = tasks_follow(live->tasks, waits_found(&live->source.waits, fd),
+					      live->interval_ns / (int64_t)live->parts);
+
+		waits.until_ns = live->groups ? MIN(waits.until_ns, due_ns) : due_ns;
+		waits_add(&waits, fd, POLLIN);
+	}
 	return waits;
 }
 
@@ -275,5 +269,7 @@ struct source *live_open(const struct live_request *request, struct diag *diag)
 	}
 	if (request->tasks.ranking && !live_open_tasks(live))
 		report_warning(live->task_problem.message);
+	if (live->tasks && tasks_notice(live->tasks))
+		report_warning(tasks_notice(live->tasks));
 	return &live->source;
 }

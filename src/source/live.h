@@ -30,7 +30,6 @@ struct live {
 	bool has_cut_for_marks;
 	uint64_t marks_by_key;
 	const char *warning; /* for every sample from now on, or NULL */
-	int64_t drain_at_ns;
 	int timer;
 	int64_t interval_ns; /* 0 until counting begins */
 	uint64_t parts;	     /* in which an interval is read */

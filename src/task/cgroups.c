@@ -9,11 +9,32 @@
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "model/cgroup.h"
 
 enum { ADDED_BEFORE_FORGETTING = 4096, LISTING_LIMIT = 1 << 20 };
 
+/*
+ * In the order in which they are believed. systemd leaves the first three alone, so a task that has
+ * a cgroup there was put into it by a job manager or a container runtime.
+ */
+static const struct hierarchy {
+	const char *controller; /* as /proc/PID/cgroup lists it */
+	const char *directory;
+} hierarchies[] = {
+	{ "perf_event", "perf_event" },
+	{ "freezer", "freezer" },
+	{ "cpuset", "cpuset" },
+	{ "", "unified" },
+	{ "name=systemd", "systemd" },
+	{ "cpuacct", "cpuacct" },
+	{ "cpu", "cpu" },
+	{ "memory", "memory" },
+};
+
 struct cgroup {
 	uint64_t id;
+	char *domain; /* NULL until it is asked for, since a cgroup turns threaded after its birth
+		       */
 	char path[];
 };
 
@@ -28,18 +49,38 @@ void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path)
 	cgroups->added++;
 }
 
-const char *cgroups_hierarchy(void)
+bool cgroups_are_unified(void)
 {
-	if (sysfs_exists("/sys/fs/cgroup/cgroup.controllers"))
-		return "/sys/fs/cgroup";
-	return sysfs_exists("/sys/fs/cgroup/perf_event") ? "/sys/fs/cgroup/perf_event" :
-							   "/sys/fs/cgroup/unified";
+	return sysfs_exists(CGROUP_MOUNT "/cgroup.controllers");
+}
+
+/* The one that samples speak of, which has the perf_event controller. */
+static const char *sampled_hierarchy(void)
+{
+	if (cgroups_are_unified())
+		return CGROUP_MOUNT;
+	return sysfs_exists(CGROUP_MOUNT "/perf_event") ? CGROUP_MOUNT "/perf_event" :
+							  CGROUP_MOUNT "/unified";
+}
+
+const char *cgroup_directory(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(hierarchies); i++) {
+		const char *directory =
+			cgroups_are_unified() ?
+				formatted(CGROUP_MOUNT "%s", path) :
+				formatted(CGROUP_MOUNT "/%s%s", hierarchies[i].directory, path);
+
+		if (sysfs_exists("%s/cgroup.procs", directory))
+			return directory;
+	}
+	return NULL;
 }
 
 /* A cgroup's id is the inode number of its directory. */
 static void scan(struct cgroups *cgroups)
 {
-	char *roots[] = { (char *)cgroups_hierarchy(), NULL };
+	char *roots[] = { (char *)sampled_hierarchy(), NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL);
 	unsigned added = cgroups->added;
 
@@ -65,15 +106,66 @@ const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
 	return ((const struct cgroup *)table_find(&cgroups->paths, id))->path;
 }
 
-void cgroup_of_process(uint32_t pid, char **path)
+static const char *domain_of(const char *path)
+{
+	char *domain = formatted("%s", path);
+	struct sysfs_file type;
+
+	while (strrchr(domain, '/') &&
+	       sysfs_read(&type, "%s%s/cgroup.type", sampled_hierarchy(), domain) == 0 &&
+	       text_equals(type.text, "threaded"))
+		*strrchr(domain, '/') = '\0';
+	return text_or(domain, *path ? "/" : "");
+}
+
+const char *cgroups_domain(struct cgroups *cgroups, uint64_t id)
+{
+	const char *path = cgroups_path(cgroups, id);
+	struct cgroup *cgroup = table_find(&cgroups->paths, id);
+
+	if (*path && !cgroup->domain)
+		text_replace(&cgroup->domain, domain_of(path));
+	return *path ? cgroup->domain : "";
+}
+
+/* A line is "NUMBER:CONTROLLER,CONTROLLER:PATH". */
+static const char *path_for(const char *listing, const char *controller)
+{
+	for (char *rest = formatted("%s", listing), *line; (line = strsep(&rest, "\n"));) {
+		const char *number = strsep(&line, ":"), *controllers = strsep(&line, ":");
+
+		if (*number && line &&
+		    strstr(formatted(",%s,", controllers), formatted(",%s,", controller)))
+			return line;
+	}
+	return NULL;
+}
+
+const char *cgroup_in_listing(const char *listing)
+{
+	const char *best = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(hierarchies); i++) {
+		const char *path = path_for(listing, hierarchies[i].controller);
+
+		/* From inside a cgroup namespace, the machine's root is "/../..". */
+		if (path && !path[strspn(path, "/.")])
+			path = "/";
+		if (path && (!best || cgroup_is_within(path, best)))
+			best = path;
+	}
+	return best;
+}
+
+const char *cgroup_of_process(uint32_t pid)
 {
 	struct buffer file = { 0 };
+	const char *path;
 
 	buffer_read_file(&file, formatted("/proc/%u/cgroup", (unsigned)pid), LISTING_LIMIT);
-	for (char *rest = file.data, *line; (line = strsep(&rest, "\n"));)
-		if (text_starts_with(line, "0::"))
-			text_replace(path, line + strlen("0::"));
+	path = cgroup_in_listing(text_or(file.data, ""));
 	buffer_free(&file);
+	return path && path[1] ? domain_of(path) : path;
 }
 
 void cgroups_end_interval(struct cgroups *cgroups)
@@ -84,8 +176,14 @@ void cgroups_end_interval(struct cgroups *cgroups)
 		cgroups_free(cgroups);
 }
 
+static void cgroup_free(void *cgroup)
+{
+	free(((struct cgroup *)cgroup)->domain);
+	free(cgroup);
+}
+
 void cgroups_free(struct cgroups *cgroups)
 {
-	table_free(&cgroups->paths, free);
+	table_free(&cgroups->paths, cgroup_free);
 	*cgroups = (struct cgroups){ 0 };
 }

@@ -1,9 +1,13 @@
-/* The paths of the cgroups that samples name by id. A zeroed struct knows none. */
+/* The cgroups of tasks, as samples and /proc give them. A zeroed struct knows none. */
 #pragma once
 
 #include <stddef.h>
 
 #include "base/table.h"
+
+#define CGROUP_MOUNT "/sys/fs/cgroup"
+
+enum { ROOT_CGROUP_ID = 1 };
 
 struct cgroups {
 	struct table paths;
@@ -11,16 +15,25 @@ struct cgroups {
 	unsigned added; /* other than by a scan */
 };
 
-/* The directory of the hierarchy that samples speak of: the one with the perf_event controller. */
-const char *cgroups_hierarchy(void);
+/* False for version 1 and for a hybrid, where a task is in a cgroup of each hierarchy. */
+bool cgroups_are_unified(void);
+
+/* The cgroup's directory in the first hierarchy that has it, as temporary text; or NULL. */
+const char *cgroup_directory(const char *path);
 
 void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path);
 
 /* Returns "" if the cgroup is gone, or lies outside this mount namespace's view. */
 const char *cgroups_path(struct cgroups *cgroups, uint64_t id);
 
-/* Replaces `path` with a live process's in the unified hierarchy, if there is one. */
-void cgroup_of_process(uint32_t pid, char **path);
+/* The same, but for a threaded cgroup the one above it that has the whole process. */
+const char *cgroups_domain(struct cgroups *cgroups, uint64_t id);
+
+/* Of the paths in the text of /proc/PID/cgroup, the one that says the most; or NULL. */
+const char *cgroup_in_listing(const char *listing);
+
+/* The domain of that path for a live process, as temporary text; or NULL. */
+const char *cgroup_of_process(uint32_t pid);
 
 void cgroups_end_interval(struct cgroups *cgroups);
 void cgroups_free(struct cgroups *cgroups);

@@ -87,6 +87,8 @@ static void take_sample(struct cursor *cursor, const struct entry_format *format
 	entry->pid = take_u32(cursor);
 	take_u32(cursor); /* the thread */
 	entry->time_ns = take_u64(cursor);
+	if (format->sample_type & PERF_SAMPLE_ID)
+		entry->event_id = take_u64(cursor);
 	entry->count = format->sample_type & PERF_SAMPLE_PERIOD ? take_u64(cursor) : format->period;
 	if (format->sample_type & PERF_SAMPLE_CALLCHAIN)
 		take_callchain(cursor, entry);
@@ -148,8 +150,8 @@ static void take_event(struct cursor *cursor, struct perf_event_header header,
 bool entry_decode(const void *bytes, size_t size, const struct entry_format *format,
 		  struct ring_entry *entry)
 {
-	/* Every entry but a sample ends with the pid, the tid and the time. */
-	enum { TRAILER = 2 * sizeof(uint64_t) };
+	/* Every entry but a sample ends with the pid and the tid, the time, and perhaps the id. */
+	const size_t trailer = (format->sample_type & PERF_SAMPLE_ID ? 3 : 2) * sizeof(uint64_t);
 	struct cursor cursor = { bytes, size, false };
 	struct perf_event_header header;
 
@@ -157,10 +159,10 @@ bool entry_decode(const void *bytes, size_t size, const struct entry_format *for
 	take(&cursor, &header, sizeof header);
 	if (header.type == PERF_RECORD_SAMPLE) {
 		take_sample(&cursor, format, entry);
-	} else if (cursor.left >= TRAILER) {
-		memcpy(&entry->time_ns, cursor.at + cursor.left - sizeof(uint64_t),
+	} else if (cursor.left >= trailer) {
+		cursor.left -= trailer;
+		memcpy(&entry->time_ns, cursor.at + cursor.left + sizeof(uint64_t),
 		       sizeof(uint64_t));
-		cursor.left -= TRAILER;
 		take_event(&cursor, header, entry);
 	} else {
 		return false;

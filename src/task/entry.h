@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "counter/core_event.h"
+
 enum { STACK_DEPTH_LIMIT = 256 };
 
 /* What the event was opened with. It always has PERF_SAMPLE_TID, _TIME and sample_id_all. */
@@ -31,7 +33,10 @@ struct ring_entry {
 	enum entry_type type;
 	uint64_t time_ns;
 	uint32_t pid;
-	int socket; /* on which it was written, for the caller to set */
+	uint64_t event_id;   /* of a sample, under PERF_SAMPLE_ID */
+	int socket;	     /* on which it was written; these three are the caller's to set */
+	enum term_role role; /* of a sample's event */
+	bool is_compared;    /* the remote part of that event was being counted too */
 	uint32_t parent;
 	bool is_exec;
 	uint64_t count;	  /* the events that a sample stands for, or the samples that were lost */

@@ -1,32 +1,42 @@
 #include "task/groups.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "counter/mbm.h"
+#include "model/placement.h"
 #include "model/ranking.h"
 #include "task/monitors.h"
 
 #define SAMPLING_NOISE_BYTES 100000000
+#define LEAP_OVER_PEAK 2
 #define FOLLOW_EVERY_NS (400 * NS_PER_MS)
 
 struct groups {
 	const char *root;
+	const struct plan *plan;
 	struct mbm_domains domains;
+	size_t *sockets; /* for each domain, the index of its socket in the plan */
+	bool ignores_clusters;
+	bool local_is_incomplete;
+	bool rest_is_other_socket; /* what is not local cannot be another node of the same socket */
 	struct mbm_memory memory;
 	struct monitors own;
-	int64_t followed_ns;
+	int64_t due_ns;
 };
 
 /* One group's figures so far. */
 struct group_count {
 	int64_t bytes[MBM_EVENTS];
+	struct socket_bytes served;
 	bool has_gap;
+	bool has_leapt;
 };
+
+static const struct group_count no_count = { .bytes = { UNKNOWN, UNKNOWN } };
 
 struct groups *groups_open(const struct machine *machine, const struct targets *targets)
 {
@@ -37,7 +47,16 @@ struct groups *groups_open(const struct machine *machine, const struct targets *
 		return NULL;
 	groups = memory_zeroed(1, sizeof *groups);
 	groups->root = machine->request.root;
+	groups->plan = &machine->plan;
 	groups->domains = domains;
+	groups->sockets = memory_zeroed(domains.count, sizeof *groups->sockets);
+	for (size_t d = 0; d < domains.count; d++)
+		groups->sockets[d] =
+			plan_find_socket(groups->plan, mbm_socket_of(groups->root, domains.ids[d]));
+	groups->ignores_clusters = mbm_ignores_clusters(machine);
+	groups->local_is_incomplete = mbm_local_is_incomplete(groups->root);
+	groups->rest_is_other_socket =
+		!groups->local_is_incomplete && machine_has_one_node_per_socket(machine);
 	monitors_open(&groups->own, groups->root, targets, machine->request.command);
 	groups_take(groups, NULL);
 	return groups;
@@ -49,50 +68,86 @@ void groups_close(struct groups *groups)
 		return;
 	monitors_close(&groups->own);
 	mbm_memory_free(&groups->memory);
+	free(groups->sockets);
 	free(groups->domains.ids);
 	free(groups);
 }
 
-void groups_follow(struct groups *groups)
+int64_t groups_follow(struct groups *groups)
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	if (now - groups->followed_ns < FOLLOW_EVERY_NS)
-		return;
-	groups->followed_ns = now;
-	monitors_follow(&groups->own);
+	if (now >= groups->due_ns) {
+		groups->due_ns = now + FOLLOW_EVERY_NS;
+		monitors_follow(&groups->own);
+	}
+	return groups->due_ns;
 }
 
 /* `initial` is what its counters began at, should it be new. */
 static void count_group(struct groups *groups, const char *directory, int64_t initial,
 			struct group_count *tally)
 {
-	int64_t *last = mbm_recall(&groups->memory, directory, groups->domains.count, initial);
+	struct mbm_counter *counters =
+		mbm_recall(&groups->memory, directory, groups->domains.count, initial);
+	struct name_list monitors = { 0 };
 
+	mbm_add_monitor_groups(groups->root, directory, &monitors);
 	for (size_t d = 0; d < groups->domains.count; d++) {
-		for (enum mbm_event event = 0; event < MBM_EVENTS; event++) {
-			int64_t bytes = mbm_advance(groups->root, directory, groups->domains.ids[d],
-						    event, last++);
+		unsigned domain = groups->domains.ids[d];
+		int64_t bytes[MBM_EVENTS], local;
 
-			tally->bytes[event] = count_add(tally->bytes[event], bytes);
-			tally->has_gap |= event == MBM_TOTAL && bytes == UNKNOWN;
+		for (enum mbm_event event = 0; event < MBM_EVENTS; event++) {
+			bytes[event] =
+				mbm_advance(groups->root, directory, domain, event, counters++);
+			tally->has_leapt |= bytes[event] == MBM_CAME_BACK;
+			tally->bytes[event] =
+				count_add(tally->bytes[event], MAX(bytes[event], UNKNOWN));
 		}
+		tally->has_gap |= bytes[MBM_TOTAL] == UNKNOWN ||
+				  mbm_lacks_monitor_group(groups->root, &monitors, domain);
+		local = MIN(bytes[MBM_LOCAL], bytes[MBM_TOTAL]);
+		if (local >= 0)
+			placement_add(&tally->served, groups->plan->socket_count,
+				      groups->sockets[d], local,
+				      groups->rest_is_other_socket ? bytes[MBM_TOTAL] - local : 0);
 	}
+	name_list_free(&monitors);
 }
 
-static void add_row(struct record *sample, const char *name, struct group_count tally,
-		    double seconds)
+static bool is_impossible(const struct groups *groups, const struct record *sample, int64_t bytes)
+{
+	const struct row *machine = &sample->rows[MACHINE];
+	double ceiling = MBM_CEILING * (double)MAX(groups->plan->socket_count, 1);
+
+	/* The peak may be wrong, but then the controllers show it. */
+	if (!isnan(machine->limit.peak))
+		ceiling = LEAP_OVER_PEAK * fmax(machine->limit.peak, machine->flow.rate[TOTAL]);
+	return (double)bytes > ceiling * fmax(sample->interval_seconds, 1);
+}
+
+static void add_row(const struct groups *groups, struct record *sample, const char *name,
+		    struct group_count tally)
 {
 	struct row row = row_of(SCOPE_GROUP, MACHINE);
+	int64_t total = tally.bytes[MBM_TOTAL];
 
 	row.name = name;
-	/* The zeros of idle caches must not stand in for one that went uncounted. */
-	if (tally.bytes[MBM_TOTAL] > 0 || (tally.bytes[MBM_TOTAL] == 0 && !tally.has_gap)) {
-		row.flow.bytes[TOTAL] = tally.bytes[MBM_TOTAL];
-		row.flow.rate[TOTAL] = round((double)tally.bytes[MBM_TOTAL] / seconds);
-		row.flow.quality = tally.has_gap ? QUALITY_PARTIAL : QUALITY_EXACT;
-		row.user.local_bytes = tally.bytes[MBM_LOCAL];
+	if (tally.has_leapt || is_impossible(groups, sample, MAX(total, tally.bytes[MBM_LOCAL]))) {
+		row.flow.quality = QUALITY_IMPLAUSIBLE;
+	} else if (total > 0 || (total == 0 && !tally.has_gap)) {
+		/* The zeros of idle caches must not stand in for one that went uncounted. */
+		row.flow.bytes[TOTAL] = total;
+		row.flow.rate[TOTAL] = round((double)total / sample->interval_seconds);
+		row.flow.quality = tally.has_gap	    ? QUALITY_PARTIAL :
+				   groups->ignores_clusters ? QUALITY_ESTIMATED :
+							      QUALITY_EXACT;
+		row.user.local_bytes =
+			groups->local_is_incomplete ? UNKNOWN : tally.bytes[MBM_LOCAL];
+		row.user.served = tally.served;
 	}
+	if (groups->ignores_clusters)
+		record_warn(sample, MBM_CLUSTERS);
 	record_add_copy(sample, &row);
 }
 
@@ -110,10 +165,11 @@ static bool misses_members(const struct target *target, const struct record *sam
 }
 
 static void add_own(struct groups *groups, const struct target *target, struct name_list *others,
-		    struct record *sample, double seconds)
+		    struct record *sample)
 {
-	struct group_count tally = { { UNKNOWN, UNKNOWN }, target->problem };
+	struct group_count tally = no_count;
 
+	tally.has_gap = target->problem;
 	for (size_t i = 0; i < target->monitor_count; i++) {
 		count_group(groups, target->monitors[i].directory, 0, &tally);
 		name_list_remove(others, target->monitors[i].directory);
@@ -123,32 +179,28 @@ static void add_own(struct groups *groups, const struct target *target, struct n
 	if (target->problem)
 		record_warn(sample, formatted("resctrl does not measure all threads of %s: %s.",
 					      target->name, printable(target->problem)));
-	add_row(sample, target->name, tally, seconds);
+	add_row(groups, sample, target->name, tally);
 }
 
-/* Its directory, behind that of its control group if it has one. */
-static const char *name_of(const char *directory)
-{
-	const char *own = basename(directory);
-	int control = (int)(own - directory) - (int)strlen("/mon_groups/");
-
-	return control > 0 ? formatted("%.*s/%s", control - 1, directory + 1, own) : own;
-}
-
-static void add_rows(struct groups *groups, struct record *sample, double seconds)
+static void add_rows(struct groups *groups, struct record *sample)
 {
 	struct name_list controls = mbm_control_groups(groups->root), others = { 0 };
 	size_t first = sample->row_count;
 
-	for (size_t i = 0; i < controls.count; i++)
+	for (size_t i = 0; i < controls.count; i++) {
+		/* The root has all tasks that are in no other group, which is nobody in particular.
+		 */
+		if (*controls.names[i])
+			name_list_add(&others, controls.names[i]);
 		mbm_add_monitor_groups(groups->root, controls.names[i], &others);
+	}
 	for (size_t i = 0; i < groups->own.count; i++)
-		add_own(groups, &groups->own.targets[i], &others, sample, seconds);
+		add_own(groups, &groups->own.targets[i], &others, sample);
 	for (size_t i = 0; i < others.count; i++) {
-		struct group_count tally = { { UNKNOWN, UNKNOWN }, false };
+		struct group_count tally = no_count;
 
 		count_group(groups, others.names[i], UNKNOWN, &tally);
-		add_row(sample, name_of(others.names[i]), tally, seconds);
+		add_row(groups, sample, mbm_group_name(others.names[i]), tally);
 	}
 	name_list_free(&controls);
 	name_list_free(&others);
@@ -162,6 +214,6 @@ void groups_take(struct groups *groups, struct record *sample)
 	struct record unwanted;
 
 	record_init(&unwanted, RECORD_SAMPLE);
-	add_rows(groups, sample ? sample : &unwanted, sample ? sample->interval_seconds : 1);
+	add_rows(groups, sample ? sample : &unwanted);
 	record_free(&unwanted);
 }

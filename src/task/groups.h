@@ -1,4 +1,4 @@
-/* The rows of resctrl's monitor groups: those that exist, and our own. */
+/* The rows of resctrl's groups: those that exist, and our own. */
 #pragma once
 
 #include "machine/machine.h"
@@ -11,8 +11,8 @@ struct groups;
 struct groups *groups_open(const struct machine *machine, const struct targets *targets);
 void groups_close(struct groups *groups);
 
-/* Call it at least twice a second, for new threads. */
-void groups_follow(struct groups *groups);
+/* Takes in new threads. Returns when to call it again. */
+int64_t groups_follow(struct groups *groups);
 
 /* Ends the interval, and adds its rows to `sample` unless that is NULL. */
 void groups_take(struct groups *groups, struct record *sample);

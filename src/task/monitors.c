@@ -16,11 +16,19 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "counter/mbm.h"
-#include "task/threads.h"
+#include "machine/affinity.h"
+#include "model/ranking.h"
+#include "task/census.h"
 
 #define OUR_NAMES "imctop-+([0-9])-+([0-9])"
 
 enum { LOCK_ATTEMPTS = 100, LOCK_PAUSE_MS = 10 };
+
+/* The CPUs that other tools' groups own. Those groups count every task there that has none. */
+struct claims {
+	struct cpu_list cpus;
+	const char *group; /* one of those groups, or NULL */
+};
 
 static int open_directory(const char *group)
 {
@@ -36,6 +44,35 @@ static int move_thread(uint32_t thread, const char *group)
 	if (fd >= 0)
 		close(fd);
 	return error;
+}
+
+static struct claims find_claims(void)
+{
+	struct name_list groups = mbm_control_groups("");
+	struct claims claims = { 0 };
+
+	for (size_t i = 0, controls = groups.count; i < controls; i++)
+		mbm_add_monitor_groups("", groups.names[i], &groups);
+	for (size_t i = 0; i < groups.count; i++) {
+		struct sysfs_file file;
+		struct cpu_list cpus;
+
+		if (!*groups.names[i] ||
+		    sysfs_read(&file, RESCTRL "%s/cpus_list", groups.names[i]) ||
+		    !cpu_list_parse(file.text, &cpus))
+			continue;
+		FOR_EACH_CPU(cpu, &cpus) {
+			cpu_list_add(&claims.cpus, cpu);
+			claims.group = formatted("%s", mbm_group_name(groups.names[i]));
+		}
+	}
+	name_list_free(&groups);
+	return claims;
+}
+
+static bool is_claimed(const struct claims *claims, uint32_t thread)
+{
+	return claims->group && affinity_may_run_on((pid_t)thread, &claims->cpus);
 }
 
 /* The lock on a group's directory ends with the copy that made it, however that ends. */
@@ -86,7 +123,8 @@ static void drop_group(struct target *target, size_t index)
 }
 
 /* The group goes under the thread's own control group, so its allocation stays as it is. */
-static const char *take_thread(struct target *target, size_t number, uint32_t thread)
+static const char *take_thread(struct target *target, size_t number, const struct claims *claims,
+			       uint32_t thread)
 {
 	struct sysfs_file file; /* "res:CONTROL", where the root is "/", and "mon:MONITOR" */
 	const char *directory, *control = file.text + strlen("res:");
@@ -104,6 +142,9 @@ static const char *take_thread(struct target *target, size_t number, uint32_t th
 		return "another --pid or --cgroup has them too, and a thread can be in only one group";
 	if (*monitor)
 		return formatted("they are in the monitor group %s", monitor);
+	if (*control == '/' && is_claimed(claims, thread))
+		return formatted("the group %s counts the CPUs that they may run on",
+				 claims->group);
 	directory = formatted("%s%s/mon_groups/imctop-%d-%zu", *control == '/' ? "" : "/",
 			      *control == '/' ? "" : control, getpid(), number);
 	error = make_group(target, directory);
@@ -114,36 +155,39 @@ static const char *take_thread(struct target *target, size_t number, uint32_t th
 }
 
 /* Writing a thread to the control group that it is in changes nothing but its monitor. */
-static void let_go(const struct monitor *monitor, const struct threads *members,
-		   const struct threads *wanted)
+static void let_go(const struct monitor *monitor, uint32_t thread)
 {
 	const char *directory = monitor->directory;
 	int length = (int)(basename(directory) - directory) - (int)strlen("/mon_groups/");
 
-	for (size_t i = 0; i < members->count; i++)
-		if (!threads_have(wanted, members->ids[i]))
-			move_thread(members->ids[i], formatted("%.*s", length, directory));
+	move_thread(thread, formatted("%.*s", length, directory));
 }
 
-static struct threads threads_of(const struct target *target)
+/* Once a process has ended, its pid may be given to another, so it is forgotten. */
+static struct threads threads_of(struct target *target)
 {
 	struct threads threads = { 0 };
+	size_t alive = 0;
 
 	if (target->cgroup)
 		threads_add_cgroup(&threads, target->cgroup);
-	else if (target->pid)
-		threads_add_process(&threads, target->pid);
+	for (size_t i = 0; i < target->processes.count; i++) {
+		size_t before = threads.count;
+
+		threads_add_process(&threads, target->processes.ids[i]);
+		if (threads.count > before)
+			target->processes.ids[alive++] = target->processes.ids[i];
+	}
+	target->processes.count = alive;
+	threads_sort(&threads);
 	return threads;
 }
 
-static void follow(struct target *target, size_t number)
+static void follow(struct target *target, size_t number, const struct claims *claims)
 {
 	struct threads wanted = threads_of(target), members = { 0 };
 	const char *problem = "";
 
-	/* Once a process has ended, its pid may be given to another. */
-	if (wanted.count == 0)
-		target->pid = 0;
 	for (size_t i = target->monitor_count; i-- > 0;) {
 		const char *tasks = formatted(RESCTRL "%s/tasks", target->monitors[i].directory);
 
@@ -155,26 +199,31 @@ static void follow(struct target *target, size_t number)
 	}
 	for (size_t i = 0; i < wanted.count; i++)
 		if (!threads_have(&members, wanted.ids[i]))
-			problem = text_or(take_thread(target, number, wanted.ids[i]), problem);
+			problem = text_or(take_thread(target, number, claims, wanted.ids[i]),
+					  problem);
 	text_replace(&target->problem, problem);
 	free(wanted.ids);
 	free(members.ids);
 }
 
-static void release_leavers(const struct target *target)
+/* Lets go of the threads that have left the cgroup, or whose CPUs another group has taken. */
+static void release(struct target *target, const struct monitor *monitor,
+		    const struct claims *claims)
 {
-	for (size_t i = 0; i < target->monitor_count && target->cgroup; i++) {
-		struct threads members = { 0 }, wanted;
+	bool is_below_root = text_starts_with(monitor->directory, "/mon_groups/");
+	struct threads members = { 0 }, wanted;
 
-		/* In this order, so that a thread that is born meanwhile is not taken for a leaver.
-		 */
-		threads_add_file(&members,
-				 formatted(RESCTRL "%s/tasks", target->monitors[i].directory));
-		wanted = threads_of(target);
-		let_go(&target->monitors[i], &members, &wanted);
-		free(members.ids);
-		free(wanted.ids);
-	}
+	if (!target->cgroup && !claims->group)
+		return;
+	/* In this order, so that a thread that is born meanwhile is not taken for a leaver. */
+	threads_add_file(&members, formatted(RESCTRL "%s/tasks", monitor->directory));
+	wanted = threads_of(target);
+	for (size_t i = 0; i < members.count; i++)
+		if ((target->cgroup && !threads_have(&wanted, members.ids[i])) ||
+		    (is_below_root && is_claimed(claims, members.ids[i])))
+			let_go(monitor, members.ids[i]);
+	free(members.ids);
+	free(wanted.ids);
 }
 
 /* Tools that change resctrl agree to lock its mount. */
@@ -192,28 +241,49 @@ static bool lock_mount(const struct monitors *monitors, int attempts)
 
 void monitors_follow(struct monitors *monitors)
 {
+	struct claims claims;
+
 	if (monitors->count == 0 || !lock_mount(monitors, 1))
 		return;
+	claims = find_claims();
+	for (struct target *target = monitors->targets;
+	     target < monitors->targets + monitors->count; target++)
+		for (size_t i = 0; i < target->monitor_count; i++)
+			release(target, &target->monitors[i], &claims);
 	for (size_t i = 0; i < monitors->count; i++)
-		release_leavers(&monitors->targets[i]);
-	for (size_t i = 0; i < monitors->count; i++)
-		follow(&monitors->targets[i], i);
+		follow(&monitors->targets[i], i, &claims);
 	flock(monitors->mount, LOCK_UN);
 }
 
-static void add_target(struct monitors *monitors, const char *name, uint32_t pid,
-		       const char *cgroup)
+static struct target *target_named(struct monitors *monitors, const char *name)
 {
 	struct target *target;
 
 	for (size_t i = 0; i < monitors->count; i++)
 		if (strcmp(monitors->targets[i].name, name) == 0)
-			return;
+			return &monitors->targets[i];
 	target = APPEND(monitors->targets, monitors->count);
 	text_replace(&target->name, name);
 	text_replace(&target->problem, "another program has locked resctrl");
-	target->cgroup = cgroup ? memory_require(strdup(cgroup)) : NULL;
-	target->pid = pid;
+	return target;
+}
+
+static void add_process(struct target *target, uint32_t pid)
+{
+	*APPEND(target->processes.ids, target->processes.count) = pid;
+}
+
+/* Children that are born later inherit their parent's group. */
+static void add_pids(struct monitors *monitors, const struct targets *chosen)
+{
+	struct census census = census_take(chosen);
+
+	for (size_t i = 0; i < census.count; i++)
+		if (census.entries[i].chosen)
+			add_process(target_named(monitors, formatted(PID_GROUP "%u",
+								     census.entries[i].chosen)),
+				    census.entries[i].pid);
+	free(census.entries);
 }
 
 void monitors_open(struct monitors *monitors, const char *root, const struct targets *chosen,
@@ -230,16 +300,17 @@ void monitors_open(struct monitors *monitors, const char *root, const struct tar
 		remove_abandoned();
 		flock(monitors->mount, LOCK_UN);
 	}
-	for (size_t i = 0; i < chosen->pids.count; i++)
-		add_target(monitors, formatted("pid:%u", targets_parse_pid(chosen->pids.items[i])),
-			   targets_parse_pid(chosen->pids.items[i]), NULL);
+	if (chosen->pids.count > 0)
+		add_pids(monitors, chosen);
 	for (size_t i = 0; i < chosen->cgroups.count; i++) {
 		const char *path = targets_parse_cgroup(chosen->cgroups.items[i]);
+		struct target *target = target_named(monitors, formatted(CGROUP_GROUP "%s", path));
 
-		add_target(monitors, formatted("cgroup:%s", path), 0, path);
+		if (!target->cgroup)
+			target->cgroup = memory_require(strdup(path));
 	}
 	if (command && !targets_are_given(chosen))
-		add_target(monitors, "command", (uint32_t)command, NULL);
+		add_process(target_named(monitors, COMMAND_GROUP), (uint32_t)command);
 	monitors_follow(monitors);
 }
 
@@ -251,6 +322,7 @@ void monitors_close(struct monitors *monitors)
 		while (target->monitor_count > 0)
 			drop_group(target, 0);
 		free(target->monitors);
+		free(target->processes.ids);
 		free(target->name);
 		free(target->cgroup);
 		free(target->problem);

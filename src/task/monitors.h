@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "task/targets.h"
+#include "task/threads.h"
 
 /* A monitor group belongs to one control group, so a target has one in each that it has tasks in.
  */
@@ -13,9 +14,9 @@ struct monitor {
 };
 
 struct target {
-	char *name;   /* for the row: command, pid:PID or cgroup:PATH */
-	uint32_t pid; /* or 0 */
-	char *cgroup; /* or NULL */
+	char *name;		  /* for the row: command, pid:PID or cgroup:PATH */
+	struct threads processes; /* those that were running at the start, and still are */
+	char *cgroup;		  /* or NULL */
 	struct monitor *monitors;
 	size_t monitor_count;
 	char *problem; /* why some of its threads are not in them, or NULL */

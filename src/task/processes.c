@@ -1,77 +1,112 @@
 #include "task/processes.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "model/ranking.h"
+#include "task/census.h"
+#include "task/namespaces.h"
 #include "task/program.h"
 
 enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_WORTH_A_ROW = 100, LONGEST_NAME = 15 };
 
+/* The kernel gives pid 0 to all tasks outside our pid namespace. Their key is this plus a cgroup.
+ */
+#define OUTSIDE_KEYS (UINT64_C(1) << 63)
+
 struct task {
-	uint64_t pid;
-	char name[64]; /* the kernel keeps 15 bytes */
-	uint64_t cgroup;
-	int64_t events; /* these three, since its last row */
-	struct vote socket;
-	uint64_t samples;
+	uint64_t key;
+	uint32_t pid;
+	uint32_t parent; /* 0 if it was forked before we began */
+	char name[64];
+	uint64_t cgroup; /* of its last sample */
+	struct usage usage;
 	char *command;
 	bool has_looked_for_command;
-	bool descends_from_chosen;
+	bool is_chosen;		/* it is the command or a --pid, or descends from one */
+	bool is_named_by_pid;	/* until it has ended */
+	bool had_chosen_cgroup; /* in any of its threads, since its last row */
 	bool exited;
-	uint32_t parent; /* 0 if it was forked before we began */
 	char *listed_cgroup;
 	unsigned listing_uses;
 };
 
-static int64_t clamped(uint64_t count)
-{
-	return count > INT64_MAX ? INT64_MAX : (int64_t)count;
-}
-
 static struct task *task_for(struct processes *processes, uint32_t pid)
 {
-	return table_get(&processes->by_pid, pid, sizeof(struct task));
+	struct task *task = table_get(&processes->by_pid, pid, sizeof *task);
+
+	task->pid = pid;
+	return task;
 }
 
-static void name_from_proc(struct task *task)
+static struct task *sampled_task(struct processes *processes, const struct ring_entry *entry)
 {
+	/* A task that is exiting may already have given up its pid, and then reports -1. */
+	uint32_t pid = entry->pid == UINT32_MAX ? 0 : entry->pid;
+	struct task *task =
+		pid ? task_for(processes, pid) :
+		      table_get(&processes->by_pid, OUTSIDE_KEYS | entry->cgroup, sizeof *task);
 	struct sysfs_file comm;
 
-	/* The kernel gives 0 for the idle task, and for any outside our pid namespace. */
-	if (task->pid == 0)
-		TEXT_SET(task->name, "(idle or outside)");
-	else if (sysfs_read(&comm, "/proc/%u/comm", (unsigned)task->pid) == 0)
+	task->exited |= !pid; /* so that it is forgotten once it is idle */
+	if (*task->name)
+		return task;
+	if (!pid)
+		TEXT_SET(task->name, processes->has_own_pids ? "(outside)" : "(idle or exiting)");
+	else if (sysfs_read(&comm, "/proc/%u/comm", (unsigned)pid) == 0)
 		TEXT_SET(task->name, comm.text);
+	return task;
 }
 
-void processes_scan(struct processes *processes)
+void processes_start(struct processes *processes, const struct targets *targets, pid_t command)
 {
-	struct name_list entries;
+	struct census census = { 0 };
 
-	sysfs_list(&entries, "/proc");
-	for (size_t i = 0; i < entries.count; i++) {
-		uint64_t pid;
+	processes->has_hierarchies = !cgroups_are_unified();
+	processes->has_own_pids = has_own_pid_namespace();
+	processes->has_own_cgroups = has_own_cgroup_namespace();
+	processes->targets = command >= 0 || targets_are_given(targets) ? targets : NULL;
+	if (command >= 0)
+		task_for(processes, (uint32_t)command)->is_chosen = true;
+	else
+		census = census_take(targets);
+	for (size_t i = 0; i < census.count; i++) {
+		const struct census_entry *entry = &census.entries[i];
+		struct task *task = task_for(processes, entry->pid);
 
-		if (parse_unsigned(entries.names[i], UINT32_MAX, &pid))
-			name_from_proc(task_for(processes, (uint32_t)pid));
+		TEXT_SET(task->name, entry->name);
+		task->is_chosen = entry->chosen;
+		task->is_named_by_pid = entry->chosen == entry->pid;
 	}
-	name_list_free(&entries);
+	free(census.entries);
 }
 
-/* What /proc says of the task's cgroup, or of its nearest ancestor's if the task is gone. */
-static const char *listed_cgroup(struct processes *processes, struct task *task)
+/* What /proc says of the task's cgroup, or last said. It is read again now and then. */
+static const char *listed_cgroup(const struct processes *processes, struct task *task)
 {
-	for (int tries = 0; task && tries < ANCESTORS_TRIED; tries++) {
-		if (task->listing_uses++ % USES_OF_A_LISTING == 0)
-			cgroup_of_process((uint32_t)task->pid, &task->listed_cgroup);
-		if (task->listed_cgroup)
+	bool is_due = task->listing_uses++ % USES_OF_A_LISTING == 0 ||
+		      task->usage.samples > SAMPLES_WORTH_A_ROW;
+	const char *path = is_due && task->pid ? cgroup_of_process(task->pid) : NULL;
+
+	/* Version 1 lists a task that is exiting in the root. */
+	if (path &&
+	    !(processes->has_hierarchies && !path[1] && (task->listed_cgroup || task->exited)))
+		text_replace(&task->listed_cgroup, path);
+	return task->listed_cgroup;
+}
+
+static const char *ancestors_cgroup(struct processes *processes, struct task *task)
+{
+	for (int tries = 0; task->parent && tries < ANCESTORS_TRIED; tries++) {
+		task = table_find(&processes->by_pid, task->parent);
+		if (!task)
+			break;
+		if (listed_cgroup(processes, task))
 			return task->listed_cgroup;
-		task = task->parent ? table_find(&processes->by_pid, task->parent) : NULL;
 	}
 	return NULL;
 }
@@ -82,91 +117,140 @@ static const char *listed_cgroup(struct processes *processes, struct task *task)
  */
 static const char *cgroup_of(struct processes *processes, struct task *task)
 {
-	const char *sampled = cgroups_path(&processes->cgroups, task->cgroup);
-	const char *listed = strlen(sampled) > 1 ? NULL : listed_cgroup(processes, task);
+	const char *sampled = cgroups_domain(&processes->cgroups, task->cgroup), *listed;
+	bool is_telling = strlen(sampled) > 1;
 
-	processes->kernel_hides_cgroups |= listed && strlen(listed) > 1;
-	return listed ? listed : sampled;
-}
-
-static bool is_chosen(const struct processes *processes, const struct task *task)
-{
-	return !processes->targets || task->descends_from_chosen ||
-	       targets_has_pid(processes->targets, task->pid);
+	if (is_telling && !processes->has_hierarchies)
+		return sampled;
+	listed = listed_cgroup(processes, task);
+	if (is_telling)
+		return listed && listed[1] ? listed : sampled;
+	listed = text_or(listed, ancestors_cgroup(processes, task));
+	processes->kernel_hides_cgroups |= listed && listed[1];
+	if (listed || *sampled || !task->cgroup || !processes->has_own_cgroups)
+		return text_or(listed, sampled);
+	if (task->cgroup == ROOT_CGROUP_ID)
+		return "/";
+	record_warn(&processes->interval, CGROUPS_UNSEEN);
+	return formatted("/(cgroup %" PRIu64 ")", task->cgroup);
 }
 
 /* It may be gone by now. The kernel's name for it is then the program's, unless that was cut. */
 static void look_for_command(struct task *task)
 {
-	const char *program = task->pid ? program_of((uint32_t)task->pid) : NULL;
+	const char *program = task->pid ? program_of(task->pid) : NULL;
 
 	if (program || (task->pid && !task->command && strlen(task->name) < LONGEST_NAME))
 		text_replace(&task->command, program ? program : task->name);
 	task->has_looked_for_command = true;
 }
 
+static bool chooses_cgroups(const struct processes *processes)
+{
+	return processes->targets && processes->targets->cgroups.count > 0;
+}
+
 static void close_row(struct processes *processes, struct task *task)
 {
 	struct row row;
 
-	if (task->events == 0)
+	if (task->usage.samples == 0)
 		return;
 	row = row_of(SCOPE_PROCESS, MACHINE);
-	row.number = (int64_t)task->pid;
-	row.user.events = task->events;
+	row.number = task->pid;
 	row.name = task->name;
+	row.user.command = task->command;
 	row.user.cgroup = cgroup_of(processes, task);
-	if (processes->targets && processes->targets->cgroups.count > 0 &&
-	    processes->kernel_hides_cgroups && !task->listed_cgroup && task->pid)
+	usage_take(&task->usage, &processes->terms, &row);
+	if (chooses_cgroups(processes) && processes->kernel_hides_cgroups && !task->listed_cgroup &&
+	    task->pid)
 		record_warn(
 			&processes->interval,
-			"With no cgroup controller enabled, a very short process counts in its parent's cgroup.");
-	row.user.command = task->command;
-	row.user.socket.choice = task->socket.choice;
-	if (is_chosen(processes, task) || targets_has_cgroup(processes->targets, row.user.cgroup))
+			"The kernel's samples have no cgroup here, so a very short process counts in its parent's.");
+	if (row.user.events > 0 &&
+	    (!processes->targets || task->is_chosen || task->had_chosen_cgroup ||
+	     targets_has_cgroup(processes->targets, row.user.cgroup)))
 		record_add_copy(&processes->interval, &row);
-	task->socket = (struct vote){ 0 };
-	task->events = 0;
-	task->samples = 0;
+	task->had_chosen_cgroup = false;
+}
+
+/* A process that has moved gets a new row. One whose threads are in several cgroups does not. */
+static void note_cgroup(struct processes *processes, struct task *task, uint64_t id)
+{
+	struct cgroups *cgroups = &processes->cgroups;
+
+	if (id != task->cgroup && task->usage.samples > SAMPLES_WORTH_A_ROW &&
+	    !processes->has_hierarchies &&
+	    !text_equals(cgroups_domain(cgroups, id), cgroups_domain(cgroups, task->cgroup)))
+		close_row(processes, task);
+	if (chooses_cgroups(processes) && (id != task->cgroup || task->usage.samples == 0) &&
+	    !text_equals(cgroups_path(cgroups, id), cgroups_domain(cgroups, id)))
+		task->had_chosen_cgroup |=
+			targets_has_cgroup(processes->targets, cgroups_path(cgroups, id));
+	processes->has_sampled_cgroups |= id != ROOT_CGROUP_ID;
+	task->cgroup = id;
+}
+
+/* Without --cgroup, it is known at once who will get no row, which spares looking them up. */
+static bool is_ignored(const struct processes *processes, uint32_t pid)
+{
+	const struct task *task;
+
+	if (!processes->targets || chooses_cgroups(processes))
+		return false;
+	task = table_find(&processes->by_pid, pid);
+	return !task || !task->is_chosen;
 }
 
 static void add_sample(struct processes *processes, const struct ring_entry *entry)
 {
-	/* A task that is exiting may already have given up its pid, and then reports -1. */
-	struct task *task = task_for(processes, entry->pid == UINT32_MAX ? 0 : entry->pid);
+	struct task *task = sampled_task(processes, entry);
 
-	if (!*task->name)
-		name_from_proc(task);
-	if (entry->cgroup && entry->cgroup != task->cgroup && task->samples > SAMPLES_WORTH_A_ROW)
-		close_row(processes, task);
 	if (entry->cgroup)
-		task->cgroup = entry->cgroup;
+		note_cgroup(processes, task, entry->cgroup);
 	if (!task->has_looked_for_command) {
 		look_for_command(task);
 		task->listing_uses = 0;
 		cgroup_of(processes, task); /* while /proc may still have it */
 	}
-	vote_add(&task->socket, entry->socket, (double)clamped(entry->count));
-	task->samples++;
-	task->events = count_add(task->events, clamped(entry->count));
+	usage_add(&task->usage, entry);
+}
+
+static void task_clear(struct task *task)
+{
+	free(task->listed_cgroup);
+	free(task->command);
+	usage_free(&task->usage);
 }
 
 static void add_fork(struct processes *processes, const struct ring_entry *entry)
 {
 	struct task *task = task_for(processes, entry->pid);
 	const struct task *parent = table_find(&processes->by_pid, entry->parent);
-	struct task born = { .pid = entry->pid, .parent = entry->parent };
+	struct task born = { .key = entry->pid, .pid = entry->pid, .parent = entry->parent };
 
 	/* The pid may have been another's earlier in this interval. */
 	close_row(processes, task);
 	if (parent) {
 		TEXT_SET(born.name, parent->name);
 		text_replace(&born.command, text_or(parent->command, ""));
-		born.descends_from_chosen = is_chosen(processes, parent);
+		born.is_chosen = parent->is_chosen;
 	}
-	free(task->listed_cgroup);
-	free(task->command);
+	task_clear(task);
 	*task = born;
+}
+
+static void add_exit(struct processes *processes, const struct ring_entry *entry)
+{
+	struct task *task = task_for(processes, entry->pid);
+
+	if (task->is_named_by_pid)
+		name_list_add(
+			&processes->ended,
+			formatted("Process %u has ended. Only its children are still followed.",
+				  (unsigned)task->pid));
+	task->is_named_by_pid = false;
+	task->exited = true;
 }
 
 static void add_name(struct processes *processes, const struct ring_entry *entry)
@@ -174,14 +258,14 @@ static void add_name(struct processes *processes, const struct ring_entry *entry
 	struct task *task = task_for(processes, entry->pid);
 
 	/* The moment between a fork and its exec is worth no row of its own; real work is. */
-	if (entry->is_exec && task->samples > SAMPLES_WORTH_A_ROW)
+	if (entry->is_exec && task->usage.samples > SAMPLES_WORTH_A_ROW)
 		close_row(processes, task);
 	TEXT_SET(task->name, entry->text);
 	if (entry->is_exec) {
 		text_replace(&task->command, "");
 		task->has_looked_for_command = false;
 	}
-	if (entry->is_exec && task->events > 0)
+	if (entry->is_exec && task->usage.samples > 0)
 		look_for_command(task);
 }
 
@@ -191,7 +275,8 @@ void processes_add(struct processes *processes, const struct ring_entry *entry)
 
 	switch (entry->type) {
 	case ENTRY_SAMPLE:
-		add_sample(processes, entry);
+		if (!is_ignored(processes, entry->pid))
+			add_sample(processes, entry);
 		break;
 	case ENTRY_FORK:
 		add_fork(processes, entry);
@@ -200,14 +285,14 @@ void processes_add(struct processes *processes, const struct ring_entry *entry)
 		add_name(processes, entry);
 		break;
 	case ENTRY_EXIT:
-		task_for(processes, entry->pid)->exited = true;
+		add_exit(processes, entry);
 		break;
 	case ENTRY_CGROUP:
 		cgroups_add(&processes->cgroups, entry->cgroup, entry->text);
 		break;
 	case ENTRY_OVERFLOW:
 	case ENTRY_LOST:
-		interval->lost_samples = count_add(interval->lost_samples, clamped(entry->count));
+		interval->lost_samples = count_add(interval->lost_samples, count_of(entry->count));
 		break;
 	case ENTRY_THROTTLE:
 		interval->throttles++;
@@ -224,11 +309,15 @@ const char *processes_name(const struct processes *processes, uint32_t pid)
 	return task ? task->name : "";
 }
 
-/* A process is kept while it is sampled, which goes on for a while after its exit entry. */
+/*
+ * A process is kept while it is sampled, which goes on for a while after its exit entry. That entry
+ * is its first thread's, so a chosen one must also be gone from /proc.
+ */
 static bool report(void *entry, void *processes)
 {
 	struct task *task = entry;
-	bool keep = !task->exited || task->events > 0;
+	bool keep = !task->exited || task->usage.samples > 0 ||
+		    (task->is_chosen && sysfs_exists("/proc/%u", (unsigned)task->pid));
 
 	close_row(processes, task);
 	return keep;
@@ -236,9 +325,17 @@ static bool report(void *entry, void *processes)
 
 static void task_free(void *task)
 {
-	free(((struct task *)task)->listed_cgroup);
-	free(((struct task *)task)->command);
+	task_clear(task);
 	free(task);
+}
+
+static void warn_if_outside_is_one_row(struct processes *processes)
+{
+	const struct record *interval = &processes->interval;
+
+	if (processes->has_own_pids && !processes->has_sampled_cgroups && interval->row_count > 0 &&
+	    interval->rows->number == 0)
+		record_warn(&processes->interval, CGROUPS_UNTOLD);
 }
 
 struct attribution processes_take(struct processes *processes, struct record *sample)
@@ -249,6 +346,9 @@ struct attribution processes_take(struct processes *processes, struct record *sa
 	table_sweep(&processes->by_pid, report, processes, task_free);
 	cgroups_end_interval(&processes->cgroups);
 	ranking_finish(interval, 0, ROW_LIMIT);
+	warn_if_outside_is_one_row(processes);
+	for (size_t i = 0; i < processes->ended.count; i++)
+		record_warn(interval, processes->ended.names[i]);
 	for (size_t i = 0; sample && i < interval->row_count; i++)
 		record_add_copy(sample, &interval->rows[i]);
 	for (size_t i = 0; sample && i < interval->warnings.count; i++)
@@ -261,5 +361,6 @@ void processes_free(struct processes *processes)
 {
 	table_free(&processes->by_pid, task_free);
 	cgroups_free(&processes->cgroups);
+	name_list_free(&processes->ended);
 	record_free(&processes->interval);
 }

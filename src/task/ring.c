@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "counter/perf_event.h"
 
 static size_t mapping_size(const struct ring *ring)
@@ -13,23 +14,32 @@ static size_t mapping_size(const struct ring *ring)
 }
 
 /* Only the first event reports forks, names and mappings, or each would come several times. */
-static int add_event(struct ring *ring, struct pmu_config config)
+static int add_event(struct ring *ring, const struct core_term *term)
 {
+	struct ring_event *event = &ring->events[ring->event_count];
 	struct perf_event_attr attr = ring->attr;
-	int fd;
 
-	attr.config = config.words[0];
-	attr.config1 = config.words[1];
-	attr.config2 = config.words[2];
-	if (ring->fd_count > 0)
+	attr.config = term->config.words[0];
+	attr.config1 = term->config.words[1];
+	attr.config2 = term->config.words[2];
+	if (ring->event_count > 0)
 		attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.cgroup = 0;
-	fd = perf_event_open(&attr, ring->pid, ring->cpu, -1);
-	if (fd < 0)
-		return fd;
-	ring->fds[ring->fd_count++] = fd;
-	if (ring->fd_count > 1)
-		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[0]) < 0 ? -errno : 0;
-	ring->page = mmap(NULL, mapping_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (term->role == ring->resting) {
+		attr.disabled = 1;
+		attr.enable_on_exec = 0;
+	}
+	*event = (struct ring_event){ .fd = perf_event_open(&attr, ring->pid, ring->cpu, -1) };
+	if (event->fd < 0)
+		return event->fd;
+	ring->event_count++;
+	if (attr.sample_type & PERF_SAMPLE_ID &&
+	    ioctl(event->fd, PERF_EVENT_IOC_ID, &event->id) < 0)
+		return -errno;
+	if (event != ring->events)
+		return ioctl(event->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->events->fd) < 0 ? -errno :
+											   0;
+	ring->page =
+		mmap(NULL, mapping_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, event->fd, 0);
 	return ring->page == MAP_FAILED ? -ENOMEM : 0;
 }
 
@@ -51,15 +61,14 @@ int ring_open(struct ring *ring, int epoll)
 	struct epoll_event interest = { .events = EPOLLIN | EPOLLET };
 	int error = 0;
 
-	memset(ring->last, 0, sizeof ring->last);
-	ring->fd_count = 0;
+	ring->event_count = 0;
 	ring->page = MAP_FAILED;
 	ring->timer_fd = -1;
-	for (size_t i = 0; i < ring->part->config_count && !error; i++)
-		error = add_event(ring, ring->part->configs[i]);
+	for (size_t i = 0; i < ring->part->term_count && !error; i++)
+		error = add_event(ring, &ring->part->terms[i]);
 	if (!error && ring->times_command)
 		error = open_timer(ring);
-	if (!error && epoll_ctl(epoll, EPOLL_CTL_ADD, ring->fds[0], &interest) < 0)
+	if (!error && epoll_ctl(epoll, EPOLL_CTL_ADD, ring->events->fd, &interest) < 0)
 		error = -errno;
 	if (error)
 		ring_close(ring);
@@ -70,8 +79,8 @@ void ring_close(struct ring *ring)
 {
 	if (ring->page != MAP_FAILED)
 		munmap(ring->page, mapping_size(ring));
-	while (ring->fd_count > 0)
-		close(ring->fds[--ring->fd_count]);
+	while (ring->event_count > 0)
+		close(ring->events[--ring->event_count].fd);
 	if (ring->timer_fd >= 0)
 		close(ring->timer_fd);
 }
@@ -101,6 +110,51 @@ void ring_skip(struct ring *ring, size_t size)
 	__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + size, __ATOMIC_RELEASE);
 }
 
+void ring_describe(const struct ring *ring, struct ring_entry *entry)
+{
+	/* An entry that seems far older means that a time namespace has shifted our clock. */
+	bool is_of_last_turn = (uint64_t)ring->turned_ns - entry->time_ns < NS_PER_SECOND;
+	bool counts_remote =
+		ring->resting == TERM_ROLES || (ring->resting == TERM_REMOTE) == is_of_last_turn;
+	const struct core_term *term = ring->part->terms;
+
+	for (size_t i = 0; i < ring->event_count; i++)
+		if (entry->event_id && entry->event_id == ring->events[i].id)
+			term = &ring->part->terms[i];
+	entry->socket = ring->socket;
+	entry->role = term->role;
+	entry->is_compared = term->has_remote_part && counts_remote;
+}
+
+void ring_keep_pace(struct ring *ring, int64_t now_ns)
+{
+	if (!ring->pace.period || !pace_update(&ring->pace, now_ns))
+		return;
+	ring->attr.sample_period = ring->pace.period;
+	for (size_t i = 0; i < ring->event_count; i++)
+		ioctl(ring->events[i].fd, PERF_EVENT_IOC_PERIOD, &ring->pace.period);
+}
+
+static void switch_role(const struct ring *ring, enum term_role role, unsigned long request)
+{
+	for (size_t i = 0; i < ring->event_count; i++)
+		if (ring->part->terms[i].role == role)
+			ioctl(ring->events[i].fd, request, 0);
+}
+
+void ring_take_turn(struct ring *ring)
+{
+	enum term_role next = ring->resting;
+
+	ring->resting = next == TERM_WRITE ? TERM_REMOTE : TERM_WRITE;
+	switch_role(ring, ring->resting, PERF_EVENT_IOC_DISABLE);
+	if (next == TERM_WRITE)
+		ring->turned_ns = clock_ns(CLOCK_MONOTONIC);
+	switch_role(ring, next, PERF_EVENT_IOC_ENABLE);
+	if (next == TERM_REMOTE)
+		ring->turned_ns = clock_ns(CLOCK_MONOTONIC);
+}
+
 static void add_run_time(struct ring *ring, struct coverage *coverage)
 {
 	struct ring_count now;
@@ -112,22 +166,24 @@ static void add_run_time(struct ring *ring, struct coverage *coverage)
 	ring->last_run_time_ns = now.running_ns;
 }
 
-uint64_t ring_check(struct ring *ring, int epoll, struct coverage *coverage)
+uint64_t ring_check(struct ring *ring, int epoll, struct coverage coverage[TERM_ROLES])
 {
 	struct ring fresh = *ring;
 	uint64_t lost = 0;
 	bool stopped = false;
 
 	if (ring->times_command)
-		add_run_time(ring, coverage);
-	for (size_t i = 0; i < ring->fd_count; i++) {
-		struct ring_count now = { 0 }, *last = &ring->last[i];
+		add_run_time(ring, &coverage[TERM_MAIN]);
+	for (size_t i = 0; i < ring->event_count; i++) {
+		struct ring_count now = { 0 }, *last = &ring->events[i].last;
+		enum term_role role = ring->part->terms[i].role;
 
-		if (read(ring->fds[i], &now, sizeof now) <= 0)
+		if (read(ring->events[i].fd, &now, sizeof now) <= 0)
 			return lost;
-		coverage_add(coverage, now.enabled_ns - last->enabled_ns,
-			     now.running_ns - last->running_ns, ring->fd_count);
-		stopped = now.enabled_ns == last->enabled_ns;
+		coverage_add(&coverage[role], now.enabled_ns - last->enabled_ns,
+			     now.running_ns - last->running_ns,
+			     core_event_count_terms(ring->part, role));
+		stopped |= i == 0 && now.enabled_ns == last->enabled_ns;
 		lost += now.lost - last->lost;
 		*last = now;
 	}

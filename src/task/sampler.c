@@ -24,11 +24,20 @@ enum {
 	DEFAULT_LINES_PERIOD = 50021,
 	MOST_LINES_PER_SECOND = 500000000, /* 32 GB/s, about the most that one core reads */
 	SHORTEST_CLOCK_PERIOD_NS = 10000,  /* the kernel silently lengthens any shorter */
+	SAMPLE_BYTES = 48,		   /* at most, without a stack */
 	SMALL_RING_BYTES = 128 * 1024,
 	LARGE_RING_BYTES = 512 * 1024, /* what any user may lock for each CPU */
 };
 
 #define UNEVEN_SHARE 0.25
+#define LEAST_WRITE_COVERAGE 0.1
+
+/*
+ * The remote reads need only a short turn, since they are compared with the reads of the same
+ * time. The cycle is no simple multiple of the 100 ms in which a CPU quota stops and starts tasks.
+ */
+#define TURN_CYCLE_NS (162 * NS_PER_MS)
+#define REMOTE_TURN_SHARE (1.0 / 3)
 
 #define LBR_CALL_STACK (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK)
 
@@ -58,7 +67,7 @@ struct waiting {
 	uint64_t time_ns;
 	size_t offset;
 	size_t size;
-	int socket;
+	const struct ring *ring;
 };
 
 struct sampler {
@@ -70,7 +79,10 @@ struct sampler {
 	struct entry_format format;
 	const struct stack_method *stack_method;
 	const struct abilities *abilities;
+	pid_t pid; /* whose events are opened; -1 for all */
+	bool is_paced;
 	bool excludes_kernel;
+	int64_t turn_ends_ns;
 	struct buffer copies;
 	struct buffer waiting; /* an array of those */
 };
@@ -89,18 +101,16 @@ static uint64_t max_sample_rate(void)
 	return parse_unsigned(file.text, INT_MAX, &hertz) && hertz > 0 ? hertz : INT_MAX;
 }
 
-/* 0 asks for a frequency instead. */
+/* The first period, if the rings are paced. 0 asks for a frequency instead. */
 static uint64_t choose_period(const struct sampler_request *request, uint64_t max_hertz)
 {
 	const struct core_event_part *part = &request->event->parts[0];
 	uint64_t lines_period = MAX(DEFAULT_LINES_PERIOD, MOST_LINES_PER_SECOND / max_hertz | 1);
 
-	/* A frequency favours the lighter task: the kernel adapts its period too late for bursts.
-	 */
 	if (part->type != PERF_TYPE_SOFTWARE)
 		return request->period || !request->event->counts_lines ? request->period :
 									  lines_period;
-	if (part->configs[0].words[0] > PERF_COUNT_SW_TASK_CLOCK)
+	if (part->terms[0].config.words[0] > PERF_COUNT_SW_TASK_CLOCK)
 		return request->period ? request->period : DEFAULT_SOFTWARE_PERIOD;
 	return request->period && request->period < SHORTEST_CLOCK_PERIOD_NS ?
 		       SHORTEST_CLOCK_PERIOD_NS :
@@ -111,7 +121,7 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 				       const struct sampler_request *request,
 				       const struct core_event_part *part)
 {
-	struct perf_event_attr attr = perf_event_describe(part->type, part->configs[0]);
+	struct perf_event_attr attr = perf_event_describe(part->type, part->terms[0].config);
 
 	attr.sample_type = sampler->format.sample_type;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
@@ -125,12 +135,14 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
 	attr.watermark = 1;
-	attr.wakeup_watermark = (uint32_t)sampler->ring_bytes / 4;
+	attr.wakeup_watermark = sampler->is_paced && !request->stacks ?
+					PACE_WINDOW_SAMPLES * SAMPLE_BYTES :
+					(uint32_t)sampler->ring_bytes / 4;
 	/*
 	 * A sample names the task that was running. Counts read from inherited events would not do:
 	 * the kernel swaps the contexts of forked siblings when it switches between them.
 	 */
-	attr.inherit = attr.disabled = attr.enable_on_exec = request->command >= 0;
+	attr.inherit = attr.disabled = attr.enable_on_exec = sampler->pid >= 0;
 	if (request->stacks) {
 		attr.mmap = attr.exclude_callchain_kernel = 1;
 		attr.branch_sample_type = sampler->stack_method->branch_sample_type;
@@ -148,12 +160,20 @@ static void close_rings(struct sampler *sampler)
 static int open_rings(struct sampler *sampler, const struct sampler_request *request)
 {
 	/* Time that a command spends on CPUs without the event is not time lost to another tool. */
-	bool times_command = request->command >= 0 && !core_event_covers_machine(request->event);
+	bool times_command = sampler->pid >= 0 && !core_event_covers_machine(request->event);
+	uint64_t period = sampler->is_paced ? sampler->format.period : 0;
+	const struct pace pace = { period, period, (double)MIN(DEFAULT_HERTZ, sampler->max_hertz),
+				   .window_start_ns = clock_ns(CLOCK_MONOTONIC) };
 
 	for (size_t i = 0; i < request->event->part_count; i++) {
 		struct ring ring = { describe(sampler, request, &request->event->parts[i]),
-				     &request->event->parts[i], request->command,
-				     .size = sampler->ring_bytes, .times_command = times_command };
+				     &request->event->parts[i],
+				     sampler->pid,
+				     .size = sampler->ring_bytes,
+				     .times_command = times_command,
+				     .pace = pace,
+				     .resting = request->event->takes_turns ? TERM_WRITE :
+									      TERM_ROLES };
 		struct cpu_list cpus = request->event->parts[i].cpus;
 
 		cpu_list_keep_online("", &cpus);
@@ -171,13 +191,23 @@ static int open_rings(struct sampler *sampler, const struct sampler_request *req
 	return 0;
 }
 
+static bool has_several_terms(const struct core_event *event)
+{
+	for (size_t i = 0; i < event->part_count; i++)
+		if (event->parts[i].term_count > 1)
+			return true;
+	return false;
+}
+
 /* Tries each way of taking stacks, each with as much as the kernel can do. */
 static int open_best(struct sampler *sampler, const struct sampler_request *request)
 {
 	/* With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every software event. */
-	const uint64_t basics = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-				(sampler->format.period ? 0 : PERF_SAMPLE_PERIOD) |
-				(request->stacks ? PERF_SAMPLE_CALLCHAIN : 0);
+	const uint64_t basics =
+		PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+		(sampler->format.period && !sampler->is_paced ? 0 : PERF_SAMPLE_PERIOD) |
+		(has_several_terms(request->event) ? PERF_SAMPLE_ID : 0) |
+		(request->stacks ? PERF_SAMPLE_CALLCHAIN : 0);
 	const size_t attempts =
 		COUNT_OF(abilities) * (request->stacks ? COUNT_OF(stack_methods) : 1);
 	int error = -EINVAL;
@@ -203,8 +233,19 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 	sampler->format.period = choose_period(request, sampler->max_hertz);
 	sampler->ring_bytes =
 		request->period || request->stacks ? LARGE_RING_BYTES : SMALL_RING_BYTES;
+	sampler->is_paced = !request->period && request->event->counts_lines &&
+			    request->event->parts[0].type != PERF_TYPE_SOFTWARE;
+	/*
+	 * A new period reaches none of a command's threads that have inherited the event, so whole
+	 * CPUs are sampled where that is allowed. The LBR's call stack follows only a task.
+	 */
+	sampler->pid = sampler->is_paced && !request->stacks ? -1 : request->command;
 	sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
 	error = sampler->epoll < 0 ? -errno : open_best(sampler, request);
+	if (error == -EACCES && sampler->pid != request->command) {
+		sampler->pid = request->command;
+		error = open_best(sampler, request);
+	}
 	/* At paranoid 2, anybody may sample the user space of their own tasks. */
 	if (error == -EACCES && request->command >= 0) {
 		sampler->excludes_kernel = true;
@@ -264,7 +305,9 @@ static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon
 		/* Where the kernel keeps count of those, sampler_check() has them already. */
 		if (entry.type == ENTRY_OVERFLOW && sampler->abilities->read_format)
 			continue;
-		waiting = (struct waiting){ entry.time_ns, copies->length, size, ring->socket };
+		if (entry.type == ENTRY_SAMPLE)
+			pace_count(&ring->pace, (int64_t)MIN(entry.time_ns, horizon_ns));
+		waiting = (struct waiting){ entry.time_ns, copies->length, size, ring };
 		buffer_append(&sampler->waiting, &waiting, sizeof waiting);
 		buffer_grew(copies, size);
 	}
@@ -292,8 +335,10 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 	/* Only to clear them: every ring is read anyway. */
 	epoll_wait(sampler->epoll, ready, COUNT_OF(ready), 0);
 
-	for (size_t i = 0; i < sampler->ring_count; i++)
+	for (size_t i = 0; i < sampler->ring_count; i++) {
 		collect(sampler, &sampler->rings[i], horizon_ns);
+		ring_keep_pace(&sampler->rings[i], (int64_t)horizon_ns);
+	}
 	waiting = (void *)sampler->waiting.data;
 	count = sampler->waiting.length / sizeof *waiting;
 	memory_sort(waiting, count, sizeof *waiting, by_time);
@@ -302,32 +347,67 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 
 		entry_decode(sampler->copies.data + waiting[i].offset, waiting[i].size,
 			     &sampler->format, &entry);
-		entry.socket = waiting[i].socket;
+		ring_describe(waiting[i].ring, &entry);
 		handle(&entry, context);
 	}
 	buffer_drop_front(&sampler->waiting, sampler->waiting.length);
 	buffer_drop_front(&sampler->copies, sampler->copies.length);
 }
 
+int64_t sampler_take_turns(struct sampler *sampler, int64_t interval_ns)
+{
+	int64_t now = clock_ns(CLOCK_MONOTONIC), cycle_ns = MIN(TURN_CYCLE_NS, interval_ns);
+	double share;
+
+	if (sampler->ring_count == 0 || sampler->rings->resting == TERM_ROLES)
+		return INT64_MAX;
+	if (now < sampler->turn_ends_ns)
+		return sampler->turn_ends_ns;
+	for (size_t i = 0; i < sampler->ring_count && sampler->turn_ends_ns; i++)
+		ring_take_turn(&sampler->rings[i]);
+	share = sampler->rings->resting == TERM_WRITE ? REMOTE_TURN_SHARE : 1 - REMOTE_TURN_SHARE;
+	sampler->turn_ends_ns = now + (int64_t)(share * (double)cycle_ns);
+	return sampler->turn_ends_ns;
+}
+
+/* Writes are scaled by their time on a counter; remote reads only by the part of their turn. */
+static void weigh_roles(struct sampler_coverage *result, const struct coverage all[TERM_ROLES])
+{
+	const struct coverage *reads = &all[TERM_MAIN], *remote = &all[TERM_REMOTE],
+			      *writes = &all[TERM_WRITE];
+
+	result->write_weight = writes->running_ns > LEAST_WRITE_COVERAGE * reads->running_ns ?
+				       reads->running_ns / writes->running_ns :
+				       NAN;
+	result->remote_weight = remote->running_ns > 0 ?
+					reads->running_ns / reads->enabled_ns * remote->enabled_ns /
+						remote->running_ns :
+					NAN;
+}
+
 /* An overflow gets its entry only when the next one fits, which may be never. */
-double sampler_check(struct sampler *sampler, entry_handler *handle, void *context, bool *is_uneven)
+struct sampler_coverage sampler_check(struct sampler *sampler, entry_handler *handle, void *context)
 {
 	struct ring_entry overflow = { .type = ENTRY_OVERFLOW };
-	bool of_command = sampler->ring_count > 0 && sampler->rings->pid >= 0;
-	struct coverage all = { 0 };
+	bool of_command = sampler->ring_count > 0 && sampler->pid >= 0;
+	struct coverage all[TERM_ROLES] = { 0 }, *reads = &all[TERM_MAIN];
+	struct sampler_coverage result;
 	double least = 1, most = 0;
 
 	for (size_t i = 0; i < sampler->ring_count; i++) {
-		struct coverage before = all;
+		struct coverage before = *reads;
+		double share;
 
-		overflow.count += ring_check(&sampler->rings[i], sampler->epoll, &all);
-		least = fmin(least, (all.running_ns - before.running_ns) /
-					    (all.enabled_ns - before.enabled_ns));
-		most = fmax(most, (all.running_ns - before.running_ns) /
-					  (all.enabled_ns - before.enabled_ns));
+		overflow.count += ring_check(&sampler->rings[i], sampler->epoll, all);
+		share = (reads->running_ns - before.running_ns) /
+			(reads->enabled_ns - before.enabled_ns);
+		least = fmin(least, share);
+		most = fmax(most, share);
 	}
 	handle(&overflow, context);
-	*is_uneven = of_command ? coverage_is_starved(&all, sampler->rings->fd_count) :
-				  most - least > UNEVEN_SHARE;
-	return *is_uneven && !of_command ? most : coverage_share(&all, of_command);
+	result.is_uneven = of_command ? coverage_is_starved(reads, sampler->rings->event_count) :
+					most - least > UNEVEN_SHARE;
+	result.share = result.is_uneven && !of_command ? most : coverage_share(reads, of_command);
+	weigh_roles(&result, all);
+	return result;
 }

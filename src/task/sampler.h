@@ -14,11 +14,20 @@ struct sampler_request {
 	bool stacks;
 };
 
+/* How well an interval was sampled. */
+struct sampler_coverage {
+	/* The share of the time in which the event was on a counter; on the best CPU if uneven. */
+	double share;
+	bool is_uneven;
+	/* What a count of each is worth in counts of the main event; NAN if it hardly counted. */
+	double remote_weight, write_weight;
+};
+
 typedef void entry_handler(const struct ring_entry *entry, void *context);
 
 struct sampler;
 
-/* Returns NULL on failure. */
+/* Returns NULL on failure. The entries may include those of other tasks than the command's. */
 struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag);
 void sampler_close(struct sampler *sampler);
 
@@ -27,12 +36,14 @@ int sampler_fd(const struct sampler *sampler);
 void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context);
 
 /*
- * Once an interval: reports overflows, and resumes on CPUs that have been offline. Returns the
- * share of the time in which the event was on a counter: on the best CPU, if that may differ
- * between them.
+ * Call it after a drain, so that the events that must take turns do so. Each of them gets a turn
+ * in every interval. Returns when the next turn is due, or INT64_MAX.
  */
-double sampler_check(struct sampler *sampler, entry_handler *handle, void *context,
-		     bool *is_uneven);
+int64_t sampler_take_turns(struct sampler *sampler, int64_t interval_ns);
+
+/* Once an interval: reports overflows, and resumes on CPUs that have been offline. */
+struct sampler_coverage sampler_check(struct sampler *sampler, entry_handler *handle,
+				      void *context);
 
 /* How stacks are being taken, in words. */
 const char *sampler_stack_method(const struct sampler *sampler);

@@ -6,6 +6,7 @@
 #include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "model/cgroup.h"
 #include "task/cgroups.h"
 
 uint32_t targets_parse_pid(const char *text)
@@ -50,12 +51,11 @@ int targets_check(const struct targets *targets, struct diag *diag)
 	for (size_t i = 0; i < targets->cgroups.count; i++) {
 		const char *path = targets_parse_cgroup(targets->cgroups.items[i]);
 
-		if (strstr(formatted("%s/", path), "/../") ||
-		    !sysfs_exists("%s%s/cgroup.procs", cgroups_hierarchy(), path))
+		if (strstr(formatted("%s/", path), "/../") || !cgroup_directory(path))
 			return FAIL(diag, PROBLEM_FAILURE,
-				    "--cgroup %s: there is no such cgroup. Give its path below %s, "
-				    "as /proc/PID/cgroup has it",
-				    printable(path), cgroups_hierarchy());
+				    "--cgroup %s: there is no such cgroup. Give its path as "
+				    "/proc/PID/cgroup or imctop -P --json has it",
+				    printable(path));
 	}
 	return 0;
 }
@@ -70,11 +70,9 @@ bool targets_has_pid(const struct targets *targets, uint64_t pid)
 
 bool targets_has_cgroup(const struct targets *targets, const char *path)
 {
-	for (size_t i = 0; i < targets->cgroups.count; i++) {
-		const char *top = targets_parse_cgroup(targets->cgroups.items[i]);
-
-		if (!top[1] || text_starts_with(formatted("%s/", path), formatted("%s/", top)))
+	for (size_t i = 0; i < targets->cgroups.count; i++)
+		if (cgroup_is_within(text_or(path, "/"),
+				     targets_parse_cgroup(targets->cgroups.items[i])))
 			return true;
-	}
 	return false;
 }

@@ -1,30 +1,40 @@
 #include "task/tasks.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
+#include "task/containers.h"
+#include "task/namespaces.h"
 #include "task/processes.h"
 #include "task/sampler.h"
 #include "task/stacks.h"
 #include "task/symbols.h"
 
+/* A process must still be there for /proc to tell its command. */
+#define DRAIN_EVERY_NS (100 * NS_PER_MS)
+
 struct tasks {
 	struct core_event event;
 	struct sampler *sampler;
 	struct processes processes;
+	struct containers containers;
 	struct stacks *stacks; /* or NULL */
+	int64_t due_ns;
 	bool ranking;
 	struct profile profile;
 };
 
-static int find_event(struct core_event *event, const struct machine *machine, const char *name,
-		      struct diag *diag)
+static int find_event(struct core_event *event, const struct machine *machine,
+		      const struct tasks_request *request, struct diag *diag)
 {
-	if (name)
-		return core_event_named(event, machine, name, diag);
-	if (core_event_of_traffic(event, machine, KIND_READ, diag))
+	if (request->event)
+		return core_event_named(event, machine, request->event, diag);
+	if (request->ranking ? core_event_of_tasks(event, machine, diag) :
+			       core_event_of_traffic(event, machine, KIND_READ, diag))
 		return -1;
 	if (event->part_count > 0)
 		return 0;
@@ -42,19 +52,22 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 	const struct sampler_request sampling = { machine->request.root, &tasks->event,
 						  request->period, command, request->stacks };
 
-	if (find_event(&tasks->event, machine, request->event, diag) == 0)
+	if (find_event(&tasks->event, machine, request, diag) == 0)
 		tasks->sampler = sampler_open(&sampling, diag);
 	if (!tasks->sampler) {
 		diag_prefix(diag, "cannot rank processes: ");
 		tasks_close(tasks);
 		return NULL;
 	}
-	tasks->processes.targets = has_targets ? &request->chosen : NULL;
+	tasks->processes.terms =
+		(struct usage_terms){ tasks->event.counts_lines ? &machine->plan : NULL, 1,
+				      core_event_has(&tasks->event, TERM_WRITE) ? 1 : NAN,
+				      core_event_has(&tasks->event, TERM_REMOTE) };
+	tasks->containers.root = machine->request.root;
 	tasks->ranking = request->ranking;
 	if (request->stacks)
 		tasks->stacks = stacks_new();
-	if (command < 0)
-		processes_scan(&tasks->processes);
+	processes_start(&tasks->processes, &request->chosen, command);
 	return tasks;
 }
 
@@ -64,8 +77,15 @@ void tasks_close(struct tasks *tasks)
 		return;
 	sampler_close(tasks->sampler);
 	processes_free(&tasks->processes);
+	containers_free(&tasks->containers);
 	stacks_free(tasks->stacks);
 	free(tasks);
+}
+
+const char *tasks_notice(const struct tasks *tasks)
+{
+	return tasks->processes.has_own_pids && !tasks->processes.targets ? OWN_PID_NAMESPACE :
+									    NULL;
 }
 
 int tasks_fd(const struct tasks *tasks)
@@ -78,29 +98,39 @@ static void handle_entry(const struct ring_entry *entry, void *context)
 	struct tasks *tasks = context;
 
 	processes_add(&tasks->processes, entry);
-	if (tasks->stacks)
+	if (tasks->stacks && entry->role == TERM_MAIN)
 		stacks_add(tasks->stacks, entry, processes_name(&tasks->processes, entry->pid));
 }
 
-void tasks_drain(struct tasks *tasks)
+int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns)
 {
-	sampler_drain(tasks->sampler, handle_entry, tasks);
+	int64_t now = clock_ns(CLOCK_MONOTONIC), turn_ns;
+
+	if (is_readable || now >= tasks->due_ns) {
+		sampler_drain(tasks->sampler, handle_entry, tasks);
+		turn_ns = sampler_take_turns(tasks->sampler, interval_ns);
+		tasks->due_ns = MIN(now + DRAIN_EVERY_NS, turn_ns);
+	}
+	return tasks->due_ns;
 }
 
 void tasks_take(struct tasks *tasks, struct record *sample)
 {
+	struct usage_terms *terms = &tasks->processes.terms;
+	struct sampler_coverage coverage;
 	struct attribution counts;
-	double coverage;
-	bool is_uneven;
 
-	tasks_drain(tasks);
-	coverage = sampler_check(tasks->sampler, handle_entry, tasks, &is_uneven);
+	sampler_drain(tasks->sampler, handle_entry, tasks);
+	coverage = sampler_check(tasks->sampler, handle_entry, tasks);
+	terms->remote_weight = coverage.remote_weight;
+	terms->write_weight =
+		core_event_has(&tasks->event, TERM_WRITE) ? coverage.write_weight : NAN;
 	counts = processes_take(&tasks->processes, tasks->ranking ? sample : NULL);
 	tasks->profile.lost_samples = count_add(tasks->profile.lost_samples, counts.lost_samples);
 	tasks->profile.throttles += counts.throttles;
 	if (!tasks->ranking)
 		return;
-	if (is_uneven)
+	if (coverage.is_uneven)
 		record_warn(
 			sample,
 			"Another tool holds some CPUs' counters, so processes there are ranked too low.");
@@ -111,8 +141,9 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 		(struct attribution){ tasks->event.name, FLAG_TRUE, counts.lost_samples,
 				      counts.throttles, UNKNOWN };
 	if (tasks->event.counts_lines)
-		sample_estimate_reads(sample, CACHE_LINE_BYTES / coverage);
+		sample_estimate_bytes(sample, CACHE_LINE_BYTES / coverage.share);
 	sample_add_cgroups(sample);
+	containers_name(&tasks->containers, sample);
 }
 
 const struct profile *tasks_profile(struct tasks *tasks)

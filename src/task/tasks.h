@@ -21,9 +21,12 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 			 struct diag *diag);
 void tasks_close(struct tasks *tasks);
 
-/* Call tasks_drain() whenever this is readable, and often enough to catch brief processes alive. */
+/* What the user should be told once at the start, or NULL. */
+const char *tasks_notice(const struct tasks *tasks);
+
+/* Call tasks_follow() when this is readable, and at the time that it last returned. */
 int tasks_fd(const struct tasks *tasks);
-void tasks_drain(struct tasks *tasks);
+int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns);
 
 /* Ends the interval, and adds its ranking to the sample if one was asked for. */
 void tasks_take(struct tasks *tasks, struct record *sample);

@@ -25,7 +25,7 @@ static void add(struct threads *threads, const char *id)
 		*APPEND(threads->ids, threads->count) = targets_parse_pid(id);
 }
 
-static void sort(struct threads *threads)
+void threads_sort(struct threads *threads)
 {
 	memory_sort(threads->ids, threads->count, sizeof *threads->ids, by_id);
 }
@@ -43,7 +43,7 @@ static void add_lines(struct threads *threads, const char *path)
 void threads_add_file(struct threads *threads, const char *path)
 {
 	add_lines(threads, path);
-	sort(threads);
+	threads_sort(threads);
 }
 
 void threads_add_process(struct threads *threads, uint32_t pid)
@@ -54,22 +54,25 @@ void threads_add_process(struct threads *threads, uint32_t pid)
 	for (size_t i = 0; i < entries.count; i++)
 		add(threads, entries.names[i]);
 	name_list_free(&entries);
-	sort(threads);
 }
 
 void threads_add_cgroup(struct threads *threads, const char *path)
 {
-	char *roots[] = { formatted("%s%s", cgroups_hierarchy(), path), NULL };
-	const char *list = sysfs_exists("%s/tasks", roots[0]) ? "tasks" : "cgroup.threads";
-	FTS *walk = fts_open(
-		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL);
+	char *roots[] = { (char *)cgroup_directory(path), NULL };
+	const char *list;
+	FTS *walk;
 
+	if (!roots[0])
+		return;
+	list = sysfs_exists("%s/tasks", roots[0]) ? "tasks" : "cgroup.threads";
+	walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT,
+			NULL);
 	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
 		if (entry->fts_info == FTS_D)
 			add_lines(threads, formatted("%s/%s", entry->fts_path, list));
 	if (walk)
 		fts_close(walk);
-	sort(threads);
+	threads_sort(threads);
 }
 
 bool threads_have(const struct threads *threads, uint32_t id)

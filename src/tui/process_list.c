@@ -9,6 +9,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "model/cgroup.h"
+#include "model/placement.h"
 #include "model/ranking.h"
 #include "tui/widgets.h"
 
@@ -18,6 +19,7 @@ enum {
 	BAR_COLUMNS = 10,
 	PID_COLUMNS = 8,
 	SOCKET_COLUMNS = 5,
+	REMOTE_COLUMNS = 7,
 	NAME_COLUMNS = 22,
 	ROOMY_COLUMNS = 60,
 	PROBLEM_ROWS = 6,
@@ -30,6 +32,8 @@ struct list {
 	bool has_rates; /* or else a bar shows the share */
 	bool has_pids;
 	bool has_sockets;
+	bool has_writes, has_remote;
+	const struct row *socket; /* whose memory the figures are of, or NULL for all */
 	bool has_unattributed;
 	enum unit unit;
 	const struct record *sample;
@@ -54,25 +58,44 @@ static double rate_of(const struct row *row)
 	return row->flow.rate[scopes[row->scope].is_sampled ? READ : TOTAL];
 }
 
+/* The socket that has the focus, unless the rows cannot tell what its memory served. */
+static const struct row *chosen_socket(const struct view *view, const struct record *sample)
+{
+	int64_t number = row_socket(sample, view_focus(view, sample));
+
+	if (view->list != SCOPE_PROCESS &&
+	    (view->list != SCOPE_CGROUP || !record_has_remote_reads(sample)))
+		return NULL;
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
+		if (number != UNKNOWN && socket->number == number)
+			return socket;
+	return NULL;
+}
+
 static struct list make_list(const struct view *view)
 {
 	static int (*const orders[PROCESS_ORDERS])(
 		const void *, const void *) = { by_share, by_name, row_compare_identity };
 	const struct record *sample = &view_moment(view)->sample;
-	int64_t socket = row_socket(sample, view_focus(view, sample));
-	bool has_pids = view->list == SCOPE_PROCESS, is_whole = !has_pids || socket == UNKNOWN;
+	bool is_sampled = scopes[view->list].is_sampled;
 	struct list list = { memory_zeroed(sample->row_count, sizeof *list.rows),
-			     .has_pids = has_pids, .has_rates = view->list == SCOPE_GROUP,
-			     .unit = view_unit(view), .sample = sample };
+			     .has_pids = view->list == SCOPE_PROCESS,
+			     .has_rates = !is_sampled,
+			     .has_writes = is_sampled && record_has_task_writes(sample),
+			     .has_remote = is_sampled && record_has_remote_reads(sample),
+			     .socket = chosen_socket(view, sample),
+			     .unit = view_unit(view),
+			     .sample = sample };
 
 	FOR_EACH_ROW(row, sample, view->list) {
-		if (is_whole || row->user.socket.choice == socket)
-			list.rows[list.count++] = *row;
+		list.rows[list.count] =
+			list.socket ? placement_part(sample, list.socket, row) : *row;
+		list.count += !list.socket || row_weight(&list.rows[list.count]) > 0;
 		list.has_rates |= !isnan(rate_of(row));
-		list.has_sockets |= row->user.socket.choice != UNKNOWN;
+		list.has_sockets |= list.has_pids && row->user.socket.choice != UNKNOWN;
 	}
-	list.has_sockets &= is_whole && record_count(sample, sample->rows, SCOPE_SOCKET) > 1;
-	list.has_unattributed = is_whole && scopes[view->list].is_sampled && list.count > 0 &&
+	list.has_sockets &= record_count(sample, sample->rows, SCOPE_SOCKET) > 1;
+	list.has_unattributed = !list.socket && is_sampled && list.count > 0 &&
 				sample->attribution.unattributed_bytes != UNKNOWN;
 	memory_sort(list.rows, (size_t)list.count, sizeof *list.rows, orders[view->order]);
 	return list;
@@ -83,20 +106,14 @@ static void draw_rate(struct pen *pen, const struct list *list, enum style style
 	pen_field(pen, style, RATE_COLUMNS, format_figure(rate / unit_bytes(list->unit)));
 }
 
-/* The end of a path tells a unit from the others, but not a container. */
-static const char *short_cgroup(const char *path)
-{
-	const char *name = cgroup_name(path);
-
-	return text_equals(name, basename(path)) ? path : name;
-}
-
 static int64_t count_processes(const struct record *sample, const struct row *cgroup)
 {
+	bool is_whole = cgroup->user.cgroup && cgroup_owner(cgroup->user.cgroup).takes_in_all;
 	int64_t count = 0;
 
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
-		count += text_equals(process->user.cgroup, cgroup->user.cgroup);
+		count += is_whole ? cgroup_is_within(process->user.cgroup, cgroup->user.cgroup) :
+				    text_equals(process->user.cgroup, cgroup->user.cgroup);
 	return cgroup->user.cgroup && count > 0 ? count : UNKNOWN;
 }
 
@@ -104,6 +121,7 @@ static void draw_line(struct pen pen, const struct list *list, const struct row 
 {
 	bool roomy = pen_room(&pen) >= ROOMY_COLUMNS;
 	struct flow share = unknown_flow;
+	const char *cgroup;
 
 	share.rate[TOTAL] = row->user.share;
 	pen_field(
@@ -115,6 +133,11 @@ static void draw_line(struct pen pen, const struct list *list, const struct row 
 		pen.x++;
 		draw_bar(&pen, BAR_COLUMNS, &share, 1);
 	}
+	if (list->has_writes)
+		draw_rate(&pen, list, STYLE_STRONG,
+			  record_rate_of(list->sample, row->flow.bytes[WRITE]));
+	if (list->has_remote && roomy)
+		pen_field(&pen, STYLE_PLAIN, REMOTE_COLUMNS, format_percent(row_remote_share(row)));
 	if (row->scope != SCOPE_GROUP)
 		pen_field(&pen, STYLE_PLAIN, PID_COLUMNS,
 			  format_count(list->has_pids ? row->number :
@@ -125,21 +148,24 @@ static void draw_line(struct pen pen, const struct list *list, const struct row 
 	if (row->scope == SCOPE_GROUP && row->flow.quality != QUALITY_EXACT)
 		pen_write_last(&pen, STYLE_NOTABLE,
 			       formatted(" %s", quality_names[row->flow.quality]));
-	if (!row->user.cgroup || !roomy) {
+	cgroup = row->user.cgroup ? cgroup_label(list->sample, row->user.cgroup) : NULL;
+	if (!cgroup || !roomy || (!list->has_pids && text_equals(cgroup, row_title(row)))) {
 		pen_write(&pen, STYLE_PLAIN, row_title(row));
 		return;
 	}
 	pen_field(&pen, STYLE_PLAIN, -NAME_COLUMNS, row_title(row));
 	pen.x++;
-	pen_write_end(&pen, STYLE_FAINT,
-		      list->has_pids ? short_cgroup(row->user.cgroup) : row->user.cgroup);
+	pen_write_end(&pen, STYLE_FAINT, cgroup);
 }
 
 static void draw_unattributed(struct pen pen, const struct list *list)
 {
 	pen.x += SHARE_COLUMNS;
-	draw_rate(&pen, list, STYLE_PLAIN, record_unattributed_rate(list->sample));
-	pen_write(&pen, STYLE_FAINT, " unattributed: writes, DMA, other tasks");
+	draw_rate(&pen, list, STYLE_PLAIN,
+		  record_rate_of(list->sample, record_unexplained_bytes(list->sample)));
+	pen_write(&pen, STYLE_FAINT,
+		  list->has_writes ? " unattributed: DMA, other tasks" :
+				     " unattributed: writes, DMA, other tasks");
 }
 
 static void draw_heading(const struct view *view, struct pen pen, const struct list *list)
@@ -151,9 +177,13 @@ static void draw_heading(const struct view *view, struct pen pen, const struct l
 		  SHARE_COLUMNS, of_groups ? "local" : "share");
 	if (list->has_rates)
 		pen_field(&pen, STYLE_FAINT, RATE_COLUMNS,
-			  formatted("%s/s", unit_names[list->unit]));
+			  list->has_writes ? "read" : formatted("%s/s", unit_names[list->unit]));
 	else if (roomy)
 		pen.x += 1 + BAR_COLUMNS;
+	if (list->has_writes)
+		pen_field(&pen, STYLE_FAINT, RATE_COLUMNS, "write");
+	if (list->has_remote && roomy)
+		pen_field(&pen, STYLE_FAINT, REMOTE_COLUMNS, "remote");
 	if (list->has_pids) {
 		pen.x += PID_COLUMNS - (int)strlen("pid");
 		pen_write(&pen, view->order == BY_PID ? STYLE_BAR : STYLE_FAINT, "pid");
@@ -174,7 +204,7 @@ static const char *why_empty(const struct view *view, const struct moment *momen
 	if (moment->lost_processes)
 		return "Not kept this far back.";
 	if (view->list == SCOPE_GROUP)
-		return "resctrl has no monitor groups. --pid and --cgroup make some.";
+		return "resctrl has no groups. --pid and --cgroup make some.";
 	if (view->playback->task_problem)
 		return view->playback->task_problem;
 	if (moment->sample.attribution.event)
@@ -202,16 +232,18 @@ static void draw_panel_title(const struct view *view, struct area area, const st
 {
 	const struct attribution *attribution = &view_moment(view)->sample.attribution;
 	struct pen pen = pen_at(area, 0);
-	int64_t socket = row_socket(list->sample, view_focus(view, list->sample));
 	bool is_sampled = scopes[view->list].is_sampled;
 
 	pen_write(&pen, STYLE_STRONG,
-		  !is_sampled ? "Groups, measured by resctrl" :
-				formatted("%s%s, %s", list->has_pids ? "Processes" : "Cgroups",
-					  list->has_pids && socket != UNKNOWN ?
-						  formatted(" of socket %" PRId64, socket) :
-						  "",
-					  list->has_rates ? "estimated reads" : "estimated"));
+		  !is_sampled ?
+			  "Groups, measured by resctrl" :
+			  formatted("%s%s, %s", list->has_pids ? "Processes" : "Cgroups",
+				    list->socket ? formatted(" using %s", row_label(list->socket)) :
+						   "",
+				    list->has_writes ?
+					    formatted("estimated %s/s", unit_names[list->unit]) :
+				    list->has_rates ? "estimated reads" :
+						      "estimated"));
 	if (is_sampled && attribution->lost_samples > 0)
 		pen_write_last(&pen, STYLE_NOTABLE,
 			       formatted(" %" PRId64 " lost", attribution->lost_samples));

@@ -278,6 +278,9 @@ def noisy_sample(second, chance):
             "events": events,
             "read_bytes": 64 * events,
             "read_bytes_per_second": round(64 * events / length),
+            "write_bytes": 64 * chance.randrange(events + 1),
+            "remote_read_bytes": (remote := 64 * chance.randrange(events + 1)),
+            "socket_read_bytes": [64 * events - remote, remote],
         }
         return path, figures
 

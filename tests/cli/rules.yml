@@ -103,3 +103,25 @@ tests:
         exp_alerts:
           - exp_labels: { instance: a, severity: info }
             exp_annotations: { summary: "DRAM bandwidth on a is only a lower bound: some counters are not counting" }
+
+  - name: a cgroup that is the culprit most of the time is named, and one of a brief burst is not
+    interval: 1m
+    input_series:
+      - { series: 'imctop_culprit_share{instance="a",socket="0",cause="cgroup",culprit="shop/web/app",cgroup="/pod1",name="shop/web/app"}', values: 0.8x12 stale }
+      - { series: 'imctop_culprit_share{instance="a",socket="1",cause="program",culprit="java",cgroup="/pod1",name="shop/web/app"}', values: _x13 0.8x7 }
+      - { series: 'imctop_culprit_share{instance="b",socket="0",cause="cgroup",culprit="cron",cgroup="/cron",name="cron"}', values: _x12 0.9x2 stale }
+      - { series: 'imctop_culprit_share{instance="c",socket="0",cause="cgroup",culprit="old",cgroup="/old",name="old"}', values: 0.9x20 }
+      - { series: 'imctop_running{instance="a"}', values: 1x20 }
+      - { series: 'imctop_running{instance="b"}', values: 1x20 }
+      - { series: 'imctop_running{instance="c"}', values: 0x20 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="a"}', values: 0+60x20 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="b"}', values: 0+60x20 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="c"}', values: 0x20 }
+    alert_rule_test:
+      - eval_time: 19m
+        alertname: MemoryBandwidthCulprit
+        exp_alerts:
+          - exp_labels: { instance: a, cgroup: /pod1, name: shop/web/app, severity: warning }
+            exp_annotations:
+              summary: shop/web/app is filling the DRAM bandwidth of a
+              description: The memory is near its limit, and a third or more of that traffic is from the cgroup /pod1.

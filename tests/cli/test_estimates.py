@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+import textwrap
 
 import pytest
 from support import program, samples, trees
@@ -94,6 +95,86 @@ def test_a_monitor_group_that_goes_takes_bytes_from_its_parent(tmp_path):
     assert after_change(tmp_path, counter(1200) + "rm -r mon_groups/web")["quality"] == "partial"
 
 
+def web(summary):
+    (group,) = [row for row in summary["groups"] if row["name"] == "web"]
+    return group["total_bytes"], group["quality"]
+
+
+def test_a_counter_that_leaps_is_implausible(tmp_path):
+    leap = counter(2**51) + counter(2**51, "mon_groups/web")
+    summary = after_change(tmp_path, leap, "-P")
+    assert web(summary) == (None, "implausible")
+    assert summary["sockets"][0]["total_bytes"] is None
+
+
+def test_a_counter_that_falls_and_comes_back_moved_no_such_bytes(tmp_path):
+    trees.build(tmp_path, "include resctrl")
+    mount = tmp_path / "sys/fs/resctrl"
+    files = [
+        mount / group / "mon_data/mon_L3_00/mbm_total_bytes" for group in (".", "mon_groups/web")
+    ]
+
+    def set_to(value):
+        for file in files:
+            (tmp_path / "new").write_text(str(value))
+            (tmp_path / "new").replace(file)
+
+    set_to(50 * 10**9)
+    seen = []
+    with program.running(
+        "--sysroot", tmp_path, "--source", "resctrl", "-Pj", "-n", 400, "-d", 0.05
+    ) as process:
+        seen.append(json.loads(process.stdout.readline()))
+        for value, quality in ((10**9, "missing"), (50 * 10**9 + 7, "implausible")):
+            set_to(value)
+            while seen[-1]["sockets"][0]["quality"] != quality:
+                seen.append(json.loads(process.stdout.readline()))
+            seen.append(json.loads(process.stdout.readline()))
+    assert {item["total_bytes"] for item in seen} <= {0, None}
+    assert {web(item)[0] for item in seen} <= {0, None}
+    assert "implausible" in {web(item)[1] for item in seen}
+
+
+def test_a_child_without_a_counter_makes_its_parent_partial(tmp_path):
+    trees.build(
+        tmp_path, "sys/fs/resctrl/gold/{.,mon_groups/a}/mon_data/mon_L3_{00,08}/mbm_total_bytes = 0"
+    )
+    change = counter(500, "gold") + counter("Unassigned", "gold/mon_groups/a")
+    summary = after_change(tmp_path, change, "-P")
+    assert (summary["total_bytes"], summary["quality"]) == (500, "partial")
+    assert (summary["groups"][0]["name"], summary["groups"][0]["quality"]) == ("gold", "partial")
+
+
+@pytest.mark.parametrize(("mask", "local"), [("0x15", None), ("0x55", 2000)])
+def test_a_local_count_without_write_backs_is_not_used(tmp_path, mask, local):
+    masks = f"mbm_total_bytes_config = 0=0x7f;8=0x7f\nmbm_local_bytes_config = 0={mask};8={mask}"
+    trees.build(tmp_path, f"[sys/fs/resctrl/info/L3_MON]\n{masks}")
+    change = counter(4000, "mon_groups/web") + counter(3000, "mon_groups/web", event="local")
+    assert after_change(tmp_path, change, "-P")["groups"][0]["local_bytes"] == local
+
+
+@pytest.mark.parametrize("is_known", [False, True])
+def test_sub_numa_clusters_that_the_kernel_does_not_know_get_a_warning(tmp_path, is_known):
+    clusters = """
+        [cpuinfo]
+        vendor_id = GenuineIntel
+        cpu family = 6
+        model = 106
+        [cpu]
+        cpu1/topology/physical_package_id = 0
+        [sys/devices/system/node]
+        {online,has_memory,has_cpu} = 0-1
+        node0/cpulist = 0
+        node1/cpulist = 1
+    """
+    subs = "[]\nsys/fs/resctrl/mon_data/mon_L3_00/mon_sub_L3_00" if is_known else ""
+    trees.build(tmp_path, f"include resctrl\n{textwrap.dedent(clusters)}{subs}")
+    words = ["--sysroot", tmp_path, "--source", "resctrl", "-Ps", "-n", 1, "-d", 0.01]
+    summary = program.records(*words)[-1]
+    assert ("sub-NUMA" in " ".join(summary["warnings"])) == (not is_known)
+    assert web(summary)[1] == ("exact" if is_known else "estimated")
+
+
 def test_groups_that_exist_reach_every_output_even_with_no_core_pmu(tmp_path):
     name = 'a"b\x1b[2J'
     trees.build(tmp_path, "include resctrl")
@@ -111,7 +192,7 @@ def test_groups_that_exist_reach_every_output_even_with_no_core_pmu(tmp_path):
     assert [
         (group["name"], group["total_bytes"], group["local_bytes"], group["quality"])
         for group in summary["groups"]
-    ] == [("web", 4000, 1000, "exact"), (f"gold/{name}", 0, 0, "exact")]
+    ] == [("web", 4000, 1000, "exact"), ("gold", 0, 0, "exact"), (f"gold/{name}", 0, 0, "exact")]
     assert 'imctop_group_bytes_total{group="web"} 4000' in (tmp_path / "m").read_text()
     assert (
         'imctop_group_local_bytes_total{group="gold/a\\"b?[2J"} 0' in (tmp_path / "m").read_text()

@@ -63,12 +63,13 @@ def bursts(tmp_path):
 
 @pytest.mark.parametrize("how", [["-d", "1m"], ["-d", "1m", "--top", 1]])
 def test_the_text_and_the_picture_give_one_verdict_and_one_culprit(bursts, tmp_path, how):
+    """Of the burst's 36 GB/s, the other socket may have served 5; that leaves 31 of 46."""
     text = run("--replay", bursts, *how, "--svg", tmp_path / "s", "-q").stdout
     picture = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
     for shown in (text, picture):
         assert "saturated. Socket 0 ran at 92% of its peak for 60 s" in shown
-        assert shown.count("for 12 s, socket 0 up to 92%, busiest burst") == 5
-        assert "busiest steady" not in shown
+        assert shown.count("for 12 s, socket 0 up to 92%: 67% is from burst") == 5
+        assert "from steady" not in shown
 
 
 def test_a_gate_on_the_percentile_still_fails_after_merging(bursts, tmp_path):

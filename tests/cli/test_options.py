@@ -131,7 +131,11 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     ]
     for item, socket in zip(moving, (0, 0, 1), strict=True):
         item["processes"][0]["socket"] = socket
+    moving[0]["processes"][0]["socket_read_bytes"] = [1, 2]
+    moving[0]["groups"] = [{"name": "g", "quality": "exact", "socket_bytes": [1, 2]}]
     written += program.records("--replay", samples.save(merged, moving), "-d", 3)
+    spike = samples.save_lines(merged, samples.long_run(1, spikes=[1]))
+    written += program.records("--replay", spike, "-q")
     written += program.records(*counting, "--probe", "-n", 1, "-s")
     written += program.records(*counting, "--list") + program.records(*counting, "--calibrate")
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)

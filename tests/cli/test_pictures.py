@@ -50,7 +50,7 @@ def test_a_short_spike_and_a_gap_show_in_a_long_run(tmp_path):
         "peak, 100.0 GB/s",
         "Socket 1",
         "88.00 GB/s",
-        "busiest hog",
+        "is from hog",
         "calm, pid 101",
     ):
         assert part in words(root)

@@ -53,9 +53,9 @@ def test_short_lives_are_counted_under_their_own_names(counting):
 
 
 def test_processes_have_their_cgroups(counting):
-    groups = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
+    paths = {line.split(":", 2)[2] for line in Path("/proc/self/cgroup").read_text().split()}
     summary = summary_of(counting, "--", WORKLOAD, "named", "x")
-    assert summary["processes"][0]["cgroup"] == groups.get("perf_event", groups.get(""))
+    assert summary["processes"][0]["cgroup"] in (paths - {"/"} or paths)
 
 
 def test_descriptors_do_not_grow_with_tasks(counting):

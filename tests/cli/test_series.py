@@ -72,7 +72,7 @@ def test_plain_text_has_only_the_result_and_each_warning_once(counting, tmp_path
 
 def test_a_series_keeps_the_one_summary_that_says_who(counting):
     text = run(*counting, "--task-event", "page-faults", "-r", 3, "--", "true").stderr
-    assert (text.count("estimated shares of"), text.count("over 3 runs")) == (1, 1)
+    assert (text.count("The busiest processes"), text.count("over 3 runs")) == (1, 1)
 
 
 def test_warm_ups_run_first_and_leave_no_record(counting, tmp_path):

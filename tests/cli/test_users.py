@@ -72,7 +72,7 @@ def test_a_pid_stands_for_the_process_and_its_later_children(reading):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
         program.started(["sh", "-c", script], **pipes) as shell,
-        running(*reading, "-js", "-d", 0.1, "-p", shell.pid, "--pid", 1) as process,
+        running(*reading, "-js", "-d", 0.1, "-p", shell.pid) as process,
     ):
         process.stdout.readline()
         subprocess.run([WORKLOAD, "named", "outside"], check=True)
@@ -81,6 +81,21 @@ def test_a_pid_stands_for_the_process_and_its_later_children(reading):
         names = {row["name"] for row in parse(process.stdout.read())[-1]["processes"]}
     assert "inside" in names
     assert "outside" not in names
+
+
+def test_a_pid_has_the_children_that_exist_and_its_end_is_reported(reading):
+    script = f"exec 3<&0; (read go <&3; {WORKLOAD} named worker) & echo up; exec sleep 100"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with program.started(["sh", "-c", script], **pipes) as server:
+        server.stdout.readline()
+        with running(*reading, "-js", "-d", 0.1, "-p", server.pid) as process:
+            process.stdout.readline()
+            server.kill()
+            server.communicate("\n")
+            process.terminate()
+            summary = parse(process.stdout.read())[-1]
+    assert "worker" in {row["name"] for row in summary["processes"]}
+    assert f"Process {server.pid} has ended" in " ".join(summary["warnings"])
 
 
 @pytest.mark.parametrize(

@@ -400,16 +400,6 @@ def test_merged_samples_keep_their_time_near_the_limit(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("reads", "blamed"), [(GB // 1000, None), (30 * GB, "sshd")])
-def test_an_episode_blames_no_program_that_read_next_to_nothing(tmp_path, reads, blamed):
-    item = loaded(1, 0.9, 0) | ranking("sshd")
-    item["processes"][0] |= {"read_bytes": reads, "read_bytes_per_second": reads, "socket": 0}
-    path = save(tmp_path / "r", [item])
-    (episode,) = records("--replay", path, "-q")[0]["episodes"]
-    assert (episode["name"], episode["share"]) == (blamed, 1 if blamed else None)
-    assert ("busiest sshd" in run("--replay", path, "-q").stdout) == bool(blamed)
-
-
 def test_a_recording_without_channels_keeps_the_rest(tmp_path):
     path = save(tmp_path / "r", [sample(1)])
     rows = run("--replay", path, "--no-channels", "--csv", "--record", tmp_path / "s").stdout

@@ -358,21 +358,22 @@ static void fuzz_marks(char *text, size_t size)
 static void fuzz_resctrl(char *text, size_t size)
 {
 	const char *root = getenv("FUZZ_SYSROOT");
-	int64_t last = UNKNOWN;
+	struct mbm_counter counter = { .last = UNKNOWN };
 
-	(void)size;
 	for (int lines = 0; text && lines < 8; lines++) {
 		FILE *file = fopen(
 			formatted("%s" RESCTRL "/mon_data/mon_L3_00/mbm_total_bytes", root), "w");
 		const char *line = strsep(&text, "\n");
-		int64_t before = last, bytes;
+		int64_t before = counter.last, bytes;
 
 		require(file);
 		fputs(line, file);
 		fclose(file);
-		bytes = mbm_advance(root, "", 0, MBM_TOTAL, &last);
-		require(bytes == UNKNOWN || (before >= 0 && bytes >= 0 && before + bytes == last));
-		require(*cgroup_name(line));
+		bytes = mbm_advance(root, "", 0, MBM_TOTAL, &counter);
+		require(bytes < 0 || (before >= 0 && before + bytes == counter.last));
+		require(*cgroup_owner(line).name &&
+			text_starts_with(line, cgroup_owner(line).path));
+		require(!cgroup_in_listing(line) || strlen(cgroup_in_listing(line)) < size);
 	}
 }
 
@@ -391,7 +392,8 @@ static void fuzz_ring(char *text, size_t size)
 	const struct entry_format format = { (text[0] & 1 ? PERF_SAMPLE_PERIOD : 0) |
 						     (text[0] & 2 ? PERF_SAMPLE_CALLCHAIN : 0) |
 						     (text[0] & 4 ? PERF_SAMPLE_BRANCH_STACK : 0) |
-						     (text[0] & 8 ? PERF_SAMPLE_CGROUP : 0),
+						     (text[0] & 8 ? PERF_SAMPLE_CGROUP : 0) |
+						     (text[0] & 16 ? PERF_SAMPLE_ID : 0),
 					     1 };
 	struct processes processes = { .cgroups.scanned = true };
 	struct profile profile = { .method = "", .event = "" };

@@ -140,6 +140,8 @@ def long_run(seconds, spikes=(), gaps=(), channels=2):
 
     def template(read, write, *names):
         item = sample(0, read, write, channels=channels, **ranking(*names))
+        busiest, size = item["processes"][0], item["read_bytes"]
+        busiest |= {"read_bytes": size, "read_bytes_per_second": size}
         line = stream([item | {"time": "TIME", "elapsed_seconds": "ELAPSED"}])
         return line.replace("TIME", "%s").replace('"ELAPSED"', "%d")
 

@@ -46,7 +46,7 @@ void add_process(struct record *sample, int64_t pid, int64_t events)
 	struct row *process = record_add_row(sample, SCOPE_PROCESS, MACHINE);
 
 	process->number = pid;
-	process->user.events = events;
+	process->user.events = process->flow.bytes[READ] = events;
 }
 
 struct row *nth(const struct record *record, enum scope scope, size_t n)

@@ -1,6 +1,10 @@
 /* Ring entries built word by word, as perf_event_open(2) lays them out. */
+#include <unistd.h>
+
+#include "base/clock.h"
 #include "output/stream.h"
 #include "records.h"
+#include "task/pace.h"
 #include "task/processes.h"
 #include "task/stacks.h"
 #include "task/symbols.h"
@@ -112,6 +116,99 @@ TEST(names_follow_forks_and_execs_but_not_threads_or_a_reused_pid)
 	assert_string_equal(nth(&result, SCOPE_PROCESS, 0)->name, "compiler");
 	assert_string_equal(nth(&result, SCOPE_PROCESS, 1)->name, "shell");
 	record_free(&result);
+}
+
+TEST(a_pid_that_has_ended_is_reported_and_its_next_owner_is_not_followed)
+{
+	const struct targets targets = { .pids = { { formatted("%d", getpid()) }, 1 } };
+	const uint32_t chosen = (uint32_t)getpid();
+	struct processes processes = { 0 };
+	struct record result;
+
+	processes_start(&processes, &targets, -1);
+	processes_add(&processes, sample_of(chosen, 5, 0));
+	processes_add(&processes, life_event(PERF_RECORD_EXIT, chosen, chosen));
+	processes_add(&processes, life_event(PERF_RECORD_FORK, chosen, chosen));
+	processes_add(&processes, sample_of(chosen, 700, 0));
+	result = finish(&processes);
+	assert_int_equal(record_count(&result, result.rows, SCOPE_PROCESS), 1);
+	assert_int_equal(nth(&result, SCOPE_PROCESS, 0)->user.events, 5);
+	assert_non_null(strstr(result.warnings.names[0], "has ended"));
+	record_free(&result);
+}
+
+static void add_samples(struct usage *usage, int count, struct ring_entry entry)
+{
+	entry.count = 1000;
+	while (count-- > 0)
+		usage_add(usage, &entry);
+}
+
+TEST(each_socket_of_a_process_has_its_own_remote_share)
+{
+	struct socket_plan sockets[] = { { .id = 0 }, { .id = 8 } };
+	const struct plan plan = { .sockets = sockets, .socket_count = 2 };
+	const struct usage_terms terms = { &plan, 1, 1.5, true };
+	struct row row = row_of(SCOPE_PROCESS, MACHINE);
+	struct usage usage = { 0 };
+
+	/* All of its memory is on the first socket. A third of the reads were compared. */
+	add_samples(&usage, 50, (struct ring_entry){ .socket = 0, .is_compared = true });
+	add_samples(&usage, 100, (struct ring_entry){ .socket = 0 });
+	add_samples(&usage, 20, (struct ring_entry){ .socket = 8, .is_compared = true });
+	add_samples(&usage, 40, (struct ring_entry){ .socket = 8 });
+	add_samples(&usage, 20, (struct ring_entry){ .socket = 8, .role = TERM_REMOTE });
+	add_samples(&usage, 10, (struct ring_entry){ .socket = 8, .role = TERM_WRITE });
+	usage_take(&usage, &terms, &row);
+	assert_int_equal(row.flow.bytes[READ], 210000);
+	assert_int_equal(row.flow.bytes[WRITE], 15000);
+	assert_int_equal(row.user.remote_read_bytes, 60000);
+	assert_int_equal(row.user.served.bytes[0], 210000);
+	assert_int_equal(row.user.served.bytes[1], 0);
+	usage_free(&usage);
+
+	/* Reads that were never compared are not called local. */
+	usage = (struct usage){ 0 };
+	row = row_of(SCOPE_PROCESS, MACHINE);
+	add_samples(&usage, 100, (struct ring_entry){ .socket = 0 });
+	usage_take(&usage, &terms, &row);
+	assert_int_equal(row.user.remote_read_bytes, UNKNOWN);
+	usage_free(&usage);
+}
+
+/* Plays so many events a second, and returns the samples of the last second. */
+static uint64_t play(struct pace *pace, int64_t *now_ns, double rate, int seconds)
+{
+	uint64_t samples = 0;
+	double left = 0;
+
+	for (int tenth = 0; tenth < 10 * seconds; tenth++) {
+		uint64_t taken = (uint64_t)((left += rate / 10) / (double)pace->period);
+
+		left -= (double)(taken * pace->period);
+		samples = (tenth % 10 ? samples : 0) + taken;
+		for (uint64_t n = 1; n <= taken; n++)
+			pace_count(pace, *now_ns + (int64_t)(n * 100 * NS_PER_MS / taken));
+		if (pace_update(pace, *now_ns += 100 * NS_PER_MS))
+			left = 0;
+	}
+	return samples;
+}
+
+TEST(the_period_follows_the_rate_and_then_stays)
+{
+	struct pace pace = { 50021, 50021, .most_hertz = 500 };
+	int64_t now_ns = 0;
+	uint64_t period;
+
+	play(&pace, &now_ns, 1e9 / 64, 3);
+	assert_int_equal(pace.period, 50021);
+	assert_in_range(play(&pace, &now_ns, 250e9 / 64, 2), 100, 500);
+	period = pace.period;
+	play(&pace, &now_ns, 200e9 / 64, 10);
+	assert_int_equal(pace.period, period);
+	play(&pace, &now_ns, 0, 5);
+	assert_int_equal(pace.period, 50021);
 }
 
 TEST(lost_and_throttled_samples_are_counted)

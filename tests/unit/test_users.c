@@ -3,6 +3,7 @@
 #include "model/cgroup.h"
 #include "model/ranking.h"
 #include "records.h"
+#include "task/cgroups.h"
 #include "task/program.h"
 #include "unit.h"
 
@@ -24,10 +25,62 @@ TEST(a_cgroup_is_named_after_what_people_know)
 		{ "/system.slice/kubepods-pod1a2b3c4d.slice:cri-containerd:" ID, "0123456789ab" },
 		{ "/system.slice/podman.service", "podman.service" },
 		{ "/system.slice/slurmstepd.scope/job_42/step_0/user", "job_42" },
+		{ "/system.slice/slurmstepd.scope/s5K1KKYAYG5D00/step_0/user/task_0",
+		  "s5K1KKYAYG5D00" },
+		{ "/system.slice/node7_slurmstepd.scope/system", "node7_slurmstepd.scope" },
+		{ "/pbs_jobs.service/jobid/381.head", "381.head" },
+		{ "/lxc/wiki/system.slice/postgresql.service", "wiki/postgresql.service" },
+		{ "/lxc/101/ns/system.slice/postgresql.service", "101/postgresql.service" },
+		{ "/lxc.payload.wiki/init.scope", "wiki/init.scope" },
+		{ "/lxc.payload/wiki/.lxc", "wiki" },
+		{ "/lxc.payload.wiki/system.slice/docker-" ID ".scope", "wiki/0123456789ab" },
+		{ "/machine.slice/systemd-nspawn@wiki.service/payload/system.slice/db.service",
+		  "wiki/db.service" },
+		{ "/machine.slice/machine-my\\x2dwiki.scope/payload", "my-wiki" },
+		{ "/machine.slice/machine-lxc\\x2d811\\x2dwiki.scope/libvirt/db.service",
+		  "wiki/db.service" },
+		{ "/machine.slice/machine-qemu\\x2d3\\x2dweb\\x2d01.scope/libvirt/vcpu7",
+		  "web-01" },
+		{ "/machine/qemu-3-web.libvirt-qemu/emulator", "web" },
+		{ "/qemu.slice/100.scope", "100" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		assert_string_equal(cgroup_name(cases[i][0]), cases[i][1]);
+		assert_string_equal(cgroup_owner(cases[i][0]).name, cases[i][1]);
+}
+
+TEST(a_job_a_guest_and_a_container_have_one_row_but_a_unit_keeps_its_parts)
+{
+	static const char *const cases[][2] = {
+		{ "/slurm/uid_7/job_42", "/step_0/task_63" },
+		{ "/machine.slice/machine-qemu\\x2d3\\x2dweb.scope", "/libvirt/vcpu7" },
+		{ "/docker/" ID, "/system.slice/nginx.service" },
+		{ "/system.slice/condor.service/htcondor/slot1", "" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_string_equal(cgroup_owner(formatted("%s%s", cases[i][0], cases[i][1])).path,
+				    cases[i][0]);
+	assert_false(cgroup_is_within("/slurm/job_421", "/slurm/job_42"));
+}
+
+TEST(of_several_hierarchies_the_one_with_the_job_or_the_service_is_believed)
+{
+	static const char *const cases[][2] = {
+		{ "0::/a:b\n", "/a:b" },
+		{ "6:freezer:/slurm/job_4\n5:perf_event:/\n1:name=systemd:/slurmd.service\n0::/slurmd.service\n",
+		  "/slurm/job_4" },
+		{ "6:freezer:/\n4:memory:/system.slice\n1:name=systemd:/system.slice/db.service\n",
+		  "/system.slice/db.service" },
+		{ "6:freezer:/lxc/wiki\n1:name=systemd:/lxc/wiki/db.service\n",
+		  "/lxc/wiki/db.service" },
+		{ "6:freezer:/\n3:cpu,cpuacct:/batch\n0::/\n", "/batch" },
+		{ "0::/../..\n", "/" },
+		{ "", "none" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_string_equal(text_or(cgroup_in_listing(cases[i][0]), "none"), cases[i][1]);
 }
 
 TEST(a_command_never_shows_an_argument)
@@ -73,7 +126,7 @@ TEST(the_processes_never_read_more_than_the_machine)
 
 		for (int pid = 1; pid <= 7; pid++)
 			add_process(sample, pid, 1 + (int64_t)(next_random(&seed) % 45000000));
-		sample_estimate_reads(sample, 64);
+		sample_estimate_bytes(sample, 64);
 		all = &sample->rows[MACHINE].flow;
 		FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
 			events += process->user.events;
@@ -91,31 +144,24 @@ TEST(without_the_machines_bytes_a_process_has_none)
 	struct record *sample = sample_at(1, NAN, NAN, NAN, NAN);
 
 	add_process(sample, 1, 1000);
-	sample_estimate_reads(sample, 64);
+	sample_estimate_bytes(sample, 64);
 	assert_int_equal(nth(sample, SCOPE_PROCESS, 0)->flow.bytes[READ], UNKNOWN);
 	assert_int_equal(sample->attribution.unattributed_bytes, UNKNOWN);
 }
 
-static void add_reader(struct record *sample, const char *name, int64_t socket, double rate)
+TEST(writes_keep_within_the_machines_and_the_remote_share_survives_the_scaling)
 {
-	struct row *process = record_add_row(sample, SCOPE_PROCESS, MACHINE);
+	struct record *sample = sample_at(1, 1, 2, 3, 4);
+	struct row *process;
 
-	process->number = (int64_t)sample->row_count;
-	process->name = name;
-	process->user.socket.choice = socket;
-	process->flow.rate[READ] = rate;
-}
-
-TEST(the_advice_names_a_cause_that_stands_out_on_that_socket)
-{
-	struct record *sample = sample_at(1, 40, 40, 20, 20);
-
-	add_reader(sample, "elsewhere", 1, 39e9);
-	add_reader(sample, "postgres", 0, 31e9);
-	assert_null(advise(sample, 0).remarks[0].detail);
-	add_reader(sample, "postgres", 0, 30e9);
-	assert_string_equal(advise(sample, 0).remarks[0].gist, "Socket 0 is near its limit");
-	assert_string_equal(advise(sample, 0).remarks[0].detail, "postgres reads 61 GB/s there");
+	add_process(sample, 1, 250000000);
+	process = nth(sample, SCOPE_PROCESS, 0);
+	process->flow.bytes[WRITE] = 1000000000;
+	process->user.remote_read_bytes = 200000000;
+	sample_estimate_bytes(sample, 64);
+	assert_near(process->flow.bytes[READ], sample->rows->flow.bytes[READ], 1);
+	assert_near(process->flow.bytes[WRITE], sample->rows->flow.bytes[WRITE], 1);
+	assert_near(row_remote_share(process), 0.8, 1e-6);
 }
 
 TEST(an_estimate_promises_no_room)

@@ -30,6 +30,7 @@ PEAKS = {
 
 MANNERS = {
     "perf": [],
+    "users": [],
     "mmio": ["--no-driver"],
     "systemd": ["--no-driver", "--systemd"],
     "nodes": ["--nodes", "2"],
@@ -49,6 +50,8 @@ BOOTS = {
     "tigerlake 6.12 mmio": "mmio",
     "alderlake 6.12 mmio": "mmio",
     "genoa 6.12 perf": "bursts amd hotplug stuck users gates",
+    "genoa 6.12 users": "blame namespaces daemonset hierarchies",
+    "sapphirerapids 6.12 users": "blame",
     "genoa 6.1 perf": "amd hotplug",
     "coffeelake 6.12 perf": "perf watts lbr",
     "coffeelake 6.1 perf": "lbr",
@@ -72,7 +75,7 @@ BOOTS = {
     "cloud-intel 6.12 perf": "estimate",
     "icelake-rdt 6.12 systemd": "units",
     "icelake-rdt 6.12 nodes": "doubtful nodes",
-    "genoa 6.12 nodes": "nodes probe_nodes",
+    "genoa 6.12 nodes": "nodes probe_nodes blame_nodes",
     "ryzen 6.12 systemd": "units",
     "cloud-amd 6.12 systemd": "units",
 }

@@ -233,6 +233,9 @@ void dimm_table_load(struct dimm_table *table, const char *root)
 
 	*table = (struct dimm_table){ .source = "smbios" };
 	table->smbios_error = read_table(&file, root, "/sys/firmware/dmi/tables/DMI");
+	/* A container has /sys/firmware hidden, even from mounts, so the table goes elsewhere. */
+	if (table->smbios_error && read_table(&file, root, "/run/imctop/dmi/DMI") == 0)
+		table->smbios_error = 0;
 	if (table->smbios_error == 0)
 		dimm_parse_smbios(table, (const uint8_t *)file.data, file.length);
 	if (table->count == 0 && read_table(&file, root, "/run/udev/data/+dmi:id") == 0) {

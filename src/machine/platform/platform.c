@@ -139,12 +139,16 @@ static void read_task_event(const struct node *node, void *into)
 	struct task_event_description *event =
 		APPEND(platform->task_events, platform->task_event_count);
 
-	node_expect_keys(node, "pmu, core, terms, kind, optional, fallback, caveat");
+	node_expect_keys(node, "pmu, core, terms, kind, optional, fallback, caveat, other_socket, "
+			       "other_node, takes_turns");
 	event->pmu = node_text(node_required(node, "pmu"), NAME_LENGTH);
 	event->core = node_text(node_member(node, "core"), NAME_LENGTH);
 	event->caveat = node_text(node_member(node, "caveat"), SENTENCE_LENGTH);
 	event->terms = node_text(node_required(node, "terms"), TERMS_LENGTH);
 	event->fallback = node_text(node_member(node, "fallback"), TERMS_LENGTH);
+	event->other_socket = node_text(node_member(node, "other_socket"), TERMS_LENGTH);
+	event->other_node = node_text(node_member(node, "other_node"), TERMS_LENGTH);
+	event->takes_turns = node_boolean(node_member(node, "takes_turns"));
 	event->optional = node_boolean(node_member(node, "optional"));
 	if (node_member(node, "kind").value)
 		event->kind = counter_kind_read(node_member(node, "kind"), KIND_WRITE);

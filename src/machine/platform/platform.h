@@ -47,7 +47,10 @@ struct task_event_description {
 	const char *terms;
 	const char *caveat;   /* a warning, or NULL */
 	const char *fallback; /* other terms for where the kernel refuses these, or NULL */
-	bool optional;	      /* it can be done without */
+	/* Terms for the part of it that came from another socket's or another node's memory. */
+	const char *other_socket, *other_node;
+	bool optional;	  /* it can be done without */
+	bool takes_turns; /* it needs the register that those terms need */
 	enum counter_kind kind;
 };
 

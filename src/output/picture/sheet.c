@@ -122,6 +122,17 @@ static void draw_episodes(struct canvas *canvas, const struct record *summary)
 	}
 }
 
+static const char *describe_traffic(const struct row *row, enum unit unit)
+{
+	const char *text = formatted("read about %s", format_bytes(row->flow.bytes[READ], unit));
+
+	if (!isnan(row_remote_share(row)))
+		text = formatted("%s (%s remote)", text, format_percent(row_remote_share(row)));
+	return row->flow.bytes[WRITE] != UNKNOWN ?
+		       formatted("%s, wrote %s", text, format_bytes(row->flow.bytes[WRITE], unit)) :
+		       formatted("%s, %s", text, format_rate(row->flow.rate[READ], unit));
+}
+
 static void draw_user(struct canvas *canvas, const struct row *row, enum unit unit)
 {
 	double y = canvas->y += LINE_HEIGHT;
@@ -136,9 +147,7 @@ static void draw_user(struct canvas *canvas, const struct row *row, enum unit un
 	canvas_text(canvas, MARGIN + 56 + BAR_WIDTH, y, "", name);
 	if (row->flow.bytes[READ] != UNKNOWN)
 		canvas_text(canvas, PAGE_WIDTH - MARGIN, y, TO_THE_LEFT,
-			    formatted("read about %s, %s",
-				      format_bytes(row->flow.bytes[READ], unit),
-				      format_rate(row->flow.rate[READ], unit)));
+			    describe_traffic(row, unit));
 }
 
 static void draw_users(struct canvas *canvas, const struct record *summary, enum scope scope,

@@ -1,0 +1,303 @@
+#include "analysis/blame.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/format.h"
+#include "base/memory.h"
+#include "base/rounding.h"
+#include "base/text.h"
+#include "model/cgroup.h"
+#include "model/placement.h"
+#include "model/ranking.h"
+
+/* These two are shares of the place's whole traffic. */
+#define STANDS_OUT (1.0 / 3 - 1e-6)
+#define MOST_OF_IT 0.5
+
+/* A part is named in place of its whole if it has this much of the whole's traffic. */
+#define MAIN_PART 0.6
+
+/* Two shares that add up to more than this must be of the same tasks. */
+#define OVERLAPPING 1.05
+
+/* Only a few can have enough bytes to stand out, unless a recording's figures are nonsense. */
+enum { MOST_SUSPECTS = 64 };
+
+static const struct culprit nobody = { .share = NAN };
+
+struct inquiry {
+	const struct record *sample;
+	const struct row *place;
+	double bytes; /* the place's */
+};
+
+/* The bytes of one title or one path, wherever they were served. */
+struct suspect {
+	const char *key;
+	const char *name;
+	double bytes;
+};
+
+static double traffic_of(const struct row *row)
+{
+	return fmax((double)row->flow.bytes[READ], 0) + fmax((double)row->flow.bytes[WRITE], 0);
+}
+
+/* Pid 0 is the idle task, or all those outside our pid namespace. */
+static bool is_program(const struct row *process)
+{
+	return process->number > 0;
+}
+
+static bool belongs_to(const struct row *row, const void *context)
+{
+	const struct culprit *culprit = context;
+
+	if (text_equals(culprit->cause, CAUSE_PROGRAM) &&
+	    !(is_program(row) && text_equals(row_title(row), culprit->name)))
+		return false;
+	return !culprit->cgroup || cgroup_is_within(row->user.cgroup, culprit->cgroup);
+}
+
+static double share_in(const struct inquiry *inquiry, enum scope scope,
+		       const struct culprit *culprit)
+{
+	return placement_least_bytes(inquiry->sample, inquiry->place,
+				     &(struct selection){ scope, belongs_to, culprit }) /
+	       inquiry->bytes;
+}
+
+static bool stands_out(const struct culprit *culprit)
+{
+	return culprit->share >= STANDS_OUT;
+}
+
+static void keep_larger(struct culprit *best, struct culprit next)
+{
+	if (stands_out(&next) && !(next.share <= best->share))
+		*best = next;
+}
+
+static int by_key(const void *a, const void *b)
+{
+	return strcmp(((const struct suspect *)a)->key, ((const struct suspect *)b)->key);
+}
+
+/* Adds up the suspects of one key, and returns the one with the most at the place. Frees them. */
+static struct culprit largest_of(const struct inquiry *inquiry, const char *cause,
+				 struct suspect *suspects, size_t count)
+{
+	struct culprit best = nobody;
+	int tried = 0;
+
+	memory_sort(suspects, count, sizeof *suspects, by_key);
+	for (struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
+		struct culprit next = { .cause = cause, .name = suspect->name };
+
+		if (suspect + 1 < suspects + count && by_key(suspect, suspect + 1) == 0) {
+			suspect[1].bytes += suspect->bytes;
+			continue;
+		}
+		if (suspect->bytes < STANDS_OUT * inquiry->bytes || tried++ >= MOST_SUSPECTS)
+			continue;
+		if (text_equals(cause, CAUSE_CGROUP)) {
+			next.cgroup = suspect->key;
+			next.cgroup_name = suspect->name;
+		}
+		/* The processes tell more of where they ran, but --top may have folded them. */
+		next.share = fmax(share_in(inquiry, SCOPE_PROCESS, &next),
+				  next.cgroup ? share_in(inquiry, SCOPE_CGROUP, &next) : 0);
+		keep_larger(&best, next);
+	}
+	free(suspects);
+	return best;
+}
+
+/* A server's workers, or a job's ranks, count as one. */
+static struct culprit largest_program(const struct inquiry *inquiry)
+{
+	struct suspect *suspects = memory_zeroed(inquiry->sample->row_count, sizeof *suspects);
+	size_t count = 0;
+
+	FOR_EACH_ROW(process, inquiry->sample, SCOPE_PROCESS)
+		if (is_program(process))
+			suspects[count++] =
+				(struct suspect){ row_title(process), row_title(process),
+						  traffic_of(process) };
+	return largest_of(inquiry, CAUSE_PROGRAM, suspects, count);
+}
+
+/* The pod or the system container that a cgroup is part of, or else the cgroup itself. */
+static struct suspect whole_of(struct suspect cgroup)
+{
+	const char *path = cgroup_owner(cgroup.key).whole_path;
+	const char *last = memrchr(cgroup.name, '/', strcspn(cgroup.name, " "));
+
+	if (!path || text_equals(path, cgroup.key))
+		return cgroup;
+	return (struct suspect){ path,
+				 last ? formatted("%.*s", (int)(last - cgroup.name), cgroup.name) :
+					cgroup_owner(path).name,
+				 cgroup.bytes };
+}
+
+static struct culprit largest_cgroup(const struct inquiry *inquiry, bool of_wholes)
+{
+	struct suspect *suspects = memory_zeroed(inquiry->sample->row_count, sizeof *suspects);
+	size_t count = 0;
+
+	FOR_EACH_ROW(row, inquiry->sample, SCOPE_CGROUP) {
+		struct suspect cgroup = { row->user.cgroup, row_title(row), traffic_of(row) };
+
+		if (cgroup.key && !text_equals(cgroup.key, "/"))
+			suspects[count++] = of_wholes ? whole_of(cgroup) : cgroup;
+	}
+	return largest_of(inquiry, CAUSE_CGROUP, suspects, count);
+}
+
+static struct culprit part_or_whole(struct culprit part, struct culprit whole)
+{
+	return stands_out(&part) && !(part.share < MAIN_PART * whole.share) ? part : whole;
+}
+
+/* The larger of a program and a cgroup; or both, where they are mostly the same tasks. */
+static struct culprit largest_sampled(const struct inquiry *inquiry)
+{
+	struct culprit best = largest_program(inquiry), both = best;
+	struct culprit cgroup =
+		part_or_whole(largest_cgroup(inquiry, false), largest_cgroup(inquiry, true));
+
+	keep_larger(&best, cgroup);
+	if (!both.name || !cgroup.name)
+		return best;
+	both.cgroup = cgroup.cgroup;
+	both.cgroup_name = cgroup.cgroup_name;
+	both.share = share_in(inquiry, SCOPE_PROCESS, &both);
+	return part_or_whole(both, best);
+}
+
+/* A monitor group's name begins with that of its control group, which includes its bytes. */
+static struct culprit largest_group(const struct inquiry *inquiry, const char *prefix)
+{
+	struct culprit best = nobody;
+	int tried = 0;
+
+	FOR_EACH_ROW(group, inquiry->sample, SCOPE_GROUP) {
+		struct culprit next = { .cause = CAUSE_GROUP, .name = row_title(group) };
+
+		if (row_is_others(group) || !text_starts_with(next.name, prefix) ||
+		    (double)group->flow.bytes[TOTAL] < STANDS_OUT * inquiry->bytes ||
+		    tried++ >= MOST_SUSPECTS)
+			continue;
+		next.share = placement_least_of_row(inquiry->sample, inquiry->place, group) /
+			     inquiry->bytes;
+		keep_larger(&best, next);
+	}
+	return best;
+}
+
+static struct culprit largest_measured(const struct inquiry *inquiry)
+{
+	struct culprit best = largest_group(inquiry, "");
+
+	if (best.name && text_starts_with(best.name, CGROUP_GROUP)) {
+		best.cgroup = best.name + strlen(CGROUP_GROUP);
+		best.cgroup_name = cgroup_label(inquiry->sample, best.cgroup);
+	} else if (best.name) {
+		return part_or_whole(largest_group(inquiry, formatted("%s/", best.name)), best);
+	}
+	return best;
+}
+
+static bool is_our_group(const char *name)
+{
+	return text_equals(name, COMMAND_GROUP) || text_starts_with(name, PID_GROUP) ||
+	       text_starts_with(name, CGROUP_GROUP);
+}
+
+/* What resctrl measured comes first, unless it clearly is a smaller set of other tasks. */
+static struct culprit choose(struct culprit measured, struct culprit sampled)
+{
+	if (!measured.name || !sampled.name)
+		return measured.name ? measured : sampled;
+	if (sampled.share > measured.share && sampled.share + measured.share < OVERLAPPING)
+		return sampled;
+	/* Our own groups hold the very tasks that were sampled, which have the better name. */
+	if (is_our_group(measured.name) && sampled.share + measured.share >= OVERLAPPING) {
+		sampled.share = fmin(sampled.share, measured.share);
+		return sampled;
+	}
+	return measured;
+}
+
+static const char *explain_absence(const struct inquiry *inquiry)
+{
+	if (share_in(inquiry, SCOPE_PROCESS, &nobody) >= MOST_OF_IT)
+		return CAUSE_MANY_TASKS;
+	return (double)inquiry->place->flow.bytes[WRITE] >= MOST_OF_IT * inquiry->bytes ?
+		       CAUSE_WRITES :
+		       CAUSE_UNSEEN;
+}
+
+/* Another event than accesses to DRAM gives shares of something else, and so no evidence. */
+static bool has_sampled_bytes(const struct record *sample)
+{
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
+		return process->flow.bytes[READ] != UNKNOWN;
+	return sample->attribution.unattributed_bytes != UNKNOWN;
+}
+
+static const struct row *fullest_episode_at(const struct record *sample, const struct row *place)
+{
+	const struct row *fullest = NULL;
+
+	FOR_EACH_ROW(episode, sample, SCOPE_EPISODE)
+		if (episode->episode.socket == row_socket(sample, place) &&
+		    episode->episode.node ==
+			    (place->scope == SCOPE_NODE ? place->number : UNKNOWN) &&
+		    (!fullest || episode->limit.utilization > fullest->limit.utilization))
+			fullest = episode;
+	return fullest;
+}
+
+struct culprit culprit_of(const struct record *sample, const struct row *place)
+{
+	const struct inquiry inquiry = { sample, place, (double)place->flow.bytes[TOTAL] };
+	const struct row *episode = fullest_episode_at(sample, place);
+	struct culprit culprit;
+
+	if (episode)
+		return episode->episode.culprit;
+	if (inquiry.bytes <= 0)
+		return nobody;
+	culprit = choose(largest_measured(&inquiry), largest_sampled(&inquiry));
+	culprit.share = to_millionths(culprit.share);
+	if (!culprit.name && has_sampled_bytes(sample))
+		culprit.cause = explain_absence(&inquiry);
+	return culprit;
+}
+
+static const char *name_of(const struct culprit *culprit)
+{
+	if (text_equals(culprit->cause, CAUSE_GROUP))
+		return text_equals(culprit->name, COMMAND_GROUP) ?
+			       "the command" :
+			       formatted("resctrl group %s", culprit->name);
+	/* "reindex in reindex.service" would say nothing more. */
+	if (!culprit->cgroup_name || text_starts_with(culprit->cgroup_name, culprit->name))
+		return culprit->name;
+	return formatted("%s in %s", culprit->name, culprit->cgroup_name);
+}
+
+const char *culprit_text(const struct culprit *culprit)
+{
+	if (culprit->name)
+		return formatted("%s is from %s", format_percent(culprit->share),
+				 printable(name_of(culprit)));
+	if (text_equals(culprit->cause, CAUSE_MANY_TASKS))
+		return "nobody stands out; many tasks share it";
+	if (text_equals(culprit->cause, CAUSE_WRITES))
+		return "nobody stands out; most is writes, by tasks or DMA";
+	return culprit->cause ? "nobody stands out; it may be DMA or unseen tasks" : NULL;
+}

@@ -1,0 +1,19 @@
+/* The names of containers and pods, from the files that their managers keep. */
+#pragma once
+
+#include "base/table.h"
+#include "model/record.h"
+
+/* A zeroed one, with its root set, knows none. */
+struct containers {
+	const char *root;
+	struct table by_path;
+	uint64_t interval;
+};
+
+/*
+ * Renames the sample's cgroups that are containers or pods. One whose name cannot be found gets its
+ * busiest program beside its short id.
+ */
+void containers_name(struct containers *containers, struct record *sample);
+void containers_free(struct containers *containers);
