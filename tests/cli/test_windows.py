@@ -13,7 +13,6 @@ from support.program import parse, records, run
 from support.samples import (
     GB,
     START,
-    loaded,
     long_run,
     mark,
     ranking,
