@@ -18,7 +18,7 @@
 #include "counter/mbm.h"
 #include "machine/affinity.h"
 #include "model/ranking.h"
-#include "task/census.h"
+#include "task/tree.h"
 
 #define OUR_NAMES "imctop-+([0-9])-+([0-9])"
 
@@ -276,14 +276,14 @@ static void add_process(struct target *target, uint32_t pid)
 /* Children that are born later inherit their parent's group. */
 static void add_pids(struct monitors *monitors, const struct targets *chosen)
 {
-	struct census census = census_take(chosen);
+	struct process_tree tree = process_tree_read(chosen);
 
-	for (size_t i = 0; i < census.count; i++)
-		if (census.entries[i].chosen)
+	for (size_t i = 0; i < tree.count; i++)
+		if (tree.entries[i].chosen)
 			add_process(target_named(monitors, formatted(PID_GROUP "%u",
-								     census.entries[i].chosen)),
-				    census.entries[i].pid);
-	free(census.entries);
+								     tree.entries[i].chosen)),
+				    tree.entries[i].pid);
+	free(tree.entries);
 }
 
 void monitors_open(struct monitors *monitors, const char *root, const struct targets *chosen,

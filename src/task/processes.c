@@ -8,7 +8,7 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "model/ranking.h"
-#include "task/census.h"
+#include "task/tree.h"
 #include "task/namespaces.h"
 #include "task/program.h"
 
@@ -24,7 +24,7 @@ struct task {
 	uint32_t parent; /* 0 if it was forked before we began */
 	char name[64];
 	uint64_t cgroup; /* of its last sample */
-	struct usage usage;
+	struct task_samples samples;
 	char *command;
 	bool has_looked_for_command;
 	bool is_chosen;		/* it is the command or a --pid, or descends from one */
@@ -64,7 +64,7 @@ static struct task *sampled_task(struct processes *processes, const struct ring_
 
 void processes_start(struct processes *processes, const struct targets *targets, pid_t command)
 {
-	struct census census = { 0 };
+	struct process_tree tree = { 0 };
 
 	processes->has_hierarchies = !cgroups_are_unified();
 	processes->has_own_pids = has_own_pid_namespace();
@@ -73,23 +73,23 @@ void processes_start(struct processes *processes, const struct targets *targets,
 	if (command >= 0)
 		task_for(processes, (uint32_t)command)->is_chosen = true;
 	else
-		census = census_take(targets);
-	for (size_t i = 0; i < census.count; i++) {
-		const struct census_entry *entry = &census.entries[i];
+		tree = process_tree_read(targets);
+	for (size_t i = 0; i < tree.count; i++) {
+		const struct tree_entry *entry = &tree.entries[i];
 		struct task *task = task_for(processes, entry->pid);
 
 		TEXT_SET(task->name, entry->name);
 		task->is_chosen = entry->chosen;
 		task->is_named_by_pid = entry->chosen == entry->pid;
 	}
-	free(census.entries);
+	free(tree.entries);
 }
 
 /* What /proc says of the task's cgroup, or last said. It is read again now and then. */
 static const char *listed_cgroup(const struct processes *processes, struct task *task)
 {
 	bool is_due = task->listing_uses++ % USES_OF_A_LISTING == 0 ||
-		      task->usage.samples > SAMPLES_WORTH_A_ROW;
+		      task->samples.count > SAMPLES_WORTH_A_ROW;
 	const char *path = is_due && task->pid ? cgroup_of_process(task->pid) : NULL;
 
 	/* Version 1 lists a task that is exiting in the root. */
@@ -154,14 +154,14 @@ static void close_row(struct processes *processes, struct task *task)
 {
 	struct row row;
 
-	if (task->usage.samples == 0)
+	if (task->samples.count == 0)
 		return;
 	row = row_of(SCOPE_PROCESS, MACHINE);
 	row.number = task->pid;
 	row.name = task->name;
 	row.user.command = task->command;
 	row.user.cgroup = cgroup_of(processes, task);
-	usage_take(&task->usage, &processes->terms, &row);
+	task_samples_take(&task->samples, &processes->weights, &row);
 	if (chooses_cgroups(processes) && processes->kernel_hides_cgroups && !task->listed_cgroup &&
 	    task->pid)
 		record_warn(
@@ -179,11 +179,11 @@ static void note_cgroup(struct processes *processes, struct task *task, uint64_t
 {
 	struct cgroups *cgroups = &processes->cgroups;
 
-	if (id != task->cgroup && task->usage.samples > SAMPLES_WORTH_A_ROW &&
+	if (id != task->cgroup && task->samples.count > SAMPLES_WORTH_A_ROW &&
 	    !processes->has_hierarchies &&
 	    !text_equals(cgroups_domain(cgroups, id), cgroups_domain(cgroups, task->cgroup)))
 		close_row(processes, task);
-	if (chooses_cgroups(processes) && (id != task->cgroup || task->usage.samples == 0) &&
+	if (chooses_cgroups(processes) && (id != task->cgroup || task->samples.count == 0) &&
 	    !text_equals(cgroups_path(cgroups, id), cgroups_domain(cgroups, id)))
 		task->had_chosen_cgroup |=
 			targets_has_cgroup(processes->targets, cgroups_path(cgroups, id));
@@ -213,14 +213,14 @@ static void add_sample(struct processes *processes, const struct ring_entry *ent
 		task->listing_uses = 0;
 		cgroup_of(processes, task); /* while /proc may still have it */
 	}
-	usage_add(&task->usage, entry);
+	task_samples_add(&task->samples, entry);
 }
 
 static void task_clear(struct task *task)
 {
 	free(task->listed_cgroup);
 	free(task->command);
-	usage_free(&task->usage);
+	task_samples_free(&task->samples);
 }
 
 static void add_fork(struct processes *processes, const struct ring_entry *entry)
@@ -258,14 +258,14 @@ static void add_name(struct processes *processes, const struct ring_entry *entry
 	struct task *task = task_for(processes, entry->pid);
 
 	/* The moment between a fork and its exec is worth no row of its own; real work is. */
-	if (entry->is_exec && task->usage.samples > SAMPLES_WORTH_A_ROW)
+	if (entry->is_exec && task->samples.count > SAMPLES_WORTH_A_ROW)
 		close_row(processes, task);
 	TEXT_SET(task->name, entry->text);
 	if (entry->is_exec) {
 		text_replace(&task->command, "");
 		task->has_looked_for_command = false;
 	}
-	if (entry->is_exec && task->usage.samples > 0)
+	if (entry->is_exec && task->samples.count > 0)
 		look_for_command(task);
 }
 
@@ -316,7 +316,7 @@ const char *processes_name(const struct processes *processes, uint32_t pid)
 static bool report(void *entry, void *processes)
 {
 	struct task *task = entry;
-	bool keep = !task->exited || task->usage.samples > 0 ||
+	bool keep = !task->exited || task->samples.count > 0 ||
 		    (task->is_chosen && sysfs_exists("/proc/%u", (unsigned)task->pid));
 
 	close_row(processes, task);

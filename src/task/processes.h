@@ -5,11 +5,11 @@
 #include "task/cgroups.h"
 #include "task/entry.h"
 #include "task/targets.h"
-#include "task/usage.h"
+#include "task/samples.h"
 
 /* A zeroed struct knows no process, and gives every process a row. */
 struct processes {
-	struct usage_terms terms;      /* the caller keeps their weights up to date */
+	struct sample_weights weights;      /* the caller keeps them up to date */
 	const struct targets *targets; /* NULL, or whom alone to give rows */
 	struct table by_pid;
 	struct cgroups cgroups;

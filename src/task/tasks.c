@@ -59,8 +59,8 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 		tasks_close(tasks);
 		return NULL;
 	}
-	tasks->processes.terms =
-		(struct usage_terms){ tasks->event.counts_lines ? &machine->plan : NULL, 1,
+	tasks->processes.weights =
+		(struct sample_weights){ tasks->event.counts_lines ? &machine->plan : NULL, 1,
 				      core_event_has(&tasks->event, TERM_WRITE) ? 1 : NAN,
 				      core_event_has(&tasks->event, TERM_REMOTE) };
 	tasks->containers.root = machine->request.root;
@@ -116,14 +116,14 @@ int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns)
 
 void tasks_take(struct tasks *tasks, struct record *sample)
 {
-	struct usage_terms *terms = &tasks->processes.terms;
+	struct sample_weights *weights = &tasks->processes.weights;
 	struct sampler_coverage coverage;
 	struct attribution counts;
 
 	sampler_drain(tasks->sampler, handle_entry, tasks);
 	coverage = sampler_check(tasks->sampler, handle_entry, tasks);
-	terms->remote_weight = coverage.remote_weight;
-	terms->write_weight =
+	weights->remote_weight = coverage.remote_weight;
+	weights->write_weight =
 		core_event_has(&tasks->event, TERM_WRITE) ? coverage.write_weight : NAN;
 	counts = processes_take(&tasks->processes, tasks->ranking ? sample : NULL);
 	tasks->profile.lost_samples = count_add(tasks->profile.lost_samples, counts.lost_samples);

@@ -137,43 +137,43 @@ TEST(a_pid_that_has_ended_is_reported_and_its_next_owner_is_not_followed)
 	record_free(&result);
 }
 
-static void add_samples(struct usage *usage, int count, struct ring_entry entry)
+static void add_samples(struct task_samples *samples, int count, struct ring_entry entry)
 {
 	entry.count = 1000;
 	while (count-- > 0)
-		usage_add(usage, &entry);
+		task_samples_add(samples, &entry);
 }
 
 TEST(each_socket_of_a_process_has_its_own_remote_share)
 {
 	struct socket_plan sockets[] = { { .id = 0 }, { .id = 8 } };
 	const struct plan plan = { .sockets = sockets, .socket_count = 2 };
-	const struct usage_terms terms = { &plan, 1, 1.5, true };
+	const struct sample_weights weights = { &plan, 1, 1.5, true };
 	struct row row = row_of(SCOPE_PROCESS, MACHINE);
-	struct usage usage = { 0 };
+	struct task_samples samples = { 0 };
 
 	/* All of its memory is on the first socket. A third of the reads were compared. */
-	add_samples(&usage, 50, (struct ring_entry){ .socket = 0, .is_compared = true });
-	add_samples(&usage, 100, (struct ring_entry){ .socket = 0 });
-	add_samples(&usage, 20, (struct ring_entry){ .socket = 8, .is_compared = true });
-	add_samples(&usage, 40, (struct ring_entry){ .socket = 8 });
-	add_samples(&usage, 20, (struct ring_entry){ .socket = 8, .role = TERM_REMOTE });
-	add_samples(&usage, 10, (struct ring_entry){ .socket = 8, .role = TERM_WRITE });
-	usage_take(&usage, &terms, &row);
+	add_samples(&samples, 50, (struct ring_entry){ .socket = 0, .is_compared = true });
+	add_samples(&samples, 100, (struct ring_entry){ .socket = 0 });
+	add_samples(&samples, 20, (struct ring_entry){ .socket = 8, .is_compared = true });
+	add_samples(&samples, 40, (struct ring_entry){ .socket = 8 });
+	add_samples(&samples, 20, (struct ring_entry){ .socket = 8, .role = TERM_REMOTE });
+	add_samples(&samples, 10, (struct ring_entry){ .socket = 8, .role = TERM_WRITE });
+	task_samples_take(&samples, &weights, &row);
 	assert_int_equal(row.flow.bytes[READ], 210000);
 	assert_int_equal(row.flow.bytes[WRITE], 15000);
 	assert_int_equal(row.user.remote_read_bytes, 60000);
 	assert_int_equal(row.user.served.bytes[0], 210000);
 	assert_int_equal(row.user.served.bytes[1], 0);
-	usage_free(&usage);
+	task_samples_free(&samples);
 
 	/* Reads that were never compared are not called local. */
-	usage = (struct usage){ 0 };
+	samples = (struct task_samples){ 0 };
 	row = row_of(SCOPE_PROCESS, MACHINE);
-	add_samples(&usage, 100, (struct ring_entry){ .socket = 0 });
-	usage_take(&usage, &terms, &row);
+	add_samples(&samples, 100, (struct ring_entry){ .socket = 0 });
+	task_samples_take(&samples, &weights, &row);
 	assert_int_equal(row.user.remote_read_bytes, UNKNOWN);
-	usage_free(&usage);
+	task_samples_free(&samples);
 }
 
 /* Plays so many events a second, and returns the samples of the last second. */

@@ -6,23 +6,23 @@
 #include "task/entry.h"
 
 /* What is needed to turn samples into a row. */
-struct usage_terms {
+struct sample_weights {
 	const struct plan *plan;	    /* for its sockets; NULL if the event is no traffic */
 	double remote_weight, write_weight; /* as in a sampler_coverage */
 	bool has_remote;
 };
 
 /* A zeroed one is empty. */
-struct usage {
+struct task_samples {
 	int64_t events, writes; /* these four, since its last row */
-	uint64_t samples;
+	uint64_t count;
 	struct vote socket;
-	struct socket_usage *sockets;
+	struct socket_samples *sockets;
 	size_t socket_count;
 };
 
-void usage_add(struct usage *usage, const struct ring_entry *entry);
+void task_samples_add(struct task_samples *samples, const struct ring_entry *entry);
 
 /* Sets a row's figures, with counts of events in place of bytes, and begins the next row. */
-void usage_take(struct usage *usage, const struct usage_terms *terms, struct row *row);
-void usage_free(struct usage *usage);
+void task_samples_take(struct task_samples *samples, const struct sample_weights *weights, struct row *row);
+void task_samples_free(struct task_samples *samples);

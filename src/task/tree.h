@@ -3,16 +3,16 @@
 
 #include "task/targets.h"
 
-struct census_entry {
+struct tree_entry {
 	uint32_t pid, parent;
 	uint32_t chosen; /* the nearest of its ancestors, or itself, that --pid names; or 0 */
 	char name[64];	 /* the kernel keeps 15 bytes, and more for its own threads */
 };
 
-struct census {
-	struct census_entry *entries; /* in the order of their pids; the caller frees them */
+struct process_tree {
+	struct tree_entry *entries; /* in the order of their pids; the caller frees them */
 	size_t count;
 };
 
 /* `targets` may be NULL. */
-struct census census_take(const struct targets *targets);
+struct process_tree process_tree_read(const struct targets *targets);
