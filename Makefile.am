@@ -18,9 +18,11 @@ libimctop_a_SOURCES = \
 	src/analysis/block.c src/analysis/block.h src/analysis/chooser.c src/analysis/chooser.h \
 	src/analysis/condenser.c src/analysis/condenser.h src/analysis/contention.c \
 	src/analysis/contention.h src/analysis/continuity.c src/analysis/continuity.h \
-	src/analysis/doubt.c src/analysis/doubt.h src/analysis/episodes.c src/analysis/episodes.h \
+	src/analysis/doubt.c src/analysis/doubt.h src/analysis/episode_text.c \
+	src/analysis/episode_text.h src/analysis/episodes.c src/analysis/episodes.h \
 	src/analysis/gate.c src/analysis/gate.h src/analysis/heavy_hitters.c \
-	src/analysis/heavy_hitters.h src/analysis/idle.c src/analysis/idle.h src/analysis/judge.c \
+	src/analysis/heavy_hitters.h src/analysis/idle.c src/analysis/idle.h \
+	src/analysis/inner_limits.c src/analysis/inner_limits.h src/analysis/judge.c \
 	src/analysis/judge.h src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c \
 	src/analysis/phases.h src/analysis/results.c src/analysis/results.h \
 	src/analysis/row_totals.c src/analysis/row_totals.h src/analysis/run_log.c \
@@ -41,30 +43,34 @@ libimctop_a_SOURCES = \
 	src/base/typed_time.h src/base/vote.h src/base/waits.h src/calibrate/budget.c \
 	src/calibrate/budget.h src/calibrate/calibration.c src/calibrate/calibration.h \
 	src/calibrate/counts.c src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h \
-	src/calibrate/load.c src/calibrate/load.h src/calibrate/placement.c \
-	src/calibrate/placement.h src/calibrate/result.c src/calibrate/result.h \
-	src/calibrate/save.c src/calibrate/save.h src/calibrate/trial.c src/calibrate/trial.h \
-	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
-	src/cli/options.c src/cli/options.h src/counter/backend.c src/counter/backend.h \
-	src/counter/command_reads.c src/counter/command_reads.h src/counter/core_counters.c \
-	src/counter/core_counters.h src/counter/core_event.c src/counter/core_event.h \
-	src/counter/cores.c src/counter/coverage.h src/counter/mbm.c src/counter/mbm.h \
-	src/counter/mmio.c src/counter/mmio.h src/counter/perf.c src/counter/perf_event.h \
-	src/counter/perf_groups.c src/counter/perf_groups.h src/counter/reading.h \
-	src/counter/resctrl.c src/counter/sum.h src/counter/tally.c src/counter/tally.h \
-	src/counter/wrap.h src/machine/affinity.c src/machine/affinity.h \
+	src/calibrate/load.c src/calibrate/load.h src/calibrate/map_tables.c \
+	src/calibrate/map_tables.h src/calibrate/mapping.c src/calibrate/mapping.h \
+	src/calibrate/picture.c src/calibrate/picture.h src/calibrate/placement.c \
+	src/calibrate/placement.h src/calibrate/progress.h src/calibrate/result.c \
+	src/calibrate/result.h src/calibrate/save.c src/calibrate/save.h src/calibrate/trial.c \
+	src/calibrate/trial.h src/cli/guard.c src/cli/guard.h src/cli/option_table.c \
+	src/cli/option_table.h src/cli/options.c src/cli/options.h src/counter/backend.c \
+	src/counter/backend.h src/counter/command_reads.c src/counter/command_reads.h \
+	src/counter/core_counters.c src/counter/core_counters.h src/counter/core_event.c \
+	src/counter/core_event.h src/counter/cores.c src/counter/coverage.h src/counter/mbm.c \
+	src/counter/mbm.h src/counter/mmio.c src/counter/mmio.h src/counter/perf.c \
+	src/counter/perf_event.h src/counter/perf_groups.c src/counter/perf_groups.h \
+	src/counter/reading.h src/counter/resctrl.c src/counter/sum.h src/counter/tally.c \
+	src/counter/tally.h src/counter/wrap.h src/machine/affinity.c src/machine/affinity.h \
 	src/machine/calibration_file.c src/machine/calibration_file.h src/machine/caveats.c \
 	src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h src/machine/cpu_name.c \
-	src/machine/cpu_name.h src/machine/diagnosis.c src/machine/diagnosis.h \
+	src/machine/cpu_name.h src/machine/cpu_time.c src/machine/cpu_time.h \
+	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/dies.c src/machine/dies.h \
 	src/machine/kernel_advice.c src/machine/kernel_advice.h src/machine/machine.c \
 	src/machine/machine.h src/machine/memory/dimm.c src/machine/memory/dimm.h \
 	src/machine/memory/edac.c src/machine/memory/edac.h src/machine/memory/locator.c \
 	src/machine/memory/locator.h src/machine/memory/peak.c src/machine/memory/peak.h \
 	src/machine/memory/population.c src/machine/memory/population.h src/machine/memory/speed.c \
-	src/machine/memory/speed.h src/machine/nodes.c src/machine/nodes.h src/machine/numa.c \
-	src/machine/numa.h src/machine/pci.c src/machine/pci.h src/machine/permission.c \
-	src/machine/permission.h src/machine/plan.c src/machine/plan.h src/machine/planner.c \
-	src/machine/planner.h src/machine/platform/catalogue.c src/machine/platform/family.c \
+	src/machine/memory/speed.h src/machine/memory_map.c src/machine/memory_map.h \
+	src/machine/nodes.c src/machine/nodes.h src/machine/numa.c src/machine/numa.h \
+	src/machine/pci.c src/machine/pci.h src/machine/permission.c src/machine/permission.h \
+	src/machine/plan.c src/machine/plan.h src/machine/planner.c src/machine/planner.h \
+	src/machine/platform/catalogue.c src/machine/platform/family.c \
 	src/machine/platform/family.h src/machine/platform/platform.c \
 	src/machine/platform/platform.h src/machine/pmu.c src/machine/pmu.h src/machine/site.c \
 	src/machine/site.h src/model/cgroup.c src/model/cgroup.h src/model/consumer.h \
@@ -112,24 +118,24 @@ libimctop_a_SOURCES = \
 	src/source/marks.h src/source/meter.c src/source/meter.h src/source/offspring.c \
 	src/source/offspring.h src/source/probing.c src/source/probing.h src/source/repeats.c \
 	src/source/repeats.h src/source/source.h src/source/stuck_counters.c \
-	src/source/stuck_counters.h src/task/cgroups.c src/task/cgroups.h \
-	src/task/container_files.c src/task/container_files.h src/task/containers.c \
-	src/task/containers.h src/task/entry.c src/task/entry.h src/task/groups.c \
-	src/task/groups.h src/task/monitors.c src/task/monitors.h src/task/namespaces.h \
-	src/task/pace.c src/task/pace.h src/task/processes.c src/task/processes.h \
-	src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h src/task/sampler.c \
-	src/task/sampler.h src/task/samples.c src/task/samples.h src/task/stacks.c \
-	src/task/stacks.h src/task/symbols.h src/task/targets.c src/task/targets.h \
-	src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h src/task/tree.c \
-	src/task/tree.h src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h \
-	src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c \
-	src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h \
-	src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/overview.c \
-	src/tui/overview.h src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
-	src/tui/process_list.h src/tui/progress.c src/tui/progress.h src/tui/screen.c \
-	src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h \
-	src/tui/view.h src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h \
-	src/tui/zoom.c src/tui/zoom.h
+	src/source/stuck_counters.h src/source/whereabouts.c src/source/whereabouts.h \
+	src/task/cgroups.c src/task/cgroups.h src/task/container_files.c \
+	src/task/container_files.h src/task/containers.c src/task/containers.h src/task/entry.c \
+	src/task/entry.h src/task/groups.c src/task/groups.h src/task/monitors.c \
+	src/task/monitors.h src/task/namespaces.h src/task/pace.c src/task/pace.h \
+	src/task/processes.c src/task/processes.h src/task/program.c src/task/program.h \
+	src/task/ring.c src/task/ring.h src/task/sampler.c src/task/sampler.h src/task/samples.c \
+	src/task/samples.h src/task/stacks.c src/task/stacks.h src/task/symbols.h \
+	src/task/targets.c src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c \
+	src/task/threads.h src/task/tree.c src/task/tree.h src/tui/archive.c src/tui/archive.h \
+	src/tui/axes.c src/tui/axes.h src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c \
+	src/tui/frame.h src/tui/graph.c src/tui/graph.h src/tui/help.c src/tui/help.h \
+	src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h src/tui/layout.c \
+	src/tui/layout.h src/tui/overview.c src/tui/overview.h src/tui/probe_panels.c \
+	src/tui/probe_panels.h src/tui/process_list.c src/tui/process_list.h src/tui/progress.c \
+	src/tui/progress.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h \
+	src/tui/terminal.c src/tui/terminal.h src/tui/view.h src/tui/warnings.c src/tui/warnings.h \
+	src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

@@ -33,12 +33,13 @@ groups:
           max without (socket) (instance_socket:imctop_utilization:derived) > 1.1
           or instance:imctop_utilization:derived > 1.1
 
-      # DRAM saturates at 70 to 85% of its theoretical peak. A --peak or a calibration is achievable.
+      # imctop publishes the threshold that its dashboard and its summaries use.
       - alert: MemoryBandwidthNearLimit
         expr: >
-          instance:imctop_utilization:derived > 0.7 unless instance:imctop_peak_wrong:ratio
+          instance:imctop_utilization:derived >= imctop_near_limit_ratio unless instance:imctop_peak_wrong:ratio
           or
-          instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source=~"user|calibrated"} > 0.85
+          instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source=~"user|calibrated"}
+          >= imctop_near_limit_ratio
         for: 10m
         labels:
           severity: warning
@@ -47,11 +48,11 @@ groups:
 
       - alert: MemorySocketNearLimit
         expr: >
-          instance_socket:imctop_utilization:derived > 0.7
+          instance_socket:imctop_utilization:derived >= imctop_socket_near_limit_ratio
           unless ignoring (socket) instance:imctop_peak_wrong:ratio
           or
           instance_socket:imctop_bytes:rate2m
-          / ignoring (source) imctop_socket_peak_bytes_per_second{source="calibrated"} > 0.85
+          / ignoring (source) imctop_socket_peak_bytes_per_second{source="calibrated"} >= imctop_socket_near_limit_ratio
         for: 10m
         labels:
           severity: warning
@@ -61,11 +62,11 @@ groups:
       - alert: MemoryNodeNearLimit
         expr: >
           instance_node:imctop_bytes:rate2m
-          / ignoring (source) imctop_node_peak_bytes_per_second{source!~"user|calibrated"} > 0.7
+          / ignoring (source) imctop_node_peak_bytes_per_second{source!~"user|calibrated"} >= imctop_node_near_limit_ratio
           unless ignoring (socket, node) instance:imctop_peak_wrong:ratio
           or
           instance_node:imctop_bytes:rate2m
-          / ignoring (source) imctop_node_peak_bytes_per_second{source=~"user|calibrated"} > 0.85
+          / ignoring (source) imctop_node_peak_bytes_per_second{source=~"user|calibrated"} >= imctop_node_near_limit_ratio
         for: 10m
         labels:
           severity: warning

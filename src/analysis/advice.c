@@ -10,7 +10,6 @@
 #define NOTABLE_RATE 1e9
 #define NOTABLE_UTILIZATION 0.02
 
-#define BUSY_UTILIZATION 0.5
 #define CARRYING_SHARE 0.75
 #define UNBALANCED_RATIO 1.4
 #define IDLE_RATIO 100
@@ -28,6 +27,7 @@ enum threshold {
 	RATE,
 	UTILIZATION,
 	SLOWED,
+	CORE,
 };
 
 static void remark(struct advice *advice, enum severity severity, const char *gist,
@@ -188,17 +188,20 @@ static void judge_probe_alone(struct advice *advice, const struct record *sample
 							       "no sign of new contention");
 }
 
-static void reassure(struct advice *advice, double utilization)
+static void reassure(struct advice *advice, const struct record *sample)
 {
-	if (isnan(utilization))
+	const struct row *fullest = record_fullest_place(sample);
+
+	if (!fullest)
 		remark(advice, SEVERITY_CALM, "The peak is unknown",
 		       "give --peak, which --calibrate can find");
+	else if (passes(advice, BUSY, fullest->limit.utilization, BUSY_UTILIZATION))
+		remark(advice, SEVERITY_CALM, "Busy, but not yet near the limit", NULL);
 	else
-		remark(advice, SEVERITY_CALM,
-		       !passes(advice, BUSY, utilization, BUSY_UTILIZATION) ?
-			       "Bandwidth has room to spare" :
-			       "Busy, but not yet near the limit",
-		       NULL);
+		remark(advice, SEVERITY_CALM, "Bandwidth has room to spare",
+		       passes(advice, CORE, rate_of(sample->rows), LOWEST_CORE_LIMIT) ?
+			       "one core or die may still be at its own limit" :
+			       NULL);
 }
 
 struct advice advise(const struct record *sample, unsigned passed_before)
@@ -237,6 +240,6 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 		remark(&advice, SEVERITY_CALM, "DDR is not near its limit",
 		       "that of HBM is unknown");
 	else if (advice.count == 0)
-		reassure(&advice, machine->limit.utilization);
+		reassure(&advice, sample);
 	return advice;
 }

@@ -49,29 +49,30 @@ struct verdict contention_verdict(const struct record *sum)
 	double worst = row_worst_latency(row) / row->gauges[GAUGE_PROBE_QUIET_LATENCY] - 1;
 
 	if (isnan(slowdown_of(row)))
-		return (struct verdict){ NULL, "Nothing was counted, and the probe gave no figure",
-					 sum->interval_seconds < 1 ?
-						 "it needs a run of over half a second" :
-						 NULL };
-	if (slowdown_of(row) >= slowed_from(sum))
 		return (struct verdict){
-			NULL,
-			formatted("On average, %s was %s slower than %s", memory_of(sum, row),
-				  format_percent(slowdown_of(row)), quiet_in_words(sum)),
-			"something was probably contending for it"
+			.reason = "Nothing was counted, and the probe gave no figure",
+			.advice = sum->interval_seconds < 1 ?
+					  "it needs a run of over half a second" :
+					  NULL
 		};
+	if (slowdown_of(row) >= slowed_from(sum))
+		return (struct verdict){ .reason = formatted("On average, %s was %s slower than %s",
+							     memory_of(sum, row),
+							     format_percent(slowdown_of(row)),
+							     quiet_in_words(sum)),
+					 .advice = "something was probably contending for it" };
 	if (worst >= slowed_from(sum))
 		return (struct verdict){
-			NULL,
-			formatted(
+			.reason = formatted(
 				"On average, memory was about as fast as %s, but at its worst it was %s slower",
-				quiet_in_words(sum), format_percent(worst)),
-			NULL
+				quiet_in_words(sum), format_percent(worst))
 		};
 	return (struct verdict){
-		NULL, formatted("On average, memory was about as fast as %s", quiet_in_words(sum)),
-		sum->probe_calibrated == FLAG_TRUE ?
-			NULL :
-			"contention that lasted for the whole run would show only after imctop --calibrate --save"
+		.reason = formatted("On average, memory was about as fast as %s",
+				    quiet_in_words(sum)),
+		.advice =
+			sum->probe_calibrated == FLAG_TRUE ?
+				NULL :
+				"contention that lasted for the whole run would show only after imctop --calibrate --save"
 	};
 }

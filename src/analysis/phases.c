@@ -72,14 +72,14 @@ static void add_row(const struct phase *phase, struct record *summary)
 		row_totals_write_rows(phase->rows, &sum);
 		row = sum.rows[MACHINE];
 		row.scope = SCOPE_PHASE;
-		row.verdict = verdict_of(&sum, phase->rows);
+		row.verdict = verdict_of(&sum, phase->rows, summary);
 	} else if (phase->rows) {
 		row.verdict = summary->rows[MACHINE].verdict;
 	}
 	row.name = phase->name;
 	row.phase.count = phase->count;
 	row.phase.seconds = phase->rows ? to_billionths(phase->rows[MACHINE].seconds) : 0;
-	row.limit = (struct limit){ NAN, .utilization = row.limit.utilization };
+	row.limit = (struct limit){ NAN, .utilization = row.limit.utilization, .knee = NAN };
 	record_add_copy(summary, &row);
 	record_free(&sum);
 }

@@ -4,7 +4,6 @@
 
 #include "analysis/summary.h"
 #include "base/memory.h"
-#include "base/rounding.h"
 #include "base/text.h"
 
 enum { HELD_ROWS = 4096 };
@@ -32,7 +31,7 @@ struct summariser {
 static void stop_holding(struct summariser *summariser, bool needs_earlier_runs)
 {
 	if (summariser->is_holding && needs_earlier_runs)
-		summary_make(&summariser->all_runs, &summariser->earlier_runs);
+		summary_make(&summariser->all_runs, NULL, &summariser->earlier_runs);
 	for (size_t i = 0; i < summariser->held_count; i++) {
 		summary_add(&summariser->all_runs, &summariser->held[i]);
 		record_free(&summariser->held[i]);
@@ -69,12 +68,6 @@ static void reset(struct summariser *summariser)
 	record_free(&summariser->earlier_runs);
 }
 
-/* A recorded summary speaks of more than we saw, if the head of its run was cut off. */
-static bool covers_the_same(const struct record *summary, const struct record *ending)
-{
-	return !(fabs(ending->interval_seconds - summary->interval_seconds) > 1e-4);
-}
-
 /* `ending` is NULL unless the last run was a COMMAND's. */
 static void conclude(struct summariser *summariser, const struct record *ending)
 {
@@ -87,12 +80,7 @@ static void conclude(struct summariser *summariser, const struct record *ending)
 	stop_holding(summariser, apart);
 	if (apart)
 		next->take(next, &summariser->earlier_runs);
-	summary_make(apart ? &summariser->last_run : &summariser->all_runs, &summary);
-	if (ending && covers_the_same(&summary, ending))
-		summary_adopt(&summary, ending);
-	else if (ending && ending->interval_seconds > summary.interval_seconds)
-		summary.summary.unrecorded_seconds =
-			to_billionths(ending->interval_seconds - summary.interval_seconds);
+	summary_make(apart ? &summariser->last_run : &summariser->all_runs, ending, &summary);
 	next->take(next, &summary);
 	record_free(&summary);
 	reset(summariser);

@@ -69,35 +69,6 @@ static void forget_nearness(struct record *summary)
 		summary->rows[i].near_limit_seconds = NAN;
 }
 
-void summary_make(const struct summary_maker *maker, struct record *summary)
-{
-	struct summary *figures = &summary->summary;
-
-	block_write(&maker->block, RECORD_SUMMARY, summary);
-	if (maker->block.unrecorded_seconds > 0)
-		figures->unrecorded_seconds = to_billionths(maker->block.unrecorded_seconds);
-	figures->p95_rate = histogram_percentile(&maker->block.rates, 0.95);
-	figures->trend_count = trend_count(&maker->trend);
-	figures->trend = memory_copy(maker->trend.highest, figures->trend_count, sizeof(double));
-	if (record_is_estimate(summary) && summary->rows[MACHINE].flow.bytes[TOTAL] == 0)
-		disbelieve(summary);
-	summary->rows[MACHINE].verdict = verdict_of(summary, maker->block.rows);
-	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
-	phases_write(&maker->phases, summary);
-	if (summary_lacks_true_peak(summary))
-		forget_nearness(summary);
-	if (maker->keeps_timeline)
-		record_set_timeline(summary, &maker->timeline);
-}
-
-void summary_free(struct summary_maker *maker)
-{
-	block_free(&maker->block);
-	phases_free(&maker->phases);
-	timeline_free(&maker->timeline);
-	*maker = (struct summary_maker){ .keeps_timeline = maker->keeps_timeline };
-}
-
 static void warn_of_ending(struct record *summary)
 {
 	const struct summary *figures = &summary->summary;
@@ -120,7 +91,9 @@ static void warn_of_ending(struct record *summary)
 			"The idle traffic did not stay at the rate that --baseline measured, so the net figures are wrong.");
 }
 
-void summary_adopt(struct record *summary, const struct record *ending)
+/* Takes over what samples cannot tell: its words, how it ended, its own figures and its baseline.
+ */
+static void adopt_command(struct record *summary, const struct record *ending)
 {
 	const struct summary *told = &ending->summary;
 	struct summary *figures = &summary->summary;
@@ -141,9 +114,54 @@ void summary_adopt(struct record *summary, const struct record *ending)
 				summary->rows[MACHINE].flow.quality < QUALITY_PARTIAL ?
 			summary->rows[MACHINE].flow.bytes[READ] :
 			told->command_read_bytes;
+	figures->command_remote_read_bytes = told->command_remote_read_bytes;
+	figures->place = told->place;
 	figures->baseline_seconds = told->baseline_seconds;
 	figures->baseline_after_rate = told->baseline_after_rate;
 	memcpy(figures->baseline_rate, told->baseline_rate, sizeof figures->baseline_rate);
 	idle_subtract(summary);
 	warn_of_ending(summary);
+}
+
+/* A recorded summary speaks of more than we saw, if the head of its run was cut off. */
+static void take_ending(struct record *summary, const struct record *ending)
+{
+	double more = ending->interval_seconds - summary->interval_seconds;
+
+	if (!(fabs(more) > 1e-4))
+		adopt_command(summary, ending);
+	else if (more > 0)
+		summary->summary.unrecorded_seconds = to_billionths(more);
+}
+
+void summary_make(const struct summary_maker *maker, const struct record *ending,
+		  struct record *summary)
+{
+	struct summary *figures = &summary->summary;
+
+	block_write(&maker->block, RECORD_SUMMARY, summary);
+	if (maker->block.unrecorded_seconds > 0)
+		figures->unrecorded_seconds = to_billionths(maker->block.unrecorded_seconds);
+	figures->p95_rate = histogram_percentile(&maker->block.rates, 0.95);
+	figures->trend_count = trend_count(&maker->trend);
+	figures->trend = memory_copy(maker->trend.highest, figures->trend_count, sizeof(double));
+	if (record_is_estimate(summary) && summary->rows[MACHINE].flow.bytes[TOTAL] == 0)
+		disbelieve(summary);
+	if (ending)
+		take_ending(summary, ending);
+	summary->rows[MACHINE].verdict = verdict_of(summary, maker->block.rows, summary);
+	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
+	phases_write(&maker->phases, summary);
+	if (summary_lacks_true_peak(summary))
+		forget_nearness(summary);
+	if (maker->keeps_timeline)
+		record_set_timeline(summary, &maker->timeline);
+}
+
+void summary_free(struct summary_maker *maker)
+{
+	block_free(&maker->block);
+	phases_free(&maker->phases);
+	timeline_free(&maker->timeline);
+	*maker = (struct summary_maker){ .keeps_timeline = maker->keeps_timeline };
 }

@@ -18,12 +18,12 @@ struct summary_maker {
 /* Takes a sample or a mark. */
 void summary_add(struct summary_maker *maker, const struct record *record);
 
-/* Fills in a summary for the caller to free. At least one sample must have been added. */
-void summary_make(const struct summary_maker *maker, struct record *summary);
+/*
+ * Fills in a summary for the caller to free. At least one sample must have been added. `ending` is
+ * the record that ended the run of a COMMAND, or NULL.
+ */
+void summary_make(const struct summary_maker *maker, const struct record *ending,
+		  struct record *summary);
 
 /* Leaves it empty. */
 void summary_free(struct summary_maker *maker);
-
-/* Takes over what samples cannot tell: a COMMAND's words, how it ended, its own figures and its
- * baseline. */
-void summary_adopt(struct record *summary, const struct record *ending);

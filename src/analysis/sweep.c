@@ -94,6 +94,8 @@ static const char *explain_plateau(const struct record *sweep, const struct row 
 	return formatted("and %s: with %s, %c%s",
 			 is_bound_by_memory(sweep, judged) ?
 				 "memory is why more does not help" :
+			 text_equals(judged->verdict.limit, "die") ?
+				 "a die's limit is why more does not help" :
 			 text_equals(judged->verdict.word, "light") ?
 				 "what stops it from going faster is not the memory's peak" :
 				 "memory may be part of why more does not help",

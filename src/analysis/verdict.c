@@ -1,31 +1,35 @@
 #include "analysis/verdict.h"
 
 #include "analysis/contention.h"
+#include "analysis/episode_text.h"
+#include "analysis/inner_limits.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
 
 #define SATURATED_SHARE 0.1 /* of the time */
-#define BUSY_UTILIZATION 0.4
 #define IDLE_UTILIZATION 0.05
 #define LOPSIDED_RATIO 2
 #define WRITE_HEAVY_SHARE 0.3
 #define ROUNDING 1e-9
 
-#define LATENCY \
-	"bandwidth is seldom the limit here, but latency may be. Look for cache misses, as imctop --stacks does"
+/* A socket is named in place of its node if it was near its limit for this much of that time. */
+#define AS_LONG 0.8
 
-/* The machine speaks only for a limit of its own, since its time counts that of every socket. */
-static bool has_say(const struct record *sum, const struct row *row)
-{
-	if (isnan(row->limit.utilization))
-		return false;
-	if (row->scope == SCOPE_MACHINE && !limit_is_users(&row->limit))
-		FOR_EACH_ROW(socket, sum, SCOPE_SOCKET)
-			if (!isnan(socket->limit.utilization))
-				return false;
-	return true;
-}
+/* Below this share of a place's reads, it was not the command that filled it. */
+#define OWN_SHARE 0.25
+
+#define LATENCY \
+	"at this rate bandwidth is unlikely to be the limit, but latency may be. Look for cache misses, as imctop --stacks does"
+#define BIND_MEMORY                                                                                       \
+	"put the memory on the node where its threads run, as numactl --cpunodebind=N --membind=N does, " \
+	"or let each thread first touch its own data"
+
+struct evidence {
+	const struct record *sum, *whole;
+	const struct row_totals *all;
+	bool is_command; /* only then is there advice about code */
+};
 
 static double near_seconds(const struct record *sum, const struct row_totals *all,
 			   const struct row *row)
@@ -56,89 +60,232 @@ static const char *beside_the_rest(const struct record *sum, const struct row *r
 	return formatted(" while %s ran at %s", rest, format_percent(utilization));
 }
 
-static struct verdict saturated(const struct record *sum, const struct row_totals *all,
-				const struct row *row)
+static const char *limit_of(const struct row *place)
 {
-	const struct row_totals *totals = &all[row - sum->rows];
-	double own = weighted_mean_of(&totals->when_near),
-	       rest = weighted_mean_of(&totals->rest_when_near);
-	double writes = row->flow.rate[WRITE] / row->flow.rate[TOTAL];
-	struct verdict verdict = {
-		"saturated",
-		formatted("%s %s for %s", subject(sum, row),
-			  isnan(own) ? "was near its limit" :
-				       formatted("ran at %s of its peak", format_percent(own)),
-			  format_duration(near_seconds(sum, all, row))),
-		"move fewer bytes, by blocking for the cache or with smaller types. More threads will not help",
-	};
+	return place->scope == SCOPE_NODE ? "node" : "socket";
+}
 
-	if (rest * LOPSIDED_RATIO < own) {
-		verdict.reason = formatted("%s%s", verdict.reason, beside_the_rest(sum, row, rest));
-		verdict.advice = "spread the memory, as numactl --interleave=all does";
-	} else if (writes > WRITE_HEAVY_SHARE) {
-		verdict.advice = formatted(
+/* The place that was near its limit for the longest, or NULL. */
+static const struct row *longest_near(const struct evidence *evidence)
+{
+	const struct record *sum = evidence->sum;
+	const struct row *longest = NULL, *socket;
+	double seconds = 0;
+
+	for (const struct row *row = sum->rows; row < sum->rows + record_layout_size(sum); row++) {
+		if (row_has_own_limit(sum, row) &&
+		    near_seconds(sum, evidence->all, row) > seconds) {
+			longest = row;
+			seconds = near_seconds(sum, evidence->all, row);
+		}
+	}
+	socket = longest && longest->scope == SCOPE_NODE ? &sum->rows[longest->parent] : NULL;
+	return socket && socket->near_limit_seconds >= AS_LONG * seconds ? socket : longest;
+}
+
+static const struct row *worst_episode(const struct record *sum)
+{
+	return record_next(sum, sum->rows, sum->rows, SCOPE_EPISODE);
+}
+
+static const char *advice_for_host(const struct evidence *evidence)
+{
+	const struct row *worst = worst_episode(evidence->whole);
+
+	if (worst && worst->episode.culprit.name)
+		return "move or limit the work that fills it, or run that at another time";
+	if (record_lists(evidence->whole, SCOPE_PROCESS))
+		return "move some of the work or the I/O elsewhere";
+	return "measure with -P to see who fills it";
+}
+
+static bool is_filled_by_others(const struct evidence *evidence, const struct row *place)
+{
+	int64_t own = evidence->sum->summary.command_read_bytes;
+
+	return evidence->sum == evidence->whole && own != UNKNOWN &&
+	       place->flow.bytes[READ] > place->flow.bytes[WRITE] &&
+	       (double)own < OWN_SHARE * (double)place->flow.bytes[READ];
+}
+
+static const char *advice_at_limit(const struct evidence *evidence, const struct row *place,
+				   bool is_lopsided)
+{
+	double writes = place->flow.rate[WRITE] / place->flow.rate[TOTAL];
+
+	if (evidence->is_command && is_filled_by_others(evidence, place))
+		return "most of those reads were not the command's own. To see whose they are, run imctop -P beside it";
+	if (is_lopsided)
+		return formatted(
+			"spread the memory and the threads over more %ss, as numactl --interleave=all does for the memory",
+			limit_of(place));
+	if (!evidence->is_command)
+		return advice_for_host(evidence);
+	if (writes > WRITE_HEAVY_SHARE)
+		return formatted(
 			"move fewer bytes, by blocking for the cache. Writes are %s, and non-temporal "
 			"stores would spare the reads that come with them",
 			format_percent(writes));
+	return "move fewer bytes, by blocking for the cache or with smaller types. More threads will not help";
+}
+
+static struct verdict saturated(const struct evidence *evidence, const struct row *row)
+{
+	const struct record *sum = evidence->sum;
+	const struct row_totals *totals = &evidence->all[row - sum->rows];
+	double own = weighted_mean_of(&totals->when_near),
+	       rest = weighted_mean_of(&totals->rest_when_near);
+	bool is_lopsided = rest * LOPSIDED_RATIO < own;
+
+	return (struct verdict){
+		"saturated",
+		formatted("%s %s for %s%s", subject(sum, row),
+			  isnan(own) ? "was near its limit" :
+				       formatted("ran at %s of its peak", format_percent(own)),
+			  format_duration(near_seconds(sum, evidence->all, row)),
+			  is_lopsided ? beside_the_rest(sum, row, rest) : ""),
+		advice_at_limit(evidence, row, is_lopsided),
+		limit_of(row),
+	};
+}
+
+static const char *describe_mean(const struct record *sum, const struct row *row)
+{
+	const char *text = formatted("%s averaged %s of its peak", subject(sum, row),
+				     format_percent(row->limit.utilization));
+
+	if (sum->rows[MACHINE].flow.quality == QUALITY_PARTIAL)
+		text = formatted("%s, as far as it was counted", text);
+	return record_hbm(sum) ? formatted("%s, leaving HBM aside", text) : text;
+}
+
+static struct verdict bursts(const struct evidence *evidence, const struct row *row, double seconds)
+{
+	const struct record *sum = evidence->sum;
+	const struct row *worst = worst_episode(sum);
+	const char *reason = formatted("%s, but was near its limit for %s in all",
+				       describe_mean(sum, row), format_duration(seconds));
+
+	if (worst)
+		reason = formatted("The worst was at %s. %s", summary_episode_text(sum, worst),
+				   reason);
+	return (struct verdict){
+		"bursts", reason,
+		evidence->is_command ?
+			"only those times can gain from moving fewer bytes. Marks show which phase they are in" :
+			advice_for_host(evidence),
+		limit_of(row)
+	};
+}
+
+/* What a place that has room says of the cores' and the dies' limits. NULL if they are ruled out.
+ */
+static const char *doubt_of_room(const struct evidence *evidence)
+{
+	const struct record *sum = evidence->sum;
+
+	if (evidence->is_command)
+		return inner_limits_possible(sum, sum != evidence->whole);
+	if (sum->rows[MACHINE].max_rate < BUSY_UTILIZATION * LOWEST_CORE_LIMIT)
+		return NULL;
+	return "a program can still be at the limit of one core, or of one die. To check one, "
+	       "run imctop --calibrate --save once, and then imctop -- COMMAND";
+}
+
+static struct verdict unsaturated(const struct evidence *evidence, const struct row *row)
+{
+	const struct limit *limit = &row->limit;
+	const char *reason = describe_mean(evidence->sum, row), *doubt = doubt_of_room(evidence),
+		   *advice;
+	double room = limit_near_from(limit) / limit->utilization - 1;
+
+	if (record_is_estimate(evidence->sum) && limit->utilization < BUSY_UTILIZATION)
+		return (struct verdict){ .reason = "An estimate cannot show that there is room",
+					 .advice = "the controller may be moving much more" };
+	if (limit->utilization < BUSY_UTILIZATION)
+		return (struct verdict){
+			"light", reason,
+			text_or(doubt, evidence->is_command ? LATENCY : "it has room to spare"),
+			NULL
+		};
+	advice =
+		record_is_estimate(evidence->sum) || room < 0.01 ?
+			"it may well be nearer its limit than this shows" :
+			formatted(
+				"%s more traffic would bring it near its limit, and reads wait longer already",
+				format_percent(room));
+	if (doubt && evidence->is_command)
+		advice = formatted("%s. %s", advice, capitalised(doubt));
+	return (struct verdict){ "busy", reason, advice, NULL };
+}
+
+/* By the memory's own limits. A place that the command did not use gives no limit. */
+static struct verdict judge_places(const struct evidence *evidence)
+{
+	const struct record *sum = evidence->sum;
+	const struct row *fullest = record_fullest_place(sum), *nearest = longest_near(evidence);
+	double seconds = nearest ? fmax(near_seconds(sum, evidence->all, nearest),
+					sum->rows[MACHINE].near_limit_seconds) :
+				   0;
+	struct verdict verdict;
+
+	if (!fullest || summary_lacks_true_peak(sum))
+		return (struct verdict){
+			.reason = sum->peak_disproved == FLAG_TRUE ? "The derived peak is wrong" :
+								     "The peak is unknown",
+			.advice = "run imctop --calibrate --save once, or give --peak"
+		};
+	/* The rate of a brief sample, such as a run's last, is too rough to make a burst. */
+	if (!nearest || (seconds <= (SATURATED_SHARE - ROUNDING) * sum->interval_seconds &&
+			 seconds < evidence->all[MACHINE].usual_seconds / 2))
+		return unsaturated(evidence, fullest);
+	verdict = seconds > (SATURATED_SHARE - ROUNDING) * sum->interval_seconds ?
+			  saturated(evidence, nearest) :
+			  bursts(evidence, nearest, seconds);
+	if (!command_may_have_used(sum, nearest)) {
+		verdict.advice = "the command did not use that memory, so other work filled it";
+		verdict.limit = NULL;
 	}
 	return verdict;
 }
 
-static struct verdict unsaturated(const struct record *sum, const struct row *row)
+static void tell_of_remote(const struct evidence *evidence, struct verdict *verdict)
 {
-	const struct limit *limit = &row->limit;
-	const char *reason = formatted("%s averaged %s of its peak", subject(sum, row),
-				       format_percent(limit->utilization));
-	double room = limit_near_from(limit) / limit->utilization - 1;
+	double share = much_remote_share(evidence->whole);
 
-	if (record_is_estimate(sum) && limit->utilization < BUSY_UTILIZATION)
-		return (struct verdict){ NULL, "An estimate cannot show that there is room",
-					 "the controller may be moving much more" };
-	if (sum->rows[MACHINE].flow.quality == QUALITY_PARTIAL)
-		reason = formatted("%s, as far as it was counted", reason);
-	if (record_hbm(sum))
-		reason = formatted("%s, leaving HBM aside", reason);
-	if (sum->rows[MACHINE].near_limit_seconds > 0)
-		reason = formatted("%s, though %s was spent near the limit", reason,
-				   format_duration(sum->rows[MACHINE].near_limit_seconds));
-	if (limit->utilization < BUSY_UTILIZATION)
-		return (struct verdict){ "light", reason, LATENCY };
-	if (record_is_estimate(sum) || room < 0.01)
-		return (struct verdict){ "busy", reason,
-					 "it may well be nearer its limit than this shows" };
-	return (struct verdict){
-		"busy", reason,
-		formatted(
-			"%s more traffic would bring it near its limit, and reads wait longer already",
-			format_percent(room))
-	};
+	if (share == 0 || (!evidence->is_command && !text_equals(verdict->word, "saturated")))
+		return;
+	if (evidence->sum == evidence->whole)
+		verdict->reason = formatted(
+			"%s of the %sreads were from remote memory. %s", format_percent(share),
+			evidence->is_command ? "command's " : "", verdict->reason);
+	verdict->advice = BIND_MEMORY;
 }
 
-struct verdict verdict_of(const struct record *sum, const struct row_totals *all)
+struct verdict verdict_of(const struct record *sum, const struct row_totals *all,
+			  const struct record *whole)
 {
-	const struct row *nearest = NULL, *busiest = NULL;
-	bool is_disproved = sum->peak_disproved == FLAG_TRUE;
+	const struct evidence evidence = {
+		sum, whole, all, record_ends_command(whole) || whole->during_command == FLAG_TRUE
+	};
+	struct verdict verdict, inner = { 0 };
 
 	if (record_is_probe_only(sum))
 		return contention_verdict(sum);
 	if (isnan(sum->rows[MACHINE].flow.rate[TOTAL]))
-		return (struct verdict){ NULL, "Nothing was counted", NULL };
-	for (const struct row *row = sum->rows; row < sum->rows + record_layout_size(sum); row++) {
-		if (!has_say(sum, row))
-			continue;
-		if (near_seconds(sum, all, row) > (nearest ? near_seconds(sum, all, nearest) : 0))
-			nearest = row;
-		if (!busiest || row->limit.utilization > busiest->limit.utilization)
-			busiest = row;
-	}
-	if (!busiest || summary_lacks_true_peak(sum))
-		return (struct verdict){ NULL,
-					 is_disproved ? "The derived peak is wrong" :
-							"The peak is unknown",
-					 "give --peak, which --calibrate can find" };
-	if (nearest &&
-	    fmax(near_seconds(sum, all, nearest), sum->rows[MACHINE].near_limit_seconds) >
-		    (SATURATED_SHARE - ROUNDING) * sum->interval_seconds)
-		return saturated(sum, all, nearest);
-	return unsaturated(sum, busiest);
+		return (struct verdict){ .reason = "Nothing was counted" };
+	verdict = judge_places(&evidence);
+	if (sum == whole && !(verdict.limit && text_equals(verdict.word, "saturated")))
+		inner = inner_limit_reached(sum);
+	if (inner.limit)
+		verdict = (struct verdict){ verdict.word, inner.reason, inner.advice, inner.limit };
+	tell_of_remote(&evidence, &verdict);
+	return verdict;
+}
+
+const char *verdict_headline(const struct verdict *verdict)
+{
+	if (text_equals(verdict->limit, "core"))
+		return "at a core's limit";
+	return text_equals(verdict->limit, "die") ? "at a die's limit" : verdict->word;
 }

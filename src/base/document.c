@@ -136,6 +136,12 @@ size_t node_length(const struct node *node)
 	return json_object_array_length(node->value);
 }
 
+bool node_is_empty_array(const struct node *node)
+{
+	return json_object_is_type(node->value, json_type_array) &&
+	       json_object_array_length(node->value) == 0;
+}
+
 struct node node_element(const struct node *node, size_t index)
 {
 	struct node element = { node->document, node, NULL, index,

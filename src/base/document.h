@@ -39,6 +39,7 @@ struct node node_required(const struct node *node, const char *key);
 
 /* The length of an array; 0 if it is absent. An empty one is a mistake. */
 size_t node_length(const struct node *node);
+bool node_is_empty_array(const struct node *node);
 struct node node_element(const struct node *node, size_t index);
 
 typedef void element_reader(const struct node *element, void *into);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -173,6 +174,19 @@ int sink_close(struct sink *sink, struct diag *diag)
 	buffer_free(&sink->pending);
 	*sink = (struct sink){ 0 };
 	return result;
+}
+
+/* Opening it would create an empty file, or end a FIFO's reader. */
+int sink_check_path(const char *path, struct diag *diag)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		errno = EISDIR;
+	else if (access(path, W_OK) == 0 ||
+		 (errno == ENOENT && access(dirname(formatted("%s", path)), W_OK | X_OK) == 0))
+		return 0;
+	return FAIL_ERRNO(diag, errno, "cannot write %s", path);
 }
 
 int sink_print(const char *path, struct buffer *text, struct diag *diag)

@@ -50,6 +50,9 @@ void sink_hold_terminal(bool held);
 /* Drops what is pending. Closing a zeroed sink does nothing. */
 int sink_close(struct sink *sink, struct diag *diag);
 
+/* Before long work whose result goes there: fails if the file could not be written or created. */
+int sink_check_path(const char *path, struct diag *diag);
+
 /* Outside the loop: writes `text` to a file, or with no path to standard output, and frees it. */
 int sink_print(const char *path, struct buffer *text, struct diag *diag);
 

@@ -146,4 +146,5 @@ void calibration_free(struct calibration *calibration)
 	free(calibration->nodes.items);
 	free(calibration->sockets.items);
 	free(calibration->quiet);
+	memory_map_free(&calibration->map);
 }

@@ -34,10 +34,16 @@ struct curve_point {
 	double rate, latency_seconds;
 };
 
+/* From idle to full. */
+struct curve {
+	struct curve_point points[CURVE_LIMIT];
+	size_t count;
+};
+
 struct calibration {
 	struct parts sockets, nodes;
-	struct curve_point curve[CURVE_LIMIT]; /* from idle to full */
-	size_t curve_count;
+	struct curve curve, mixed_curve; /* beside reads, and beside copies */
+	struct memory_map map;
 	struct probe_figures *quiet; /* of each of the probe's CPUs that gave a figure */
 	size_t quiet_count;
 	const char *restriction; /* what kept it from the whole machine, and the remedy; or NULL */
@@ -50,9 +56,11 @@ struct calibration {
 	int64_t cache_bytes;
 	double read_rate;
 	double copy_rate;
-	struct check reads;  /* while reading */
-	struct check writes; /* while copying */
-	int64_t hbm_bytes;   /* that it read while reading */
+	double traffic_of_copying; /* for each byte that is copied: 3 where a store reads its line
+				    */
+	struct check reads;	   /* while reading */
+	struct check writes;	   /* while copying */
+	int64_t hbm_bytes;	   /* that it read while reading */
 	enum quality quality;
 	bool lacks_counters;
 	bool synthetic;

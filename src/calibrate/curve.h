@@ -1,9 +1,17 @@
-/* Latency against bandwidth, as a picture. */
+/* Latency against bandwidth. */
 #pragma once
 
 #include "base/format.h"
 #include "calibrate/calibration.h"
 
+#define NO_CURVE "The latency was not measured: the caches could not be flushed here."
+
+/* The rate from which the latency stays at twice the idle one or more; or NAN. */
+double curve_knee(const struct curve *curve);
+
+double curve_highest_latency(const struct curve *curve);
+
+/* A sentence on the knee of both curves, as temporary text. */
+const char *curve_describe_knee(const struct calibration *calibration, enum unit unit);
+
 void curve_write_text(const struct calibration *calibration, enum unit unit, struct buffer *out);
-void curve_write_svg(const struct calibration *calibration, const char *host, enum unit unit,
-		     struct buffer *out);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,13 +17,19 @@
 
 enum { LEAST_CHAINS = 10, PAGES_ASKED_ABOUT = 64 };
 
+/* Each buffer is a whole number of these. The first is the chain's, which a copy would destroy. */
+#define PIECE_BYTES (2 * STEP_BYTES)
+
 struct worker {
 	pthread_t thread;
-	int cpu;
+	int cpu, node;
 	char *buffer;
-	size_t size;
-	size_t filled;
-	size_t position;
+	size_t mapped, size, filled;
+
+	/* The rest is of the present round. */
+	char **sources; /* the buffers that it works on, each as large as its own */
+	size_t source_count;
+	size_t step; /* it goes on from round to round */
 	enum load_task task;
 	double pace;
 	bool chases;
@@ -39,7 +46,9 @@ struct load {
 
 static bool work_step(struct worker *worker)
 {
-	size_t half = worker->size / 2;
+	size_t usable = worker->size - PIECE_BYTES, half = usable / 2;
+	size_t steps = usable / STEP_BYTES, offset = worker->step % steps * STEP_BYTES;
+	char *source = worker->sources[worker->step / steps % worker->source_count] + PIECE_BYTES;
 
 	if (worker->task == LOAD_FILL) {
 		if (worker->filled == worker->size)
@@ -49,12 +58,11 @@ static bool work_step(struct worker *worker)
 		worker->filled += STEP_BYTES;
 		return true;
 	}
-	if (worker->task == LOAD_READ)
-		loops_read(worker->buffer + worker->position);
+	if (worker->task == LOAD_COPY)
+		loops_copy(source + half + offset % half, source + offset % half);
 	else
-		loops_copy(worker->buffer + half + worker->position % half,
-			   worker->buffer + worker->position % half);
-	worker->position = (worker->position + STEP_BYTES) % worker->size;
+		(worker->task == LOAD_READ ? loops_read : loops_read_in_order)(source + offset);
+	worker->step++;
 	return true;
 }
 
@@ -76,14 +84,14 @@ static void stream(struct worker *worker)
 	worker->bytes = bytes;
 }
 
-/* The probe's chain, over and over, in the first part of the worker's own buffer. */
+/* The probe's chain, over and over, in the first piece of a buffer. */
 static void chase(struct worker *worker)
 {
 	struct burst_buffer buffer;
 	struct burst_log log = { 0 };
 	int64_t chains = 0, reached_dram = 0, now = 0;
 
-	burst_prepare(&buffer, worker->buffer);
+	burst_prepare(&buffer, worker->sources[0]);
 	for (; now < worker->deadline_ns; chains++) {
 		struct chain_times times = burst_time_chain(&buffer);
 
@@ -128,21 +136,54 @@ static void gather(struct load *load, struct load_round *round, int64_t start_ns
 	round->cpu_share = cpu_seconds / (threads * round->seconds);
 }
 
+static bool streams(const struct load_order *order, const struct worker *worker)
+{
+	return !worker->chases && (!order->cpus || cpu_list_has(order->cpus, worker->cpu));
+}
+
+/* The threads that use the same memory take its buffers in turn. One that gets none stays idle. */
+static void choose_sources(const struct load *load, const struct load_order *order,
+			   struct worker *worker)
+{
+	const struct worker *end = load->workers + load->count;
+	size_t rank = 0, sharers = 0, index = 0;
+
+	for (const struct worker *other = load->workers; other < end; other++) {
+		if (streams(order, other) && (order->memory || other->node == worker->node)) {
+			rank += other < worker;
+			sharers++;
+		}
+	}
+	for (const struct worker *owner = load->workers; owner < end; owner++) {
+		if (order->memory ? !cpu_list_has(order->memory, owner->cpu) :
+				    owner->node != worker->node)
+			continue;
+		if (worker->chases ||
+		    (streams(order, worker) && sharers > 0 && index++ % sharers == rank))
+			*APPEND(worker->sources, worker->source_count) = owner->buffer;
+	}
+}
+
 int load_run(struct load *load, struct load_order order, struct load_round *round,
 	     struct diag *diag)
 {
-	int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	struct worker *end = load->workers + load->count;
+	int64_t start_ns;
 	int error = 0;
 
-	for (struct worker *worker = load->workers; worker < load->workers + load->count;
-	     worker++) {
+	for (struct worker *worker = load->workers; worker < end; worker++)
+		worker->chases = order.chaser && worker->cpu == cpu_list_next(order.chaser, -1);
+	for (struct worker *worker = load->workers; worker < end; worker++) {
+		worker->source_count = 0;
+		choose_sources(load, &order, worker);
+	}
+	start_ns = clock_ns(CLOCK_MONOTONIC);
+	for (struct worker *worker = load->workers; worker < end; worker++) {
 		worker->task = order.task;
 		worker->pace = order.pace;
-		worker->chases = order.chases && worker == load->workers;
 		worker->deadline_ns = start_ns + order.ns;
 		worker->bytes = 0;
-		worker->is_working = !error && (worker->chases || !order.cpus ||
-						cpu_list_has(order.cpus, worker->cpu));
+		worker->is_working = !error && worker->source_count > 0;
 		if (worker->is_working &&
 		    (error = affinity_start_thread(&worker->thread, worker->cpu, work, worker,
 						   diag)))
@@ -168,9 +209,10 @@ struct load *load_new(const struct cpu_list *cpus, int64_t bytes, struct diag *d
 	FOR_EACH_CPU(cpu, cpus)
 		APPEND(load->workers, load->count)->cpu = cpu;
 	for (size_t i = 0; i < load->count; i++) {
-		size_t size = (size_t)bytes / load->count / (2 * STEP_BYTES) * (2 * STEP_BYTES);
-		void *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-				    -1, 0);
+		size_t size = (size_t)bytes / load->count / PIECE_BYTES * PIECE_BYTES;
+		void *buffer = size <= PIECE_BYTES ? MAP_FAILED :
+						     mmap(NULL, size, PROT_READ | PROT_WRITE,
+							  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 		if (buffer == MAP_FAILED) {
 			diag_set(
@@ -182,7 +224,7 @@ struct load *load_new(const struct cpu_list *cpus, int64_t bytes, struct diag *d
 		/* Huge pages spare us page walks, which are traffic that nobody asked for. */
 		madvise(buffer, size, MADV_HUGEPAGE);
 		load->workers[i].buffer = buffer;
-		load->workers[i].size = size;
+		load->workers[i].mapped = load->workers[i].size = size;
 	}
 	return load;
 }
@@ -191,9 +233,11 @@ void load_free(struct load *load)
 {
 	if (!load)
 		return;
-	for (size_t i = 0; i < load->count; i++)
+	for (size_t i = 0; i < load->count; i++) {
 		if (load->workers[i].buffer)
-			munmap(load->workers[i].buffer, load->workers[i].size);
+			munmap(load->workers[i].buffer, load->workers[i].mapped);
+		free(load->workers[i].sources);
+	}
 	free(load->workers);
 	free(load);
 }
@@ -213,11 +257,30 @@ int64_t load_bytes(const struct load *load, const struct cpu_list *cpus)
 	return bytes;
 }
 
-void load_bind(struct load *load, const struct cpu_list *cpus, int node)
+void load_set_node(struct load *load, const struct cpu_list *cpus, int node, bool binds)
 {
+	for (struct worker *worker = load->workers; worker < load->workers + load->count;
+	     worker++) {
+		if (!cpu_list_has(cpus, worker->cpu))
+			continue;
+		worker->node = node + 1; /* 0 is for the CPUs whose node has no memory */
+		if (binds)
+			affinity_bind(worker->buffer, worker->size, node);
+	}
+}
+
+int load_end_filling(struct load *load, struct diag *diag)
+{
+	size_t size = SIZE_MAX;
+
 	for (size_t i = 0; i < load->count; i++)
-		if (cpu_list_has(cpus, load->workers[i].cpu))
-			affinity_bind(load->workers[i].buffer, load->workers[i].size, node);
+		size = MIN(size, load->workers[i].filled / PIECE_BYTES * PIECE_BYTES);
+	if (size <= PIECE_BYTES)
+		return FAIL(diag, PROBLEM_FAILURE,
+			    "the buffers were too slow to fill. Try when the machine is quiet");
+	for (size_t i = 0; i < load->count; i++)
+		load->workers[i].size = size;
+	return 0;
 }
 
 double load_share_elsewhere(const struct load *load, const struct cpu_list *cpus, int node)

@@ -1,4 +1,4 @@
-/* A known memory load: a thread on each CPU, streaming through a buffer of its own. */
+/* A known memory load: a thread on each CPU, each with a buffer on its own NUMA node. */
 #pragma once
 
 #include <stddef.h>
@@ -10,15 +10,21 @@
 enum load_task {
 	LOAD_FILL, /* first, so that each buffer lands on its thread's NUMA node */
 	LOAD_READ,
+	LOAD_READ_IN_ORDER, /* as an ordinary program does, and not as fast as a core can */
 	LOAD_COPY,
 };
 
 struct load_order {
 	enum load_task task;
 	int64_t ns;
-	const struct cpu_list *cpus; /* that work; NULL for all */
-	double pace;		     /* the bytes per second of each, or 0 for all that it can */
-	bool chases;		     /* the first CPU times the probe's chain instead */
+	const struct cpu_list *cpus;   /* that work; NULL for all */
+	double pace;		       /* the bytes per second of each, or 0 for all that it can */
+	const struct cpu_list *chaser; /* the first of these times the probe's chain; or NULL */
+	/*
+	 * The threads share out the buffers of these CPUs, or with NULL those of their own node. A
+	 * few threads' own buffers alone might fit in a cache.
+	 */
+	const struct cpu_list *memory;
 };
 
 struct load_round {
@@ -39,8 +45,11 @@ size_t load_threads(const struct load *load);
 /* The size of these CPUs' buffers. */
 int64_t load_bytes(const struct load *load, const struct cpu_list *cpus);
 
-/* Before filling: their pages are to come from this NUMA node, at its page cache's cost. */
-void load_bind(struct load *load, const struct cpu_list *cpus, int node);
+/* Before filling: says which NUMA node these CPUs are on, and may bind their buffers to it. */
+void load_set_node(struct load *load, const struct cpu_list *cpus, int node, bool binds);
+
+/* Gives up what is not filled yet. Fails if too little is left. */
+int load_end_filling(struct load *load, struct diag *diag);
 
 /* After filling: the share of their pages that the kernel says are on another node. */
 double load_share_elsewhere(const struct load *load, const struct cpu_list *cpus, int node);

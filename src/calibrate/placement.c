@@ -13,10 +13,7 @@
 
 #define MOST_SHARE_ELSEWHERE 0.05
 
-/* The columns of /proc/stat. Guests' time is in the first two already. */
-enum { IDLE = 3, WAITING = 4, COLUMNS = 8 };
-
-enum { LEAST_CPUS_TO_SPARE_ONE = 8 };
+enum { LEAST_CPUS_TO_SPARE_ONE = 8, LEAST_DIES_TO_SPARE_ONE = 4 };
 
 static struct part *part_for(struct parts *parts, int id, int socket)
 {
@@ -81,9 +78,9 @@ void placement_bind(const struct calibration *calibration, struct load *load)
 	const struct parts *nodes = &calibration->nodes;
 
 	for (size_t n = 0; n < nodes->count && nodes->count > 1; n++)
-		if (2 * load_bytes(load, &nodes->items[n].cpus) <=
-		    budget_node_bytes("", nodes->items[n].id))
-			load_bind(load, &nodes->items[n].cpus, nodes->items[n].id);
+		load_set_node(load, &nodes->items[n].cpus, nodes->items[n].id,
+			      2 * load_bytes(load, &nodes->items[n].cpus) <=
+				      budget_node_bytes("", nodes->items[n].id));
 }
 
 void placement_check(struct calibration *calibration, const struct load *load)
@@ -101,36 +98,90 @@ void placement_check(struct calibration *calibration, const struct load *load)
 	}
 }
 
-/* Another thread on the same core would slow the chain by more than the memory does. */
-struct cpu_list placement_beside_first(const struct cpu_list *allowed)
+static struct cpu_list siblings_of(int cpu)
 {
-	struct cpu_list others = *allowed, siblings;
+	struct cpu_list siblings = { 0 };
 	struct sysfs_file file;
-	int first = cpu_list_next(allowed, -1), count = 0;
 
-	FOR_EACH_CPU(cpu, allowed)
-		count++;
+	sysfs_read(&file, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
+	if (!cpu_list_parse(file.text, &siblings) || !cpu_list_has(&siblings, cpu)) {
+		siblings = (struct cpu_list){ 0 };
+		cpu_list_add(&siblings, cpu);
+	}
+	return siblings;
+}
+
+/* A load on the same core or die would slow the chain by more than the memory does. */
+struct cpu_list placement_beside_first(const struct cpu_list *allowed, const struct dies *dies)
+{
+	struct cpu_list others = *allowed, spared = { 0 };
+	int first = cpu_list_next(allowed, -1);
+
+	if (cpu_list_count(allowed) >= LEAST_CPUS_TO_SPARE_ONE)
+		spared = siblings_of(first);
+	for (size_t i = 0; i < dies->count && dies->count >= LEAST_DIES_TO_SPARE_ONE; i++)
+		if (cpu_list_has(&dies->items[i].cpus, first))
+			spared = dies->items[i].cpus;
 	cpu_list_remove(&others, first);
-	sysfs_read(&file, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", first);
-	if (count >= LEAST_CPUS_TO_SPARE_ONE && cpu_list_parse(file.text, &siblings))
-		FOR_EACH_CPU(cpu, &siblings)
-			cpu_list_remove(&others, cpu);
+	FOR_EACH_CPU(cpu, &spared)
+		cpu_list_remove(&others, cpu);
 	return others;
 }
 
-struct cpu_time placement_cpu_time(void)
+enum level { OF_CORE, OF_DIE, OF_NODE, OF_SOCKET, LEVELS };
+
+struct candidate {
+	int cpu;
+	int owner[LEVELS];    /* the first CPU of each that it belongs to */
+	int crowding[LEVELS]; /* how many of those CPUs have been chosen */
+};
+
+static int first_in_part(const struct parts *parts, int cpu)
 {
-	struct cpu_time time = { 0 };
-	struct sysfs_file file;
-	char *cursor = file.text + strlen("cpu");
+	for (size_t i = 0; i < parts->count; i++)
+		if (cpu_list_has(&parts->items[i].cpus, cpu))
+			return cpu_list_next(&parts->items[i].cpus, -1);
+	return -1;
+}
 
-	if (sysfs_read(&file, "/proc/stat") != 0)
-		return time;
-	for (int column = 0; column < COLUMNS; column++) {
-		double ticks = strtod(cursor, &cursor);
+static int least_crowded_first(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
 
-		time.all += ticks;
-		time.busy += column == IDLE || column == WAITING ? 0 : ticks;
+	for (enum level level = 0; level < LEVELS; level++)
+		if (a->crowding[level] != b->crowding[level])
+			return ORDER(a->crowding[level], b->crowding[level]);
+	return ORDER(a->cpu, b->cpu);
+}
+
+int *placement_spread(const struct calibration *calibration, const struct cpu_list *allowed,
+		      const struct dies *dies)
+{
+	struct candidate *all = NULL;
+	size_t count = 0;
+	int *order;
+
+	FOR_EACH_CPU(cpu, allowed) {
+		struct cpu_list siblings = siblings_of(cpu);
+		struct candidate next = { cpu,
+					  .owner = { cpu_list_next(&siblings, -1), -1,
+						     first_in_part(&calibration->nodes, cpu),
+						     first_in_part(&calibration->sockets, cpu) } };
+
+		for (size_t i = 0; i < dies->count; i++)
+			if (cpu_list_has(&dies->items[i].cpus, cpu))
+				next.owner[OF_DIE] = cpu_list_next(&dies->items[i].cpus, -1);
+		*APPEND(all, count) = next;
 	}
-	return time;
+	order = memory_zeroed(count, sizeof *order);
+	for (size_t chosen = 0; chosen < count; chosen++) {
+		memory_sort(all + chosen, count - chosen, sizeof *all, least_crowded_first);
+		order[chosen] = all[chosen].cpu;
+		for (size_t i = chosen + 1; i < count; i++)
+			for (enum level level = 0; level < LEVELS; level++)
+				all[i].crowding[level] +=
+					all[i].owner[level] == all[chosen].owner[level];
+	}
+	free(all);
+	return order;
 }

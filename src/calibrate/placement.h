@@ -1,8 +1,9 @@
-/* Where the load may run, and who else is running. */
+/* Where the load may run. */
 #pragma once
 
 #include "calibrate/calibration.h"
 #include "calibrate/load.h"
+#include "machine/dies.h"
 
 /* Fills in the sockets, the nodes that have memory, and any restriction. */
 void placement_find(struct calibration *calibration, const struct cpu_list *allowed);
@@ -12,11 +13,8 @@ void placement_bind(const struct calibration *calibration, struct load *load);
 void placement_check(struct calibration *calibration, const struct load *load);
 
 /* Those that may load the memory while the first follows the chain. */
-struct cpu_list placement_beside_first(const struct cpu_list *allowed);
+struct cpu_list placement_beside_first(const struct cpu_list *allowed, const struct dies *dies);
 
-/* In ticks since boot, over all CPUs. */
-struct cpu_time {
-	double busy, all;
-};
-
-struct cpu_time placement_cpu_time(void);
+/* The CPUs in the order that spreads threads over cores, dies and nodes. The caller frees them. */
+int *placement_spread(const struct calibration *calibration, const struct cpu_list *allowed,
+		      const struct dies *dies);

@@ -4,6 +4,7 @@
 #include "base/rounding.h"
 #include "base/text.h"
 #include "calibrate/curve.h"
+#include "calibrate/map_tables.h"
 #include "model/fields.h"
 
 static const char *const verdict_names[] = {
@@ -52,6 +53,25 @@ static void put_advice(const struct calibration *calibration, struct buffer *out
 			      ceil(calibration_peak(calibration) / 1e7) / 100);
 }
 
+static void put_table(struct map_table table, struct buffer *out)
+{
+	if (grid_rows(&table.grid) > 0) {
+		buffer_printf(out, "\n%s\n", table.title);
+		grid_write_text(&table.grid, out);
+	}
+	grid_free(&table.grid);
+}
+
+static void put_map(const struct memory_map *map, enum unit unit, struct buffer *out)
+{
+	put_table(map_table_of_threads(map, unit), out);
+	put_table(map_table_of_dies(map, unit), out);
+	put_table(map_table_of_paths(map, unit, false), out);
+	put_table(map_table_of_paths(map, unit, true), out);
+	if (map_has_copied_figures(map))
+		buffer_puts(out, MAP_COPIED "\n");
+}
+
 void calibration_write_text(const struct calibration *calibration, enum unit unit,
 			    struct buffer *out)
 {
@@ -63,10 +83,11 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 		"Read        %s\nCopy        %s, counting each byte once read and once written\n",
 		format_rate(calibration->read_rate, unit),
 		format_rate(calibration->copy_rate, unit));
+	buffer_printf(out, "One core    %s, reading in order\n",
+		      format_rate(calibration->map.core_rate, unit));
 	if (calibration->quiet_count > 0)
-		buffer_printf(out, "Probe       %s when quiet, and one core reads %s\n",
-			      format_latency(calibration->quiet->latency_seconds),
-			      format_rate(calibration->quiet->bytes_per_second, unit));
+		buffer_printf(out, "Latency     %s when quiet, by the probe\n",
+			      format_latency(calibration->quiet->latency_seconds));
 	put_check("Reads", &calibration->reads, unit, out);
 	put_check("Writes", &calibration->writes, unit, out);
 	for (size_t n = 0; n < calibration->nodes.count && calibration->nodes.count > 1; n++)
@@ -77,13 +98,14 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 			"            These nodes share channels, so they cannot be shown apart.\n");
 	buffer_printf(out, "Verdict     %s: %s%s\n", verdict_names[calibration->verdict],
 		      calibration->reason, calibration->synthetic ? " (synthetic counters)" : "");
+	put_map(&calibration->map, unit_for_rate(unit, calibration_peak(calibration)), out);
 	curve_write_text(calibration, unit, out);
 	if (calibration->saved_in)
 		buffer_printf(out, "\nSaved in %s, which later runs take the %s from.\n",
 			      printable(calibration->saved_in),
 			      calibration->lacks_counters && calibration->quiet_count > 0 ?
 				      "quiet latency" :
-				      "peak");
+				      "limits");
 	else
 		put_advice(calibration, out);
 }
@@ -105,14 +127,14 @@ static void add_nodes(const struct calibration *calibration, struct buffer *out)
 	json_close(out, "]");
 }
 
-static void add_curve(const struct calibration *calibration, struct buffer *out)
+static void add_curve(const char *key, const struct curve *curve, struct buffer *out)
 {
-	json_open(out, "curve", "[");
-	for (size_t i = 0; i < calibration->curve_count; i++) {
+	json_open(out, key, "[");
+	for (size_t i = 0; i < curve->count; i++) {
 		json_open(out, NULL, "{");
-		json_put_number(out, "bytes_per_second", round(calibration->curve[i].rate));
+		json_put_number(out, "bytes_per_second", round(curve->points[i].rate));
 		json_put_number(out, "latency_seconds",
-				to_tenths_of_nanoseconds(calibration->curve[i].latency_seconds));
+				to_tenths_of_nanoseconds(curve->points[i].latency_seconds));
 		json_close(out, "}");
 	}
 	json_close(out, "]");
@@ -142,7 +164,9 @@ void calibration_write_json(const struct calibration *calibration, struct buffer
 	json_put_text(out, "reason", calibration->reason);
 	json_put_boolean(out, "synthetic", calibration->synthetic);
 	add_nodes(calibration, out);
-	add_curve(calibration, out);
+	add_curve("curve", &calibration->curve, out);
+	add_curve("mixed_curve", &calibration->mixed_curve, out);
+	memory_map_write(&calibration->map, out);
 	saved_put_quiet(out, calibration->quiet, calibration->quiet_count);
 	json_put_text(out, "disturbance", calibration_disturbance(calibration));
 	json_put_text(out, "saved_in", calibration->saved_in);

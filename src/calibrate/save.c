@@ -74,7 +74,9 @@ int calibration_save(const struct calibration *calibration, const struct machine
 		add_channels(&saved, &machine->plan, &calibration->nodes.items[n]);
 	add_earlier_map(&saved, machine,
 			calibration->verdict == VERDICT_AGREES && !machine->plan.is_estimate);
+	saved.map = calibration->map;
 	result = saved_write(&saved, path, diag);
+	saved.map = (struct memory_map){ 0 };
 	saved_free(&saved);
 	return result;
 }

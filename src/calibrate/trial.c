@@ -1,27 +1,31 @@
 #include "calibrate/trial.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"
 #include "calibrate/budget.h"
 #include "calibrate/counts.h"
-#include "calibrate/curve.h"
 #include "calibrate/load.h"
+#include "calibrate/mapping.h"
+#include "calibrate/picture.h"
 #include "calibrate/placement.h"
+#include "calibrate/progress.h"
 #include "calibrate/result.h"
 #include "calibrate/save.h"
 #include "machine/affinity.h"
 #include "machine/calibration_file.h"
+#include "machine/cpu_time.h"
 #include "probe/probe.h"
 #include "source/counting.h"
 
 /* Short enough to poll 32-bit counters between rounds. */
 #define ROUND_NS (400 * NS_PER_MS)
 
+/* With the other rounds and the map, these keep the whole under 30 s. */
+#define ALL_FILLING_NS (6000 * NS_PER_MS)
 #define ALL_NODES_NS (3200 * NS_PER_MS)
 
 enum { IDLE_ROUNDS = 2, READ_ROUNDS = 5, COPY_ROUNDS = 3, NODE_ROUNDS = 2 };
@@ -35,29 +39,29 @@ struct trial {
 	struct calibration result;
 };
 
-static void show_progress(const char *phase, int64_t done, int64_t all)
-{
-	if (isatty(STDERR_FILENO))
-		report_progress(phase, (double)done / (double)all);
-	else if (done == 0)
-		report("", phase);
-	if (done == all)
-		report_progress_erase();
-}
-
 static int fill(struct trial *trial, struct diag *diag)
 {
-	struct load_round round = { 0 };
-	int64_t all = load_bytes(trial->load, &trial->cpus);
+	struct calibration *result = &trial->result;
+	int64_t all = load_bytes(trial->load, &trial->cpus), done = 0;
+	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + ALL_FILLING_NS;
 
-	for (int64_t done = 0;; done += round.bytes) {
+	while (done < all && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
+		struct load_round round;
+
 		show_progress("filling the buffers", done, all);
-		if (done == all)
-			return 0;
 		if (load_run(trial->load, (struct load_order){ LOAD_FILL, .ns = ROUND_NS }, &round,
 			     diag))
 			return -1;
+		done += round.bytes;
 	}
+	show_progress("filling the buffers", all, all);
+	if (load_end_filling(trial->load, diag))
+		return -1;
+	result->buffer_bytes = load_bytes(trial->load, &trial->cpus);
+	if (done < all && !calibration_defeats_caches(result))
+		result->restriction =
+			"the buffers were too slow to fill, so the caches hold much of them. Try when it is quiet";
+	return 0;
 }
 
 static const struct record *take_counts(struct trial *trial)
@@ -95,23 +99,28 @@ static void note_quiet_figures(struct calibration *result, struct probe *probe)
 static int measure_idle(struct trial *trial, struct diag *diag)
 {
 	const struct timespec pause = clock_timespec(ROUND_NS);
-	struct cpu_time before, after;
+	struct cpu_times before, after;
 	struct probe *probe = NULL;
 
 	if (CAN_FLUSH_CACHES && !(probe = probe_open(&(struct saved){ 0 }, diag)))
 		return -1;
 	start_counting(trial);
-	before = placement_cpu_time();
+	before = cpu_times_read();
 	for (int round = 0; round < IDLE_ROUNDS; round++) {
 		show_progress("measuring the idle traffic", round, IDLE_ROUNDS);
 		nanosleep(&pause, NULL);
 		poll_counters(trial);
 	}
-	after = placement_cpu_time();
+	after = cpu_times_read();
 	if (probe)
 		note_quiet_figures(&trial->result, probe);
 	probe_close(probe);
-	trial->result.idle_cpu_share = (after.busy - before.busy) / (after.all - before.all);
+	FOR_EACH_CPU(cpu, &after.cpus)
+		trial->result.idle_cpu_share += cpu_times_busy(&before, &after, cpu) /
+						clock_seconds(after.taken_ns - before.taken_ns) /
+						cpu_list_count(&after.cpus);
+	free(before.idle_seconds);
+	free(after.idle_seconds);
 	if (trial->has_counters) {
 		record_copy(&trial->idle, take_counts(trial));
 		trial->result.idle_rate = trial->idle.rows[MACHINE].flow.rate[TOTAL];
@@ -170,6 +179,12 @@ static int load_all(struct trial *trial, enum load_task task, struct check *chec
 					UNKNOWN;
 	if (sample && task == LOAD_READ && record_hbm(sample))
 		trial->result.hbm_bytes = net_bytes(sample, &trial->idle, record_hbm(sample), READ);
+	if (sample && task == LOAD_COPY)
+		trial->result.traffic_of_copying =
+			fmin(fmax((double)net_bytes(sample, &trial->idle, sample->rows, TOTAL) /
+					  (double)check->known_bytes,
+				  2),
+			     3);
 	show_progress(phase, rounds, rounds);
 	return 0;
 }
@@ -202,46 +217,6 @@ static int load_each_node(struct trial *trial, struct diag *diag)
 	return 0;
 }
 
-static int by_rate(const void *a, const void *b)
-{
-	return ORDER(((const struct curve_point *)a)->rate, ((const struct curve_point *)b)->rate);
-}
-
-/* The full load goes first, since the others are shares of what it reaches. */
-static int measure_curve(struct trial *trial, struct diag *diag)
-{
-	static const double shares[CURVE_LIMIT] = { 1, 0, 0.2, 0.4, 0.6, 0.75, 0.9 };
-	struct calibration *result = &trial->result;
-	const struct cpu_list others = placement_beside_first(&trial->cpus), none = { 0 };
-	double threads = 0, full_pace = 0;
-	int64_t count;
-
-	FOR_EACH_CPU(cpu, &others)
-		threads++;
-	count = threads > 0 ? CURVE_LIMIT : 1;
-	for (int64_t i = 0; i < count; i++) {
-		struct load_round round;
-
-		show_progress("measuring the latency", i, count);
-		if (load_run(trial->load,
-			     (struct load_order){ LOAD_READ, ROUND_NS,
-						  shares[i] > 0 ? &others : &none,
-						  shares[i] * full_pace, true },
-			     &round, diag))
-			return -1;
-		full_pace = i == 0 ? (double)load_moved_by(trial->load, &others) / round.seconds /
-					     threads :
-				     full_pace;
-		if (!isnan(round.latency_seconds))
-			result->curve[result->curve_count++] =
-				(struct curve_point){ (double)round.bytes / round.seconds,
-						      round.latency_seconds };
-	}
-	memory_sort(result->curve, result->curve_count, sizeof *result->curve, by_rate);
-	show_progress("measuring the latency", count, count);
-	return 0;
-}
-
 static int run_trial(struct trial *trial, struct diag *diag)
 {
 	struct calibration *result = &trial->result;
@@ -263,11 +238,11 @@ static int run_trial(struct trial *trial, struct diag *diag)
 		return -1;
 	placement_check(result, trial->load);
 	result->threads = load_threads(trial->load);
-	result->buffer_bytes = load_bytes(trial->load, &trial->cpus);
+	result->traffic_of_copying = 2;
 	if (measure_idle(trial, diag) ||
 	    load_all(trial, LOAD_READ, &result->reads, &result->read_rate, diag) ||
 	    load_all(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag) ||
-	    load_each_node(trial, diag) || measure_curve(trial, diag))
+	    load_each_node(trial, diag) || mapping_run(result, trial->load, &trial->cpus, diag))
 		return -1;
 	calibration_judge(result);
 	return 0;
@@ -313,8 +288,8 @@ static int write_results(const struct trial *trial, const struct settings *setti
 	if (sink_print(settings->output, &text, diag))
 		return -1;
 	if (picture)
-		curve_write_svg(&trial->result, trial->counting.machine.host, settings->unit,
-				&text);
+		calibration_write_svg(&trial->result, trial->counting.machine.host, settings->unit,
+				      &text);
 	return picture ? sink_print(picture, &text, diag) : 0;
 }
 
@@ -337,10 +312,13 @@ static int conclude(struct trial *trial, const struct settings *settings, const 
 int trial_run(const struct settings *settings, struct diag *diag)
 {
 	const char *path = settings->save ? saved_path(settings->live.machine.root, diag) : NULL;
+	const char *picture = settings_side(settings, svg_open);
 	struct trial trial = { 0 };
 	int result;
 
-	if (settings->save && !path)
+	if ((settings->output && sink_check_path(settings->output, diag)) ||
+	    (picture && sink_check_path(picture, diag)) ||
+	    (settings->save && (!path || saved_prepare(path, diag))))
 		return -1;
 	result = open_counters(&trial, settings->live.machine, diag) || run_trial(&trial, diag) ?
 			 -1 :

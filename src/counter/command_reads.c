@@ -14,35 +14,54 @@
 #define LEAST_FOLLOWED_SHARE 0.5
 #define UNFOLLOWED_SECONDS 0.1
 
+#define LEAST_REMOTE_COVERAGE 0.2
+#define LEAST_PINNED_SHARE 0.98
+
 struct command_event {
 	int fd;
-	size_t terms; /* that are added up on its kind of core */
+	struct core_term term;
+	size_t terms; /* of its role, which are added up on its kind of core */
+};
+
+/* What the events of one role have counted. */
+struct role_count {
+	struct coverage coverage;
+	size_t terms;
+	double lines, compared_lines;
 };
 
 static int open_part(struct command_reads *reads, const struct core_event_part *part, pid_t command)
 {
-	for (size_t i = 0; i < part->term_count; i++) {
-		struct perf_event_attr attr =
-			perf_event_describe(part->type, part->terms[i].config);
+	for (const struct core_term *term = part->terms; term < part->terms + part->term_count;
+	     term++) {
+		struct perf_event_attr attr = perf_event_describe(part->type, term->config);
 		int fd;
 
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		attr.inherit = attr.disabled = attr.enable_on_exec = 1;
+		/*
+		 * Beside the recorder, the remote event finds no counter for part of the time. The
+		 * kernel would then rotate all of them, and a gate needs the reads counted in full.
+		 */
+		attr.pinned =
+			term->role == TERM_MAIN && core_event_count_terms(part, TERM_REMOTE) > 0;
 		fd = perf_event_open(&attr, command, -1, -1);
 		if (fd < 0)
 			return fd;
 		*APPEND(reads->events, reads->count) =
-			(struct command_event){ fd, part->term_count };
+			(struct command_event){ fd, *term,
+						core_event_count_terms(part, term->role) };
 	}
 	return 0;
 }
 
 int command_reads_open(struct command_reads *reads, const struct machine *machine, pid_t command,
-		       struct diag *diag)
+		       bool with_remote, struct diag *diag)
 {
 	struct core_event event;
 
-	if (core_event_of_traffic(&event, machine, KIND_READ, diag))
+	if (with_remote ? core_event_of_command(&event, machine, diag) :
+			  core_event_of_traffic(&event, machine, KIND_READ, diag))
 		return -1;
 	if (event.part_count == 0)
 		return FAIL(diag, PROBLEM_NO_ESTIMATE, "%s", core_event_explain_absence(machine));
@@ -67,30 +86,56 @@ void command_reads_close(struct command_reads *reads)
 	reads->events = NULL;
 }
 
-double command_reads_bytes(const struct command_reads *reads, double cpu_seconds)
+static bool read_roles(const struct command_reads *reads, struct role_count roles[TERM_ROLES])
 {
-	struct coverage coverage = { 0 };
-	double lines = 0;
-	size_t terms = 0;
-
-	for (size_t i = 0; i < reads->count; i++) {
+	for (const struct command_event *event = reads->events;
+	     event && event < reads->events + reads->count; event++) {
+		struct role_count *role = &roles[event->term.role];
 		struct {
 			uint64_t value, enabled_ns, running_ns;
 		} count;
 
-		if (read(reads->events[i].fd, &count, sizeof count) != sizeof count)
-			return NAN;
-		coverage_add(&coverage, count.enabled_ns, count.running_ns, reads->events[i].terms);
-		terms = MAX(terms, reads->events[i].terms);
-		lines += (double)count.value;
+		if (read(event->fd, &count, sizeof count) != sizeof count)
+			return false;
+		coverage_add(&role->coverage, count.enabled_ns, count.running_ns, event->terms);
+		role->terms = MAX(role->terms, event->terms);
+		role->lines += (double)count.value;
+		role->compared_lines += event->term.has_remote_part ? (double)count.value : 0;
 	}
-	/*
-	 * No real program reads nothing, but a hypervisor can offer events that never count. And
-	 * the kernel takes the events from a process that runs a setuid program.
-	 */
-	if (lines == 0 || coverage_is_starved(&coverage, terms) ||
-	    coverage.least_enabled_ns / 1e9 <
-		    LEAST_FOLLOWED_SHARE * cpu_seconds - UNFOLLOWED_SECONDS)
+	return true;
+}
+
+double command_reads_bytes(const struct command_reads *reads, double cpu_seconds)
+{
+	struct role_count roles[TERM_ROLES] = { 0 };
+	const struct role_count *own = &roles[TERM_MAIN];
+	double followed_ns;
+
+	/* No real program reads nothing, but a hypervisor can offer events that never count. */
+	if (!read_roles(reads, roles) || own->lines == 0 ||
+	    coverage_is_starved(&own->coverage, own->terms))
 		return NAN;
-	return CACHE_LINE_BYTES * round(lines / coverage_share(&coverage, true));
+	/*
+	 * The kernel takes the events from a process that runs a setuid program. And a pinned event
+	 * that once finds no counter stops for good, while the remote one goes on.
+	 */
+	followed_ns = own->coverage.least_enabled_ns;
+	if (followed_ns / 1e9 < LEAST_FOLLOWED_SHARE * cpu_seconds - UNFOLLOWED_SECONDS ||
+	    followed_ns < LEAST_PINNED_SHARE * roles[TERM_REMOTE].coverage.least_enabled_ns - 2e6)
+		return NAN;
+	return CACHE_LINE_BYTES * round(own->lines / coverage_share(&own->coverage, true));
+}
+
+double command_reads_remote_share(const struct command_reads *reads)
+{
+	struct role_count roles[TERM_ROLES] = { 0 };
+	const struct role_count *remote = &roles[TERM_REMOTE];
+	double coverage;
+
+	if (!read_roles(reads, roles) || remote->terms == 0 || roles[TERM_MAIN].compared_lines == 0)
+		return NAN;
+	coverage = coverage_share(&remote->coverage, true);
+	return coverage < LEAST_REMOTE_COVERAGE ?
+		       NAN :
+		       fmin(remote->lines / coverage / roles[TERM_MAIN].compared_lines, 1);
 }

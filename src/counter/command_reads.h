@@ -13,7 +13,7 @@ struct command_reads {
 
 /* Counting begins at the command's exec. After a failure it counts nothing. */
 int command_reads_open(struct command_reads *reads, const struct machine *machine, pid_t command,
-		       struct diag *diag);
+		       bool with_remote, struct diag *diag);
 void command_reads_close(struct command_reads *reads);
 
 /*
@@ -21,3 +21,6 @@ void command_reads_close(struct command_reads *reads);
  * by which that is judged.
  */
 double command_reads_bytes(const struct command_reads *reads, double cpu_seconds);
+
+/* The share of those that another socket's memory served, or on AMD another node's; or NAN. */
+double command_reads_remote_share(const struct command_reads *reads);

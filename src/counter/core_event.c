@@ -129,7 +129,7 @@ static bool serves_core(const struct pmu *pmu, const struct cpu_list *cpus, cons
 struct wanted_terms {
 	enum counter_kind kind;
 	enum term_role role;
-	bool of_other_socket, of_other_node; /* the remote parts that tell the socket here */
+	bool of_other_socket, of_other_node; /* the remote parts to add */
 };
 
 static const char *remote_terms(const struct pmu *pmu, const struct wanted_terms *wanted,
@@ -200,11 +200,27 @@ int core_event_of_traffic(struct core_event *event, const struct machine *machin
 	return add_wanted(event, machine, &(struct wanted_terms){ .kind = kind }, diag);
 }
 
+/* --source cores has taken the registers, and is all that a virtual machine has. */
+static bool may_count_remote(const struct machine *machine)
+{
+	return !text_equals(machine->plan.source, "cores");
+}
+
+int core_event_of_command(struct core_event *event, const struct machine *machine,
+			  struct diag *diag)
+{
+	const struct wanted_terms reads = { KIND_READ, TERM_MAIN,
+					    may_count_remote(machine) &&
+						    machine->plan.socket_count > 1,
+					    may_count_remote(machine) && machine->numa.count > 1 };
+
+	*event = traffic_event;
+	return add_wanted(event, machine, &reads, diag);
+}
+
 int core_event_of_tasks(struct core_event *event, const struct machine *machine, struct diag *diag)
 {
-	/* --source cores has taken the registers, and is all that a virtual machine has. */
-	bool tells_sockets =
-		machine->plan.socket_count > 1 && !text_equals(machine->plan.source, "cores");
+	bool tells_sockets = may_count_remote(machine) && machine->plan.socket_count > 1;
 	const struct wanted_terms reads = { KIND_READ, TERM_MAIN, tells_sockets,
 					    tells_sockets &&
 						    machine_has_one_node_per_socket(machine) },

@@ -43,6 +43,10 @@ int core_event_of_traffic(struct core_event *event, const struct machine *machin
 /* The event for reads, with terms for remote reads and for writes where this machine has them. */
 int core_event_of_tasks(struct core_event *event, const struct machine *machine, struct diag *diag);
 
+/* The event for reads, with terms for those from another socket or another NUMA node. */
+int core_event_of_command(struct core_event *event, const struct machine *machine,
+			  struct diag *diag);
+
 size_t core_event_count_terms(const struct core_event_part *part, enum term_role role);
 
 /* Whether every kind of core has such a term. */

@@ -8,12 +8,13 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "counter/core_counters.h"
+#include "machine/dies.h"
 #include "model/row.h"
 
 #define DOMAIN_PREFIX "mon_L3_"
 
 /* The kinds of traffic in AMD's masks that may be local: reads, writes, and dirty evictions. */
-enum { CACHE_LEVELS = 4, LOCAL_KINDS = 0x55 };
+enum { LOCAL_KINDS = 0x55 };
 
 static const char *const event_files[MBM_EVENTS] = { "mbm_total_bytes", "mbm_local_bytes" };
 
@@ -42,21 +43,6 @@ struct mbm_domains mbm_find_domains(const char *root)
 	return domains;
 }
 
-static bool has_last_cache(const char *root, int cpu, unsigned domain)
-{
-	for (int index = 0; index < CACHE_LEVELS; index++) {
-		const char *cache = formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
-					      cpu, index);
-		struct sysfs_file level, id;
-		uint64_t number;
-
-		if (sysfs_read(&level, "%s/level", cache) == 0 && text_equals(level.text, "3"))
-			return sysfs_read(&id, "%s/id", cache) == 0 &&
-			       parse_unsigned(id.text, UINT_MAX, &number) && number == domain;
-	}
-	return false;
-}
-
 int mbm_socket_of(const char *root, unsigned domain)
 {
 	struct cpu_list cpus;
@@ -64,7 +50,7 @@ int mbm_socket_of(const char *root, unsigned domain)
 
 	cpu_list_online(root, &cpus, &ignored);
 	FOR_EACH_CPU(cpu, &cpus)
-		if (has_last_cache(root, cpu, domain))
+		if (last_cache_of(root, cpu, NULL) == (int)domain)
 			return socket_of_cpu(root, cpu);
 	return 0;
 }

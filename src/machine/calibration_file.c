@@ -51,8 +51,7 @@ struct hardware hardware_of(const struct machine *machine)
 	TEXT_SET(hardware.cpu, formatted("%s %d %d %d %d %s", cpu->vendor, cpu->family, cpu->model,
 					 cpu->implementer, cpu->part, cpu->name));
 	if (cpu_list_online(machine->request.root, &online, &ignored) == 0)
-		FOR_EACH_CPU(each, &online)
-			hardware.cpus++;
+		hardware.cpus = (uint64_t)cpu_list_count(&online);
 	if (sysfs_read(&file, "%s/proc/meminfo", machine->request.root) == 0 &&
 	    text_starts_with(file.text, "MemTotal:"))
 		hardware.memory_bytes =
@@ -150,6 +149,7 @@ int saved_parse(struct saved *saved, const char *file, const char *text, size_t 
 	node_each(node_member(&top, "channels"), read_channel, saved);
 	saved->shares_channels = node_boolean(node_member(&top, "nodes_share_channels"));
 	node_each(node_member(&top, "probe"), read_quiet, saved);
+	memory_map_read(&saved->map, &top);
 	document_release(document.root);
 	return document.failed ? -1 : 0;
 }
@@ -160,6 +160,7 @@ void saved_free(struct saved *saved)
 	free(saved->nodes.items);
 	free(saved->channels);
 	free(saved->quiet);
+	memory_map_free(&saved->map);
 	memset(saved, 0, sizeof *saved);
 }
 
@@ -301,15 +302,24 @@ static void put_saved(const struct saved *saved, struct buffer *out)
 	}
 	if (saved->quiet_count > 0)
 		saved_put_quiet(out, saved->quiet, saved->quiet_count);
+	memory_map_write(&saved->map, out);
 	json_end_line(out);
+}
+
+int saved_prepare(const char *path, struct diag *diag)
+{
+	/* Every user reads the system's. */
+	sink_make_directories(path, geteuid() ? 0700 : 0755);
+	/* It is replaced by a new file, so its own mode does not matter. */
+	return sink_check_path(formatted("%s.new", path), diag);
 }
 
 int saved_write(const struct saved *saved, const char *path, struct diag *diag)
 {
 	struct buffer text = { 0 };
 
-	/* Every user reads the system's. */
-	sink_make_directories(path, geteuid() ? 0700 : 0755);
+	if (saved_prepare(path, diag))
+		return -1;
 	put_saved(saved, &text);
 	return sink_replace(path, READABLE_BY_ALL, &text, diag);
 }

@@ -43,6 +43,7 @@ struct saved {
 	bool shares_channels; /* its nodes do, so that there can be no map */
 	struct probe_figures *quiet;
 	size_t quiet_count;
+	struct memory_map map;
 };
 
 struct hardware hardware_of(const struct machine *machine);
@@ -57,6 +58,9 @@ void saved_free(struct saved *saved);
 
 /* This user's file, as temporary text; NULL on failure. */
 const char *saved_path(const char *root, struct diag *diag);
+
+/* Makes its directory, and fails if the file could not be written there. */
+int saved_prepare(const char *path, struct diag *diag);
 
 /* Replaces that file in one step. */
 int saved_write(const struct saved *saved, const char *path, struct diag *diag);

@@ -79,7 +79,8 @@ void caveats_find(struct machine *machine)
 	}
 	if (machine->mismatch)
 		plan_warn(plan, machine->mismatch, false);
-	if (machine->request.detail && !plan_counts_kind(plan, KIND_OCCUPANCY) &&
-	    !plan_counts_kind(plan, KIND_ACTIVATES))
+	if (!machine->request.detail || plan_counts_kind(plan, KIND_LINK))
+		return;
+	if (!plan_counts_kind(plan, KIND_OCCUPANCY) && !plan_counts_kind(plan, KIND_ACTIVATES))
 		plan_warn(plan, "--detail has nothing to add on this platform.", false);
 }

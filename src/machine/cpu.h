@@ -73,5 +73,14 @@ static inline bool cpu_list_is_empty(const struct cpu_list *list)
 	return cpu_list_next(list, -1) < 0;
 }
 
+static inline int cpu_list_count(const struct cpu_list *list)
+{
+	int count = 0;
+
+	for (int i = 0; i < CPU_LIMIT / 64; i++)
+		count += __builtin_popcountll(list->bits[i]);
+	return count;
+}
+
 #define FOR_EACH_CPU(cpu, list) \
 	for (int(cpu) = cpu_list_next(list, -1); (cpu) >= 0; (cpu) = cpu_list_next(list, cpu))

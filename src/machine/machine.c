@@ -68,7 +68,8 @@ static void plan_peak(struct machine *machine, const struct saved *saved)
 	edac_free(&edac);
 	nodes_take_peaks(plan, saved);
 	if (machine->request.peak_bytes_per_second > 0) {
-		plan->peak = (struct peak){ machine->request.peak_bytes_per_second, "user", false };
+		plan->peak =
+			(struct peak){ machine->request.peak_bytes_per_second, .source = "user" };
 		if (plan->socket_count == 1) {
 			plan->sockets[0].peak = plan->peak;
 			name_list_free(&plan->assumptions);
@@ -98,6 +99,8 @@ void machine_finish_plan(struct machine *machine)
 		plan_warn(&machine->plan, problem, false);
 	nodes_map(machine, &saved);
 	plan_peak(machine, &saved);
+	machine->plan.map = saved.map;
+	saved.map = (struct memory_map){ 0 };
 	saved_free(&saved);
 	caveats_find(machine);
 }
@@ -129,6 +132,8 @@ int machine_use_family(struct machine *machine, size_t choice, struct diag *diag
 		return -1;
 	}
 	plan_hbm(&machine->plan, &machine->pmus);
+	if (machine->request.detail && machine->plan.socket_count > 1)
+		plan_links(&machine->plan, &machine->pmus);
 	plan_energy(&machine->plan);
 	machine_finish_plan(machine);
 	return 0;

@@ -3,7 +3,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/rounding.h"
 #include "model/limit.h"
+
+/* A load that is at the peak must still be near it, for all its noise. */
+#define HIGHEST_KNEE 0.95
 
 static const struct node_map *published_map(const struct machine *machine, int socket)
 {
@@ -106,23 +110,30 @@ void nodes_map(struct machine *machine, const struct saved *saved)
 	}
 }
 
-static void take_peak(struct peak *peak, double bytes_per_second)
+/* The knee is the whole machine's, and is taken to lie at the same share of each part's peak. */
+static void take_peak(struct peak *peak, double bytes_per_second, const struct saved *saved)
 {
+	double knee = to_millionths(saved->map.knee_rate / saved->bytes_per_second);
+
 	if (bytes_per_second > 0)
-		*peak = (struct peak){ bytes_per_second, CALIBRATED, false };
+		*peak = (struct peak){ bytes_per_second, CALIBRATED, false,
+				       knee > 0 ? fmin(fmax(knee, BUSY_UTILIZATION), HIGHEST_KNEE) :
+						  0 };
 }
 
 void nodes_take_peaks(struct plan *plan, const struct saved *saved)
 {
 	if (saved->bytes_per_second == 0)
 		return;
-	take_peak(&plan->peak, saved->bytes_per_second);
+	take_peak(&plan->peak, saved->bytes_per_second, saved);
 	for (size_t s = 0; s < plan->socket_count; s++)
 		take_peak(&plan->sockets[s].peak,
 			  plan->socket_count == 1 ?
 				  saved->bytes_per_second :
-				  saved_peak_of(&saved->sockets, plan->sockets[s].id));
+				  saved_peak_of(&saved->sockets, plan->sockets[s].id),
+			  saved);
 	for (size_t n = 0; n < plan->node_count; n++)
-		take_peak(&plan->nodes[n].peak, saved_peak_of(&saved->nodes, plan->nodes[n].id));
+		take_peak(&plan->nodes[n].peak, saved_peak_of(&saved->nodes, plan->nodes[n].id),
+			  saved);
 	name_list_free(&plan->assumptions);
 }

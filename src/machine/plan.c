@@ -113,6 +113,7 @@ bool plan_counts_kind(const struct plan *plan, enum counter_kind kind)
 
 void plan_free(struct plan *plan)
 {
+	memory_map_free(&plan->map);
 	free(plan->sockets);
 	free(plan->channels);
 	free(plan->nodes);

@@ -7,6 +7,7 @@
 
 #include "base/flag.h"
 #include "base/names.h"
+#include "machine/memory_map.h"
 #include "machine/platform/platform.h"
 #include "machine/site.h"
 
@@ -57,6 +58,7 @@ struct peak {
 	double bytes_per_second; /* 0 if unknown */
 	const char *source;
 	bool assumed; /* the channels or the speed had to be inferred */
+	double knee;  /* the share of it at which the latency has doubled, or 0 */
 };
 
 struct socket_plan {
@@ -89,6 +91,7 @@ struct plan {
 	size_t channel_count;
 	struct node_plan *nodes; /* those that have a channel */
 	size_t node_count;
+	struct memory_map map; /* of a saved calibration; else zeroed */
 	struct group_plan *groups;
 	size_t group_count;
 	struct name_list warnings; /* reasons to doubt the numbers on this machine */

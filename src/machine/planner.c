@@ -288,27 +288,42 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 	return result;
 }
 
-void plan_hbm(struct plan *plan, const struct name_list *pmus)
+/* Adds the groups of a family that counts beside the DRAM, for whole sockets. */
+static void plan_beside(struct plan *plan, const struct family *family,
+			const struct name_list *pmus, const char *failure)
 {
 	struct plan own = { .root = plan->root, .platform = plan->platform };
-	const struct family *family = &plan->platform->hbm;
 	struct diag problem;
 
 	if (!family_fits(family, plan->root, pmus))
 		return;
 	if (plan_family(&own, family, pmus, false, &problem)) {
 		plan_warn(plan,
-			  formatted("This CPU's HBM is not counted: %.*s",
-				    (int)strcspn(problem.message, "\n"), problem.message),
+			  formatted("%s: %.*s", failure, (int)strcspn(problem.message, "\n"),
+				    problem.message),
 			  false);
 		own.group_count = 0;
 	}
-	for (size_t g = 0; g < own.group_count; g++) {
-		own.groups[g].is_hbm = true;
-		if (plan_find_socket(plan, own.groups[g].socket) < plan->socket_count)
-			*APPEND(plan->groups, plan->group_count) = own.groups[g];
+	for (struct group_plan *group = own.groups; group && group < own.groups + own.group_count;
+	     group++) {
+		group->is_hbm = family == &plan->platform->hbm;
+		for (size_t i = 0; i < group->counter_count; i++)
+			group->counters[i].channel = 0;
+		if (plan_find_socket(plan, group->socket) < plan->socket_count)
+			*APPEND(plan->groups, plan->group_count) = *group;
 	}
 	plan_free(&own);
+}
+
+void plan_hbm(struct plan *plan, const struct name_list *pmus)
+{
+	plan_beside(plan, &plan->platform->hbm, pmus, "This CPU's HBM is not counted");
+}
+
+void plan_links(struct plan *plan, const struct name_list *pmus)
+{
+	plan_beside(plan, &plan->platform->links, pmus,
+		    "The links between sockets are not counted");
 }
 
 void plan_energy(struct plan *plan)

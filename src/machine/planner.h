@@ -22,3 +22,6 @@ const char *family_explain_mismatch(const struct family *family, const char *roo
 
 /* Adds the platform's HBM, if it is here. */
 void plan_hbm(struct plan *plan, const struct name_list *pmus);
+
+/* The same for the links between sockets. */
+void plan_links(struct plan *plan, const struct name_list *pmus);

@@ -52,6 +52,14 @@ enum {
 		CHOSEN("command", FIELD_TEXT, side, command), \
 		CHOSEN("other_runs", FIELD_COUNT, side, other_runs)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `member` names a member */
+#define PLACE(key, type, member)                                                              \
+	{                                                                                     \
+		key, type, FIELD_NULL, RECORD(summary.place.member),                          \
+			.types = OF_SUMMARIES, .group = "command_place", .is_no_figure = true \
+	}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* In the order of CSV's columns, which is released: add at the end. */
 /* clang-format off */
 static const struct field table[] = {
@@ -198,6 +206,14 @@ static const struct field table[] = {
 	{ "cause", FIELD_TEXT, FIELD_NULL, ROW(EPISODES, episode.culprit.cause) },
 	{ "cgroup", FIELD_TEXT, FIELD_OMITTED, ROW(EPISODES, episode.culprit.cgroup) },
 	{ "cgroup_name", FIELD_TEXT, FIELD_OMITTED, ROW(EPISODES, episode.culprit.cgroup_name) },
+	{ "verdict_limit", FIELD_TEXT, FIELD_NULL_IN_SUMMARY, ROW(JUDGED, verdict.limit), .types = OF_SUMMARIES },
+	{ "verdict_limit", FIELD_TEXT, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.limit), .types = OF_SERIES },
+	{ "command_remote_read_bytes", FIELD_COUNT, FIELD_NULL, RECORD(summary.command_remote_read_bytes), .types = OF_SUMMARIES },
+	PLACE("socket", FIELD_COUNT, socket),
+	PLACE("die_share", FIELD_NUMBER, die_share),
+	PLACE("core_bytes_per_second", FIELD_NUMBER, core_rate),
+	PLACE("die_bytes_per_second", FIELD_NUMBER, die_rate),
+	{ "knee_utilization", FIELD_NUMBER, FIELD_OMITTED, ROW(LIMITS, limit.knee), .is_no_figure = true },
 };
 /* clang-format on */
 

@@ -11,6 +11,7 @@ enum gauge_id {
 	GAUGE_CORES,
 	GAUGE_GRAPHICS,
 	GAUGE_IO,
+	GAUGE_LINKS,
 	GAUGE_PROBE_LATENCY, /* the rest are the probe's, and need no counters */
 	GAUGE_PROBE_QUIET_LATENCY,
 	GAUGE_PROBE_MAX_LATENCY, /* only where the interval is made of shorter ones */

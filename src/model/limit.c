@@ -7,10 +7,6 @@
 /* Above this, a peak that we derived is more likely wrong than beaten. */
 #define BELIEVABLE_UTILIZATION 1.1
 
-/* DRAM saturates well below its theoretical peak. The user's is usually an achievable one. */
-#define NEAR_THEORETICAL_PEAK 0.7
-#define NEAR_ACHIEVABLE_PEAK 0.85
-
 bool limit_is_users(const struct limit *limit)
 {
 	return text_equals(limit->source, "user");
@@ -114,7 +110,8 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 
 	for (struct row *row = sample->rows; row < sample->rows + sample->row_count; row++) {
 		if (row->scope == SCOPE_MACHINE || (row->scope == SCOPE_SOCKET && has_one_socket)) {
-			row->limit = (struct limit){ bytes_per_second, "user", FLAG_FALSE, NAN };
+			row->limit =
+				(struct limit){ bytes_per_second, "user", FLAG_FALSE, NAN, NAN };
 			forget_against_peak(row);
 		} else if (scopes[row->scope].is_listed ||
 			   (row->scope == SCOPE_NODE && has_one_socket)) {
@@ -137,6 +134,8 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 
 double limit_near_from(const struct limit *limit)
 {
+	if (limit->knee > 0)
+		return limit->knee;
 	return limit_is_achievable(limit) ? NEAR_ACHIEVABLE_PEAK : NEAR_THEORETICAL_PEAK;
 }
 
@@ -171,4 +170,29 @@ const struct row *sample_longest_near(const struct record *sample)
 			longest = row;
 	}
 	return longest;
+}
+
+bool row_has_own_limit(const struct record *record, const struct row *row)
+{
+	if (isnan(row->limit.utilization))
+		return false;
+	if (row->scope == SCOPE_MACHINE && !limit_is_users(&row->limit))
+		FOR_EACH_ROW(socket, record, SCOPE_SOCKET)
+			if (!isnan(socket->limit.utilization))
+				return false;
+	return true;
+}
+
+const struct row *record_fullest_place(const struct record *record)
+{
+	const struct row *fullest = NULL;
+
+	for (size_t i = 0, count = record_layout_size(record); i < count; i++) {
+		const struct row *row = &record->rows[i];
+
+		if (row_has_own_limit(record, row) &&
+		    (!fullest || row->limit.utilization > fullest->limit.utilization))
+			fullest = row;
+	}
+	return fullest;
 }

@@ -3,6 +3,19 @@
 
 #include "model/record.h"
 
+/*
+ * The thresholds for every output, as shares of a peak. The metrics pass the one for "near the
+ * limit" on to the alert rules.
+ */
+#define BUSY_UTILIZATION 0.4
+#define NEAR_THEORETICAL_PEAK 0.7 /* DRAM saturates well below that peak */
+#define NEAR_ACHIEVABLE_PEAK 0.85 /* a calibration's or the user's */
+#define NEAR_CORE_LIMIT 0.75	  /* or a die's; few programs stream as well as the calibration */
+
+/* Without a calibration: the lowest limits that cores and dies are known to have, in bytes/s. */
+#define LOWEST_CORE_LIMIT 10e9
+#define LOWEST_DIE_LIMIT 35e9
+
 #define CALIBRATED "calibrated" /* a source of peaks */
 
 /* Recordings of version 1.1 have only this sentence to tell it by, so it must stay as it is. */
@@ -37,3 +50,9 @@ const struct row *sample_longest_near(const struct record *sample);
 
 /* Of the rows that are near their limit, the fullest; or NULL. */
 const struct row *sample_nearest_limit(const struct record *sample);
+
+/* Whether the row's utilization counts. The machine's does only for a limit of its own. */
+bool row_has_own_limit(const struct record *record, const struct row *row);
+
+/* Of those rows, the fullest; or NULL. */
+const struct row *record_fullest_place(const struct record *record);

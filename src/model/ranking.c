@@ -100,6 +100,16 @@ bool record_has_remote_reads(const struct record *record)
 	return false;
 }
 
+void record_add_up_remote_reads(const struct record *record, double *reads, double *remote)
+{
+	FOR_EACH_ROW(process, record, SCOPE_PROCESS) {
+		if (!isnan(row_remote_share(process))) {
+			*reads += (double)process->flow.bytes[READ];
+			*remote += row_remote_share(process) * (double)process->flow.bytes[READ];
+		}
+	}
+}
+
 static void add_served(struct socket_bytes *into, const struct socket_bytes *part)
 {
 	for (size_t i = 0; i < part->count; i++)

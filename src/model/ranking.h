@@ -41,6 +41,9 @@ int64_t record_unexplained_bytes(const struct record *record);
 bool record_has_task_writes(const struct record *record);
 bool record_has_remote_reads(const struct record *record);
 
+/* Adds to the two sums the reads of the processes that have a remote figure, and that figure. */
+void record_add_up_remote_reads(const struct record *record, double *reads, double *remote);
+
 /* Adds a row's figures to those of another. */
 void row_absorb(struct row *into, const struct row *part);
 

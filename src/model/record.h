@@ -56,6 +56,13 @@ struct chosen_runs {
 	int64_t other_runs; /* that it has besides */
 };
 
+/* Where a COMMAND ran, and what a calibration says that it could read there. */
+struct command_place {
+	int64_t socket;	  /* that had nearly all of its CPU time */
+	double die_share; /* of its CPU time, on its busiest die, where a socket has several */
+	double core_rate, die_rate; /* bytes per second */
+};
+
 /* What only a summary has. */
 struct summary {
 	double p95_rate;
@@ -65,7 +72,8 @@ struct summary {
 	enum flag left_running;	 /* it ended before its work did */
 	enum flag marks_lost;
 	double command_cpu_seconds;
-	int64_t command_read_bytes;
+	int64_t command_read_bytes, command_remote_read_bytes;
+	struct command_place place;
 	double baseline_seconds;
 	double baseline_rate[DIRECTIONS];
 	double baseline_after_rate; /* the total, once the COMMAND has ended */

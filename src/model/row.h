@@ -40,13 +40,15 @@ struct limit {
 	const char *source;
 	enum flag assumed;
 	double utilization;
+	double knee; /* the utilization at which the latency has doubled, if that was measured */
 };
 
-/* Only the word is for programs. The other two have no full stop. */
+/* Only the word and the limit are for programs. The other two have no full stop. */
 struct verdict {
 	const char *word;
 	const char *reason;
 	const char *advice;
+	const char *limit; /* that was reached: "core", "die", "node" or "socket" */
 };
 
 /* The time in which a row itself, and not just one of its parts, was near its limit. */

@@ -14,9 +14,9 @@
 static const char *channel_of(const struct plan *plan, const struct group_plan *group,
 			      const struct counter_plan *counter)
 {
-	return counter->kind == KIND_ENERGY ? NULL :
-	       group->is_hbm		    ? "hbm" :
-					      plan->channels[counter->channel].id;
+	return kind_is_of_socket(counter->kind) ? NULL :
+	       group->is_hbm			? "hbm" :
+						  plan->channels[counter->channel].id;
 }
 
 static const char *or_dash(const char *text)
@@ -202,7 +202,7 @@ static void add_counter(struct buffer *out, const struct plan *plan, const struc
 	json_put_count(out, "cpu", group->site.cpu);
 	json_put_count(out, "socket", group->socket);
 	json_put_text(out, "channel", channel_of(plan, group, counter));
-	if (counter->kind != KIND_ENERGY && !group->is_hbm &&
+	if (!kind_is_of_socket(counter->kind) && !group->is_hbm &&
 	    plan->channels[counter->channel].node >= 0)
 		json_put_count(out, "node", plan->channels[counter->channel].node);
 	json_put_text(out, "kind", counter_kind_names[counter->kind]);

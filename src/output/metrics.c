@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "model/limit.h"
 
 /* HELP and TYPE go out with a metric's first series, so that an unknown one leaves no trace. */
 struct metric {
@@ -185,6 +186,14 @@ static void put_peaks(const struct record *sample, struct metric *metric, enum s
 			   row->limit.peak);
 }
 
+static void put_thresholds(const struct record *sample, struct metric *metric, enum scope scope)
+{
+	for (size_t i = 0, count = record_layout_size(sample); i < count; i++)
+		if (sample->rows[i].scope == scope && !isnan(sample->rows[i].limit.peak))
+			put_number(metric, labels_of(sample, &sample->rows[i]),
+				   limit_near_from(&sample->rows[i].limit));
+}
+
 static void put_limits(const struct record *sample, struct buffer *out)
 {
 	const struct limit *limit = &sample->rows[MACHINE].limit;
@@ -203,6 +212,14 @@ static void put_limits(const struct record *sample, struct buffer *out)
 		  SCOPE_SOCKET);
 	put_peaks(sample, GAUGE("node_peak_bytes_per_second", "A NUMA node's peak bandwidth."),
 		  SCOPE_NODE);
+	put_thresholds(sample,
+		       GAUGE("near_limit_ratio",
+			     "The share of its peak from which the machine is near its limit."),
+		       SCOPE_MACHINE);
+	put_thresholds(sample, GAUGE("socket_near_limit_ratio", "The same for a socket."),
+		       SCOPE_SOCKET);
+	put_thresholds(sample, GAUGE("node_near_limit_ratio", "The same for a NUMA node."),
+		       SCOPE_NODE);
 }
 
 /* Those that are measured for this scope: by socket, unless only the machine has them. */

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "analysis/sweep.h"
+#include "analysis/verdict.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/figure.h"
@@ -172,7 +173,7 @@ static void fill_sweep(struct grid *table, const struct record *sweep, enum unit
 				 median_text(sweep, point, "total_bytes", unit),
 				 median_text(sweep, point, "total_bytes_per_second", unit),
 				 median_text(sweep, point, "utilization", unit),
-				 text_or(failure, text_or(point->verdict.word, "-")));
+				 text_or(failure, text_or(verdict_headline(&point->verdict), "-")));
 	}
 }
 

@@ -5,56 +5,22 @@
 #include <langinfo.h>
 #include <string.h>
 
-#include "analysis/blame.h"
 #include "analysis/contention.h"
 #include "analysis/phases.h"
+#include "analysis/verdict.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "base/typed_time.h"
 #include "model/figure.h"
 #include "model/limit.h"
 #include "output/ranking_text.h"
 
-enum { TEXT_COLUMNS = 78, DATE_LENGTH = 10 };
-
-const char *summary_time_text(const struct record *summary, int64_t time_us)
-{
-	const char *last = format_local_time(summary->time_us, true, false);
-	bool is_one_day = strncmp(format_local_time(record_start_us(summary), true, false), last,
-				  DATE_LENGTH) == 0 &&
-			  strncmp(format_local_time(time_us, true, false), last, DATE_LENGTH) == 0;
-	struct buffer exact = { 0 };
-
-	if (local_time_is_ambiguous(time_us)) {
-		buffer_put_time(&exact, time_us);
-		last = formatted("%s", exact.data);
-		buffer_free(&exact);
-		return last;
-	}
-	return format_local_time(time_us, !is_one_day, summary->interval_seconds < 10);
-}
-
-const char *summary_episode_text(const struct record *summary, const struct row *episode)
-{
-	const char *culprit = culprit_text(&episode->episode.culprit);
-	const char *text =
-		formatted("%s for %s", summary_time_text(summary, episode->episode.start_us),
-			  format_duration(episode->episode.seconds));
-
-	text = formatted("%s, %s up to %s", text,
-			 episode->episode.node != UNKNOWN ?
-				 formatted("node %s", format_count(episode->episode.node)) :
-			 episode->episode.socket == UNKNOWN ?
-				 "the machine" :
-				 formatted("socket %s", format_count(episode->episode.socket)),
-			 format_percent(episode->limit.utilization));
-	return culprit ? formatted("%s: %s", text, culprit) : text;
-}
+enum { TEXT_COLUMNS = 78 };
 
 const char *summary_verdict_text(const struct verdict *verdict, bool with_advice)
 {
 	return printable(formatted(
-		"%s. %s%s.", text_or(verdict->word, "none"), text_or(verdict->reason, "-"),
+		"%s. %s%s.", text_or(verdict_headline(verdict), "none"),
+		text_or(verdict->reason, "-"),
 		with_advice && verdict->advice ? formatted(": %s", verdict->advice) : ""));
 }
 
@@ -352,6 +318,8 @@ static void put_own_figures(const struct summary *figures, enum unit unit, struc
 		put_figure(out, "own reads",
 			   formatted("%s, by the command's core events",
 				     format_bytes(figures->command_read_bytes, unit)));
+	if (figures->command_remote_read_bytes != UNKNOWN)
+		put_figure(out, "  remote", format_bytes(figures->command_remote_read_bytes, unit));
 }
 
 void summary_write(const struct record *summary, const struct output_request *request,

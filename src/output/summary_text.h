@@ -1,6 +1,7 @@
 /* A summary as text for people: its figures, episodes, phases and verdict. */
 #pragma once
 
+#include "analysis/episode_text.h"
 #include "output/output.h"
 
 void summary_write(const struct record *summary, const struct output_request *request,
@@ -19,12 +20,6 @@ const char *summary_title(const struct record *summary);
 
 /* Such as "Measured DRAM traffic". */
 const char *summary_subject(const struct record *summary);
-
-/* With the date, unless the whole summary lies on one day. */
-const char *summary_time_text(const struct record *summary, int64_t time_us);
-
-/* When, how long, where and who. */
-const char *summary_episode_text(const struct record *summary, const struct row *episode);
 
 /* As in "saturated. Socket 0 ran at 88% of its peak for 2 s: spread the memory." */
 const char *summary_verdict_text(const struct verdict *verdict, bool with_advice);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "source/aftermath.h"
 #include "source/marks.h"
+#include "source/whereabouts.h"
 
 enum { COMMAND_TEXT_LIMIT = 65536 };
 
@@ -31,6 +32,7 @@ struct command {
 	struct marks marks;
 	struct child child;
 	struct command_reads reads;
+	struct cpu_times at_launch;
 	struct usage usage; /* when the command ended, */
 	double seconds;	    /* and how long it had taken */
 	struct record ending;
@@ -60,10 +62,13 @@ static int open_tasks(struct command *command, struct diag *diag)
 static int open_reads(struct command *command, struct diag *diag)
 {
 	const struct machine *machine = &command->live.counting.machine;
+	/* The sampler may have left no counter for the remote reads, but then has them itself. */
+	bool with_remote = !command->live.tasks || !tasks_sample_remote(command->live.tasks);
 	struct diag problem;
 
 	if (machine->plan.is_of_command ||
-	    command_reads_open(&command->reads, machine, command->child.pid, &problem) == 0 ||
+	    command_reads_open(&command->reads, machine, command->child.pid, with_remote,
+			       &problem) == 0 ||
 	    !command->request.needs_reads)
 		return 0;
 	return FAIL(
@@ -116,6 +121,8 @@ static void end_run(struct command *command)
 {
 	child_finish(&command->child);
 	command_reads_close(&command->reads);
+	free(command->at_launch.idle_seconds);
+	command->at_launch = (struct cpu_times){ 0 };
 	marks_close(&command->marks);
 	live_release(&command->live);
 	name_list_free(&command->words);
@@ -126,6 +133,7 @@ static void end_run(struct command *command)
 static int launch(struct command *command, struct diag *diag)
 {
 	command->stage = RUNNING;
+	command->at_launch = cpu_times_read();
 	if (live_start(&command->live, command->request.live->interval_ns, true, diag))
 		return -1;
 	if (child_release(&command->child, diag) == 0)
@@ -146,6 +154,25 @@ static const struct record *next_marked(struct command *command)
 	marks_take(&command->marks, &live->source.waits, &live->marks);
 	live->warning = command->marks.is_flooded ? MARK_FLOOD : NULL;
 	return live_next_marked(live);
+}
+
+static void note_own_figures(const struct command *command, struct summary *figures)
+{
+	const struct live *live = &command->live;
+	struct cpu_times at_end = cpu_times_read();
+	double bytes = fmin(command->usage.read_bytes, 0x1p62);
+	double remote = fmax(command_reads_remote_share(&command->reads),
+			     live->tasks ? tasks_remote_share_of_command(live->tasks) : NAN);
+
+	figures->command_cpu_seconds = to_millionths(command->usage.census.cpu_seconds);
+	figures->place = whereabouts_of(&live->counting.machine, &command->at_launch, &at_end,
+					figures->command_cpu_seconds);
+	free(at_end.idle_seconds);
+	if (isnan(command->usage.read_bytes))
+		return;
+	figures->command_read_bytes = llround(bytes);
+	if (!isnan(remote))
+		figures->command_remote_read_bytes = llround(remote * bytes);
 }
 
 static void note_end(struct command *command, const struct record *last_sample)
@@ -170,12 +197,8 @@ static void note_end(struct command *command, const struct record *last_sample)
 	if (marks_are_lost(&command->marks))
 		ending->summary.marks_lost = FLAG_TRUE;
 	command->usage = usage_so_far(&command->offspring, &command->reads);
-	if (usage_lacks_daemon(command->usage))
-		return;
-	ending->summary.command_cpu_seconds = to_millionths(command->usage.census.cpu_seconds);
-	if (!isnan(command->usage.read_bytes))
-		ending->summary.command_read_bytes =
-			llround(fmin(command->usage.read_bytes, 0x1p62));
+	if (!usage_lacks_daemon(command->usage))
+		note_own_figures(command, &ending->summary);
 }
 
 static bool has_ended(struct command *command)

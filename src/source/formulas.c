@@ -58,6 +58,8 @@ double formula_gauge(enum gauge_id gauge, const struct counts *counts)
 		/* Where DRAM has no sensor, its energy stays 0. */
 		value = rate(counts, KIND_ENERGY);
 		return value > 0 ? round(value * 1e3) / 1e3 : NAN;
+	case GAUGE_LINKS:
+		return round(rate(counts, KIND_LINK));
 	case GAUGE_CORES:
 		return share_of_requests(counts, KIND_CORES);
 	case GAUGE_GRAPHICS:

@@ -42,7 +42,8 @@ static void set_peak(struct row *row, struct peak peak)
 {
 	if (peak.source && peak.bytes_per_second > 0)
 		row->limit = (struct limit){ peak.bytes_per_second, peak.source,
-					     peak.assumed ? FLAG_TRUE : FLAG_FALSE, NAN };
+					     peak.assumed ? FLAG_TRUE : FLAG_FALSE, NAN,
+					     peak.knee > 0 ? peak.knee : NAN };
 }
 
 static void lay_out_socket(struct meter *meter, size_t index)
@@ -207,13 +208,15 @@ static void gather_group(struct meter *meter, size_t index, bool suspended)
 	const struct group_tally *tally = &meter->tallies[index];
 	bool absent = tally->last.state == READING_ABSENT;
 
-	for (size_t i = 0; i < group->counter_count && !(group->spare && absent); i++) {
+	if (absent && (group->spare || group->counters[0].kind == KIND_LINK))
+		return;
+	for (size_t i = 0; i < group->counter_count; i++) {
 		enum counter_kind kind = group->counters[i].kind;
 		struct channel_state *channel = channel_of(meter, group, i);
 		struct measure measure = measure_of(meter, index, i, suspended);
 		size_t row = channel->row;
 
-		if (kind == KIND_ENERGY)
+		if (kind_is_of_socket(kind))
 			row = (size_t)(socket_of(meter, group) - meter->sample.rows);
 		add_measure(meter, row, kind, measure);
 		if (kind_counts_bytes(kind) && !group->spare) {
@@ -300,7 +303,7 @@ static void peak_from_clock(struct meter *meter)
 	for (struct row *row = sample->rows; row < sample->rows + sample->row_count; row++)
 		set_peak(row, (struct peak){ count_populated(sample, row) * meter->dram_clock_hz *
 						     meter->plan->bytes_per_clock,
-					     "clock", false });
+					     .source = "clock" });
 }
 
 struct record *meter_take(struct meter *meter)

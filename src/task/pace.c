@@ -13,7 +13,7 @@
  * sample, so the period is left alone over a wide range.
  */
 #define AIMED_SHARE 0.7
-#define LOW_SHARE 0.2
+#define LOW_SHARE 0.25
 
 /* Far above the limit, the interrupts may be slowing the task, which hides its real rate. */
 #define HELD_BACK_SHARE 1.5

@@ -8,11 +8,12 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "model/ranking.h"
-#include "task/tree.h"
 #include "task/namespaces.h"
 #include "task/program.h"
+#include "task/tree.h"
 
 enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_WORTH_A_ROW = 100, LONGEST_NAME = 15 };
+enum { MOST_GENERATIONS = 64 };
 
 /* The kernel gives pid 0 to all tasks outside our pid namespace. Their key is this plus a cgroup.
  */
@@ -28,6 +29,7 @@ struct task {
 	char *command;
 	bool has_looked_for_command;
 	bool is_chosen;		/* it is the command or a --pid, or descends from one */
+	bool has_lineage;	/* it is known whether it descends from one of those */
 	bool is_named_by_pid;	/* until it has ended */
 	bool had_chosen_cgroup; /* in any of its threads, since its last row */
 	bool exited;
@@ -70,16 +72,20 @@ void processes_start(struct processes *processes, const struct targets *targets,
 	processes->has_own_pids = has_own_pid_namespace();
 	processes->has_own_cgroups = has_own_cgroup_namespace();
 	processes->targets = command >= 0 || targets_are_given(targets) ? targets : NULL;
-	if (command >= 0)
-		task_for(processes, (uint32_t)command)->is_chosen = true;
-	else
+	if (command >= 0) {
+		struct task *task = task_for(processes, (uint32_t)command);
+
+		task->is_chosen = task->has_lineage = true;
+	} else {
 		tree = process_tree_read(targets);
+	}
 	for (size_t i = 0; i < tree.count; i++) {
 		const struct tree_entry *entry = &tree.entries[i];
 		struct task *task = task_for(processes, entry->pid);
 
 		TEXT_SET(task->name, entry->name);
 		task->is_chosen = entry->chosen;
+		task->has_lineage = true;
 		task->is_named_by_pid = entry->chosen == entry->pid;
 	}
 	free(tree.entries);
@@ -191,15 +197,23 @@ static void note_cgroup(struct processes *processes, struct task *task, uint64_t
 	task->cgroup = id;
 }
 
-/* Without --cgroup, it is known at once who will get no row, which spares looking them up. */
-static bool is_ignored(const struct processes *processes, uint32_t pid)
+/* Its fork may have come before we began, or its entry may have been lost. */
+static bool is_chosen(struct processes *processes, uint32_t pid, int generations)
 {
-	const struct task *task;
+	struct task *task = task_for(processes, pid);
+	struct tree_entry entry;
 
-	if (!processes->targets || chooses_cgroups(processes))
-		return false;
-	task = table_find(&processes->by_pid, pid);
-	return !task || !task->is_chosen;
+	if (!task->has_lineage && generations > 0 && process_describe(pid, &entry))
+		task->is_chosen = is_chosen(processes, entry.parent, generations - 1);
+	task->has_lineage = true;
+	return task->is_chosen;
+}
+
+/* Without --cgroup, it is known at once who will get no row, which spares looking them up. */
+static bool is_ignored(struct processes *processes, uint32_t pid)
+{
+	return processes->targets && !is_chosen(processes, pid, MOST_GENERATIONS) &&
+	       !chooses_cgroups(processes);
 }
 
 static void add_sample(struct processes *processes, const struct ring_entry *entry)
@@ -235,6 +249,7 @@ static void add_fork(struct processes *processes, const struct ring_entry *entry
 		TEXT_SET(born.name, parent->name);
 		text_replace(&born.command, text_or(parent->command, ""));
 		born.is_chosen = parent->is_chosen;
+		born.has_lineage = parent->has_lineage;
 	}
 	task_clear(task);
 	*task = born;

@@ -237,9 +237,13 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 			    request->event->parts[0].type != PERF_TYPE_SOFTWARE;
 	/*
 	 * A new period reaches none of a command's threads that have inherited the event, so whole
-	 * CPUs are sampled where that is allowed. The LBR's call stack follows only a task.
+	 * CPUs are sampled where that is allowed. But the LBR's call stack follows only a task, and
+	 * forks are seen only on the CPUs that have the event.
 	 */
-	sampler->pid = sampler->is_paced && !request->stacks ? -1 : request->command;
+	sampler->pid =
+		sampler->is_paced && !request->stacks && core_event_covers_machine(request->event) ?
+			-1 :
+			request->command;
 	sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
 	error = sampler->epoll < 0 ? -errno : open_best(sampler, request);
 	if (error == -EACCES && sampler->pid != request->command) {
@@ -279,6 +283,11 @@ void sampler_close(struct sampler *sampler)
 int sampler_fd(const struct sampler *sampler)
 {
 	return sampler->epoll;
+}
+
+bool sampler_follows_command(const struct sampler *sampler)
+{
+	return sampler->pid >= 0;
 }
 
 const char *sampler_stack_method(const struct sampler *sampler)

@@ -27,9 +27,12 @@ typedef void entry_handler(const struct ring_entry *entry, void *context);
 
 struct sampler;
 
-/* Returns NULL on failure. The entries may include those of other tasks than the command's. */
+/* Returns NULL on failure. */
 struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag);
 void sampler_close(struct sampler *sampler);
+
+/* If not, the entries include those of other tasks, even where a command was asked for. */
+bool sampler_follows_command(const struct sampler *sampler);
 
 /* Becomes readable when a ring needs draining. */
 int sampler_fd(const struct sampler *sampler);

@@ -25,6 +25,8 @@ struct tasks {
 	struct stacks *stacks; /* or NULL */
 	int64_t due_ns;
 	bool ranking;
+	bool is_of_command;
+	double placed_reads, remote_reads; /* bytes so far, of the rows that tell the two apart */
 	struct profile profile;
 };
 
@@ -61,13 +63,16 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 	}
 	tasks->processes.weights =
 		(struct sample_weights){ tasks->event.counts_lines ? &machine->plan : NULL, 1,
-				      core_event_has(&tasks->event, TERM_WRITE) ? 1 : NAN,
-				      core_event_has(&tasks->event, TERM_REMOTE) };
+					 core_event_has(&tasks->event, TERM_WRITE) ? 1 : NAN,
+					 core_event_has(&tasks->event, TERM_REMOTE) };
 	tasks->containers.root = machine->request.root;
 	tasks->ranking = request->ranking;
+	tasks->is_of_command = command >= 0;
 	if (request->stacks)
 		tasks->stacks = stacks_new();
 	processes_start(&tasks->processes, &request->chosen, command);
+	if (sampler_follows_command(tasks->sampler))
+		tasks->processes.targets = NULL;
 	return tasks;
 }
 
@@ -84,8 +89,9 @@ void tasks_close(struct tasks *tasks)
 
 const char *tasks_notice(const struct tasks *tasks)
 {
-	return tasks->processes.has_own_pids && !tasks->processes.targets ? OWN_PID_NAMESPACE :
-									    NULL;
+	return tasks->processes.has_own_pids && !tasks->processes.targets && !tasks->is_of_command ?
+		       OWN_PID_NAMESPACE :
+		       NULL;
 }
 
 int tasks_fd(const struct tasks *tasks)
@@ -144,6 +150,19 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 		sample_estimate_bytes(sample, CACHE_LINE_BYTES / coverage.share);
 	sample_add_cgroups(sample);
 	containers_name(&tasks->containers, sample);
+	record_add_up_remote_reads(sample, &tasks->placed_reads, &tasks->remote_reads);
+}
+
+bool tasks_sample_remote(const struct tasks *tasks)
+{
+	return tasks->processes.weights.has_remote;
+}
+
+double tasks_remote_share_of_command(const struct tasks *tasks)
+{
+	return tasks->is_of_command && tasks->placed_reads > 0 ?
+		       tasks->remote_reads / tasks->placed_reads :
+		       NAN;
 }
 
 const struct profile *tasks_profile(struct tasks *tasks)

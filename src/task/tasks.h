@@ -31,5 +31,10 @@ int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns)
 /* Ends the interval, and adds its ranking to the sample if one was asked for. */
 void tasks_take(struct tasks *tasks, struct record *sample);
 
+bool tasks_sample_remote(const struct tasks *tasks);
+
+/* Of the COMMAND's sampled reads so far; NAN if unknown, or if other tasks were chosen. */
+double tasks_remote_share_of_command(const struct tasks *tasks);
+
 /* The stacks so far. It lasts as long as the tasks. */
 const struct profile *tasks_profile(struct tasks *tasks);

@@ -14,5 +14,8 @@ struct process_tree {
 	size_t count;
 };
 
+/* Fills in all but `chosen`. Returns false if there is no such process. */
+bool process_describe(uint32_t pid, struct tree_entry *entry);
+
 /* `targets` may be NULL. */
 struct process_tree process_tree_read(const struct targets *targets);

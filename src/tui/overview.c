@@ -243,9 +243,10 @@ bool has_gauges(const struct record *sample)
 	return record_hbm(sample);
 }
 
-static void draw_gauge(struct pen *pen, const struct gauge *gauge, double value)
+static void draw_gauge(struct pen *pen, enum gauge_id id, double value, enum unit unit)
 {
-	const char *text = gauge->label ? gauge->unit->format(value) : NULL;
+	const struct gauge *gauge = &gauges[id];
+	const char *text = gauge->label ? gauge_format(id, value, unit) : NULL;
 
 	if (!text || isnan(value) ||
 	    text_columns(gauge->label) + 1 + text_columns(text) > pen_room(pen))
@@ -268,10 +269,10 @@ void draw_gauges(const struct view *view, struct area area)
 	}
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (gauges[g].group)
-			draw_gauge(&pen, &gauges[g], machine->gauges[g]);
+			draw_gauge(&pen, g, machine->gauges[g], view_unit(view));
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (!gauges[g].group)
-			draw_gauge(&pen, &gauges[g], machine->gauges[g]);
+			draw_gauge(&pen, g, machine->gauges[g], view_unit(view));
 }
 
 static void draw_remark(struct pen *pen, struct remark remark, bool is_first)

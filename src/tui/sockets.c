@@ -37,7 +37,7 @@ static void draw_cells(struct pen *pen, const struct table *table, const struct 
 	for (enum gauge_id g = GAUGE_COUNT; g-- > 0;)
 		if (table->gauges[g])
 			draw_cell(pen, style, gauges[g].unit->width,
-				  row ? gauge_format(g, row->gauges[g], UNIT_AUTO) :
+				  row ? gauge_format(g, row->gauges[g], table->unit) :
 					gauges[g].column);
 	if (table->percent)
 		draw_cell(pen, row && limit_is_near(&row->limit) ? STYLE_URGENT : style,

@@ -448,8 +448,14 @@ def probe_cost(work):
         )
 
 
+def by_likwid(size, threads):
+    words = ["likwid-bench", "-t", "load_avx", "-w", f"N:{size // 1000}kB:{threads}"]
+    text = subprocess.check_output(words, text=True, stderr=subprocess.DEVNULL)
+    return 1e6 * float(re.search(r"MByte/s:\s+(\S+)", text)[1])
+
+
 def calibration(_work):
-    ratios, latencies = [], []
+    ratios, core_ratios, latencies = [], [], []
     for _ in range(5):
         start = time.monotonic()
         ours = json.loads(
@@ -457,16 +463,14 @@ def calibration(_work):
         )
         seconds = time.monotonic() - start
         latencies.append((ours["curve"][0]["latency_seconds"] * 1e9, by_peer("chain") * 1e9))
-        load = f"N:{ours['buffer_bytes'] // 1000}kB:{ours['threads']}"
-        peer = subprocess.check_output(
-            ["likwid-bench", "-t", "load_avx", "-w", load], text=True, stderr=subprocess.DEVNULL
+        size = ours["buffer_bytes"]
+        ratios.append(ours["read_bytes_per_second"] / by_likwid(size, ours["threads"]))
+        core_ratios.append(ours["core_bytes_per_second"] / by_likwid(size, 1))
+    for name, found in (("all threads", ratios), ("one core", core_ratios)):
+        print(
+            f"{name}: {statistics.median(found):.2f} of likwid-bench ({min(found):.2f} to {max(found):.2f})"
         )
-        ratios.append(
-            ours["read_bytes_per_second"] / 1e6 / float(re.search(r"MByte/s:\s+(\S+)", peer)[1])
-        )
-    print(
-        f"{statistics.median(ratios):.2f} of likwid-bench ({min(ratios):.2f} to {max(ratios):.2f}), in {seconds:.1f} s"
-    )
+    print(f"in {seconds:.1f} s")
     print(
         "idle latency, and that of an independent chain:",
         ", ".join(f"{ours:.0f} and {peer:.0f} ns" for ours, peer in latencies),

@@ -8,9 +8,12 @@ tests:
       - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+4800x30 }
       - { series: 'imctop_bytes_total{instance="a",socket="1",channel="ch0",direction="read"}', values: 0+600x30 }
       - { series: 'imctop_peak_bytes_per_second{instance="a",source="smbios"}', values: 200x15 stale }
+      - { series: 'imctop_near_limit_ratio{instance="a"}', values: 0.7x15 0.85x14 }
       - { series: 'imctop_peak_bytes_per_second{instance="a",source="user"}', values: _x16 100x14 }
       - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="0",source="smbios"}', values: 100x30 }
+      - { series: 'imctop_socket_near_limit_ratio{instance="a",socket="0"}', values: 0.7x30 }
       - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="1",source="smbios"}', values: 100x30 }
+      - { series: 'imctop_socket_near_limit_ratio{instance="a",socket="1"}', values: 0.7x30 }
       - { series: 'imctop_running{instance="a"}', values: 1x30 }
       - { series: 'imctop_last_sample_timestamp_seconds{instance="a"}', values: 0+60x30 }
     alert_rule_test:
@@ -33,8 +36,11 @@ tests:
       - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+7200x20 }
       - { series: 'imctop_bytes_total{instance="a",socket="1",channel="ch0",direction="read"}', values: 0+4800x20 }
       - { series: 'imctop_peak_bytes_per_second{instance="a",source="smbios"}', values: 200x20 }
+      - { series: 'imctop_near_limit_ratio{instance="a"}', values: 0.7x20 }
       - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="0",source="smbios"}', values: 100x20 }
+      - { series: 'imctop_socket_near_limit_ratio{instance="a",socket="0"}', values: 0.7x20 }
       - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="1",source="smbios"}', values: 100x20 }
+      - { series: 'imctop_socket_near_limit_ratio{instance="a",socket="1"}', values: 0.7x20 }
       - { series: 'imctop_running{instance="a"}', values: 1x20 }
       - { series: 'imctop_last_sample_timestamp_seconds{instance="a"}', values: 0+60x20 }
     alert_rule_test:
@@ -54,10 +60,15 @@ tests:
       - { series: 'imctop_node_bytes_total{instance="a",socket="1",node="2",direction="read"}', values: 0+2700x20 }
       - { series: 'imctop_node_bytes_total{instance="a",socket="1",node="3",direction="read"}', values: 0+2400x20 }
       - { series: 'imctop_peak_bytes_per_second{instance="a",source="calibrated"}', values: 250x20 }
+      - { series: 'imctop_near_limit_ratio{instance="a"}', values: 0.85x20 }
       - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="0",source="calibrated"}', values: 100x20 }
+      - { series: 'imctop_socket_near_limit_ratio{instance="a",socket="0"}', values: 0.85x20 }
       - { series: 'imctop_socket_peak_bytes_per_second{instance="a",socket="1",source="calibrated"}', values: 100x20 }
+      - { series: 'imctop_socket_near_limit_ratio{instance="a",socket="1"}', values: 0.85x20 }
       - { series: 'imctop_node_peak_bytes_per_second{instance="a",socket="1",node="2",source="calibrated"}', values: 50x20 }
+      - { series: 'imctop_node_near_limit_ratio{instance="a",socket="1",node="2"}', values: 0.85x20 }
       - { series: 'imctop_node_peak_bytes_per_second{instance="a",socket="1",node="3",source="calibrated"}', values: 50x20 }
+      - { series: 'imctop_node_near_limit_ratio{instance="a",socket="1",node="3"}', values: 0.85x20 }
       - { series: 'imctop_running{instance="a"}', values: 1x20 }
       - { series: 'imctop_last_sample_timestamp_seconds{instance="a"}', values: 0+60x20 }
     alert_rule_test:

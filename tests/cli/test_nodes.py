@@ -129,6 +129,10 @@ def test_the_curve_goes_from_idle_to_full(tmp_path):
     assert all(point["latency_seconds"] > 20e-9 for point in curve)  # no DRAM is faster
     assert result["probe"][0]["cpu"] == min(os.sched_getaffinity(0))
     assert result["probe"][0]["latency_seconds"] > 20e-9
-    assert sum(
-        text.endswith(" ns") for text in ElementTree.parse(tmp_path / "s").getroot().itertext()
-    ) > len(curve)
+    assert len(result["mixed_curve"]) >= 5
+    first, *_, last = result["scaling"]
+    assert first == {"threads": 1, "bytes_per_second": result["core_bytes_per_second"]}
+    assert 1 <= result["enough_threads"] <= last["threads"] == result["threads"]
+    assert result["matrix"][0]["latency_seconds"] > 20e-9
+    words = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
+    assert all(part in words for part in ("one core", "enough", "When idle, the latency is"))

@@ -9,14 +9,19 @@
 static struct summary_maker maker;
 
 /* It lasts until the next call. */
-static struct record *finish(void)
+static struct record *finish_with(const struct record *ending)
 {
 	static struct record summary;
 
 	record_free(&summary);
-	summary_make(&maker, &summary);
+	summary_make(&maker, ending, &summary);
 	summary_free(&maker);
 	return &summary;
+}
+
+static struct record *finish(void)
+{
+	return finish_with(NULL);
 }
 
 TEST(a_summary_has_the_sums_the_percentile_and_the_time_near_the_limit)
@@ -94,8 +99,7 @@ TEST(the_baseline_is_subtracted_but_never_below_zero)
 	memcpy(ending.summary.baseline_rate, (double[]){ 1e9, 1e9, 2e9 }, 3 * sizeof(double));
 	summary_add(&maker, sample_at(1, 1, 1, 1, 1));
 	summary_add(&maker, sample_at(2, 1, 1, 1, 1));
-	summary = finish();
-	summary_adopt(summary, &ending);
+	summary = finish_with(&ending);
 	assert_int_equal(summary->summary.net_bytes[READ], INT64_C(6000000000));
 	assert_int_equal(summary->summary.net_bytes[WRITE], 0);
 	assert_exactly(summary->summary.net_rate[TOTAL], 3e9);

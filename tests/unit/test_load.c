@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "calibrate/budget.h"
+#include "calibrate/curve.h"
+#include "calibrate/mapping.h"
 #include "calibrate/result.h"
 #include "calibrate/save.h"
 #include "machine/calibration_file.h"
@@ -102,6 +104,33 @@ TEST(a_busy_machine_is_named_before_the_counters_and_beside_the_peak)
 	assert_contains(text.data, "Warning: the machine was busy");
 	assert_null(strstr(text.data, "--save"));
 	buffer_free(&text);
+}
+
+TEST(the_knee_is_where_the_latency_has_doubled_for_good)
+{
+	struct curve curve = { { { 0, 100e-9 },
+				 { 20e9, 250e-9 },
+				 { 50e9, 150e-9 },
+				 { 70e9, 250e-9 },
+				 { 100e9, 900e-9 } },
+			       5 };
+
+	assert_near(curve_knee(&curve), 60e9, 1e3);
+	curve.count = 3;
+	assert_true(isnan(curve_knee(&curve)));
+	curve = (struct curve){ { { 50e9, 150e-9 }, { 100e9, 900e-9 } }, 2 };
+	assert_true(isnan(curve_knee(&curve)));
+}
+
+TEST(alike_dies_and_paths_are_measured_once_unless_there_is_time_for_all)
+{
+	const int64_t keys[] = { 8, 8, 6, 8, 4, 6 };
+	size_t source[6];
+
+	mapping_choose_samples(keys, 6, 2, source);
+	assert_memory_equal(source, ((size_t[]){ 0, 0, 2, 0, 6, 2 }), sizeof source);
+	mapping_choose_samples(keys, 6, 6, source);
+	assert_memory_equal(source, ((size_t[]){ 0, 1, 2, 3, 4, 5 }), sizeof source);
 }
 
 TEST(a_save_without_counters_keeps_the_map_and_the_quiet_figures)

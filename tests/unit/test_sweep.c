@@ -26,7 +26,7 @@ static void add_point(struct record *sweep, const struct point *point)
 
 	row->name = point->value;
 	row->point.runs = point->seconds > 0;
-	row->verdict = (struct verdict){ point->verdict, "Socket 1 did so", NULL };
+	row->verdict = (struct verdict){ point->verdict, "Socket 1 did so", NULL, NULL };
 	add_figure(sweep, index, "interval_seconds", point->seconds);
 	add_figure(sweep, index, "near_limit_seconds", point->near_share * point->seconds);
 	add_figure(sweep, index, "total_bytes", point->gigabytes * 1e9);

@@ -128,6 +128,7 @@ TEST(a_pid_that_has_ended_is_reported_and_its_next_owner_is_not_followed)
 	processes_start(&processes, &targets, -1);
 	processes_add(&processes, sample_of(chosen, 5, 0));
 	processes_add(&processes, life_event(PERF_RECORD_EXIT, chosen, chosen));
+	processes_add(&processes, sample_of(PARENT, 9, 0));
 	processes_add(&processes, life_event(PERF_RECORD_FORK, chosen, chosen));
 	processes_add(&processes, sample_of(chosen, 700, 0));
 	result = finish(&processes);

@@ -33,6 +33,7 @@ MANNERS = {
     "users": [],
     "mmio": ["--no-driver"],
     "systemd": ["--no-driver", "--systemd"],
+    "ceilings": ["--nodes", "2", "--dies", "4", "--ceilings"],
     "nodes": ["--nodes", "2"],
     "three-nodes": ["--nodes", "3"],
 }
@@ -50,15 +51,16 @@ BOOTS = {
     "tigerlake 6.12 mmio": "mmio",
     "alderlake 6.12 mmio": "mmio",
     "genoa 6.12 perf": "bursts amd hotplug stuck users gates",
-    "genoa 6.12 users": "blame namespaces daemonset hierarchies",
-    "sapphirerapids 6.12 users": "blame",
+    "genoa 6.12 users": "blame own_remote links namespaces daemonset hierarchies",
+    "sapphirerapids 6.12 users": "blame own_remote links",
+    "genoa 6.12 ceilings": "limits",
     "genoa 6.1 perf": "amd hotplug",
     "coffeelake 6.12 perf": "perf watts lbr",
     "coffeelake 6.1 perf": "lbr",
     "icelake-rdt 6.12 perf": "perf watts prefetch offcore users series gates",
     "sapphirerapids 6.12 perf": "perf watts detail_beside_perf prefetch offcore no_discovery_table",
     "sapphirerapids 6.12 nodes": "published_nodes",
-    "graniterapids 6.12 perf": "perf",
+    "graniterapids 6.12 perf": "perf links",
     "graniterapids 6.1 perf": "bursts",
     "graniterapids 6.12 three-nodes": "published_nodes",
     "alderlake-hybrid 6.12 perf": "kinds one_kind small_cores_leave plain",
@@ -98,7 +100,7 @@ class Boot:
         self.sockets = BOARDS[self.board].sockets
         self.folder = folder
         words = [HERE / "imcvm", "--board", self.board, "--kernel", self.kernel, "--out", folder]
-        words += ["--read", "0", "--write", "0", *MANNERS[self.source]]
+        words += ["--timeout", "900", "--read", "0", "--write", "0", *MANNERS[self.source]]
         words += ["--", "bash", HERE / "scenarios/run", program.BUILD, *BOOTS[name].split()]
         self.result = subprocess.run(words, capture_output=True, text=True, check=False)
 

@@ -94,9 +94,9 @@ def test_a_group_that_owns_a_cpu_keeps_its_traffic(boot):
 def test_a_pid_takes_in_the_workers_that_are_running(boot):
     summary = boot.records("blame-workers")[-1]
     assert [row["name"] for row in summary["processes"]] == ["load", "load"]
-    rates = [row["read_bytes_per_second"] for row in summary["processes"]]
-    assert rates == pytest.approx([3e9, 1e9], rel=0.15)
-    assert summary["groups"][0]["total_bytes_per_second"] == pytest.approx(4e9, rel=0.1)
+    first, second = (row["read_bytes"] for row in summary["processes"])
+    assert first / second == pytest.approx(3, rel=0.15)
+    assert summary["groups"][0]["total_bytes"] == pytest.approx(first + second, rel=0.1)
 
 
 @after("blame_nodes")

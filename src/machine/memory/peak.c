@@ -38,7 +38,7 @@ static struct peak peak_of(unsigned bits, struct speed speed, const char *source
 {
 	double rate = bits / 8.0 * speed.megatransfers * 1e6;
 
-	return rate > 0 ? (struct peak){ rate, source, assumed || speed.assumption } :
+	return rate > 0 ? (struct peak){ rate, source, assumed || speed.assumption, 0 } :
 			  (struct peak){ 0 };
 }
 

@@ -9,8 +9,8 @@
 enum { CHANNEL_LENGTH = 12 };
 
 const char *const counter_kind_names[KIND_COUNT] = {
-	"read",	 "write",     "total",	 "cores",     "graphics", "io",
-	"clock", "occupancy", "inserts", "activates", "accesses", "energy",
+	"read",	     "write",	"total",     "cores",	 "graphics", "io",     "clock",
+	"occupancy", "inserts", "activates", "accesses", "link",     "energy",
 };
 
 enum counter_kind counter_kind_read(struct node node, enum counter_kind last)
@@ -177,6 +177,29 @@ void family_read(const struct node *node, struct family *family)
 	events = node_required(node, "events");
 	node_each(events, read_event, family);
 	check_channels(&events, family);
+}
+
+static void read_link(const struct node *node, void *into)
+{
+	struct family *family = into;
+
+	*APPEND(family->events, family->event_count) =
+		(struct event_description){ KIND_LINK, .terms = node_text(*node, TERMS_LENGTH) };
+	if (family->event_count > GROUP_EVENT_LIMIT)
+		node_reject(node, "is more than the limit of %d", GROUP_EVENT_LIMIT);
+}
+
+void family_read_links(const struct node *node, struct family *family)
+{
+	double per_count;
+
+	node_expect_keys(node, "pmus, terms, bytes_per_count");
+	node_each(node_required(node, "pmus"), read_pattern, &family->pmus);
+	node_each(node_required(node, "terms"), read_link, family);
+	per_count = node_number(node_required(node, "bytes_per_count"), 1e-3, 0x1p20, 1);
+	for (size_t i = 0; i < family->event_count; i++)
+		family->events[i].per_count = per_count;
+	family->width = 64;
 }
 
 bool family_has_detail(const struct family *family)

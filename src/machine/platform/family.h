@@ -21,6 +21,7 @@ enum counter_kind {
 	KIND_INSERTS,
 	KIND_ACTIVATES,
 	KIND_ACCESSES,
+	KIND_LINK,   /* payload that was sent to another socket */
 	KIND_ENERGY, /* from RAPL, never from a description */
 	KIND_COUNT,
 };
@@ -35,6 +36,12 @@ static inline bool kind_counts_bytes(enum counter_kind kind)
 static inline bool kind_is_detail(enum counter_kind kind)
 {
 	return kind >= KIND_OCCUPANCY && kind <= KIND_ACCESSES;
+}
+
+/* Such a counter has no channel. */
+static inline bool kind_is_of_socket(enum counter_kind kind)
+{
+	return kind >= KIND_LINK;
 }
 
 #define DEFAULT_CEILING 0x1p31 /* counts per second */
@@ -101,6 +108,7 @@ struct family {
 
 /* Mistakes go to the node's document. The family needs family_free() in every case. */
 void family_read(const struct node *node, struct family *family);
+void family_read_links(const struct node *node, struct family *family);
 void family_free(struct family *family);
 
 bool family_has_detail(const struct family *family);

@@ -160,7 +160,7 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 	struct document document = { .file = file, .diag = diag };
 	struct node top = document_parse(&document, text, size);
 	struct node version = node_member(&top, "version"), mmio = node_member(&top, "mmio"),
-		    hbm = node_member(&top, "hbm");
+		    hbm = node_member(&top, "hbm"), links = node_member(&top, "links");
 
 	*platform = (struct platform){ .file = file, .document = document.root };
 	if (node_integer(version, 1, UINT32_MAX, FORMAT_VERSION) > FORMAT_VERSION)
@@ -168,7 +168,7 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 			    FORMAT_VERSION);
 	node_expect_keys(&top, "version, name, description, unconfirmed, cpus, pci_ids, bus_bits, "
 			       "megatransfers, kernel, needs_discovery_table, families, hbm, mmio, "
-			       "task_events");
+			       "task_events, links");
 	node_required(&top, "version");
 	platform->name = node_text(node_required(&top, "name"), NAME_LENGTH);
 	platform->description = node_text(node_member(&top, "description"), SENTENCE_LENGTH);
@@ -183,6 +183,8 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 		  read_family, platform);
 	if (hbm.value)
 		family_read(&hbm, &platform->hbm);
+	if (links.value)
+		family_read_links(&links, &platform->links);
 	if (mmio.value)
 		read_mmio(&mmio, platform);
 	if (!document.failed)
@@ -194,6 +196,7 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 void platform_free(struct platform *platform)
 {
 	family_free(&platform->hbm);
+	family_free(&platform->links);
 	for (size_t i = 0; i < platform->family_count; i++)
 		family_free(&platform->families[i]);
 	free(platform->families);

@@ -67,7 +67,8 @@ struct platform {
 	struct cpu_traits traits;   /* where a range has none of its own */
 	struct family *families;
 	size_t family_count;
-	struct family hbm; /* it has no PMUs if there is none */
+	struct family hbm;   /* it has no PMUs if there is none */
+	struct family links; /* to other sockets; the same */
 	struct mmio_layout mmio;
 	struct task_event_description *task_events;
 	size_t task_event_count;

@@ -1,0 +1,156 @@
+/*
+ * A limit is called reached only on the command's own reads, which no other work changes. It is
+ * ruled out only on the most that the command can have moved.
+ */
+#include "analysis/inner_limits.h"
+
+#include "base/format.h"
+#include "base/text.h"
+#include "model/limit.h"
+#include "model/ranking.h"
+
+/* In CPUs that were busy on average. A command that mostly waits is not held up by its reads. */
+#define FEWEST_THREADS 0.7
+#define ONE_THREAD 1.5
+
+#define NEARLY_ALL 0.9
+#define MUCH_REMOTE (1.0 / 3)
+#define LITTLE_REMOTE 0.1
+#define NOTABLE_SHARE_OF_CORE 0.1
+
+static double threads_of(const struct record *summary)
+{
+	return summary->summary.command_cpu_seconds / summary->interval_seconds;
+}
+
+static double own_read_rate(const struct record *summary)
+{
+	int64_t bytes = summary->summary.command_read_bytes;
+
+	return bytes == UNKNOWN ? NAN : (double)bytes / summary->interval_seconds;
+}
+
+/* Where the reads are nearly all its own, the samples show what it kept up for half of its time. */
+static double sustained_read_rate(const struct record *summary)
+{
+	const struct flow *all = &summary->rows[MACHINE].flow;
+	double median = histogram_percentile(&summary->merged.rates, 0.5),
+	       own = own_read_rate(summary);
+
+	return own >= NEARLY_ALL * all->rate[READ] && all->rate[READ] >= all->rate[WRITE] ?
+		       fmax(own, own * median / all->rate[TOTAL]) :
+		       own;
+}
+
+static struct verdict at_core_limit(const struct record *summary, double rate, bool fills_die)
+{
+	const struct command_place *place = &summary->summary.place;
+	double threads = threads_of(summary);
+
+	return (struct verdict){
+		.limit = "core",
+		.reason = formatted(
+			"The command read %s for each second of CPU time, which is %s of what one core can read",
+			format_bytes(llround(fmin(rate, 0x1p62)), UNIT_AUTO),
+			format_percent(rate / place->core_rate)),
+		.advice = formatted("use more threads%s, or move fewer bytes",
+				    fills_die		 ? ", on other dies" :
+				    threads < ONE_THREAD ? " than one" :
+							   formatted(" than %.0f", threads)),
+	};
+}
+
+struct verdict inner_limit_reached(const struct record *summary)
+{
+	const struct command_place *place = &summary->summary.place;
+	double threads = threads_of(summary), reads = own_read_rate(summary);
+	double on_die = sustained_read_rate(summary) * place->die_share;
+	bool fills_core = reads / threads >= NEAR_CORE_LIMIT * place->core_rate;
+	bool fills_die = on_die >= NEAR_CORE_LIMIT * place->die_rate;
+
+	if (!(threads >= FEWEST_THREADS) || !(fills_core || fills_die))
+		return (struct verdict){ 0 };
+	if (!fills_die || (fills_core && threads < ONE_THREAD))
+		return at_core_limit(summary, reads / threads, fills_die);
+	return (struct verdict){
+		.limit = "die",
+		.reason = formatted(
+			"The command read %s on one die, which is %s of what a die can read",
+			format_rate(on_die, UNIT_AUTO), format_percent(on_die / place->die_rate)),
+		.advice =
+			"spread the threads over more dies, as OMP_PLACES=cores OMP_PROC_BIND=spread does. "
+			"More threads on the same die will not help",
+	};
+}
+
+/* Nothing tells whose the writes are, so all of them may be the command's. */
+static double most_own_rate(const struct record *sum, bool is_phase)
+{
+	const struct flow *all = &sum->rows[MACHINE].flow;
+
+	return is_phase ? all->rate[TOTAL] :
+			  fmin(all->rate[TOTAL], own_read_rate(sum) + all->rate[WRITE]);
+}
+
+const char *inner_limits_possible(const struct record *sum, bool is_phase)
+{
+	const struct command_place *place = &sum->summary.place;
+	bool is_calibrated = !isnan(place->core_rate);
+	double rate = most_own_rate(sum, is_phase);
+	double core_rate = is_calibrated ? place->core_rate : LOWEST_CORE_LIMIT,
+	       die_rate = is_calibrated ? place->die_rate : LOWEST_DIE_LIMIT;
+	/* A mean over the run can hide a part of it that was at the limit, so less will do. */
+	bool core =
+		rate / (is_phase ? 1 : fmax(threads_of(sum), 1)) >= BUSY_UTILIZATION * core_rate;
+	bool die = rate * (is_phase ? 1 : fmin(place->die_share, 1)) >= BUSY_UTILIZATION * die_rate;
+
+	if (!core && !die)
+		return NULL;
+	if (is_calibrated)
+		return formatted(
+			"%s%s%s may have been the limit for some of the time. If so, %s",
+			core ? formatted("one core's %s", format_rate(core_rate, UNIT_AUTO)) : "",
+			core && die ? " or " : "",
+			die ? formatted("one die's %s", format_rate(die_rate, UNIT_AUTO)) : "",
+			die ? "threads on more dies will help" : "more threads will help");
+	return formatted(
+		"the limit may be %s%s%s. Run imctop --calibrate --save once, and the verdict will tell",
+		core ? "one core's, which is 10 to 40 GB/s" : "", core && die ? ", or " : "",
+		die ? "one die's, on a CPU that has several" : "");
+}
+
+static double command_remote_share(const struct record *summary)
+{
+	const struct summary *own = &summary->summary;
+
+	return own->command_remote_read_bytes == UNKNOWN || own->command_read_bytes <= 0 ?
+		       NAN :
+		       fmin((double)own->command_remote_read_bytes /
+				    (double)own->command_read_bytes,
+			    1);
+}
+
+double much_remote_share(const struct record *summary)
+{
+	double share = command_remote_share(summary), rate = own_read_rate(summary);
+	double reads = 0, remote = 0;
+
+	if (!record_ends_command(summary)) {
+		record_add_up_remote_reads(summary, &reads, &remote);
+		share = remote / (double)summary->rows[MACHINE].flow.bytes[READ];
+		rate = reads / summary->interval_seconds;
+	}
+	return share >= MUCH_REMOTE && rate >= NOTABLE_SHARE_OF_CORE *
+						       fmin(summary->summary.place.core_rate,
+							    LOWEST_CORE_LIMIT) ?
+		       fmin(share, 1) :
+		       0;
+}
+
+bool command_may_have_used(const struct record *summary, const struct row *place)
+{
+	int64_t own = summary->summary.place.socket, socket = row_socket(summary, place);
+
+	return own == UNKNOWN || socket == UNKNOWN || own == socket ||
+	       !(command_remote_share(summary) < LITTLE_REMOTE);
+}

@@ -1,0 +1,264 @@
+#include "calibrate/mapping.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/sysfs.h"
+#include "calibrate/curve.h"
+#include "calibrate/placement.h"
+#include "calibrate/progress.h"
+
+#define LONG_ROUND_NS (300 * NS_PER_MS)
+#define SHORT_ROUND_NS (200 * NS_PER_MS)
+#define CHAIN_ROUND_NS (50 * NS_PER_MS)
+#define ALL_SCALING_NS (2400 * NS_PER_MS)
+
+#define ENOUGH_SHARE 0.95 /* of the best rate */
+
+enum { CORE_ROUNDS = 3, MOST_DIES = 4, MOST_PATHS = 16 };
+
+struct mapper {
+	struct calibration *result;
+	struct load *load;
+	const struct cpu_list *cpus;
+	struct dies dies;
+	struct diag *diag;
+	bool has_failed; /* after which no round is run */
+};
+
+static struct load_round run(struct mapper *mapper, struct load_order order)
+{
+	struct load_round round = { .seconds = 1, .latency_seconds = NAN };
+
+	mapper->has_failed =
+		mapper->has_failed || load_run(mapper->load, order, &round, mapper->diag);
+	return round;
+}
+
+static double read_rate(struct mapper *mapper, const struct cpu_list *cpus,
+			const struct cpu_list *memory, int64_t ns)
+{
+	struct load_round round =
+		run(mapper, (struct load_order){ LOAD_READ_IN_ORDER, ns, cpus, .memory = memory });
+
+	return (double)round.bytes / round.seconds;
+}
+
+void mapping_choose_samples(const int64_t *keys, size_t count, size_t most, size_t *source)
+{
+	size_t chosen = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t first = 0;
+
+		while (keys[first] != keys[i])
+			first++;
+		source[i] = first < i ? source[first] : chosen++ < most ? i : count;
+	}
+	/* Where there is time for all, none needs to stand for another. */
+	for (size_t i = 0; i < count && count <= most; i++)
+		source[i] = i;
+}
+
+static void measure_core(struct mapper *mapper)
+{
+	struct memory_map *map = &mapper->result->map;
+	struct cpu_list first = { 0 };
+
+	cpu_list_add(&first, cpu_list_next(mapper->cpus, -1));
+	for (int i = 0; i < CORE_ROUNDS; i++) {
+		show_progress("reading with one core", i, CORE_ROUNDS);
+		map->core_rate =
+			fmax(map->core_rate, read_rate(mapper, &first, NULL, LONG_ROUND_NS));
+	}
+	show_progress("reading with one core", CORE_ROUNDS, CORE_ROUNDS);
+}
+
+static void measure_dies(struct mapper *mapper)
+{
+	struct memory_map *map = &mapper->result->map;
+	size_t count = mapper->dies.count, *source = memory_zeroed(count, sizeof *source);
+	int64_t *keys = memory_zeroed(count, sizeof *keys);
+
+	for (size_t i = 0; i < count; i++)
+		keys[i] = cpu_list_count(&mapper->dies.items[i].cpus);
+	mapping_choose_samples(keys, count, MOST_DIES, source);
+	for (size_t i = 0; i < count; i++) {
+		const struct die *die = &mapper->dies.items[i];
+		struct die_limit *limit = APPEND(map->dies, map->die_count);
+
+		show_progress("reading with one die at a time", (int64_t)i, (int64_t)count);
+		*limit = (struct die_limit){ die->id, .is_measured = source[i] == i };
+		if (source[i] < count)
+			limit->rate = limit->is_measured ?
+					      read_rate(mapper, &die->cpus, NULL, LONG_ROUND_NS) :
+					      map->dies[source[i]].rate;
+	}
+	if (count > 0)
+		show_progress("reading with one die at a time", (int64_t)count, (int64_t)count);
+	free(keys);
+	free(source);
+}
+
+/* 1, 2, 3, 4, 6, 8, 12, 16 and so on, and at last all of them. */
+static int next_thread_count(int threads, int all)
+{
+	bool is_power_of_two = (threads & (threads - 1)) == 0;
+
+	return MIN(threads + MAX(threads / (is_power_of_two ? 2 : 3), 1), all);
+}
+
+static void measure_scaling(struct mapper *mapper)
+{
+	struct memory_map *map = &mapper->result->map;
+	int *order = placement_spread(mapper->result, mapper->cpus, &mapper->dies);
+	int all = cpu_list_count(mapper->cpus), chosen = 0;
+	struct cpu_list cpus = { 0 };
+	double best = 0;
+
+	for (int threads = 0; threads < all;)
+		APPEND(map->scaling, map->scaling_count)->threads = threads =
+			next_thread_count(threads, all);
+	for (size_t i = 0; i < map->scaling_count; i++) {
+		struct scaling_point *point = &map->scaling[i];
+		int64_t ns = MIN(LONG_ROUND_NS, ALL_SCALING_NS / (int64_t)map->scaling_count);
+
+		show_progress("reading with more and more threads", (int64_t)i,
+			      (int64_t)map->scaling_count);
+		while (chosen < point->threads)
+			cpu_list_add(&cpus, order[chosen++]);
+		point->rate = i == 0 ? map->core_rate : read_rate(mapper, &cpus, NULL, ns);
+		best = fmax(best, point->rate);
+	}
+	show_progress("reading with more and more threads", 1, 1);
+	for (size_t i = map->scaling_count; i-- > 0;)
+		if (map->scaling[i].rate >= ENOUGH_SHARE * best)
+			map->enough_threads = map->scaling[i].threads;
+	free(order);
+}
+
+/* The firmware's table lists the distance to each online node, in the order of their numbers. */
+static int64_t distance_between(int from, int to)
+{
+	struct sysfs_file file;
+	struct cpu_list online;
+	char *cursor = file.text;
+	long distance = 0;
+
+	sysfs_read(&file, "/sys/devices/system/node/online");
+	if (!cpu_list_parse(file.text, &online))
+		return 0;
+	sysfs_read(&file, "/sys/devices/system/node/node%d/distance", from);
+	FOR_EACH_CPU(node, &online)
+		if (node <= to)
+			distance = strtol(cursor, &cursor, 10);
+	return distance & UINT8_MAX;
+}
+
+static int64_t likeness_of(const struct part *from, const struct part *to)
+{
+	int64_t kind = from == to ? 0 : from->socket == to->socket ? 1 : 2;
+
+	return kind | distance_between(from->id, to->id) << 8 |
+	       (int64_t)cpu_list_count(&from->cpus) << 16 |
+	       (int64_t)cpu_list_count(&to->cpus) << 32;
+}
+
+static void measure_path(struct mapper *mapper, const struct part *from, const struct part *to,
+			 struct node_path *path)
+{
+	const struct cpu_list none = { 0 };
+
+	path->rate = read_rate(mapper, &from->cpus, &to->cpus, SHORT_ROUND_NS);
+	path->latency_seconds =
+		run(mapper, (struct load_order){ LOAD_READ, CHAIN_ROUND_NS, &none,
+						 .chaser = &from->cpus, .memory = &to->cpus })
+			.latency_seconds;
+}
+
+static void measure_paths(struct mapper *mapper)
+{
+	const struct part *nodes = mapper->result->nodes.items;
+	struct memory_map *map = &mapper->result->map;
+	size_t each = mapper->result->nodes.count, count = each * each;
+	size_t *source = memory_zeroed(count, sizeof *source);
+	int64_t *keys = memory_zeroed(count, sizeof *keys);
+
+	for (size_t i = 0; i < count; i++)
+		keys[i] = likeness_of(&nodes[i / each], &nodes[i % each]);
+	mapping_choose_samples(keys, count, MOST_PATHS, source);
+	for (size_t i = 0; i < count; i++) {
+		struct node_path path = { .rate = NAN, .latency_seconds = NAN };
+
+		show_progress("reading from each node to each", (int64_t)i, (int64_t)count);
+		if (source[i] == i)
+			measure_path(mapper, &nodes[i / each], &nodes[i % each], &path);
+		else if (source[i] < count)
+			path = map->paths[source[i]];
+		path.from = nodes[i / each].id;
+		path.to = nodes[i % each].id;
+		path.is_measured = source[i] == i;
+		*APPEND(map->paths, map->path_count) = path;
+	}
+	if (count > 0)
+		show_progress("reading from each node to each", (int64_t)count, (int64_t)count);
+	free(keys);
+	free(source);
+}
+
+static int by_rate(const void *a, const void *b)
+{
+	return ORDER(((const struct curve_point *)a)->rate, ((const struct curve_point *)b)->rate);
+}
+
+/* The full load goes first, since the others are shares of what it reaches. */
+static void measure_curve(struct mapper *mapper, enum load_task task, struct curve *curve)
+{
+	static const double shares[CURVE_LIMIT] = { 1, 0, 0.2, 0.4, 0.6, 0.75, 0.9 };
+	const struct cpu_list others = placement_beside_first(mapper->cpus, &mapper->dies),
+			      none = { 0 };
+	const char *step = task == LOAD_COPY ? "measuring the latency beside copies" :
+					       "measuring the latency beside reads";
+	double traffic = task == LOAD_COPY ? mapper->result->traffic_of_copying : 1, full_pace = 0;
+	int threads = cpu_list_count(&others), count = threads > 0 ? CURVE_LIMIT : 1;
+
+	for (int i = 0; i < count; i++) {
+		struct load_round round;
+		double moved;
+
+		show_progress(step, i, count);
+		round = run(mapper, (struct load_order){
+					    task, LONG_ROUND_NS, shares[i] > 0 ? &others : &none,
+					    shares[i] * full_pace, .chaser = mapper->cpus });
+		moved = (double)load_moved_by(mapper->load, &others);
+		if (i == 0)
+			full_pace = moved / round.seconds / MAX(threads, 1);
+		if (!isnan(round.latency_seconds))
+			curve->points[curve->count++] = (struct curve_point){
+				((double)round.bytes + (traffic - 1) * moved) / round.seconds,
+				round.latency_seconds
+			};
+	}
+	memory_sort(curve->points, curve->count, sizeof *curve->points, by_rate);
+	show_progress(step, count, count);
+}
+
+int mapping_run(struct calibration *calibration, struct load *load, const struct cpu_list *cpus,
+		struct diag *diag)
+{
+	struct mapper mapper = { calibration, load, cpus, dies_find(""), diag, false };
+
+	measure_core(&mapper);
+	measure_dies(&mapper);
+	measure_scaling(&mapper);
+	measure_paths(&mapper);
+	measure_curve(&mapper, LOAD_READ, &calibration->curve);
+	if (calibration->curve.count > 1)
+		measure_curve(&mapper, LOAD_COPY, &calibration->mixed_curve);
+	calibration->map.knee_rate = fmax(
+		fmin(curve_knee(&calibration->curve), curve_knee(&calibration->mixed_curve)), 0);
+	free(mapper.dies.items);
+	return mapper.has_failed ? -1 : 0;
+}

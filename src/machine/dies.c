@@ -1,0 +1,59 @@
+#include "machine/dies.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/parse.h"
+#include "base/sysfs.h"
+#include "base/text.h"
+
+enum { MOST_CACHES = 8 };
+
+int last_cache_of(const char *root, int cpu, struct cpu_list *cpus)
+{
+	for (int index = 0; index < MOST_CACHES; index++) {
+		const char *cache = formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
+					      cpu, index);
+		struct sysfs_file file;
+		uint64_t id;
+
+		if (sysfs_read(&file, "%s/level", cache) || !text_equals(file.text, "3"))
+			continue;
+		if (cpus && (sysfs_read(&file, "%s/shared_cpu_list", cache) ||
+			     !cpu_list_parse(file.text, cpus)))
+			return -1;
+		/* Without an id, the first CPU that was asked about stands for it. */
+		sysfs_read(&file, "%s/id", cache);
+		return parse_unsigned(file.text, INT_MAX, &id) ? (int)id : cpu;
+	}
+	return -1;
+}
+
+struct dies dies_find(const char *root)
+{
+	struct cpu_list left = { 0 };
+	struct dies dies = { 0 };
+	struct diag ignored;
+	int *sockets = NULL;
+	size_t socket_count = 0;
+	bool has_several = false;
+
+	cpu_list_online(root, &left, &ignored);
+	FOR_EACH_CPU(cpu, &left) {
+		struct cpu_place place;
+		struct die die;
+
+		die.id = last_cache_of(root, cpu, &die.cpus);
+		if (die.id < 0 || cpu_locate(root, cpu, false, &place, &ignored))
+			continue;
+		FOR_EACH_CPU(sharer, &die.cpus)
+			cpu_list_remove(&left, sharer);
+		for (size_t i = 0; i < socket_count; i++)
+			has_several |= sockets[i] == place.socket;
+		*APPEND(sockets, socket_count) = place.socket;
+		*APPEND(dies.items, dies.count) = die;
+	}
+	free(sockets);
+	dies.count = has_several ? dies.count : 0;
+	return dies;
+}

@@ -1,0 +1,23 @@
+/* The dies of a machine: the CPUs that share a last cache, where a socket has several such caches.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "machine/cpu.h"
+
+struct die {
+	int id; /* the cache's */
+	struct cpu_list cpus;
+};
+
+struct dies {
+	struct die *items; /* the caller frees them */
+	size_t count;
+};
+
+/* Of the online CPUs. There are none if each socket has only one last cache. */
+struct dies dies_find(const char *root);
+
+/* The id of the level 3 cache of a CPU, or -1. `cpus`, unless NULL, gets those that share it. */
+int last_cache_of(const char *root, int cpu, struct cpu_list *cpus);

@@ -1,0 +1,99 @@
+#include "machine/memory_map.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/json_write.h"
+#include "base/memory.h"
+#include "base/rounding.h"
+
+static void put_rate(struct buffer *out, const char *key, double rate)
+{
+	json_put_number(out, key, rate > 0 ? round(rate) : NAN);
+}
+
+static void put_paths(const struct memory_map *map, struct buffer *out)
+{
+	json_open(out, "matrix", "[");
+	for (size_t i = 0; i < map->path_count; i++) {
+		const struct node_path *path = &map->paths[i];
+
+		json_open(out, NULL, "{");
+		json_put_count(out, "from", path->from);
+		json_put_count(out, "to", path->to);
+		put_rate(out, "bytes_per_second", path->rate);
+		json_put_number(out, "latency_seconds",
+				to_tenths_of_nanoseconds(path->latency_seconds));
+		json_put_boolean(out, "measured", path->is_measured);
+		json_close(out, "}");
+	}
+	json_close(out, "]");
+}
+
+void memory_map_write(const struct memory_map *map, struct buffer *out)
+{
+	put_rate(out, "core_bytes_per_second", map->core_rate);
+	json_open(out, "dies", "[");
+	for (size_t i = 0; i < map->die_count; i++) {
+		json_open(out, NULL, "{");
+		json_put_count(out, "id", map->dies[i].id);
+		put_rate(out, "bytes_per_second", map->dies[i].rate);
+		json_put_boolean(out, "measured", map->dies[i].is_measured);
+		json_close(out, "}");
+	}
+	json_close(out, "]");
+	json_open(out, "scaling", "[");
+	for (size_t i = 0; i < map->scaling_count; i++) {
+		json_open(out, NULL, "{");
+		json_put_count(out, "threads", map->scaling[i].threads);
+		put_rate(out, "bytes_per_second", map->scaling[i].rate);
+		json_close(out, "}");
+	}
+	json_close(out, "]");
+	json_put_count(out, "enough_threads", map->enough_threads ? map->enough_threads : -1);
+	put_paths(map, out);
+	put_rate(out, "knee_bytes_per_second", map->knee_rate);
+}
+
+static double read_rate(const struct node *object, const char *key)
+{
+	return node_number(node_member(object, key), 1, 1e15, 0);
+}
+
+static void read_die(const struct node *node, void *into)
+{
+	struct memory_map *map = into;
+
+	*APPEND(map->dies, map->die_count) =
+		(struct die_limit){ (int)node_integer(node_required(node, "id"), 0, INT_MAX, 0),
+				    read_rate(node, "bytes_per_second"),
+				    node_boolean(node_member(node, "measured")) };
+}
+
+/* The scaling and the matrix are kept for people and their programs; no verdict needs them. */
+void memory_map_read(struct memory_map *map, const struct node *object)
+{
+	struct node dies = node_member(object, "dies");
+
+	map->core_rate = read_rate(object, "core_bytes_per_second");
+	map->knee_rate = read_rate(object, "knee_bytes_per_second");
+	if (!node_is_empty_array(&dies))
+		node_each(dies, read_die, map);
+}
+
+double memory_map_die_rate(const struct memory_map *map, int id)
+{
+	for (size_t i = 0; i < map->die_count; i++)
+		if (map->dies[i].id == id)
+			return map->dies[i].rate;
+	return 0;
+}
+
+void memory_map_free(struct memory_map *map)
+{
+	free(map->dies);
+	free(map->scaling);
+	free(map->paths);
+	*map = (struct memory_map){ 0 };
+}

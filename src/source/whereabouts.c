@@ -1,0 +1,87 @@
+/*
+ * Counting the command's events on each CPU apart would make each of its forks copy hundreds of
+ * events. The CPUs' busy time costs nothing, and shows where it ran unless others ran too.
+ */
+#include "source/whereabouts.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/rounding.h"
+#include "machine/dies.h"
+
+#define SHORTEST_CPU_SECONDS 0.2 /* /proc/stat counts hundredths of a second */
+#define NOISE_SHARE 0.1		 /* of the time; an idle CPU is busy that long with interrupts */
+#define NEARLY_ALL 0.9
+
+struct observation {
+	const struct cpu_times *before, *after;
+	double cpu_seconds;
+	double others_seconds;
+};
+
+static double busy_seconds(const struct observation *seen, const struct cpu_list *cpus)
+{
+	double seconds = clock_seconds(seen->after->taken_ns - seen->before->taken_ns), all = 0;
+
+	FOR_EACH_CPU(cpu, cpus) {
+		double busy = cpu_times_busy(seen->before, seen->after, cpu);
+
+		all += busy > NOISE_SHARE * seconds ? busy : 0;
+	}
+	return all;
+}
+
+/* The least share of the command's time that these CPUs had, if all other work ran there too. */
+static double least_share(const struct observation *seen, const struct cpu_list *cpus)
+{
+	return fmin(fmax(busy_seconds(seen, cpus) - seen->others_seconds, 0) / seen->cpu_seconds,
+		    1);
+}
+
+static void find_die(const struct machine *machine, const struct observation *seen,
+		     struct command_place *place)
+{
+	struct dies dies = dies_find(machine->request.root);
+
+	for (size_t i = 0; i < dies.count; i++) {
+		double share = to_millionths(least_share(seen, &dies.items[i].cpus));
+		double rate = memory_map_die_rate(&machine->plan.map, dies.items[i].id);
+
+		if (share > 0 && !(share <= place->die_share))
+			place->die_share = share;
+		if (rate > 0 && (share == place->die_share || isnan(place->die_rate)))
+			place->die_rate = rate;
+	}
+	free(dies.items);
+}
+
+static void find_socket(const struct numa *numa, const struct observation *seen,
+			struct command_place *place)
+{
+	for (size_t n = 0; n < numa->count; n++) {
+		struct cpu_list socket = { 0 };
+
+		for (size_t other = 0; other < numa->count; other++)
+			if (numa->nodes[other].socket == numa->nodes[n].socket)
+				FOR_EACH_CPU(cpu, &numa->nodes[other].cpus)
+					cpu_list_add(&socket, cpu);
+		if (least_share(seen, &socket) >= NEARLY_ALL)
+			place->socket = numa->nodes[n].socket;
+	}
+}
+
+struct command_place whereabouts_of(const struct machine *machine, const struct cpu_times *before,
+				    const struct cpu_times *after, double cpu_seconds)
+{
+	double core_rate = machine->plan.map.core_rate;
+	struct command_place place = { UNKNOWN, NAN, core_rate > 0 ? core_rate : NAN, NAN };
+	struct observation seen = { before, after, cpu_seconds, 0 };
+
+	if (!(cpu_seconds >= SHORTEST_CPU_SECONDS))
+		return place;
+	seen.others_seconds = fmax(busy_seconds(&seen, &after->cpus) - cpu_seconds, 0);
+	find_die(machine, &seen, &place);
+	find_socket(&machine->numa, &seen, &place);
+	return place;
+}
