@@ -219,20 +219,30 @@ static bool is_our_group(const char *name)
 /* What resctrl measured comes first, unless it clearly is a smaller set of other tasks. */
 static struct culprit choose(struct culprit measured, struct culprit sampled)
 {
+	bool may_be_others = sampled.share + measured.share < OVERLAPPING;
+
 	if (!measured.name || !sampled.name)
 		return measured.name ? measured : sampled;
-	if (sampled.share > measured.share && sampled.share + measured.share < OVERLAPPING)
-		return sampled;
-	/* Our own groups hold the very tasks that were sampled, which have the better name. */
-	if (is_our_group(measured.name) && sampled.share + measured.share >= OVERLAPPING) {
+	if (may_be_others || sampled.share < MAIN_PART * measured.share)
+		return may_be_others && sampled.share > measured.share ? sampled : measured;
+	/* Most of the group is what was sampled, which has the better name if the group is ours. */
+	if (is_our_group(measured.name)) {
 		sampled.share = fmin(sampled.share, measured.share);
 		return sampled;
 	}
+	measured.cgroup = sampled.cgroup;
+	measured.cgroup_name = sampled.cgroup_name;
 	return measured;
 }
 
 static const char *explain_absence(const struct inquiry *inquiry)
 {
+	const struct inquiry of_socket = { inquiry->sample,
+					   &inquiry->sample->rows[inquiry->place->parent],
+					   inquiry->bytes };
+
+	if (inquiry->place->scope == SCOPE_NODE && largest_sampled(&of_socket).name)
+		return CAUSE_UNPLACED;
 	if (share_in(inquiry, SCOPE_PROCESS, &nobody) >= MOST_OF_IT)
 		return CAUSE_MANY_TASKS;
 	return (double)inquiry->place->flow.bytes[WRITE] >= MOST_OF_IT * inquiry->bytes ?
@@ -278,14 +288,26 @@ struct culprit culprit_of(const struct record *sample, const struct row *place)
 	return culprit;
 }
 
+static const char *name_of_group(const struct culprit *culprit)
+{
+	if (text_equals(culprit->name, COMMAND_GROUP))
+		return "the command";
+	if (text_starts_with(culprit->name, PID_GROUP))
+		return formatted("process %s and its children", culprit->name + strlen(PID_GROUP));
+	if (text_starts_with(culprit->name, CGROUP_GROUP))
+		return formatted("cgroup %s", text_or(culprit->cgroup_name, "-"));
+	return culprit->cgroup_name ? formatted("resctrl group %s, mostly %s", culprit->name,
+						culprit->cgroup_name) :
+				      formatted("resctrl group %s", culprit->name);
+}
+
 static const char *name_of(const struct culprit *culprit)
 {
 	if (text_equals(culprit->cause, CAUSE_GROUP))
-		return text_equals(culprit->name, COMMAND_GROUP) ?
-			       "the command" :
-			       formatted("resctrl group %s", culprit->name);
+		return name_of_group(culprit);
 	/* "reindex in reindex.service" would say nothing more. */
-	if (!culprit->cgroup_name || text_starts_with(culprit->cgroup_name, culprit->name))
+	if (!culprit->cgroup_name || text_equals(culprit->cgroup_name, culprit->name) ||
+	    text_equals(culprit->cgroup_name, formatted("%s.service", culprit->name)))
 		return culprit->name;
 	return formatted("%s in %s", culprit->name, culprit->cgroup_name);
 }
@@ -297,6 +319,8 @@ const char *culprit_text(const struct culprit *culprit)
 				 printable(name_of(culprit)));
 	if (text_equals(culprit->cause, CAUSE_MANY_TASKS))
 		return "nobody stands out; many tasks share it";
+	if (text_equals(culprit->cause, CAUSE_UNPLACED))
+		return "the CPU cannot tell which task uses this node";
 	if (text_equals(culprit->cause, CAUSE_WRITES))
 		return "nobody stands out; most is writes, by tasks or DMA";
 	return culprit->cause ? "nobody stands out; it may be DMA or unseen tasks" : NULL;

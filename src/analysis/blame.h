@@ -10,6 +10,7 @@
 #define CAUSE_MANY_TASKS "many_tasks"
 #define CAUSE_WRITES "writes"
 #define CAUSE_UNSEEN "unseen"
+#define CAUSE_UNPLACED "unplaced"
 
 /*
  * Its text is the sample's, or temporary. A sample that lists an episode at this place was merged

@@ -5,6 +5,7 @@
 #include "analysis/episodes.h"
 #include "base/memory.h"
 #include "base/report.h"
+#include "model/cgroup.h"
 #include "model/ranking.h"
 
 struct chooser {
@@ -43,6 +44,16 @@ static void add_chosen(struct chooser *chooser, struct record *kept, const struc
 	ranking_finish(kept, first, ROW_LIMIT);
 }
 
+/* The chosen processes may be only a part of a cgroup's row. They then get rows of their own. */
+static void add_their_cgroups(struct record *kept, const struct record *record)
+{
+	sample_add_cgroups(kept);
+	FOR_EACH_ROW(cgroup, kept, SCOPE_CGROUP)
+		FOR_EACH_ROW(recorded, record, SCOPE_CGROUP)
+			if (row_compare_identity(cgroup, recorded) == 0)
+				cgroup->name = record_keep(kept, recorded->name);
+}
+
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct chooser *chooser = (struct chooser *)consumer;
@@ -59,6 +70,8 @@ static void take(struct consumer *consumer, const struct record *record)
 		else if (record_lists(record, scope))
 			FOR_EACH_ROW(row, record, scope)
 				record_add_copy(&kept, row);
+		if (scope == SCOPE_CGROUP && record_count(&kept, kept.rows, scope) == 0)
+			add_their_cgroups(&kept, record);
 	}
 	episodes_keep_blame(&kept, record);
 	chooser->next->take(chooser->next, &kept);

@@ -44,7 +44,7 @@ const struct option_row option_table[OPTION_LIMIT] = {
 		WRITES(prometheus_open) },
 	{ "processes", 'P', NULL, IN_STREAM, "estimate the reads of processes and cgroups",
 		SETS(SWITCH, settings.live.tasks.ranking), .section = "Who is using it" },
-	{ "pid", 'p', "PID", IN_STREAM, "only it and its new children; may be repeated",
+	{ "pid", 'p', "PID", IN_STREAM, "only it and its children; may be repeated",
 		SETS(PIDS, settings.live.tasks.chosen.pids) },
 	{ "cgroup", 0, "PATH", IN_STREAM, "only this cgroup, such as /system.slice; the same",
 		SETS(TEXTS, settings.live.tasks.chosen.cgroups) },

@@ -15,7 +15,7 @@
 #define UNFOLLOWED_SECONDS 0.1
 
 #define LEAST_REMOTE_COVERAGE 0.2
-#define LEAST_PINNED_SHARE 0.98
+#define FITTING_SHARE 0.9
 
 struct command_event {
 	int fd;
@@ -30,6 +30,7 @@ struct role_count {
 	double lines, compared_lines;
 };
 
+/* A `command` of 0 is imctop itself, for which they count at once. */
 static int open_part(struct command_reads *reads, const struct core_event_part *part, pid_t command)
 {
 	for (const struct core_term *term = part->terms; term < part->terms + part->term_count;
@@ -38,13 +39,7 @@ static int open_part(struct command_reads *reads, const struct core_event_part *
 		int fd;
 
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-		attr.inherit = attr.disabled = attr.enable_on_exec = 1;
-		/*
-		 * Beside the recorder, the remote event finds no counter for part of the time. The
-		 * kernel would then rotate all of them, and a gate needs the reads counted in full.
-		 */
-		attr.pinned =
-			term->role == TERM_MAIN && core_event_count_terms(part, TERM_REMOTE) > 0;
+		attr.inherit = attr.disabled = attr.enable_on_exec = command > 0;
 		fd = perf_event_open(&attr, command, -1, -1);
 		if (fd < 0)
 			return fd;
@@ -55,13 +50,51 @@ static int open_part(struct command_reads *reads, const struct core_event_part *
 	return 0;
 }
 
+static bool read_roles(const struct command_reads *reads, struct role_count roles[TERM_ROLES])
+{
+	for (const struct command_event *event = reads->events;
+	     event && event < reads->events + reads->count; event++) {
+		struct role_count *role = &roles[event->term.role];
+		struct {
+			uint64_t value, enabled_ns, running_ns;
+		} count;
+
+		if (read(event->fd, &count, sizeof count) != sizeof count)
+			return false;
+		coverage_add(&role->coverage, count.enabled_ns, count.running_ns, event->terms);
+		role->terms = MAX(role->terms, event->terms);
+		role->lines += (double)count.value;
+		role->compared_lines += event->term.has_remote_part ? (double)count.value : 0;
+	}
+	return true;
+}
+
+/*
+ * Beside another tool, such as the recorder, the remote event may find no counter. The kernel would
+ * then rotate all of the command's events, and a gate needs its reads counted in full.
+ */
+static bool all_fit(const struct core_event *event)
+{
+	struct role_count roles[TERM_ROLES] = { 0 };
+	struct command_reads trial = { 0 };
+	bool fits = open_part(&trial, event->parts, 0) == 0 && read_roles(&trial, roles);
+
+	command_reads_close(&trial);
+	for (enum term_role role = 0; role < TERM_ROLES; role++)
+		fits &= roles[role].coverage.running_ns >=
+			FITTING_SHARE * roles[role].coverage.enabled_ns;
+	return fits;
+}
+
 int command_reads_open(struct command_reads *reads, const struct machine *machine, pid_t command,
 		       bool with_remote, struct diag *diag)
 {
 	struct core_event event;
 
-	if (with_remote ? core_event_of_command(&event, machine, diag) :
-			  core_event_of_traffic(&event, machine, KIND_READ, diag))
+	if (core_event_of_command(&event, machine, diag))
+		return -1;
+	if (core_event_has(&event, TERM_REMOTE) && !(with_remote && all_fit(&event)) &&
+	    core_event_of_traffic(&event, machine, KIND_READ, diag))
 		return -1;
 	if (event.part_count == 0)
 		return FAIL(diag, PROBLEM_NO_ESTIMATE, "%s", core_event_explain_absence(machine));
@@ -86,42 +119,19 @@ void command_reads_close(struct command_reads *reads)
 	reads->events = NULL;
 }
 
-static bool read_roles(const struct command_reads *reads, struct role_count roles[TERM_ROLES])
-{
-	for (const struct command_event *event = reads->events;
-	     event && event < reads->events + reads->count; event++) {
-		struct role_count *role = &roles[event->term.role];
-		struct {
-			uint64_t value, enabled_ns, running_ns;
-		} count;
-
-		if (read(event->fd, &count, sizeof count) != sizeof count)
-			return false;
-		coverage_add(&role->coverage, count.enabled_ns, count.running_ns, event->terms);
-		role->terms = MAX(role->terms, event->terms);
-		role->lines += (double)count.value;
-		role->compared_lines += event->term.has_remote_part ? (double)count.value : 0;
-	}
-	return true;
-}
-
 double command_reads_bytes(const struct command_reads *reads, double cpu_seconds)
 {
 	struct role_count roles[TERM_ROLES] = { 0 };
 	const struct role_count *own = &roles[TERM_MAIN];
-	double followed_ns;
 
-	/* No real program reads nothing, but a hypervisor can offer events that never count. */
-	if (!read_roles(reads, roles) || own->lines == 0 ||
-	    coverage_is_starved(&own->coverage, own->terms))
-		return NAN;
 	/*
-	 * The kernel takes the events from a process that runs a setuid program. And a pinned event
-	 * that once finds no counter stops for good, while the remote one goes on.
+	 * No real program reads nothing, but a hypervisor can offer events that never count. And
+	 * the kernel takes the events from a process that runs a setuid program.
 	 */
-	followed_ns = own->coverage.least_enabled_ns;
-	if (followed_ns / 1e9 < LEAST_FOLLOWED_SHARE * cpu_seconds - UNFOLLOWED_SECONDS ||
-	    followed_ns < LEAST_PINNED_SHARE * roles[TERM_REMOTE].coverage.least_enabled_ns - 2e6)
+	if (!read_roles(reads, roles) || own->lines == 0 ||
+	    coverage_is_starved(&own->coverage, own->terms + roles[TERM_REMOTE].terms) ||
+	    own->coverage.least_enabled_ns / 1e9 <
+		    LEAST_FOLLOWED_SHARE * cpu_seconds - UNFOLLOWED_SECONDS)
 		return NAN;
 	return CACHE_LINE_BYTES * round(own->lines / coverage_share(&own->coverage, true));
 }
@@ -134,7 +144,8 @@ double command_reads_remote_share(const struct command_reads *reads)
 
 	if (!read_roles(reads, roles) || remote->terms == 0 || roles[TERM_MAIN].compared_lines == 0)
 		return NAN;
-	coverage = coverage_share(&remote->coverage, true);
+	coverage = coverage_share(&remote->coverage, true) /
+		   coverage_share(&roles[TERM_MAIN].coverage, true);
 	return coverage < LEAST_REMOTE_COVERAGE ?
 		       NAN :
 		       fmin(remote->lines / coverage / roles[TERM_MAIN].compared_lines, 1);

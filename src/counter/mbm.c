@@ -16,6 +16,8 @@
 /* The kinds of traffic in AMD's masks that may be local: reads, writes, and dirty evictions. */
 enum { LOCAL_KINDS = 0x55 };
 
+enum { READINGS_OF_A_FALL = 30 };
+
 static const char *const event_files[MBM_EVENTS] = { "mbm_total_bytes", "mbm_local_bytes" };
 
 static const char *counter_path(const char *root, const char *group, unsigned domain,
@@ -186,11 +188,15 @@ void mbm_memory_free(struct mbm_memory *memory)
 }
 
 int64_t mbm_advance(const char *root, const char *group, unsigned domain, enum mbm_event event,
-		    struct mbm_counter *counter)
+		    bool is_incomplete, struct mbm_counter *counter)
 {
 	int64_t before = counter->last, now = read_counter(root, group, domain, event);
 
 	counter->last = now;
+	if (is_incomplete || now < before)
+		counter->readings_left = READINGS_OF_A_FALL;
+	else if (counter->readings_left > 0 && --counter->readings_left == 0)
+		counter->fall = 0;
 	if (before == UNKNOWN || now == UNKNOWN)
 		return UNKNOWN;
 	if (now < before) {

@@ -48,7 +48,8 @@ bool mbm_lacks_monitor_group(const char *root, const struct name_list *monitors,
 
 struct mbm_counter {
 	int64_t last;
-	int64_t fall; /* by how much it went backwards, until it has made that up in one step */
+	int64_t fall;	   /* by how much it last went backwards */
+	int readings_left; /* in which a step as large as that is taken for its undoing */
 };
 
 /* A group's counters: MBM_EVENTS for each domain. */
@@ -77,6 +78,7 @@ enum { MBM_CAME_BACK = -2 };
 /*
  * Reads a counter, and returns the bytes since its last reading. They are UNKNOWN if either reading
  * is no number, or if it has fallen; and MBM_CAME_BACK if they may only make up for a fall.
+ * A fall is soon forgotten, unless the group `is_incomplete`, as mbm_lacks_monitor_group() tells.
  */
 int64_t mbm_advance(const char *root, const char *group, unsigned domain, enum mbm_event event,
-		    struct mbm_counter *counter);
+		    bool is_incomplete, struct mbm_counter *counter);

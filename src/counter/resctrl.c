@@ -80,12 +80,13 @@ static void read_control_group(struct resctrl_counters *counters, const char *co
 	mbm_add_monitor_groups(plan->root, control, &monitors);
 	for (size_t g = 0; g < plan->group_count; g++) {
 		unsigned domain = plan->groups[g].cache_id;
-		int64_t bytes = mbm_advance(plan->root, control, domain, MBM_TOTAL, &last[g]);
+		bool is_incomplete = mbm_lacks_monitor_group(plan->root, &monitors, domain);
+		int64_t bytes = mbm_advance(plan->root, control, domain, MBM_TOTAL, is_incomplete,
+					    &last[g]);
 		struct sum *sum = &counters->sums[g];
 
 		sum->any_counted |= bytes != UNKNOWN;
-		sum->any_uncounted |=
-			bytes < 0 || mbm_lacks_monitor_group(plan->root, &monitors, domain);
+		sum->any_uncounted |= bytes < 0 || is_incomplete;
 		sum->any_leapt |= bytes == MBM_CAME_BACK;
 		sum->reading.counts[0] += bytes < 0 ? 0 : (uint64_t)bytes;
 	}

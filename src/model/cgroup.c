@@ -22,7 +22,7 @@ enum kind { DIRECTORY, SYSTEM_CONTAINER, UNIT, POD, CONTAINER, JOB, GUEST };
 static const struct rule {
 	const char *parent, *own; /* both are globs */
 	enum kind kind;
-	const char *prefix, *suffix; /* globs for what is no part of the name */
+	const char *prefix, *suffix; /* a glob and a plain text, which are no part of its name */
 } rules[] = {
 	/* Slurm, whose jobs have had a unique id in place of a number since 26.05; and PBS. */
 	{ "*", "job_+([0-9])", JOB, "", "" },
@@ -38,7 +38,8 @@ static const struct rule {
 	{ "*", "systemd-nspawn@*.service", SYSTEM_CONTAINER, "systemd-nspawn@", ".service" },
 	{ "*", "machine-*.scope", SYSTEM_CONTAINER, "machine-?(lxc-+([0-9])-)", ".scope" },
 	{ "*", "*.libvirt-lxc", SYSTEM_CONTAINER, "?(lxc-+([0-9])-)", ".libvirt-lxc" },
-	{ "*", "*.@(service|scope)", UNIT, "", "" },
+	{ "*", "*", UNIT, "", ".service" },
+	{ "*", "*", UNIT, "", ".scope" },
 };
 
 /* systemd writes \x2d for a dash that is no separator. */
@@ -57,9 +58,27 @@ static const char *unescaped(char *unit)
 	return unit;
 }
 
+static bool ends_with(const char *text, const char *suffix)
+{
+	return strlen(text) >= strlen(suffix) &&
+	       text_equals(text + strlen(text) - strlen(suffix), suffix);
+}
+
+/* fnmatch() is slow in a UTF-8 locale, and a busy host has thousands of paths in each sample. */
 static bool matches(const char *glob, const char *text)
 {
-	return fnmatch(glob, text, FNM_EXTMATCH) == 0;
+	static const char special[] = "*?+@[";
+
+	if (*glob == '*' && !strpbrk(glob + 1, special))
+		return ends_with(text, glob + 1);
+	return strncmp(glob, text, strcspn(glob, special)) == 0 &&
+	       fnmatch(glob, text, FNM_EXTMATCH) == 0;
+}
+
+static bool fits(const struct rule *rule, const char *parent, const char *directory)
+{
+	return ends_with(directory, rule->suffix) && matches(rule->parent, parent) &&
+	       matches(rule->own, directory);
 }
 
 /* The directory's name without the rule's suffix and its longest prefix, if anything is left. */
@@ -67,7 +86,7 @@ static const char *name_by(const struct rule *rule, const char *directory)
 {
 	int length = (int)(strlen(directory) - strlen(rule->suffix));
 
-	for (int start = length - 1; start >= 0; start--)
+	for (int start = *rule->prefix ? length - 1 : 0; start >= 0; start--)
 		if (matches(rule->prefix, formatted("%.*s", start, directory)))
 			return formatted("%.*s", length - start, directory + start);
 	return directory;
@@ -110,7 +129,7 @@ static enum kind classify(const char *parent, const char *directory, const char 
 		return container ? CONTAINER : POD;
 	}
 	for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-		if (matches(rule->parent, parent) && matches(rule->own, directory)) {
+		if (fits(rule, parent, directory)) {
 			*name = rule->kind == UNIT ? directory : name_by(rule, directory);
 			return rule->kind;
 		}

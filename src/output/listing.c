@@ -11,6 +11,11 @@
 #include "model/fields.h"
 #include "model/limit.h"
 
+static bool has_size(const struct counter_plan *counter)
+{
+	return kind_counts_bytes(counter->kind) || counter->kind == KIND_LINK;
+}
+
 static const char *channel_of(const struct plan *plan, const struct group_plan *group,
 			      const struct counter_plan *counter)
 {
@@ -39,17 +44,15 @@ static void put_counters(const struct plan *plan, struct buffer *out)
 			const struct counter_plan *counter = &group->counters[i];
 			const uint64_t *words = counter->config.words;
 
-			buffer_printf(out, "%-6d %-9s %-26s %4s  %-10s 0x%-10" PRIx64 " %s",
-				      group->socket,
-				      printable(or_dash(channel_of(plan, group, counter))),
-				      printable(or_dash(group->pmu)), format_count(group->site.cpu),
-				      counter_kind_names[counter->kind],
-				      *group->pmu	? words[0] :
-				      plan->is_estimate ? group->cache_id :
-							  counter->offset,
-				      kind_counts_bytes(counter->kind) ?
-					      formatted("%g", counter->per_count) :
-					      "-");
+			buffer_printf(
+				out, "%-6d %-9s %-26s %4s  %-10s 0x%-10" PRIx64 " %s",
+				group->socket, printable(or_dash(channel_of(plan, group, counter))),
+				printable(or_dash(group->pmu)), format_count(group->site.cpu),
+				counter_kind_names[counter->kind],
+				*group->pmu	  ? words[0] :
+				plan->is_estimate ? group->cache_id :
+						    counter->offset,
+				has_size(counter) ? formatted("%g", counter->per_count) : "-");
 			if (words[1] || words[2])
 				buffer_printf(out, "  config1=0x%" PRIx64 " config2=0x%" PRIx64,
 					      words[1], words[2]);
@@ -212,8 +215,7 @@ static void add_counter(struct buffer *out, const struct plan *plan, const struc
 	json_put_text(out, "register",
 		      has_pmu || plan->is_estimate ? NULL :
 						     formatted("0x%" PRIx32, counter->offset));
-	json_put_number(out, "bytes_per_count",
-			kind_counts_bytes(counter->kind) ? counter->per_count : NAN);
+	json_put_number(out, "bytes_per_count", has_size(counter) ? counter->per_count : NAN);
 	json_put_count(out, "group", group - plan->groups);
 	json_close(out, "}");
 }

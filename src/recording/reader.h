@@ -8,7 +8,7 @@
 #include "base/diag.h"
 #include "model/record.h"
 
-enum { RECORD_LIMIT_MIB = 4, RECORD_DEPTH_LIMIT = 32, RECORD_VALUE_LIMIT = 100000 };
+enum { RECORD_LIMIT_MIB = 4, RECORD_DEPTH_LIMIT = 32, RECORD_VALUE_LIMIT = 200000 };
 
 enum reader_step {
 	READER_FAILED = -1,

@@ -186,6 +186,9 @@ static struct measure measure_of(const struct meter *meter, size_t group, size_t
 	if (!suspended)
 		measure =
 			tally_measure(&meter->tallies[group], &meter->plan->groups[group], counter);
+	/* A link has only a rate, so that is made to give its bytes over the sample's interval. */
+	if (meter->plan->groups[group].counters[counter].kind == KIND_LINK)
+		measure.per_second = measure.amount / meter->sample.interval_seconds;
 	if (meter->plan->is_estimate && measure.quality < QUALITY_ESTIMATED)
 		measure.quality = QUALITY_ESTIMATED;
 	return measure;

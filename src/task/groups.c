@@ -95,17 +95,17 @@ static void count_group(struct groups *groups, const char *directory, int64_t in
 	mbm_add_monitor_groups(groups->root, directory, &monitors);
 	for (size_t d = 0; d < groups->domains.count; d++) {
 		unsigned domain = groups->domains.ids[d];
+		bool is_incomplete = mbm_lacks_monitor_group(groups->root, &monitors, domain);
 		int64_t bytes[MBM_EVENTS], local;
 
 		for (enum mbm_event event = 0; event < MBM_EVENTS; event++) {
-			bytes[event] =
-				mbm_advance(groups->root, directory, domain, event, counters++);
+			bytes[event] = mbm_advance(groups->root, directory, domain, event,
+						   is_incomplete, counters++);
 			tally->has_leapt |= bytes[event] == MBM_CAME_BACK;
 			tally->bytes[event] =
 				count_add(tally->bytes[event], MAX(bytes[event], UNKNOWN));
 		}
-		tally->has_gap |= bytes[MBM_TOTAL] == UNKNOWN ||
-				  mbm_lacks_monitor_group(groups->root, &monitors, domain);
+		tally->has_gap |= bytes[MBM_TOTAL] == UNKNOWN || is_incomplete;
 		local = MIN(bytes[MBM_LOCAL], bytes[MBM_TOTAL]);
 		if (local >= 0)
 			placement_add(&tally->served, groups->plan->socket_count,

@@ -20,7 +20,7 @@
 #define HELD_BACK_FACTOR 3
 
 /* A burst may soon be over, and must still have had this many samples at the new period. */
-#define FEWEST_OF_A_BURST 16
+#define FEWEST_OF_A_BURST 32
 
 #define LONGEST_WINDOW_SECONDS 1
 #define SMALLEST_FACTOR 0.125 /* since a load that pauses may soon be back */

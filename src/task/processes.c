@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
@@ -13,7 +14,7 @@
 #include "task/tree.h"
 
 enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_WORTH_A_ROW = 100, LONGEST_NAME = 15 };
-enum { MOST_GENERATIONS = 64 };
+enum { MOST_GENERATIONS = 64, INTERVALS_A_POOL_LASTS = 60 };
 
 /* The kernel gives pid 0 to all tasks outside our pid namespace. Their key is this plus a cgroup.
  */
@@ -35,6 +36,13 @@ struct task {
 	bool exited;
 	char *listed_cgroup;
 	unsigned listing_uses;
+};
+
+/* See task_samples_take(). */
+struct pool {
+	uint64_t key; /* a hash of the cgroup's path */
+	struct task_samples samples;
+	int idle_intervals;
 };
 
 static struct task *task_for(struct processes *processes, uint32_t pid)
@@ -158,6 +166,7 @@ static bool chooses_cgroups(const struct processes *processes)
 
 static void close_row(struct processes *processes, struct task *task)
 {
+	struct pool *pool;
 	struct row row;
 
 	if (task->samples.count == 0)
@@ -167,7 +176,10 @@ static void close_row(struct processes *processes, struct task *task)
 	row.name = task->name;
 	row.user.command = task->command;
 	row.user.cgroup = cgroup_of(processes, task);
-	task_samples_take(&task->samples, &processes->weights, &row);
+	pool = table_get(&processes->pools, hash_bytes(row.user.cgroup, strlen(row.user.cgroup)),
+			 sizeof *pool);
+	pool->idle_intervals = 0;
+	task_samples_take(&task->samples, &pool->samples, &processes->weights, &row);
 	if (chooses_cgroups(processes) && processes->kernel_hides_cgroups && !task->listed_cgroup &&
 	    task->pid)
 		record_warn(
@@ -344,6 +356,18 @@ static void task_free(void *task)
 	free(task);
 }
 
+static bool is_in_use(void *pool, void *unused)
+{
+	(void)unused;
+	return ((struct pool *)pool)->idle_intervals++ < INTERVALS_A_POOL_LASTS;
+}
+
+static void pool_free(void *pool)
+{
+	task_samples_free(&((struct pool *)pool)->samples);
+	free(pool);
+}
+
 static void warn_if_outside_is_one_row(struct processes *processes)
 {
 	const struct record *interval = &processes->interval;
@@ -359,6 +383,7 @@ struct attribution processes_take(struct processes *processes, struct record *sa
 	struct attribution lost = interval->attribution;
 
 	table_sweep(&processes->by_pid, report, processes, task_free);
+	table_sweep(&processes->pools, is_in_use, NULL, pool_free);
 	cgroups_end_interval(&processes->cgroups);
 	ranking_finish(interval, 0, ROW_LIMIT);
 	warn_if_outside_is_one_row(processes);
@@ -375,6 +400,7 @@ struct attribution processes_take(struct processes *processes, struct record *sa
 void processes_free(struct processes *processes)
 {
 	table_free(&processes->by_pid, task_free);
+	table_free(&processes->pools, pool_free);
 	cgroups_free(&processes->cgroups);
 	name_list_free(&processes->ended);
 	record_free(&processes->interval);

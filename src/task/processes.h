@@ -4,14 +4,14 @@
 #include "model/record.h"
 #include "task/cgroups.h"
 #include "task/entry.h"
-#include "task/targets.h"
 #include "task/samples.h"
+#include "task/targets.h"
 
 /* A zeroed struct knows no process, and gives every process a row. */
 struct processes {
-	struct sample_weights weights;      /* the caller keeps them up to date */
+	struct sample_weights weights; /* the caller keeps them up to date */
 	const struct targets *targets; /* NULL, or whom alone to give rows */
-	struct table by_pid;
+	struct table by_pid, pools;
 	struct cgroups cgroups;
 	bool has_hierarchies; /* of cgroup version 1, of which samples name at most one */
 	bool has_own_pids, has_own_cgroups; /* namespaces */

@@ -1,5 +1,6 @@
 #include "task/ring.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -110,7 +111,7 @@ void ring_skip(struct ring *ring, size_t size)
 	__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + size, __ATOMIC_RELEASE);
 }
 
-void ring_describe(const struct ring *ring, struct ring_entry *entry)
+void ring_describe(struct ring *ring, struct ring_entry *entry)
 {
 	/* An entry that seems far older means that a time namespace has shifted our clock. */
 	bool is_of_last_turn = (uint64_t)ring->turned_ns - entry->time_ns < NS_PER_SECOND;
@@ -124,6 +125,9 @@ void ring_describe(const struct ring *ring, struct ring_entry *entry)
 	entry->socket = ring->socket;
 	entry->role = term->role;
 	entry->is_compared = term->has_remote_part && counts_remote;
+	ring->has_read |= entry->type == ENTRY_SAMPLE && term->has_remote_part;
+	if (term->role == TERM_WRITE)
+		entry->count = (uint64_t)((double)entry->count * fmax(ring->write_weight, 1));
 }
 
 void ring_keep_pace(struct ring *ring, int64_t now_ns)
@@ -142,17 +146,28 @@ static void switch_role(const struct ring *ring, enum term_role role, unsigned l
 			ioctl(ring->events[i].fd, request, 0);
 }
 
-void ring_take_turn(struct ring *ring)
+void ring_begin_remote_turn(struct ring *ring)
 {
-	enum term_role next = ring->resting;
+	if (!ring->has_read) {
+		ring->write_weight = 1;
+		return;
+	}
+	ring->has_read = false;
+	ring->resting = TERM_WRITE;
+	switch_role(ring, TERM_WRITE, PERF_EVENT_IOC_DISABLE);
+	switch_role(ring, TERM_REMOTE, PERF_EVENT_IOC_ENABLE);
+	ring->turned_ns = clock_ns(CLOCK_MONOTONIC);
+}
 
-	ring->resting = next == TERM_WRITE ? TERM_REMOTE : TERM_WRITE;
-	switch_role(ring, ring->resting, PERF_EVENT_IOC_DISABLE);
-	if (next == TERM_WRITE)
-		ring->turned_ns = clock_ns(CLOCK_MONOTONIC);
-	switch_role(ring, next, PERF_EVENT_IOC_ENABLE);
-	if (next == TERM_REMOTE)
-		ring->turned_ns = clock_ns(CLOCK_MONOTONIC);
+void ring_end_remote_turn(struct ring *ring, double write_weight)
+{
+	if (ring->resting != TERM_WRITE)
+		return;
+	ring->resting = TERM_REMOTE;
+	switch_role(ring, TERM_REMOTE, PERF_EVENT_IOC_DISABLE);
+	ring->turned_ns = clock_ns(CLOCK_MONOTONIC);
+	switch_role(ring, TERM_WRITE, PERF_EVENT_IOC_ENABLE);
+	ring->write_weight = write_weight;
 }
 
 static void add_run_time(struct ring *ring, struct coverage *coverage)

@@ -27,8 +27,11 @@ struct ring {
 	struct pace pace;	/* its period is 0 if the attributes' is to stay */
 	enum term_role resting; /* whose turn it is not; TERM_ROLES if all count together */
 
+	/* These three are for taking turns. */
 	int64_t turned_ns;
-	struct ring_event { /* one for each of the part's terms */
+	bool has_read;	     /* since it was last offered a turn for the remote terms */
+	double write_weight; /* of a sample */
+	struct ring_event {  /* one for each of the part's terms */
 		int fd;
 		uint64_t id;
 		struct ring_count {
@@ -50,13 +53,17 @@ size_t ring_peek(const struct ring *ring, struct buffer *to);
 void ring_skip(struct ring *ring, size_t size);
 
 /* Says where an entry of this ring was written, and what kind of event a sample is of. */
-void ring_describe(const struct ring *ring, struct ring_entry *entry);
+void ring_describe(struct ring *ring, struct ring_entry *entry);
 
 /* Gives the events the period that their pace asks for. */
 void ring_keep_pace(struct ring *ring, int64_t now_ns);
 
-/* Stops the remote terms and starts the writes, or the other way round. */
-void ring_take_turn(struct ring *ring);
+/*
+ * Offers the remote terms a turn, which they take only on a CPU that has been reading. The writes
+ * then rest, and their samples in the turn after it stand for this one too.
+ */
+void ring_begin_remote_turn(struct ring *ring);
+void ring_end_remote_turn(struct ring *ring, double write_weight);
 
 /*
  * Returns the samples lost since the last call, if the event has RING_FORMAT_LOST. Adds to each

@@ -30,7 +30,6 @@ enum {
 };
 
 #define UNEVEN_SHARE 0.25
-#define LEAST_WRITE_COVERAGE 0.1
 
 /*
  * The remote reads need only a short turn, since they are compared with the reads of the same
@@ -67,7 +66,7 @@ struct waiting {
 	uint64_t time_ns;
 	size_t offset;
 	size_t size;
-	const struct ring *ring;
+	struct ring *ring;
 };
 
 struct sampler {
@@ -82,7 +81,8 @@ struct sampler {
 	pid_t pid; /* whose events are opened; -1 for all */
 	bool is_paced;
 	bool excludes_kernel;
-	int64_t turn_ends_ns;
+	bool is_remote_turn;
+	int64_t turn_began_ns, turn_ends_ns;
 	struct buffer copies;
 	struct buffer waiting; /* an array of those */
 };
@@ -172,7 +172,7 @@ static int open_rings(struct sampler *sampler, const struct sampler_request *req
 				     .size = sampler->ring_bytes,
 				     .times_command = times_command,
 				     .pace = pace,
-				     .resting = request->event->takes_turns ? TERM_WRITE :
+				     .resting = request->event->takes_turns ? TERM_REMOTE :
 									      TERM_ROLES };
 		struct cpu_list cpus = request->event->parts[i].cpus;
 
@@ -365,33 +365,38 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 
 int64_t sampler_take_turns(struct sampler *sampler, int64_t interval_ns)
 {
-	int64_t now = clock_ns(CLOCK_MONOTONIC), cycle_ns = MIN(TURN_CYCLE_NS, interval_ns);
-	double share;
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+	double cycle_ns = (double)MIN(TURN_CYCLE_NS, interval_ns), length_ns;
 
 	if (sampler->ring_count == 0 || sampler->rings->resting == TERM_ROLES)
 		return INT64_MAX;
 	if (now < sampler->turn_ends_ns)
 		return sampler->turn_ends_ns;
-	for (size_t i = 0; i < sampler->ring_count && sampler->turn_ends_ns; i++)
-		ring_take_turn(&sampler->rings[i]);
-	share = sampler->rings->resting == TERM_WRITE ? REMOTE_TURN_SHARE : 1 - REMOTE_TURN_SHARE;
-	sampler->turn_ends_ns = now + (int64_t)(share * (double)cycle_ns);
+	sampler->is_remote_turn = !sampler->is_remote_turn;
+	/* The writes' turn is in proportion to the one that they have just missed, however late we
+	 * are. */
+	length_ns = sampler->is_remote_turn ?
+			    REMOTE_TURN_SHARE * cycle_ns :
+			    fmin((double)(now - sampler->turn_began_ns) / REMOTE_TURN_SHARE,
+				 4 * cycle_ns) *
+				    (1 - REMOTE_TURN_SHARE);
+	for (struct ring *ring = sampler->rings; ring < sampler->rings + sampler->ring_count;
+	     ring++)
+		if (sampler->is_remote_turn)
+			ring_begin_remote_turn(ring);
+		else
+			ring_end_remote_turn(ring, 1 / (1 - REMOTE_TURN_SHARE));
+	sampler->turn_began_ns = now;
+	sampler->turn_ends_ns = now + (int64_t)length_ns;
 	return sampler->turn_ends_ns;
 }
 
-/* Writes are scaled by their time on a counter; remote reads only by the part of their turn. */
-static void weigh_roles(struct sampler_coverage *result, const struct coverage all[TERM_ROLES])
+/* Another tool may have left this role less of its time on a counter than the reads had. */
+static double weight_of(const struct coverage *role, const struct coverage *reads)
 {
-	const struct coverage *reads = &all[TERM_MAIN], *remote = &all[TERM_REMOTE],
-			      *writes = &all[TERM_WRITE];
-
-	result->write_weight = writes->running_ns > LEAST_WRITE_COVERAGE * reads->running_ns ?
-				       reads->running_ns / writes->running_ns :
-				       NAN;
-	result->remote_weight = remote->running_ns > 0 ?
-					reads->running_ns / reads->enabled_ns * remote->enabled_ns /
-						remote->running_ns :
-					NAN;
+	return role->running_ns > 0 ?
+		       reads->running_ns / reads->enabled_ns * role->enabled_ns / role->running_ns :
+		       NAN;
 }
 
 /* An overflow gets its entry only when the next one fits, which may be never. */
@@ -417,6 +422,7 @@ struct sampler_coverage sampler_check(struct sampler *sampler, entry_handler *ha
 	result.is_uneven = of_command ? coverage_is_starved(reads, sampler->rings->event_count) :
 					most - least > UNEVEN_SHARE;
 	result.share = result.is_uneven && !of_command ? most : coverage_share(reads, of_command);
-	weigh_roles(&result, all);
+	result.remote_weight = weight_of(&all[TERM_REMOTE], reads);
+	result.write_weight = weight_of(&all[TERM_WRITE], reads);
 	return result;
 }

@@ -19,7 +19,7 @@ struct sampler_coverage {
 	/* The share of the time in which the event was on a counter; on the best CPU if uneven. */
 	double share;
 	bool is_uneven;
-	/* What a count of each is worth in counts of the main event; NAN if it hardly counted. */
+	/* What a count of each is worth in counts of the main event; NAN if it never counted. */
 	double remote_weight, write_weight;
 };
 

@@ -57,17 +57,28 @@ void task_samples_add(struct task_samples *samples, const struct ring_entry *ent
 	samples->count++;
 }
 
-static double take_remote_share(struct socket_samples *here, double remote_weight)
+static double add_evidence(struct evidence *kept, const struct evidence *fresh,
+			   double remote_weight)
 {
-	struct evidence *kept = &here->kept, *fresh = &here->fresh;
 	double keep = fmax(1 - fresh->samples / ENOUGH_SAMPLES, 0);
 
 	if (!isnan(remote_weight))
 		*kept = (struct evidence){ keep * kept->compared + fresh->compared,
 					   keep * kept->remote + remote_weight * fresh->remote,
 					   keep * kept->samples + fresh->samples };
-	*fresh = (struct evidence){ 0 };
 	return kept->samples < FEWEST_SAMPLES ? NAN : fmin(kept->remote / kept->compared, 1);
+}
+
+static double take_remote_share(struct socket_samples *here, struct task_samples *pool,
+				double remote_weight)
+{
+	double share = add_evidence(&here->kept, &here->fresh, remote_weight);
+
+	if (isnan(share))
+		share = add_evidence(&samples_on(pool, here->id)->kept, &here->fresh,
+				     remote_weight);
+	here->fresh = (struct evidence){ 0 };
+	return share;
 }
 
 static int64_t whole(double events)
@@ -75,14 +86,15 @@ static int64_t whole(double events)
 	return llround(fmin(events, 0x1p62));
 }
 
-static void take_remote(struct task_samples *samples, const struct sample_weights *weights, struct row *row)
+static void take_remote(struct task_samples *samples, struct task_samples *pool,
+			const struct sample_weights *weights, struct row *row)
 {
 	struct socket_bytes served = { 0 };
 	double known = 0, remote = 0;
 
 	for (struct socket_samples *here = samples->sockets;
 	     here < samples->sockets + samples->socket_count; here++) {
-		double far = here->reads * take_remote_share(here, weights->remote_weight);
+		double far = here->reads * take_remote_share(here, pool, weights->remote_weight);
 
 		if (isnan(far))
 			continue;
@@ -94,11 +106,13 @@ static void take_remote(struct task_samples *samples, const struct sample_weight
 	}
 	if (known < LEAST_KNOWN_SHARE * (double)samples->events)
 		return;
-	row->user.remote_read_bytes = known > 0 ? whole(remote / known * (double)samples->events) : 0;
+	row->user.remote_read_bytes =
+		known > 0 ? whole(remote / known * (double)samples->events) : 0;
 	row->user.served = served;
 }
 
-void task_samples_take(struct task_samples *samples, const struct sample_weights *weights, struct row *row)
+void task_samples_take(struct task_samples *samples, struct task_samples *pool,
+		       const struct sample_weights *weights, struct row *row)
 {
 	row->user.events = samples->events;
 	row->user.socket.choice = samples->socket.choice;
@@ -108,10 +122,11 @@ void task_samples_take(struct task_samples *samples, const struct sample_weights
 		row->flow.bytes[WRITE] = whole((double)samples->writes * weights->write_weight);
 	row->user.events = count_add(row->user.events, row->flow.bytes[WRITE]);
 	if (weights->plan && weights->has_remote)
-		take_remote(samples, weights, row);
+		take_remote(samples, pool, weights, row);
 	for (size_t i = 0; i < samples->socket_count; i++)
 		samples->sockets[i].reads = 0;
-	*samples = (struct task_samples){ .sockets = samples->sockets, .socket_count = samples->socket_count };
+	*samples = (struct task_samples){ .sockets = samples->sockets,
+					  .socket_count = samples->socket_count };
 }
 
 void task_samples_free(struct task_samples *samples)

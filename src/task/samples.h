@@ -23,6 +23,10 @@ struct task_samples {
 
 void task_samples_add(struct task_samples *samples, const struct ring_entry *entry);
 
-/* Sets a row's figures, with counts of events in place of bytes, and begins the next row. */
-void task_samples_take(struct task_samples *samples, const struct sample_weights *weights, struct row *row);
+/*
+ * Sets a row's figures, with counts of events in place of bytes, and begins the next row. `pool` is
+ * shared by the processes of one cgroup that have too few samples for a remote share of their own.
+ */
+void task_samples_take(struct task_samples *samples, struct task_samples *pool,
+		       const struct sample_weights *weights, struct row *row);
 void task_samples_free(struct task_samples *samples);

@@ -89,7 +89,10 @@ void tasks_close(struct tasks *tasks)
 
 const char *tasks_notice(const struct tasks *tasks)
 {
-	return tasks->processes.has_own_pids && !tasks->processes.targets && !tasks->is_of_command ?
+	const struct targets *targets = tasks->processes.targets;
+
+	return tasks->processes.has_own_pids && !tasks->is_of_command &&
+			       (!targets || targets->cgroups.count > 0) ?
 		       OWN_PID_NAMESPACE :
 		       NULL;
 }

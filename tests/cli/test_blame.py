@@ -116,6 +116,18 @@ CASES = {
         machine([(90, 0)], [task("a", 0, 85)], [group("gold", 72)]),
         *("group", "gold", None, 0.8),
     ),
+    "a group that is mostly one service": (
+        machine([(90, 0)], [task("a", 0, 72, cgroup="/a.service")], [group("gold", 81)]),
+        *("group", "gold", "a.service", 0.9),
+    ),
+    "our own group, of a reader and a larger writer": (
+        machine([(36, 54)], [task("db", 0, 36, cgroup="/pods/db")], [group("cgroup:/pods", 90)]),
+        *("group", "cgroup:/pods", "/pods", 1),
+    ),
+    "our own group, of one reader": (
+        machine([(90, 0)], [task("db", 0, 81)], [group("pid:100", 90)]),
+        *("program", "db", None, 0.9),
+    ),
     "a smaller group of other tasks": (
         machine([(90, 0)], [task("a", 0, 54)], [group("gold", 36)]),
         *("program", "a", None, 0.6),
@@ -158,6 +170,29 @@ def test_the_culprit(tmp_path, case):
     (episode,) = records("--replay", path, "-q")[-1]["episodes"]
     assert [episode["cause"], episode["name"], episode.get("cgroup_name")] == expected
     assert episode["share"] == (share and pytest.approx(share, abs=1e-5))
+
+
+def test_a_pod_is_named_even_if_its_name_begins_with_its_programs(tmp_path):
+    sample = machine([(90, 0)], [task("redis", 0, 90, cgroup="/redis-cache-2")])
+    assert (
+        "redis in redis-cache-2"
+        in run("--replay", samples.save(tmp_path / "r", [sample]), "-q").stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("neighbours", "name", "cause"), [(1, "hog", "program"), (16, None, "unplaced")]
+)
+def test_a_node_has_a_culprit_only_where_the_other_node_cannot_explain_it(
+    tmp_path, neighbours, name, cause
+):
+    sample = machine([(22 + neighbours, 0)], [task("hog", 0, 22), task("other", 0, neighbours)])
+    sample["sockets"][0]["nodes"] = [
+        {"id": n} | flow(size * GB, 0) | limit(25 * GB, size * GB)
+        for n, size in enumerate((22, neighbours))
+    ]
+    (episode,) = records("--replay", samples.save(tmp_path / "r", [sample]), "-q")[-1]["episodes"]
+    assert (episode["node"], episode["name"], episode["cause"]) == (0, name, cause)
 
 
 def test_shares_of_another_event_blame_nobody(tmp_path):

@@ -130,7 +130,7 @@ def test_each_phase_is_judged_by_its_busiest_socket(solver):
         "solve: saturated. Socket 0 ran at 88% of its peak for 2 s while socket 1 was idle: spread the memory"
         in text
     )
-    assert "load: light. Socket 0 averaged 10% of its peak: bandwidth is seldom the limit" in text
+    assert "load: light. Socket 0 averaged 10% of its peak: a program can still be" in text
     assert "highest 47.50 GB/s at 09:00:05.000, most on socket 0" in text
 
 
@@ -145,7 +145,7 @@ def test_a_summary_says_the_same_without_its_samples(solver, tmp_path):
     ("shares", "changes", "verdict", "reason"),
     [
         ([0.7] + [0.1] * 9, {}, "saturated", "70%"),
-        ([0.7] + [0.1] * 10, {}, "light", "15%"),
+        ([0.7] + [0.1] * 10, {}, "bursts", "15%"),
         ([0.4], {}, "busy", "40%"),
         ([0.39], {}, "light", "39%"),
         ([0.1], {"source": "cores"}, None, "estimate"),
@@ -164,7 +164,7 @@ def test_the_thresholds_of_a_verdict(tmp_path, shares, changes, verdict, reason)
 def test_no_verdict_without_a_peak(counting):
     result = run(*counting, "--record", "/dev/stdout", "--", "true")
     assert parse(result.stdout)[-1]["verdict"] is None
-    assert "Verdict: none. The peak is unknown: give --peak" in result.stderr
+    assert "Verdict: none. The peak is unknown: run imctop --calibrate" in result.stderr
     assert marked(counting, "true", "--peak", "1TB/s")[-1]["verdict"] == "light"
 
 

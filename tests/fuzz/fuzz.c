@@ -369,7 +369,7 @@ static void fuzz_resctrl(char *text, size_t size)
 		require(file);
 		fputs(line, file);
 		fclose(file);
-		bytes = mbm_advance(root, "", 0, MBM_TOTAL, &counter);
+		bytes = mbm_advance(root, "", 0, MBM_TOTAL, lines % 2, &counter);
 		require(bytes < 0 || (before >= 0 && before + bytes == counter.last));
 		require(*cgroup_owner(line).name &&
 			text_starts_with(line, cgroup_owner(line).path));

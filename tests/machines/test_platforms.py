@@ -220,3 +220,39 @@ def test_every_model_that_a_platform_names_is_recognised(path, tmp_path):
                 )
             root = trees.build(tmp_path / f"{cpus.get('family')}-{model}", f"[cpuinfo]\n{cpuinfo}")
             assert listing(root, status=3)["platform"] == platform["name"]
+
+
+UPI = "[pmu uncore_upi_{0,1}]\ninclude xeon-format\ninclude two-sockets"
+FABRIC = """[pmu amd_df]
+format/event = config:0-7,32-37
+format/umask = config:8-15,24-27
+type = 13
+include two-sockets"""
+
+
+@pytest.mark.parametrize(
+    ("tree", "pmus", "configs", "size"),
+    [
+        ("skylake-sp", UPI, ["0xf02"] * 2, 64 / 9),
+        ("icelake-sp", UPI, ["0xf02"] * 2, 64 / 9),
+        ("sapphirerapids", UPI, [], None),
+        (
+            "zen5",
+            FABRIC,
+            [f"{e >> 8:#x}0f003e{e & 0xFF:02x}" for e in range(0xD5F, 0xEA0, 0x40)],
+            64,
+        ),
+    ],
+    ids=["skylake-sp", "icelake-sp", "sapphirerapids", "zen5"],
+)
+def test_the_links_of_a_socket(tmp_path, tree, pmus, configs, size):
+    text = (trees.MACHINES / f"{tree}.tree").read_text().split("[expect]")[0]
+    root = trees.build(tmp_path, f"{text}\n{pmus}")
+    assert "link" not in {counter["kind"] for counter in listing(root)["counters"]}
+    links = [
+        row
+        for row in listing(root, "--detail")["counters"]
+        if (row["kind"], row["socket"]) == ("link", 1)
+    ]
+    assert [row["config"] for row in links] == configs
+    assert [row["bytes_per_count"] for row in links] == [pytest.approx(size)] * len(configs)

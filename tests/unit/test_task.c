@@ -151,7 +151,7 @@ TEST(each_socket_of_a_process_has_its_own_remote_share)
 	const struct plan plan = { .sockets = sockets, .socket_count = 2 };
 	const struct sample_weights weights = { &plan, 1, 1.5, true };
 	struct row row = row_of(SCOPE_PROCESS, MACHINE);
-	struct task_samples samples = { 0 };
+	struct task_samples samples = { 0 }, pool = { 0 };
 
 	/* All of its memory is on the first socket. A third of the reads were compared. */
 	add_samples(&samples, 50, (struct ring_entry){ .socket = 0, .is_compared = true });
@@ -160,7 +160,7 @@ TEST(each_socket_of_a_process_has_its_own_remote_share)
 	add_samples(&samples, 40, (struct ring_entry){ .socket = 8 });
 	add_samples(&samples, 20, (struct ring_entry){ .socket = 8, .role = TERM_REMOTE });
 	add_samples(&samples, 10, (struct ring_entry){ .socket = 8, .role = TERM_WRITE });
-	task_samples_take(&samples, &weights, &row);
+	task_samples_take(&samples, &pool, &weights, &row);
 	assert_int_equal(row.flow.bytes[READ], 210000);
 	assert_int_equal(row.flow.bytes[WRITE], 15000);
 	assert_int_equal(row.user.remote_read_bytes, 60000);
@@ -172,9 +172,21 @@ TEST(each_socket_of_a_process_has_its_own_remote_share)
 	samples = (struct task_samples){ 0 };
 	row = row_of(SCOPE_PROCESS, MACHINE);
 	add_samples(&samples, 100, (struct ring_entry){ .socket = 0 });
-	task_samples_take(&samples, &weights, &row);
+	task_samples_take(&samples, &pool, &weights, &row);
 	assert_int_equal(row.user.remote_read_bytes, UNKNOWN);
 	task_samples_free(&samples);
+
+	/* Brief processes, each with too few samples, have a share together. */
+	for (int i = 0; i < 3; i++) {
+		samples = (struct task_samples){ 0 };
+		row = row_of(SCOPE_PROCESS, MACHINE);
+		add_samples(&samples, 1, (struct ring_entry){ .is_compared = true });
+		add_samples(&samples, 1, (struct ring_entry){ .role = TERM_REMOTE });
+		task_samples_take(&samples, &pool, &weights, &row);
+		task_samples_free(&samples);
+	}
+	assert_int_equal(row.user.remote_read_bytes, 1000);
+	task_samples_free(&pool);
 }
 
 /* Plays so many events a second, and returns the samples of the last second. */

@@ -73,7 +73,9 @@ def test_the_links_carry_the_remote_reads_one_way_and_the_writes_the_other(boot)
 
 @after("own_remote")
 def test_a_commands_remote_reads_are_counted_and_leave_its_reads_whole(boot):
-    for name, tolerance in (("alone", 0.01), ("sampled", 0.1), ("beside", 0.3)):
+    for name, tolerance in (("alone", 0.01), ("sampled", 0.1), ("beside", 0.01)):
         summary = boot.records(f"remote-{name}")[-1]
+        has_room = (name, boot.board) != ("beside", "sapphirerapids")
         assert summary["command_read_bytes"] == pytest.approx(8e9, rel=0.001)
-        assert summary["command_remote_read_bytes"] == pytest.approx(6e9, rel=tolerance)
+        remote = pytest.approx(6e9, rel=tolerance) if has_room else None
+        assert summary["command_remote_read_bytes"] == remote
