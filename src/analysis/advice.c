@@ -195,10 +195,11 @@ static void reassure(struct advice *advice, const struct record *sample)
 	if (!fullest)
 		remark(advice, SEVERITY_CALM, "The peak is unknown",
 		       "give --peak, which --calibrate can find");
-	else if (passes(advice, BUSY, fullest->limit.utilization, BUSY_UTILIZATION))
-		remark(advice, SEVERITY_CALM, "Busy, but not yet near the limit", NULL);
 	else
-		remark(advice, SEVERITY_CALM, "Bandwidth has room to spare",
+		remark(advice, SEVERITY_CALM,
+		       passes(advice, BUSY, fullest->limit.utilization, BUSY_UTILIZATION) ?
+			       "Busy, but not yet near the limit" :
+			       "Bandwidth has room to spare",
 		       passes(advice, CORE, rate_of(sample->rows), LOWEST_CORE_LIMIT) ?
 			       "one core or die may still be at its own limit" :
 			       NULL);

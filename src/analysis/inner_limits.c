@@ -13,6 +13,12 @@
 #define FEWEST_THREADS 0.7
 #define ONE_THREAD 1.5
 
+/* A limit that cannot have held for this share of the run is ruled out. */
+#define NOTABLE_PART 0.15
+
+/* The busiest die has less than this many times its share if the threads are spread evenly. */
+#define EVENLY 1.25
+
 #define NEARLY_ALL 0.9
 #define MUCH_REMOTE (1.0 / 3)
 #define LITTLE_REMOTE 0.1
@@ -42,21 +48,36 @@ static double sustained_read_rate(const struct record *summary)
 		       own;
 }
 
-static struct verdict at_core_limit(const struct record *summary, double rate, bool fills_die)
+static const char *advice_at_core_limit(const struct record *summary, bool fills_die)
 {
-	const struct command_place *place = &summary->summary.place;
+	int64_t cpus = summary->summary.place.cpus;
 	double threads = threads_of(summary);
 
+	if (cpus != UNKNOWN && threads > (double)cpus - FEWEST_THREADS)
+		return "move fewer bytes. The machine has no CPU left for more threads";
+	return formatted("use more threads%s, or move fewer bytes",
+			 fills_die	      ? ", on other dies" :
+			 threads < ONE_THREAD ? " than one" :
+						formatted(" than %.0f", threads));
+}
+
+static const char *advice_at_die_limit(const struct command_place *place)
+{
+	if (place->dies != UNKNOWN && place->most_die_share * (double)place->dies < EVENLY)
+		return "move fewer bytes. The threads are spread over all dies already";
+	return "spread the threads over more dies, as OMP_PLACES=cores OMP_PROC_BIND=spread does. "
+	       "More threads on the same die will not help";
+}
+
+static struct verdict at_core_limit(const struct record *summary, double rate, bool fills_die)
+{
 	return (struct verdict){
 		.limit = "core",
 		.reason = formatted(
 			"The command read %s for each second of CPU time, which is %s of what one core can read",
 			format_bytes(llround(fmin(rate, 0x1p62)), UNIT_AUTO),
-			format_percent(rate / place->core_rate)),
-		.advice = formatted("use more threads%s, or move fewer bytes",
-				    fills_die		 ? ", on other dies" :
-				    threads < ONE_THREAD ? " than one" :
-							   formatted(" than %.0f", threads)),
+			format_percent(rate / summary->summary.place.core_rate)),
+		.advice = advice_at_core_limit(summary, fills_die),
 	};
 }
 
@@ -77,9 +98,7 @@ struct verdict inner_limit_reached(const struct record *summary)
 		.reason = formatted(
 			"The command read %s on one die, which is %s of what a die can read",
 			format_rate(on_die, UNIT_AUTO), format_percent(on_die / place->die_rate)),
-		.advice =
-			"spread the threads over more dies, as OMP_PLACES=cores OMP_PROC_BIND=spread does. "
-			"More threads on the same die will not help",
+		.advice = advice_at_die_limit(place),
 	};
 }
 
@@ -92,27 +111,40 @@ static double most_own_rate(const struct record *sum, bool is_phase)
 			  fmin(all->rate[TOTAL], own_read_rate(sum) + all->rate[WRITE]);
 }
 
+/* A mean over the run can hide a part of it that was at the limit, so less of that will do. */
+static bool may_reach(double mean_rate, double highest_rate, double limit)
+{
+	return mean_rate >= BUSY_UTILIZATION * limit || highest_rate >= NEAR_CORE_LIMIT * limit;
+}
+
 const char *inner_limits_possible(const struct record *sum, bool is_phase)
 {
 	const struct command_place *place = &sum->summary.place;
 	bool is_calibrated = !isnan(place->core_rate);
-	double rate = most_own_rate(sum, is_phase);
+	double rate = most_own_rate(sum, is_phase),
+	       highest = fmin(sum->rows[MACHINE].max_rate, rate / NOTABLE_PART);
 	double core_rate = is_calibrated ? place->core_rate : LOWEST_CORE_LIMIT,
 	       die_rate = is_calibrated ? place->die_rate : LOWEST_DIE_LIMIT;
-	/* A mean over the run can hide a part of it that was at the limit, so less will do. */
-	bool core =
-		rate / (is_phase ? 1 : fmax(threads_of(sum), 1)) >= BUSY_UTILIZATION * core_rate;
-	bool die = rate * (is_phase ? 1 : fmin(place->die_share, 1)) >= BUSY_UTILIZATION * die_rate;
+	double threads = is_phase ? 1 : fmax(threads_of(sum), 1),
+	       on_die = is_phase ? 1 : fmin(place->most_die_share, 1);
+	bool core = may_reach(rate / threads, highest / threads, core_rate);
+	bool die = may_reach(rate * on_die, highest * on_die, die_rate);
 
+	/* Threads that spin while they wait take CPU time and read nothing. */
 	if (!core && !die)
-		return NULL;
+		return may_reach(0, highest, core_rate) ?
+			       "if one thread does most of the reading, it may be at one core's limit. "
+			       "Otherwise latency is more likely to be the limit than bandwidth" :
+			       NULL;
 	if (is_calibrated)
 		return formatted(
 			"%s%s%s may have been the limit for some of the time. If so, %s",
 			core ? formatted("one core's %s", format_rate(core_rate, UNIT_AUTO)) : "",
 			core && die ? " or " : "",
 			die ? formatted("one die's %s", format_rate(die_rate, UNIT_AUTO)) : "",
-			die ? "threads on more dies will help" : "more threads will help");
+			die && !(core && threads < ONE_THREAD && !is_phase) ?
+				"threads on more dies will help" :
+				"more threads will help");
 	return formatted(
 		"the limit may be %s%s%s. Run imctop --calibrate --save once, and the verdict will tell",
 		core ? "one core's, which is 10 to 40 GB/s" : "", core && die ? ", or " : "",

@@ -19,6 +19,9 @@
 /* Below this share of a place's reads, it was not the command that filled it. */
 #define OWN_SHARE 0.25
 
+/* Above this share, the memory is on the wrong node, and not just interleaved. */
+#define MOSTLY_REMOTE 0.75
+
 #define LATENCY \
 	"at this rate bandwidth is unlikely to be the limit, but latency may be. Look for cache misses, as imctop --stacks does"
 #define BIND_MEMORY                                                                                       \
@@ -65,6 +68,17 @@ static const char *limit_of(const struct row *place)
 	return place->scope == SCOPE_NODE ? "node" : "socket";
 }
 
+/* A place whose latency has a knee is near its limit well before it has no more to give. */
+static bool was_full(const struct evidence *evidence, const struct row *place)
+{
+	struct limit without_knee = place->limit;
+
+	without_knee.knee = NAN;
+	return !(place->limit.knee > 0) ||
+	       weighted_mean_of(&evidence->all[place - evidence->sum->rows].when_near) >=
+		       limit_near_from(&without_knee);
+}
+
 /* The place that was near its limit for the longest, or NULL. */
 static const struct row *longest_near(const struct evidence *evidence)
 {
@@ -73,14 +87,20 @@ static const struct row *longest_near(const struct evidence *evidence)
 	double seconds = 0;
 
 	for (const struct row *row = sum->rows; row < sum->rows + record_layout_size(sum); row++) {
-		if (row_has_own_limit(sum, row) &&
-		    near_seconds(sum, evidence->all, row) > seconds) {
+		double own = near_seconds(sum, evidence->all, row), needed = seconds;
+
+		if (longest && was_full(evidence, row) != was_full(evidence, longest))
+			needed *= was_full(evidence, row) ? AS_LONG : 1 / AS_LONG;
+		if (row_has_own_limit(sum, row) && own > needed) {
 			longest = row;
-			seconds = near_seconds(sum, evidence->all, row);
+			seconds = own;
 		}
 	}
 	socket = longest && longest->scope == SCOPE_NODE ? &sum->rows[longest->parent] : NULL;
-	return socket && socket->near_limit_seconds >= AS_LONG * seconds ? socket : longest;
+	if (socket && socket->near_limit_seconds >= AS_LONG * seconds &&
+	    was_full(evidence, socket) >= was_full(evidence, longest))
+		return socket;
+	return longest;
 }
 
 static const struct row *worst_episode(const struct record *sum)
@@ -99,13 +119,14 @@ static const char *advice_for_host(const struct evidence *evidence)
 	return "measure with -P to see who fills it";
 }
 
-static bool is_filled_by_others(const struct evidence *evidence, const struct row *place)
+static bool has_read_less_than(const struct evidence *evidence, double share,
+			       const struct row *place)
 {
 	int64_t own = evidence->sum->summary.command_read_bytes;
 
 	return evidence->sum == evidence->whole && own != UNKNOWN &&
 	       place->flow.bytes[READ] > place->flow.bytes[WRITE] &&
-	       (double)own < OWN_SHARE * (double)place->flow.bytes[READ];
+	       (double)own < share * (double)place->flow.bytes[READ];
 }
 
 static const char *advice_at_limit(const struct evidence *evidence, const struct row *place,
@@ -113,7 +134,7 @@ static const char *advice_at_limit(const struct evidence *evidence, const struct
 {
 	double writes = place->flow.rate[WRITE] / place->flow.rate[TOTAL];
 
-	if (evidence->is_command && is_filled_by_others(evidence, place))
+	if (evidence->is_command && has_read_less_than(evidence, OWN_SHARE, place))
 		return "most of those reads were not the command's own. To see whose they are, run imctop -P beside it";
 	if (is_lopsided)
 		return formatted(
@@ -126,7 +147,11 @@ static const char *advice_at_limit(const struct evidence *evidence, const struct
 			"move fewer bytes, by blocking for the cache. Writes are %s, and non-temporal "
 			"stores would spare the reads that come with them",
 			format_percent(writes));
-	return "move fewer bytes, by blocking for the cache or with smaller types. More threads will not help";
+	return formatted(
+		"move fewer bytes, by blocking for the cache or with smaller types. %s",
+		was_full(evidence, place) ?
+			"More threads will not help" :
+			"More threads would raise the rate, but each read would wait longer still");
 }
 
 static struct verdict saturated(const struct evidence *evidence, const struct row *row)
@@ -214,16 +239,16 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 			formatted(
 				"%s more traffic would bring it near its limit, and reads wait longer already",
 				format_percent(room));
-	if (doubt && evidence->is_command)
+	if (doubt)
 		advice = formatted("%s. %s", advice, capitalised(doubt));
 	return (struct verdict){ "busy", reason, advice, NULL };
 }
 
 /* By the memory's own limits. A place that the command did not use gives no limit. */
-static struct verdict judge_places(const struct evidence *evidence)
+static struct verdict judge_places(const struct evidence *evidence, const struct row *nearest)
 {
 	const struct record *sum = evidence->sum;
-	const struct row *fullest = record_fullest_place(sum), *nearest = longest_near(evidence);
+	const struct row *fullest = record_fullest_place(sum);
 	double seconds = nearest ? fmax(near_seconds(sum, evidence->all, nearest),
 					sum->rows[MACHINE].near_limit_seconds) :
 				   0;
@@ -245,11 +270,16 @@ static struct verdict judge_places(const struct evidence *evidence)
 	if (!command_may_have_used(sum, nearest)) {
 		verdict.advice = "the command did not use that memory, so other work filled it";
 		verdict.limit = NULL;
+	} else if (record_ends_command(sum) && sum->summary.command_read_bytes == UNKNOWN) {
+		verdict.advice = formatted(
+			"%s. The command's own reads were not counted, so other work may have made that traffic",
+			verdict.advice);
 	}
 	return verdict;
 }
 
-static void tell_of_remote(const struct evidence *evidence, struct verdict *verdict)
+/* Moving the memory nearer does not raise the rate of a place that `is_full`. */
+static void tell_of_remote(const struct evidence *evidence, bool is_full, struct verdict *verdict)
 {
 	double share = much_remote_share(evidence->whole);
 
@@ -259,7 +289,15 @@ static void tell_of_remote(const struct evidence *evidence, struct verdict *verd
 		verdict->reason = formatted(
 			"%s of the %sreads were from remote memory. %s", format_percent(share),
 			evidence->is_command ? "command's " : "", verdict->reason);
-	verdict->advice = BIND_MEMORY;
+	if (!is_full)
+		verdict->advice = BIND_MEMORY;
+	else if (share >= MOSTLY_REMOTE)
+		verdict->advice = formatted("%s. That memory was also full: %s", BIND_MEMORY,
+					    verdict->advice);
+	else
+		verdict->advice = formatted(
+			"%s. Remote reads also wait longer, so let each thread first touch its own data",
+			verdict->advice);
 }
 
 struct verdict verdict_of(const struct record *sum, const struct row_totals *all,
@@ -269,17 +307,22 @@ struct verdict verdict_of(const struct record *sum, const struct row_totals *all
 		sum, whole, all, record_ends_command(whole) || whole->during_command == FLAG_TRUE
 	};
 	struct verdict verdict, inner = { 0 };
+	const struct row *nearest;
+	bool is_full;
 
 	if (record_is_probe_only(sum))
 		return contention_verdict(sum);
 	if (isnan(sum->rows[MACHINE].flow.rate[TOTAL]))
 		return (struct verdict){ .reason = "Nothing was counted" };
-	verdict = judge_places(&evidence);
-	if (sum == whole && !(verdict.limit && text_equals(verdict.word, "saturated")))
+	nearest = longest_near(&evidence);
+	verdict = judge_places(&evidence, nearest);
+	is_full = nearest && verdict.limit && text_equals(verdict.word, "saturated") &&
+		  was_full(&evidence, nearest);
+	if (sum == whole && (!is_full || has_read_less_than(&evidence, 0.5, nearest)))
 		inner = inner_limit_reached(sum);
 	if (inner.limit)
 		verdict = (struct verdict){ verdict.word, inner.reason, inner.advice, inner.limit };
-	tell_of_remote(&evidence, &verdict);
+	tell_of_remote(&evidence, is_full && !inner.limit, &verdict);
 	return verdict;
 }
 

@@ -43,8 +43,11 @@ struct map_table map_table_of_threads(const struct memory_map *map, enum unit un
 		cells[2 * i + 1] = figure(map->scaling[i].rate / unit_bytes(unit), true);
 	}
 	return (struct map_table){
-		formatted("Reading with more threads, spread over the machine: %d %s enough",
-			  map->enough_threads, map->enough_threads == 1 ? "is" : "are"),
+		formatted("Reading one array each with more threads: %s",
+			  count > 0 && map->enough_threads == map->scaling[count - 1].threads ?
+				  formatted("all %d are needed", map->enough_threads) :
+				  formatted("%d %s enough", map->enough_threads,
+					    map->enough_threads == 1 ? "is" : "are")),
 		folded_rows("threads", formatted("%s/s", unit_names[unit]), cells, count)
 	};
 }
@@ -93,11 +96,11 @@ struct map_table map_table_of_paths(const struct memory_map *map, enum unit unit
 	return table;
 }
 
-bool map_has_copied_figures(const struct memory_map *map)
+bool map_has_copied_figures(const struct memory_map *map, bool with_dies)
 {
 	bool has_any = false;
 
-	for (size_t i = 0; i < map->die_count; i++)
+	for (size_t i = 0; with_dies && i < map->die_count; i++)
 		has_any |= !map->dies[i].is_measured;
 	for (size_t i = 0; i < map->path_count; i++)
 		has_any |= !map->paths[i].is_measured;

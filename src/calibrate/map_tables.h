@@ -17,4 +17,4 @@ struct map_table map_table_of_paths(const struct memory_map *map, enum unit unit
 
 #define MAP_COPIED "A figure with ~ was not measured, but taken from one that is like it."
 
-bool map_has_copied_figures(const struct memory_map *map);
+bool map_has_copied_figures(const struct memory_map *map, bool with_dies);

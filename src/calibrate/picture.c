@@ -205,7 +205,7 @@ void calibration_write_svg(const struct calibration *calibration, const char *ho
 	draw_latency(&canvas, calibration, unit);
 	draw_table(&canvas, map_table_of_paths(&calibration->map, unit, false));
 	draw_table(&canvas, map_table_of_paths(&calibration->map, unit, true));
-	if (map_has_copied_figures(&calibration->map))
+	if (map_has_copied_figures(&calibration->map, false))
 		canvas_paragraph(&canvas, FAINT, MAP_COPIED);
 	canvas_write(&canvas, title, out);
 }

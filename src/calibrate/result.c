@@ -68,7 +68,7 @@ static void put_map(const struct memory_map *map, enum unit unit, struct buffer 
 	put_table(map_table_of_dies(map, unit), out);
 	put_table(map_table_of_paths(map, unit, false), out);
 	put_table(map_table_of_paths(map, unit, true), out);
-	if (map_has_copied_figures(map))
+	if (map_has_copied_figures(map, true))
 		buffer_puts(out, MAP_COPIED "\n");
 }
 

@@ -58,8 +58,10 @@ struct chosen_runs {
 
 /* Where a COMMAND ran, and what a calibration says that it could read there. */
 struct command_place {
-	int64_t socket;	  /* that had nearly all of its CPU time */
-	double die_share; /* of its CPU time, on its busiest die, where a socket has several */
+	int64_t socket; /* that had nearly all of its CPU time */
+	/* The least and the most of that time that its busiest die had, if a socket has several. */
+	double die_share, most_die_share;
+	int64_t cpus, dies;	    /* that the machine has */
 	double core_rate, die_rate; /* bytes per second */
 };
 

@@ -47,12 +47,17 @@ static void find_die(const struct machine *machine, const struct observation *se
 	for (size_t i = 0; i < dies.count; i++) {
 		double share = to_millionths(least_share(seen, &dies.items[i].cpus));
 		double rate = memory_map_die_rate(&machine->plan.map, dies.items[i].id);
+		double most = fmin(busy_seconds(seen, &dies.items[i].cpus) / seen->cpu_seconds, 1);
 
+		if (most > 0)
+			place->most_die_share = fmax(place->most_die_share, to_millionths(most));
 		if (share > 0 && !(share <= place->die_share))
 			place->die_share = share;
 		if (rate > 0 && (share == place->die_share || isnan(place->die_rate)))
 			place->die_rate = rate;
 	}
+	if (dies.count > 0)
+		place->dies = (int64_t)dies.count;
 	free(dies.items);
 }
 
@@ -75,7 +80,13 @@ struct command_place whereabouts_of(const struct machine *machine, const struct 
 				    const struct cpu_times *after, double cpu_seconds)
 {
 	double core_rate = machine->plan.map.core_rate;
-	struct command_place place = { UNKNOWN, NAN, core_rate > 0 ? core_rate : NAN, NAN };
+	struct command_place place = { .socket = UNKNOWN,
+				       .die_share = NAN,
+				       .most_die_share = NAN,
+				       .cpus = cpu_list_count(&after->cpus),
+				       .dies = UNKNOWN,
+				       .core_rate = core_rate > 0 ? core_rate : NAN,
+				       .die_rate = NAN };
 	struct observation seen = { before, after, cpu_seconds, 0 };
 
 	if (!(cpu_seconds >= SHORTEST_CPU_SECONDS))

@@ -145,9 +145,9 @@ def test_a_replay_keeps_only_the_chosen_tasks_and_does_not_blame_them(services, 
         assert [(row["name"], row["read_bytes"]) for row in record["processes"]] == [
             ("web", 4 * GB)
         ]
-        assert [row["path"] for row in record["cgroups"]] == ["/web/worker"] * (
-            "--cgroup" in choice
-        )
+        assert [(row["path"], row["read_bytes"]) for row in record["cgroups"]] == [
+            ("/web/worker", 4 * GB)
+        ]
         assert (record["total_bytes"], record["unattributed_bytes"]) == (45 * GB, 41 * GB)
         assert [episode["name"] for episode in record["episodes"]] == ["solver"]
         assert "warnings" not in record

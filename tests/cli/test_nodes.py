@@ -135,4 +135,4 @@ def test_the_curve_goes_from_idle_to_full(tmp_path):
     assert 1 <= result["enough_threads"] <= last["threads"] == result["threads"]
     assert result["matrix"][0]["latency_seconds"] > 20e-9
     words = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
-    assert all(part in words for part in ("one core", "enough", "When idle, the latency is"))
+    assert all(part in words for part in ("one core", "more threads", "When idle, the latency is"))

@@ -12,9 +12,12 @@ from support.streams import with_readers
 CALIBRATED = {"core_bytes_per_second": 12 * GB, "die_bytes_per_second": 18 * GB}
 
 
-def command(tmp_path, shares, own, threads, remote=0, **place):
+def command(tmp_path, shares, own, threads, remote=0, knee=None, **place):
     """Ten seconds in which each socket reads a share of its 50 GB/s, and the command `own` GB/s."""
     items = [loaded(n, *shares) for n in range(1, 11)]
+    if knee:
+        for row in (row for item in items for row in (item, *item["sockets"])):
+            row |= {"knee_utilization": knee, "peak_source": "calibrated"}
     ending = items[-1] | {"type": "summary", "interval_seconds": 10, "exit_status": 0}
     ending |= {"command_cpu_seconds": 10 * threads, "command_place": place}
     if own:
@@ -47,9 +50,58 @@ CASES = {
         (0.34, 0),
         17,
         4,
-        CALIBRATED | {"die_share": 0.25},
+        CALIBRATED | {"die_share": 0.25, "most_die_share": 0.25},
         None,
-        "latency",
+        "if one thread does most.*Otherwise latency",
+    ),
+    "the same while other work hides its die": (
+        (0.34, 0),
+        17,
+        8,
+        CALIBRATED | {"die_share": 0.25, "most_die_share": 1},
+        None,
+        "die's 18.* may have been",
+    ),
+    "all four dies": (
+        (0.66, 0.66),
+        66,
+        16,
+        CALIBRATED | {"die_share": 0.25, "most_die_share": 0.25, "die_count": 4},
+        "die",
+        "over all dies already",
+    ),
+    "four dies of eight": (
+        (0.66, 0.66),
+        66,
+        16,
+        CALIBRATED | {"die_share": 0.25, "most_die_share": 0.25, "die_count": 8},
+        "die",
+        "over more dies",
+    ),
+    "both cores of two": (
+        (0.22, 0.22),
+        22,
+        2,
+        CALIBRATED | {"cpu_count": 2},
+        "core",
+        "no CPU left",
+    ),
+    "two cores of three": (
+        (0.22, 0.22),
+        22,
+        2,
+        CALIBRATED | {"cpu_count": 3},
+        "core",
+        "more threads",
+    ),
+    "a full socket, and no figure of its own": ((0.9, 0), None, 1, {}, "socket", "other work may"),
+    "one core beside a full socket that it may have used": (
+        (0.22, 0.9),
+        11,
+        1,
+        CALIBRATED,
+        "core",
+        "more threads",
     ),
     "the same from dies that cannot be told": ((0.34, 0), 17, 4, CALIBRATED, None, "may have been"),
     "a neighbour's traffic": ((0.3, 0), 1, 1, CALIBRATED | {"die_share": 1}, None, "latency"),
@@ -111,6 +163,41 @@ def test_a_die_that_is_full_after_a_quiet_start(tmp_path, neighbour, limit):
     ending["command_read_bytes"] = (51 if neighbour else 102) * GB
     summary = records("--replay", save(tmp_path / "r", [*items, ending]), "-q")[-1]
     assert summary["verdict_limit"] == limit
+
+
+@pytest.mark.parametrize(
+    ("share", "threads", "limit", "advice"),
+    [
+        (0.62, 6, "core", "more threads than 6"),
+        (0.62, 16, "socket", "would raise the rate"),
+        (0.95, 9, "socket", "will not help"),
+    ],
+)
+def test_a_socket_past_its_knee_is_not_yet_full(tmp_path, share, threads, limit, advice):
+    summary = command(tmp_path, (share, share), 100 * share, threads, knee=0.55, **CALIBRATED)
+    assert (summary["verdict"], summary["verdict_limit"]) == ("saturated", limit)
+    assert advice in summary["verdict_advice"]
+
+
+@pytest.mark.parametrize(
+    ("rates", "advice"), [([12] * 3 + [0] * 7, "core's"), ([3.6] * 10, "latency")]
+)
+@pytest.mark.parametrize("place", [CALIBRATED, {}])
+def test_a_part_of_the_run_at_a_cores_rate_is_not_ruled_out(tmp_path, rates, advice, place):
+    items = [loaded(n, rate / 50, 0) for n, rate in enumerate(rates, 1)]
+    ending = items[-1] | {"type": "summary", "interval_seconds": 10, "exit_status": 0}
+    ending |= {"command_cpu_seconds": 10, "command_read_bytes": 36 * GB, "command_place": place}
+    summary = records("--replay", save(tmp_path / "r", [*items, ending]), "-q")[-1]
+    assert advice in summary["verdict_advice"]
+
+
+def test_interleaved_memory_that_is_full_is_not_to_be_bound_to_one_node(tmp_path):
+    advice = command(tmp_path, (0.9, 0.9), 90, 16, 0.5)["verdict_advice"]
+    assert ("fewer bytes" in advice, "first touch" in advice, "--membind" in advice) == (
+        True,
+        True,
+        False,
+    )
 
 
 def test_the_text_leads_with_the_limit_and_not_with_light(tmp_path):
