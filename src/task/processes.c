@@ -107,8 +107,8 @@ static const char *listed_cgroup(const struct processes *processes, struct task 
 	const char *path = is_due && task->pid ? cgroup_of_process(task->pid) : NULL;
 
 	/* Version 1 lists a task that is exiting in the root. */
-	if (path &&
-	    !(processes->has_hierarchies && !path[1] && (task->listed_cgroup || task->exited)))
+	if (path && !(processes->has_hierarchies && !path[1] &&
+		      (task->listed_cgroup || !process_is_alive(task->pid))))
 		text_replace(&task->listed_cgroup, path);
 	return task->listed_cgroup;
 }

@@ -7,23 +7,48 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 
-/* The file begins "PID (NAME) S PARENT", and the name may hold any character. */
+enum { FIELDS_BEFORE_FLAGS = 6, PF_EXITING = 4 };
+
+/*
+ * The file is "PID (NAME) STATE PARENT GROUP SESSION TTY TTY_GROUP FLAGS ...", and the name may
+ * hold any character. Returns what follows the name, from the space before STATE; or NULL.
+ */
+static char *read_stat(uint32_t pid, struct sysfs_file *stat, const char **name)
+{
+	char *start, *end;
+
+	if (!pid || sysfs_read(stat, "/proc/%u/stat", pid))
+		return NULL;
+	start = strchr(stat->text, '(');
+	end = start ? strrchr(start, ')') : NULL;
+	if (!end || strlen(end) < strlen(") S 0"))
+		return NULL;
+	*end = '\0';
+	*name = start + 1;
+	return end + 1;
+}
+
 bool process_describe(uint32_t pid, struct tree_entry *entry)
 {
 	struct sysfs_file stat;
-	char *name, *end;
+	const char *name, *fields = read_stat(pid, &stat, &name);
 
-	if (!pid || sysfs_read(&stat, "/proc/%u/stat", pid))
+	if (!fields)
 		return false;
-	name = strchr(stat.text, '(');
-	end = name ? strrchr(name, ')') : NULL;
-	if (!end || strlen(end) < strlen(") S 0"))
-		return false;
-	*end = '\0';
-	*entry = (struct tree_entry){ pid,
-				      .parent = (uint32_t)strtoul(end + strlen(") S"), NULL, 10) };
-	TEXT_SET(entry->name, name + 1);
+	*entry = (struct tree_entry){ pid, .parent = (uint32_t)strtoul(fields + strlen(" S"), NULL,
+								       10) };
+	TEXT_SET(entry->name, name);
 	return true;
+}
+
+bool process_is_alive(uint32_t pid)
+{
+	struct sysfs_file stat;
+	const char *name, *fields = read_stat(pid, &stat, &name);
+
+	for (int i = 0; fields && i < FIELDS_BEFORE_FLAGS; i++)
+		fields = strchr(fields + 1, ' ');
+	return fields && !(strtoul(fields, NULL, 10) & PF_EXITING);
 }
 
 static int by_pid(const void *a, const void *b)

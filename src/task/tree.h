@@ -17,5 +17,8 @@ struct process_tree {
 /* Fills in all but `chosen`. Returns false if there is no such process. */
 bool process_describe(uint32_t pid, struct tree_entry *entry);
 
+/* False once the process has begun to exit, which is some time before its ring entry says so. */
+bool process_is_alive(uint32_t pid);
+
 /* `targets` may be NULL. */
 struct process_tree process_tree_read(const struct targets *targets);

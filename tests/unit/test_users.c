@@ -1,10 +1,14 @@
 /* Names for people, and the bytes of processes. */
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "analysis/advice.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
 #include "records.h"
 #include "task/cgroups.h"
 #include "task/program.h"
+#include "task/tree.h"
 #include "unit.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
@@ -81,6 +85,22 @@ TEST(of_several_hierarchies_the_one_with_the_job_or_the_service_is_believed)
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
 		assert_string_equal(text_or(cgroup_in_listing(cases[i][0]), "none"), cases[i][1]);
+}
+
+TEST(a_process_that_has_exited_is_not_alive_although_proc_lists_it)
+{
+	pid_t child = fork();
+	struct tree_entry entry;
+	siginfo_t ending;
+
+	if (child == 0)
+		_exit(0);
+	assert_int_equal(waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT), 0);
+	assert_true(process_describe((uint32_t)child, &entry));
+	assert_int_equal(entry.parent, getpid());
+	assert_false(process_is_alive((uint32_t)child));
+	assert_true(process_is_alive(entry.parent));
+	waitpid(child, NULL, 0);
 }
 
 TEST(a_command_never_shows_an_argument)
