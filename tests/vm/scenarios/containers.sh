@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # "run" and blame.sh set the variables
 # Guests, pods and the cgroup layouts, and imctop inside a container. It uses blame.sh.
 
+# Loads on several CPUs are small, or on a busy host their samples' interrupts would hold them up.
 cgroups=/sys/fs/cgroup
 
 # within CGROUP: moves the last load there.
@@ -38,7 +39,7 @@ scenario_namespaces() {
 threaded_guest() {
 	local top thread number
 	for top in 'machine.slice/machine-qemu\x2d1\x2dweb01.scope' plain; do
-		start qemu 0 7 0 -j 4
+		start qemu 0 0.7 0 -j 4
 		within "$cgroups/$top"
 		number=0
 		until [ "$(find "/proc/${loads[0]}/task" -mindepth 1 -maxdepth 1 | wc -l)" = 5 ]; do sleep 0.1; done
@@ -47,7 +48,7 @@ threaded_guest() {
 			echo threaded >"$cgroups/$top/vcpu$number/cgroup.type"
 			basename "$thread" >"$cgroups/$top/vcpu$number/cgroup.threads"
 		done
-		start postgres 1 3 0
+		start postgres 1 0.3 0
 		imctop --json -P -n 4 >"guest-${top:0:5}"
 		stop_loads
 	done
@@ -96,11 +97,11 @@ scenario_hierarchies() {
 	for layout in legacy hybrid; do
 		[ $layout = hybrid ] && mount -t cgroup2 none $cgroups/unified
 		for task in 0 1; do
-			start solver $task 3 0
+			start solver $task 0.3 0
 			within $cgroups/systemd/system.slice/slurmd.service
 			within $cgroups/freezer/slurm/uid_7/job_42/step_$task
 		done
-		start postgres 2 2 0
+		start postgres 2 0.2 0
 		within $cgroups/systemd/system.slice/postgresql.service
 		imctop --json -s -P -n 3 >$layout
 		imctop --json -s -n 2 --cgroup /slurm/uid_7/job_42 >$layout-job
