@@ -280,8 +280,8 @@ static void add_pids(struct monitors *monitors, const struct targets *chosen)
 
 	for (size_t i = 0; i < tree.count; i++)
 		if (tree.entries[i].chosen)
-			add_process(target_named(monitors, formatted(PID_GROUP "%u",
-								     tree.entries[i].chosen)),
+			add_process(target_named(monitors,
+						 formatted(PID_GROUP "%u", tree.entries[i].chosen)),
 				    tree.entries[i].pid);
 	free(tree.entries);
 }

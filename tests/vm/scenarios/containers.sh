@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # "run" and blame.sh set the variables
 # Guests, pods and the cgroup layouts, and imctop inside a container. It uses blame.sh.
 
-# Loads on several CPUs are small, or on a busy host their samples' interrupts would hold them up.
+# Most loads are small, or on a busy host their samples' interrupts would hold them up.
 cgroups=/sys/fs/cgroup
 
 # within CGROUP: moves the last load there.
@@ -10,13 +10,14 @@ within() {
 	echo "${loads[-1]}" >"$1/cgroup.procs"
 }
 
+# start_pods WEB DB: two pods on one CPU, which read so many GB/s.
 start_pods() {
-	local id
+	local id rates=([3]=$1 [1]=$2)
 	mkdir -p /var/log/containers
 	for pod in 3:web 1:db; do
 		id=$(printf "${pod%:*}%.0s" {1..64})
 		ln -sf /nowhere "/var/log/containers/${pod#*:}-0_shop_app-$id.log"
-		start "${pod#*:}" 0 $((${pod%:*} * $1)) 0
+		start "${pod#*:}" 0 "${rates[${pod%:*}]}" 0
 		within "$cgroups/kubepods/pod0000000${pod%:*}-1111/$id"
 	done
 }
@@ -24,7 +25,7 @@ start_pods() {
 scenario_namespaces() {
 	traffic rate 0 0
 	echo +pids >$cgroups/cgroup.subtree_control
-	start_pods 1
+	start_pods 1.2 0.4
 	unshare --pid --fork --mount-proc imctop --json -s -P -n 5 >own-pids 2>own-pids.err
 	mkdir $cgroups/inside
 	# shellcheck disable=SC2016 # the inner shell expands it
@@ -74,7 +75,7 @@ run_pod() {
 
 scenario_daemonset() {
 	traffic rate 1e9 0
-	start_pods 90
+	start_pods 270 90
 	PATH=$PATH:$build/tools/usr/bin /usr/bin/python3 -B "$scenarios/../pod.py" \
 		"$scenarios/../../../data/imctop-daemonset.yaml" /run/pod
 	paranoid 2
