@@ -77,10 +77,10 @@ libimctop_a_SOURCES = \
 	src/model/fields.c src/model/fields.h src/model/figure.c src/model/figure.h \
 	src/model/gauge.c src/model/gauge.h src/model/histogram.c src/model/histogram.h \
 	src/model/limit.c src/model/limit.h src/model/placement.c src/model/placement.h \
-	src/model/playback.h src/model/probe_charts.c src/model/probe_charts.h src/model/profile.h \
-	src/model/ranking.c src/model/ranking.h src/model/record.c src/model/record.h \
-	src/model/record_type.h src/model/rollup.c src/model/rollup.h src/model/row.c \
-	src/model/row.h src/model/scope.c src/model/scope.h src/model/timeline.c \
+	src/model/playback.h src/model/probe_charts.c src/model/probe_charts.h src/model/profile.c \
+	src/model/profile.h src/model/ranking.c src/model/ranking.h src/model/record.c \
+	src/model/record.h src/model/record_type.h src/model/rollup.c src/model/rollup.h \
+	src/model/row.c src/model/row.h src/model/scope.c src/model/scope.h src/model/timeline.c \
 	src/model/timeline.h src/output/csv.c src/output/folded.c src/output/grid.c \
 	src/output/grid.h src/output/json.c src/output/lines.c src/output/listing.c \
 	src/output/listing.h src/output/markdown.c src/output/metric_counts.c \
@@ -119,23 +119,26 @@ libimctop_a_SOURCES = \
 	src/source/offspring.h src/source/probing.c src/source/probing.h src/source/repeats.c \
 	src/source/repeats.h src/source/source.h src/source/stuck_counters.c \
 	src/source/stuck_counters.h src/source/whereabouts.c src/source/whereabouts.h \
-	src/task/cgroups.c src/task/cgroups.h src/task/container_files.c \
-	src/task/container_files.h src/task/containers.c src/task/containers.h src/task/entry.c \
-	src/task/entry.h src/task/groups.c src/task/groups.h src/task/monitors.c \
-	src/task/monitors.h src/task/namespaces.h src/task/pace.c src/task/pace.h \
-	src/task/processes.c src/task/processes.h src/task/program.c src/task/program.h \
-	src/task/ring.c src/task/ring.h src/task/sampler.c src/task/sampler.h src/task/samples.c \
-	src/task/samples.h src/task/stacks.c src/task/stacks.h src/task/symbols.h \
-	src/task/targets.c src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c \
-	src/task/threads.h src/task/tree.c src/task/tree.h src/tui/archive.c src/tui/archive.h \
-	src/tui/axes.c src/tui/axes.h src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c \
-	src/tui/frame.h src/tui/graph.c src/tui/graph.h src/tui/help.c src/tui/help.h \
-	src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h src/tui/layout.c \
-	src/tui/layout.h src/tui/overview.c src/tui/overview.h src/tui/probe_panels.c \
-	src/tui/probe_panels.h src/tui/process_list.c src/tui/process_list.h src/tui/progress.c \
-	src/tui/progress.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h \
-	src/tui/terminal.c src/tui/terminal.h src/tui/view.h src/tui/warnings.c src/tui/warnings.h \
-	src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
+	src/task/accounts.c src/task/accounts.h src/task/cgroups.c src/task/cgroups.h \
+	src/task/container_files.c src/task/container_files.h src/task/containers.c \
+	src/task/containers.h src/task/entry.c src/task/entry.h src/task/groups.c \
+	src/task/groups.h src/task/monitors.c src/task/monitors.h src/task/namespaces.h \
+	src/task/pace.c src/task/pace.h src/task/processes.c src/task/processes.h \
+	src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h src/task/sampler.c \
+	src/task/sampler.h src/task/samples.c src/task/samples.h src/task/stacks.c \
+	src/task/stacks.h src/task/symbols.h src/task/targets.c src/task/targets.h \
+	src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h src/task/tree.c \
+	src/task/tree.h src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h \
+	src/tui/columns.c src/tui/columns.h src/tui/dashboard.c src/tui/dashboard.h \
+	src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h src/tui/help.c \
+	src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h \
+	src/tui/layout.c src/tui/layout.h src/tui/list.c src/tui/list.h src/tui/list_keys.c \
+	src/tui/list_keys.h src/tui/mouse.c src/tui/mouse.h src/tui/overview.c src/tui/overview.h \
+	src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
+	src/tui/process_list.h src/tui/progress.c src/tui/progress.h src/tui/screen.c \
+	src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h \
+	src/tui/view.c src/tui/view.h src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c \
+	src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

@@ -23,6 +23,10 @@ AC_ARG_WITH([libdw],
 AS_IF([test "$with_libdw" != no],
 	[PKG_CHECK_MODULES([LIBDW], [libdw], [with_libdw=yes],
 		[AS_IF([test "$with_libdw" = yes], [AC_MSG_ERROR([$LIBDW_PKG_ERRORS])])])])
+AS_IF([test "$with_libdw" = yes],
+	[AC_CHECK_LIB([iberty], [cplus_demangle], [LIBDW_LIBS="$LIBDW_LIBS -liberty"],
+		[AC_MSG_ERROR([the names of C++ and Rust functions need libiberty.
+Install libiberty-dev or binutils-devel, or configure with --without-libdw.])])])
 AM_CONDITIONAL([HAVE_LIBDW], [test "$with_libdw" = yes])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

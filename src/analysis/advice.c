@@ -227,8 +227,8 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 	judge_probe(&advice, sample);
 	judge_sockets(&advice, sample, sockets);
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
-		if (is_notable(&advice, socket) && judge_channels(&advice, sample, socket))
-			break;
+		if (!advice.has_uneven_channels && is_notable(&advice, socket))
+			advice.has_uneven_channels = judge_channels(&advice, sample, socket);
 	if (rate_of(machine) == 0 && !record_is_estimate(sample))
 		remark(&advice, SEVERITY_NOTABLE,
 		       "The counters stand still. Check them with --calibrate", NULL);

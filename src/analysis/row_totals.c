@@ -9,7 +9,7 @@
 struct row_totals row_totals_start(void)
 {
 	return (struct row_totals){ .sum = flow_sum_start(),
-				    .max = { NAN, NAN, NAN },
+				    .max_rate = NAN,
 				    .max_time_us = UNKNOWN,
 				    .max_socket = UNKNOWN,
 				    .near_limit_seconds = NAN };
@@ -33,9 +33,9 @@ static void note_maximum(struct row_totals *totals, const struct record *sample,
 		      totals->last_was_brief ? NAN :
 					       row->flow.rate[TOTAL];
 
-	if (isnan(rate) || rate <= totals->max[TOTAL])
+	if (isnan(rate) || rate <= totals->max_rate)
 		return;
-	totals->max[TOTAL] = rate;
+	totals->max_rate = rate;
 	totals->max_time_us = is_merged ? row->max_time_us : sample->time_us;
 	if (row->scope == SCOPE_MACHINE)
 		totals->max_socket = is_merged ? row->max_socket : busiest_socket(sample);
@@ -106,18 +106,15 @@ void row_totals_add(struct row_totals *totals, const struct record *sample, cons
 
 	/* That a run began with brief ones shows only now. */
 	if (interval_is_brief(totals->seconds, each))
-		memcpy(totals->max, unknown_flow.rate, sizeof totals->max);
+		totals->max_rate = NAN;
 	totals->last_was_brief = interval_is_brief(each, totals->usual_seconds);
 	totals->usual_seconds = totals->last_was_brief ? totals->usual_seconds : each;
 	totals->seconds += seconds;
 	totals->counted_seconds += isnan(flow.rate[TOTAL]) ? 0 : counted;
 	note_maximum(totals, sample, row);
 	note_nearness(totals, sample, row);
-	for (enum direction d = 0; d < DIRECTIONS; d++) {
-		if (!totals->last_was_brief)
-			totals->max[d] = fmax(totals->max[d], flow.rate[d]);
+	for (enum direction d = 0; d < DIRECTIONS; d++)
 		flow.rate[d] *= counted;
-	}
 	flow_sum_add(&totals->sum, &flow, false);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		gauge_add(&totals->gauges[g], g, row, seconds);
@@ -157,8 +154,7 @@ void row_totals_write_rows(const struct row_totals *all, struct record *sum)
 
 		/* Every row divides by the same time, so that rates add up as bytes do. */
 		row->flow = row_totals_flow(totals, all[MACHINE].counted_seconds);
-		row->max_rate =
-			isnan(totals->max[TOTAL]) ? row->flow.rate[TOTAL] : totals->max[TOTAL];
+		row->max_rate = isnan(totals->max_rate) ? row->flow.rate[TOTAL] : totals->max_rate;
 		row->max_time_us = totals->max_time_us;
 		row->max_socket = totals->max_socket;
 		row->near_limit_seconds =

@@ -6,7 +6,7 @@
 struct row_totals {
 	struct flow_sum sum; /* its rates are rates times seconds */
 	struct weighted_mean gauges[GAUGE_COUNT];
-	double max[DIRECTIONS];
+	double max_rate;
 	int64_t max_time_us, max_socket;
 	double near_limit_seconds;
 	/* While it was near: its share of its peak, and that of the rest of the machine. */

@@ -91,8 +91,7 @@ static void warn_of_ending(struct record *summary)
 			"The idle traffic did not stay at the rate that --baseline measured, so the net figures are wrong.");
 }
 
-/* Takes over what samples cannot tell: its words, how it ended, its own figures and its baseline.
- */
+/* Copies the facts about a command that its samples do not hold. */
 static void adopt_command(struct record *summary, const struct record *ending)
 {
 	const struct summary *told = &ending->summary;
@@ -119,6 +118,11 @@ static void adopt_command(struct record *summary, const struct record *ending)
 	figures->baseline_seconds = told->baseline_seconds;
 	figures->baseline_after_rate = told->baseline_after_rate;
 	memcpy(figures->baseline_rate, told->baseline_rate, sizeof figures->baseline_rate);
+	figures->function_event = record_keep(summary, told->function_event);
+	figures->function_samples = told->function_samples;
+	summary->lists |= ending->lists & SCOPE_BIT(SCOPE_FUNCTION);
+	FOR_EACH_ROW(function, ending, SCOPE_FUNCTION)
+		record_add_copy(summary, function);
 	idle_subtract(summary);
 	warn_of_ending(summary);
 }

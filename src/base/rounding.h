@@ -3,6 +3,11 @@
 
 #include <math.h>
 
+static inline double to_thousandths(double value)
+{
+	return round(value * 1e3) / 1e3;
+}
+
 static inline double to_millionths(double value)
 {
 	return round(value * 1e6) / 1e6;

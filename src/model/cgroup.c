@@ -180,6 +180,12 @@ bool cgroup_is_within(const char *path, const char *top)
 	       (text_starts_with(path, top) && strchr("/", path[strlen(top)]));
 }
 
+bool cgroup_owner_has(const struct cgroup_owner *owner, const char *path)
+{
+	return owner->takes_in_all ? cgroup_is_within(path, owner->path) :
+				     text_equals(path, owner->path);
+}
+
 const char *cgroup_label(const struct record *record, const char *path)
 {
 	struct cgroup_owner owner = cgroup_owner(path);

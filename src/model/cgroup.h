@@ -20,6 +20,9 @@ struct cgroup_owner cgroup_owner(const char *path);
 /* Whether the path is `top`, or lies below it. Either may be NULL, which gives false. */
 bool cgroup_is_within(const char *path, const char *top);
 
+/* Whether a process in the cgroup of this path, which may be NULL, counts in the owner's row. */
+bool cgroup_owner_has(const struct cgroup_owner *owner, const char *path);
+
 /* What to call a process's cgroup: the path, or the name in the record if that is more readable. */
 const char *cgroup_label(const struct record *record, const char *path);
 

@@ -18,6 +18,7 @@ enum {
 	EPISODES = SCOPE_BIT(SCOPE_EPISODE),
 	PHASES = SCOPE_BIT(SCOPE_PHASE),
 	POINTS = SCOPE_BIT(SCOPE_POINT),
+	FUNCTIONS = SCOPE_BIT(SCOPE_FUNCTION),
 	FIGURES = SCOPE_BIT(SCOPE_FIGURE) | SCOPE_BIT(SCOPE_PHASE_FIGURE) |
 		  SCOPE_BIT(SCOPE_POINT_FIGURE),
 	SAMPLED = PROCESSES | CGROUPS,
@@ -217,6 +218,12 @@ static const struct field table[] = {
 	PLACE("core_bytes_per_second", FIELD_NUMBER, core_rate),
 	PLACE("die_bytes_per_second", FIELD_NUMBER, die_rate),
 	{ "knee_utilization", FIELD_NUMBER, FIELD_OMITTED, ROW(LIMITS, limit.knee), .is_no_figure = true },
+	{ "user", FIELD_TEXT, FIELD_NULL, ROW(PROCESSES, user.owner) },
+	{ "cpu_seconds", FIELD_NUMBER, FIELD_NULL, ROW(PROCESSES, user.cpu_seconds) },
+	{ "name", FIELD_TEXT, FIELD_REQUIRED, ROW(FUNCTIONS, name) },
+	{ "share", FIELD_NUMBER, FIELD_REQUIRED, ROW(FUNCTIONS, function_share) },
+	{ "function_event", FIELD_TEXT, FIELD_OMITTED, RECORD(summary.function_event), .types = OF_SUMMARIES },
+	{ "function_samples", FIELD_COUNT, FIELD_OMITTED, RECORD(summary.function_samples), .types = OF_SUMMARIES, .is_no_figure = true },
 };
 /* clang-format on */
 

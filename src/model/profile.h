@@ -5,7 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* What is not known of it is NULL. */
+struct record;
+
+/* One frame of a stack. An unknown function or file is NULL. */
 struct call {
 	const char *function;
 	const char *file;
@@ -22,9 +24,16 @@ struct call_stack {
 struct profile {
 	struct call_stack *stacks; /* several may pass through the same functions */
 	size_t count;
+	uint64_t samples;   /* in all the stacks */
 	const char *method; /* in words */
 	const char *event;
 	int64_t lost_samples;
 	int64_t throttles;
 	bool has_symbols; /* this build can look functions up */
 };
+
+/* The function's name, or else its file's in brackets, or "[unknown]". The text is temporary. */
+const char *profile_call_name(const struct profile *profile, const struct call *call);
+
+/* Adds rows for the functions that caused the most events themselves, without their callees. */
+void profile_add_functions(const struct profile *profile, struct record *summary);

@@ -27,6 +27,14 @@ int row_compare_identity(const void *left, const void *right)
 	return strcmp(text_or(a->name, ""), text_or(b->name, ""));
 }
 
+const struct row *record_find_same(const struct record *record, const struct row *row)
+{
+	FOR_EACH_ROW(other, record, row->scope)
+		if (row_compare_identity(row, other) == 0)
+			return other;
+	return NULL;
+}
+
 int64_t row_weight(const struct row *row)
 {
 	if (row->user.events != UNKNOWN)
@@ -65,6 +73,18 @@ double row_remote_share(const struct row *row)
 {
 	return share_of(MIN(row->user.remote_read_bytes, row->flow.bytes[READ]),
 			row->flow.bytes[READ]);
+}
+
+struct row row_without_figures(const struct row *row)
+{
+	struct row blank = row_of(row->scope, MACHINE);
+
+	blank.number = row->number;
+	blank.name = row->name;
+	blank.user.command = row->user.command;
+	blank.user.owner = row->user.owner;
+	blank.user.cgroup = row->user.cgroup;
+	return blank;
 }
 
 double record_rate_of(const struct record *record, int64_t bytes)
@@ -129,6 +149,8 @@ void row_absorb(struct row *into, const struct row *part)
 	into->user.local_bytes = count_add(into->user.local_bytes, part->user.local_bytes);
 	into->user.remote_read_bytes =
 		count_add(into->user.remote_read_bytes, part->user.remote_read_bytes);
+	into->user.cpu_seconds =
+		to_millionths(figure_add(into->user.cpu_seconds, part->user.cpu_seconds));
 	add_served(&into->user.served, &part->user.served);
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
 		flow->bytes[d] = count_add(flow->bytes[d], part->flow.bytes[d]);
@@ -138,15 +160,18 @@ void row_absorb(struct row *into, const struct row *part)
 
 void row_take_newer_names(struct row *row, struct name_list *texts, const struct row *newer)
 {
-	const char *name = text_or(newer->name, row->name),
-		   *command = text_or(newer->user.command, row->user.command);
+	const char *name = text_or(newer->name, row->name);
+	const char *command = text_or(newer->user.command, row->user.command);
+	const char *owner = text_or(newer->user.owner, row->user.owner);
 	struct name_list old = *texts;
 
-	if (text_equals(name, row->name) && text_equals(command, row->user.command))
+	if (text_equals(name, row->name) && text_equals(command, row->user.command) &&
+	    text_equals(owner, row->user.owner))
 		return;
 	*texts = (struct name_list){ 0 };
 	row->name = name;
 	row->user.command = command;
+	row->user.owner = owner;
 	row_keep_texts(row, texts);
 	name_list_free(&old);
 }
@@ -158,7 +183,7 @@ struct row ranking_others(const struct row *first)
 	others.name = OTHERS;
 	others.number = others.user.socket.choice = UNKNOWN;
 	others.user.socket.lead = NAN;
-	others.user.cgroup = others.user.command = NULL;
+	others.user.cgroup = others.user.command = others.user.owner = NULL;
 	return others;
 }
 

@@ -16,6 +16,9 @@ bool row_is_others(const struct row *row);
 /* For sorting and searching: 0 if both rows, of one scope, stand for the same thing. */
 int row_compare_identity(const void *left, const void *right);
 
+/* The record's row that stands for the same thing as this one, or NULL. */
+const struct row *record_find_same(const struct record *record, const struct row *row);
+
 /* How busy it is, in a unit that its scope shares. */
 int64_t row_weight(const struct row *row);
 
@@ -30,6 +33,9 @@ double row_local_share(const struct row *row);
 
 /* The share of a process's or a cgroup's reads that another socket's memory served. */
 double row_remote_share(const struct row *row);
+
+/* A copy of the row's identity and names, with all of its figures unknown. */
+struct row row_without_figures(const struct row *row);
 
 /* The rate at which so many of the record's bytes moved. */
 double record_rate_of(const struct record *record, int64_t bytes);
@@ -48,8 +54,8 @@ void record_add_up_remote_reads(const struct record *record, double *reads, doub
 void row_absorb(struct row *into, const struct row *part);
 
 /*
- * Gives a row, whose strings `texts` owns, the name and the command of a later row of the same
- * thing. Those may become known only after the first sample.
+ * Copies the name, the command and the user from a later row of the same process, since they may
+ * become known only after its first sample. `texts` owns the strings of `row`.
  */
 void row_take_newer_names(struct row *row, struct name_list *texts, const struct row *newer);
 

@@ -76,6 +76,8 @@ struct summary {
 	double command_cpu_seconds;
 	int64_t command_read_bytes, command_remote_read_bytes;
 	struct command_place place;
+	const char *function_event; /* what --stacks sampled, and how often */
+	int64_t function_samples;
 	double baseline_seconds;
 	double baseline_rate[DIRECTIONS];
 	double baseline_after_rate; /* the total, once the COMMAND has ended */

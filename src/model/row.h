@@ -83,6 +83,8 @@ struct socket_bytes {
 struct user_part {
 	const char *cgroup; /* its path */
 	const char *command;
+	const char *owner;  /* the name of a process's user */
+	double cpu_seconds; /* of a process */
 	int64_t events;
 	double share;
 	struct vote socket; /* where most of it ran; the lead is unknown if all of it ran there */
@@ -154,6 +156,7 @@ struct row {
 		struct phase_part phase;
 		struct series_part series;
 		struct point_part point;
+		double function_share; /* of the events that --stacks sampled */
 	};
 };
 

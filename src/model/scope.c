@@ -30,4 +30,6 @@ const struct scope_traits scopes[SCOPE_COUNT] = {
 			  .is_listed = true },
 	[SCOPE_POINT_FIGURE] = { "figure", "figures", SCOPE_POINT, .types = OF_SERIES,
 				 .is_listed = true, .is_keyed = true },
+	[SCOPE_FUNCTION] = { "function", "functions", SCOPE_MACHINE, .types = OF_SUMMARIES,
+			     .is_listed = true },
 };

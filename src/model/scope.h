@@ -21,6 +21,7 @@ enum scope {
 	SCOPE_PHASE_FIGURE,
 	SCOPE_POINT, /* one value of a sweep */
 	SCOPE_POINT_FIGURE,
+	SCOPE_FUNCTION, /* of a COMMAND, under --stacks */
 	SCOPE_COUNT,
 };
 

@@ -27,8 +27,6 @@ static void absorb(struct slice *into, const struct slice *part)
 		return;
 	for (enum direction d = 0; d < DIRECTIONS; d++)
 		into->bytes[d] += part->bytes[d];
-	for (enum direction d = READ; d <= WRITE; d++)
-		into->max[d] = into->seconds > 0 ? fmax(into->max[d], part->max[d]) : part->max[d];
 	into->seconds += part->seconds;
 	into->busiest = higher(into->busiest, part->busiest);
 	into->fullest = higher(into->fullest, part->fullest);
@@ -172,12 +170,11 @@ static struct slice slice_of(const struct record *sample, const struct row *row,
 	const struct row *near = row == sample->rows	    ? sample_nearest_limit(sample) :
 				 limit_is_near(&row->limit) ? row :
 							      NULL;
-	struct slice slice = { .seconds = 1, .max = { NAN, NAN }, .quality = row->flow.quality };
+	struct slice slice = { .seconds = 1, .quality = row->flow.quality };
 
 	memcpy(slice.bytes, row->flow.rate, sizeof slice.bytes);
 	if (is_brief)
 		return slice;
-	memcpy(slice.max, row->flow.rate, sizeof slice.max);
 	slice.busiest = pick_of(sample, row_highest(sample, row));
 	if (near || row->near_limit_seconds > 0)
 		slice.fullest = pick_of(sample, near ? near->limit.utilization : 0);
@@ -189,7 +186,6 @@ static struct slice slice_of_probe(const struct record *sample, const struct row
 {
 	return (struct slice){ .seconds = 1,
 			       .bytes = { NAN, NAN, row->gauges[chart->gauge] },
-			       .max = { NAN, NAN },
 			       .busiest = pick_of(sample, probe_chart_highest(chart, row)) };
 }
 
@@ -216,7 +212,6 @@ static void forget_picks(struct timeline *timeline)
 			struct slice *slice = &timeline->tracks[t].slices[i];
 
 			slice->busiest = slice->fullest = (struct pick){ 0 };
-			slice->max[READ] = slice->max[WRITE] = NAN;
 		}
 	}
 }

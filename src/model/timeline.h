@@ -23,7 +23,6 @@ struct slice {
 	int64_t number; /* counted from the epoch */
 	double seconds; /* that were counted */
 	double bytes[DIRECTIONS];
-	double max[TOTAL];   /* of the reads and of the writes */
 	struct pick busiest; /* by its total rate */
 	struct pick fullest; /* by its utilization, of those near the limit */
 	enum quality quality;

@@ -24,15 +24,6 @@ static void put_name(struct buffer *line, const char *name)
 	buffer_printf(line, "%s%s", line->length ? ";" : "", safe);
 }
 
-static const char *name_of(const struct profile *profile, const struct call *call)
-{
-	if (call->function || !call->file)
-		return call->function;
-	if (!profile->has_symbols)
-		return formatted("%s+0x%" PRIx64, basename(call->file), call->offset);
-	return *call->file == '[' ? call->file : formatted("[%s]", basename(call->file));
-}
-
 static int by_text(const void *a, const void *b)
 {
 	return strcmp(((const struct line *)a)->text.data, ((const struct line *)b)->text.data);
@@ -55,7 +46,7 @@ static void put_lines(const struct profile *profile, struct buffer *out)
 		lines[i].events = stack->events;
 		put_name(&lines[i].text, stack->process);
 		for (size_t depth = 0; depth < stack->depth; depth++)
-			put_name(&lines[i].text, name_of(profile, &stack->calls[depth]));
+			put_name(&lines[i].text, profile_call_name(profile, &stack->calls[depth]));
 	}
 	/* Different addresses in the same functions make one line. */
 	memory_sort(lines, profile->count, sizeof *lines, by_text);

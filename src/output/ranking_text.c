@@ -6,6 +6,8 @@
 #include "model/cgroup.h"
 #include "model/ranking.h"
 
+enum { EVENT_LETTERS = 40, FUNCTION_LETTERS = 200 };
+
 struct list {
 	const struct record *record;
 	enum unit unit;
@@ -124,6 +126,28 @@ static void put_processes(const struct list *list)
 			      list->has_writes ? "" : "writes, ");
 }
 
+const char *ranking_functions_title(const struct record *summary)
+{
+	return formatted(
+		"The busiest functions, estimated from %s samples of %s",
+		format_count(summary->summary.function_samples),
+		shortened(text_or(summary->summary.function_event, "an event"), EVENT_LETTERS));
+}
+
+static void put_functions(const struct list *list)
+{
+	size_t shown = 0;
+
+	buffer_printf(list->out, "%s%s:\n", list->indent,
+		      printable(ranking_functions_title(list->record)));
+	FOR_EACH_ROW(function, list->record, SCOPE_FUNCTION)
+		if (shown++ < FUNCTIONS_SHOWN)
+			buffer_printf(list->out, "%s%6s  %s\n", list->indent,
+				      format_percent(function->function_share),
+				      printable(shortened(function->name, FUNCTION_LETTERS)));
+	buffer_puts(list->out, "\n");
+}
+
 void ranking_write(const struct record *record, enum unit unit, size_t most, const char *indent,
 		   struct buffer *out)
 {
@@ -140,6 +164,8 @@ void ranking_write(const struct record *record, enum unit unit, size_t most, con
 		list.has_sockets |= process->user.socket.choice != UNKNOWN;
 	}
 	list.has_sockets &= record_count(record, record->rows, SCOPE_SOCKET) > 1;
+	if (record_lists(record, SCOPE_FUNCTION))
+		put_functions(&list);
 	if (record_lists(record, SCOPE_PROCESS))
 		put_processes(&list);
 	if (record->type == RECORD_SUMMARY &&

@@ -94,9 +94,8 @@ static bool unpack_slice(struct unpacker *unpacker, struct slice *slice, int64_t
 {
 	return take(unpacker, slice, SLICE_BYTES) && slice->number >= first_number &&
 	       slice->number <= last_number && slice->seconds > 0 && slice->seconds <= YEAR_10000 &&
-	       are_figures(slice->bytes, DIRECTIONS) && are_figures(slice->max, TOTAL) &&
-	       (unsigned)slice->quality < QUALITY_COUNT && unpack_pick(unpacker, &slice->busiest) &&
-	       unpack_pick(unpacker, &slice->fullest);
+	       are_figures(slice->bytes, DIRECTIONS) && (unsigned)slice->quality < QUALITY_COUNT &&
+	       unpack_pick(unpacker, &slice->busiest) && unpack_pick(unpacker, &slice->fullest);
 }
 
 static bool unpack_track(struct unpacker *unpacker, struct timeline *timeline)

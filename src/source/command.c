@@ -266,7 +266,12 @@ static enum source_step sum_up(struct command *command, const struct record **re
 	/* A summary that comes without its samples must have a length. */
 	if (repeats_is_warmup(&command->repeats))
 		command->ending.interval_seconds = command->seconds;
-	command->stage = command->request.live->tasks.stacks ? PROFILING : DONE;
+	command->stage = DONE;
+	if (command->request.live->tasks.stacks) {
+		command->stage = PROFILING;
+		command->profile.profile = tasks_profile(command->live.tasks);
+		profile_add_functions(command->profile.profile, &command->ending);
+	}
 	*record = &command->ending;
 	return SOURCE_RECORD;
 }
@@ -354,7 +359,6 @@ static enum source_step advance(struct command *command, const struct record **r
 		return watch(command, record, diag);
 	case PROFILING:
 		command->stage = DONE;
-		command->profile.profile = tasks_profile(command->live.tasks);
 		*record = &command->profile;
 		return SOURCE_RECORD;
 	default:

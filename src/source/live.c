@@ -61,7 +61,8 @@ static const struct record *take_sample(struct live *live, bool is_part)
 
 	probing_take(&live->probing, sample);
 	if (live->tasks)
-		tasks_take(live->tasks, sample);
+		tasks_take(live->tasks, live->tasks_began_late ? NULL : sample);
+	live->tasks_began_late = false;
 	if (live->groups)
 		groups_take(live->groups, sample);
 	if (live->warning)
@@ -187,7 +188,7 @@ static int control(struct source *source, struct request request, struct diag *d
 	live->stopping |= request.type == REQUEST_INTERRUPT || request.type == REQUEST_STOP;
 	if (request.type == REQUEST_PROCESSES && !live->tasks) {
 		live->request.tasks.ranking = true;
-		live_open_tasks(live);
+		live->tasks_began_late = live_open_tasks(live) && live->interval_ns;
 	}
 	if (request.type == REQUEST_MARK && live->interval_ns)
 		name_list_add(&live->marks, formatted("mark %" PRIu64, ++live->marks_by_key));

@@ -21,6 +21,7 @@ struct live {
 	struct probing probing;
 	struct tasks *tasks;	  /* or NULL */
 	struct diag task_problem; /* why not, once they were asked for */
+	bool tasks_began_late;	  /* within this interval, so their counts would be too low */
 	struct groups *groups;	  /* or NULL */
 	struct record start;
 	struct record mark;	/* as of the last sample */

@@ -1,7 +1,5 @@
 #include "task/container_files.h"
 
-#include <pwd.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +8,7 @@
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "task/accounts.h"
 
 enum { STATE_LIMIT = 16 << 20, NAME_LIMIT = 255, PATH_LIMIT = 4096 };
 
@@ -106,27 +105,14 @@ static const char *podman_container(const char *data, const char *id)
 				 id);
 }
 
-/* getpwuid(3) may ask a daemon through a socket, so only the file is read. */
-static const char *home_of(const char *root, uid_t user)
-{
-	FILE *file = fopen(formatted("%s/etc/passwd", root), "re");
-	const char *home = NULL;
-
-	for (const struct passwd *entry; file && !home && (entry = fgetpwent(file));)
-		if (entry->pw_uid == user)
-			home = formatted("%s%s", root, entry->pw_dir);
-	if (file)
-		fclose(file);
-	return home;
-}
-
 /* A container that a user runs without root lies in that user's slice, and its files at home. */
 static const char *data_directory(const char *root, const char *cgroup)
 {
 	static const char slice[] = "/user.slice/user-";
-	const char *home = text_starts_with(cgroup, slice) ?
-				   home_of(root, (uid_t)strtoul(cgroup + strlen(slice), NULL, 10)) :
-				   NULL;
+	const char *home =
+		text_starts_with(cgroup, slice) ?
+			accounts_home(root, (uint32_t)strtoul(cgroup + strlen(slice), NULL, 10)) :
+			NULL;
 
 	return home && !text_starts_with(cgroup + strlen(slice), "0.") ?
 		       formatted("%s/.local/share", home) :

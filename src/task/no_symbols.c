@@ -16,7 +16,7 @@ void symbols_close(struct symbols *symbols)
 	(void)symbols;
 }
 
-const char *symbols_name(const struct symbols *symbols, uint64_t file_offset)
+const char *symbols_name(struct symbols *symbols, uint64_t file_offset)
 {
 	(void)symbols;
 	(void)file_offset;

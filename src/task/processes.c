@@ -6,9 +6,11 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/rounding.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "model/ranking.h"
+#include "task/accounts.h"
 #include "task/namespaces.h"
 #include "task/program.h"
 #include "task/tree.h"
@@ -28,6 +30,9 @@ struct task {
 	uint64_t cgroup; /* of its last sample */
 	struct task_samples samples;
 	char *command;
+	const char *owner;  /* the cache of user names owns this text */
+	double cpu_seconds; /* used so far, at the last reading; valid if `has_cpu_seconds` */
+	bool has_cpu_seconds;
 	bool has_looked_for_command;
 	bool is_chosen;		/* it is the command or a --pid, or descends from one */
 	bool has_lineage;	/* it is known whether it descends from one of those */
@@ -72,6 +77,17 @@ static struct task *sampled_task(struct processes *processes, const struct ring_
 	return task;
 }
 
+/* The CPU time since the last call, or NAN. A clock that went back is that of a reused pid. */
+static double take_cpu_seconds(struct task *task)
+{
+	double now = process_cpu_seconds(task->pid);
+	double used = task->has_cpu_seconds ? now - task->cpu_seconds : NAN;
+
+	task->cpu_seconds = now;
+	task->has_cpu_seconds = true;
+	return used >= 0 ? to_thousandths(used) : NAN;
+}
+
 void processes_start(struct processes *processes, const struct targets *targets, pid_t command)
 {
 	struct process_tree tree = { 0 };
@@ -84,6 +100,7 @@ void processes_start(struct processes *processes, const struct targets *targets,
 		struct task *task = task_for(processes, (uint32_t)command);
 
 		task->is_chosen = task->has_lineage = true;
+		take_cpu_seconds(task);
 	} else {
 		tree = process_tree_read(targets);
 	}
@@ -95,6 +112,7 @@ void processes_start(struct processes *processes, const struct targets *targets,
 		task->is_chosen = entry->chosen;
 		task->has_lineage = true;
 		task->is_named_by_pid = entry->chosen == entry->pid;
+		take_cpu_seconds(task);
 	}
 	free(tree.entries);
 }
@@ -159,6 +177,13 @@ static void look_for_command(struct task *task)
 	task->has_looked_for_command = true;
 }
 
+/* A server changes its user after it has started, so this is asked again for each row. */
+static const char *look_for_owner(struct processes *processes, struct task *task)
+{
+	task->owner = text_or(accounts_user_of(&processes->user_names, task->pid), task->owner);
+	return task->owner;
+}
+
 static bool chooses_cgroups(const struct processes *processes)
 {
 	return processes->targets && processes->targets->cgroups.count > 0;
@@ -166,6 +191,7 @@ static bool chooses_cgroups(const struct processes *processes)
 
 static void close_row(struct processes *processes, struct task *task)
 {
+	double cpu_seconds = take_cpu_seconds(task);
 	struct pool *pool;
 	struct row row;
 
@@ -175,6 +201,8 @@ static void close_row(struct processes *processes, struct task *task)
 	row.number = task->pid;
 	row.name = task->name;
 	row.user.command = task->command;
+	row.user.cpu_seconds = cpu_seconds;
+	row.user.owner = look_for_owner(processes, task);
 	row.user.cgroup = cgroup_of(processes, task);
 	pool = table_get(&processes->pools, hash_bytes(row.user.cgroup, strlen(row.user.cgroup)),
 			 sizeof *pool);
@@ -237,7 +265,9 @@ static void add_sample(struct processes *processes, const struct ring_entry *ent
 	if (!task->has_looked_for_command) {
 		look_for_command(task);
 		task->listing_uses = 0;
-		cgroup_of(processes, task); /* while /proc may still have it */
+		/* The process may have left /proc by the end of the interval. */
+		cgroup_of(processes, task);
+		look_for_owner(processes, task);
 	}
 	task_samples_add(&task->samples, entry);
 }
@@ -253,9 +283,13 @@ static void add_fork(struct processes *processes, const struct ring_entry *entry
 {
 	struct task *task = task_for(processes, entry->pid);
 	const struct task *parent = table_find(&processes->by_pid, entry->parent);
-	struct task born = { .key = entry->pid, .pid = entry->pid, .parent = entry->parent };
+	struct task born = { .key = entry->pid,
+			     .pid = entry->pid,
+			     .parent = entry->parent,
+			     .has_cpu_seconds = true };
 
 	/* The pid may have been another's earlier in this interval. */
+	task->has_cpu_seconds = false;
 	close_row(processes, task);
 	if (parent) {
 		TEXT_SET(born.name, parent->name);
@@ -401,6 +435,7 @@ void processes_free(struct processes *processes)
 {
 	table_free(&processes->by_pid, task_free);
 	table_free(&processes->pools, pool_free);
+	table_free(&processes->user_names, free);
 	cgroups_free(&processes->cgroups);
 	name_list_free(&processes->ended);
 	record_free(&processes->interval);

@@ -11,7 +11,7 @@
 struct processes {
 	struct sample_weights weights; /* the caller keeps them up to date */
 	const struct targets *targets; /* NULL, or whom alone to give rows */
-	struct table by_pid, pools;
+	struct table by_pid, pools, user_names;
 	struct cgroups cgroups;
 	bool has_hierarchies; /* of cgroup version 1, of which samples name at most one */
 	bool has_own_pids, has_own_cgroups; /* namespaces */

@@ -47,6 +47,7 @@ struct stacks {
 	void *tree; /* of the stacks, to find an equal one */
 	struct stack **list;
 	size_t count;
+	uint64_t samples;
 	struct call_stack *resolved; /* for each of the list */
 };
 
@@ -146,6 +147,7 @@ static void add_sample(struct stacks *stacks, const struct ring_entry *entry, co
 	}
 	known = *(struct stack **)memory_require(tsearch(stack, &stacks->tree, by_frames));
 	known->events += entry->count;
+	stacks->samples++;
 	if (known != stack) {
 		free(stack);
 		return;
@@ -191,4 +193,5 @@ void stacks_resolve(struct stacks *stacks, struct profile *profile)
 	}
 	profile->stacks = stacks->resolved;
 	profile->count = stacks->count;
+	profile->samples = stacks->samples;
 }

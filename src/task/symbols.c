@@ -5,13 +5,46 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/table.h"
+#include "base/text.h"
 
 const bool symbols_available = true;
 
 struct symbols {
 	Dwfl *session;
 	Dwfl_Module *module;
+	struct table readable_names;
 };
+
+/* Many frames share a function, and demangling is slow. */
+struct readable_name {
+	uint64_t key; /* the address of the symbol's name in libdw's memory */
+	char *text;   /* NULL if the name is not mangled */
+	bool is_known;
+};
+
+/*
+ * From libiberty, whose header is in a different place on each distribution. It knows C++ and both
+ * schemes of Rust. Without options it leaves out the parameters, as perf does.
+ */
+char *cplus_demangle(const char *mangled, int options);
+
+static const char *demangled(struct symbols *symbols, const char *name)
+{
+	struct readable_name *readable =
+		table_get(&symbols->readable_names, (uintptr_t)name, sizeof *readable);
+
+	if (!readable->is_known)
+		readable->text = cplus_demangle(name, 0);
+	readable->is_known = true;
+	return text_or(readable->text, name);
+}
+
+static void free_readable_name(void *readable)
+{
+	free(((struct readable_name *)readable)->text);
+	free(readable);
+}
 
 struct symbols *symbols_open(const char *path)
 {
@@ -35,12 +68,14 @@ struct symbols *symbols_open(const char *path)
 
 void symbols_close(struct symbols *symbols)
 {
-	if (symbols)
-		dwfl_end(symbols->session);
+	if (!symbols)
+		return;
+	table_free(&symbols->readable_names, free_readable_name);
+	dwfl_end(symbols->session);
 	free(symbols);
 }
 
-const char *symbols_name(const struct symbols *symbols, uint64_t file_offset)
+const char *symbols_name(struct symbols *symbols, uint64_t file_offset)
 {
 	GElf_Addr bias = 0;
 	Elf *elf = symbols ? dwfl_module_getelf(symbols->module, &bias) : NULL;
@@ -57,7 +92,7 @@ const char *symbols_name(const struct symbols *symbols, uint64_t file_offset)
 					    file_offset - segment.p_offset + segment.p_vaddr + bias,
 					    &into, &symbol, NULL, NULL, NULL);
 		/* In a stripped file the nearest label can be another function's altogether. */
-		return name && into < symbol.st_size ? name : NULL;
+		return name && into < symbol.st_size ? demangled(symbols, name) : NULL;
 	}
 	return NULL;
 }

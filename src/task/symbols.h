@@ -12,5 +12,5 @@ struct symbols;
 struct symbols *symbols_open(const char *path);
 void symbols_close(struct symbols *symbols);
 
-/* The function at this offset in the file, or NULL. It lasts until symbols_close(). */
-const char *symbols_name(const struct symbols *symbols, uint64_t file_offset);
+/* The demangled name of the function at this offset, or NULL. It lasts until symbols_close(). */
+const char *symbols_name(struct symbols *symbols, uint64_t file_offset);

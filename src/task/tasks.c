@@ -137,7 +137,7 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 	counts = processes_take(&tasks->processes, tasks->ranking ? sample : NULL);
 	tasks->profile.lost_samples = count_add(tasks->profile.lost_samples, counts.lost_samples);
 	tasks->profile.throttles += counts.throttles;
-	if (!tasks->ranking)
+	if (!tasks->ranking || !sample)
 		return;
 	if (coverage.is_uneven)
 		record_warn(

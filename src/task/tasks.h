@@ -28,7 +28,7 @@ const char *tasks_notice(const struct tasks *tasks);
 int tasks_fd(const struct tasks *tasks);
 int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns);
 
-/* Ends the interval, and adds its ranking to the sample if one was asked for. */
+/* Ends the interval, and adds its ranking to `sample` if one was asked for. NULL discards it. */
 void tasks_take(struct tasks *tasks, struct record *sample);
 
 bool tasks_sample_remote(const struct tasks *tasks);

@@ -1,7 +1,9 @@
 #include "task/tree.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/memory.h"
 #include "base/sysfs.h"
@@ -49,6 +51,16 @@ bool process_is_alive(uint32_t pid)
 	for (int i = 0; fields && i < FIELDS_BEFORE_FLAGS; i++)
 		fields = strchr(fields + 1, ' ');
 	return fields && !(strtoul(fields, NULL, 10) & PF_EXITING);
+}
+
+double process_cpu_seconds(uint32_t pid)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (!pid || clock_getcpuclockid((pid_t)pid, &clock) || clock_gettime(clock, &used))
+		return NAN;
+	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
 static int by_pid(const void *a, const void *b)

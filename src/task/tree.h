@@ -20,5 +20,8 @@ bool process_describe(uint32_t pid, struct tree_entry *entry);
 /* False once the process has begun to exit, which is some time before its ring entry says so. */
 bool process_is_alive(uint32_t pid);
 
+/* The CPU time that all its threads have used so far; NAN if there is no such process. */
+double process_cpu_seconds(uint32_t pid);
+
 /* `targets` may be NULL. */
 struct process_tree process_tree_read(const struct targets *targets);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "tui/frame.h"
 #include "tui/keys.h"
+#include "tui/mouse.h"
 #include "tui/terminal.h"
 #include "tui/zoom.h"
 
@@ -69,6 +70,7 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	bool held = view->paused && !is_file && view->history.count > 0;
 	struct history *history = held ? &view->unseen : &view->history;
 	struct moment *moment;
+	struct advice advice;
 
 	if (newest_sample(view) && continuity_of(newest_sample(view), sample) == STARTS_ANEW)
 		view->running = row_totals_start();
@@ -80,7 +82,9 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	if (dashboard->mark)
 		moment->sample.mark = record_keep(&moment->sample, dashboard->mark);
 	text_replace(&dashboard->mark, NULL);
-	view->thresholds = advise(sample, view->thresholds).passed;
+	advice = advise(sample, view->thresholds);
+	view->thresholds = advice.passed;
+	moment->has_uneven_channels = advice.has_uneven_channels;
 	if (!is_file)
 		archive_offer(&view->archive, moment, view->own_timeline.slice_us);
 	history_push(history, moment);
@@ -180,10 +184,13 @@ static void take_key(struct dashboard *dashboard)
 		return;
 	key = screen_key();
 	dashboard->may_have_keys = key != PRESS_NONE;
-	if (key != PRESS_NONE) {
+	if (key == PRESS_NONE || key == PRESS_IGNORED)
+		return;
+	if (key == PRESS_CLICK || key == PRESS_WHEEL_UP || key == PRESS_WHEEL_DOWN)
+		consumer->request = mouse_handle(&dashboard->view, key, screen_pointer());
+	else
 		consumer->request = keys_handle(&dashboard->view, key);
-		redraw_at_once(dashboard);
-	}
+	redraw_at_once(dashboard);
 }
 
 /* Returns when to try again, or 0. */
@@ -267,12 +274,7 @@ static int close_dashboard(struct consumer *consumer, struct diag *diag)
 	open_dashboard = NULL;
 	screen_close();
 	terminal_close(&dashboard->terminal);
-	history_clear(&dashboard->view.history);
-	history_clear(&dashboard->view.unseen);
-	archive_clear(&dashboard->view.archive);
-	timeline_free(&dashboard->view.own_timeline);
-	moment_free(dashboard->view.recalled);
-	free(dashboard->view.answer);
+	view_free(&dashboard->view);
 	free(dashboard->mark);
 	free(dashboard);
 	return 0;
@@ -314,8 +316,7 @@ struct consumer *dashboard_open(const struct output_request *request,
 						 .wants_repeats = true };
 	dashboard->view.playback = playback;
 	dashboard->view.outputs = outputs;
-	dashboard->view.running = row_totals_start();
-	dashboard->view.list = SCOPE_PROCESS;
+	view_start(&dashboard->view);
 	dashboard->view.unit = request->unit;
 	dashboard->view.show_processes = request->processes;
 	return &dashboard->consumer;

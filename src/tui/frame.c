@@ -12,17 +12,22 @@
 #include "tui/warnings.h"
 #include "tui/zoom.h"
 
-static struct contents contents_of(const struct view *view, struct area whole)
+/* Uneven channels stay in view for so many samples, so that the layout does not flicker. */
+enum { UNFOLDED_FOR_SAMPLES = 30 };
+
+static struct contents contents_of(struct view *view, struct area whole)
 {
 	const struct moment *moment = view_moment(view);
-	struct contents contents = { .socket_rows = 1, .processes = view->show_processes };
+	struct contents contents = { .socket_rows = 1,
+				     .wants_channels = view->fold_is_chosen && !view->folded,
+				     .list = view_shown_list(view),
+				     .opened = view_opened(view) };
 	struct name_list warnings = warning_lines(view, whole.width - 2);
 
 	contents.warning_lines = (int)warnings.count;
 	name_list_free(&warnings);
 	if (!moment)
 		return contents;
-	contents.process_rows = processes_wanted_rows(view);
 	contents.gauges = has_gauges(&moment->sample);
 	contents.probe = !isnan(moment->sample.rows[MACHINE].gauges[GAUGE_PROBE_LATENCY]);
 	contents.probe_only = record_is_probe_only(&moment->sample);
@@ -35,17 +40,24 @@ static struct contents contents_of(const struct view *view, struct area whole)
 	return contents;
 }
 
-/* Seeing every socket matters more than seeing the channels of the first few. */
+static bool were_channels_uneven(const struct view *view)
+{
+	for (size_t age = view->age; age < view->age + UNFOLDED_FOR_SAMPLES; age++)
+		if (history_at(&view->history, age) &&
+		    history_at(&view->history, age)->has_uneven_channels)
+			return true;
+	return false;
+}
+
+/* Even uneven channels stay folded if they would push a socket off the screen. */
 static void choose_fold(struct view *view, struct area whole)
 {
 	struct contents contents;
 	struct layout layout;
 
-	if (view->fold_is_chosen || view_is_probe_only(view))
+	if (view->fold_is_chosen)
 		return;
-	/* An estimate's one channel only repeats its socket, and a zoom wants the room. */
-	view->folded = view_moment(view) &&
-		       (record_is_estimate(&view_moment(view)->sample) || view->zoom.column_us);
+	view->folded = view->zoom.column_us || !were_channels_uneven(view);
 	if (view->folded)
 		return;
 	contents = contents_of(view, whole);
@@ -64,43 +76,74 @@ static void draw_centred(struct area area, int row, const char *text)
 		pen_write(&pen, STYLE_PLAIN, text);
 }
 
-static void draw_probe_screen(struct view *view, const struct area *areas)
+static void draw_panel(struct view *view, enum panel panel, const struct layout *layout,
+		       struct contents contents)
 {
-	zoom_fit(view, graph_columns(areas[PANEL_STATUS]));
-	if (areas[PANEL_QUESTION].height)
-		draw_probe_question(areas[PANEL_QUESTION]);
-	draw_status(view, areas[PANEL_STATUS]);
-	draw_probe_table(view, areas[PANEL_PROBE]);
-	if (areas[PANEL_GRAPH].height)
-		draw_probe_graph(view, areas[PANEL_GRAPH], &probe_charts[0]);
-	if (areas[PANEL_SECOND_GRAPH].height)
-		draw_probe_graph(view, areas[PANEL_SECOND_GRAPH], &probe_charts[1]);
-	if (areas[PANEL_PROCESSES].height)
-		draw_processes(view, areas[PANEL_PROCESSES]);
-	if (areas[PANEL_NOTES].height)
-		draw_probe_notes(view, areas[PANEL_NOTES]);
-	draw_warnings(view, areas[PANEL_WARNINGS]);
+	struct area area = layout->areas[panel];
+
+	switch (panel) {
+	case PANEL_QUESTION:
+		draw_probe_question(area);
+		break;
+	case PANEL_TOTAL:
+		draw_total(view, area);
+		break;
+	case PANEL_FIGURES:
+		draw_figures(view, area);
+		break;
+	case PANEL_PERIOD:
+		draw_period(view, area);
+		break;
+	case PANEL_GAUGES:
+		draw_gauges(view, area);
+		break;
+	case PANEL_PROBE:
+		if (contents.probe_only)
+			draw_probe_table(view, area);
+		else
+			draw_probe_line(view, area);
+		break;
+	case PANEL_STATUS:
+		draw_status(view, area);
+		break;
+	case PANEL_WARNINGS:
+		draw_warnings(view, area);
+		break;
+	case PANEL_NOTES:
+		draw_probe_notes(view, area);
+		break;
+	case PANEL_GRAPH:
+		if (contents.opened && !view->zoom.column_us)
+			draw_opened_graph(view, area);
+		else if (contents.probe_only)
+			draw_probe_graph(view, area, &probe_charts[0]);
+		else
+			draw_graph(view, area);
+		break;
+	case PANEL_SECOND_GRAPH:
+		draw_probe_graph(view, area, &probe_charts[1]);
+		break;
+	case PANEL_SOCKETS:
+		draw_sockets(view, area, contents, layout->socket_columns);
+		break;
+	case PANEL_OPENED:
+		draw_opened(view, area);
+		break;
+	case PANEL_LIST:
+		draw_list(view, area);
+		break;
+	default:
+		break;
+	}
 }
 
 static void draw_panels(struct view *view, const struct layout *layout, struct contents contents)
 {
-	const struct area *areas = layout->areas;
-
-	zoom_fit(view, graph_columns(areas[PANEL_TOTAL]));
-	draw_total(view, areas[PANEL_TOTAL]);
-	draw_figures(view, areas[PANEL_FIGURES]);
-	draw_status(view, areas[PANEL_STATUS]);
-	draw_warnings(view, areas[PANEL_WARNINGS]);
-	if (areas[PANEL_GAUGES].height)
-		draw_gauges(view, areas[PANEL_GAUGES]);
-	if (areas[PANEL_PROBE].height)
-		draw_probe_line(view, areas[PANEL_PROBE]);
-	if (areas[PANEL_GRAPH].height)
-		draw_graph(view, areas[PANEL_GRAPH]);
-	if (areas[PANEL_SOCKETS].height)
-		draw_sockets(view, areas[PANEL_SOCKETS], contents, layout->socket_columns);
-	if (areas[PANEL_PROCESSES].height)
-		draw_processes(view, areas[PANEL_PROCESSES]);
+	zoom_fit(view, graph_columns(layout->areas[PANEL_STATUS]));
+	view_update_list(view);
+	for (enum panel panel = 0; panel < PANEL_COUNT; panel++)
+		if (layout->areas[panel].height > 0)
+			draw_panel(view, panel, layout, contents);
 }
 
 void draw_frame(struct view *view)
@@ -109,6 +152,7 @@ void draw_frame(struct view *view)
 	struct contents contents;
 	struct layout layout;
 
+	view->spot_count = 0;
 	choose_fold(view, whole);
 	contents = contents_of(view, whole);
 	layout = layout_compute(whole.width, whole.height, contents);
@@ -117,8 +161,6 @@ void draw_frame(struct view *view)
 		draw_keys(view, layout.areas[PANEL_KEYS]);
 		if (view->helping)
 			draw_help(view, body);
-		else if (contents.probe_only)
-			draw_probe_screen(view, layout.areas);
 		else if (view_moment(view))
 			draw_panels(view, &layout, contents);
 		else

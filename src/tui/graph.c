@@ -6,6 +6,7 @@
 #include "base/axis.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/ranking.h"
 #include "tui/axes.h"
 #include "tui/widgets.h"
 #include "tui/zoom.h"
@@ -14,6 +15,9 @@ enum { EIGHTHS = 8, WIDE_SAMPLES_FROM = 130, LONGEST_MARK = 24 };
 
 /* Against a peak that is far off, the traffic would be a flat line. */
 #define PEAK_WORTH_SHOWING 0.25
+
+/* Against a far larger total, a process's history would be a flat line, so the total is cut off. */
+#define MOST_TOTAL_OVER_OWN 4
 
 /* Room on the probe's graphs, so that the scale holds through an ordinary slowdown. */
 #define HEADROOM_OVER_QUIET 1.2
@@ -172,7 +176,8 @@ static void draw_column(const struct plot *plot, int place, const struct column 
 
 	if (column->has_gap)
 		draw_pillar(plot, place, plot->area.height, STYLE_FAINT, screen_glyphs()->gap);
-	if (column->max > column->flow.rate[TOTAL] + cell / 2)
+	if (column->max > column->flow.rate[TOTAL] + cell / 2 ||
+	    (column->max > 0 && isnan(column->flow.rate[TOTAL])))
 		draw_pillar(plot, place, rows_for(plot, column->max),
 			    column->is_near ? STYLE_URGENT : STYLE_PLAIN, screen_glyphs()->maximum);
 	draw_flow(plot, place, &column->flow);
@@ -263,11 +268,15 @@ static struct column *lay_out_plot(const struct view *view, struct area area,
 	return columns;
 }
 
-static void draw_plot(const struct view *view, const struct plot *plot,
-		      const struct column *columns)
+static void draw_plot(struct view *view, const struct plot *plot, const struct column *columns)
 {
 	bool has_cursor = view->paused || view->zoom.column_us;
 
+	view_add_spot(view, (struct spot){ SPOT_GRAPH,
+					   { plot->area.x, plot->area.y, plot->area.width,
+					     plot->area.height + 1 },
+					   (int)plot->newest,
+					   plot->step });
 	draw_value_axis(plot);
 	draw_time_axis(view, plot);
 	if (has_cursor)
@@ -281,7 +290,7 @@ static void draw_plot(const struct view *view, const struct plot *plot,
 		draw_cursor(plot, plot->area.height, plot->area.height);
 }
 
-void draw_graph(const struct view *view, struct area area)
+void draw_graph(struct view *view, struct area area)
 {
 	struct plot plot;
 	struct column *columns = lay_out_plot(view, area, NULL, &plot);
@@ -295,6 +304,76 @@ void draw_graph(const struct view *view, struct area area)
 	free(columns);
 }
 
+/* A row that a sample lacks moved nothing, unless it may be among those that were left out. */
+static bool is_complete(const struct moment *moment, enum scope scope)
+{
+	FOR_EACH_ROW(row, &moment->sample, scope)
+		if (row_is_others(row))
+			return false;
+	return scopes[scope].is_sampled && record_lists(&moment->sample, scope) &&
+	       !moment->lost_processes;
+}
+
+/* `by_share` gives the row's share of the sampled events in place of its traffic. */
+static struct flow flow_of_opened(const struct moment *moment, const struct row *opened,
+				  bool by_share)
+{
+	const struct row *row = record_find_same(&moment->sample, opened);
+	struct flow flow = unknown_flow;
+
+	if (!row) {
+		flow.rate[READ] = flow.rate[TOTAL] = is_complete(moment, opened->scope) ? 0 : NAN;
+	} else if (by_share) {
+		flow.rate[READ] = flow.rate[TOTAL] = row->user.share;
+	} else if (scopes[row->scope].is_sampled) {
+		flow.rate[READ] = row->flow.rate[READ];
+		flow.rate[WRITE] = record_rate_of(&moment->sample, row->flow.bytes[WRITE]);
+		flow.rate[TOTAL] = figure_add(flow.rate[READ], flow.rate[WRITE]);
+	} else {
+		flow = row->flow;
+	}
+	return flow;
+}
+
+void draw_opened_graph(struct view *view, struct area area)
+{
+	const struct list *list = view_opened(view);
+	bool is_sampled = scopes[list->scope].is_sampled;
+	bool by_share = is_sampled && !(list->columns & COLUMN_BIT(COLUMN_READ));
+	const char *what = !is_sampled				    ? "traffic" :
+			   list->columns & COLUMN_BIT(COLUMN_WRITE) ? "estimated traffic" :
+								      "estimated reads";
+	struct plot plot;
+	struct column *columns = lay_out_plot(view, area, NULL, &plot);
+	double own = 0, total = 0;
+
+	for (int place = 0; place < plot.count && moment_at(view, &plot, place); place++) {
+		const struct moment *moment = moment_at(view, &plot, place);
+		struct column *column = &columns[place];
+
+		column->flow = flow_of_opened(moment, list_cursor_row(list), by_share);
+		column->max = by_share ? NAN : moment->sample.rows[MACHINE].flow.rate[TOTAL];
+		column->is_near = false;
+		own = fmax(own, column->flow.rate[TOTAL]);
+		total = fmax(total, column->max);
+	}
+	plot.unit = by_share ? 0.01 : unit_bytes(view_unit(view));
+	plot.top = by_share ?
+			   1 :
+			   round_scale(own > 0 ? fmin(fmax(total, own), MOST_TOTAL_OVER_OWN * own) :
+						 total,
+				       plot.unit);
+	draw_graph_title(view, pen_at(area, 0),
+			 by_share ?
+				 "Its estimated share of the reads, %" :
+				 formatted("Its %s in %s/s, and the machine's total (%s%s)", what,
+					   unit_names[view_unit(view)], screen_glyphs()->maximum,
+					   total > plot.top ? ", cut off" : ""),
+			 "", false);
+	draw_plot(view, &plot, columns);
+	free(columns);
+}
+
 /* The bars are drawn over this line, so its row is labelled on the axis too. */
 static void draw_quiet_line(const struct plot *plot, int row)
 {
@@ -303,7 +382,7 @@ static void draw_quiet_line(const struct plot *plot, int row)
 	pen_repeat(&pen, STYLE_FAINT, screen_glyphs()->track, pen_room(&pen));
 }
 
-void draw_probe_graph(const struct view *view, struct area area, const struct probe_chart *chart)
+void draw_probe_graph(struct view *view, struct area area, const struct probe_chart *chart)
 {
 	const struct row *focus = view_focus(view, &view_moment(view)->sample);
 	double quiet = focus->gauges[chart->quiet], highest = HEADROOM_OVER_QUIET * quiet;

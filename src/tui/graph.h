@@ -3,8 +3,12 @@
 
 #include "tui/view.h"
 
-void draw_graph(const struct view *view, struct area area);
-void draw_probe_graph(const struct view *view, struct area area, const struct probe_chart *chart);
+void draw_graph(struct view *view, struct area area);
+
+/* The history of the process or cgroup that is open, against the total. It cannot be zoomed. */
+void draw_opened_graph(struct view *view, struct area area);
+
+void draw_probe_graph(struct view *view, struct area area, const struct probe_chart *chart);
 
 /* How many of its columns stand for time. */
 int graph_columns(struct area area);

@@ -11,74 +11,89 @@ enum when {
 	ALWAYS,
 	WHEN_LIVE,
 	WHEN_FILE,
-	WHEN_PROCESSES,
+	WHEN_LIST,
+	WHEN_OPENED, /* or filtered */
 	WHEN_SOCKETS,
 	WHEN_COUNTING, /* and not on the probe alone */
 };
 
-/* In the order in which they leave the key bar last. No `keys` stands for the arrows. */
+/* A narrow key bar leaves out the last ones. NULL for `keys` stands for Left and Right. */
 static const struct binding {
 	const char *keys;
-	const char *word; /* on the key bar, or NULL */
-	const char *help;
+	int press; /* what a click on the key bar presses */
 	enum when when;
+	const char *word; /* on the key bar, or NULL */
+	const char *help; /* or NULL */
 } bindings[] = {
-	{ "q", "quit", "quit", ALWAYS },
-	{ "?", "help", "this help; so does h", ALWAYS },
-	{ "space", "pause", "pause the display; measuring goes on", ALWAYS },
-	{ "p", "procs", "show or hide the processes", WHEN_COUNTING },
-	{ "f", "socket", "one socket's or node's history", WHEN_SOCKETS },
-	{ "zZ", "zoom", "zoom out or in", ALWAYS },
-	{ "a", "all", "all of the time, or single samples", ALWAYS },
-	{ "x", "highest", "go to the highest sample", ALWAYS },
-	{ "s", "sort", "sort by share, name or pid", WHEN_PROCESSES },
-	{ "c", "cgroups", "processes, cgroups, or resctrl's groups", WHEN_PROCESSES },
-	{ "+-", "interval", "a longer or a shorter interval", WHEN_LIVE },
-	{ "[]", "seek", "30 samples back or on", WHEN_FILE },
-	{ "+-", "speed", "play faster or slower", WHEN_FILE },
-	{ NULL, "history", "step through the samples or columns", ALWAYS },
-	{ "nN", "limit", "go to the next or last time near the limit", WHEN_COUNTING },
-	{ "t", "time", "go to a time that you type", ALWAYS },
-	{ "m", "mark", "drop a mark, which begins a phase", WHEN_LIVE },
-	{ "1", "channels", "show or hide the channels", WHEN_COUNTING },
-	{ "u", "units", "automatic, MB, GB, MiB or GiB", ALWAYS },
-	{ "r", "reset", "start the means and the totals anew", ALWAYS },
-	{ "{}", "jump", "a tenth of the recording back or on", WHEN_FILE },
-	{ "Home End", NULL, "the start or the end of the recording", WHEN_FILE },
-	{ "Up Down", NULL, "scroll; so do PgUp and PgDn", ALWAYS },
-	{ "Tab", NULL, "scroll the sockets, or the processes", WHEN_PROCESSES },
-	{ "Esc", NULL, "back to the present", ALWAYS },
+	{ "q", 'q', ALWAYS, "quit", "quit" },
+	{ "?", '?', ALWAYS, "help", "show this help; h does the same" },
+	{ "Esc", PRESS_ESCAPE, WHEN_OPENED, "back", NULL },
+	{ "p", 'p', WHEN_COUNTING, "processes", "show or hide the processes" },
+	{ "c", 'c', WHEN_COUNTING, "cgroups",
+	  "list cgroups (containers, services, jobs), then processes" },
+	{ "Enter", PRESS_ENTER, WHEN_LIST, "open",
+	  "open the selected row: its history, and its processes" },
+	{ "/", '/', WHEN_LIST, "filter", "filter the list by name, user, cgroup or pid" },
+	{ "s", 's', WHEN_LIST, "sort", "sort by share, name, pid, or each other column in turn" },
+	{ "< >", 0, WHEN_LIST, NULL, "sort by the column to the left or right" },
+	{ "I", 0, WHEN_LIST, NULL, "reverse the order" },
+	{ "Up Down", 0, ALWAYS, NULL, "select a row, or scroll; PgUp and PgDn move a page" },
+	{ "Tab", 0, WHEN_LIST, NULL, "make those keys scroll the sockets, or the list again" },
+	{ "Esc", 0, ALWAYS, NULL, "clear the filter, close the row, or return to the present" },
+	{ "space", ' ', ALWAYS, "pause", "pause the display; measuring goes on" },
+	{ "1", '1', WHEN_COUNTING, "channels", "show or hide the memory channels" },
+	{ "f", 'f', WHEN_SOCKETS, "socket",
+	  "show the history of one socket or node, and who uses it" },
+	{ "zZ", 'z', ALWAYS, "zoom", "zoom the graph out or in" },
+	{ "a", 'a', ALWAYS, "all", "show all of the time, or single samples again" },
+	{ "x", 'x', ALWAYS, "highest", "go to the highest sample" },
+	{ "+-", '+', WHEN_LIVE, "interval", "make the interval longer or shorter" },
+	{ "[]", ']', WHEN_FILE, "seek", "go 30 samples back or forward" },
+	{ "+-", '+', WHEN_FILE, "speed", "play faster or slower" },
+	{ NULL, PRESS_LEFT, ALWAYS, "history",
+	  "step through the samples, or the columns of the graph" },
+	{ "nN", 'n', WHEN_COUNTING, "limit", "go to the next or previous time near the limit" },
+	{ "t", 't', ALWAYS, "time", "go to a time that you type" },
+	{ "m", 'm', WHEN_LIVE, "mark", "set a mark, which begins a new phase" },
+	{ "u", 'u', ALWAYS, "units", "change the unit: automatic, MB, GB, MiB or GiB" },
+	{ "r", 'r', ALWAYS, "reset", "reset the mean, the highest and the bytes moved" },
+	{ "{}", '}', WHEN_FILE, "jump", "go back or forward by a tenth of the recording" },
+	{ "Home End", 0, WHEN_FILE, NULL, "go to the start or the end of the recording" },
+	{ "click", 0, ALWAYS, NULL, "select or open a row, sort a column, or pick a time" },
+	{ "wheel", 0, ALWAYS, NULL, "scroll a list, or zoom the graph" },
 };
 
 static const char *const glossary[][2] = {
 	{ "", "" },
-	{ "peak", "the most that this memory could move" },
-	{ "load", "the share of that which is in use" },
-	{ "limit", "DRAM saturates at 70 to 85% of peak" },
-	{ "highest", "the busiest sample that was seen" },
+	{ "peak", "the most that this memory could move in theory" },
+	{ "load", "the traffic, as a share of the peak" },
+	{ "limit", "DRAM saturates at 70 to 85% of its peak" },
+	{ "share", "a row's part of all the reads that were sampled" },
+	{ "remote", "the part of its reads that another socket's memory served" },
+	{ "CPU", "the CPU time that it used; 100% is one CPU" },
 	{ "latency", "the time that one read from DRAM takes" },
-	{ "~", "approximate: see imctop --list" },
-	{ "scaled", "extrapolated: events took turns" },
-	{ "estimated", "from the cores; misses DMA and more" },
-	{ "partial", "a lower bound: some went uncounted" },
-	{ "missing", "not counted" },
-	{ "implausible", "a counter leapt; dropped" },
+	{ "~", "the peak is approximate; imctop --list says why" },
+	{ "scaled", "extrapolated, because events took turns on the counters" },
+	{ "estimated", "worked out from the cores' events, which miss DMA and more" },
+	{ "partial", "a lower bound, because some traffic was not counted" },
+	{ "missing", "nothing was counted" },
+	{ "implausible", "a counter jumped, so the sample was dropped" },
 	{ "", "" },
-	{ "man imctop", "explains how to read the numbers" },
+	{ "man imctop", "explains more under READING THE NUMBERS" },
 };
 
 static const char *const probe_glossary[][2] = {
 	{ "", "" },
-	{ "latency", "how long one read from DRAM takes" },
-	{ "one core", "how fast it can read; not the traffic" },
-	{ "quiet", "calibrated, or else the best so far" },
-	{ "contention", "other tasks or guests use this memory" },
+	{ "latency", "the time that one read from DRAM takes" },
+	{ "one core", "how fast one core can read; this is not the traffic" },
+	{ "quiet", "the calibrated figure, or else the best so far" },
+	{ "contention", "other tasks or guests are using this memory" },
 	{ "highest", "the sample with the worst latency" },
 	{ "", "" },
-	{ "man imctop", "explains these under THE PROBE" },
+	{ "man imctop", "explains more under THE PROBE" },
 };
 
-static bool applies(const struct binding *binding, const struct view *view)
+static bool applies(const struct binding *binding, struct view *view)
 {
 	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
 
@@ -87,29 +102,42 @@ static bool applies(const struct binding *binding, const struct view *view)
 		return view->playback->feed == FEED_LIVE;
 	case WHEN_FILE:
 		return view->playback->feed == FEED_FILE;
-	case WHEN_PROCESSES:
-		return view->show_processes || (view->helping && !view_is_probe_only(view));
+	case WHEN_LIST:
+		return view_shown_list(view) || (view->helping && !view_is_probe_only(view));
+	case WHEN_OPENED:
+		return view_opened(view) || (view->show_processes && *view->list.filter);
 	case WHEN_SOCKETS:
 		return view->helping ||
 		       (sample && (record_count(sample, sample->rows, SCOPE_SOCKET) > 1 ||
 				   record_count(sample, sample->rows, SCOPE_NODE) > 0));
 	case WHEN_COUNTING:
-		return !view_is_probe_only(view);
+		return !view_is_probe_only(view) && (view->helping || !view_opened(view));
 	default:
 		return true;
 	}
 }
 
-void draw_keys(const struct view *view, struct area area)
+static void draw_prompt(struct view *view, struct pen pen)
+{
+	static const char *const labels[][2] = {
+		[PROMPT_TIME] = { " Go to: ", " Go to (03:00, 2026-12-24 03:00, +90s, -10m): " },
+		[PROMPT_FILTER] = { " Filter: ",
+				    " Filter by name, user or cgroup (Enter keeps it): " },
+	};
+	const char *typed =
+		view->prompt == PROMPT_TIME ? view->typed_time : view_shown_list(view)->filter;
+
+	pen_write(&pen, STYLE_BAR, labels[view->prompt][pen_room(&pen) >= WITH_EXAMPLES_FROM]);
+	pen_write_end(&pen, STYLE_BAR_STRONG, formatted("%s_", typed));
+	pen_repeat(&pen, STYLE_BAR, " ", pen_room(&pen));
+}
+
+void draw_keys(struct view *view, struct area area)
 {
 	struct pen pen = pen_at(area, 0);
 
-	if (view->is_typing) {
-		pen_write(&pen, STYLE_BAR,
-			  area.width >= WITH_EXAMPLES_FROM ?
-				  " Go to (03:00, 2026-12-24 03:00, +90s, -10m): " :
-				  " Go to: ");
-		pen_field(&pen, STYLE_BAR_STRONG, -pen_room(&pen), formatted("%s_", view->typed));
+	if (view->prompt) {
+		draw_prompt(view, pen);
 		return;
 	}
 	if (view->helping) {
@@ -119,10 +147,14 @@ void draw_keys(const struct view *view, struct area area)
 	for (size_t i = 0; i < COUNT_OF(bindings); i++) {
 		const struct binding *binding = &bindings[i];
 		const char *keys = binding->keys ? binding->keys : screen_glyphs()->arrows;
+		int width =
+			binding->word ? text_columns(keys) + text_columns(binding->word) + 2 : 0;
 
-		if (!binding->word || !applies(binding, view) ||
-		    text_columns(keys) + text_columns(binding->word) + 2 > pen_room(&pen))
+		if (!binding->word || !applies(binding, view) || width > pen_room(&pen))
 			continue;
+		view_add_spot(view, (struct spot){ SPOT_KEY,
+						   { pen.x, pen.y, width, 1 },
+						   .value = binding->press });
 		pen_write(&pen, STYLE_BAR_STRONG, formatted(" %s", keys));
 		pen_write(&pen, STYLE_BAR, formatted(" %s ", binding->word));
 	}
@@ -139,7 +171,7 @@ void draw_help(struct view *view, struct area area)
 	int count = 0, above = (int)warnings.count;
 
 	for (size_t i = 0; i < COUNT_OF(bindings); i++) {
-		if (applies(&bindings[i], view)) {
+		if (bindings[i].help && applies(&bindings[i], view)) {
 			lines[count][0] = bindings[i].keys ? bindings[i].keys : "Left Right";
 			lines[count++][1] = bindings[i].help;
 		}

@@ -3,5 +3,5 @@
 
 #include "tui/view.h"
 
-void draw_keys(const struct view *view, struct area area);
+void draw_keys(struct view *view, struct area area);
 void draw_help(struct view *view, struct area area);

@@ -3,11 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/top.h"
 #include "base/memory.h"
 
 #define MEMORY_LIMIT ((size_t)16 << 20)
 
-enum { RECENT_WITH_PROCESSES = 5, OVERHEAD_OF_A_STRING = 32 };
+enum {
+	RECENT_WHOLE = 5,
+	RECENT_WITH_PROCESSES = 150, /* enough to fill a wide graph with one process's history */
+	PROCESSES_KEPT = 40,
+	OVERHEAD_OF_A_STRING = 32,
+};
 
 static size_t names_bytes(const struct name_list *list)
 {
@@ -51,22 +57,25 @@ struct moment *history_shift(struct history *history)
 	moment = history->ring[history->oldest];
 	history->oldest = (history->oldest + 1) % HISTORY_LIMIT;
 	history->count--;
+	history->thinned -= history->thinned > 0;
 	history->stripped -= history->stripped > 0;
 	history->bytes -= moment_bytes(moment);
 	return moment;
 }
 
-/* Thousands of processes a sample would otherwise leave no room for the graph. */
-static void strip_processes(struct history *history)
+/* Keeps so many of a sample's processes. Thousands of them would leave no room for the graph. */
+static void shorten(struct history *history, size_t index, size_t kept)
 {
-	struct moment *moment =
-		history->ring[(history->oldest + history->stripped++) % HISTORY_LIMIT];
+	struct moment *moment = history->ring[(history->oldest + index) % HISTORY_LIMIT];
 	struct record whole = moment->sample;
 
 	history->bytes -= moment_bytes(moment);
-	record_copy_layout(&moment->sample, &whole);
+	if (kept > 0)
+		top_copy(&moment->sample, &whole, kept);
+	else
+		record_copy_layout(&moment->sample, &whole);
 	history->bytes += moment_bytes(moment);
-	moment->lost_processes |= moment->sample.row_count < whole.row_count;
+	moment->lost_processes |= kept == 0 && moment->sample.row_count < whole.row_count;
 	record_free(&whole);
 }
 
@@ -78,7 +87,9 @@ void history_push(struct history *history, struct moment *moment)
 	history->bytes += moment_bytes(moment);
 	while (history->bytes > MEMORY_LIMIT && history->count > 1) {
 		if (history->stripped + RECENT_WITH_PROCESSES < history->count)
-			strip_processes(history);
+			shorten(history, history->stripped++, 0);
+		else if (history->thinned + RECENT_WHOLE < history->count)
+			shorten(history, history->thinned++, PROCESSES_KEPT);
 		else
 			moment_free(history_shift(history));
 	}

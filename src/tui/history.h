@@ -8,7 +8,8 @@ enum { HISTORY_LIMIT = 3600 };
 struct moment {
 	struct record sample;
 	struct row_totals running; /* as it stood then */
-	unsigned thresholds;	   /* of advice, that the moment before had passed */
+	unsigned thresholds;	   /* those of advice that the previous moment passed */
+	bool has_uneven_channels;
 	bool follows_mark;
 	bool lost_processes; /* dropped to make room */
 };
@@ -18,7 +19,8 @@ struct history {
 	size_t oldest;
 	size_t count;
 	size_t bytes;
-	size_t stripped; /* how many of the oldest have no processes left to drop */
+	size_t thinned;	 /* so many of the oldest have at most their busiest processes */
+	size_t stripped; /* and so many of those have none */
 };
 
 struct moment *moment_new(const struct record *sample, struct row_totals running);

@@ -1,10 +1,12 @@
 #include "tui/keys.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "tui/list_keys.h"
 #include "tui/zoom.h"
 
 static void resume(struct view *view)
@@ -15,15 +17,6 @@ static void resume(struct view *view)
 	view_catch_up(view);
 	if (view->history.count > 0)
 		view_recall(view, NULL);
-}
-
-static void step_back(struct view *view)
-{
-	if (view->age + 1 >= view->history.count)
-		return;
-	view->paused_by_cursor |= !view->paused;
-	view->paused = true;
-	view->age++;
 }
 
 static enum request_type step_forward(struct view *view)
@@ -46,16 +39,6 @@ static void reset(struct view *view)
 	history_restate(&view->history, view->running);
 }
 
-static void next_list(struct view *view)
-{
-	bool has_groups =
-		view_moment(view) && record_lists(&view_moment(view)->sample, SCOPE_GROUP);
-
-	view->list = view->list == SCOPE_PROCESS	      ? SCOPE_CGROUP :
-		     view->list == SCOPE_CGROUP && has_groups ? SCOPE_GROUP :
-								SCOPE_PROCESS;
-}
-
 static void next_focus(struct view *view)
 {
 	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
@@ -67,9 +50,7 @@ static void next_focus(struct view *view)
 
 static bool scroll(struct view *view, int key)
 {
-	struct scroll *list = view->helping				    ? &view->help :
-			      view->show_processes && !view->scroll_sockets ? &view->processes :
-									      &view->sockets;
+	struct scroll *list = view->helping ? &view->help : &view->sockets;
 
 	if (key == PRESS_UP || key == PRESS_DOWN)
 		list->first += key == PRESS_UP ? -1 : 1;
@@ -116,7 +97,7 @@ static enum request_type obey(struct view *view, int key)
 			view->paused = key == ' ';
 		break;
 	case PRESS_LEFT:
-		step_back(view);
+		view_show_age(view, view->age + 1);
 		break;
 	case PRESS_RIGHT:
 		return step_forward(view);
@@ -129,15 +110,6 @@ static enum request_type obey(struct view *view, int key)
 	case '1':
 		view->folded = !view->folded;
 		view->fold_is_chosen = true;
-		break;
-	case 'p':
-		view->show_processes = !view->show_processes;
-		return REQUEST_PROCESSES;
-	case 's':
-		view->order = (view->order + 1) % PROCESS_ORDERS;
-		break;
-	case 'c':
-		next_list(view);
 		break;
 	case 'f':
 		next_focus(view);
@@ -154,20 +126,47 @@ static enum request_type obey(struct view *view, int key)
 	return REQUEST_NONE;
 }
 
+/* Edits the line of a prompt, which has TYPED_SIZE bytes. Returns whether the line changed. */
+static bool edit(struct view *view, char *line, int key)
+{
+	size_t length = strlen(line);
+
+	if (key == PRESS_ENTER || key == PRESS_ESCAPE)
+		view->prompt = PROMPT_NONE;
+	if (key == PRESS_BACKSPACE && length > 0) {
+		/* A character of UTF-8 ends in bytes of the form 10xxxxxx. */
+		while (--length > 0 && (line[length] & 0xc0) == 0x80)
+			continue;
+		line[length] = '\0';
+	} else if (key >= ' ' && key <= UCHAR_MAX && length + 1 < TYPED_SIZE) {
+		memcpy(line + length, (char[]){ (char)key, '\0' }, 2);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* The filter takes effect as it is typed, and the cursor keys work meanwhile. */
+static void type_filter(struct view *view, int key)
+{
+	struct list *list = view_shown_list(view);
+
+	if (edit(view, list->filter, key))
+		list_release_cursor(list);
+	else if (key == PRESS_ESCAPE)
+		*list->filter = '\0';
+	else if (key >= PRESS_UP && key != PRESS_ENTER)
+		list_keys_handle(view, key);
+}
+
 static struct request type_time(struct view *view, int key)
 {
-	size_t length = strlen(view->typed);
-
-	if (key == PRESS_BACKSPACE && length > 0)
-		view->typed[length - 1] = '\0';
-	else if (key >= ' ' && key <= '~' && length + 1 < sizeof view->typed)
-		memcpy(view->typed + length, (char[]){ (char)key, '\0' }, 2);
-	view->is_typing = key != PRESS_ENTER && key != PRESS_ESCAPE;
-	if (key == PRESS_ENTER && typed_time_parse(view->typed, &view->goal.time))
+	edit(view, view->typed_time, key);
+	if (key == PRESS_ENTER && typed_time_parse(view->typed_time, &view->goal.time))
 		return zoom_seek(view, GOAL_TIME);
-	if (key == PRESS_ENTER && length > 0)
+	if (key == PRESS_ENTER && *view->typed_time)
 		text_replace(&view->answer,
-			     "That is no time. Try 03:00, 2026-12-24 03:00, +90s or -10m.");
+			     "That is not a time. Try 03:00, 2026-12-24 03:00, +90s or -10m.");
 	return (struct request){ 0 };
 }
 
@@ -187,7 +186,7 @@ static bool travel(struct view *view, int key, struct request *request)
 	else if ((key == PRESS_LEFT || key == PRESS_RIGHT) && view->zoom.column_us)
 		*request = zoom_step(view, key == PRESS_RIGHT);
 	else if (key == 't')
-		view->is_typing = true;
+		view->prompt = PROMPT_TIME;
 	else
 		return false;
 	return true;
@@ -200,13 +199,21 @@ static bool is_move(enum request_type request)
 
 struct request keys_handle(struct view *view, int key)
 {
-	bool was_paused = view->paused;
+	bool was_paused = view->paused, had_processes = view->show_processes;
 	struct request request = { 0 };
 
 	text_replace(&view->answer, NULL);
-	if (view->is_typing)
+	if (view->prompt == PROMPT_TIME)
 		return type_time(view, key);
-	*view->typed = '\0';
+	*view->typed_time = '\0';
+	if (view->prompt == PROMPT_FILTER) {
+		type_filter(view, key);
+		return request;
+	}
+	if (!view->helping && list_keys_handle(view, key))
+		return (struct request){ .type = view->show_processes != had_processes ?
+							 REQUEST_PROCESSES :
+							 REQUEST_NONE };
 	if (scroll(view, key))
 		return request;
 	if (view->helping) {

@@ -2,16 +2,44 @@
 
 #include <sys/param.h>
 
+#include "base/memory.h"
+
 enum {
-	TABLE_FROM_ROWS = 18, /* the figures become a table */
-	GAUGES_FROM_ROWS = 14,
-	ROWS_FOR_A_WARNING = 12,
-	AIRY_FROM_ROWS = 30, /* blank lines part the panels */
-	SIDE_BY_SIDE_FROM_COLUMNS = 140,
+	GAPS_FROM_ROWS = 30, /* blank lines then separate the panels */
+	GAPS_WITH_LIST_FROM_ROWS = 50,
 	LEAST_BLOCK_COLUMNS = 37,
-	ROOMY_BLOCK_COLUMNS = 110,
-	LEAST_GRAPH_ROWS = 4, /* a title, two of plot and an axis */
+	ROOMY_BLOCK_COLUMNS = 150,
+	LEAST_GRAPH_ROWS = 4, /* a title, two rows of plot and an axis */
+	LEAST_SOCKETS_ROWS = 3,
 	LEAST_LIST_ROWS = 3,
+	OPENED_ROWS = 4,
+	OPENED_GRAPH_ROWS = 7,
+	NOTES_ROWS = 2,
+};
+
+/* A panel's place in the order from top to bottom. */
+struct slot {
+	enum panel panel;
+	bool follows_gap;
+};
+
+static const struct slot counting_screen[] = {
+	{ PANEL_TOTAL, true },	   { PANEL_FIGURES, false }, { PANEL_PERIOD, false },
+	{ PANEL_GAUGES, false },   { PANEL_PROBE, false },   { PANEL_STATUS, true },
+	{ PANEL_WARNINGS, false }, { PANEL_OPENED, true },   { PANEL_GRAPH, true },
+	{ PANEL_SOCKETS, true },   { PANEL_LIST, true },
+};
+
+static const struct slot probe_screen[] = {
+	{ PANEL_QUESTION, true }, { PANEL_STATUS, false }, { PANEL_PROBE, true },
+	{ PANEL_OPENED, true },	  { PANEL_GRAPH, true },   { PANEL_SECOND_GRAPH, true },
+	{ PANEL_LIST, true },	  { PANEL_NOTES, true },   { PANEL_WARNINGS, false },
+};
+
+/* The rows of the screen are handed out to the panels, the most important first. */
+struct budget {
+	int left;
+	int rows[PANEL_COUNT];
 };
 
 int layout_socket_rows(struct contents contents, int socket_columns)
@@ -35,120 +63,126 @@ static int choose_columns(struct contents contents, int width, int rows)
 	return columns;
 }
 
-/* Takes rows off the top of `rest`. */
-static struct area take_rows(struct area *rest, int rows, int gap_after)
+/* Lets a panel grow towards `most` rows, provided that it reaches `least`. */
+static void grow(struct budget *budget, enum panel panel, int least, int most)
 {
-	struct area taken = { rest->x, rest->y, rest->width, rows };
-	int used = rows > 0 ? MIN(rows + gap_after, rest->height) : 0;
+	int rows = MIN(most, budget->rows[panel] + budget->left);
 
-	rest->y += used;
-	rest->height -= used;
-	return taken;
+	if (rows < least || rows <= budget->rows[panel])
+		return;
+	budget->left -= rows - budget->rows[panel];
+	budget->rows[panel] = rows;
 }
 
-static int fit_sockets(struct layout *layout, struct contents contents, int width, int most_rows)
+/* Both screens serve these before anything else that can be left out. */
+static void plan_list(struct budget *budget, struct contents contents, int screen_rows)
 {
-	layout->socket_columns = choose_columns(contents, width, most_rows - 1);
-	return MIN(1 + layout_socket_rows(contents, layout->socket_columns), most_rows);
-}
+	/* This gives 8 rows on a screen of 24, and 18 on one of 40. */
+	int rows = MAX((screen_rows - 11) * 5 / 8, 1);
 
-static void share_body(struct layout *layout, struct area body, struct contents contents, int gap)
-{
-	bool beside = contents.processes && body.width >= SIDE_BY_SIDE_FROM_COLUMNS;
-	int socket_width = beside ? body.width / 2 : body.width;
-	int lists = body.height * (contents.processes ? 7 : 6) / 10;
-	int sockets, processes = 0;
-
-	/* On the smallest screens one panel has it all, and a lone channel needs no table. */
-	if (body.height < LEAST_GRAPH_ROWS + LEAST_LIST_ROWS)
-		lists = contents.processes || layout_socket_rows(contents, 1) > 2 ? body.height : 0;
-	else
-		lists = MIN(lists, body.height - LEAST_GRAPH_ROWS - gap);
-	if (contents.processes && !beside) {
-		/* The sockets get half, and whatever the processes would leave blank. */
-		int most =
-			MAX(lists / 2, lists - gap - MAX(contents.process_rows, LEAST_LIST_ROWS));
-
-		sockets = lists >= 2 * LEAST_LIST_ROWS ?
-				  fit_sockets(layout, contents, socket_width, most) :
-				  0;
-		processes = lists - sockets - (sockets ? gap : 0);
-	} else {
-		sockets = fit_sockets(layout, contents, socket_width, lists);
-		if (beside)
-			processes = sockets = MAX(sockets, lists * 2 / 3);
-		lists = sockets;
+	grow(budget, PANEL_WARNINGS, 1, MIN(contents.warning_lines, 1));
+	if (contents.opened) {
+		grow(budget, PANEL_GRAPH, LEAST_GRAPH_ROWS, LEAST_GRAPH_ROWS);
+		grow(budget, PANEL_OPENED, 1, OPENED_ROWS);
 	}
-	if (body.height - lists >= LEAST_GRAPH_ROWS)
-		layout->areas[PANEL_GRAPH] = take_rows(&body, body.height - lists - gap, gap);
-	if (beside) {
-		layout->areas[PANEL_SOCKETS] =
-			(struct area){ body.x, body.y, socket_width, sockets };
-		body.x += socket_width + BLOCK_GAP;
-		body.width -= socket_width + BLOCK_GAP;
-	} else {
-		layout->areas[PANEL_SOCKETS] = take_rows(&body, sockets, gap);
-	}
-	layout->areas[PANEL_PROCESSES] = take_rows(&body, processes, 0);
+	if (contents.list)
+		grow(budget, PANEL_LIST, LEAST_LIST_ROWS,
+		     LIST_FRAME_ROWS + (contents.opened ? rows / 2 : rows));
+	if (contents.opened)
+		grow(budget, PANEL_GRAPH, LEAST_GRAPH_ROWS, OPENED_GRAPH_ROWS);
 }
 
-static struct area take_last_rows(struct area *rest, int rows)
+static void plan_probe_screen(struct budget *budget, struct contents contents, int screen_rows)
 {
-	rest->height -= rows;
-	return (struct area){ rest->x, rest->y + rest->height, rest->width, rows };
+	grow(budget, PANEL_STATUS, 1, 1);
+	grow(budget, PANEL_PROBE, 2, 2);
+	plan_list(budget, contents, screen_rows);
+	grow(budget, PANEL_GRAPH, LEAST_GRAPH_ROWS, LEAST_GRAPH_ROWS);
+	grow(budget, PANEL_PROBE, 3, 3);
+	grow(budget, PANEL_QUESTION, 1, 1);
+	grow(budget, PANEL_WARNINGS, 1, MIN(contents.warning_lines, screen_rows / 6));
+	grow(budget, PANEL_NOTES, NOTES_ROWS, NOTES_ROWS);
+	if (!contents.opened)
+		grow(budget, PANEL_SECOND_GRAPH, LEAST_GRAPH_ROWS + 1,
+		     (budget->rows[PANEL_GRAPH] + budget->left) / 2);
 }
 
-/* The answer, then the two graphs, and at the foot what this screen cannot show. */
-static void lay_out_probe(struct layout *layout, struct area rest, struct contents contents,
-			  int rows, int gap)
+/* Lets the sockets grow to at most so many rows. Returns how many stand side by side. */
+static int grow_sockets(struct budget *budget, struct contents contents, int width, int most)
 {
-	struct area *areas = layout->areas;
-	bool is_roomy = rows >= TABLE_FROM_ROWS;
+	int columns;
 
-	areas[PANEL_QUESTION] = take_rows(&rest, is_roomy, 0);
-	areas[PANEL_STATUS] = take_rows(&rest, 1, gap);
-	areas[PANEL_PROBE] = take_rows(&rest, rows >= GAUGES_FROM_ROWS ? 3 : 2, gap);
-	areas[PANEL_WARNINGS] =
-		take_last_rows(&rest, MIN(contents.warning_lines, MAX(rows / 6, 1)));
-	areas[PANEL_NOTES] = take_last_rows(&rest, is_roomy ? 2 : 0);
-	take_last_rows(&rest, gap);
-	if (contents.processes && rest.height >= LEAST_GRAPH_ROWS + LEAST_LIST_ROWS)
-		areas[PANEL_PROCESSES] =
-			take_last_rows(&rest, MAX(rest.height / 3, LEAST_LIST_ROWS));
-	if (rest.height >= 2 * (LEAST_GRAPH_ROWS + 1) + gap) {
-		areas[PANEL_SECOND_GRAPH] = take_last_rows(&rest, (rest.height - gap) / 2);
-		take_last_rows(&rest, gap);
-	}
-	if (rest.height >= LEAST_GRAPH_ROWS)
-		areas[PANEL_GRAPH] = rest;
+	most = MIN(MAX(most, budget->rows[PANEL_SOCKETS]),
+		   budget->rows[PANEL_SOCKETS] + budget->left);
+	columns = choose_columns(contents, width, most - 1);
+	grow(budget, PANEL_SOCKETS, 2, MIN(1 + layout_socket_rows(contents, columns), most));
+	return columns;
+}
+
+/* Returns how many sockets stand side by side. */
+static int plan_counting_screen(struct budget *budget, struct contents contents, int width,
+				int screen_rows)
+{
+	/* The single line of a single socket only repeats the total. */
+	if (contents.opened || (contents.list && layout_socket_rows(contents, 1) == 1))
+		contents.sockets = 0;
+	grow(budget, PANEL_TOTAL, 1, 1);
+	grow(budget, PANEL_FIGURES, 1, 1);
+	grow(budget, PANEL_STATUS, 1, 1);
+	plan_list(budget, contents, screen_rows);
+	if (contents.wants_channels &&
+	    (contents.list || budget->left < LEAST_GRAPH_ROWS + LEAST_SOCKETS_ROWS))
+		grow_sockets(budget, contents, width, budget->left);
+	grow(budget, PANEL_GRAPH, LEAST_GRAPH_ROWS, LEAST_GRAPH_ROWS);
+	grow_sockets(budget, contents, width, LEAST_SOCKETS_ROWS);
+	grow(budget, PANEL_PROBE, 1, contents.probe);
+	grow(budget, PANEL_PERIOD, 1, 1);
+	grow(budget, PANEL_GAUGES, 1, contents.gauges);
+	grow(budget, PANEL_WARNINGS, 1, MIN(contents.warning_lines, screen_rows / 12));
+	return grow_sockets(
+		budget, contents, width,
+		(budget->rows[PANEL_GRAPH] + budget->rows[PANEL_SOCKETS] + budget->left) * 2 / 3);
+}
+
+/* With no budget, counts as if every panel were shown. */
+static int count_gaps(const struct slot *slots, size_t count, const struct budget *budget)
+{
+	int gaps = 0;
+
+	for (const struct slot *slot = slots; slot < slots + count; slot++)
+		gaps += slot->follows_gap && (!budget || budget->rows[slot->panel] > 0);
+	return gaps;
 }
 
 struct layout layout_compute(int columns, int rows, struct contents contents)
 {
+	const struct slot *slots = contents.probe_only ? probe_screen : counting_screen;
+	size_t count = contents.probe_only ? COUNT_OF(probe_screen) : COUNT_OF(counting_screen);
 	struct layout layout = { .fits = columns >= LEAST_COLUMNS && rows >= LEAST_ROWS,
 				 .socket_columns = 1 };
-	struct area rest = { 1, 1, columns - 2, rows - 2 };
-	int gap = rows >= AIRY_FROM_ROWS;
+	int gap = rows >= (contents.list ? GAPS_WITH_LIST_FROM_ROWS : GAPS_FROM_ROWS), y = 1;
+	int reserved = gap * count_gaps(slots, count, NULL), width = columns - 2;
+	struct budget budget = { rows - 2 - reserved, { 0 } };
 
 	if (!layout.fits)
 		return layout;
+	if (contents.probe_only)
+		plan_probe_screen(&budget, contents, rows);
+	else
+		layout.socket_columns = plan_counting_screen(&budget, contents, width, rows);
+	budget.left += reserved - gap * count_gaps(slots, count, &budget);
+	grow(&budget,
+	     budget.rows[PANEL_GRAPH] || !budget.rows[PANEL_LIST] ? PANEL_GRAPH : PANEL_LIST,
+	     LEAST_GRAPH_ROWS, rows);
+
 	layout.areas[PANEL_HEADER] = (struct area){ 0, 0, columns, 1 };
 	layout.areas[PANEL_KEYS] = (struct area){ 0, rows - 1, columns, 1 };
-	take_rows(&rest, gap, 0);
-	if (contents.probe_only) {
-		lay_out_probe(&layout, rest, contents, rows, gap);
-		return layout;
+	for (const struct slot *slot = slots; slot < slots + count; slot++) {
+		int height = budget.rows[slot->panel];
+
+		y += height > 0 && slot->follows_gap ? gap : 0;
+		layout.areas[slot->panel] = (struct area){ 1, y, width, height };
+		y += height;
 	}
-	layout.areas[PANEL_TOTAL] = take_rows(&rest, 1, gap);
-	layout.areas[PANEL_FIGURES] = take_rows(&rest, rows >= TABLE_FROM_ROWS ? 4 : 1, 0);
-	layout.areas[PANEL_GAUGES] =
-		take_rows(&rest, contents.gauges && rows >= GAUGES_FROM_ROWS, 0);
-	layout.areas[PANEL_PROBE] = take_rows(&rest, contents.probe && rows >= GAUGES_FROM_ROWS, 0);
-	take_rows(&rest, gap, 0);
-	layout.areas[PANEL_STATUS] = take_rows(&rest, 1, 0);
-	layout.areas[PANEL_WARNINGS] =
-		take_rows(&rest, MIN(contents.warning_lines, MAX(rows / ROWS_FOR_A_WARNING, 1)), 0);
-	take_rows(&rest, gap, 0);
-	share_body(&layout, rest, contents, gap);
 	return layout;
 }

@@ -5,7 +5,10 @@
 
 enum { LEAST_COLUMNS = 40, LEAST_ROWS = 10, BLOCK_GAP = 2 };
 
-/* A panel that is not shown has no height. */
+/* The lines of a list that are not rows: its title, its headings and the unattributed traffic. */
+enum { LIST_FRAME_ROWS = 3 };
+
+/* The height of a panel that is not shown is 0. */
 struct area {
 	int x, y, width, height;
 };
@@ -14,27 +17,31 @@ enum panel {
 	PANEL_HEADER,
 	PANEL_QUESTION, /* only the probe's screen has this, the notes and a second graph */
 	PANEL_TOTAL,
-	PANEL_FIGURES, /* one line, or a table of four */
+	PANEL_FIGURES,
+	PANEL_PERIOD,
 	PANEL_GAUGES,
-	PANEL_PROBE, /* one line beside counters; alone, a table */
+	PANEL_PROBE, /* one line beside counters, and a table on the probe's screen */
 	PANEL_STATUS,
 	PANEL_WARNINGS,
 	PANEL_NOTES,
-	PANEL_GRAPH, /* these four begin with a title line */
+	PANEL_GRAPH, /* this and the next four begin with a title line */
 	PANEL_SECOND_GRAPH,
 	PANEL_SOCKETS,
-	PANEL_PROCESSES,
+	PANEL_OPENED, /* the process or cgroup that Enter opened */
+	PANEL_LIST,
 	PANEL_KEYS,
 	PANEL_COUNT,
 };
 
+/* The number of processes is left out on purpose, so that the layout holds still as it changes. */
 struct contents {
 	int sockets;
-	int socket_rows; /* of the tallest socket's block */
+	int socket_rows;     /* of the tallest socket's block */
+	bool wants_channels; /* the user asked for them, so they may take the graph's room */
 	bool gauges;
-	bool processes;
+	bool list;
+	bool opened;
 	int warning_lines;
-	int process_rows; /* that would have something on them */
 	bool probe;
 	bool probe_only;
 };
@@ -42,10 +49,15 @@ struct contents {
 struct layout {
 	bool fits;
 	struct area areas[PANEL_COUNT];
-	int socket_columns; /* blocks side by side */
+	int socket_columns; /* how many sockets' blocks stand side by side */
 };
 
 struct layout layout_compute(int columns, int rows, struct contents contents);
 
 /* The rows that all the sockets' blocks need, in so many columns. */
 int layout_socket_rows(struct contents contents, int socket_columns);
+
+static inline bool area_holds(struct area area, int x, int y)
+{
+	return x >= area.x && x < area.x + area.width && y >= area.y && y < area.y + area.height;
+}

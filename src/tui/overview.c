@@ -9,7 +9,13 @@
 #include "tui/widgets.h"
 #include "tui/zoom.h"
 
-enum { ROOMY_COLUMNS = 70, FIGURE_COLUMNS = 13, LABEL_COLUMNS = 7 };
+enum {
+	ROOMY_COLUMNS = 70,
+	SPLIT_BYTES_FROM_COLUMNS = 110,
+	FIGURE_COLUMNS = 13,
+	BYTES_COLUMNS = 10,
+	LABEL_COLUMNS = 7
+};
 
 static const char *origin(const struct view *view, const struct record *sample, bool roomy)
 {
@@ -112,44 +118,54 @@ void draw_total(const struct view *view, struct area area)
 
 static void draw_direction(struct pen *pen, enum direction direction)
 {
-	static const char *const names[DIRECTIONS] = { "Read", "Write", "Total" };
-	static const enum style styles[DIRECTIONS] = { STYLE_READ, STYLE_WRITE, STYLE_PLAIN };
+	static const char *const names[DIRECTIONS] = { "Read", "Write" };
+	static const enum style styles[DIRECTIONS] = { STYLE_READ, STYLE_WRITE };
 	const struct glyphs *glyphs = screen_glyphs();
 	const char *swatch = glyphs->has_eighths ? "■" :
 			     direction == READ	 ? glyphs->read :
 						   glyphs->write;
 
 	pen_field(pen, styles[direction], -LABEL_COLUMNS,
-		  formatted("%s %s", direction == TOTAL ? " " : swatch, names[direction]));
+		  formatted("%s %s", swatch, names[direction]));
 }
 
-/* A narrow table names the unit once, in its corner. */
-static const char *rate_cell(double rate, enum unit unit, bool roomy)
+void draw_figures(const struct view *view, struct area area)
 {
-	return roomy ? format_rate(rate, unit) : format_figure(rate / unit_bytes(unit));
+	struct pen pen = pen_at(area, 0);
+	enum unit unit = view_unit(view);
+	int width = area.width >= ROOMY_COLUMNS ? FIGURE_COLUMNS : 11;
+
+	for (enum direction d = READ; d <= WRITE; d++) {
+		double rate = view_moment(view)->sample.rows[MACHINE].flow.rate[d];
+		const char *text = format_rate(rate, unit);
+
+		draw_direction(&pen, d);
+		pen_field(&pen, STYLE_PLAIN, width,
+			  text_columns(text) <= width ? text :
+							format_figure(rate / unit_bytes(unit)));
+		pen_write(&pen, STYLE_PLAIN, "  ");
+	}
 }
 
-/* What the table sums up: the run so far, or the column under the cursor. */
+/* The run so far, or when zoomed out, the time of the column under the cursor. */
 struct period {
-	struct flow flow;
-	double max[DIRECTIONS];
-	double seconds;
 	const char *name;
+	struct flow flow;
+	double max_rate;
+	double seconds;
 };
 
 static struct period period_of(const struct view *view)
 {
 	const struct row_totals *running = &view_moment(view)->running;
 	const struct timeline *timeline = view_timeline(view);
+	struct period column = { "This column", unknown_flow, NAN, 0 };
 	struct slice sum;
-	struct flow flow;
 
 	if (!view->zoom.column_us)
-		return (struct period){ row_totals_flow(running, running->counted_seconds),
-					{ running->max[READ], running->max[WRITE],
-					  running->max[TOTAL] },
-					running->seconds,
-					format_duration(running->seconds) };
+		return (struct period){ formatted("Over %s", format_duration(running->seconds)),
+					row_totals_flow(running, running->counted_seconds),
+					running->max_rate, running->seconds };
 	sum = timeline_sum(timeline,
 			   timeline_track(timeline, &view_moment(view)->sample,
 					  view_moment(view)->sample.rows, TRACK_TRAFFIC),
@@ -157,82 +173,43 @@ static struct period period_of(const struct view *view)
 	/* Until the recording has been read, a column may lack most of its samples. */
 	if (!sum.busiest.middle_us ||
 	    (view->playback->unread > 0 && slice_has_gap(&sum, timeline, zoom_cursor(view))))
-		return (struct period){ unknown_flow, { NAN, NAN, NAN }, 0, "this column" };
-	flow = slice_flow(&sum);
+		return column;
+	column = (struct period){ column.name, slice_flow(&sum), sum.busiest.value, sum.seconds };
 	if (timeline->has_overlap)
-		memcpy(flow.bytes, unknown_flow.bytes, sizeof flow.bytes);
-	return (struct period){ flow,
-				{ sum.max[READ], sum.max[WRITE], sum.busiest.value },
-				sum.seconds,
-				"this column" };
+		memcpy(column.flow.bytes, unknown_flow.bytes, sizeof column.flow.bytes);
+	return column;
 }
 
-/* Or else 77% would seem far from any limit. */
-static void draw_threshold(const struct limit *limit, struct area area, int x)
+/* The value has a fixed width, so that what follows it stands still. */
+static void draw_labelled(struct pen *pen, const char *label, int width, const char *value)
 {
-	const char *lines[] = { "near the limit:",
-				formatted("from %s of peak",
-					  format_percent(limit_near_from(limit))) };
-
-	for (int i = 0;
-	     i < 2 && !isnan(limit->peak) && x + text_columns(lines[1]) <= area.x + area.width;
-	     i++) {
-		struct pen pen = pen_at(area, 1 + i);
-
-		pen_write_last(&pen, STYLE_FAINT, lines[i]);
-	}
-}
-
-static void draw_table(const struct view *view, struct area area)
-{
-	const struct moment *moment = view_moment(view);
-	struct period period = period_of(view);
-	struct flow all = period.flow;
-	enum unit unit = view_unit(view);
-	bool roomy = area.width >= LABEL_COLUMNS + 4 * FIGURE_COLUMNS;
-	int width = roomy ? FIGURE_COLUMNS : (area.width - LABEL_COLUMNS - 10) / 3;
-	struct pen pen = pen_at(area, 0);
-
-	pen_field(&pen, STYLE_FAINT, -LABEL_COLUMNS,
-		  roomy ? "" : formatted("%s/s", unit_names[unit]));
-	pen_field(&pen, STYLE_FAINT, width, view_shows_past(view) ? "then" : "now");
-	pen_field(&pen, STYLE_FAINT, width, "mean");
-	pen_field(&pen, STYLE_FAINT, width, "highest");
-	pen_field(&pen, STYLE_FAINT, MAX(width, 10), "moved");
-	if (pen_room(&pen) >= 11)
-		pen_write(&pen, STYLE_FAINT, formatted(" in %s", period.name));
-	for (enum direction d = 0; d < DIRECTIONS; d++) {
-		pen = pen_at(area, 1 + (int)d);
-		draw_direction(&pen, d);
-		pen_field(&pen, STYLE_STRONG, width,
-			  rate_cell(moment->sample.rows[MACHINE].flow.rate[d], unit, roomy));
-		pen_field(&pen, STYLE_PLAIN, width, rate_cell(all.rate[d], unit, roomy));
-		pen_field(&pen, STYLE_PLAIN, width, rate_cell(period.max[d], unit, roomy));
-		pen_field(&pen, STYLE_PLAIN, MAX(width, 10),
-			  format_bytes(all.bytes[d], view->unit));
-	}
-	draw_threshold(&moment->sample.rows[MACHINE].limit, area, pen.x + 2);
-	if (period.seconds > 0 && all.quality != QUALITY_EXACT && pen_room(&pen) >= 8)
-		pen_write(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[all.quality]));
-}
-
-void draw_figures(const struct view *view, struct area area)
-{
-	struct pen pen = pen_at(area, 0);
-
-	if (area.height > 1) {
-		draw_table(view, area);
+	if (text_columns(label) + 1 + text_columns(value) > pen_room(pen)) {
+		pen->end = pen->x;
 		return;
 	}
-	for (enum direction d = READ; d <= WRITE; d++) {
-		double rate = view_moment(view)->sample.rows[MACHINE].flow.rate[d];
-		int width = area.width >= ROOMY_COLUMNS ? FIGURE_COLUMNS : 11;
-		bool fits = text_columns(format_rate(rate, view_unit(view))) <= width;
+	pen_write(pen, STYLE_FAINT, label);
+	pen_field(pen, STYLE_PLAIN, -1 - MAX(width, text_columns(value) + 1),
+		  formatted(" %s", value));
+}
 
-		draw_direction(&pen, d);
-		pen_field(&pen, STYLE_PLAIN, width, rate_cell(rate, view_unit(view), fits));
-		pen_write(&pen, STYLE_PLAIN, "  ");
-	}
+void draw_period(const struct view *view, struct area area)
+{
+	struct period period = period_of(view);
+	const struct flow *flow = &period.flow;
+	struct pen pen = pen_at(area, 0);
+
+	if (period.seconds > 0 && flow->quality != QUALITY_EXACT)
+		pen_write_last(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[flow->quality]));
+	pen_field(&pen, STYLE_FAINT, -FIGURE_COLUMNS, period.name);
+	draw_labelled(&pen, "mean", FIGURE_COLUMNS - 1,
+		      format_rate(flow->rate[TOTAL], view_unit(view)));
+	draw_labelled(&pen, "highest", FIGURE_COLUMNS - 1,
+		      format_rate(period.max_rate, view_unit(view)));
+	draw_labelled(&pen, "moved", BYTES_COLUMNS, format_bytes(flow->bytes[TOTAL], view->unit));
+	if (area.width < SPLIT_BYTES_FROM_COLUMNS)
+		return;
+	draw_labelled(&pen, "read", BYTES_COLUMNS, format_bytes(flow->bytes[READ], view->unit));
+	draw_labelled(&pen, "written", BYTES_COLUMNS, format_bytes(flow->bytes[WRITE], view->unit));
 }
 
 bool has_gauges(const struct record *sample)

@@ -1,9 +1,9 @@
-/* Who is using the memory: processes, cgroups, or resctrl's groups. */
+/* Draws who is using the memory: processes, cgroups, or resctrl's groups. Both need a sample. */
 #pragma once
 
 #include "tui/view.h"
 
-/* How many lines it could fill. */
-int processes_wanted_rows(const struct view *view);
+void draw_list(struct view *view, struct area area);
 
-void draw_processes(struct view *view, struct area area);
+/* The figures and the full names of the row that has been opened. */
+void draw_opened(struct view *view, struct area area);

@@ -28,6 +28,7 @@ static struct {
 	bool is_unicode;
 	struct glyphs glyphs;
 	attr_t attributes[STYLE_COUNT];
+	MEVENT mouse;
 } screen;
 
 static void choose_styles(void)
@@ -98,6 +99,9 @@ bool screen_open(FILE *drawing, FILE *keyboard)
 	nodelay(stdscr, TRUE);
 	keypad(stdscr, TRUE);
 	add_common_keys();
+	mouseinterval(0); /* or ncurses would wait to see whether a click is a double one */
+	if (keyboard)
+		mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
 	leaveok(stdscr, TRUE);
 	typeahead(-1);
 	set_escdelay(ESCAPE_WAIT_MS);
@@ -127,6 +131,21 @@ static bool skip_sequence(void)
 	return key != ERR;
 }
 
+static int mouse_press(void)
+{
+	if (getmouse(&screen.mouse) == ERR)
+		return PRESS_IGNORED;
+	return screen.mouse.bstate & BUTTON1_PRESSED ? PRESS_CLICK :
+	       screen.mouse.bstate & BUTTON4_PRESSED ? PRESS_WHEEL_UP :
+	       screen.mouse.bstate & BUTTON5_PRESSED ? PRESS_WHEEL_DOWN :
+						       PRESS_IGNORED;
+}
+
+struct area screen_pointer(void)
+{
+	return (struct area){ screen.mouse.x, screen.mouse.y, 1, 1 };
+}
+
 int screen_key(void)
 {
 	static const int names[][2] = {
@@ -151,6 +170,8 @@ int screen_key(void)
 	do
 		key = screen.has_keyboard ? getch() : ERR;
 	while (key == KEY_RESIZE);
+	if (key == KEY_MOUSE)
+		return mouse_press();
 	if (key == PRESS_ESCAPE && skip_sequence())
 		return PRESS_OTHER;
 	for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -243,6 +264,16 @@ void pen_field(struct pen *pen, enum style style, int width, const char *text)
 	pen_write(&field, style, text);
 	pen_repeat(&field, style, " ", pen_room(&field));
 	pen->x = field.end;
+}
+
+void pen_write_start(struct pen *pen, enum style style, const char *text)
+{
+	int dots = text_columns(text) > pen_room(pen) ? 2 : 0;
+
+	pen->end -= dots;
+	pen_write(pen, style, text);
+	pen->end += dots;
+	pen_repeat(pen, style, ".", dots);
 }
 
 void pen_write_end(struct pen *pen, enum style style, const char *text)

@@ -44,6 +44,10 @@ enum {
 	PRESS_END,
 	PRESS_ENTER,
 	PRESS_BACKSPACE,
+	PRESS_CLICK, /* screen_pointer() says where these three happened */
+	PRESS_WHEEL_UP,
+	PRESS_WHEEL_DOWN,
+	PRESS_IGNORED, /* such as the release of a button */
 	PRESS_OTHER,
 };
 
@@ -52,6 +56,9 @@ bool screen_open(FILE *drawing, FILE *keyboard);
 void screen_close(void);
 
 int screen_key(void);
+
+/* The cell in which the mouse was last used. */
+struct area screen_pointer(void);
 
 /* Takes the terminal's size anew, and repaints everything next time. */
 void screen_refit(void);
@@ -87,7 +94,8 @@ void pen_repeat(struct pen *pen, enum style style, const char *glyph, int count)
 /* In a field of `width` columns; a negative width aligns left, as in printf(3). */
 void pen_field(struct pen *pen, enum style style, int width, const char *text);
 
-/* Drops the start of text that does not fit, as for a path, whose end tells it from others. */
+/* Where the text does not fit, these keep its start or its end, and put ".." for the rest. */
+void pen_write_start(struct pen *pen, enum style style, const char *text);
 void pen_write_end(struct pen *pen, enum style style, const char *text);
 
 /* Writes against the end of the line, which moves in. Does nothing if the text does not fit. */

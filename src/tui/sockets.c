@@ -142,7 +142,7 @@ static struct table plan_table(const struct view *view, int sockets, int width)
 			       .folded = view->folded,
 			       .split = width >= SPLIT_FROM_COLUMNS,
 			       .focus = view_focus(view, &moment->sample) };
-	double highest = moment->running.max[TOTAL] / MAX(sockets, 1);
+	double highest = moment->running.max_rate / MAX(sockets, 1);
 
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		table.gauges[g] = width >= GAUGES_FROM_COLUMNS && gauges[g].column &&
@@ -168,11 +168,12 @@ void draw_sockets(struct view *view, struct area area, struct contents contents,
 	const char *range =
 		scroll_fit(&view->sockets, layout_socket_rows(contents, columns), area.height - 1);
 
+	view_add_spot(view, (struct spot){ SPOT_SOCKETS, .area = area });
 	for (int column = 0; column < columns; column++) {
 		struct pen title = pen_at(column_of(area, width, column), 0);
 
 		draw_cells(&title, &table, NULL, STYLE_FAINT);
-		draw_title(title, STYLE_STRONG, formatted("Sockets%s", column ? "" : range));
+		draw_title(title, STYLE_STRONG, column ? "" : formatted("Sockets%s", range));
 	}
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
 		draw_block(column_of(area, width, index % columns),

@@ -6,63 +6,77 @@
 #include "model/timeline.h"
 #include "tui/archive.h"
 #include "tui/history.h"
+#include "tui/list.h"
 #include "tui/screen.h"
 
-enum process_order { BY_SHARE, BY_NAME, BY_PID, PROCESS_ORDERS };
-
-/* Drawing fills in `page`, and brings `first` within the list. */
-struct scroll {
-	int first;
-	int page;
-};
-
-/* How much time the graph shows. */
+/* How much time the graph shows. Drawing fills in `right_us` and `columns`. */
 struct zoom {
-	int64_t column_us; /* 0 for a sample in each column */
-	bool is_whole;	   /* and then drawing fills that in, as it does the next two */
+	int64_t column_us; /* 0 for one sample in each column */
+	bool is_whole;	   /* all of the time is shown, so drawing chooses `column_us` too */
 	int64_t right_us;
 	int columns;
 	int64_t cursor_us; /* 0 to follow the sample that is shown */
 };
 
-/* Where a key has asked to go. It is followed up for as long as the recording is being read. */
+/* Where a key has asked to go. The search goes on for as long as the recording is being read. */
 struct goal {
 	enum goal_kind { GOAL_NONE, GOAL_MAXIMUM, GOAL_NEXT_NEAR, GOAL_LAST_NEAR, GOAL_TIME } kind;
 	int64_t from_us;
 	int64_t reached_us;
-	double unread; /* of the recording, when it was last pursued */
+	double unread; /* the share of the recording that was unread at the last search */
 	struct typed_time time;
 };
 
+/* A part of the screen that responds to the mouse. */
+struct spot {
+	enum spot_kind { SPOT_KEY, SPOT_HEADING, SPOT_ROWS, SPOT_SOCKETS, SPOT_GRAPH } kind;
+	struct area area;
+	int value; /* the key, the column, the first row's index, or the age at the graph's right
+		      edge */
+	int step;  /* in a graph, the width of one sample */
+};
+
+enum { SPOT_LIMIT = 64 };
+
 struct view {
-	struct timeline own_timeline; /* of a feed that is no file */
+	const struct playback *playback;
+	const struct output_status *outputs;
+
+	struct history history;
+	struct history unseen;	      /* what arrived while the display was paused */
+	struct timeline own_timeline; /* used unless the feed is a file, which has its own */
 	struct archive archive;
+	struct row_totals running; /* the machine's, up to the newest sample */
+	unsigned thresholds;	   /* those of advice that the newest sample passed */
+
+	size_t age; /* of the sample that is shown; beyond the history, if it is from the archive */
 	struct moment *recalled; /* shown in place of the history's: an old one, or during a seek */
 	struct zoom zoom;
 	struct goal goal;
-	bool is_typing;
-	char typed[40];
-	char *answer; /* to the last key, or NULL */
-	struct history history;
-	size_t age; /* of the sample that is shown; past the history, if it is from the archive */
-	struct history unseen;	   /* what arrived while the display stood still */
-	struct row_totals running; /* the machine's, up to the newest sample */
-	unsigned thresholds;	   /* of advice, that it passed */
-	const struct playback *playback;
-	const struct output_status *outputs;
-	enum unit unit;
 	bool paused;
 	bool paused_by_cursor; /* and not by the space bar */
-	bool folded;
-	bool fold_is_chosen; /* by the user; until then, by what fits */
+
+	enum prompt { PROMPT_NONE, PROMPT_TIME, PROMPT_FILTER } prompt;
+	char typed_time[TYPED_SIZE];
+	char *answer; /* a message about the last key, or NULL */
 	bool helping;
+	enum unit unit;
+	size_t focus; /* 0 for the machine, or which of the rows with a chart, counted from 1 */
+	bool folded;  /* the channels are hidden */
+	bool fold_is_chosen; /* by the user, and so no longer automatic */
+	bool scroll_sockets; /* the keys scroll the sockets although a list is shown */
+	struct scroll sockets, help;
+
 	bool show_processes;
-	enum scope list;     /* which ranked rows are shown */
-	size_t focus;	     /* 0 for the machine, or which of the rows with a chart, from 1 */
-	bool scroll_sockets; /* and not the processes, while both are shown */
-	enum process_order order;
-	struct scroll sockets, processes, help;
+	struct list list;
+	struct list members; /* the processes of the cgroup that is open */
+
+	struct spot spots[SPOT_LIMIT]; /* of the last frame */
+	size_t spot_count;
 };
+
+void view_start(struct view *view); /* of a zeroed view */
+void view_free(struct view *view);
 
 static inline const struct timeline *view_timeline(const struct view *view)
 {
@@ -85,35 +99,34 @@ static inline bool view_is_probe_only(const struct view *view)
 	return view_moment(view) && record_is_probe_only(&view_moment(view)->sample);
 }
 
-/* The row whose history and processes are shown. */
-static inline const struct row *view_focus(const struct view *view, const struct record *sample)
-{
-	size_t count = 0;
-
-	for (size_t i = 0, rows = view->focus ? record_layout_size(sample) : 0; i < rows; i++)
-		if (row_has_own_chart(sample, &sample->rows[i]) && ++count == view->focus)
-			return &sample->rows[i];
-	return &sample->rows[MACHINE];
-}
+/* The machine, or the socket, node or HBM that the user picked. */
+const struct row *view_focus(const struct view *view, const struct record *sample);
 
 /* One unit serves every rate on the screen. It follows the maximum, so it seldom changes. */
 static inline enum unit view_unit(const struct view *view)
 {
-	return unit_for_rate(view->unit, view_moment(view)->running.max[TOTAL]);
+	return unit_for_rate(view->unit, view_moment(view)->running.max_rate);
 }
 
-/* Shows a copy of this moment in place of the history's, or with NULL ends that. */
-static inline void view_recall(struct view *view, const struct moment *moment)
-{
-	struct moment *copy = moment ? moment_new(&moment->sample, moment->running) : NULL;
+/* Shows a copy of this moment in place of the history's, or with NULL stops doing so. */
+void view_recall(struct view *view, const struct moment *moment);
 
-	moment_free(view->recalled);
-	view->recalled = copy;
-}
+/* Takes in what arrived while the display was paused. */
+void view_catch_up(struct view *view);
 
-/* Takes in what arrived while the display stood still. */
-static inline void view_catch_up(struct view *view)
-{
-	while (view->unseen.count > 0)
-		history_push(&view->history, history_shift(&view->unseen));
-}
+/* Pauses, and shows the sample of this age. Does nothing if the history has none. */
+void view_show_age(struct view *view, size_t age);
+
+/* The list whose cursor is on the row that has been opened, or NULL if none is open. */
+const struct list *view_opened(const struct view *view);
+
+/* The list that is on the screen, or NULL. */
+struct list *view_shown_list(struct view *view);
+
+/* The socket whose memory the list's figures are limited to, or NULL. */
+const struct row *view_list_socket(const struct view *view);
+
+/* Brings the list that is on the screen up to date with the sample that is shown. */
+void view_update_list(struct view *view);
+
+void view_add_spot(struct view *view, struct spot spot);

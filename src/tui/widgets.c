@@ -7,8 +7,8 @@
 
 void draw_title(struct pen pen, enum style style, const char *title)
 {
-	pen_write(&pen, style, title);
-	pen_write(&pen, STYLE_PLAIN, " ");
+	pen_write_start(&pen, style, title);
+	pen_write(&pen, STYLE_PLAIN, *title ? " " : "");
 	pen_repeat(&pen, STYLE_FAINT, screen_glyphs()->rule, pen_room(&pen) - 1);
 }
 

@@ -97,6 +97,12 @@ void zoom_in(struct view *view)
 	narrow_to(view, column_us);
 }
 
+void zoom_to_samples(struct view *view)
+{
+	if (view->zoom.column_us)
+		narrow_to(view, 0);
+}
+
 void zoom_toggle_whole(struct view *view)
 {
 	narrow_to(view, view->zoom.is_whole ? 0 : INT64_MAX);
@@ -179,26 +185,31 @@ static struct request show(struct view *view, struct pick pick, int64_t until_us
 	return nothing;
 }
 
-struct request zoom_step(struct view *view, bool is_later)
+struct request zoom_show_column(struct view *view, int64_t time_us)
 {
-	const struct timeline *timeline = view_timeline(view);
-	struct span column = zoom_cursor(view);
-	int64_t time_us =
-		timeline_next_counted(timeline, zoom_track(view),
-				      is_later ? column.last_us : column.first_us - 1, is_later);
+	struct span column = column_at(view, time_us);
+	struct pick pick = timeline_sum(view_timeline(view), zoom_track(view), column).busiest;
 	struct request request;
-	struct pick pick;
 
-	if (time_us < 0)
+	view->goal.kind = GOAL_NONE;
+	if (!pick.middle_us)
 		return nothing;
-	column = column_at(view, time_us);
-	pick = timeline_sum(timeline, zoom_track(view), column).busiest;
 	request = show(view, pick, 0, BUSIEST);
 	/* The sample may only reach into the column. */
 	if (view->zoom.cursor_us)
 		view->zoom.cursor_us =
 			MIN(MAX(pick.middle_us, column.first_us), column.last_us - 1);
 	return request;
+}
+
+struct request zoom_step(struct view *view, bool is_later)
+{
+	struct span column = zoom_cursor(view);
+	int64_t time_us =
+		timeline_next_counted(view_timeline(view), zoom_track(view),
+				      is_later ? column.last_us : column.first_us - 1, is_later);
+
+	return time_us < 0 ? nothing : zoom_show_column(view, time_us);
 }
 
 static struct pick typed_pick(const struct view *view)

@@ -5,6 +5,7 @@
 
 /* What a key asks of the source is returned. */
 struct request zoom_step(struct view *view, bool is_later);
+struct request zoom_show_column(struct view *view, int64_t time_us);
 struct request zoom_seek(struct view *view, enum goal_kind kind);
 struct request zoom_pursue(struct view *view);
 
@@ -13,6 +14,7 @@ bool zoom_has_news(const struct view *view);
 
 void zoom_out(struct view *view);
 void zoom_in(struct view *view);
+void zoom_to_samples(struct view *view);
 void zoom_toggle_whole(struct view *view);
 
 /* Before drawing: brings the cursor within so many columns. */

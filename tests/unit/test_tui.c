@@ -22,7 +22,7 @@ static const char *fault_in_probe_screen(const struct area *areas, int rows,
 		return "the probe's answer, or the reason for having no bandwidth, is not shown";
 	if (areas[PANEL_TOTAL].height || areas[PANEL_FIGURES].height || areas[PANEL_SOCKETS].height)
 		return "there is a panel for bandwidth";
-	if (rows >= 24 && !contents.processes &&
+	if (rows >= 24 && !contents.list && !contents.opened &&
 	    (areas[PANEL_GRAPH].height < 5 || areas[PANEL_SECOND_GRAPH].height < 5))
 		return "a full-size terminal lacks one of the probe's graphs";
 	return NULL;
@@ -45,6 +45,15 @@ static const char *fault_in(int columns, int rows, struct contents contents)
 			if (overlap(area, areas[other]))
 				return "panels overlap";
 	}
+	if (contents.list && !contents.opened &&
+	    areas[PANEL_LIST].height - LIST_FRAME_ROWS < (rows >= 40 ? 18 :
+							  rows >= 24 ? 8 :
+								       0))
+		return "the list lacks its 8 rows on a screen of 24, or its 18 on one of 40";
+	if (contents.opened && rows >= 24 &&
+	    (areas[PANEL_GRAPH].height < 5 || !areas[PANEL_OPENED].height ||
+	     contents.list != (areas[PANEL_LIST].height > LIST_FRAME_ROWS)))
+		return "an opened row lacks its history, its figures or its processes";
 	if (contents.probe_only)
 		return fault_in_probe_screen(areas, rows, contents);
 	if (!layout.fits || !areas[PANEL_TOTAL].height || !areas[PANEL_FIGURES].height ||
@@ -53,10 +62,13 @@ static const char *fault_in(int columns, int rows, struct contents contents)
 		return "the answer is not shown";
 	if ((areas[PANEL_GRAPH].height && areas[PANEL_GRAPH].height < 4) ||
 	    areas[PANEL_SOCKETS].height == 1 ||
-	    (contents.processes && areas[PANEL_PROCESSES].height < 2))
+	    (areas[PANEL_LIST].height && areas[PANEL_LIST].height < 3))
 		return "a panel has room for its title alone";
-	if (rows >= 24 && (!areas[PANEL_GRAPH].height || !areas[PANEL_SOCKETS].height))
-		return "a full-size terminal lacks the graph or the sockets";
+	if (rows >= 24 && !areas[PANEL_GRAPH].height && !(contents.wants_channels && contents.list))
+		return "a full-size terminal lacks the graph";
+	if (rows >= 24 && !areas[PANEL_SOCKETS].height && !contents.opened &&
+	    layout_socket_rows(contents, 1) > 1)
+		return "a full-size terminal lacks the sockets";
 	if (areas[PANEL_SOCKETS].height && areas[PANEL_SOCKETS].width / layout.socket_columns < 37)
 		return "a socket's block is too narrow";
 	return NULL;
@@ -69,11 +81,16 @@ TEST(the_layout_is_sound_at_every_size)
 
 	for (int columns = LEAST_COLUMNS; columns <= 300; columns++) {
 		for (int rows = LEAST_ROWS; rows <= 100; rows++) {
-			for (size_t i = 0; i < 16 * COUNT_OF(shapes); i++) {
-				struct contents contents = {
-					shapes[i / 16][0], shapes[i / 16][1], i & 1,	   i & 2,
-					i & 4 ? 9 : 0,	   rows % 7,	      columns % 2, i & 8
-				};
+			for (size_t i = 0; i < 32 * COUNT_OF(shapes); i++) {
+				struct contents contents = { .sockets = shapes[i / 32][0],
+							     .socket_rows = shapes[i / 32][1],
+							     .wants_channels = i & 1,
+							     .list = i & 2,
+							     .warning_lines = i & 4 ? 9 : 0,
+							     .probe_only = i & 8,
+							     .opened = i & 16,
+							     .probe = columns % 2,
+							     .gauges = columns % 3 };
 
 				if (fault_in(columns, rows, contents))
 					fail_msg("%dx%d, case %zu: %s", columns, rows, i,
@@ -85,7 +102,7 @@ TEST(the_layout_is_sound_at_every_size)
 
 TEST(a_large_terminal_shows_eight_sockets_whole_and_a_tiny_one_nothing)
 {
-	const struct contents contents = { 8, 13, true, false, 0, 0, false, false };
+	const struct contents contents = { .sockets = 8, .socket_rows = 13, .gauges = true };
 	struct layout layout = layout_compute(300, 100, contents);
 
 	assert_int_equal(layout.areas[PANEL_SOCKETS].height,
@@ -101,11 +118,13 @@ TEST(history_gives_up_old_processes_before_old_samples)
 
 	record_init(&sample, RECORD_SAMPLE);
 	for (int i = 0; i < 200; i++)
-		record_add_row(&sample, SCOPE_PROCESS, MACHINE);
+		record_add_row(&sample, SCOPE_PROCESS, MACHINE)->number = i + 1;
 	for (sample.time_us = 1; sample.time_us <= HISTORY_LIMIT + 10; sample.time_us++)
 		history_push(history, moment_new(&sample, (struct row_totals){ 0 }));
 	assert_true(history->bytes <= (size_t)16 << 20);
 	assert_int_equal(history_at(history, 0)->sample.row_count, 201);
+	/* A graph of one process's history needs the busiest processes of many samples. */
+	assert_true(history_at(history, 149)->sample.row_count > 40);
 	assert_int_equal(history_at(history, HISTORY_LIMIT - 1)->sample.time_us, 11);
 	assert_true(history_at(history, HISTORY_LIMIT - 1)->lost_processes);
 	assert_null(history_at(history, HISTORY_LIMIT));
@@ -129,6 +148,7 @@ TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
 	struct view *view = memory_zeroed(1, sizeof *view);
 
 	view->playback = &playback;
+	view_start(view);
 	history_push(&view->history, moment_new(sample_at(1, 1, 0, 0, 0), row_totals_start()));
 	add_to_timeline(view, 1, 1);
 	add_to_timeline(view, 2, 5);
@@ -145,8 +165,6 @@ TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
 	assert_null(view->answer);
 	assert_false(zoom_has_news(view));
 
-	history_clear(&view->history);
-	timeline_free(&view->own_timeline);
-	moment_free(view->recalled);
+	view_free(view);
 	free(view);
 }

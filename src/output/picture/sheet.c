@@ -6,12 +6,13 @@
 #include "base/text.h"
 #include "model/ranking.h"
 #include "output/picture/series_charts.h"
+#include "output/ranking_text.h"
 #include "output/series_text.h"
 #include "output/summary_table.h"
 #include "output/summary_text.h"
 
 enum { USERS_SHOWN = 6, PHASES_SHOWN = 16, WARNINGS_SHOWN = 12 };
-enum { TITLE_LETTERS = 40, RESULT_TITLE_LETTERS = 84, BAR_WIDTH = 180 };
+enum { TITLE_LETTERS = 40, RESULT_TITLE_LETTERS = 84, FUNCTION_LETTERS = 84, BAR_WIDTH = 180 };
 
 const char *sheet_title(const struct record *summary)
 {
@@ -133,20 +134,39 @@ static const char *describe_traffic(const struct row *row, enum unit unit)
 		       formatted("%s, %s", text, format_rate(row->flow.rate[READ], unit));
 }
 
-static void draw_user(struct canvas *canvas, const struct row *row, enum unit unit)
+static void draw_share(struct canvas *canvas, double share, const char *name)
 {
 	double y = canvas->y += LINE_HEIGHT;
+
+	canvas_text(canvas, MARGIN + 36, y, TO_THE_LEFT, format_percent(share));
+	canvas_box(canvas, MARGIN + 44, y - 11, BAR_WIDTH, 12, COLOUR_RULE);
+	canvas_box(canvas, MARGIN + 44, y - 11, BAR_WIDTH * fmin(fmax(share, 0), 1), 12,
+		   COLOUR_READ);
+	canvas_text(canvas, MARGIN + 56 + BAR_WIDTH, y, "", name);
+}
+
+static void draw_functions(struct canvas *canvas, const struct record *summary)
+{
+	size_t shown = 0;
+
+	FOR_EACH_ROW(function, summary, SCOPE_FUNCTION) {
+		if (shown == 0)
+			canvas_heading(canvas, ranking_functions_title(summary));
+		if (shown++ < FUNCTIONS_SHOWN)
+			draw_share(canvas, function->function_share,
+				   shortened(function->name, FUNCTION_LETTERS));
+	}
+}
+
+static void draw_user(struct canvas *canvas, const struct row *row, enum unit unit)
+{
 	const char *name = shortened(row_title(row), TITLE_LETTERS);
 
-	canvas_text(canvas, MARGIN + 36, y, TO_THE_LEFT, format_percent(row->user.share));
-	canvas_box(canvas, MARGIN + 44, y - 11, BAR_WIDTH, 12, COLOUR_RULE);
-	canvas_box(canvas, MARGIN + 44, y - 11, BAR_WIDTH * fmin(fmax(row->user.share, 0), 1), 12,
-		   COLOUR_READ);
 	if (row->number != UNKNOWN)
 		name = formatted("%s, pid %s", name, format_count(row->number));
-	canvas_text(canvas, MARGIN + 56 + BAR_WIDTH, y, "", name);
+	draw_share(canvas, row->user.share, name);
 	if (row->flow.bytes[READ] != UNKNOWN)
-		canvas_text(canvas, PAGE_WIDTH - MARGIN, y, TO_THE_LEFT,
+		canvas_text(canvas, PAGE_WIDTH - MARGIN, canvas->y, TO_THE_LEFT,
 			    describe_traffic(row, unit));
 }
 
@@ -186,6 +206,7 @@ void sheet_draw(struct canvas *canvas, const struct record *summary, enum unit u
 		draw_figures(canvas, summary, unit);
 	draw_probe_figures(canvas, summary, unit);
 	draw_episodes(canvas, summary);
+	draw_functions(canvas, summary);
 	draw_users(canvas, summary, SCOPE_PROCESS, unit);
 	draw_users(canvas, summary, SCOPE_CGROUP, unit);
 	canvas->y += LINE_HEIGHT;

@@ -1,0 +1,61 @@
+/* A list of processes, cgroups or resctrl's groups: its filter, its order and its cursor. */
+#pragma once
+
+#include "tui/columns.h"
+
+enum { TYPED_SIZE = 64 };
+
+/* Drawing fills in `page`, and brings `first` within the list. */
+struct scroll {
+	int first;
+	int page;
+};
+
+struct list {
+	enum scope scope;
+	unsigned
+		columns; /* those that have had a value; they stay, so that the others hold still */
+	enum column_id sorted;
+	bool is_reversed;
+	char filter[TYPED_SIZE];
+
+	struct row *rows; /* as of the last update, in the order in which they are shown */
+	int count;
+	struct name_list texts; /* the strings of the rows */
+	bool has_order;		/* the rows are in the order that is asked for now */
+
+	int cursor;
+	bool follows; /* the cursor stays on its row; until the user moves it, it stays at the top
+		       */
+	bool is_open; /* the cursor's row has been opened */
+	struct scroll scroll;
+};
+
+/* Empties the list, which may be a zeroed one, for rows of this scope. The filter stays. */
+void list_start(struct list *list, enum scope scope);
+void list_free(struct list *list);
+
+/*
+ * Takes the rows from a sample. With `socket`, their figures are only what its memory served. With
+ * `cgroup`, only its processes are taken. Either may be NULL. If the sample lacks the row that
+ * the cursor follows, that row stays in the list with unknown figures.
+ */
+void list_update(struct list *list, const struct record *sample, const struct row *socket,
+		 const struct row *cgroup);
+
+/* NULL if the list is empty. It lasts until the next update. */
+const struct row *list_cursor_row(const struct list *list);
+
+/* Puts the cursor on the row nearest to this index. */
+void list_select(struct list *list, int index);
+
+/* Sends the cursor back to the top, as is due when the filter has changed. */
+void list_release_cursor(struct list *list);
+
+void list_sort_by(struct list *list, enum column_id id, bool is_reversed);
+
+/* Sorts by the next column to the right, or with -1 to the left. */
+void list_sort_beside(struct list *list, int step);
+
+/* Sorts by the share, the name, the pid, and then each of the other columns, in turn. */
+void list_sort_next(struct list *list);

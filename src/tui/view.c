@@ -1,0 +1,104 @@
+#include "tui/view.h"
+
+#include <stdlib.h>
+
+#include "model/ranking.h"
+
+void view_start(struct view *view)
+{
+	view->running = row_totals_start();
+	list_start(&view->list, SCOPE_PROCESS);
+}
+
+void view_free(struct view *view)
+{
+	history_clear(&view->history);
+	history_clear(&view->unseen);
+	archive_clear(&view->archive);
+	timeline_free(&view->own_timeline);
+	moment_free(view->recalled);
+	list_free(&view->list);
+	list_free(&view->members);
+	free(view->answer);
+}
+
+const struct row *view_focus(const struct view *view, const struct record *sample)
+{
+	size_t count = 0;
+
+	for (size_t i = 0, rows = view->focus ? record_layout_size(sample) : 0; i < rows; i++)
+		if (row_has_own_chart(sample, &sample->rows[i]) && ++count == view->focus)
+			return &sample->rows[i];
+	return &sample->rows[MACHINE];
+}
+
+void view_recall(struct view *view, const struct moment *moment)
+{
+	struct moment *copy = moment ? moment_new(&moment->sample, moment->running) : NULL;
+
+	moment_free(view->recalled);
+	view->recalled = copy;
+}
+
+void view_catch_up(struct view *view)
+{
+	while (view->unseen.count > 0)
+		history_push(&view->history, history_shift(&view->unseen));
+}
+
+void view_show_age(struct view *view, size_t age)
+{
+	if (age >= view->history.count)
+		return;
+	view->paused_by_cursor |= !view->paused;
+	view->paused = true;
+	view->age = age;
+	view->goal.kind = GOAL_NONE;
+	view->zoom.cursor_us = 0;
+	view_recall(view, NULL);
+}
+
+const struct list *view_opened(const struct view *view)
+{
+	if (!view->show_processes || !view->list.is_open)
+		return NULL;
+	return view->members.is_open ? &view->members : &view->list;
+}
+
+struct list *view_shown_list(struct view *view)
+{
+	const struct list *opened = view_opened(view);
+
+	if (opened)
+		return opened->scope == SCOPE_CGROUP ? &view->members : NULL;
+	return view->show_processes ? &view->list : NULL;
+}
+
+const struct row *view_list_socket(const struct view *view)
+{
+	const struct record *sample = &view_moment(view)->sample;
+	int64_t number = row_socket(sample, view_focus(view, sample));
+	/* Other rows cannot tell what a socket's memory served them. */
+	bool can_tell = view->list.scope == SCOPE_PROCESS ||
+			(view->list.scope == SCOPE_CGROUP && record_has_remote_reads(sample));
+
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
+		if (can_tell && !view_opened(view) && number != UNKNOWN && socket->number == number)
+			return socket;
+	return NULL;
+}
+
+void view_update_list(struct view *view)
+{
+	struct list *list = view_shown_list(view);
+
+	if (list && view_moment(view))
+		list_update(list, &view_moment(view)->sample, view_list_socket(view),
+			    list == &view->members ? list_cursor_row(&view->list) : NULL);
+}
+
+void view_add_spot(struct view *view, struct spot spot)
+{
+	if (view->spot_count < SPOT_LIMIT)
+		view->spots[view->spot_count++] = spot;
+}
