@@ -15,6 +15,7 @@ enum {
 	OPENED_ROWS = 4,
 	OPENED_GRAPH_ROWS = 7,
 	NOTES_ROWS = 2,
+	MOST_PROBE_WARNING_ROWS = 4,
 };
 
 /* A panel's place in the order from top to bottom. */
@@ -100,7 +101,7 @@ static void plan_probe_screen(struct budget *budget, struct contents contents, i
 	grow(budget, PANEL_GRAPH, LEAST_GRAPH_ROWS, LEAST_GRAPH_ROWS);
 	grow(budget, PANEL_PROBE, 3, 3);
 	grow(budget, PANEL_QUESTION, 1, 1);
-	grow(budget, PANEL_WARNINGS, 1, MIN(contents.warning_lines, screen_rows / 6));
+	grow(budget, PANEL_WARNINGS, 1, MIN(contents.warning_lines, MOST_PROBE_WARNING_ROWS));
 	grow(budget, PANEL_NOTES, NOTES_ROWS, NOTES_ROWS);
 	if (!contents.opened)
 		grow(budget, PANEL_SECOND_GRAPH, LEAST_GRAPH_ROWS + 1,
