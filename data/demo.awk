@@ -64,13 +64,14 @@ function socket_record(socket, second, share, channel, reads, writes, all_reads,
 }
 
 # Adds to the lists of processes and cgroups, which must come with the busiest first.
-function user(pid, name, path, socket, reads, figures, unit) {
+function user(pid, name, owner, path, socket, reads, cpus, figures, unit) {
 	figures = sprintf("\"events\":%.0f,\"share\":%de-4,\"read_bytes\":%.0f,\"read_bytes_per_second\":%.0f", \
 		reads / 64, reads / attributed * 1e4, reads, reads)
 	unit = path
 	sub(/.*\//, "", unit)
 	processes = processes (processes ? "," : "") sprintf("{\"pid\":%d,\"name\":\"%s\",\"command\":\"%s\"," \
-		"\"cgroup\":\"%s\",\"socket\":%d,%s}", pid, name, name, path, socket, figures)
+		"\"user\":\"%s\",\"cpu_seconds\":%de-2,\"cgroup\":\"%s\",\"socket\":%d,%s}", \
+		pid, name, name, owner, cpus * 100, path, socket, figures)
 	cgroups = cgroups (cgroups ? "," : "") sprintf("{\"name\":\"%s\",\"path\":\"%s\",%s}", unit, path, figures)
 }
 
@@ -83,11 +84,11 @@ function users(second, database, cache, most) {
 	attributed = most + database + cache
 	processes = cgroups = ""
 	if (most && is_spike(second))
-		user(5230, "reindex", "/system.slice/reindex.service", 1, most)
+		user(5230, "reindex", "search", "/system.slice/reindex.service", 1, most, most / 6e9)
 	else if (most)
-		user(4101, "solver", "/batch.slice/job-7", 0, most)
-	user(912, "database", "/system.slice/database.service", 1, database)
-	user(877, "cache", "/system.slice/cache.service", 0, cache)
+		user(4101, "solver", "batch", "/batch.slice/job-7", 0, most, most / 5e9)
+	user(912, "database", "db", "/system.slice/database.service", 1, database, database / 0.4e9)
+	user(877, "cache", "cache", "/system.slice/cache.service", 0, cache, cache / 0.8e9)
 	return sprintf("\"unattributed_bytes\":%.0f,\"processes\":[%s],\"cgroups\":[%s]", \
 		machine_reads + machine_writes - attributed, processes, cgroups)
 }

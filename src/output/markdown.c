@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/figure.h"
 #include "model/ranking.h"
+#include "output/ranking_text.h"
 #include "output/series_text.h"
 #include "output/stream.h"
 #include "output/summary_table.h"
@@ -135,6 +136,19 @@ static void put_users(const struct record *summary, enum scope scope,
 	put_and_free(out, &table);
 }
 
+static void put_functions(const struct record *summary, struct buffer *out)
+{
+	struct grid table = { 0 };
+
+	GRID_ROW(&table, "function",
+		 formatted("estimated share of %s", text_or(summary->summary.function_event, "-")));
+	FOR_EACH_ROW(function, summary, SCOPE_FUNCTION)
+		if (grid_rows(&table) <= FUNCTIONS_SHOWN)
+			GRID_ROW(&table, text_or(function->name, "-"),
+				 format_percent(function->function_share));
+	put_and_free(out, &table);
+}
+
 static void put_summary(const struct record *summary, const struct output_request *request,
 			struct buffer *out)
 {
@@ -152,6 +166,7 @@ static void put_summary(const struct record *summary, const struct output_reques
 	name_list_free(&verdicts);
 	FOR_EACH_ROW(episode, summary, SCOPE_EPISODE)
 		put_paragraph(out, "Near the limit: ", summary_episode_text(summary, episode));
+	put_functions(summary, out);
 	put_users(summary, SCOPE_PROCESS, request, out);
 	if (record_count(summary, summary->rows, SCOPE_CGROUP) > 1)
 		put_users(summary, SCOPE_CGROUP, request, out);

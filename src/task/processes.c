@@ -88,6 +88,20 @@ static double take_cpu_seconds(struct task *task)
 	return used >= 0 ? to_thousandths(used) : NAN;
 }
 
+/* What /proc says of the task's cgroup, or last said. It is read again now and then. */
+static const char *listed_cgroup(const struct processes *processes, struct task *task)
+{
+	bool is_due = task->listing_uses++ % USES_OF_A_LISTING == 0 ||
+		      task->samples.count > SAMPLES_WORTH_A_ROW;
+	const char *path = is_due && task->pid ? cgroup_of_process(task->pid) : NULL;
+
+	/* Version 1 lists a task that is exiting in the root. */
+	if (path && !(processes->has_hierarchies && !path[1] &&
+		      (task->listed_cgroup || !process_is_alive(task->pid))))
+		text_replace(&task->listed_cgroup, path);
+	return task->listed_cgroup;
+}
+
 void processes_start(struct processes *processes, const struct targets *targets, pid_t command)
 {
 	struct process_tree tree = { 0 };
@@ -101,6 +115,8 @@ void processes_start(struct processes *processes, const struct targets *targets,
 
 		task->is_chosen = task->has_lineage = true;
 		take_cpu_seconds(task);
+		/* A short command can be gone from /proc before its first sample is read. */
+		listed_cgroup(processes, task);
 	} else {
 		tree = process_tree_read(targets);
 	}
@@ -115,20 +131,6 @@ void processes_start(struct processes *processes, const struct targets *targets,
 		take_cpu_seconds(task);
 	}
 	free(tree.entries);
-}
-
-/* What /proc says of the task's cgroup, or last said. It is read again now and then. */
-static const char *listed_cgroup(const struct processes *processes, struct task *task)
-{
-	bool is_due = task->listing_uses++ % USES_OF_A_LISTING == 0 ||
-		      task->samples.count > SAMPLES_WORTH_A_ROW;
-	const char *path = is_due && task->pid ? cgroup_of_process(task->pid) : NULL;
-
-	/* Version 1 lists a task that is exiting in the root. */
-	if (path && !(processes->has_hierarchies && !path[1] &&
-		      (task->listed_cgroup || !process_is_alive(task->pid))))
-		text_replace(&task->listed_cgroup, path);
-	return task->listed_cgroup;
 }
 
 static const char *ancestors_cgroup(struct processes *processes, struct task *task)

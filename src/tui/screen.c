@@ -96,12 +96,14 @@ bool screen_open(FILE *drawing, FILE *keyboard)
 		return false;
 	}
 	noecho();
+	meta(stdscr, TRUE); /* ncurses has no terminal to ask, and would strip UTF-8 to 7 bits */
 	nodelay(stdscr, TRUE);
 	keypad(stdscr, TRUE);
 	add_common_keys();
 	mouseinterval(0); /* or ncurses would wait to see whether a click is a double one */
+	/* After an event that is not in the mask, getch() blocks until the next one. */
 	if (keyboard)
-		mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+		mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
 	leaveok(stdscr, TRUE);
 	typeahead(-1);
 	set_escdelay(ESCAPE_WAIT_MS);
@@ -131,14 +133,18 @@ static bool skip_sequence(void)
 	return key != ERR;
 }
 
+/* One KEY_MOUSE can stand for several events, such as a press and its release. */
 static int mouse_press(void)
 {
-	if (getmouse(&screen.mouse) == ERR)
-		return PRESS_IGNORED;
-	return screen.mouse.bstate & BUTTON1_PRESSED ? PRESS_CLICK :
-	       screen.mouse.bstate & BUTTON4_PRESSED ? PRESS_WHEEL_UP :
-	       screen.mouse.bstate & BUTTON5_PRESSED ? PRESS_WHEEL_DOWN :
-						       PRESS_IGNORED;
+	while (getmouse(&screen.mouse) == OK) {
+		if (screen.mouse.bstate &
+		    (BUTTON1_PRESSED | BUTTON1_CLICKED | BUTTON1_DOUBLE_CLICKED))
+			return PRESS_CLICK;
+		if (screen.mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+			return screen.mouse.bstate & BUTTON4_PRESSED ? PRESS_WHEEL_UP :
+								       PRESS_WHEEL_DOWN;
+	}
+	return PRESS_IGNORED;
 }
 
 struct area screen_pointer(void)

@@ -41,10 +41,12 @@ def test_the_answer_comes_first(terminal, ramp):
         r"Total +5.00 GB/s .* 5.0% of 100.0 GB/s theoretical peak", screen.splitlines()[1]
     )
     # 95 samples were counted, and their seconds add up to 4590.
-    assert re.search(r"Read +4.00 GB/s +1.93 GB/s +4.00 GB/s +183.6 GB", screen)
+    assert re.search(r"Read +4.00 GB/s .* Write +1.00 GB/s", screen)
+    assert re.search(r"mean 2.93 GB/s +highest 5.00 GB/s +moved 278.6 GB", screen)
     assert re.search(r"socket 1 .* 2.50 +5.0%", screen)
     assert "room to spare" in screen
-    assert "from 70% of peak" in screen
+    terminal.resize(120, 24)
+    terminal.expect("read 183.6 GB", "written 95.00 GB")
 
 
 def test_missing_data_is_a_gap_and_a_dash(terminal, ramp):
@@ -58,7 +60,7 @@ def test_missing_data_is_a_gap_and_a_dash(terminal, ramp):
 def test_the_cursor_steps_through_history(terminal, ramp):
     at_end(terminal, ramp)
     terminal.press("Left", "Left", "Left", "Right")
-    terminal.expect("09:01:38", "4.92 GB/s", "then", "▲")
+    terminal.expect("09:01:38", "4.92 GB/s", "▲")
 
 
 def test_units_fold_reset_and_help(terminal, ramp):
@@ -68,12 +70,12 @@ def test_units_fold_reset_and_help(terminal, ramp):
     terminal.press("u", "u", "u")
     terminal.expect("4.66 GiB/s")
     terminal.press("1")
-    terminal.expect("socket 1", without=["ch0"])
+    terminal.expect("socket 1", "ch0")
     terminal.press("1", "r")
-    assert re.search(r"Read +3.73 GiB/s +- +- +-", terminal.expect("ch0", "in 0 s"))
+    assert re.search(r"mean - +highest - +moved -", terminal.expect("Over 0 s", without=["ch0"]))
     for key in "?h":
         terminal.press(key)
-        terminal.expect("Keys", "step through the samples")
+        terminal.expect("Keys", "zoom the graph")
         terminal.press("x")
         terminal.expect("Total", without=["Keys"])
 
@@ -131,7 +133,7 @@ def test_processes_sort_group_and_stay_text(terminal, tmp_path):
     terminal.press("s")
     program.wait_for(lambda: re.search("alpha.*zeta", terminal.text(), re.S))
     terminal.press("c")
-    assert re.search(r"67% .* 2 g1 +/g1", terminal.expect("Cgroups"))
+    assert re.search(r"67% +2 /g1", terminal.expect("Cgroups"))
 
 
 def test_keys_and_resizes_take_no_sample(terminal, counting, tmp_path):
@@ -342,7 +344,7 @@ def test_writes_show_on_a_low_graph(terminal, tmp_path, setting, mark, writes):
     at_end(terminal, path, before=setting)
     terminal.press("Space")
     terminal.resize(80, 12)
-    assert len(graph_of(terminal.expect("END", "History", without=["mean"]))) in (3, 4)
+    program.wait_for(lambda: len(graph_of(terminal.expect("END", "History"))) in (3, 4))
     assert mark in "".join(graph_of(terminal.text(colour=True)))
 
 
@@ -356,9 +358,10 @@ def test_the_time_axis_is_round_although_the_interval_jitters(terminal, tmp_path
     assert re.findall(r"-\S+ s", graph_of(screen)[-1]) == ["-60 s", "-40 s", "-20 s"]
 
 
-def test_no_channel_is_hidden_while_rows_are_blank(terminal, tmp_path):
+def test_channels_that_are_asked_for_take_the_room_of_the_graph(terminal, tmp_path):
     at_end(terminal, save(tmp_path / "r", [sample(1, channels=4, **ranking("only"))]), "-P")
-    assert terminal.expect("only").count("ch3") == 2
+    terminal.press("1")
+    assert terminal.expect("only", "ch3", without=["History"]).count("ch3") == 2
 
 
 def test_a_long_cgroup_keeps_its_end(terminal, tmp_path):

@@ -108,7 +108,8 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     written = program.records("--replay", SOURCE / "tests/recordings/version-1.jsonl")
     written += program.records(*counting, "-n", 1, "-d", "1ms", "--peak", "1TB/s")
     trees.build(clock_tree, "include resctrl")
-    written += program.records(*counting, "--task-event", "page-faults", "-o-", "--", "true")
+    sampling = ["-P", "--task-event", "page-faults", "--stacks", tmp_path / "stacks"]
+    written += program.records(*counting, *sampling, "-o-", "--", "true")
     job = ["--peak", "1GB/s", "-r", 2, "-o-", "--", "sh", "-c", 'echo a >>"$IMCTOP_MARK"']
     run(*counting, "--record", tmp_path / "before", *job)
     written += program.records(*counting, "--compare", tmp_path / "before", *job)

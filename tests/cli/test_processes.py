@@ -2,7 +2,10 @@
 
 import json
 import os
+import pwd
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -52,10 +55,21 @@ def test_short_lives_are_counted_under_their_own_names(counting):
     assert_all_brief_ones(machine_wide(counting, workload("brief", "500"), "--task-period", 1))
 
 
-def test_processes_have_their_cgroups(counting):
+def own_cgroups():
     paths = {line.split(":", 2)[2] for line in Path("/proc/self/cgroup").read_text().split()}
+    return paths - {"/"} or paths
+
+
+def test_processes_have_their_cgroups(counting):
     summary = summary_of(counting, "--", WORKLOAD, "named", "x")
-    assert summary["processes"][0]["cgroup"] in (paths - {"/"} or paths)
+    assert summary["processes"][0]["cgroup"] in own_cgroups()
+
+
+def test_a_command_that_is_gone_before_it_is_looked_at_has_its_cgroup(counting):
+    script = f"kill -STOP $PPID; {WORKLOAD} named x; (sleep 0.2; kill -CONT $PPID) & exit"
+    rows = summary_of(counting, "--", "sh", "-c", script)["processes"]
+    assert rows[0]["name"] == "x"
+    assert rows[0]["cgroup"] in own_cgroups()
 
 
 def test_descriptors_do_not_grow_with_tasks(counting):
@@ -135,6 +149,62 @@ def test_the_hot_function_leads_the_stacks(counting, tmp_path):
         pytest.skip("built without libdw")
     assert "taken with frame pointers" in result.stderr
     assert_hot_function_leads((tmp_path / "s").read_text())
+
+
+def with_stacks(counting, tmp_path, *arguments):
+    result = run(*counting, *FAULTS, "--stacks", tmp_path / "s", *arguments)
+    if "without libdw" in result.stderr:
+        pytest.skip("built without libdw")
+    return result
+
+
+def test_the_summary_lists_the_functions_by_their_readable_names(counting, tmp_path):
+    outputs = ["--record", tmp_path / "r", "--svg", tmp_path / "p"]
+    text = with_stacks(counting, tmp_path, *outputs, "--", WORKLOAD, "mangled", 10000).stderr
+    summary = parse((tmp_path / "r").read_text())[-1]
+    shares = {"solver::Grid::relax": 3 / 6, "old::scan": 2 / 6, "new::scan": 1 / 6}
+    found = {row["name"]: row["share"] for row in summary["functions"][:3]}
+    assert (list(found), found) == (list(shares), pytest.approx(shares, abs=0.02))
+    assert summary["function_event"] == "page-faults"
+    assert summary["function_samples"] == pytest.approx(60000 / 19, rel=0.05)
+    replayed = [run("--replay", tmp_path / "r", form).stdout for form in ("-q", "--markdown")]
+    for output in (text, *replayed, (tmp_path / "p").read_text(), (tmp_path / "s").read_text()):
+        assert all(name in output.replace("\\", "") for name in shares)
+        assert "_ZN" not in output
+    assert re.search(r"(49|50|51)%  solver::Grid::relax\n", text)
+
+
+def test_a_warm_up_is_no_part_of_the_functions(counting, tmp_path):
+    script = f"test -e ran && exec {WORKLOAD} hot 20000; touch ran; exec {WORKLOAD} mangled 20000"
+    job = ["--", "sh", "-c", f"cd {tmp_path}; {script}"]
+    with_stacks(counting, tmp_path, "--warmup", 1, "--record", tmp_path / "r", *job)
+    functions = parse((tmp_path / "r").read_text())[-1]["functions"]
+    assert functions[0] == {"name": "hot_function", "share": pytest.approx(10 / 11, abs=0.02)}
+    assert "relax" not in (tmp_path / "s").read_text()
+
+
+def test_a_process_has_its_user_and_its_own_cpu_time(counting):
+    """Both fault, so both have a row; but one sleeps while the other spins."""
+    spin = "import mmap\nwhile True: mmap.mmap(-1, 1 << 20).write(bytes(1 << 20))"
+
+    def cpu_seconds(pid):
+        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+    with (
+        program.started([sys.executable, "-c", spin]) as busy,
+        program.started([WORKLOAD, "crowd", 1], stdin=subprocess.PIPE),
+    ):
+        before = cpu_seconds(busy.pid)
+        items = program.records(*counting, "-P", *FAULTS, "--task-period", 3, "-n", 4)
+        used = cpu_seconds(busy.pid) - before
+    rows = [row for item in items[1:] for row in item["processes"]]
+    spun = [row["cpu_seconds"] for row in rows if row["pid"] == busy.pid]
+    slept = [row["cpu_seconds"] for row in rows if row["name"] == "crowd"]
+    assert 0.4 * used < sum(spun) < used
+    assert max(seconds for seconds in slept if seconds is not None) < 0.05
+    assert {row["user"] for row in rows if row["pid"] == busy.pid} == {
+        pwd.getpwuid(os.geteuid()).pw_name
+    }
 
 
 @pytest.mark.native

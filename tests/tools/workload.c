@@ -3,6 +3,7 @@
  *   workload pair PAGES     "heavy" and "light" take turns on one CPU, and fault 3 to 1
  *   workload brief COUNT    so many processes, "brief0" and on, each fault 20 times and exit
  *   workload hot PAGES      hot_function faults so many times, and cold_function a tenth as many
+ *   workload mangled PAGES  a C++ function and two of Rust fault 3, 2 and 1 times so often
  *   workload named NAME     faults 2000 times under that name
  *   workload crowd COUNT    so many processes fault 10 times a second each, until their input ends
  */
@@ -39,6 +40,26 @@ __attribute__((noinline)) static void hot_function(long pages)
 __attribute__((noinline)) static void cold_function(long pages)
 {
 	fault(pages / 10);
+}
+
+/* The names that compilers give solver::Grid::relax(long), old::scan and new::scan. */
+static void in_cpp(long pages) __asm__("_ZN6solver4Grid5relaxEl");
+static void in_old_rust(long pages) __asm__("_ZN3old4scan17h0123456789abcdefE");
+static void in_new_rust(long pages) __asm__("_RNvCs1234_3new4scan");
+
+__attribute__((noinline, used)) static void in_cpp(long pages)
+{
+	fault(3 * pages);
+}
+
+__attribute__((noinline, used)) static void in_old_rust(long pages)
+{
+	fault(2 * pages);
+}
+
+__attribute__((noinline, used)) static void in_new_rust(long pages)
+{
+	fault(pages);
 }
 
 /* Returns in the child alone. */
@@ -121,6 +142,10 @@ int main(int argc, char **argv)
 	} else if (strcmp(argv[1], "hot") == 0) {
 		cold_function(count);
 		hot_function(count);
+	} else if (strcmp(argv[1], "mangled") == 0) {
+		in_cpp(count);
+		in_old_rust(count);
+		in_new_rust(count);
 	} else if (is_child(argv[2])) {
 		fault(2000);
 	}
