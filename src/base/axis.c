@@ -54,7 +54,7 @@ static int64_t next_in_zone(int64_t time_us, int64_t step_us, int64_t offset_us)
 	return time_us + (step_us - (time_us + offset_us) % step_us) % step_us;
 }
 
-/* Summer time may begin or end on the way. */
+/* Looks up the zone's offset twice, because summer time may begin or end before the tick. */
 int64_t next_tick(int64_t time_us, int64_t step_us)
 {
 	return next_in_zone(

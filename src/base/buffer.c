@@ -66,7 +66,10 @@ int buffer_read_file(struct buffer *buffer, const char *path, size_t limit)
 	return buffer->length > limit ? -EFBIG : -error;
 }
 
-/* O_PATH finds the file without opening it, which for a device or a FIFO could act or wait. */
+/*
+ * O_PATH finds the file without opening it. Opening a device or a FIFO could have side effects, or
+ * block.
+ */
 int buffer_read_regular_file(struct buffer *buffer, const char *path, size_t limit)
 {
 	int fd = open(path, O_PATH | O_CLOEXEC), error = -EINVAL;
@@ -76,7 +79,7 @@ int buffer_read_regular_file(struct buffer *buffer, const char *path, size_t lim
 	if (fd < 0)
 		return -errno;
 	snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-	/* The files of /proc, some of which wait, are regular but have no size. */
+	/* Files in /proc are regular, and some of them block. Their size of 0 rules them out. */
 	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
 		error = buffer_read_file(buffer, link, limit);
 	close(fd);

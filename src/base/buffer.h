@@ -10,10 +10,13 @@ struct buffer {
 	size_t capacity;
 };
 
-/* The seldom taken half of buffer_reserve(). */
+/* The slow path of buffer_reserve(). */
 void buffer_enlarge(struct buffer *buffer, size_t size);
 
-/* Makes room for `size` more bytes and returns where they go; buffer_grew() then counts them. */
+/*
+ * Makes room for `size` more bytes and returns their address. Call buffer_grew() after filling
+ * them.
+ */
 static inline char *buffer_reserve(struct buffer *buffer, size_t size)
 {
 	if (!buffer->data || buffer->capacity - buffer->length <= size)

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <time.h>
 
-#define US_PER_SECOND INT64_C(1000000) /* records have their times in these */
+#define US_PER_SECOND INT64_C(1000000) /* records store times in microseconds */
 #define US_PER_DAY (86400 * US_PER_SECOND)
 #define YEAR_10000 INT64_C(253402300800) /* in seconds; no time that we read reaches it */
 #define NS_PER_US INT64_C(1000)

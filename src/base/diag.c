@@ -94,7 +94,7 @@ const char *problem_gist(enum problem problem)
 	if (problem == PROBLEM_VIRTUAL_MACHINE)
 		return "a virtual machine cannot see the memory controller";
 	if (problem == PROBLEM_CONTAINER || problem == PROBLEM_CONTAINER_DENIED)
-		return "this container cannot count. See imctop --list";
+		return "this container cannot use the counters. See imctop --list";
 	if (problem == PROBLEM_DRIVER_NOT_LOADED)
 		return "the kernel's driver is not loaded. See imctop --list";
 	return problems[problem].status == STATUS_NOT_PERMITTED ?

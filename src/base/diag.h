@@ -33,7 +33,7 @@ enum exit_status {
 	STATUS_NO_COUNTERS = 3,
 	STATUS_NOT_PERMITTED = 4,
 	STATUS_ABOVE_LIMIT = 5,
-	STATUS_OWN_FAILURE = 125, /* from here on, under a COMMAND */
+	STATUS_OWN_FAILURE = 125, /* this and those below are used when imctop runs a COMMAND */
 	STATUS_CANNOT_RUN = 126,
 	STATUS_NOT_FOUND = 127,
 	STATUS_SIGNAL_BASE = 128,
@@ -60,8 +60,10 @@ __attribute__((format(printf, 3, 4))) void diag_set_errno(struct diag *diag, int
 /* The stable word that --list --json gives as problem_code. */
 const char *problem_code(enum problem problem);
 
-/* For a problem that leaves nothing to count: a few words on it, with where to go on. */
+/*
+ * For a problem that prevents all counting: a short explanation, with a hint on what to try next.
+ */
 const char *problem_gist(enum problem problem);
 
-/* Under a COMMAND, the low statuses are the command's. */
+/* When imctop runs a COMMAND, statuses below 125 are reserved for the command. */
 enum exit_status problem_exit_status(enum problem problem, bool has_command);

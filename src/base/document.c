@@ -18,7 +18,7 @@ struct node document_parse(struct document *document, const char *text, size_t s
 	size_t end, line = 1;
 
 	json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8);
-	/* Counting the NUL in tells json-c that no more will come. */
+	/* Including the NUL in the size tells json-c that the input is complete. */
 	document->root = json_parse(tokener, text + start, size - start + 1);
 	error = json_tokener_get_error(tokener);
 	end = start + json_tokener_get_parse_end(tokener);

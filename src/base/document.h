@@ -17,7 +17,7 @@ struct document {
 	bool failed;
 };
 
-/* A place in a document, whether or not anything is there. It must not outlive its parent. */
+/* A position in a document, which may have no value. A node must not outlive its parent. */
 struct node {
 	struct document *document;
 	const struct node *parent;
@@ -32,22 +32,22 @@ void document_release(struct json_object *root);
 __attribute__((format(printf, 2, 3))) void node_reject(const struct node *node, const char *format,
 						       ...);
 
-/* Requires an object with no keys but these, which are separated by ", ". */
+/* Requires an object that has only keys from `keys`, a list separated by ", ". */
 void node_expect_keys(const struct node *node, const char *keys);
 struct node node_member(const struct node *node, const char *key);
 struct node node_required(const struct node *node, const char *key);
 
-/* The length of an array; 0 if it is absent. An empty one is a mistake. */
+/* The length of an array, or 0 if it is absent. An empty array is an error. */
 size_t node_length(const struct node *node);
 bool node_is_empty_array(const struct node *node);
 struct node node_element(const struct node *node, size_t index);
 
 typedef void element_reader(const struct node *element, void *into);
 
-/* Reads each element of an array, until one is mistaken. */
+/* Calls `read` for each element of an array, and stops at the first error. */
 void node_each(struct node array, element_reader *read, void *into);
 
-/* Each gives its `fallback`, NULL or false where the node is absent or mistaken. */
+/* These return `fallback`, NULL or false if the node is absent or invalid. */
 const char *node_text(struct node node, size_t longest);
 bool node_boolean(struct node node);
 double node_number(struct node node, double least, double most, double fallback);

@@ -125,7 +125,7 @@ void buffer_put_digits(struct buffer *to, const char *before, uint64_t value, in
 	buffer_append(to, first, (size_t)(end - first));
 }
 
-/* Of a value that has at most nine. */
+/* Writes the decimal point and the decimals. The value must have one to nine decimals. */
 static void put_decimals(struct buffer *to, double value)
 {
 	uint64_t billionths = (uint64_t)llround(value * 1e9) % NS_PER_SECOND;
@@ -136,7 +136,7 @@ static void put_decimals(struct buffer *to, double value)
 	buffer_put_digits(to, ".", billionths, digits);
 }
 
-/* Counts, times and shares go without printf(3), which was the largest cost of a sample. */
+/* Counts, times and shares avoid printf(3), which was the largest cost of a sample. */
 void buffer_put_number(struct buffer *to, double value)
 {
 	bool is_whole = value == floor(value);

@@ -31,5 +31,5 @@ void buffer_put_digits(struct buffer *to, const char *before, uint64_t value, in
 void buffer_put_number(struct buffer *to, double value);
 void buffer_put_time(struct buffer *to, int64_t time_us);
 
-/* RFC 3339, from 1970 to 9999. */
+/* Parses an RFC 3339 time in the years 1970 to 9999. */
 bool parse_time(const char *text, int64_t *time_us);

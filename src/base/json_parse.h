@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-/* When memory runs out, json-c can drop a piece of the text and carry on. */
+/* Ends the program if memory runs out, because json-c may then skip some text and carry on. */
 static inline struct json_object *json_parse(struct json_tokener *tokener, const char *text,
 					     size_t size)
 {

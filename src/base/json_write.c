@@ -55,7 +55,7 @@ void json_put_parsed(struct buffer *out, struct json_object *value)
 	text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
 	if (!text || errno == ENOMEM)
 		memory_exhausted();
-	/* It escapes only what JSON demands, and leaves bytes that are not UTF-8. */
+	/* json-c escapes only what JSON requires, and passes invalid UTF-8 through. */
 	for (plain = text; *text;) {
 		const char *start = text;
 		uint32_t character = text_next(&text);

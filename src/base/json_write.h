@@ -9,7 +9,7 @@
 
 struct json_object;
 
-/* One line: an object that begins with "version" and "type". */
+/* Begins a line of JSON: an object whose first keys are "version" and "type". */
 void json_begin_line(struct buffer *out, int version, const char *type);
 void json_end_line(struct buffer *out);
 
@@ -17,7 +17,7 @@ void json_end_line(struct buffer *out);
 void json_open(struct buffer *out, const char *key, const char *bracket);
 void json_close(struct buffer *out, const char *bracket);
 
-/* For the caller to append the value. */
+/* Writes only the key. The caller appends the value. */
 void json_put_key(struct buffer *out, const char *key);
 
 /* What is unknown becomes null: NULL or empty text, NAN, and a negative count. */
@@ -27,5 +27,5 @@ void json_put_count(struct buffer *out, const char *key, int64_t value);
 void json_put_boolean(struct buffer *out, const char *key, bool value);
 void json_put_texts(struct buffer *out, const char *key, const struct name_list *texts);
 
-/* Appends a value of json-c's, with no line end and nothing that a terminal would act on. */
+/* Appends a json-c value on one line, with every control character escaped. */
 void json_put_parsed(struct buffer *out, struct json_object *value);

@@ -22,15 +22,16 @@ static int claim(int fd, const char *path, struct diag *diag)
 	struct flock other = { .l_type = F_WRLCK };
 	bool taken = lock_take(fd);
 
-	/* Read locks do not exclude each other, so ask in either case. */
+	/* Read locks do not exclude each other, so look for other holders even if we got ours. */
 	if (fcntl(fd, F_GETLK, &other) < 0)
 		other.l_type = F_UNLCK;
 	if (taken && other.l_type == F_UNLCK)
 		return 0;
-	return FAIL(diag, PROBLEM_FAILURE,
-		    "%s is being written by another process%s, and is unchanged. Stop that one, or "
-		    "choose another file",
-		    path, other.l_pid > 0 ? formatted(" (pid %d)", (int)other.l_pid) : "");
+	return FAIL(
+		diag, PROBLEM_FAILURE,
+		"%s is being written by another process%s, and is unchanged. Stop that process, or "
+		"choose another file",
+		path, other.l_pid > 0 ? formatted(" (pid %d)", (int)other.l_pid) : "");
 }
 
 int lock_open(const char *path, int flags, struct diag *diag)
@@ -49,7 +50,10 @@ int lock_open(const char *path, int flags, struct diag *diag)
 		if (fstat(fd, &opened) < 0 || !S_ISREG(opened.st_mode))
 			return fd;
 		is_ours = claim(fd, path, diag) == 0;
-		/* The other writer may have put a new file there, and let go of this one. */
+		/*
+		 * The other writer may have replaced the file, and released its lock on the old
+		 * one.
+		 */
 		is_replaced = stat(path, &named) == 0 && named.st_ino != opened.st_ino;
 		if (is_ours && !is_replaced)
 			return fd;

@@ -11,5 +11,5 @@
  */
 int lock_open(const char *path, int flags, struct diag *diag);
 
-/* Locks an open file. Returns false if another process has a lock that forbids it. */
+/* Locks an open file. Returns false if another process holds a conflicting lock. */
 bool lock_take(int fd);

@@ -1,4 +1,4 @@
-/* The middle value, which a few wild ones do not move. */
+/* The median, which a few outliers do not affect. */
 #pragma once
 
 #include <math.h>

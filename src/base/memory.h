@@ -5,23 +5,26 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* The exit status of that end; 1 unless changed. */
+/* Sets the exit status for running out of memory. The default is 1. */
 void memory_set_exit_status(int status);
 
-/* Returns a library's freshly allocated `pointer`, unless it is NULL. */
+/* Returns `pointer`, which a library has just allocated. Ends the program if it is NULL. */
 __attribute__((returns_nonnull)) void *memory_require(void *pointer);
 _Noreturn void memory_exhausted(void);
 
 __attribute__((returns_nonnull)) void *memory_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_resize(void *array, size_t count, size_t size);
 
-/* NULL for an empty array. */
+/* Returns NULL if `count` is 0. */
 void *memory_copy(const void *array, size_t count, size_t size);
 
-/* Returns `array`, which is NULL or on the heap, with a zeroed element after its `count` ones. */
+/*
+ * Grows `array`, which is NULL or on the heap, from `count` elements by one zeroed element. Returns
+ * the array's new address.
+ */
 __attribute__((returns_nonnull)) void *memory_extend(void *array, size_t count, size_t size);
 
-/* Adds a zeroed element and gives its address, which holds until the next one is added. */
+/* Adds a zeroed element and gives its address, which is valid until the next APPEND. */
 #define APPEND(array, count) \
 	((array) = memory_extend(array, count, sizeof *(array)), &(array)[(count)++])
 

@@ -1,4 +1,4 @@
-/* A list of strings that it owns. A zeroed list is empty. */
+/* A list that owns its strings. A zeroed list is empty. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,11 +17,11 @@ struct words {
 	size_t count;
 };
 
-/* Each adds a copy; the second, only if the list has no equal one. */
+/* Both add a copy of `name`. name_list_add_once() skips a name that is already in the list. */
 void name_list_add(struct name_list *list, const char *name);
 void name_list_add_once(struct name_list *list, const char *name);
 
-/* As temporary text. */
+/* Returns temporary text. */
 const char *name_list_join(const struct name_list *list, const char *separator);
 
 bool name_list_has(const struct name_list *list, const char *name);
@@ -29,5 +29,8 @@ void name_list_remove(struct name_list *list, const char *name);
 struct name_list name_list_copy(const struct name_list *list);
 void name_list_free(struct name_list *list);
 
-/* Adds lines of at most `width` bytes. Only the first has `mark`; the rest are indented. */
+/*
+ * Wraps `text` into lines of at most `width` bytes, and adds them to `lines`. The first line begins
+ * with `mark`, and the others are indented to match.
+ */
 void wrap_text(struct name_list *lines, const char *mark, const char *text, int width);

@@ -7,7 +7,7 @@
 /* Decimal, or hexadecimal after 0x. */
 bool parse_unsigned(const char *text, uint64_t most, uint64_t *value);
 
-/* "N" or "N-M" at *cursor, which is moved past it. */
+/* Parses "N" or "N-M" at *cursor, and moves the cursor past it. */
 bool parse_range(const char **cursor, uint64_t most, uint64_t *first, uint64_t *last);
 
 /* A finite decimal number that is not negative, such as 6.1e-5. */
@@ -21,5 +21,8 @@ bool parse_rate(const char *text, double *bytes_per_second);
 
 #define KERNEL_SERIES(major, minor) ((major)*1000U + (minor))
 
-/* The series that a release of Linux such as 6.12 or 6.1.0-13-amd64 begins with. */
+/*
+ * Parses the major and minor version at the start of a Linux release, such as 6.12 or
+ * 6.1.0-13-amd64.
+ */
 bool parse_kernel_series(const char *text, unsigned *series);

@@ -3,7 +3,7 @@
 
 #include "base/sink.h"
 
-/* Prints "imctop: KIND MESSAGE" with no control character but the message's own line ends. */
+/* Prints "imctop: KIND MESSAGE". Control characters other than newlines are replaced. */
 void report(const char *kind, const char *message);
 
 static inline void report_warning(const char *message)
@@ -12,11 +12,11 @@ static inline void report_warning(const char *message)
 }
 
 /*
- * On a terminal only, and from half a second after the first call: "imctop: WHAT: 42%", over the
- * one before. Erase it before any other output.
+ * Shows "imctop: WHAT: 42%" in place of the previous progress line. It does so only on a terminal,
+ * and only from half a second after the first call. Erase the line before any other output.
  */
 void report_progress(const char *what, double share);
 void report_progress_erase(void);
 
-/* From now on messages go through this sink, and so never wait. NULL ends that. */
+/* Sends later messages through this sink, so that they never block. NULL restores stderr. */
 void report_through(struct sink *sink);

@@ -1,4 +1,4 @@
-/* Shares and times are rounded before they are stored, so that JSON has no long tails. */
+/* Shares and times are rounded before they are stored, to keep the numbers in JSON short. */
 #pragma once
 
 #include <math.h>

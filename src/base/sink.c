@@ -34,7 +34,10 @@ static int open_path(struct sink *sink, struct diag *diag)
 int sink_open(struct sink *sink, const char *path, bool for_reading_too, struct diag *diag)
 {
 	*sink = (struct sink){ .name = path, .flags = O_WRONLY };
-	/* We would be a reader of our own FIFO. */
+	/*
+	 * Only regular files are opened for reading too: we must not become a reader of our own
+	 * FIFO.
+	 */
 	if (for_reading_too && (stat(path, &sink->status) < 0 || S_ISREG(sink->status.st_mode)))
 		sink->flags = O_RDWR;
 	return open_path(sink, diag);
@@ -56,7 +59,9 @@ void sink_open_standard(struct sink *sink, int fd)
 		sink->may_block = own < 0;
 		sink->fd = own < 0 ? fd : own;
 	} else if (S_ISREG(sink->status.st_mode) && fd == STDOUT_FILENO) {
-		/* The shell opened it and may share it, so only keep other copies from cutting it.
+		/*
+		 * The shell opened the file and may share it, so failing to lock it is no error.
+		 * The lock only keeps other copies of imctop from truncating it.
 		 */
 		lock_take(fd);
 	}
@@ -107,7 +112,7 @@ bool sink_is_behind(const struct sink *sink)
 	return sink->pending.length > 0 && !(sink->is_terminal && terminal_is_held);
 }
 
-/* Leaves no part of a record in the file, so that the next write can follow what is there. */
+/* Undoes a partial write, so that the file does not end in the middle of a record. */
 static int take_back(struct sink *sink, off_t written, int error, struct diag *diag)
 {
 	off_t end = lseek(sink->fd, 0, SEEK_END);
@@ -176,7 +181,7 @@ int sink_close(struct sink *sink, struct diag *diag)
 	return result;
 }
 
-/* Opening it would create an empty file, or end a FIFO's reader. */
+/* Does not open the file: that would create an empty file, or give a FIFO's reader end-of-file. */
 int sink_check_path(const char *path, struct diag *diag)
 {
 	struct stat status;

@@ -11,7 +11,9 @@
 #include "base/diag.h"
 #include "base/names.h"
 
-/* One more than the kernel accepts, so that it refuses a path that did not fit here. */
+/*
+ * One byte more than the kernel accepts, so that the kernel rejects a path that we had to truncate.
+ */
 enum { SYSFS_PATH_SIZE = PATH_MAX + 1 };
 
 struct sysfs_file {
@@ -24,7 +26,10 @@ __attribute__((format(printf, 2, 3))) int sysfs_read(struct sysfs_file *file, co
 						     ...);
 __attribute__((format(printf, 1, 2))) bool sysfs_exists(const char *format, ...);
 
-/* Explains an error from sysfs_read(), or else content that is not what was `expected`. */
+/*
+ * Explains an error from sysfs_read(). If `error` is 0, says that the content is not what was
+ * `expected`.
+ */
 void sysfs_explain(const struct sysfs_file *file, int error, const char *expected,
 		   struct diag *diag);
 

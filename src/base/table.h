@@ -15,7 +15,10 @@ void *table_find(const struct table *table, uint64_t key);
 /* The entry with this key. If there is none, adds a zeroed one of `size` bytes. */
 void *table_get(struct table *table, uint64_t key, size_t size);
 
-/* Visits the entries by key, and frees those for which `keep` is false. */
+/*
+ * Visits the entries in order of their keys, and removes and frees those for which `keep` returns
+ * false.
+ */
 void table_sweep(struct table *table, bool (*keep)(void *entry, void *context), void *context,
 		 void (*free_entry)(void *entry));
 void table_free(struct table *table, void (*free_entry)(void *entry));

@@ -86,7 +86,7 @@ char *formatted(const char *format, ...)
 static char *cleaned(const char *from, bool keep_controls)
 {
 	struct buffer to = { 0 };
-	const char *good = from; /* the start of what has yet to be copied as it is */
+	const char *good = from; /* the start of the valid text that is not yet copied */
 
 	while (*from) {
 		const char *bytes = from;
@@ -120,7 +120,7 @@ const char *shortened(const char *text, int letters)
 		letter = text_next(&end);
 		if (!*end && count < letters)
 			return text;
-		count += letter >= 0x2e80; /* from here on, most are twice as wide */
+		count += letter >= 0x2e80; /* most characters from U+2E80 on are two columns wide */
 	}
 	return *text ? formatted("%.*s…", (int)(cut - text), text) : text;
 }

@@ -9,7 +9,7 @@
 #define TEXT_REPLACEMENT 0xfffdU
 #define TEXT_REPLACEMENT_UTF8 "\xef\xbf\xbd"
 
-/* Decodes one UTF-8 character and moves past it. A byte that begins none gives U+FFFD. */
+/* Decodes one UTF-8 character and moves the cursor past it. An invalid byte gives U+FFFD. */
 uint32_t text_next(const char **cursor);
 
 /* Whether a terminal would act on the character, or reorder the text around it. */
@@ -23,7 +23,8 @@ __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *vformatted(const char *format, va_list arguments);
 char *printable(const char *text); /* valid UTF-8, with '?' for each control character */
 char *capitalised(const char *text);
-const char *shortened(const char *text, int letters); /* to at most so many */
+/* Cuts the text to at most `letters` columns, including a final ellipsis. */
+const char *shortened(const char *text, int letters);
 void text_release_temporaries(void);
 
 /* Replaces a string on the heap with a copy of `from`, as valid UTF-8. Empty text becomes NULL. */

@@ -14,7 +14,10 @@
 
 enum { DATE_LENGTH = 10, DAYS_TRIED = 2 };
 
-/* Returns -1 if the clock never showed that, in summer time or out of it as asked. */
+/*
+ * Converts a local time, taken as summer time or as standard time. Returns -1 if the clock never
+ * showed it.
+ */
 static int64_t when_clock_showed(struct tm wanted, bool is_summer)
 {
 	struct tm found = wanted;
@@ -52,7 +55,7 @@ static bool parse_local(const char *text, struct typed_time *typed)
 	return false;
 }
 
-/* Also in two parts, as imctop itself writes 1h30m. */
+/* Also accepts a duration in two parts, such as 1h30m, because imctop itself prints those. */
 static bool parse_distance(const char *text, double *seconds)
 {
 	size_t first = strcspn(text, "dhm") + 1;
@@ -68,7 +71,7 @@ static bool parse_distance(const char *text, double *seconds)
 	return true;
 }
 
-/* The same time of day, on the date that is so many days from that of `time_us`. */
+/* The time of day of `wanted`, on the date that is `days` days after the date of `time_us`. */
 static struct tm on_day(struct tm wanted, int64_t time_us, int days)
 {
 	time_t seconds = (time_t)(time_us / US_PER_SECOND);
@@ -76,7 +79,7 @@ static struct tm on_day(struct tm wanted, int64_t time_us, int days)
 
 	localtime_r(&seconds, &date);
 	date.tm_mday += days;
-	timegm(&date); /* for its arithmetic on dates alone */
+	timegm(&date); /* only to normalise the date */
 	wanted.tm_year = date.tm_year;
 	wanted.tm_mon = date.tm_mon;
 	wanted.tm_mday = date.tm_mday;
@@ -114,7 +117,7 @@ bool typed_time_parse(const char *text, struct typed_time *typed)
 	return true;
 }
 
-/* The occurrence that is nearest to `pivot_us`, on the side that is asked for if there is one. */
+/* The occurrence nearest to `pivot_us` on the requested side of it, or else on the other side. */
 static int64_t nearest_occurrence(const struct typed_time *typed, int64_t pivot_us, bool is_after)
 {
 	int64_t before = -1, after = INT64_MAX;

@@ -1,4 +1,4 @@
-/* A time as people type it, which may mean something only beside a recording. */
+/* Times as people type them. Some, such as 03:00 or +90s, are relative to a recording's span. */
 #pragma once
 
 #include <stdbool.h>
@@ -37,17 +37,24 @@ struct typed_time {
 		TYPED_FROM_START,
 		TYPED_FROM_END
 	} kind;
-	int64_t us;	      /* an exact time, or a distance */
-	struct tm local;      /* a dated or a bare one */
-	int64_t precision_us; /* by which it may miss a span that it was meant for */
+	int64_t us;	 /* an exact time, or an offset from the start or the end */
+	struct tm local; /* for TYPED_DATED, and for TYPED_BARE, which has no date */
+	/*
+	 * The precision with which the time was typed. It may miss the intended span by this much.
+	 */
+	int64_t precision_us;
 };
 
 bool typed_time_parse(const char *text, struct typed_time *typed);
 
-/* A bare time is its first occurrence past `after_us`; or if that is negative, its latest. */
+/*
+ * Returns the time in microseconds since the epoch. A time without a date means its first
+ * occurrence after `after_us`; or, if `after_us` is negative, its last occurrence up to the end of
+ * the span.
+ */
 int64_t typed_time_resolve(const struct typed_time *typed, struct span span, int64_t after_us);
 
-/* Whether the local clock showed it twice, as when summer time ends. */
+/* Whether the local clock showed this time twice, as it does when summer time ends. */
 bool local_time_is_ambiguous(int64_t time_us);
 
 /* As in "2026-12-24 03:00:00 to 11:00:00", in local time. The text is temporary. */

@@ -1,4 +1,6 @@
-/* The majority vote of Boyer and Moore, with weights: a choice that has over half ends up ahead. */
+/*
+ * The Boyer-Moore majority vote, with weights. A choice with over half of the weight always wins.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -19,7 +19,7 @@ static inline void waits_add(struct waits *waits, int fd, short events)
 	waits->fds[waits->count++] = (struct pollfd){ fd, events, 0 };
 }
 
-/* What the last wait found on this descriptor. */
+/* The revents that the last wait reported for this descriptor. */
 static inline int waits_found(const struct waits *waits, int fd)
 {
 	int found = 0;
