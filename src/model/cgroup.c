@@ -14,7 +14,10 @@
 
 enum { CONTAINER_ID_LENGTH = 64, SHORT_CONTAINER_ID = 12, SHORT_POD_ID = 8 };
 
-/* From the least telling to the most. The first of the last two ends the search of a path. */
+/*
+ * Ordered from the least informative to the most. The search of a path stops at the first JOB or
+ * GUEST.
+ */
 enum kind { DIRECTORY, SYSTEM_CONTAINER, UNIT, POD, CONTAINER, JOB, GUEST };
 
 /* The names of directories, after systemd's escapes are undone. The first rule that fits is used.
@@ -22,7 +25,8 @@ enum kind { DIRECTORY, SYSTEM_CONTAINER, UNIT, POD, CONTAINER, JOB, GUEST };
 static const struct rule {
 	const char *parent, *own; /* both are globs */
 	enum kind kind;
-	const char *prefix, *suffix; /* a glob and a plain text, which are no part of its name */
+	/* A glob and a plain string, which are stripped from the directory to give the name. */
+	const char *prefix, *suffix;
 } rules[] = {
 	/* Slurm, whose jobs have had a unique id in place of a number since 26.05; and PBS. */
 	{ "*", "job_+([0-9])", JOB, "", "" },
@@ -42,7 +46,7 @@ static const struct rule {
 	{ "*", "*", UNIT, "", ".scope" },
 };
 
-/* systemd writes \x2d for a dash that is no separator. */
+/* Undoes systemd's escapes, such as \x2d for a dash that is not a separator. */
 static const char *unescaped(char *unit)
 {
 	char *to = unit;
@@ -118,7 +122,7 @@ static const char *pod_uid_in(const char *directory)
 	return uid;
 }
 
-/* What one directory of a path is. `name` gets what to call it. */
+/* Returns the kind of one directory in a path, and sets `name` to the name to show for it. */
 static enum kind classify(const char *parent, const char *directory, const char **name)
 {
 	const char *container = container_id_in(directory), *pod = pod_uid_in(directory);
@@ -198,7 +202,7 @@ const char *cgroup_label(const struct record *record, const char *path)
 	return owner.name;
 }
 
-/* Adds up the rows that have one path. Returns how many are left. */
+/* Adds up rows that have the same path. Returns the number of rows left. */
 static size_t join_equal(struct row *rows, size_t count)
 {
 	size_t kept = 0;

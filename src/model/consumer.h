@@ -10,31 +10,34 @@ enum ending { ENDING_COMPLETE, ENDING_INTERRUPTED, ENDING_FAILED };
 
 /* How the outputs are doing, for the dashboard to show. Only the fan-out writes to it. */
 struct output_status {
-	unsigned changes; /* goes up whenever the rest should be shown again */
+	unsigned changes; /* incremented when the members below need redrawing */
 	bool is_recording;
 	const char *failure; /* why an output is not being written, or NULL */
 };
 
 struct consumer {
-	/* The record lasts only for the call. Neither of these may wait. */
+	/* The record is valid only during the call. Neither take() nor finish() may block. */
 	void (*take)(struct consumer *consumer, const struct record *record);
 	void (*finish)(struct consumer *consumer, enum ending ending); /* may be NULL */
 
 	/*
-	 * Before each wait of the loop: does what can be done without waiting, and sets the three
-	 * members below. A stage has none.
+	 * Called before each wait of the loop. It does what it can without blocking, and sets the
+	 * three members below. It is NULL in a stage.
 	 */
 	int (*serve)(struct consumer *consumer, struct diag *diag);
 	struct waits waits;
-	bool behind; /* its reader has yet to take what was written */
+	bool behind; /* the reader has not yet taken all that was written */
 	struct request request;
 
-	/* Frees it, even if it fails. A stage leaves what follows it alone. */
+	/*
+	 * Frees the consumer, even on failure. A stage does not close the consumer that follows it.
+	 */
 	int (*close)(struct consumer *consumer, struct diag *diag);
 
-	const char
-		*retried_file; /* its path, if it can take more records after serve() has failed */
+	/* The output's path, if it can still take records after serve() has failed. */
+	const char *retried_file;
 	bool wants_repeats;
 	bool is_recording;
-	bool is_quiet; /* it shows few samples or none, so it is no reason to go on measuring */
+	/* The consumer shows few samples or none, so it is no reason to go on measuring. */
+	bool is_quiet;
 };

@@ -267,7 +267,7 @@ const struct field *const *fields_of(enum scope scope)
 
 	if (*next)
 		return next;
-	/* What identifies a row goes first, for whoever reads the JSON. */
+	/* The fields that identify a row go first, which makes the JSON easier to read. */
 	for (int identifies = 1; identifies >= 0; identifies--)
 		FOR_EACH_FIELD(field)
 			if (field->scopes & SCOPE_BIT(scope) && field->repeats == identifies)
@@ -299,7 +299,7 @@ bool field_is_known(const struct field *field, const void *value)
 	}
 }
 
-/* The value is zeroed, which for the other types is unknown already. */
+/* The value must already be zeroed. For the other types, zero means unknown. */
 void field_forget(const struct field *field, void *value)
 {
 	if (field->type == FIELD_COUNT || field->type == FIELD_TIME)

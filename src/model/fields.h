@@ -9,7 +9,7 @@ enum { FORMAT_VERSION = 1, FIELD_LIMIT = 224 };
 enum field_type {
 	FIELD_COUNT,	 /* int64_t */
 	FIELD_NUMBER,	 /* double */
-	FIELD_SIGNED,	 /* the same, and may be below 0 */
+	FIELD_SIGNED,	 /* a double that may be negative */
 	FIELD_TEXT,	 /* const char * */
 	FIELD_TEXTS,	 /* struct name_list */
 	FIELD_FLAG,	 /* enum flag */
@@ -19,13 +19,13 @@ enum field_type {
 	FIELD_BY_SOCKET, /* struct socket_bytes */
 };
 
-/* What JSON has while the value is unknown. */
+/* How a field appears in JSON while its value is unknown. */
 enum field_presence {
-	FIELD_REQUIRED, /* it never is */
+	FIELD_REQUIRED, /* the value is never unknown */
 	FIELD_NULL,
 	FIELD_OMITTED,
 	FIELD_NULL_IN_SUMMARY, /* and omitted in a sample */
-	FIELD_IN_KEY,	       /* it is always known, and is the key of its row */
+	FIELD_IN_KEY,	       /* always known, and used as the JSON key of its row */
 };
 
 struct field {
@@ -33,15 +33,15 @@ struct field {
 	enum field_type type;
 	enum field_presence presence;
 	unsigned scopes; /* a SCOPE_BIT for each kind of row that has it */
-	unsigned types;	 /* of the records that have it; left out, those of OF_INTERVALS */
-	bool in_row;	 /* and not in the record */
+	unsigned types;	 /* the record types that have the field; OF_INTERVALS by default */
+	bool in_row;	 /* the value is in struct row, not in struct record */
 	size_t offset;
-	bool repeats;	   /* CSV has it on the lines of the rows below as well */
+	bool repeats;	   /* CSV repeats the value on the lines of the row's descendants */
 	bool is_no_figure; /* a number that it makes no sense to compare between runs */
 	size_t most_texts;
 	const char *column; /* its name in CSV, if not the key; fields may share one */
 	const char *group;  /* the JSON object that holds it, or NULL */
-	enum scope beside;  /* JSON has it only next to the rows of this scope */
+	enum scope beside;  /* JSON has the field only if the record lists rows of this scope */
 };
 
 /* The table, with the gauges in their places. */
@@ -50,7 +50,7 @@ const struct field *fields_all(void);
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared */
 #define FOR_EACH_FIELD(name) for (const struct field *name = fields_all(); name->key; name++)
 
-/* Only those of one scope, which ends with NULL. */
+/* The fields of one scope. The array ends with NULL. */
 const struct field *const *fields_of(enum scope scope);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
@@ -71,7 +71,10 @@ static inline bool field_has_column(const struct field *field)
 	return field->type != FIELD_HISTOGRAM && field->type != FIELD_BY_SOCKET;
 }
 
-/* Where its value is. As with strchr(3), write to it only if the holder may be written to. */
+/*
+ * The address of the field's value. As with strchr(3), write to it only if the record or row is
+ * writable.
+ */
 static inline void *field_in(const struct field *field, const struct record *record,
 			     const struct row *row)
 {

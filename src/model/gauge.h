@@ -14,7 +14,7 @@ enum gauge_id {
 	GAUGE_LINKS,
 	GAUGE_PROBE_LATENCY, /* the rest are the probe's, and need no counters */
 	GAUGE_PROBE_QUIET_LATENCY,
-	GAUGE_PROBE_MAX_LATENCY, /* only where the interval is made of shorter ones */
+	GAUGE_PROBE_MAX_LATENCY, /* only in merged samples and summaries */
 	GAUGE_PROBE_RATE,
 	GAUGE_PROBE_QUIET_RATE,
 	GAUGE_COUNT,
@@ -24,22 +24,27 @@ enum gauge_id {
 enum summing {
 	MEAN_BY_READS,
 	MEAN_BY_TRAFFIC,
-	SUM_OF_PARTS,	/* unknown if any child's is; over time, the mean */
-	MEAN_OVER_TIME, /* with these three, each row is measured apart from its children */
+	SUM_OF_PARTS, /* unknown if any child's is; over time, the mean */
+	/*
+	 * For this and the next two, a row is measured itself, and not derived from its children.
+	 */
+	MEAN_OVER_TIME,
 	LOWEST_OVER_TIME,
 	HIGHEST_OVER_TIME,
 };
 
 struct gauge_unit {
 	const char *(*format)(double value); /* NULL for bytes per second, which follow -u */
-	int width;			     /* of a column of such text, with a space before it */
-	double scale; /* for a column of plain lines, whose heading names the unit */
+	int width; /* of a column of these values, including a leading space */
+	/* The factor for values in plain lines, where the column's heading names the unit. */
+	double scale;
 };
 
 struct gauge {
 	const char *key;
-	const char *follows; /* the CSV column before it: for a new gauge, the present last one */
-	enum scope finest;   /* measured for these rows, and summed for those above */
+	/* The CSV column before this gauge's. For a new gauge, name the column that is now last. */
+	const char *follows;
+	enum scope finest; /* the scope that is measured; the scopes above are summed */
 	enum summing summing;
 	const struct gauge_unit *unit;
 	const char *heading; /* in plain lines */
@@ -47,7 +52,7 @@ struct gauge {
 	/* Each of these may be NULL, which leaves the gauge out of that place. */
 	const char *label;  /* on the dashboard's line of gauges */
 	const char *name;   /* in a summary for people */
-	const char *help;   /* of its metric */
+	const char *help;   /* the help text of the gauge's metric */
 	const char *column; /* in the dashboard's table of sockets */
 	const char *group;  /* the JSON object that holds it */
 };

@@ -1,11 +1,11 @@
-/* How long each rate lasted, for percentiles. Adding two of these loses nothing more. */
+/* How long each rate lasted, for percentiles. Merging two histograms loses no further precision. */
 #pragma once
 
 #include <stddef.h>
 
 /* Rates that are within 0.5% of each other share a bin. */
 struct rate_bin {
-	double highest; /* a rate that was measured */
+	double highest; /* the highest rate measured in this bin */
 	double seconds;
 };
 

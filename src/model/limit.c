@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/figure.h"
 
-/* Above this, a peak that we derived is more likely wrong than beaten. */
+/* Above this utilization, a derived peak is more likely to be wrong than to be really exceeded. */
 #define BELIEVABLE_UTILIZATION 1.1
 
 bool limit_is_users(const struct limit *limit)
@@ -93,7 +93,7 @@ static void forget_against_peak(struct row *row)
 		row->series = unknown.series;
 }
 
-/* They are a sample's last rows. */
+/* The episodes are always the last rows of a sample. */
 static void drop_episodes(struct record *sample)
 {
 	sample->row_count -= record_count(sample, sample->rows, SCOPE_EPISODE);
@@ -101,7 +101,8 @@ static void drop_episodes(struct record *sample)
 	if (sample->merged.samples > 1)
 		record_warn(
 			sample,
-			"These samples were merged under another peak, so short times near the limit are missed.");
+			"These samples were merged using a different peak, so short times near the "
+			"limit are missed.");
 }
 
 void sample_set_user_peak(struct record *sample, double bytes_per_second)
@@ -124,7 +125,8 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 	if (record_count(sample, sample->rows, SCOPE_EPISODE) > 0)
 		record_warn(
 			sample,
-			"The times near the limit are by the recorded peak; --summary finds them anew.");
+			"The times near the limit are based on the recorded peak. Add --summary to "
+			"recompute them.");
 	if (has_one_socket)
 		sample_share_peaks(sample);
 	sample->peak_disproved = FLAG_UNKNOWN;

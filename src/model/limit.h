@@ -1,16 +1,17 @@
-/* Traffic against the peaks. */
+/* Compares traffic with the peaks. */
 #pragma once
 
 #include "model/record.h"
 
 /*
- * The thresholds for every output, as shares of a peak. The metrics pass the one for "near the
- * limit" on to the alert rules.
+ * The thresholds that every output uses, as shares of a peak. The metrics export the threshold for
+ * "near the limit", so that alert rules can use it.
  */
 #define BUSY_UTILIZATION 0.4
 #define NEAR_THEORETICAL_PEAK 0.7 /* DRAM saturates well below that peak */
-#define NEAR_ACHIEVABLE_PEAK 0.85 /* a calibration's or the user's */
-#define NEAR_CORE_LIMIT 0.75	  /* or a die's; few programs stream as well as the calibration */
+#define NEAR_ACHIEVABLE_PEAK 0.85 /* for a calibrated peak, or one from --peak */
+/* Also used for a die's limit. Few programs stream as well as the calibration does. */
+#define NEAR_CORE_LIMIT 0.75
 
 /* Without a calibration: the lowest limits that cores and dies are known to have, in bytes/s. */
 #define LOWEST_CORE_LIMIT 10e9
@@ -18,7 +19,7 @@
 
 #define CALIBRATED "calibrated" /* a source of peaks */
 
-/* Recordings of version 1.1 have only this sentence to tell it by, so it must stay as it is. */
+/* Recordings from version 1.1 show a wrong peak only by this sentence, so it must not change. */
 #define WRONG_PEAK \
 	"The derived peak is wrong: traffic has exceeded it. Give --peak, which --calibrate can find."
 
@@ -28,31 +29,45 @@ bool sample_disproves_peak(const struct record *sample);
 /* Whether the machine's peak is a derived one that some sample of the summary disproved. */
 bool summary_lacks_true_peak(const struct record *summary);
 
-/* Gives each node that was not calibrated its share of its socket's peak, by their channels. */
+/* Gives each uncalibrated node a part of its socket's peak, in proportion to its channels. */
 void sample_share_peaks(struct record *sample);
 
-/* Works out every utilization from the flows and the peaks, and warns if those are wrong. */
+/*
+ * Computes every utilization from the flows and the peaks. Adds a warning if the peaks are wrong.
+ */
 void sample_rate_against_peaks(struct record *sample);
 
-/* Replaces the machine's peak with the user's, and redoes or forgets what depends on it. */
+/*
+ * Replaces the machine's peak with the user's. Figures that depend on the peak are recomputed or
+ * become unknown.
+ */
 void sample_set_user_peak(struct record *sample, double bytes_per_second);
 
-/* The utilization from which memory is likely to be the bottleneck, and whether it is reached. */
+/*
+ * The utilization from which memory is likely to be the bottleneck. limit_is_near() says whether it
+ * is reached.
+ */
 double limit_near_from(const struct limit *limit);
 bool limit_is_near(const struct limit *limit);
 
 const char *limit_origin(const char *source); /* for people, as in "theoretical" */
 bool limit_is_users(const struct limit *limit);
-bool limit_is_achievable(const struct limit *limit); /* and not theoretical */
+bool limit_is_achievable(const struct limit *limit); /* the peak is calibrated or the user's */
 
-/* Of a merged sample's rows, the finest that spent the longest near its limit; or NULL. */
+/*
+ * The row of a merged sample that spent the longest near its limit, or NULL. Sockets and nodes are
+ * preferred to the machine, and a node wins a tie with its socket.
+ */
 const struct row *sample_longest_near(const struct record *sample);
 
-/* Of the rows that are near their limit, the fullest; or NULL. */
+/* The row with the highest utilization among those near their limit, or NULL. */
 const struct row *sample_nearest_limit(const struct record *sample);
 
-/* Whether the row's utilization counts. The machine's does only for a limit of its own. */
+/*
+ * Whether the row has a utilization that should be judged. The machine's is judged only if its peak
+ * is the user's, or if no socket has a utilization.
+ */
 bool row_has_own_limit(const struct record *record, const struct row *row);
 
-/* Of those rows, the fullest; or NULL. */
+/* The row with the highest utilization among those that pass row_has_own_limit(), or NULL. */
 const struct row *record_fullest_place(const struct record *record);

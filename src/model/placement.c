@@ -1,6 +1,7 @@
 /*
- * A row's `served` has the bytes whose socket the CPU has told. For the rest, the controllers'
- * totals are the evidence: what the other sockets cannot have served, this one has.
+ * A row's `served` holds the bytes for which the CPU reported the serving socket. For the other
+ * bytes, we use the controllers' totals: whatever the other sockets cannot have served, this socket
+ * must have served.
  */
 #include "model/placement.h"
 
@@ -8,18 +9,22 @@
 
 #include "model/ranking.h"
 
-/* Sampling can put a socket's tasks this far above what it served, although they are all local. */
+/*
+ * Sampling error can make a socket's tasks seem to move this many times what the socket served,
+ * even if all their traffic is local.
+ */
 #define SAMPLING_EXCESS 1.1
 
-/* A row below this share of a socket's traffic is not worth a search of all the others. */
+/* A row below this share of a socket's traffic is too small to justify a scan of all other rows. */
 #define NOTABLE_SHARE 0.05
 
 /* One direction of the traffic, as one socket sees it. */
 struct account {
 	double served;
-	double placed;		/* the selection's bytes that it is known to have served */
-	double others_placed;	/* the same of the other rows */
-	double others_ran_here; /* the other rows' bytes of unknown place, if they ran on it */
+	double placed;	      /* the selected rows' bytes that the socket is known to have served */
+	double others_placed; /* the same for the other rows */
+	/* Bytes with an unknown serving socket, from other rows that ran on this socket. */
+	double others_ran_here;
 };
 
 void placement_add(struct socket_bytes *served, size_t socket_count, size_t socket, int64_t local,
@@ -38,7 +43,10 @@ static double bytes_of(const struct row *row, enum direction direction)
 	return fmax((double)row->flow.bytes[direction], 0);
 }
 
-/* NAN if it was not counted. A controller that has only a total may have served all as reads. */
+/*
+ * NAN if the place was not counted. If the controller gives only a total, that is the upper bound
+ * for each direction.
+ */
 static double served_by(const struct row *place, enum direction direction)
 {
 	int64_t bytes =
@@ -126,7 +134,9 @@ double placement_least_bytes(const struct record *record, const struct row *plac
 			       least_in(record, target, selection, READ) +
 				       least_in(record, target, selection, WRITE);
 
-	/* No CPU tells the node, so the socket's other nodes may have served all that they moved.
+	/*
+	 * The CPU never reports the node, so assume that all traffic of the socket's other nodes
+	 * came from these rows.
 	 */
 	least -= bytes_of(target, TOTAL) - bytes_of(place, TOTAL);
 	return fmin(fmax(least, 0), bytes_of(place, TOTAL));
@@ -144,7 +154,10 @@ double placement_least_of_row(const struct record *record, const struct row *pla
 				     &(struct selection){ row->scope, is_same_row, row });
 }
 
-/* The share of a row's bytes in one direction, with `guess` kept within what is possible. */
+/*
+ * The share of a row's bytes in one direction that the socket served: `guess`, clamped to what is
+ * possible.
+ */
 static double likely_share(const struct record *record, const struct row *socket,
 			   const struct row *row, enum direction direction, double guess)
 {

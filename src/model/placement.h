@@ -1,20 +1,26 @@
-/* Whose memory served the traffic of processes, cgroups and resctrl's groups. */
+/* Works out which socket's memory served the traffic of processes, cgroups and resctrl groups. */
 #pragma once
 
 #include "model/record.h"
 
-/* Those rows of one scope that pass a test. */
+/* The rows of one scope for which has() returns true. */
 struct selection {
 	enum scope scope;
 	bool (*has)(const struct row *row, const void *context);
 	const void *context;
 };
 
-/* Adds what tasks on the socket of this index moved. `remote` is what other sockets served. */
+/*
+ * Adds the traffic of tasks that ran on the socket with index `socket`. That socket's memory served
+ * `local` bytes, and other sockets served `remote` bytes.
+ */
 void placement_add(struct socket_bytes *served, size_t socket_count, size_t socket, int64_t local,
 		   int64_t remote);
 
-/* The least that the memory of the machine, a socket or a node can have served to the rows. */
+/*
+ * A lower bound on the bytes that `place` (the machine, a socket or a node) served to the selected
+ * rows.
+ */
 double placement_least_bytes(const struct record *record, const struct row *place,
 			     const struct selection *selection);
 
@@ -22,6 +28,6 @@ double placement_least_bytes(const struct record *record, const struct row *plac
 double placement_least_of_row(const struct record *record, const struct row *place,
 			      const struct row *row);
 
-/* A copy of a sampled row, with only the likely part of its figures that this socket served. */
+/* A copy of a process or cgroup row, scaled down to the part that this socket probably served. */
 struct row placement_part(const struct record *record, const struct row *socket,
 			  const struct row *row);

@@ -1,4 +1,6 @@
-/* Between a source and whoever watches it: the source's state one way, and requests the other. */
+/*
+ * Communication between a source and the dashboard: the source's state, and requests to the source.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -7,24 +9,25 @@ enum feed { FEED_LIVE, FEED_PIPE, FEED_FILE };
 
 /* Only the source writes to it. */
 struct playback {
-	unsigned changes; /* goes up whenever the rest should be shown again */
+	unsigned changes; /* incremented when the members below need redrawing */
 	enum feed feed;
-	double interval_seconds; /* live */
-	double speed;		 /* these six, of a file */
+	double interval_seconds; /* only for FEED_LIVE */
+	double speed;		 /* this and the next five are only for FEED_FILE */
 	double position;
-	const struct timeline *timeline; /* of all of it, once it is being watched */
-	double unread;			 /* the share of it that the timeline still lacks */
-	const char *survey_problem;	 /* why the rest will not be, or NULL */
+	const struct timeline *timeline; /* of the whole file, after REQUEST_WATCH */
+	double unread;			 /* the share of the file that is not yet in the timeline */
+	const char *survey_problem;	 /* why the timeline cannot be completed, or NULL */
 	bool is_seeking;
-	bool is_merging; /* part of a longer interval has been given, so the rest is due at once */
-	double silent_seconds; /* of a pipe whose next sample is overdue; else 0 */
+	/* A merged interval has been started, so its remaining samples are due at once. */
+	bool is_merging;
+	double silent_seconds; /* how long a pipe has been silent, if a sample is overdue; else 0 */
 	bool ended;
 	bool refused_to_skip;	  /* because another output needs every sample */
 	const char *progress;	  /* which run of a series is going on, or NULL */
 	const char *task_problem; /* why there are no processes, or NULL */
 };
 
-/* A source ignores those that mean nothing to it. */
+/* A source ignores requests that do not apply to it. */
 enum request_type {
 	REQUEST_NONE,
 	REQUEST_STOP,	   /* nobody is reading any more */
@@ -48,7 +51,7 @@ enum request_type {
 
 struct request {
 	enum request_type type;
-	int signal;	    /* that interrupts, or 0 */
-	bool from_terminal; /* it went to the whole foreground job */
+	int signal;	    /* the interrupting signal, or 0 */
+	bool from_terminal; /* the signal went to the whole foreground job */
 	int64_t place, time_us;
 };

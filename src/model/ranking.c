@@ -51,7 +51,10 @@ double row_socket_lead(const struct row *row)
 
 const char *row_title(const struct row *row)
 {
-	/* A process that has renamed itself, as a browser's do, says more by that name. */
+	/*
+	 * If a process has renamed itself, as a browser's processes do, that name is more
+	 * informative.
+	 */
 	if (row->user.command && (strchr(row->user.command, ' ') ||
 				  text_starts_with(row->user.command, text_or(row->name, ""))))
 		return row->user.command;
@@ -65,7 +68,7 @@ static double share_of(int64_t part, int64_t whole)
 
 double row_local_share(const struct row *row)
 {
-	/* The local bytes are read a moment later, and so may run ahead. */
+	/* The local bytes are read a moment after the total, and so may exceed it. */
 	return share_of(MIN(row->user.local_bytes, row->flow.bytes[TOTAL]), row->flow.bytes[TOTAL]);
 }
 
@@ -275,7 +278,7 @@ void sample_estimate_bytes(struct record *sample, double bytes_per_event)
 	share_out(sample, WRITE, bytes_per_event,
 		  all->bytes[WRITE] != UNKNOWN ? all->bytes[WRITE] : rest);
 	sample->attribution.unattributed_bytes = rest;
-	/* By the controller's clock, so that the rates keep within its rate as well. */
+	/* Scale the controller's rate, so that the processes' rates cannot add up to more. */
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
 		process->flow.rate[READ] =
 			process->flow.bytes[READ] ?

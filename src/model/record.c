@@ -78,7 +78,7 @@ const char *record_keep(struct record *record, const char *text)
 	return keep(&record->texts, text);
 }
 
-/* Of the row if there is one, and otherwise of the record. */
+/* Copies the strings of `row` into `texts`, or those of `record` if `row` is NULL. */
 static void keep_texts(struct record *record, struct row *row, struct name_list *texts)
 {
 	FOR_EACH_FIELD_OF(field, row ? row->scope : SCOPE_MACHINE) {

@@ -9,7 +9,10 @@
 enum { MACHINE = 0 }; /* the index of the machine's row */
 enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024, SWEEP_VALUE_LIMIT = 256 };
 
-/* Recordings of version 1.1 have only this sentence to tell it by, so it must stay as it is. */
+/*
+ * Recordings from version 1.1 show lost marks only by the sentence MARK_FLOOD, so it must not
+ * change.
+ */
 #define MARK_FLOOD "Marks came faster than 100 a second, so some were late or passed over."
 
 #define STILL_ESTIMATE "Counters stand still: a hypervisor can offer events that never count."
@@ -24,7 +27,7 @@ struct run {
 	struct name_list command;
 };
 
-/* How the processes' rows came about. */
+/* How the figures of the processes were obtained. */
 struct attribution {
 	const char *event; /* NULL if processes are not being ranked */
 	enum flag estimated;
@@ -35,16 +38,16 @@ struct attribution {
 
 /* What a sample has if it was merged from shorter ones, besides its rows' figures. */
 struct merged {
-	int64_t samples;	/* a summary has this too */
-	double counted_seconds; /* unknown if that is the whole interval */
+	int64_t samples;	/* also set in a summary */
+	double counted_seconds; /* unknown if the whole interval was counted */
 	struct histogram rates;
 };
 
-/* Where a COMMAND's run stands among those of --runs or --sweep. Both counts begin at 1. */
+/* The position of a COMMAND's run within --runs or --sweep. `run` and `point` count from 1. */
 struct series_place {
 	const char *id; /* NULL for a single run */
 	int64_t run, runs;
-	const char *name; /* the rest, in a sweep */
+	const char *name; /* this and the members below are set only in a sweep */
 	const char *value;
 	int64_t point, points;
 };
@@ -53,34 +56,37 @@ struct series_place {
 struct chosen_runs {
 	int64_t start_us;
 	const char *command;
-	int64_t other_runs; /* that it has besides */
+	int64_t other_runs; /* the number of runs in the recording that were not chosen */
 };
 
 /* Where a COMMAND ran, and what a calibration says that it could read there. */
 struct command_place {
-	int64_t socket; /* that had nearly all of its CPU time */
-	/* The least and the most of that time that its busiest die had, if a socket has several. */
+	int64_t socket; /* the socket that had nearly all of the command's CPU time */
+	/*
+	 * Lower and upper bounds on the busiest die's share of that time, if a socket has several
+	 * dies.
+	 */
 	double die_share, most_die_share;
-	int64_t cpus, dies;	    /* that the machine has */
+	int64_t cpus, dies;	    /* in the whole machine */
 	double core_rate, die_rate; /* bytes per second */
 };
 
 /* What only a summary has. */
 struct summary {
 	double p95_rate;
-	double unrecorded_seconds; /* unknown if no run lacks any samples */
+	double unrecorded_seconds; /* unknown if no samples are missing */
 	int64_t exit_status;
 	enum flag stopped_early; /* the COMMAND was told to stop, although its status is 0 */
-	enum flag left_running;	 /* it ended before its work did */
+	enum flag left_running;	 /* the COMMAND ended while work that it started went on */
 	enum flag marks_lost;
 	double command_cpu_seconds;
 	int64_t command_read_bytes, command_remote_read_bytes;
 	struct command_place place;
-	const char *function_event; /* what --stacks sampled, and how often */
+	const char *function_event; /* the event that --stacks sampled */
 	int64_t function_samples;
 	double baseline_seconds;
 	double baseline_rate[DIRECTIONS];
-	double baseline_after_rate; /* the total, once the COMMAND has ended */
+	double baseline_after_rate; /* the total rate after the COMMAND ended */
 	int64_t net_bytes[DIRECTIONS];
 	double net_rate[DIRECTIONS];
 	double *trend; /* the total rate in equal slices of time; it is not stored */
@@ -89,9 +95,9 @@ struct summary {
 
 struct record {
 	enum record_type type;
-	bool repeated; /* a replay has gone back, and gives it again for the screen alone */
-	bool is_part;  /* of a longer interval, which goes on; see analysis/merger.h */
-	int64_t place; /* in a replay; see REQUEST_GO */
+	bool repeated; /* a replay went back, and repeats the record for the dashboard only */
+	bool is_part;  /* more samples of the same merged interval follow; see analysis/merger.h */
+	int64_t place; /* the position in a replay; see REQUEST_GO */
 	struct run run;
 	int64_t time_us; /* the interval's end, since the epoch */
 	double interval_seconds;
@@ -103,26 +109,28 @@ struct record {
 	struct row *rows;
 	size_t row_count;
 	size_t row_room;
-	unsigned lists; /* a SCOPE_BIT for each listed scope that it has, even with no row */
+	/* A SCOPE_BIT for each listed scope that the record has, even if that list is empty. */
+	unsigned lists;
 
 	struct attribution attribution;
 	struct merged merged;
 	struct summary summary;
-	struct series_place series; /* of a sweep's own record, only the name is known */
-	int64_t runs;		    /* in a series */
+	struct series_place series; /* in a RECORD_SWEEP, only the name is set */
+	int64_t runs;		    /* the number of runs in a series */
 	const char *enough;	    /* the value of a sweep beyond which little is gained */
 	struct chosen_runs before, after;
-	enum flag during_command; /* it, or any sample that went into it, is of a COMMAND's run */
-	enum flag counts_only_command; /* and not the whole machine */
+	/* The record, or any sample merged into it, was taken while a COMMAND ran. */
+	enum flag during_command;
+	enum flag counts_only_command; /* the flows are the COMMAND's, not the machine's */
 	enum flag peak_disproved;      /* by this sample, or by any that went into it */
-	enum flag probe_calibrated;    /* whether the probe's quiet figures are a calibration's */
-	const char *mark; /* the name of the phase that it begins, or that a sample is in */
-	const char *line; /* of an unknown record */
+	enum flag probe_calibrated;    /* the probe's quiet figures come from a calibration */
+	const char *mark;	       /* the phase that a mark begins, or that a sample is in */
+	const char *line;	       /* the text of a RECORD_UNKNOWN */
 	const struct profile *profile;
-	/* For graphs: of a block from an index, or of a summary that is to be drawn; else NULL. */
+	/* For graphs. NULL, except in a block from an index and in a summary that will be drawn. */
 	struct timeline *timeline;
 
-	struct name_list texts; /* those of its strings that it owns; others must outlive it */
+	struct name_list texts; /* the strings that the record owns; any others must outlive it */
 };
 
 extern const char *const record_type_names[RECORD_UNKNOWN];
@@ -132,19 +140,22 @@ enum record_type record_type_named(const char *name);
 
 /* Makes a record with only the machine's row, and everything unknown. */
 void record_init(struct record *record, enum record_type type);
-void record_free(struct record *record); /* a zeroed one too */
+void record_free(struct record *record); /* accepts a zeroed record */
 
-/* A copy owns all its text. The second leaves the listed rows out. */
+/* A copy owns all of its text. record_copy_layout() leaves out the listed rows. */
 void record_copy(struct record *copy, const struct record *record);
 void record_copy_layout(struct record *copy, const struct record *record);
 
-/* Gives it a copy of this one, or with NULL none. */
+/* Replaces the record's timeline with a copy of `timeline`. NULL removes it. */
 void record_set_timeline(struct record *record, const struct timeline *timeline);
 
 /* A copy of the text that lasts as long as the record. Empty text gives NULL. */
 const char *record_keep(struct record *record, const char *text);
 
-/* Each moves the rows. The first gives one with everything unknown, and the second a copy. */
+/*
+ * Both append a row, which may invalidate pointers to the record's rows. record_add_row() appends a
+ * row with everything unknown, and record_add_copy() appends a copy of `row`.
+ */
 struct row *record_add_row(struct record *record, enum scope scope, size_t parent);
 struct row *record_add_copy(struct record *record, const struct row *row);
 
@@ -157,7 +168,7 @@ void row_keep_texts(struct row *row, struct name_list *texts);
 /* Adds a warning, unless the record has it already or has too many. */
 void record_warn(struct record *record, const char *text);
 
-/* How many rows are not listed. */
+/* The number of rows in the layout, which are all the rows before the listed ones. */
 size_t record_layout_size(const struct record *record);
 
 /* The next row of this scope that comes `after` another and lies below `above`, or NULL. */
@@ -193,7 +204,7 @@ static inline bool record_may_nest(const struct record *record, const struct row
 	return scopes[scope].parent == row->scope && record_is(record, scopes[scope].types);
 }
 
-/* The id of the socket that it is, or lies in; or UNKNOWN. */
+/* The id of the row's socket, or of the row itself if it is a socket. UNKNOWN if there is none. */
 static inline int64_t row_socket(const struct record *record, const struct row *row)
 {
 	while (row->scope != SCOPE_SOCKET && row != record->rows)
@@ -201,20 +212,20 @@ static inline int64_t row_socket(const struct record *record, const struct row *
 	return row->number;
 }
 
-/* Whether it has a history that is not just the machine's again. */
+/* Whether the row gets a chart beside the machine's. A lone socket would only repeat that chart. */
 static inline bool row_has_own_chart(const struct record *record, const struct row *row)
 {
 	return row != record->rows && scopes[row->scope].is_charted &&
 	       (row->scope != SCOPE_SOCKET || record_count(record, record->rows, SCOPE_SOCKET) > 1);
 }
 
-/* That of the whole machine, or NULL. */
+/* The HBM row of the whole machine, or NULL. */
 static inline const struct row *record_hbm(const struct record *record)
 {
 	return record_next(record, record->rows, record->rows, SCOPE_HBM);
 }
 
-/* The time over which its rates are means. */
+/* The time over which the record's rates are averaged. */
 static inline double record_counted_seconds(const struct record *record)
 {
 	if (isnan(record->rows[MACHINE].flow.rate[TOTAL]))
@@ -222,7 +233,7 @@ static inline double record_counted_seconds(const struct record *record)
 	return fmin(record->merged.counted_seconds, record->interval_seconds);
 }
 
-/* The mean length of the samples that were merged into it, or else its own length. */
+/* The mean length of the samples in a merged record. For an unmerged sample, its own length. */
 static inline double record_seconds_per_sample(const struct record *record)
 {
 	return record->interval_seconds / fmax((double)record->merged.samples, 1);
@@ -247,27 +258,33 @@ static inline bool record_lists(const struct record *record, enum scope scope)
 	return record->lists & SCOPE_BIT(scope);
 }
 
-/* Whether its flows come from the cores or the cache, for want of a controller. */
+/*
+ * Whether the flows are estimated from the cores or the cache, because no controller could be
+ * counted.
+ */
 bool record_is_estimate(const struct record *record);
 
 #define PROBE_SOURCE "probe"
 
-/* Whether nothing could be counted, so that the probe's figures are all that it has. */
+/* Whether nothing could be counted, so that the record has only the probe's figures. */
 bool record_is_probe_only(const struct record *record);
 
-/* What "highest" goes by: the row's highest total rate, or with only the probe its latency. */
+/*
+ * The value by which the "highest" sample is chosen: the row's highest total rate, or its worst
+ * latency if the record has only the probe's figures.
+ */
 double row_highest(const struct record *record, const struct row *row);
 
 /* NAME=VALUE of a sweep, as temporary text. */
 const char *series_setting(const char *name, const char *value);
 
-/* Whether it ends the run of a COMMAND. */
+/* Whether the record is the summary of a COMMAND's run. */
 static inline bool record_ends_command(const struct record *record)
 {
 	return record->type == RECORD_SUMMARY && record->summary.exit_status != UNKNOWN;
 }
 
-/* Whether it is the summary of a COMMAND that failed or was stopped. */
+/* Whether the record is the summary of a COMMAND that failed or was stopped. */
 static inline bool record_is_failed_run(const struct record *record)
 {
 	return record->summary.exit_status > 0 || record->summary.stopped_early == FLAG_TRUE;

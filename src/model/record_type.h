@@ -10,13 +10,13 @@ enum record_type {
 	RECORD_SWEEP,
 	RECORD_UNKNOWN, /* a line from a later release, which passes through */
 	/* These are never stored. */
-	RECORD_START,	/* counting is about to begin; it has the warnings */
+	RECORD_START,	/* counting is about to begin; carries the warnings */
 	RECORD_JUMP,	/* a replay has moved to another place */
-	RECORD_END,	/* it has no more, but is still being watched */
+	RECORD_END,	/* a replay has reached its end, but is still being watched */
 	RECORD_PROFILE, /* a COMMAND's call stacks */
 };
 
-/* Sets of them. */
+/* Sets of record types. */
 enum {
 	OF_SAMPLES = 1 << RECORD_SAMPLE,
 	OF_SUMMARIES = 1 << RECORD_SUMMARY,

@@ -81,7 +81,7 @@ struct flow flow_sum_result(const struct flow_sum *sum)
 	return flow;
 }
 
-/* A row's children, as far as they have been added. */
+/* The running totals of a row's children. */
 struct children {
 	size_t count;
 	struct flow_sum flow;

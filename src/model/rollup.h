@@ -3,7 +3,7 @@
 
 #include "model/record.h"
 
-/* A mean of known values, by weight. */
+/* A weighted mean, which ignores unknown values. */
 struct weighted_mean {
 	double sum;
 	double weight;
@@ -12,7 +12,7 @@ struct weighted_mean {
 void weighted_mean_add(struct weighted_mean *mean, double value, double weight);
 double weighted_mean_of(const struct weighted_mean *mean);
 
-/* Adds the gauge of a row that covers so many seconds. weighted_mean_of() gives the result. */
+/* Adds the gauge of a row that covers `seconds`. weighted_mean_of() gives the result. */
 void gauge_add(struct weighted_mean *sum, enum gauge_id gauge, const struct row *row,
 	       double seconds);
 
@@ -24,7 +24,10 @@ struct flow_sum {
 
 struct flow_sum flow_sum_start(void);
 
-/* An `empty` part adds its numbers, but has no say in the quality. */
+/*
+ * An `empty` part, such as a channel with no DIMM, adds its numbers but does not affect the
+ * quality.
+ */
 void flow_sum_add(struct flow_sum *sum, const struct flow *part, bool empty);
 struct flow flow_sum_result(const struct flow_sum *sum);
 

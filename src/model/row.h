@@ -43,18 +43,20 @@ struct limit {
 	double knee; /* the utilization at which the latency has doubled, if that was measured */
 };
 
-/* Only the word and the limit are for programs. The other two have no full stop. */
+/*
+ * `word` and `limit` are for programs. `reason` and `advice` are for people, and have no full stop.
+ */
 struct verdict {
 	const char *word;
 	const char *reason;
 	const char *advice;
-	const char *limit; /* that was reached: "core", "die", "node" or "socket" */
+	const char *limit; /* the limit that was reached: "core", "die", "node" or "socket" */
 };
 
 /* The time in which a row itself, and not just one of its parts, was near its limit. */
 struct while_near {
 	double seconds;
-	double utilization;	 /* these two are means over that time */
+	double utilization;	 /* this and the next are means over that time */
 	double rest_utilization; /* of the rest of the machine */
 };
 
@@ -87,13 +89,14 @@ struct user_part {
 	double cpu_seconds; /* of a process */
 	int64_t events;
 	double share;
-	struct vote socket; /* where most of it ran; the lead is unknown if all of it ran there */
+	/* Where the tasks mostly ran. The lead is unknown if they ran only on that socket. */
+	struct vote socket;
 	int64_t local_bytes;
 	int64_t remote_read_bytes;
 	struct socket_bytes served; /* of the reads, or of a monitor group's total */
 };
 
-/* Who made a place's traffic. analysis/blame.h has the causes. */
+/* Who caused the traffic of the machine, a socket or a node. analysis/blame.h lists the causes. */
 struct culprit {
 	const char *cause; /* NULL if nobody's traffic was measured */
 	const char *name;  /* NULL if nobody stands out */
@@ -106,19 +109,20 @@ struct episode_part {
 	double seconds;
 	int64_t socket, node;
 	struct culprit culprit;
-	int64_t end_us; /* these two tell whether the episode goes on in the next sample */
+	/* This and the next member decide whether the episode continues in the next sample. */
+	int64_t end_us;
 	double first_sample_seconds;
 };
 
 struct phase_part {
 	double seconds;
-	int64_t count; /* how often it began */
+	int64_t count; /* how many times the phase began */
 };
 
 /* For one figure of several runs. */
 struct series_part {
-	struct spread before, after; /* without a comparison, only the second */
-	double change;		     /* these two, of the mean */
+	struct spread before, after; /* without a comparison, only `after` is set */
+	double change;		     /* this and `significant` refer to the mean */
 	enum flag significant;
 	double median_change;
 	enum flag median_significant; /* unknown if there are too few runs to tell */
@@ -126,24 +130,24 @@ struct series_part {
 
 /* For one value of a sweep, which is the row's name. */
 struct point_part {
-	int64_t runs;		/* that succeeded */
-	int64_t exit_status;	/* of the one that did not */
-	enum flag left_running; /* by any of them */
+	int64_t runs;		/* the number of runs that succeeded */
+	int64_t exit_status;	/* of the run that failed, if any */
+	enum flag left_running; /* true if any run left work running */
 	double speedup;
 };
 
-/* fields.c says which members each scope uses. Its text belongs to the record. */
+/* fields.c says which members each scope uses. A row's strings belong to its record. */
 struct row {
 	enum scope scope;
 	size_t parent;	/* an index into the record's rows */
-	int64_t number; /* these two identify it among its siblings */
+	int64_t number; /* `number` and `name` identify the row among its siblings */
 	const char *name;
 	struct flow flow;
 	struct limit limit;
 	double gauges[GAUGE_COUNT];
-	double max_rate; /* these four, where the interval is made of shorter ones */
+	double max_rate; /* this and the next three are set in merged samples and summaries */
 	int64_t max_time_us;
-	int64_t max_socket; /* the one that moved the most then */
+	int64_t max_socket; /* the busiest socket at max_time_us */
 	double near_limit_seconds;
 	struct while_near while_near; /* in a merged sample */
 	struct verdict verdict;
@@ -160,7 +164,7 @@ struct row {
 	};
 };
 
-/* Whether it is a channel that is known to have no DIMM. */
+/* Whether the row is a channel that is known to have no DIMM. */
 static inline bool row_is_empty_channel(const struct row *row)
 {
 	return row->scope == SCOPE_CHANNEL && row->channel.populated == FLAG_FALSE;
@@ -171,7 +175,7 @@ static inline bool quality_has_numbers(enum quality quality)
 	return quality <= QUALITY_PARTIAL;
 }
 
-/* The probe's. A single sample is its own worst. */
+/* The probe's worst latency. For an unmerged sample, that is simply its latency. */
 static inline double row_worst_latency(const struct row *row)
 {
 	return fmax(row->gauges[GAUGE_PROBE_LATENCY], row->gauges[GAUGE_PROBE_MAX_LATENCY]);
@@ -186,10 +190,10 @@ static inline int64_t count_of(uint64_t count)
 int64_t count_add(int64_t a, int64_t b);
 double figure_add(double a, double b);
 
-/* Makes its flow unknown, with the gauges that were counted along with it. */
+/* Makes the row's flow unknown, and also the gauges that come from the same counters. */
 void row_drop_flow(struct row *row, enum quality quality);
 
-/* Its name, or else its number, as temporary text. */
+/* The row's name, or else its number, as temporary text. */
 const char *row_id(const struct row *row);
 
 /* For people: "socket 0", "node 2" or "HBM". */

@@ -8,10 +8,10 @@
 enum scope {
 	SCOPE_MACHINE,
 	SCOPE_SOCKET,
-	SCOPE_NODE, /* of NUMA; it sums those of its socket's channels that name it */
+	SCOPE_NODE, /* a NUMA node; the sum of the socket's channels that belong to it */
 	SCOPE_CHANNEL,
 	SCOPE_SOCKET_HBM,
-	SCOPE_HBM, /* the sum of those */
+	SCOPE_HBM, /* the sum of all sockets' HBM */
 	SCOPE_PROCESS,
 	SCOPE_CGROUP,
 	SCOPE_GROUP,   /* a monitor group of resctrl */
@@ -33,11 +33,11 @@ struct scope_traits {
 	const char *name;
 	const char *plural; /* the JSON key of their array */
 	enum scope parent;
-	unsigned types;	 /* of the records that have them */
+	unsigned types;	 /* the record types that can have such rows */
 	bool is_listed;	 /* such rows come and go, and are no part of their parent's sum */
-	bool is_apart;	 /* such rows stay, if there are any, but are no part of that sum either */
+	bool is_apart;	 /* such rows are in the layout, but are no part of that sum either */
 	bool is_single;	 /* JSON has the one row in place of an array */
-	bool is_charted; /* it has a history of its own */
+	bool is_charted; /* such rows have a history of their own */
 	bool is_sampled; /* their figures are estimates, and have no quality */
 	bool is_keyed;	 /* JSON has them in an object, by name */
 };

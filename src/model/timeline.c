@@ -143,7 +143,7 @@ const struct track *timeline_track(const struct timeline *timeline, const struct
 	return index < timeline->track_count ? &timeline->tracks[index] : NULL;
 }
 
-/* NULL if there is no room for another. */
+/* Finds or adds a track. Returns NULL if there is no room for another. */
 static struct track *track_for(struct timeline *timeline, struct track like)
 {
 	size_t index = find_track(timeline, like), count = 0;
@@ -164,7 +164,7 @@ static struct pick pick_of(const struct record *sample, double value)
 	return (struct pick){ value, MAX(record_middle_us(sample), 1), sample->place };
 }
 
-/* One second of it. */
+/* A slice that holds one second of the row's traffic. */
 static struct slice slice_of(const struct record *sample, const struct row *row, bool is_brief)
 {
 	const struct row *near = row == sample->rows	    ? sample_nearest_limit(sample) :
@@ -204,7 +204,10 @@ static void spread(struct timeline *timeline, struct track *track, struct span s
 	}
 }
 
-/* That a run began with brief samples shows only once it has a usual one. */
+/*
+ * For a run that began with brief samples, which we notice only when a sample of normal length
+ * arrives.
+ */
 static void forget_picks(struct timeline *timeline)
 {
 	for (size_t t = 0; t < timeline->track_count; t++) {
@@ -220,7 +223,7 @@ static void add_row(struct timeline *timeline, const struct record *sample, cons
 		    bool is_brief)
 {
 	struct span span = { record_start_us(sample), sample->time_us };
-	/* Even a row that has counted nothing yet gets its place. */
+	/* Reserve a track even for a row that has counted nothing yet. */
 	struct track *track = track_for(timeline, track_of(sample, row, main_track_kind(sample)));
 
 	if (!isnan(row->flow.rate[TOTAL]))
@@ -280,7 +283,7 @@ static void add_sample(struct timeline *timeline, const struct record *sample)
 	}
 }
 
-/* Those that crowd together go first, since no picture could tell them apart. */
+/* Drops marks that are close together first, since no picture could tell them apart. */
 static void thin_marks(struct timeline *timeline)
 {
 	struct timeline_mark *marks = timeline->marks;
@@ -390,7 +393,10 @@ int64_t timeline_next_counted(const struct timeline *timeline, const struct trac
 	return slice ? slice->number * timeline->slice_us : -1;
 }
 
-/* Goes past the slices near the limit that follow on from `number`, and gives the fullest. */
+/*
+ * Moves `*slice` past the consecutive slices near the limit, starting at slice `number`. Returns
+ * their sample with the highest utilization.
+ */
 static struct pick pass_near(const struct track *track, const struct slice **slice, int64_t number,
 			     bool is_later)
 {

@@ -11,29 +11,30 @@
 
 enum { SLICE_LIMIT = 16384, TRACK_LIMIT = 17, TIMELINE_MARK_LIMIT = 1024 };
 
-/* One sample, and why it was picked. A zeroed one is none. */
+/* One chosen sample, and the value for which it was chosen. A zeroed pick means no sample. */
 struct pick {
 	double value;
 	int64_t middle_us;
 	int64_t place;
 };
 
-/* A zeroed one is a gap. */
+/* The traffic in one slice of time. A zeroed slice is a gap. */
 struct slice {
 	int64_t number; /* counted from the epoch */
-	double seconds; /* that were counted */
+	double seconds; /* the time that was counted */
 	double bytes[DIRECTIONS];
-	struct pick busiest; /* by its total rate */
-	struct pick fullest; /* by its utilization, of those near the limit */
+	struct pick busiest; /* the sample with the highest total rate */
+	/* The sample with the highest utilization, if any was near the limit. */
+	struct pick fullest;
 	enum quality quality;
 };
 
-/* That of one row that can have a limit. */
+/* The history of one row that can have a limit. */
 struct track {
 	enum track_kind kind;
 	enum scope scope;
 	int64_t number;
-	uint64_t host; /* a hash of its name, since the traffic of two hosts is never added up */
+	uint64_t host;	      /* a hash of the host name, so that two hosts are never added up */
 	struct slice *slices; /* in the order of time */
 	size_t count;
 };
@@ -43,7 +44,7 @@ struct timeline_mark {
 	char *name; /* NULL where a phase ends and none begins */
 };
 
-/* A zeroed one is empty. */
+/* A zeroed timeline is empty. */
 struct timeline {
 	struct span span;
 	int64_t slice_us;
@@ -62,31 +63,40 @@ void timeline_mark(struct timeline *timeline, int64_t time_us, const char *name)
 void timeline_copy(struct timeline *copy, const struct timeline *timeline);
 void timeline_free(struct timeline *timeline); /* leaves it empty */
 
-/* Lengthens the slices until no track has more than so many, which must be at least 2. */
+/* Lengthens the slices until no track has more than `most_slices`, which must be at least 2. */
 void timeline_coarsen(struct timeline *timeline, size_t most_slices);
 
-/* NULL if it has none for such a row. */
+/* The row's track of this kind, or NULL. */
 const struct track *timeline_track(const struct timeline *timeline, const struct record *record,
 				   const struct row *row, enum track_kind kind);
 
-/* The kind that "highest" goes by, in a record like this. */
+/* The kind of track in which to look for the "highest" sample; see row_highest(). */
 static inline enum track_kind main_track_kind(const struct record *record)
 {
 	return record_is_probe_only(record) ? TRACK_LATENCY : TRACK_TRAFFIC;
 }
 
-/* The sum of the slices that this time touches. */
+/* The sum of the slices that overlap the span. */
 struct slice timeline_sum(const struct timeline *timeline, const struct track *track,
 			  struct span span);
 
-/* A multiple of `unit_us` with which so many columns, counted from the epoch, hold the span. */
+/*
+ * A column width, in microseconds, with which `columns` columns cover the span. It is a multiple of
+ * `unit_us`, and the columns are aligned to the epoch.
+ */
 int64_t timeline_fit(struct span span, int columns, int64_t unit_us);
 
-/* A time in the nearest slice after or before this time that has a busiest sample, or -1. */
+/*
+ * Searches forwards (if `is_later`) or backwards from `time_us` for a slice that has a busiest
+ * sample. Returns the start of that slice, or -1.
+ */
 int64_t timeline_next_counted(const struct timeline *timeline, const struct track *track,
 			      int64_t time_us, bool is_later);
 
-/* The fullest sample of the next time near the limit, after or before the one at `time_us`. */
+/*
+ * Searches forwards (if `is_later`) or backwards for the next period near the limit, skipping the
+ * period that contains `time_us`. Returns its sample with the highest utilization.
+ */
 struct pick timeline_next_near(const struct timeline *timeline, const struct track *track,
 			       int64_t time_us, bool is_later);
 
@@ -94,8 +104,11 @@ struct pick timeline_next_near(const struct timeline *timeline, const struct tra
 int64_t timeline_place_before(const struct timeline *timeline, const struct track *track,
 			      int64_t time_us);
 
-/* Its rates are means over the time that was counted. */
+/* The flow's rates are means over the time that was counted. */
 struct flow slice_flow(const struct slice *slice);
 
-/* Whether a part of the span that it sums went uncounted, beyond a clock's jitter. */
+/*
+ * Whether more of `span` went uncounted than clock jitter explains. `slice` is the sum of that
+ * span.
+ */
 bool slice_has_gap(const struct slice *slice, const struct timeline *timeline, struct span span);
