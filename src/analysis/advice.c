@@ -62,7 +62,7 @@ static void judge_quality(struct advice *advice, enum quality quality)
 		[QUALITY_SCALED] = { "Events take turns on the counters", "figures are estimates" },
 		[QUALITY_PARTIAL] = { "Some traffic went uncounted", "figures are a lower bound" },
 		[QUALITY_MISSING] = { "Nothing was counted in this interval" },
-		[QUALITY_IMPLAUSIBLE] = { "A counter leapt, so this interval was dropped" },
+		[QUALITY_IMPLAUSIBLE] = { "A counter jumped, so this interval was dropped" },
 	};
 
 	if (sentences[quality][0])
@@ -132,7 +132,10 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL) {
 		double rate = rate_of(channel);
 
-		/* One that has never moved a byte may well have no DIMM, which is no imbalance. */
+		/*
+		 * A channel that has never moved a byte may have no DIMM, which is not an
+		 * imbalance.
+		 */
 		if (channel->channel.populated == FLAG_FALSE || isnan(rate) ||
 		    (channel->channel.populated == FLAG_UNKNOWN && rate == 0))
 			continue;
@@ -141,7 +144,7 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 		if (!quietest || rate < rate_of(quietest))
 			quietest = channel;
 	}
-	/* Each node has a load of its own, which its row shows. */
+	/* Channels of different nodes may differ in load, and the nodes' rows show that. */
 	if (!busiest || busiest->channel.node != quietest->channel.node ||
 	    !passes(advice, UNBALANCED, rate_of(busiest) / rate_of(quietest), UNBALANCED_RATIO))
 		return false;
@@ -157,7 +160,7 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 	return true;
 }
 
-/* Shorter than a summary's words, for narrow screens. The screen explains it at its foot. */
+/* Shorter than quiet_in_words(), for narrow screens. The foot of the dashboard explains it. */
 static const char *reference_of(const struct record *sample)
 {
 	return sample->probe_calibrated == FLAG_TRUE ? "when quiet" : "at its best";
@@ -239,7 +242,7 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 		       "the controller may be moving much more");
 	else if (advice.count == 0 && record_hbm(sample) && !isnan(machine->limit.utilization))
 		remark(&advice, SEVERITY_CALM, "DDR is not near its limit",
-		       "that of HBM is unknown");
+		       "HBM's limit is unknown");
 	else if (advice.count == 0)
 		reassure(&advice, sample);
 	return advice;

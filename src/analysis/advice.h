@@ -7,7 +7,7 @@ enum severity { SEVERITY_CALM, SEVERITY_NOTABLE, SEVERITY_URGENT };
 
 enum { ADVICE_LIMIT = 7 };
 
-/* Its text is temporary, and has no full stop. */
+/* A remark's text is temporary, and has no full stop. */
 struct remark {
 	enum severity severity;
 	const char *gist;
@@ -23,5 +23,8 @@ struct advice {
 	unsigned passed_before;
 };
 
-/* A threshold that the sample before had passed is lower, so that noise makes no flicker. */
+/*
+ * `passed_before` is the previous sample's `passed`. Those thresholds are lowered a little, so that
+ * noise does not make remarks flicker.
+ */
 struct advice advise(const struct record *sample, unsigned passed_before);

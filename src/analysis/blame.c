@@ -18,10 +18,13 @@
 /* A part is named in place of its whole if it has this much of the whole's traffic. */
 #define MAIN_PART 0.6
 
-/* Two shares that add up to more than this must be of the same tasks. */
+/* If two shares add up to more than this, they must include the same tasks. */
 #define OVERLAPPING 1.05
 
-/* Only a few can have enough bytes to stand out, unless a recording's figures are nonsense. */
+/*
+ * Only a few suspects can have enough bytes to stand out, unless a recording's figures are
+ * nonsense.
+ */
 enum { MOST_SUSPECTS = 64 };
 
 static const struct culprit nobody = { .share = NAN };
@@ -29,10 +32,10 @@ static const struct culprit nobody = { .share = NAN };
 struct inquiry {
 	const struct record *sample;
 	const struct row *place;
-	double bytes; /* the place's */
+	double bytes; /* the total bytes of the place */
 };
 
-/* The bytes of one title or one path, wherever they were served. */
+/* The bytes of one program title or cgroup path, whichever socket served them. */
 struct suspect {
 	const char *key;
 	const char *name;
@@ -84,7 +87,10 @@ static int by_key(const void *a, const void *b)
 	return strcmp(((const struct suspect *)a)->key, ((const struct suspect *)b)->key);
 }
 
-/* Adds up the suspects of one key, and returns the one with the most at the place. Frees them. */
+/*
+ * Adds up the suspects that share a key, and returns the one with the largest share of the place's
+ * traffic. Frees `suspects`.
+ */
 static struct culprit largest_of(const struct inquiry *inquiry, const char *cause,
 				 struct suspect *suspects, size_t count)
 {
@@ -105,7 +111,10 @@ static struct culprit largest_of(const struct inquiry *inquiry, const char *caus
 			next.cgroup = suspect->key;
 			next.cgroup_name = suspect->name;
 		}
-		/* The processes tell more of where they ran, but --top may have folded them. */
+		/*
+		 * Process rows say more about where tasks ran, but --top may have folded them into
+		 * "(others)".
+		 */
 		next.share = fmax(share_in(inquiry, SCOPE_PROCESS, &next),
 				  next.cgroup ? share_in(inquiry, SCOPE_CGROUP, &next) : 0);
 		keep_larger(&best, next);
@@ -216,7 +225,7 @@ static bool is_our_group(const char *name)
 	       text_starts_with(name, CGROUP_GROUP);
 }
 
-/* What resctrl measured comes first, unless it clearly is a smaller set of other tasks. */
+/* Prefers the culprit that resctrl measured, unless it is clearly a smaller set of other tasks. */
 static struct culprit choose(struct culprit measured, struct culprit sampled)
 {
 	bool may_be_others = sampled.share + measured.share < OVERLAPPING;
@@ -225,7 +234,10 @@ static struct culprit choose(struct culprit measured, struct culprit sampled)
 		return measured.name ? measured : sampled;
 	if (may_be_others || sampled.share < MAIN_PART * measured.share)
 		return may_be_others && sampled.share > measured.share ? sampled : measured;
-	/* Most of the group is what was sampled, which has the better name if the group is ours. */
+	/*
+	 * The sampled culprit is most of the group. If imctop made the group, the sampled name is
+	 * more useful.
+	 */
 	if (is_our_group(measured.name)) {
 		sampled.share = fmin(sampled.share, measured.share);
 		return sampled;
@@ -250,7 +262,10 @@ static const char *explain_absence(const struct inquiry *inquiry)
 		       CAUSE_UNSEEN;
 }
 
-/* Another event than accesses to DRAM gives shares of something else, and so no evidence. */
+/*
+ * False if the sampled event was not DRAM accesses, since its shares are then no evidence of
+ * traffic.
+ */
 static bool has_sampled_bytes(const struct record *sample)
 {
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)

@@ -13,10 +13,14 @@
 #define CAUSE_UNPLACED "unplaced"
 
 /*
- * Its text is the sample's, or temporary. A sample that lists an episode at this place was merged
- * or has lost rows, so the episode's culprit is given.
+ * Finds who caused the traffic of `place`. The result's strings belong to the sample, or are
+ * temporary. If the sample lists an episode at this place, it was merged or has lost rows, so the
+ * episode's culprit is returned.
  */
 struct culprit culprit_of(const struct record *sample, const struct row *place);
 
-/* As in "61% is from postgres", or what the traffic may be instead. NULL if nothing is known. */
+/*
+ * Text such as "61% is from postgres". If nobody stands out, it says what the traffic may be.
+ * NULL if nothing is known.
+ */
 const char *culprit_text(const struct culprit *culprit);

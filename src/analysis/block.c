@@ -69,7 +69,7 @@ static void write_totals(const struct block *block, struct record *sum)
 
 void block_write(const struct block *block, enum record_type type, struct record *sum)
 {
-	/* A lone sample stays as it was, so that whoever adds it can still see that it is brief. */
+	/* A lone sample is left unmerged, so that a later block can still tell if it is brief. */
 	bool is_merged = type == RECORD_SUMMARY || block->samples > 1;
 	const char *event;
 

@@ -10,13 +10,14 @@
 #include "analysis/heavy_hitters.h"
 #include "analysis/row_totals.h"
 
-/* A zeroed one is empty. */
+/* A zeroed block is empty. */
 struct block {
-	int64_t samples;	   /* as they were measured, before any merging */
-	struct record last;	   /* for continuity_of() */
-	struct row_totals *rows;   /* for each of its rows */
-	double usual_seconds;	   /* of the samples before it; see interval_is_brief() */
-	double unrecorded_seconds; /* only a summary has any, since a gap ends a merged sample */
+	int64_t samples;	 /* the number of original samples, before any merging */
+	struct record last;	 /* for continuity_of() */
+	struct row_totals *rows; /* one for each row of the layout */
+	/* The length of the samples before this block; see interval_is_brief(). */
+	double usual_seconds;
+	double unrecorded_seconds; /* nonzero only in a summary, since a gap ends a merged sample */
 	struct histogram rates;
 	struct episodes episodes;
 	struct heavy_hitters heavy_hitters[SCOPE_COUNT];
@@ -26,11 +27,14 @@ struct block {
 	struct attribution attribution;
 };
 
-/* After the first, only a sample that does not start anew. */
+/*
+ * Adds a sample. Unless the block is empty, continuity_of() must not give STARTS_ANEW for the
+ * sample.
+ */
 void block_add(struct block *block, const struct record *sample);
 
 /* Fills in a merged sample or a summary, for the caller to free. The block must not be empty. */
 void block_write(const struct block *block, enum record_type type, struct record *sum);
 
-/* Leaves it empty, and ready for the samples that follow. */
+/* Leaves the block empty, and ready for the samples that follow. */
 void block_free(struct block *block);

@@ -38,7 +38,9 @@ static void add_chosen(struct chooser *chooser, struct record *kept, const struc
 		if (row_is_others(row))
 			record_warn(
 				kept,
-				"The recording lists only the busiest tasks, so the chosen ones are missing wherever they were not among those.");
+				"The recording lists only the busiest tasks, so the chosen ones "
+				"are missing from any sample in which they were not among "
+				"the busiest.");
 	}
 	chooser->has_found |= kept->row_count > first;
 	ranking_finish(kept, first, ROW_LIMIT);
@@ -82,7 +84,8 @@ static void finish(struct consumer *consumer, enum ending ending)
 {
 	if (!((struct chooser *)consumer)->has_found && ending == ENDING_COMPLETE)
 		report_warning(
-			"nothing that was played has such a process or cgroup. To see what is there, give -P -q instead");
+			"no replayed sample has such a process or cgroup. To list those that were "
+			"recorded, give -P -q instead");
 }
 
 static int close_chooser(struct consumer *consumer, struct diag *diag)

@@ -4,5 +4,5 @@
 #include "model/consumer.h"
 #include "task/targets.h"
 
-/* The targets must outlive it. */
+/* `targets` must outlive the stage. */
 struct consumer *chooser_open(struct consumer *next, const struct targets *targets);

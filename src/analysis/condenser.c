@@ -8,9 +8,9 @@
 struct condenser {
 	struct consumer consumer;
 	struct consumer *next;
-	struct record *held; /* until it is known whether a result follows */
+	struct record *held; /* held back until we know whether a result follows */
 	size_t count;
-	struct name_list warned; /* by the records of one result */
+	struct name_list warned; /* warnings already given for the current result */
 };
 
 static void give(struct condenser *condenser, struct record *record)
@@ -34,7 +34,9 @@ static void give_all(struct condenser *condenser)
 	name_list_free(&condenser->warned);
 }
 
-/* How many of the held records the result leaves standing. A series of version 1.1 has no id. */
+/*
+ * The number of held records that the result does not sum up. A series from version 1.1 has no id.
+ */
 static size_t count_unrelated(const struct condenser *condenser, const struct record *result)
 {
 	const struct record *last = &condenser->held[condenser->count - 1];

@@ -1,6 +1,6 @@
 /*
- * The stage for people who asked for a result. It drops the records that a series, a sweep or a
- * comparison sums up, and the warnings that it repeats.
+ * The stage in front of text output for people. It drops the records that a series, a sweep or a
+ * comparison sums up, and removes warnings that would be shown twice.
  */
 #pragma once
 

@@ -17,7 +17,10 @@ double slowdown_of(const struct row *row)
 	return quiet > 0 ? row->gauges[GAUGE_PROBE_LATENCY] / quiet - 1 : NAN;
 }
 
-/* A row above these takes each sample from another part, so its means are of no one memory. */
+/*
+ * Skips parent rows. In each sample, a parent has the figures of its slowest node, so its means
+ * describe no single memory.
+ */
 const struct row *slowest_part(const struct record *record)
 {
 	const struct row *slowest = NULL;
@@ -52,7 +55,7 @@ struct verdict contention_verdict(const struct record *sum)
 		return (struct verdict){
 			.reason = "Nothing was counted, and the probe gave no figure",
 			.advice = sum->interval_seconds < 1 ?
-					  "it needs a run of over half a second" :
+					  "the probe needs a run of over half a second" :
 					  NULL
 		};
 	if (slowdown_of(row) >= slowed_from(sum))
@@ -70,9 +73,9 @@ struct verdict contention_verdict(const struct record *sum)
 	return (struct verdict){
 		.reason = formatted("On average, memory was about as fast as %s",
 				    quiet_in_words(sum)),
-		.advice =
-			sum->probe_calibrated == FLAG_TRUE ?
-				NULL :
-				"contention that lasted for the whole run would show only after imctop --calibrate --save"
+		.advice = sum->probe_calibrated == FLAG_TRUE ?
+				  NULL :
+				  "to detect contention that lasts for the whole run, "
+				  "first run imctop --calibrate --save"
 	};
 }

@@ -38,7 +38,7 @@ static bool same_kind(const struct record *last, const struct record *next)
 	       (!event || !next_event || text_equals(event, next_event)) && same_layout(last, next);
 }
 
-/* Within a run, this is safe from steps of the clock. */
+/* Within a run this uses the elapsed time, which steps of the wall clock do not affect. */
 static double later_by(const struct record *last, const struct record *next)
 {
 	double seconds = next->elapsed_seconds - last->elapsed_seconds;

@@ -5,10 +5,10 @@
 #include "model/limit.h"
 
 #define RECORD_AGAIN "Record it again"
-#define OR_CHOOSE RECORD_AGAIN ", or choose a whole part with --from and --to"
+#define OR_CHOOSE RECORD_AGAIN ", or choose a complete part with --from and --to"
 #define USE_OWN_READS "Measure again on a quiet machine, or limit command_read_bytes"
 
-/* Each channel's figures are rounded, and a wrong digit that matters is far above that. */
+/* Allows for the rounding of each channel's figures. Any corruption that matters is far larger. */
 #define ROUNDING_SHARE 1e-6
 #define ROUNDING_BYTES 1e4
 
@@ -22,7 +22,7 @@ static bool adds_up(double read, double write, double total)
 	       fabs(read + write - total) <= ROUNDING_SHARE * total + ROUNDING_BYTES;
 }
 
-/* Damage that leaves valid JSON shows only here. */
+/* This check is the only way to notice damage that leaves the JSON valid. */
 static bool is_consistent(const struct flow *flow)
 {
 	return flow->quality >= QUALITY_PARTIAL ||
@@ -68,11 +68,12 @@ static const char *doubt_about_run(const struct gate *gate, const struct record 
 	if (!is_consistent(&run->rows[MACHINE].flow))
 		return "the reads and the writes do not add up to the total, so the recording is damaged. " RECORD_AGAIN;
 	if (run->summary.left_running == FLAG_TRUE)
-		return "the command ended while work that it had started went on. Make it wait for its children";
+		return "the command ended while work that it had started was still running. "
+		       "Make it wait for its children";
 	if (gate->phase && run->summary.marks_lost == FLAG_TRUE)
 		return "some marks were lost or late, so the phases are wrong. See PHASES AND VERDICTS in imctop(1)";
 	if (!row)
-		return formatted("a run has no phase \"%s\". Its summary lists those that it has",
+		return formatted("a run has no phase \"%s\". The run's summary lists its phases",
 				 gate->phase);
 	return doubt_about_figure(gate, run, row);
 }
@@ -90,7 +91,7 @@ static const char *doubt_about_selection(const struct selection *selection)
 
 	if (selection->has_strays || (last->during_command == FLAG_TRUE &&
 				      !record_ends_command(last) && !selection->log->is_window))
-		return "the recording has samples of no finished command. " OR_CHOOSE;
+		return "the recording has samples that belong to no finished command. " OR_CHOOSE;
 	if (selection->is_ambiguous)
 		return "the recording has runs of different commands. Give each its own file, or choose one with --from and --to";
 	if (!record_ends_command(last) && selection->count > 1)
@@ -142,7 +143,10 @@ static bool has_longer_samples(const struct series *before, const struct series 
 	       b->merged.samples < a->merged.samples;
 }
 
-/* Single runs count together, so a new and better one may have been meant to replace the rest. */
+/*
+ * A baseline's single runs are pooled, but the user may have meant a newer and better run to
+ * replace the others.
+ */
 static bool may_be_superseded(const struct gate *gate, const struct series *before,
 			      const struct series_part *figure)
 {
@@ -170,7 +174,9 @@ static bool has_earlier_excess(const struct gate *gate, const struct series *aft
 	return false;
 }
 
-/* These could only have made the figure look better, so they matter only if it is within the limit.
+/*
+ * These doubts could only have made the figure look better, so they matter only if it is within the
+ * limit.
  */
 static const char *doubt_about_pass(const struct gate *gate, const struct series *before,
 				    const struct series *after)
@@ -184,10 +190,13 @@ static const char *doubt_about_pass(const struct gate *gate, const struct series
 	if (has_earlier_excess(gate, after, ceiling))
 		return "the recording's last series is within the limit, but an earlier run is above it. Choose one series with --from and --to";
 	if (before && may_be_superseded(gate, before, &figure))
-		return "the baseline's single runs count together, but its latest is much lower than the rest. Record it with --runs, which replaces earlier runs";
+		return "the baseline's single runs count together, but the latest is much lower "
+		       "than the rest. Record the baseline with --runs, which replaces "
+		       "earlier runs";
 	if (before && figure.before.median + idle_rise_without(before, after, gate->phase, key) >
 			      (1 + ROUNDING_SHARE) * ceiling)
-		return "the command's own traffic rose above the limit, and a fall in the rest hides that. " USE_OWN_READS;
+		return "the command's own traffic rose above the limit, but a fall in other "
+		       "traffic hides that. " USE_OWN_READS;
 	return NULL;
 }
 
@@ -197,7 +206,8 @@ static const char *doubt_about_comparison(const struct gate *gate, const struct 
 	const char *key = gate->figure->key;
 
 	if (record_ends_command(before->last) != record_ends_command(after->last))
-		return "one side is a command's run, and the other has samples of no finished command. Record both in the same way";
+		return "one side is a command's run, and the other has samples that belong to no "
+		       "finished command. Record both in the same way";
 	if (figure_needs_counters(gate->figure) &&
 	    !summaries_count_alike(before->last, after->last))
 		return formatted(

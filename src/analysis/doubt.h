@@ -1,4 +1,4 @@
-/* Whether a measurement is whole and comparable. No gate's limit is applied until it is. */
+/* Checks that a measurement is complete and comparable, before a gate's limit is applied to it. */
 #pragma once
 
 #include "analysis/gate.h"
@@ -8,8 +8,8 @@
 	"a COMMAND failed or was stopped, so its figures cannot be judged. Record it again"
 
 /*
- * Returns NULL, or as temporary text why the gate's figure proves nothing and what to do about it.
- * `before` is NULL unless the gate limits a change.
+ * Returns NULL if the gate's figure can be trusted. Otherwise returns the reason and the remedy, as
+ * temporary text. `before` is NULL unless the gate limits a change.
  */
 const char *doubt_about(const struct gate *gate, const struct series *before,
 			const struct series *after);

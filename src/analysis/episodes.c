@@ -28,7 +28,7 @@ static void set_row(struct episode *episode, const struct row *row)
 	row_keep_texts(&episode->row, &episode->texts);
 }
 
-/* Makes room for a new last one, by dropping the mildest of those after the first. */
+/* Makes room for a new episode by dropping the mildest one. The first episode is never dropped. */
 static void drop_mildest(struct episodes *episodes)
 {
 	struct episode *end = episodes->list + episodes->count, *mildest = episodes->list + 1;
@@ -41,7 +41,10 @@ static void drop_mildest(struct episodes *episodes)
 	episodes->list[--episodes->count] = (struct episode){ 0 };
 }
 
-/* Where and who are those of the fuller part. */
+/*
+ * Joins `next` to the episode. The place and the culprit come from the part with the higher
+ * utilization.
+ */
 static void extend(struct episode *episode, const struct row *next, double dip_seconds)
 {
 	const struct row before = episode->row;
@@ -63,7 +66,7 @@ static void add_episode(struct episodes *episodes, const struct row *next)
 	double apart =
 		last ? (double)(next->episode.start_us - last->row.episode.end_us) / 1e6 : INFINITY;
 
-	/* Samples that follow each other are apart by the jitter of the clock, which is no dip. */
+	/* Consecutive samples are separated by clock jitter, which does not count as a dip. */
 	if (last && fabs(apart) < LONGEST_DIP_IN_SAMPLES * next->episode.first_sample_seconds) {
 		extend(last, next, apart > next->episode.first_sample_seconds / 2 ? apart : 0);
 		return;
@@ -92,7 +95,10 @@ static struct row episode_of(const struct record *sample, const struct row *plac
 	return row;
 }
 
-/* A merged sample without a list, as version 1.1 wrote them, tells only how long it was near. */
+/*
+ * Version 1.1 wrote merged samples without episodes. They say only how long they were near the
+ * limit.
+ */
 static void add_sample(struct episodes *episodes, const struct record *sample)
 {
 	const struct row *part_time = sample_longest_near(sample),

@@ -1,4 +1,4 @@
-/* The worst few stretches of time near the limit: those that moved the most bytes. */
+/* Keeps the worst few episodes near the limit. The worst are those that moved the most bytes. */
 #pragma once
 
 #include "model/record.h"
@@ -7,12 +7,12 @@ enum { EPISODES_KEPT = 5 };
 
 struct episode {
 	struct row row;
-	struct name_list texts; /* the row's */
+	struct name_list texts; /* owns the row's strings */
 };
 
 /*
- * They are in the order of time. Besides the worst, the first and the last are always kept, since
- * each may be part of a longer one. A zeroed list is empty.
+ * The list is in time order. Besides the worst episodes, it always keeps the first and the last,
+ * since each may be part of a longer episode. A zeroed list is empty.
  */
 struct episodes {
 	struct episode list[EPISODES_KEPT + 2];
@@ -22,17 +22,20 @@ struct episodes {
 /* Takes the episodes that the sample lists, or else the sample itself if it is near a limit. */
 void episodes_add(struct episodes *episodes, const struct record *sample);
 
-/* The one with the highest utilization, or NULL. */
+/* The episode with the highest utilization, or NULL. */
 const struct row *episodes_fullest(const struct episodes *episodes);
 
-/* Appends their rows: to a summary the worst, from the worst down; to a sample, all. */
+/*
+ * Appends a row for each episode. A sample gets all of them. A summary gets only the worst, worst
+ * first.
+ */
 void episodes_write(const struct episodes *episodes, struct record *record);
 
 /*
- * `shorter` is a copy of the record that lacks some processes. If the record is a sample near the
- * limit, this lists its episode in the copy, so that the blame cannot fall on those that are left.
+ * `shorter` is a copy of `record` that lacks some processes. If `record` is a sample near the
+ * limit, this adds its episode to the copy, so that the remaining processes are not wrongly blamed.
  */
 void episodes_keep_blame(struct record *shorter, const struct record *record);
 
-/* Leaves it empty. */
+/* Leaves the list empty. */
 void episodes_free(struct episodes *episodes);

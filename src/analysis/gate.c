@@ -5,7 +5,9 @@
 #include "base/parse.h"
 #include "base/text.h"
 
-/* imctop shows the utilization in percent, so 70% is more likely meant as a level than as a rise.
+/*
+ * imctop shows utilization in percent, so a limit such as 70% probably means a level and not a
+ * rise.
  */
 #define LIKELY_SHARE_PERCENT 25
 
@@ -31,14 +33,15 @@ static const char *parse_limit(char *limit, struct gate *gate)
 		    gate->limit >= LIKELY_SHARE_PERCENT)
 			return formatted("%s=%g for a share of the peak, or %s=+%g%% for a rise",
 					 key, gate->limit / 100, key, gate->limit);
-		gate->limit = round(gate->limit * 1e7) / 1e9; /* as changes are */
+		/* Changes are rounded to billionths too. */
+		gate->limit = round(gate->limit * 1e7) / 1e9;
 	} else {
 		example = figure_parse(key, limit, &gate->limit);
 	}
 	return example ? formatted("a limit such as %s=%s", key, example) : NULL;
 }
 
-/* A phase's name may hold any character, so the text is cut from its end. */
+/* A phase's name may contain any character, so the text is split from the right. */
 const char *gate_parse(const char *text, struct gate *gate)
 {
 	char *start = formatted("%s", text), *equals = strrchr(start, '='), *colon;

@@ -11,14 +11,17 @@ struct gate {
 	const char *text;
 };
 
-/* Reads [PHASE:]KEY=LIMIT. Returns NULL, or what it should have been as temporary text. */
+/*
+ * Parses [PHASE:]KEY=LIMIT. Returns NULL on success, and otherwise what was expected, as temporary
+ * text.
+ */
 const char *gate_parse(const char *text, struct gate *gate);
 
 /* The highest value of the figure that passes. */
 double gate_ceiling(const struct gate *gate, const struct series_part *figure);
 
 /*
- * Returns NULL if the median is within the limit, and otherwise what it is, as temporary text. The
- * figure must be known; see doubt_about().
+ * Returns NULL if the median is within the limit. Otherwise describes the median or its rise, as
+ * temporary text. The figure must be known; see doubt_about().
  */
 const char *gate_find_excess(const struct gate *gate, const struct series_part *figure);

@@ -1,7 +1,8 @@
 /*
- * The method of Misra and Gries. When the list is full, every entry's credit drops by that of the
- * first who does not make the cut. Each drop takes as much from more than KEPT entries, so all the
- * drops together, which are the most that one can lose, stay below the events over KEPT.
+ * The Misra-Gries algorithm. When the list is full, only the KEPT entries with the most credit
+ * stay, and each loses as much credit as the best evicted entry had. Each eviction thus takes that
+ * amount from more than KEPT entries. So the sum of these amounts, which is the most that one entry
+ * can lose, stays below the number of events divided by KEPT.
  */
 #include "analysis/heavy_hitters.h"
 
@@ -14,7 +15,7 @@
 enum { KEPT = 10240, FULL = 16384 };
 
 struct hitter {
-	struct row row; /* its rates are rates times seconds */
+	struct row row; /* its rates are multiplied by seconds, for averaging */
 	int64_t credit;
 	struct name_list texts;
 };

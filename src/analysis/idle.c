@@ -34,16 +34,19 @@ bool idle_changed_during(const struct record *summary)
 
 	if (isnan(before) || isnan(rate))
 		return false;
-	/* Without a second look, a fall shows only if it leaves nothing for the COMMAND. */
+	/*
+	 * With no baseline after the run, a fall shows only if the run's rate is below the
+	 * baseline.
+	 */
 	if (isnan(after))
 		return rate < before;
 	return highest - lowest > NOTABLE_SHARE * fmax(highest, rate - lowest);
 }
 
 /*
- * The reads that are not the COMMAND's own are other work, which grows with the time, and
- * prefetches that its events miss, which grow with its reads. Only what neither explains is a
- * change.
+ * Reads that are not counted as the COMMAND's have two sources. Other work grows with the run's
+ * length. Prefetches that the COMMAND's events miss grow with its reads. Only what neither source
+ * explains counts as a change.
  */
 static double change_in_other_reads(const struct series *before, const struct series *after)
 {
@@ -80,8 +83,10 @@ bool idle_changed_between(const struct series *before, const struct series *afte
 	       NOTABLE_SHARE * series_median(before, NULL, "total_bytes");
 }
 
-/* Each side's median is multiplied by its time to this power, which turns bytes and rates into each
- * other. */
+/*
+ * The rise in the median, after multiplying each side by its time raised to `power`. A power of 1
+ * turns rates into bytes, and -1 turns bytes into rates.
+ */
 static double rise_of(struct series_part figure, struct series_part time, int power)
 {
 	return figure.after.median * pow(time.after.median, power) -
@@ -104,8 +109,11 @@ double idle_rise_without(const struct series *before, const struct series *after
 	own = rise_of(series_figure(before, after, NULL, "command_read_bytes"), time, is_bytes - 1);
 	if (!phase || isnan(own))
 		return own;
-	/* A phase has no reads of its own. It can hide no more than the run's rose, nor than the
-	 * idle traffic fell. */
+	/*
+	 * The COMMAND's own reads are not known for a phase. So the phase's rise is bounded by the
+	 * rise in the whole run's own reads, and by its visible rise plus the fall in the idle
+	 * traffic.
+	 */
 	fall = fmax(-change_in_other_reads(before, after), 0) * pow(time.after.median, is_bytes);
 	return fmin(own, rise + fall);
 }

@@ -1,4 +1,7 @@
-/* The traffic that is not the COMMAND's: subtracting it, and telling when it has changed. */
+/*
+ * Idle traffic is the traffic that is not the COMMAND's. This subtracts it, and detects changes in
+ * it.
+ */
 #pragma once
 
 #include "analysis/series.h"
@@ -6,15 +9,21 @@
 /* Fills in the summary's net figures, if it has a baseline. */
 void idle_subtract(struct record *summary);
 
-/* Whether that traffic strayed from the baseline by enough to spoil the net figures. */
+/* Whether the idle traffic moved far enough from the baseline to spoil the net figures. */
 bool idle_changed_during(const struct record *summary);
 
-/* By how many bytes a second it was higher after than before. NAN if that cannot be told. */
+/*
+ * How much higher the idle traffic was in `after` than in `before`, in bytes per second. NAN if
+ * unknown.
+ */
 double idle_change_between(const struct series *before, const struct series *after);
 
-/* Whether that change is a notable part of all traffic. */
+/* Whether that change is a significant part of the total traffic. */
 bool idle_changed_between(const struct series *before, const struct series *after);
 
-/* By how much the COMMAND's own part of a figure of the machine's traffic rose; or NAN. */
+/*
+ * The rise in a traffic figure from `before` to `after`, leaving out the idle traffic. NAN if
+ * unknown.
+ */
 double idle_rise_without(const struct series *before, const struct series *after, const char *phase,
 			 const char *key);

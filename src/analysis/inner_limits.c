@@ -1,6 +1,6 @@
 /*
- * A limit is called reached only on the command's own reads, which no other work changes. It is
- * ruled out only on the most that the command can have moved.
+ * To say that a limit was reached, we use only the command's own reads, which other work does not
+ * affect. To rule a limit out, we use an upper bound on the command's traffic.
  */
 #include "analysis/inner_limits.h"
 
@@ -9,14 +9,16 @@
 #include "model/limit.h"
 #include "model/ranking.h"
 
-/* In CPUs that were busy on average. A command that mostly waits is not held up by its reads. */
+/* The mean number of busy CPUs. A command that mostly waits is not held up by its reads. */
 #define FEWEST_THREADS 0.7
 #define ONE_THREAD 1.5
 
-/* A limit that cannot have held for this share of the run is ruled out. */
+/* A limit is ruled out if it cannot have been reached for at least this share of the run. */
 #define NOTABLE_PART 0.15
 
-/* The busiest die has less than this many times its share if the threads are spread evenly. */
+/*
+ * Threads count as evenly spread if the busiest die has less than this many times its fair share.
+ */
 #define EVENLY 1.25
 
 #define NEARLY_ALL 0.9
@@ -36,7 +38,10 @@ static double own_read_rate(const struct record *summary)
 	return bytes == UNKNOWN ? NAN : (double)bytes / summary->interval_seconds;
 }
 
-/* Where the reads are nearly all its own, the samples show what it kept up for half of its time. */
+/*
+ * If nearly all reads are the command's, the median sample shows the rate that it kept up for half
+ * of the run.
+ */
 static double sustained_read_rate(const struct record *summary)
 {
 	const struct flow *all = &summary->rows[MACHINE].flow;
@@ -102,7 +107,7 @@ struct verdict inner_limit_reached(const struct record *summary)
 	};
 }
 
-/* Nothing tells whose the writes are, so all of them may be the command's. */
+/* Writes cannot be attributed, so assume that all of them are the command's. */
 static double most_own_rate(const struct record *sum, bool is_phase)
 {
 	const struct flow *all = &sum->rows[MACHINE].flow;
@@ -111,7 +116,9 @@ static double most_own_rate(const struct record *sum, bool is_phase)
 			  fmin(all->rate[TOTAL], own_read_rate(sum) + all->rate[WRITE]);
 }
 
-/* A mean over the run can hide a part of it that was at the limit, so less of that will do. */
+/*
+ * A mean can hide a part of the run that was at the limit, so the threshold for the mean is lower.
+ */
 static bool may_reach(double mean_rate, double highest_rate, double limit)
 {
 	return mean_rate >= BUSY_UTILIZATION * limit || highest_rate >= NEAR_CORE_LIMIT * limit;

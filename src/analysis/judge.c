@@ -13,7 +13,7 @@ struct judge {
 	struct consumer *next; /* NULL while the recording to compare with is read */
 	struct judge_request request;
 	struct run_log baseline, own;
-	struct selection before, after; /* from those, at the end */
+	struct selection before, after; /* chosen from those logs when the stream ends */
 };
 
 static struct run_log *current_log(struct judge *judge)
@@ -27,7 +27,7 @@ static void take(struct consumer *consumer, const struct record *record)
 
 	if (!record->repeated)
 		run_log_add(current_log(judge), record);
-	/* Ours takes the place of a recorded one. */
+	/* Our own comparison replaces a recorded one. */
 	if (judge->next && !(record->type == RECORD_COMPARISON && judge->request.compares))
 		judge->next->take(judge->next, record);
 }
@@ -40,7 +40,7 @@ static bool has_success(const struct record *summaries, size_t count)
 	return false;
 }
 
-/* A gate on a replay's single runs goes by medians that no recorded result shows. */
+/* A gate on a replay's single runs uses their medians, which no recorded result shows. */
 static bool lacks_result(const struct judge *judge)
 {
 	const struct selection *after = &judge->after;

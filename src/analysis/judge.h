@@ -6,24 +6,30 @@
 
 struct judge_request {
 	struct words gates;
-	bool is_series;	 /* it gives the result of the runs, or of the sweep, at the end */
-	bool compares;	 /* with the summaries that judge_baseline() was given */
-	bool is_command; /* which changes the exit status of a failure */
-	bool is_window;	 /* of a recording, by the user's choice */
+	bool is_series;	 /* give the result of the runs or of the sweep at the end */
+	bool compares;	 /* compare with the summaries given to judge_baseline() */
+	bool is_command; /* imctop runs a COMMAND, which changes the exit status of a failure */
+	bool is_window;	 /* the user chose only a part of a recording */
 };
 
 struct judge *judge_open(const struct judge_request *request);
 
-/* Takes the summaries to compare with. Use it before judge_stage(), and do not close it. */
+/*
+ * Returns a consumer for the summaries to compare with. Use it before judge_stage(), and do not
+ * close it.
+ */
 struct consumer *judge_baseline(struct judge *judge);
 
-/* Whether any of those was of a run that succeeded. */
+/* Whether the baseline has any run that succeeded. */
 bool judge_has_baseline(const struct judge *judge);
 
-/* Closing the stage leaves the judge alone. */
+/* Closing the stage does not free the judge. */
 struct consumer *judge_stage(struct judge *judge, struct consumer *next);
 
-/* Tells it why the stream that it has just taken lacks records. NULL means that it lacks none. */
+/*
+ * Notes why the stream that the judge has just read lacks some records. `loss` is NULL if it is
+ * complete.
+ */
 void judge_note_loss(struct judge *judge, const char *loss);
 
 /* Reports each gate that does not pass, and returns the exit status. */

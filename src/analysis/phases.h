@@ -1,16 +1,16 @@
-/* The parts into which marks cut a run. Those of one name are added together. */
+/* The phases into which marks divide a run. Phases with the same name are added together. */
 #pragma once
 
 #include "analysis/row_totals.h"
 
 enum { PHASE_LIMIT = 256, PHASE_NAME_LIMIT = 1024 };
 
-/* A zeroed one is empty. */
+/* A zeroed struct is empty. */
 struct phases {
 	struct phase *list; /* in the order in which they first came */
 	size_t count;
 	size_t current;
-	char *run_id; /* in which that began */
+	char *run_id; /* the run in which the current phase began */
 	bool has_marks;
 	bool overflowed;
 };
@@ -20,11 +20,14 @@ void phases_mark(struct phases *phases, const struct record *mark);
 /* All samples must have one layout. */
 void phases_add(struct phases *phases, const struct record *sample);
 
-/* Appends a row for each, if there was any mark. */
+/* Appends a row for each phase, if there was any mark. */
 void phases_write(const struct phases *phases, struct record *summary);
 
-/* Whether it is only the moment before the first mark, which people need not hear of. */
+/*
+ * Whether the phase is only the short time before the first mark, which is not worth showing to
+ * people.
+ */
 bool phase_is_trivial(const char *name, double share_of_time);
 
-/* Leaves it empty. */
+/* Leaves the struct empty. */
 void phases_free(struct phases *phases);

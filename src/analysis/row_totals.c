@@ -62,7 +62,7 @@ static double peak_of_the_rest(const struct record *sample, const struct row *ro
 	return peak - row->limit.peak;
 }
 
-/* Its seconds are 0 if the row itself was not near its limit. */
+/* The result's `seconds` is 0 if the row itself was not near its limit. */
 static struct while_near while_near_in(const struct record *sample, const struct row *row)
 {
 	const struct row *machine = &sample->rows[MACHINE];
@@ -84,7 +84,7 @@ static void note_nearness(struct row_totals *totals, const struct record *sample
 	double seconds = sample->interval_seconds, near = row->near_limit_seconds;
 	struct while_near own = while_near_in(sample, row);
 
-	/* A mean says nothing of the time that the samples behind it spent there. */
+	/* A merged sample's mean does not say how long its parts were near the limit. */
 	if (isnan(near) && !isnan(row->max_rate) && !isnan(row->limit.utilization))
 		totals->has_lost_nearness |= may_have_been_near(sample, row);
 	if (isnan(near) && !isnan(row->limit.utilization))
@@ -104,7 +104,7 @@ void row_totals_add(struct row_totals *totals, const struct record *sample, cons
 	double each = record_seconds_per_sample(sample);
 	struct flow flow = row->flow;
 
-	/* That a run began with brief ones shows only now. */
+	/* If the run began with brief samples, we notice that only now. */
 	if (interval_is_brief(totals->seconds, each))
 		totals->max_rate = NAN;
 	totals->last_was_brief = interval_is_brief(each, totals->usual_seconds);
@@ -159,7 +159,7 @@ void row_totals_write_rows(const struct row_totals *all, struct record *sum)
 		row->max_socket = totals->max_socket;
 		row->near_limit_seconds =
 			totals->has_lost_nearness ? NAN : to_billionths(totals->near_limit_seconds);
-		/* Counters are found to stand still only after a while, and read 0 until then. */
+		/* Stuck counters are detected only after a while, and read 0 until then. */
 		if (totals->sum.any_uncounted && row->flow.bytes[TOTAL] == 0 &&
 		    !row_is_empty_channel(row))
 			row_drop_flow(row, QUALITY_MISSING);

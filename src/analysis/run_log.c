@@ -17,7 +17,10 @@ static void add_summary(struct run_log *log, const struct record *summary)
 		record_add_copy(kept, phase);
 }
 
-/* Version 1.1 marked a series only by the record that follows it. A failure was its last run. */
+/*
+ * Version 1.1 marked a series only by the record that follows it. A failed run was always the last
+ * of its series.
+ */
 static void label_series(struct run_log *log, const struct record *runs)
 {
 	const char *id = formatted("%zu", log->count);
@@ -45,9 +48,9 @@ void run_log_add(struct run_log *log, const struct record *record)
 		label_series(log, record);
 	/* Damage to the name of a type leaves valid JSON. */
 	if (record->type == RECORD_UNKNOWN && strstr(record->line, "\"interval_seconds\""))
-		text_replace(
-			&log->loss,
-			"a record of an unknown type has measurements in it. It is damaged, or needs a later imctop");
+		text_replace(&log->loss,
+			     "a record of an unknown type has measurements in it. The recording is "
+			     "damaged, or needs a newer imctop");
 }
 
 void run_log_free(struct run_log *log)
@@ -74,14 +77,14 @@ static bool are_same_job(const struct record *a, const struct record *b)
 	       text_equals(a->series.value, b->series.value) && have_same_words(a, b);
 }
 
-/* The words of a sweep may differ from value to value. */
+/* The command line of a sweep may differ from value to value. */
 static bool are_different_jobs(const struct record *a, const struct record *b)
 {
 	return !text_equals(a->series.name, b->series.name) ||
 	       (text_equals(a->series.value, b->series.value) && !have_same_words(a, b));
 }
 
-/* Whether this holds between the summary and any job of the selection. */
+/* Whether `relation` holds between any job of the selection and the summary. */
 static bool holds_for_any(const struct selection *selection, const struct record *summary,
 			  bool (*relation)(const struct record *, const struct record *))
 {
@@ -94,14 +97,17 @@ static bool holds_for_any(const struct selection *selection, const struct record
 	return false;
 }
 
-/* A file that holds one series twice has two. */
+/* Also checks the order, so that a series that appears twice in a file counts as two series. */
 static bool precedes_in_series(const struct series_place *a, const struct series_place *b)
 {
 	return text_equals(a->id, b->id) &&
 	       (a->point != b->point ? a->point < b->point : a->run < b->run);
 }
 
-/* Goes back to the start of the series, or for single runs to the last series of their COMMAND. */
+/*
+ * Finds the first run that belongs with `last`: the start of its series or, for single runs, the
+ * first one after the last series of their COMMAND.
+ */
 static size_t find_first(const struct run_log *log, size_t last)
 {
 	size_t first = last;
@@ -121,7 +127,10 @@ static size_t find_first(const struct run_log *log, size_t last)
 	return first;
 }
 
-/* Takes the runs that belong with this one. Strays count only from the first of those on. */
+/*
+ * Selects the runs that belong with `last`. Stray samples count only if they follow the first of
+ * those runs.
+ */
 static struct selection select_up_to(const struct run_log *log, size_t last)
 {
 	const struct record *model = &log->summaries[last];
@@ -187,7 +196,7 @@ struct selection run_log_select_baseline(const struct run_log *log, const struct
 	selection = select_latest(log);
 	if (selection.count == 0 || selection.summaries->series.id)
 		return selection;
-	/* Single runs have nothing but their words to show which of them belong together. */
+	/* Only their command lines show which single runs belong together. */
 	for (size_t i = 0; i < log->count; i++)
 		selection.is_ambiguous |=
 			record_ends_command(&log->summaries[i]) && !log->summaries[i].series.id &&

@@ -3,7 +3,7 @@
 
 #include "model/record.h"
 
-/* A zeroed one is empty. */
+/* A zeroed log is empty. */
 struct run_log {
 	struct record *summaries; /* each has only the machine's row and the phases */
 	size_t count;
@@ -23,14 +23,17 @@ struct selection {
 	const struct run_log *log;
 	struct record *summaries; /* shallow copies of the log's, in its order */
 	size_t count;
-	size_t other_runs; /* of COMMANDs */
-	bool has_strays;   /* beside them are samples of no finished COMMAND */
+	size_t other_runs; /* the number of COMMAND runs that were not selected */
+	bool has_strays;   /* the log also has samples that belong to no finished COMMAND */
 	bool is_ambiguous; /* runs of another COMMAND might have been meant */
 };
 
 struct selection run_log_select_latest(const struct run_log *log);
 
-/* The latest that are of the same COMMAND as `after`, or else the latest. */
+/*
+ * Selects the latest runs of the same COMMAND as `after`. If there are none, selects the latest
+ * runs.
+ */
 struct selection run_log_select_baseline(const struct run_log *log, const struct selection *after);
 
 void selection_free(struct selection *selection);

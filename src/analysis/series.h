@@ -1,4 +1,4 @@
-/* Several runs of one job, and the figures that they have between them. */
+/* Several runs of one job, and the statistics of their figures. */
 #pragma once
 
 #include "analysis/run_log.h"
@@ -7,15 +7,16 @@
 
 struct series {
 	const struct selection *selection;
-	struct record *runs; /* shallow copies of the summaries of those that succeeded */
+	struct record *runs; /* shallow copies of the summaries of the runs that succeeded */
 	size_t count;
-	size_t failures;	   /* those whose COMMAND failed or was stopped */
-	const struct record *last; /* of either kind; NULL if there is none */
+	size_t failures;	   /* the number of runs whose COMMAND failed or was stopped */
+	const struct record *last; /* the last run, even if it failed; NULL if there is none */
 };
 
 /*
- * Visits each value of the sweep that `after` is, or else its one job. The visitor's `before` has
- * the same job's runs from the other selection, or is NULL if that is.
+ * Calls `visit` for each job in `after`. A sweep has a job for each value, and any other selection
+ * has one job. The visitor's `before` has the runs of the same job from the `before` selection, or
+ * is NULL if that selection is NULL.
  */
 typedef void job_visitor(const struct series *before, const struct series *after, void *context);
 void series_for_each_job(const struct selection *before, const struct selection *after,
@@ -25,7 +26,7 @@ void series_for_each_job(const struct selection *before, const struct selection 
  */
 const struct row *summary_find_phase(const struct record *summary, const char *phase);
 
-/* From the runs in which the phase occurred. The caller frees the array. */
+/* The figure's value in each run in which the phase occurred. The caller frees the array. */
 struct values series_values(const struct series *series, const char *phase, const char *key);
 
 double series_median(const struct series *series, const char *phase, const char *key);
@@ -39,10 +40,13 @@ const struct record *series_typical_run(const struct series *series);
 
 enum quality series_worst_quality(const struct series *series);
 
-/* Whether its runs differ in their host, or in what was counted. */
+/* Whether the runs differ in their host, or in what was counted. */
 bool series_is_mixed(const struct series *series);
 
-/* Whether either side is of no COMMAND, and their lengths are too unlike for bytes to compare. */
+/*
+ * True if at least one side is not a COMMAND's run, and the lengths differ too much for bytes to be
+ * compared.
+ */
 bool series_differ_in_length(const struct series *before, const struct series *after);
 
 /* What the summary's traffic is a measurement of, for people, as temporary text. */

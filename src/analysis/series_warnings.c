@@ -7,12 +7,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* Starting a process takes a few milliseconds more or less. */
+/* The time that it takes to start a process varies by a few milliseconds. */
 #define JITTER_SECONDS 0.02
 
 enum { FAR_RUNS_NAMED = 3 };
 
-/* Warns of the runs that are far from the rest by this figure. Returns whether there were any. */
+/* Warns of the runs that are outliers in this figure. Returns whether there were any. */
 static bool warn_of_far_runs(struct record *record, const struct series *series, const char *job,
 			     const char *key)
 {
@@ -33,7 +33,8 @@ static bool warn_of_far_runs(struct record *record, const struct series *series,
 					figure_format(key, values.each[i], UNIT_AUTO),
 					figure_format(key, median, UNIT_AUTO),
 					i == 0 && values.each[i] > median ?
-						" If it had caches to fill, --warmup 1 leaves it out." :
+						" If that run was filling caches, "
+						"--warmup 1 leaves it out." :
 						""));
 	if (far > FAR_RUNS_NAMED)
 		record_warn(record,
@@ -59,11 +60,10 @@ static void warn_of_side(struct record *record, const struct series *series, con
 				"In %s, %zu run%s failed. Failed runs are left out of the figures.",
 				job, series->failures, text_plural(series->failures)));
 	if (series->selection->has_strays)
-		record_warn(
-			record,
-			formatted(
-				"The recording of %s also has samples of no finished command, which are left out.",
-				side));
+		record_warn(record,
+			    formatted("The recording of %s also has samples that belong to no "
+				      "finished command. They are left out.",
+				      side));
 	if (series->selection->is_ambiguous)
 		record_warn(
 			record,
@@ -125,7 +125,8 @@ static void warn_of_differences(struct record *comparison, const struct series *
 	if (series_differ_in_length(before, after))
 		record_warn(
 			comparison,
-			"Not both sides are of a finished command, and their lengths differ: compare rates, and not bytes.");
+			"At least one side is not a finished command, and their lengths differ: "
+			"compare rates, and not bytes.");
 	warn_of_latency(comparison, before, after);
 	warn_of_idle_traffic(comparison, before, after);
 	warn_if_unlike(comparison, "host", a->run.host, b->run.host);
@@ -149,12 +150,12 @@ void series_warn(struct record *record, const struct series *before, const struc
 	if (!before)
 		return;
 	if (!before->last) {
-		record_warn(
-			record,
-			place->value ?
-				formatted("The baseline has no runs with %s.",
-					  series_setting(place->name, place->value)) :
-				"The baseline is a sweep, which can be compared only with another.");
+		record_warn(record,
+			    place->value ?
+				    formatted("The baseline has no runs with %s.",
+					      series_setting(place->name, place->value)) :
+				    "The baseline is a sweep, which can be compared only with "
+				    "another sweep.");
 		return;
 	}
 	warn_of_side(record, before, "the baseline");

@@ -3,5 +3,8 @@
 
 #include "analysis/series.h"
 
-/* Adds the warnings about one job to the record. `before` is NULL unless that is a comparison. */
+/*
+ * Adds the warnings about one job to the record. `before` is NULL unless the record is a
+ * comparison.
+ */
 void series_warn(struct record *record, const struct series *before, const struct series *after);

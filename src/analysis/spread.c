@@ -7,17 +7,23 @@
 #include "base/rounding.h"
 
 #define SIGNIFICANCE 0.05
-/* Beyond this, even one degree of freedom leaves under 1%. */
+/* Beyond this value of t, the p-value is under 1% even with one degree of freedom. */
 #define LARGEST_T 100
 
-/* A run is far from the median by both this share of it and so many median deviations. */
+/*
+ * An outlier differs from the median by more than LARGE_SHARE of the median, and also by more than
+ * FAR_DEVIATIONS median absolute deviations.
+ */
 #define LARGE_SHARE 0.25
 #define FAR_DEVIATIONS 5
 #define EVERYTHING ((struct usual_range){ -INFINITY, INFINITY })
 
 enum { STEPS = 2000, ENOUGH_RUNS = 3 };
 
-/* Its median is unknown. Welford's method keeps equal values free of spread. */
+/*
+ * The statistics of the values within the range, except the median. Welford's method gives equal
+ * values a deviation of exactly 0.
+ */
 static struct spread spread_within(struct values values, struct usual_range range)
 {
 	struct spread spread = { .stddev = NAN, .min = NAN, .max = NAN, .median = NAN };
@@ -71,8 +77,8 @@ struct usual_range spread_usual_range(struct values values)
 }
 
 /*
- * The chance that Student's t lies within this of 0. With t = sqrt(freedom) tan(x), its density
- * becomes a power of cos(x), which the midpoint rule adds up well.
+ * The chance that Student's t lies between -t and t. With t = sqrt(freedom) tan(x), the density
+ * becomes a power of cos(x), which the midpoint rule integrates well.
  */
 static double within(double t, double freedom)
 {
@@ -121,7 +127,10 @@ struct series_part spread_compare(struct values before, struct values after)
 	figure.median_significant =
 		significance_of(spread_within(before, spread_usual_range(before)),
 				spread_within(after, spread_usual_range(after)));
-	/* A test that finds nothing shows noise only if it could have found a large change. */
+	/*
+	 * Call a change noise only if there were enough runs to detect a large one, and the change
+	 * is not large itself.
+	 */
 	if (figure.median_significant == FLAG_FALSE && figure.median_change != 0 &&
 	    (MIN(before.count, after.count) < ENOUGH_RUNS ||
 	     !(fabs(figure.median_change) <= LARGE_SHARE)))

@@ -3,7 +3,7 @@
 
 #include "model/row.h"
 
-/* That of each run. One unknown value makes all statistics unknown. */
+/* The figure's value in each run. One unknown value makes all statistics unknown. */
 struct values {
 	double *each;
 	size_t count;
@@ -11,14 +11,17 @@ struct values {
 
 struct spread spread_of(struct values values);
 
-/* Values outside this range are far from the rest. With fewer than three, none is. */
+/* Values outside this range are outliers. With fewer than three values, there are no outliers. */
 struct usual_range {
 	double low, high;
 };
 
 struct usual_range spread_usual_range(struct values values);
 
-/* The chance of means so far apart if nothing had changed, by Welch's two-sided t-test. */
+/*
+ * The p-value of Welch's two-sided t-test: the chance of means this far apart if nothing had
+ * changed.
+ */
 double welch_p_value(const struct spread *a, const struct spread *b);
 
 /* Both spreads, with the changes and their significance. */

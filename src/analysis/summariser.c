@@ -9,12 +9,13 @@
 enum { HELD_ROWS = 4096 };
 
 /*
- * Runs that follow each other share a summary, but a COMMAND has its own. That a run was a
- * COMMAND's shows only at its end, so until then both outcomes are kept ready.
+ * Consecutive runs share a summary, but a COMMAND's run has its own. We learn that a run was a
+ * COMMAND's only when it ends, so until then both outcomes are kept ready.
  *
- * Writing the summary of the earlier runs takes as long as they have processes, which is too slow
- * for each of thousands of short runs. So a run's first records are held back from `all_runs`, and
- * that summary is written only if the run outgrows them or turns out to be a COMMAND's.
+ * The time to write the summary of the earlier runs grows with their number of processes, which is
+ * too slow to repeat for each of thousands of short runs. So a run's first records are held back
+ * from `all_runs`, and that summary is written only if the run exceeds HELD_ROWS or turns out to be
+ * a COMMAND's.
  */
 struct summariser {
 	struct consumer consumer;
@@ -24,8 +25,9 @@ struct summariser {
 	bool is_holding;
 	struct record *held;
 	size_t held_count, held_rows;
-	struct record earlier_runs; /* their summary, once the last run is in `all_runs` too */
-	struct record early_mark;   /* it came before any sample of its run */
+	/* The summary of the runs before the last, made before the last was added to `all_runs`. */
+	struct record earlier_runs;
+	struct record early_mark; /* a mark that came before any sample of its run */
 };
 
 static void stop_holding(struct summariser *summariser, bool needs_earlier_runs)
@@ -147,7 +149,7 @@ static void take(struct consumer *consumer, const struct record *record)
 				conclude(summariser, record);
 			return;
 		}
-		/* It came without its samples, so it is all that is known of its run. */
+		/* This summary came without its samples, so it is all that we know of its run. */
 		conclude(summariser, NULL);
 	}
 	summariser->next->take(summariser->next, record);
@@ -155,7 +157,7 @@ static void take(struct consumer *consumer, const struct record *record)
 
 static void finish(struct consumer *consumer, enum ending ending)
 {
-	/* What came before a failure is still written, but is no basis for a summary. */
+	/* After a failure, the samples so far are still written, but are not summarised. */
 	if (ending != ENDING_FAILED)
 		conclude((struct summariser *)consumer, NULL);
 }

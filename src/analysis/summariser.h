@@ -1,4 +1,7 @@
-/* The stage that adds summaries to the stream, in place of those that it has. */
+/*
+ * The stage that makes summaries from the samples. They replace any summaries of the same runs in
+ * the stream.
+ */
 #pragma once
 
 #include "model/consumer.h"

@@ -62,7 +62,7 @@ static void disbelieve(struct record *summary)
 	record_warn(summary, STILL_ESTIMATE);
 }
 
-/* Time above a wrong peak counts as neither near the limit nor far from it. */
+/* If the peak is wrong, the time near the limit is unknown. */
 static void forget_nearness(struct record *summary)
 {
 	for (size_t i = 0; i < summary->row_count; i++)
@@ -80,7 +80,8 @@ static void warn_of_ending(struct record *summary)
 	if (figures->left_running == FLAG_TRUE)
 		record_warn(
 			summary,
-			"The command ended while work that it had started went on, so the figures miss that work. Make it wait for its children.");
+			"The command ended while work that it had started was still running, so "
+			"the figures miss that work. Make it wait for its children.");
 	if (figures->marks_lost == FLAG_TRUE && !name_list_has(&summary->warnings, MARK_FLOOD))
 		record_warn(
 			summary,
@@ -127,7 +128,7 @@ static void adopt_command(struct record *summary, const struct record *ending)
 	warn_of_ending(summary);
 }
 
-/* A recorded summary speaks of more than we saw, if the head of its run was cut off. */
+/* A recorded summary covers more time than our samples do if the start of its run was cut off. */
 static void take_ending(struct record *summary, const struct record *ending)
 {
 	double more = ending->interval_seconds - summary->interval_seconds;

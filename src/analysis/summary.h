@@ -1,4 +1,4 @@
-/* A summary in the making: the block, and the figures that only a summary has. */
+/* A summary under construction: the block, and the figures that only a summary has. */
 #pragma once
 
 #include "analysis/block.h"
@@ -6,7 +6,7 @@
 #include "analysis/trend.h"
 #include "model/timeline.h"
 
-/* A zeroed one is empty. */
+/* A zeroed maker is empty. */
 struct summary_maker {
 	struct block block;
 	struct trend trend;
@@ -25,5 +25,5 @@ void summary_add(struct summary_maker *maker, const struct record *record);
 void summary_make(const struct summary_maker *maker, const struct record *ending,
 		  struct record *summary);
 
-/* Leaves it empty. */
+/* Leaves the maker empty. */
 void summary_free(struct summary_maker *maker);

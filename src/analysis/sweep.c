@@ -10,7 +10,10 @@
 
 #define ENOUGH_RATIO 1.05
 
-/* "Saturated" takes only a tenth of the time, which is too little to explain a whole run. */
+/*
+ * A run is "saturated" if it is near the limit for a tenth of its time, which is too little to
+ * explain its whole length.
+ */
 #define MOST_OF_THE_TIME 0.5
 
 #define MORE_BYTES_RATIO 1.25
@@ -30,7 +33,7 @@ static struct row *next_success(const struct record *sweep, const struct row *af
 	return point;
 }
 
-/* Only then does a later value mean more of something. */
+/* A later value means more of something only if the values are rising numbers. */
 static bool has_rising_numbers(const struct record *sweep)
 {
 	double last = -INFINITY, number;
@@ -54,7 +57,7 @@ static bool is_bound_by_memory(const struct record *sweep, const struct row *poi
 	       MOST_OF_THE_TIME * median(sweep, point, "interval_seconds");
 }
 
-/* The machine's total comes last, since idle traffic makes it grow with the time alone. */
+/* The machine's total is the last choice, since idle traffic makes it grow with the time alone. */
 static double growth_of_bytes(const struct record *sweep, const struct row *from,
 			      const struct row *to)
 {

@@ -1,15 +1,17 @@
-/* What a sweep shows: which value is enough, and whether memory is why. */
+/* The conclusion of a sweep: which value is enough, and whether memory is the reason. */
 #pragma once
 
 #include "model/record.h"
 
-/* Whether all runs of this point succeeded, so that it has a place in that. */
+/* Whether all runs of this point succeeded. Only such points count in the conclusion. */
 static inline bool point_succeeded(const struct row *point)
 {
 	return point->point.runs > 0 && point->point.exit_status == UNKNOWN &&
 	       point->point.left_running != FLAG_TRUE;
 }
 
-/* From its points' figures, fills in their speed-ups, `enough`, and a sentence as its verdict's
- * reason. */
+/*
+ * Fills in the points' speed-ups and `enough`. The conclusion becomes the reason of the sweep's
+ * verdict.
+ */
 void sweep_conclude(struct record *sweep);

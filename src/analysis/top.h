@@ -5,5 +5,5 @@
 
 struct consumer *top_open(struct consumer *next, size_t most);
 
-/* What it does to one record. The caller frees the copy. */
+/* Applies --top to one record. The caller frees `shorter`. */
 void top_copy(struct record *shorter, const struct record *record, size_t most);

@@ -25,7 +25,10 @@ void trend_add(struct trend *trend, double rate, double seconds)
 	       TREND_SLICES)
 		coarsen(trend);
 	trend->seconds += seconds;
-	/* A sample belongs to the slice that has its middle, and to those whose middle it has. */
+	/*
+	 * A sample belongs to the slice that contains its middle, and to every slice whose middle
+	 * it covers.
+	 */
 	for (size_t i = 0; i < TREND_SLICES; i++) {
 		double centre = ((double)i + 0.5) * trend->slice_seconds;
 

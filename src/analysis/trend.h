@@ -1,4 +1,4 @@
-/* The highest total rate in each of a few equal slices of a run, however long that is. */
+/* The highest total rate in each of a few equal slices of a run of any length. */
 #pragma once
 
 #include <stddef.h>

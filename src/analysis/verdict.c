@@ -13,10 +13,12 @@
 #define WRITE_HEAVY_SHARE 0.3
 #define ROUNDING 1e-9
 
-/* A socket is named in place of its node if it was near its limit for this much of that time. */
+/*
+ * A socket is named instead of its node if it was near its limit for this share of the node's time.
+ */
 #define AS_LONG 0.8
 
-/* Below this share of a place's reads, it was not the command that filled it. */
+/* If the command made less than this share of a place's reads, other work filled that place. */
 #define OWN_SHARE 0.25
 
 /* Above this share, the memory is on the wrong node, and not just interleaved. */
@@ -47,7 +49,7 @@ static const char *subject(const struct record *sum, const struct row *row)
 										   name;
 }
 
-/* " while socket 1 was idle". */
+/* Returns text such as " while socket 1 was idle". */
 static const char *beside_the_rest(const struct record *sum, const struct row *row,
 				   double utilization)
 {
@@ -68,7 +70,10 @@ static const char *limit_of(const struct row *place)
 	return place->scope == SCOPE_NODE ? "node" : "socket";
 }
 
-/* A place whose latency has a knee is near its limit well before it has no more to give. */
+/*
+ * Whether the place had no bandwidth left. A place with a latency knee counts as near its limit
+ * well before that.
+ */
 static bool was_full(const struct evidence *evidence, const struct row *place)
 {
 	struct limit without_knee = place->limit;
@@ -113,10 +118,10 @@ static const char *advice_for_host(const struct evidence *evidence)
 	const struct row *worst = worst_episode(evidence->whole);
 
 	if (worst && worst->episode.culprit.name)
-		return "move or limit the work that fills it, or run that at another time";
+		return "move or limit the work that causes this traffic, or run it at another time";
 	if (record_lists(evidence->whole, SCOPE_PROCESS))
 		return "move some of the work or the I/O elsewhere";
-	return "measure with -P to see who fills it";
+	return "measure with -P to see which processes cause this traffic";
 }
 
 static bool has_read_less_than(const struct evidence *evidence, double share,
@@ -145,7 +150,7 @@ static const char *advice_at_limit(const struct evidence *evidence, const struct
 	if (writes > WRITE_HEAVY_SHARE)
 		return formatted(
 			"move fewer bytes, by blocking for the cache. Writes are %s, and non-temporal "
-			"stores would spare the reads that come with them",
+			"stores would avoid the reads that come with them",
 			format_percent(writes));
 	return formatted(
 		"move fewer bytes, by blocking for the cache or with smaller types. %s",
@@ -197,13 +202,16 @@ static struct verdict bursts(const struct evidence *evidence, const struct row *
 	return (struct verdict){
 		"bursts", reason,
 		evidence->is_command ?
-			"only those times can gain from moving fewer bytes. Marks show which phase they are in" :
+			"moving fewer bytes helps only during those bursts. Use marks to find "
+			"which phase they are in" :
 			advice_for_host(evidence),
 		limit_of(row)
 	};
 }
 
-/* What a place that has room says of the cores' and the dies' limits. NULL if they are ruled out.
+/*
+ * For a memory with bandwidth to spare: advice that a core or a die may still be at its limit. NULL
+ * if that is ruled out.
  */
 static const char *doubt_of_room(const struct evidence *evidence)
 {
@@ -244,7 +252,10 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 	return (struct verdict){ "busy", reason, advice, NULL };
 }
 
-/* By the memory's own limits. A place that the command did not use gives no limit. */
+/*
+ * Judges by the limits of the memory itself. The verdict has no `limit` if the command did not use
+ * the busy place.
+ */
 static struct verdict judge_places(const struct evidence *evidence, const struct row *nearest)
 {
 	const struct record *sum = evidence->sum;
@@ -268,7 +279,8 @@ static struct verdict judge_places(const struct evidence *evidence, const struct
 			  saturated(evidence, nearest) :
 			  bursts(evidence, nearest, seconds);
 	if (!command_may_have_used(sum, nearest)) {
-		verdict.advice = "the command did not use that memory, so other work filled it";
+		verdict.advice =
+			"the command did not use that memory, so other work caused the traffic";
 		verdict.limit = NULL;
 	} else if (record_ends_command(sum) && sum->summary.command_read_bytes == UNKNOWN) {
 		verdict.advice = formatted(
@@ -278,7 +290,10 @@ static struct verdict judge_places(const struct evidence *evidence, const struct
 	return verdict;
 }
 
-/* Moving the memory nearer does not raise the rate of a place that `is_full`. */
+/*
+ * Adds advice about remote reads. If the memory `is_full`, making the reads local will not raise
+ * the rate.
+ */
 static void tell_of_remote(const struct evidence *evidence, bool is_full, struct verdict *verdict)
 {
 	double share = much_remote_share(evidence->whole);

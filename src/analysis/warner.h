@@ -1,4 +1,4 @@
-/* The stage that tells standard error of each warning, once. */
+/* The stage that prints each warning once on standard error. */
 #pragma once
 
 #include "model/consumer.h"
