@@ -8,17 +8,22 @@
 #include "recording/packing.h"
 
 /*
- * A longer block is quicker to add up, but leaves more samples to be read at a window's edges. One
- * with many processes is slow to add up, and so is allowed to grow longer.
+ * Longer blocks are quicker to add up, but leave more samples to be read at a window's edges. A
+ * block with many processes is slow to add up, and so is allowed to grow longer.
  */
 enum { USUAL_BYTES = 2 << 20, BYTES_FOR_A_ROW = 32 << 10 };
 
 enum { BYTES_FOR_A_SLICE = 16 << 10, FEWEST_SLICES = 32 };
 
-/* A small block saves nothing but a seek, so it is stored only while the index is small too. */
+/*
+ * A small block saves only a seek, so it is stored only while the index is small relative to the
+ * file.
+ */
 enum { SMALL_BYTES = 256 << 10, FILE_TO_INDEX_RATIO = 50 };
 
-/* The slices of a block must suit all of its samples. */
+/*
+ * The samples of a block must be of similar length, since they share one length of timeline slice.
+ */
 #define SIMILAR_LENGTH_RATIO 4
 
 static bool is_worth_storing(const struct block_maker *maker, const struct index *index)
@@ -135,7 +140,10 @@ static bool has_the_same_figures(const struct record *last, const struct record 
 	       text_equals(last->mark, next->mark);
 }
 
-/* A merged sample has only an end and a length, so by each clock those must give its start. */
+/*
+ * A merged sample stores only its end and its length, so these must give the right start on both
+ * clocks.
+ */
 static bool keeps_time(const struct block_maker *maker, const struct record *next)
 {
 	double seconds = maker->block.rows[MACHINE].seconds + next->interval_seconds;
@@ -159,8 +167,9 @@ static bool has_room(const struct block_maker *maker, const struct record *next)
 }
 
 /*
- * A sample is stored alone if it is brief, comes after a break, or is above its peak without saying
- * so. Whoever adds it up then judges it by itself, as without an index.
+ * A sample is stored alone if it is brief, follows a break, is much longer than the one before, or
+ * exceeds its peak without having `peak_disproved`. The consumer then judges that sample by itself,
+ * as it would without an index.
  */
 static void add_sample(struct block_maker *maker, struct index *index, const struct reader *reader)
 {

@@ -7,12 +7,12 @@
 #include "recording/packing.h"
 
 /*
- * Less than this is read within a second, and the slices of its blocks would be too few for a
- * picture; see BYTES_FOR_A_SLICE in block_maker.c.
+ * Blocks are not used for less data than this. It can be read within a second, and its blocks would
+ * have too few slices for a picture; see BYTES_FOR_A_SLICE in block_maker.c.
  */
 #define LEAST_BYTES (32 << 20)
 
-/* No file is indexed for the sake of less of it than this. */
+/* A file is not indexed if less than this much of it is needed. */
 #define LEAST_BYTES_OF_A_FILE (1 << 20)
 
 void block_reader_open(struct block_reader *reader, struct tape *tape, struct range range,
@@ -49,7 +49,7 @@ static void enter_volume(struct block_reader *reader)
 			     reader->tape->reader.record_offset);
 }
 
-/* NULL if there is none, or none yet. */
+/* NULL if there is no next block, or it has not been indexed yet. */
 static const struct stored_block *next_block(const struct block_reader *reader)
 {
 	const struct index *index = &reader->indexer.index;
@@ -57,7 +57,10 @@ static const struct stored_block *next_block(const struct block_reader *reader)
 	return reader->next < index->block_count ? &index->blocks[reader->next] : NULL;
 }
 
-/* A batch run first makes all that it needs of an index, and all of one that can be stored. */
+/*
+ * Without the dashboard, indexing comes first: up to the end of the range, or of the file if the
+ * index can be cached.
+ */
 static bool needs_more_index(const struct block_reader *reader)
 {
 	const struct indexer *indexer = &reader->indexer;
@@ -94,10 +97,10 @@ static bool give_block(struct block_reader *reader)
 }
 
 /*
- * Moves the tape past the blocks that were given. Returns false if nothing is left to read.
+ * Moves the tape past the blocks that were returned. Returns false if nothing is left to read.
  *
- * A seek in gzip data unpacks all that lies before it. If lines of such a file were given, that is
- * needed, since only the checksum at its end can tell that they were right.
+ * A seek in gzip data unpacks everything before the target. We cannot skip that work if any lines
+ * of the file were returned, since only the checksum at its end shows that they were right.
  */
 static bool catch_up(struct block_reader *reader)
 {
@@ -149,7 +152,7 @@ static enum reader_step read_on(struct block_reader *reader, struct diag *diag)
 	reader->holds_record = true;
 	if (reader->volume == tape->index)
 		return give_held(reader);
-	/* What the outputs hold is written first, or it would run into the line of progress. */
+	/* Let the outputs flush first, or their text would run into the progress line. */
 	enter_volume(reader);
 	return READER_NEEDS_INPUT;
 }

@@ -47,7 +47,10 @@ const char *cache_beside(const char *path)
 	return directory;
 }
 
-/* It is named after the file's first time, which neither renaming nor compressing changes. */
+/*
+ * The index is named after the time of the file's first record, which survives renaming and
+ * compressing.
+ */
 static const char *recorders_path(const struct volume *volume)
 {
 	const char *directory = cache_beside(volume->name);
@@ -60,8 +63,9 @@ static const char *recorders_path(const struct volume *volume)
 }
 
 /*
- * Any write changes a file's ctime, but so does logrotate's daily renaming. A gzip file therefore
- * goes by its mtime and its trailer, which has the checksum and the length of the content.
+ * Any write changes a file's ctime, but so does logrotate's daily renaming. A gzip file is
+ * therefore identified by its mtime and its trailer, which has the checksum and the length of the
+ * content.
  */
 static uint64_t stamp_of(const struct cache_entry *entry, const struct volume *volume)
 {
@@ -100,7 +104,10 @@ void cache_entry_close(struct cache_entry *entry)
 	free(entry->spare_path);
 }
 
-/* Whoever can write an index can change the answers, so a stranger's is not used. */
+/*
+ * Whoever can write an index can change the results, so it must belong to us, the recording's owner
+ * or root.
+ */
 static bool read_index(const struct cache_entry *entry, const char *path, struct index *index)
 {
 	struct buffer bytes = { 0 };
@@ -116,8 +123,8 @@ static bool read_index(const struct cache_entry *entry, const char *path, struct
 }
 
 /*
- * A recorder has seen its file only before that was compressed. gzip keeps the mtime, so a file
- * with another one may have been changed since, anywhere before its trailer.
+ * The recorder indexed its file before the file was compressed. gzip keeps the mtime, so a
+ * different mtime means that the content may have changed since, even if the trailer matches.
  */
 static enum cached judge(const struct cache_entry *entry, const struct volume *volume,
 			 const struct index_header *header, bool is_recorders)

@@ -11,14 +11,14 @@
 /* Where a file's index is kept, and the state of the file that it must belong to. */
 struct cache_entry {
 	char *path;	   /* where it is stored; NULL if it is not to be kept */
-	char *spare_path;  /* where a replay may also find the recorder's, or NULL */
+	char *spare_path;  /* where a replay may also find the recorder's index, or NULL */
 	bool is_recorders; /* `path` is in .index */
 	struct stat status;
-	uint64_t stamp; /* 0 if the file has changed too recently to be known by its times */
+	uint64_t stamp; /* 0 if the file changed too recently for its timestamps to identify it */
 	uint64_t gzip_trailer;
 };
 
-/* The recorder's directory for the index of this file, if there is one that may be used. */
+/* The .index directory beside this file, or NULL if there is none that may be used. */
 const char *cache_beside(const char *path);
 
 /* Take the status before the file is read, so that a change in the meantime makes the entry stale.
@@ -29,7 +29,7 @@ void cache_entry_close(struct cache_entry *entry);
 
 enum cached {
 	CACHED_NOTHING, /* the index is left zeroed */
-	CACHED_START,	/* it may be that of the file or its start, which the CRC will tell */
+	CACHED_START,	/* may match the file or a prefix of it; the CRC will tell */
 	CACHED_WHOLE,
 };
 

@@ -5,7 +5,10 @@
 
 #include "base/memory.h"
 
-/* The lines of one run vary in length, so a true original can seem this much poorer. */
+/*
+ * The lines of one run vary in length, so an original can seem to have only this share of its
+ * copy's detail.
+ */
 #define LEAST_DETAIL 0.8
 
 static int by_run_and_time(const void *left, const void *right)
@@ -46,7 +49,7 @@ static int by_containment(const void *left, const void *right)
 	return part->last_seconds > whole->last_seconds + SEGMENT_SLACK_SECONDS;
 }
 
-/* What a file or a segment holds, of the time that it covers. */
+/* The time that a file or a segment covers, and how much data it has for that time. */
 struct content {
 	struct span span;
 	double seconds, samples, bytes;
@@ -95,7 +98,10 @@ bool index_is_copy(const struct index *indexes, size_t count, size_t which)
 	return is_copy;
 }
 
-/* In steps, so that the files have one order, and no two can leave a sample to each other. */
+/*
+ * The level of detail, in discrete steps. That puts the files in one order, so no two can each
+ * leave a sample to the other.
+ */
 static double grade_of(struct content content)
 {
 	return content.seconds > 0 ?
@@ -130,7 +136,7 @@ void copies_assign(struct volumes *volumes, const struct index *indexes)
 	free(contents);
 }
 
-/* For bsearch(): 0 if they share more than an edge. */
+/* For bsearch(): 0 if the two segments overlap, and do not merely touch. */
 static int by_overlap(const void *left, const void *right)
 {
 	const struct segment *part = left, *whole = right;

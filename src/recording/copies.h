@@ -1,19 +1,22 @@
 /*
- * Finds the samples that several files of a directory have, as when an excerpt was saved among its
- * originals. Samples are the same if they have the same run and elapsed time, whatever the clock
- * showed.
+ * Finds samples that occur in several files of a directory, as when an excerpt was saved among its
+ * originals. Samples are the same if they have the same run and elapsed time, whatever the wall
+ * clock showed.
  */
 #pragma once
 
 #include "recording/index.h"
 
-/* Whether the file has nothing but such samples, and the others have those in as much detail. */
+/* Whether file `which` has only samples that the other files also have, in as much detail. */
 bool index_is_copy(const struct index *indexes, size_t count, size_t which);
 
-/* Notes in each volume the samples that another one is to give, since it is richer or earlier. */
+/*
+ * Records in each volume which of its samples another volume will supply, because that volume has
+ * more detail or comes earlier.
+ */
 void copies_assign(struct volumes *volumes, const struct index *indexes);
 
 enum repeated { REPEATS_NOTHING, REPEATS_PART, REPEATS_ALL };
 
-/* How much of this record of the volume another one gives. */
+/* How much of this record is supplied by another volume. */
 enum repeated copies_repeated(const struct volume *volume, const struct record *record);

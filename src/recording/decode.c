@@ -72,7 +72,10 @@ static bool read_by_socket(struct json_object *array, struct socket_bytes *serve
 	return true;
 }
 
-/* One from a later release may have numbers, but we cannot vouch for them. */
+/*
+ * An unknown quality comes from a later release. Its row may have numbers, but we cannot vouch for
+ * them.
+ */
 static enum quality quality_named(const char *text)
 {
 	for (enum quality quality = 0; quality < QUALITY_COUNT; quality++)
@@ -81,7 +84,7 @@ static enum quality quality_named(const char *text)
 	return QUALITY_PARTIAL;
 }
 
-/* NULL unless it is a string without NUL. */
+/* NULL unless the value is a string without NUL. */
 static const char *text_of(struct json_object *value)
 {
 	if (!json_object_is_type(value, json_type_string) ||
@@ -168,7 +171,7 @@ static int read_fields(struct decoder *decoder, struct json_object *object, stru
 			return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" is missing",
 				    field->key);
 	}
-	/* Figures beside a quality that has none would get into maxima and scales. */
+	/* Drop any figures that the quality rules out, or they would get into maxima and scales. */
 	if (has_quality && !quality_has_numbers(row->flow.quality))
 		row_drop_flow(row, row->flow.quality);
 	return 0;
@@ -213,7 +216,10 @@ static int read_single(struct decoder *decoder, struct json_object *object, size
 	return -1;
 }
 
-/* Keys that are not like ours are left out, so the others are safe to write as they are. */
+/*
+ * Keys with characters outside KEY_CHARACTERS are skipped, so the rest are safe to write without
+ * escaping.
+ */
 static int read_keyed(struct decoder *decoder, struct json_object *object, size_t parent,
 		      enum scope scope)
 {

@@ -1,4 +1,4 @@
-/* One parsed JSON value, as a record. */
+/* Converts one parsed JSON value to a record. */
 #pragma once
 
 #include "base/diag.h"
@@ -6,11 +6,14 @@
 
 struct json_object;
 
-/* A failure that is no damage: the record is of a later version, and so will the rest be. */
+/*
+ * The record has a later format version. This is not damage to be skipped: the other records will
+ * be the same.
+ */
 enum { DECODE_REFUSED = -2 };
 
 /*
- * Replaces `record`. Returns 1, or 0 for a type that is no part of a run, or a negative number with
- * a message that names the key but not the file.
+ * Replaces `record` and returns 1. Returns 0 for a type that is not part of a run. On failure,
+ * returns a negative number, with a message that names the key but not the file.
  */
 int decode_record(struct json_object *object, struct record *record, struct diag *diag);

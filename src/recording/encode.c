@@ -49,7 +49,10 @@ static void put_field(struct buffer *out, const struct record *record, const str
 	}
 }
 
-/* Those of one `group`, which is NULL for the row's own, that stand `beside` one scope. */
+/*
+ * Writes the fields that have this `group` and this `beside`. A NULL group means the row's own
+ * fields.
+ */
 static void put_fields(struct buffer *out, const struct record *record, const struct row *row,
 		       const char *group, enum scope beside)
 {
@@ -75,7 +78,10 @@ static const struct field *first_known_of(const struct record *record, const str
 	return NULL;
 }
 
-/* An object for each group of fields of which any is known. They may lie apart in the table. */
+/*
+ * Writes an object for each group that has a known field. A group's fields need not be adjacent in
+ * the table.
+ */
 static void put_groups(struct buffer *out, const struct record *record, const struct row *row)
 {
 	FOR_EACH_FIELD_OF(field, row->scope) {

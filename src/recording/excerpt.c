@@ -8,7 +8,7 @@
 
 enum { PASSED_AT_ONCE = 64, DAMAGES_NAMED = 10 };
 
-static bool admits(struct excerpt *excerpt)
+static void admit(struct excerpt *excerpt)
 {
 	const struct record *record = &excerpt->tape.reader.record;
 
@@ -16,7 +16,6 @@ static bool admits(struct excerpt *excerpt)
 	excerpt->volumes.list[excerpt->tape.index].is_played |= excerpt->holds_record;
 	excerpt->has_samples |=
 		excerpt->holds_record && record_is(record, OF_INTERVALS | OF_SERIES);
-	return excerpt->holds_record;
 }
 
 static void report_damage(struct excerpt *excerpt, const char *damage)
@@ -30,7 +29,10 @@ static void report_damage(struct excerpt *excerpt, const char *damage)
 						    damage);
 }
 
-/* What was lost lay between the last sample and this time, and matters only inside the window. */
+/*
+ * The lost records lay between the last sample and `until_us`. They matter only if that time
+ * overlaps the window.
+ */
 static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
 {
 	const struct span *wanted = &excerpt->window.span;
@@ -42,15 +44,18 @@ static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
 		if (cuts->count > excerpt->cuts_weighed)
 			text_replace(
 				&excerpt->cut,
-				formatted(
-					"%s. Record it again, or choose a whole part with --from and --to",
-					cuts->names[cuts->count - 1]));
+				formatted("%s. Record it again, or choose a complete part with "
+					  "--from and --to",
+					  cuts->names[cuts->count - 1]));
 	}
 	excerpt->cuts_weighed = cuts->count;
 	tape_take_damage(&excerpt->tape);
 }
 
-/* A checksum does not tell where the wrong byte is, so it counts for all that its file gave. */
+/*
+ * A bad checksum does not say which byte is wrong, so it is reported if any record of that file was
+ * played.
+ */
 static void weigh_checksums(struct excerpt *excerpt)
 {
 	for (size_t i = 0; i < excerpt->volumes.count; i++)
@@ -70,7 +75,9 @@ static void note_progress(struct excerpt *excerpt, enum reader_step step)
 	}
 }
 
-/* Those that lie outside take time too, so it comes back now and then without one. */
+/*
+ * Skipping records outside the window takes time too, so this sometimes returns without a record.
+ */
 static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
 {
 	for (int passed = 0; !excerpt->holds_record; passed++) {
@@ -83,7 +90,7 @@ static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
 			return step;
 		if (excerpt->tape.reader.record.place >= excerpt->range.end)
 			return READER_ENDED;
-		admits(excerpt);
+		admit(excerpt);
 	}
 	return READER_RECORD;
 }
@@ -195,7 +202,7 @@ static int find_in_pipe(struct excerpt *excerpt, const struct window_request *re
 				      -1 },
 		       excerpt->volumes.title, diag))
 		return -1;
-	admits(excerpt);
+	admit(excerpt);
 	return 0;
 }
 

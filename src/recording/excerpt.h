@@ -1,4 +1,4 @@
-/* The records of some files that lie in a window, one after another. */
+/* Reads the records that lie in a window, from one or more files. */
 #pragma once
 
 #include "recording/block_reader.h"
@@ -11,20 +11,20 @@ struct excerpt {
 	struct range range;
 	struct window window;
 	struct span span;  /* of the whole recording, if it was searched */
-	bool holds_record; /* the tape's has been admitted, and is yet to be given */
+	bool holds_record; /* the tape's record is in the window, and has not been returned yet */
 	bool has_samples;
 	int64_t last_us;	  /* the end of the latest sample that was read, or 0 */
-	struct name_list damages; /* that cost the window records; they have been reported */
-	size_t cuts_weighed;	  /* of the tape's */
+	struct name_list damages; /* damage that lost records in the window; already reported */
+	size_t cuts_weighed;	  /* how many of the tape's `cuts` have been checked */
 	char *cut;		  /* says which file was cut short inside the window, or is NULL */
 };
 
-/* Waits for the first record that is in the window. Close it even after a failure. */
+/* Waits for the first record that is in the window. Close the excerpt even after a failure. */
 int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
 		 const struct window_request *window, enum block_use use, struct diag *diag);
 void excerpt_close(struct excerpt *excerpt);
 
-/* As tape_next(). The record lasts until the next call. */
+/* Like tape_next(). The record is valid until the next call. */
 enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, struct diag *diag);
 
 /* Only with NO_BLOCKS. */

@@ -1,5 +1,6 @@
-/* Unpacks gzip as it arrives, and compresses the blocks of an index. This is the only part that
- * speaks to zlib. */
+/*
+ * Unpacks gzip data as it arrives, and compresses the blocks of an index. Only this file uses zlib.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -10,21 +11,27 @@
 #define GZIP_MAGIC "\x1f\x8b"
 
 struct gzip *gzip_open(void);
-void gzip_close(struct gzip *gzip); /* NULL too */
+void gzip_close(struct gzip *gzip); /* accepts NULL */
 
-/* Appends all that these bytes give, up to any damage. That is at most 1032 times their size. */
+/*
+ * Unpacks the bytes, up to any damage, and appends the result. The result is at most 1032 times
+ * `size`.
+ */
 void gzip_unpack(struct gzip *gzip, const char *packed, size_t size, struct buffer *out);
 
 /* What was wrong with the bytes so far, or NULL. */
 const char *gzip_damage(const struct gzip *gzip);
 
-/* Whether they would make a whole file. */
+/* Whether the bytes so far form a complete gzip file. */
 bool gzip_is_whole(const struct gzip *gzip);
 
-/* Appends the bytes, compressed with more regard for time than for size. */
+/* Compresses the bytes and appends them to `out`. It favours speed over size. */
 void gzip_pack(const struct buffer *bytes, struct buffer *out);
 
-/* The reverse. Returns false if the data is damaged, or has more than about `limit` bytes. */
+/*
+ * The reverse of gzip_pack(). Returns false if the data is damaged, or unpacks to more than about
+ * `limit` bytes.
+ */
 bool gzip_unpack_whole(const char *packed, size_t size, size_t limit, struct buffer *out);
 
 /* The checksum that ends a gzip file. `crc` is that of the bytes before these, or 0. */

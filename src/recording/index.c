@@ -15,8 +15,10 @@ enum {
 	MANY_SEGMENTS = 100000,
 };
 
-/* A summary can reach back into files that are long gone, so its start counts only where no
- * record precedes it. */
+/*
+ * A summary can reach back into files that were deleted long ago, so its start counts only if it is
+ * the first record.
+ */
 static struct span span_of(const struct record *record)
 {
 	bool is_whole = record->type == RECORD_SAMPLE || record->place == 0;
@@ -94,7 +96,10 @@ void index_free(struct index *index)
 	*index = (struct index){ 0 };
 }
 
-/* A cached index has its packed blocks, its two tables, this, and a CRC-32 of all of those. */
+/*
+ * A cached index consists of the packed blocks, the two tables, this trailer, and a CRC-32 of all
+ * of those.
+ */
 struct trailer {
 	struct index_header header;
 	uint64_t segment_count, block_count, version;
@@ -177,7 +182,10 @@ static bool is_plausible(const struct index *index)
 	       has_plausible_segments(index) && has_plausible_blocks(index);
 }
 
-/* Copies so many items off the end of the bytes. Returns NULL if there are fewer, or none. */
+/*
+ * Removes `count` items from the end of `bytes`, and returns a copy. NULL if there are fewer, or
+ * `count` is 0.
+ */
 static void *take_last(struct buffer *bytes, uint64_t count, size_t size)
 {
 	if (count == 0 || count > bytes->length / size)

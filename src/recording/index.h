@@ -1,6 +1,6 @@
 /*
- * The index of one file: where its times lie, and blocks that can stand in for its records. It is
- * made by reading every record, so no order is assumed.
+ * The index of one file: the offsets of its times, and blocks that can stand in for its records. It
+ * is made by reading every record, so the records need not be in time order.
  */
 #pragma once
 
@@ -13,9 +13,9 @@
 struct segment {
 	int64_t offset;
 	struct span span;
-	uint64_t run; /* a hash of the run's id; 0 if it is not to be compared with other files */
+	uint64_t run; /* a hash of the run's id; 0 if not to be compared with other files */
 	double first_seconds, last_seconds; /* since that run began */
-	int64_t samples, sample_bytes;	    /* how much detail it has */
+	int64_t samples, sample_bytes;	    /* a measure of the segment's detail */
 	int64_t last_mark;		    /* the offset of its last mark, or -1 */
 };
 
@@ -31,7 +31,7 @@ struct stored_block {
 	int64_t follows; /* 1 if nothing lies between the block before and this one */
 };
 
-/* The latest sample with which a block began. The index of a file that has grown goes on there. */
+/* The latest sample that began a block. When the file has grown, indexing resumes there. */
 struct checkpoint {
 	int64_t offset, line;
 	int64_t block_count, packed_before_stride;
@@ -39,20 +39,20 @@ struct checkpoint {
 	double usual_seconds;
 };
 
-/* It has no padding, since it is stored as it is in memory. */
+/* This struct has no padding, because it is stored exactly as it is in memory. */
 struct index_header {
-	uint64_t stamp;	    /* of the file's state when it was read, or 0; see cache.c */
+	uint64_t stamp;	    /* identifies the file's state when it was read, or 0; see cache.c */
 	int64_t length;	    /* of the file, unpacked */
-	int64_t crc;	    /* the CRC-32 of so many bytes, or -1 */
-	int64_t modified;   /* its mtime, in seconds, which gzip passes on */
+	int64_t crc;	    /* the CRC-32 of the first `length` bytes, or -1 */
+	int64_t modified;   /* the file's mtime in seconds, which gzip preserves */
 	int64_t read_to;    /* the end of the last whole record */
 	int64_t early_mark; /* the offset of the last mark before the first segment, or -1 */
 	struct checkpoint checkpoint;
 
 	/* These are 0 or 1. */
-	int64_t has_blocks;	 /* and not only segments */
-	int64_t ends_with_block; /* the last block is the end of the file, which is not cut short */
-	int64_t has_results;	 /* it has records that cannot be worked out from its samples */
+	int64_t has_blocks;	 /* the index has blocks as well as segments */
+	int64_t ends_with_block; /* the last block ends the file, and the file is not cut short */
+	int64_t has_results;	 /* the file has records that cannot be derived from its samples */
 };
 
 struct index {
@@ -67,16 +67,18 @@ struct index {
 /* A segment with only this record. */
 struct segment segment_of(const struct record *record);
 
-/* Makes an empty one. */
+/* Makes an empty index. */
 void index_init(struct index *index, bool has_blocks);
-void index_free(struct index *index); /* a zeroed one too */
+void index_free(struct index *index); /* accepts a zeroed index */
 
-/* Adds the next record of the file to the segments. It has `size` bytes, and its place is its
- * offset. */
+/*
+ * Adds the file's next record to the segments. `size` is its length in bytes, and its `place` must
+ * be its offset.
+ */
 void index_add_record(struct index *index, const struct record *record, int64_t size);
 
-/* The form in which it is cached. */
+/* Appends the index in the form in which it is cached. */
 void index_encode(const struct index *index, struct buffer *out);
 
-/* Takes the bytes over. Returns false, and a zeroed index, if they are damaged. */
+/* Takes ownership of `bytes`. Returns false, and a zeroed index, if they are damaged. */
 bool index_decode(struct index *index, struct buffer *bytes);

@@ -66,7 +66,7 @@ void indexer_open(struct indexer *indexer, struct volume *volume, enum indexer_a
 	}
 	index_init(&indexer->index, aim != INDEX_TIMES);
 	indexer->length = volume->is_packed ? INT64_MAX : status.st_size;
-	indexer->is_for_cache = aim == INDEX_BLOCKS ? cache_can_store(&indexer->entry) : true;
+	indexer->is_for_cache = aim != INDEX_BLOCKS || cache_can_store(&indexer->entry);
 	if (!indexer->is_for_cache)
 		indexer->first_offset = needed_from / STRIDE_BYTES * STRIDE_BYTES;
 	indexer->state = INDEXER_CHECKING;
@@ -120,7 +120,10 @@ static void store(struct indexer *indexer)
 	indexer->state = INDEXER_DONE;
 }
 
-/* The trailer has the index's CRC, and unpacking the file shows whether its content has too. */
+/*
+ * The gzip trailer matches the index's CRC. Unpacking the file shows whether the content matches
+ * too.
+ */
 static void check_packed_on(struct indexer *indexer)
 {
 	struct tape *tape = &indexer->tape;
@@ -176,7 +179,7 @@ static void add_record(struct indexer *indexer)
 	indexer->is_resuming = indexer->has_damage_at_end = false;
 }
 
-/* Returns false if it got no further. */
+/* Returns false if no progress was made, or indexing has ended. */
 static bool read_record(struct indexer *indexer)
 {
 	struct tape *tape = &indexer->tape;

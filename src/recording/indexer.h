@@ -7,23 +7,23 @@
 #include "recording/tape.h"
 
 enum indexer_aim {
-	INDEX_TIMES, /* it may lack blocks, and is then much quicker to make */
+	INDEX_TIMES, /* the index may lack blocks, and is then much quicker to make */
 	INDEX_BLOCKS,
 	INDEX_AS_RECORDER, /* with blocks, and to be kept beside the file */
 };
 
-/* It points into itself, and so must not be moved. */
+/* The struct points into itself, and so must not be moved in memory. */
 struct indexer {
 	enum { INDEXER_DONE, INDEXER_CHECKING, INDEXER_READING, INDEXER_FAILED } state;
-	struct index index;  /* while it is being read, the blocks that it has are final */
+	struct index index;  /* while the file is being read, the blocks so far are final */
 	struct diag problem; /* if the file cannot be read, or is no recording */
 	int64_t reached;     /* the offset, for showing progress */
 
 	struct volumes alone;
 	struct cache_entry entry;
-	struct index start; /* from a cache, until the file's CRC has been checked */
+	struct index start; /* a cached index, held until the file's CRC has been checked */
 	bool has_same_start;
-	bool is_for_cache;    /* else it is of no use beyond the blocks that are needed now */
+	bool is_for_cache; /* the index will be cached; if not, only the blocks needed now matter */
 	int64_t first_offset; /* records before this are left out */
 	int64_t length;	      /* of the file when this began, or INT64_MAX for gzip */
 	int64_t checked;
@@ -35,12 +35,12 @@ struct indexer {
 };
 
 /*
- * Bad records are stepped over, and left for the replay to report. An index that cannot be stored
- * may lack what lies before `needed_from`.
+ * Bad records are skipped, and left for the replay to report. An index that cannot be cached may
+ * omit everything before the offset `needed_from`.
  */
 void indexer_open(struct indexer *indexer, struct volume *volume, enum indexer_aim aim,
 		  int64_t needed_from);
-void indexer_close(struct indexer *indexer); /* a zeroed one too */
+void indexer_close(struct indexer *indexer); /* accepts a zeroed indexer */
 
 static inline bool indexer_is_busy(const struct indexer *indexer)
 {
@@ -50,5 +50,7 @@ static inline bool indexer_is_busy(const struct indexer *indexer)
 /* The last step stores the index. */
 void indexer_step(struct indexer *indexer);
 
-/* The same for one of a replay's files, with progress on a terminal if the work takes long. */
+/*
+ * indexer_step() for one of a replay's files. Shows progress on a terminal if the work takes long.
+ */
 void indexer_step_with_progress(struct indexer *indexer, const struct volumes *volumes);

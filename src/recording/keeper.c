@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "recording/indexer.h"
 
-/* A replay indexes the samples since then in a fraction of a second. */
+/* A replay can index the samples since the last update in a fraction of a second. */
 #define UPDATE_EVERY_NS (3600 * NS_PER_SECOND)
 
 struct keeper {
@@ -18,7 +18,7 @@ struct keeper {
 	ino_t inode;
 	struct indexer indexer;
 	int64_t due_ns;
-	bool is_last_update; /* of that file: nothing more will be written to it */
+	bool is_last_update; /* nothing more will be written to the current file */
 };
 
 /* Closing the descriptor drops the lock on its file, so the sink must have left that file. */

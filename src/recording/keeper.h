@@ -7,10 +7,10 @@
 
 #include "base/sink.h"
 
-/* NULL if there is no such directory. The sink must outlive it. */
+/* Returns NULL if there is no such directory. The sink must outlive the keeper. */
 struct keeper *keeper_open(const struct sink *sink);
 
-/* Close the sink first, since this gives up the process's lock on the file. It takes NULL too. */
+/* Close the sink first, since this releases the process's lock on the file. Accepts NULL. */
 void keeper_close(struct keeper *keeper);
 
 /*

@@ -21,7 +21,7 @@ struct packed_timeline {
 	int64_t slice_us, has_overlap, track_count;
 };
 
-/* Its slices follow it. */
+/* The track's slices follow this struct. */
 struct packed_track {
 	int64_t kind, scope, number, count;
 	uint64_t host;

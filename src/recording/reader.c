@@ -104,7 +104,7 @@ static void consume(struct reader *reader, size_t size)
 	reader->offset += (int64_t)size;
 }
 
-/* consume() counts only a line end that comes last. */
+/* consume() counts a newline only if it is the last byte. This counts all of them. */
 static void consume_lines(struct reader *reader, size_t size)
 {
 	const char *text = unused(reader);
@@ -116,7 +116,7 @@ static void consume_lines(struct reader *reader, size_t size)
 	consume(reader, size);
 }
 
-/* Puts the place in front of the diag's message. */
+/* Prefixes the diag's message with the file name and the line or offset. */
 static enum reader_step reject(const struct reader *reader, int64_t line, struct diag *diag)
 {
 	if (reader->wrong_format)
@@ -129,7 +129,10 @@ static enum reader_step reject(const struct reader *reader, int64_t line, struct
 	return READER_FAILED;
 }
 
-/* Before the first good record, the file may well be of another kind. */
+/*
+ * Before the first good record, a failure does not count as damage: the file may be in another
+ * format.
+ */
 static enum reader_step reject_as_damage(struct reader *reader, int64_t line, struct diag *diag)
 {
 	reader->is_damaged = reader->has_record || reader->line == 0;
@@ -169,8 +172,10 @@ static enum reader_step begin_record(struct reader *reader, struct diag *diag)
 		return READER_ENDED;
 	reader->record_offset = reader->offset;
 	reader->record_line = reader->line;
-	/* A line that is cut at its head can begin with a brace, but only the first is likely to
-	 * be. */
+	/*
+	 * A line whose start was cut off can also begin with a brace, but that is likely only for
+	 * the first line.
+	 */
 	if (*unused(reader) != '{' || !reader->has_record) {
 		text_replace(&reader->wrong_format,
 			     wrong_format_explain(unused(reader),
@@ -185,13 +190,13 @@ static enum reader_step begin_record(struct reader *reader, struct diag *diag)
 	return READER_RECORD;
 }
 
-/* json-c spends up to a kilobyte on a value, so the size of a record alone bounds too little. */
+/* json-c uses up to a kilobyte for each value, so limiting the size of a record is not enough. */
 static bool exceeds_limits(struct reader *reader, size_t size, struct diag *diag)
 {
 	const char *text = unused(reader);
 	bool in_string = false;
 
-	/* A usual line is too short to have too many. */
+	/* A normal line is too short to have too many values. */
 	if (reader->offset == reader->record_offset && size < RECORD_VALUE_LIMIT)
 		return false;
 	for (size_t i = 0; i < size; i++) {
@@ -219,7 +224,7 @@ static enum reader_step end_cut(struct reader *reader)
 	return READER_ENDED;
 }
 
-/* A cut line stops parsing if an editor or a crash added a line end or NULs to it. */
+/* A cut last line gives a syntax error if an editor or a crash added a newline or NULs to it. */
 static enum reader_step reject_syntax(struct reader *reader, size_t line_size, size_t parsed,
 				      struct diag *diag)
 {
@@ -241,8 +246,8 @@ static enum reader_step reject_syntax(struct reader *reader, size_t line_size, s
 }
 
 /*
- * Sets how many bytes it took. When strict, json-c 0.18 takes every byte outside ASCII for a
- * control character, so it gets those apart.
+ * Sets `parsed` to the number of bytes used. In strict mode, json-c 0.18 takes every byte outside
+ * ASCII for a control character, so those bytes are passed separately, with strict mode off.
  */
 static struct json_object *parse_line(struct reader *reader, const char *line, size_t size,
 				      size_t *parsed)
@@ -285,7 +290,7 @@ static bool read_only_times(struct reader *reader)
 	return true;
 }
 
-/* Feeds whole lines to json-c, which keeps the count of lines and never splits a token. */
+/* Feeds whole lines to json-c, so that we can count lines and never split a token. */
 static enum reader_step parse_record(struct reader *reader, struct json_object **object,
 				     struct diag *diag)
 {
@@ -319,7 +324,9 @@ static size_t last_beginning(const char *text, size_t size)
 	return 0;
 }
 
-/* A seek in gzip data has to unpack all that lies before. Returns whether it is there. */
+/*
+ * A seek in gzip data has to unpack everything before the target. Returns whether the seek is done.
+ */
 static bool pass_over(struct reader *reader)
 {
 	int64_t distance = reader->sought - reader->offset;

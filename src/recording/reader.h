@@ -17,7 +17,7 @@ enum reader_step {
 	READER_ENDED,
 };
 
-/* How much of each record its user needs. The less, the faster it is read. */
+/* How much of each record the caller needs. Reading less is faster. */
 enum reader_depth {
 	READ_ALL,
 	READ_TIMES, /* a sample may have nothing but its times and its run's id */
@@ -26,12 +26,12 @@ enum reader_depth {
 struct reader {
 	int fd;
 	const char *name;
-	bool is_file;	   /* it can seek, and others may read it meanwhile */
-	struct gzip *gzip; /* once it has shown itself to be that */
+	bool is_file;	   /* the input can seek, and others may read it meanwhile */
+	struct gzip *gzip; /* set once the input is seen to be gzip data */
 	enum reader_depth depth;
 	struct record record;
 	int64_t record_offset; /* where the latest record began, whole or not */
-	int64_t record_line;   /* the same; 0 once a seek has lost count */
+	int64_t record_line;   /* the line where it began; 0 if unknown after a seek */
 	bool is_cut;	       /* the stream ended inside that record */
 
 	struct json_tokener *tokener;
@@ -39,25 +39,26 @@ struct reader {
 	size_t used; /* of `input` */
 	int64_t bytes_read;
 	int64_t offset;	     /* in the unpacked stream, of the first unused byte */
-	int64_t sought;	     /* the same, while a seek is on its way; else -1 */
-	int64_t sought_line; /* the line there, if the seek is to that very byte; else -1 */
+	int64_t sought;	     /* the target offset while a seek is in progress; else -1 */
+	int64_t sought_line; /* the line at `sought`, if the seek is to that exact byte; else -1 */
 	int64_t line;
 	size_t values;
-	char *wrong_format; /* what the latest line is, should it fail to be a record; or NULL */
+	/* The explanation to give if the latest line turns out not to be a record; or NULL. */
+	char *wrong_format;
 	bool in_record;
 	bool has_record;
 	bool at_end;
 	bool is_near_end; /* of a file, for READ_TIMES */
-	bool is_damaged;  /* the latest failure is one that reader_skip_damage() can pass */
+	bool is_damaged;  /* reader_skip_damage() can skip the latest failure */
 	bool is_skipping; /* to the next line that can begin a record */
 	bool is_mid_line;
-	bool cannot_read; /* the fault is not in the text */
+	bool cannot_read; /* the failure is an I/O error, not bad text */
 };
 
-/* -1 unless it is a regular file. */
+/* The size of the file, or -1 unless it is a regular file. */
 int64_t reader_size_of(int fd);
 
-/* The descriptor and the name stay the caller's. */
+/* The caller keeps ownership of the descriptor and the name. */
 void reader_open(struct reader *reader, int fd, const char *name, bool is_file);
 void reader_close(struct reader *reader);
 
@@ -67,18 +68,21 @@ int reader_fill(struct reader *reader, struct diag *diag);
 /* After a failure with `is_damaged` set: goes on with whatever can still be read. */
 void reader_skip_damage(struct reader *reader);
 
-/* reader_fill() and reader_next(), waiting for input if need be. */
+/* Like reader_fill() and reader_next(), but these wait for input if need be. */
 int reader_await(struct reader *reader, struct diag *diag);
 enum reader_step reader_read(struct reader *reader, struct diag *diag);
 
-/* Fills in a record for the caller to free, if the text has a good one. */
+/*
+ * Parses one record from the text, for the caller to free. Returns false if there is no valid
+ * record.
+ */
 bool reader_parse(const char *text, size_t size, struct record *record);
 
 /* In a file, goes to the last record that begins a line at or before `offset`. */
 void reader_seek(struct reader *reader, int64_t offset, bool is_packed);
 
-/* Goes to that very offset, where a record begins or has ended. `line` is 0 if it is unknown. */
+/* Goes to exactly this offset, where a record begins or ends. `line` is 0 if it is unknown. */
 void reader_go_to(struct reader *reader, int64_t offset, int64_t line, bool is_packed);
 
-/* Once it has ended: whether that was within a record, or within gzip data. */
+/* After READER_ENDED: whether the input ended in the middle of a record or of gzip data. */
 bool reader_is_cut_short(const struct reader *reader);

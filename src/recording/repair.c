@@ -9,7 +9,9 @@
 #include "base/text.h"
 #include "recording/reader.h"
 
-/* With no whole record to go by, only our own opening shows that the file is ours to cut. */
+/*
+ * If the file has no complete record, we truncate it only if it begins as imctop's own records do.
+ */
 static bool begins_as_ours(const struct reader *reader)
 {
 	static const char opening[] = "{\"version\":1,\"type\":\"s";

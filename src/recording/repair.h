@@ -1,4 +1,4 @@
-/* Prepares a recording for more samples, without losing a whole one. */
+/* Prepares a recording for appending, without losing any complete record. */
 #pragma once
 
 #include "base/sink.h"

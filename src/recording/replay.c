@@ -38,16 +38,19 @@ struct replay {
 	bool watched;
 	bool paused;
 	bool stopped;
-	int64_t heard_ns;	 /* when the last record came */
-	int64_t due_ns;		 /* when the next one is, of a file that is watched */
-	int64_t progress_ns;	 /* when that of the survey was last shown */
-	double seconds;		 /* of the last sample, */
-	int64_t record_size;	 /* by which a seek estimates distances */
-	struct record last_part; /* of a longer interval that is being given, for -d */
+	int64_t heard_ns;    /* when the last record came */
+	int64_t due_ns;	     /* when the next record is due, in a watched file */
+	int64_t progress_ns; /* when the survey's progress was last shown */
+	double seconds;	     /* the length of the last sample */
+	int64_t record_size; /* the size of the last sample, by which seeks estimate distances */
+	struct record last_part; /* the latest part of the merged interval in progress, for -d */
 	double parts_seconds;
 	int64_t first_place;
 	int64_t furthest; /* the place of the last record that has been given */
-	/* Records are due at once until a sample has come, and one at this place and this time. */
+	/*
+	 * While rushing, records are played without delay, until a sample has reached both
+	 * `rush_to` and `rush_until_us`.
+	 */
 	bool is_rushing;
 	int64_t rush_to, rush_until_us;
 };
@@ -78,7 +81,10 @@ static void adapt(const struct replay *replay, struct record *record)
 		sample_set_user_peak(record, replay->request.peak);
 }
 
-/* Intervals jitter, so a longer one ends with the sample that brings it nearest to its length. */
+/*
+ * Intervals jitter, so a merged interval ends with the sample that brings it nearest to the wanted
+ * length.
+ */
 static void cut_intervals(struct replay *replay, struct record *record)
 {
 	bool *is_merging = &replay->source.playback.is_merging;
@@ -237,7 +243,7 @@ static enum source_step next(struct source *source, const struct record **record
 	return SOURCE_WAITING;
 }
 
-/* The bytes that make so many of the samples that are shown. */
+/* The approximate number of bytes in the file for this many displayed samples. */
 static int64_t bytes_of(const struct replay *replay, int samples)
 {
 	double merged = fmin(fmax(replay->request.merged_seconds / replay->seconds, 1), 1e6);

@@ -12,7 +12,7 @@ struct replay_request {
 	double merged_seconds; /* the length of the samples that a person will see, or 0 */
 	double peak;	       /* the user's, or 0 */
 	bool may_skip;	       /* no consumer needs every sample */
-	bool may_merge;	       /* they all only add samples up, so blocks may stand in for those */
+	bool may_merge;	       /* all consumers only add samples up, so index blocks may be used */
 };
 
 /*
@@ -22,8 +22,8 @@ struct replay_request {
 struct source *replay_open(const struct replay_request *request, struct diag *diag);
 
 /*
- * Outside the loop: gives the whole recording to one stage, and waits if need be. Damage is a
- * failure. Sets `loss` to that of the source, as temporary text.
+ * Gives the whole recording to one stage. This may block, so do not use it inside the loop. Damage
+ * is a failure. Sets `loss` to the source's `loss`, as temporary text.
  */
 int replay_all(const struct replay_request *request, struct consumer *stage, const char **loss,
 	       struct diag *diag);

@@ -114,7 +114,7 @@ int64_t search_mark_before(const struct search *search, struct range range)
 	return place;
 }
 
-/* The time up to the next segment counts too, since it may have been lost to damage in this one. */
+/* The time up to the next segment counts too, since damage in this segment may have lost it. */
 static bool may_hold(const struct index *whole, size_t i, struct span wanted)
 {
 	struct span span = whole->segments[i].span;

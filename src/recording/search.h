@@ -1,21 +1,22 @@
-/* Finds times in the files of a replay, by their indexes. */
+/* Finds times in the files of a replay, using their indexes. */
 #pragma once
 
 #include "recording/index.h"
 
 struct search {
-	struct index whole; /* of all the files, with places for offsets */
-	struct span span;   /* it ends before it begins if there is no sample */
+	struct index whole; /* the segments of all files; their offsets are places */
+	struct span span;   /* NO_SPAN if there is no sample */
 };
 
-/* Records from the first place on, and before the second. */
+/* The records from the place `begin` up to, but not including, the place `end`. */
 struct range {
 	int64_t begin, end;
 };
 
 /*
  * Indexes each file that is not in the cache, with progress on a terminal. It also drops the files
- * of a directory that are copies of others, so no tape may be open. Close it even after a failure.
+ * of a directory that are copies of others, so no tape may be open. Close the search even after a
+ * failure.
  */
 int search_open(struct search *search, struct volumes *volumes, struct diag *diag);
 void search_close(struct search *search);

@@ -4,8 +4,8 @@
 #include "model/record.h"
 
 /*
- * Replaces the record with a sample that has only the line's times and run, without parsing the
- * rest. Returns false unless the line is one sample that begins just as imctop writes it, and
- * that follows the record in time.
+ * Replaces `record` with a sample that has only the line's times and run id, without parsing the
+ * rest. Returns false unless the line is one sample that begins exactly as imctop writes it, and is
+ * close in time to the old `record`.
  */
 bool skim_times(const char *line, size_t size, struct record *record);

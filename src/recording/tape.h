@@ -6,19 +6,20 @@
 
 struct tape {
 	struct volumes *volumes;
-	size_t index; /* of the one that the reader has */
+	size_t index; /* the volume that the reader is in */
 	enum reader_depth depth;
 	struct reader reader;
-	struct name_list cuts; /* a warning for each that ended in a cut record */
-	char *damage; /* the first that was skipped since its user last cleared this, or NULL */
+	struct name_list cuts; /* a warning for each volume that was cut short */
+	char *damage;	       /* the first damage skipped since tape_take_damage(), or NULL */
 };
 
 void tape_open(struct tape *tape, struct volumes *volumes, enum reader_depth depth);
-void tape_close(struct tape *tape); /* a zeroed one too */
+void tape_close(struct tape *tape); /* accepts a zeroed tape */
 
 /*
- * As reader_next(), and sets the record's place. A file needs no reader_fill(), but a long seek
- * still gives READER_NEEDS_INPUT now and then. Damaged records are skipped, and noted in `damage`.
+ * Like reader_next(), and also sets the record's place. A file needs no reader_fill(), but a long
+ * seek still returns READER_NEEDS_INPUT now and then. Damaged records are skipped, and noted in
+ * `damage`.
  */
 enum reader_step tape_next(struct tape *tape, struct diag *diag);
 
@@ -28,14 +29,19 @@ enum reader_step tape_read(struct tape *tape, struct diag *diag);
 /* Goes to the record that holds this place. */
 void tape_seek(struct tape *tape, int64_t place);
 
-/* As reader_go_to(), or to the start of a later volume. Damage that has yet to be cleared stays
- * noted. */
+/*
+ * Like reader_go_to(), but can also go to the start of a later volume. Unlike tape_seek(), it does
+ * not clear `damage`.
+ */
 void tape_go_to(struct tape *tape, int64_t place, int64_t line);
 
 /* Clears `damage`, and returns whether there was any. */
 bool tape_take_damage(struct tape *tape);
 
-/* Unpacks a gzip file to its end, unless a tape has, so that `gzip_damage` is known. */
+/*
+ * Unpacks a gzip file to its end, so that `gzip_damage` is known. Does nothing if a tape has
+ * already read that far.
+ */
 void tape_verify_checksum(struct volume *volume);
 
 /* Just past the latest record. */

@@ -17,7 +17,7 @@
 #include "base/text.h"
 #include "recording/gzip.h"
 
-/* Takes the descriptor over, which is -1 after a failure to open. */
+/* Takes ownership of the descriptor, which is -1 if opening it failed. */
 static int add(struct volumes *volumes, int fd, const char *name, struct diag *diag)
 {
 	struct volume *volume;
@@ -36,8 +36,9 @@ static int add(struct volumes *volumes, int fd, const char *name, struct diag *d
 	volumes->are_files &= volume->is_file;
 	if (volumes->count > VOLUME_LIMIT)
 		return FAIL(diag, PROBLEM_FAILURE,
-			    "%s makes over %d files, which is the limit. Join some with cat", name,
-			    VOLUME_LIMIT);
+			    "%s takes the replay over %d files, which is the limit. "
+			    "Join some with cat",
+			    name, VOLUME_LIMIT);
 	return 0;
 }
 
@@ -94,7 +95,9 @@ static void leave_out(struct volumes *volumes, const char *path, const char *mes
 			path));
 }
 
-/* Returns false if it has no time to be sorted by. Only an empty one goes without a word. */
+/*
+ * Returns false if the file has no time to be sorted by. It warns, unless the file is simply empty.
+ */
 static bool read_first_time(struct volumes *volumes, struct volume *volume)
 {
 	struct diag diag;
@@ -167,7 +170,7 @@ static int add_directory(struct volumes *volumes, const char *path, struct diag 
 	if (volumes->count == first)
 		return FAIL(diag, PROBLEM_FAILURE,
 			    "the directory %s holds no recording. imctop --record FILE makes one, "
-			    "and imctop-recorder.service begins its own 10 s after it starts",
+			    "and imctop-recorder.service starts its recording 10 s after it starts",
 			    path);
 	memory_sort(volumes->list + first, volumes->count - first, sizeof *volumes->list,
 		    earliest_first);

@@ -13,14 +13,15 @@ struct volume {
 	char *name;
 	int fd;
 	bool is_file;
-	bool is_packed; /* these two, of a file */
-	int64_t length; /* unpacked, and so a guess until it has been read */
+	bool is_packed; /* gzip data; this and `length` are set only for a file */
+	int64_t length; /* the unpacked length, which for gzip is a guess until it has been read */
 	int64_t first_us;
 	int64_t modified_us;
-	bool is_in_directory;	 /* it was found there, and not named by the user */
-	struct segment *repeats; /* the stretches that other files give; see copies.h */
+	bool is_in_directory;	 /* found in a directory, and not named by the user */
+	struct segment *repeats; /* the stretches that other files supply; see copies.h */
 	size_t repeat_count;
-	char *gzip_damage; /* once a tape has met it; any record of the file may then be wrong */
+	/* Set once a tape finds gzip damage. Any record of the file may then be wrong. */
+	char *gzip_damage;
 	bool was_read_whole;
 	bool is_played; /* some of its records are in the replay's window */
 };
@@ -29,11 +30,14 @@ struct volumes {
 	struct volume *list;
 	size_t count;
 	bool are_files;
-	char *left_out; /* why a file of a directory is not among them, or NULL */
+	char *left_out; /* why a file of a directory was left out, or NULL */
 	char *title;	/* for messages */
 };
 
-/* A place in them is one number: which volume, and the offset in that. Later places are larger. */
+/*
+ * A place is one number that combines a volume's index and an offset in that volume. Later places
+ * are larger.
+ */
 enum { OFFSET_BITS = 48 };
 #define LAST_OFFSET ((INT64_C(1) << OFFSET_BITS) - 1)
 
@@ -53,8 +57,8 @@ static inline int64_t place_offset(int64_t place)
 }
 
 /*
- * "-" is standard input, a directory stands for its recordings in order of time, and no path at
- * all is the demo. Close them even after a failure.
+ * "-" is standard input, a directory stands for its recordings in order of time, and no path at all
+ * is the demo. Close the volumes even after a failure.
  */
 int volumes_open(struct volumes *volumes, const char *const *paths, size_t count,
 		 struct diag *diag);
@@ -62,7 +66,9 @@ void volumes_close(struct volumes *volumes);
 
 void volumes_drop(struct volumes *volumes, size_t index);
 
-/* Sets the time of a file's first record, if it returns READER_RECORD. */
+/*
+ * Reads the time of a file's first record. `time_us` is valid only if this returns READER_RECORD.
+ */
 enum reader_step volume_read_first_time(const struct volume *volume, int64_t *time_us,
 					struct diag *diag);
 
@@ -78,6 +84,6 @@ static inline int64_t volumes_end(const struct volumes *volumes)
 /* Brings the lengths up to date. */
 void volumes_measure(struct volumes *volumes);
 
-/* In bytes. A shift stops at either end. */
+/* Distances are in unpacked bytes. A shift stops at the start or the end of the replay. */
 int64_t volumes_distance(const struct volumes *volumes, int64_t from, int64_t to);
 int64_t volumes_shift(const struct volumes *volumes, int64_t place, int64_t distance);

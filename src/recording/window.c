@@ -48,15 +48,18 @@ static bool is_outside(const struct typed_time *typed, int64_t time_us, struct s
 			       time_us >= recording.last_us + typed->precision_us);
 }
 
-/* A lone time that misses the recording is a slip, but a window may well hang over its end. */
+/*
+ * A single bound outside the recording is probably a mistake, but a window with two bounds may
+ * extend past it.
+ */
 static int check_bound(const struct window_request *request, const struct typed_time *typed,
 		       int64_t time_us, struct span recording, const char *title, struct diag *diag)
 {
 	if ((typed->kind == TYPED_BARE || typed->kind == TYPED_DATED) &&
 	    local_time_is_ambiguous(time_us))
-		report_warning(
-			formatted("the clock showed %s twice. To choose, give it in RFC 3339",
-				  format_local_time(time_us, true, false)));
+		report_warning(formatted("the clock showed %s twice. To choose, give the time in "
+					 "RFC 3339, with its offset from UTC",
+					 format_local_time(time_us, true, false)));
 	if (!is_outside(typed, time_us, recording))
 		return 0;
 	diag_set(diag, PROBLEM_FAILURE, "--%s %s is outside %s, which runs from %s, in local time",
@@ -81,9 +84,9 @@ int window_set(struct window *window, const struct window_request *request, stru
 	struct span *span = &window->span;
 
 	if (recording.last_us < 0 && needs_end(request))
-		return FAIL(
-			diag, PROBLEM_USAGE,
-			"the end of a pipe is not known yet, so give the time with its date, or as in +90s");
+		return FAIL(diag, PROBLEM_USAGE,
+			    "the end of a pipe is not known yet, so give the time with its date, "
+			    "or as an offset from the start, such as +90s");
 	if (request->from.kind)
 		span->first_us = typed_time_resolve(&request->from, recording, -1);
 	if (request->to.kind)

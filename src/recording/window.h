@@ -11,15 +11,18 @@ struct window_request {
 
 struct window {
 	struct span span;
-	struct span seen;   /* of all samples, in it or not */
-	struct record mark; /* of the phase that is in force */
+	struct span seen;   /* the span of all samples, inside the window or not */
+	struct record mark; /* the mark that began the current phase */
 	bool is_announced;  /* that mark has been given */
 	bool has_jumped;
-	bool was_inside; /* the latest sample */
-	char *run_id;	 /* of the same */
+	bool was_inside; /* the latest sample was inside the window */
+	char *run_id;	 /* of the latest sample */
 	bool has_cut;
-	double seconds; /* of the samples in it, since the last summary; NAN if there was none at
-			   all */
+	/*
+	 * The length of the samples inside the window since the last summary. NAN if no sample has
+	 * come since then.
+	 */
+	double seconds;
 };
 
 static inline bool window_is_asked_for(const struct window_request *request)
@@ -27,11 +30,14 @@ static inline bool window_is_asked_for(const struct window_request *request)
 	return request->from.kind || request->to.kind;
 }
 
-/* Makes one that holds everything. */
+/* Makes a window that holds everything. */
 void window_init(struct window *window);
 void window_free(struct window *window);
 
-/* Narrows it, beside the recording's span. That ends at -1 for a pipe. */
+/*
+ * Narrows the window to the request. `recording` is the recording's span, whose last_us is -1 for a
+ * pipe.
+ */
 int window_set(struct window *window, const struct window_request *request, struct span recording,
 	       const char *title, struct diag *diag);
 
@@ -39,11 +45,17 @@ int window_set(struct window *window, const struct window_request *request, stru
 int window_refuse(const struct window *window, struct span recording, const char *title,
 		  struct diag *diag);
 
-/* By time alone. A sample belongs where its middle is, or if it holds the whole window. */
+/* Decides by time alone. A sample is inside if its middle is, or if it covers the whole window. */
 bool window_holds(const struct window *window, const struct record *record);
 
-/* For each record in turn. It also knows whether a summary speaks of more than was let through. */
+/*
+ * Call this for each record in turn. Unlike window_holds(), it also rejects a summary that covers
+ * samples outside the window.
+ */
 bool window_admits(struct window *window, const struct record *record);
 
-/* A mark to give before this sample, if its phase began out of sight; or NULL. */
+/*
+ * If the mark of this sample's phase was not played, returns a mark to play before the sample.
+ * Otherwise NULL.
+ */
 struct record *window_missed_mark(struct window *window, const struct record *sample);
