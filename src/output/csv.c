@@ -48,7 +48,9 @@ static void find_columns(struct csv *csv)
 	FOR_EACH_FIELD(field) {
 		if (!field_has_column(field))
 			continue;
-		/* It stands between the record's first fields and the row's. */
+		/*
+		 * The scope column stands between the record's first fields and the row's fields.
+		 */
 		if (field->in_row)
 			csv->scope_column = find_column(csv, "scope");
 		csv->column_of_field[field - fields_all()] = find_column(csv, column_of(field));

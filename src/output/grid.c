@@ -33,7 +33,7 @@ static int letters_in(const char *text)
 
 static void put_row(const struct grid *grid, size_t row, const int *widths, struct buffer *out)
 {
-	int blanks = 0; /* that are owed, so that no line ends in any */
+	int blanks = 0; /* written only before text, so that no line ends in spaces */
 
 	for (size_t column = 0; column < grid->columns; column++) {
 		const char *cell = grid_cell(grid, row, column);

@@ -1,4 +1,4 @@
-/* A table for people, apart from its format. A zeroed one is empty. */
+/* A table for people, independent of the output format. A zeroed grid is empty. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,10 +8,10 @@
 struct grid {
 	struct name_list cells; /* row after row */
 	size_t columns;
-	bool ends_in_words; /* its last column, which is then set to the left as the first is */
+	bool ends_in_words; /* the last column is text, and is left-aligned like the first */
 };
 
-/* The cells end with NULL. The first row sets the width, and a shorter one is filled up. */
+/* `cells` ends with NULL. The first row sets the number of columns, and shorter rows are padded. */
 void grid_add_row(struct grid *grid, const char *const *cells);
 
 #define GRID_ROW(grid, ...) grid_add_row(grid, (const char *[]){ __VA_ARGS__, NULL })
@@ -31,7 +31,7 @@ static inline bool grid_is_left_aligned(const struct grid *grid, size_t column)
 	return column == 0 || (grid->ends_in_words && column + 1 == grid->columns);
 }
 
-/* Whether the row has only a name, which is a heading for those below it. */
+/* Whether the row has only a name, which makes it a heading for the rows below. */
 bool grid_is_section(const struct grid *grid, size_t row);
 
 void grid_write_text(const struct grid *grid, struct buffer *out);

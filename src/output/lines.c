@@ -18,7 +18,7 @@ enum { PATH_WIDTH = 12, NODE_PATH_WIDTH = 14 };
 struct lines {
 	struct stream stream;
 	bool milliseconds;
-	bool dates; /* from the first line whose time alone would be unclear */
+	bool dates; /* set from the first line whose time alone would be ambiguous */
 	int64_t first_us;
 	char *host; /* of the last sample */
 	int path_width;

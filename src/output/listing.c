@@ -129,7 +129,7 @@ static void put_peak(const struct plan *plan, enum unit unit, struct buffer *out
 		buffer_printf(out, "            assumed: %s\n", plan->assumptions.names[i]);
 }
 
-/* The caller frees it. */
+/* The caller frees the list. */
 static struct name_list channels_of(const struct plan *plan, const struct node_plan *node)
 {
 	struct name_list ids = { 0 };

@@ -48,7 +48,10 @@ static void period_add(struct period *period, const struct record *sample)
 	for (size_t i = record_layout_size(sample); i-- > 0;) {
 		const struct row *row = &sample->rows[i];
 
-		/* The machine's row keeps the time in which what went uncounted had no channel. */
+		/*
+		 * The machine's row counts only the uncounted time that no channel or socket
+		 * accounts for.
+		 */
 		explained |= row->scope == finest && is_uncounted(row);
 		if (i != MACHINE || !explained)
 			count_row(&period->rows[i], row, sample->interval_seconds);

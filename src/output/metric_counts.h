@@ -1,4 +1,6 @@
-/* What the counters among the metrics stand at. They cover what the next summary will. */
+/*
+ * The current values of the counter metrics. They cover the same samples as the next summary will.
+ */
 #pragma once
 
 #include "analysis/episodes.h"
@@ -11,17 +13,17 @@ struct row_counts {
 };
 
 struct period {
-	struct row_counts *rows; /* for each of the layout */
+	struct row_counts *rows; /* one for each row of the layout */
 	struct roster cgroups, groups;
 	int64_t unattributed_bytes;
 };
 
-/* A zeroed one has seen nothing. */
+/* A zeroed struct has seen no records. */
 struct metric_counts {
 	struct record last;	  /* the layout of the latest sample */
 	struct episodes episodes; /* of the last sample alone */
 	struct period period;
-	struct period last_run; /* it takes the period's place if that run was a COMMAND's */
+	struct period last_run; /* replaces `period` if that run turns out to be a COMMAND's */
 	bool starts_anew;
 };
 

@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "model/limit.h"
 
-/* HELP and TYPE go out with a metric's first series, so that an unknown one leaves no trace. */
+/*
+ * HELP and TYPE are written with a metric's first series, so a metric with no known value is left
+ * out entirely.
+ */
 struct metric {
 	struct buffer *out;
 	const char *type;
@@ -16,7 +19,7 @@ struct metric {
 #define COUNTER(name, help) (&(struct metric){ out, "counter", name, help, false })
 #define GAUGE(name, help) (&(struct metric){ out, "gauge", name, help, false })
 
-/* Adds one to a list of labels, which is "" to begin with. */
+/* Appends a label to a list of labels. The empty list is "". */
 static const char *label(const char *labels, const char *name, const char *value)
 {
 	struct buffer escaped = { 0 };
@@ -99,10 +102,12 @@ static void put_counters(const struct metric_counts *counts, struct buffer *out)
 	enum scope finest = record_finest_scope(sample);
 
 	put_bytes(counts, bytes, finest);
-	put_bytes(counts, COUNTER("node_bytes_total", "The same bytes, by NUMA node."), SCOPE_NODE);
+	put_bytes(counts,
+		  COUNTER("node_bytes_total", "Bytes moved to and from DRAM, by NUMA node."),
+		  SCOPE_NODE);
 	put_bytes(counts,
 		  COUNTER("hbm_bytes_total",
-			  "Bytes moved to and from HBM, which are not among those of DRAM."),
+			  "Bytes moved to and from HBM. They are not included in the DRAM bytes."),
 		  SCOPE_SOCKET_HBM);
 	FOR_EACH_ROW(row, sample, finest)
 		put_number(uncounted, labels_of(sample, row),
@@ -125,14 +130,17 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 	struct metric *reads = COUNTER("cgroup_estimated_read_bytes_total",
 				       "An estimate of the bytes that a cgroup read from DRAM.");
 	struct metric *remote = COUNTER("cgroup_estimated_remote_read_bytes_total",
-					"The part of those that another socket's memory served.");
+					"An estimate of the bytes that a cgroup read from another "
+					"socket's memory.");
 	struct metric *writes = COUNTER("cgroup_estimated_write_bytes_total",
 					"An estimate of the bytes that a cgroup wrote to DRAM.");
 	struct metric *events =
 		COUNTER("cgroup_estimated_events_total",
-			"An estimate of a cgroup's events, where those are not reads.");
+			"An estimate of a cgroup's sampled events, when the event does not count "
+			"DRAM reads.");
 	struct metric *total = COUNTER("group_bytes_total", "Bytes that a resctrl group moved.");
-	struct metric *local = COUNTER("group_local_bytes_total", "Those of them on its own node.");
+	struct metric *local = COUNTER("group_local_bytes_total",
+				       "Bytes that a resctrl group moved on its own NUMA node.");
 
 	for (size_t i = 0; i < cgroups->count; i++)
 		put_count(reads, cgroup_labels(&cgroups->members[i].row),
@@ -148,7 +156,8 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 			  label(cgroup_labels(&cgroups->members[i].row), "event",
 				counts->last.attribution.event),
 			  cgroups->members[i].row.user.events);
-	put_count(COUNTER("unattributed_bytes_total", "Bytes that are among no cgroup's reads."),
+	put_count(COUNTER("unattributed_bytes_total",
+			  "Bytes that are not attributed to any cgroup's reads."),
 		  "", counts->period.unattributed_bytes);
 	for (size_t i = 0; i < groups->count; i++)
 		put_count(total, label("", "group", groups->members[i].row.name),
@@ -175,7 +184,8 @@ static void put_culprit(const struct metric_counts *counts, struct buffer *out)
 		labels = label(label(labels, "cgroup", culprit->cgroup), "name",
 			       culprit->cgroup_name);
 	put_number(GAUGE("culprit_share",
-			 "Who made a third or more of the traffic, while near the limit."),
+			 "The share of the traffic caused by the named culprit. Present only near "
+			 "the limit, and only for a share of a third or more."),
 		   labels, culprit->share);
 }
 
@@ -202,27 +212,36 @@ static void put_limits(const struct record *sample, struct buffer *out)
 	put_number(GAUGE("peak_bytes_per_second", "The machine's peak bandwidth."),
 		   label("", "source", limit->source), limit->peak);
 	if (limit->assumed != FLAG_UNKNOWN)
-		put_count(
-			GAUGE("peak_assumed",
-			      "1 if the channels or the speed behind the peak had to be inferred."),
-			"", limit->assumed == FLAG_TRUE);
+		put_count(GAUGE("peak_assumed",
+				"1 if the peak rests on an assumed number of channels or "
+				"memory speed."),
+			  "", limit->assumed == FLAG_TRUE);
 	for (size_t i = 0; i < sample->warnings.count; i++)
 		put_count(warning, label("", "text", sample->warnings.names[i]), 1);
 	put_peaks(sample, GAUGE("socket_peak_bytes_per_second", "A socket's peak bandwidth."),
 		  SCOPE_SOCKET);
 	put_peaks(sample, GAUGE("node_peak_bytes_per_second", "A NUMA node's peak bandwidth."),
 		  SCOPE_NODE);
+	put_thresholds(
+		sample,
+		GAUGE("near_limit_ratio",
+		      "The share of its peak at which the machine counts as near its limit."),
+		SCOPE_MACHINE);
 	put_thresholds(sample,
-		       GAUGE("near_limit_ratio",
-			     "The share of its peak from which the machine is near its limit."),
-		       SCOPE_MACHINE);
-	put_thresholds(sample, GAUGE("socket_near_limit_ratio", "The same for a socket."),
+		       GAUGE("socket_near_limit_ratio",
+			     "The share of its peak at which a socket counts as near its limit."),
 		       SCOPE_SOCKET);
-	put_thresholds(sample, GAUGE("node_near_limit_ratio", "The same for a NUMA node."),
-		       SCOPE_NODE);
+	put_thresholds(
+		sample,
+		GAUGE("node_near_limit_ratio",
+		      "The share of its peak at which a NUMA node counts as near its limit."),
+		SCOPE_NODE);
 }
 
-/* Those that are measured for this scope: by socket, unless only the machine has them. */
+/*
+ * Writes the gauges that are measured at this scope. They are given by socket, unless only the
+ * machine has them.
+ */
 static void put_gauges(const struct record *sample, enum scope finest, struct buffer *out)
 {
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++) {
@@ -255,7 +274,10 @@ void metrics_write(const struct metric_counts *counts, bool running, bool figure
 		   sample->interval_seconds);
 	if (!figures || record_count(sample, sample->rows, SCOPE_SOCKET) == 0)
 		return;
-	/* Time in which nobody tried to count must not raise the alarm about uncounted time. */
+	/*
+	 * A probe-only run never tried to count, so it must not trigger the alert about uncounted
+	 * time.
+	 */
 	if (!record_is_probe_only(sample))
 		put_counters(counts, out);
 	put_users(counts, out);

@@ -4,6 +4,6 @@
 #include "base/buffer.h"
 #include "output/metric_counts.h"
 
-/* Without `figures`, only what was measured and when. */
+/* If `figures` is false, writes only what was measured and when. */
 void metrics_write(const struct metric_counts *counts, bool running, bool figures,
 		   struct buffer *out);

@@ -9,14 +9,14 @@
 struct output_request {
 	const char *path; /* it must outlive the output; NULL for the standard stream `fd` */
 	int fd;
-	uint64_t skipped_samples; /* so many go unwritten first, or ALL_SAMPLES */
+	uint64_t skipped_samples; /* how many samples to skip at the start, or ALL_SAMPLES */
 	bool skips_summaries;
 	enum unit unit;
-	bool channels;	  /* plain text has them only with this, */
-	bool no_channels; /* and JSON and CSV unless this is set */
+	bool channels;	  /* show the channels in plain text */
+	bool no_channels; /* omit the channels from JSON and CSV */
 	bool is_merged;	  /* by -d, in a replay */
 	bool processes;
-	bool is_top; /* the user has chosen how many of them to see */
+	bool is_top; /* --top says how many processes to show */
 };
 
 /* Returns NULL on failure. */

@@ -15,7 +15,7 @@
 struct prometheus {
 	struct consumer consumer;
 	const char *path;
-	int lock; /* the file that has that name now */
+	int lock; /* a locked descriptor of the file that is now at `path` */
 	struct metric_counts counts;
 	bool is_stale;
 	bool finished;
@@ -29,11 +29,14 @@ static int publish(struct prometheus *prometheus, struct diag *diag)
 	int lock;
 
 	prometheus->is_stale = false;
-	/* After a failure the name was free, and another copy may have taken it. */
+	/* After a failure the file was unlocked, and another copy of imctop may have taken it. */
 	if (prometheus->lock < 0 &&
 	    (prometheus->lock = lock_open(prometheus->path, O_RDONLY, diag)) < 0)
 		return -1;
-	/* A bounded run's totals stay. Otherwise counters that stand still would read as idle. */
+	/*
+	 * A run that ended normally keeps its totals. An interrupted one drops them, since counters
+	 * that stop would look like an idle machine.
+	 */
 	metrics_write(&prometheus->counts, !prometheus->finished, !prometheus->interrupted, &text);
 	/* node_exporter reads only names that end in .prom, so it never sees the draft. */
 	draft = sink_draft(prometheus->path, READABLE_BY_ALL, &text, diag);
@@ -49,7 +52,7 @@ static int publish(struct prometheus *prometheus, struct diag *diag)
 	}
 	if (draft)
 		unlink(draft);
-	/* It would go on saying that we are running. */
+	/* Remove the old file, which would go on saying that imctop is running. */
 	unlink(prometheus->path);
 	close(prometheus->lock);
 	prometheus->lock = -1;

@@ -6,9 +6,9 @@
 
 enum { FUNCTIONS_SHOWN = 10 };
 
-/* Says what the shares of a summary's functions are of. The text is temporary. */
+/* The heading for a summary's functions, which names the sampled event. The text is temporary. */
 const char *ranking_functions_title(const struct record *summary);
 
-/* At most so many rows of each list. Writes nothing if the record has none. */
+/* Writes at most `most` rows of each list. Writes nothing if the record has no lists. */
 void ranking_write(const struct record *record, enum unit unit, size_t most, const char *indent,
 		   struct buffer *out);

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "model/ranking.h"
 
-#define FADING 0.9 /* of a recent weight, with each sample */
+#define FADING 0.9 /* multiplies each recent weight at every sample */
 #define TIMES_BUSIER 2
 
 static struct member *find(const struct roster *roster, const struct row *row)

@@ -17,8 +17,9 @@ struct roster {
 };
 
 /*
- * Once it is full, a newcomer counts among the others, unless it is far busier than a member has
- * lately been. That member's series then ends: moving its count would look like traffic.
+ * When the roster is full, a new row is counted in "(others)", unless it is far busier than the
+ * idlest member has been lately. It then replaces that member, whose series ends. Moving the old
+ * count to "(others)" would look like traffic.
  */
 void roster_add(struct roster *roster, const struct record *sample, enum scope scope);
 void roster_free(struct roster *roster);

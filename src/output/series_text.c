@@ -17,7 +17,7 @@ enum { COMMAND_LETTERS = 200 };
 static const struct shown {
 	const char *key;
 	const char *name;
-	bool of_parts; /* phases and the values of a sweep have it too */
+	bool of_parts; /* also shown for phases and for the values of a sweep */
 } shown[] = {
 	{ "interval_seconds", "time", true },
 	{ "command_cpu_seconds", "CPU time", false },
@@ -121,7 +121,7 @@ static void fill_figures(struct grid *table, const struct record *record, enum u
 {
 	table->ends_in_words = record->type == RECORD_COMPARISON;
 	if (record->type == RECORD_RUNS)
-		GRID_ROW(table, "", "median", "mean", "deviation", "least", "most");
+		GRID_ROW(table, "", "median", "mean", "deviation", "lowest", "highest");
 	else
 		GRID_ROW(table, "", "before", "", "after", "", "change", "");
 	add_figures(table, record, record->rows, unit);
@@ -177,7 +177,7 @@ static void fill_sweep(struct grid *table, const struct record *sweep, enum unit
 	}
 }
 
-/* In a sweep, the most that any value has. */
+/* The number of runs. In a sweep, the highest number for any value. */
 static int64_t runs_of(const struct record *record, bool is_before)
 {
 	int64_t runs = 0;
@@ -264,7 +264,10 @@ struct digest series_digest(const struct record *record, enum unit unit)
 
 	if (record->type == RECORD_SWEEP) {
 		fill_sweep(&digest.table, record, unit);
-		/* Another --peak leaves the times, but nothing that was said of the memory. */
+		/*
+		 * A replay with another --peak keeps the times and `enough`, but drops the
+		 * conclusion about memory.
+		 */
 		if (conclusion || record->enough)
 			name_list_add(&digest.findings,
 				      conclusion ?

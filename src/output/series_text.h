@@ -8,7 +8,7 @@
 struct digest {
 	const char *title; /* as temporary text */
 	struct grid table;
-	struct name_list findings; /* each is a paragraph, as are these: */
+	struct name_list findings; /* one paragraph each, as in `notes` */
 	struct name_list notes;	   /* which runs were taken, and how to read the table */
 };
 
@@ -23,7 +23,10 @@ static inline double spread_middle(const struct spread *spread)
 	return isnan(spread->median) ? spread->mean : spread->median;
 }
 
-/* Of a comparison's figure, as temporary text: "+12.0%", and "significant", "noise" or the like. */
+/*
+ * For a figure in a comparison, as temporary text: the change, such as "+12.0%", and the judgement,
+ * such as "significant" or "noise".
+ */
 const char *series_change_text(const struct series_part *figure);
 const char *series_judgement(const struct series_part *figure);
 

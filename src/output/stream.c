@@ -53,7 +53,7 @@ static void finish(struct consumer *consumer, enum ending ending)
 		stream->format->finish(stream, ending, &stream->sink.pending);
 }
 
-/* A crash of the machine is when a recording is wanted most. */
+/* Syncs a recording to disk now and then, since it is wanted most after the machine has crashed. */
 static int keep_safe(struct stream *stream, struct diag *diag)
 {
 	int64_t now;

@@ -1,4 +1,7 @@
-/* The consumer that turns each record into text for a sink. A format supplies only that turning. */
+/*
+ * The consumer that writes records to a sink as text. A format supplies only the conversion to
+ * text.
+ */
 #pragma once
 
 #include "base/sink.h"
@@ -9,14 +12,14 @@ struct stream;
 struct stream_format {
 	void (*write)(struct stream *stream, const struct record *record, struct buffer *out);
 
-	/* The rest may be left out. */
+	/* The members below are optional. */
 	size_t size;				/* of a struct that begins with the stream */
-	void (*release)(struct stream *stream); /* frees what that holds */
+	void (*release)(struct stream *stream); /* frees what that struct holds */
 	/* Writes what comes last. */
 	void (*finish)(struct stream *stream, enum ending ending, struct buffer *out);
 	bool reads_file;
-	bool cannot_skip; /* its file would be invalid if some of its text were dropped */
-	bool keeps_file;  /* it empties the file itself, once it has something to put there */
+	bool cannot_skip; /* the file would be invalid if some of the text were dropped */
+	bool keeps_file;  /* the format empties the file itself, once it has something to write */
 
 	/* Takes the place of emptying the file at the start. */
 	int (*prepare)(struct stream *stream, struct diag *diag);

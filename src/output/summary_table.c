@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 
-/* A name is shortened to this before its quality, which a picture must not cut off. */
+/*
+ * A name that has a quality after it is shortened to this, so that a picture does not cut the
+ * quality off.
+ */
 enum { LABELLED_LETTERS = 17 };
 
 static void add_row(struct grid *table, const char *name, const struct row *row, double seconds,

@@ -5,6 +5,9 @@
 #include "model/record.h"
 #include "output/grid.h"
 
-/* The machine, at most so many of its parts, and so many phases. The caller frees it. */
+/*
+ * Has rows for the machine, at most `most_parts` of its parts, and at most `most_phases` phases.
+ * The caller frees the grid.
+ */
 struct grid summary_table(const struct record *summary, enum unit unit, size_t most_parts,
 			  size_t most_phases);

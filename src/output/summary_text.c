@@ -162,7 +162,7 @@ static void put_row(struct buffer *out, const struct row *row, enum unit unit)
 		name = formatted("%s%s", row->parent == MACHINE ? "" : "  ",
 				 row->name ? printable(row->name) : row_label(row));
 	if (row->scope == SCOPE_HBM)
-		name = "HBM, besides";
+		name = "HBM (separate)";
 	put_flow(out, name, row->flow.bytes[TOTAL], row->flow.rate[TOTAL], unit);
 	if (!isnan(row->limit.utilization))
 		buffer_printf(out, "  %s of peak", format_percent(row->limit.utilization));
@@ -265,7 +265,9 @@ static void put_trend(const struct record *summary, const char *name, struct buf
 		put_figure(out, name, line);
 }
 
-/* The trend stands below what it is of: the traffic, or else the probe's latency. */
+/*
+ * The trend is printed below the figures that it shows: the traffic, or else the probe's latency.
+ */
 static void put_gauges(const struct record *summary, enum unit unit, struct buffer *out)
 {
 	const double *values = summary->rows[MACHINE].gauges;

@@ -6,7 +6,7 @@
 #include "output/picture/sheet.h"
 #include "output/stream.h"
 
-/* One more sheet then still leaves the file under 1 MB. */
+/* With FULL_AT_BYTES written, one more sheet still leaves the file under 1 MB. */
 enum { FULL_AT_BYTES = 400000, SHEET_LIMIT = 12 };
 
 struct svg {
@@ -14,7 +14,11 @@ struct svg {
 	struct canvas canvas;
 	char *title;
 	size_t sheets, left_out;
-	size_t summaries; /* since the last result; the rest of these are as that left them */
+	/*
+	 * The number of summaries since the last result. The kept_ members hold the state just
+	 * after that result.
+	 */
+	size_t summaries;
 	size_t kept_length, kept_sheets, kept_left_out;
 	double kept_y;
 };

@@ -1,7 +1,7 @@
 /*
- * The Trace Event format, which Perfetto opens. In its array form, a file whose closing bracket is
- * missing still opens. A counter keeps its value until the next one, so a gap is a slice that says
- * so, and never a 0.
+ * The Trace Event format, which Perfetto opens. We use its array form, so a file still opens if its
+ * closing bracket is missing. A counter keeps its value until the next event, so a gap is shown as
+ * a labelled slice, and never as 0.
  */
 #include "analysis/continuity.h"
 #include "base/json_write.h"
@@ -10,7 +10,7 @@
 #include "model/probe_charts.h"
 #include "output/stream.h"
 
-/* Above any pid of Linux's, so that it can be opened beside perf's. */
+/* Above any real Linux pid, so that the trace can be opened together with one from perf. */
 enum { FIRST_PROCESS = 5000000, PROCESS_STEP = 10 };
 enum lane { LANE_COUNTERS, LANE_PHASES, LANE_GAPS };
 
@@ -21,8 +21,8 @@ struct trace {
 	struct stream stream;
 	struct buffer event;
 	bool has_events;    /* in this file */
-	int64_t process;    /* another begins where the samples do not follow on */
-	struct record last; /* sample */
+	int64_t process;    /* a new one begins wherever the samples do not follow on */
+	struct record last; /* the latest sample */
 	struct record mark;
 	double gap_from_us; /* NAN while counting */
 };

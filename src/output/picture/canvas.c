@@ -86,7 +86,7 @@ void canvas_line(struct canvas *canvas, const char *path, const char *colour, bo
 		      is_dashed ? " stroke-dasharray='5 4'" : "", path);
 }
 
-/* It brings its own paper, so that it reads the same on a dark page. */
+/* The picture has its own white background, so that it looks the same on a dark page. */
 void canvas_write(struct canvas *canvas, const char *title, struct buffer *out)
 {
 	double height = canvas->y + MARGIN;

@@ -1,4 +1,4 @@
-/* An SVG picture that grows downwards. Any text is safe to give it. */
+/* An SVG picture that grows downwards. It escapes any text that it is given. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,17 +24,17 @@ enum { PAGE_WIDTH = 960, MARGIN = 24, LINE_HEIGHT = 18, LETTER_WIDTH = 7 };
 #define TO_THE_LEFT " text-anchor='end'"
 #define CENTRED " text-anchor='middle'"
 
-/* A zeroed one is blank. */
+/* A zeroed canvas is blank. */
 struct canvas {
 	struct buffer body;
-	double y; /* down to which it is in use */
+	double y; /* the bottom of what has been drawn */
 };
 
 /* `y` is the baseline. */
 void canvas_text(struct canvas *canvas, double x, double y, const char *attributes,
 		 const char *text);
 
-/* Each goes below the rest. */
+/* These three draw below everything so far. */
 void canvas_paragraph(struct canvas *canvas, const char *attributes, const char *text);
 void canvas_heading(struct canvas *canvas, const char *text);
 void canvas_table(struct canvas *canvas, const struct grid *table);

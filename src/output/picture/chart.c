@@ -105,7 +105,7 @@ static double top_of(const struct chart *chart, const struct column *column, enu
 		       fmin(plot_y(&chart->plot, shown[layer]), plot_y(&chart->plot, 0) - 0.7);
 }
 
-/* Returns whether it has anything in it. */
+/* Returns whether anything was drawn. */
 static bool draw_layer(const struct chart *chart, enum layer layer)
 {
 	struct buffer path = { 0 };
@@ -173,7 +173,7 @@ static void draw_phase(const struct chart *chart, size_t index, double left, dou
 			    shortened(name, letters));
 }
 
-/* Where marks were thinned out, nobody can say which phase lay between the rest. */
+/* If marks were thinned out, the phases between the remaining marks are unknown. */
 static void draw_marks(const struct chart *chart, bool with_names)
 {
 	const struct timeline *timeline = chart->timeline;
@@ -325,5 +325,6 @@ void charts_draw(struct canvas *canvas, const struct record *summary, enum unit 
 					   format_span((struct span){ axis.parts[i - 1].last_us,
 								      axis.parts[i].first_us })));
 	if (left_out > 0)
-		canvas_paragraph(canvas, FAINT, formatted("%zu more would not fit.", left_out));
+		canvas_paragraph(canvas, FAINT,
+				 formatted("%zu more charts would not fit.", left_out));
 }

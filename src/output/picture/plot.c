@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/limit.h"
 
-/* Against a peak that is far off, the traffic would be a flat line. */
+/* If the scale reached a peak that is far above the traffic, the traffic would be a flat line. */
 #define PEAK_WORTH_SHOWING 0.1
 
 void plot_fit_rates(struct plot *plot, double highest, double peak, enum unit unit)

@@ -1,4 +1,4 @@
-/* The part of a chart that all have: a scale from 0 up, its rules, and the peak. */
+/* What all charts share: a scale that starts at 0, its grid lines, and the peak. */
 #pragma once
 
 #include "base/format.h"
@@ -19,9 +19,12 @@ void plot_fit_rates(struct plot *plot, double highest, double peak, enum unit un
 
 double plot_y(const struct plot *plot, double value);
 
-/* A line across it. */
+/* Draws a horizontal line across the plot. */
 void plot_draw_level(const struct plot *plot, double value, const char *colour, bool is_dashed);
 void plot_draw_scale(const struct plot *plot);
 
-/* Its words go beside the heading, which must be the last thing on the canvas. */
+/*
+ * Draws the peak and the "near the limit" level. Their label goes beside the heading, which must be
+ * the last thing on the canvas.
+ */
 void plot_draw_limit(const struct plot *plot, const struct limit *limit, enum unit unit);

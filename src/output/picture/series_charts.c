@@ -64,7 +64,7 @@ static void draw_comparison(struct canvas *canvas, const struct record *comparis
 	}
 }
 
-/* One figure against the values, which stand at equal distances whatever they are. */
+/* One figure plotted against the sweep's values, which are evenly spaced whatever they are. */
 struct curve {
 	struct plot plot;
 	const struct record *sweep;
@@ -190,7 +190,7 @@ void series_charts_draw(struct canvas *canvas, const struct record *record, enum
 	canvas->y += 6;
 	canvas_paragraph(
 		canvas, FAINT,
-		formatted("%sA line with two ends spans the runs, from the least to the most.",
+		formatted("%sA line with two ends spans the runs, from the lowest to the highest.",
 			  has_points && record->type == RECORD_COMPARISON ?
 				  "Grey is before, and blue is after. " :
 				  ""));

@@ -1,4 +1,6 @@
-/* The charts of a comparison or a sweep: medians, with a line from the least run to the most. */
+/*
+ * The charts of a comparison or a sweep: medians, with a line from the lowest run to the highest.
+ */
 #pragma once
 
 #include "base/format.h"

@@ -3,7 +3,7 @@
 
 #include "output/picture/chart.h"
 
-/* As temporary text. */
+/* The title is temporary text. */
 const char *sheet_title(const struct record *summary);
 
 /* The charts are left out if the summary has no timeline. */

@@ -6,7 +6,9 @@
 
 #define GAP_SHARE 0.05 /* of the width */
 
-/* A gap is drawn short if it is so many times longer than all that is then left. */
+/*
+ * A gap is drawn short if it is this many times longer than all the time that is left without it.
+ */
 enum { DWARFING_RATIO = 3 };
 
 static int64_t length_of(struct span span)
@@ -24,7 +26,7 @@ static int earliest_first(const void *a, const void *b)
 	return ORDER(((const struct span *)a)->first_us, ((const struct span *)b)->first_us);
 }
 
-/* The caller frees them. */
+/* Returns the gaps, longest first. The caller frees the array. */
 static struct span *find_gaps(const struct timeline *timeline, const struct track *track,
 			      size_t *count)
 {
