@@ -20,5 +20,8 @@ int affinity_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void
 /* Confines the calling thread to this CPU. Returns false if it is offline or not allowed. */
 bool affinity_pin(int cpu);
 
-/* Asks for the pages of an untouched mapping on this node. A failure shows in where they go. */
+/*
+ * Asks for the pages of an untouched mapping to be on this node. Errors are not reported: check
+ * where the pages are afterwards.
+ */
 void affinity_bind(void *mapping, size_t size, int node);

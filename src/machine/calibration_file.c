@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@
 #define FILE_NAME "imctop/calibration.json"
 #define TYPE "saved_calibration"
 
-/* Another kernel reserves a little more or less. */
+/* MemTotal may differ by this share, since kernels reserve different amounts. */
 #define MEMORY_TOLERANCE 0.02
 
 enum { VERSION_OF_FORMAT = 1, SIZE_LIMIT = 1 << 20 };
@@ -63,14 +64,15 @@ struct hardware hardware_of(const struct machine *machine)
 			continue;
 		hardware.dimms++;
 		hardware.dimm_bytes += dimm->bytes;
-		hardware.megatransfers = dimm->megatransfers > hardware.megatransfers ?
-						 dimm->megatransfers :
-						 hardware.megatransfers;
+		hardware.megatransfers = MAX(hardware.megatransfers, dimm->megatransfers);
 	}
 	return hardware;
 }
 
-/* NULL if nothing has. Some of it only root can see. */
+/*
+ * Names what has changed, or returns NULL. Unknown figures are skipped, since only root can read
+ * some of them.
+ */
 static const char *what_has_changed(const struct hardware *then, const struct hardware *now)
 {
 	if (strcmp(then->cpu, now->cpu) != 0)
@@ -176,20 +178,20 @@ const char *saved_path(const char *root, struct diag *diag)
 	if (geteuid() == 0)
 		return system_path(root);
 	if (getauxval(AT_SECURE))
-		diag_set(
-			diag, PROBLEM_NOT_PERMITTED,
-			"with file capabilities, only the system's calibration is read. Save that one:\n    sudo imctop --calibrate --save");
+		diag_set(diag, PROBLEM_NOT_PERMITTED,
+			 "with file capabilities, only the system's calibration is read. "
+			 "To save it:\n    sudo imctop --calibrate --save");
 	else if (state && *state == '/')
 		return formatted("%s%s/" FILE_NAME, root, state);
 	else if (home && *home == '/')
 		return formatted("%s%s/.local/state/" FILE_NAME, root, home);
 	else
 		diag_set(diag, PROBLEM_FAILURE,
-			 "there is nowhere to save it. Set XDG_STATE_HOME or HOME");
+			 "there is nowhere to save the calibration. Set XDG_STATE_HOME or HOME");
 	return NULL;
 }
 
-/* Returns NULL, or why it is not used. */
+/* Returns NULL, or why the file is not used. */
 static const char *load_file(struct saved *saved, const char *path, const struct machine *machine)
 {
 	struct buffer text = { 0 };
@@ -218,7 +220,10 @@ static const char *load_file(struct saved *saved, const char *path, const struct
 	return problem;
 }
 
-/* A user who may not count can save peaks, but no map. */
+/*
+ * Takes the map of channels from another file. A user without permission to count can save peaks,
+ * but no map.
+ */
 static void borrow_map(struct saved *saved, const char *path, const struct machine *machine)
 {
 	struct saved other = { 0 };
@@ -243,11 +248,10 @@ const char *saved_load(struct saved *saved, const struct machine *machine)
 		problem = text_or(load_file(saved, system, machine), problem);
 	else if (saved->channel_count == 0)
 		borrow_map(saved, system, machine);
-	return problem ?
-		       formatted(
-			       "A saved calibration is not used: %s. --calibrate --save makes another.",
-			       problem) :
-		       NULL;
+	return problem ? formatted("A saved calibration is not used: %s. "
+				   "Replace it with --calibrate --save.",
+				   problem) :
+			 NULL;
 }
 
 static void put_peaks(struct buffer *out, const char *key, const struct saved_peaks *peaks)
@@ -308,9 +312,9 @@ static void put_saved(const struct saved *saved, struct buffer *out)
 
 int saved_prepare(const char *path, struct diag *diag)
 {
-	/* Every user reads the system's. */
+	/* All users must be able to read the system's calibration. */
 	sink_make_directories(path, geteuid() ? 0700 : 0755);
-	/* It is replaced by a new file, so its own mode does not matter. */
+	/* The file is replaced by a new one, so its own mode does not matter. */
 	return sink_check_path(formatted("%s.new", path), diag);
 }
 

@@ -4,7 +4,10 @@
 #include "base/buffer.h"
 #include "machine/machine.h"
 
-/* What must not have changed. Each is 0 where it could not be read. */
+/*
+ * A saved calibration is valid only while these are unchanged. A number is 0 if it could not be
+ * read.
+ */
 struct hardware {
 	char cpu[192];
 	uint64_t cpus, nodes, memory_bytes;
@@ -33,14 +36,14 @@ struct probe_figures {
 	double latency_seconds, bytes_per_second;
 };
 
-/* A zeroed one is none. */
+/* A zeroed struct means that there is no calibration. */
 struct saved {
 	struct hardware hardware;
 	double bytes_per_second;
 	struct saved_peaks sockets, nodes;
-	struct saved_channel *channels; /* of every family that has been calibrated */
+	struct saved_channel *channels; /* the channels of every family that has been calibrated */
 	size_t channel_count;
-	bool shares_channels; /* its nodes do, so that there can be no map */
+	bool shares_channels; /* nodes share channels, so channels cannot be mapped to nodes */
 	struct probe_figures *quiet;
 	size_t quiet_count;
 	struct memory_map map;
@@ -48,25 +51,28 @@ struct saved {
 
 struct hardware hardware_of(const struct machine *machine);
 
-/* The one that holds for this machine, if any. Returns NULL, or a warning as temporary text. */
+/*
+ * Loads the calibration that is valid for this machine, if there is one. Returns NULL, or a warning
+ * as temporary text.
+ */
 const char *saved_load(struct saved *saved, const struct machine *machine);
 
-/* It needs saved_free() in every case. */
+/* Call saved_free() even after a failure. */
 int saved_parse(struct saved *saved, const char *file, const char *text, size_t size,
 		struct diag *diag);
 void saved_free(struct saved *saved);
 
-/* This user's file, as temporary text; NULL on failure. */
+/* The path of this user's calibration file, as temporary text; NULL on failure. */
 const char *saved_path(const char *root, struct diag *diag);
 
-/* Makes its directory, and fails if the file could not be written there. */
+/* Creates the directory of `path`, and fails if the file could not be written there. */
 int saved_prepare(const char *path, struct diag *diag);
 
-/* Replaces that file in one step. */
+/* Replaces the file at `path` atomically. */
 int saved_write(const struct saved *saved, const char *path, struct diag *diag);
 
 /* Writes the array "probe", which a calibration's JSON has too. */
 void saved_put_quiet(struct buffer *out, const struct probe_figures *quiet, size_t count);
 
-/* 0 if it has none. */
+/* The peak of the socket or node with this id, or 0 if there is none. */
 double saved_peak_of(const struct saved_peaks *peaks, int id);

@@ -51,15 +51,13 @@ static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
 		const struct dimm *dimm = &dimms->slots[i];
 
 		if (dimm->present && dimm->kind == MEMORY_HBM && !plan_counts_hbm(plan))
-			plan_warn(
-				plan,
-				"This CPU's HBM is not counted: the figures are of its DDR alone.",
-				false);
+			plan_warn(plan,
+				  "This CPU's HBM is not counted: the figures cover only its DDR.",
+				  false);
 		if (dimm->present && dimm->kind == MEMORY_PERSISTENT)
-			plan_warn(
-				plan,
-				"Persistent memory is not counted: the figures are of DRAM alone.",
-				false);
+			plan_warn(plan,
+				  "Persistent memory is not counted: the figures cover only DRAM.",
+				  false);
 	}
 }
 

@@ -3,5 +3,5 @@
 
 #include "machine/machine.h"
 
-/* Adds them to the machine's plan, as warnings. */
+/* Adds the caveats to the machine's plan, as warnings. */
 void caveats_find(struct machine *machine);

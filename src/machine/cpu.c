@@ -10,7 +10,7 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 
-/* Globs for the firmware's "VENDOR/PRODUCT". Amazon's real machines have the same vendor. */
+/* Globs for the firmware's "VENDOR/PRODUCT". Amazon's bare-metal machines have the same vendor. */
 static const char *const virtual_products[] = {
 	"Amazon EC2/!(*.metal*)",
 	"Google/Google Compute Engine",
@@ -96,7 +96,7 @@ int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag)
 		return FAIL_SYSFS(&file, error, NULL, diag);
 	/* The first CPU's paragraph is enough, and the page may end inside a later one. */
 	read_cpuinfo_paragraph(file.text, cpu);
-	/* Only x86 has a flag for it. */
+	/* Only x86 has a hypervisor flag in cpuinfo. */
 	if (!*cpu->vendor)
 		cpu->under_hypervisor |= firmware_is_virtual(root);
 	return 0;

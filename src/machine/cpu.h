@@ -15,7 +15,7 @@ struct cpu_identity {
 	char other_name[128]; /* from the keys that other architectures use, or empty */
 	int family;
 	int model;
-	int implementer; /* these two, on Arm; else -1 */
+	int implementer; /* this and `part` are -1 except on Arm */
 	int part;
 	bool under_hypervisor;
 };
@@ -36,15 +36,21 @@ struct cpu_list {
 
 int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag);
 
-/* One CPU of a machine that may have several kinds. It is the first CPU if cpuinfo lacks it. */
+/*
+ * Identifies one CPU, for machines with several kinds. Uses the first CPU if cpuinfo lacks this
+ * one.
+ */
 struct cpu_identity cpu_identify_core(const char *root, int cpu);
 
-/* `alone` says that no other CPU needs a place, so that a tree without topology will do. */
+/*
+ * Finds a CPU's socket and die. Set `alone` if no other CPU needs locating: a --sysroot without
+ * topology files is then accepted.
+ */
 int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, struct diag *diag);
 
 int cpu_list_online(const char *root, struct cpu_list *cpus, struct diag *diag);
 
-/* Removes the offline CPUs from the list. A tree that does not say which they are has none. */
+/* Removes the offline CPUs from the list. Does nothing if sysfs does not list the online CPUs. */
 void cpu_list_keep_online(const char *root, struct cpu_list *cpus);
 
 /* Parses the kernel's list syntax, such as "0,18-19". */

@@ -7,11 +7,11 @@
 
 struct cpu_times {
 	int64_t taken_ns;
-	struct cpu_list cpus; /* that were online */
+	struct cpu_list cpus; /* the CPUs that were online */
 	double *idle_seconds; /* by CPU; the caller frees it */
 };
 
 struct cpu_times cpu_times_read(void);
 
-/* How long the CPU was not idle between the two; 0 if it was offline at either. */
+/* The seconds for which the CPU was busy between two readings; 0 if it was offline at either. */
 double cpu_times_busy(const struct cpu_times *before, const struct cpu_times *after, int cpu);

@@ -30,7 +30,10 @@ static const struct driver {
 		.vendor = (name), .family = (number), .last_model = UINT8_MAX \
 	}
 
-/* Intel's before Sandy Bridge, the Atoms up to Jasper Lake, and AMD's before Zen. */
+/*
+ * CPUs without memory controller counters: Intel before Sandy Bridge, Atom up to Jasper Lake, and
+ * AMD before Zen.
+ */
 static const struct cpu_range without_counters[] = {
 	INTEL(0x00, 0x29),
 	INTEL(0x2c, 0x2c),
@@ -78,7 +81,7 @@ static const struct {
 	{ ARM(0xc0, 0x000, 0xfff), "arm-cmn ampere_cspmu" },
 };
 
-/* NULL unless the CPU is, or could be, that of an Arm server. */
+/* The modules to suggest loading; NULL unless the CPU is, or could be, that of an Arm server. */
 static const char *arm_server_modules(const struct cpu_identity *cpu)
 {
 	for (size_t i = 0; i < COUNT_OF(arm_servers); i++)
@@ -279,12 +282,11 @@ void diagnose_no_counters(const struct machine *machine, struct diag *diag)
 	bool driver_works = false;
 
 	if (has_no_counters(cpu) && !cpu->under_hypervisor) {
-		diag_set(
-			diag, PROBLEM_UNSUPPORTED_CPU,
-			"%s has no such counters, and no kernel or driver can change that.\n"
-			"imctop needs a Core or Xeon from Sandy Bridge on, or AMD's Zen. What this machine's\n"
-			"memory can do is still measured by: imctop --calibrate",
-			describe_cpu(cpu));
+		diag_set(diag, PROBLEM_UNSUPPORTED_CPU,
+			 "%s has no such counters, and no kernel or driver can change that.\n"
+			 "imctop needs a Core or Xeon from Sandy Bridge on, or AMD's Zen.\n"
+			 "You can still measure the memory's limits: imctop --calibrate",
+			 describe_cpu(cpu));
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(drivers); i++) {

@@ -4,10 +4,16 @@
 #include "base/diag.h"
 #include "machine/machine.h"
 
-/* No description fits the machine's PMUs. Its plan has the platform that names the CPU, if any. */
+/*
+ * Explains why no description fits the machine's PMUs. The machine's plan must have the platform
+ * that lists this CPU, if there is one.
+ */
 void diagnose_no_counters(const struct machine *machine, struct diag *diag);
 
-/* A family could not be planned, as `diag` says. Names the kernel instead, if that is too old. */
+/*
+ * Call this after planning a family has failed. If an old kernel is the likely cause, it replaces
+ * the message in `diag` with one that says so.
+ */
 void diagnose_unplanned(const struct machine *machine, struct diag *diag);
 
 /* Fails unless it is safe and permitted to go on to MCHBAR and /dev/mem. */

@@ -22,7 +22,7 @@ int last_cache_of(const char *root, int cpu, struct cpu_list *cpus)
 		if (cpus && (sysfs_read(&file, "%s/shared_cpu_list", cache) ||
 			     !cpu_list_parse(file.text, cpus)))
 			return -1;
-		/* Without an id, the first CPU that was asked about stands for it. */
+		/* If the cache has no id, use the number of the CPU. */
 		sysfs_read(&file, "%s/id", cache);
 		return parse_unsigned(file.text, INT_MAX, &id) ? (int)id : cpu;
 	}

@@ -1,4 +1,6 @@
-/* The dies of a machine: the CPUs that share a last cache, where a socket has several such caches.
+/*
+ * The dies of a machine. A die here is a set of CPUs that share a last-level cache, in a socket
+ * that has several such caches.
  */
 #pragma once
 
@@ -7,7 +9,7 @@
 #include "machine/cpu.h"
 
 struct die {
-	int id; /* the cache's */
+	int id; /* the id of the cache */
 	struct cpu_list cpus;
 };
 
@@ -16,7 +18,9 @@ struct dies {
 	size_t count;
 };
 
-/* Of the online CPUs. There are none if each socket has only one last cache. */
+/*
+ * Finds the dies of the online CPUs. There are none if each socket has only one last-level cache.
+ */
 struct dies dies_find(const char *root);
 
 /* The id of the level 3 cache of a CPU, or -1. `cpus`, unless NULL, gets those that share it. */

@@ -11,7 +11,7 @@
 
 /* The newest kernel of each release, the older releases first. */
 static const struct kernel_package {
-	const char *id; /* these two, as os-release has them */
+	const char *id; /* this and `version` are as in os-release */
 	const char *version;
 	const char *name;
 	unsigned series;
@@ -24,7 +24,7 @@ static const struct kernel_package {
 	{ "ubuntu", "24.04", "Ubuntu 24.04", STILL_RISING, "linux-generic-hwe-24.04" },
 };
 
-/* Distributions without apt, by an ID that they have or are like. The first that matches counts. */
+/* Distributions without apt, matched by ID or ID_LIKE. The first that matches counts. */
 static const struct {
 	const char *id;
 	const char *advice;
@@ -69,7 +69,9 @@ bool distribution_is(const char *root, const char *id)
 	       strstr(os_release(root, "ID_LIKE", &file), id);
 }
 
-/* This release's package if it is new enough, or else that of the next release whose is. */
+/*
+ * This release's package if it is new enough, or else that of the first later release that has one.
+ */
 static const struct kernel_package *find_package(const char *id, const char *version,
 						 unsigned needed)
 {
@@ -119,10 +121,9 @@ void kernel_advise_upgrade(const char *root, unsigned needed, struct diag *diag)
 		offer(find_package("ubuntu", "", needed), diag);
 		return;
 	}
-	diag_append(
-		diag,
-		strcmp(package->version, version) == 0 ?
-			" Install that, and reboot:" :
-			" This release has none, so upgrade to a later one. Then install it, and reboot:");
+	diag_append(diag, strcmp(package->version, version) == 0 ?
+				  " Install that, and reboot:" :
+				  " This release has no such kernel, so upgrade to a later one. "
+				  "Then install the kernel, and reboot:");
 	offer(package, diag);
 }

@@ -8,8 +8,11 @@
 /* The running kernel's KERNEL_SERIES(), or 0 if it is unknown. */
 unsigned kernel_series(const char *root);
 
-/* Whether /etc/os-release has this ID, such as "ubuntu", or says that it is like it. */
+/* Whether /etc/os-release has this name, such as "ubuntu", in ID or ID_LIKE. */
 bool distribution_is(const char *root, const char *id);
 
-/* Appends how to install at least the series `needed`, or if that is 0 or running, a later one. */
+/*
+ * Appends advice on installing the series `needed` or later. If `needed` is 0, or the running
+ * kernel is already that new, the advice is for any later series than the running one.
+ */
 void kernel_advise_upgrade(const char *root, unsigned needed, struct diag *diag);

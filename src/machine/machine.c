@@ -42,7 +42,7 @@ static const struct platform *find_families(struct machine *machine)
 static void explain_mismatch(struct machine *machine)
 {
 	const struct platform *platform = machine->catalogue.platforms;
-	const char *reason = "\"cpus\": none is this CPU";
+	const char *reason = "\"cpus\": no entry matches this CPU";
 
 	if (platform_applies(platform, &machine->cpu) && platform->family_count == 0)
 		return;
@@ -60,7 +60,7 @@ static void plan_peak(struct machine *machine, const struct saved *saved)
 	struct edac edac;
 
 	edac_load(&edac, plan->root);
-	/* A guest's DIMMs are made up. */
+	/* The DIMMs that a virtual machine reports are not real. */
 	if (!plan->is_estimate || !machine->cpu.under_hypervisor)
 		peak_derive(plan, &machine->dimms, &edac,
 			    plan->platform ? platform_traits(plan->platform, &machine->cpu) :
@@ -111,8 +111,10 @@ const struct platform *machine_find_cores(const struct machine *machine)
 		const struct platform *platform = &machine->catalogue.platforms[i];
 		bool is_users = i == 0 && machine->request.platform_file;
 
-		/* Event codes mean nothing on another CPU, so a built-in one must have been
-		 * recognised. */
+		/*
+		 * Event codes are specific to a CPU, so a built-in description must list this CPU
+		 * or have matched its PMUs.
+		 */
 		if (platform->task_event_count > 0 && platform_applies(platform, &machine->cpu) &&
 		    (platform->cpu_count > 0 || is_users || platform == machine->plan.platform))
 			return platform;

@@ -1,4 +1,4 @@
-/* Discovery: from what is here to a plan, or to a diagnosis. */
+/* Discovery: examines the machine, and gives either a plan or a diagnosis. */
 #pragma once
 
 #include <sys/types.h>
@@ -12,9 +12,9 @@ struct machine_request {
 	const char *platform_file; /* or NULL */
 	const char *source;	   /* the name of a back end in counter/ */
 	bool detail;
-	bool is_calibrating;	      /* so what was saved before is left aside */
+	bool is_calibrating;	      /* if set, the saved calibration is ignored */
 	pid_t command;		      /* a child that has yet to exec, or 0 */
-	double peak_bytes_per_second; /* the user's, or 0 */
+	double peak_bytes_per_second; /* from --peak, or 0 */
 };
 
 struct machine {
@@ -25,13 +25,13 @@ struct machine {
 	struct dimm_table dimms;
 	struct numa numa;
 	struct name_list pmus;
-	size_t *families; /* which of the platform's fit, the best first */
+	size_t *families; /* indices of the platform's families that fit, the best first */
 	size_t family_count;
 	char *mismatch;	  /* why the user's description is not used, or NULL */
-	struct plan plan; /* empty after a failure, but for the platform that names the CPU */
+	struct plan plan; /* after a failure it holds only the platform that lists this CPU */
 };
 
-/* Finds the CPU and the memory. The machine needs machine_free() in every case. */
+/* Finds the CPU and the memory. Call machine_free() even after a failure. */
 int machine_survey(struct machine *machine, const struct machine_request *request,
 		   struct diag *diag);
 void machine_free(struct machine *machine);
@@ -40,11 +40,14 @@ void machine_free(struct machine *machine);
 int machine_plan_pmus(struct machine *machine, struct diag *diag);
 int machine_plan_registers(struct machine *machine, struct diag *diag);
 
-/* For a back end that makes its own: empties the plan, and at the end adds the peak and caveats. */
+/*
+ * For a back end that makes its own plan. The first empties the plan. The second completes it with
+ * the peak and the caveats.
+ */
 void machine_begin_plan(struct machine *machine, const struct platform *platform);
 void machine_finish_plan(struct machine *machine);
 
-/* Whether the NUMA nodes are the sockets of the plan. */
+/* Whether each socket of the plan has exactly one NUMA node. */
 bool machine_has_one_node_per_socket(const struct machine *machine);
 
 /* The description that has this CPU's core events, or NULL. */

@@ -71,7 +71,7 @@ static void read_die(const struct node *node, void *into)
 				    node_boolean(node_member(node, "measured")) };
 }
 
-/* The scaling and the matrix are kept for people and their programs; no verdict needs them. */
+/* Skips the scaling and the matrix. They are saved only for users; no verdict needs them. */
 void memory_map_read(struct memory_map *map, const struct node *object)
 {
 	struct node dies = node_member(object, "dies");

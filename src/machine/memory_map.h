@@ -7,7 +7,7 @@
 struct die_limit {
 	int id;
 	double rate;
-	bool is_measured; /* or else it is that of a die like it */
+	bool is_measured; /* if false, the rate was copied from a similar die */
 };
 
 struct scaling_point {
@@ -19,10 +19,10 @@ struct scaling_point {
 struct node_path {
 	int from, to;
 	double rate, latency_seconds; /* each may be NAN */
-	bool is_measured;	      /* or else they are those of a path like it */
+	bool is_measured;	      /* if false, the figures were copied from a similar path */
 };
 
-/* A zeroed one is empty, and a figure of 0 is unknown. */
+/* A zeroed struct is empty, and a figure of 0 is unknown. */
 struct memory_map {
 	double core_rate;
 	struct die_limit *dies;
@@ -32,14 +32,14 @@ struct memory_map {
 	int enough_threads;
 	struct node_path *paths; /* ordered by `from`, and then by `to` */
 	size_t path_count;
-	double knee_rate; /* at which the latency has doubled */
+	double knee_rate; /* the rate at which the latency has doubled */
 };
 
-/* Its keys are the same in a calibration's JSON and in a saved one. */
+/* The keys are the same in the JSON of --calibrate and in a saved calibration. */
 void memory_map_write(const struct memory_map *map, struct buffer *out);
 void memory_map_read(struct memory_map *map, const struct node *object);
 
-/* 0 if it is unknown. */
+/* The rate of the die with this id, or 0 if it is unknown. */
 double memory_map_die_rate(const struct memory_map *map, int id);
 
 void memory_map_free(struct memory_map *map);

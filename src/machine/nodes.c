@@ -6,14 +6,14 @@
 #include "base/rounding.h"
 #include "model/limit.h"
 
-/* A load that is at the peak must still be near it, for all its noise. */
+/* The knee is capped, so that a noisy load at the peak still counts as near the limit. */
 #define HIGHEST_KNEE 0.95
 
 static const struct node_map *published_map(const struct machine *machine, int socket)
 {
 	const struct family *family = machine->plan.family;
 
-	/* With a node missing, three would pass for two. */
+	/* Use no map if a node is offline: a socket with three nodes would seem to have two. */
 	for (size_t i = 0; family && i < family->node_map_count && !machine->numa.has_offline_node;
 	     i++) {
 		const struct node_map *map = &family->node_maps[i];
@@ -45,7 +45,7 @@ static bool is_in_socket(const struct numa *numa, int node, int socket)
 	return false;
 }
 
-/* It does not if the nodes have been renumbered since. */
+/* False if the nodes were renumbered after the calibration. */
 static bool saved_map_fits(const struct saved *saved, const struct numa *numa)
 {
 	for (size_t i = 0; i < saved->channel_count; i++)
@@ -101,16 +101,20 @@ void nodes_map(struct machine *machine, const struct saved *saved)
 		if (map_socket(machine, saved, &plan->sockets[s]))
 			add_nodes(machine, &plan->sockets[s]);
 		else if (!machine->request.is_calibrating && !saved->shares_channels)
-			plan_warn(
-				plan,
-				machine->request.detail ?
-					"One NUMA node can saturate unseen. To show nodes: sudo imctop --calibrate --detail --save" :
-					"One NUMA node can saturate unseen. To show nodes: sudo imctop --calibrate --save",
-				false);
+			plan_warn(plan,
+				  machine->request.detail ?
+					  "Traffic by NUMA node is unknown. To show nodes: "
+					  "sudo imctop --calibrate --detail --save" :
+					  "Traffic by NUMA node is unknown. To show nodes: "
+					  "sudo imctop --calibrate --save",
+				  false);
 	}
 }
 
-/* The knee is the whole machine's, and is taken to lie at the same share of each part's peak. */
+/*
+ * The knee is measured for the whole machine. We assume that it lies at the same share of each
+ * socket's and node's peak.
+ */
 static void take_peak(struct peak *peak, double bytes_per_second, const struct saved *saved)
 {
 	double knee = to_millionths(saved->map.knee_rate / saved->bytes_per_second);

@@ -3,8 +3,11 @@
 
 #include "machine/calibration_file.h"
 
-/* From the calibration, or else the platform. Without either, it warns where nodes would help. */
+/*
+ * Assigns channels to nodes, from the calibration or else from the platform description. Warns if a
+ * socket has several nodes and neither has a map.
+ */
 void nodes_map(struct machine *machine, const struct saved *saved);
 
-/* In place of the derived ones. */
+/* Replaces the plan's theoretical peaks with the calibrated ones. */
 void nodes_take_peaks(struct plan *plan, const struct saved *saved);

@@ -36,14 +36,19 @@ static void note_nodes_without_cpus(struct numa *numa, const char *root)
 {
 	struct cpu_list with_cpus, with_memory;
 
-	if (read_list(root, "has_cpu", &with_cpus) && read_list(root, "has_memory", &with_memory))
-		FOR_EACH_CPU(node, &with_memory)
-			if (!cpu_list_has(&with_cpus, node))
-				*(ever_had_cpus(root, node) ? &numa->has_offline_node :
-							      &numa->has_other_memory) = true;
+	if (!read_list(root, "has_cpu", &with_cpus) || !read_list(root, "has_memory", &with_memory))
+		return;
+	FOR_EACH_CPU(node, &with_memory) {
+		if (cpu_list_has(&with_cpus, node))
+			continue;
+		if (ever_had_cpus(root, node))
+			numa->has_offline_node = true;
+		else
+			numa->has_other_memory = true;
+	}
 }
 
-/* Returns false if it shares a CPU with another. */
+/* Returns false if the node shares a CPU with another, or its socket is unknown. */
 static bool add_node(struct numa *numa, const char *root, int id,
 		     const struct cpu_list *with_memory)
 {

@@ -12,11 +12,11 @@ struct numa_node {
 	bool has_memory;
 };
 
-/* It is empty where the kernel's nodes say nothing about the hardware's, as with numa=fake. */
+/* The list is empty if the kernel's nodes do not reflect the hardware, as with numa=fake. */
 struct numa {
 	struct numa_node *nodes; /* in the order of their ids */
 	size_t count;
-	bool has_offline_node; /* which is left out, since its socket cannot be told */
+	bool has_offline_node; /* such a node is not listed, since its socket is unknown */
 	bool has_other_memory; /* a node that never had CPUs: CXL, HBM or a GPU's */
 };
 

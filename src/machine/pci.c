@@ -30,7 +30,7 @@ static void visit_bus(const char *root, bus_visitor *visit, void *context)
 {
 	struct pci_access *bus = pci_alloc();
 
-	/* Left to choose, libpci would write to I/O ports where sysfs is missing. */
+	/* If it chose the method itself, libpci would write to I/O ports where sysfs is missing. */
 	bus->method = PCI_ACCESS_SYS_BUS_PCI;
 	bus->error = give_up;
 	bus->warning = say_nothing;
@@ -71,7 +71,10 @@ static void find_name(struct pci_access *bus, void *context)
 
 	for (struct pci_dev *device = bus->devices; device; device = device->next) {
 		pci_fill_info(device, PCI_FILL_IDENT);
-		/* No list has every client part, and on those the controller is the host bridge. */
+		/*
+		 * No list of IDs covers every client CPU, but on those the controller is the host
+		 * bridge.
+		 */
 		if (is_listed(naming->platform, device) ||
 		    (!found && naming->platform->mmio.address_mask && is_host_bridge(device)))
 			found = device;

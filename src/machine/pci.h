@@ -1,4 +1,4 @@
-/* The two things that libpci does for us. */
+/* All uses of libpci. */
 #pragma once
 
 #include <stddef.h>

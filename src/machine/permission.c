@@ -30,7 +30,7 @@ static void diagnose_paranoid(long level, struct diag *diag)
 		diag_append(diag, "CAP_PERFMON is not enough at this level. ");
 	else
 		diag_append(diag,
-			    "Or give the program just the right that it needs%s:\n"
+			    "Or give the program only the capability that it needs%s:\n"
 			    "    sudo setcap cap_perfmon=ep \"$(command -v imctop)\"\n",
 			    level == UBUNTU ? ", which Ubuntu's recent kernels accept" : "");
 	diag_append(diag, "Or let every user count, until the next boot:\n"
@@ -56,7 +56,7 @@ void diagnose_perf_error(const char *root, const char *what, int error, struct d
 	/* A container's root lacks the capabilities, and its seccomp filter gives EPERM. */
 	if (in_container(root) && (error == EPERM || geteuid() == 0))
 		diag_set(diag, PROBLEM_CONTAINER_DENIED,
-			 "this container is not permitted to count (%s). Start it with the right:\n"
+			 "this container is not permitted to count (%s). Add the capability:\n"
 			 "    docker run --cap-add %s --pid=host --cgroupns=host IMAGE\n"
 			 "Under Kubernetes, add the same capability to its securityContext.",
 			 strerror(error), level > 2 ? "SYS_ADMIN" : "PERFMON");

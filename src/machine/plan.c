@@ -53,7 +53,7 @@ const char *plan_unconfirmed(const struct plan *plan)
 {
 	if (plan->family && plan->family->unconfirmed)
 		return plan->family->unconfirmed;
-	/* What is in doubt about a controller has no bearing on an estimate. */
+	/* Doubts about a controller's events do not apply to an estimate. */
 	if (plan->is_estimate && plan->platform && plan->platform->family_count > 0)
 		return NULL;
 	return plan->platform ? plan->platform->unconfirmed : NULL;

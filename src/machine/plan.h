@@ -15,19 +15,21 @@ enum { CHANNEL_ID_SIZE = 32, CHANNEL_LIMIT = 4096 };
 
 struct counter_plan {
 	enum counter_kind kind;
-	struct pmu_config config; /* on a PMU */
-	uint32_t offset;	  /* without one: of its register, from MCHBAR */
+	struct pmu_config config; /* used if the group has a PMU */
+	uint32_t offset;	  /* otherwise, the register's offset from MCHBAR */
 	double per_count;	  /* bytes, DRAM clocks or joules; negative to subtract */
-	size_t channel;		  /* index into the plan's; unused for energy */
+	size_t channel;		  /* index into the plan's channels; unused for energy */
 };
 
 /* When a group's counts can be believed. */
 struct group_limits {
-	unsigned width;	       /* of the hardware's counters, in bits */
-	unsigned reading_bits; /* of what we read, which the kernel may have widened */
-	double ceiling;	       /* counts per second */
-	int64_t safe_gap_ns;   /* a longer time between two polls may hide a wrap; 0 for no limit */
-	double unpolled_rate;  /* bytes per second up to which somebody else catches those wraps */
+	unsigned width; /* the width of the hardware's counters, in bits */
+	/* The width of the values that we read, which the kernel may have extended. */
+	unsigned reading_bits;
+	double ceiling;	     /* the highest plausible counts per second */
+	int64_t safe_gap_ns; /* a longer time between two polls may hide a wrap; 0 for no limit */
+	/* Up to this rate, in bytes per second, the kernel catches those wraps for us. */
+	double unpolled_rate;
 };
 
 /* Counters that are read together. Those that count bytes come first. */
@@ -35,13 +37,17 @@ struct group_plan {
 	char pmu[PMU_NAME_SIZE]; /* empty for registers or files that we read ourselves */
 	uint32_t type;
 	struct site site;
-	bool has_one_site; /* the PMU has no other, wherever hotplug may move this one */
+	bool has_one_site; /* the PMU has only this site, wherever hotplug may move it */
 	int socket;
-	unsigned cache_id; /* of the last cache, under resctrl */
+	unsigned cache_id; /* the id of the last-level cache, under resctrl */
 	struct group_limits limits;
 	bool is_hbm; /* it counts for its socket, and its counters have no channel */
 	bool pinned;
-	bool spare; /* it stands in for its counters' channel, or for the one before that */
+	/*
+	 * A spare PMU, which counts in place of its counters' channel or of the channel before
+	 * that.
+	 */
+	bool spare;
 	size_t counter_count;
 	struct counter_plan counters[GROUP_EVENT_LIMIT];
 };
@@ -50,7 +56,7 @@ struct channel_plan {
 	char id[CHANNEL_ID_SIZE];
 	char pmu[PMU_NAME_SIZE];
 	int number; /* the N of its PMU's name, or -1 */
-	int node;   /* of NUMA, or -1 unless its socket has several and the map is known */
+	int node;   /* the NUMA node; -1 unless the socket has several and the map is known */
 	enum flag populated;
 };
 
@@ -58,14 +64,14 @@ struct peak {
 	double bytes_per_second; /* 0 if unknown */
 	const char *source;
 	bool assumed; /* the channels or the speed had to be inferred */
-	double knee;  /* the share of it at which the latency has doubled, or 0 */
+	double knee;  /* the share of the peak at which the latency has doubled, or 0 */
 };
 
 struct socket_plan {
 	int id;
 	size_t first_channel;
 	size_t channel_count;
-	unsigned bus_bits;	     /* that have memory on them */
+	unsigned bus_bits;	     /* the width of the populated channels */
 	unsigned populated_channels; /* 0 unless that is certain */
 	struct peak peak;
 };
@@ -82,8 +88,8 @@ struct plan {
 	const struct family *family; /* NULL if no PMU is used */
 	const char *source;	     /* the name of the back end */
 	struct peak peak;
-	unsigned megatransfers;	      /* behind the derived peaks */
-	struct name_list assumptions; /* the same, in words */
+	unsigned megatransfers;	      /* the memory speed from which the peaks were derived */
+	struct name_list assumptions; /* what had to be assumed to derive them, in words */
 	double bytes_per_clock;	      /* not 0 if the peak is to come from the DRAM clock */
 	struct socket_plan *sockets;
 	size_t socket_count;
@@ -91,7 +97,7 @@ struct plan {
 	size_t channel_count;
 	struct node_plan *nodes; /* those that have a channel */
 	size_t node_count;
-	struct memory_map map; /* of a saved calibration; else zeroed */
+	struct memory_map map; /* from a saved calibration; otherwise zeroed */
 	struct group_plan *groups;
 	size_t group_count;
 	struct name_list warnings; /* reasons to doubt the numbers on this machine */
@@ -108,14 +114,16 @@ static inline bool group_counts_bytes(const struct group_plan *group)
 /* Channels must be added socket by socket. Returns the new one's index. */
 size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan *channel);
 
-/* For an estimate: adds the socket's one channel. Returns a new group, which has no counters yet.
+/*
+ * Adds a group for an estimate, and the socket's single channel if it has none yet. Returns the
+ * group, which has no counters yet.
  */
 struct group_plan *plan_add_estimate(struct plan *plan, int socket, const char *pmu);
 
 void plan_warn(struct plan *plan, const char *text, bool partial);
 void plan_warn_of_offline_socket(struct plan *plan);
 
-/* What is unconfirmed about its family, or else its platform; NULL if nothing is. */
+/* What is unconfirmed about the plan's family, or else about its platform; NULL if nothing is. */
 const char *plan_unconfirmed(const struct plan *plan);
 
 /* Adds to `doubts` the plan's warnings, and what is unconfirmed. */

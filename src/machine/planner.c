@@ -119,8 +119,8 @@ static const char *find_mismatch(const struct family *family, const struct pmu *
 				 const char *instance)
 {
 	if (family->identifier && !pmu_has_identifier(pmu, family->identifier))
-		return formatted("\"identifier\": that of %s does not match \"%s\"", pmu->name,
-				 family->identifier);
+		return formatted("\"identifier\": the identifier of %s does not match \"%s\"",
+				 pmu->name, family->identifier);
 	for (size_t i = 0; i < family->event_count; i++)
 		if (kind_counts_bytes(family->events[i].kind) &&
 		    !offers(pmu, instance, &family->events[i]))
@@ -173,7 +173,10 @@ static int number_of(const struct box *box)
 	return parse_unsigned(box->instance, INT_MAX, &number) ? (int)number : -1;
 }
 
-/* Finds or adds the channel that an event of this box counts; the box's start at `first`. */
+/*
+ * Finds or adds the channel that an event of this box counts. The box's channels start at index
+ * `first`.
+ */
 static size_t channel_for(struct plan *plan, size_t first, const struct box *box, bool name_die,
 			  const struct event_description *event)
 {
@@ -245,7 +248,9 @@ static bool has_several_dies(const struct boxes *boxes)
 	return false;
 }
 
-/* A controller's last PMU, behind all its others. Kernels that leave those out have too few PMUs.
+/*
+ * True for a controller's last PMU, if all of its other PMUs precede it. On a kernel that omits the
+ * spares, the number of PMUs is not a multiple of the number per controller.
  */
 static bool is_spare(const struct family *family, const struct boxes *boxes, size_t index)
 {
@@ -257,7 +262,7 @@ static bool is_spare(const struct family *family, const struct boxes *boxes, siz
 	       number_of(&boxes->items[index - (each - 1)]) == number - (int)(each - 1);
 }
 
-/* 32 bits of cache lines last 4.6 s at 60 GB/s. */
+/* A 32-bit count of cache lines wraps in 4.6 s at 60 GB/s. */
 static int64_t safe_gap_ns(unsigned width)
 {
 	return width <= 32 ? 2 * NS_PER_SECOND : 0;
@@ -288,7 +293,7 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 	return result;
 }
 
-/* Adds the groups of a family that counts beside the DRAM, for whole sockets. */
+/* Adds the groups of a family that counts something other than DRAM, for whole sockets. */
 static void plan_beside(struct plan *plan, const struct family *family,
 			const struct name_list *pmus, const char *failure)
 {

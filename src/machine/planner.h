@@ -4,7 +4,7 @@
 #include "base/sysfs.h"
 #include "machine/plan.h"
 
-/* Whether the machine, whose PMUs these are, has the family. */
+/* Whether a machine with these PMUs can count with this family. */
 bool family_fits(const struct family *family, const char *root, const struct name_list *pmus);
 
 /* Fills in an empty plan, whose root and platform are set, from a family that fits. */
@@ -16,12 +16,12 @@ void plan_energy(struct plan *plan);
 
 void plan_mmio(struct plan *plan, const struct mmio_layout *layout);
 
-/* Why it does not fit, beginning with the key to look at. */
+/* Why the family does not fit, beginning with the key to look at. */
 const char *family_explain_mismatch(const struct family *family, const char *root,
 				    const struct name_list *pmus);
 
-/* Adds the platform's HBM, if it is here. */
+/* Adds the platform's HBM, if this machine has it. */
 void plan_hbm(struct plan *plan, const struct name_list *pmus);
 
-/* The same for the links between sockets. */
+/* Adds the links between sockets, if this machine has PMUs for them. */
 void plan_links(struct plan *plan, const struct name_list *pmus);

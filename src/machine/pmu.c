@@ -228,7 +228,10 @@ bool pmu_name_matches(const char *pattern, const char *name, char *instance)
 {
 	size_t used = 0;
 
-	/* Each dot takes the place of a literal, so the instance is no longer than the name. */
+	/*
+	 * Each dot replaces a literal character of the name, so the instance is no longer than the
+	 * name.
+	 */
 	if (strlen(name) >= PMU_NAME_SIZE - 1)
 		return false;
 	for (; *pattern; pattern++) {

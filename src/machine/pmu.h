@@ -29,7 +29,7 @@ int pmu_type(const struct pmu *pmu, uint32_t *type, struct diag *diag);
  */
 int pmu_cpus(const struct pmu *pmu, const char *name, struct cpu_list *cpus, struct diag *diag);
 
-/* Whether its file "identifier", which names the chip, exists and matches. */
+/* Whether the PMU's "identifier" file, which names the chip, exists and matches the glob. */
 bool pmu_has_identifier(const struct pmu *pmu, const char *glob);
 
 /* Encodes terms such as "event=0x04,umask=0x03" by the PMU's format files. */

@@ -21,7 +21,10 @@ static int read_cpumask(const struct pmu *pmu, struct cpu_list *cpus, struct dia
 	return 0;
 }
 
-/* Neighbours show that the driver lists all of a socket's CPUs, and not one for each die. */
+/*
+ * Consecutive CPU numbers show that the driver lists all of a socket's CPUs, and not one for each
+ * die.
+ */
 static bool lists_neighbours(const struct sites *listed, int socket)
 {
 	for (const struct site *site = listed->items + 1; site < listed->items + listed->count;

@@ -9,8 +9,8 @@ struct site {
 	int cpu;
 	struct cpu_place place;
 	/*
-	 * 0 if the topology names the die. Otherwise dies are numbered in order, and this is how
-	 * many the socket had: the numbers mean the same only while that stays the same.
+	 * 0 if the topology gives the die's id. Otherwise we number the dies in order, and this is
+	 * how many the socket had. Two such numbers are comparable only if this count is the same.
 	 */
 	int numbered_dies;
 };
@@ -23,7 +23,7 @@ struct sites {
 /* The caller frees `items`, even after a failure. */
 int sites_find(struct sites *sites, const struct pmu *pmu, struct diag *diag);
 
-/* Whether both are of one set of counters, whichever CPU reads it. */
+/* Whether two sites refer to the same set of counters, even if through different CPUs. */
 static inline bool site_is_same(struct site a, struct site b)
 {
 	return a.place.socket == b.place.socket && a.place.die == b.place.die &&

@@ -35,7 +35,7 @@ enum {
 
 enum { USE_SYSTEM_MEMORY = 3, FIRST_PERSISTENT = 4, LAST_PERSISTENT = 7, UNKNOWN_WORD = 0xffff };
 
-/* With the names that udev has for them. */
+/* The names are those that udev uses. */
 static const struct memory_type memory_types[] = {
 	{ "ROM", 0x08, MEMORY_FIRMWARE, false, 0 },
 	{ "Flash", 0x09, MEMORY_FIRMWARE, false, 0 },
@@ -63,7 +63,9 @@ static void set_type(struct dimm *dimm, uint32_t code, const char *name)
 
 bool dimm_is_low_power(const struct dimm *dimm)
 {
-	/* Where the type is newer than the firmware or udev, only LPDDR's channels are this narrow.
+	/*
+	 * If the firmware or udev does not know the type, go by the width: only LPDDR has 16-bit
+	 * channels.
 	 */
 	return dimm->type ? dimm->type->low_power : dimm->data_bits == 16;
 }
@@ -149,9 +151,8 @@ static void read_device(struct dimm *dimm, const uint8_t *record)
 void dimm_parse_smbios(struct dimm_table *table, const uint8_t *bytes, size_t size)
 {
 	const uint8_t *end = bytes + size, *record, *next;
-	uint8_t other_use[(UINT16_MAX + 1) / 8] = {
-		0
-	}; /* arrays of flash, video memory and so on */
+	/* A bit for each handle of an array of flash, video memory and so on. */
+	uint8_t other_use[(UINT16_MAX + 1) / 8] = { 0 };
 
 	for (record = bytes; (next = record_end(record, end)); record = next) {
 		uint32_t handle = field(record, AT_HANDLE, 2);
@@ -160,7 +161,7 @@ void dimm_parse_smbios(struct dimm_table *table, const uint8_t *bytes, size_t si
 		    field(record, AT_ARRAY_USE, 1) != USE_SYSTEM_MEMORY)
 			other_use[handle / 8] |= (uint8_t)(1U << handle % 8);
 	}
-	/* A table that breaks off would give too few channels, and so too low a peak. */
+	/* A truncated table would give too few channels, and so too low a peak. */
 	if (record < end && record[0] != RECORD_END)
 		return;
 	for (record = bytes; (next = record_end(record, end)); record = next) {
@@ -233,7 +234,10 @@ void dimm_table_load(struct dimm_table *table, const char *root)
 
 	*table = (struct dimm_table){ .source = "smbios" };
 	table->smbios_error = read_table(&file, root, "/sys/firmware/dmi/tables/DMI");
-	/* A container has /sys/firmware hidden, even from mounts, so the table goes elsewhere. */
+	/*
+	 * Containers hide /sys/firmware, even from bind mounts, so the table may be mounted here
+	 * instead.
+	 */
 	if (table->smbios_error && read_table(&file, root, "/run/imctop/dmi/DMI") == 0)
 		table->smbios_error = 0;
 	if (table->smbios_error == 0)

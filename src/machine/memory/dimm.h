@@ -14,7 +14,7 @@ struct memory_type {
 	uint8_t code;
 	enum memory_kind kind;
 	bool low_power;
-	unsigned slowest_megatransfers; /* that CPUs run it at, or 0 */
+	unsigned slowest_megatransfers; /* the lowest speed at which CPUs run this type, or 0 */
 };
 
 struct dimm {
@@ -33,7 +33,7 @@ struct dimm_table {
 	struct dimm *slots;
 	size_t count;
 	const char *source; /* "smbios" or "udev"; NULL if there are no slots */
-	int smbios_error;   /* the errno of reading that table, or 0 */
+	int smbios_error;   /* the errno from reading the SMBIOS table, or 0 */
 };
 
 static inline bool dimm_is_in_use(const struct dimm *dimm)
@@ -41,11 +41,13 @@ static inline bool dimm_is_in_use(const struct dimm *dimm)
 	return dimm->present && dimm->kind == MEMORY_DRAM;
 }
 
-/* Whether it is LPDDR, and whether any that is in use is. */
+/* Whether a DIMM is LPDDR, and whether any DIMM in use is. */
 bool dimm_is_low_power(const struct dimm *dimm);
 bool dimm_table_is_low_power(const struct dimm_table *table);
 
-/* From SMBIOS, which needs root, or else udev's copy. A table that cannot be had stays empty. */
+/*
+ * Reads SMBIOS, which needs root, or else udev's copy. The table is empty if neither can be read.
+ */
 void dimm_table_load(struct dimm_table *table, const char *root);
 void dimm_table_free(struct dimm_table *table);
 

@@ -98,7 +98,8 @@ bool edac_has(const struct edac *edac, struct edac_channel channel)
 
 const struct edac_socket *edac_find(const struct edac *edac, const struct plan *plan, size_t socket)
 {
-	/* EDAC's ids can have gaps that the packages' do not, so their order is the better guide.
+	/*
+	 * EDAC's ids can have gaps where the package ids have none, so match by order if possible.
 	 */
 	if (edac->socket_count == plan->socket_count)
 		return &edac->sockets[socket];

@@ -17,19 +17,19 @@ struct edac_socket {
 };
 
 struct edac {
-	struct edac_channel *channels; /* each once */
+	struct edac_channel *channels; /* without duplicates */
 	size_t count;
 	struct edac_socket *sockets; /* by id */
 	size_t socket_count;
 };
 
-/* Passes over labels of any other form, such as those of HBM or of other drivers. */
+/* Ignores labels in other formats, such as those of HBM or of other drivers. */
 void edac_load(struct edac *edac, const char *root);
 void edac_free(struct edac *edac);
 
 bool edac_has(const struct edac *edac, struct edac_channel channel);
 
-/* What it has on the plan's socket of this index, or NULL. */
+/* EDAC's entry for the plan's socket with this index, or NULL. */
 const struct edac_socket *edac_find(const struct edac *edac, const struct plan *plan,
 				    size_t socket);
 

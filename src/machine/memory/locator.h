@@ -8,7 +8,7 @@ enum { LOCATOR_SOCKET_LIMIT = 1000 };
 struct location {
 	int socket;	   /* in the firmware's own numbering, or -1 */
 	char channel[160]; /* equal for the slots of one channel; empty if the labels do not tell */
-	int slot;	   /* of a label such as "B2", else -1 */
+	int slot;	   /* the number in a label such as "B2", or -1 */
 };
 
 struct location locator_parse(const struct dimm *dimm);

@@ -24,7 +24,10 @@ static void mark_by_edac(struct plan *plan, size_t index, const struct edac *eda
 	}
 }
 
-/* A full bus has a DIMM behind each counter, unless some counters are of channels that it lacks. */
+/*
+ * If the bus is fully populated, so is every channel, unless there are more counters than real
+ * channels.
+ */
 static void mark_if_full(struct plan *plan, const struct socket_plan *socket, unsigned bus_bits)
 {
 	if (socket->bus_bits != socket_bus_bits(plan, socket, bus_bits) ||

@@ -1,6 +1,7 @@
 /*
- * EDAC knows the channels, and the slots' labels may name them. Failing both, the DIMMs are taken
- * to be spread: that can only err upwards, and a peak that is too low would cry "near the limit".
+ * EDAC knows the channels, and the slots' labels may name them. Without either, we assume that the
+ * DIMMs are spread over as many channels as possible. That can only overestimate the peak, which is
+ * safer: a peak that is too low would cause false "near the limit" warnings.
  */
 #include "machine/memory/population.h"
 
@@ -16,7 +17,7 @@ enum { MOST_SLOTS_IN_A_CHANNEL = 3 };
 struct slot {
 	const struct dimm *dimm;
 	struct location location;
-	size_t socket; /* index into the plan's */
+	size_t socket; /* index into the plan's sockets */
 };
 
 /* The slots of one socket. */
@@ -106,7 +107,7 @@ static bool same_labels(const struct dimm *a, const struct dimm *b)
 	return strcmp(a->locator, b->locator) == 0 && strcmp(a->bank, b->bank) == 0;
 }
 
-/* The channels that are in use by the labels, or 0 if those cannot be believed. */
+/* The number of channels in use according to the labels, or 0 if the labels are unreliable. */
 static unsigned count_labelled_channels(struct slots slots)
 {
 	unsigned used = 0;
@@ -179,7 +180,10 @@ static struct socket_population populate(struct plan *plan, struct slots slots, 
 	struct socket_memory memory = add_up(slots);
 	unsigned channels = use_labels ? count_labelled_channels(slots) : 0, spread = memory.dimms;
 
-	/* Soldered memory is laid out for the CPU, but firmware reports its widths at random. */
+	/*
+	 * Soldered memory is designed to fill the CPU's bus, but firmware often misreports its
+	 * width.
+	 */
 	if (memory.low_power && bus_bits && bus_bits != memory.low_power_bits)
 		return assume(plan, bus_bits, "the soldered memory fills the CPU's whole bus");
 	if (memory.low_power)
@@ -209,7 +213,7 @@ unsigned socket_bus_bits(const struct plan *plan, const struct socket_plan *sock
 	return bus_bits && by_pmus ? MIN(bus_bits, by_pmus) : MAX(bus_bits, by_pmus);
 }
 
-/* With every DIMM accounted for, the table's labels need not be looked at. */
+/* If EDAC accounts for every DIMM, the labels in SMBIOS are not needed. */
 static bool settle_by_edac(struct population *population, const struct plan *plan,
 			   const struct dimm_table *dimms, const struct edac *edac)
 {
@@ -250,7 +254,7 @@ struct population population_find(struct plan *plan, const struct dimm_table *di
 				 socket_bus_bits(plan, &plan->sockets[s], bus_bits));
 	}
 	if (population.sockets_assumed && population.by_socket)
-		name_list_add(&plan->assumptions, "the table lists its slots socket by socket");
+		name_list_add(&plan->assumptions, "the firmware lists the slots socket by socket");
 	free(slots);
 	return population;
 }

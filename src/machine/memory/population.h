@@ -1,4 +1,4 @@
-/* How much of each socket's memory bus has DIMMs on it. No field of the firmware's table says. */
+/* How much of each socket's memory bus has DIMMs on it. SMBIOS has no field for this. */
 #pragma once
 
 #include "machine/memory/dimm.h"
@@ -13,15 +13,20 @@ struct socket_population {
 };
 
 struct population {
-	struct socket_population *sockets; /* one for each of the plan's; the caller frees them */
-	bool by_socket;			   /* if not, only their sum means anything */
-	bool sockets_assumed;		   /* which DIMM belongs to which socket */
+	/* One for each socket of the plan; the caller frees them. */
+	struct socket_population *sockets;
+	/* If false, only the sum over the sockets is meaningful. */
+	bool by_socket;
+	bool sockets_assumed; /* we had to guess which DIMM belongs to which socket */
 };
 
-/* `bus_bits` is the CPU's, or 0. Adds what it has to assume to the plan's assumptions. */
+/*
+ * `bus_bits` is the width of the CPU's memory bus, or 0 if unknown. Adds any guesses to the plan's
+ * assumptions.
+ */
 struct population population_find(struct plan *plan, const struct dimm_table *dimms,
 				  const struct edac *edac, unsigned bus_bits);
 
-/* The most that the socket can have, by the CPU and by its PMUs; 0 if neither tells. */
+/* The widest bus that the socket can have, judging by the CPU and by its PMUs; 0 if unknown. */
 unsigned socket_bus_bits(const struct plan *plan, const struct socket_plan *socket,
 			 unsigned bus_bits);

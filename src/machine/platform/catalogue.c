@@ -73,7 +73,7 @@ bool cpu_range_has(const struct cpu_range *range, const struct cpu_identity *cpu
 	       (!range->name || fnmatch(range->name, cpu->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0);
 }
 
-/* The first that has the CPU, or NULL. */
+/* The platform's first range that includes the CPU, or NULL. */
 static const struct cpu_range *find_range(const struct platform *platform,
 					  const struct cpu_identity *cpu)
 {

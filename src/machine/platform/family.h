@@ -38,7 +38,7 @@ static inline bool kind_is_detail(enum counter_kind kind)
 	return kind >= KIND_OCCUPANCY && kind <= KIND_ACCESSES;
 }
 
-/* Such a counter has no channel. */
+/* True for the kinds that belong to a whole socket and have no channel. */
 static inline bool kind_is_of_socket(enum counter_kind kind)
 {
 	return kind >= KIND_LINK;
@@ -74,18 +74,21 @@ struct patterns {
 
 enum { NODE_MAP_LIMIT = 64 };
 
-/* Which of its socket's NUMA nodes PMU number N serves: the one of rank ranks[N % length]. */
+/*
+ * Maps PMUs to NUMA nodes. PMU number N serves node ranks[N % length] of its socket, counting the
+ * socket's nodes from 0.
+ */
 struct node_map {
-	int model; /* of the CPU, or -1 for any */
+	int model; /* the CPU's model, or -1 for any */
 	uint8_t ranks[NODE_MAP_LIMIT];
 	size_t length;
-	size_t nodes; /* in a socket */
+	size_t nodes; /* the number of nodes in a socket */
 };
 
 /* One way to count all of the traffic. Only one family ever enters a total. */
 struct family {
 	struct patterns pmus;
-	const char *identifier; /* a glob for the PMUs' file of that name */
+	const char *identifier; /* a glob for the contents of the PMUs' "identifier" file */
 	struct patterns socket_pmus;
 	const char *channel_prefix;
 	unsigned width;
@@ -106,7 +109,7 @@ struct family {
 	size_t caveat_count;
 };
 
-/* Mistakes go to the node's document. The family needs family_free() in every case. */
+/* Errors are reported in the node's document. Call family_free() even after an error. */
 void family_read(const struct node *node, struct family *family);
 void family_read_links(const struct node *node, struct family *family);
 void family_free(struct family *family);
@@ -117,7 +120,7 @@ bool family_has_detail(const struct family *family);
 enum counter_kind counter_kind_read(struct node node, enum counter_kind last);
 
 /*
- * `kinds` has a bit for each kind. A total beside reads would count twice, and reads without writes
- * would fall short.
+ * True if `kinds`, which has a bit for each kind, has either reads and writes or only a total. A
+ * total together with reads would count twice, and reads without writes would count too little.
  */
 bool kinds_count_everything_once(unsigned kinds);

@@ -25,10 +25,10 @@ struct mmio_layout {
 
 /* What can differ between the CPUs of one platform. Each is 0 if unknown. */
 struct cpu_traits {
-	unsigned bus_bits; /* of a socket */
+	unsigned bus_bits; /* the width of one socket's memory bus */
 	unsigned slowest_megatransfers;
 	unsigned fastest_megatransfers;
-	unsigned first_kernel; /* that has the PMU, as a KERNEL_SERIES() */
+	unsigned first_kernel; /* the first kernel that has the PMU, as a KERNEL_SERIES() */
 };
 
 /* On Arm there is no vendor; the family is the implementer, and the models are parts. */
@@ -47,10 +47,12 @@ struct task_event_description {
 	const char *terms;
 	const char *caveat;   /* a warning, or NULL */
 	const char *fallback; /* other terms for where the kernel refuses these, or NULL */
-	/* Terms for the part of it that came from another socket's or another node's memory. */
+	/*
+	 * Terms for the part of the event that came from another socket's or another node's memory.
+	 */
 	const char *other_socket, *other_node;
-	bool optional;	  /* it can be done without */
-	bool takes_turns; /* it needs the register that those terms need */
+	bool optional;	  /* skip the event if the kernel refuses it */
+	bool takes_turns; /* it needs the same register as the two above, so they must alternate */
 	enum counter_kind kind;
 };
 
@@ -58,17 +60,17 @@ struct platform {
 	const char *file;
 	const char *name;
 	const char *description;
-	const char *unconfirmed; /* what about it is unconfirmed */
-	struct cpu_range *cpus;	 /* none: any CPU */
+	const char *unconfirmed; /* what is unconfirmed about the description, or NULL */
+	struct cpu_range *cpus;	 /* an empty list matches any CPU */
 	size_t cpu_count;
 	uint32_t *pci_ids; /* vendor << 16 | device */
 	size_t pci_id_count;
 	bool needs_discovery_table; /* its driver finds the PMUs in a table behind a PCI device */
-	struct cpu_traits traits;   /* where a range has none of its own */
+	struct cpu_traits traits;   /* the defaults for a range that has none of its own */
 	struct family *families;
 	size_t family_count;
-	struct family hbm;   /* it has no PMUs if there is none */
-	struct family links; /* to other sockets; the same */
+	struct family hbm;   /* has no PMUs if the platform has no HBM */
+	struct family links; /* the links to other sockets; likewise optional */
 	struct mmio_layout mmio;
 	struct task_event_description *task_events;
 	size_t task_event_count;
@@ -81,7 +83,10 @@ struct catalogue {
 	size_t count;
 };
 
-/* Loads the built-in descriptions that apply, behind the file at `extra_path` if there is one. */
+/*
+ * Loads the file at `extra_path`, unless that is NULL, and then the built-in descriptions that
+ * apply to this CPU.
+ */
 int catalogue_load(struct catalogue *catalogue, const char *extra_path,
 		   const struct cpu_identity *cpu, struct diag *diag);
 void catalogue_free(struct catalogue *catalogue);
@@ -90,7 +95,7 @@ void catalogue_free(struct catalogue *catalogue);
 const struct platform *catalogue_find(const struct catalogue *catalogue,
 				      const struct cpu_identity *cpu);
 
-/* Whether it names this CPU, or none. */
+/* True if the description lists this CPU, or lists no CPUs at all. */
 bool platform_applies(const struct platform *platform, const struct cpu_identity *cpu);
 
 struct cpu_traits platform_traits(const struct platform *platform, const struct cpu_identity *cpu);
