@@ -29,7 +29,10 @@ const char *backend_names(void)
 	return names;
 }
 
-/* Where a driver needs loading or a right is lacking, an estimate would hide the remedy. */
+/*
+ * The reason for falling back on an estimate, or NULL for no fallback. If the user only has to load
+ * a driver or get a permission, an estimate would hide that remedy.
+ */
 static const char *why_no_controller(enum problem problem)
 {
 	switch (problem) {
@@ -97,7 +100,7 @@ const struct backend *backend_discover(struct machine *machine,
 	return NULL;
 }
 
-/* What it would take, or NULL if it cannot be had at all. */
+/* The command line that would make this back end work, or NULL if there is none. */
 static const char *how_to_estimate(struct machine_request request, const struct backend *backend,
 				   struct diag *obstacle)
 {

@@ -1,4 +1,4 @@
-/* A way to count. Nothing outside this directory knows one from another. */
+/* The interface of the counting back ends. Code outside this directory treats them all alike. */
 #pragma once
 
 #include "counter/reading.h"
@@ -6,7 +6,10 @@
 
 /* The open counters of a plan. */
 struct counters {
-	/* Fills in one reading for each group of the plan. A failure is a reading's state. */
+	/*
+	 * Fills in one reading for each group of the plan. A failure is reported in the reading's
+	 * `state`.
+	 */
 	void (*read)(struct counters *counters, struct reading *readings);
 	void (*close)(struct counters *counters);
 };
@@ -16,13 +19,19 @@ struct backend {
 
 	int (*plan)(struct machine *machine, struct diag *diag);
 
-	/* These two may change the plan for one that works. It must outlive the counters. */
+	/*
+	 * check() and open() may replace the machine's plan with one that works. The plan must
+	 * outlive the counters.
+	 */
 	int (*check)(struct machine *machine, struct diag *diag); /* fails as open() would */
-	struct counters *(*open)(struct machine *machine, struct diag *diag); /* or NULL */
+	struct counters *(*open)(struct machine *machine, struct diag *diag); /* NULL on failure */
 
-	/* It bypasses the kernel's drivers, so it goes with neither --sysroot nor capabilities. */
+	/*
+	 * The back end bypasses the kernel's drivers, so it is refused with --sysroot or file
+	 * capabilities.
+	 */
 	bool reads_hardware;
-	bool estimates; /* it stands in where no controller can be had */
+	bool estimates; /* it is a fallback for when no controller can be counted */
 };
 
 extern const struct backend perf_backend, resctrl_backend, cores_backend, mmio_backend;
@@ -30,15 +39,18 @@ extern const struct backend perf_backend, resctrl_backend, cores_backend, mmio_b
 /* NULL if there is none of that name. */
 const struct backend *backend_find(const char *name);
 
-/* All their names, for a message. */
+/* The names of all back ends, for a message. */
 const char *backend_names(void);
 
 /*
  * Surveys the machine and plans its counters, with the back end that the request names or else the
- * best. Returns that, or NULL. The machine needs machine_free() in every case.
+ * best. Returns the back end, or NULL on failure. Call machine_free() even after a failure.
  */
 const struct backend *backend_discover(struct machine *machine,
 				       const struct machine_request *request, struct diag *diag);
 
-/* After a refusal, adds what else would work to its advice. The machine's plan is left as it is. */
+/*
+ * If `diag` says that counters are missing or not permitted, appends the alternatives that would
+ * work. Does not change the machine's plan.
+ */
 void backend_offer_others(const struct machine *machine, struct diag *diag);

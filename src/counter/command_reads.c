@@ -20,7 +20,7 @@
 struct command_event {
 	int fd;
 	struct core_term term;
-	size_t terms; /* of its role, which are added up on its kind of core */
+	size_t terms; /* how many terms of this role are added up on this kind of core */
 };
 
 /* What the events of one role have counted. */
@@ -30,7 +30,7 @@ struct role_count {
 	double lines, compared_lines;
 };
 
-/* A `command` of 0 is imctop itself, for which they count at once. */
+/* If `command` is 0, the events count imctop itself and start at once. */
 static int open_part(struct command_reads *reads, const struct core_event_part *part, pid_t command)
 {
 	for (const struct core_term *term = part->terms; term < part->terms + part->term_count;
@@ -70,8 +70,9 @@ static bool read_roles(const struct command_reads *reads, struct role_count role
 }
 
 /*
- * Beside another tool, such as the recorder, the remote event may find no counter. The kernel would
- * then rotate all of the command's events, and a gate needs its reads counted in full.
+ * True if all terms fit on the counters at once. If another tool is counting, such as an imctop
+ * that is recording, the remote event may find no free counter. The kernel would then multiplex all
+ * of the command's events, but --fail-above needs the reads counted in full.
  */
 static bool all_fit(const struct core_event *event)
 {
@@ -125,8 +126,9 @@ double command_reads_bytes(const struct command_reads *reads, double cpu_seconds
 	const struct role_count *own = &roles[TERM_MAIN];
 
 	/*
-	 * No real program reads nothing, but a hypervisor can offer events that never count. And
-	 * the kernel takes the events from a process that runs a setuid program.
+	 * A count of zero is not believed: every program reads something, but a hypervisor can
+	 * offer events that never count. The kernel also removes the events from a process that
+	 * runs a setuid program.
 	 */
 	if (!read_roles(reads, roles) || own->lines == 0 ||
 	    coverage_is_starved(&own->coverage, own->terms + roles[TERM_REMOTE].terms) ||

@@ -5,7 +5,7 @@
 
 #include "machine/machine.h"
 
-/* A zeroed one counts nothing. */
+/* A zeroed struct counts nothing. */
 struct command_reads {
 	struct command_event *events;
 	size_t count;
@@ -17,10 +17,12 @@ int command_reads_open(struct command_reads *reads, const struct machine *machin
 void command_reads_close(struct command_reads *reads);
 
 /*
- * So far, or NAN if the events missed too much to tell. `cpu_seconds` is what the command has used,
- * by which that is judged.
+ * The bytes read so far, or NAN if the events missed too much of the run. That is judged against
+ * `cpu_seconds`, the CPU time that the command has used.
  */
 double command_reads_bytes(const struct command_reads *reads, double cpu_seconds);
 
-/* The share of those that another socket's memory served, or on AMD another node's; or NAN. */
+/*
+ * The share of those bytes that another socket's memory served, or on AMD another node's; or NAN.
+ */
 double command_reads_remote_share(const struct command_reads *reads);

@@ -29,8 +29,9 @@ struct core_counters {
 	struct counters base;
 	const struct plan *plan;
 	pid_t command;
-	struct sum *sums;	/* for each group */
-	struct cpu_list *known; /* the same: CPUs that are open, or belong to another */
+	struct sum *sums; /* for each group */
+	/* For each group: the CPUs that are open, or are on another socket. */
+	struct cpu_list *known;
 	struct event *events;
 	size_t event_count;
 };
@@ -96,7 +97,9 @@ static int open_new_cpus(struct core_counters *counters, size_t index)
 			continue;
 		if (socket_of_cpu(plan->root, cpu) == plan->groups[index].socket) {
 			error = open_cpu(counters, index, cpu);
-			/* ENODEV means that it is offline. Otherwise it has been running uncounted.
+			/*
+			 * ENODEV means that the CPU is offline. Otherwise it has been running
+			 * without being counted.
 			 */
 			counters->sums[index].any_uncounted |= error != -ENODEV;
 		}

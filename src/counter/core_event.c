@@ -62,7 +62,7 @@ bool core_event_has(const struct core_event *event, enum term_role role)
 	return event->part_count > 0;
 }
 
-/* Adds a term to the PMU's part, which it begins if need be. Skips a PMU that has no CPU. */
+/* Adds a term to the PMU's part, and creates the part if needed. Skips a PMU that has no CPU. */
 static int add_term(struct core_event *event, const struct pmu *pmu, const char *alias_or_terms,
 		    struct core_term term, struct diag *diag)
 {
@@ -200,7 +200,10 @@ int core_event_of_traffic(struct core_event *event, const struct machine *machin
 	return add_wanted(event, machine, &(struct wanted_terms){ .kind = kind }, diag);
 }
 
-/* --source cores has taken the registers, and is all that a virtual machine has. */
+/*
+ * Remote reads are not counted under --source cores. That back end already uses the registers that
+ * they need, and it is the only back end in a virtual machine.
+ */
 static bool may_count_remote(const struct machine *machine)
 {
 	return !text_equals(machine->plan.source, "cores");

@@ -5,7 +5,10 @@
 
 enum { CORE_EVENT_PARTS = 4, CORE_EVENT_TERMS = 6, CACHE_LINE_BYTES = 64 };
 
-/* An event is the sum of its terms. One that ranks tasks may also have the last two kinds. */
+/*
+ * An event is the sum of its terms. TERM_REMOTE counts remote reads and TERM_WRITE counts writes;
+ * only the events that follow tasks or a COMMAND have those.
+ */
 enum term_role { TERM_MAIN, TERM_REMOTE, TERM_WRITE, TERM_ROLES };
 
 struct core_term {
@@ -20,12 +23,15 @@ struct core_event_part {
 	uint32_t type;
 	struct core_term terms[TERM_ROLES * CORE_EVENT_TERMS]; /* a TERM_MAIN first */
 	size_t term_count;
-	struct cpu_list cpus; /* this machine's even under --sysroot, since its kernel counts */
+	/*
+	 * The real machine's CPUs, even under --sysroot, since the real kernel does the counting.
+	 */
+	struct cpu_list cpus;
 };
 
 struct core_event {
 	const char *name;
-	bool counts_lines;  /* of DRAM traffic */
+	bool counts_lines;  /* each count is one cache line of DRAM traffic */
 	bool is_reduced;    /* the kernel has refused a part of it, as it does in a guest */
 	bool takes_turns;   /* its remote terms and its writes cannot count at the same time */
 	const char *caveat; /* a warning about what it misses on some of these cores, or NULL */
@@ -49,10 +55,10 @@ int core_event_of_command(struct core_event *event, const struct machine *machin
 
 size_t core_event_count_terms(const struct core_event_part *part, enum term_role role);
 
-/* Whether every kind of core has such a term. */
+/* Whether every kind of core has a term with this role. */
 bool core_event_has(const struct core_event *event, enum term_role role);
 
-/* Why the event for reads has no parts. */
+/* A message that says why the event for reads has no parts. */
 const char *core_event_explain_absence(const struct machine *machine);
 
 /* `name` is a software event, an alias of the core PMU, or PMU/TERMS/. */

@@ -64,7 +64,8 @@ static int cores_plan(struct machine *machine, struct diag *diag)
 			!cores ?
 				"Describe one as imctop-platform(5) shows, under task_events." :
 			machine->cpu.under_hypervisor ?
-				"A virtual machine has one only if its hypervisor, or its type of instance, offers it." :
+				"A virtual machine has a core PMU only if its hypervisor or "
+				"instance type offers one." :
 				"The kernel does not know these cores, or the firmware hides their counters.");
 	machine_begin_plan(machine, machine->plan.platform ? machine->plan.platform : cores);
 	plan_groups(&machine->plan, &reads, &writes);
@@ -74,10 +75,10 @@ static int cores_plan(struct machine *machine, struct diag *diag)
 			    machine->cpu.under_hypervisor ? "other guests" : "some prefetches"),
 		  false);
 	if (reads.is_reduced)
-		plan_warn(
-			&machine->plan,
-			"The kernel refuses the off-core events, so prefetches into the last cache are missed.",
-			false);
+		plan_warn(&machine->plan,
+			  "The kernel refuses the off-core events, so prefetches into the "
+			  "last-level cache are missed.",
+			  false);
 	if (reads.caveat)
 		plan_warn(&machine->plan, reads.caveat, false);
 	machine_finish_plan(machine);
@@ -100,7 +101,7 @@ static int try_event(const struct plan *plan, bool own_only)
 	return fd < 0 ? fd : 0;
 }
 
-/* Sets whom the kernel lets us count: the COMMAND, or -1 for everybody. */
+/* Sets `target` to what the kernel lets us count: -1 for all tasks, or else the COMMAND's pid. */
 static int find_target(const struct machine *machine, pid_t *target, struct diag *diag)
 {
 	const struct plan *plan = &machine->plan;
@@ -112,7 +113,7 @@ static int find_target(const struct machine *machine, pid_t *target, struct diag
 		return 0;
 	diagnose_perf_error(plan->root, plan->groups->pmu, -error, diag);
 	if (may_count_own)
-		diag_append(diag, "\nOr estimate one command, which needs no right:\n"
+		diag_append(diag, "\nOr estimate one command, which needs no privilege:\n"
 				  "    imctop --source cores -- COMMAND");
 	return -1;
 }

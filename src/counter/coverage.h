@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* It starts zeroed. */
+/* Zero-initialize this struct. */
 struct coverage {
 	double running_ns;
 	double enabled_ns;
@@ -15,7 +15,10 @@ struct coverage {
 	double run_time_ns;
 };
 
-/* One event's times since it was last read. `terms` is how many are added up on its CPU. */
+/*
+ * Adds one event's times since it was last read. `terms` is the number of events that are added up
+ * on its CPU.
+ */
 static inline void coverage_add(struct coverage *coverage, uint64_t enabled_ns, uint64_t running_ns,
 				size_t terms)
 {
@@ -26,8 +29,9 @@ static inline void coverage_add(struct coverage *coverage, uint64_t enabled_ns, 
 }
 
 /*
- * From 0 to 1. A command's event for one CPU is enabled while the command runs on any. Those are
- * read one after another, so a small shortfall means nothing there.
+ * The share of the time, from 0 to 1, in which the events were counting. A command's event for one
+ * CPU is enabled whenever the command runs on any CPU. Those events are read one after another, so
+ * a small shortfall is ignored for a command.
  */
 static inline double coverage_share(const struct coverage *coverage, bool of_command)
 {
@@ -42,8 +46,9 @@ static inline double coverage_share(const struct coverage *coverage, bool of_com
 }
 
 /*
- * Of a command: whether it got less than its own terms would leave each other on two counters.
- * Another tool then holds some CPU's, and scaling cannot tell what was missed there.
+ * True if a command's events ran less than our own multiplexing of `terms` events on two counters
+ * explains. Another tool then holds the counters of some CPU, and scaling cannot tell what was
+ * missed there.
  */
 static inline bool coverage_is_starved(const struct coverage *coverage, size_t terms)
 {

@@ -64,7 +64,7 @@ bool mbm_ignores_clusters(const struct machine *machine)
 	struct name_list entries;
 	bool knows = false;
 
-	/* AMD's nodes do not divide a last cache. */
+	/* AMD's nodes do not divide a last-level cache. */
 	if (!text_equals(machine->cpu.vendor, "GenuineIntel") || !first ||
 	    numa_count_in(&machine->numa, first->socket) < 2)
 		return false;
@@ -89,7 +89,7 @@ bool mbm_local_is_incomplete(const char *root)
 	return first_mask(root, MBM_TOTAL) & LOCAL_KINDS & ~first_mask(root, MBM_LOCAL);
 }
 
-/* Whatever has counters is a group. */
+/* Every directory that contains mon_data is a group. */
 static void add_groups_in(const char *root, const char *directory, struct name_list *groups)
 {
 	struct name_list entries;

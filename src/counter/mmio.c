@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -15,7 +16,7 @@
 
 enum { MCHBAR_ENABLED = 1, READ_ATTEMPTS = 3 };
 
-/* A read that took longer was probably preempted, which parts the counts from their time. */
+/* A read that took longer was probably preempted, so its timestamp does not match its counts. */
 #define PROMPT_READ_NS NS_PER_MS
 
 struct mmio_counters {
@@ -23,7 +24,7 @@ struct mmio_counters {
 	const struct plan *plan;
 	void *window;
 	size_t size;
-	uint32_t first_offset; /* of the window, from MCHBAR */
+	uint32_t first_offset; /* where the window starts, relative to MCHBAR */
 	bool has_baseline;
 };
 
@@ -87,8 +88,8 @@ static void size_window(struct mmio_counters *counters)
 		for (size_t i = 0; i < plan->groups[g].counter_count; i++) {
 			uint32_t offset = plan->groups[g].counters[i].offset;
 
-			lowest = offset < lowest ? offset : lowest;
-			highest = offset > highest ? offset : highest;
+			lowest = MIN(lowest, offset);
+			highest = MAX(highest, offset);
 		}
 	}
 	counters->first_offset = lowest - lowest % (uint32_t)getpagesize();

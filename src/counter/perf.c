@@ -1,4 +1,7 @@
-/* The back end for the controller's own PMUs: of the families that fit, the first that counts. */
+/*
+ * The back end for the memory controller's PMUs. It uses the first matching family that really
+ * counts.
+ */
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -6,7 +9,7 @@
 #include "base/text.h"
 #include "counter/perf_groups.h"
 
-/* Long enough for a turn on counters that another tool is using. */
+/* Wait long enough to get a turn on counters that are multiplexed with another tool. */
 enum { LOOKS = 20, LOOK_PAUSE_MS = 10 };
 
 /* Before Linux 6.12.110, AMD's driver accepts a group for a PMU with no counters to run it. */
@@ -28,8 +31,8 @@ static bool any_group_runs(struct counters *counters, const struct plan *plan)
 }
 
 /*
- * Returns NULL if none can count now. `diag` then has PROBLEM_FAILURE, unless what is lacking is a
- * right or descriptors, which is no reason to settle for another family.
+ * Returns NULL if no family can count now. `diag` then has PROBLEM_FAILURE, unless permission or
+ * file descriptors are lacking. Those are no reason to try another family.
  */
 static struct counters *open_first_that_runs(struct machine *machine, struct diag *diag)
 {
@@ -64,7 +67,10 @@ static struct counters *perf_open(struct machine *machine, struct diag *diag)
 	if (machine->family_count > 1) {
 		struct counters *counters = open_first_that_runs(machine, diag);
 
-		/* The first one gives the best error, and may yet get its counters. */
+		/*
+		 * If no family runs, use the first: it gives the best error message, and may get
+		 * its counters later.
+		 */
 		if (counters || diag->problem != PROBLEM_FAILURE ||
 		    machine_use_family(machine, 0, diag))
 			return counters;

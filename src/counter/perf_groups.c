@@ -12,7 +12,9 @@
 #include "counter/perf_event.h"
 #include "machine/permission.h"
 
-/* Opening a group stops its neighbours for a moment, so one that we can do without waits longer. */
+/*
+ * Opening a group briefly stops the others on its PMU, so optional groups are reopened less often.
+ */
 #define REOPEN_PAUSE_NS (100 * NS_PER_MS)
 #define OPTIONAL_REOPEN_PAUSE_NS (60 * NS_PER_SECOND)
 
@@ -29,7 +31,7 @@ struct group {
 	bool has_baseline;
 	uint64_t enabled_ns;
 	uint64_t waiting_ns; /* the time for which it has been enabled but off the counters */
-	bool has_waited;     /* between the last two readings */
+	bool has_waited;     /* it was off the counters between the last two readings */
 	int64_t reopen_at_ns;
 };
 
@@ -165,7 +167,9 @@ static void group_recover(struct group *group, const struct group_plan *plan, co
 	reading->state = group->absent ? READING_ABSENT : READING_FAILED;
 	if (group->absent || reading->earliest_ns < group->reopen_at_ns)
 		return;
-	/* While the socket is offline there is nothing to open, and looking disturbs nobody. */
+	/*
+	 * While the socket is offline there is nothing to open, so frequent retries are harmless.
+	 */
 	if (!group_reopen(group, plan, root)) {
 		group->reopen_at_ns = reading->earliest_ns + REOPEN_PAUSE_NS;
 		return;
@@ -244,7 +248,10 @@ static int open_groups(struct perf_counters *counters, struct diag *diag)
 	for (size_t i = 0; i < plan->group_count; i++)
 		errors[i] = group_open(&counters->groups[i], &plan->groups[i],
 				       plan->groups[i].site.cpu);
-	/* Only now, because on Yitian each open resets all of that PMU's counters. */
+	/*
+	 * Enable only after all are open, because on Yitian each open resets all of that PMU's
+	 * counters.
+	 */
 	for (size_t i = 0; i < plan->group_count; i++)
 		if (!errors[i])
 			errors[i] = group_enable(&counters->groups[i]);
@@ -268,8 +275,9 @@ static int open_groups(struct perf_counters *counters, struct diag *diag)
 }
 
 /*
- * Reading a group from another CPU interrupts the group's own, which is most of the cost of a
- * sample. So move there, but stay free: the scheduler leaves us for as long as that CPU is idle.
+ * Reading a group from another CPU interrupts the group's own CPU, which is most of the cost of a
+ * sample. So move to that CPU, and then restore our affinity. The scheduler leaves us there for as
+ * long as the CPU is idle.
  */
 static void move_to_cpu(int cpu)
 {

@@ -6,5 +6,7 @@
 /* Returns NULL on failure. The plan must outlive the counters. */
 struct counters *perf_groups_open(const struct plan *plan, struct diag *diag);
 
-/* Fails as opening would for want of permission or descriptors, but takes no counter. */
+/*
+ * Fails if opening would fail for lack of permission or file descriptors. Uses no hardware counter.
+ */
 int perf_groups_check(const struct plan *plan, struct diag *diag);

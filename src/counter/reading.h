@@ -1,4 +1,4 @@
-/* One look at one group's counters. */
+/* One reading of one group's counters. */
 #pragma once
 
 #include <stdint.h>
@@ -8,7 +8,7 @@
 enum reading_state {
 	READING_FAILED,	  /* nothing is known */
 	READING_ABSENT,	  /* the kernel has no such channel on this socket, and never will */
-	READING_BASELINE, /* good, but unrelated to the reading before it */
+	READING_BASELINE, /* valid, but not comparable with the previous reading */
 	READING_GOOD,
 };
 

@@ -13,7 +13,7 @@
 struct resctrl_counters {
 	struct counters base;
 	const struct plan *plan;
-	struct sum *sums; /* for each group of the plan, which is one last cache */
+	struct sum *sums; /* for each group of the plan, which is one last-level cache */
 	struct mbm_memory memory;
 };
 
@@ -52,7 +52,10 @@ static int resctrl_plan(struct machine *machine, struct diag *diag)
 		struct group_plan *group = plan_add_estimate(plan, socket, "");
 
 		group->cache_id = domains.ids[i];
-		/* Only a poll can notice a monitor group, whose bytes vanish with it. */
+		/*
+		 * Poll often, because only a poll can notice a monitor group, and its bytes vanish
+		 * when it is removed.
+		 */
 		group->limits.safe_gap_ns = 2 * NS_PER_SECOND;
 		group->limits.unpolled_rate = INFINITY;
 		group->limits.ceiling = MBM_CEILING;
@@ -90,7 +93,10 @@ static void read_control_group(struct resctrl_counters *counters, const char *co
 		sum->any_leapt |= bytes == MBM_CAME_BACK;
 		sum->reading.counts[0] += bytes < 0 ? 0 : (uint64_t)bytes;
 	}
-	/* They are in its count, from which the kernel takes all their bytes when they go. */
+	/*
+	 * Remember the monitor groups, to notice when one is removed. The kernel then subtracts all
+	 * of its bytes from the control group's count.
+	 */
 	for (size_t i = 0; i < monitors.count; i++)
 		mbm_recall(&counters->memory, monitors.names[i], 0, UNKNOWN);
 	name_list_free(&monitors);
@@ -135,7 +141,7 @@ static struct counters *resctrl_open(struct machine *machine, struct diag *diag)
 	return &counters->base;
 }
 
-/* Anybody may read it. */
+/* Any user may read resctrl's counters. */
 static int resctrl_check(struct machine *machine, struct diag *diag)
 {
 	(void)machine, (void)diag;

@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "counter/reading.h"
 
-/* It starts zeroed. */
+/* Zero-initialize this struct. */
 struct sum {
 	struct reading reading;
-	bool any_counted; /* these three, in this poll */
+	bool any_counted; /* this and the next two describe the current poll */
 	bool any_uncounted;
 	bool any_leapt;
 };

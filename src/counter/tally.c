@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "counter/wrap.h"
 
-/* Occupancy and energy rightly count far faster than cache lines do. */
+/* Occupancy and energy counters normally advance far faster than counts of cache lines. */
 #define OTHER_CEILING 0x1p46
 
-/* perf's clock and ours come from one oscillator, but are calibrated apart. */
+/* perf's clock and ours come from one oscillator, but are calibrated separately. */
 #define CLOCK_DISAGREEMENT 0.002
 #define CLOCK_SLACK_NS (2 * NS_PER_MS)
 
@@ -71,7 +71,9 @@ static void count_group(struct group_tally *tally, const struct group_plan *grou
 	tally->has_gap |= now->has_gap || fell_short(before, now, enabled_ns);
 	tally->was_frozen |= now->was_frozen;
 	tally->enabled_ns += enabled_ns;
-	/* A starved group's clock creeps on, which would look like 0 B/s. */
+	/*
+	 * The clock of a group that never ran still advances a little, which would look like 0 B/s.
+	 */
 	if (running_ns == 0)
 		return;
 	tally->running_ns += running_ns;

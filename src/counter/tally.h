@@ -8,7 +8,7 @@
 struct counter_tally {
 	uint64_t counts;
 	bool leapt;	  /* it jumped implausibly in this interval */
-	bool stuck;	  /* it has not moved since it leapt */
+	bool stuck;	  /* it has not moved since it jumped */
 	bool was_stuck;	  /* at some poll in this interval */
 	bool advanced;	  /* it was counted at least once in this interval */
 	double last_rate; /* per second, at the last poll that came in time; NAN before one */
@@ -27,7 +27,7 @@ struct group_tally {
 /* One counter's result, in its own unit: bytes, clocks, joules or events. */
 struct measure {
 	enum quality quality;
-	double amount; /* both are NAN where the quality has no numbers */
+	double amount; /* this and `per_second` are NAN if the quality has no numbers */
 	double per_second;
 };
 
