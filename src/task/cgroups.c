@@ -14,7 +14,7 @@
 enum { ADDED_BEFORE_FORGETTING = 4096, LISTING_LIMIT = 1 << 20 };
 
 /*
- * In the order in which they are believed. systemd leaves the first three alone, so a task that has
+ * The hierarchies, in order of preference. systemd leaves the first three alone, so a task that has
  * a cgroup there was put into it by a job manager or a container runtime.
  */
 static const struct hierarchy {
@@ -33,8 +33,8 @@ static const struct hierarchy {
 
 struct cgroup {
 	uint64_t id;
-	char *domain; /* NULL until it is asked for, since a cgroup turns threaded after its birth
-		       */
+	/* NULL until it is needed, since a cgroup becomes threaded only after it is created. */
+	char *domain;
 	char path[];
 };
 
@@ -54,7 +54,7 @@ bool cgroups_are_unified(void)
 	return sysfs_exists(CGROUP_MOUNT "/cgroup.controllers");
 }
 
-/* The one that samples speak of, which has the perf_event controller. */
+/* The mount point of the hierarchy that samples refer to, which has the perf_event controller. */
 static const char *sampled_hierarchy(void)
 {
 	if (cgroups_are_unified())

@@ -11,8 +11,8 @@ enum { ROOT_CGROUP_ID = 1 };
 
 struct cgroups {
 	struct table paths;
-	bool scanned;	/* in this interval */
-	unsigned added; /* other than by a scan */
+	bool scanned;	/* the hierarchy was scanned in this interval */
+	unsigned added; /* how many paths were added other than by a scan */
 };
 
 /* False for version 1 and for a hybrid, where a task is in a cgroup of each hierarchy. */
@@ -26,13 +26,16 @@ void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path);
 /* Returns "" if the cgroup is gone, or lies outside this mount namespace's view. */
 const char *cgroups_path(struct cgroups *cgroups, uint64_t id);
 
-/* The same, but for a threaded cgroup the one above it that has the whole process. */
+/*
+ * Like cgroups_path(), but for a threaded cgroup it returns the domain: the ancestor that holds the
+ * whole process.
+ */
 const char *cgroups_domain(struct cgroups *cgroups, uint64_t id);
 
-/* Of the paths in the text of /proc/PID/cgroup, the one that says the most; or NULL. */
+/* The most specific of the paths in the text of /proc/PID/cgroup, or NULL. */
 const char *cgroup_in_listing(const char *listing);
 
-/* The domain of that path for a live process, as temporary text; or NULL. */
+/* The domain cgroup of a running process, as temporary text; or NULL. */
 const char *cgroup_of_process(uint32_t pid);
 
 void cgroups_end_interval(struct cgroups *cgroups);

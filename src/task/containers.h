@@ -4,7 +4,7 @@
 #include "base/table.h"
 #include "model/record.h"
 
-/* A zeroed one, with its root set, knows none. */
+/* To initialize this struct, zero it and set `root`. */
 struct containers {
 	const char *root;
 	struct table by_path;

@@ -57,7 +57,10 @@ static void take_callchain(struct cursor *cursor, struct ring_entry *entry)
 
 		if (address >= (uint64_t)PERF_CONTEXT_MAX)
 			in_user = address == (uint64_t)PERF_CONTEXT_USER;
-		/* A return address can lie just past the end of a caller that never expects one. */
+		/*
+		 * A return address can lie just past the end of a caller, if the call never
+		 * returns.
+		 */
 		else if (in_user && address > 0)
 			push_frame(entry, address - (entry->depth > 0));
 	}

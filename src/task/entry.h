@@ -19,7 +19,7 @@ struct entry_format {
 enum entry_type {
 	ENTRY_OTHER,
 	ENTRY_SAMPLE,
-	ENTRY_FORK, /* these three are of processes; those of threads are ENTRY_OTHER */
+	ENTRY_FORK, /* this and the next two are for processes; a thread's are ENTRY_OTHER */
 	ENTRY_NAME,
 	ENTRY_EXIT,
 	ENTRY_MAPPING,
@@ -33,9 +33,10 @@ struct ring_entry {
 	enum entry_type type;
 	uint64_t time_ns;
 	uint32_t pid;
-	uint64_t event_id;   /* of a sample, under PERF_SAMPLE_ID */
-	int socket;	     /* on which it was written; these three are the caller's to set */
-	enum term_role role; /* of a sample's event */
+	uint64_t event_id; /* the id of a sample's event, with PERF_SAMPLE_ID */
+	/* Where the entry was written; the caller sets this and the next two. */
+	int socket;
+	enum term_role role; /* the role of a sample's event */
 	bool is_compared;    /* the remote part of that event was being counted too */
 	uint32_t parent;
 	bool is_exec;
@@ -44,8 +45,8 @@ struct ring_entry {
 	const char *text; /* a name or a path, within the entry's bytes */
 	uint64_t start, length, file_offset; /* of a mapping */
 	size_t depth;
-	uint64_t stack[STACK_DEPTH_LIMIT]; /* user addresses, each within its function, innermost
-					      first */
+	/* User addresses, innermost first; each lies within its function. */
+	uint64_t stack[STACK_DEPTH_LIMIT];
 };
 
 /* Decodes one entry of `size` bytes, header included. Returns false if it is malformed. */

@@ -84,7 +84,7 @@ int64_t groups_follow(struct groups *groups)
 	return groups->due_ns;
 }
 
-/* `initial` is what its counters began at, should it be new. */
+/* If the group is new, its counters are taken to have started at `initial`. */
 static void count_group(struct groups *groups, const char *directory, int64_t initial,
 			struct group_count *tally)
 {
@@ -120,7 +120,7 @@ static bool is_impossible(const struct groups *groups, const struct record *samp
 	const struct row *machine = &sample->rows[MACHINE];
 	double ceiling = MBM_CEILING * (double)MAX(groups->plan->socket_count, 1);
 
-	/* The peak may be wrong, but then the controllers show it. */
+	/* The peak may be too low, so use the controllers' rate if that is higher. */
 	if (!isnan(machine->limit.peak))
 		ceiling = LEAP_OVER_PEAK * fmax(machine->limit.peak, machine->flow.rate[TOTAL]);
 	return (double)bytes > ceiling * fmax(sample->interval_seconds, 1);
@@ -151,7 +151,10 @@ static void add_row(const struct groups *groups, struct record *sample, const ch
 	record_add_copy(sample, &row);
 }
 
-/* A job can be over before its threads are taken in. Only the sampling then sees it. */
+/*
+ * True if sampling saw far more traffic than resctrl did. A job can end before its threads are
+ * moved into our group.
+ */
 static bool misses_members(const struct target *target, const struct record *sample,
 			   int64_t measured)
 {
@@ -188,7 +191,8 @@ static void add_rows(struct groups *groups, struct record *sample)
 	size_t first = sample->row_count;
 
 	for (size_t i = 0; i < controls.count; i++) {
-		/* The root has all tasks that are in no other group, which is nobody in particular.
+		/*
+		 * The root group gets no row: it only holds the tasks that are in no other group.
 		 */
 		if (*controls.names[i])
 			name_list_add(&others, controls.names[i]);

@@ -1,4 +1,4 @@
-/* The rows of resctrl's groups: those that exist, and our own. */
+/* The rows for resctrl's groups: those that others made, and our own. */
 #pragma once
 
 #include "machine/machine.h"
@@ -11,7 +11,7 @@ struct groups;
 struct groups *groups_open(const struct machine *machine, const struct targets *targets);
 void groups_close(struct groups *groups);
 
-/* Takes in new threads. Returns when to call it again. */
+/* Adds new threads to our own groups. Returns when to call it again. */
 int64_t groups_follow(struct groups *groups);
 
 /* Ends the interval, and adds its rows to `sample` unless that is NULL. */

@@ -24,7 +24,10 @@
 
 enum { LOCK_ATTEMPTS = 100, LOCK_PAUSE_MS = 10 };
 
-/* The CPUs that other tools' groups own. Those groups count every task there that has none. */
+/*
+ * The CPUs that other tools' groups own. Those groups count every task on those CPUs that is in no
+ * group.
+ */
 struct claims {
 	struct cpu_list cpus;
 	const char *group; /* one of those groups, or NULL */
@@ -75,7 +78,10 @@ static bool is_claimed(const struct claims *claims, uint32_t thread)
 	return claims->group && affinity_may_run_on((pid_t)thread, &claims->cpus);
 }
 
-/* The lock on a group's directory ends with the copy that made it, however that ends. */
+/*
+ * Removes our groups that nobody has locked. A lock is released whenever the imctop that holds it
+ * exits, even if it is killed.
+ */
 static void remove_abandoned(void)
 {
 	struct name_list controls = mbm_control_groups(""), groups = { 0 };
@@ -139,7 +145,8 @@ static const char *take_thread(struct target *target, size_t number, const struc
 	*monitor = '\0';
 	monitor += strlen("\nmon:");
 	if (text_starts_with(monitor, formatted("imctop-%d-", getpid())))
-		return "another --pid or --cgroup has them too, and a thread can be in only one group";
+		return "another --pid or --cgroup includes them, "
+		       "and a thread can be in only one group";
 	if (*monitor)
 		return formatted("they are in the monitor group %s", monitor);
 	if (*control == '/' && is_claimed(claims, thread))
@@ -215,7 +222,7 @@ static void release(struct target *target, const struct monitor *monitor,
 
 	if (!target->cgroup && !claims->group)
 		return;
-	/* In this order, so that a thread that is born meanwhile is not taken for a leaver. */
+	/* Read the members first, so that a thread created meanwhile does not seem to have left. */
 	threads_add_file(&members, formatted(RESCTRL "%s/tasks", monitor->directory));
 	wanted = threads_of(target);
 	for (size_t i = 0; i < members.count; i++)
@@ -289,7 +296,7 @@ static void add_pids(struct monitors *monitors, const struct targets *chosen)
 void monitors_open(struct monitors *monitors, const char *root, const struct targets *chosen,
 		   pid_t command)
 {
-	/* File capabilities are lent for counting, and for nothing else. */
+	/* File capabilities are granted only for counting, so do not use them to change resctrl. */
 	bool may_write =
 		!*root && !getauxval(AT_SECURE) && access(RESCTRL "/mon_groups", W_OK) == 0;
 

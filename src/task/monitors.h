@@ -10,7 +10,8 @@
  */
 struct monitor {
 	char *directory; /* as mbm.h names groups */
-	int lock;	 /* which tells other copies of imctop that it is in use */
+	/* A locked descriptor, which tells other copies of imctop that the group is in use. */
+	int lock;
 };
 
 struct target {
@@ -19,21 +20,24 @@ struct target {
 	char *cgroup;		  /* or NULL */
 	struct monitor *monitors;
 	size_t monitor_count;
-	char *problem; /* why some of its threads are not in them, or NULL */
+	char *problem; /* why some of its threads are not in its groups, or NULL */
 };
 
-/* It has no targets where we may not write to resctrl. */
+/* There are no targets if we may not write to resctrl. */
 struct monitors {
 	struct target *targets;
 	size_t count;
 	int mount;
 };
 
-/* Also removes the groups of copies that were killed. `command` is as in a machine_request. */
+/*
+ * Also removes the groups left by copies of imctop that were killed. `command` is as in a
+ * machine_request.
+ */
 void monitors_open(struct monitors *monitors, const char *root, const struct targets *chosen,
 		   pid_t command);
 
-/* Takes in new threads and members, and lets go of those that have left their cgroup. */
+/* Moves new threads into the groups, and moves out those that have left their cgroup. */
 void monitors_follow(struct monitors *monitors);
 
 /* Removes the groups. */

@@ -7,8 +7,8 @@
 #define OWN_PID_NAMESPACE                                                                      \
 	"imctop has its own pid namespace, so it shows the processes outside only by cgroup. " \
 	"To name them, start the container with --pid=host, or hostPID: true"
-#define CGROUPS_UNTOLD                                                                       \
-	"The kernel does not tell the cgroups of the tasks outside this container, so they " \
+#define CGROUPS_UNTOLD                                                                     \
+	"The kernel does not report the cgroups of tasks outside this container, so they " \
 	"share one row. Start it with --pid=host, or hostPID: true."
 #define CGROUPS_UNSEEN                                                                       \
 	"The cgroups outside this container have only numbers. To name them, start it with " \

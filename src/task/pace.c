@@ -9,8 +9,8 @@
 #include "base/clock.h"
 
 /*
- * These are shares of the most samples a second. Each change loses the events since the last
- * sample, so the period is left alone over a wide range.
+ * These are shares of `most_hertz`. Each change loses the events since the last sample, so the
+ * period is left alone over a wide range.
  */
 #define AIMED_SHARE 0.7
 #define LOW_SHARE 0.25
@@ -59,7 +59,7 @@ bool pace_update(struct pace *pace, int64_t now_ns)
 		return false;
 	factor = share / AIMED_SHARE * (share > HELD_BACK_SHARE ? HELD_BACK_FACTOR : 1);
 	factor = fmin(fmax(factor, SMALLEST_FACTOR), largest_factor);
-	/* An odd period is unlikely to beat with a loop. */
+	/* An odd period is unlikely to alias with a loop. */
 	pace->period = (uint64_t)fmax(fmin((double)before * factor, LONGEST_PERIOD),
 				      (double)pace->shortest_period) |
 		       1;

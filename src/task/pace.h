@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PACE_WINDOW_SAMPLES = 128 }; /* after so many, it may want another period */
+enum { PACE_WINDOW_SAMPLES = 128 }; /* the period is reconsidered after this many samples */
 
 struct pace {
 	uint64_t period;
@@ -13,7 +13,7 @@ struct pace {
 	int64_t window_start_ns;
 	unsigned samples;      /* in this window */
 	unsigned full_windows; /* since the last update */
-	double highest_hertz;  /* of those */
+	double highest_hertz;  /* the highest sample rate in those windows */
 };
 
 void pace_count(struct pace *pace, int64_t sample_ns);

@@ -27,7 +27,7 @@ struct task {
 	uint32_t pid;
 	uint32_t parent; /* 0 if it was forked before we began */
 	char name[64];
-	uint64_t cgroup; /* of its last sample */
+	uint64_t cgroup; /* the cgroup id in its last sample */
 	struct task_samples samples;
 	char *command;
 	const char *owner;  /* the cache of user names owns this text */
@@ -36,8 +36,8 @@ struct task {
 	bool has_looked_for_command;
 	bool is_chosen;		/* it is the command or a --pid, or descends from one */
 	bool has_lineage;	/* it is known whether it descends from one of those */
-	bool is_named_by_pid;	/* until it has ended */
-	bool had_chosen_cgroup; /* in any of its threads, since its last row */
+	bool is_named_by_pid;	/* --pid names it, and it has not ended */
+	bool had_chosen_cgroup; /* one of its threads was in a --cgroup since its last row */
 	bool exited;
 	char *listed_cgroup;
 	unsigned listing_uses;
@@ -169,7 +169,9 @@ static const char *cgroup_of(struct processes *processes, struct task *task)
 	return formatted("/(cgroup %" PRIu64 ")", task->cgroup);
 }
 
-/* It may be gone by now. The kernel's name for it is then the program's, unless that was cut. */
+/*
+ * The process may be gone by now. Then use the kernel's name for it, unless that may be truncated.
+ */
 static void look_for_command(struct task *task)
 {
 	const char *program = task->pid ? program_of(task->pid) : NULL;
@@ -212,9 +214,9 @@ static void close_row(struct processes *processes, struct task *task)
 	task_samples_take(&task->samples, &pool->samples, &processes->weights, &row);
 	if (chooses_cgroups(processes) && processes->kernel_hides_cgroups && !task->listed_cgroup &&
 	    task->pid)
-		record_warn(
-			&processes->interval,
-			"The kernel's samples have no cgroup here, so a very short process counts in its parent's.");
+		record_warn(&processes->interval,
+			    "The kernel's samples have no cgroup here, so a very short process "
+			    "is counted in its parent's cgroup.");
 	if (row.user.events > 0 &&
 	    (!processes->targets || task->is_chosen || task->had_chosen_cgroup ||
 	     targets_has_cgroup(processes->targets, row.user.cgroup)))
@@ -239,7 +241,10 @@ static void note_cgroup(struct processes *processes, struct task *task, uint64_t
 	task->cgroup = id;
 }
 
-/* Its fork may have come before we began, or its entry may have been lost. */
+/*
+ * Looks up the ancestors in /proc if needed: the fork may have come before we began, or its entry
+ * may have been lost.
+ */
 static bool is_chosen(struct processes *processes, uint32_t pid, int generations)
 {
 	struct task *task = task_for(processes, pid);
@@ -290,7 +295,7 @@ static void add_fork(struct processes *processes, const struct ring_entry *entry
 			     .parent = entry->parent,
 			     .has_cpu_seconds = true };
 
-	/* The pid may have been another's earlier in this interval. */
+	/* Another process may have had this pid earlier in this interval. */
 	task->has_cpu_seconds = false;
 	close_row(processes, task);
 	if (parent) {
@@ -374,7 +379,8 @@ const char *processes_name(const struct processes *processes, uint32_t pid)
 
 /*
  * A process is kept while it is sampled, which goes on for a while after its exit entry. That entry
- * is its first thread's, so a chosen one must also be gone from /proc.
+ * only means that its first thread has exited, so a chosen process is kept until it is also gone
+ * from /proc.
  */
 static bool report(void *entry, void *processes)
 {

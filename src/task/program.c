@@ -58,7 +58,7 @@ const char *program_in(const char *words, size_t size)
 {
 	const char *program = *words == '-' ? basename(words + 1) : basename(words), *script = NULL;
 
-	/* Servers overwrite their words with a title, which may name users and queries. */
+	/* Servers overwrite their arguments with a title, which may name users and queries. */
 	if (!*program || strpbrk(words, " \t\n"))
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(interpreters) && !script; i++)

@@ -5,10 +5,10 @@
 #include <stdint.h>
 
 /*
- * The program's name, and for an interpreter its script's, as temporary text. `words` is what
- * /proc/PID/cmdline holds, and a NUL. Returns NULL if they do not tell.
+ * The program's name, and for an interpreter its script's, as temporary text. `words` is the
+ * contents of /proc/PID/cmdline, followed by a NUL. Returns NULL if no name can be found.
  */
 const char *program_in(const char *words, size_t size);
 
-/* The same of a live process. */
+/* The same for a running process. */
 const char *program_of(uint32_t pid);

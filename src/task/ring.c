@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "counter/perf_event.h"
@@ -44,7 +45,10 @@ static int add_event(struct ring *ring, const struct core_term *term)
 	return ring->page == MAP_FAILED ? -ENOMEM : 0;
 }
 
-/* A software event needs no counter, so it runs whenever the command does, whoever holds those. */
+/*
+ * A software event needs no counter, so it runs whenever the command does, even if another tool
+ * holds all the counters.
+ */
 static int open_timer(struct ring *ring)
 {
 	struct perf_event_attr attr = perf_event_describe(
@@ -90,7 +94,7 @@ static void copy_out(const struct ring *ring, void *to, size_t size)
 {
 	const char *data = (const char *)ring->page + ring->page->data_offset;
 	size_t start = (size_t)(ring->page->data_tail % ring->size);
-	size_t first = size < ring->size - start ? size : ring->size - start;
+	size_t first = MIN(size, ring->size - start);
 
 	memcpy(mempcpy(to, data + start, first), data, size - first);
 }

@@ -17,20 +17,22 @@
 #define RING_FORMAT_LOST (1U << 4)
 
 struct ring {
-	struct perf_event_attr attr; /* of the first event; these nine are the caller's to set */
+	/* The first event's attributes. The caller sets the members from here to `resting`. */
+	struct perf_event_attr attr;
 	const struct core_event_part *part;
 	pid_t pid;
 	int cpu;
 	size_t size;
 	int socket;
-	bool times_command;	/* also measure how long `pid` and its children run on this CPU */
-	struct pace pace;	/* its period is 0 if the attributes' is to stay */
-	enum term_role resting; /* whose turn it is not; TERM_ROLES if all count together */
+	bool times_command; /* also measure how long `pid` and its children run on this CPU */
+	struct pace pace;   /* a period of 0 keeps the one in `attr` fixed */
+	/* The role that is switched off now; TERM_ROLES if all count together. */
+	enum term_role resting;
 
-	/* These three are for taking turns. */
+	/* These three are for alternating between the remote terms and the writes. */
 	int64_t turned_ns;
-	bool has_read;	     /* since it was last offered a turn for the remote terms */
-	double write_weight; /* of a sample */
+	bool has_read;	     /* a read was sampled since the last offer of a remote turn */
+	double write_weight; /* the factor by which a sample of writes is scaled */
 	struct ring_event {  /* one for each of the part's terms */
 		int fd;
 		uint64_t id;
@@ -48,25 +50,29 @@ struct ring {
 int ring_open(struct ring *ring, int epoll);
 void ring_close(struct ring *ring);
 
-/* Copies the oldest entry into the room after `to`. Returns its size, or 0 if there is none. */
+/*
+ * Copies the oldest entry into the spare room at the end of `to`. Returns its size, or 0 if there
+ * is none.
+ */
 size_t ring_peek(const struct ring *ring, struct buffer *to);
 void ring_skip(struct ring *ring, size_t size);
 
-/* Says where an entry of this ring was written, and what kind of event a sample is of. */
+/* Sets the entry's `socket`, `role` and `is_compared`, and scales the count of a write. */
 void ring_describe(struct ring *ring, struct ring_entry *entry);
 
 /* Gives the events the period that their pace asks for. */
 void ring_keep_pace(struct ring *ring, int64_t now_ns);
 
 /*
- * Offers the remote terms a turn, which they take only on a CPU that has been reading. The writes
- * then rest, and their samples in the turn after it stand for this one too.
+ * The first function switches from the writes to the remote terms, but only if this CPU has been
+ * reading. The second switches back. Samples of writes are then scaled by `write_weight`, to make
+ * up for the turn that they missed.
  */
 void ring_begin_remote_turn(struct ring *ring);
 void ring_end_remote_turn(struct ring *ring, double write_weight);
 
 /*
  * Returns the samples lost since the last call, if the event has RING_FORMAT_LOST. Adds to each
- * role's coverage, and reopens the events if they stopped for good when their CPU went offline.
+ * role's coverage, and reopens the events if they stopped permanently when their CPU went offline.
  */
 uint64_t ring_check(struct ring *ring, int epoll, struct coverage coverage[TERM_ROLES]);

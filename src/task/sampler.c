@@ -18,7 +18,7 @@
 #include "task/ring.h"
 
 enum {
-	/* Primes, so as not to beat with a loop or a timer. */
+	/* Primes, to avoid aliasing with a loop or a timer. */
 	DEFAULT_HERTZ = 499,
 	DEFAULT_SOFTWARE_PERIOD = 19,
 	DEFAULT_LINES_PERIOD = 50021,
@@ -84,7 +84,7 @@ struct sampler {
 	bool is_remote_turn;
 	int64_t turn_began_ns, turn_ends_ns;
 	struct buffer copies;
-	struct buffer waiting; /* an array of those */
+	struct buffer waiting; /* an array of struct waiting */
 };
 
 /*
@@ -308,10 +308,10 @@ static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon
 
 		if (!entry_decode(copies->data + copies->length, size, &sampler->format, &entry))
 			continue;
-		/* One far ahead means that a time namespace has shifted our clock. */
+		/* An entry far in the future means that a time namespace has shifted our clock. */
 		if (entry.time_ns > horizon_ns && entry.time_ns - horizon_ns < NS_PER_SECOND)
 			return;
-		/* Where the kernel keeps count of those, sampler_check() has them already. */
+		/* Where the kernel counts lost samples, sampler_check() has them already. */
 		if (entry.type == ENTRY_OVERFLOW && sampler->abilities->read_format)
 			continue;
 		if (entry.type == ENTRY_SAMPLE)
@@ -341,7 +341,7 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 	struct waiting *waiting;
 	size_t count;
 
-	/* Only to clear them: every ring is read anyway. */
+	/* This only clears the ready events: every ring is read anyway. */
 	epoll_wait(sampler->epoll, ready, COUNT_OF(ready), 0);
 
 	for (size_t i = 0; i < sampler->ring_count; i++) {
@@ -391,7 +391,10 @@ int64_t sampler_take_turns(struct sampler *sampler, int64_t interval_ns)
 	return sampler->turn_ends_ns;
 }
 
-/* Another tool may have left this role less of its time on a counter than the reads had. */
+/*
+ * Corrects for multiplexing: another tool may have left this role a smaller share of time on a
+ * counter than the reads had.
+ */
 static double weight_of(const struct coverage *role, const struct coverage *reads)
 {
 	return role->running_ns > 0 ?
@@ -399,7 +402,10 @@ static double weight_of(const struct coverage *role, const struct coverage *read
 		       NAN;
 }
 
-/* An overflow gets its entry only when the next one fits, which may be never. */
+/*
+ * Lost samples are counted here, because the kernel reports an overflow only when the next entry
+ * fits, which may be never.
+ */
 struct sampler_coverage sampler_check(struct sampler *sampler, entry_handler *handle, void *context)
 {
 	struct ring_entry overflow = { .type = ENTRY_OVERFLOW };

@@ -19,7 +19,10 @@ struct sampler_coverage {
 	/* The share of the time in which the event was on a counter; on the best CPU if uneven. */
 	double share;
 	bool is_uneven;
-	/* What a count of each is worth in counts of the main event; NAN if it never counted. */
+	/*
+	 * The factors that make remote and write counts comparable with those of the main event;
+	 * NAN for one that never counted.
+	 */
 	double remote_weight, write_weight;
 };
 
@@ -31,7 +34,7 @@ struct sampler;
 struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag);
 void sampler_close(struct sampler *sampler);
 
-/* If not, the entries include those of other tasks, even where a command was asked for. */
+/* If false, the entries include those of other tasks, even if a command was requested. */
 bool sampler_follows_command(const struct sampler *sampler);
 
 /* Becomes readable when a ring needs draining. */

@@ -10,11 +10,15 @@
 #include "base/memory.h"
 #include "model/placement.h"
 
-/* A share is unknown below the first, and earlier intervals count in it up to the second. */
+/*
+ * With fewer than FEWEST_SAMPLES, a share is unknown. With fewer than ENOUGH_SAMPLES, earlier
+ * intervals contribute to it.
+ */
 #define FEWEST_SAMPLES 4
 #define ENOUGH_SAMPLES 32
 
-#define LEAST_KNOWN_SHARE 0.9 /* of its reads, for a process to have a remote figure */
+/* A process gets a remote figure only if that is known for this share of its reads. */
+#define LEAST_KNOWN_SHARE 0.9
 
 struct evidence {
 	double compared, remote; /* events */

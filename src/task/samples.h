@@ -1,4 +1,4 @@
-/* One process's samples, added up by what they are of and where they were taken. */
+/* One process's samples, added up by role and by socket. */
 #pragma once
 
 #include "machine/plan.h"
@@ -12,9 +12,9 @@ struct sample_weights {
 	bool has_remote;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed struct is empty. */
 struct task_samples {
-	int64_t events, writes; /* these four, since its last row */
+	int64_t events, writes; /* these, `count` and `socket` restart with each row */
 	uint64_t count;
 	struct vote socket;
 	struct socket_samples *sockets;

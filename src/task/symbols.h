@@ -8,7 +8,10 @@ extern const bool symbols_available;
 
 struct symbols;
 
-/* Returns NULL if the file has none to give; the other two accept that. */
+/*
+ * Returns NULL if the file cannot be read as ELF, or without libdw. The other two functions accept
+ * NULL.
+ */
 struct symbols *symbols_open(const char *path);
 void symbols_close(struct symbols *symbols);
 

@@ -19,10 +19,10 @@ static inline bool targets_are_given(const struct targets *targets)
 /* 0 if the text is no process id. */
 uint32_t targets_parse_pid(const char *text);
 
-/* With one slash in front and none behind, as temporary text. */
+/* The path with one leading slash and no trailing slash, as temporary text. */
 const char *targets_parse_cgroup(const char *text);
 
-/* Fails unless all of them exist. */
+/* Fails unless every process and cgroup exists. */
 int targets_check(const struct targets *targets, struct diag *diag);
 
 bool targets_has_pid(const struct targets *targets, uint64_t pid);

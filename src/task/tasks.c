@@ -14,7 +14,7 @@
 #include "task/stacks.h"
 #include "task/symbols.h"
 
-/* A process must still be there for /proc to tell its command. */
+/* Drain often, because a process's command line can be read only while it is running. */
 #define DRAIN_EVERY_NS (100 * NS_PER_MS)
 
 struct tasks {
@@ -26,7 +26,8 @@ struct tasks {
 	int64_t due_ns;
 	bool ranking;
 	bool is_of_command;
-	double placed_reads, remote_reads; /* bytes so far, of the rows that tell the two apart */
+	/* Bytes so far, from the rows whose remote share is known. */
+	double placed_reads, remote_reads;
 	struct profile profile;
 };
 

@@ -15,8 +15,10 @@ struct tasks_request {
 
 struct tasks;
 
-/* Of those chosen, or else of the COMMAND, or else of all. The request must outlive it. NULL on
- * failure. */
+/*
+ * Starts sampling the chosen tasks, or else the COMMAND, or else all tasks. The request must
+ * outlive the result. Returns NULL on failure.
+ */
 struct tasks *tasks_open(const struct machine *machine, const struct tasks_request *request,
 			 struct diag *diag);
 void tasks_close(struct tasks *tasks);
@@ -33,8 +35,11 @@ void tasks_take(struct tasks *tasks, struct record *sample);
 
 bool tasks_sample_remote(const struct tasks *tasks);
 
-/* Of the COMMAND's sampled reads so far; NAN if unknown, or if other tasks were chosen. */
+/*
+ * The remote share of the COMMAND's sampled reads so far; NAN if it is unknown, or if other tasks
+ * were chosen.
+ */
 double tasks_remote_share_of_command(const struct tasks *tasks);
 
-/* The stacks so far. It lasts as long as the tasks. */
+/* The stacks so far. The profile is valid until tasks_close(). */
 const struct profile *tasks_profile(struct tasks *tasks);

@@ -10,7 +10,7 @@ struct threads {
 	size_t count;
 };
 
-/* Each adds to the set. What cannot be read has no threads. */
+/* Each adds to the set. A file that cannot be read adds nothing. */
 void threads_add_file(struct threads *threads, const char *path);
 void threads_add_cgroup(struct threads *threads, const char *path); /* and those below it */
 

@@ -5,8 +5,9 @@
 
 struct tree_entry {
 	uint32_t pid, parent;
-	uint32_t chosen; /* the nearest of its ancestors, or itself, that --pid names; or 0 */
-	char name[64];	 /* the kernel keeps 15 bytes, and more for its own threads */
+	/* The pid of this process or its nearest ancestor that --pid names; or 0. */
+	uint32_t chosen;
+	char name[64]; /* the kernel keeps 15 bytes, and more for its own threads */
 };
 
 struct process_tree {
