@@ -5,7 +5,7 @@
 /* A daemon that waits for requests stays below these. */
 #define BUSY_SHARE_OF_CPU 0.1
 #define BUSY_SHARE_OF_READS 0.01
-#define FEW_BYTES 1e8 /* as for starting a few programs */
+#define FEW_BYTES 1e8 /* about what starting a few programs reads */
 
 #define AT_ONCE_SECONDS 0.1
 

@@ -13,11 +13,14 @@ struct usage {
 	double read_bytes; /* or NAN */
 };
 
-/* Once the command itself has ended. */
+/* Call this only after the command itself has ended. */
 struct usage usage_so_far(struct offspring *offspring, const struct command_reads *reads);
 
 /* Whether a daemon that an earlier run had started did a notable part of the work. */
 bool usage_lacks_daemon(struct usage usage);
 
-/* From the usage when it ended, after so many seconds, and that AFTERMATH_NS later. */
+/*
+ * True if the command left processes that go on with its work. `at_end` is the usage when it ended,
+ * `later` is the usage AFTERMATH_NS after that, and `seconds` is how long it ran.
+ */
 bool usage_shows_work_left(struct usage at_end, struct usage later, double seconds);

@@ -11,7 +11,10 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* A file that we open must not become a standard stream. These stand-ins fail as closed ones do. */
+/*
+ * Opens a placeholder for each closed standard stream, so that no file of ours gets its number.
+ * Reading or writing a placeholder fails as it does on a closed descriptor.
+ */
 static void fill_standard_streams(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -24,17 +27,20 @@ void inheritance_take(struct inheritance *inheritance)
 	struct rlimit raised;
 	sigset_t quiet;
 
-	/* Blocked, these become errors from write(); ignored, the COMMAND would inherit that. */
+	/*
+	 * Blocking these turns them into errors from write(). If we ignored them instead, the
+	 * COMMAND would inherit that.
+	 */
 	sigemptyset(&quiet);
 	sigaddset(&quiet, SIGPIPE);
 	sigaddset(&quiet, SIGXFSZ);
-	/* A job in the background is not to stop for the terminal's sake. */
+	/* Do not stop when a background job uses the terminal. */
 	sigaddset(&quiet, SIGTTIN);
 	sigaddset(&quiet, SIGTTOU);
 	sigaddset(&quiet, SIGCHLD); /* for child_fork() */
 	sigprocmask(SIG_BLOCK, &quiet, &inheritance->signal_mask);
 	fill_standard_streams();
-	/* If this were ignored, the kernel would discard the COMMAND's exit status. */
+	/* If SIGCHLD were ignored, the kernel would discard the COMMAND's exit status. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inheritance->on_child);
 	inheritance->has_descriptors = getrlimit(RLIMIT_NOFILE, &inheritance->descriptors) == 0;
 	raised = (struct rlimit){ inheritance->descriptors.rlim_max,

@@ -9,7 +9,7 @@
 #include "base/diag.h"
 #include "base/names.h"
 
-/* What imctop changes in itself, and the COMMAND must get as imctop got it. */
+/* The process state that imctop changes for itself, and must restore for the COMMAND. */
 struct inheritance {
 	sigset_t signal_mask;
 	struct sigaction on_child;
@@ -17,14 +17,14 @@ struct inheritance {
 	bool has_descriptors;
 };
 
-/* Notes the above, then sets this process up as it needs. */
+/* Saves that state, and then changes it as imctop needs. */
 void inheritance_take(struct inheritance *inheritance);
 
 struct child {
 	pid_t pid;   /* 0 before the fork */
-	int go;	     /* a pipe that lets it exec */
-	int failure; /* one that brings back errno if it cannot */
-	int changes; /* readable when it may have ended */
+	int go;	     /* a pipe; writing to it lets the child exec */
+	int failure; /* a pipe that returns errno if the exec fails */
+	int changes; /* readable when the child may have ended */
 	const char *name;
 	int exit_status; /* as a shell gives it */
 	bool has_ended;
@@ -32,17 +32,19 @@ struct child {
 
 /*
  * The child waits before its exec. `marks` becomes its $IMCTOP_MARK, and `setting` is NAME=VALUE
- * for its environment or else NULL. The words must outlive it.
+ * for its environment or else NULL. The words must outlive the child.
  */
 int child_fork(struct child *child, const struct name_list *words, const char *marks,
 	       const char *setting, const struct inheritance *inheritance, struct diag *diag);
 
-/* Fails if the exec does. */
+/* Lets the child exec. Fails if the exec fails. */
 int child_release(struct child *child, struct diag *diag);
 
-/* Sets exit_status if so. It stays in /proc until it is waited for. */
+/* Sets exit_status if the child has ended. The child stays in /proc until it is waited for. */
 bool child_has_ended(struct child *child);
 
-/* One that was never released ends without running anything; one that was is waited for. Leaves it
- * zeroed. */
+/*
+ * Waits for the child, and zeroes the struct. A child that was never released exits without running
+ * the COMMAND.
+ */
 void child_finish(struct child *child);

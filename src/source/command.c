@@ -22,10 +22,10 @@ struct command {
 	struct repeats repeats;
 	struct offspring offspring;
 	int stopping_signal;
-	struct diag problem; /* ours, while the command goes on */
+	struct diag problem; /* our own failure, which is held until the command ends */
 	struct record profile;
 
-	/* The rest is of the present run. */
+	/* The remaining members describe the current run. */
 	enum stage stage;
 	struct name_list words;
 	char *progress;
@@ -33,8 +33,8 @@ struct command {
 	struct child child;
 	struct command_reads reads;
 	struct cpu_times at_launch;
-	struct usage usage; /* when the command ended, */
-	double seconds;	    /* and how long it had taken */
+	struct usage usage; /* as of the command's end */
+	double seconds;	    /* how long the command ran */
 	struct record ending;
 };
 
@@ -62,7 +62,10 @@ static int open_tasks(struct command *command, struct diag *diag)
 static int open_reads(struct command *command, struct diag *diag)
 {
 	const struct machine *machine = &command->live.counting.machine;
-	/* The sampler may have left no counter for the remote reads, but then has them itself. */
+	/*
+	 * If the sampler measures the remote reads, do not count them here too: there may be no
+	 * counter left.
+	 */
 	bool with_remote = !command->live.tasks || !tasks_sample_remote(command->live.tasks);
 	struct diag problem;
 
@@ -77,7 +80,9 @@ static int open_reads(struct command *command, struct diag *diag)
 		problem.message);
 }
 
-/* A glob can give more than a record may hold. */
+/*
+ * Copies the command line, truncated if needed: a glob can expand to more than a record may hold.
+ */
 static void note_words(const struct name_list *words, struct name_list *noted)
 {
 	for (size_t i = 0, size = 0; i < words->count; i++) {
@@ -211,7 +216,7 @@ static bool has_ended(struct command *command)
 	return false;
 }
 
-/* Whatever goes wrong with us, the command runs to its end and still gets its signals. */
+/* Even if imctop fails, the command runs to its end and still gets its signals. */
 static enum source_step follow(struct command *command, const struct record **record,
 			       struct diag *diag)
 {
@@ -399,7 +404,10 @@ static int control(struct source *source, struct request request, struct diag *d
 		command->stage = DONE;
 		source->exit_status = STATUS_SIGNAL_BASE + request.signal;
 	}
-	/* Ctrl-C has reached it already, and a second one means something else to many programs. */
+	/*
+	 * Ctrl-C has reached the command already, and a second one means something else to many
+	 * programs.
+	 */
 	if (command->stage == RUNNING && !request.from_terminal)
 		kill(command->child.pid, request.signal);
 	return 0;

@@ -5,18 +5,18 @@
 #include "source/live.h"
 #include "source/repeats.h"
 
-/* What it points to must outlive the source. */
+/* Everything that the request points to must outlive the source. */
 struct command_request {
 	char **words;
 	const struct live_request *live;
 	const struct inheritance *inheritance;
 	int64_t baseline_ns; /* 0 for none */
 	struct repeats_request repeats;
-	bool needs_reads; /* it is not to start unless its own can be counted */
+	bool needs_reads; /* fail at the start if the COMMAND's own reads cannot be counted */
 };
 
 /*
- * Its last sample is followed by a summary that has only what samples cannot tell, for the
- * summariser to complete. Returns NULL on failure.
+ * The last sample of each run is followed by a partial summary, which has only what the samples
+ * cannot tell. The summariser completes it. Returns NULL on failure.
  */
 struct source *command_open(const struct command_request *request, struct diag *diag);

@@ -5,7 +5,7 @@
 #include "machine/machine.h"
 #include "source/meter.h"
 
-/* The first warning of a sample that has only the probe begins so. */
+/* The prefix of the first warning in a sample that has only the probe's figures. */
 #define NO_BANDWIDTH "No bandwidth here: "
 
 struct counting {
@@ -21,8 +21,8 @@ int counting_open(struct counting *counting, const struct machine_request *reque
 void counting_close(struct counting *counting);
 
 /*
- * After counting_open() has found nothing to count: gives samples all the same, with no flows, for
- * the probe to fill in.
+ * Call this if counting_open() found nothing to count. The meter then gives samples without
+ * bandwidth, for the probe to fill in.
  */
 int counting_go_without(struct counting *counting, struct diag *diag);
 
@@ -35,5 +35,5 @@ void counting_poll(struct counting *counting);
 /* Into how many polls an interval must be cut so that no wrap is missed. */
 uint64_t counting_polls_per_interval(const struct counting *counting, int64_t interval_ns);
 
-/* For a run or a series, as temporary text. */
+/* A new unique id for a run or a series, as temporary text. */
 const char *counting_new_id(void);

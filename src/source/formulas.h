@@ -6,10 +6,10 @@
 
 /* What the counters of a row, and of those below it, add up to in one interval. */
 struct counts {
-	enum quality quality; /* of those that count bytes */
+	enum quality quality; /* the worst quality of the counters that count bytes */
 	double bytes[DIRECTIONS];
 	double per_second[KIND_COUNT]; /* NAN for a kind if any of its counters has no numbers */
-	unsigned kinds;		       /* a bit for each that has a counter */
+	unsigned kinds;		       /* a bit for each kind that has a counter */
 };
 
 struct flow formula_flow(const struct counts *counts);

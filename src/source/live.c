@@ -213,9 +213,8 @@ static int open_counters(struct live *live, bool is_first, struct diag *diag)
 		backend_offer_others(&live->counting.machine, diag);
 		if (request->probe.is_wanted &&
 		    problem_exit_status(diag->problem, false) >= STATUS_NO_COUNTERS)
-			diag_append(
-				diag,
-				"\nThe probe did not go on alone, since --source or --fail-above asks for counters.");
+			diag_append(diag, "\nThe probe cannot run alone, since --source or "
+					  "--fail-above asks for counters.");
 		return -1;
 	}
 	if (is_first)

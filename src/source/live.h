@@ -20,22 +20,23 @@ struct live {
 	struct counting counting;
 	struct probing probing;
 	struct tasks *tasks;	  /* or NULL */
-	struct diag task_problem; /* why not, once they were asked for */
-	bool tasks_began_late;	  /* within this interval, so their counts would be too low */
-	struct groups *groups;	  /* or NULL */
+	struct diag task_problem; /* why `tasks` is NULL, if they were asked for */
+	/* Sampling began within this interval, so its counts would be too low. */
+	bool tasks_began_late;
+	struct groups *groups; /* or NULL */
 	struct record start;
-	struct record mark;	/* as of the last sample */
-	char *phase;		/* that of the last mark, or NULL */
-	struct name_list marks; /* to follow the next sample */
+	struct record mark;	/* a mark record, with the times of the last sample */
+	char *phase;		/* the name of the last mark, or NULL */
+	struct name_list marks; /* the marks to give after the next sample */
 	size_t marks_given;
 	bool has_cut_for_marks;
 	uint64_t marks_by_key;
-	const char *warning; /* for every sample from now on, or NULL */
+	const char *warning; /* a warning for every sample from now on, or NULL */
 	int timer;
 	int64_t interval_ns; /* 0 until counting begins */
-	uint64_t parts;	     /* in which an interval is read */
+	uint64_t parts;	     /* the number of samples into which an interval is split */
 	uint64_t polls_per_part;
-	uint64_t ticks; /* since the last interval was due */
+	uint64_t ticks; /* timer ticks since the last interval was due */
 	bool announced;
 	bool stopping;
 	bool stopped;
@@ -47,8 +48,8 @@ struct source *live_open(const struct live_request *request, struct diag *diag);
 /* The rest is for a source that is built on this one. */
 
 /*
- * Opens the counters. Needs live_release() even after a failure. If it goes on with the probe alone
- * and `is_first`, it reports why.
+ * Opens the counters. Needs live_release() even after a failure. If it falls back on the probe
+ * alone and `is_first` is set, it reports why.
  */
 int live_init(struct live *live, const struct live_request *request, bool is_first,
 	      struct diag *diag);
@@ -60,11 +61,14 @@ bool live_open_tasks(struct live *live);
 /* Begins a run. With `in_parts`, a long interval gives a sample at least every second. */
 int live_start(struct live *live, int64_t interval_ns, bool in_parts, struct diag *diag);
 
-/* Does what the last wait has made due. Gives a sample if that ended an interval or a part. */
+/* Handles whatever the last wait found ready. Gives a sample if an interval or a part has ended. */
 enum source_step live_advance(struct live *live, const struct record **sample, struct diag *diag);
 
 /* Ends the interval now. */
 const struct record *live_cut(struct live *live);
 
-/* While there are `marks`, gives the sample that they end and then each of them. Otherwise NULL. */
+/*
+ * If `marks` is not empty, successive calls return a sample that ends the interval now, and then
+ * each mark. Returns NULL when none is left.
+ */
 const struct record *live_next_marked(struct live *live);

@@ -14,7 +14,10 @@
 #include "base/report.h"
 #include "base/text.h"
 
-/* Each mark costs a reading of the counters and two records. Time that goes unused is saved up. */
+/*
+ * Each mark costs a reading of the counters and two records, so marks are rate-limited by a token
+ * bucket: one for each PRICE_NS, with at most SAVINGS_NS saved up.
+ */
 #define PRICE_NS (10 * NS_PER_MS)
 #define SAVINGS_NS (1000 * PRICE_NS)
 #define LATE_NS (50 * NS_PER_MS)
@@ -23,9 +26,9 @@
 enum { BACKLOG = 65536, PAGE = 4096 };
 
 /*
- * An ordinary file, straight in the directory for temporary ones: a write to it never blocks,
- * raises no signal, and makes the file anew once we have gone. Its name is hidden, so that it
- * survives "rm $TMPDIR/" with a wildcard.
+ * The marks go to a regular file, directly in the temporary directory. A write to it never blocks
+ * or raises a signal, and still succeeds after imctop has exited. The name starts with a dot, so
+ * that the file survives "rm $TMPDIR/" with a wildcard.
  */
 void marks_open(struct marks *marks)
 {
@@ -34,7 +37,10 @@ void marks_open(struct marks *marks)
 	*marks = (struct marks){ .fd = mkostemp(path, O_CLOEXEC),
 				 .changes = -1,
 				 .paid_until_ns = -SAVINGS_NS };
-	/* The COMMAND may change its directory, and root's may become another user. */
+	/*
+	 * The path is absolute because the COMMAND may change its directory. Under root, the file
+	 * is writable by all because the COMMAND may become another user.
+	 */
 	if (marks->fd >= 0 && (marks->path = realpath(path, NULL)) &&
 	    (geteuid() != 0 || fchmod(marks->fd, 0622) == 0) &&
 	    (marks->changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) >= 0 &&
@@ -74,7 +80,7 @@ void marks_wait(const struct marks *marks, struct waits *waits)
 		waits_add(waits, marks->changes, POLLIN);
 }
 
-/* It is easy to write > for >>. */
+/* Starts again from the top if the file was overwritten, since it is easy to write > for >>. */
 static void notice_rewriting(struct marks *marks, int64_t size)
 {
 	char head[sizeof marks->head] = "";
@@ -107,7 +113,10 @@ static void add_line(struct marks *marks, char *line, size_t size, size_t most,
 	}
 }
 
-/* A mark may come in several writes, but one that waits for the next mark's newline is lost. */
+/*
+ * A mark may arrive in several writes. But if its newline comes late, perhaps only with the next
+ * mark, it counts as lost.
+ */
 static void note_unfinished_line(struct marks *marks, bool has_read_line, bool has_rest)
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -127,7 +136,7 @@ static void read_lines(struct marks *marks, size_t most, struct name_list *names
 	if (size - marks->offset > BACKLOG) {
 		marks->offset = size - BACKLOG;
 		marks->is_flooded = marks->is_mid_line = true;
-		/* Nor is a flood to fill the disk. */
+		/* Free the skipped part, so that a flood cannot fill the disk. */
 		fallocate(marks->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, PAGE,
 			  marks->offset - PAGE);
 	}
@@ -156,7 +165,10 @@ bool marks_are_lost(const struct marks *marks)
 	if (marks->is_flooded || marks->is_late ||
 	    (pread(marks->fd, &last, 1, ours.st_size - 1) > 0 && last != '\n'))
 		return true;
-	/* A mark makes a removed file anew. A job that never marks is free to remove it. */
+	/*
+	 * If the file was removed, a later mark creates a new one that we do not watch. Removal
+	 * alone is no loss if the job has made no mark.
+	 */
 	return stat(marks->path, &named) < 0 ? marks->has_any : named.st_ino != ours.st_ino;
 }
 

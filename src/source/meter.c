@@ -21,7 +21,7 @@
 struct channel_state {
 	size_t row;
 	bool absent;
-	bool has_own_traffic; /* it has shown some, other than through a spare PMU */
+	bool has_own_traffic; /* it has counted traffic, other than through a spare PMU */
 };
 
 struct meter {
@@ -29,7 +29,8 @@ struct meter {
 	struct group_tally *tallies;	/* for each group of the plan */
 	struct channel_state *channels; /* for each of its channels */
 	size_t *socket_rows;		/* for each of its sockets */
-	struct counts *counts;		/* these two, for each row of the layout */
+	/* This and the next have an entry for each row of the layout. */
+	struct counts *counts;
 	struct stuck_counters *stuck_counters;
 	size_t layout_size;
 	struct instant run_start, interval_start, now;
@@ -144,7 +145,7 @@ void meter_start(struct meter *meter, const char *run_id, const struct reading *
 	begin_interval(meter);
 }
 
-/* To the row, and to every row above it. */
+/* Adds the measure to the row, and to every row above it. */
 static void add_measure(struct meter *meter, size_t row, enum counter_kind kind,
 			struct measure measure)
 {
@@ -161,7 +162,9 @@ static void add_measure(struct meter *meter, size_t row, enum counter_kind kind,
 		add_measure(meter, meter->sample.rows[row].parent, kind, measure);
 }
 
-/* A spare PMU is live in place of one of the two before it: the one that has never counted. */
+/*
+ * A spare PMU counts in place of one of the two channels before it: the one that has never counted.
+ */
 static struct channel_state *channel_of(const struct meter *meter, const struct group_plan *group,
 					size_t counter)
 {
@@ -186,7 +189,10 @@ static struct measure measure_of(const struct meter *meter, size_t group, size_t
 	if (!suspended)
 		measure =
 			tally_measure(&meter->tallies[group], &meter->plan->groups[group], counter);
-	/* A link has only a rate, so that is made to give its bytes over the sample's interval. */
+	/*
+	 * A link reports only a rate. Compute it so that the rate times the sample's interval gives
+	 * the link's bytes.
+	 */
 	if (meter->plan->groups[group].counters[counter].kind == KIND_LINK)
 		measure.per_second = measure.amount / meter->sample.interval_seconds;
 	if (meter->plan->is_estimate && measure.quality < QUALITY_ESTIMATED)
@@ -263,7 +269,9 @@ static unsigned count_populated(const struct record *sample, const struct row *s
 	return count;
 }
 
-/* Traffic proves a DIMM. Once as many channels have one as the firmware lists, the rest have none.
+/*
+ * A channel with traffic has a DIMM. Once we have found as many such channels as the firmware
+ * lists, the others must be empty.
  */
 static void infer_population(struct meter *meter)
 {
@@ -333,7 +341,7 @@ struct record *meter_take(struct meter *meter)
 	infer_population(meter);
 	if (plan->bytes_per_clock > 0)
 		peak_from_clock(meter);
-	/* What has just gone wrong comes before what is always so. */
+	/* Warnings about this interval come before the permanent ones. */
 	if (plan->is_estimate)
 		stuck_counters_judge_estimate(meter->stuck_counters, sample, plan->is_of_command);
 	else

@@ -11,7 +11,9 @@
 #include "base/memory.h"
 #include "base/sysfs.h"
 
-/* As proc_pid_stat(5) numbers them. The four times are the process's own, and its dead children's.
+/*
+ * Field numbers from proc_pid_stat(5). The four times are the user and system time of the process,
+ * and of its reaped children.
  */
 enum { STATE_FIELD = 3, PARENT_FIELD = 4, FIRST_TIME_FIELD = 14, LAST_TIME_FIELD = 17 };
 
@@ -62,7 +64,7 @@ static struct family list_processes(void)
 	return family;
 }
 
-/* Its place among the strangers, or their count if it is none of them. */
+/* The index of `pid` among the strangers, or their count if it is not one. */
 static size_t find_stranger(const struct offspring *offspring, pid_t pid)
 {
 	size_t i = 0;
@@ -103,7 +105,9 @@ void offspring_reap(struct offspring *offspring, pid_t spared)
 	}
 }
 
-/* Each is counted once, since a pid that is reused while /proc is read could make a cycle. */
+/*
+ * Each process is counted once, since a pid that is reused while /proc is read could make a cycle.
+ */
 static double seconds_with_descendants(const struct family *family, struct relative *process)
 {
 	double seconds = process->cpu_seconds;

@@ -9,7 +9,10 @@
 #include <sys/types.h>
 
 struct offspring {
-	/* Children that are not the present run's. The first few were imctop's before any run. */
+	/*
+	 * Our children that do not belong to the current run. The first `outsider_count` of them
+	 * existed before the first run.
+	 */
 	pid_t *strangers;
 	size_t stranger_count, outsider_count;
 	bool has_begun;
@@ -17,18 +20,21 @@ struct offspring {
 	double daemon_seconds_before;
 };
 
-/* Call it before each run is forked. The first call takes a zeroed one. */
+/* Call it before each run is forked. The first call takes a zeroed struct. */
 void offspring_begin_run(struct offspring *offspring);
 void offspring_close(struct offspring *offspring);
 
-/* Collects those that have ended. It stops at `spared`, which may be 0 for none. */
+/*
+ * Reaps the children that have ended, but stops on reaching the pid `spared`, which may be 0 for
+ * none.
+ */
 void offspring_reap(struct offspring *offspring, pid_t spared);
 
 struct census {
-	double cpu_seconds;    /* of the present run's processes, so far */
-	double daemon_seconds; /* the CPU time that those of earlier runs have used meanwhile */
-	bool any_left;	       /* of the present run */
+	double cpu_seconds;    /* the CPU time of the current run's processes so far */
+	double daemon_seconds; /* the CPU time that processes of earlier runs used meanwhile */
+	bool any_left;	       /* some process of the current run is still there */
 };
 
-/* Once the command itself has been collected. */
+/* Call this only after the command itself has ended. */
 struct census offspring_census(struct offspring *offspring);

@@ -63,7 +63,7 @@ static bool disproves_counters(const struct probing *probing)
 	       !probing->machine->plan.is_of_command;
 }
 
-/* No running machine moves no byte at all, so until the first the counters may well be dead. */
+/* A running machine always moves some bytes, so the counters may be dead until they count one. */
 static void follow_counters(struct probing *probing, struct record *sample)
 {
 	bool replaces = probing->request.replaces_still_counters;

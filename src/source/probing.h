@@ -4,9 +4,9 @@
 #include "probe/probe.h"
 
 struct probe_request {
-	bool is_wanted;		      /* also beside counters */
-	bool may_run_alone;	      /* where no counters can be opened */
-	bool replaces_still_counters; /* for as long as they have never counted a byte */
+	bool is_wanted;		      /* --probe: run even if there are counters */
+	bool may_run_alone;	      /* run without counters if none can be opened */
+	bool replaces_still_counters; /* run in place of the counters until they count a byte */
 };
 
 struct probing {
@@ -17,7 +17,7 @@ struct probing {
 	bool has_counted;
 };
 
-/* Begins a run, which borrows no burst from the time before it. */
+/* Begins a run. Earlier bursts do not enter its figures. */
 int probing_start(struct probing *probing, struct diag *diag);
 void probing_stop(struct probing *probing);
 

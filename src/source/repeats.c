@@ -32,7 +32,7 @@ static const char *check_values(const struct name_list *values)
 		for (size_t earlier = 0; earlier < i; earlier++)
 			if (strcmp(printable(values->names[earlier]),
 				   printable(values->names[i])) == 0)
-				return "each value once, and --runs repeats them";
+				return "each value once (use --runs to repeat them)";
 	}
 	return NULL;
 }
@@ -131,7 +131,7 @@ const char *repeats_setting(const struct repeats *repeats)
 		       NULL;
 }
 
-/* From 1. A warm-up that fails stands in for the first run. */
+/* Counts from 1. A warm-up that fails is reported as the first run. */
 static uint64_t run_number(const struct repeats *repeats)
 {
 	return repeats_is_warmup(repeats) ? 1 : repeats->step - repeats->request.warmups + 1;

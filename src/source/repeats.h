@@ -12,11 +12,11 @@ struct repeats_request {
 struct repeats {
 	struct repeats_request request;
 	char *id;   /* NULL for a single run that is no series */
-	char *name; /* of a sweep, or NULL */
+	char *name; /* the variable of a sweep, or NULL */
 	struct name_list values;
 	size_t point;	   /* the index of the present value */
-	uint64_t step;	   /* that of the present run among its value's, warm-ups included */
-	uint64_t finished; /* runs of any kind */
+	uint64_t step;	   /* the index of the current run for this value, warm-ups included */
+	uint64_t finished; /* how many runs have ended, warm-ups included */
 	int64_t began_ns;
 };
 
@@ -29,11 +29,13 @@ void repeats_close(struct repeats *repeats);
 bool repeats_is_warmup(const struct repeats *repeats);
 bool repeats_is_last(const struct repeats *repeats);
 
-/* Goes on to the next run, which after a failure is the next value's first. False if there is none.
+/*
+ * Moves to the next run. After a failure, skips to the first run of the next value. Returns false
+ * if there is no such run.
  */
 bool repeats_advance(struct repeats *repeats, bool has_failed);
 
-/* The rest are of the present run. */
+/* The remaining functions describe the current run. */
 
 /* Adds the COMMAND's words to the list, with the value in the place of each {NAME}. */
 void repeats_fill_in(const struct repeats *repeats, char *const *words, struct name_list *filled);
@@ -43,6 +45,9 @@ const char *repeats_setting(const struct repeats *repeats);
 
 void repeats_label(const struct repeats *repeats, struct record *summary);
 
-/* Such as "N=4, run 2 of 5", and the same with how long the rest may take. NULL for a lone run. */
+/*
+ * Text such as "N=4, run 2 of 5"; the second function adds an estimate of the time left. Both
+ * return NULL for a single run outside a sweep.
+ */
 const char *repeats_describe(const struct repeats *repeats);
 const char *repeats_progress(const struct repeats *repeats);

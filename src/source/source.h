@@ -8,8 +8,8 @@
 
 enum source_step {
 	SOURCE_FAILED = -1,
-	SOURCE_RECORD,	/* it lasts until the next call */
-	SOURCE_WAITING, /* for what is in `waits` */
+	SOURCE_RECORD,	/* the record is valid until the next call */
+	SOURCE_WAITING, /* call again after waiting for `waits` */
 	SOURCE_ENDED,
 };
 
@@ -22,7 +22,7 @@ struct source {
 
 	struct waits waits;
 	struct playback playback;
-	bool interrupted; /* it ended before its time */
+	bool interrupted; /* a signal or the user ended it early */
 	int exit_status;
 	const char *loss; /* why it has not given all of its input, with the remedy; or NULL */
 };

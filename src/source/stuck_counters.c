@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* Ten seconds, less what timers can be out by. */
+/* Ten seconds, minus an allowance for timer error. */
 #define STILL_SECONDS 9.95
 
 static bool is_still(const struct stuck_counters *state, enum direction direction)
@@ -33,7 +33,10 @@ static bool any_moves(const struct stuck_counters *states, const struct record *
 	return false;
 }
 
-/* Returns whether it stands still, in part or whole. `all_still` is of the channels around it. */
+/*
+ * Returns whether the channel is stuck in either direction or both. `all_still` means that no
+ * channel of its socket, or of the machine, is counting.
+ */
 static bool judge_channel(const struct stuck_counters *states, const struct record *sample,
 			  struct row *channel, bool all_still)
 {

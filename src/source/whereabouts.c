@@ -1,6 +1,6 @@
 /*
- * Counting the command's events on each CPU apart would make each of its forks copy hundreds of
- * events. The CPUs' busy time costs nothing, and shows where it ran unless others ran too.
+ * Counting the command's events separately on each CPU would make each of its forks copy hundreds
+ * of events. The CPUs' busy time costs nothing, and shows where it ran unless others ran too.
  */
 #include "source/whereabouts.h"
 
@@ -11,7 +11,8 @@
 #include "machine/dies.h"
 
 #define SHORTEST_CPU_SECONDS 0.2 /* /proc/stat counts hundredths of a second */
-#define NOISE_SHARE 0.1		 /* of the time; an idle CPU is busy that long with interrupts */
+/* Interrupts can keep an idle CPU busy for this share of the time. */
+#define NOISE_SHARE 0.1
 #define NEARLY_ALL 0.9
 
 struct observation {
@@ -32,7 +33,10 @@ static double busy_seconds(const struct observation *seen, const struct cpu_list
 	return all;
 }
 
-/* The least share of the command's time that these CPUs had, if all other work ran there too. */
+/*
+ * A lower bound on the share of the command's CPU time that was spent on these CPUs. It assumes
+ * that all other work ran there too.
+ */
 static double least_share(const struct observation *seen, const struct cpu_list *cpus)
 {
 	return fmin(fmax(busy_seconds(seen, cpus) - seen->others_seconds, 0) / seen->cpu_seconds,
