@@ -100,7 +100,7 @@ static uint32_t random_below(struct burst_buffer *buffer, uint32_t limit)
 	return (uint32_t)rand_r(&buffer->seed) % limit;
 }
 
-/* Other lines each time, so that no choice of channels and banks biases the figure. */
+/* Picks different lines each time, so that no choice of channels and banks biases the figure. */
 static void choose_lines(struct burst_buffer *buffer)
 {
 	for (uint32_t page = 0; page < CHAIN_LINES; page++)
@@ -155,7 +155,7 @@ static void time_segments(const struct burst_buffer *buffer, double cost_ns, dou
 			SEGMENT_LINES / 1e9;
 }
 
-/* The kernel counts a migration as one of these too. */
+/* The kernel counts a migration as an involuntary context switch too. */
 static long preemptions(void)
 {
 	struct rusage usage = { 0 };

@@ -1,6 +1,7 @@
 /*
  * One measurement of the memory, taken by flushing a small buffer from the caches and reading it
- * back. The TLB holds so small a buffer, so no page walk is timed, and it evicts little else.
+ * back. The buffer is small enough for the TLB, so no page walk is timed, and it evicts little from
+ * the caches.
  */
 #pragma once
 
@@ -17,11 +18,14 @@
 
 #define BURST_BUFFER_BYTES STEP_BYTES
 
-/* The chain has one line in each page of the buffer, and is timed in segments. */
+/*
+ * The chain is a series of dependent loads, of one cache line in each page of the buffer. It is
+ * timed in segments.
+ */
 enum { CHAIN_LINES = 256, CHAIN_SEGMENTS = 8, CHAIN_BYTES = CHAIN_LINES * 64 };
 
 struct burst_buffer {
-	char *bytes; /* BURST_BUFFER_BYTES of them, aligned to a page; the caller's */
+	char *bytes; /* BURST_BUFFER_BYTES long, aligned to a page, and owned by the caller */
 	uint32_t chain[CHAIN_LINES]; /* the offsets of its lines, in the order of reading */
 	unsigned seed;
 };
@@ -41,7 +45,7 @@ struct chain_times burst_time_chain(struct burst_buffer *buffer);
 /* False if the flushed lines came back about as fast as cached ones, as under an emulator. */
 bool chain_reached_dram(const struct chain_times *times);
 
-/* The seconds from load to use. NAN if the chain was interrupted, or did not reach DRAM. */
+/* The load-to-use latency in seconds. NAN if the chain was interrupted, or did not reach DRAM. */
 double chain_latency(const struct chain_times *times);
 
 /* Reads the whole buffer in order. Returns the bytes per second, or NAN if it was preempted. */

@@ -43,7 +43,7 @@ static struct probed_cpu worst_of_node(const struct probed_cpu **next, const str
 	return node;
 }
 
-/* Its figures are unknown if the row has no node that was measured. */
+/* The result's figures are unknown if the row has no node that was measured. */
 static struct probed_cpu slowest_node_in(const struct probed_cpu *cpus, size_t count,
 					 const struct row *row)
 {

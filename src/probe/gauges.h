@@ -8,12 +8,12 @@
 struct probed_cpu {
 	int node; /* -1 where the kernel has no NUMA nodes */
 	int socket;
-	struct probe_figures latest; /* both have the CPU's number */
+	struct probe_figures latest; /* this and `quiet` both have the CPU's number */
 	struct probe_figures quiet;
 	bool is_calibrated; /* if not, the quiet figures are the best so far */
 };
 
-/* Takes in the medians of an interval. */
+/* Updates the CPU's figures from the medians of an interval. */
 void probed_cpu_update(struct probed_cpu *cpu, double latency_seconds, double bytes_per_second);
 
 /*

@@ -1,9 +1,12 @@
-/* The innermost work of the probe and of --calibrate. The emulated boards link their own. */
+/*
+ * The innermost work of the probe and of --calibrate. The tests' emulated boards link their own
+ * versions.
+ */
 #pragma once
 
 #include <stddef.h>
 
-/* What each call covers: the work between two looks at the clock. */
+/* The bytes that each call reads or copies. Callers check the clock between calls. */
 #define STEP_BYTES ((size_t)1 << 20)
 
 /* The first reads as fast as a core can, and the second as an ordinary program does. */

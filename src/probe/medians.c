@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/median.h"
 
-/* After so long without a good burst, the old ones no longer speak for the present. */
+/* After this long without a good burst, the old ones are out of date. */
 #define STALE_NS NS_PER_SECOND
 
 /* Keeps every second value, so that the log still covers the whole interval evenly. */

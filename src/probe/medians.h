@@ -14,7 +14,7 @@ struct burst_log {
 	double values[BURST_LOG_LIMIT];
 	size_t count;
 	size_t fresh;	 /* how many of them came in this interval */
-	unsigned stride; /* a long interval keeps one value, and then skips this many */
+	unsigned stride; /* in a long interval, this many values are skipped after each one kept */
 	unsigned skipped;
 	int64_t last_ns;
 };
@@ -23,7 +23,7 @@ struct burst_log {
 void burst_log_add(struct burst_log *log, double value, int64_t now_ns);
 
 /*
- * Ends the interval, and returns the median of its bursts. A short interval borrows the latest
- * bursts of those before it, until it has `least`. Returns NAN if that gives under half as many.
+ * Ends the interval, and returns the median of its bursts. If it has fewer than `least`, the latest
+ * bursts of earlier intervals are added. Returns NAN if there are still fewer than half of `least`.
  */
 double burst_log_take(struct burst_log *log, size_t least, int64_t now_ns);

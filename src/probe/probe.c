@@ -10,10 +10,10 @@
 #include "machine/affinity.h"
 #include "probe/medians.h"
 
-/* A prime, so as not to beat with a load that a cgroup throttles every 100 ms. */
+/* A prime, to avoid aliasing with a load that a cgroup throttles every 100 ms. */
 #define TURN_NS (149 * NS_PER_MS)
 
-/* Until every CPU has had enough turns, a node's quiet figures could be those of its faster one. */
+/* Until every CPU has had enough turns, a node's quiet figures could be those of its faster CPU. */
 #define WARM_UP_NS (3 * TURN_NS)
 
 enum {
@@ -26,7 +26,9 @@ enum {
 	TURNS_IN_A_FIGURE = 5, /* at least, however short the interval is */
 };
 
-/* Each stays on its CPU: on another, the same memory could be further away. */
+/*
+ * One measuring thread. It stays on its CPU, since the same memory could be further from another.
+ */
 struct prober {
 	struct probe *probe;
 	pthread_t thread;
@@ -38,10 +40,10 @@ struct prober {
 
 struct probe {
 	struct probed_cpu *cpus;
-	struct prober *probers; /* one for each of those */
+	struct prober *probers; /* one for each of `cpus` */
 	size_t count, started;
 	int64_t start_ns;
-	pthread_mutex_t lock; /* for the logs, and for the rest */
+	pthread_mutex_t lock; /* protects the probers' logs and the members below */
 	pthread_cond_t wakeup;
 	bool is_stopping;
 	int64_t flush_votes; /* the chains that reached DRAM, less those that did not */
@@ -189,7 +191,7 @@ int probe_check(struct diag *diag)
 	return FAIL(
 		diag, PROBLEM_UNSUPPORTED_CPU,
 		"--probe has to flush lines from the caches, which imctop can do only on x86-64 and arm64.\n"
-		"What this machine's memory can move is still measured by: imctop --calibrate");
+		"You can still measure the memory's limits: imctop --calibrate");
 }
 
 struct probe *probe_open(const struct saved *saved, struct diag *diag)

@@ -9,12 +9,15 @@
 
 struct probe;
 
-/* Fails on an architecture where it cannot work. */
+/* Fails on an architecture where the probe cannot work. */
 int probe_check(struct diag *diag);
 
-/* Starts it, with the quiet figures that a calibration saved, if any. Returns NULL on failure. */
+/*
+ * Starts the probe, with the quiet figures that a calibration saved, if any. Returns NULL on
+ * failure.
+ */
 struct probe *probe_open(const struct saved *saved, struct diag *diag);
-void probe_close(struct probe *probe); /* NULL too */
+void probe_close(struct probe *probe); /* accepts NULL */
 
 /* Forgets the bursts so far, but not the best figures. */
 void probe_restart(struct probe *probe);
@@ -22,10 +25,10 @@ void probe_restart(struct probe *probe);
 /* Ends the interval. Returns the probe's CPUs, which last until the next call. */
 const struct probed_cpu *probe_take(struct probe *probe, size_t *count);
 
-/* Whether its reads reach DRAM. Under an emulator they do not, and it gives no figure. */
+/* Whether the probe's reads reach DRAM. Under an emulator they do not, and it gives no figure. */
 enum flag probe_flush_outcome(struct probe *probe);
 
-/* The most that its own reads add to the machine's traffic, in bytes per second. */
+/* The most that the probe's own reads add to the machine's traffic, in bytes per second. */
 double probe_own_traffic(const struct probe *probe);
 
 /* Gives an empty plan the sockets and nodes that the probe would measure. */
