@@ -26,7 +26,7 @@ static void give_backlog(struct outlet *outlet)
 		block_write(&outlet->backlog, RECORD_SAMPLE, &merged);
 		if (outlet->mark.rows)
 			record_warn(&merged,
-				    "The reader fell far behind, so some marks were passed over.");
+				    "The reader fell far behind, so some marks were skipped.");
 		give(outlet, &merged);
 		record_free(&merged);
 		block_free(&outlet->backlog);
@@ -36,7 +36,10 @@ static void give_backlog(struct outlet *outlet)
 	record_free(&outlet->mark);
 }
 
-/* Samples are not merged across a mark, so a stalled reader's text would grow with each. */
+/*
+ * Returns true if this mark is held back. Samples are not merged across a mark, so without a limit
+ * every mark would add to the text that waits for a stalled reader.
+ */
 static bool holds_back(struct outlet *outlet, const struct record *record)
 {
 	if (!outlet->consumer->behind)

@@ -1,4 +1,6 @@
-/* The end of the stream: gives each record to every output, and keeps them out of each other's way.
+/*
+ * The end of the stream: gives each record to every output, so that a slow or failing output does
+ * not affect the others.
  */
 #pragma once
 
@@ -7,11 +9,12 @@
 
 struct outlet {
 	struct consumer *consumer;
-	struct consumer *stage; /* in front of it alone, or NULL */
+	struct consumer *stage; /* a stage for this output only, or NULL */
 	struct block backlog;	/* the samples that came while it was behind */
-	struct record mark;	/* the latest one that it had no room for, to follow them */
-	unsigned late_marks;	/* given since it fell behind */
-	uint64_t samples;	/* that it was given */
+	/* The latest mark that was held back; it is given after the backlog. */
+	struct record mark;
+	unsigned late_marks; /* the marks that came since the output fell behind */
+	uint64_t samples;    /* how many samples the output was given */
 	bool is_failing;
 	uint64_t failed_at; /* its count of samples when it last failed */
 };
@@ -32,12 +35,16 @@ struct fanout {
  */
 void fanout_init(struct fanout *fanout, bool is_live);
 
-/* It takes both over. `stage` may be NULL, and otherwise gives its records to the output. */
+/*
+ * Takes ownership of `output` and `stage`. `stage` may be NULL; otherwise it must pass its records
+ * to `output`.
+ */
 void fanout_add(struct fanout *fanout, struct consumer *output, struct consumer *stage);
 
 /*
- * Serves each output. One that fails is reported. In a live run a file is then tried again with
- * each sample, and any other output is dropped. Returns the first request, if any.
+ * Serves each output, and reports any failure. In a live run, a file that failed is retried with
+ * each sample. Any other output that fails is dropped. Returns the first request that an output
+ * made, if any.
  */
 struct request fanout_serve(struct fanout *fanout);
 
@@ -46,5 +53,5 @@ bool fanout_is_behind(const struct fanout *fanout);
 /* The most samples that any output was given. */
 uint64_t fanout_samples(const struct fanout *fanout);
 
-/* Returns -1 if any output failed, now or earlier. That has been reported. */
+/* Returns -1 if any output failed, now or earlier. The failure has already been reported. */
 int fanout_close(struct fanout *fanout);

@@ -19,7 +19,7 @@ int list_run(const struct settings *settings, struct diag *diag)
 	backend_offer_others(&machine, &problem);
 	if (plan->platform)
 		listing.controller = pci_name_controller(plan->root, plan->platform);
-	/* Without a root, discovery stopped before it had looked at the machine. */
+	/* plan->root is NULL if discovery failed before it had examined the machine. */
 	if (settings->format == json_lines_open)
 		listing_write_json(&listing, &text);
 	else if (plan->root)
@@ -27,7 +27,7 @@ int list_run(const struct settings *settings, struct diag *diag)
 	machine_free(&machine);
 	if (sink_print(settings->output, &text, diag))
 		return -1;
-	/* Listing needs no privilege, so lacking it is worth a word but is no failure. */
+	/* Listing needs no privilege, so a lack of it is only a warning. */
 	if (found && listing.problem && settings->format != json_lines_open)
 		report_warning(problem.message);
 	*diag = problem;

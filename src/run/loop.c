@@ -12,7 +12,7 @@
 #include "base/report.h"
 #include "base/text.h"
 
-/* After a signal, how long a reader that is behind is given. */
+/* How long to wait for a slow reader after a signal. */
 #define PATIENCE_NS NS_PER_SECOND
 
 /* How long to take records before looking at the keys and the signals again. */
@@ -184,7 +184,10 @@ int loop_run(struct loop *loop, struct diag *diag)
 	return result;
 }
 
-/* Until the readers have taken everything, or a signal ends our patience. */
+/*
+ * Waits until the readers have taken everything or a signal comes. After an interrupted run, waits
+ * at most PATIENCE_NS.
+ */
 static int drain(struct loop *loop, struct diag *diag)
 {
 	int64_t until_ns = loop->source->interrupted ? clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS : 0;

@@ -12,7 +12,7 @@ struct loop {
 	struct fanout fanout;
 	struct consumer *stages[STAGE_LIMIT]; /* the one next to the fan-out first */
 	size_t stage_count;
-	uint64_t iterations; /* it ends after so many samples, unless this is 0 */
+	uint64_t iterations; /* stop after this many samples; 0 for no limit */
 
 	int signals;
 	struct sink errors;
@@ -21,14 +21,17 @@ struct loop {
 	bool stopping;
 };
 
-/* Blocks the signals that it handles, for good. Needs loop_close() even after a failure. */
+/* Blocks the signals that it handles, permanently. Needs loop_close() even after a failure. */
 int loop_open(struct loop *loop, struct source *source, struct diag *diag);
 
-/* Where the source's records go first. A new stage is opened on this, and then put before it. */
+/*
+ * The consumer that gets the source's records first. To add a stage, open it with this as its
+ * output and pass it to loop_add_stage().
+ */
 struct consumer *loop_head(struct loop *loop);
 void loop_add_stage(struct loop *loop, struct consumer *stage);
 
-/* Runs to the source's end. After a failure too, the readers get what came before it. */
+/* Runs until the source ends. Even after a failure, the outputs get the records before it. */
 int loop_run(struct loop *loop, struct diag *diag);
 
 /*

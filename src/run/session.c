@@ -36,7 +36,7 @@ static int add_output(struct loop *loop, const struct settings *settings, output
 	return 0;
 }
 
-/* Whether a replay has a job that nobody would sit through at the recording's own pace. */
+/* Whether a replay converts or judges a recording, and so should run at full speed. */
 static bool converts(const struct settings *settings)
 {
 	return settings_judge(settings) || settings_side(settings, svg_open) ||
@@ -112,7 +112,9 @@ static bool wants_dashboard(const struct settings *settings)
 	return !settings->format && !shows_no_samples(settings) && !is_redirected(settings);
 }
 
-/* Left to imctop, the main output is the dashboard or plain lines. Returns whether it is the first.
+/*
+ * With no format option, the main output is the dashboard or plain lines. Returns true if it opened
+ * the dashboard.
  */
 static bool choose_default(struct loop *loop, const struct settings *settings,
 			   struct output_request *lines)
@@ -125,7 +127,9 @@ static bool choose_default(struct loop *loop, const struct settings *settings,
 		   (dashboard =
 			    dashboard_open(lines, &loop->source->playback, &loop->fanout.status))) {
 		fanout_add(&loop->fanout, dashboard, NULL);
-		/* The dashboard vanishes with the last sample of -n, which nobody would then see.
+		/*
+		 * The dashboard closes at the last sample of -n, so print that sample as plain
+		 * lines.
 		 */
 		lines->skipped_samples =
 			settings->iterations ? settings->iterations - 1 : ALL_SAMPLES;
@@ -179,7 +183,10 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 	return add_output(loop, settings, format, &request, diag);
 }
 
-/* From the outputs back to the source. The summariser thus sees every sample and process. */
+/*
+ * Stages are added from the outputs back to the source. The summariser comes before the merger and
+ * --top, so it sees every sample and process.
+ */
 static void add_stages(struct loop *loop, const struct settings *settings, struct judge *judge)
 {
 	if (settings->top)
@@ -233,7 +240,10 @@ static bool shows_only_the_dashboard(const struct settings *settings)
 	       settings->side_count == 0 && !settings_judge(settings) && dashboard_is_possible();
 }
 
-/* A person is better served by the probe than by a refusal. A script asked for bandwidth. */
+/*
+ * Without counters, the dashboard falls back on the probe, which is more useful than an error.
+ * Other outputs do so only with --probe, since a script expects bandwidth.
+ */
 static struct settings with_probe_allowed(struct settings settings)
 {
 	struct probe_request *probe = &settings.live.probe;

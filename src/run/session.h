@@ -1,10 +1,9 @@
-/* One use of imctop that has a stream: chooses the source, the stages and the outputs, and runs
- * them. */
+/* A live run or a replay: chooses the source, the stages and the outputs, and runs them. */
 #pragma once
 
 #include "run/settings.h"
 #include "source/child.h"
 
-/* Fails through its diag only before the stream has begun. Otherwise returns the exit status. */
+/* Returns the exit status, or -1 with `diag` set if it fails before the stream has begun. */
 int session_run(const struct settings *asked, const struct inheritance *inheritance,
 		struct diag *diag);

@@ -25,7 +25,7 @@ struct settings {
 	int64_t merged_ns;   /* -d in a replay, or 0 */
 	uint64_t iterations; /* 0 for no end */
 	uint64_t top;	     /* 0 for all */
-	bool save;	     /* a calibration */
+	bool save;	     /* save the calibration */
 	bool summary;
 	bool quiet;
 
@@ -33,7 +33,7 @@ struct settings {
 	const char *compare;
 	struct words gates;
 
-	output_opener *format; /* of the main output; NULL leaves the choice to imctop */
+	output_opener *format; /* opens the main output; NULL leaves the choice to imctop */
 	const char *output;
 	bool to_stdout; /* -o - */
 	enum unit unit;
@@ -63,7 +63,7 @@ static inline bool settings_write_for_people(const struct settings *settings)
 	       settings->format == markdown_open;
 }
 
-/* The path of the side output that this opens, or NULL. */
+/* The path of the side output that uses this opener, or NULL. */
 static inline const char *settings_side(const struct settings *settings, output_opener *open)
 {
 	for (size_t i = 0; i < settings->side_count; i++)
