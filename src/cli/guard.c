@@ -38,15 +38,15 @@ int guard_privileges(const struct settings *settings, struct diag *diag)
 			diag, PROBLEM_NOT_PERMITTED,
 			"refusing to run setuid or setgid. PRIVILEGES in imctop(1) has safer ways. Undo it:\n"
 			"    sudo chmod ug-s \"$(command -v imctop)\"");
-	/* The kernel sets this when the exec gave us more than our caller had. */
+	/* The kernel sets AT_SECURE if the exec gave us more privilege than our caller had. */
 	if (!getauxval(AT_SECURE) || geteuid() == 0)
 		return 0;
 	if (lending_option(settings))
 		return FAIL(diag, PROBLEM_NOT_PERMITTED,
-			    "%s would lend out this program's file capabilities. Run it as root:\n"
+			    "%s is not allowed with file capabilities. Run imctop as root:\n"
 			    "    sudo imctop ...",
 			    lending_option(settings));
-	/* A replay parses a stranger's file, and needs no privilege. */
+	/* A replay parses an untrusted file, and needs no privilege. */
 	if (settings_replay(settings) && syscall(SYS_capset, &header, none) < 0)
 		return FAIL_ERRNO(diag, errno, "cannot give up capabilities");
 	return 0;
@@ -84,7 +84,7 @@ static bool same_file(struct role a, struct role b)
 	       same_inode(&first, &second);
 }
 
-/* Whether the directory has it among those that it stands for in a replay. */
+/* True if `file` is one of the recordings that a replay of `directory` would read. */
 static bool has_recording(struct role directory, struct role file)
 {
 	struct stat first, second;
@@ -107,8 +107,9 @@ static int keep_apart(struct role earlier, struct role output, struct diag *diag
 	if ((!earlier.path && earlier.fd < 0) || (!output.path && output.fd < 0))
 		return 0;
 	if (same_file(earlier, output))
-		return FAIL(diag, PROBLEM_USAGE, "%s and %s are the same file; give each its own",
-			    earlier.name, output.name);
+		return FAIL(diag, PROBLEM_USAGE,
+			    "%s and %s are the same file; use two different files", earlier.name,
+			    output.name);
 	if (has_recording(earlier, output))
 		return FAIL(diag, PROBLEM_USAGE,
 			    "%s is one of the recordings of %s; give it another file", output.name,

@@ -1,11 +1,16 @@
-/* Refusals that protect the user's files and the machine's privileges. */
+/* Checks that protect the user's files, and keep the program's privileges from being misused. */
 #pragma once
 
 #include "cli/options.h"
 
-/* Refuses to be setuid, and refuses options that would lend out file capabilities. */
+/*
+ * Fails if the program is setuid or setgid, or if an option would let the user misuse its file
+ * capabilities. Drops those capabilities for a replay.
+ */
 int guard_privileges(const struct settings *settings, struct diag *diag);
 
-/* Refuses one file in two roles, where writing it would destroy the other, and a missing sysroot.
+/*
+ * Fails if an output would overwrite an input or another output, or if --sysroot is not a
+ * directory.
  */
 int guard_files(const struct settings *settings, struct diag *diag);

@@ -6,7 +6,7 @@
 
 enum { OPTION_LIMIT = 64 };
 
-/* The jobs that an option has a meaning in. */
+/* The modes of imctop in which an option is valid. */
 enum {
 	IN_LIVE = 1 << 0,
 	IN_COMMAND = 1 << 1,
@@ -15,7 +15,7 @@ enum {
 	IN_CALIBRATE = 1 << 4,
 };
 
-/* What an option sets, and the type of that. */
+/* The kind of an option's value, and the C type in which it is stored. */
 enum option_value {
 	VALUE_SWITCH, /* bool */
 	VALUE_TEXT,   /* const char *, as are the next two */
@@ -41,7 +41,7 @@ struct option_row {
 	enum option_value value;
 	size_t offset; /* in struct options */
 	output_opener *open;
-	const char *section; /* of --help, if one begins here */
+	const char *section; /* the heading of a --help section that begins here, or NULL */
 };
 
 extern const struct option_row option_table[OPTION_LIMIT];

@@ -40,7 +40,10 @@ static bool read_unit(const char *text, enum unit *unit)
 	return false;
 }
 
-/* A bare 51.2 is surely meant as GB/s, and believing it would put everything near the limit. */
+/*
+ * Rejects tiny rates. A bare 51.2 surely means GB/s, and as bytes per second it would put
+ * everything near the limit.
+ */
 static bool read_peak(const char *text, double *rate)
 {
 	if (!parse_rate(text, rate))
@@ -99,7 +102,7 @@ static const char *read_value(struct options *options, const struct option_row *
 	return NULL;
 }
 
-/* NULL for an option of which only the last value counts. */
+/* The list of a repeatable option's values; NULL for an option where only the last value counts. */
 static struct words *words_of(struct options *options, const struct option_row *row)
 {
 	return row->value == VALUE_TEXTS || row->value == VALUE_PIDS || row->value == VALUE_GATES ?
@@ -107,7 +110,7 @@ static struct words *words_of(struct options *options, const struct option_row *
 		       NULL;
 }
 
-/* Reads them all, even after a mistake, since --help makes up for any. */
+/* Reads all values even after an error, because --help and --version override any error. */
 static int read_values(struct options *options, const char *const *given, struct diag *diag)
 {
 	int result = 0;
@@ -193,7 +196,8 @@ static int check_gates(const struct settings *settings, struct diag *diag)
 		if (gate.is_relative && !settings->compare)
 			return FAIL_USAGE(
 				diag,
-				"--fail-above %s limits a change, so it needs --compare FILE. A share is written as in utilization=0.7",
+				"--fail-above %s limits a change, so it needs --compare FILE. "
+				"To limit a share, write a fraction, as in utilization=0.7",
 				gate.text);
 		if (figure_is_probed(gate.figure) && !settings->live.probe.is_wanted &&
 		    !settings_replay(settings))
@@ -226,13 +230,13 @@ static int check_combination(const struct settings *settings, const char *const 
 	if (settings->replays.count > 0 && settings->demo)
 		return FAIL_USAGE(diag, "--replay does not go with --demo; drop one of them");
 	if (settings->live.tasks.stacks && targets_are_given(&settings->live.tasks.chosen))
-		return FAIL_USAGE(
-			diag,
-			"--stacks is of the COMMAND, so it does not go with --pid or --cgroup; drop one of them");
+		return FAIL_USAGE(diag,
+				  "--stacks profiles the COMMAND, so it does not go with --pid or "
+				  "--cgroup; drop one of them");
 	if (settings->live.tasks.stacks && (settings->repeats.runs > 1 || settings->repeats.sweep))
 		return FAIL_USAGE(
-			diag,
-			"--stacks is of one run, so it does not go with --runs or --sweep; drop one of them");
+			diag, "--stacks profiles a single run, so it does not go with --runs or "
+			      "--sweep; drop one of them");
 	if (text_equals(settings->compare, "-"))
 		return FAIL_USAGE(diag, "--compare takes the name of a file; not \"-\"");
 	if (check_gates(settings, diag))
@@ -240,7 +244,7 @@ static int check_combination(const struct settings *settings, const char *const 
 	if (options_read_hardware(settings) && *settings->live.machine.root)
 		return FAIL_USAGE(diag,
 				  "--source %s does not go with --sysroot: it would read this "
-				  "machine's registers by another's layout",
+				  "machine's registers with another machine's layout",
 				  settings->live.machine.source);
 	return 0;
 }
@@ -256,7 +260,7 @@ static int reject_option(int found, char **argv, struct diag *diag)
 	return FAIL_USAGE(diag, "unknown, ambiguous or misused option %s", printable(word));
 }
 
-/* Finds words that getopt accepts, but reads as something that nobody meant. */
+/* Rejects arguments that getopt accepts, but would read differently from what the user meant. */
 static int check_word(const struct option_row *row, const char *word, const char *earlier,
 		      struct diag *diag)
 {
@@ -285,7 +289,7 @@ static int take_word(struct options *options, const struct option_row *row, cons
 	struct words *words = words_of(options, row);
 
 	if (words && words->count == WORD_LIMIT)
-		return FAIL_USAGE(diag, "--%s is given over %d times, which is the limit",
+		return FAIL_USAGE(diag, "--%s is given more than %d times, which is the limit",
 				  row->name, WORD_LIMIT);
 	if (words)
 		words->items[words->count++] = optarg;

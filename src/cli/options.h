@@ -13,7 +13,7 @@ struct options {
 	bool calibrate;
 	bool help;
 	bool version;
-	const char *idle; /* temporary text on an option that has no effect, or NULL */
+	const char *idle; /* a warning that an option has no effect, as temporary text; or NULL */
 };
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag);
