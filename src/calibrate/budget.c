@@ -56,7 +56,7 @@ static bool read_bytes(const char *directory, const char *name, uint64_t *bytes)
 	       parse_unsigned(file.text, INT64_MAX, bytes);
 }
 
-/* Every ancestor's limit applies too. Cuts `path` down as it climbs. */
+/* The room under the limits of a cgroup and of all its ancestors. Overwrites `path`. */
 static int64_t cgroup_room(const char *root, const struct cgroup_files *files, char *path)
 {
 	int64_t room = INT64_MAX;
@@ -77,7 +77,7 @@ static int64_t cgroup_room(const char *root, const struct cgroup_files *files, c
 	return room;
 }
 
-/* Of a line of meminfo, or -1. */
+/* The value of a line of meminfo in bytes, or -1 if there is no such line. */
 static int64_t bytes_after(const struct sysfs_file *file, const char *key)
 {
 	const char *found = strstr(file->text, key);

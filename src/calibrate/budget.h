@@ -5,14 +5,20 @@
 
 #include "machine/cpu.h"
 
-/* The caches from level 2 up that serve these CPUs, each counted once. */
+/* The total size of the caches, from level 2 up, that these CPUs use. Each is counted once. */
 int64_t budget_cache_bytes(const char *root, const struct cpu_list *cpus);
 
-/* The least of MemAvailable and the room under each of this process's cgroup limits, or -1. */
+/*
+ * The smallest of MemAvailable and the room under each cgroup limit of this process; -1 if
+ * MemAvailable cannot be read.
+ */
 int64_t budget_available_bytes(const char *root);
 
-/* What is free on a NUMA node, or only caches files. */
+/* The bytes of a NUMA node that are free or hold only the page cache. */
 int64_t budget_node_bytes(const char *root, int node);
 
-/* Far more than the caches, but at most a quarter of what is available. */
+/*
+ * The total size for the load's buffers: far more than the caches, but at most a quarter of the
+ * available memory.
+ */
 int64_t budget_buffer_bytes(int64_t cache_bytes, int64_t available_bytes);

@@ -9,8 +9,9 @@
 /* Caches keep a little of the buffers, and prefetchers and page walks add a little. */
 #define TOLERANCE 0.1
 
-#define BUSY_SHARE 0.1	    /* of the CPUs or of the bandwidth, while we stood still */
-#define LEAST_OWN_SHARE 0.8 /* of the CPUs, while we did not */
+/* Others may use this share of the CPU time or bandwidth while our load is idle. */
+#define BUSY_SHARE 0.1
+#define LEAST_OWN_SHARE 0.8 /* the share of the CPU time that our load must get */
 
 enum { LEAST_TIMES_THE_CACHES = 4 };
 
@@ -46,14 +47,13 @@ static const char *fault_of_a_node(const struct calibration *calibration)
 
 		if (fabs(ratio - 1) > TOLERANCE)
 			return formatted(
-				"the counters see node %d %s. If nothing else was running, do not trust them here, and please report it",
-				node->id,
-				ratio < TOLERANCE		? "not at all" :
-				fabs(ratio - 2) < 2 * TOLERANCE ? "twice" :
-								  formatted("%.2f times", ratio));
+				"the counters recorded %.2f times the known traffic of node %d. "
+				"If nothing else was running, do not trust them here, "
+				"and please report it",
+				ratio, node->id);
 		if (node->is_counted_elsewhere)
 			return formatted(
-				"the counters see node %d on another socket than its own. Please report it",
+				"node %d was counted on the wrong socket. Please report it",
 				node->id);
 	}
 	return NULL;
@@ -67,25 +67,26 @@ void calibration_judge(struct calibration *calibration)
 		conclude(calibration, VERDICT_UNCHECKED, "there were no counts to compare");
 	else if (calibration->quality > QUALITY_ESTIMATED)
 		conclude(calibration, VERDICT_UNCHECKED,
-			 "some of the traffic went uncounted. If no warning says why, try again");
+			 "some traffic was not counted. If no warning says why, try again");
 	else if ((double)calibration->hbm_bytes >
 		 TOLERANCE * (double)calibration->reads.known_bytes)
 		conclude(calibration, VERDICT_UNCHECKED,
 			 "HBM served some of the load, so the rates are not those of the DRAM");
 	else if (calibration->is_misplaced)
-		conclude(calibration, VERDICT_UNCHECKED, "some buffers lay on another node");
+		conclude(calibration, VERDICT_UNCHECKED,
+			 "some buffers were on the wrong NUMA node");
 	else if (!calibration_defeats_caches(calibration))
 		conclude(calibration, VERDICT_UNCHECKED, "the caches served some of the load");
 	else if (calibration->nodes.count > 1 && fault_of_a_node(calibration))
 		conclude(calibration, VERDICT_DISAGREES, fault_of_a_node(calibration));
 	else if (calibration->quality == QUALITY_ESTIMATED && fabs(reads - 1) > TOLERANCE)
 		conclude(calibration, VERDICT_DISAGREES,
-			 "this source only estimates, and here is over 10% from the known bytes");
+			 "this source only estimates, and is over 10% off the known bytes");
 	else if (fabs(reads - 1) > TOLERANCE || fabs(writes - 1) > TOLERANCE)
-		conclude(
-			calibration, VERDICT_DISAGREES,
-			"the counters are over 10% from the known bytes. If nothing else was running, "
-			"do not trust them here, and please report it");
+		conclude(calibration, VERDICT_DISAGREES,
+			 "the counters are over 10% off the known bytes. "
+			 "If nothing else was running, "
+			 "do not trust them here, and please report it");
 	else
 		conclude(calibration, VERDICT_AGREES,
 			 "the counters are within 10% of the known bytes");
@@ -124,7 +125,8 @@ const char *calibration_disturbance(const struct calibration *calibration)
 					 ", which may be why the counters disagree" :
 					 "");
 	if (!calibration_defeats_caches(calibration))
-		return "too little memory is free to defeat the caches, so the rates are too high. Free some";
+		return "the buffers are too small for these caches, so the rates are too high. "
+		       "Free some memory";
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* The outcome of --calibrate: a known load set against what the counters saw. */
+/* The outcome of --calibrate: a known load compared with what the counters saw. */
 #pragma once
 
 #include "base/names.h"
@@ -9,18 +9,18 @@ enum agreement { VERDICT_UNCHECKED, VERDICT_AGREES, VERDICT_DISAGREES };
 
 struct check {
 	int64_t known_bytes;
-	int64_t counted_bytes; /* net of the idle traffic; UNKNOWN without counters */
+	int64_t counted_bytes; /* minus the idle traffic; UNKNOWN without counters */
 };
 
 /* A socket or a NUMA node. */
 struct part {
 	int id;
 	int socket;
-	struct cpu_list cpus; /* that we may run on */
-	double rate;	      /* the best that they moved */
-	struct check check;   /* these three, of a node that was loaded alone */
+	struct cpu_list cpus; /* those of its CPUs that we may run on */
+	double rate;	      /* the highest bytes per second that those CPUs reached */
+	struct check check;   /* this and the next two are set by loading one node alone */
 	struct name_list channels;
-	bool is_counted_elsewhere; /* on another socket */
+	bool is_counted_elsewhere; /* a channel of another socket counted its traffic */
 };
 
 struct parts {
@@ -34,7 +34,7 @@ struct curve_point {
 	double rate, latency_seconds;
 };
 
-/* From idle to full. */
+/* The points are in order of rate, from idle to full load. */
 struct curve {
 	struct curve_point points[CURVE_LIMIT];
 	size_t count;
@@ -42,13 +42,14 @@ struct curve {
 
 struct calibration {
 	struct parts sockets, nodes;
-	struct curve curve, mixed_curve; /* beside reads, and beside copies */
+	struct curve curve, mixed_curve; /* under a load of reads, and of copies */
 	struct memory_map map;
-	struct probe_figures *quiet; /* of each of the probe's CPUs that gave a figure */
+	struct probe_figures *quiet; /* the idle figures of each probed CPU that gave any */
 	size_t quiet_count;
-	const char *restriction; /* what kept it from the whole machine, and the remedy; or NULL */
-	bool is_misplaced;	 /* some buffers are not on their CPU's node */
-	double idle_rate;	 /* these three tell whether the machine was busy */
+	/* Why the load could not use the whole machine, with the remedy; or NULL. */
+	const char *restriction;
+	bool is_misplaced; /* some buffers are not on their CPU's node */
+	double idle_rate;  /* these three tell whether the machine was busy */
 	double idle_cpu_share, own_cpu_share;
 	const char *saved_in; /* a path, or NULL */
 	size_t threads;
@@ -56,11 +57,14 @@ struct calibration {
 	int64_t cache_bytes;
 	double read_rate;
 	double copy_rate;
-	double traffic_of_copying; /* for each byte that is copied: 3 where a store reads its line
-				    */
-	struct check reads;	   /* while reading */
-	struct check writes;	   /* while copying */
-	int64_t hbm_bytes;	   /* that it read while reading */
+	/*
+	 * Bytes of traffic for each byte copied: 2, or up to 3 if a store first reads its cache
+	 * line.
+	 */
+	double traffic_of_copying;
+	struct check reads;  /* while reading */
+	struct check writes; /* while copying */
+	int64_t hbm_bytes;   /* the bytes read from HBM during the read load */
 	enum quality quality;
 	bool lacks_counters;
 	bool synthetic;
@@ -68,25 +72,30 @@ struct calibration {
 	const char *reason; /* temporary text */
 };
 
-/* Counted over known, or NAN. */
+/* The counted bytes divided by the known bytes, or NAN. */
 double check_ratio(const struct check *check);
 
-/* The higher of the two rates. */
+/* The higher of the read rate and the copy rate. */
 double calibration_peak(const struct calibration *calibration);
 
-/* If not, the rates are partly those of the caches. */
+/* True if the buffers are much larger than the caches. Otherwise the rates are too high. */
 bool calibration_defeats_caches(const struct calibration *calibration);
 
-/* Sets the verdict and its reason from the rest. */
+/* Sets `verdict` and `reason` from the other members. */
 void calibration_judge(struct calibration *calibration);
 
-/* Whether each channel that moved did so for one node alone, which makes a map. */
+/*
+ * True if the counters agree with the load and no channel served more than one node, so that
+ * channels can be mapped to nodes.
+ */
 bool calibration_has_map(const struct calibration *calibration);
 
-/* Why its rates are not the machine's, with the remedy, as temporary text; or NULL. */
+/*
+ * Why the rates do not show what the machine can do, with the remedy, as temporary text; or NULL.
+ */
 const char *calibration_disturbance(const struct calibration *calibration);
 
-/* Why it should not be saved, as temporary text; or NULL. */
+/* Why the calibration should not be saved, as temporary text; or NULL. */
 const char *calibration_objection(const struct calibration *calibration);
 
 void calibration_free(struct calibration *calibration);

@@ -2,7 +2,10 @@
 
 #include <sys/param.h>
 
-/* Of the busiest channel's bytes. Less is the kernel's own traffic, or a few stray pages. */
+/*
+ * A channel serves the node if it moved more than this share of the busiest channel's bytes. Less
+ * is the kernel's own traffic, or a few stray pages.
+ */
 #define SERVING_SHARE 0.2
 
 int64_t net_bytes(const struct record *sample, const struct record *idle, const struct row *row,

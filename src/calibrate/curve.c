@@ -5,7 +5,11 @@
 
 enum { ROWS = 8, COLUMN_WIDTH = 9 };
 
-#define IDLE_SHARE 0.15 /* of the highest rate; a curve whose idle point is missing has no knee */
+/*
+ * The first point counts as idle up to this share of the highest rate. A curve without an idle
+ * point has no knee.
+ */
+#define IDLE_SHARE 0.15
 
 double curve_knee(const struct curve *curve)
 {
@@ -15,7 +19,7 @@ double curve_knee(const struct curve *curve)
 	if (curve->count < 2)
 		return NAN;
 	below = last = first + curve->count - 1;
-	/* From the top down, so that one disturbed point further down makes no knee. */
+	/* Search from the highest rate down, so that one outlier is not taken for the knee. */
 	while (below > first && below->latency_seconds >= doubled)
 		below--;
 	if (below == last || first->rate > IDLE_SHARE * last->rate)
@@ -44,7 +48,7 @@ const char *curve_describe_knee(const struct calibration *calibration, enum unit
 			 format_percent(knee / calibration_peak(calibration)));
 }
 
-/* Between two points, by a straight line. */
+/* Interpolates linearly between two points. */
 static double latency_at(const struct curve *curve, int column)
 {
 	const struct curve_point *before = &curve->points[column / COLUMN_WIDTH];
@@ -67,7 +71,7 @@ static void put_figures(const struct curve *curve, enum unit unit, struct buffer
 	buffer_puts(out, "\n");
 }
 
-/* The points stand at even steps, so that each has its figures below it. */
+/* The points are evenly spaced, so that each has its figures below it. */
 static void put_chart(const struct curve *curve, struct buffer *out)
 {
 	double step = round_step(curve_highest_latency(curve) * 1e9 / ROWS) / 1e9;
@@ -95,12 +99,12 @@ void curve_write_text(const struct calibration *calibration, enum unit unit, str
 		return;
 	}
 	unit = unit_for_rate(unit, calibration_peak(calibration));
-	buffer_puts(out, "\nLatency from load to use, as the other CPUs read more and more\n");
+	buffer_puts(out, "\nLoad-to-use latency as the other CPUs read faster and faster\n");
 	put_chart(&calibration->curve, out);
 	put_figures(&calibration->curve, unit, out);
 	if (calibration->mixed_curve.count == 0)
 		return;
-	buffer_puts(out, "The same as they copy, which mixes reads and writes\n");
+	buffer_puts(out, "Latency while they copy, which mixes reads and writes\n");
 	put_figures(&calibration->mixed_curve, unit, out);
 	buffer_printf(out, "%s\n", curve_describe_knee(calibration, unit));
 }

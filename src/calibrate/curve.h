@@ -6,12 +6,12 @@
 
 #define NO_CURVE "The latency was not measured: the caches could not be flushed here."
 
-/* The rate from which the latency stays at twice the idle one or more; or NAN. */
+/* The lowest rate above which the latency is always at least twice the idle latency; or NAN. */
 double curve_knee(const struct curve *curve);
 
 double curve_highest_latency(const struct curve *curve);
 
-/* A sentence on the knee of both curves, as temporary text. */
+/* A sentence about the lower of the two curves' knees, as temporary text. */
 const char *curve_describe_knee(const struct calibration *calibration, enum unit unit);
 
 void curve_write_text(const struct calibration *calibration, enum unit unit, struct buffer *out);

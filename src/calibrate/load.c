@@ -17,7 +17,10 @@
 
 enum { LEAST_CHAINS = 10, PAGES_ASKED_ABOUT = 64 };
 
-/* Each buffer is a whole number of these. The first is the chain's, which a copy would destroy. */
+/*
+ * Each buffer is a whole number of pieces. The first piece is reserved for pointer chasing, because
+ * a copy would overwrite the chain.
+ */
 #define PIECE_BYTES (2 * STEP_BYTES)
 
 struct worker {
@@ -26,10 +29,10 @@ struct worker {
 	char *buffer;
 	size_t mapped, size, filled;
 
-	/* The rest is of the present round. */
+	/* The remaining members describe the current round. */
 	char **sources; /* the buffers that it works on, each as large as its own */
 	size_t source_count;
-	size_t step; /* it goes on from round to round */
+	size_t step; /* continues from one round to the next */
 	enum load_task task;
 	double pace;
 	bool chases;
@@ -84,7 +87,7 @@ static void stream(struct worker *worker)
 	worker->bytes = bytes;
 }
 
-/* The probe's chain, over and over, in the first piece of a buffer. */
+/* Times the probe's pointer chain repeatedly, in the first piece of a buffer. */
 static void chase(struct worker *worker)
 {
 	struct burst_buffer buffer;
@@ -221,7 +224,7 @@ struct load *load_new(const struct cpu_list *cpus, int64_t bytes, struct diag *d
 			load_free(load);
 			return NULL;
 		}
-		/* Huge pages spare us page walks, which are traffic that nobody asked for. */
+		/* Huge pages avoid page walks, which would add unknown traffic. */
 		madvise(buffer, size, MADV_HUGEPAGE);
 		load->workers[i].buffer = buffer;
 		load->workers[i].mapped = load->workers[i].size = size;

@@ -17,12 +17,14 @@ enum load_task {
 struct load_order {
 	enum load_task task;
 	int64_t ns;
-	const struct cpu_list *cpus;   /* that work; NULL for all */
-	double pace;		       /* the bytes per second of each, or 0 for all that it can */
-	const struct cpu_list *chaser; /* the first of these times the probe's chain; or NULL */
+	const struct cpu_list *cpus; /* the CPUs that do the task; NULL for all */
+	double pace;		     /* the bytes per second of each thread, or 0 for no limit */
+	/* The first of these CPUs measures latency by pointer chasing; or NULL. */
+	const struct cpu_list *chaser;
 	/*
-	 * The threads share out the buffers of these CPUs, or with NULL those of their own node. A
-	 * few threads' own buffers alone might fit in a cache.
+	 * The threads divide the buffers of these CPUs among themselves. If this is NULL, they
+	 * divide those of their own node. If only a few threads run, their own buffers might fit in
+	 * a cache.
 	 */
 	const struct cpu_list *memory;
 };
@@ -30,13 +32,13 @@ struct load_order {
 struct load_round {
 	int64_t bytes; /* filled, read or copied; 0 once filling is complete */
 	double seconds;
-	double cpu_share;	/* of the time in which its threads could have run */
-	double latency_seconds; /* by that chain; NAN if it gave no figure */
+	double cpu_share;	/* the threads' CPU time, as a share of what they could have had */
+	double latency_seconds; /* measured by the order's `chaser`; NAN if there is no result */
 };
 
 struct load;
 
-/* Shares out at most `bytes`. Returns NULL on failure. */
+/* Allocates at most `bytes`, divided equally among the CPUs. Returns NULL on failure. */
 struct load *load_new(const struct cpu_list *cpus, int64_t bytes, struct diag *diag);
 void load_free(struct load *load);
 
@@ -48,15 +50,15 @@ int64_t load_bytes(const struct load *load, const struct cpu_list *cpus);
 /* Before filling: says which NUMA node these CPUs are on, and may bind their buffers to it. */
 void load_set_node(struct load *load, const struct cpu_list *cpus, int node, bool binds);
 
-/* Gives up what is not filled yet. Fails if too little is left. */
+/* Stops using the parts of the buffers that are not filled yet. Fails if too little is left. */
 int load_end_filling(struct load *load, struct diag *diag);
 
-/* After filling: the share of their pages that the kernel says are on another node. */
+/* After filling: the share of these CPUs' pages that the kernel says are on another node. */
 double load_share_elsewhere(const struct load *load, const struct cpu_list *cpus, int node);
 
-/* Works for about that long, from where the last round stopped. */
+/* Runs one round of about `order.ns`, continuing where the last round stopped. */
 int load_run(struct load *load, struct load_order order, struct load_round *round,
 	     struct diag *diag);
 
-/* What these CPUs moved in the last round. */
+/* The bytes that these CPUs moved in the last round. */
 int64_t load_moved_by(const struct load *load, const struct cpu_list *cpus);

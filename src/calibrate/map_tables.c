@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum { MOST_COLUMNS = 8 }; /* of figures, which then fit in 80 characters */
+enum { MOST_COLUMNS = 8 }; /* columns of figures that fit in 80 characters */
 
 static const char *figure(double value, bool is_measured)
 {
@@ -43,7 +43,7 @@ struct map_table map_table_of_threads(const struct memory_map *map, enum unit un
 		cells[2 * i + 1] = figure(map->scaling[i].rate / unit_bytes(unit), true);
 	}
 	return (struct map_table){
-		formatted("Reading one array each with more threads: %s",
+		formatted("Reading with more threads, one array each: %s",
 			  count > 0 && map->enough_threads == map->scaling[count - 1].threads ?
 				  formatted("all %d are needed", map->enough_threads) :
 				  formatted("%d %s enough", map->enough_threads,
@@ -61,7 +61,7 @@ struct map_table map_table_of_dies(const struct memory_map *map, enum unit unit)
 		cells[2 * i + 1] =
 			figure(map->dies[i].rate / unit_bytes(unit), map->dies[i].is_measured);
 	}
-	return (struct map_table){ "Reading with one die: the CPUs that share a last cache",
+	return (struct map_table){ "Reading with one die: the CPUs that share a last-level cache",
 				   folded_rows("die", formatted("%s/s", unit_names[unit]), cells,
 					       map->die_count) };
 }

@@ -15,6 +15,6 @@ struct map_table map_table_of_threads(const struct memory_map *map, enum unit un
 struct map_table map_table_of_dies(const struct memory_map *map, enum unit unit);
 struct map_table map_table_of_paths(const struct memory_map *map, enum unit unit, bool of_latency);
 
-#define MAP_COPIED "A figure with ~ was not measured, but taken from one that is like it."
+#define MAP_COPIED "A figure with ~ was not measured, but copied from a similar one."
 
 bool map_has_copied_figures(const struct memory_map *map, bool with_dies);

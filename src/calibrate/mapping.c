@@ -25,7 +25,7 @@ struct mapper {
 	const struct cpu_list *cpus;
 	struct dies dies;
 	struct diag *diag;
-	bool has_failed; /* after which no round is run */
+	bool has_failed; /* no more rounds are run after a failure */
 };
 
 static struct load_round run(struct mapper *mapper, struct load_order order)
@@ -57,7 +57,7 @@ void mapping_choose_samples(const int64_t *keys, size_t count, size_t most, size
 			first++;
 		source[i] = first < i ? source[first] : chosen++ < most ? i : count;
 	}
-	/* Where there is time for all, none needs to stand for another. */
+	/* If there is time to measure every item, copy no figures. */
 	for (size_t i = 0; i < count && count <= most; i++)
 		source[i] = i;
 }
@@ -192,7 +192,7 @@ static void measure_paths(struct mapper *mapper)
 	for (size_t i = 0; i < count; i++) {
 		struct node_path path = { .rate = NAN, .latency_seconds = NAN };
 
-		show_progress("reading from each node to each", (int64_t)i, (int64_t)count);
+		show_progress("reading between each pair of nodes", (int64_t)i, (int64_t)count);
 		if (source[i] == i)
 			measure_path(mapper, &nodes[i / each], &nodes[i % each], &path);
 		else if (source[i] < count)
@@ -203,7 +203,7 @@ static void measure_paths(struct mapper *mapper)
 		*APPEND(map->paths, map->path_count) = path;
 	}
 	if (count > 0)
-		show_progress("reading from each node to each", (int64_t)count, (int64_t)count);
+		show_progress("reading between each pair of nodes", (int64_t)count, (int64_t)count);
 	free(keys);
 	free(source);
 }
@@ -213,14 +213,14 @@ static int by_rate(const void *a, const void *b)
 	return ORDER(((const struct curve_point *)a)->rate, ((const struct curve_point *)b)->rate);
 }
 
-/* The full load goes first, since the others are shares of what it reaches. */
+/* The full load goes first, since the other loads are fractions of its rate. */
 static void measure_curve(struct mapper *mapper, enum load_task task, struct curve *curve)
 {
 	static const double shares[CURVE_LIMIT] = { 1, 0, 0.2, 0.4, 0.6, 0.75, 0.9 };
 	const struct cpu_list others = placement_beside_first(mapper->cpus, &mapper->dies),
 			      none = { 0 };
-	const char *step = task == LOAD_COPY ? "measuring the latency beside copies" :
-					       "measuring the latency beside reads";
+	const char *step = task == LOAD_COPY ? "measuring the latency while copying" :
+					       "measuring the latency while reading";
 	double traffic = task == LOAD_COPY ? mapper->result->traffic_of_copying : 1, full_pace = 0;
 	int threads = cpu_list_count(&others), count = threads > 0 ? CURVE_LIMIT : 1;
 

@@ -9,7 +9,8 @@ int mapping_run(struct calibration *calibration, struct load *load, const struct
 		struct diag *diag);
 
 /*
- * Of `count` things, those with equal keys are alike. Sets in `source` for each the index of the
- * one whose figures it gets, or `count` if there is none. At most `most` are their own source.
+ * Chooses which of `count` items to measure, at most `most` of them. Items with equal keys are
+ * alike. Sets source[i] to i if item i is to be measured, to the index of a similar item whose
+ * figures it copies, or to `count` if it gets no figures.
  */
 void mapping_choose_samples(const int64_t *keys, size_t count, size_t most, size_t *source);

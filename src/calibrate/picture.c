@@ -97,9 +97,8 @@ static void draw_latency(struct canvas *canvas, const struct calibration *calibr
 	const struct curve *reads = &calibration->curve, *mixed = &calibration->mixed_curve;
 	struct chart chart;
 
-	canvas_heading(
-		canvas,
-		"Latency from load to use, in ns, as the other CPUs read (blue) or copy (orange)");
+	canvas_heading(canvas,
+		       "Load-to-use latency in ns, as the other CPUs read (blue) or copy (orange)");
 	if (reads->count == 0) {
 		canvas_paragraph(canvas, URGENT, NO_CURVE);
 		return;
@@ -107,7 +106,7 @@ static void draw_latency(struct canvas *canvas, const struct calibration *calibr
 	chart = begin_chart(canvas,
 			    fmax(highest_rate(reads), highest_rate(mixed)) / unit_bytes(unit),
 			    fmax(curve_highest_latency(reads), curve_highest_latency(mixed)) * 1e9,
-			    formatted("traffic meanwhile, %s/s", unit_names[unit]), 0);
+			    formatted("memory traffic, %s/s", unit_names[unit]), 0);
 	draw_curve(&chart, reads, unit, COLOUR_READ);
 	draw_curve(&chart, mixed, unit, COLOUR_WRITE);
 	if (calibration->map.knee_rate > 0)

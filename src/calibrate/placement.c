@@ -42,18 +42,19 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 
 	sysfs_read(&file, "/sys/devices/system/cpu/online");
 	if (cpu_list_parse(file.text, &online) && memcmp(&online, allowed, sizeof online) != 0)
-		calibration->restriction = formatted(
-			"it was kept off some CPUs. Run it outside any cpuset, with taskset -c %s",
-			file.text);
+		calibration->restriction =
+			formatted("the load was kept off some CPUs. "
+				  "Run imctop outside any cpuset, with taskset -c %s",
+				  file.text);
 	FOR_EACH_CPU(cpu, allowed)
 		if (cpu_locate("", cpu, false, &place, &ignored) == 0)
 			cpu_list_add(
 				&part_for(&calibration->sockets, place.socket, place.socket)->cpus,
 				cpu);
-	/* A buffer would then not lie on its thread's node. */
+	/* Under a memory policy, a buffer may not be on its thread's node. */
 	if (has_memory_policy()) {
 		calibration->restriction =
-			"a memory policy placed its buffers. Run it without numactl";
+			"a memory policy placed the buffers. Run imctop without numactl";
 		return;
 	}
 	numa_load(&numa, "");
@@ -70,8 +71,9 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 }
 
 /*
- * Unbound, a page goes to another node as soon as the page cache fills its own. But binding more
- * than a node can give would bring the OOM killer, so that takes twice the room.
+ * An unbound page goes to another node if the page cache has filled its own node. But binding more
+ * memory than a node has would trigger the OOM killer, so we bind only if the node has twice the
+ * room that is needed.
  */
 void placement_bind(const struct calibration *calibration, struct load *load)
 {
@@ -132,8 +134,8 @@ enum level { OF_CORE, OF_DIE, OF_NODE, OF_SOCKET, LEVELS };
 
 struct candidate {
 	int cpu;
-	int owner[LEVELS];    /* the first CPU of each that it belongs to */
-	int crowding[LEVELS]; /* how many of those CPUs have been chosen */
+	int owner[LEVELS];    /* the first CPU of its core, die, node and socket */
+	int crowding[LEVELS]; /* how many CPUs have been chosen in each of those */
 };
 
 static int first_in_part(const struct parts *parts, int cpu)

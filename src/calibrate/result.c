@@ -48,7 +48,7 @@ static void put_advice(const struct calibration *calibration, struct buffer *out
 	if (!calibration->lacks_counters && calibration_defeats_caches(calibration))
 		buffer_printf(out, "\nTo compare with %s:\n    imctop --peak %.2fGB/s\n",
 			      calibration_objection(calibration) ?
-				      "these rates all the same" :
+				      "these rates anyway" :
 				      "what this machine can achieve, add --save; or for one run",
 			      ceil(calibration_peak(calibration) / 1e7) / 100);
 }
@@ -93,15 +93,14 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 	for (size_t n = 0; n < calibration->nodes.count && calibration->nodes.count > 1; n++)
 		put_node(&calibration->nodes.items[n], unit, out);
 	if (calibration->verdict == VERDICT_AGREES && !calibration_has_map(calibration))
-		buffer_puts(
-			out,
-			"            These nodes share channels, so they cannot be shown apart.\n");
+		buffer_puts(out, "            These nodes share channels, "
+				 "so they cannot be shown separately.\n");
 	buffer_printf(out, "Verdict     %s: %s%s\n", verdict_names[calibration->verdict],
 		      calibration->reason, calibration->synthetic ? " (synthetic counters)" : "");
 	put_map(&calibration->map, unit_for_rate(unit, calibration_peak(calibration)), out);
 	curve_write_text(calibration, unit, out);
 	if (calibration->saved_in)
-		buffer_printf(out, "\nSaved in %s, which later runs take the %s from.\n",
+		buffer_printf(out, "\nSaved in %s. Later runs will take the %s from it.\n",
 			      printable(calibration->saved_in),
 			      calibration->lacks_counters && calibration->quiet_count > 0 ?
 				      "quiet latency" :

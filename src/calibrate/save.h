@@ -4,6 +4,6 @@
 #include "calibrate/calibration.h"
 #include "machine/machine.h"
 
-/* Fails if the calibration is not to be trusted, and then leaves the file as it is. */
+/* Fails if the calibration is not to be trusted, and then leaves the file unchanged. */
 int calibration_save(const struct calibration *calibration, const struct machine *machine,
 		     const char *path, struct diag *diag);

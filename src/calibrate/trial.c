@@ -24,7 +24,7 @@
 /* Short enough to poll 32-bit counters between rounds. */
 #define ROUND_NS (400 * NS_PER_MS)
 
-/* With the other rounds and the map, these keep the whole under 30 s. */
+/* These limits keep the whole calibration, including the map, under 30 s. */
 #define ALL_FILLING_NS (6000 * NS_PER_MS)
 #define ALL_NODES_NS (3200 * NS_PER_MS)
 
@@ -95,7 +95,10 @@ static void note_quiet_figures(struct calibration *result, struct probe *probe)
 			*APPEND(result->quiet, result->quiet_count) = cpus[i].latest;
 }
 
-/* The probe itself finds its quiet figures, since a CPU that wakes from idle has its own. */
+/*
+ * The quiet figures are measured by the probe itself, because its CPUs wake from idle for each
+ * burst, which changes the figures.
+ */
 static int measure_idle(struct trial *trial, struct diag *diag)
 {
 	const struct timespec pause = clock_timespec(ROUND_NS);
@@ -258,7 +261,9 @@ static void report_doubts(const struct plan *plan)
 	name_list_free(&doubts);
 }
 
-/* The bandwidth is worth having without counters, but a mistake in a file is not to be passed over.
+/*
+ * Goes on if counters are missing or not permitted, since the rates are still useful. Any other
+ * error, such as a mistake in a file, is a failure.
  */
 static int open_counters(struct trial *trial, struct machine_request request, struct diag *diag)
 {

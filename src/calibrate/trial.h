@@ -1,4 +1,4 @@
-/* --calibrate: a known load, timed, and set against the counters. */
+/* --calibrate: a known load, timed, and compared with the counters. */
 #pragma once
 
 #include "run/settings.h"
