@@ -124,18 +124,20 @@ static void judge_sockets(struct advice *advice, const struct record *sample, si
 	}
 }
 
+/* Judges the channels of a node, or of a socket that has none. Returns whether they are uneven. */
 static bool judge_channels(struct advice *advice, const struct record *sample,
-			   const struct row *socket)
+			   const struct row *place)
 {
+	const struct row *socket =
+		place->scope == SCOPE_NODE ? &sample->rows[place->parent] : place;
 	const struct row *busiest = NULL, *quietest = NULL;
 
 	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL) {
 		double rate = rate_of(channel);
 
-		/*
-		 * A channel that has never moved a byte may have no DIMM, which is not an
-		 * imbalance.
-		 */
+		if (place != socket && channel->channel.node != place->number)
+			continue;
+		/* A channel that has never moved a byte may have no DIMM, which is no imbalance. */
 		if (channel->channel.populated == FLAG_FALSE || isnan(rate) ||
 		    (channel->channel.populated == FLAG_UNKNOWN && rate == 0))
 			continue;
@@ -144,8 +146,7 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 		if (!quietest || rate < rate_of(quietest))
 			quietest = channel;
 	}
-	/* Channels of different nodes may differ in load, and the nodes' rows show that. */
-	if (!busiest || busiest->channel.node != quietest->channel.node ||
+	if (!busiest ||
 	    !passes(advice, UNBALANCED, rate_of(busiest) / rate_of(quietest), UNBALANCED_RATIO))
 		return false;
 	if (passes(advice, IDLE, rate_of(busiest) / rate_of(quietest), IDLE_RATIO))
@@ -158,6 +159,20 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 				 busiest->name, rate_of(busiest) / rate_of(quietest),
 				 quietest->name));
 	return true;
+}
+
+/* Each node has a load of its own, so only the channels of one node should be equally busy. */
+static void judge_all_channels(struct advice *advice, const struct record *sample)
+{
+	for (size_t i = 0, count = record_layout_size(sample);
+	     i < count && !advice->has_uneven_channels; i++) {
+		const struct row *row = &sample->rows[i];
+
+		if ((row->scope == SCOPE_NODE ||
+		     (row->scope == SCOPE_SOCKET && record_count(sample, row, SCOPE_NODE) == 0)) &&
+		    is_notable(advice, row))
+			advice->has_uneven_channels = judge_channels(advice, sample, row);
+	}
 }
 
 /* Shorter than quiet_in_words(), for narrow screens. The foot of the dashboard explains it. */
@@ -229,9 +244,7 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 	judge_quality(&advice, machine->flow.quality);
 	judge_probe(&advice, sample);
 	judge_sockets(&advice, sample, sockets);
-	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
-		if (!advice.has_uneven_channels && is_notable(&advice, socket))
-			advice.has_uneven_channels = judge_channels(&advice, sample, socket);
+	judge_all_channels(&advice, sample);
 	if (rate_of(machine) == 0 && !record_is_estimate(sample))
 		remark(&advice, SEVERITY_NOTABLE,
 		       "The counters stand still. Check them with --calibrate", NULL);

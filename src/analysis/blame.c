@@ -67,7 +67,7 @@ static double share_in(const struct inquiry *inquiry, enum scope scope,
 		       const struct culprit *culprit)
 {
 	return placement_least_bytes(inquiry->sample, inquiry->place,
-				     &(struct selection){ scope, belongs_to, culprit }) /
+				     &(struct row_filter){ scope, belongs_to, culprit }) /
 	       inquiry->bytes;
 }
 

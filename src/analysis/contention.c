@@ -17,23 +17,36 @@ double slowdown_of(const struct row *row)
 	return quiet > 0 ? row->gauges[GAUGE_PROBE_LATENCY] / quiet - 1 : NAN;
 }
 
+static double worst_slowdown_of(const struct row *row)
+{
+	double quiet = row->gauges[GAUGE_PROBE_QUIET_LATENCY];
+
+	return quiet > 0 ? row_worst_latency(row) / quiet - 1 : NAN;
+}
+
 /*
  * Skips parent rows. In each sample, a parent has the figures of its slowest node, so its means
  * describe no single memory.
  */
-const struct row *slowest_part(const struct record *record)
+static const struct row *slowest_by(const struct record *record,
+				    double (*slowdown)(const struct row *))
 {
 	const struct row *slowest = NULL;
 
 	for (size_t i = 0, count = record_layout_size(record); i < count; i++) {
 		const struct row *row = &record->rows[i];
 
-		if (row_has_own_chart(record, row) && !isnan(slowdown_of(row)) &&
+		if (row_has_own_chart(record, row) && !isnan(slowdown(row)) &&
 		    record_count(record, row, SCOPE_NODE) == 0 &&
-		    (!slowest || slowdown_of(row) > slowdown_of(slowest)))
+		    (!slowest || slowdown(row) > slowdown(slowest)))
 			slowest = row;
 	}
 	return slowest ? slowest : &record->rows[MACHINE];
+}
+
+const struct row *slowest_part(const struct record *record)
+{
+	return slowest_by(record, slowdown_of);
 }
 
 const char *memory_of(const struct record *record, const struct row *row)
@@ -49,7 +62,7 @@ const char *quiet_in_words(const struct record *record)
 struct verdict contention_verdict(const struct record *sum)
 {
 	const struct row *row = slowest_part(sum);
-	double worst = row_worst_latency(row) / row->gauges[GAUGE_PROBE_QUIET_LATENCY] - 1;
+	double worst = worst_slowdown_of(slowest_by(sum, worst_slowdown_of));
 
 	if (isnan(slowdown_of(row)))
 		return (struct verdict){

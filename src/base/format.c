@@ -172,6 +172,15 @@ void buffer_put_time(struct buffer *to, int64_t time_us)
 	buffer_puts(to, "Z");
 }
 
+/* strptime() accepts 31 February, which timegm() then moves into March. */
+static bool is_real_date(struct tm date)
+{
+	int day = date.tm_mday;
+
+	timegm(&date);
+	return date.tm_mday == day;
+}
+
 bool parse_time(const char *text, int64_t *time_us)
 {
 	struct tm parts = { 0 };
@@ -179,6 +188,8 @@ bool parse_time(const char *text, int64_t *time_us)
 	long offset;
 
 	text = strptime(text, "%Y-%m-%d", &parts);
+	if (!is_real_date(parts))
+		return false;
 	text = text && (*text == 'T' || *text == ' ') ? strptime(text + 1, "%H:%M:%S", &parts) :
 							NULL;
 	if (!text)

@@ -11,18 +11,24 @@ enum { ROWS = 8, COLUMN_WIDTH = 9 };
  */
 #define IDLE_SHARE 0.15
 
+bool curve_has_idle_point(const struct curve *curve)
+{
+	return curve->count > 1 &&
+	       curve->points->rate <= IDLE_SHARE * curve->points[curve->count - 1].rate;
+}
+
 double curve_knee(const struct curve *curve)
 {
 	const struct curve_point *first = curve->points, *last, *below;
 	double doubled = 2 * first->latency_seconds;
 
-	if (curve->count < 2)
+	if (!curve_has_idle_point(curve))
 		return NAN;
 	below = last = first + curve->count - 1;
 	/* Search from the highest rate down, so that one outlier is not taken for the knee. */
 	while (below > first && below->latency_seconds >= doubled)
 		below--;
-	if (below == last || first->rate > IDLE_SHARE * last->rate)
+	if (below == last)
 		return NAN;
 	return below->rate + (below[1].rate - below->rate) * (doubled - below->latency_seconds) /
 				     (below[1].latency_seconds - below->latency_seconds);
@@ -41,6 +47,9 @@ const char *curve_describe_knee(const struct calibration *calibration, enum unit
 {
 	double knee = calibration->map.knee_rate;
 
+	if (knee == 0 && !(curve_has_idle_point(&calibration->curve) &&
+			   curve_has_idle_point(&calibration->mixed_curve)))
+		return "The idle latency could not be measured, so the knee is unknown.";
 	if (knee == 0)
 		return "The latency did not double at any rate, so there is no knee.";
 	return formatted("The knee, where the latency has doubled, is at %s: %s of the peak.",

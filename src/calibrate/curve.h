@@ -6,6 +6,9 @@
 
 #define NO_CURVE "The latency was not measured: the caches could not be flushed here."
 
+/* False if the first point was lost, so that the curve begins under load. */
+bool curve_has_idle_point(const struct curve *curve);
+
 /* The lowest rate above which the latency is always at least twice the idle latency; or NAN. */
 double curve_knee(const struct curve *curve);
 

@@ -71,6 +71,7 @@ struct map_table map_table_of_paths(const struct memory_map *map, enum unit unit
 	size_t nodes = (size_t)lround(sqrt((double)map->path_count)),
 	       shown = MIN(nodes, MOST_COLUMNS);
 	const char *line[MOST_COLUMNS + 2] = { "node" };
+	bool has_figures = !of_latency;
 	struct map_table table = {
 		.title = formatted(
 			"From the CPUs of each node (rows) to the memory of %s (columns), in %s",
@@ -78,7 +79,9 @@ struct map_table map_table_of_paths(const struct memory_map *map, enum unit unit
 			of_latency ? "ns" : formatted("%s/s", unit_names[unit]))
 	};
 
-	if (nodes < 2 || (of_latency && isnan(map->paths->latency_seconds)))
+	for (size_t i = 0; i < map->path_count; i++)
+		has_figures |= !isnan(map->paths[i].latency_seconds);
+	if (nodes < 2 || !has_figures)
 		return table;
 	for (size_t to = 0; to < shown; to++)
 		line[1 + to] = format_count(map->paths[to].to);

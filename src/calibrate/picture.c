@@ -111,10 +111,12 @@ static void draw_latency(struct canvas *canvas, const struct calibration *calibr
 	draw_curve(&chart, mixed, unit, COLOUR_WRITE);
 	if (calibration->map.knee_rate > 0)
 		mark_x(&chart, calibration->map.knee_rate / unit_bytes(unit));
-	canvas_paragraph(canvas, "",
-			 formatted("When idle, the latency is %s. %s",
-				   format_latency(reads->points->latency_seconds),
-				   mixed->count ? curve_describe_knee(calibration, unit) : ""));
+	if (curve_has_idle_point(reads))
+		canvas_paragraph(canvas, "",
+				 formatted("When idle, the latency is %s.",
+					   format_latency(reads->points->latency_seconds)));
+	if (mixed->count > 0)
+		canvas_paragraph(canvas, "", curve_describe_knee(calibration, unit));
 }
 
 static void draw_scaling(struct canvas *canvas, const struct memory_map *map, enum unit unit)

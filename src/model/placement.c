@@ -67,15 +67,15 @@ static double placed_on(const struct row *row, size_t socket)
 }
 
 static struct account account_of(const struct record *record, const struct row *socket,
-				 size_t index, const struct selection *selection,
+				 size_t index, const struct row_filter *filter,
 				 enum direction direction)
 {
 	struct account account = { .served = served_by(socket, direction) };
 
-	FOR_EACH_ROW(row, record, selection->scope) {
+	FOR_EACH_ROW(row, record, filter->scope) {
 		bool has_place = is_placed(record, row, direction);
 
-		if (selection->has(row, selection->context))
+		if (filter->has(row, filter->context))
 			account.placed += has_place ? placed_on(row, index) : 0;
 		/* A control group includes its monitor groups, so groups cannot be added up. */
 		else if (row->scope == SCOPE_GROUP)
@@ -88,7 +88,7 @@ static struct account account_of(const struct record *record, const struct row *
 	return account;
 }
 
-/* How much of the selection's unplaced bytes the socket may have served. */
+/* How much of the filter's unplaced bytes the socket may have served. */
 static double room_in(const struct account *account)
 {
 	double room = fmax(account->served - account->placed - account->others_placed, 0);
@@ -103,18 +103,18 @@ static double room_in(const struct account *account)
 
 /* `target` is a socket, or the machine. */
 static double least_in(const struct record *record, const struct row *target,
-		       const struct selection *selection, enum direction direction)
+		       const struct row_filter *filter, enum direction direction)
 {
 	double least = 0, placed_here = 0;
 	size_t index = 0;
 
-	FOR_EACH_ROW(row, record, selection->scope)
-		if (selection->has(row, selection->context))
+	FOR_EACH_ROW(row, record, filter->scope)
+		if (filter->has(row, filter->context))
 			least += bytes_of(row, direction);
 	if (target == record->rows || least == 0)
 		return least;
 	FOR_EACH_ROW(socket, record, SCOPE_SOCKET) {
-		struct account account = account_of(record, socket, index++, selection, direction);
+		struct account account = account_of(record, socket, index++, filter, direction);
 
 		if (socket == target)
 			placed_here = account.placed;
@@ -125,14 +125,14 @@ static double least_in(const struct record *record, const struct row *target,
 }
 
 double placement_least_bytes(const struct record *record, const struct row *place,
-			     const struct selection *selection)
+			     const struct row_filter *filter)
 {
 	const struct row *target =
 		place->scope == SCOPE_NODE ? &record->rows[place->parent] : place;
-	double least = selection->scope == SCOPE_GROUP ?
-			       least_in(record, target, selection, TOTAL) :
-			       least_in(record, target, selection, READ) +
-				       least_in(record, target, selection, WRITE);
+	double least = filter->scope == SCOPE_GROUP ?
+			       least_in(record, target, filter, TOTAL) :
+			       least_in(record, target, filter, READ) +
+				       least_in(record, target, filter, WRITE);
 
 	/*
 	 * The CPU never reports the node, so assume that all traffic of the socket's other nodes
@@ -151,7 +151,7 @@ double placement_least_of_row(const struct record *record, const struct row *pla
 			      const struct row *row)
 {
 	return placement_least_bytes(record, place,
-				     &(struct selection){ row->scope, is_same_row, row });
+				     &(struct row_filter){ row->scope, is_same_row, row });
 }
 
 /*
@@ -161,7 +161,7 @@ double placement_least_of_row(const struct record *record, const struct row *pla
 static double likely_share(const struct record *record, const struct row *socket,
 			   const struct row *row, enum direction direction, double guess)
 {
-	const struct selection alone = { row->scope, is_same_row, row };
+	const struct row_filter alone = { row->scope, is_same_row, row };
 	double bytes = bytes_of(row, direction);
 
 	if (bytes > 0 && bytes >= NOTABLE_SHARE * bytes_of(socket, TOTAL))

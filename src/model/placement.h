@@ -4,7 +4,7 @@
 #include "model/record.h"
 
 /* The rows of one scope for which has() returns true. */
-struct selection {
+struct row_filter {
 	enum scope scope;
 	bool (*has)(const struct row *row, const void *context);
 	const void *context;
@@ -22,7 +22,7 @@ void placement_add(struct socket_bytes *served, size_t socket_count, size_t sock
  * rows.
  */
 double placement_least_bytes(const struct record *record, const struct row *place,
-			     const struct selection *selection);
+			     const struct row_filter *filter);
 
 /* The same for one row. */
 double placement_least_of_row(const struct record *record, const struct row *place,

@@ -240,7 +240,7 @@ void draw_gauges(const struct view *view, struct area area)
 
 	pen.x += 2;
 	if (hbm) {
-		pen_write(&pen, STYLE_FAINT, "besides, HBM");
+		pen_write(&pen, STYLE_FAINT, "HBM (separate)");
 		pen_write(&pen, STYLE_STRONG,
 			  formatted(" %s   ", format_rate(hbm->flow.rate[TOTAL], view_unit(view))));
 	}

@@ -311,6 +311,8 @@ def noisy_sample(second, chance):
                     "pid": 10000 + n,
                     "name": f"worker{n % 100}",
                     "command": f"worker{n % 100}",
+                    "user": f"user{n % 10}",
+                    "cpu_seconds": round(chance.uniform(0, 4), 3),
                     "cgroup": path,
                     "socket": n % 2,
                 }

@@ -104,7 +104,7 @@ def test_another_peak_does_not_keep_the_episodes_of_the_recorded_one(tmp_path):
     assert len(records("--replay", tmp_path / "merged", "-q")[0]["episodes"]) == 1
     (summary,) = records("--replay", tmp_path / "merged", "-q", "--peak", "500GB/s")
     assert (summary["episodes"], summary["verdict"]) == ([], "light")
-    assert "merged under another peak" in summary["warnings"][0]
+    assert "merged using a different peak" in summary["warnings"][0]
 
 
 def test_a_long_live_interval_is_merged_from_reads_of_at_most_a_second(counting):

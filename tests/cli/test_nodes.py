@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from support import program, trees
 from support.program import CLOCK_RATE, records, run
-from support.samples import GB, save, with_nodes
+from support.samples import GB, flow, save, with_nodes
 
 
 @pytest.fixture
@@ -136,3 +136,17 @@ def test_the_curve_goes_from_idle_to_full(tmp_path):
     assert result["matrix"][0]["latency_seconds"] > 20e-9
     words = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
     assert all(part in words for part in ("one core", "more threads", "When idle, the latency is"))
+
+
+@pytest.mark.parametrize(("last", "is_idle"), [(0, True), (5, False)])
+def test_channels_are_compared_within_their_node(terminal, tmp_path, last, is_idle):
+    item, sizes = with_nodes(1), [10, 10, 5, last]
+    item["sockets"][1]["channels"] = [
+        {"id": f"ch{n}", "populated": True, "node": 2 + n // 2} | flow(size * GB, 0)
+        for n, size in enumerate(sizes)
+    ]
+    terminal.resize(200, 24)
+    terminal.start("--replay", save(tmp_path / "r", [item]))
+    screen = terminal.expect("END", "near its limit")
+    assert ("ch3 of socket 1 is idle" in screen) is is_idle
+    assert "out of balance" not in screen

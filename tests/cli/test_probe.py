@@ -170,6 +170,18 @@ def test_a_summary_mentions_a_slowdown_that_its_mean_hides(tmp_path, worst, told
     assert ("slower" in reason) is told
 
 
+def test_a_spike_is_told_although_another_socket_is_slower_on_average(tmp_path):
+    items = [probed(n, 300 if n == 9 else 108) for n in range(1, 101)]
+    for n, item in enumerate(items, 1):
+        socket = item["sockets"][0]
+        item["sockets"] = [
+            socket | probe_figures(108),
+            socket | probe_figures(300 if n == 9 else 100) | {"id": 1},
+        ]
+    reason = records("--replay", save(tmp_path / "r", items), "-q")[0]["verdict_reason"]
+    assert "at its worst it was 200% slower" in reason
+
+
 def test_the_figures_reach_every_output_and_are_never_called_traffic(contended, tmp_path):
     program.require("promtool")
     sides = ["--prometheus", "m", "--svg", "s", "--trace", "t"]

@@ -52,7 +52,12 @@ def test_siblings_across_the_whole_machine(counting):
 
 def test_short_lives_are_counted_under_their_own_names(counting):
     assert_all_brief_ones(summary_of(counting, "--task-period", 1, "--", WORKLOAD, "brief", 500))
-    assert_all_brief_ones(machine_wide(counting, workload("brief", "500"), "--task-period", 1))
+    # Every fault on the machine is sampled here, so other tests can overflow the buffers.
+    for _ in range(20):
+        summary = machine_wide(counting, workload("brief", "500"), "--task-period", 1)
+        if summary["process_lost_samples"] == 0:
+            break
+    assert_all_brief_ones(summary)
 
 
 def own_cgroups():

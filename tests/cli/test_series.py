@@ -261,7 +261,7 @@ def test_a_replay_that_was_cut_off_does_not_pass(tmp_path):
         (["--fail-above", "total_bytes=5%"], "needs --compare"),
         (["--compare", "/nonexistent"], "No such file"),
         (["--compare", "/dev/null"], "no samples"),
-        (["-r", 2, "--stacks", "/dev/null"], "of one run"),
+        (["-r", 2, "--stacks", "/dev/null"], "a single run"),
     ],
 )
 def test_a_mistake_is_refused_before_the_command_starts(counting, arguments, cause):

@@ -94,7 +94,7 @@ def test_a_signal_stops_the_whole_sweep(counting):
         (["N=1,2,1"], "each value once"),
         (["N=" + ",".join(map(str, range(257)))], "at most 256"),
         (["N=1", "--sweep", "M=1"], "given twice"),
-        (["N=1", "--stacks", "/dev/null"], "of one run"),
+        (["N=1", "--stacks", "/dev/null"], "a single run"),
     ],
 )
 def test_a_mistake_is_refused_before_the_command_starts(counting, arguments, cause):

@@ -44,7 +44,7 @@ def test_every_platform_has_a_tree_and_a_row_in_the_manual():
         platform = json.loads(path.read_text())
         assert platform["name"] in tested or "families" not in platform  # see test_sources.py
         (row,) = [line for line in manual.splitlines() if line.startswith(platform["name"] + "\t")]
-        assert ("unconfirmed" in row) == ("unconfirmed" in platform)
+        assert row.endswith("*") == ("unconfirmed" in platform)
 
 
 def test_pmus_come_in_numeric_order(tmp_path):

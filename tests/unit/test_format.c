@@ -47,6 +47,8 @@ TEST(times_are_rfc_3339_both_ways)
 	buffer_put_time(&text, INT64_C(1000000000000007));
 	assert_string_equal(text.data, "2001-09-09T01:46:40.000007Z");
 	assert_true(parse_time(text.data, &time_us) && time_us == INT64_C(1000000000000007));
+	assert_false(parse_time("2026-02-29T00:00:00Z", &time_us));
+	assert_true(parse_time("2028-02-29T00:00:00Z", &time_us));
 	assert_true(parse_time("2001-09-09 03:46:40.5+02:00", &time_us) &&
 		    time_us == INT64_C(1000000000500000));
 	for (size_t i = 0; i < COUNT_OF(bad); i++)

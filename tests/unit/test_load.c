@@ -62,9 +62,9 @@ TEST(errors_that_cancel_between_nodes_are_exposed)
 {
 	struct calibration calibration = with_two_nodes(2000, 0);
 
-	assert_contains(calibration.reason, "node 0 twice");
+	assert_contains(calibration.reason, "2.00 times the known traffic of node 0");
 	assert_contains(calibration_objection(&calibration), "the counters disagree");
-	assert_contains(with_two_nodes(1000, 0).reason, "node 1 not at all");
+	assert_contains(with_two_nodes(1000, 0).reason, "0.00 times the known traffic of node 1");
 	assert_int_equal(with_two_nodes(1000, 950).verdict, VERDICT_AGREES);
 }
 
@@ -120,6 +120,10 @@ TEST(the_knee_is_where_the_latency_has_doubled_for_good)
 	assert_true(isnan(curve_knee(&curve)));
 	curve = (struct curve){ { { 50e9, 150e-9 }, { 100e9, 900e-9 } }, 2 };
 	assert_true(isnan(curve_knee(&curve)));
+	assert_contains(
+		curve_describe_knee(&(struct calibration){ .curve = curve, .mixed_curve = curve },
+				    UNIT_GB),
+		"the knee is unknown");
 }
 
 TEST(alike_dies_and_paths_are_measured_once_unless_there_is_time_for_all)

@@ -51,7 +51,7 @@ BOOTS = {
     "tigerlake 6.12 mmio": "mmio",
     "alderlake 6.12 mmio": "mmio",
     "genoa 6.12 perf": "bursts amd hotplug stuck users gates",
-    "genoa 6.12 users": "blame own_remote links namespaces daemonset hierarchies",
+    "genoa 6.12 users": "blame own_remote links namespaces top daemonset hierarchies",
     "sapphirerapids 6.12 users": "blame own_remote links",
     "genoa 6.12 ceilings": "limits",
     "genoa 6.1 perf": "amd hotplug",

@@ -15,6 +15,18 @@ def metrics(boot, name):
     return {series: float(value) for series, value in lines}
 
 
+@after("top")
+def test_two_keys_find_the_noisy_container_and_its_process(boot):
+    share, rate = re.search(
+        r"^> +(\d+)% +([\d.]+) .* shop/web-0/app$", boot.text("top-cgroups"), re.M
+    ).groups()
+    assert (int(share), float(rate)) == pytest.approx((75, 1.2), rel=0.15)
+    opened = boot.text("top-opened")
+    assert "Cgroup shop/web-0/app" in opened
+    assert re.search(r"^> .* web +shop/web-0/app", opened, re.M)
+    assert "db-0" not in opened
+
+
 @after("namespaces")
 def test_in_its_own_pid_namespace_each_pod_has_its_share_in_every_second(boot):
     for record in boot.records("own-pids")[1:]:

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/limit.h"
 #include "model/ranking.h"
 #include "output/picture/series_charts.h"
 #include "output/ranking_text.h"
@@ -211,11 +212,13 @@ void sheet_draw(struct canvas *canvas, const struct record *summary, enum unit u
 	draw_users(canvas, summary, SCOPE_CGROUP, unit);
 	canvas->y += LINE_HEIGHT;
 	draw_warnings(canvas, summary);
-	canvas_paragraph(
-		canvas, FAINT,
-		record_is_probe_only(summary) ?
-			PROBE_LIMITS :
-			"The peak is the most that this memory could move. In practice it saturates well before that.");
+	if (record_is_probe_only(summary))
+		canvas_paragraph(canvas, FAINT, PROBE_LIMITS);
+	else if (!isnan(summary->rows[MACHINE].limit.peak) &&
+		 !limit_is_achievable(&summary->rows[MACHINE].limit))
+		canvas_paragraph(canvas, FAINT,
+				 "The peak is the most that this memory could move in theory. "
+				 "In practice it saturates well before that.");
 }
 
 void sheet_draw_result(struct canvas *canvas, const struct record *result, enum unit unit)

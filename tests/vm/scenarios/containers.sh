@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # "run" and blame.sh set the variables
-# Guests, pods and the cgroup layouts, and imctop inside a container. It uses blame.sh.
+# Guests, pods and the cgroup layouts, and imctop inside a container. It uses blame.sh and probe.sh.
 
 # Most loads are small, or on a busy host their samples' interrupts would hold them up.
 cgroups=/sys/fs/cgroup
@@ -34,6 +34,20 @@ scenario_namespaces() {
 		mount -t cgroup2 none /sys/fs/cgroup; exec imctop --json -s -P -n 5"' >own-cgroups 2>own-cgroups.err
 	stop_loads
 	threaded_guest
+}
+
+# What a user does to find a noisy container on a small terminal, with default options.
+scenario_top() {
+	traffic rate 0 0
+	start_pods 1.2 0.4
+	tmux new-session -d -x 80 -y 24 imctop
+	screen_with Total >/dev/null
+	tmux send-keys c
+	screen_with 'Over \([5-9]\|[1-9][0-9]\)' >top-cgroups
+	tmux send-keys Enter
+	screen_with 'Its processes' >top-opened
+	tmux kill-server
+	stop_loads
 }
 
 # Each thread has a cgroup, as libvirt makes them. The second layout has no name to go by.
