@@ -8,7 +8,7 @@
 
 enum { MEMORY_LIMIT = 6 << 20, USERS_KEPT = 10 };
 
-/* Negative if it has none. */
+/* The figure by which moments compete, or -1 if the moment has none. */
 static double merit_of(const struct moment *moment, enum merit merit)
 {
 	const struct row *near;
@@ -39,7 +39,7 @@ static bool joins_last(const struct archive *archive, const struct moment *momen
 		       stretch_of(archive, moment);
 }
 
-/* Takes both over. */
+/* Takes ownership of both moments. Either may be NULL. */
 static void add(struct archive *archive, struct moment *busiest, struct moment *fullest)
 {
 	struct moment *offered[MERITS] = { busiest, fullest }, **kept;
@@ -65,7 +65,7 @@ static void widen(struct archive *archive, int64_t stretch_us)
 		add(archive, archive->stretches[i][BUSIEST], archive->stretches[i][FULLEST]);
 }
 
-/* NULL unless it is better than what is there. */
+/* Returns NULL unless the moment is better than the one that its stretch has. */
 static struct moment *copy_if_better(struct archive *archive, const struct moment *moment,
 				     enum merit merit)
 {

@@ -1,4 +1,4 @@
-/* The frame of the graph. */
+/* The axes of a graph. */
 #pragma once
 
 #include "tui/screen.h"
@@ -6,14 +6,14 @@
 
 enum { AXIS_COLUMNS = 7 };
 
-/* Its places are counted from the right. */
+/* A plot has a place for each sample or stretch of time. Places are counted from the right. */
 struct plot {
 	struct area area;
 	size_t newest; /* the age of the sample at the right edge, unless zoomed out */
-	int count;     /* of places */
-	int step;      /* columns for each */
-	int cursor;    /* its place */
-	double top;    /* bytes per second, or seconds */
+	int count;     /* the number of places */
+	int step;      /* the width of a place, in columns */
+	int cursor;    /* the place of the cursor */
+	double top;    /* the value at the top, in bytes per second or in seconds */
 	double unit;   /* what 1 on the axis stands for */
 };
 
@@ -25,7 +25,7 @@ static inline struct pen pen_for(const struct plot *plot, int place, int row)
 	return pen;
 }
 
-/* NULL where the history has none. */
+/* Returns NULL if the history has no sample for that place. */
 static inline const struct moment *moment_at(const struct view *view, const struct plot *plot,
 					     int place)
 {
@@ -34,5 +34,5 @@ static inline const struct moment *moment_at(const struct view *view, const stru
 
 void draw_value_axis(const struct plot *plot);
 
-/* How long ago, or when zoomed out, the time of day. */
+/* The labels say how long ago a sample was, or when zoomed out, the time of day. */
 void draw_time_axis(const struct view *view, const struct plot *plot);

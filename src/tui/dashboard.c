@@ -24,14 +24,14 @@ struct dashboard {
 	struct terminal terminal;
 	bool is_stalled;  /* the terminal has yet to take the last frame */
 	unsigned changes; /* of the source and the outputs, when it was last drawn */
-	char *mark;	  /* that came after the last sample */
+	char *mark;	  /* the name of a mark that came after the last sample */
 	int64_t next_frame_ns;
 	bool is_stale;
 	bool may_have_keys; /* ncurses reads ahead, so poll() cannot tell */
 	bool finished;
 };
 
-/* NULL before the first. */
+/* Returns NULL before the first sample. */
 static const struct record *newest_sample(const struct view *view)
 {
 	const struct moment *newest =

@@ -1,4 +1,4 @@
-/* The dashboard, as a consumer. It never takes a sample; it only asks. */
+/* The dashboard, as a consumer. It never measures; it only sends requests to the source. */
 #pragma once
 
 #include "output/output.h"

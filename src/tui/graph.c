@@ -27,7 +27,7 @@ struct column {
 	struct flow flow;
 	double max; /* NAN if it should set no scale */
 	bool is_near;
-	bool has_gap; /* and something else too */
+	bool has_gap; /* a part of its time was not counted */
 	const char *mark;
 };
 

@@ -10,5 +10,5 @@ void draw_opened_graph(struct view *view, struct area area);
 
 void draw_probe_graph(struct view *view, struct area area, const struct probe_chart *chart);
 
-/* How many of its columns stand for time. */
+/* The width of a graph in this area, without its axis. */
 int graph_columns(struct area area);

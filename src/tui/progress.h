@@ -4,5 +4,5 @@
 #include "base/format.h"
 #include "model/consumer.h"
 
-/* NULL unless standard error is a terminal that can keep a line apart. */
+/* Returns NULL unless standard error is a terminal that can keep a line from scrolling. */
 struct consumer *progress_open(const struct playback *playback, enum unit unit);

@@ -23,7 +23,7 @@ enum style {
 
 /* Without colour, reads and writes differ in their characters. */
 struct glyphs {
-	bool has_eighths; /* and colour, so that one cell can hold both */
+	bool has_eighths; /* needs colour too; one cell can then show both reads and writes */
 	const char *read, *write, *track;
 	const char *rule, *axis, *tick, *corner, *time_tick, *cursor;
 	const char *separator, *arrows, *above, *below;
@@ -60,13 +60,13 @@ int screen_key(void);
 /* The cell in which the mouse was last used. */
 struct area screen_pointer(void);
 
-/* Takes the terminal's size anew, and repaints everything next time. */
+/* Reads the terminal's size again, and makes the next frame repaint everything. */
 void screen_refit(void);
 
 /* Leaves the dashboard's screen until the next screen_show(). */
 void screen_release(void);
 
-/* Starts a frame, and returns the whole of it. */
+/* Starts a frame, and returns the area of the whole screen. */
 struct area screen_begin(void);
 void screen_show(void);
 
@@ -91,12 +91,12 @@ int text_columns(const char *text);
 void pen_write(struct pen *pen, enum style style, const char *text);
 void pen_repeat(struct pen *pen, enum style style, const char *glyph, int count);
 
-/* In a field of `width` columns; a negative width aligns left, as in printf(3). */
+/* Writes in a field of `width` columns; a negative width aligns left, as in printf(3). */
 void pen_field(struct pen *pen, enum style style, int width, const char *text);
 
 /* Where the text does not fit, these keep its start or its end, and put ".." for the rest. */
 void pen_write_start(struct pen *pen, enum style style, const char *text);
 void pen_write_end(struct pen *pen, enum style style, const char *text);
 
-/* Writes against the end of the line, which moves in. Does nothing if the text does not fit. */
+/* Writes at the right end, and moves `end` to before the text. Does nothing if it does not fit. */
 void pen_write_last(struct pen *pen, enum style style, const char *text);

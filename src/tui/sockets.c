@@ -17,7 +17,7 @@ enum {
 
 struct table {
 	enum unit unit;
-	bool split; /* these three choose the columns */
+	bool split; /* this and the next two say which columns are shown */
 	bool percent;
 	bool gauges[GAUGE_COUNT];
 	const struct row *focus;

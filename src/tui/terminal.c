@@ -11,7 +11,7 @@ bool terminal_is_ours(int fd)
 {
 	pid_t foreground = tcgetpgrp(fd);
 
-	/* A terminal that does not control us has no turns. */
+	/* Job control applies only to the controlling terminal. */
 	return foreground <= 0 || foreground == getpgrp();
 }
 

@@ -1,6 +1,6 @@
 /*
- * The terminal itself: its modes, its signals, and whose turn it is there. ncurses draws into a
- * file in memory, and that goes on through a sink, so a stalled terminal never makes us wait.
+ * The terminal itself: its modes, its signals, and job control. ncurses draws into a file in
+ * memory, whose contents are sent through a sink, so a stalled terminal never makes us wait.
  */
 #pragma once
 
@@ -18,22 +18,23 @@ struct terminal {
 	bool is_taken;
 };
 
-/* Fails unless standard output is a terminal in whose foreground we are. Close it either way. */
+/* Fails unless standard output is a terminal in whose foreground we are. Close it in any case. */
 bool terminal_open(struct terminal *terminal);
 
 /* Opens only the sink, on standard error, and the signals. */
 void terminal_open_errors(struct terminal *terminal);
 void terminal_close(struct terminal *terminal);
 
+/* Whether we are in the foreground of this terminal, or it does not control us. */
 bool terminal_is_ours(int fd);
 
-/* Sets the modes that a dashboard needs, or those that it had. Doing either twice does nothing. */
+/* These set the modes that the dashboard needs, and restore the old ones. Both are idempotent. */
 void terminal_take(struct terminal *terminal);
 void terminal_give_back(struct terminal *terminal);
 
 /* Sends what was drawn, as far as the terminal takes it now. Returns whether any is left. */
 bool terminal_flush(struct terminal *terminal);
 
-/* Takes one signal. Returns whether it asks for terminal_suspend(). */
+/* Reads one pending signal. Returns whether terminal_suspend() should be called for it. */
 bool terminal_take_signal(struct terminal *terminal);
 void terminal_suspend(void);

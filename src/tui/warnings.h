@@ -5,5 +5,5 @@
 
 void draw_warnings(const struct view *view, struct area area);
 
-/* Those of the sample that is shown, wrapped. The caller frees them. */
+/* The warnings of the outputs and of the sample that is shown, wrapped. The caller frees them. */
 struct name_list warning_lines(const struct view *view, int width);

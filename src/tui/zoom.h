@@ -1,9 +1,9 @@
-/* Looking at more time than the history holds, and moving about in it. All need a sample. */
+/* Zooming out beyond the history, and moving through time. The view must have a sample. */
 #pragma once
 
 #include "tui/view.h"
 
-/* What a key asks of the source is returned. */
+/* These move the cursor, and return what the source must do to show its sample. */
 struct request zoom_step(struct view *view, bool is_later);
 struct request zoom_show_column(struct view *view, int64_t time_us);
 struct request zoom_seek(struct view *view, enum goal_kind kind);
@@ -17,11 +17,11 @@ void zoom_in(struct view *view);
 void zoom_to_samples(struct view *view);
 void zoom_toggle_whole(struct view *view);
 
-/* Before drawing: brings the cursor within so many columns. */
+/* Call this before drawing. It scrolls a graph of this width so that the cursor is in view. */
 void zoom_fit(struct view *view, int columns);
 
 /* The time that the column under the cursor stands for. */
 struct span zoom_cursor(const struct view *view);
 
-/* That of the machine, or of the socket that was picked; or NULL. */
+/* The timeline's track for the machine, or for the socket or node that was picked; or NULL. */
 const struct track *zoom_track(const struct view *view);

@@ -82,7 +82,7 @@ def test_their_lines_keep_the_columns(recording):
 
 def test_the_dashboard(terminal, recording):
     terminal.start("--replay", recording)
-    terminal.expect("Node 2 is near its limit", "node 3", "HBM 300.0 GB/s", "25.00 GB/s")
+    terminal.expect("Node 2 is near its limit", "node 3", "HBM (separate) 300.0 GB/s", "25.00 GB/s")
     terminal.press(*"fffff")
     terminal.expect("History of node 2")
 

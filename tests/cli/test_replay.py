@@ -19,6 +19,7 @@ def whole_ranking(name):
     reads = {"events": 1, "share": 1, "read_bytes": None, "read_bytes_per_second": None}
     reads |= {"write_bytes": None, "remote_read_bytes": None}
     process = {"pid": 101, "name": name, "command": None, "cgroup": "/g", "socket": None}
+    process |= {"user": "dba", "cpu_seconds": 0.25}
     return {
         "process_event": "dram-accesses",
         "unattributed_bytes": None,

@@ -274,7 +274,7 @@ def test_two_hosts_are_named_and_never_added(terminal, tmp_path):
     for host in ("one", "two"):
         assert f"over 1 s, in 1 sample on {host}\n" in text
     terminal.start("--replay", path)
-    terminal.expect("END", "two", "moved in 1 s", without=["24.00 GB"])
+    terminal.expect("END", "two", "Over 1 s", without=["24.00 GB"])
 
 
 def test_yesterday_and_today(tmp_path):

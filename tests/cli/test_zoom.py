@@ -49,7 +49,7 @@ def test_the_whole_shows_maxima_gaps_and_the_column_under_the_cursor(watching):
     assert lines[axis - 2].count("░") == 2
     assert re.search(r"┤? *\S{20,} {4,6}\S{20,}$", lines[axis - 1][8:])
     # The column has 120 s: 20 of them at 88 GB/s, and the rest at 12.
-    assert re.search(r"Total +88.00 GB/s +24.67 GB/s +88.00 GB/s +2.96 TB", "\n".join(lines))
+    assert re.search(r"This column +mean 24.67 GB/s +highest 88.00 GB/s +moved 2.96 TB", lines[3])
     watching.press("Right")
     watching.expect("calm", "10:2", without=["hog"])
     watching.press("Left", "Z")
@@ -75,7 +75,7 @@ def test_a_typed_time(terminal, night):
     terminal.type("t03:00")
     terminal.expect("outside 2026-03-01 09:00:00 to 11:00:00", "10:45:00")
     terminal.type("tquit")
-    terminal.expect("That is no time")
+    terminal.expect("That is not a time")
 
 
 def test_a_window_and_longer_intervals(terminal, night):
@@ -104,7 +104,7 @@ def test_two_hosts_that_share_their_times_are_not_blended(terminal, tmp_path):
     terminal.expect("Total")
     terminal.press("a", "x")
     text = terminal.expect("All, GB/s", "PAUSED", without=["% read", "set back"])
-    assert re.search(r"Total +4.00 GB/s +4.00 GB/s +4.00 GB/s", text)
+    assert re.search(r"This column +mean 4.00 GB/s +highest 4.00 GB/s", text)
     terminal.press("End")
     terminal.expect("loaded")
     terminal.press("x")
