@@ -201,7 +201,9 @@ static void judge_probe_alone(struct advice *advice, const struct record *sample
 		remark(advice, SEVERITY_NOTABLE, "The probe has no figure now", NULL);
 	else if (!judge_probe(advice, sample))
 		remark(advice, SEVERITY_CALM,
-		       formatted("Memory is about as fast as %s", reference_of(sample)),
+		       sample->probe_calibrated == FLAG_TRUE ?
+			       "The latency is close to its quiet level" :
+			       "The latency is close to the best seen so far",
 		       sample->probe_calibrated == FLAG_TRUE ? "no sign of contention" :
 							       "no sign of new contention");
 }
@@ -212,14 +214,14 @@ static void reassure(struct advice *advice, const struct record *sample)
 
 	if (!fullest)
 		remark(advice, SEVERITY_CALM, "The peak is unknown",
-		       "give --peak, which --calibrate can find");
+		       "run imctop --calibrate --save, or give --peak");
 	else
 		remark(advice, SEVERITY_CALM,
 		       passes(advice, BUSY, fullest->limit.utilization, BUSY_UTILIZATION) ?
-			       "Busy, but not yet near the limit" :
+			       "Busy, and not yet near the limit" :
 			       "Bandwidth has room to spare",
 		       passes(advice, CORE, rate_of(sample->rows), LOWEST_CORE_LIMIT) ?
-			       "one core or die may still be at its own limit" :
+			       "but a core or a die may be at its own limit" :
 			       NULL);
 }
 

@@ -88,20 +88,18 @@ static const char *explain_plateau(const struct record *sweep, const struct row 
 	double more = growth_of_bytes(sweep, enough, next);
 
 	if (more > MORE_BYTES_RATIO)
-		return formatted("and more does not help: %s moves %.1f times as many bytes",
-				 setting(sweep, next), more);
+		return formatted("%s moves %.1f times as many bytes", setting(sweep, next), more);
 	if (!judged->verdict.word)
-		return formatted(
-			"but there is no verdict on %s to show whether memory is why more does not help",
-			setting(sweep, judged));
-	return formatted("and %s: with %s, %c%s",
+		return formatted("There is no verdict on %s to show whether memory is the reason",
+				 setting(sweep, judged));
+	return formatted("%s: with %s, %c%s",
 			 is_bound_by_memory(sweep, judged) ?
-				 "memory is why more does not help" :
+				 "Memory bandwidth is the reason" :
 			 text_equals(judged->verdict.limit, "die") ?
-				 "a die's limit is why more does not help" :
+				 "A die's limit is the reason" :
 			 text_equals(judged->verdict.word, "light") ?
-				 "what stops it from going faster is not the memory's peak" :
-				 "memory may be part of why more does not help",
+				 "The reason is not the memory's peak" :
+				 "Memory bandwidth may be part of the reason",
 			 setting(sweep, judged), tolower((unsigned char)*reason), reason + 1);
 }
 
@@ -121,7 +119,8 @@ static const char *conclude(const struct record *sweep, const struct row *enough
 								  enough->verdict.word) :
 							"");
 	if (next)
-		return formatted("%s is enough, %s", chosen, explain_plateau(sweep, enough, next));
+		return formatted("%s is enough, and more does not help. %s", chosen,
+				 explain_plateau(sweep, enough, next));
 	if (record_next(sweep, sweep->rows, enough, SCOPE_POINT))
 		return formatted("%s is the fastest, but no higher value succeeded", chosen);
 	return formatted("%s is the fastest, and the time was still falling there, %s", chosen,

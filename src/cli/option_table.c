@@ -13,7 +13,7 @@
 
 /* clang-format off */
 const struct option_row option_table[OPTION_LIMIT] = {
-	{ "delay", 'd', "TIME", IN_STREAM, "interval: 2, 100ms, 1m (default 1 s); merges a replay",
+	{ "delay", 'd', "TIME", IN_STREAM, "length of a sample: 2, 100ms, 1m (default 1 s)",
 		SETS(TIME, settings.live.interval_ns), .section = "Measuring" },
 	{ "iterations", 'n', "N", IN_LIVE | IN_REPLAY, "stop after N samples",
 		SETS(COUNT, settings.iterations) },
@@ -21,7 +21,7 @@ const struct option_row option_table[OPTION_LIMIT] = {
 		SETS(SWITCH, settings.live.machine.detail) },
 	{ "peak", 0, "RATE", IN_STREAM | IN_LIST, "the limit to compare with, such as 51.2GB/s",
 		SETS(RATE, settings.live.machine.peak_bytes_per_second) },
-	{ "source", 0, "SOURCE", IN_MACHINE, "count with perf or mmio; estimate with resctrl, cores",
+	{ "source", 0, "SOURCE", IN_MACHINE, "perf or mmio (counted); resctrl or cores (estimated)",
 		SETS(SOURCE, settings.live.machine.source) },
 	{ "probe", 0, NULL, IN_RUN, "also measure latency; needs no counters and no root",
 		SETS(SWITCH, settings.live.probe.is_wanted) },
@@ -64,7 +64,7 @@ const struct option_row option_table[OPTION_LIMIT] = {
 		SETS(SWEEP, settings.repeats.sweep) },
 	{ "compare", 0, "FILE", IN_COMMAND | IN_REPLAY, "compare with the latest runs recorded in FILE",
 		SETS(TEXT, settings.compare) },
-	{ "fail-above", 0, "KEY=MAX", IN_STREAM, "exit 5 above MAX, such as 2GB, or 5% with --compare",
+	{ "fail-above", 0, "KEY=MAX", IN_STREAM, "exit with 5 if KEY exceeds MAX, as in total_bytes=2GB",
 		SETS(GATES, settings.gates) },
 	{ "record", 0, "FILE", IN_STREAM, "also append the samples to FILE, for --replay",
 		WRITES(recorder_open), .section = "Looking back" },

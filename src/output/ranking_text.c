@@ -129,9 +129,9 @@ static void put_processes(const struct list *list)
 const char *ranking_functions_title(const struct record *summary)
 {
 	return formatted(
-		"The busiest functions, estimated from %s samples of %s",
-		format_count(summary->summary.function_samples),
-		shortened(text_or(summary->summary.function_event, "an event"), EVENT_LETTERS));
+		"The functions with the most %s, estimated from %s samples",
+		shortened(text_or(summary->summary.function_event, "events"), EVENT_LETTERS),
+		format_count(summary->summary.function_samples));
 }
 
 static void put_functions(const struct list *list)

@@ -249,7 +249,7 @@ static void note_method(struct name_list *notes, const struct record *record)
 			formatted(
 				"The figures are %s, and +- is the standard deviation. A change is significant if it passes Welch's t-test at 95%%.",
 				record->before.start_us == UNKNOWN ? "means" : "medians"));
-	else if (record->type == RECORD_SWEEP)
+	else if (record->type == RECORD_SWEEP && record->enough)
 		name_list_add(
 			notes,
 			runs_of(record, false) > 1 ?

@@ -6,7 +6,7 @@
 #include "source/meter.h"
 
 /* The prefix of the first warning in a sample that has only the probe's figures. */
-#define NO_BANDWIDTH "No bandwidth here: "
+#define NO_BANDWIDTH "Bandwidth cannot be counted: "
 
 struct counting {
 	struct machine machine;

@@ -218,7 +218,7 @@ static int open_counters(struct live *live, bool is_first, struct diag *diag)
 		return -1;
 	}
 	if (is_first)
-		report("only the probe runs: ", diag->message);
+		report("measuring with the probe only: ", diag->message);
 	return counting_go_without(&live->counting, diag);
 }
 

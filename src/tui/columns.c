@@ -47,17 +47,25 @@ static double known(int64_t count)
 	return count == UNKNOWN ? NAN : (double)count;
 }
 
+/* The count is unknown if --top left some of the cgroup's processes out of the sample. */
 static double count_processes(const struct record *sample, const struct row *cgroup)
 {
 	struct cgroup_owner owner;
+	int64_t weight = 0;
 	int count = 0;
 
 	if (!cgroup->user.cgroup)
 		return NAN;
 	owner = cgroup_owner(cgroup->user.cgroup);
-	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
-		count += cgroup_owner_has(&owner, process->user.cgroup);
-	return count > 0 ? (double)count : NAN;
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
+		if (cgroup_owner_has(&owner, process->user.cgroup)) {
+			weight = count_add(weight, row_weight(process));
+			count++;
+		}
+	}
+	/* The row that was given may hold only one socket's part of the cgroup. */
+	cgroup = record_find_same(sample, cgroup);
+	return cgroup && count > 0 && weight >= row_weight(cgroup) ? (double)count : NAN;
 }
 
 static double number_of(enum column_id id, const struct record *sample, const struct row *row)
@@ -175,8 +183,8 @@ void columns_fit(unsigned available, enum column_id sorted, int room, int widths
 	}
 	/* The names of containers tend to be longer than those of programs. */
 	if (widths[COLUMN_CGROUP]) {
-		widths[COLUMN_CGROUP] += room - room / 3;
-		room /= 3;
+		widths[COLUMN_CGROUP] += room - room / 5;
+		room /= 5;
 	}
 	widths[COLUMN_NAME] += room;
 }

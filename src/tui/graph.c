@@ -297,9 +297,9 @@ void draw_graph(struct view *view, struct area area)
 	bool shows_peak = choose_scale(view, &plot, columns);
 
 	draw_graph_title(view, pen_at(area, 0),
-			 formatted("%s%s, %s/s", view->zoom.is_whole ? "All" : "History",
+			 formatted("%s%s, %s/s", view->zoom.is_whole ? "Whole run" : "History",
 				   of_focus(view), unit_names[view_unit(view)]),
-			 shows_peak ? ", up to the peak" : "", true);
+			 shows_peak ? " (the top is the peak)" : "", true);
 	draw_plot(view, &plot, columns);
 	free(columns);
 }
@@ -364,11 +364,12 @@ void draw_opened_graph(struct view *view, struct area area)
 						 total,
 				       plot.unit);
 	draw_graph_title(view, pen_at(area, 0),
-			 by_share ?
-				 "Its estimated share of the reads, %" :
-				 formatted("Its %s in %s/s, and the machine's total (%s%s)", what,
-					   unit_names[view_unit(view)], screen_glyphs()->maximum,
-					   total > plot.top ? ", cut off" : ""),
+			 by_share ? formatted("Its estimated share of %s, %%",
+					      text_or(view_moment(view)->sample.attribution.event,
+						      "the events")) :
+				    formatted("Its %s in %s/s; %s is the machine's total%s", what,
+					      unit_names[view_unit(view)], screen_glyphs()->maximum,
+					      total > plot.top ? " (clipped)" : ""),
 			 "", false);
 	draw_plot(view, &plot, columns);
 	free(columns);
@@ -408,7 +409,8 @@ void draw_probe_graph(struct view *view, struct area area, const struct probe_ch
 	if (!isnan(quiet))
 		draw_quiet_line(&plot, label.y - plot.area.y);
 	draw_plot(view, &plot, columns);
-	if (!isnan(quiet))
+	/* The top row has the scale, which matters more. */
+	if (!isnan(quiet) && label.y > plot.area.y)
 		pen_field(&label, STYLE_CALM, AXIS_COLUMNS - 1, "quiet");
 	free(columns);
 }

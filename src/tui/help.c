@@ -12,6 +12,9 @@ enum when {
 	WHEN_LIVE,
 	WHEN_FILE,
 	WHEN_LIST,
+	WHEN_NO_LIST,
+	WHEN_CGROUPS_NEXT, /* the key c would list them */
+	WHEN_CGROUPS_PAST,
 	WHEN_OPENED, /* or filtered */
 	WHEN_SOCKETS,
 	WHEN_COUNTING, /* and not on the probe alone */
@@ -28,9 +31,11 @@ static const struct binding {
 	{ "q", 'q', ALWAYS, "quit", "quit" },
 	{ "?", '?', ALWAYS, "help", "show this help; h does the same" },
 	{ "Esc", PRESS_ESCAPE, WHEN_OPENED, "back", NULL },
-	{ "p", 'p', WHEN_COUNTING, "processes", "show or hide the processes" },
-	{ "c", 'c', WHEN_COUNTING, "cgroups",
-	  "list cgroups (containers, services, jobs), then processes" },
+	{ "p", 'p', WHEN_NO_LIST, "processes", NULL },
+	{ "c", 'c', WHEN_CGROUPS_NEXT, "cgroups", NULL },
+	{ "c", 'c', WHEN_CGROUPS_PAST, "next list", NULL },
+	{ "p", 0, WHEN_LIST, NULL, "show or hide the processes" },
+	{ "c", 0, WHEN_LIST, NULL, "switch to cgroups (containers, services, jobs) and back" },
 	{ "Enter", PRESS_ENTER, WHEN_LIST, "open",
 	  "open the selected row: its history, and its processes" },
 	{ "/", '/', WHEN_LIST, "filter", "filter the list by name, user, cgroup or pid" },
@@ -38,14 +43,15 @@ static const struct binding {
 	{ "< >", 0, WHEN_LIST, NULL, "sort by the column to the left or right" },
 	{ "I", 0, WHEN_LIST, NULL, "reverse the order" },
 	{ "Up Down", 0, ALWAYS, NULL, "select a row, or scroll; PgUp and PgDn move a page" },
-	{ "Tab", 0, WHEN_LIST, NULL, "make those keys scroll the sockets, or the list again" },
+	{ "Tab", 0, WHEN_LIST, NULL, "switch Up and Down between the list and the sockets" },
 	{ "Esc", 0, ALWAYS, NULL, "clear the filter, close the row, or return to the present" },
 	{ "space", ' ', ALWAYS, "pause", "pause the display; measuring goes on" },
+	{ "p", 'p', WHEN_LIST, "hide", NULL },
 	{ "1", '1', WHEN_COUNTING, "channels", "show or hide the memory channels" },
 	{ "f", 'f', WHEN_SOCKETS, "socket",
 	  "show the history of one socket or node, and who uses it" },
 	{ "zZ", 'z', ALWAYS, "zoom", "zoom the graph out or in" },
-	{ "a", 'a', ALWAYS, "all", "show all of the time, or single samples again" },
+	{ "a", 'a', ALWAYS, "all", "show the whole run; press it again to go back" },
 	{ "x", 'x', ALWAYS, "highest", "go to the highest sample" },
 	{ "+-", '+', WHEN_LIVE, "interval", "make the interval longer or shorter" },
 	{ "[]", ']', WHEN_FILE, "seek", "go 30 samples back or forward" },
@@ -104,6 +110,15 @@ static bool applies(const struct binding *binding, struct view *view)
 		return view->playback->feed == FEED_FILE;
 	case WHEN_LIST:
 		return view_shown_list(view) || (view->helping && !view_is_probe_only(view));
+	case WHEN_NO_LIST:
+		return !view->show_processes && !view_is_probe_only(view);
+	case WHEN_CGROUPS_NEXT:
+		return view->show_processes ?
+			       view->list.scope == SCOPE_PROCESS && !view_opened(view) :
+			       !view_is_probe_only(view);
+	case WHEN_CGROUPS_PAST:
+		return view->show_processes && view->list.scope != SCOPE_PROCESS &&
+		       !view_opened(view);
 	case WHEN_OPENED:
 		return view_opened(view) || (view->show_processes && *view->list.filter);
 	case WHEN_SOCKETS:

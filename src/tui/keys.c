@@ -44,6 +44,9 @@ static void next_focus(struct view *view)
 	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
 
 	view->focus++;
+	/* The selected row may have no part in the new place. */
+	if (!view_opened(view))
+		list_release_cursor(&view->list);
 	if (!sample || view_focus(view, sample) == sample->rows)
 		view->focus = 0;
 }
@@ -116,6 +119,10 @@ static enum request_type obey(struct view *view, int key)
 		break;
 	case '\t':
 		view->scroll_sockets = !view->scroll_sockets;
+		if (view->scroll_sockets)
+			text_replace(
+				&view->answer,
+				"Up and Down now scroll the sockets. Tab switches back to the list.");
 		break;
 	case '\f':
 		screen_refit();

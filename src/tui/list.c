@@ -17,6 +17,8 @@
 #define LEAD_TO_PASS 0.1
 #define LEAD_OF_LARGEST 0.005
 
+enum { SHORTEST_ID = 6 };
+
 /* A row on its way into the list. */
 struct candidate {
 	struct row row;
@@ -25,12 +27,18 @@ struct candidate {
 	int old_index;	 /* or the old count, for a new row */
 };
 
-void list_free(struct list *list)
+static void free_rows(struct list *list)
 {
 	free(list->rows);
 	list->rows = NULL;
 	list->count = 0;
 	name_list_free(&list->texts);
+}
+
+void list_free(struct list *list)
+{
+	free_rows(list);
+	text_replace(&list->cursor_cgroup, NULL);
 }
 
 void list_start(struct list *list, enum scope scope)
@@ -46,7 +54,11 @@ void list_start(struct list *list, enum scope scope)
 
 static bool matches(const char *filter, const struct record *sample, const struct row *row)
 {
-	const char *texts[] = { row->name, row->user.command, row->user.owner, row->user.cgroup,
+	/* A few letters or digits would match the id in the path of many a container by chance. */
+	bool is_short_hex =
+		strlen(filter) < SHORTEST_ID && !filter[strspn(filter, "0123456789abcdefABCDEF")];
+	const char *texts[] = { row->name, row->user.command, row->user.owner,
+				is_short_hex ? NULL : row->user.cgroup,
 				row->number != UNKNOWN ? format_count(row->number) : NULL };
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -147,7 +159,7 @@ static void replace_rows(struct list *list, const struct candidate *candidates, 
 	}
 	for (int i = 0; i < count; i++)
 		row_keep_texts(&rows[i], &texts);
-	list_free(list);
+	free_rows(list);
 	list->rows = rows;
 	list->count = count;
 	list->texts = texts;
@@ -181,6 +193,9 @@ void list_update(struct list *list, const struct record *sample, const struct ro
 		keep_near_ties(candidates, count);
 	replace_rows(list, candidates, count);
 	list->has_order = true;
+	if (list_cursor_row(list) && record_find_same(sample, list_cursor_row(list)))
+		text_replace(&list->cursor_cgroup,
+			     column_cell(COLUMN_CGROUP, sample, list_cursor_row(list)).text);
 	free(candidates);
 }
 

@@ -27,7 +27,9 @@ struct list {
 	int cursor;
 	bool follows; /* the cursor stays on its row; until the user moves it, it stays at the top
 		       */
-	bool is_open; /* the cursor's row has been opened */
+	char *cursor_cgroup; /* the last known name of its row's cgroup, since a sample may lack it
+			      */
+	bool is_open;	     /* the cursor's row has been opened */
 	struct scroll scroll;
 };
 

@@ -39,6 +39,7 @@ static void open_row(struct view *view, struct list *list)
 	if (list == &view->list) {
 		*view->members.filter = '\0';
 		list_start(&view->members, SCOPE_PROCESS);
+		view->members.columns &= ~COLUMN_BIT(COLUMN_CGROUP); /* the title names it */
 	}
 	zoom_to_samples(view);
 }

@@ -37,7 +37,7 @@ static void draw_pace(const struct view *view, struct pen *pen)
 						 "" :
 						 formatted("speed x%g, ", playback->speed),
 					 playback->position * 100));
-	else if (playback->feed == FEED_LIVE)
+	else if (playback->feed == FEED_LIVE && playback->interval_seconds > 0)
 		pen_write_last(
 			pen, STYLE_BAR,
 			formatted(" every %s ", format_duration(playback->interval_seconds)));
@@ -159,7 +159,7 @@ static struct period period_of(const struct view *view)
 {
 	const struct row_totals *running = &view_moment(view)->running;
 	const struct timeline *timeline = view_timeline(view);
-	struct period column = { "This column", unknown_flow, NAN, 0 };
+	struct period column = { "At the cursor", unknown_flow, NAN, 0 };
 	struct slice sum;
 
 	if (!view->zoom.column_us)
@@ -200,7 +200,7 @@ void draw_period(const struct view *view, struct area area)
 
 	if (period.seconds > 0 && flow->quality != QUALITY_EXACT)
 		pen_write_last(&pen, STYLE_NOTABLE, formatted(" %s", quality_names[flow->quality]));
-	pen_field(&pen, STYLE_FAINT, -FIGURE_COLUMNS, period.name);
+	pen_field(&pen, STYLE_FAINT, -FIGURE_COLUMNS - 1, period.name);
 	draw_labelled(&pen, "mean", FIGURE_COLUMNS - 1,
 		      format_rate(flow->rate[TOTAL], view_unit(view)));
 	draw_labelled(&pen, "highest", FIGURE_COLUMNS - 1,
@@ -255,7 +255,11 @@ void draw_gauges(const struct view *view, struct area area)
 static void draw_remark(struct pen *pen, struct remark remark, bool is_first)
 {
 	static const enum style styles[] = { STYLE_CALM, STYLE_NOTABLE, STYLE_URGENT };
-	const char *text = remark.detail ? formatted("%s: %s.", remark.gist, remark.detail) : NULL;
+	const char *text = remark.detail ?
+				   formatted("%s%s %s.", remark.gist,
+					     text_starts_with(remark.detail, "but ") ? "," : ":",
+					     remark.detail) :
+				   NULL;
 
 	if (!text || text_columns(text) > pen_room(pen))
 		text = formatted("%s.", remark.gist);

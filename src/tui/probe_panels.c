@@ -87,9 +87,10 @@ void draw_probe_notes(const struct view *view, struct area area)
 	/* Each has a shorter form, for narrow screens. */
 	const char *notes[][2] = {
 		{ is_calibrated ?
-			  "Quiet is what imctop --calibrate --save measured." :
-			  "Quiet is the best in this run. To measure it: imctop --calibrate --save",
-		  is_calibrated ? "Quiet is from --calibrate." : "Quiet is the best in this run." },
+			  "\"Quiet\" is what imctop --calibrate --save measured." :
+			  "\"Quiet\" is the best seen so far. For a true one, run imctop --calibrate --save",
+		  is_calibrated ? "\"Quiet\" is from --calibrate." :
+				  "\"Quiet\" is the best seen so far." },
 		{ PROBE_LIMITS, "It cannot tell who, or how much." },
 	};
 

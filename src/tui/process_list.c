@@ -24,17 +24,22 @@ static struct table plan_table(const struct view *view, const struct list *list,
 	return table;
 }
 
-/* Text is aligned left after a blank, and a path keeps its end, which tells it from others. */
+/*
+ * Text is aligned left, after a blank. A long path keeps its end, and a long name of a container
+ * both ends, since those tell it from the others.
+ */
 static void draw_cell(struct pen *pen, enum style style, const struct table *table,
 		      enum column_id id, const char *text)
 {
 	struct pen cell = { pen->x, pen->y, MIN(pen->x + table->widths[id], pen->end) };
-	bool is_path = *text == '/' && (id == COLUMN_CGROUP || table->list->scope == SCOPE_CGROUP);
+	bool is_cgroup = id == COLUMN_CGROUP || table->list->scope == SCOPE_CGROUP;
 
 	pen_repeat(&cell, style, " ",
 		   column_is_text(id) ? 1 : pen_room(&cell) - text_columns(text));
-	if (is_path)
+	if (is_cgroup && *text == '/')
 		pen_write_end(&cell, style, text);
+	else if (is_cgroup)
+		pen_write_ends(&cell, style, text);
 	else
 		pen_write_start(&cell, style, text);
 	pen_repeat(&cell, style, " ", pen_room(&cell));
@@ -51,11 +56,16 @@ static enum style style_of(enum column_id id)
 static void draw_row(struct pen pen, const struct table *table, const struct row *row,
 		     bool has_cursor)
 {
-	for (enum column_id id = 0; id < COLUMN_COUNT; id++)
-		if (table->widths[id])
-			draw_cell(&pen, has_cursor ? STYLE_BAR : style_of(id), table, id,
-				  column_format(id, column_cell(id, table->sample, row),
-						table->unit));
+	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
+		struct cell cell = { NAN, table->list->cursor_cgroup };
+
+		if (!table->widths[id])
+			continue;
+		if (!has_cursor || id != COLUMN_CGROUP)
+			cell = column_cell(id, table->sample, row);
+		draw_cell(&pen, has_cursor ? STYLE_BAR : style_of(id), table, id,
+			  column_format(id, cell, table->unit));
+	}
 }
 
 /* Only the headings of a list that can be sorted have a marker, and respond to the mouse. */
@@ -143,6 +153,18 @@ static const char *method_of(const struct table *table)
 	return event ? formatted("estimated from %s", event) : "estimated";
 }
 
+static const char *subject_of(const struct view *view, const struct table *table)
+{
+	const struct row *cgroup = list_cursor_row(&view->list);
+
+	if (table->list != &view->members)
+		return capitalised(scopes[table->list->scope].plural);
+	return table->list->count > 0 && record_find_same(table->sample, cgroup) &&
+			       isnan(column_cell(COLUMN_PROCESSES, table->sample, cgroup).number) ?
+		       "Some of its processes" :
+		       "Its processes";
+}
+
 static void draw_list_title(const struct view *view, struct pen pen, const struct table *table,
 			    const char *range)
 {
@@ -158,9 +180,7 @@ static void draw_list_title(const struct view *view, struct pen pen, const struc
 			       formatted(" %" PRId64 " samples lost", attribution->lost_samples));
 	if (is_sampled && attribution->throttles > 0)
 		pen_write_last(&pen, STYLE_NOTABLE, " throttled");
-	pen_write(&pen, STYLE_STRONG,
-		  list == &view->members ? "Its processes" :
-					   capitalised(scopes[list->scope].plural));
+	pen_write(&pen, STYLE_STRONG, subject_of(view, table));
 	if (socket)
 		pen_write(&pen, STYLE_STRONG, formatted(" using %s", row_label(socket)));
 	if (*list->filter)
@@ -222,13 +242,13 @@ void draw_opened(struct view *view, struct area area)
 		draw_row(pen_at(area, 2), &table, &row, false);
 	}
 	if (area.height > 3 && row.user.cgroup) {
-		const char *label = column_cell(COLUMN_CGROUP, table.sample, &row).text;
+		const char *label = text_or(list->cursor_cgroup, "/");
 		bool is_named = row.scope == SCOPE_PROCESS && *label != '/';
 
 		pen = pen_at(area, 3);
 		pen_write(&pen, STYLE_FAINT, row.scope == SCOPE_PROCESS ? "cgroup " : "path ");
 		if (is_named)
-			pen_write_start(&pen, STYLE_PLAIN, label);
+			pen_write_ends(&pen, STYLE_PLAIN, label);
 		else
 			pen_write_end(&pen, STYLE_PLAIN, row.user.cgroup);
 	}

@@ -12,7 +12,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum { ESCAPE_WAIT_MS = 25 };
+enum { ESCAPE_WAIT_MS = 25, OLD_MOUSE_REPORT_BYTES = 3 };
 
 static const struct glyphs ascii = {
 	false, "#", "=", ".", "-", "|", "+", "+", "+", "^", " | ", "<>", "^", "v", ":", "!", "v",
@@ -122,15 +122,26 @@ void screen_close(void)
 	memset(&screen, 0, sizeof screen);
 }
 
-/* The rest of an unknown sequence must not be taken for keys: it begins with [, which seeks. */
+/*
+ * Call this after an Esc. Returns whether that began a sequence which ncurses does not know. The
+ * rest of such a sequence must not be taken for keys: it begins with [, which seeks.
+ */
 static bool skip_sequence(void)
 {
-	int key = getch();
+	int key = getch(), length = 0;
 
-	if (key == '[' || key == 'O')
-		while (key = getch(), key >= ' ' && key < '@')
-			continue;
-	return key != ERR;
+	if (key == PRESS_ESCAPE || key >= KEY_MIN) {
+		ungetch(key);
+		return false;
+	}
+	if (key != '[' && key != 'O')
+		return key != ERR;
+	while (key = getch(), key >= ' ' && key < '@')
+		length++;
+	/* A terminal that lacks the mouse reports which TERM promises sends the old kind. */
+	for (int i = 0; key == 'M' && length == 0 && i < OLD_MOUSE_REPORT_BYTES; i++)
+		getch();
+	return true;
 }
 
 /* One KEY_MOUSE can stand for several events, such as a press and its release. */
@@ -280,6 +291,17 @@ void pen_write_start(struct pen *pen, enum style style, const char *text)
 	pen_write(pen, style, text);
 	pen->end += dots;
 	pen_repeat(pen, style, ".", dots);
+}
+
+void pen_write_ends(struct pen *pen, enum style style, const char *text)
+{
+	struct pen start = { pen->x, pen->y, pen->x + (pen_room(pen) - 2) * 3 / 5 };
+
+	if (text_columns(text) > pen_room(pen)) {
+		pen_write(&start, style, text);
+		pen->x = start.x;
+	}
+	pen_write_end(pen, style, text);
 }
 
 void pen_write_end(struct pen *pen, enum style style, const char *text)

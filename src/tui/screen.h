@@ -94,8 +94,9 @@ void pen_repeat(struct pen *pen, enum style style, const char *glyph, int count)
 /* Writes in a field of `width` columns; a negative width aligns left, as in printf(3). */
 void pen_field(struct pen *pen, enum style style, int width, const char *text);
 
-/* Where the text does not fit, these keep its start or its end, and put ".." for the rest. */
+/* Where the text does not fit, these keep its start, both ends or its end, with "..". */
 void pen_write_start(struct pen *pen, enum style style, const char *text);
+void pen_write_ends(struct pen *pen, enum style style, const char *text);
 void pen_write_end(struct pen *pen, enum style style, const char *text);
 
 /* Writes at the right end, and moves `end` to before the text. Does nothing if it does not fit. */

@@ -43,7 +43,7 @@ def test_without_counters_the_probe_goes_on_alone_and_says_how_to_get_them(guest
         assert record["total_bytes"] is record["utilization"] is None
         assert (
             record["warnings"][0]
-            == "No bandwidth here: a virtual machine cannot see the memory controller."
+            == "Bandwidth cannot be counted: a virtual machine cannot see the memory controller."
         )
     assert "probe_max_latency_seconds" not in second
     assert (summary["verdict"], summary["probe_calibrated"]) == (None, False)
@@ -60,7 +60,8 @@ def test_it_needs_no_privilege(public_path):
     assert_like_dram(record)
     if program.paranoid_level() > 0:
         assert (
-            record["warnings"][0] == "No bandwidth here: counting needs privilege. Try sudo imctop."
+            record["warnings"][0]
+            == "Bandwidth cannot be counted: counting needs privilege. Try sudo imctop."
         )
 
 

@@ -209,6 +209,8 @@ def test_the_list_scrolls_with_the_cursor(terminal, tmp_path):
         ("dba", ["postgres"]),
         ("ops.sl", ["backup"]),
         ("checkout", ["java", "sidecar"]),
+        ("ba", ["postgres", "backup"]),  # but not the id of the container, which is abab...
+        ("abababababab", ["java", "sidecar"]),
     ],
 )
 def test_the_filter_goes_by_name_user_or_cgroup(terminal, tmp_path, text, wanted):
@@ -315,7 +317,7 @@ def test_the_mouse_scrolls_picks_a_time_and_zooms(terminal, tmp_path):
     point(terminal, 65, 40, plot)
     terminal.expect("in each 2 s")
     point(terminal, 0, 78 - 20, plot)
-    terminal.expect("This column", "09:00:59")
+    terminal.expect("At the cursor", "09:00:59")
 
 
 @pytest.mark.parametrize("codes", [(0, 3), (2, 3), (3,), (0, 0), (66,), (32,)])
@@ -340,3 +342,42 @@ def test_the_mouse_is_given_back(terminal, tmp_path):
     terminal.press("q")
     terminal.expect("ready>", without=["job01"])
     assert terminal.property("mouse_any_flag") == "0"
+
+
+def test_long_names_of_containers_keep_both_ends(terminal, tmp_path):
+    item = with_container(1)
+    item["cgroups"][0]["name"] = "production/recommendation-engine-7d9f8b6c5d-x2k4p/model"
+    assert re.search(r"java +production/\S*\.\.\S*/model", show(terminal, tmp_path, [item]))
+
+
+def test_a_followed_process_keeps_the_name_of_a_container_that_has_gone(terminal, tmp_path):
+    show(terminal, tmp_path, [with_container(1), server(2, crowd(2))])
+    terminal.press("Up", "Right")
+    assert re.search(rf"- +30 java +{CONTAINER}", cursor_line(terminal.expect("09:00:02")))
+
+
+def test_a_cgroup_whose_processes_were_folded_has_no_count_of_them(terminal, tmp_path):
+    terminal.start("--replay", save(tmp_path / "r", [with_container(1)]), "--top", 2)
+    terminal.expect("java", without=["sidecar"])
+    terminal.press("c")
+    screen = terminal.expect("Cgroups")
+    assert re.search(rf"22.00 +- {CONTAINER}\n.*8.00 +1 /db.slice", screen)
+    terminal.press("Enter")
+    terminal.expect("Some of its processes", "java")
+
+
+def test_two_escapes_at_once_are_two_keys(terminal, tmp_path):
+    show(terminal, tmp_path, [with_container(1)])
+    terminal.press("c", "Enter", "Enter")
+    terminal.expect("Process java")
+    terminal.press("Escape", "Escape")
+    terminal.expect("Cgroups, estimated", "PAUSED")
+
+
+def test_an_old_report_of_the_mouse_is_never_taken_for_keys(terminal, tmp_path):
+    """This TERM promises the newer reports. The column of the old one is sent as a q."""
+    terminal.start("--replay", save(tmp_path / "r", [sample(1)]), before="TERM=xterm-256color")
+    terminal.expect("END")
+    report(terminal, 0, ord("q") - 33, 5)
+    terminal.press("u")
+    terminal.expect("12000 MB/s", without=["PAUSED"])

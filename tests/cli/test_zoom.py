@@ -43,13 +43,13 @@ def test_one_key_reaches_the_spike_and_others_the_times_near_the_limit(watching)
 
 def test_the_whole_shows_maxima_gaps_and_the_column_under_the_cursor(watching):
     watching.press("a", "x")
-    lines = watching.expect("All, GB/s", "10:23:20", "hog", without=["% read"]).splitlines()
+    lines = watching.expect("Whole run, GB/s", "10:23:20", "hog", without=["% read"]).splitlines()
     axis = next(n for n, line in enumerate(lines) if "└" in line)
     assert re.search(r"┬ 09:30 .*┬ 10:00 ", lines[axis])
     assert lines[axis - 2].count("░") == 2
     assert re.search(r"┤? *\S{20,} {4,6}\S{20,}$", lines[axis - 1][8:])
     # The column has 120 s: 20 of them at 88 GB/s, and the rest at 12.
-    assert re.search(r"This column +mean 24.67 GB/s +highest 88.00 GB/s +moved 2.96 TB", lines[3])
+    assert re.search(r"At the cursor +mean 24.67 GB/s +highest 88.00 GB/s +moved 2.96 TB", lines[3])
     watching.press("Right")
     watching.expect("calm", "10:2", without=["hog"])
     watching.press("Left", "Z")
@@ -94,7 +94,7 @@ def test_marks_are_drawn_at_every_zoom(terminal, tmp_path):
     terminal.press("Space", "End")
     assert re.search(r"^.{39}▼solve\?", terminal.expect("09:01:00", "▼"), re.M)
     terminal.press("z")
-    terminal.expect("All, GB/s", "▼solve?")
+    terminal.expect("Whole run, GB/s", "▼solve?")
 
 
 def test_two_hosts_that_share_their_times_are_not_blended(terminal, tmp_path):
@@ -103,8 +103,8 @@ def test_two_hosts_that_share_their_times_are_not_blended(terminal, tmp_path):
     terminal.start("--replay", tmp_path / "idle", "--replay", tmp_path / "loaded")
     terminal.expect("Total")
     terminal.press("a", "x")
-    text = terminal.expect("All, GB/s", "PAUSED", without=["% read", "set back"])
-    assert re.search(r"This column +mean 4.00 GB/s +highest 4.00 GB/s", text)
+    text = terminal.expect("Whole run, GB/s", "PAUSED", without=["% read", "set back"])
+    assert re.search(r"At the cursor +mean 4.00 GB/s +highest 4.00 GB/s", text)
     terminal.press("End")
     terminal.expect("loaded")
     terminal.press("x")

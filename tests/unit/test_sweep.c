@@ -42,7 +42,7 @@ TEST(memory_is_blamed_only_where_the_next_value_is_at_its_limit)
 	} cases[] = {
 		{ { { "2", 4.19, "busy", 0, 10, 0 }, { "4", 4, "saturated", 0.9, 10, 0 } },
 		  "2",
-		  "and memory is why more does not help: with N=4, socket 1 did so" },
+		  "more does not help. Memory bandwidth is the reason: with N=4, socket 1 did so" },
 		{ { { "2", 4.21, "busy", 0, 10, 0 }, { "4", 4, "saturated", 0.9, 10, 0 } },
 		  "4",
 		  "more may not help" },
@@ -78,7 +78,7 @@ TEST(memory_is_blamed_only_where_the_next_value_is_at_its_limit)
 		  "nothing to compare" },
 		{ { { "2", 4, "saturated", 0.9, 10, 0 }, { "64", 30, "light", 0, 10, 0 } },
 		  "2",
-		  "memory is why more does not help: with N=2" },
+		  "bandwidth is the reason: with N=2" },
 		/* Idle traffic alone makes the slower value move more. */
 		{ { { "2", 4, "light", 0, 10, 1 }, { "4", 8, "light", 0, 20, 1 } },
 		  "2",
