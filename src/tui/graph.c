@@ -91,8 +91,16 @@ static bool choose_scale(const struct view *view, struct plot *plot, const struc
 	return shows_peak;
 }
 
-/* `reads` and `total` are heights in eighths, from the foot of this cell. */
-static void draw_cell(struct pen pen, int step, int reads, int total, enum style lower)
+/* So many cells of a place, upwards from `row`, which is counted from the foot of the plot. */
+static struct area cells_of(const struct plot *plot, int place, int row, int rows)
+{
+	struct pen top = pen_for(plot, place, plot->area.height - row - rows);
+
+	return (struct area){ top.x, top.y, plot->step, rows };
+}
+
+/* Draws cells that look alike. `reads` and `total` are heights in eighths, from a cell's foot. */
+static void draw_cells(struct area cells, int reads, int total, enum style lower)
 {
 	static const char *const blocks[EIGHTHS + 1] = {
 		" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"
@@ -104,15 +112,14 @@ static void draw_cell(struct pen pen, int step, int reads, int total, enum style
 	reads = MAX(MIN(reads, total), 0);
 	mostly_reads = 2 * reads >= total;
 	if (!glyphs->has_eighths)
-		pen_repeat(&pen, mostly_reads ? lower : STYLE_WRITE,
-			   total < EIGHTHS / 2 ? "_" :
-			   mostly_reads	       ? glyphs->read :
-						 glyphs->write,
-			   step);
+		screen_fill(cells, mostly_reads ? lower : STYLE_WRITE,
+			    total < EIGHTHS / 2 ? "_" :
+			    mostly_reads	? glyphs->read :
+						  glyphs->write);
 	else if (total == EIGHTHS && reads > 0 && reads < EIGHTHS)
-		pen_repeat(&pen, STYLE_READ_UNDER_WRITE, blocks[reads], step);
+		screen_fill(cells, STYLE_READ_UNDER_WRITE, blocks[reads]);
 	else
-		pen_repeat(&pen, mostly_reads ? lower : STYLE_WRITE, blocks[total], step);
+		screen_fill(cells, mostly_reads ? lower : STYLE_WRITE, blocks[total]);
 }
 
 /*
@@ -148,19 +155,12 @@ static void draw_flow(const struct plot *plot, int place, const struct flow *flo
 		reads = (int)round(fmin(flow->rate[READ] / flow->rate[TOTAL], 1) * total);
 	if (has_notable_writes(flow))
 		reads = make_room_for_writes(reads, total);
-	for (int row = 0; row * EIGHTHS < total; row++)
-		draw_cell(pen_for(plot, place, plot->area.height - 1 - row), plot->step,
-			  reads - row * EIGHTHS, total - row * EIGHTHS,
-			  isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ);
-}
-
-static void draw_pillar(const struct plot *plot, int place, int rows, enum style style,
-			const char *glyph)
-{
-	for (int row = 0; row < rows; row++) {
-		struct pen pen = pen_for(plot, place, plot->area.height - 1 - row);
-
-		pen_repeat(&pen, style, glyph, plot->step);
+	for (int row = 0, rows; row * EIGHTHS < total; row += rows) {
+		/* The whole cells of the reads look alike, and so do those of the writes. */
+		rows = MAX((row * EIGHTHS < reads ? reads : total) / EIGHTHS - row, 1);
+		draw_cells(cells_of(plot, place, row, rows), reads - row * EIGHTHS,
+			   total - row * EIGHTHS,
+			   isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ);
 	}
 }
 
@@ -175,10 +175,11 @@ static void draw_column(const struct plot *plot, int place, const struct column 
 	double cell = plot->top / plot->area.height;
 
 	if (column->has_gap)
-		draw_pillar(plot, place, plot->area.height, STYLE_FAINT, screen_glyphs()->gap);
+		screen_fill(cells_of(plot, place, 0, plot->area.height), STYLE_FAINT,
+			    screen_glyphs()->gap);
 	if (column->max > column->flow.rate[TOTAL] + cell / 2 ||
 	    (column->max > 0 && isnan(column->flow.rate[TOTAL])))
-		draw_pillar(plot, place, rows_for(plot, column->max),
+		screen_fill(cells_of(plot, place, 0, rows_for(plot, column->max)),
 			    column->is_near ? STYLE_URGENT : STYLE_PLAIN, screen_glyphs()->maximum);
 	draw_flow(plot, place, &column->flow);
 }

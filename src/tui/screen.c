@@ -239,6 +239,19 @@ static wchar_t next_character(const char **text, int *columns)
 	return L'?';
 }
 
+void screen_fill(struct area area, enum style style, const char *glyph)
+{
+	attr_t attributes = screen.attributes[style];
+	int columns;
+	cchar_t cell;
+
+	setcchar(&cell, (wchar_t[]){ next_character(&glyph, &columns), 0 }, attributes & ~A_COLOR,
+		 (short)PAIR_NUMBER((int)attributes), NULL);
+	attrset(A_NORMAL);
+	for (int x = area.x; x < area.x + area.width && area.height > 0; x++)
+		mvvline_set(area.y, x, &cell, area.height);
+}
+
 int text_columns(const char *text)
 {
 	int total = 0, columns;

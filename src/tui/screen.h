@@ -72,6 +72,9 @@ void screen_show(void);
 
 const struct glyphs *screen_glyphs(void);
 
+/* Fills an area with one of the glyphs of a graph, far faster than a pen would. */
+void screen_fill(struct area area, enum style style, const char *glyph);
+
 /* Writes along one line, and never past `end`. Any text is safe to give it. */
 struct pen {
 	int x, y, end;
