@@ -230,7 +230,7 @@ void list_sort_beside(struct list *list, int step)
 	do
 		id = (id + step + COLUMN_COUNT) % COLUMN_COUNT;
 	while (!(list->columns & COLUMN_BIT(id)));
-	list_sort_by(list, id, false);
+	list_sort_by(list, (enum column_id)id, false);
 }
 
 void list_sort_next(struct list *list)

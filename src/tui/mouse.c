@@ -46,7 +46,7 @@ static struct request click(struct view *view, const struct spot *spot, struct a
 	if (list && spot->kind == SPOT_ROWS)
 		return click_row(view, list, spot->value + pointer.y - spot->area.y);
 	if (list && spot->kind == SPOT_HEADING)
-		list_sort_by(list, spot->value,
+		list_sort_by(list, (enum column_id)spot->value,
 			     (int)list->sorted == spot->value && !list->is_reversed);
 	return nothing;
 }

@@ -17,7 +17,7 @@ start_pods() {
 	for pod in 3:web 1:db; do
 		id=$(printf "${pod%:*}%.0s" {1..64})
 		ln -sf /nowhere "/var/log/containers/${pod#*:}-0_shop_app-$id.log"
-		start "${pod#*:}" 0 "${rates[${pod%:*}]}" 0
+		start "${pod#*:}" 0 "${rates[${pod%:*}]}" 0 -u
 		within "$cgroups/kubepods/pod0000000${pod%:*}-1111/$id"
 	done
 }
