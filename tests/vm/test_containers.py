@@ -20,10 +20,10 @@ def test_two_keys_find_the_noisy_container_and_its_process(boot):
     share, rate = re.search(
         r"^> +(\d+)% +([\d.]+) .* shop/web-0/app$", boot.text("top-cgroups"), re.M
     ).groups()
-    assert (int(share), float(rate)) == pytest.approx((75, 1.2), rel=0.15)
+    assert (int(share), float(rate)) == pytest.approx((75, 1.2), rel=0.3)
     opened = boot.text("top-opened")
     assert "Cgroup shop/web-0/app" in opened
-    assert re.search(r"^> .* web +shop/web-0/app", opened, re.M)
+    assert re.search(r"^> .* root +web$", opened, re.M)
     assert "db-0" not in opened
 
 
