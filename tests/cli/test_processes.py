@@ -52,6 +52,10 @@ def test_siblings_across_the_whole_machine(counting):
 
 def test_short_lives_are_counted_under_their_own_names(counting):
     assert_all_brief_ones(summary_of(counting, "--task-period", 1, "--", WORKLOAD, "brief", 500))
+
+
+@pytest.mark.native  # a sanitized imctop overflows the buffers with its own page faults
+def test_short_lives_across_the_whole_machine(counting):
     # Every fault on the machine is sampled here, so other tests can overflow the buffers.
     for _ in range(20):
         summary = machine_wide(counting, workload("brief", "500"), "--task-period", 1)
