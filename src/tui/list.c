@@ -171,7 +171,7 @@ void list_update(struct list *list, const struct record *sample, const struct ro
 {
 	struct candidate *candidates = memory_zeroed(sample->row_count, sizeof *candidates);
 	struct cgroup_owner owner = cgroup_owner(cgroup ? cgroup->user.cgroup : "/");
-	int direction = column_is_amount(list->sorted) != list->is_reversed ? -1 : 1, count = 0;
+	int direction = list_is_descending(list) ? -1 : 1, count = 0;
 
 	FOR_EACH_ROW(whole, sample, list->scope) {
 		struct row row = socket ? placement_part(sample, socket, whole) : *whole;

@@ -54,6 +54,11 @@ void list_select(struct list *list, int index);
 /* Sends the cursor back to the top, as is due when the filter has changed. */
 void list_release_cursor(struct list *list);
 
+static inline bool list_is_descending(const struct list *list)
+{
+	return column_is_amount(list->sorted) != list->is_reversed;
+}
+
 void list_sort_by(struct list *list, enum column_id id, bool is_reversed);
 
 /* Sorts by the next column to the right, or with -1 to the left. */

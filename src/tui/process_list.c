@@ -73,9 +73,8 @@ static void draw_headings(struct view *view, struct pen pen, const struct table 
 			  bool can_sort)
 {
 	const struct list *list = table->list;
-	const char *marker = column_is_amount(list->sorted) != list->is_reversed ?
-				     screen_glyphs()->below :
-				     screen_glyphs()->above;
+	const char *marker =
+		list_is_descending(list) ? screen_glyphs()->below : screen_glyphs()->above;
 
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		bool is_sorted = can_sort && id == list->sorted;
