@@ -305,14 +305,14 @@ void draw_graph(struct view *view, struct area area)
 	free(columns);
 }
 
-/* A row that a sample lacks moved nothing, unless it may be among those that were left out. */
+/* A row that a sample lacks moved nothing, unless it was left out or its samples were lost. */
 static bool is_complete(const struct moment *moment, enum scope scope)
 {
 	FOR_EACH_ROW(row, &moment->sample, scope)
 		if (row_is_others(row))
 			return false;
 	return scopes[scope].is_sampled && record_lists(&moment->sample, scope) &&
-	       !moment->lost_processes;
+	       !moment->lost_processes && moment->sample.attribution.lost_samples <= 0;
 }
 
 /* `by_share` gives the row's share of the sampled events in place of its traffic. */
@@ -323,7 +323,11 @@ static struct flow flow_of_opened(const struct moment *moment, const struct row 
 	struct flow flow = unknown_flow;
 
 	if (!row) {
-		flow.rate[READ] = flow.rate[TOTAL] = is_complete(moment, opened->scope) ? 0 : NAN;
+		bool was_counted =
+			by_share || !isnan(moment->sample.rows[MACHINE].flow.rate[TOTAL]);
+
+		flow.rate[READ] = flow.rate[TOTAL] =
+			was_counted && is_complete(moment, opened->scope) ? 0 : NAN;
 	} else if (by_share) {
 		flow.rate[READ] = flow.rate[TOTAL] = row->user.share;
 	} else if (scopes[row->scope].is_sampled) {

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support import program
-from support.samples import GB, sample, save
+from support.samples import GB, flow, sample, save
 
 POD = "/kubepods.slice/kubepods-pod1234abcd_ef.slice/cri-containerd-" + "ab" * 32 + ".scope"
 CONTAINER = "shop/checkout/server"
@@ -282,6 +282,19 @@ def test_a_history_tells_a_quiet_process_from_one_that_was_left_out(terminal, tm
     assert columns[2].count("░") == pytest.approx(72 / full * len(plot), abs=1)
     terminal.press("Left")
     terminal.expect("Process hog", "not in this sample")
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_zero"),
+    [({}, True), ({"process_lost_samples": 9}, False), (flow(None, None), False)],
+)
+def test_a_history_shows_zero_only_where_all_was_counted(terminal, tmp_path, changes, is_zero):
+    without = server(1, [process(1, "other", 1)]) | changes
+    show(terminal, tmp_path, [without, server(2, [process(2, "hog", 36)])], "End")
+    terminal.press("Enter")
+    lines = terminal.expect("Process hog", "the machine's total").splitlines()
+    foot = lines[next(n for n, line in enumerate(lines) if "└" in line) - 1]
+    assert (foot[77] == "▁") is is_zero
 
 
 def test_the_row_of_the_others_does_not_open(terminal, tmp_path):
