@@ -33,6 +33,7 @@ libimctop_a_SOURCES = \
 	src/analysis/top.c src/analysis/top.h src/analysis/trend.c src/analysis/trend.h \
 	src/analysis/verdict.c src/analysis/verdict.h src/analysis/warner.c src/analysis/warner.h \
 	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
+	src/base/compare.h \
 	src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
 	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \

@@ -1,8 +1,8 @@
 #include "analysis/block.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/rounding.h"
 
 static void start(struct block *block, const struct record *sample)

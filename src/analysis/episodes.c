@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "analysis/blame.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/rounding.h"
 #include "model/limit.h"

@@ -9,6 +9,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "model/ranking.h"
 

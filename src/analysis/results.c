@@ -1,10 +1,9 @@
 #include "analysis/results.h"
 
-#include <sys/param.h>
-
 #include "analysis/phases.h"
 #include "analysis/series_warnings.h"
 #include "analysis/sweep.h"
+#include "base/compare.h"
 #include "base/text.h"
 
 /* `before` is NULL unless it is a comparison. */

@@ -1,8 +1,8 @@
 #include "analysis/series.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 

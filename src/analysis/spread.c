@@ -1,8 +1,8 @@
 #include "analysis/spread.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/median.h"
 #include "base/rounding.h"
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 
 static inline int median_order(const void *a, const void *b)

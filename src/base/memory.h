@@ -25,12 +25,14 @@ void *memory_copy(const void *array, size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_extend(void *array, size_t count, size_t size);
 
 /* Adds a zeroed element and gives its address, which is valid until the next APPEND. */
-#define APPEND(array, count) \
-	((array) = memory_extend(array, count, sizeof *(array)), &(array)[(count)++])
+#define APPEND(array, count)                                                \
+	({                                                                  \
+		__auto_type items_ = &(array);                              \
+		__auto_type count_ = &(count);                              \
+		*items_ = memory_extend(*items_, *count_, sizeof **items_); \
+		&(*items_)[(*count_)++];                                    \
+	})
 
 /* qsort(3) that also accepts the NULL of an empty array. */
 void memory_sort(void *array, size_t count, size_t size,
 		 int (*compare)(const void *, const void *));
-
-/* -1, 0 or 1, for comparison functions. */
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

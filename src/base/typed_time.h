@@ -3,8 +3,9 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/param.h>
 #include <time.h>
+
+#include "base/compare.h"
 
 #define TYPED_TIME_FORMS \
 	"a time such as 03:00, \"2026-12-24 03:00\", 2026-12-24T03:00:00Z, yesterday, +90s or -10m"

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 #include "calibrate/counts.h"
 
-#include <sys/param.h>
+#include "base/compare.h"
 
 /*
  * A channel serves the node if it moved more than this share of the busiest channel's bytes. Less

@@ -1,9 +1,9 @@
 #include "calibrate/mapping.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "calibrate/curve.h"

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"

@@ -2,8 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "counter/core_event.h"
 #include "counter/coverage.h"

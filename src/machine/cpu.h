@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/diag.h"
@@ -88,5 +89,8 @@ static inline int cpu_list_count(const struct cpu_list *list)
 	return count;
 }
 
-#define FOR_EACH_CPU(cpu, list) \
-	for (int(cpu) = cpu_list_next(list, -1); (cpu) >= 0; (cpu) = cpu_list_next(list, cpu))
+/* The outer loop runs once, and only serves to evaluate `list` once. */
+#define FOR_EACH_CPU(cpu, list)                                                            \
+	for (const struct cpu_list *cpu##_in = (list), *cpu##_once = cpu##_in; cpu##_once; \
+	     cpu##_once = NULL)                                                            \
+		for (int(cpu) = -1; ((cpu) = cpu_list_next(cpu##_in, cpu)) >= 0;)

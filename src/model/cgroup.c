@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/ranking.h"

@@ -5,8 +5,6 @@
  */
 #include "model/placement.h"
 
-#include <sys/param.h>
-
 #include "model/ranking.h"
 
 /*

@@ -1,8 +1,8 @@
 #include "model/ranking.h"
 
 #include <string.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/rounding.h"
 #include "base/text.h"

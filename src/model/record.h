@@ -176,13 +176,29 @@ struct row *record_next(const struct record *record, const struct row *above,
 			const struct row *after, enum scope scope);
 size_t record_count(const struct record *record, const struct row *above, enum scope scope);
 
+/* The arguments of FOR_EACH_BELOW. Its outer loop runs once, and only serves to evaluate them. */
+struct row_walk {
+	const struct record *record;
+	const struct row *above; /* NULL for the machine */
+	enum scope scope;
+	bool is_done;
+};
+
+static inline struct row *row_walk_next(const struct row_walk *walk, const struct row *after)
+{
+	const struct row *above = walk->above ? walk->above : walk->record->rows;
+
+	return record_next(walk->record, above, after ? after : above, walk->scope);
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
-#define FOR_EACH_BELOW(name, record, above, scope)                              \
-	for (struct row *name = record_next(record, above, above, scope); name; \
-	     name = record_next(record, above, name, scope))
+#define FOR_EACH_BELOW(name, record, above, scope)                                                \
+	for (struct row_walk name##_walk = { record, above, scope, false }; !name##_walk.is_done; \
+	     name##_walk.is_done = true)                                                          \
+		for (struct row *name = NULL; (name = row_walk_next(&name##_walk, name));)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define FOR_EACH_ROW(name, record, scope) FOR_EACH_BELOW(name, record, (record)->rows, scope)
+#define FOR_EACH_ROW(name, record, scope) FOR_EACH_BELOW(name, record, NULL, scope)
 
 /* SCOPE_CHANNEL if the record has channels, else SCOPE_SOCKET. */
 static inline enum scope record_finest_scope(const struct record *record)

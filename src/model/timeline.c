@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/axis.h"
+#include "base/compare.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"

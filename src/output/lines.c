@@ -1,10 +1,10 @@
 /* Plain lines, as vmstat prints them: units in the heading, and the same columns on every line. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "analysis/contention.h"
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/text.h"
 #include "output/ranking_text.h"
 #include "output/series_text.h"

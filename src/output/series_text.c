@@ -1,9 +1,8 @@
 #include "output/series_text.h"
 
-#include <sys/param.h>
-
 #include "analysis/sweep.h"
 #include "analysis/verdict.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/figure.h"

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/memory.h"
 
 #define SYNC_EVERY_NS (60 * NS_PER_SECOND)

@@ -2,9 +2,9 @@
 
 #include <stdbool.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/median.h"
 
 /* After this long without a good burst, the old ones are out of date. */

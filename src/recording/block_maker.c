@@ -1,7 +1,6 @@
 #include "recording/block_maker.h"
 
-#include <sys/param.h>
-
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"

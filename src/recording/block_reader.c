@@ -1,7 +1,6 @@
 #include "recording/block_reader.h"
 
-#include <sys/param.h>
-
+#include "base/compare.h"
 #include "base/report.h"
 #include "recording/copies.h"
 #include "recording/packing.h"

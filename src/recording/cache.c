@@ -5,9 +5,9 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/sink.h"

@@ -1,8 +1,8 @@
 #include "recording/excerpt.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/report.h"
 #include "base/text.h"
 

@@ -2,11 +2,11 @@
 
 #include <endian.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 
 enum { ROOM = 65536, WITH_GZIP_HEADER = 16, USUAL_RATIO = 10, HIGHEST_RATIO = 1032 };

@@ -1,7 +1,6 @@
 #include "recording/index.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/hash.h"

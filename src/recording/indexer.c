@@ -1,9 +1,9 @@
 #include "recording/indexer.h"
 
 #include <errno.h>
-#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/report.h"
 #include "recording/gzip.h"
 

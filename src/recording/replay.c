@@ -1,10 +1,10 @@
 #include "recording/replay.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "analysis/continuity.h"
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"

@@ -1,8 +1,8 @@
 #include "recording/search.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/format.h"
 
 static bool read_seconds(const char *text, double *seconds)

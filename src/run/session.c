@@ -1,6 +1,5 @@
 #include "run/session.h"
 
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "analysis/top.h"
 #include "analysis/warner.h"
 #include "base/clock.h"
+#include "base/compare.h"
 #include "recording/replay.h"
 #include "run/loop.h"
 #include "source/command.h"

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/rounding.h"

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "probe/probe.h"

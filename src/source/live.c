@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"

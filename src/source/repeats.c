@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "source/counting.h"

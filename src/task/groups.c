@@ -1,9 +1,9 @@
 #include "task/groups.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "counter/mbm.h"

@@ -5,9 +5,9 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "counter/perf_event.h"
 
 static size_t mapping_size(const struct ring *ring)

@@ -4,10 +4,10 @@
 
 #include <math.h>
 #include <sys/epoll.h>
-#include <sys/param.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/sysfs.h"

@@ -1,9 +1,9 @@
 #include "task/tasks.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"

@@ -1,7 +1,5 @@
 #include "tui/columns.h"
 
-#include <sys/param.h>
-
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/cgroup.h"

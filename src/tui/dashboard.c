@@ -1,6 +1,7 @@
 #include "tui/dashboard.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "analysis/advice.h"
 #include "analysis/continuity.h"

@@ -1,7 +1,6 @@
 #include "tui/frame.h"
 
-#include <sys/param.h>
-
+#include "base/compare.h"
 #include "base/text.h"
 #include "tui/graph.h"
 #include "tui/help.h"

@@ -1,9 +1,9 @@
 #include "tui/graph.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "base/axis.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/ranking.h"

@@ -2,8 +2,8 @@
 
 #include <limits.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "tui/list_keys.h"

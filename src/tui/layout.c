@@ -1,7 +1,6 @@
 #include "tui/layout.h"
 
-#include <sys/param.h>
-
+#include "base/compare.h"
 #include "base/memory.h"
 
 enum {

@@ -1,7 +1,6 @@
 #include "tui/list_keys.h"
 
-#include <sys/param.h>
-
+#include "base/compare.h"
 #include "base/text.h"
 #include "model/ranking.h"
 #include "tui/zoom.h"

@@ -1,7 +1,6 @@
 #include "tui/mouse.h"
 
-#include <sys/param.h>
-
+#include "base/compare.h"
 #include "base/text.h"
 #include "tui/keys.h"
 #include "tui/list_keys.h"

@@ -1,9 +1,9 @@
 #include "tui/overview.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "analysis/advice.h"
+#include "base/compare.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "tui/widgets.h"

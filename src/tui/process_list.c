@@ -1,8 +1,8 @@
 #include "tui/process_list.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "model/ranking.h"

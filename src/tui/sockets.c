@@ -1,8 +1,7 @@
 #include "tui/sockets.h"
 
-#include <sys/param.h>
-
 #include "base/axis.h"
+#include "base/compare.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "tui/widgets.h"

@@ -1,8 +1,8 @@
 #include "tui/widgets.h"
 
 #include <string.h>
-#include <sys/param.h>
 
+#include "base/compare.h"
 #include "base/text.h"
 
 void draw_title(struct pen pen, enum style style, const char *title)

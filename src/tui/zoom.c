@@ -1,8 +1,7 @@
 #include "tui/zoom.h"
 
-#include <sys/param.h>
-
 #include "base/axis.h"
+#include "base/compare.h"
 #include "base/text.h"
 
 enum { ZOOM_FACTOR = 3, USUAL_COLUMNS = 70 };

@@ -1,7 +1,10 @@
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "base/diag.h"
 #include "base/format.h"
+#include "machine/cpu.h"
+#include "model/record.h"
 #include "unit.h"
 
 static const char *number(double value)
@@ -103,4 +106,39 @@ TEST(any_array_on_the_heap_can_be_appended_to)
 		*APPEND(array, count) = 5;
 	assert_true(array[2] == 0 && array[3] == 5 && array[999] == 5);
 	free(array);
+}
+
+static int evaluations;
+
+static int evaluated(int value)
+{
+	evaluations++;
+	return value;
+}
+
+/* With two readings of the clock, MAX(deadline - clock, 0) could be negative. */
+TEST(macros_evaluate_each_argument_once)
+{
+	struct cpu_list cpus[1] = { { { 0x15 } } };
+	size_t counts[1] = { 0 };
+	int *arrays[1] = { NULL }, sum = 0;
+	struct record record;
+
+	assert_int_equal(MAX(evaluated(3), evaluated(2)), 3);
+	assert_int_equal(MIN(evaluated(-1), MAX(evaluated(0), evaluated(5))), -1);
+	assert_int_equal(ORDER(evaluated(1), evaluated(2)), -1);
+	assert_int_equal(evaluations, 7);
+	*APPEND(arrays[evaluated(0)], counts[evaluated(0)]) = 9;
+	assert_true(counts[0] == 1 && arrays[0][0] == 9);
+	FOR_EACH_CPU(cpu, &cpus[evaluated(0)])
+		sum += cpu;
+	record_init(&record, RECORD_SAMPLE);
+	record_add_row(&record, SCOPE_SOCKET, MACHINE)->number = 10;
+	record_add_row(&record, SCOPE_SOCKET, MACHINE)->number = 20;
+	FOR_EACH_ROW(socket, &record + evaluated(0), (enum scope)evaluated(SCOPE_SOCKET))
+		sum += (int)socket->number;
+	assert_int_equal(sum, 0 + 2 + 4 + 10 + 20);
+	assert_int_equal(evaluations, 12);
+	record_free(&record);
+	free(arrays[0]);
 }

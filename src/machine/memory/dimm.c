@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/buffer.h"
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/text.h"

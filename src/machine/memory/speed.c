@@ -1,6 +1,6 @@
 #include "machine/memory/speed.h"
 
-#include <sys/param.h>
+#include "base/compare.h"
 
 /* Slower than any DDR3, and faster than any memory that is planned. */
 enum { SLOWEST = 400, FASTEST = 20000 };

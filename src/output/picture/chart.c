@@ -1,10 +1,10 @@
 #include "output/picture/chart.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "analysis/contention.h"
 #include "base/axis.h"
+#include "base/compare.h"
 #include "base/text.h"
 #include "output/picture/plot.h"
 #include "output/picture/time_axis.h"
