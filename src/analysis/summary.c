@@ -49,7 +49,7 @@ void summary_add(struct summary_maker *maker, const struct record *record)
 	add_trend(maker, record);
 }
 
-/* A run can be too short to show stuck counters, but zero cache misses means that they are dead. */
+/* Recordings before version 1.3 show dead counters as 0 for their first ten seconds. */
 static void disbelieve(struct record *summary)
 {
 	for (size_t i = 0, count = record_layout_size(summary); i < count; i++) {
@@ -59,7 +59,7 @@ static void disbelieve(struct record *summary)
 	summary->summary.p95_rate = NAN;
 	summary->summary.trend_count = 0;
 	summary->attribution.unattributed_bytes = UNKNOWN;
-	record_warn(summary, STILL_ESTIMATE);
+	record_warn(summary, "The counters stand still, so nothing was measured.");
 }
 
 /* If the peak is wrong, the time near the limit is unknown. */
@@ -150,7 +150,7 @@ void summary_make(const struct summary_maker *maker, const struct record *ending
 	figures->p95_rate = histogram_percentile(&maker->block.rates, 0.95);
 	figures->trend_count = trend_count(&maker->trend);
 	figures->trend = memory_copy(maker->trend.highest, figures->trend_count, sizeof(double));
-	if (record_is_estimate(summary) && summary->rows[MACHINE].flow.bytes[TOTAL] == 0)
+	if (summary->rows[MACHINE].flow.bytes[TOTAL] == 0)
 		disbelieve(summary);
 	if (ending)
 		take_ending(summary, ending);

@@ -12,6 +12,9 @@ struct counters {
 	 */
 	void (*read)(struct counters *counters, struct reading *readings);
 	void (*close)(struct counters *counters);
+
+	/* Closes one group, which the next read() opens again. NULL if that could not help. */
+	void (*close_group)(struct counters *counters, size_t group);
 };
 
 struct backend {

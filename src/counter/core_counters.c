@@ -231,7 +231,7 @@ struct counters *core_counters_open(const struct plan *plan, pid_t command, stru
 	struct core_counters *counters = memory_zeroed(1, sizeof *counters);
 
 	*counters = (struct core_counters){
-		{ core_counters_read, core_counters_close },
+		{ core_counters_read, core_counters_close, NULL },
 		plan,
 		command,
 		.sums = memory_zeroed(plan->group_count, sizeof *counters->sums),

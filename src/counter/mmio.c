@@ -141,7 +141,7 @@ static struct counters *mmio_open(struct machine *machine, struct diag *diag)
 		return NULL;
 	}
 	counters = memory_zeroed(1, sizeof *counters);
-	counters->base = (struct counters){ mmio_counters_read, mmio_counters_close };
+	counters->base = (struct counters){ mmio_counters_read, mmio_counters_close, NULL };
 	counters->plan = &machine->plan;
 	result = map_window(counters, memory, diag);
 	close(memory);

@@ -216,6 +216,11 @@ static void perf_counters_read(struct counters *base, struct reading *readings)
 		readings[i].was_frozen = was_frozen(counters, i);
 }
 
+static void perf_counters_close_group(struct counters *base, size_t group)
+{
+	group_close(&((struct perf_counters *)base)->groups[group]);
+}
+
 static void perf_counters_close(struct counters *base)
 {
 	struct perf_counters *counters = (struct perf_counters *)base;
@@ -294,7 +299,8 @@ struct counters *perf_groups_open(const struct plan *plan, struct diag *diag)
 {
 	struct perf_counters *counters = memory_zeroed(1, sizeof *counters);
 
-	counters->base = (struct counters){ perf_counters_read, perf_counters_close };
+	counters->base = (struct counters){ perf_counters_read, perf_counters_close,
+					    perf_counters_close_group };
 	counters->plan = plan;
 	counters->groups = memory_zeroed(plan->group_count, sizeof *counters->groups);
 	move_to_cpu(plan->groups[0].site.cpu);

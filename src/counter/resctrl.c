@@ -134,7 +134,7 @@ static struct counters *resctrl_open(struct machine *machine, struct diag *diag)
 
 	(void)diag;
 	*counters = (struct resctrl_counters){
-		{ resctrl_read, resctrl_close },
+		{ resctrl_read, resctrl_close, NULL },
 		&machine->plan,
 		.sums = memory_zeroed(machine->plan.group_count, sizeof *counters->sums),
 	};

@@ -67,6 +67,14 @@ void plan_list_doubts(const struct plan *plan, struct name_list *doubts)
 		name_list_add(doubts, formatted("Unconfirmed: %s.", plan_unconfirmed(plan)));
 }
 
+const char *plan_cause_of_stillness(const struct plan *plan)
+{
+	if (plan->is_estimate)
+		return "a hypervisor can offer events that never count";
+	return text_or(plan->family ? plan->family->when_still : NULL,
+		       "the firmware or another tool may have turned them off");
+}
+
 size_t plan_find_socket(const struct plan *plan, int id)
 {
 	size_t i = 0;

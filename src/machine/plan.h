@@ -129,6 +129,9 @@ const char *plan_unconfirmed(const struct plan *plan);
 /* Adds to `doubts` the plan's warnings, and what is unconfirmed. */
 void plan_list_doubts(const struct plan *plan, struct name_list *doubts);
 
+/* The likely reason why the plan's counters stand still, to follow a colon. */
+const char *plan_cause_of_stillness(const struct plan *plan);
+
 /* The index of the socket with this id, or socket_count. */
 size_t plan_find_socket(const struct plan *plan, int id);
 

@@ -15,8 +15,6 @@ enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024, SWEEP_VALUE_LIMIT = 256 };
  */
 #define MARK_FLOOD "Marks came faster than 100 a second, so some were late or passed over."
 
-#define STILL_ESTIMATE "Counters stand still: a hypervisor can offer events that never count."
-
 /* One measurement, from its start to its end. */
 struct run {
 	const char *id;

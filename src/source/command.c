@@ -263,6 +263,9 @@ static enum source_step measure_baseline(struct command *command, const struct r
 	figures->baseline_seconds = idle->interval_seconds;
 	memcpy(figures->baseline_rate, idle->rows[MACHINE].flow.rate,
 	       sizeof figures->baseline_rate);
+	/* Counters that see only the command have rightly stood still, since it has not begun. */
+	if (idle->counts_only_command == FLAG_TRUE)
+		memset(figures->baseline_rate, 0, sizeof figures->baseline_rate);
 	return launch(command, diag) ? SOURCE_FAILED : follow(command, record, diag);
 }
 

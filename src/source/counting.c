@@ -79,6 +79,25 @@ void counting_poll(struct counting *counting)
 	meter_poll(counting->meter, counting->readings, now);
 }
 
+struct record *counting_take(struct counting *counting)
+{
+	struct record *sample = meter_take(counting->meter);
+	struct counters *counters = counting->counters;
+	bool any_closed = false;
+
+	for (size_t g = 0;
+	     counters && counters->close_group && g < counting->machine.plan.group_count; g++) {
+		if (meter_needs_reopening(counting->meter, g)) {
+			counters->close_group(counters, g);
+			any_closed = true;
+		}
+	}
+	/* Reopen them now, so that the next interval has their counts. */
+	if (any_closed)
+		counting_poll(counting);
+	return sample;
+}
+
 uint64_t counting_polls_per_interval(const struct counting *counting, int64_t interval_ns)
 {
 	const struct plan *plan = &counting->machine.plan;

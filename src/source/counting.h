@@ -29,8 +29,11 @@ int counting_go_without(struct counting *counting, struct diag *diag);
 /* Begins a run. Returns when that was, on CLOCK_MONOTONIC. */
 int64_t counting_start(struct counting *counting);
 
-/* Reads every group once. meter_take() then ends the interval there. */
+/* Reads every group once. */
 void counting_poll(struct counting *counting);
+
+/* Ends the interval at the last poll, as meter_take() does, and reopens counters that are stuck. */
+struct record *counting_take(struct counting *counting);
 
 /* Into how many polls an interval must be cut so that no wrap is missed. */
 uint64_t counting_polls_per_interval(const struct counting *counting, int64_t interval_ns);

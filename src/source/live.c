@@ -57,7 +57,7 @@ bool live_open_tasks(struct live *live)
 
 static const struct record *take_sample(struct live *live, bool is_part)
 {
-	struct record *sample = meter_take(live->counting.meter);
+	struct record *sample = counting_take(&live->counting);
 
 	probing_take(&live->probing, sample);
 	if (live->tasks)

@@ -16,8 +16,6 @@
 #define CLOCK_STEP_HZ (400e6 / 6)
 #define CLOCK_TOLERANCE 0.01
 
-#define USUAL_CAUSE_OF_STUCK_COUNTERS "the firmware or another tool may have turned them off"
-
 struct channel_state {
 	size_t row;
 	bool absent;
@@ -317,10 +315,9 @@ static void peak_from_clock(struct meter *meter)
 					     .source = "clock" });
 }
 
-struct record *meter_take(struct meter *meter)
+static struct record *take(struct meter *meter, bool judges_stillness)
 {
 	const struct plan *plan = meter->plan;
-	const char *cause = plan->family ? plan->family->when_still : NULL;
 	struct record *sample = &meter->sample;
 	struct flow *all = &sample->rows[MACHINE].flow;
 
@@ -342,11 +339,11 @@ struct record *meter_take(struct meter *meter)
 	if (plan->bytes_per_clock > 0)
 		peak_from_clock(meter);
 	/* Warnings about this interval come before the permanent ones. */
-	if (plan->is_estimate)
-		stuck_counters_judge_estimate(meter->stuck_counters, sample, plan->is_of_command);
-	else
-		stuck_counters_judge(meter->stuck_counters, sample,
-				     text_or(cause, USUAL_CAUSE_OF_STUCK_COUNTERS));
+	if (judges_stillness && plan->is_estimate)
+		stuck_counters_judge_estimate(meter->stuck_counters, sample,
+					      plan_cause_of_stillness(plan), plan->is_of_command);
+	else if (judges_stillness)
+		stuck_counters_judge(meter->stuck_counters, sample, plan_cause_of_stillness(plan));
 	plan_list_doubts(plan, &sample->warnings);
 	sample_roll_up(sample);
 	sample_share_peaks(sample);
@@ -355,4 +352,25 @@ struct record *meter_take(struct meter *meter)
 	sample_rate_against_peaks(sample);
 	begin_interval(meter);
 	return sample;
+}
+
+struct record *meter_take(struct meter *meter)
+{
+	return take(meter, true);
+}
+
+const struct record *meter_take_raw(struct meter *meter)
+{
+	return take(meter, false);
+}
+
+bool meter_needs_reopening(const struct meter *meter, size_t index)
+{
+	const struct group_plan *group = &meter->plan->groups[index];
+
+	for (size_t i = 0; i < group->counter_count && !group->is_hbm; i++)
+		if (kind_counts_bytes(group->counters[i].kind) &&
+		    meter->stuck_counters[channel_of(meter, group, i)->row].needs_reopening)
+			return true;
+	return false;
 }

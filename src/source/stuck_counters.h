@@ -1,7 +1,4 @@
-/*
- * Detects stuck counters. A running machine always has traffic, so a lasting 0 is not a
- * measurement.
- */
+/* Detects stuck counters. DRAM is never wholly idle, so a lasting 0 is not a measurement. */
 #pragma once
 
 #include "model/record.h"
@@ -9,8 +6,10 @@
 /* What is remembered of one channel. It starts zeroed. */
 struct stuck_counters {
 	double seconds[DIRECTIONS]; /* how long the count has been 0 */
-	bool has_read;
-	bool stuck; /* set by the caller: a counter has not moved since it jumped */
+	double reported_seconds;    /* how long the channel has been reported as stuck */
+	bool has_moved, has_read;
+	bool stuck;	      /* set by the caller: a counter has not moved since it jumped */
+	bool needs_reopening; /* for the caller: opening its counters again may start them */
 };
 
 /*
@@ -22,7 +21,7 @@ void stuck_counters_judge(struct stuck_counters *states, struct record *sample, 
 /*
  * The same for an estimate, which sees only the cores. One socket's cores may really be idle, so
  * this acts only if all sockets count nothing. A command may be idle too, so its counters are
- * trusted once they have counted a read.
+ * trusted once they have counted anything.
  */
 void stuck_counters_judge_estimate(struct stuck_counters *states, struct record *sample,
-				   bool of_command);
+				   const char *cause, bool of_command);

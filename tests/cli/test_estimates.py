@@ -52,7 +52,7 @@ def test_an_event_that_never_counts_is_missing_in_the_summary(tmp_path):
         None,
         None,
     )
-    assert "stand still" in summary["warnings"][-1]
+    assert "stand still" in summary["warnings"][0]
 
 
 def test_an_estimate_with_a_gap_is_still_no_measurement(tmp_path):
@@ -124,6 +124,10 @@ def test_a_counter_that_falls_and_comes_back_moved_no_such_bytes(tmp_path):
     with program.running(
         "--sysroot", tmp_path, "--source", "resctrl", "-Pj", "-n", 400, "-d", 0.05
     ) as process:
+        process.stdout.readline()
+        set_to(50 * 10**9 + 1)
+        while not json.loads(process.stdout.readline())["total_bytes"]:
+            pass
         seen.append(json.loads(process.stdout.readline()))
         for value, quality in ((10**9, "missing"), (50 * 10**9 + 7, "implausible")):
             set_to(value)

@@ -8,7 +8,7 @@ import statistics
 import pytest
 from support import program
 from support.program import parse, records, run
-from support.samples import GB, finished_runs, mark, sample, save
+from support.samples import GB, finished_runs, flow, mark, sample, save
 
 
 def runs_of(path, sizes, status=0, **changes):
@@ -175,7 +175,6 @@ def test_a_signal_stops_the_series_even_if_the_command_takes_it_well(counting):
         # t is the gap, on 4 degrees of freedom, whose critical value is 2.776.
         ([8.775255, 10, 11.224745], [11.545255, 12.77, 13.994745], 0.277, False),
         ([8.775255, 10, 11.224745], [11.555255, 12.78, 14.004745], 0.278, True),
-        ([0, 0], [1, 1], None, True),
     ],
 )
 def test_the_change_and_whether_it_is_noise(tmp_path, before, after, change, significant):
@@ -309,3 +308,19 @@ def test_a_run_that_was_told_to_stop_does_not_count_although_it_exits_with_0(cou
         "was stopped"
         in run("--replay", tmp_path / "r", "--fail-above", "total_bytes=9TB", status=1).stderr
     )
+
+
+def test_a_rise_from_nothing_is_no_percentage_but_is_significant(tmp_path):
+    before = save(tmp_path / "before", finished_runs([1, 1]))
+    after = finished_runs([1, 1], 100)
+    for item in after:
+        item |= flow(GB, GB)
+    comparison = records("--replay", save(tmp_path / "after", after), "--compare", before)
+    figure = comparison[-1]["figures"]["write_bytes"]
+    assert (figure["change"], figure["significant"]) == (None, True)
+
+
+def test_a_recorded_run_in_which_nothing_moved_passes_no_gate(tmp_path):
+    """Version 1.2 recorded counters that never moved as an exact 0."""
+    path = save(tmp_path / "dead", finished_runs([0]))
+    assert "unknown" in run("--replay", path, "--fail-above", "total_bytes=1MB", status=1).stderr

@@ -62,14 +62,17 @@ def test_a_recordings_warnings_reach_every_format_as_text(tmp_path):
     subprocess.run(["promtool", "check", "metrics"], input=metrics, text=True, check=True)
 
 
-def test_counters_that_never_move_are_missing_after_ten_seconds(counting, clock_tree, tmp_path):
+def test_counters_that_never_move_are_missing_and_pass_no_gate(counting, clock_tree, tmp_path):
     trees.build(clock_tree, f"[pmu uncore_imc]\nevents/data_reads = event={DUMMY}")
     described = platform(tmp_path, {"when_still": "the driver lacks LPDDR5"})
-    result = run(*counting, *described, "--json", "-n", 3, "-d", 3.5)
-    last = parse(result.stdout)[-1]
-    warning = "Counters stand still on socket 0 (ch): the driver lacks LPDDR5."
-    assert (last["quality"], last["total_bytes"], last["warnings"]) == ("missing", None, [warning])
+    result = run(*counting, *described, "--json", "-n", 2, "-d", "10ms")
+    warning = "The counters stand still: the driver lacks LPDDR5."
+    for item in parse(result.stdout):
+        assert (item["quality"], item["total_bytes"]) == ("missing", None)
+        assert item["warnings"] == [warning]
     assert result.stderr == f"imctop: warning: {warning}\n"
+    gate = run(*counting, *described, "--fail-above", "total_bytes=1MB", "--", "true", status=125)
+    assert "LPDDR5" in gate.stderr
 
 
 def with_dimms(clock_tree, megatransfers):

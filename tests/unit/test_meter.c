@@ -192,7 +192,8 @@ TEST(an_estimate_that_stands_still_is_missing_but_a_command_may_sleep)
 		rig.plan.is_of_command = kind > 0;
 		start();
 		pass(1, kind != 1, 0);
-		assert_int_equal(take()->rows->flow.quality, QUALITY_ESTIMATED);
+		assert_int_equal(take()->rows->flow.quality,
+				 kind == 1 ? QUALITY_MISSING : QUALITY_ESTIMATED);
 		pass(10, 0, 0);
 		sample = take();
 		assert_int_equal(sample->rows->flow.quality,
@@ -452,7 +453,7 @@ TEST(retries_are_taken_from_requests_but_never_below_zero)
 	start();
 	pass(1, 100, 30);
 	assert_int_equal(take()->rows->flow.bytes[TOTAL], 70 * 64);
-	pass(1, 100, 101);
+	pass(0.01, 100, 101);
 	assert_exactly(take()->rows->flow.rate[TOTAL], 0);
 }
 
@@ -526,4 +527,69 @@ TEST(a_machine_that_stands_still_is_missing_but_one_that_only_reads_is_not)
 	assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
 	pass(10, 100, 0);
 	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
+}
+
+TEST(counters_that_never_moved_are_missing_from_the_first_sample)
+{
+	const struct record *sample;
+
+	plan(THROUGH_KERNEL, 48, 2, 2);
+	start();
+	pass(0.001, 0, 0);
+	sample = take();
+	assert_uncounted(&sample->rows->flow, QUALITY_MISSING);
+	assert_contains(sample->warnings.names[0], "stand still: the firmware");
+	pass(0.001, 1, 0);
+	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
+	/* Two marks can be so close together that nothing moves between them. */
+	pass(0.00001, 0, 0);
+	sample = take();
+	assert_true(sample->rows->flow.quality == QUALITY_EXACT &&
+		    sample->rows->flow.bytes[TOTAL] == 0);
+}
+
+TEST(a_socket_with_memory_that_never_counted_makes_the_machine_partial)
+{
+	for (int has_memory = 0; has_memory < 2; has_memory++) {
+		plan(THROUGH_KERNEL, 48, 2, 1);
+		rig.plan.groups[1].socket = 1;
+		rig.plan.sockets[1].peak = (struct peak){ has_memory * 10e9, .source = "smbios" };
+		start();
+		assert_int_equal(run_for(1, 0, 0)->rows->flow.quality,
+				 has_memory ? QUALITY_PARTIAL : QUALITY_EXACT);
+	}
+}
+
+TEST(counters_that_all_stop_are_missing_at_once_and_reopened_now_and_then)
+{
+	int reopenings = 0;
+
+	start_simple(THROUGH_KERNEL, 64);
+	pass(1, 100, 100);
+	take();
+	for (int second = 0; second < 15; second++) {
+		pass(1, 0, 0);
+		assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
+		reopenings |= meter_needs_reopening(rig.meter, 0) << second;
+	}
+	assert_int_equal(reopenings, 1 << 0 | 1 << 10);
+	pass(1, 100, 100);
+	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
+	assert_false(meter_needs_reopening(rig.meter, 0));
+}
+
+/* Reopening would reset the counters again, and two readers would take turns at that for ever. */
+TEST(a_counter_that_went_backwards_is_reopened_only_if_it_then_stops)
+{
+	for (uint64_t lines = 0; lines < 2; lines++) {
+		start_simple(THROUGH_KERNEL, 64);
+		pass(1, 100, 100);
+		take();
+		pass(1, (uint64_t)-50, (uint64_t)-50);
+		assert_uncounted(&take()->rows->flow, QUALITY_IMPLAUSIBLE);
+		assert_false(meter_needs_reopening(rig.meter, 0));
+		pass(1, lines, lines);
+		take();
+		assert_int_equal(meter_needs_reopening(rig.meter, 0), lines == 0);
+	}
 }
