@@ -33,17 +33,15 @@ libimctop_a_SOURCES = \
 	src/analysis/top.c src/analysis/top.h src/analysis/trend.c src/analysis/trend.h \
 	src/analysis/verdict.c src/analysis/verdict.h src/analysis/warner.c src/analysis/warner.h \
 	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
-	src/base/compare.h \
-	src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
+	src/base/compare.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
 	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
 	src/base/lock.h src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c \
 	src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h \
 	src/base/rounding.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
 	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
-	src/base/typed_time.h src/base/vote.h src/base/waits.h src/calibrate/budget.c \
-	src/calibrate/budget.h src/calibrate/calibration.c src/calibrate/calibration.h \
-	src/calibrate/counts.c src/calibrate/counts.h src/calibrate/curve.c src/calibrate/curve.h \
+	src/base/typed_time.h src/base/vote.h src/base/waits.h src/calibrate/calibration.c \
+	src/calibrate/calibration.h src/calibrate/curve.c src/calibrate/curve.h \
 	src/calibrate/load.c src/calibrate/load.h src/calibrate/map_tables.c \
 	src/calibrate/map_tables.h src/calibrate/mapping.c src/calibrate/mapping.h \
 	src/calibrate/picture.c src/calibrate/picture.h src/calibrate/placement.c \
@@ -58,20 +56,21 @@ libimctop_a_SOURCES = \
 	src/counter/perf_event.h src/counter/perf_groups.c src/counter/perf_groups.h \
 	src/counter/reading.h src/counter/resctrl.c src/counter/sum.h src/counter/tally.c \
 	src/counter/tally.h src/counter/wrap.h src/machine/affinity.c src/machine/affinity.h \
-	src/machine/calibration_file.c src/machine/calibration_file.h src/machine/caveats.c \
-	src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h src/machine/cpu_name.c \
-	src/machine/cpu_name.h src/machine/cpu_time.c src/machine/cpu_time.h \
-	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/dies.c src/machine/dies.h \
-	src/machine/kernel_advice.c src/machine/kernel_advice.h src/machine/machine.c \
-	src/machine/machine.h src/machine/memory/dimm.c src/machine/memory/dimm.h \
-	src/machine/memory/edac.c src/machine/memory/edac.h src/machine/memory/locator.c \
-	src/machine/memory/locator.h src/machine/memory/peak.c src/machine/memory/peak.h \
-	src/machine/memory/population.c src/machine/memory/population.h src/machine/memory/speed.c \
-	src/machine/memory/speed.h src/machine/memory_map.c src/machine/memory_map.h \
-	src/machine/nodes.c src/machine/nodes.h src/machine/numa.c src/machine/numa.h \
-	src/machine/pci.c src/machine/pci.h src/machine/permission.c src/machine/permission.h \
-	src/machine/plan.c src/machine/plan.h src/machine/planner.c src/machine/planner.h \
-	src/machine/platform/catalogue.c src/machine/platform/family.c \
+	src/machine/budget.c src/machine/budget.h src/machine/calibration_file.c \
+	src/machine/calibration_file.h src/machine/caveats.c src/machine/caveats.h \
+	src/machine/cpu.c src/machine/cpu.h src/machine/cpu_name.c src/machine/cpu_name.h \
+	src/machine/cpu_time.c src/machine/cpu_time.h src/machine/diagnosis.c \
+	src/machine/diagnosis.h src/machine/dies.c src/machine/dies.h src/machine/findings.c \
+	src/machine/findings.h src/machine/kernel_advice.c src/machine/kernel_advice.h \
+	src/machine/machine.c src/machine/machine.h src/machine/memory/dimm.c \
+	src/machine/memory/dimm.h src/machine/memory/edac.c src/machine/memory/edac.h \
+	src/machine/memory/locator.c src/machine/memory/locator.h src/machine/memory/peak.c \
+	src/machine/memory/peak.h src/machine/memory/population.c src/machine/memory/population.h \
+	src/machine/memory/speed.c src/machine/memory/speed.h src/machine/memory_map.c \
+	src/machine/memory_map.h src/machine/nodes.c src/machine/nodes.h src/machine/numa.c \
+	src/machine/numa.h src/machine/pci.c src/machine/pci.h src/machine/permission.c \
+	src/machine/permission.h src/machine/plan.c src/machine/plan.h src/machine/planner.c \
+	src/machine/planner.h src/machine/platform/catalogue.c src/machine/platform/family.c \
 	src/machine/platform/family.h src/machine/platform/platform.c \
 	src/machine/platform/platform.h src/machine/pmu.c src/machine/pmu.h src/machine/site.c \
 	src/machine/site.h src/model/cgroup.c src/model/cgroup.h src/model/consumer.h \
@@ -95,9 +94,11 @@ libimctop_a_SOURCES = \
 	src/output/series_text.h src/output/stream.c src/output/stream.h \
 	src/output/summary_table.c src/output/summary_table.h src/output/summary_text.c \
 	src/output/summary_text.h src/output/svg.c src/output/trace.c src/probe/burst.c \
-	src/probe/burst.h src/probe/gauges.c src/probe/gauges.h src/probe/loops.c \
-	src/probe/loops.h src/probe/medians.c src/probe/medians.h src/probe/probe.c \
-	src/probe/probe.h src/recording/block_maker.c src/recording/block_maker.h \
+	src/probe/burst.h src/probe/check.c src/probe/check.h src/probe/check_load.c \
+	src/probe/check_load.h src/probe/comparison.c src/probe/comparison.h src/probe/gauges.c \
+	src/probe/gauges.h src/probe/loops.c src/probe/loops.h src/probe/medians.c \
+	src/probe/medians.h src/probe/probe.c src/probe/probe.h src/probe/uncached.c \
+	src/probe/uncached.h src/recording/block_maker.c src/recording/block_maker.h \
 	src/recording/block_reader.c src/recording/block_reader.h src/recording/cache.c \
 	src/recording/cache.h src/recording/copies.c src/recording/copies.h src/recording/decode.c \
 	src/recording/decode.h src/recording/encode.c src/recording/encode.h \
@@ -113,24 +114,24 @@ libimctop_a_SOURCES = \
 	src/recording/wrong_format.c src/recording/wrong_format.h src/run/fanout.c \
 	src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c src/run/loop.h \
 	src/run/session.c src/run/session.h src/run/settings.h src/source/aftermath.c \
-	src/source/aftermath.h src/source/child.c src/source/child.h src/source/command.c \
-	src/source/command.h src/source/counting.c src/source/counting.h src/source/formulas.c \
-	src/source/formulas.h src/source/live.c src/source/live.h src/source/marks.c \
-	src/source/marks.h src/source/meter.c src/source/meter.h src/source/offspring.c \
-	src/source/offspring.h src/source/probing.c src/source/probing.h src/source/repeats.c \
-	src/source/repeats.h src/source/source.h src/source/stuck_counters.c \
-	src/source/stuck_counters.h src/source/whereabouts.c src/source/whereabouts.h \
-	src/task/accounts.c src/task/accounts.h src/task/cgroups.c src/task/cgroups.h \
-	src/task/container_files.c src/task/container_files.h src/task/containers.c \
-	src/task/containers.h src/task/entry.c src/task/entry.h src/task/groups.c \
-	src/task/groups.h src/task/monitors.c src/task/monitors.h src/task/namespaces.h \
-	src/task/pace.c src/task/pace.h src/task/processes.c src/task/processes.h \
-	src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h src/task/sampler.c \
-	src/task/sampler.h src/task/samples.c src/task/samples.h src/task/stacks.c \
-	src/task/stacks.h src/task/symbols.h src/task/targets.c src/task/targets.h \
-	src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h src/task/tree.c \
-	src/task/tree.h src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h \
-	src/tui/columns.c src/tui/columns.h src/tui/dashboard.c src/tui/dashboard.h \
+	src/source/aftermath.h src/source/checking.c src/source/checking.h src/source/child.c \
+	src/source/child.h src/source/command.c src/source/command.h src/source/counting.c \
+	src/source/counting.h src/source/formulas.c src/source/formulas.h src/source/live.c \
+	src/source/live.h src/source/marks.c src/source/marks.h src/source/meter.c \
+	src/source/meter.h src/source/offspring.c src/source/offspring.h src/source/probing.c \
+	src/source/probing.h src/source/repeats.c src/source/repeats.h src/source/source.h \
+	src/source/stuck_counters.c src/source/stuck_counters.h src/source/whereabouts.c \
+	src/source/whereabouts.h src/task/accounts.c src/task/accounts.h src/task/cgroups.c \
+	src/task/cgroups.h src/task/container_files.c src/task/container_files.h \
+	src/task/containers.c src/task/containers.h src/task/entry.c src/task/entry.h \
+	src/task/groups.c src/task/groups.h src/task/monitors.c src/task/monitors.h \
+	src/task/namespaces.h src/task/pace.c src/task/pace.h src/task/processes.c \
+	src/task/processes.h src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h \
+	src/task/sampler.c src/task/sampler.h src/task/samples.c src/task/samples.h \
+	src/task/stacks.c src/task/stacks.h src/task/symbols.h src/task/targets.c \
+	src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h \
+	src/task/tree.c src/task/tree.h src/tui/archive.c src/tui/archive.h src/tui/axes.c \
+	src/tui/axes.h src/tui/columns.c src/tui/columns.h src/tui/dashboard.c src/tui/dashboard.h \
 	src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h src/tui/help.c \
 	src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h \
 	src/tui/layout.c src/tui/layout.h src/tui/list.c src/tui/list.h src/tui/list_keys.c \
@@ -260,6 +261,7 @@ TESTS += tests/bin/unit
 endif
 tests_bin_unit_SOURCES = \
 	tests/unit/main.c tests/unit/records.c tests/unit/records.h tests/unit/test_analysis.c \
+	tests/unit/test_check.c \
 	tests/unit/test_containers.c tests/unit/test_counter.c tests/unit/test_engine.c tests/unit/test_format.c \
 	tests/unit/test_load.c tests/unit/test_machine.c tests/unit/test_meter.c \
 	tests/unit/test_probe.c tests/unit/test_sweep.c tests/unit/test_task.c tests/unit/test_tui.c \

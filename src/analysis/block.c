@@ -8,6 +8,7 @@
 static void start(struct block *block, const struct record *sample)
 {
 	block->rows = row_totals_for_rows(sample);
+	block->verified = FLAG_TRUE;
 	for (size_t i = 0, count = record_layout_size(sample); i < count; i++)
 		block->rows[i].usual_seconds = block->usual_seconds;
 	block->attribution = (struct attribution){ NULL, FLAG_UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
@@ -43,6 +44,7 @@ void block_add(struct block *block, const struct record *sample)
 	row_totals_add_rows(block->rows, sample);
 	add_rates(&block->rates, sample);
 	block->peak_disproved = MAX(block->peak_disproved, sample->peak_disproved);
+	block->verified = MIN(block->verified, sample->verified);
 	block->during_command = MAX(block->during_command, sample->during_command);
 	if (!block->rows[MACHINE].last_was_brief || sample->merged.samples > 1)
 		episodes_add(&block->episodes, sample);
@@ -77,6 +79,7 @@ void block_write(const struct block *block, enum record_type type, struct record
 	sum->type = type;
 	sum->is_part = false;
 	sum->peak_disproved = block->peak_disproved;
+	sum->verified = block->verified;
 	sum->during_command = block->during_command;
 	name_list_free(&sum->warnings);
 	sum->warnings = name_list_copy(&block->warnings);

@@ -22,7 +22,7 @@ struct block {
 	struct episodes episodes;
 	struct heavy_hitters heavy_hitters[SCOPE_COUNT];
 	unsigned lists;
-	enum flag peak_disproved, during_command;
+	enum flag peak_disproved, during_command, verified;
 	struct name_list warnings;
 	struct attribution attribution;
 };

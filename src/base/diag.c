@@ -21,6 +21,8 @@ static const struct {
 	[PROBLEM_NO_IMC_PMU] = { "no_imc_pmu", STATUS_NO_COUNTERS },
 	[PROBLEM_HIDDEN_BY_FIRMWARE] = { "no_imc_pmu", STATUS_NO_COUNTERS },
 	[PROBLEM_UNSUPPORTED_CPU] = { "unsupported_cpu", STATUS_NO_COUNTERS },
+	[PROBLEM_NO_ARM_DRIVER] = { "unsupported_cpu", STATUS_NO_COUNTERS },
+	[PROBLEM_REFUTED] = { "unsupported_cpu", STATUS_NO_COUNTERS },
 	[PROBLEM_MMIO_UNAVAILABLE] = { "mmio_unavailable", STATUS_NO_COUNTERS },
 	[PROBLEM_NO_ESTIMATE] = { "no_estimate", STATUS_NO_COUNTERS },
 	[PROBLEM_PARANOID] = { "paranoid", STATUS_NOT_PERMITTED },
@@ -95,6 +97,8 @@ const char *problem_gist(enum problem problem)
 		return "a virtual machine cannot see the memory controller";
 	if (problem == PROBLEM_CONTAINER || problem == PROBLEM_CONTAINER_DENIED)
 		return "this container cannot use the counters. See imctop --list";
+	if (problem == PROBLEM_REFUTED)
+		return "the counters failed their check";
 	if (problem == PROBLEM_DRIVER_NOT_LOADED)
 		return "the kernel's driver is not loaded. See imctop --list";
 	return problems[problem].status == STATUS_NOT_PERMITTED ?

@@ -136,6 +136,11 @@ size_t node_length(const struct node *node)
 	return json_object_array_length(node->value);
 }
 
+bool node_is_object(const struct node *node)
+{
+	return json_object_is_type(node->value, json_type_object);
+}
+
 bool node_is_empty_array(const struct node *node)
 {
 	return json_object_is_type(node->value, json_type_array) &&

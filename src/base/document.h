@@ -39,6 +39,7 @@ struct node node_required(const struct node *node, const char *key);
 
 /* The length of an array, or 0 if it is absent. An empty array is an error. */
 size_t node_length(const struct node *node);
+bool node_is_object(const struct node *node);
 bool node_is_empty_array(const struct node *node);
 struct node node_element(const struct node *node, size_t index);
 

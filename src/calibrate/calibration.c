@@ -3,24 +3,19 @@
 #include <stdlib.h>
 
 #include "base/format.h"
-#include "base/rounding.h"
 #include "base/text.h"
 
 /* Caches keep a little of the buffers, and prefetchers and page walks add a little. */
 #define TOLERANCE 0.1
+
+/* The rounds are long, so a few of them may decide. */
+static const struct tolerance tolerance = { 1 - TOLERANCE, 1 + TOLERANCE, 3, 3 };
 
 /* Others may use this share of the CPU time or bandwidth while our load is idle. */
 #define BUSY_SHARE 0.1
 #define LEAST_OWN_SHARE 0.8 /* the share of the CPU time that our load must get */
 
 enum { LEAST_TIMES_THE_CACHES = 4 };
-
-double check_ratio(const struct check *check)
-{
-	if (check->counted_bytes == UNKNOWN || check->known_bytes <= 0)
-		return NAN;
-	return to_millionths((double)check->counted_bytes / (double)check->known_bytes);
-}
 
 double calibration_peak(const struct calibration *calibration)
 {
@@ -43,14 +38,12 @@ static const char *fault_of_a_node(const struct calibration *calibration)
 {
 	for (const struct part *node = calibration->nodes.items;
 	     node && node < calibration->nodes.items + calibration->nodes.count; node++) {
-		double ratio = check_ratio(&node->check);
-
-		if (fabs(ratio - 1) > TOLERANCE)
+		if (comparison_judge(&node->reads, &tolerance) == FLAG_FALSE)
 			return formatted(
 				"the counters recorded %.2f times the known traffic of node %d. "
 				"If nothing else was running, do not trust them here, "
 				"and please report it",
-				ratio, node->id);
+				comparison_ratio(&node->reads), node->id);
 		if (node->is_counted_elsewhere)
 			return formatted(
 				"node %d was counted on the wrong socket. Please report it",
@@ -59,17 +52,31 @@ static const char *fault_of_a_node(const struct calibration *calibration)
 	return NULL;
 }
 
+/* Whether every comparison that could be made is surely within the tolerance. */
+static bool all_agree(const struct calibration *calibration)
+{
+	for (size_t n = 0; n < calibration->nodes.count && calibration->nodes.count > 1; n++)
+		if (comparison_judge(&calibration->nodes.items[n].reads, &tolerance) != FLAG_TRUE)
+			return false;
+	return comparison_judge(&calibration->reads, &tolerance) == FLAG_TRUE &&
+	       (calibration->writes.pairs == 0 ||
+		comparison_judge(&calibration->writes, &tolerance) == FLAG_TRUE);
+}
+
 void calibration_judge(struct calibration *calibration)
 {
-	double reads = check_ratio(&calibration->reads), writes = check_ratio(&calibration->writes);
+	enum flag reads = comparison_judge(&calibration->reads, &tolerance),
+		  writes = comparison_judge(&calibration->writes, &tolerance);
 
-	if (isnan(reads))
+	if (calibration->reads.pairs == 0)
 		conclude(calibration, VERDICT_UNCHECKED, "there were no counts to compare");
 	else if (calibration->quality > QUALITY_ESTIMATED)
 		conclude(calibration, VERDICT_UNCHECKED,
 			 "some traffic was not counted. If no warning says why, try again");
-	else if ((double)calibration->hbm_bytes >
-		 TOLERANCE * (double)calibration->reads.known_bytes)
+	else if (calibration->why_still)
+		conclude(calibration, VERDICT_DISAGREES,
+			 formatted("the counters stand still: %s", calibration->why_still));
+	else if (calibration->hbm_bytes > TOLERANCE * calibration->reads.known_bytes)
 		conclude(calibration, VERDICT_UNCHECKED,
 			 "HBM served some of the load, so the rates are not those of the DRAM");
 	else if (calibration->is_misplaced)
@@ -79,14 +86,18 @@ void calibration_judge(struct calibration *calibration)
 		conclude(calibration, VERDICT_UNCHECKED, "the caches served some of the load");
 	else if (calibration->nodes.count > 1 && fault_of_a_node(calibration))
 		conclude(calibration, VERDICT_DISAGREES, fault_of_a_node(calibration));
-	else if (calibration->quality == QUALITY_ESTIMATED && fabs(reads - 1) > TOLERANCE)
+	else if (calibration->quality == QUALITY_ESTIMATED && reads == FLAG_FALSE)
 		conclude(calibration, VERDICT_DISAGREES,
 			 "this source only estimates, and is over 10% off the known bytes");
-	else if (fabs(reads - 1) > TOLERANCE || fabs(writes - 1) > TOLERANCE)
+	else if (reads == FLAG_FALSE || writes == FLAG_FALSE)
 		conclude(calibration, VERDICT_DISAGREES,
 			 "the counters are over 10% off the known bytes. "
 			 "If nothing else was running, "
 			 "do not trust them here, and please report it");
+	else if (!all_agree(calibration))
+		conclude(calibration, VERDICT_UNCHECKED,
+			 "the counts varied too much to tell whether they are within 10%. "
+			 "Try when the machine is quiet");
 	else
 		conclude(calibration, VERDICT_AGREES,
 			 "the counters are within 10% of the known bytes");
@@ -136,7 +147,7 @@ const char *calibration_objection(const struct calibration *calibration)
 		return calibration_disturbance(calibration);
 	if (calibration->verdict == VERDICT_DISAGREES)
 		return formatted("the counters disagree with the load: %s", calibration->reason);
-	if (calibration->verdict == VERDICT_UNCHECKED && !isnan(check_ratio(&calibration->reads)))
+	if (calibration->verdict == VERDICT_UNCHECKED && calibration->reads.pairs > 0)
 		return calibration->reason;
 	return NULL;
 }

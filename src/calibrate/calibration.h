@@ -3,22 +3,17 @@
 
 #include "base/names.h"
 #include "machine/calibration_file.h"
-#include "model/row.h"
+#include "probe/comparison.h"
 
 enum agreement { VERDICT_UNCHECKED, VERDICT_AGREES, VERDICT_DISAGREES };
-
-struct check {
-	int64_t known_bytes;
-	int64_t counted_bytes; /* minus the idle traffic; UNKNOWN without counters */
-};
 
 /* A socket or a NUMA node. */
 struct part {
 	int id;
 	int socket;
-	struct cpu_list cpus; /* those of its CPUs that we may run on */
-	double rate;	      /* the highest bytes per second that those CPUs reached */
-	struct check check;   /* this and the next two are set by loading one node alone */
+	struct cpu_list cpus;	 /* those of its CPUs that we may run on */
+	double rate;		 /* the highest bytes per second that those CPUs reached */
+	struct comparison reads; /* this and the next two are set by loading one node alone */
 	struct name_list channels;
 	bool is_counted_elsewhere; /* a channel of another socket counted its traffic */
 };
@@ -62,18 +57,16 @@ struct calibration {
 	 * line.
 	 */
 	double traffic_of_copying;
-	struct check reads;  /* while reading */
-	struct check writes; /* while copying */
-	int64_t hbm_bytes;   /* the bytes read from HBM during the read load */
+	struct comparison reads;  /* while reading */
+	struct comparison writes; /* while copying */
+	double hbm_bytes;	  /* the bytes read from HBM during the read load */
 	enum quality quality;
+	const char *why_still; /* the likely cause, if the counters never moved; otherwise NULL */
 	bool lacks_counters;
 	bool synthetic;
 	enum agreement verdict;
 	const char *reason; /* temporary text */
 };
-
-/* The counted bytes divided by the known bytes, or NAN. */
-double check_ratio(const struct check *check);
 
 /* The higher of the read rate and the copy rate. */
 double calibration_peak(const struct calibration *calibration);

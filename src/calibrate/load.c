@@ -1,12 +1,9 @@
 #include "calibrate/load.h"
 
-#include <linux/mempolicy.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/compare.h"
@@ -293,12 +290,9 @@ double load_share_elsewhere(const struct load *load, const struct cpu_list *cpus
 	for (const struct worker *worker = load->workers; worker < load->workers + load->count;
 	     worker++) {
 		for (size_t i = 0; i < PAGES_ASKED_ABOUT && cpu_list_has(cpus, worker->cpu); i++) {
-			int found = node;
-
-			syscall(SYS_get_mempolicy, &found, NULL, 0UL,
-				worker->buffer + worker->size / PAGES_ASKED_ABOUT * i,
-				(unsigned long)(MPOL_F_NODE | MPOL_F_ADDR));
-			elsewhere += found != node;
+			elsewhere += affinity_node_of(worker->buffer +
+							      worker->size / PAGES_ASKED_ABOUT * i,
+						      node) != node;
 			all++;
 		}
 	}

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
-#include "calibrate/budget.h"
+#include "machine/budget.h"
 #include "machine/numa.h"
 
 #define MOST_SHARE_ELSEWHERE 0.05
@@ -21,8 +21,7 @@ static struct part *part_for(struct parts *parts, int id, int socket)
 	for (size_t i = 0; i < parts->count; i++)
 		if (parts->items[i].id == id)
 			return &parts->items[i];
-	*APPEND(parts->items, parts->count) =
-		(struct part){ id, socket, .check.counted_bytes = UNKNOWN };
+	*APPEND(parts->items, parts->count) = (struct part){ id, .socket = socket };
 	return &parts->items[parts->count - 1];
 }
 
@@ -71,19 +70,14 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 	numa_free(&numa);
 }
 
-/*
- * An unbound page goes to another node if the page cache has filled its own node. But binding more
- * memory than a node has would trigger the OOM killer, so we bind only if the node has twice the
- * room that is needed.
- */
 void placement_bind(const struct calibration *calibration, struct load *load)
 {
 	const struct parts *nodes = &calibration->nodes;
 
 	for (size_t n = 0; n < nodes->count && nodes->count > 1; n++)
 		load_set_node(load, &nodes->items[n].cpus, nodes->items[n].id,
-			      2 * load_bytes(load, &nodes->items[n].cpus) <=
-				      budget_node_bytes("", nodes->items[n].id));
+			      budget_may_bind("", nodes->items[n].id,
+					      load_bytes(load, &nodes->items[n].cpus)));
 }
 
 void placement_check(struct calibration *calibration, const struct load *load)

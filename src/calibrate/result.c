@@ -13,21 +13,22 @@ static const char *const verdict_names[] = {
 	[VERDICT_DISAGREES] = "disagrees",
 };
 
-static void put_check(const char *name, const struct check *check, enum unit unit,
+static void put_check(const char *name, const struct comparison *comparison, enum unit unit,
 		      struct buffer *out)
 {
-	if (check->counted_bytes != UNKNOWN)
+	if (comparison->pairs > 0)
 		buffer_printf(out, "%-11s %s counted of %s known: a ratio of %.3f\n", name,
-			      format_bytes(check->counted_bytes, unit),
-			      format_bytes(check->known_bytes, unit), check_ratio(check));
+			      format_bytes(comparison_counted_bytes(comparison), unit),
+			      format_bytes(llround(comparison->known_bytes), unit),
+			      comparison_ratio(comparison));
 }
 
 static void put_node(const struct part *node, enum unit unit, struct buffer *out)
 {
 	buffer_printf(out, "%-11s %s on socket %d", formatted("Node %d", node->id),
 		      format_rate(node->rate, unit), node->socket);
-	if (node->check.counted_bytes != UNKNOWN)
-		buffer_printf(out, ", a ratio of %.3f", check_ratio(&node->check));
+	if (node->reads.pairs > 0)
+		buffer_printf(out, ", a ratio of %.3f", comparison_ratio(&node->reads));
 	if (node->channels.count > 0)
 		buffer_printf(out, ", through %s", printable(name_list_join(&node->channels, " ")));
 	buffer_puts(out, "\n");
@@ -119,7 +120,7 @@ static void add_nodes(const struct calibration *calibration, struct buffer *out)
 		json_put_count(out, "id", node->id);
 		json_put_count(out, "socket", node->socket);
 		json_put_number(out, "bytes_per_second", round(node->rate));
-		json_put_number(out, "ratio", check_ratio(&node->check));
+		json_put_number(out, "ratio", comparison_ratio(&node->reads));
 		json_put_texts(out, "channels", &node->channels);
 		json_close(out, "}");
 	}
@@ -141,24 +142,21 @@ static void add_curve(const char *key, const struct curve *curve, struct buffer 
 
 void calibration_write_json(const struct calibration *calibration, struct buffer *out)
 {
-	struct check both = calibration->reads;
+	struct comparison both = calibration->reads;
 
-	if (calibration->writes.counted_bytes != UNKNOWN) {
-		both.known_bytes += calibration->writes.known_bytes;
-		both.counted_bytes =
-			count_add(both.counted_bytes, calibration->writes.counted_bytes);
-	}
+	both.known_bytes += calibration->writes.known_bytes;
+	both.counted_bytes += calibration->writes.counted_bytes;
 	json_begin_line(out, FORMAT_VERSION, "calibration");
 	json_put_number(out, "achievable_bytes_per_second", round(calibration_peak(calibration)));
 	json_put_number(out, "read_bytes_per_second", round(calibration->read_rate));
 	json_put_number(out, "copy_bytes_per_second", round(calibration->copy_rate));
 	json_put_count(out, "threads", (int64_t)calibration->threads);
 	json_put_count(out, "buffer_bytes", calibration->buffer_bytes);
-	json_put_count(out, "known_bytes", both.known_bytes);
-	json_put_count(out, "counted_bytes", both.counted_bytes);
-	json_put_number(out, "ratio", check_ratio(&both));
-	json_put_number(out, "read_ratio", check_ratio(&calibration->reads));
-	json_put_number(out, "write_ratio", check_ratio(&calibration->writes));
+	json_put_count(out, "known_bytes", llround(both.known_bytes));
+	json_put_count(out, "counted_bytes", comparison_counted_bytes(&both));
+	json_put_number(out, "ratio", comparison_ratio(&both));
+	json_put_number(out, "read_ratio", comparison_ratio(&calibration->reads));
+	json_put_number(out, "write_ratio", comparison_ratio(&calibration->writes));
 	json_put_text(out, "verdict", verdict_names[calibration->verdict]);
 	json_put_text(out, "reason", calibration->reason);
 	json_put_boolean(out, "synthetic", calibration->synthetic);

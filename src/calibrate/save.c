@@ -40,8 +40,9 @@ static bool uses_pmu(const struct plan *plan, const char *pmu)
 	return false;
 }
 
-/* An earlier calibration may have mapped PMUs that this one did not count, as under --detail. */
-static void add_earlier_map(struct saved *saved, const struct machine *machine, bool has_counted)
+/* An earlier calibration may have used PMUs that this one did not count, as under --detail. */
+static void add_earlier_findings(struct saved *saved, const struct machine *machine,
+				 bool has_counted)
 {
 	struct saved old;
 
@@ -49,8 +50,21 @@ static void add_earlier_map(struct saved *saved, const struct machine *machine, 
 	for (size_t i = 0; i < old.channel_count; i++)
 		if (!has_counted || !uses_pmu(&machine->plan, old.channels[i].pmu))
 			*APPEND(saved->channels, saved->channel_count) = old.channels[i];
+	for (size_t i = 0; i < old.verified.count; i++)
+		if (!findings_refutation(machine->request.findings, old.verified.names[i]))
+			name_list_add_once(&saved->verified, old.verified.names[i]);
 	saved->shares_channels |= !has_counted && old.shares_channels;
 	saved_free(&old);
+}
+
+/* Later runs need not check these counters. */
+static void add_verified(struct saved *saved, const struct calibration *calibration,
+			 const struct machine *machine)
+{
+	if (machine->request.findings)
+		saved->verified = name_list_copy(&machine->request.findings->verified);
+	if (calibration->verdict == VERDICT_AGREES && machine_counters_id(machine))
+		name_list_add_once(&saved->verified, machine_counters_id(machine));
 }
 
 int calibration_save(const struct calibration *calibration, const struct machine *machine,
@@ -72,8 +86,9 @@ int calibration_save(const struct calibration *calibration, const struct machine
 		calibration->verdict == VERDICT_AGREES && !calibration_has_map(calibration);
 	for (size_t n = 0; n < calibration->nodes.count && calibration_has_map(calibration); n++)
 		add_channels(&saved, &machine->plan, &calibration->nodes.items[n]);
-	add_earlier_map(&saved, machine,
-			calibration->verdict == VERDICT_AGREES && !machine->plan.is_estimate);
+	add_verified(&saved, calibration, machine);
+	add_earlier_findings(&saved, machine,
+			     calibration->verdict == VERDICT_AGREES && !machine->plan.is_estimate);
 	saved.map = calibration->map;
 	result = saved_write(&saved, path, diag);
 	saved.map = (struct memory_map){ 0 };

@@ -6,8 +6,6 @@
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "calibrate/budget.h"
-#include "calibrate/counts.h"
 #include "calibrate/load.h"
 #include "calibrate/mapping.h"
 #include "calibrate/picture.h"
@@ -16,6 +14,7 @@
 #include "calibrate/result.h"
 #include "calibrate/save.h"
 #include "machine/affinity.h"
+#include "machine/budget.h"
 #include "machine/calibration_file.h"
 #include "machine/cpu_time.h"
 #include "probe/probe.h"
@@ -28,14 +27,22 @@
 #define ALL_FILLING_NS (6000 * NS_PER_MS)
 #define ALL_NODES_NS (3200 * NS_PER_MS)
 
-enum { IDLE_ROUNDS = 2, READ_ROUNDS = 5, COPY_ROUNDS = 3, NODE_ROUNDS = 2 };
+/*
+ * A channel serves the node if it moved more than this share of the busiest channel's bytes. Less
+ * is the kernel's own traffic, or a few stray pages.
+ */
+#define SERVING_SHARE 0.2
+
+enum { IDLE_ROUNDS = 2, READ_ROUNDS = 5, COPY_ROUNDS = 4, NODE_ROUNDS = 4 };
 
 struct trial {
 	struct counting counting;
 	bool has_counters;
 	struct load *load;
 	struct cpu_list cpus;
+	struct findings findings;
 	struct record idle;
+	const struct record *sample; /* of the last round, or NULL without counters */
 	struct calibration result;
 };
 
@@ -66,10 +73,12 @@ static int fill(struct trial *trial, struct diag *diag)
 
 static const struct record *take_counts(struct trial *trial)
 {
-	const struct record *sample = meter_take(trial->counting.meter);
+	const struct record *sample = meter_take_raw(trial->counting.meter);
 
 	if (sample->rows[MACHINE].flow.quality > trial->result.quality)
 		trial->result.quality = sample->rows[MACHINE].flow.quality;
+	if (sample->rows[MACHINE].flow.bytes[TOTAL] != 0)
+		trial->result.why_still = NULL;
 	return sample;
 }
 
@@ -141,55 +150,81 @@ static void note_rates(const struct trial *trial, const struct parts *parts, dou
 			     (double)load_moved_by(trial->load, &parts->items[i].cpus) / seconds);
 }
 
-/* Returns the bytes per second, or -1. A copied byte is both read and written. */
-static double run_round(struct trial *trial, struct load_order order, struct check *check,
+/* The bytes of a row in the last round, without the idle traffic. */
+static double net_total(const struct trial *trial, const struct row *row)
+{
+	return net_bytes(&row->flow, &trial->idle.rows[row - trial->sample->rows].flow, TOTAL);
+}
+
+/*
+ * Runs a round, and compares its bytes with the counters. Returns the bytes per second, or -1. A
+ * copied byte is both read and written.
+ */
+static double run_round(struct trial *trial, struct load_order order, struct comparison *comparison,
 			struct diag *diag)
 {
 	struct load_round round;
 
+	start_counting(trial);
 	if (load_run(trial->load, order, &round, diag))
 		return -1;
 	poll_counters(trial);
-	check->known_bytes += round.bytes;
+	trial->sample = trial->has_counters ? take_counts(trial) : NULL;
+	if (trial->sample)
+		comparison_add(comparison,
+			       &(struct check_window){ trial->sample->rows[MACHINE].flow,
+						       round.bytes, round.seconds },
+			       &trial->idle.rows[MACHINE].flow,
+			       order.task == LOAD_READ ? READ : WRITE);
+	if (trial->sample && order.task == LOAD_COPY)
+		trial->result.traffic_of_copying +=
+			net_total(trial, trial->sample->rows) / (double)round.bytes / COPY_ROUNDS;
 	round.seconds /= order.task == LOAD_COPY ? 2 : 1;
 	note_rates(trial, &trial->result.sockets, round.seconds);
 	note_rates(trial, &trial->result.nodes, round.seconds);
-	if (!order.cpus && order.task == LOAD_READ)
+	if (!order.cpus && order.task == LOAD_READ) {
 		trial->result.own_cpu_share = fmax(trial->result.own_cpu_share, round.cpu_share);
+		if (trial->sample && record_hbm(trial->sample))
+			trial->result.hbm_bytes += net_total(trial, record_hbm(trial->sample));
+	}
 	return (double)round.bytes / round.seconds;
 }
 
-static int load_all(struct trial *trial, enum load_task task, struct check *check,
+static int load_all(struct trial *trial, enum load_task task, struct comparison *comparison,
 		    double *best_rate, struct diag *diag)
 {
 	const char *phase = task == LOAD_READ ? "reading" : "copying";
 	int rounds = task == LOAD_READ ? READ_ROUNDS : COPY_ROUNDS;
-	const struct record *sample;
 
-	start_counting(trial);
 	for (int i = 0; i < rounds; i++) {
 		double rate;
 
 		show_progress(phase, i, rounds);
-		rate = run_round(trial, (struct load_order){ task, .ns = ROUND_NS }, check, diag);
+		rate = run_round(trial, (struct load_order){ task, .ns = ROUND_NS }, comparison,
+				 diag);
 		if (rate < 0)
 			return -1;
 		*best_rate = fmax(*best_rate, rate);
 	}
-	sample = trial->has_counters ? take_counts(trial) : NULL;
-	check->counted_bytes = sample ? net_bytes(sample, &trial->idle, sample->rows,
-						  task == LOAD_READ ? READ : WRITE) :
-					UNKNOWN;
-	if (sample && task == LOAD_READ && record_hbm(sample))
-		trial->result.hbm_bytes = net_bytes(sample, &trial->idle, record_hbm(sample), READ);
-	if (sample && task == LOAD_COPY)
-		trial->result.traffic_of_copying =
-			fmin(fmax((double)net_bytes(sample, &trial->idle, sample->rows, TOTAL) /
-					  (double)check->known_bytes,
-				  2),
-			     3);
 	show_progress(phase, rounds, rounds);
 	return 0;
+}
+
+/* Call this after a round in which only this node was loaded. */
+static void find_channels(const struct trial *trial, struct part *node)
+{
+	double most = 0;
+
+	FOR_EACH_ROW(channel, trial->sample, SCOPE_CHANNEL)
+		most = fmax(most, net_total(trial, channel));
+	FOR_EACH_ROW(channel, trial->sample, SCOPE_CHANNEL) {
+		if (!(net_total(trial, channel) > SERVING_SHARE * most))
+			continue;
+		if (row_socket(trial->sample, channel) == node->socket)
+			name_list_add(&node->channels, channel->name);
+		else
+			node->is_counted_elsewhere = true;
+	}
 }
 
 static int load_each_node(struct trial *trial, struct diag *diag)
@@ -200,20 +235,19 @@ static int load_each_node(struct trial *trial, struct diag *diag)
 	for (int64_t n = 0; n < count; n++) {
 		struct part *node = &nodes->items[n];
 		struct load_order order = { LOAD_READ,
-					    MIN(ROUND_NS, ALL_NODES_NS / NODE_ROUNDS / count),
+					    MIN(ROUND_NS / 2, ALL_NODES_NS / NODE_ROUNDS / count),
 					    .cpus = &node->cpus };
 
 		show_progress("reading one node at a time", n, count);
-		start_counting(trial);
 		for (int i = 0; i < NODE_ROUNDS; i++) {
-			double rate = run_round(trial, order, &node->check, diag);
+			double rate = run_round(trial, order, &node->reads, diag);
 
 			if (rate < 0)
 				return -1;
 			trial->result.read_rate = fmax(trial->result.read_rate, rate);
 		}
-		if (trial->has_counters)
-			note_node_counts(node, take_counts(trial), &trial->idle);
+		if (trial->sample && !record_is_estimate(trial->sample))
+			find_channels(trial, node);
 	}
 	if (count > 0)
 		show_progress("reading one node at a time", count, count);
@@ -241,11 +275,12 @@ static int run_trial(struct trial *trial, struct diag *diag)
 		return -1;
 	placement_check(result, trial->load);
 	result->threads = load_threads(trial->load);
-	result->traffic_of_copying = 2;
 	if (measure_idle(trial, diag) ||
 	    load_all(trial, LOAD_READ, &result->reads, &result->read_rate, diag) ||
-	    load_all(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag) ||
-	    load_each_node(trial, diag) || mapping_run(result, trial->load, &trial->cpus, diag))
+	    load_all(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag))
+		return -1;
+	result->traffic_of_copying = fmin(fmax(result->traffic_of_copying, 2), 3);
+	if (load_each_node(trial, diag) || mapping_run(result, trial->load, &trial->cpus, diag))
 		return -1;
 	calibration_judge(result);
 	return 0;
@@ -267,16 +302,19 @@ static void report_doubts(const struct plan *plan)
  */
 static int open_counters(struct trial *trial, struct machine_request request, struct diag *diag)
 {
-	request.is_calibrating = true;
+	request.is_calibrating = request.may_use_cores = true;
+	request.findings = &trial->findings;
 	trial->has_counters = counting_open(&trial->counting, &request, diag) == 0;
 	trial->result.lacks_counters = !trial->has_counters;
 	trial->result.synthetic = trial->has_counters && *request.root;
-	if (trial->has_counters)
+	if (trial->has_counters) {
 		report_doubts(&trial->counting.machine.plan);
-	else if (problem_exit_status(diag->problem, false) >= STATUS_NO_COUNTERS)
+		trial->result.why_still = plan_cause_of_stillness(&trial->counting.machine.plan);
+	} else if (problem_exit_status(diag->problem, false) >= STATUS_NO_COUNTERS) {
 		report("warning: going on without counters: ", diag->message);
-	else
+	} else {
 		return -1;
+	}
 	return 0;
 }
 
@@ -330,6 +368,7 @@ int trial_run(const struct settings *settings, struct diag *diag)
 			 conclude(&trial, settings, path, diag);
 	load_free(trial.load);
 	counting_close(&trial.counting);
+	findings_free(&trial.findings);
 	record_free(&trial.idle);
 	calibration_free(&trial.result);
 	return result;

@@ -1,5 +1,6 @@
 #include "counter/backend.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,13 +43,38 @@ static const char *why_no_controller(enum problem problem)
 		return "The kernel is too old for this memory controller";
 	case PROBLEM_HIDDEN_BY_FIRMWARE:
 		return "The firmware hides the memory controller's counters";
+	case PROBLEM_REFUTED:
+		return "The memory controller's counters failed their check";
 	case PROBLEM_CONTAINER:
 	case PROBLEM_NO_IMC_PMU:
+	case PROBLEM_NO_ARM_DRIVER:
 	case PROBLEM_UNSUPPORTED_CPU:
 		return "No memory controller can be counted here";
 	default:
 		return NULL;
 	}
+}
+
+/*
+ * What the user can do to get the controller's counters, on one line; or NULL. This includes why
+ * the user's description is not used.
+ */
+static const char *remedy_of(const struct machine *machine, const struct diag *diag)
+{
+	char *rest = formatted("%s", diag->message);
+	const char *remedy;
+
+	if (diag->problem == PROBLEM_VIRTUAL_MACHINE || diag->problem == PROBLEM_UNSUPPORTED_CPU ||
+	    diag->problem == PROBLEM_REFUTED)
+		return machine->mismatch ? formatted("%s", machine->mismatch) : NULL;
+	remedy = strsep(&rest, "\n");
+	for (const char *line; (line = strsep(&rest, "\n"));)
+		remedy = formatted(
+			"%s%s %s", remedy,
+			isupper((unsigned char)*line) && remedy[strlen(remedy) - 1] != '.' ? "." :
+											     "",
+			line + strspn(line, " "));
+	return machine->mismatch ? remedy : capitalised(remedy);
 }
 
 /* The machine needs machine_free() in every case. */
@@ -81,8 +107,7 @@ const struct backend *backend_discover(struct machine *machine,
 		return backend;
 	reason = request->source ? NULL : why_no_controller(diag->problem);
 	for (size_t i = 0; reason && i < COUNT_OF(backends); i++) {
-		const char *mismatch =
-			machine->mismatch ? formatted("%s", machine->mismatch) : NULL;
+		const char *remedy = remedy_of(machine, diag);
 
 		if (!backends[i]->estimates || !can_estimate(*request, backends[i], &ignored))
 			continue;
@@ -92,8 +117,8 @@ const struct backend *backend_discover(struct machine *machine,
 		plan_warn(&machine->plan,
 			  formatted("%s, so --source %s is used.", reason, backends[i]->name),
 			  false);
-		if (mismatch)
-			plan_warn(&machine->plan, mismatch, false);
+		if (remedy)
+			plan_warn(&machine->plan, remedy, false);
 		diag->problem = PROBLEM_NONE;
 		return backends[i];
 	}

@@ -5,7 +5,6 @@
 
 #include "base/compare.h"
 #include "base/memory.h"
-#include "counter/core_event.h"
 #include "counter/coverage.h"
 #include "counter/perf_event.h"
 #include "machine/permission.h"
@@ -30,7 +29,10 @@ struct role_count {
 	double lines, compared_lines;
 };
 
-/* If `command` is 0, the events count imctop itself and start at once. */
+/*
+ * If `command` is 0, the events count imctop itself and start at once. They then leave out the
+ * kernel, which needs less privilege.
+ */
 static int open_part(struct command_reads *reads, const struct core_event_part *part, pid_t command)
 {
 	for (const struct core_term *term = part->terms; term < part->terms + part->term_count;
@@ -40,6 +42,7 @@ static int open_part(struct command_reads *reads, const struct core_event_part *
 
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		attr.inherit = attr.disabled = attr.enable_on_exec = command > 0;
+		attr.exclude_kernel = command == 0;
 		fd = perf_event_open(&attr, command, -1, -1);
 		if (fd < 0)
 			return fd;
@@ -99,6 +102,8 @@ int command_reads_open(struct command_reads *reads, const struct machine *machin
 		return -1;
 	if (event.part_count == 0)
 		return FAIL(diag, PROBLEM_NO_ESTIMATE, "%s", core_event_explain_absence(machine));
+	if (!event.counts_lines)
+		return FAIL(diag, PROBLEM_NO_ESTIMATE, "%s", machine_core_refutation(machine));
 	for (size_t i = 0; i < event.part_count; i++) {
 		int error = open_part(reads, &event.parts[i], command);
 
@@ -110,6 +115,40 @@ int command_reads_open(struct command_reads *reads, const struct machine *machin
 		}
 	}
 	return 0;
+}
+
+int command_reads_open_own(struct command_reads *reads, const struct core_event *event)
+{
+	for (size_t i = 0; i < event->part_count; i++) {
+		if (open_part(reads, &event->parts[i], 0)) {
+			command_reads_close(reads);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+struct flow command_reads_take(struct command_reads *reads)
+{
+	struct role_count roles[TERM_ROLES] = { 0 };
+	const struct role_count *now = &roles[TERM_MAIN];
+	struct flow flow = unknown_flow;
+	double running_ns;
+
+	if (!read_roles(reads, roles))
+		return flow;
+	running_ns = now->coverage.running_ns - reads->taken.running_ns;
+	/* Events that had to take turns with another tool's are no evidence. */
+	if (running_ns >
+	    FITTING_SHARE * (now->coverage.least_enabled_ns - reads->taken.enabled_ns)) {
+		flow.bytes[TOTAL] = llround(CACHE_LINE_BYTES * (now->lines - reads->taken.lines));
+		flow.rate[TOTAL] = (double)flow.bytes[TOTAL] / running_ns * 1e9;
+		flow.quality = QUALITY_ESTIMATED;
+	}
+	reads->taken.lines = now->lines;
+	reads->taken.running_ns = now->coverage.running_ns;
+	reads->taken.enabled_ns = now->coverage.least_enabled_ns;
+	return flow;
 }
 
 void command_reads_close(struct command_reads *reads)

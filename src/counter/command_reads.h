@@ -3,18 +3,27 @@
 
 #include <sys/types.h>
 
-#include "machine/machine.h"
+#include "counter/core_event.h"
+#include "model/row.h"
 
 /* A zeroed struct counts nothing. */
 struct command_reads {
 	struct command_event *events;
 	size_t count;
+	struct {
+		double lines, running_ns, enabled_ns;
+	} taken; /* as of the last command_reads_take() */
 };
 
 /* Counting begins at the command's exec. After a failure it counts nothing. */
 int command_reads_open(struct command_reads *reads, const struct machine *machine, pid_t command,
 		       bool with_remote, struct diag *diag);
 void command_reads_close(struct command_reads *reads);
+
+/* For checking the event: counts the calling thread's reads, and gives those since the last call.
+ */
+int command_reads_open_own(struct command_reads *reads, const struct core_event *event);
+struct flow command_reads_take(struct command_reads *reads);
 
 /*
  * The bytes read so far, or NAN if the events missed too much of the run. That is judged against

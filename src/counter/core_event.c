@@ -161,7 +161,9 @@ static int add_described(struct core_event *event, const struct pmu *pmu,
 	}
 	if (!terms)
 		return 0;
-	remote = remote_terms(pmu, wanted, described);
+	if (described->unconfirmed && terms == described->terms && wanted->role == TERM_MAIN)
+		event->unconfirmed = described->unconfirmed;
+	remote = event->counts_lines ? remote_terms(pmu, wanted, described) : NULL;
 	event->takes_turns |= described->takes_turns && core_event_has(event, TERM_REMOTE);
 	if (add_term(event, pmu, terms,
 		     (struct core_term){ .role = wanted->role, .has_remote_part = remote }, diag))
@@ -176,6 +178,8 @@ static int add_wanted(struct core_event *event, const struct machine *machine,
 {
 	const struct platform *platform = machine_find_cores(machine);
 
+	if (platform && platform->family_count == 0)
+		event->unconfirmed = text_or(event->unconfirmed, platform->unconfirmed.text);
 	for (size_t i = 0; platform && i < platform->task_event_count; i++) {
 		const struct task_event_description *described = &platform->task_events[i];
 
@@ -191,12 +195,17 @@ static int add_wanted(struct core_event *event, const struct machine *machine,
 	return 0;
 }
 
-static const struct core_event traffic_event = { .name = "dram-accesses", .counts_lines = true };
+/* A refuted event can still rank the processes, but it gives no bytes. */
+static struct core_event traffic_event(const struct machine *machine)
+{
+	return (struct core_event){ "dram-accesses",
+				    .counts_lines = !machine_core_refutation(machine) };
+}
 
 int core_event_of_traffic(struct core_event *event, const struct machine *machine,
 			  enum counter_kind kind, struct diag *diag)
 {
-	*event = traffic_event;
+	*event = traffic_event(machine);
 	return add_wanted(event, machine, &(struct wanted_terms){ .kind = kind }, diag);
 }
 
@@ -217,7 +226,7 @@ int core_event_of_command(struct core_event *event, const struct machine *machin
 						    machine->plan.socket_count > 1,
 					    may_count_remote(machine) && machine->numa.count > 1 };
 
-	*event = traffic_event;
+	*event = traffic_event(machine);
 	return add_wanted(event, machine, &reads, diag);
 }
 
@@ -229,9 +238,10 @@ int core_event_of_tasks(struct core_event *event, const struct machine *machine,
 						    machine_has_one_node_per_socket(machine) },
 				  writes = { .kind = KIND_WRITE, .role = TERM_WRITE };
 
-	*event = traffic_event;
-	return add_wanted(event, machine, &reads, diag) ? -1 :
-							  add_wanted(event, machine, &writes, diag);
+	*event = traffic_event(machine);
+	if (add_wanted(event, machine, &reads, diag))
+		return -1;
+	return event->counts_lines ? add_wanted(event, machine, &writes, diag) : 0;
 }
 
 const char *core_event_explain_absence(const struct machine *machine)

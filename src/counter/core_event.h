@@ -31,10 +31,11 @@ struct core_event_part {
 
 struct core_event {
 	const char *name;
-	bool counts_lines;  /* each count is one cache line of DRAM traffic */
+	bool counts_lines;  /* each count is one cache line of DRAM traffic; false once refuted */
 	bool is_reduced;    /* the kernel has refused a part of it, as it does in a guest */
 	bool takes_turns;   /* its remote terms and its writes cannot count at the same time */
 	const char *caveat; /* a warning about what it misses on some of these cores, or NULL */
+	const char *unconfirmed; /* what is in doubt about its reads, or NULL */
 	struct core_event_part parts[CORE_EVENT_PARTS];
 	size_t part_count;
 };

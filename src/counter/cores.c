@@ -67,7 +67,10 @@ static int cores_plan(struct machine *machine, struct diag *diag)
 				"A virtual machine has a core PMU only if its hypervisor or "
 				"instance type offers one." :
 				"The kernel does not know these cores, or the firmware hides their counters.");
+	if (!reads.counts_lines && !machine->request.is_calibrating)
+		return FAIL(diag, PROBLEM_NO_ESTIMATE, "%s", machine_core_refutation(machine));
 	machine_begin_plan(machine, machine->plan.platform ? machine->plan.platform : cores);
+	machine->plan.unconfirmed.text = reads.unconfirmed;
 	plan_groups(&machine->plan, &reads, &writes);
 	plan_warn(&machine->plan,
 		  formatted("Estimated from the cores' events, which miss %sDMA, graphics and %s.",

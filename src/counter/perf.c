@@ -3,6 +3,7 @@
  * counts.
  */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -49,7 +50,8 @@ static struct counters *open_first_that_runs(struct machine *machine, struct dia
 		if (choice == 0 || machine_use_family(machine, choice, &ignored) == 0)
 			counters = perf_groups_open(plan, diag);
 		if (counters && any_group_runs(counters, plan)) {
-			if (choice > 0)
+			/* A family with fewer events of the same PMU has a caveat of its own. */
+			if (strcmp(preferred, plan->groups[0].pmu) != 0)
 				plan_warn(plan,
 					  formatted("%s cannot count here, so %s is used instead.",
 						    preferred, plan->groups[0].pmu),

@@ -124,7 +124,8 @@ static bool group_reopen(struct group *group, const struct group_plan *plan, con
 	struct diag ignored;
 	int cpu = -1;
 
-	if (pmu_type(&pmu, &current.type, &ignored) == 0 && sites_find(&sites, &pmu, &ignored) == 0)
+	if (pmu_type(&pmu, &current.type, &ignored) == 0 &&
+	    sites_find(&sites, &pmu, plan->cpu_per_die, &ignored) == 0)
 		for (size_t i = 0; i < sites.count; i++)
 			if (site_is_same(sites.items[i], plan->site) ||
 			    (plan->has_one_site && sites.count == 1))

@@ -75,6 +75,22 @@ bool affinity_pin(int cpu)
 	return sched_setaffinity(0, sizeof only, only.sets) == 0;
 }
 
+void affinity_allow(const struct cpu_list *cpus)
+{
+	struct cpu_mask allowed = { 0 };
+
+	FOR_EACH_CPU(cpu, cpus)
+		CPU_SET_S((size_t)cpu, sizeof allowed, allowed.sets);
+	sched_setaffinity(0, sizeof allowed, allowed.sets);
+}
+
+int affinity_node_of(const void *address, int fallback)
+{
+	syscall(SYS_get_mempolicy, &fallback, NULL, 0UL, address,
+		(unsigned long)(MPOL_F_NODE | MPOL_F_ADDR));
+	return fallback;
+}
+
 void affinity_bind(void *mapping, size_t size, int node)
 {
 	unsigned long nodes[CPU_LIMIT / LONG_BIT] = { 0 };

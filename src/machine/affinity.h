@@ -20,6 +20,12 @@ int affinity_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void
 /* Confines the calling thread to this CPU. Returns false if it is offline or not allowed. */
 bool affinity_pin(int cpu);
 
+/* Lets the calling thread run on these CPUs again. */
+void affinity_allow(const struct cpu_list *cpus);
+
+/* The NUMA node of the page at this address, or `fallback` if the kernel does not say. */
+int affinity_node_of(const void *address, int fallback);
+
 /*
  * Asks for the pages of an untouched mapping to be on this node. Errors are not reported: check
  * where the pages are afterwards.

@@ -129,6 +129,11 @@ static void read_quiet(const struct node *node, void *into)
 	};
 }
 
+static void read_verified(const struct node *node, void *into)
+{
+	name_list_add_once(into, text_or(node_text(*node, SENTENCE_LENGTH), ""));
+}
+
 int saved_parse(struct saved *saved, const char *file, const char *text, size_t size,
 		struct diag *diag)
 {
@@ -151,6 +156,7 @@ int saved_parse(struct saved *saved, const char *file, const char *text, size_t 
 	node_each(node_member(&top, "channels"), read_channel, saved);
 	saved->shares_channels = node_boolean(node_member(&top, "nodes_share_channels"));
 	node_each(node_member(&top, "probe"), read_quiet, saved);
+	node_each(node_member(&top, "verified"), read_verified, &saved->verified);
 	memory_map_read(&saved->map, &top);
 	document_release(document.root);
 	return document.failed ? -1 : 0;
@@ -162,6 +168,7 @@ void saved_free(struct saved *saved)
 	free(saved->nodes.items);
 	free(saved->channels);
 	free(saved->quiet);
+	name_list_free(&saved->verified);
 	memory_map_free(&saved->map);
 	memset(saved, 0, sizeof *saved);
 }
@@ -306,6 +313,8 @@ static void put_saved(const struct saved *saved, struct buffer *out)
 	}
 	if (saved->quiet_count > 0)
 		saved_put_quiet(out, saved->quiet, saved->quiet_count);
+	if (saved->verified.count > 0)
+		json_put_texts(out, "verified", &saved->verified);
 	memory_map_write(&saved->map, out);
 	json_end_line(out);
 }

@@ -47,6 +47,7 @@ struct saved {
 	struct probe_figures *quiet;
 	size_t quiet_count;
 	struct memory_map map;
+	struct name_list verified; /* the ids of the counters that saw the known bytes */
 };
 
 struct hardware hardware_of(const struct machine *machine);

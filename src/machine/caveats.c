@@ -32,7 +32,7 @@ static void check_nodes(struct plan *plan, const struct numa *numa)
 	struct name_list devices;
 
 	sysfs_list(&devices, "%s/sys/bus/cxl/devices", plan->root);
-	if (numa->has_offline_node)
+	if (numa->has_offline_node && !(plan->family && plan->family->pmu_per_socket))
 		plan_warn_of_offline_socket(plan);
 	if (any_matches(&devices, "mem[0-9]*"))
 		plan_warn(plan, "This machine's CXL memory is not counted.", false);
@@ -61,16 +61,22 @@ static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
 	}
 }
 
+static void check_family(struct machine *machine, const struct family *family)
+{
+	for (size_t i = 0; i < family->caveat_count; i++)
+		if (caveat_applies(&family->caveats[i], machine))
+			plan_warn(&machine->plan, family->caveats[i].text,
+				  family->caveats[i].partial);
+}
+
 void caveats_find(struct machine *machine)
 {
 	struct plan *plan = &machine->plan;
 
-	for (size_t i = 0; plan->family && i < plan->family->caveat_count; i++) {
-		const struct caveat *caveat = &plan->family->caveats[i];
-
-		if (caveat_applies(caveat, machine))
-			plan_warn(plan, caveat->text, caveat->partial);
-	}
+	if (plan->family)
+		check_family(machine, plan->family);
+	if (plan_counts_kind(plan, KIND_LINK))
+		check_family(machine, &plan->platform->links);
 	if (!plan->is_estimate) {
 		check_dimms(plan, &machine->dimms);
 		check_nodes(plan, &machine->numa);

@@ -21,6 +21,9 @@ static const char *const virtual_products[] = {
 	"Parallels*/*",
 	"OpenStack*/*",
 	"Alibaba Cloud/*ECS",
+	"*/*@(KVM|OpenStack|vServer|Droplet|CVM|AHV|Compute Instance|Cloud Server|VHP|VC2)*",
+	"Scaleway/SCW-*",
+	"Cloud Hypervisor/*",
 };
 
 /* The keys under which POWER, RISC-V, LoongArch and MIPS name the CPU. */
@@ -82,7 +85,8 @@ static bool firmware_is_virtual(const char *root)
 		if (fnmatch(virtual_products[i], formatted("%s/%s", vendor.text, product.text),
 			    FNM_EXTMATCH) == 0)
 			return true;
-	return false;
+	/* A provider can rename its machines, but they keep QEMU's device for the firmware. */
+	return sysfs_exists("%s/sys/bus/acpi/devices/QEMU0002:00", root);
 }
 
 int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag)
@@ -99,6 +103,9 @@ int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag)
 	/* Only x86 has a hypervisor flag in cpuinfo. */
 	if (!*cpu->vendor)
 		cpu->under_hypervisor |= firmware_is_virtual(root);
+	sysfs_read(&file, "%s/proc/sys/kernel/osrelease", root);
+	cpu->is_wsl = fnmatch("*-microsoft*", file.text, FNM_CASEFOLD) == 0;
+	cpu->under_hypervisor |= cpu->is_wsl;
 	return 0;
 }
 
@@ -182,5 +189,13 @@ int cpu_list_next(const struct cpu_list *list, int cpu)
 		if (above)
 			return cpu + __builtin_ctzll(above);
 	}
+	return -1;
+}
+
+int cpu_list_first_of_both(const struct cpu_list *a, const struct cpu_list *b)
+{
+	FOR_EACH_CPU(cpu, a)
+		if (cpu_list_has(b, cpu))
+			return cpu;
 	return -1;
 }

@@ -19,6 +19,7 @@ struct cpu_identity {
 	int implementer; /* this and `part` are -1 except on Arm */
 	int part;
 	bool under_hypervisor;
+	bool is_wsl; /* the hypervisor is that of the Windows Subsystem for Linux */
 };
 
 enum { UNNAMED_DIE = -1 };
@@ -74,6 +75,9 @@ static inline bool cpu_list_has(const struct cpu_list *list, int cpu)
 
 /* The first CPU of the list above `cpu`, or -1. */
 int cpu_list_next(const struct cpu_list *list, int cpu);
+
+/* The first CPU that is in both lists, or -1. */
+int cpu_list_first_of_both(const struct cpu_list *a, const struct cpu_list *b);
 
 static inline bool cpu_list_is_empty(const struct cpu_list *list)
 {

@@ -81,14 +81,12 @@ static const struct {
 	{ ARM(0xc0, 0x000, 0xfff), "arm-cmn ampere_cspmu" },
 };
 
-/* The modules to suggest loading; NULL unless the CPU is, or could be, that of an Arm server. */
+/* The modules to suggest loading; NULL unless the CPU is that of an Arm server. */
 static const char *arm_server_modules(const struct cpu_identity *cpu)
 {
 	for (size_t i = 0; i < COUNT_OF(arm_servers); i++)
 		if (cpu_range_has(&arm_servers[i].cpus, cpu))
 			return arm_servers[i].modules;
-	if (!*cpu->vendor && !*cpu_name(cpu))
-		return "arm-cmn hisi_uncore_ddrc_pmu alibaba_uncore_drw_pmu";
 	return NULL;
 }
 
@@ -132,11 +130,17 @@ static void unsupported(const struct cpu_identity *cpu, struct diag *diag)
 		"    ls /sys/bus/event_source/devices; imctop --platform FILE\n"
 		"To ask for support, send the tree made by: imctop-capture DIR",
 		describe_cpu(cpu));
-	if (arm_server_modules(cpu))
-		diag_append(diag,
-			    "\nOn an Arm server, the driver may only need loading:\n"
-			    "    sudo modprobe -a %s",
-			    arm_server_modules(cpu));
+}
+
+static void arm_driver_not_loaded(const struct cpu_identity *cpu, struct diag *diag)
+{
+	diag_set(diag, PROBLEM_NO_ARM_DRIVER,
+		 "the kernel has no PMU for the memory of %s.\n"
+		 "On a physical server, the driver may only need loading:\n"
+		 "    sudo modprobe -a %s\n"
+		 "If there is no such module, this distribution does not build it. "
+		 "In a virtual machine, no driver can help.",
+		 describe_cpu(cpu), arm_server_modules(cpu));
 }
 
 /* The first series of Linux that can count on this CPU, or 0 if that is unknown. */
@@ -235,13 +239,15 @@ static void driver_not_loaded(const struct machine *machine, const struct driver
 	}
 }
 
-static void virtual_machine(struct diag *diag)
+static void virtual_machine(const struct cpu_identity *cpu, struct diag *diag)
 {
 	diag_set(
 		diag, PROBLEM_VIRTUAL_MACHINE,
-		"this is a virtual machine, and the hypervisor hides the memory controller.\n"
-		"Run imctop on the host, or on a bare-metal instance. To watch the host from here:\n"
-		"    ssh -n HOST sudo imctop --json | imctop --replay -");
+		"this is a virtual machine, and the hypervisor hides the memory controller.\n%s",
+		cpu->is_wsl ?
+			"Its host runs Windows, where imctop does not. To count, boot Linux itself." :
+			"Run imctop on the host, or on a bare-metal instance. To watch the host from here:\n"
+			"    ssh -n HOST sudo imctop --json | imctop --replay -");
 }
 
 static void diagnose_absence(const struct machine *machine, const struct driver *driver,
@@ -251,13 +257,15 @@ static void diagnose_absence(const struct machine *machine, const struct driver 
 	bool is_loaded = driver && sysfs_exists("%s/sys/module/%s", root, driver->module);
 
 	if (machine->cpu.under_hypervisor)
-		virtual_machine(diag);
+		virtual_machine(&machine->cpu, diag);
 	else if (machine->pmus.count == 0 && in_container(root))
 		diag_set(
 			diag, PROBLEM_CONTAINER,
 			"this is a container, and its /sys shows no PMU at all.\n"
 			"Run imctop --list on the host. If that finds one, give the container the host's /sys:\n"
 			"    docker run --cap-add SYS_ADMIN -v /sys:/sys:ro IMAGE");
+	else if (arm_server_modules(&machine->cpu))
+		arm_driver_not_loaded(&machine->cpu, diag);
 	else if (!driver)
 		unsupported(&machine->cpu, diag);
 	else if (needs_discovery_table(machine) &&
@@ -315,7 +323,7 @@ int diagnose_mmio(const struct machine *machine, struct diag *diag)
 	struct sysfs_file lockdown;
 
 	if (cpu->under_hypervisor) {
-		virtual_machine(diag);
+		virtual_machine(cpu, diag);
 		return -1;
 	}
 	if (!known || !known->mmio.address_mask)

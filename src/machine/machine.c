@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "machine/caveats.h"
@@ -87,7 +88,51 @@ void machine_begin_plan(struct machine *machine, const struct platform *platform
 	plan_free(&machine->plan);
 	machine->plan = (struct plan){ .root = machine->request.root,
 				       .platform = platform,
-				       .source = machine->request.source };
+				       .source = machine->request.source,
+				       .has_offline_node = machine->numa.has_offline_node };
+}
+
+const char *machine_counters_id(const struct machine *machine)
+{
+	const struct plan *plan = &machine->plan;
+
+	if (text_equals(plan->source, "cores"))
+		return core_event_id(machine_find_cores(machine));
+	return plan->is_estimate || plan->group_count == 0 ?
+		       NULL :
+		       counters_id(plan->platform, plan->family);
+}
+
+const char *machine_core_refutation(const struct machine *machine)
+{
+	const struct platform *cores = machine_find_cores(machine);
+
+	return cores ? findings_refutation(machine->request.findings, core_event_id(cores)) : NULL;
+}
+
+void machine_apply_findings(struct machine *machine)
+{
+	const struct findings *findings = machine->request.findings;
+	const char *id = machine_counters_id(machine);
+
+	if (!findings)
+		return;
+	machine->plan.is_verified = id && name_list_has(&findings->verified, id);
+	for (size_t i = 0; i < findings->refutations.count; i++)
+		plan_warn(&machine->plan, capitalised(findings->refutations.names[i]), false);
+}
+
+static void find_unconfirmed(struct machine *machine)
+{
+	struct plan *plan = &machine->plan;
+	const struct unconfirmed *doubt = plan->family && plan->family->unconfirmed.text ?
+						  &plan->family->unconfirmed :
+						  &plan->platform->unconfirmed;
+	int model = MAX(machine->cpu.model, 0);
+
+	if (model >= doubt->first_model && MIN(model, UINT8_MAX) <= doubt->last_model &&
+	    numa_count_in(&machine->numa, plan->sockets[0].id) >= doubt->least_nodes)
+		plan->unconfirmed = *doubt;
 }
 
 void machine_finish_plan(struct machine *machine)
@@ -101,8 +146,13 @@ void machine_finish_plan(struct machine *machine)
 	plan_peak(machine, &saved);
 	machine->plan.map = saved.map;
 	saved.map = (struct memory_map){ 0 };
+	for (size_t i = 0; i < saved.verified.count && machine->request.findings; i++)
+		findings_note(machine->request.findings, saved.verified.names[i], FLAG_TRUE, NULL);
 	saved_free(&saved);
+	if (!machine->plan.is_estimate)
+		find_unconfirmed(machine);
 	caveats_find(machine);
+	machine_apply_findings(machine);
 }
 
 const struct platform *machine_find_cores(const struct machine *machine)
@@ -141,6 +191,34 @@ int machine_use_family(struct machine *machine, size_t choice, struct diag *diag
 	return 0;
 }
 
+static int fail_refuted(const char *refutation, struct diag *diag)
+{
+	return FAIL(diag, PROBLEM_REFUTED,
+		    "%s\nFor a longer test: sudo imctop --calibrate\n"
+		    "To report this, send the tree made by: imctop-capture DIR",
+		    refutation);
+}
+
+/* --calibrate goes on with refuted counters if there are no others, to show how wrong they are. */
+static int drop_refuted_families(struct machine *machine, struct diag *diag)
+{
+	const struct platform *platform = machine->plan.platform;
+	const char *first = NULL;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < machine->family_count; i++) {
+		const char *refutation = findings_refutation(
+			machine->request.findings,
+			counters_id(platform, &platform->families[machine->families[i]]));
+
+		first = first ? first : refutation;
+		if (!refutation)
+			machine->families[kept++] = machine->families[i];
+	}
+	machine->family_count = MAX(kept, 1U);
+	return kept > 0 || machine->request.is_calibrating ? 0 : fail_refuted(first, diag);
+}
+
 int machine_plan_pmus(struct machine *machine, struct diag *diag)
 {
 	const struct platform *platform = find_families(machine);
@@ -149,7 +227,8 @@ int machine_plan_pmus(struct machine *machine, struct diag *diag)
 		explain_mismatch(machine);
 	if (platform) {
 		machine->plan.platform = platform;
-		return machine_use_family(machine, 0, diag);
+		return drop_refuted_families(machine, diag) ? -1 :
+							      machine_use_family(machine, 0, diag);
 	}
 	diagnose_no_counters(machine, diag);
 	if (machine->mismatch)
@@ -159,8 +238,14 @@ int machine_plan_pmus(struct machine *machine, struct diag *diag)
 
 int machine_plan_registers(struct machine *machine, struct diag *diag)
 {
+	const char *refutation;
+
 	if (diagnose_mmio(machine, diag))
 		return -1;
+	refutation = findings_refutation(machine->request.findings,
+					 counters_id(machine->plan.platform, NULL));
+	if (refutation && !machine->request.is_calibrating)
+		return fail_refuted(refutation, diag);
 	plan_mmio(&machine->plan, &machine->plan.platform->mmio);
 	machine_finish_plan(machine);
 	return 0;

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "machine/findings.h"
 #include "machine/memory/dimm.h"
 #include "machine/numa.h"
 #include "machine/plan.h"
@@ -15,6 +16,9 @@ struct machine_request {
 	bool is_calibrating;	      /* if set, the saved calibration is ignored */
 	pid_t command;		      /* a child that has yet to exec, or 0 */
 	double peak_bytes_per_second; /* from --peak, or 0 */
+	bool may_use_cores;	      /* the cores' event may be needed beside the controller's */
+	/* Discovery adds a saved calibration's findings to these, unless they are NULL. */
+	struct findings *findings;
 };
 
 struct machine {
@@ -52,6 +56,15 @@ bool machine_has_one_node_per_socket(const struct machine *machine);
 
 /* The description that has this CPU's core events, or NULL. */
 const struct platform *machine_find_cores(const struct machine *machine);
+
+/* The id of the plan's counters, as temporary text; NULL if no description has them. */
+const char *machine_counters_id(const struct machine *machine);
+
+/* The evidence against the cores' event, or NULL. */
+const char *machine_core_refutation(const struct machine *machine);
+
+/* Sets the plan's `is_verified` from the findings, and adds their warnings. */
+void machine_apply_findings(struct machine *machine);
 
 /* Replaces the plan with that of one of the families that fit. Discovery chose the first. */
 int machine_use_family(struct machine *machine, size_t choice, struct diag *diag);

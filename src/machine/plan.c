@@ -51,12 +51,7 @@ void plan_warn_of_offline_socket(struct plan *plan)
 
 const char *plan_unconfirmed(const struct plan *plan)
 {
-	if (plan->family && plan->family->unconfirmed)
-		return plan->family->unconfirmed;
-	/* Doubts about a controller's events do not apply to an estimate. */
-	if (plan->is_estimate && plan->platform && plan->platform->family_count > 0)
-		return NULL;
-	return plan->platform ? plan->platform->unconfirmed : NULL;
+	return plan->is_verified ? NULL : plan->unconfirmed.text;
 }
 
 void plan_list_doubts(const struct plan *plan, struct name_list *doubts)
@@ -64,7 +59,7 @@ void plan_list_doubts(const struct plan *plan, struct name_list *doubts)
 	for (size_t i = 0; i < plan->warnings.count; i++)
 		name_list_add(doubts, plan->warnings.names[i]);
 	if (plan_unconfirmed(plan))
-		name_list_add(doubts, formatted("Unconfirmed: %s.", plan_unconfirmed(plan)));
+		name_list_add(doubts, formatted(UNCONFIRMED, plan_unconfirmed(plan)));
 }
 
 const char *plan_cause_of_stillness(const struct plan *plan)

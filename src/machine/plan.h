@@ -11,6 +11,8 @@
 #include "machine/platform/platform.h"
 #include "machine/site.h"
 
+#define UNCONFIRMED "Unconfirmed: %s." /* the format of the warning */
+
 enum { CHANNEL_ID_SIZE = 32, CHANNEL_LIMIT = 4096 };
 
 struct counter_plan {
@@ -38,6 +40,7 @@ struct group_plan {
 	uint32_t type;
 	struct site site;
 	bool has_one_site; /* the PMU has only this site, wherever hotplug may move it */
+	bool cpu_per_die;  /* as in its family */
 	int socket;
 	unsigned cache_id; /* the id of the last-level cache, under resctrl */
 	struct group_limits limits;
@@ -100,10 +103,13 @@ struct plan {
 	struct memory_map map; /* from a saved calibration; otherwise zeroed */
 	struct group_plan *groups;
 	size_t group_count;
-	struct name_list warnings; /* reasons to doubt the numbers on this machine */
-	bool is_estimate;	   /* no controller is counted, and each socket has one channel */
-	bool is_of_command;	   /* nothing but the COMMAND is counted */
-	bool partial;		   /* some of the traffic may have no counter */
+	struct name_list warnings;	/* reasons to doubt the numbers on this machine */
+	struct unconfirmed unconfirmed; /* its text is NULL if these counters are confirmed here */
+	bool has_offline_node;		/* all CPUs of some NUMA node are offline */
+	bool is_verified;		/* a check or a calibration found them right */
+	bool is_estimate;   /* no controller is counted, and each socket has one channel */
+	bool is_of_command; /* nothing but the COMMAND is counted */
+	bool partial;	    /* some of the traffic may have no counter */
 };
 
 static inline bool group_counts_bytes(const struct group_plan *group)
@@ -123,7 +129,7 @@ struct group_plan *plan_add_estimate(struct plan *plan, int socket, const char *
 void plan_warn(struct plan *plan, const char *text, bool partial);
 void plan_warn_of_offline_socket(struct plan *plan);
 
-/* What is unconfirmed about the plan's family, or else about its platform; NULL if nothing is. */
+/* What is still in doubt about the plan's counters, or NULL. */
 const char *plan_unconfirmed(const struct plan *plan);
 
 /* Adds to `doubts` the plan's warnings, and what is unconfirmed. */

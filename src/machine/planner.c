@@ -23,11 +23,13 @@ struct boxes {
 };
 
 static int add_boxes(struct boxes *boxes, const struct pmu *pmu, const char *instance,
-		     struct diag *diag)
+		     bool cpu_per_die, struct diag *diag)
 {
-	struct box box = { 0 };
+	struct box box = { .group.cpu_per_die = cpu_per_die };
 	struct sites sites = { 0 };
-	int result = pmu_type(pmu, &box.group.type, diag) ? -1 : sites_find(&sites, pmu, diag);
+	int result = pmu_type(pmu, &box.group.type, diag) ?
+			     -1 :
+			     sites_find(&sites, pmu, cpu_per_die, diag);
 
 	TEXT_SET(box.group.pmu, pmu->name);
 	TEXT_SET(box.instance, instance);
@@ -69,6 +71,27 @@ static const char *find_pattern(const struct family *family, const struct name_l
 	return NULL;
 }
 
+/*
+ * Such a PMU names a CPU of another socket if the firmware gives it no NUMA node, or if its own
+ * CPUs are offline. The PMUs are then taken to be in the order of their sockets.
+ */
+static void spread_over_sockets(struct boxes *boxes, const struct plan *plan)
+{
+	struct socket_ids ids;
+	bool any_shares = false;
+
+	for (size_t i = 1; i < boxes->count; i++)
+		for (size_t other = 0; other < i; other++)
+			any_shares |=
+				boxes->items[i].group.socket == boxes->items[other].group.socket;
+	if (!any_shares)
+		return;
+	ids = socket_ids_find(plan->root, plan->has_offline_node);
+	for (size_t i = 0; i < boxes->count && ids.count == boxes->count; i++)
+		boxes->items[i].group.socket = ids.items[i];
+	free(ids.items);
+}
+
 static int find_boxes(struct boxes *boxes, struct plan *plan, const struct name_list *pmus,
 		      struct diag *diag)
 {
@@ -81,7 +104,8 @@ static int find_boxes(struct boxes *boxes, struct plan *plan, const struct name_
 
 		if (!pmu_name_matches(pattern, pmus->names[i], instance))
 			continue;
-		if (add_boxes(boxes, &(struct pmu){ plan->root, pmus->names[i] }, instance, diag))
+		if (add_boxes(boxes, &(struct pmu){ plan->root, pmus->names[i] }, instance,
+			      plan->family->cpu_per_die, diag))
 			return -1;
 		if (boxes->count == before)
 			plan_warn_of_offline_socket(plan);
@@ -95,6 +119,8 @@ static int find_boxes(struct boxes *boxes, struct plan *plan, const struct name_
 		for (size_t socket = 0; socket < by_socket->count; socket++)
 			if (matches(by_socket->items[socket], boxes->items[i].group.pmu))
 				boxes->items[i].group.socket = (int)socket;
+	if (plan->family->pmu_per_socket)
+		spread_over_sockets(boxes, plan);
 	memory_sort(boxes->items, boxes->count, sizeof *boxes->items, by_place);
 	return 0;
 }
@@ -344,7 +370,7 @@ void plan_energy(struct plan *plan)
 		return;
 	if (pmu_alias(&pmu, alias, &counter.config, &ignored) ||
 	    pmu_alias_scale(&pmu, alias, &counter.per_count, &ignored) ||
-	    add_boxes(&boxes, &pmu, "", &ignored)) {
+	    add_boxes(&boxes, &pmu, "", false, &ignored)) {
 		plan_warn(plan, "The power PMU's files cannot be read, so there are no DRAM watts.",
 			  false);
 		boxes.count = 0;

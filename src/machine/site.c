@@ -2,9 +2,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
+#include "base/parse.h"
 #include "base/sysfs.h"
+#include "base/text.h"
 
 static int read_cpumask(const struct pmu *pmu, struct cpu_list *cpus, struct diag *diag)
 {
@@ -68,7 +72,18 @@ static void number_dies(struct sites *sites)
 	}
 }
 
-int sites_find(struct sites *sites, const struct pmu *pmu, struct diag *diag)
+/* Before Linux 5.10.4, all dies of Zen 1 have the id 0. */
+static void forget_repeated_dies(struct sites *listed)
+{
+	bool any_repeats = false;
+
+	for (size_t i = 0; i < listed->count; i++)
+		any_repeats |= repeats_earlier(listed, &listed->items[i]);
+	for (size_t i = 0; i < listed->count && any_repeats; i++)
+		listed->items[i].place.die = UNNAMED_DIE;
+}
+
+int sites_find(struct sites *sites, const struct pmu *pmu, bool cpu_per_die, struct diag *diag)
 {
 	struct sites listed = { 0 };
 	struct cpu_list cpus;
@@ -83,10 +98,53 @@ int sites_find(struct sites *sites, const struct pmu *pmu, struct diag *diag)
 		if (result == 0)
 			result = cpu_locate(pmu->root, cpu, alone, &site->place, diag);
 	}
+	if (cpu_per_die)
+		forget_repeated_dies(&listed);
 	for (size_t i = 0; i < listed.count && result == 0; i++)
-		if (!repeats_earlier(&listed, &listed.items[i]))
+		if (cpu_per_die || !repeats_earlier(&listed, &listed.items[i]))
 			*APPEND(sites->items, sites->count) = listed.items[i];
 	free(listed.items);
 	number_dies(sites);
 	return result;
+}
+
+static bool has_id(const struct socket_ids *ids, int id)
+{
+	for (size_t i = 0; i < ids->count; i++)
+		if (ids->items[i] == id)
+			return true;
+	return false;
+}
+
+static int by_id(const void *left, const void *right)
+{
+	return ORDER(*(const int *)left, *(const int *)right);
+}
+
+struct socket_ids socket_ids_find(const char *root, bool has_offline)
+{
+	struct socket_ids ids = { 0 };
+	struct name_list entries;
+	int unused = 0;
+
+	sysfs_list(&entries, "%s/sys/devices/system/cpu", root);
+	for (size_t i = 0; i < entries.count; i++) {
+		struct cpu_place place;
+		struct diag ignored;
+		uint64_t cpu;
+
+		if (text_starts_with(entries.names[i], "cpu") &&
+		    parse_unsigned(entries.names[i] + strlen("cpu"), CPU_LIMIT - 1, &cpu) &&
+		    cpu_locate(root, (int)cpu, false, &place, &ignored) == 0 &&
+		    !has_id(&ids, place.socket))
+			*APPEND(ids.items, ids.count) = place.socket;
+	}
+	name_list_free(&entries);
+	/* An offline CPU has no topology, so its socket gets the lowest id that is free. */
+	while (has_id(&ids, unused))
+		unused++;
+	if (has_offline)
+		*APPEND(ids.items, ids.count) = unused;
+	memory_sort(ids.items, ids.count, sizeof *ids.items, by_id);
+	return ids;
 }

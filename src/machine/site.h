@@ -20,8 +20,19 @@ struct sites {
 	size_t count; /* 0 while all of the PMU's CPUs are offline */
 };
 
-/* The caller frees `items`, even after a failure. */
-int sites_find(struct sites *sites, const struct pmu *pmu, struct diag *diag);
+/*
+ * With `cpu_per_die`, each CPU of the cpumask is a site even if they claim the same die. The caller
+ * frees `items`, even after a failure.
+ */
+int sites_find(struct sites *sites, const struct pmu *pmu, bool cpu_per_die, struct diag *diag);
+
+/* The ids of the machine's sockets, including one whose CPUs are all offline if `has_offline`. */
+struct socket_ids {
+	int *items; /* in rising order; the caller frees them */
+	size_t count;
+};
+
+struct socket_ids socket_ids_find(const char *root, bool has_offline);
 
 /* Whether two sites refer to the same set of counters, even if through different CPUs. */
 static inline bool site_is_same(struct site a, struct site b)

@@ -224,6 +224,7 @@ static const struct field table[] = {
 	{ "share", FIELD_NUMBER, FIELD_REQUIRED, ROW(FUNCTIONS, function_share) },
 	{ "function_event", FIELD_TEXT, FIELD_OMITTED, RECORD(summary.function_event), .types = OF_SUMMARIES },
 	{ "function_samples", FIELD_COUNT, FIELD_OMITTED, RECORD(summary.function_samples), .types = OF_SUMMARIES, .is_no_figure = true },
+	{ "verified", FIELD_FLAG, FIELD_NULL, RECORD(verified) },
 };
 /* clang-format on */
 

@@ -121,6 +121,7 @@ struct record {
 	enum flag during_command;
 	enum flag counts_only_command; /* the flows are the COMMAND's, not the machine's */
 	enum flag peak_disproved;      /* by this sample, or by any that went into it */
+	enum flag verified;	       /* a check found the counters right; never false */
 	enum flag probe_calibrated;    /* the probe's quiet figures come from a calibration */
 	const char *mark;	       /* the phase that a mark begins, or that a sample is in */
 	const char *line;	       /* the text of a RECORD_UNKNOWN */

@@ -208,13 +208,19 @@ double chain_latency(const struct chain_times *times)
 	return sum / CHAIN_SEGMENTS;
 }
 
+void burst_flush(const char *bytes)
+{
+	for (size_t offset = 0; offset < BURST_BUFFER_BYTES; offset += LINE_BYTES)
+		flush_line(bytes + offset);
+	wait_for_memory();
+}
+
 double burst_read_rate(struct burst_buffer *buffer)
 {
 	long before = preemptions();
 	int64_t start_ns, end_ns;
 
-	for (size_t offset = 0; offset < BURST_BUFFER_BYTES; offset += LINE_BYTES)
-		flush_line(buffer->bytes + offset);
+	burst_flush(buffer->bytes);
 	start_ns = time_after_loads();
 	loops_read_in_order(buffer->bytes);
 	end_ns = time_after_loads();

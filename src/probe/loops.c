@@ -2,6 +2,10 @@
 
 #include <stdint.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum { READ_LANES = 4 };
 
 /*
@@ -59,4 +63,18 @@ void loops_read_in_order(const void *from)
 void loops_copy(void *to, const void *from)
 {
 	(HAS_WIDE_LOOPS ? wide_copy : narrow_copy)(to, from);
+}
+
+/* The value is not 0, which some processors do not write back. */
+void loops_write(void *to)
+{
+#ifdef __SSE2__
+	for (size_t i = 0; i < STEP_BYTES / sizeof(__m128i); i++)
+		_mm_stream_si128((__m128i *)to + i, _mm_set1_epi8(0x5a));
+	_mm_sfence();
+#else
+	/* Arm's cores notice a run of whole lines, and stop reading them. */
+	for (size_t i = 0; i < STEP_BYTES / sizeof(narrow_vector); i++)
+		((narrow_vector *)to)[i] = (narrow_vector){ 0x5a, 0x5a };
+#endif
 }

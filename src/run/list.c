@@ -12,8 +12,12 @@ int list_run(const struct settings *settings, struct diag *diag)
 	struct diag problem = { 0 };
 	struct listing listing = { &machine, NULL, NULL };
 	struct buffer text = { 0 };
-	const struct backend *found = backend_discover(&machine, &settings->live.machine, &problem);
+	struct machine_request request = settings->live.machine;
+	struct findings findings = { 0 };
+	const struct backend *found;
 
+	request.findings = &findings;
+	found = backend_discover(&machine, &request, &problem);
 	if (!found || found->check(&machine, &problem))
 		listing.problem = &problem;
 	backend_offer_others(&machine, &problem);
@@ -25,6 +29,7 @@ int list_run(const struct settings *settings, struct diag *diag)
 	else if (plan->root)
 		listing_write_text(&listing, settings->unit, &text);
 	machine_free(&machine);
+	findings_free(&findings);
 	if (sink_print(settings->output, &text, diag))
 		return -1;
 	/* Listing needs no privilege, so a lack of it is only a warning. */

@@ -255,6 +255,16 @@ static struct settings with_probe_allowed(struct settings settings)
 	return settings;
 }
 
+/* The check must end before the first sample, and on the dashboard a key can start -P later. */
+static struct settings with_checks(struct settings settings, struct findings *findings)
+{
+	settings.live.machine.findings = findings;
+	settings.live.machine.may_use_cores =
+		settings.command || settings.live.tasks.ranking ||
+		(wants_dashboard(&settings) && dashboard_is_possible());
+	return settings;
+}
+
 static int read_baseline(const struct settings *settings, struct judge *judge, struct diag *diag)
 {
 	const struct replay_request request = {
@@ -281,7 +291,8 @@ static int read_baseline(const struct settings *settings, struct judge *judge, s
 int session_run(const struct settings *asked, const struct inheritance *inheritance,
 		struct diag *diag)
 {
-	const struct settings settings = with_probe_allowed(*asked);
+	struct findings findings = { 0 };
+	const struct settings settings = with_checks(with_probe_allowed(*asked), &findings);
 	struct judge *judge = judge_open(&(struct judge_request){
 		settings.gates, settings_series(&settings), settings.compare != NULL,
 		settings.command != NULL, window_is_asked_for(&settings.window) });
@@ -293,5 +304,6 @@ int session_run(const struct settings *asked, const struct inheritance *inherita
 	if (source)
 		source->close(source);
 	judge_close(judge);
+	findings_free(&findings);
 	return status;
 }

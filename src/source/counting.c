@@ -8,9 +8,14 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "probe/probe.h"
+#include "source/checking.h"
 
-int counting_open(struct counting *counting, const struct machine_request *request,
-		  struct diag *diag)
+#define HELD_UP_NS (20 * NS_PER_MS)
+
+enum { MOST_TRIES = 3 };
+
+static int open_best(struct counting *counting, const struct machine_request *request,
+		     struct diag *diag)
 {
 	const struct plan *plan = &counting->machine.plan;
 	const struct backend *backend;
@@ -27,6 +32,20 @@ int counting_open(struct counting *counting, const struct machine_request *reque
 	return 0;
 }
 
+int counting_open(struct counting *counting, const struct machine_request *request,
+		  struct diag *diag)
+{
+	int64_t deadline_ns = 0;
+
+	while (open_best(counting, request, diag) == 0) {
+		deadline_ns = deadline_ns ? deadline_ns : clock_ns(CLOCK_MONOTONIC) + CHECKING_NS;
+		if (!checking_refutes(counting, deadline_ns))
+			return 0;
+		counting_close(counting);
+	}
+	return -1;
+}
+
 int counting_go_without(struct counting *counting, struct diag *diag)
 {
 	struct machine *machine = &counting->machine;
@@ -35,6 +54,7 @@ int counting_go_without(struct counting *counting, struct diag *diag)
 	machine->plan.source = PROBE_SOURCE;
 	plan_warn(&machine->plan, formatted(NO_BANDWIDTH "%s.", problem_gist(diag->problem)),
 		  false);
+	machine_apply_findings(machine);
 	if (probe_plan(&machine->plan, diag))
 		return -1;
 	counting->meter = meter_new(&machine->plan, machine->host);
@@ -50,10 +70,21 @@ void counting_close(struct counting *counting)
 	machine_free(&counting->machine);
 }
 
-static void read_counters(struct counting *counting)
+/*
+ * Reads every group, and returns whether `now` is the time of those readings. It is not if imctop
+ * was held up meanwhile: the interval's length would then disagree with its bytes.
+ */
+static bool read_counters(struct counting *counting, struct instant *now)
 {
-	if (counting->counters)
-		counting->counters->read(counting->counters, counting->readings);
+	int64_t took_ns, usual_ns = counting->quickest_read_ns;
+
+	*now = clock_instant();
+	if (!counting->counters)
+		return true;
+	counting->counters->read(counting->counters, counting->readings);
+	took_ns = clock_ns(CLOCK_MONOTONIC) - now->monotonic_ns;
+	counting->quickest_read_ns = usual_ns ? MIN(usual_ns, took_ns) : took_ns;
+	return took_ns < HELD_UP_NS + 2 * usual_ns;
 }
 
 const char *counting_new_id(void)
@@ -64,19 +95,23 @@ const char *counting_new_id(void)
 int64_t counting_start(struct counting *counting)
 {
 	const char *run_id = counting_new_id();
-	struct instant now = clock_instant();
+	struct instant now;
 
-	read_counters(counting);
+	for (int tries = 1; !read_counters(counting, &now) && tries < MOST_TRIES; tries++)
+		continue;
 	meter_start(counting->meter, run_id, counting->readings, now);
 	return now.monotonic_ns;
 }
 
 void counting_poll(struct counting *counting)
 {
-	struct instant now = clock_instant();
+	bool is_timely = false;
+	struct instant now;
 
-	read_counters(counting);
-	meter_poll(counting->meter, counting->readings, now);
+	for (int tries = 0; !is_timely && tries < MOST_TRIES; tries++) {
+		is_timely = read_counters(counting, &now);
+		meter_poll(counting->meter, counting->readings, now);
+	}
 }
 
 struct record *counting_take(struct counting *counting)

@@ -13,9 +13,13 @@ struct counting {
 	struct counters *counters; /* NULL if there are none */
 	struct reading *readings;
 	struct meter *meter;
+	int64_t quickest_read_ns; /* of all the groups; 0 before the first */
 };
 
-/* Needs counting_close() even after a failure. */
+/*
+ * Opens the best counters that a check does not refute. The request must have `findings`. Needs
+ * counting_close() even after a failure.
+ */
 int counting_open(struct counting *counting, const struct machine_request *request,
 		  struct diag *diag);
 void counting_close(struct counting *counting);

@@ -325,6 +325,7 @@ static struct record *take(struct meter *meter, bool judges_stillness)
 	sample->row_count = meter->layout_size;
 	sample->lists = 0;
 	sample->run.source = plan->source;
+	sample->verified = plan->is_verified ? FLAG_TRUE : FLAG_UNKNOWN;
 	sample->probe_calibrated = sample->peak_disproved = FLAG_UNKNOWN;
 	name_list_free(&sample->texts);
 	name_list_free(&sample->warnings);

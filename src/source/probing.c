@@ -40,6 +40,7 @@ static void hide_counters(const struct plan *plan, struct record *sample)
 	struct name_list others = sample->warnings;
 
 	sample->run.source = PROBE_SOURCE;
+	sample->verified = FLAG_UNKNOWN;
 	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
 		row_drop_flow(&sample->rows[i], QUALITY_MISSING);
 		sample->rows[i].limit.utilization = NAN;

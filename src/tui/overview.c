@@ -73,6 +73,9 @@ void draw_header(const struct view *view, struct area area)
 						  playback->feed != FEED_LIVE && area.width >= 100,
 						  roomy && sample->interval_seconds < 0.4)));
 	draw_pace(view, &pen);
+	if (sample && sample->verified == FLAG_TRUE)
+		pen_write_last(&pen, STYLE_BAR,
+			       pen_room(&pen) >= 40 ? " counters checked here " : " checked ");
 	if (sample) {
 		const char *host = text_or(sample->run.host, "");
 		const char *both = formatted(" %s%s%s", host, screen_glyphs()->separator,

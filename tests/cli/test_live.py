@@ -196,11 +196,14 @@ def test_calibration_without_counters_still_finds_the_bandwidth(tmp_path):
     run(*advice[1:], "--sysroot", tmp_path, "-n", 1, "-d", "1ms")
 
 
-def test_calibration_sees_through_counters_that_ignore_the_load(counting):
-    allowed = {min(os.sched_getaffinity(0))}
-    (result,) = records(
-        *counting, "--calibrate", preexec_fn=lambda: os.sched_setaffinity(0, allowed)
-    )
-    assert (result["verdict"], result["threads"], result["synthetic"]) == ("disagrees", 1, True)
-    assert result["counted_bytes"] < result["known_bytes"] / 2
-    assert "kept off some CPUs" in result["disturbance"] or os.cpu_count() == 1
+@pytest.mark.native
+def test_the_mean_rate_is_the_bytes_over_the_time_although_a_read_was_held_up(counting, tmp_path):
+    program.require("strace")
+    # Only the reads of the counters are delayed: the third, which is in the second sample.
+    words = ["-o", tmp_path / "trace", "-P", "anon_inode:[perf_event]"]
+    words += ["-e", "inject=read:delay_enter=800000:when=3", program.IMCTOP]
+    result = run(*words, *counting, "-jsn3", "-d", 0.2, executable="strace")
+    assert "DELAYED" in (tmp_path / "trace").read_text()
+    for item in program.parse(result.stdout):
+        seconds = item["total_bytes"] / item["total_bytes_per_second"]
+        assert item["interval_seconds"] == pytest.approx(seconds, abs=0.05)

@@ -26,7 +26,8 @@ def platform(tmp_path, family=None, **keys):
 
 def test_a_live_runs_doubts_reach_its_records_and_standard_error(counting, clock_tree, tmp_path):
     trees.build(clock_tree, MEMORY_NODE)
-    described = platform(tmp_path, {"caveats": [{"text": "No HBM."}]}, unconfirmed="the scale")
+    doubt = {"text": "the scale", "behind_cache": True}  # so the check cannot refuse the clock
+    described = platform(tmp_path, {"caveats": [{"text": "No HBM."}]}, unconfirmed=doubt)
     result = run(*counting, *described, "--json", "-s", "-n", 2, "-d", "10ms")
     for record in parse(result.stdout):
         caveat, node, unconfirmed = record["warnings"]

@@ -12,6 +12,7 @@ SKYLAKE, FUTURE = INTEL.format("0x5e"), INTEL.format("0xf0")
 AMD = "[cpuinfo]\nvendor_id = AuthenticAMD\ncpu family = {}\nmodel = {}\n"
 ZEN4 = AMD.format("0x19", "0x11")
 FIRMWARE = "[sys/class/dmi/id]\nsys_vendor = {}\nproduct_name = {}"
+V2 = "[cpuinfo]\nCPU implementer = 0x41\nCPU part = 0xd4f\n"
 NONE = "has no such counters"
 
 
@@ -25,7 +26,9 @@ ABSENCES = [
     (FIRMWARE.format("Amazon EC2", "c7g.large"), "virtual_machine", "bare-metal"),
     (FIRMWARE.format("Amazon EC2", ""), "virtual_machine", "bare-metal"),
     (FIRMWARE.format("Microsoft Corporation", "Virtual Machine"), "virtual_machine", "ssh"),
-    (FIRMWARE.format("Amazon EC2", "r8g.metal-24xl"), "unsupported_cpu", "modprobe -a arm-cmn"),
+    (V2 + FIRMWARE.format("Amazon EC2", "r8g.metal-24xl"), "unsupported_cpu", "-a arm-cmn"),
+    (V2 + FIRMWARE.format("Hetzner", "vServer"), "virtual_machine", "ssh"),
+    (V2 + "[]\nsys/bus/acpi/devices/QEMU0002:00", "virtual_machine", "ssh"),
     (SKYLAKE + "[]\n.dockerenv =", "container", "docker run"),
     (SKYLAKE, "driver_not_loaded", "sudo modprobe intel_uncore"),
     (SKYLAKE + "[]\n.dockerenv =\n[pmu software]\ntype = 1", "driver_not_loaded", "on its host"),
@@ -34,7 +37,7 @@ ABSENCES = [
     (SKYLAKE + "[pmu uncore_cbox_0]\ntype = 9", "no_imc_pmu", "sudo imctop --source mmio"),
     (FUTURE + "[pmu uncore_type_6_0]\ntype = 9", "cpu_newer_than_kernel", "a later series"),
     (FUTURE + "[]\nsys/module/intel_uncore", "cpu_newer_than_kernel", "linux-generic-hwe"),
-    (AMD.format("0x1a", "0x50") + "[pmu amd_df]\ntype = 9", "cpu_newer_than_kernel", "Linux 6.7"),
+    (AMD.format("0x1a", "0x44") + "[pmu amd_df]\ntype = 9", "cpu_newer_than_kernel", "Linux 6.7"),
     (FUTURE + "[pmu uncore_imc_0]\ntype = 9\ncpumask = 0", "unsupported_cpu", "--platform FILE"),
     (INTEL.format("0x25") + "[pmu uncore]\ntype = 9", "unsupported_cpu", NONE),  # Core i5 M 560
     (INTEL.format("0x7a"), "unsupported_cpu", NONE),  # Celeron J4125
@@ -120,19 +123,31 @@ ARM = "CPU implementer = {}\nCPU part = {}"
         (ARM.format("0x41", "0xd0b"), "Arm Cortex-A76", None),
         (ARM.format("0x51", "0x001"), "Qualcomm part 0x001", None),
         ("cpu = POWER9, altivec supported", "POWER9", None),
+        ("isa = rv64imafdc", "", None),
+        ("CPU Family = Loongson-64bit", "", None),
         (ARM.format("0x41", "0xd40"), "Arm Neoverse V1", "arm-cmn"),
         (ARM.format("0xc0", "0xac3"), "Ampere AmpereOne", "ampere_cspmu"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_cpu_outside_x86_is_named_and_offered_only_its_own_driver(
     tmp_path, cpuinfo, name, module
 ):
     machine = listing(trees.build(tmp_path, f"[cpuinfo]\n{cpuinfo}"), status=3)
-    assert machine["cpu"]["name"] == name
-    assert run("--list", "--sysroot", tmp_path, status=3).stdout.startswith(f"CPU         {name}\n")
+    assert machine["cpu"]["name"] == (name or None)
+    text = run("--list", "--sysroot", tmp_path, status=3).stdout
+    assert text.startswith(f"CPU         {name or '-'}\n")
     assert module in machine["problem"] if module else "modprobe" not in machine["problem"]
     assert "hisi" not in machine["problem"]
+
+
+@pytest.mark.parametrize("cpu", [SKYLAKE + "flags = fpu hypervisor\n", V2], ids=["x86", "arm"])
+def test_wsl_is_not_sent_to_a_host_that_runs_windows(tmp_path, cpu):
+    tree = cpu + system("6.6.87.2-microsoft-standard-WSL2", "ubuntu", "24.04")
+    machine = listing(trees.build(tmp_path, tree), status=3)
+    assert machine["problem_code"] == "virtual_machine"
+    assert "Windows" in machine["problem"]
+    assert "ssh" not in machine["problem"]
 
 
 def intel_device(root, device, capability=None):

@@ -41,3 +41,12 @@ def test_the_first_family_that_opens_is_used_and_listed(tmp_path, first, used):
 def test_if_none_opens_the_error_is_that_of_the_first(tmp_path):
     arguments = machine(tmp_path, NO_SUCH_TYPE, NO_SUCH_TYPE)
     assert "cannot count first on CPU 0" in run("--sysroot", *arguments, status=1).stderr
+
+
+def test_a_mesh_that_cannot_count_its_retries_too_is_counted_without_them(tmp_path):
+    program.require_perf()
+    events = "events/hnf_mc_reqs = config=0\nevents/hnf_mc_retries = config=9999"
+    root = trees.build(tmp_path, f"[pmu arm_cmn_0]\ntype = {SOFTWARE}\ncpumask = 0\n{events}")
+    machine = listing(root)
+    assert [row["bytes_per_count"] for row in machine["counters"]] == [64]
+    assert ["retried requests are not subtracted" in text for text in machine["warnings"]] == [True]

@@ -44,7 +44,12 @@ def test_every_platform_has_a_tree_and_a_row_in_the_manual():
         platform = json.loads(path.read_text())
         assert platform["name"] in tested or "families" not in platform  # see test_sources.py
         (row,) = [line for line in manual.splitlines() if line.startswith(platform["name"] + "\t")]
-        assert row.endswith("*") == ("unconfirmed" in platform)
+        # The last column is that of the first family, or of the cores' event if there is none.
+        first = platform.get("families", platform.get("task_events"))[0]
+        doubt = first.get("unconfirmed", platform.get("unconfirmed"))
+        is_everywhere = isinstance(doubt, str) or bool(doubt and "models" not in doubt)
+        assert row.endswith("checked") == is_everywhere, row
+        assert row.endswith("*") == bool(doubt and not is_everywhere), row
 
 
 def test_pmus_come_in_numeric_order(tmp_path):
@@ -152,13 +157,54 @@ def test_ampereone_without_its_controllers_driver_has_the_mesh(tmp_path):
     assert listing(tmp_path)["platform"] == "arm-cmn"
 
 
-def test_what_is_unconfirmed_says_so(tmp_path):
-    assert "every channel" in listing(trees.machine(tmp_path / "c", "meteorlake"))["unconfirmed"]
-    assert "64 bytes" in listing(trees.machine(tmp_path / "d", "ampereone"))["unconfirmed"]
-    root = trees.machine(tmp_path, "arrowlake-free-running")
-    assert "upper bound" in listing(root)["unconfirmed"]
-    assert "unconfirmed: " in run("--list", "--sysroot", root).stdout
-    assert "only for servers" in listing(trees.machine(tmp_path / "b", "zen4-ryzen"))["unconfirmed"]
+def nodes(*cpus):
+    lines = [f"node{n}/cpulist = {cpu}" for n, cpu in enumerate(cpus)]
+    lines += ["[cpu]", "cpu{0..3}/topology/physical_package_id = 0"]
+    return "\n[sys/devices/system/node]\n" + "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "doubt"),
+    [
+        ("meteorlake", "", "some move 32"),
+        ("arrowlake-free-running", "", None),  # measured with DDR5, which is all that it takes
+        ("ampereone", "", "64 bytes"),
+        ("zen4-ryzen", "", None),
+        ("zen4-ryzen", "[cpuinfo]\nmodel = 0x74", "LPDDR5"),
+        ("zen4", nodes(0, 1, 2, 3, 18), None),
+        ("zen4", "[cpuinfo]\nmodel = 0xa0" + nodes(0, 18), None),
+        ("zen4", "[cpuinfo]\nmodel = 0xa0" + nodes(0, 1, 2, 3, 18), "twice the traffic"),
+        ("zen5", "[cpuinfo]\nmodel = 0x11" + nodes(0, 1, 2, 3, 18), "twice the traffic"),
+        ("zen6-fabric", "", "those of Zen 5"),
+    ],
+    ids=range(10),
+)
+def test_what_is_unconfirmed_says_so(tmp_path, name, change, doubt):
+    said = listing(trees.machine(tmp_path, name, change))["unconfirmed"]
+    assert doubt in said if doubt else said is None
+    assert ("unconfirmed: " in run("--list", "--sysroot", tmp_path).stdout) == bool(doubt)
+
+
+def test_four_dies_that_all_claim_the_first_id_are_all_counted(tmp_path):
+    """As on Zen 1 before Linux 5.10.4."""
+    change = "[pmu amd_df]\ncpumask = 0,8,16,24\n[cpu]\n"
+    change += "cpu{0,8,16,24}/topology/{physical_package_id,die_id} = 0"
+    counters = listing(trees.machine(tmp_path, "zen1", change))["counters"]
+    assert [item["channel"] for item in counters] == trees.expand("die{0..3}.ch{0,1}")
+
+
+def test_two_meshes_of_one_socket_stay_there(tmp_path):
+    root = trees.machine(tmp_path, "altra", "[cpu]\ncpu{80,81}/topology/physical_package_id = 36")
+    assert {item["socket"] for item in listing(root)["counters"]} == {36}
+
+
+def test_a_mesh_whose_cpus_are_offline_keeps_its_socket_and_gets_no_warning_of_that(tmp_path):
+    change = "[pmu arm_cmn_1]\ncpumask = 0\n"
+    change += "[sys/devices/system/node]\nhas_cpu = 0\nhas_memory = 0-1\nnode1/cpu96"
+    shutil.rmtree(trees.machine(tmp_path, "graviton4", change) / trees.PLACES["cpu"] / "cpu96/topology")
+    machine = listing(tmp_path)
+    assert [item["socket"] for item in machine["counters"]] == [0, 0, 1, 1]
+    assert "offline" not in " ".join(machine["warnings"])
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 """Which source is chosen where there is no controller, and which events it would count."""
 
+import json
 import subprocess
 
 import pytest
-from support import trees
+from support import program, trees
 from support.program import SOURCE, listing, run
 
 # No kernel has a PMU of this type, so a real one has no say in which events are planned.
@@ -58,7 +59,8 @@ def events(machine):
         (amd("0x1a", "0x02"), "r:100004865"),
         (arm("0xd0c"), "r:37"),
         (arm("0xd4f"), "r:37"),
-        (arm("0xd84"), "r:37"),
+        (arm("0xd84"), "r:17"),
+        (arm("0xd05", "armv8_cortex_a55"), "r:2a"),
         (arm("0xd08", "armv8_cortex_a72"), "r:17 w:18"),
         (arm("0xd0b", "armv8_cortex_a76"), "r:2a"),
         (arm("0xd46", "armv9_cortex_a510"), "r:a2"),
@@ -207,3 +209,34 @@ def test_a_resctrl_without_usable_counters_gets_the_advice_for_its_cpu(tmp_path,
     message = run("--sysroot", root, "--source", "resctrl", status=3).stderr
     assert cause in message
     assert ("rdt=mbmtotal" in message) == (cause == "Skylake")
+
+
+def on_kernel(release):
+    return f"\n[]\nproc/sys/kernel/osrelease = {release}\n"
+
+
+FABRIC = "[pmu amd_df]\ninclude later-df\ninclude one-socket\n"
+
+
+@pytest.mark.parametrize(
+    ("tree", "remedies"),
+    [
+        (amd("0x19", "0x61") + FABRIC + on_kernel("6.1.0"), ["Linux 6.7"]),
+        (amd("0x1a", "0x44") + FABRIC + on_kernel("6.6.0"), ["Linux 6.7"]),
+        (intel("0x97") + on_kernel("5.10.0"), ["Linux 5.17", "sudo imctop --source mmio"]),
+        (arm("0xd40"), ["sudo modprobe -a arm-cmn", "does not build it"]),
+    ],
+    ids=["ryzen-7000", "ryzen-9000", "alderlake", "graviton"],
+)
+def test_an_estimate_does_not_hide_how_to_count_the_controller(tmp_path, tree, remedies):
+    root = trees.build(tmp_path, tree.replace("type = 4242", "type = 1"))
+    # The software PMU has no such events, so cpu-clock stands in for them.
+    program.require_perf()
+    cores = {"version": 1, "name": "x", "task_events": [{"pmu": "@(cpu|armv8*)", "terms": "config=0"}]}
+    (tmp_path / "cores").write_text(json.dumps(cores))
+    machine = listing(root, "--platform", tmp_path / "cores")
+    assert machine["source"] == "cores"
+    assert not [item for item in machine["counters"] if item["pmu"] == "amd_df"]
+    for remedy in remedies:
+        assert remedy in machine["warnings"][-1]
+    assert "\n" not in machine["warnings"][-1]

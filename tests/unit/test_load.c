@@ -1,23 +1,40 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "calibrate/budget.h"
 #include "calibrate/curve.h"
 #include "calibrate/mapping.h"
 #include "calibrate/result.h"
 #include "calibrate/save.h"
+#include "machine/budget.h"
 #include "machine/calibration_file.h"
 #include "unit.h"
 
 #define MIB(count) ((int64_t)(count) << 20)
+
+/* Four rounds of 1000 known bytes on an idle machine. Two count `spread` more, and two less. */
+static struct comparison rounds_of(int64_t counted, int64_t spread)
+{
+	const struct flow idle = { { 0 }, { 0 }, QUALITY_EXACT };
+	struct comparison comparison = { 0 };
+
+	for (int i = 0; i < 4 && counted != UNKNOWN; i++) {
+		int64_t bytes = counted + (i % 2 ? spread : -spread);
+		const struct check_window loaded = {
+			{ { bytes }, { (double)bytes }, QUALITY_EXACT }, 1000, 1
+		};
+
+		comparison_add(&comparison, &loaded, &idle, READ);
+	}
+	return comparison;
+}
 
 static enum agreement verdict_for(int64_t reads, int64_t writes, enum quality quality,
 				  int64_t cache_bytes)
 {
 	struct calibration calibration = { .buffer_bytes = MIB(512),
 					   .cache_bytes = cache_bytes,
-					   .reads = { 1000, reads },
-					   .writes = { 1000, writes },
+					   .reads = rounds_of(reads, 0),
+					   .writes = rounds_of(writes, 0),
 					   .quality = quality };
 
 	calibration_judge(&calibration);
@@ -47,12 +64,12 @@ static struct calibration with_two_nodes(int64_t first, int64_t second)
 					   .buffer_bytes = MIB(512),
 					   .read_rate = 100e9,
 					   .own_cpu_share = 1,
-					   .reads = { 1000, 1000 },
-					   .writes = { 1000, 1000 } };
+					   .reads = rounds_of(1000, 0),
+					   .writes = rounds_of(1000, 0) };
 
 	for (int n = 0; n < 2; n++) {
 		name_list_free(&nodes[n].channels);
-		nodes[n] = (struct part){ n, .check = { 1000, n ? second : first } };
+		nodes[n] = (struct part){ n, .reads = rounds_of(n ? second : first, 0) };
 	}
 	calibration_judge(&calibration);
 	return calibration;
@@ -66,6 +83,18 @@ TEST(errors_that_cancel_between_nodes_are_exposed)
 	assert_contains(calibration_objection(&calibration), "the counters disagree");
 	assert_contains(with_two_nodes(1000, 0).reason, "0.00 times the known traffic of node 1");
 	assert_int_equal(with_two_nodes(1000, 950).verdict, VERDICT_AGREES);
+}
+
+TEST(rounds_that_differ_widely_prove_nothing_whatever_their_mean)
+{
+	struct calibration calibration = with_two_nodes(1000, 1000);
+
+	for (int64_t mean = 1000; mean <= 1200; mean += 200) {
+		calibration.reads = rounds_of(mean, 200);
+		calibration_judge(&calibration);
+		assert_int_equal(calibration.verdict, VERDICT_UNCHECKED);
+		assert_contains(calibration_objection(&calibration), "varied too much");
+	}
 }
 
 TEST(nodes_that_share_a_channel_have_no_map)
@@ -84,7 +113,7 @@ TEST(nothing_is_concluded_from_a_load_that_went_elsewhere)
 {
 	struct calibration calibration = with_two_nodes(1000, 1000);
 
-	calibration.hbm_bytes = 500;
+	calibration.hbm_bytes = 2000;
 	calibration_judge(&calibration);
 	assert_contains(calibration_objection(&calibration), "HBM served");
 	calibration.hbm_bytes = 0;
@@ -152,7 +181,7 @@ TEST(a_save_without_counters_keeps_the_map_and_the_quiet_figures)
 	uncounted.quiet = &(struct probe_figures){ 3, 95e-9, 12e9 };
 	uncounted.quiet_count = 1;
 	uncounted.nodes.count = 0;
-	uncounted.reads.counted_bytes = UNKNOWN;
+	uncounted.reads = rounds_of(UNKNOWN, 0);
 	calibration_judge(&uncounted);
 	assert_int_equal(saved_write(&saved, path, &diag), 0);
 	assert_int_equal(calibration_save(&uncounted, &machine, path, &diag), 0);

@@ -27,6 +27,23 @@ enum counter_kind counter_kind_read(struct node node, enum counter_kind last)
 	return KIND_READ;
 }
 
+struct unconfirmed unconfirmed_read(const struct node *object)
+{
+	const struct node node = node_member(object, "unconfirmed");
+	uint64_t first = 0, last = UINT8_MAX;
+
+	if (!node_is_object(&node))
+		return (struct unconfirmed){ node_text(node, SENTENCE_LENGTH),
+					     .last_model = UINT8_MAX };
+	node_expect_keys(&node, "text, models, least_nodes, behind_cache");
+	node_range(node_member(&node, "models"), UINT8_MAX, &first, &last);
+	return (struct unconfirmed){ node_text(node_required(&node, "text"), SENTENCE_LENGTH),
+				     (uint8_t)first, (uint8_t)last,
+				     (size_t)node_integer(node_member(&node, "least_nodes"), 1,
+							  NODE_MAP_LIMIT, 0),
+				     node_boolean(node_member(&node, "behind_cache")) };
+}
+
 static void check_against_earlier(const struct node *node, const struct family *family)
 {
 	const struct event_description *event = &family->events[family->event_count - 1];
@@ -152,9 +169,11 @@ void family_read(const struct node *node, struct family *family)
 	node_expect_keys(node, "pmus, events, channel_prefix, width, ceiling, ignore_scale, "
 			       "channels_per_controller, spare_channel, channel_bits, socket_pmus, "
 			       "bytes_per_clock, node_maps, caveats, when_still, unconfirmed, "
-			       "identifier, scale_is_factor");
+			       "identifier, scale_is_factor, pmu_per_socket, cpu_per_die");
 	node_each(node_required(node, "pmus"), read_pattern, &family->pmus);
 	node_each(node_member(node, "socket_pmus"), read_pattern, &family->socket_pmus);
+	family->pmu_per_socket = node_boolean(node_member(node, "pmu_per_socket"));
+	family->cpu_per_die = node_boolean(node_member(node, "cpu_per_die"));
 	family->identifier = node_text(node_member(node, "identifier"), NAME_LENGTH);
 	family->channel_prefix = node_text(node_member(node, "channel_prefix"), CHANNEL_LENGTH);
 	family->width = (unsigned)node_integer(node_member(node, "width"), 1, 64, 64);
@@ -170,7 +189,7 @@ void family_read(const struct node *node, struct family *family)
 	family->channel_bits =
 		(unsigned)node_integer(node_member(node, "channel_bits"), 8, 65536, 0);
 	family->when_still = node_text(node_member(node, "when_still"), SENTENCE_LENGTH);
-	family->unconfirmed = node_text(node_member(node, "unconfirmed"), SENTENCE_LENGTH);
+	family->unconfirmed = unconfirmed_read(node);
 	family->bytes_per_clock = node_number(node_member(node, "bytes_per_clock"), 1, 1024, 0);
 	node_each(node_member(node, "caveats"), read_caveat, family);
 	node_each(node_member(node, "node_maps"), read_node_map, family);
@@ -193,7 +212,8 @@ void family_read_links(const struct node *node, struct family *family)
 {
 	double per_count;
 
-	node_expect_keys(node, "pmus, terms, bytes_per_count");
+	node_expect_keys(node, "pmus, terms, bytes_per_count, caveats");
+	node_each(node_member(node, "caveats"), read_caveat, family);
 	node_each(node_required(node, "pmus"), read_pattern, &family->pmus);
 	node_each(node_required(node, "terms"), read_link, family);
 	per_count = node_number(node_required(node, "bytes_per_count"), 1e-3, 0x1p20, 1);

@@ -67,6 +67,14 @@ struct caveat {
 	bool partial;
 };
 
+/* What nobody has confirmed about some counters, which are therefore checked at the start. */
+struct unconfirmed {
+	const char *text;
+	uint8_t first_model, last_model; /* the models of CPU that it holds for */
+	size_t least_nodes;		 /* in a socket */
+	bool behind_cache; /* a cache that no flush reaches may serve the check's load */
+};
+
 struct patterns {
 	const char **items;
 	size_t count;
@@ -90,6 +98,8 @@ struct family {
 	struct patterns pmus;
 	const char *identifier; /* a glob for the contents of the PMUs' "identifier" file */
 	struct patterns socket_pmus;
+	bool pmu_per_socket; /* each socket has one PMU, which any CPU can read */
+	bool cpu_per_die;    /* the cpumask has one CPU of each die, whatever their ids say */
 	const char *channel_prefix;
 	unsigned width;
 	double ceiling;
@@ -100,7 +110,7 @@ struct family {
 	unsigned channel_bits;
 	double bytes_per_clock;
 	const char *when_still;
-	const char *unconfirmed;
+	struct unconfirmed unconfirmed;
 	struct event_description *events;
 	size_t event_count;
 	struct node_map *node_maps;
@@ -115,6 +125,9 @@ void family_read_links(const struct node *node, struct family *family);
 void family_free(struct family *family);
 
 bool family_has_detail(const struct family *family);
+
+/* Reads the key "unconfirmed" of this object. */
+struct unconfirmed unconfirmed_read(const struct node *object);
 
 /* Accepts the kinds up to `last`. */
 enum counter_kind counter_kind_read(struct node node, enum counter_kind last);

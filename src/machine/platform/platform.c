@@ -140,10 +140,11 @@ static void read_task_event(const struct node *node, void *into)
 		APPEND(platform->task_events, platform->task_event_count);
 
 	node_expect_keys(node, "pmu, core, terms, kind, optional, fallback, caveat, other_socket, "
-			       "other_node, takes_turns");
+			       "other_node, takes_turns, unconfirmed");
 	event->pmu = node_text(node_required(node, "pmu"), NAME_LENGTH);
 	event->core = node_text(node_member(node, "core"), NAME_LENGTH);
 	event->caveat = node_text(node_member(node, "caveat"), SENTENCE_LENGTH);
+	event->unconfirmed = node_text(node_member(node, "unconfirmed"), SENTENCE_LENGTH);
 	event->terms = node_text(node_required(node, "terms"), TERMS_LENGTH);
 	event->fallback = node_text(node_member(node, "fallback"), TERMS_LENGTH);
 	event->other_socket = node_text(node_member(node, "other_socket"), TERMS_LENGTH);
@@ -172,7 +173,7 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 	node_required(&top, "version");
 	platform->name = node_text(node_required(&top, "name"), NAME_LENGTH);
 	platform->description = node_text(node_member(&top, "description"), SENTENCE_LENGTH);
-	platform->unconfirmed = node_text(node_member(&top, "unconfirmed"), SENTENCE_LENGTH);
+	platform->unconfirmed = unconfirmed_read(&top);
 	platform->needs_discovery_table = node_boolean(node_member(&top, "needs_discovery_table"));
 	read_traits(&top, &platform->traits);
 	node_each(node_member(&top, "cpus"), read_cpus, platform);

@@ -45,8 +45,9 @@ struct task_event_description {
 	const char *pmu;  /* a glob */
 	const char *core; /* a glob for the name of the PMU's cores, or NULL for any */
 	const char *terms;
-	const char *caveat;   /* a warning, or NULL */
-	const char *fallback; /* other terms for where the kernel refuses these, or NULL */
+	const char *caveat;	 /* a warning, or NULL */
+	const char *unconfirmed; /* what is in doubt about `terms`, or NULL */
+	const char *fallback;	 /* other terms for where the kernel refuses these, or NULL */
 	/*
 	 * Terms for the part of the event that came from another socket's or another node's memory.
 	 */
@@ -60,8 +61,9 @@ struct platform {
 	const char *file;
 	const char *name;
 	const char *description;
-	const char *unconfirmed; /* what is unconfirmed about the description, or NULL */
-	struct cpu_range *cpus;	 /* an empty list matches any CPU */
+	/* For the families that have none of their own. Without families, for the cores' events. */
+	struct unconfirmed unconfirmed;
+	struct cpu_range *cpus; /* an empty list matches any CPU */
 	size_t cpu_count;
 	uint32_t *pci_ids; /* vendor << 16 | device */
 	size_t pci_id_count;

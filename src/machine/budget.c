@@ -1,4 +1,4 @@
-#include "calibrate/budget.h"
+#include "machine/budget.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +46,7 @@ struct cgroup_files {
 	const char *mount;
 	const char *limits[2];
 	const char *usage;
+	const char *page_cache[2]; /* the lines of memory.stat for what the kernel can reclaim */
 };
 
 static bool read_bytes(const char *directory, const char *name, uint64_t *bytes)
@@ -56,6 +57,27 @@ static bool read_bytes(const char *directory, const char *name, uint64_t *bytes)
 	       parse_unsigned(file.text, INT64_MAX, bytes);
 }
 
+/* The number after `key` in the file, or -1 if it has no such key. */
+static int64_t number_after(const struct sysfs_file *file, const char *key)
+{
+	const char *found = strstr(file->text, key);
+
+	return found ? strtoll(found + strlen(key), NULL, 10) : -1;
+}
+
+/* What a cgroup uses, apart from its page cache. */
+static uint64_t cgroup_usage(const char *directory, const struct cgroup_files *files)
+{
+	struct sysfs_file stat;
+	uint64_t usage = 0;
+
+	read_bytes(directory, files->usage, &usage);
+	sysfs_read(&stat, "%s/memory.stat", directory);
+	for (size_t i = 0; i < 2; i++)
+		usage -= MIN((uint64_t)MAX(number_after(&stat, files->page_cache[i]), 0), usage);
+	return usage;
+}
+
 /* The room under the limits of a cgroup and of all its ancestors. Overwrites `path`. */
 static int64_t cgroup_room(const char *root, const struct cgroup_files *files, char *path)
 {
@@ -64,12 +86,13 @@ static int64_t cgroup_room(const char *root, const struct cgroup_files *files, c
 
 	do {
 		const char *directory = formatted("%s%s%s", root, files->mount, path);
-		uint64_t limit, usage = 0;
+		uint64_t limit;
 
-		read_bytes(directory, files->usage, &usage);
 		for (size_t i = 0; i < 2; i++)
 			if (read_bytes(directory, files->limits[i], &limit))
-				room = MIN(room, limit > usage ? (int64_t)(limit - usage) : 0);
+				room = MIN(room,
+					   (int64_t)(limit -
+						     MIN(cgroup_usage(directory, files), limit)));
 		slash = strrchr(path, '/');
 		if (slash)
 			*slash = '\0';
@@ -77,32 +100,36 @@ static int64_t cgroup_room(const char *root, const struct cgroup_files *files, c
 	return room;
 }
 
-/* The value of a line of meminfo in bytes, or -1 if there is no such line. */
+/* The value of a line of meminfo in bytes. It is negative if there is no such line. */
 static int64_t bytes_after(const struct sysfs_file *file, const char *key)
 {
-	const char *found = strstr(file->text, key);
-
-	return found ? strtoll(found + strlen(key), NULL, 10) * 1024 : -1;
+	return number_after(file, key) * 1024;
 }
 
-int64_t budget_node_bytes(const char *root, int node)
+/*
+ * An unbound page goes to another node if the page cache has filled its own node. But binding more
+ * memory than a node has would trigger the OOM killer, so the node must have twice the room.
+ */
+bool budget_may_bind(const char *root, int node, int64_t bytes)
 {
 	struct sysfs_file file;
 
 	sysfs_read(&file, "%s/sys/devices/system/node/node%d/meminfo", root, node);
-	return MAX(bytes_after(&file, "MemFree:") + bytes_after(&file, "Active(file):") +
-			   bytes_after(&file, "Inactive(file):"),
-		   0);
+	return 2 * bytes <= bytes_after(&file, "MemFree:") + bytes_after(&file, "Active(file):") +
+				    bytes_after(&file, "Inactive(file):");
 }
 
 int64_t budget_available_bytes(const char *root)
 {
 	static const struct cgroup_files version_1 = { "/sys/fs/cgroup/memory",
 						       { "memory.limit_in_bytes" },
-						       "memory.usage_in_bytes" };
+						       "memory.usage_in_bytes",
+						       { "\ntotal_active_file ",
+							 "\ntotal_inactive_file " } };
 	static const struct cgroup_files version_2 = { "/sys/fs/cgroup",
 						       { "memory.max", "memory.high" },
-						       "memory.current" };
+						       "memory.current",
+						       { "\nactive_file ", "\ninactive_file " } };
 	struct sysfs_file file;
 	char *rest = file.text;
 	int64_t available;

@@ -1,4 +1,4 @@
-/* How much memory the calibration load needs, and how much it may have. */
+/* How much memory a known load needs, and how much it may have. */
 #pragma once
 
 #include <stdint.h>
@@ -10,12 +10,12 @@ int64_t budget_cache_bytes(const char *root, const struct cpu_list *cpus);
 
 /*
  * The smallest of MemAvailable and the room under each cgroup limit of this process; -1 if
- * MemAvailable cannot be read.
+ * MemAvailable cannot be read. The page cache counts as room.
  */
 int64_t budget_available_bytes(const char *root);
 
-/* The bytes of a NUMA node that are free or hold only the page cache. */
-int64_t budget_node_bytes(const char *root, int node);
+/* Whether a NUMA node has the room for binding so many bytes to it. */
+bool budget_may_bind(const char *root, int node, int64_t bytes);
 
 /*
  * The total size for the load's buffers: far more than the caches, but at most a quarter of the

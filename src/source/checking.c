@@ -1,0 +1,155 @@
+#include "source/checking.h"
+
+#include <stdlib.h>
+
+#include "base/format.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "counter/command_reads.h"
+#include "machine/affinity.h"
+#include "model/limit.h"
+#include "probe/check_load.h"
+
+/* The cores' event sees no other traffic, so it leaves most of the time to the controller. */
+#define CONTROLLER_NS (CHECKING_NS * 2 / 3)
+
+static struct flow take_controller(void *context, bool *is_near_limit)
+{
+	struct counting *counting = context;
+	const struct record *sample;
+
+	counting_poll(counting);
+	sample = meter_take_raw(counting->meter);
+	*is_near_limit = sample_nearest_limit(sample);
+	return sample->rows[MACHINE].flow;
+}
+
+static struct flow take_own_reads(void *context, bool *is_near_limit)
+{
+	*is_near_limit = false;
+	return command_reads_take(context);
+}
+
+static int first_allowed(const struct cpu_list *cpus)
+{
+	struct cpu_list allowed;
+	struct diag ignored;
+
+	return affinity_allowed_cpus(&allowed, &ignored) ? -1 :
+							   cpu_list_first_of_both(cpus, &allowed);
+}
+
+/* Gives both numbers, as in "27 GB for the 10 GB that imctop read on NUMA node 1". */
+static const char *evidence(const struct check *check, const struct check_site *site)
+{
+	return formatted("%s for the %s that imctop %s%s",
+			 format_bytes(comparison_counted_bytes(&check->refuted), UNIT_AUTO),
+			 format_bytes(llround(check->refuted.known_bytes), UNIT_AUTO),
+			 check->direction == READ ? "read" : "wrote",
+			 site->node >= 0 ? formatted(" on NUMA node %d", site->node) : "");
+}
+
+/* Returns what is still in doubt about the event, or NULL. */
+static const char *check_core_event(const struct machine *machine, int64_t deadline_ns)
+{
+	struct findings *findings = machine->request.findings;
+	struct check_site sites[CORE_EVENT_PARTS];
+	struct command_reads reads = { 0 };
+	struct check_request request = { take_own_reads, &reads, sites, 0, deadline_ns };
+	struct core_event event;
+	struct diag ignored;
+	const char *id;
+
+	if (core_event_of_traffic(&event, machine, KIND_READ, &ignored) || event.part_count == 0 ||
+	    !event.unconfirmed)
+		return NULL;
+	id = core_event_id(machine_find_cores(machine));
+	if (!name_list_has(&findings->checked, id)) {
+		const struct check_site *site = NULL;
+		struct check check;
+		enum flag outcome;
+
+		if (command_reads_open_own(&reads, &event))
+			return NULL;
+		for (size_t i = 0; i < event.part_count; i++)
+			sites[request.site_count++] =
+				(struct check_site){ first_allowed(&event.parts[i].cpus), -1 };
+		outcome = check_run(&request, &check, &site);
+		command_reads_close(&reads);
+		findings_note(
+			findings, id, outcome,
+			outcome == FLAG_FALSE ?
+				formatted(
+					"the cores' event gives no bytes here: on CPU %d it counted %s.",
+					site->cpu, evidence(&check, site)) :
+				NULL);
+	}
+	return !machine_core_refutation(machine) && !name_list_has(&findings->verified, id) ?
+		       event.unconfirmed :
+		       NULL;
+}
+
+/* Each NUMA node of this machine that has memory, or else any CPU. The caller frees them. */
+static struct check_site *find_nodes(size_t *count)
+{
+	struct check_site *sites = NULL;
+	struct cpu_list online = { 0 };
+	struct diag ignored;
+	struct numa numa;
+
+	numa_load(&numa, "");
+	for (size_t i = 0; i < numa.count && numa.count > 1; i++)
+		if (numa.nodes[i].has_memory)
+			*APPEND(sites, *count) =
+				(struct check_site){ first_allowed(&numa.nodes[i].cpus),
+						     numa.nodes[i].id };
+	numa_free(&numa);
+	if (*count == 0) {
+		cpu_list_online("", &online, &ignored);
+		*APPEND(sites, *count) = (struct check_site){ first_allowed(&online), -1 };
+	}
+	return sites;
+}
+
+static void check_controller(struct counting *counting, const char *id, int64_t deadline_ns)
+{
+	const struct plan *plan = &counting->machine.plan;
+	struct check_request request = { take_controller, counting, .deadline_ns = deadline_ns };
+	struct check_site *sites = find_nodes(&request.site_count);
+	const struct check_site *site = NULL;
+	struct check check;
+	enum flag outcome;
+
+	request.sites = sites;
+	counting_start(counting);
+	outcome = check_run(&request, &check, &site);
+	if (outcome == FLAG_FALSE && plan->unconfirmed.behind_cache && check.refuted.mean < 1)
+		outcome = FLAG_UNKNOWN;
+	findings_note(counting->machine.request.findings, id, outcome,
+		      outcome == FLAG_FALSE ?
+			      formatted("the counters of %s are wrong here: they counted %s.",
+					text_or(plan->groups->pmu, "--source mmio"),
+					evidence(&check, site)) :
+			      NULL);
+	free(sites);
+}
+
+bool checking_refutes(struct counting *counting, int64_t deadline_ns)
+{
+	struct machine *machine = &counting->machine;
+	const struct findings *findings = machine->request.findings;
+	const char *id = machine_counters_id(machine), *doubt = NULL;
+	bool is_new = id && !name_list_has(&findings->checked, id);
+	bool checks_controller =
+		is_new && machine->plan.unconfirmed.text && !machine->plan.is_estimate;
+
+	if (machine->request.may_use_cores || text_equals(machine->plan.source, "cores"))
+		doubt = check_core_event(machine, checks_controller ? deadline_ns - CONTROLLER_NS :
+								      deadline_ns);
+	if (doubt && doubt != machine->plan.unconfirmed.text)
+		plan_warn(&machine->plan, formatted(UNCONFIRMED, doubt), false);
+	if (checks_controller)
+		check_controller(counting, id, deadline_ns);
+	machine_apply_findings(machine);
+	return is_new && findings_refutation(findings, id);
+}
