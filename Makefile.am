@@ -36,13 +36,13 @@ libimctop_a_SOURCES = \
 	src/base/compare.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
 	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
-	src/base/lock.h src/base/median.h src/base/memory.c src/base/memory.h src/base/names.c \
-	src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c src/base/report.h \
-	src/base/rounding.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
-	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/typed_time.c \
-	src/base/typed_time.h src/base/vote.h src/base/waits.h src/calibrate/calibration.c \
-	src/calibrate/calibration.h src/calibrate/curve.c src/calibrate/curve.h \
-	src/calibrate/load.c src/calibrate/load.h src/calibrate/map_tables.c \
+	src/base/lock.h src/base/median.h src/base/memory.c src/base/memory.h src/base/mix.h \
+	src/base/names.c src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c \
+	src/base/report.h src/base/rounding.h src/base/sink.c src/base/sink.h src/base/sysfs.c \
+	src/base/sysfs.h src/base/table.c src/base/table.h src/base/text.c src/base/text.h \
+	src/base/typed_time.c src/base/typed_time.h src/base/vote.h src/base/waits.h \
+	src/calibrate/calibration.c src/calibrate/calibration.h src/calibrate/curve.c \
+	src/calibrate/curve.h src/calibrate/load.c src/calibrate/load.h src/calibrate/map_tables.c \
 	src/calibrate/map_tables.h src/calibrate/mapping.c src/calibrate/mapping.h \
 	src/calibrate/picture.c src/calibrate/picture.h src/calibrate/placement.c \
 	src/calibrate/placement.h src/calibrate/progress.h src/calibrate/result.c \
@@ -58,19 +58,20 @@ libimctop_a_SOURCES = \
 	src/counter/tally.h src/counter/wrap.h src/machine/affinity.c src/machine/affinity.h \
 	src/machine/budget.c src/machine/budget.h src/machine/calibration_file.c \
 	src/machine/calibration_file.h src/machine/caveats.c src/machine/caveats.h \
-	src/machine/cpu.c src/machine/cpu.h src/machine/cpu_name.c src/machine/cpu_name.h \
-	src/machine/cpu_time.c src/machine/cpu_time.h src/machine/diagnosis.c \
-	src/machine/diagnosis.h src/machine/dies.c src/machine/dies.h src/machine/findings.c \
-	src/machine/findings.h src/machine/kernel_advice.c src/machine/kernel_advice.h \
-	src/machine/machine.c src/machine/machine.h src/machine/memory/dimm.c \
-	src/machine/memory/dimm.h src/machine/memory/edac.c src/machine/memory/edac.h \
-	src/machine/memory/locator.c src/machine/memory/locator.h src/machine/memory/peak.c \
-	src/machine/memory/peak.h src/machine/memory/population.c src/machine/memory/population.h \
-	src/machine/memory/speed.c src/machine/memory/speed.h src/machine/memory_map.c \
-	src/machine/memory_map.h src/machine/nodes.c src/machine/nodes.h src/machine/numa.c \
-	src/machine/numa.h src/machine/pci.c src/machine/pci.h src/machine/permission.c \
-	src/machine/permission.h src/machine/plan.c src/machine/plan.h src/machine/planner.c \
-	src/machine/planner.h src/machine/platform/catalogue.c src/machine/platform/family.c \
+	src/machine/core_kinds.c src/machine/core_kinds.h src/machine/cpu.c src/machine/cpu.h \
+	src/machine/cpu_name.c src/machine/cpu_name.h src/machine/cpu_time.c \
+	src/machine/cpu_time.h src/machine/diagnosis.c src/machine/diagnosis.h src/machine/dies.c \
+	src/machine/dies.h src/machine/findings.c src/machine/findings.h \
+	src/machine/kernel_advice.c src/machine/kernel_advice.h src/machine/machine.c \
+	src/machine/machine.h src/machine/memory/dimm.c src/machine/memory/dimm.h \
+	src/machine/memory/edac.c src/machine/memory/edac.h src/machine/memory/locator.c \
+	src/machine/memory/locator.h src/machine/memory/peak.c src/machine/memory/peak.h \
+	src/machine/memory/population.c src/machine/memory/population.h src/machine/memory/speed.c \
+	src/machine/memory/speed.h src/machine/memory_map.c src/machine/memory_map.h \
+	src/machine/nodes.c src/machine/nodes.h src/machine/numa.c src/machine/numa.h \
+	src/machine/pci.c src/machine/pci.h src/machine/permission.c src/machine/permission.h \
+	src/machine/plan.c src/machine/plan.h src/machine/planner.c src/machine/planner.h \
+	src/machine/platform/catalogue.c src/machine/platform/family.c \
 	src/machine/platform/family.h src/machine/platform/platform.c \
 	src/machine/platform/platform.h src/machine/pmu.c src/machine/pmu.h src/machine/site.c \
 	src/machine/site.h src/model/cgroup.c src/model/cgroup.h src/model/consumer.h \

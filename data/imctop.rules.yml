@@ -33,13 +33,14 @@ groups:
           max without (socket) (instance_socket:imctop_utilization:derived) > 1.1
           or instance:imctop_utilization:derived > 1.1
 
-      # imctop publishes the threshold that its dashboard and its summaries use.
+      # imctop publishes the threshold that its dashboard and its summaries use. It follows the
+      # mix of reads and writes, so it is averaged over the same time as the rate.
       - alert: MemoryBandwidthNearLimit
         expr: >
-          instance:imctop_utilization:derived >= imctop_near_limit_ratio unless instance:imctop_peak_wrong:ratio
+          instance:imctop_utilization:derived >= avg_over_time(imctop_near_limit_ratio[2m]) unless instance:imctop_peak_wrong:ratio
           or
           instance:imctop_bytes:rate2m / ignoring (source) imctop_peak_bytes_per_second{source=~"user|calibrated"}
-          >= imctop_near_limit_ratio
+          >= avg_over_time(imctop_near_limit_ratio[2m])
         for: 10m
         labels:
           severity: warning
@@ -48,11 +49,11 @@ groups:
 
       - alert: MemorySocketNearLimit
         expr: >
-          instance_socket:imctop_utilization:derived >= imctop_socket_near_limit_ratio
+          instance_socket:imctop_utilization:derived >= avg_over_time(imctop_socket_near_limit_ratio[2m])
           unless ignoring (socket) instance:imctop_peak_wrong:ratio
           or
           instance_socket:imctop_bytes:rate2m
-          / ignoring (source) imctop_socket_peak_bytes_per_second{source="calibrated"} >= imctop_socket_near_limit_ratio
+          / ignoring (source) imctop_socket_peak_bytes_per_second{source="calibrated"} >= avg_over_time(imctop_socket_near_limit_ratio[2m])
         for: 10m
         labels:
           severity: warning
@@ -62,11 +63,11 @@ groups:
       - alert: MemoryNodeNearLimit
         expr: >
           instance_node:imctop_bytes:rate2m
-          / ignoring (source) imctop_node_peak_bytes_per_second{source!~"user|calibrated"} >= imctop_node_near_limit_ratio
+          / ignoring (source) imctop_node_peak_bytes_per_second{source!~"user|calibrated"} >= avg_over_time(imctop_node_near_limit_ratio[2m])
           unless ignoring (socket, node) instance:imctop_peak_wrong:ratio
           or
           instance_node:imctop_bytes:rate2m
-          / ignoring (source) imctop_node_peak_bytes_per_second{source=~"user|calibrated"} >= imctop_node_near_limit_ratio
+          / ignoring (source) imctop_node_peak_bytes_per_second{source=~"user|calibrated"} >= avg_over_time(imctop_node_near_limit_ratio[2m])
         for: 10m
         labels:
           severity: warning

@@ -76,12 +76,18 @@ static const char *cause_of(const struct record *sample, const struct row *place
 	return culprit_text(&culprit);
 }
 
+/* A row that was near its limit stays so until it has clearly left, so the sentence holds still. */
+static bool is_near(struct advice *advice, enum threshold threshold, const struct row *row)
+{
+	return row->near_limit_seconds != 0 &&
+	       passes(advice, threshold, row->limit.utilization, limit_near_from(row));
+}
+
 static bool judge_parts(struct advice *advice, const struct record *sample, enum scope scope,
 			enum threshold threshold)
 {
 	FOR_EACH_ROW(row, sample, scope) {
-		if (passes(advice, threshold, row->limit.utilization,
-			   limit_near_from(&row->limit))) {
+		if (is_near(advice, threshold, row)) {
 			remark(advice, SEVERITY_URGENT,
 			       formatted("%s is near its limit", capitalised(row_label(row))),
 			       cause_of(sample, row));
@@ -93,9 +99,7 @@ static bool judge_parts(struct advice *advice, const struct record *sample, enum
 
 static void judge_limit(struct advice *advice, const struct record *sample, size_t sockets)
 {
-	const struct limit *limit = &sample->rows[MACHINE].limit;
-
-	if (passes(advice, MACHINE_NEAR, limit->utilization, limit_near_from(limit))) {
+	if (is_near(advice, MACHINE_NEAR, &sample->rows[MACHINE])) {
 		remark(advice, SEVERITY_URGENT, "Near the limit",
 		       text_or(cause_of(sample, sample->rows), "memory is likely the bottleneck"));
 		return;
@@ -217,9 +221,10 @@ static void reassure(struct advice *advice, const struct record *sample)
 		       "run imctop --calibrate --save, or give --peak");
 	else
 		remark(advice, SEVERITY_CALM,
-		       passes(advice, BUSY, fullest->limit.utilization, BUSY_UTILIZATION) ?
+		       passes(advice, BUSY, fullest->limit.utilization, limit_busy_from(fullest)) ?
 			       "Busy, and not yet near the limit" :
-			       "Bandwidth has room to spare",
+		       limit_is_measured(&fullest->limit) ? "Bandwidth has room to spare" :
+							    "The traffic is light",
 		       passes(advice, CORE, rate_of(sample->rows), LOWEST_CORE_LIMIT) ?
 			       "but a core or a die may be at its own limit" :
 			       NULL);

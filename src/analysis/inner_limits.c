@@ -154,7 +154,7 @@ const char *inner_limits_possible(const struct record *sum, bool is_phase)
 				"more threads will help");
 	return formatted(
 		"the limit may be %s%s%s. Run imctop --calibrate --save once, and the verdict will tell",
-		core ? "one core's, which is 10 to 40 GB/s" : "", core && die ? ", or " : "",
+		core ? "one core's" : "", core && die ? ", or " : "",
 		die ? "one die's, on a CPU that has several" : "");
 }
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/rounding.h"
 #include "base/text.h"
+#include "model/limit.h"
 #include "model/ranking.h"
 
 #define UNMARKED "(unmarked)"
@@ -64,6 +65,7 @@ static void add_row(const struct phase *phase, struct record *summary)
 {
 	struct row row = row_of(SCOPE_PHASE, MACHINE);
 	struct record sum;
+	double utilization;
 
 	record_copy_layout(&sum, summary);
 	row.verdict.reason = "The next mark came before the counters could be read";
@@ -76,10 +78,12 @@ static void add_row(const struct phase *phase, struct record *summary)
 	} else if (phase->rows) {
 		row.verdict = summary->rows[MACHINE].verdict;
 	}
+	utilization = row.limit.utilization;
 	row.name = phase->name;
 	row.phase.count = phase->count;
 	row.phase.seconds = phase->rows ? to_billionths(phase->rows[MACHINE].seconds) : 0;
-	row.limit = (struct limit){ NAN, .utilization = row.limit.utilization, .knee = NAN };
+	row.limit = limit_of_peak(NAN, NULL, FLAG_UNKNOWN);
+	row.limit.utilization = utilization;
 	record_add_copy(summary, &row);
 	record_free(&sum);
 }

@@ -47,7 +47,7 @@ static bool may_have_been_near(const struct record *sample, const struct row *ro
 	     i++)
 		if (sample->rows[i].near_limit_seconds > 0)
 			return true;
-	return row->max_rate >= limit_near_from(&row->limit) * row->limit.peak;
+	return row->max_rate >= limit_near_from(row) * row->limit.peak;
 }
 
 /* --peak need not be what the peaks of the sockets add up to. */
@@ -70,7 +70,7 @@ static struct while_near while_near_in(const struct record *sample, const struct
 
 	if (!isnan(row->while_near.seconds))
 		return row->while_near;
-	if (!limit_is_near(&row->limit))
+	if (!limit_is_near(row))
 		near.seconds = 0;
 	else if (machine->flow.quality < QUALITY_PARTIAL && peak_of_the_rest(sample, row) > 0)
 		near.rest_utilization = fmax(machine->flow.rate[TOTAL] - row->flow.rate[TOTAL], 0) /
@@ -89,7 +89,7 @@ static void note_nearness(struct row_totals *totals, const struct record *sample
 		totals->has_lost_nearness |= may_have_been_near(sample, row);
 	if (isnan(near) && !isnan(row->limit.utilization))
 		near = (row == sample->rows ? sample_nearest_limit(sample) != NULL :
-					      limit_is_near(&row->limit)) ?
+					      limit_is_near(row)) ?
 			       seconds :
 			       0;
 	totals->near_limit_seconds =

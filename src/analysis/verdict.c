@@ -26,6 +26,7 @@
 
 #define LATENCY \
 	"at this rate bandwidth is unlikely to be the limit, but latency may be. Look for cache misses, as imctop --stacks does"
+#define MEASURE_ROOM "to learn how much more this memory can move, run imctop --calibrate --save"
 #define BIND_MEMORY                                                                                       \
 	"put the memory on the node where its threads run, as numactl --cpunodebind=N --membind=N does, " \
 	"or let each thread first touch its own data"
@@ -76,9 +77,9 @@ static const char *limit_of(const struct row *place)
  */
 static bool was_full(const struct evidence *evidence, const struct row *place)
 {
-	struct limit without_knee = place->limit;
+	struct row without_knee = *place;
 
-	without_knee.knee = NAN;
+	without_knee.limit.knee = NAN;
 	return !(place->limit.knee > 0) ||
 	       weighted_mean_of(&evidence->all[place - evidence->sum->rows].when_near) >=
 		       limit_near_from(&without_knee);
@@ -230,23 +231,28 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 	const struct limit *limit = &row->limit;
 	const char *reason = describe_mean(evidence->sum, row), *doubt = doubt_of_room(evidence),
 		   *advice;
-	double room = limit_near_from(limit) / limit->utilization - 1;
+	double room = limit_near_from(row) / limit->utilization - 1;
+	bool is_light = limit->utilization < limit_busy_from(row);
 
-	if (record_is_estimate(evidence->sum) && limit->utilization < BUSY_UTILIZATION)
+	if (record_is_estimate(evidence->sum) && is_light)
 		return (struct verdict){ .reason = "An estimate cannot show that there is room",
 					 .advice = "the controller may be moving much more" };
-	if (limit->utilization < BUSY_UTILIZATION)
-		return (struct verdict){
-			"light", reason,
-			text_or(doubt, evidence->is_command ? LATENCY : "it has room to spare"),
-			NULL
-		};
-	advice =
-		record_is_estimate(evidence->sum) || room < 0.01 ?
-			"it may well be nearer its limit than this shows" :
-			formatted(
-				"%s more traffic would bring it near its limit, and reads wait longer already",
-				format_percent(room));
+	if (is_light) {
+		advice = limit_is_measured(limit) ? "it has room to spare" : MEASURE_ROOM;
+		return (struct verdict){ "light", reason,
+					 text_or(doubt, evidence->is_command ? LATENCY : advice),
+					 NULL };
+	}
+	if (record_is_estimate(evidence->sum) || room < 0.01)
+		advice = "it may well be nearer its limit than this shows";
+	else if (limit_is_measured(limit))
+		advice = formatted(
+			"%s more traffic would bring it near its limit, and reads wait longer already",
+			format_percent(room));
+	else
+		advice = "reads may wait longer already";
+	if (!doubt && !limit_is_measured(limit))
+		doubt = MEASURE_ROOM;
 	if (doubt)
 		advice = formatted("%s. %s", advice, capitalised(doubt));
 	return (struct verdict){ "busy", reason, advice, NULL };

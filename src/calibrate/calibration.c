@@ -19,7 +19,7 @@ enum { LEAST_TIMES_THE_CACHES = 4 };
 
 double calibration_peak(const struct calibration *calibration)
 {
-	return fmax(calibration->read_rate, calibration->copy_rate);
+	return fmax(fmax(calibration->read_rate, calibration->copy_rate), calibration->write_rate);
 }
 
 bool calibration_defeats_caches(const struct calibration *calibration)

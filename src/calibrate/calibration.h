@@ -52,6 +52,7 @@ struct calibration {
 	int64_t cache_bytes;
 	double read_rate;
 	double copy_rate;
+	double write_rate;
 	/*
 	 * Bytes of traffic for each byte copied: 2, or up to 3 if a store first reads its cache
 	 * line.
@@ -68,7 +69,7 @@ struct calibration {
 	const char *reason; /* temporary text */
 };
 
-/* The higher of the read rate and the copy rate. */
+/* The highest of the rates of reading, copying and writing. */
 double calibration_peak(const struct calibration *calibration);
 
 /* True if the buffers are much larger than the caches. Otherwise the rates are too high. */

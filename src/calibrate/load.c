@@ -60,6 +60,8 @@ static bool work_step(struct worker *worker)
 	}
 	if (worker->task == LOAD_COPY)
 		loops_copy(source + half + offset % half, source + offset % half);
+	else if (worker->task == LOAD_WRITE)
+		loops_write(source + offset);
 	else
 		(worker->task == LOAD_READ ? loops_read : loops_read_in_order)(source + offset);
 	worker->step++;

@@ -12,6 +12,7 @@ enum load_task {
 	LOAD_READ,
 	LOAD_READ_IN_ORDER, /* as an ordinary program does, and not as fast as a core can */
 	LOAD_COPY,
+	LOAD_WRITE, /* with streaming stores */
 };
 
 struct load_order {
@@ -30,7 +31,7 @@ struct load_order {
 };
 
 struct load_round {
-	int64_t bytes; /* filled, read or copied; 0 once filling is complete */
+	int64_t bytes; /* filled, read, copied or written; 0 once filling is complete */
 	double seconds;
 	double cpu_share;	/* the threads' CPU time, as a share of what they could have had */
 	double latency_seconds; /* measured by the order's `chaser`; NAN if there is no result */

@@ -9,6 +9,7 @@
 #include "calibrate/curve.h"
 #include "calibrate/placement.h"
 #include "calibrate/progress.h"
+#include "machine/core_kinds.h"
 
 #define LONG_ROUND_NS (300 * NS_PER_MS)
 #define SHORT_ROUND_NS (200 * NS_PER_MS)
@@ -62,18 +63,40 @@ void mapping_choose_samples(const int64_t *keys, size_t count, size_t most, size
 		source[i] = i;
 }
 
-static void measure_core(struct mapper *mapper)
+static double rate_of_core(struct mapper *mapper, int cpu)
 {
-	struct memory_map *map = &mapper->result->map;
-	struct cpu_list first = { 0 };
+	struct cpu_list only = { 0 };
+	double rate = 0;
 
-	cpu_list_add(&first, cpu_list_next(mapper->cpus, -1));
+	cpu_list_add(&only, cpu);
 	for (int i = 0; i < CORE_ROUNDS; i++) {
 		show_progress("reading with one core", i, CORE_ROUNDS);
-		map->core_rate =
-			fmax(map->core_rate, read_rate(mapper, &first, NULL, LONG_ROUND_NS));
+		rate = fmax(rate, read_rate(mapper, &only, NULL, LONG_ROUND_NS));
 	}
 	show_progress("reading with one core", CORE_ROUNDS, CORE_ROUNDS);
+	return rate;
+}
+
+/* Returns the rate of the first CPU. */
+static double measure_cores(struct mapper *mapper)
+{
+	const struct core_kinds kinds = core_kinds_find("");
+	struct memory_map *map = &mapper->result->map;
+	int first = cpu_list_next(mapper->cpus, -1);
+	double first_rate = map->core_rate = rate_of_core(mapper, first);
+
+	for (size_t i = 0; i < kinds.count; i++) {
+		int cpu = cpu_list_first_of_both(&kinds.cpus[i], mapper->cpus);
+		double rate;
+
+		if (cpu < 0)
+			continue;
+		rate = cpu == first ? first_rate : rate_of_core(mapper, cpu);
+		*APPEND(map->kinds, map->kind_count) =
+			(struct part_limit){ cpu_list_next(&kinds.cpus[i], -1), rate, true };
+		map->core_rate = fmax(map->core_rate, rate);
+	}
+	return first_rate;
 }
 
 static void measure_dies(struct mapper *mapper)
@@ -87,10 +110,10 @@ static void measure_dies(struct mapper *mapper)
 	mapping_choose_samples(keys, count, MOST_DIES, source);
 	for (size_t i = 0; i < count; i++) {
 		const struct die *die = &mapper->dies.items[i];
-		struct die_limit *limit = APPEND(map->dies, map->die_count);
+		struct part_limit *limit = APPEND(map->dies, map->die_count);
 
 		show_progress("reading with one die at a time", (int64_t)i, (int64_t)count);
-		*limit = (struct die_limit){ die->id, .is_measured = source[i] == i };
+		*limit = (struct part_limit){ die->id, .is_measured = source[i] == i };
 		if (source[i] < count)
 			limit->rate = limit->is_measured ?
 					      read_rate(mapper, &die->cpus, NULL, LONG_ROUND_NS) :
@@ -110,7 +133,7 @@ static int next_thread_count(int threads, int all)
 	return MIN(threads + MAX(threads / (is_power_of_two ? 2 : 3), 1), all);
 }
 
-static void measure_scaling(struct mapper *mapper)
+static void measure_scaling(struct mapper *mapper, double first_rate)
 {
 	struct memory_map *map = &mapper->result->map;
 	int *order = placement_spread(mapper->result, mapper->cpus, &mapper->dies);
@@ -129,7 +152,7 @@ static void measure_scaling(struct mapper *mapper)
 			      (int64_t)map->scaling_count);
 		while (chosen < point->threads)
 			cpu_list_add(&cpus, order[chosen++]);
-		point->rate = i == 0 ? map->core_rate : read_rate(mapper, &cpus, NULL, ns);
+		point->rate = i == 0 ? first_rate : read_rate(mapper, &cpus, NULL, ns);
 		best = fmax(best, point->rate);
 	}
 	show_progress("reading with more and more threads", 1, 1);
@@ -250,9 +273,8 @@ int mapping_run(struct calibration *calibration, struct load *load, const struct
 {
 	struct mapper mapper = { calibration, load, cpus, dies_find(""), diag, false };
 
-	measure_core(&mapper);
+	measure_scaling(&mapper, measure_cores(&mapper));
 	measure_dies(&mapper);
-	measure_scaling(&mapper);
 	measure_paths(&mapper);
 	measure_curve(&mapper, LOAD_READ, &calibration->curve);
 	if (calibration->curve.count > 1)

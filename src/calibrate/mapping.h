@@ -4,7 +4,7 @@
 #include "calibrate/calibration.h"
 #include "calibrate/load.h"
 
-/* Fills in the calibration's map and its curves. The load must be filled. It takes at most 13 s. */
+/* Fills in the calibration's map and its curves. The load must be filled. It takes at most 15 s. */
 int mapping_run(struct calibration *calibration, struct load *load, const struct cpu_list *cpus,
 		struct diag *diag);
 

@@ -194,10 +194,11 @@ void calibration_write_svg(const struct calibration *calibration, const char *ho
 	canvas_paragraph(
 		&canvas, FAINT,
 		formatted(
-			"By imctop --calibrate. With all %zu thread%s, it reads %s and copies %s.",
+			"By imctop --calibrate. With all %zu thread%s, it reads %s, copies %s and writes %s.",
 			calibration->threads, text_plural(calibration->threads),
 			format_rate(calibration->read_rate, unit),
-			format_rate(calibration->copy_rate, unit)));
+			format_rate(calibration->copy_rate, unit),
+			format_rate(calibration->write_rate, unit)));
 	if (calibration_objection(calibration))
 		canvas_paragraph(&canvas, URGENT,
 				 formatted("Warning: %s.", calibration_objection(calibration)));

@@ -84,8 +84,17 @@ void calibration_write_text(const struct calibration *calibration, enum unit uni
 		"Read        %s\nCopy        %s, counting each byte once read and once written\n",
 		format_rate(calibration->read_rate, unit),
 		format_rate(calibration->copy_rate, unit));
+	if (calibration->map.most.copy > 0)
+		buffer_printf(out, "            %s at the controller\n",
+			      format_rate(calibration->map.most.copy, unit));
+	buffer_printf(out, "Write       %s, with streaming stores\n",
+		      format_rate(calibration->write_rate, unit));
 	buffer_printf(out, "One core    %s, reading in order\n",
 		      format_rate(calibration->map.core_rate, unit));
+	for (size_t i = 0; i < calibration->map.kind_count; i++)
+		buffer_printf(out, "            %s for the kind of core that CPU %d is\n",
+			      format_rate(calibration->map.kinds[i].rate, unit),
+			      calibration->map.kinds[i].id);
 	if (calibration->quiet_count > 0)
 		buffer_printf(out, "Latency     %s when quiet, by the probe\n",
 			      format_latency(calibration->quiet->latency_seconds));

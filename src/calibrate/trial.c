@@ -33,7 +33,7 @@
  */
 #define SERVING_SHARE 0.2
 
-enum { IDLE_ROUNDS = 2, READ_ROUNDS = 5, COPY_ROUNDS = 4, NODE_ROUNDS = 4 };
+enum { IDLE_ROUNDS = 2, READ_ROUNDS = 5, COPY_ROUNDS = 4, WRITE_ROUNDS = 3, NODE_ROUNDS = 4 };
 
 struct trial {
 	struct counting counting;
@@ -157,8 +157,8 @@ static double net_total(const struct trial *trial, const struct row *row)
 }
 
 /*
- * Runs a round, and compares its bytes with the counters. Returns the bytes per second, or -1. A
- * copied byte is both read and written.
+ * Runs a round, and compares its bytes with the counters unless `comparison` is NULL. Returns the
+ * bytes per second, or -1. A copied byte is both read and written.
  */
 static double run_round(struct trial *trial, struct load_order order, struct comparison *comparison,
 			struct diag *diag)
@@ -170,7 +170,7 @@ static double run_round(struct trial *trial, struct load_order order, struct com
 		return -1;
 	poll_counters(trial);
 	trial->sample = trial->has_counters ? take_counts(trial) : NULL;
-	if (trial->sample)
+	if (trial->sample && comparison)
 		comparison_add(comparison,
 			       &(struct check_window){ trial->sample->rows[MACHINE].flow,
 						       round.bytes, round.seconds },
@@ -193,8 +193,12 @@ static double run_round(struct trial *trial, struct load_order order, struct com
 static int load_all(struct trial *trial, enum load_task task, struct comparison *comparison,
 		    double *best_rate, struct diag *diag)
 {
-	const char *phase = task == LOAD_READ ? "reading" : "copying";
-	int rounds = task == LOAD_READ ? READ_ROUNDS : COPY_ROUNDS;
+	const char *phase = task == LOAD_READ ? "reading" :
+			    task == LOAD_COPY ? "copying" :
+						"writing";
+	int rounds = task == LOAD_READ ? READ_ROUNDS :
+		     task == LOAD_COPY ? COPY_ROUNDS :
+					 WRITE_ROUNDS;
 
 	for (int i = 0; i < rounds; i++) {
 		double rate;
@@ -277,12 +281,17 @@ static int run_trial(struct trial *trial, struct diag *diag)
 	result->threads = load_threads(trial->load);
 	if (measure_idle(trial, diag) ||
 	    load_all(trial, LOAD_READ, &result->reads, &result->read_rate, diag) ||
-	    load_all(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag))
+	    load_all(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag) ||
+	    load_all(trial, LOAD_WRITE, NULL, &result->write_rate, diag))
 		return -1;
 	result->traffic_of_copying = fmin(fmax(result->traffic_of_copying, 2), 3);
 	if (load_each_node(trial, diag) || mapping_run(result, trial->load, &trial->cpus, diag))
 		return -1;
 	calibration_judge(result);
+	result->map.most = (struct mix_limits){ result->read_rate, result->write_rate, 0 };
+	/* Only a controller can tell whether the stores of a copy read their lines first. */
+	if (result->verdict == VERDICT_AGREES && result->quality < QUALITY_ESTIMATED)
+		result->map.most.copy = result->copy_rate / 2 * result->traffic_of_copying;
 	return 0;
 }
 

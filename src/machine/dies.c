@@ -29,14 +29,11 @@ int last_cache_of(const char *root, int cpu, struct cpu_list *cpus)
 	return -1;
 }
 
-struct dies dies_find(const char *root)
+static struct dies last_caches(const char *root)
 {
 	struct cpu_list left = { 0 };
 	struct dies dies = { 0 };
 	struct diag ignored;
-	int *sockets = NULL;
-	size_t socket_count = 0;
-	bool has_several = false;
 
 	cpu_list_online(root, &left, &ignored);
 	FOR_EACH_CPU(cpu, &left) {
@@ -46,14 +43,39 @@ struct dies dies_find(const char *root)
 		die.id = last_cache_of(root, cpu, &die.cpus);
 		if (die.id < 0 || cpu_locate(root, cpu, false, &place, &ignored))
 			continue;
+		die.socket = place.socket;
 		FOR_EACH_CPU(sharer, &die.cpus)
 			cpu_list_remove(&left, sharer);
-		for (size_t i = 0; i < socket_count; i++)
-			has_several |= sockets[i] == place.socket;
-		*APPEND(sockets, socket_count) = place.socket;
 		*APPEND(dies.items, dies.count) = die;
 	}
-	free(sockets);
+	return dies;
+}
+
+static size_t count_in(const struct dies *dies, int socket)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < dies->count; i++)
+		count += dies->items[i].socket == socket;
+	return count;
+}
+
+struct dies dies_find(const char *root)
+{
+	struct dies dies = last_caches(root);
+	bool has_several = false;
+
+	for (size_t i = 0; i < dies.count; i++)
+		has_several |= count_in(&dies, dies.items[i].socket) > 1;
 	dies.count = has_several ? dies.count : 0;
 	return dies;
+}
+
+size_t dies_count_in(const char *root, int socket)
+{
+	struct dies dies = last_caches(root);
+	size_t count = count_in(&dies, socket);
+
+	free(dies.items);
+	return count;
 }

@@ -3,11 +3,13 @@
 
 #include "base/buffer.h"
 #include "base/document.h"
+#include "base/mix.h"
 
-struct die_limit {
+/* The rate of a die, or of one core of some kind. */
+struct part_limit {
 	int id;
 	double rate;
-	bool is_measured; /* if false, the rate was copied from a similar die */
+	bool is_measured; /* if false, the rate was copied from a similar one */
 };
 
 struct scaling_point {
@@ -24,8 +26,12 @@ struct node_path {
 
 /* A zeroed struct is empty, and a figure of 0 is unknown. */
 struct memory_map {
-	double core_rate;
-	struct die_limit *dies;
+	struct mix_limits most; /* of the whole machine */
+	double core_rate;	/* of the fastest kind of core */
+	/* Only if there are several kinds of core. The id of a kind is its first CPU. */
+	struct part_limit *kinds;
+	size_t kind_count;
+	struct part_limit *dies;
 	size_t die_count;
 	struct scaling_point *scaling;
 	size_t scaling_count;
@@ -39,7 +45,10 @@ struct memory_map {
 void memory_map_write(const struct memory_map *map, struct buffer *out);
 void memory_map_read(struct memory_map *map, const struct node *object);
 
-/* The rate of the die with this id, or 0 if it is unknown. */
-double memory_map_die_rate(const struct memory_map *map, int id);
+/* Writes those that are known. --list has the same keys. */
+void mix_limits_write(const struct mix_limits *most, struct buffer *out);
+
+/* The rate of the die or the kind of core with this id, or 0 if it is unknown. */
+double memory_map_rate_of(const struct part_limit *limits, size_t count, int id);
 
 void memory_map_free(struct memory_map *map);

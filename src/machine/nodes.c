@@ -112,17 +112,20 @@ void nodes_map(struct machine *machine, const struct saved *saved)
 }
 
 /*
- * The knee is measured for the whole machine. We assume that it lies at the same share of each
- * socket's and node's peak.
+ * The knee and the limits of each mix are measured for the whole machine. We assume that they lie
+ * at the same share of each socket's and node's peak.
  */
 static void take_peak(struct peak *peak, double bytes_per_second, const struct saved *saved)
 {
 	double knee = to_millionths(saved->map.knee_rate / saved->bytes_per_second);
 
 	if (bytes_per_second > 0)
-		*peak = (struct peak){ bytes_per_second, CALIBRATED, false,
-				       knee > 0 ? fmin(fmax(knee, BUSY_UTILIZATION), HIGHEST_KNEE) :
-						  0 };
+		*peak = (struct peak){
+			bytes_per_second, CALIBRATED, false,
+			knee > 0 ? fmin(fmax(knee, BUSY_UTILIZATION), HIGHEST_KNEE) : 0,
+			mix_limits_times(saved->map.most,
+					 bytes_per_second / saved->bytes_per_second)
+		};
 }
 
 void nodes_take_peaks(struct plan *plan, const struct saved *saved)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/flag.h"
+#include "base/mix.h"
 #include "base/names.h"
 #include "machine/memory_map.h"
 #include "machine/platform/platform.h"
@@ -66,8 +67,9 @@ struct channel_plan {
 struct peak {
 	double bytes_per_second; /* 0 if unknown */
 	const char *source;
-	bool assumed; /* the channels or the speed had to be inferred */
-	double knee;  /* the share of the peak at which the latency has doubled, or 0 */
+	bool assumed;		/* the channels or the speed had to be inferred */
+	double knee;		/* the share of the peak at which the latency has doubled, or 0 */
+	struct mix_limits most; /* from a calibration, or else of the dies' links */
 };
 
 struct socket_plan {

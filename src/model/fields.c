@@ -225,6 +225,9 @@ static const struct field table[] = {
 	{ "function_event", FIELD_TEXT, FIELD_OMITTED, RECORD(summary.function_event), .types = OF_SUMMARIES },
 	{ "function_samples", FIELD_COUNT, FIELD_OMITTED, RECORD(summary.function_samples), .types = OF_SUMMARIES, .is_no_figure = true },
 	{ "verified", FIELD_FLAG, FIELD_NULL, RECORD(verified) },
+	{ "read_limit_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, ROW(LIMITS, limit.most.read), .is_no_figure = true },
+	{ "write_limit_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, ROW(LIMITS, limit.most.write), .is_no_figure = true },
+	{ "copy_limit_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, ROW(LIMITS, limit.most.copy), .is_no_figure = true },
 };
 /* clang-format on */
 

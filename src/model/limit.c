@@ -7,6 +7,29 @@
 /* Above this utilization, a derived peak is more likely to be wrong than to be really exceeded. */
 #define BELIEVABLE_UTILIZATION 1.1
 
+/*
+ * Real machines stop at 76 to 95% of their theoretical peak when they only read, and at about 60%
+ * when half of the traffic is writes, since the bus has to turn around. Those that stop lower have
+ * reached 86 to 98% of what the links of their dies can carry.
+ */
+#define NEAR_THEORETICAL_READS 0.7
+#define NEAR_THEORETICAL_WRITES 0.55 /* from where half of the traffic is writes */
+#define NEAR_LINK_LIMIT 0.8
+#define NEAR_ACHIEVABLE_PEAK 0.85 /* for a calibration, or --peak */
+
+#define BUSY_SHARE_OF_NEAR 0.75
+#define WRITES_OF_A_COPY (1.0 / 3) /* a store first reads its line */
+
+struct limit limit_of_peak(double peak, const char *source, enum flag assumed)
+{
+	return (struct limit){ peak, source, assumed, NAN, NAN, { NAN, NAN, NAN } };
+}
+
+bool limit_is_measured(const struct limit *limit)
+{
+	return text_equals(limit->source, CALIBRATED) && limit->most.write > 0;
+}
+
 bool limit_is_users(const struct limit *limit)
 {
 	return text_equals(limit->source, "user");
@@ -72,6 +95,9 @@ static void share_peak(const struct record *sample, struct row *node)
 	}
 	node->limit = own > 0 ? socket->limit : row_of(SCOPE_NODE, 0).limit;
 	node->limit.peak = round(node->limit.peak * own / all);
+	/* All of a socket's dies can use one node's memory, so their links are not its limit. */
+	node->limit.most = mix_limits_times(node->limit.most,
+					    limit_is_measured(&node->limit) ? own / all : NAN);
 	if (!is_certain && node->limit.source)
 		node->limit.assumed = FLAG_TRUE;
 }
@@ -111,8 +137,7 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 
 	for (struct row *row = sample->rows; row < sample->rows + sample->row_count; row++) {
 		if (row->scope == SCOPE_MACHINE || (row->scope == SCOPE_SOCKET && has_one_socket)) {
-			row->limit =
-				(struct limit){ bytes_per_second, "user", FLAG_FALSE, NAN, NAN };
+			row->limit = limit_of_peak(bytes_per_second, "user", FLAG_FALSE);
 			forget_against_peak(row);
 		} else if (scopes[row->scope].is_listed ||
 			   (row->scope == SCOPE_NODE && has_one_socket)) {
@@ -134,16 +159,54 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 	sample_rate_against_peaks(sample);
 }
 
-double limit_near_from(const struct limit *limit)
+/* NAN if the controller has only totals. An estimate that sees no writes is all reads. */
+static double share_of_writes(const struct flow *flow)
 {
-	if (limit->knee > 0)
-		return limit->knee;
-	return limit_is_achievable(limit) ? NEAR_ACHIEVABLE_PEAK : NEAR_THEORETICAL_PEAK;
+	return isnan(flow->rate[READ]) ? NAN : figure_add(flow->rate[WRITE], 0) / flow->rate[TOTAL];
 }
 
-bool limit_is_near(const struct limit *limit)
+/* The total rate at which the reads or the writes reach their own limit; NAN if that is unknown. */
+static double most_by_direction(const struct mix_limits *most, double writes)
 {
-	return limit->utilization >= limit_near_from(limit);
+	return fmin(most->read / (1 - writes), most->write / writes);
+}
+
+/* Interpolates between the calibrated limits of reading, of copying and of writing. */
+static double most_by_mix(const struct mix_limits *most, double writes)
+{
+	if (isnan(most->copy))
+		return most->read + (most->write - most->read) * writes;
+	if (writes <= WRITES_OF_A_COPY)
+		return most->read + (most->copy - most->read) * writes / WRITES_OF_A_COPY;
+	return most->write + (most->copy - most->write) * (1 - writes) / (1 - WRITES_OF_A_COPY);
+}
+
+/* fmin() and fmax() pass over whatever is unknown. */
+double limit_near_from(const struct row *row)
+{
+	const struct limit *limit = &row->limit;
+	double writes = share_of_writes(&row->flow), most = most_by_direction(&limit->most, writes);
+	double knee = limit->knee > 0 ? limit->knee : NAN, share;
+
+	if (!limit_is_achievable(limit)) {
+		share = NEAR_THEORETICAL_READS -
+			(NEAR_THEORETICAL_READS - NEAR_THEORETICAL_WRITES) *
+				fmin(fmax(2 * writes, 0), 1);
+		return to_millionths(fmin(share, NEAR_LINK_LIMIT * most / limit->peak));
+	}
+	most = fmin(most, most_by_mix(&limit->most, writes)) / limit->peak;
+	share = fmax(knee, NEAR_ACHIEVABLE_PEAK) * (isfinite(most) ? most : 1);
+	return to_millionths(fmin(knee, share));
+}
+
+bool limit_is_near(const struct row *row)
+{
+	return row->near_limit_seconds != 0 && row->limit.utilization >= limit_near_from(row);
+}
+
+double limit_busy_from(const struct row *row)
+{
+	return fmin(BUSY_UTILIZATION, BUSY_SHARE_OF_NEAR * limit_near_from(row));
 }
 
 const struct row *sample_nearest_limit(const struct record *sample)
@@ -151,11 +214,11 @@ const struct row *sample_nearest_limit(const struct record *sample)
 	const struct row *nearest = NULL;
 
 	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
-		const struct limit *limit = &sample->rows[i].limit;
+		const struct row *row = &sample->rows[i];
 
-		if (limit_is_near(limit) &&
-		    (!nearest || limit->utilization >= nearest->limit.utilization))
-			nearest = &sample->rows[i];
+		if (limit_is_near(row) &&
+		    (!nearest || row->limit.utilization >= nearest->limit.utilization))
+			nearest = row;
 	}
 	return nearest;
 }
@@ -193,7 +256,8 @@ const struct row *record_fullest_place(const struct record *record)
 		const struct row *row = &record->rows[i];
 
 		if (row_has_own_limit(record, row) &&
-		    (!fullest || row->limit.utilization > fullest->limit.utilization))
+		    (!fullest || row->limit.utilization / limit_near_from(row) >
+					 fullest->limit.utilization / limit_near_from(fullest)))
 			fullest = row;
 	}
 	return fullest;

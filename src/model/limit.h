@@ -3,13 +3,8 @@
 
 #include "model/record.h"
 
-/*
- * The thresholds that every output uses, as shares of a peak. The metrics export the threshold for
- * "near the limit", so that alert rules can use it.
- */
+/* Thresholds, as shares of a peak. Those for "near the limit" are in limit_near_from(). */
 #define BUSY_UTILIZATION 0.4
-#define NEAR_THEORETICAL_PEAK 0.7 /* DRAM saturates well below that peak */
-#define NEAR_ACHIEVABLE_PEAK 0.85 /* for a calibrated peak, or one from --peak */
 /* Also used for a die's limit. Few programs stream as well as the calibration does. */
 #define NEAR_CORE_LIMIT 0.75
 
@@ -43,12 +38,23 @@ void sample_rate_against_peaks(struct record *sample);
  */
 void sample_set_user_peak(struct record *sample, double bytes_per_second);
 
+/* A limit of which nothing is known but its peak. */
+struct limit limit_of_peak(double peak, const char *source, enum flag assumed);
+
 /*
- * The utilization from which memory is likely to be the bottleneck. limit_is_near() says whether it
- * is reached.
+ * The utilization from which memory is likely to be the bottleneck, for the row's mix of reads and
+ * writes. Every output uses it, and the metrics export it for the alert rules.
  */
-double limit_near_from(const struct limit *limit);
-bool limit_is_near(const struct limit *limit);
+double limit_near_from(const struct row *row);
+
+/* Whether the row has reached that. A merged sample has not, if none of its parts did. */
+bool limit_is_near(const struct row *row);
+
+/* The utilization from which the row counts as busy. */
+double limit_busy_from(const struct row *row);
+
+/* Whether a calibration measured the limits of every mix, so that we know how much room is left. */
+bool limit_is_measured(const struct limit *limit);
 
 const char *limit_origin(const char *source); /* for people, as in "theoretical" */
 bool limit_is_users(const struct limit *limit);
@@ -69,5 +75,5 @@ const struct row *sample_nearest_limit(const struct record *sample);
  */
 bool row_has_own_limit(const struct record *record, const struct row *row);
 
-/* The row with the highest utilization among those that pass row_has_own_limit(), or NULL. */
+/* The row that is closest to its limit, among those that pass row_has_own_limit(); or NULL. */
 const struct row *record_fullest_place(const struct record *record);

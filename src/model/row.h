@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/flag.h"
+#include "base/mix.h"
 #include "base/vote.h"
 #include "model/gauge.h"
 
@@ -41,6 +42,7 @@ struct limit {
 	enum flag assumed;
 	double utilization;
 	double knee; /* the utilization at which the latency has doubled, if that was measured */
+	struct mix_limits most; /* from a calibration, or else of the dies' links */
 };
 
 /*

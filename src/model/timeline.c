@@ -167,9 +167,9 @@ static struct pick pick_of(const struct record *sample, double value)
 /* A slice that holds one second of the row's traffic. */
 static struct slice slice_of(const struct record *sample, const struct row *row, bool is_brief)
 {
-	const struct row *near = row == sample->rows	    ? sample_nearest_limit(sample) :
-				 limit_is_near(&row->limit) ? row :
-							      NULL;
+	const struct row *near = row == sample->rows ? sample_nearest_limit(sample) :
+				 limit_is_near(row)  ? row :
+						       NULL;
 	struct slice slice = { .seconds = 1, .quality = row->flow.quality };
 
 	memcpy(slice.bytes, row->flow.rate, sizeof slice.bytes);

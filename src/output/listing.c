@@ -192,6 +192,7 @@ static void add_peak(struct buffer *out, struct peak peak)
 	json_put_text(out, "peak_source", peak.source);
 	if (peak.source)
 		json_put_boolean(out, "peak_assumed", peak.assumed);
+	mix_limits_write(&peak.most, out);
 }
 
 static void add_counter(struct buffer *out, const struct plan *plan, const struct group_plan *group,

@@ -201,7 +201,7 @@ static void put_thresholds(const struct record *sample, struct metric *metric, e
 	for (size_t i = 0, count = record_layout_size(sample); i < count; i++)
 		if (sample->rows[i].scope == scope && !isnan(sample->rows[i].limit.peak))
 			put_number(metric, labels_of(sample, &sample->rows[i]),
-				   limit_near_from(&sample->rows[i].limit));
+				   limit_near_from(&sample->rows[i]));
 }
 
 static void put_limits(const struct record *sample, struct buffer *out)
@@ -222,20 +222,21 @@ static void put_limits(const struct record *sample, struct buffer *out)
 		  SCOPE_SOCKET);
 	put_peaks(sample, GAUGE("node_peak_bytes_per_second", "A NUMA node's peak bandwidth."),
 		  SCOPE_NODE);
-	put_thresholds(
-		sample,
-		GAUGE("near_limit_ratio",
-		      "The share of its peak at which the machine counts as near its limit."),
-		SCOPE_MACHINE);
+	put_thresholds(sample,
+		       GAUGE("near_limit_ratio",
+			     "The share of its peak at which the machine counts as near its limit, "
+			     "for the last interval's mix of reads and writes."),
+		       SCOPE_MACHINE);
 	put_thresholds(sample,
 		       GAUGE("socket_near_limit_ratio",
-			     "The share of its peak at which a socket counts as near its limit."),
+			     "The share of its peak at which a socket counts as near its limit, "
+			     "for the last interval's mix of reads and writes."),
 		       SCOPE_SOCKET);
-	put_thresholds(
-		sample,
-		GAUGE("node_near_limit_ratio",
-		      "The share of its peak at which a NUMA node counts as near its limit."),
-		SCOPE_NODE);
+	put_thresholds(sample,
+		       GAUGE("node_near_limit_ratio",
+			     "The share of its peak at which a NUMA node counts as near its limit, "
+			     "for the last interval's mix of reads and writes."),
+		       SCOPE_NODE);
 }
 
 /*

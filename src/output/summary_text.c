@@ -251,9 +251,9 @@ static void put_figures(const struct record *summary, enum unit unit, struct buf
 				     format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit),
 				     limit_origin(limit->source)));
 		put_figure(out, "near the limit",
-			   formatted("%s, at %s of a peak or more",
+			   formatted("%s; for this mix, from %s of the peak",
 				     format_duration(machine->near_limit_seconds),
-				     format_percent(limit_near_from(limit))));
+				     format_percent(limit_near_from(machine))));
 	}
 }
 

@@ -37,12 +37,21 @@ struct meter {
 	struct record sample;
 };
 
+static double known(double figure)
+{
+	return figure > 0 ? figure : NAN;
+}
+
 static void set_peak(struct row *row, struct peak peak)
 {
 	if (peak.source && peak.bytes_per_second > 0)
-		row->limit = (struct limit){ peak.bytes_per_second, peak.source,
-					     peak.assumed ? FLAG_TRUE : FLAG_FALSE, NAN,
-					     peak.knee > 0 ? peak.knee : NAN };
+		row->limit = (struct limit){ peak.bytes_per_second,
+					     peak.source,
+					     peak.assumed ? FLAG_TRUE : FLAG_FALSE,
+					     NAN,
+					     known(peak.knee),
+					     { known(peak.most.read), known(peak.most.write),
+					       known(peak.most.copy) } };
 }
 
 static void lay_out_socket(struct meter *meter, size_t index)

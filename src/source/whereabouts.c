@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/rounding.h"
+#include "machine/core_kinds.h"
 #include "machine/dies.h"
 
 #define SHORTEST_CPU_SECONDS 0.2 /* /proc/stat counts hundredths of a second */
@@ -50,7 +51,8 @@ static void find_die(const struct machine *machine, const struct observation *se
 
 	for (size_t i = 0; i < dies.count; i++) {
 		double share = to_millionths(least_share(seen, &dies.items[i].cpus));
-		double rate = memory_map_die_rate(&machine->plan.map, dies.items[i].id);
+		double rate = memory_map_rate_of(machine->plan.map.dies,
+						 machine->plan.map.die_count, dies.items[i].id);
 		double most = fmin(busy_seconds(seen, &dies.items[i].cpus) / seen->cpu_seconds, 1);
 
 		if (most > 0)
@@ -63,6 +65,22 @@ static void find_die(const struct machine *machine, const struct observation *se
 	if (dies.count > 0)
 		place->dies = (int64_t)dies.count;
 	free(dies.items);
+}
+
+/* Unless the command kept to one kind of core, it is held against the fastest kind. */
+static void find_kind(const struct machine *machine, const struct observation *seen,
+		      struct command_place *place)
+{
+	const struct memory_map *map = &machine->plan.map;
+	const struct core_kinds kinds = core_kinds_find(machine->request.root);
+
+	for (size_t i = 0; i < kinds.count; i++) {
+		double rate = memory_map_rate_of(map->kinds, map->kind_count,
+						 cpu_list_next(&kinds.cpus[i], -1));
+
+		if (rate > 0 && least_share(seen, &kinds.cpus[i]) >= NEARLY_ALL)
+			place->core_rate = rate;
+	}
 }
 
 static void find_socket(const struct numa *numa, const struct observation *seen,
@@ -97,6 +115,7 @@ struct command_place whereabouts_of(const struct machine *machine, const struct 
 		return place;
 	seen.others_seconds = fmax(busy_seconds(&seen, &after->cpus) - cpu_seconds, 0);
 	find_die(machine, &seen, &place);
+	find_kind(machine, &seen, &place);
 	find_socket(&machine->numa, &seen, &place);
 	return place;
 }

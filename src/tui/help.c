@@ -73,7 +73,7 @@ static const char *const glossary[][2] = {
 	{ "", "" },
 	{ "peak", "the most that this memory could move in theory" },
 	{ "load", "the traffic, as a share of the peak" },
-	{ "limit", "DRAM saturates at 70 to 85% of its peak" },
+	{ "limit", "DRAM saturates well below its peak" },
 	{ "share", "a row's part of all the reads that were sampled" },
 	{ "remote", "the part of its reads that another socket's memory served" },
 	{ "CPU", "the CPU time that it used; 100% is one CPU" },

@@ -114,7 +114,8 @@ void draw_total(const struct view *view, struct area area)
 			formatted(" of %s %s peak",
 				  format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit),
 				  limit_origin(limit->source)));
-	pen_write_last(&pen, limit_is_near(limit) ? STYLE_URGENT : STYLE_STRONG,
+	pen_write_last(&pen,
+		       limit_is_near(&moment->sample.rows[MACHINE]) ? STYLE_URGENT : STYLE_STRONG,
 		       formatted(" %4s", format_utilization(limit)));
 	draw_bar(&pen, pen_room(&pen), flow, limit->peak);
 }

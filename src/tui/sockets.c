@@ -39,8 +39,7 @@ static void draw_cells(struct pen *pen, const struct table *table, const struct 
 				  row ? gauge_format(g, row->gauges[g], table->unit) :
 					gauges[g].column);
 	if (table->percent)
-		draw_cell(pen, row && limit_is_near(&row->limit) ? STYLE_URGENT : style,
-			  PERCENT_COLUMNS,
+		draw_cell(pen, row && limit_is_near(row) ? STYLE_URGENT : style, PERCENT_COLUMNS,
 			  !row ? "load" :
 			  row->scope == SCOPE_CHANNEL || row->scope == SCOPE_SOCKET_HBM ?
 				 "" :

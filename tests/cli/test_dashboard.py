@@ -44,7 +44,7 @@ def test_the_answer_comes_first(terminal, ramp):
     assert re.search(r"Read +4.00 GB/s .* Write +1.00 GB/s", screen)
     assert re.search(r"mean 2.93 GB/s +highest 5.00 GB/s +moved 278.6 GB", screen)
     assert re.search(r"socket 1 .* 2.50 +5.0%", screen)
-    assert "room to spare" in screen
+    assert "traffic is light" in screen
     terminal.resize(120, 24)
     terminal.expect("read 183.6 GB", "written 95.00 GB")
 

@@ -254,7 +254,7 @@ def test_every_kind_of_core_is_sampled(tmp_path):
         [pmu cpu_lowpower]
         cpus = 1
     """
-    root = trees.machine(tmp_path, "meteorlake", cores)
+    root = trees.machine(tmp_path, "arrowlake-free-running", cores)
     command = ["taskset", "-c", 1, WORKLOAD, "hot", 20000]
     summary = program.records("--sysroot", root, "-P", "-o", "-", "--", *command)[-1]
     assert (summary["process_event"], summary["processes"][0]["name"]) == (

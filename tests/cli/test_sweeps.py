@@ -189,7 +189,7 @@ def test_a_comparison_is_drawn_as_before_and_after(tmp_path):
 def test_a_sweep_is_drawn_against_its_values_with_the_limit(tmp_path):
     path = save(tmp_path / "a", swept(BEFORE))
     texts, boxes = drawn(tmp_path, "--replay", path, "--compare", path)
-    assert any(text.startswith("peak, 50.00 GB/s; dashed") for text in texts)
+    assert "peak, 50.00 GB/s" in texts
     heights = [box["y"] for box in boxes if box["width"] == 7 and box["fill"] == "#2f7ebc"]
     for (a, b, c), ratio in ((heights[:3], (8 - 4) / (4 - 2)), (heights[3:], 0.2 / 0.4)):
         assert (b - a) / (c - b) == pytest.approx(ratio, rel=0.01)

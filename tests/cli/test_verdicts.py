@@ -238,7 +238,7 @@ def test_a_host_gets_no_advice_about_code(tmp_path, high, seconds, verdict):
 
 
 @pytest.mark.parametrize(
-    ("share", "word", "line"), [(0.45, "busy", "Busy"), (0.35, "light", "room to spare")]
+    ("share", "word", "line"), [(0.45, "busy", "Busy"), (0.35, "light", "traffic is light")]
 )
 def test_the_dashboard_and_the_summary_agree_on_busy(tmp_path, terminal, share, word, line):
     path = save(tmp_path / "r", [loaded(1, share, 0.2)])

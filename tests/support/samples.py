@@ -42,6 +42,7 @@ def sample(second, read=2 * 10**9, write=10**9, sockets=2, channels=2, **changes
         "platform": "test",
         "source": "perf",
         "synthetic": False,
+        "verified": None,
         **level(sockets * channels),
         "sockets": [{"id": id, **level(channels), "channels": rows} for id in range(sockets)],
     } | changes

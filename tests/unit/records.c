@@ -18,7 +18,7 @@ struct record *sample_at(int second, double a, double b, double c, double d)
 	sample.interval_seconds = 1;
 	sample.elapsed_seconds = second;
 	sample.time_us = second * INT64_C(1000000);
-	sample.rows[MACHINE].limit = (struct limit){ 200e9, "smbios", FLAG_FALSE, NAN, NAN };
+	sample.rows[MACHINE].limit = limit_of_peak(200e9, "smbios", FLAG_FALSE);
 	for (size_t i = 0; i < 4; i++) {
 		double rate = gigabytes[i] * 1e9;
 		struct row *row;
@@ -26,7 +26,7 @@ struct record *sample_at(int second, double a, double b, double c, double d)
 		if (i % 2 == 0) {
 			row = record_add_row(&sample, SCOPE_SOCKET, MACHINE);
 			row->number = (int64_t)i / 2;
-			row->limit = (struct limit){ 100e9, "smbios", FLAG_FALSE, NAN, NAN };
+			row->limit = limit_of_peak(100e9, "smbios", FLAG_FALSE);
 		}
 		row = record_add_row(&sample, SCOPE_CHANNEL, 1 + 3 * (i / 2));
 		row->name = names[i % 2];

@@ -146,7 +146,7 @@ TEST(the_status_line_says_what_the_numbers_do)
 
 	sample->rows->flow.quality = QUALITY_SCALED;
 	assert_advice(sample, "Events take turns", 1);
-	assert_advice(sample_at(1, 10, 10, 10, 10), "room to spare", 1);
+	assert_advice(sample_at(1, 10, 10, 10, 10), "traffic is light", 1);
 	assert_advice(sample_at(1, 30, 30, 30, 30), "not yet near", 1);
 	assert_advice(sample_at(1, 40, 40, 40, 40), "Near the limit", 1);
 	assert_advice(sample_at(1, 1, 1, 40, 40), "Socket 1 is near its limit", 2);
@@ -154,7 +154,7 @@ TEST(the_status_line_says_what_the_numbers_do)
 	assert_advice(sample_at(1, 10, 10, 15, 5), "ch0 moves 3.0 times ch1", 1);
 	assert_advice(sample_at(1, 10, 10, 0, 20), "ch0 of socket 1 is idle", 1);
 	assert_advice(sample_at(1, 10, 10, NAN, NAN), "lower bound", 1);
-	assert_advice(sample_at(1, 0.1, 0, 0, 0), "room to spare", 1);
+	assert_advice(sample_at(1, 0.1, 0, 0, 0), "traffic is light", 1);
 	assert_advice(sample_at(1, 0, 0, 0, 0), "stand still", 1);
 	/* Socket 1 would be near its peak, had socket 0 not disproved them all. */
 	assert_advice(sample_at(1, 60, 60, 40, 40), "exceeds the derived peak", 1);
@@ -182,7 +182,7 @@ TEST(an_empty_channel_is_not_taken_for_an_idle_one)
 		struct record *sample = sample_at(1, 10, 10, 0, 20);
 
 		nth(sample, SCOPE_CHANNEL, 2)->channel.populated = populated;
-		assert_advice(sample, "room to spare", 1);
+		assert_advice(sample, "traffic is light", 1);
 	}
 }
 

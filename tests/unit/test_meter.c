@@ -390,7 +390,7 @@ TEST(utilization_is_unclamped_but_unknown_far_above_a_derived_peak)
 		double utilization;
 
 		plan(THROUGH_KERNEL, 64, 1, 1);
-		rig.plan.peak = (struct peak){ 10e9, cases[i].source, false, 0 };
+		rig.plan.peak = (struct peak){ 10e9, .source = cases[i].source };
 		start();
 		pass(1, LINES(cases[i].rate), 0);
 		utilization = take()->rows->limit.utilization;

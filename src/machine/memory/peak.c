@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "machine/dies.h"
 #include "machine/memory/population.h"
 #include "machine/memory/speed.h"
 
@@ -41,8 +42,25 @@ static struct peak peak_of(unsigned bits, struct speed speed, const char *source
 {
 	double rate = bits / 8.0 * speed.megatransfers * 1e6;
 
-	return rate > 0 ? (struct peak){ rate, source, assumed || speed.assumption, 0 } :
+	return rate > 0 ? (struct peak){ rate, source, .assumed = assumed || speed.assumption } :
 			  (struct peak){ 0 };
+}
+
+/* The machine has limits only if every socket has them. */
+static void add_link_limits(struct plan *plan, struct cpu_traits cpu)
+{
+	size_t all = 0;
+	bool each_has_them = cpu.die_link.read > 0;
+
+	for (size_t s = 0; s < plan->socket_count && cpu.die_link.read > 0; s++) {
+		size_t dies = dies_count_in(plan->root, plan->sockets[s].id);
+
+		dies = dies >= cpu.least_linked_dies ? dies : 0;
+		plan->sockets[s].peak.most = mix_limits_times(cpu.die_link, (double)dies);
+		each_has_them &= dies > 0;
+		all += dies;
+	}
+	plan->peak.most = mix_limits_times(cpu.die_link, each_has_them ? (double)all : 0);
 }
 
 void peak_derive(struct plan *plan, const struct dimm_table *dimms, const struct edac *edac,
@@ -69,6 +87,7 @@ void peak_derive(struct plan *plan, const struct dimm_table *dimms, const struct
 		mark_if_full(plan, socket, cpu.bus_bits);
 	}
 	plan->peak = peak_of(all.bits, speed, dimms->source, all.assumed);
+	add_link_limits(plan, cpu);
 	plan->megatransfers = speed.megatransfers;
 	if (speed.assumption)
 		name_list_add(&plan->assumptions, speed.assumption);

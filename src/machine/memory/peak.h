@@ -5,6 +5,9 @@
 #include "machine/memory/edac.h"
 #include "machine/plan.h"
 
-/* Sets the peaks of the machine and its sockets, and what is populated, as far as each is known. */
+/*
+ * Sets the peaks of the machine and its sockets, the limits of their dies' links, and what is
+ * populated, as far as each is known.
+ */
 void peak_derive(struct plan *plan, const struct dimm_table *dimms, const struct edac *edac,
 		 struct cpu_traits cpu);

@@ -13,7 +13,7 @@ enum { FORMAT_VERSION = 1, MMIO_OFFSET_LIMIT = 1 << 20, LAST_ARM_PART = 0xfff };
 /* What `node` leaves out stays as it is in `traits`. */
 static void read_traits(const struct node *node, struct cpu_traits *traits)
 {
-	struct node kernel = node_member(node, "kernel");
+	struct node kernel = node_member(node, "kernel"), link = node_member(node, "die_link");
 	const char *release = node_text(kernel, NAME_LENGTH);
 	uint64_t slowest, fastest;
 
@@ -25,6 +25,15 @@ static void read_traits(const struct node *node, struct cpu_traits *traits)
 	}
 	if (release && !parse_kernel_series(release, &traits->first_kernel))
 		node_reject(&kernel, "must be a series of Linux, such as \"6.12\"");
+	if (!link.value)
+		return;
+	node_expect_keys(&link, "read_bytes_per_second, write_bytes_per_second, least_dies");
+	traits->die_link = (struct mix_limits){
+		node_number(node_required(&link, "read_bytes_per_second"), 1e6, 1e13, 0),
+		node_number(node_required(&link, "write_bytes_per_second"), 1e6, 1e13, 0), 0
+	};
+	traits->least_linked_dies =
+		(size_t)node_integer(node_member(&link, "least_dies"), 1, 256, 1);
 }
 
 static void read_cpus(const struct node *node, void *into)
@@ -35,9 +44,10 @@ static void read_cpus(const struct node *node, void *into)
 				   .traits = platform->traits };
 	struct node models = node_member(node, is_arm ? "parts" : "models");
 
-	node_expect_keys(node,
-			 is_arm ? "implementer, parts, bus_bits, megatransfers, kernel" :
-				  "vendor, family, models, name, bus_bits, megatransfers, kernel");
+	node_expect_keys(
+		node,
+		is_arm ? "implementer, parts, bus_bits, megatransfers, kernel, die_link" :
+			 "vendor, family, models, name, bus_bits, megatransfers, kernel, die_link");
 	range.vendor = is_arm ? NULL : node_text(node_required(node, "vendor"), NAME_LENGTH);
 	range.family = (int)node_integer(node_required(node, is_arm ? "implementer" : "family"), 0,
 					 UINT16_MAX, 0);
@@ -169,7 +179,7 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 			    FORMAT_VERSION);
 	node_expect_keys(&top, "version, name, description, unconfirmed, cpus, pci_ids, bus_bits, "
 			       "megatransfers, kernel, needs_discovery_table, families, hbm, mmio, "
-			       "task_events, links");
+			       "task_events, links, die_link");
 	node_required(&top, "version");
 	platform->name = node_text(node_required(&top, "name"), NAME_LENGTH);
 	platform->description = node_text(node_member(&top, "description"), SENTENCE_LENGTH);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/diag.h"
+#include "base/mix.h"
 #include "machine/cpu.h"
 #include "machine/platform/family.h"
 
@@ -28,7 +29,9 @@ struct cpu_traits {
 	unsigned bus_bits; /* the width of one socket's memory bus */
 	unsigned slowest_megatransfers;
 	unsigned fastest_megatransfers;
-	unsigned first_kernel; /* the first kernel that has the PMU, as a KERNEL_SERIES() */
+	unsigned first_kernel;	    /* the first kernel that has the PMU, as a KERNEL_SERIES() */
+	struct mix_limits die_link; /* what the link of each core die can read and write */
+	size_t least_linked_dies;   /* a socket with fewer dies has wider links */
 };
 
 /* On Arm there is no vendor; the family is the implementer, and the models are parts. */

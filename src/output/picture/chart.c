@@ -280,7 +280,7 @@ static void draw_chart(struct chart *chart, const struct record *summary, const 
 	draw_axes(chart);
 	for (enum layer layer = 0; layer < LAYERS; layer++)
 		drawn |= (unsigned)draw_layer(chart, layer) << layer;
-	plot_draw_limit(&chart->plot, &row->limit, chart->unit);
+	plot_draw_limit(&chart->plot, row, chart->unit);
 	end_chart(chart, is_main);
 	if (is_main)
 		draw_key(chart, drawn);

@@ -37,8 +37,9 @@ void plot_draw_scale(const struct plot *plot)
 	}
 }
 
-void plot_draw_limit(const struct plot *plot, const struct limit *limit, enum unit unit)
+void plot_draw_limit(const struct plot *plot, const struct row *row, enum unit unit)
 {
+	const struct limit *limit = &row->limit;
 	const char *text =
 		isnan(limit->peak) ?
 			"the peak is unknown" :
@@ -46,11 +47,13 @@ void plot_draw_limit(const struct plot *plot, const struct limit *limit, enum un
 				  limit->peak > plot->top ? "the peak is off this scale" : "peak",
 				  format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit));
 
-	if (limit->peak <= plot->top) {
+	if (limit->peak <= plot->top)
 		plot_draw_level(plot, limit->peak, COLOUR_TEXT, false);
-		plot_draw_level(plot, limit->peak * limit_near_from(limit), COLOUR_URGENT, true);
-		text = formatted("%s; dashed, near the limit from %s of that", text,
-				 format_percent(limit_near_from(limit)));
+	/* A sweep has no flow of its own, and each of its values may have another mix. */
+	if (limit->peak <= plot->top && !isnan(row->flow.rate[TOTAL])) {
+		plot_draw_level(plot, limit->peak * limit_near_from(row), COLOUR_URGENT, true);
+		text = formatted("%s; dashed, near the limit from %s for this mix", text,
+				 format_percent(limit_near_from(row)));
 	}
 	canvas_text(plot->canvas, LEFT + WIDTH, plot->canvas->y - 4, FAINT TO_THE_LEFT, text);
 }

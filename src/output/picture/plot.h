@@ -27,4 +27,4 @@ void plot_draw_scale(const struct plot *plot);
  * Draws the peak and the "near the limit" level. Their label goes beside the heading, which must be
  * the last thing on the canvas.
  */
-void plot_draw_limit(const struct plot *plot, const struct limit *limit, enum unit unit);
+void plot_draw_limit(const struct plot *plot, const struct row *row, enum unit unit);
