@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/sink.h"
 #include "calibrate/curve.h"
 #include "calibrate/mapping.h"
 #include "calibrate/result.h"
@@ -202,6 +203,35 @@ TEST(buffers_dwarf_the_caches_but_take_at_most_a_quarter_of_what_is_free)
 	assert_int_equal(budget_buffer_bytes(MIB(32), MIB(16384)), MIB(512));
 	assert_int_equal(budget_buffer_bytes(0, MIB(16384)), MIB(256));
 	assert_int_equal(budget_buffer_bytes(MIB(32), MIB(400)), MIB(100));
+}
+
+TEST(a_cgroups_page_cache_counts_as_room)
+{
+	static const char *const files[][2] = {
+		{ "proc/meminfo", "MemAvailable: 16777216 kB" },
+		{ "proc/self/cgroup", "0::/job" },
+		{ "sys/fs/cgroup/job/memory.max", "314572800" },
+		{ "sys/fs/cgroup/job/memory.current", "314572800" },
+		{ "sys/fs/cgroup/job/memory.stat",
+		  "anon 20971520\nfile 293601280\ninactive_file 209715200\nactive_file 83886080" },
+	};
+	char root[] = "/tmp/imctop-XXXXXX";
+	struct diag diag;
+
+	assert_non_null(mkdtemp(root));
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		const char *path = formatted("%s/%s", root, files[i][0]);
+		struct buffer text = { 0 };
+
+		buffer_puts(&text, files[i][1]);
+		sink_make_directories(path, 0700);
+		assert_int_equal(sink_print(path, &text, &diag), 0);
+	}
+	assert_int_equal(budget_available_bytes(root), MIB(280));
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		for (char *path = formatted("%s/%s", root, files[i][0]);
+		     remove(path) == 0 && strlen(path) > strlen(root);)
+			*strrchr(path, '/') = '\0';
 }
 
 TEST(the_advised_peak_is_never_below_a_rate_that_was_reached)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The check of unconfirmed counters, on a board with AMD's controllers.
+# The check of unconfirmed counters, on a board with two of AMD's controllers and two nodes.
 
 # family READ_BYTES WRITE_BYTES: the controllers, with so many bytes for a count.
 family() {
@@ -23,17 +23,53 @@ scenario_check() {
 	checked check-next "$(family 172.8 172.8), $(family 64 64)"
 	attempt check-unflushed imctop --platform check-high.json --json -n 1 -d 0.5
 	checked check-full "$(family 64 64)" --peak 3.1GB/s
+	attempt check-confined taskset -c 0 imctop-emulated --platform check-right.json --json -n 1 -d 0.1
+	check_one_node
+	check_in_cgroup
+	tmux new-session -d -x 100 -y 30 'imctop-emulated --platform check-right.json'
+	screen_with Total >check-screen
+	tmux kill-server
 	idle
+	imctop-emulated --platform check-right.json --calibrate --save -o /dev/null
+	for name in right high; do
+		attempt vouched-$name imctop --platform check-$name.json --json -n 1 -d 0.1
+	done
+	rm -r /var/lib/imctop
 }
 
-# The first node's six controllers appear twice, as if they counted each line twice.
-scenario_check_one_node() {
+# The first node's controller appears twice, as if it counted each line twice.
+check_one_node() {
 	local root=/run/doubled pmus=sys/bus/event_source/devices
 	mkdir -p $root/$pmus
 	ln -s /proc $root/proc
 	ln -s /sys/devices $root/sys/devices
-	for n in {0..29}; do ln -s "/$pmus/amd_umc_$((n % 24))" "$root/$pmus/amd_umc_$n"; done
-	traffic rate 2e9 1e9
+	for n in 0 1 2; do ln -s "/$pmus/amd_umc_$((n % 2))" "$root/$pmus/amd_umc_$n"; done
 	checked check-one-node "$(family 64 64)" --sysroot $root
+}
+
+check_in_cgroup() {
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir /sys/fs/cgroup/tight
+	echo 48M >/sys/fs/cgroup/tight/memory.max
+	(echo $BASHPID >/sys/fs/cgroup/tight/cgroup.procs && checked check-tight "$(family 64 64)")
+}
+
+# With the built-in description, which is unconfirmed on this board.
+scenario_own_check() {
+	traffic rate 2e9 1e9
+	imctop-emulated --json -P -n 1 -d 0.2 >own-check
+	idle
+}
+
+scenario_old_ryzen() {
+	imctop --json -o old-ryzen -- load -t 1 3e9 1e9
+}
+
+# All that a Ryzen with one die can write, and half of that.
+scenario_streaming_stores() {
+	for rate in 27.6 13.8; do
+		traffic rate 1e8 ${rate}e9
+		imctop --json -q -n 2 -d 0.5 >writes-$rate
+	done
 	idle
 }
