@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([imctop], [1.2])
+AC_INIT([imctop], [1.3])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_AUX_DIR([.build-aux])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])

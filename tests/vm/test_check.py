@@ -66,8 +66,9 @@ def test_a_saved_calibration_vouches_only_for_the_scale_that_it_tested(boot):
 
 
 @after("own_check")
-def test_a_built_in_family_and_its_core_event_pass(boot):
-    (sample,) = boot.records("own-check")
+@pytest.mark.parametrize("source", ["perf", "cores"])
+def test_a_built_in_family_and_its_core_event_pass(boot, source):
+    (sample,) = boot.records(f"own-check-{source}")
     assert (sample["verified"], doubts(sample)) == (True, [])
 
 

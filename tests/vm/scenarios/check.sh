@@ -57,7 +57,9 @@ check_in_cgroup() {
 # With the built-in description, which is unconfirmed on this board.
 scenario_own_check() {
 	traffic rate 2e9 1e9
-	imctop-emulated --json -P -n 1 -d 0.2 >own-check
+	for name in perf cores; do
+		imctop-emulated --source $name --json -n 1 -d 0.2 >own-check-$name
+	done
 	idle
 }
 
