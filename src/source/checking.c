@@ -90,9 +90,10 @@ static const char *check_core_event(const struct machine *machine, int64_t deadl
 }
 
 /* Each NUMA node of this machine that has memory, or else any CPU. The caller frees them. */
-static struct check_site *find_nodes(size_t *count)
+static struct check_site *find_nodes(size_t *site_count)
 {
 	struct check_site *sites = NULL;
+	size_t count = 0;
 	struct cpu_list online = { 0 };
 	struct diag ignored;
 	struct numa numa;
@@ -100,14 +101,15 @@ static struct check_site *find_nodes(size_t *count)
 	numa_load(&numa, "");
 	for (size_t i = 0; i < numa.count && numa.count > 1; i++)
 		if (numa.nodes[i].has_memory)
-			*APPEND(sites, *count) =
+			*APPEND(sites, count) =
 				(struct check_site){ first_allowed(&numa.nodes[i].cpus),
 						     numa.nodes[i].id };
 	numa_free(&numa);
-	if (*count == 0) {
+	if (count == 0) {
 		cpu_list_online("", &online, &ignored);
-		*APPEND(sites, *count) = (struct check_site){ first_allowed(&online), -1 };
+		*APPEND(sites, count) = (struct check_site){ first_allowed(&online), -1 };
 	}
+	*site_count = count;
 	return sites;
 }
 

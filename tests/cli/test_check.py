@@ -56,7 +56,9 @@ def test_a_refused_family_gives_way_to_the_next_once_for_all_runs(counting, cloc
         assert summary["sockets"][0]["channels"][0]["pmu"] == "second"
         assert summary["total_bytes_per_second"] == pytest.approx(CLOCK_RATE, rel=0.05)
     (warning,) = {text for summary in runs for text in summary["warnings"]}
-    assert re.fullmatch(f"The counters of uncore_imc are wrong here: they {BOTH_NUMBERS}.*", warning)
+    assert re.fullmatch(
+        f"The counters of uncore_imc are wrong here: they {BOTH_NUMBERS}.*", warning
+    )
 
 
 def test_a_refused_core_event_still_ranks_processes_but_gives_no_bytes(counting, tmp_path):
@@ -64,7 +66,9 @@ def test_a_refused_core_event_still_ranks_processes_but_gives_no_bytes(counting,
     clock = {"pmu": "core", "terms": "config=0", "unconfirmed": "all"}
     platform = described(tmp_path, families=[family("uncore_imc")], task_events=[clock])
     summary = records(*counting, *platform, "-P", "-q", "-o-", "--", WORKLOAD, "pair", 10000)[-1]
-    assert re.search(f"The cores' event gives no bytes here.*{BOTH_NUMBERS}", summary["warnings"][0])
+    assert re.search(
+        f"The cores' event gives no bytes here.*{BOTH_NUMBERS}", summary["warnings"][0]
+    )
     assert summary["command_read_bytes"] is None
     assert summary["processes"][0]["events"] > 0
     assert {row["read_bytes"] for row in summary["processes"]} == {None}
@@ -86,7 +90,9 @@ def test_a_check_that_cannot_tell_leaves_the_doubt_and_no_trace_of_itself(counti
 
 def test_calibrating_shows_how_wrong_refused_counters_are(doubtful):
     allowed = {min(os.sched_getaffinity(0))}
-    (result,) = records(*doubtful, "--calibrate", preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+    (result,) = records(
+        *doubtful, "--calibrate", preexec_fn=lambda: os.sched_setaffinity(0, allowed)
+    )
     assert (result["verdict"], result["threads"], result["synthetic"]) == ("disagrees", 1, True)
     assert result["counted_bytes"] < result["known_bytes"] / 2
     assert "kept off some CPUs" in result["disturbance"] or os.cpu_count() == 1

@@ -232,7 +232,11 @@ def test_an_estimate_does_not_hide_how_to_count_the_controller(tmp_path, tree, r
     root = trees.build(tmp_path, tree.replace("type = 4242", "type = 1"))
     # The software PMU has no such events, so cpu-clock stands in for them.
     program.require_perf()
-    cores = {"version": 1, "name": "x", "task_events": [{"pmu": "@(cpu|armv8*)", "terms": "config=0"}]}
+    cores = {
+        "version": 1,
+        "name": "x",
+        "task_events": [{"pmu": "@(cpu|armv8*)", "terms": "config=0"}],
+    }
     (tmp_path / "cores").write_text(json.dumps(cores))
     machine = listing(root, "--platform", tmp_path / "cores")
     assert machine["source"] == "cores"
