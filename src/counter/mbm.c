@@ -13,8 +13,17 @@
 
 #define DOMAIN_PREFIX "mon_L3_"
 
-/* The kinds of traffic in AMD's masks that may be local: reads, writes, and dirty evictions. */
-enum { LOCAL_KINDS = 0x55 };
+/*
+ * The kinds of traffic that AMD can be told to count, and that may be local. Each has a bit in a
+ * mask, and a name in a filter.
+ */
+static const struct traffic_kind {
+	unsigned long bit;
+	const char *name;
+} local_kinds[] = { { 0x01, "local_reads" },
+		    { 0x04, "local_non_temporal_writes" },
+		    { 0x10, "local_reads_slow_memory" },
+		    { 0x40, "dirty_victim_writes_all" } };
 
 enum { READINGS_OF_A_FALL = 30 };
 
@@ -75,18 +84,29 @@ bool mbm_ignores_clusters(const struct machine *machine)
 	return !knows;
 }
 
-/* The file has a mask for each domain, as in "0=0x7f;1=0x7f". Only AMD has it. */
-static unsigned long first_mask(const char *root, enum mbm_event event)
+/*
+ * AMD has a mask for each domain, as in "0=0x7f;1=0x7f". In mbm_event mode, the kernel hides that
+ * file, and uses a filter such as "local_reads,remote_reads". Other vendors have neither.
+ */
+static bool selects(const char *root, enum mbm_event event, const struct traffic_kind *kind)
 {
 	struct sysfs_file file;
 
 	sysfs_read(&file, "%s" RESCTRL "/info/L3_MON/%s_config", root, event_files[event]);
-	return strchr(file.text, '=') ? strtoul(strchr(file.text, '=') + 1, NULL, 16) : 0;
+	if (strchr(file.text, '='))
+		return strtoul(strchr(file.text, '=') + 1, NULL, 16) & kind->bit;
+	sysfs_read(&file, "%s" RESCTRL "/info/L3_MON/event_configs/%s/event_filter", root,
+		   event_files[event]);
+	return strstr(formatted(",%s,", file.text), formatted(",%s,", kind->name));
 }
 
 bool mbm_local_is_incomplete(const char *root)
 {
-	return first_mask(root, MBM_TOTAL) & LOCAL_KINDS & ~first_mask(root, MBM_LOCAL);
+	for (size_t i = 0; i < COUNT_OF(local_kinds); i++)
+		if (selects(root, MBM_TOTAL, &local_kinds[i]) &&
+		    !selects(root, MBM_LOCAL, &local_kinds[i]))
+			return true;
+	return false;
 }
 
 /* Every directory that contains mon_data is a group. */

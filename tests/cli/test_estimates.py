@@ -149,10 +149,35 @@ def test_a_child_without_a_counter_makes_its_parent_partial(tmp_path):
     assert (summary["groups"][0]["name"], summary["groups"][0]["quality"]) == ("gold", "partial")
 
 
-@pytest.mark.parametrize(("mask", "local"), [("0x15", None), ("0x55", 2000)])
-def test_a_local_count_without_write_backs_is_not_used(tmp_path, mask, local):
-    masks = f"mbm_total_bytes_config = 0=0x7f;8=0x7f\nmbm_local_bytes_config = 0={mask};8={mask}"
-    trees.build(tmp_path, f"[sys/fs/resctrl/info/L3_MON]\n{masks}")
+def masks(local):
+    return f"mbm_total_bytes_config = 0=0x7f;8=0x7f\nmbm_local_bytes_config = 0={local};8={local}"
+
+
+def filters(local):
+    """What mbm_event mode has in place of the masks."""
+    total = "local_reads,remote_reads,local_non_temporal_writes,remote_non_temporal_writes,"
+    total += "local_reads_slow_memory,remote_reads_slow_memory,dirty_victim_writes_all"
+    return (
+        f"event_configs/mbm_total_bytes/event_filter = {total}\n"
+        f"event_configs/mbm_local_bytes/event_filter = {local}"
+    )
+
+
+DEFAULT_LOCAL_FILTER = "local_reads,local_non_temporal_writes,local_reads_slow_memory"
+
+
+@pytest.mark.parametrize(
+    ("settings", "local"),
+    [
+        (masks("0x15"), None),
+        (masks("0x55"), 2000),
+        (filters(DEFAULT_LOCAL_FILTER), None),
+        (filters(f"{DEFAULT_LOCAL_FILTER},dirty_victim_writes_all"), 2000),
+        (filters("local_non_temporal_writes,local_reads_slow_memory,dirty_victim_writes_all"), None),
+    ],
+)
+def test_a_local_count_that_lacks_local_traffic_is_not_used(tmp_path, settings, local):
+    trees.build(tmp_path, f"[sys/fs/resctrl/info/L3_MON]\n{settings}")
     change = counter(4000, "mon_groups/web") + counter(3000, "mon_groups/web", event="local")
     assert after_change(tmp_path, change, "-P")["groups"][0]["local_bytes"] == local
 
