@@ -83,6 +83,13 @@ static void take_branch_stack(struct cursor *cursor, struct ring_entry *entry)
 	}
 }
 
+/* The event's count comes first, and then a word for each flag of the format. */
+static void skip_reading(struct cursor *cursor, uint64_t read_format)
+{
+	for (int i = 0; i <= __builtin_popcountll(read_format); i++)
+		take_u64(cursor);
+}
+
 static void take_sample(struct cursor *cursor, const struct entry_format *format,
 			struct ring_entry *entry)
 {
@@ -93,6 +100,8 @@ static void take_sample(struct cursor *cursor, const struct entry_format *format
 	if (format->sample_type & PERF_SAMPLE_ID)
 		entry->event_id = take_u64(cursor);
 	entry->count = format->sample_type & PERF_SAMPLE_PERIOD ? take_u64(cursor) : format->period;
+	if (format->sample_type & PERF_SAMPLE_READ)
+		skip_reading(cursor, format->read_format);
 	if (format->sample_type & PERF_SAMPLE_CALLCHAIN)
 		take_callchain(cursor, entry);
 	if (format->sample_type & PERF_SAMPLE_BRANCH_STACK)

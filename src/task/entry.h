@@ -13,7 +13,8 @@ enum { STACK_DEPTH_LIMIT = 256 };
 /* What the event was opened with. It always has PERF_SAMPLE_TID, _TIME and sample_id_all. */
 struct entry_format {
 	uint64_t sample_type;
-	uint64_t period; /* the weight of a sample that carries none */
+	uint64_t period;      /* the weight of a sample that carries none */
+	uint64_t read_format; /* never PERF_FORMAT_GROUP */
 };
 
 enum entry_type {

@@ -40,16 +40,27 @@ enum {
 
 #define LBR_CALL_STACK (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK)
 
-/* In the order of preference. The two NO_ flags spare the kernel the LBR_INFO registers at each
- * switch. */
+/* These flags spare the kernel the LBR_INFO registers at each switch. */
+#define LBR_NO_INFO (PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES)
+
+/*
+ * Recent kernels wipe a task's saved LBR when they swap the perf contexts of forked tasks. They do
+ * not swap them if an inherited event has PERF_SAMPLE_READ. Kernels before 6.12 refuse that, and
+ * do not need it.
+ */
+#define LBR_WITHOUT_SWAP (PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_READ)
+
+/* In the order of preference. */
 static const struct stack_method {
 	const char *name;
+	uint64_t sample_type;
 	uint64_t branch_sample_type;
 } stack_methods[] = {
-	{ "the LBR call stack",
-	  LBR_CALL_STACK | PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES },
-	{ "the LBR call stack, with flags and cycles", LBR_CALL_STACK },
-	{ "frame pointers", 0 },
+	{ "the LBR call stack", LBR_WITHOUT_SWAP, LBR_CALL_STACK | LBR_NO_INFO },
+	{ "the LBR call stack, with flags and cycles", LBR_WITHOUT_SWAP, LBR_CALL_STACK },
+	{ "the LBR call stack", PERF_SAMPLE_BRANCH_STACK, LBR_CALL_STACK | LBR_NO_INFO },
+	{ "the LBR call stack, with flags and cycles", PERF_SAMPLE_BRANCH_STACK, LBR_CALL_STACK },
+	{ "frame pointers", 0, 0 },
 };
 
 /* From the newest kernels down: 6.0 added the count of lost samples, and 5.7 the cgroup. */
@@ -124,8 +135,7 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 	struct perf_event_attr attr = perf_event_describe(part->type, part->terms[0].config);
 
 	attr.sample_type = sampler->format.sample_type;
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
-			   sampler->abilities->read_format;
+	attr.read_format = sampler->format.read_format;
 	attr.freq = sampler->format.period == 0;
 	attr.sample_period =
 		attr.freq ? MIN(DEFAULT_HERTZ, sampler->max_hertz) : sampler->format.period;
@@ -215,9 +225,12 @@ static int open_best(struct sampler *sampler, const struct sampler_request *requ
 	for (size_t i = 0; i < attempts && (error == -EINVAL || error == -EOPNOTSUPP); i++) {
 		sampler->stack_method = &stack_methods[i / COUNT_OF(abilities)];
 		sampler->abilities = &abilities[i % COUNT_OF(abilities)];
+		sampler->format.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+					      PERF_FORMAT_TOTAL_TIME_RUNNING |
+					      sampler->abilities->read_format;
 		sampler->format.sample_type = basics | sampler->abilities->sample_type;
-		if (request->stacks && sampler->stack_method->branch_sample_type)
-			sampler->format.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		if (request->stacks)
+			sampler->format.sample_type |= sampler->stack_method->sample_type;
 		close_rings(sampler);
 		error = open_rings(sampler, request);
 	}

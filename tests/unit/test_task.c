@@ -47,7 +47,7 @@ static const struct ring_entry *decoded(uint32_t type, const uint64_t *words, si
 
 static const struct ring_entry *sample_of(uint32_t pid, uint64_t period, uint64_t cgroup)
 {
-	format = (struct entry_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CGROUP, 0 };
+	format = (struct entry_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CGROUP, 0, 0 };
 	return decoded(PERF_RECORD_SAMPLE, WORDS(PAIR(pid, THREAD), 1, period, cgroup), NULL);
 }
 
@@ -92,7 +92,7 @@ TEST(samples_weigh_as_much_as_their_periods)
 
 TEST(a_sample_without_a_period_weighs_the_fixed_one)
 {
-	format = (struct entry_format){ 0, 19 };
+	format = (struct entry_format){ 0, 19, 0 };
 	assert_int_equal(decoded(PERF_RECORD_SAMPLE, WORDS(PAIR(CHILD, CHILD), 1), NULL)->count,
 			 19);
 }
@@ -246,7 +246,7 @@ TEST(the_lbr_gives_the_callers_and_the_callchain_the_sampled_address)
 	struct ring_entry cut;
 
 	format = (struct entry_format){
-		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_CGROUP, 1
+		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_CGROUP, 1, 0
 	};
 	entry = decoded(PERF_RECORD_SAMPLE,
 			WORDS(PAIR(CHILD, CHILD), 1, 3, PERF_CONTEXT_USER, 0x3010,
@@ -262,11 +262,25 @@ TEST(the_lbr_gives_the_callers_and_the_callchain_the_sampled_address)
 		assert_false(entry_decode(bytes.data, size, &format, &cut));
 }
 
+TEST(a_reading_of_the_event_within_a_sample_is_skipped)
+{
+	const struct ring_entry *entry;
+
+	format = (struct entry_format){ PERF_SAMPLE_READ | PERF_SAMPLE_CGROUP, 1,
+					PERF_FORMAT_TOTAL_TIME_ENABLED |
+						PERF_FORMAT_TOTAL_TIME_RUNNING };
+	entry = decoded(PERF_RECORD_SAMPLE,
+			WORDS(PAIR(CHILD, CHILD), 1, 7, 8, 9, /* the count and its two times */
+			      42),
+			NULL);
+	assert_int_equal(entry->cgroup, 42);
+}
+
 TEST(frame_pointers_give_user_frames_only)
 {
 	const struct ring_entry *entry;
 
-	format = (struct entry_format){ PERF_SAMPLE_CALLCHAIN, 1 };
+	format = (struct entry_format){ PERF_SAMPLE_CALLCHAIN, 1, 0 };
 	entry = decoded(PERF_RECORD_SAMPLE,
 			WORDS(PAIR(CHILD, CHILD), 1, 5, PERF_CONTEXT_KERNEL, 0xdead,
 			      PERF_CONTEXT_USER, 0x3010, 0x2025),
@@ -291,7 +305,7 @@ TEST(stacks_fold_outermost_first_and_keep_hostile_names_in_one_frame)
 			   "/gone/l;b"),
 		   "");
 	stacks_add(stacks, life_event(PERF_RECORD_FORK, CHILD, CHILD), "");
-	format = (struct entry_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN, 0 };
+	format = (struct entry_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN, 0, 0 };
 	for (uint64_t period = 10; period <= 20; period += 10)
 		stacks_add(stacks,
 			   decoded(PERF_RECORD_SAMPLE,
