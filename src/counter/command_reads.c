@@ -33,11 +33,12 @@ struct role_count {
  * If `command` is 0, the events count imctop itself and start at once. They then leave out the
  * kernel, which needs less privilege.
  */
-static int open_part(struct command_reads *reads, const struct core_event_part *part, pid_t command)
+static int open_part(struct command_reads *reads, const char *root,
+		     const struct core_event_part *part, pid_t command)
 {
 	for (const struct core_term *term = part->terms; term < part->terms + part->term_count;
 	     term++) {
-		struct perf_event_attr attr = perf_event_describe(part->type, term->config);
+		struct perf_event_attr attr = core_event_describe(root, part->type, term->config);
 		int fd;
 
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -77,11 +78,11 @@ static bool read_roles(const struct command_reads *reads, struct role_count role
  * that is recording, the remote event may find no free counter. The kernel would then multiplex all
  * of the command's events, but --fail-above needs the reads counted in full.
  */
-static bool all_fit(const struct core_event *event)
+static bool all_fit(const char *root, const struct core_event *event)
 {
 	struct role_count roles[TERM_ROLES] = { 0 };
 	struct command_reads trial = { 0 };
-	bool fits = open_part(&trial, event->parts, 0) == 0 && read_roles(&trial, roles);
+	bool fits = open_part(&trial, root, event->parts, 0) == 0 && read_roles(&trial, roles);
 
 	command_reads_close(&trial);
 	for (enum term_role role = 0; role < TERM_ROLES; role++)
@@ -90,14 +91,15 @@ static bool all_fit(const struct core_event *event)
 	return fits;
 }
 
-int command_reads_open(struct command_reads *reads, const struct machine *machine, pid_t command,
+int command_reads_open(struct command_reads *reads, struct machine *machine, pid_t command,
 		       bool with_remote, struct diag *diag)
 {
 	struct core_event event;
 
 	if (core_event_of_command(&event, machine, diag))
 		return -1;
-	if (core_event_has(&event, TERM_REMOTE) && !(with_remote && all_fit(&event)) &&
+	if (core_event_has(&event, TERM_REMOTE) &&
+	    !(with_remote && all_fit(machine->request.root, &event)) &&
 	    core_event_of_traffic(&event, machine, KIND_READ, diag))
 		return -1;
 	if (event.part_count == 0)
@@ -105,7 +107,7 @@ int command_reads_open(struct command_reads *reads, const struct machine *machin
 	if (!event.counts_lines)
 		return FAIL(diag, PROBLEM_NO_ESTIMATE, "%s", machine_core_refutation(machine));
 	for (size_t i = 0; i < event.part_count; i++) {
-		int error = open_part(reads, &event.parts[i], command);
+		int error = open_part(reads, machine->request.root, &event.parts[i], command);
 
 		if (error) {
 			command_reads_close(reads);
@@ -114,13 +116,16 @@ int command_reads_open(struct command_reads *reads, const struct machine *machin
 			return -1;
 		}
 	}
+	if (event.misses_guests)
+		plan_warn(&machine->plan, CORE_EVENT_MISSES_GUESTS, false);
 	return 0;
 }
 
-int command_reads_open_own(struct command_reads *reads, const struct core_event *event)
+int command_reads_open_own(struct command_reads *reads, const char *root,
+			   const struct core_event *event)
 {
 	for (size_t i = 0; i < event->part_count; i++) {
-		if (open_part(reads, &event->parts[i], 0)) {
+		if (open_part(reads, root, &event->parts[i], 0)) {
 			command_reads_close(reads);
 			return -1;
 		}

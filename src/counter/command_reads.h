@@ -16,13 +16,14 @@ struct command_reads {
 };
 
 /* Counting begins at the command's exec. After a failure it counts nothing. */
-int command_reads_open(struct command_reads *reads, const struct machine *machine, pid_t command,
+int command_reads_open(struct command_reads *reads, struct machine *machine, pid_t command,
 		       bool with_remote, struct diag *diag);
 void command_reads_close(struct command_reads *reads);
 
 /* For checking the event: counts the calling thread's reads, and gives those since the last call.
  */
-int command_reads_open_own(struct command_reads *reads, const struct core_event *event);
+int command_reads_open_own(struct command_reads *reads, const char *root,
+			   const struct core_event *event);
 struct flow command_reads_take(struct command_reads *reads);
 
 /*

@@ -60,8 +60,8 @@ static int open_cpu(struct core_counters *counters, size_t index, int cpu)
 	const struct group_plan *group = &counters->plan->groups[index];
 
 	for (size_t i = 0; i < group->counter_count; i++) {
-		struct perf_event_attr attr =
-			perf_event_describe(group->type, group->counters[i].config);
+		struct perf_event_attr attr = core_event_describe(counters->plan->root, group->type,
+								  group->counters[i].config);
 		int fd;
 
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;

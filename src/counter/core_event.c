@@ -34,6 +34,29 @@ static int encode(const struct pmu *pmu, const char *alias_or_terms, struct pmu_
 									     config, diag);
 }
 
+static bool kvm_has_mediated_pmu(const char *root)
+{
+	static const char *const modules[] = { "kvm_intel", "kvm_amd" };
+	struct sysfs_file file;
+
+	for (size_t i = 0; i < COUNT_OF(modules); i++) {
+		sysfs_read(&file, "%s/sys/module/%s/parameters/enable_mediated_pmu", root,
+			   modules[i]);
+		if (text_equals(file.text, "Y"))
+			return true;
+	}
+	return false;
+}
+
+struct perf_event_attr core_event_describe(const char *root, uint32_t type,
+					   struct pmu_config config)
+{
+	struct perf_event_attr attr = perf_event_describe(type, config);
+
+	attr.exclude_guest = kvm_has_mediated_pmu(root);
+	return attr;
+}
+
 int core_pmu_cpus(const struct pmu *pmu, struct cpu_list *cpus, struct diag *diag)
 {
 	if (!pmu_has(pmu, "cpus"))
@@ -89,6 +112,7 @@ static int add_term(struct core_event *event, const struct pmu *pmu, const char 
 		return FAIL(diag, PROBLEM_FAILURE, "more than %d task events for one PMU",
 			    CORE_EVENT_TERMS);
 	part->terms[part->term_count++] = term;
+	event->misses_guests = kvm_has_mediated_pmu(pmu->root);
 	return 0;
 }
 
@@ -109,7 +133,7 @@ static bool is_refused(const struct pmu *pmu, const char *terms)
 
 	if (pmu_type(pmu, &type, &ignored) || encode(pmu, terms, &config, &ignored))
 		return true;
-	attr = perf_event_describe(type, config);
+	attr = core_event_describe(pmu->root, type, config);
 	attr.disabled = attr.exclude_kernel = 1;
 	fd = perf_event_open(&attr, 0, -1, -1);
 	if (fd >= 0)

@@ -1,7 +1,13 @@
 /* An event of the cores, by which tasks are ranked or traffic is estimated. */
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include "machine/machine.h"
+
+#define CORE_EVENT_MISSES_GUESTS                                                                   \
+	"KVM hands the cores' counters to its guests (enable_mediated_pmu), so the cores' events " \
+	"miss what guests do."
 
 enum { CORE_EVENT_PARTS = 4, CORE_EVENT_TERMS = 6, CACHE_LINE_BYTES = 64 };
 
@@ -34,11 +40,19 @@ struct core_event {
 	bool counts_lines;  /* each count is one cache line of DRAM traffic; false once refuted */
 	bool is_reduced;    /* the kernel has refused a part of it, as it does in a guest */
 	bool takes_turns;   /* its remote terms and its writes cannot count at the same time */
+	bool misses_guests; /* KVM's guests are left out; see core_event_describe() */
 	const char *caveat; /* a warning about what it misses on some of these cores, or NULL */
 	const char *unconfirmed; /* what is in doubt about its reads, or NULL */
 	struct core_event_part parts[CORE_EVENT_PARTS];
 	size_t part_count;
 };
+
+/*
+ * Every event of the cores is opened with these attributes. They leave out guests if KVM has a
+ * mediated PMU, since no guest can start while any event includes them.
+ */
+struct perf_event_attr core_event_describe(const char *root, uint32_t type,
+					   struct pmu_config config);
 
 /* The online CPUs that a core PMU serves. There may be none. */
 int core_pmu_cpus(const struct pmu *pmu, struct cpu_list *cpus, struct diag *diag);

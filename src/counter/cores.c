@@ -84,6 +84,8 @@ static int cores_plan(struct machine *machine, struct diag *diag)
 			  false);
 	if (reads.caveat)
 		plan_warn(&machine->plan, reads.caveat, false);
+	if (reads.misses_guests)
+		plan_warn(&machine->plan, CORE_EVENT_MISSES_GUESTS, false);
 	machine_finish_plan(machine);
 	return 0;
 }
@@ -92,7 +94,8 @@ static int cores_plan(struct machine *machine, struct diag *diag)
 static int try_event(const struct plan *plan, bool own_only)
 {
 	const struct group_plan *group = plan->groups;
-	struct perf_event_attr attr = perf_event_describe(group->type, group->counters[0].config);
+	struct perf_event_attr attr =
+		core_event_describe(plan->root, group->type, group->counters[0].config);
 	struct cpu_list cpus = core_counters_cpus(plan, group);
 	int fd;
 

@@ -69,7 +69,7 @@ static const char *check_core_event(const struct machine *machine, int64_t deadl
 		struct check check;
 		enum flag outcome;
 
-		if (command_reads_open_own(&reads, &event))
+		if (command_reads_open_own(&reads, machine->request.root, &event))
 			return NULL;
 		for (size_t i = 0; i < event.part_count; i++)
 			sites[request.site_count++] =

@@ -61,7 +61,7 @@ static int open_tasks(struct command *command, struct diag *diag)
 /* Counters that see only the command have its reads already. */
 static int open_reads(struct command *command, struct diag *diag)
 {
-	const struct machine *machine = &command->live.counting.machine;
+	struct machine *machine = &command->live.counting.machine;
 	/*
 	 * If the sampler measures the remote reads, do not count them here too: there may be no
 	 * counter left.

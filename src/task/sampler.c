@@ -132,7 +132,8 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 				       const struct sampler_request *request,
 				       const struct core_event_part *part)
 {
-	struct perf_event_attr attr = perf_event_describe(part->type, part->terms[0].config);
+	struct perf_event_attr attr =
+		core_event_describe(request->root, part->type, part->terms[0].config);
 
 	attr.sample_type = sampler->format.sample_type;
 	attr.read_format = sampler->format.read_format;

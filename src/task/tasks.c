@@ -146,6 +146,8 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 			"Another tool holds some CPUs' counters, so processes there are ranked too low.");
 	if (tasks->event.caveat)
 		record_warn(sample, tasks->event.caveat);
+	if (tasks->event.misses_guests)
+		record_warn(sample, CORE_EVENT_MISSES_GUESTS);
 	sample->lists |= SCOPE_BIT(SCOPE_PROCESS);
 	sample->attribution =
 		(struct attribution){ tasks->event.name, FLAG_TRUE, counts.lost_samples,

@@ -173,7 +173,10 @@ DEFAULT_LOCAL_FILTER = "local_reads,local_non_temporal_writes,local_reads_slow_m
         (masks("0x55"), 2000),
         (filters(DEFAULT_LOCAL_FILTER), None),
         (filters(f"{DEFAULT_LOCAL_FILTER},dirty_victim_writes_all"), 2000),
-        (filters("local_non_temporal_writes,local_reads_slow_memory,dirty_victim_writes_all"), None),
+        (
+            filters("local_non_temporal_writes,local_reads_slow_memory,dirty_victim_writes_all"),
+            None,
+        ),
     ],
 )
 def test_a_local_count_that_lacks_local_traffic_is_not_used(tmp_path, settings, local):

@@ -37,6 +37,27 @@ def test_an_event_of_a_pmu_with_no_cpu_is_explained(counting, clock_tree):
     assert 'cannot rank processes: the PMU "core" has no online CPU' in result.stderr
 
 
+@pytest.mark.native
+@pytest.mark.parametrize(
+    ("module", "value"), [("kvm_intel", "Y"), ("kvm_amd", "Y"), ("kvm_amd", "N")]
+)
+@pytest.mark.parametrize("arguments", [["-P", "-n1"], ["--source", "cores", "-n1"], ["--", "true"]])
+def test_guests_are_left_out_only_if_kvm_gives_them_the_counters(
+    reading, clock_tree, tmp_path, module, value, arguments
+):
+    """With a mediated PMU, one event that includes guests keeps every guest from starting."""
+    program.require("strace")
+    trees.build(clock_tree, f"sys/module/{module}/parameters/enable_mediated_pmu = {value}")
+    trace = ["strace", "-v", "-e", "trace=perf_event_open", "-o", tmp_path / "calls"]
+    platform = reading[: reading.index("--task-period")]  # that option would imply -P
+    words = program.command(*platform, "-j", "-o-", "-d", "10ms", *arguments)
+    output = subprocess.run([*trace, *words], capture_output=True, text=True, check=False).stdout
+    flags = re.findall(r"PAGE_FAULTS,.* exclude_guest=(\d)", (tmp_path / "calls").read_text())
+    assert set(flags) == {"1" if value == "Y" else "0"}
+    warnings = " ".join(parse(output)[-1].get("warnings", []))
+    assert ("enable_mediated_pmu" in warnings) == (value == "Y")
+
+
 def test_each_event_is_a_line_and_the_rest_is_unattributed(reading):
     *intervals, summary = records(*reading, "-d", "10ms", "-o-", "--", WORKLOAD, "pair", 10000)
     reads = {row["name"]: row["read_bytes"] for row in summary["processes"]}
