@@ -339,7 +339,6 @@ bool core_event_covers_machine(const struct core_event *event)
 
 	cpu_list_online("", &uncovered, &ignored);
 	for (size_t i = 0; i < event->part_count; i++)
-		FOR_EACH_CPU(cpu, &event->parts[i].cpus)
-			cpu_list_remove(&uncovered, cpu);
+		cpu_list_subtract(&uncovered, &event->parts[i].cpus);
 	return cpu_list_is_empty(&uncovered);
 }

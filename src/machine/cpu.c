@@ -147,11 +147,30 @@ int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, s
 	return read_topology(root, cpu, "die_id", true, &place->die, diag);
 }
 
+bool cpu_list_read(const char *root, const char *name, struct cpu_list *cpus)
+{
+	struct sysfs_file file;
+
+	*cpus = (struct cpu_list){ 0 };
+	return sysfs_read(&file, "%s/sys/devices/system/cpu/%s", root, name) == 0 &&
+	       (!*file.text || cpu_list_parse(file.text, cpus));
+}
+
+/*
+ * In a container, lxcfs puts a list of its own in place of "online", which need not have the CPUs
+ * that the tasks run on. It leaves the other lists alone. A --sysroot may lack those.
+ */
 int cpu_list_online(const char *root, struct cpu_list *cpus, struct diag *diag)
 {
 	struct sysfs_file file;
-	int error = sysfs_read(&file, "%s/sys/devices/system/cpu/online", root);
+	struct cpu_list offline;
+	int error;
 
+	if (cpu_list_read(root, "possible", cpus) && cpu_list_read(root, "offline", &offline)) {
+		cpu_list_subtract(cpus, &offline);
+		return 0;
+	}
+	error = sysfs_read(&file, "%s/sys/devices/system/cpu/online", root);
 	return cpu_list_parse(file.text, cpus) ? 0 :
 						 FAIL_SYSFS(&file, error, "a list of CPUs", diag);
 }
@@ -161,10 +180,8 @@ void cpu_list_keep_online(const char *root, struct cpu_list *cpus)
 	struct cpu_list online;
 	struct diag ignored;
 
-	if (cpu_list_online(root, &online, &ignored))
-		return;
-	for (size_t i = 0; i < COUNT_OF(cpus->bits); i++)
-		cpus->bits[i] &= online.bits[i];
+	if (cpu_list_online(root, &online, &ignored) == 0)
+		cpu_list_intersect(cpus, &online);
 }
 
 bool cpu_list_parse(const char *text, struct cpu_list *list)

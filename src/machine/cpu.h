@@ -50,6 +50,9 @@ struct cpu_identity cpu_identify_core(const char *root, int cpu);
  */
 int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, struct diag *diag);
 
+/* Reads one of the kernel's lists, such as "present". It may be empty. */
+bool cpu_list_read(const char *root, const char *name, struct cpu_list *cpus);
+
 int cpu_list_online(const char *root, struct cpu_list *cpus, struct diag *diag);
 
 /* Removes the offline CPUs from the list. Does nothing if sysfs does not list the online CPUs. */
@@ -71,6 +74,18 @@ static inline void cpu_list_remove(struct cpu_list *list, int cpu)
 static inline bool cpu_list_has(const struct cpu_list *list, int cpu)
 {
 	return list->bits[cpu / 64] >> cpu % 64 & 1;
+}
+
+static inline void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *kept)
+{
+	for (int i = 0; i < CPU_LIMIT / 64; i++)
+		list->bits[i] &= kept->bits[i];
+}
+
+static inline void cpu_list_subtract(struct cpu_list *list, const struct cpu_list *removed)
+{
+	for (int i = 0; i < CPU_LIMIT / 64; i++)
+		list->bits[i] &= ~removed->bits[i];
 }
 
 /* The first CPU of the list above `cpu`, or -1. */

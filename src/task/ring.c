@@ -69,8 +69,8 @@ int ring_open(struct ring *ring, int epoll)
 	ring->event_count = 0;
 	ring->page = MAP_FAILED;
 	ring->timer_fd = -1;
-	for (size_t i = 0; i < ring->part->term_count && !error; i++)
-		error = add_event(ring, &ring->part->terms[i]);
+	for (size_t i = 0; i < ring->part.term_count && !error; i++)
+		error = add_event(ring, &ring->part.terms[i]);
 	if (!error && ring->times_command)
 		error = open_timer(ring);
 	if (!error && epoll_ctl(epoll, EPOLL_CTL_ADD, ring->events->fd, &interest) < 0)
@@ -88,6 +88,20 @@ void ring_close(struct ring *ring)
 		close(ring->events[--ring->event_count].fd);
 	if (ring->timer_fd >= 0)
 		close(ring->timer_fd);
+}
+
+/* A task's events outlive a CPU's time offline, and its children would not inherit new ones. */
+bool ring_resume(struct ring *ring, int epoll)
+{
+	struct ring fresh = *ring;
+
+	if (ring->pid >= 0)
+		return true;
+	if (ring_open(&fresh, epoll))
+		return false;
+	ring_close(ring);
+	*ring = fresh;
+	return true;
 }
 
 static void copy_out(const struct ring *ring, void *to, size_t size)
@@ -121,11 +135,11 @@ void ring_describe(struct ring *ring, struct ring_entry *entry)
 	bool is_of_last_turn = (uint64_t)ring->turned_ns - entry->time_ns < NS_PER_SECOND;
 	bool counts_remote =
 		ring->resting == TERM_ROLES || (ring->resting == TERM_REMOTE) == is_of_last_turn;
-	const struct core_term *term = ring->part->terms;
+	const struct core_term *term = ring->part.terms;
 
 	for (size_t i = 0; i < ring->event_count; i++)
 		if (entry->event_id && entry->event_id == ring->events[i].id)
-			term = &ring->part->terms[i];
+			term = &ring->part.terms[i];
 	entry->socket = ring->socket;
 	entry->role = term->role;
 	entry->is_compared = term->has_remote_part && counts_remote;
@@ -146,7 +160,7 @@ void ring_keep_pace(struct ring *ring, int64_t now_ns)
 static void switch_role(const struct ring *ring, enum term_role role, unsigned long request)
 {
 	for (size_t i = 0; i < ring->event_count; i++)
-		if (ring->part->terms[i].role == role)
+		if (ring->part.terms[i].role == role)
 			ioctl(ring->events[i].fd, request, 0);
 }
 
@@ -187,7 +201,6 @@ static void add_run_time(struct ring *ring, struct coverage *coverage)
 
 uint64_t ring_check(struct ring *ring, int epoll, struct coverage coverage[TERM_ROLES])
 {
-	struct ring fresh = *ring;
 	uint64_t lost = 0;
 	bool stopped = false;
 
@@ -195,20 +208,18 @@ uint64_t ring_check(struct ring *ring, int epoll, struct coverage coverage[TERM_
 		add_run_time(ring, &coverage[TERM_MAIN]);
 	for (size_t i = 0; i < ring->event_count; i++) {
 		struct ring_count now = { 0 }, *last = &ring->events[i].last;
-		enum term_role role = ring->part->terms[i].role;
+		enum term_role role = ring->part.terms[i].role;
 
 		if (read(ring->events[i].fd, &now, sizeof now) <= 0)
 			return lost;
 		coverage_add(&coverage[role], now.enabled_ns - last->enabled_ns,
 			     now.running_ns - last->running_ns,
-			     core_event_count_terms(ring->part, role));
+			     core_event_count_terms(&ring->part, role));
 		stopped |= i == 0 && now.enabled_ns == last->enabled_ns;
 		lost += now.lost - last->lost;
 		*last = now;
 	}
-	if (ring->pid < 0 && stopped && ring_open(&fresh, epoll) == 0) {
-		ring_close(ring);
-		*ring = fresh;
-	}
+	if (stopped)
+		ring_resume(ring, epoll);
 	return lost;
 }

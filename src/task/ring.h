@@ -19,7 +19,7 @@
 struct ring {
 	/* The first event's attributes. The caller sets the members from here to `resting`. */
 	struct perf_event_attr attr;
-	const struct core_event_part *part;
+	struct core_event_part part;
 	pid_t pid;
 	int cpu;
 	size_t size;
@@ -50,6 +50,9 @@ struct ring {
 int ring_open(struct ring *ring, int epoll);
 void ring_close(struct ring *ring);
 
+/* Makes the ring work again after its CPU has been offline. Returns false if it cannot yet. */
+bool ring_resume(struct ring *ring, int epoll);
+
 /*
  * Copies the oldest entry into the spare room at the end of `to`. Returns its size, or 0 if there
  * is none.
@@ -73,6 +76,6 @@ void ring_end_remote_turn(struct ring *ring, double write_weight);
 
 /*
  * Returns the samples lost since the last call, if the event has RING_FORMAT_LOST. Adds to each
- * role's coverage, and reopens the events if they stopped permanently when their CPU went offline.
+ * role's coverage, and resumes the ring if its events have stopped.
  */
 uint64_t ring_check(struct ring *ring, int epoll, struct coverage coverage[TERM_ROLES]);

@@ -81,6 +81,11 @@ struct waiting {
 };
 
 struct sampler {
+	struct sampler_request request;
+	/* The online CPUs that have a working ring, or that lack the event. */
+	struct cpu_list ready;
+	/* Time that a command spends on CPUs without a ring is not time lost to another tool. */
+	bool may_lack_cpus;
 	int epoll;
 	struct ring *rings;
 	size_t ring_count;
@@ -129,9 +134,9 @@ static uint64_t choose_period(const struct sampler_request *request, uint64_t ma
 }
 
 static struct perf_event_attr describe(const struct sampler *sampler,
-				       const struct sampler_request *request,
 				       const struct core_event_part *part)
 {
+	const struct sampler_request *request = &sampler->request;
 	struct perf_event_attr attr =
 		core_event_describe(request->root, part->type, part->terms[0].config);
 
@@ -168,38 +173,71 @@ static void close_rings(struct sampler *sampler)
 }
 
 /* Returns 0 or -errno. */
-static int open_rings(struct sampler *sampler, const struct sampler_request *request)
+static int add_ring(struct sampler *sampler, const struct core_event_part *part, int cpu)
 {
-	/* Time that a command spends on CPUs without the event is not time lost to another tool. */
-	bool times_command = sampler->pid >= 0 && !core_event_covers_machine(request->event);
 	uint64_t period = sampler->is_paced ? sampler->format.period : 0;
-	const struct pace pace = { period, period, (double)MIN(DEFAULT_HERTZ, sampler->max_hertz),
-				   .window_start_ns = clock_ns(CLOCK_MONOTONIC) };
+	struct ring ring = {
+		describe(sampler, part),
+		*part,
+		sampler->pid,
+		cpu,
+		.size = sampler->ring_bytes,
+		.socket = socket_of_cpu(sampler->request.root, cpu),
+		.times_command = sampler->pid >= 0 && sampler->may_lack_cpus,
+		.pace = { period, period, (double)MIN(DEFAULT_HERTZ, sampler->max_hertz),
+			  .window_start_ns = clock_ns(CLOCK_MONOTONIC) },
+		.resting = sampler->request.event->takes_turns ? TERM_REMOTE : TERM_ROLES,
+	};
+	int error = ring_open(&ring, sampler->epoll);
 
-	for (size_t i = 0; i < request->event->part_count; i++) {
-		struct ring ring = { describe(sampler, request, &request->event->parts[i]),
-				     &request->event->parts[i],
-				     sampler->pid,
-				     .size = sampler->ring_bytes,
-				     .times_command = times_command,
-				     .pace = pace,
-				     .resting = request->event->takes_turns ? TERM_REMOTE :
-									      TERM_ROLES };
-		struct cpu_list cpus = request->event->parts[i].cpus;
+	if (!error)
+		*APPEND(sampler->rings, sampler->ring_count) = ring;
+	return error;
+}
+
+/* Returns 0 or -errno. */
+static int open_rings(struct sampler *sampler)
+{
+	const struct core_event *event = sampler->request.event;
+
+	for (size_t i = 0; i < event->part_count; i++) {
+		struct cpu_list cpus = event->parts[i].cpus;
 
 		cpu_list_keep_online("", &cpus);
 		FOR_EACH_CPU(cpu, &cpus) {
-			int error;
+			int error = add_ring(sampler, &event->parts[i], cpu);
 
-			ring.cpu = cpu;
-			ring.socket = socket_of_cpu(request->root, cpu);
-			error = ring_open(&ring, sampler->epoll);
 			if (error)
 				return error;
-			*APPEND(sampler->rings, sampler->ring_count) = ring;
+			cpu_list_add(&sampler->ready, cpu);
 		}
 	}
 	return 0;
+}
+
+/* The kernel's list also has the empty places for more CPUs, and there can be hundreds. */
+static struct cpu_list offline_cpus(void)
+{
+	struct cpu_list offline, present;
+
+	cpu_list_read("", "offline", &offline);
+	cpu_list_read("", "present", &present);
+	cpu_list_intersect(&offline, &present);
+	return offline;
+}
+
+/*
+ * A command's children inherit only the events that it has at its start, so it gets those of the
+ * offline CPUs now. Errors are ignored: a PMU refuses the CPUs that it does not know as its own,
+ * and we may not be allowed to lock so many rings.
+ */
+static void open_offline_rings(struct sampler *sampler, const struct cpu_list *offline)
+{
+	const struct core_event *event = sampler->request.event;
+
+	for (size_t i = 0; i < event->part_count; i++)
+		FOR_EACH_CPU(cpu, offline)
+			add_ring(sampler, &event->parts[i], cpu);
 }
 
 static bool has_several_terms(const struct core_event *event)
@@ -211,8 +249,9 @@ static bool has_several_terms(const struct core_event *event)
 }
 
 /* Tries each way of taking stacks, each with as much as the kernel can do. */
-static int open_best(struct sampler *sampler, const struct sampler_request *request)
+static int open_best(struct sampler *sampler)
 {
+	const struct sampler_request *request = &sampler->request;
 	/* With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every software event. */
 	const uint64_t basics =
 		PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
@@ -233,7 +272,7 @@ static int open_best(struct sampler *sampler, const struct sampler_request *requ
 		if (request->stacks)
 			sampler->format.sample_type |= sampler->stack_method->sample_type;
 		close_rings(sampler);
-		error = open_rings(sampler, request);
+		error = open_rings(sampler);
 	}
 	return error;
 }
@@ -241,8 +280,12 @@ static int open_best(struct sampler *sampler, const struct sampler_request *requ
 struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag)
 {
 	struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
+	bool covers_machine = core_event_covers_machine(request->event);
+	struct cpu_list offline = offline_cpus();
 	int error;
 
+	sampler->request = *request;
+	sampler->may_lack_cpus = !covers_machine || !cpu_list_is_empty(&offline);
 	sampler->max_hertz = max_sample_rate();
 	sampler->format.period = choose_period(request, sampler->max_hertz);
 	sampler->ring_bytes =
@@ -255,20 +298,20 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 	 * forks are seen only on the CPUs that have the event.
 	 */
 	sampler->pid =
-		sampler->is_paced && !request->stacks && core_event_covers_machine(request->event) ?
-			-1 :
-			request->command;
+		sampler->is_paced && !request->stacks && covers_machine ? -1 : request->command;
 	sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
-	error = sampler->epoll < 0 ? -errno : open_best(sampler, request);
+	error = sampler->epoll < 0 ? -errno : open_best(sampler);
 	if (error == -EACCES && sampler->pid != request->command) {
 		sampler->pid = request->command;
-		error = open_best(sampler, request);
+		error = open_best(sampler);
 	}
 	/* At paranoid 2, anybody may sample the user space of their own tasks. */
 	if (error == -EACCES && request->command >= 0) {
 		sampler->excludes_kernel = true;
-		error = open_best(sampler, request);
+		error = open_best(sampler);
 	}
+	if (error == 0 && sampler->pid >= 0)
+		open_offline_rings(sampler, &offline);
 	if (error == 0)
 		return sampler;
 	if (error == -ENOMEM)
@@ -292,6 +335,45 @@ void sampler_close(struct sampler *sampler)
 	buffer_free(&sampler->waiting);
 	buffer_free(&sampler->copies);
 	free(sampler);
+}
+
+struct cpu_list sampler_new_cpus(struct sampler *sampler)
+{
+	struct cpu_list cpus;
+	struct diag ignored;
+
+	if (cpu_list_online("", &cpus, &ignored))
+		return (struct cpu_list){ 0 };
+	cpu_list_intersect(&sampler->ready, &cpus);
+	cpu_list_subtract(&cpus, &sampler->ready);
+	return cpus;
+}
+
+static bool start_cpu(struct sampler *sampler, int cpu)
+{
+	const struct core_event *event = sampler->request.event;
+
+	for (size_t i = 0; i < sampler->ring_count; i++) {
+		struct ring *ring = &sampler->rings[i];
+
+		if (ring->cpu != cpu)
+			continue;
+		/* sysfs does not tell the socket of an offline CPU. */
+		ring->socket = socket_of_cpu(sampler->request.root, cpu);
+		return ring_resume(ring, sampler->epoll);
+	}
+	for (size_t i = 0; i < event->part_count; i++)
+		if (cpu_list_has(&event->parts[i].cpus, cpu))
+			return sampler->pid < 0 && add_ring(sampler, &event->parts[i], cpu) == 0;
+	return true;
+}
+
+bool sampler_add_cpu(struct sampler *sampler, int cpu)
+{
+	if (!start_cpu(sampler, cpu))
+		return false;
+	cpu_list_add(&sampler->ready, cpu);
+	return true;
 }
 
 int sampler_fd(const struct sampler *sampler)

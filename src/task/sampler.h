@@ -30,12 +30,21 @@ typedef void entry_handler(const struct ring_entry *entry, void *context);
 
 struct sampler;
 
-/* Returns NULL on failure. */
+/* The request's event must outlive the sampler. Returns NULL on failure. */
 struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag);
 void sampler_close(struct sampler *sampler);
 
 /* If false, the entries include those of other tasks, even if a command was requested. */
 bool sampler_follows_command(const struct sampler *sampler);
+
+/* The CPUs that are online, but for which the sampler is not ready yet. */
+struct cpu_list sampler_new_cpus(struct sampler *sampler);
+
+/*
+ * Starts sampling one of those, unless the request's event lacks it; so update that event first.
+ * After a failure, it returns false, and the CPU is still new.
+ */
+bool sampler_add_cpu(struct sampler *sampler, int cpu);
 
 /* Becomes readable when a ring needs draining. */
 int sampler_fd(const struct sampler *sampler);

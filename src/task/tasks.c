@@ -18,14 +18,16 @@
 #define DRAIN_EVERY_NS (100 * NS_PER_MS)
 
 struct tasks {
+	const struct machine *machine;
+	const struct tasks_request *request;
 	struct core_event event;
 	struct sampler *sampler;
 	struct processes processes;
 	struct containers containers;
 	struct stacks *stacks; /* or NULL */
 	int64_t due_ns;
-	bool ranking;
 	bool is_of_command;
+	bool lacks_cpus; /* at the last drain, an online CPU could not be sampled */
 	/* Bytes so far, from the rows whose remote share is known. */
 	double placed_reads, remote_reads;
 	struct profile profile;
@@ -67,7 +69,8 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 					 core_event_has(&tasks->event, TERM_WRITE) ? 1 : NAN,
 					 core_event_has(&tasks->event, TERM_REMOTE) };
 	tasks->containers.root = machine->request.root;
-	tasks->ranking = request->ranking;
+	tasks->machine = machine;
+	tasks->request = request;
 	tasks->is_of_command = command >= 0;
 	if (request->stacks)
 		tasks->stacks = stacks_new();
@@ -112,12 +115,34 @@ static void handle_entry(const struct ring_entry *entry, void *context)
 		stacks_add(tasks->stacks, entry, processes_name(&tasks->processes, entry->pid));
 }
 
+/* The event is looked up again, since a new CPU may be the first of its kind. */
+static void add_new_cpus(struct tasks *tasks)
+{
+	struct cpu_list cpus = sampler_new_cpus(tasks->sampler);
+	struct core_event event;
+	struct diag ignored;
+
+	tasks->lacks_cpus = false;
+	if (cpu_list_is_empty(&cpus) ||
+	    find_event(&event, tasks->machine, tasks->request, &ignored))
+		return;
+	tasks->event = event;
+	FOR_EACH_CPU(cpu, &cpus)
+		tasks->lacks_cpus |= !sampler_add_cpu(tasks->sampler, cpu);
+}
+
+static void drain(struct tasks *tasks)
+{
+	add_new_cpus(tasks);
+	sampler_drain(tasks->sampler, handle_entry, tasks);
+}
+
 int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns)
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC), turn_ns;
 
 	if (is_readable || now >= tasks->due_ns) {
-		sampler_drain(tasks->sampler, handle_entry, tasks);
+		drain(tasks);
 		turn_ns = sampler_take_turns(tasks->sampler, interval_ns);
 		tasks->due_ns = MIN(now + DRAIN_EVERY_NS, turn_ns);
 	}
@@ -130,20 +155,24 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 	struct sampler_coverage coverage;
 	struct attribution counts;
 
-	sampler_drain(tasks->sampler, handle_entry, tasks);
+	drain(tasks);
 	coverage = sampler_check(tasks->sampler, handle_entry, tasks);
 	weights->remote_weight = coverage.remote_weight;
 	weights->write_weight =
 		core_event_has(&tasks->event, TERM_WRITE) ? coverage.write_weight : NAN;
-	counts = processes_take(&tasks->processes, tasks->ranking ? sample : NULL);
+	counts = processes_take(&tasks->processes, tasks->request->ranking ? sample : NULL);
 	tasks->profile.lost_samples = count_add(tasks->profile.lost_samples, counts.lost_samples);
 	tasks->profile.throttles += counts.throttles;
-	if (!tasks->ranking || !sample)
+	if (!tasks->request->ranking || !sample)
 		return;
 	if (coverage.is_uneven)
 		record_warn(
 			sample,
 			"Another tool holds some CPUs' counters, so processes there are ranked too low.");
+	if (tasks->lacks_cpus)
+		record_warn(
+			sample,
+			"A CPU that came online cannot be sampled, so processes there are ranked too low.");
 	if (tasks->event.caveat)
 		record_warn(sample, tasks->event.caveat);
 	if (tasks->event.misses_guests)

@@ -16,8 +16,8 @@ struct tasks_request {
 struct tasks;
 
 /*
- * Starts sampling the chosen tasks, or else the COMMAND, or else all tasks. The request must
- * outlive the result. Returns NULL on failure.
+ * Starts sampling the chosen tasks, or else the COMMAND, or else all tasks. The machine and the
+ * request must outlive the result. Returns NULL on failure.
  */
 struct tasks *tasks_open(const struct machine *machine, const struct tasks_request *request,
 			 struct diag *diag);
