@@ -290,6 +290,10 @@ EXTRA_DIST += tests/README tests/conftest.py tests/pytest.ini tests/run-pytest t
 	tests/fuzz/findings tests/machines tests/recordings tests/released tests/vm
 CLEANFILES += $(EXTRA_PROGRAMS) tests/*.xml
 
+# The tests of the Arm boards build there.
+distclean-local:
+	rm -rf arm64
+
 dist-hook:
 	find $(distdir) '(' -name __pycache__ -o -name .deps ')' -prune -exec rm -r {} +
 	find $(distdir)/tests '(' -name '*.log' -o -name '*.trs' -o -name '*.o' -o -name .dirstamp ')' \
