@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/compare.h"
 #include "base/memory.h"
+#include "counter/core_counters.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
 #include "task/containers.h"
@@ -27,6 +28,7 @@ struct tasks {
 	struct stacks *stacks; /* or NULL */
 	int64_t due_ns;
 	bool is_of_command;
+	bool samples_uncounted_socket;
 	bool lacks_cpus; /* at the last drain, an online CPU could not be sampled */
 	/* Bytes so far, from the rows whose remote share is known. */
 	double placed_reads, remote_reads;
@@ -115,6 +117,13 @@ static void handle_entry(const struct ring_entry *entry, void *context)
 		stacks_add(tasks->stacks, entry, processes_name(&tasks->processes, entry->pid));
 }
 
+/* Whether this CPU's socket is missing from the totals, as one is that was offline at the start. */
+static bool is_left_out(const struct plan *plan, int cpu)
+{
+	return plan->partial &&
+	       plan_find_socket(plan, socket_of_cpu(plan->root, cpu)) == plan->socket_count;
+}
+
 /* The event is looked up again, since a new CPU may be the first of its kind. */
 static void add_new_cpus(struct tasks *tasks)
 {
@@ -127,8 +136,10 @@ static void add_new_cpus(struct tasks *tasks)
 	    find_event(&event, tasks->machine, tasks->request, &ignored))
 		return;
 	tasks->event = event;
-	FOR_EACH_CPU(cpu, &cpus)
+	FOR_EACH_CPU(cpu, &cpus) {
 		tasks->lacks_cpus |= !sampler_add_cpu(tasks->sampler, cpu);
+		tasks->samples_uncounted_socket |= is_left_out(&tasks->machine->plan, cpu);
+	}
 }
 
 static void drain(struct tasks *tasks)
@@ -181,8 +192,12 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 	sample->attribution =
 		(struct attribution){ tasks->event.name, FLAG_TRUE, counts.lost_samples,
 				      counts.throttles, UNKNOWN };
+	/* The processes' bytes are scaled down to fit the total, which must have all their sockets.
+	 */
 	if (tasks->event.counts_lines)
-		sample_estimate_bytes(sample, CACHE_LINE_BYTES / coverage.share);
+		sample_estimate_bytes(sample, tasks->samples_uncounted_socket ?
+						      NAN :
+						      CACHE_LINE_BYTES / coverage.share);
 	sample_add_cgroups(sample);
 	containers_name(&tasks->containers, sample);
 	record_add_up_remote_reads(sample, &tasks->placed_reads, &tasks->remote_reads);
