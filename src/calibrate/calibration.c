@@ -65,8 +65,10 @@ static bool all_agree(const struct calibration *calibration)
 
 void calibration_judge(struct calibration *calibration)
 {
-	enum flag reads = comparison_judge(&calibration->reads, &tolerance),
-		  writes = comparison_judge(&calibration->writes, &tolerance);
+	enum flag reads = comparison_shows_no_response(&calibration->reads, &tolerance) ?
+				  FLAG_FALSE :
+				  comparison_judge(&calibration->reads, &tolerance);
+	enum flag writes = comparison_judge(&calibration->writes, &tolerance);
 
 	if (calibration->reads.pairs == 0)
 		conclude(calibration, VERDICT_UNCHECKED, "there were no counts to compare");

@@ -173,7 +173,7 @@ static double run_round(struct trial *trial, struct load_order order, struct com
 	if (trial->sample && comparison)
 		comparison_add(comparison,
 			       &(struct check_window){ trial->sample->rows[MACHINE].flow,
-						       round.bytes, round.seconds },
+						       round.bytes, .seconds = round.seconds },
 			       &trial->idle.rows[MACHINE].flow,
 			       order.task == LOAD_READ ? READ : WRITE);
 	if (trial->sample && order.task == LOAD_COPY)

@@ -148,6 +148,8 @@ struct flow command_reads_take(struct command_reads *reads)
 	    FITTING_SHARE * (now->coverage.least_enabled_ns - reads->taken.enabled_ns)) {
 		flow.bytes[TOTAL] = llround(CACHE_LINE_BYTES * (now->lines - reads->taken.lines));
 		flow.rate[TOTAL] = (double)flow.bytes[TOTAL] / running_ns * 1e9;
+		flow.bytes[READ] = flow.bytes[TOTAL];
+		flow.rate[READ] = flow.rate[TOTAL];
 		flow.quality = QUALITY_ESTIMATED;
 	}
 	reads->taken.lines = now->lines;

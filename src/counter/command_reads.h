@@ -20,10 +20,11 @@ int command_reads_open(struct command_reads *reads, struct machine *machine, pid
 		       bool with_remote, struct diag *diag);
 void command_reads_close(struct command_reads *reads);
 
-/* For checking the event: counts the calling thread's reads, and gives those since the last call.
- */
+/* For checking the event: counts the calling thread's reads. */
 int command_reads_open_own(struct command_reads *reads, const char *root,
 			   const struct core_event *event);
+
+/* The reads since the last call. */
 struct flow command_reads_take(struct command_reads *reads);
 
 /*

@@ -154,10 +154,14 @@ int64_t budget_available_bytes(const char *root)
 	return available;
 }
 
+int64_t budget_spare_bytes(int64_t available_bytes)
+{
+	return MIN(available_bytes / SHARE_OF_AVAILABLE, (int64_t)(SIZE_MAX / 4));
+}
+
 int64_t budget_buffer_bytes(int64_t cache_bytes, int64_t available_bytes)
 {
 	int64_t wanted = TIMES_THE_CACHES * cache_bytes;
 
-	return MIN(MAX(wanted, LEAST_BUFFER_BYTES),
-		   MIN(available_bytes / SHARE_OF_AVAILABLE, (int64_t)(SIZE_MAX / 4)));
+	return MIN(MAX(wanted, LEAST_BUFFER_BYTES), budget_spare_bytes(available_bytes));
 }

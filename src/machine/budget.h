@@ -17,8 +17,8 @@ int64_t budget_available_bytes(const char *root);
 /* Whether a NUMA node has the room for binding so many bytes to it. */
 bool budget_may_bind(const char *root, int node, int64_t bytes);
 
-/*
- * The total size for the load's buffers: far more than the caches, but at most a quarter of the
- * available memory.
- */
+/* The most that any load may take: a quarter of the available memory. */
+int64_t budget_spare_bytes(int64_t available_bytes);
+
+/* The total size for a calibration's buffers: far more than the caches, if that can be spared. */
 int64_t budget_buffer_bytes(int64_t cache_bytes, int64_t available_bytes);

@@ -8,6 +8,11 @@
 #define SHORTEST_WINDOW_NS NS_PER_MS
 #define DEAD_SECONDS 0.2 /* twice the longest time between a counter's updates that we know */
 
+#define LOWEST_RATIO 0.75
+#define HIGHEST_RATIO 1.33
+/* Reading that adds this share to the writes casts doubt, but a snoop directory can do that too. */
+#define MOST_WRITES_FROM_READING 0.5
+
 enum {
 	GOOD_WINDOWS_IN_A_ROW = 3,
 	/* A counter that is updated now and then credits the end of a load to the next window. */
@@ -17,6 +22,13 @@ enum {
 	FEWEST_PAIRS = 4, /* of each direction, on each CPU */
 	FEWEST_PAIRS_OF_READS_ALONE = 7,
 	PAIRS_TO_REFUSE = 10,
+};
+
+/* What has been seen from one CPU. */
+struct evidence {
+	struct comparison of[WRITE + 1];
+	struct comparison writes_from_reading;
+	bool is_open[WRITE + 1];
 };
 
 /* Events that take turns on the counters have each had one. */
@@ -42,8 +54,9 @@ static enum flag find_window_length(struct check *check, struct check_bench *ben
 		if (!bench->run(bench, READ, ns, &window))
 			return FLAG_UNKNOWN;
 		has_moved |= window.flow.bytes[TOTAL] > 0;
-		check->counts_writes |= window.flow.bytes[WRITE] != UNKNOWN;
 		if (is_whole(&window) && window.flow.bytes[TOTAL] > 0) {
+			check->counts_writes = window.flow.bytes[WRITE] != UNKNOWN;
+			check->has_only_total = window.flow.bytes[READ] == UNKNOWN;
 			good++;
 			continue;
 		}
@@ -69,11 +82,11 @@ static enum flag find_window_length(struct check *check, struct check_bench *ben
  * Runs a window of each load, and one without. The order is random, so that no rhythm of the other
  * traffic can pass for ours.
  */
-static bool run_round(struct check *check, struct check_bench *bench, const bool *is_open,
-		      struct comparison *comparisons)
+static bool run_round(struct check *check, struct check_bench *bench, struct evidence *evidence)
 {
 	enum direction order[] = { NO_LOAD, READ, WRITE };
-	struct check_window windows[NO_LOAD + 1];
+	struct check_window windows[NO_LOAD + 1] = { 0 };
+	const struct flow *idle = &windows[NO_LOAD].flow;
 	bool are_whole = true;
 
 	for (size_t i = 2; i > 0; i--) {
@@ -84,44 +97,70 @@ static bool run_round(struct check *check, struct check_bench *bench, const bool
 		order[i] = load;
 	}
 	for (size_t i = 0; i < 3; i++) {
-		if (order[i] != NO_LOAD && !is_open[order[i]])
+		if (order[i] != NO_LOAD && !evidence->is_open[order[i]])
 			continue;
 		if (!bench->run(bench, order[i], check->window_ns, &windows[order[i]]))
 			return false;
 		are_whole &= is_whole(&windows[order[i]]);
 	}
+	check->was_near_limit |= windows[NO_LOAD].is_near_limit;
 	for (enum direction d = READ; d <= WRITE && are_whole; d++)
-		if (is_open[d])
-			comparison_add(&comparisons[d], &windows[d], &windows[NO_LOAD].flow, d);
+		if (evidence->is_open[d])
+			comparison_add(&evidence->of[d], &windows[d], idle,
+				       check->has_only_total ? TOTAL : d);
+	if (are_whole && evidence->is_open[READ])
+		comparison_add(&evidence->writes_from_reading, &windows[READ], idle, WRITE);
 	check->window_ns *= are_whole ? 1 : 2;
 	return true;
+}
+
+static enum flag judge(const struct check *check, const struct evidence *evidence,
+		       enum direction direction)
+{
+	int fewest = check->counts_writes ? FEWEST_PAIRS : FEWEST_PAIRS_OF_READS_ALONE;
+	/* A total also has the read that may come with each write, so it gives no clean ratio. */
+	bool is_mixed = direction == WRITE && check->has_only_total;
+	const struct tolerance tolerance = { LOWEST_RATIO, HIGHEST_RATIO + is_mixed,
+					     MAX(PAIRS_IN_ALL / (int)check->cpu_count, fewest),
+					     PAIRS_TO_REFUSE };
+	const struct comparison *own = &evidence->of[direction], *writes = &evidence->of[WRITE];
+	enum flag outcome = comparison_judge(own, &tolerance);
+
+	if (direction == READ && comparison_shows_no_response(own, &tolerance) &&
+	    (writes->pairs == 0 || comparison_shows_no_response(writes, &tolerance)))
+		outcome = FLAG_FALSE;
+	/*
+	 * In a full memory our load takes the place of other traffic, which makes counters seem
+	 * low. High ones are still refused, since they can be why the memory seems full.
+	 */
+	if (outcome == FLAG_FALSE && (is_mixed || (check->was_near_limit && own->mean < 1)))
+		return FLAG_UNKNOWN;
+	return outcome;
 }
 
 enum flag check_on_one_cpu(struct check *check, struct check_bench *bench)
 {
 	enum flag moves = check->window_ns ? FLAG_TRUE : find_window_length(check, bench);
-	int fewest = check->counts_writes ? FEWEST_PAIRS : FEWEST_PAIRS_OF_READS_ALONE;
-	const struct tolerance tolerance = { 0.75, 1.33,
-					     MAX(PAIRS_IN_ALL / (int)check->cpu_count, fewest),
-					     PAIRS_TO_REFUSE };
-	struct comparison comparisons[WRITE + 1] = { 0 };
-	bool is_open[WRITE + 1] = { true, check->counts_writes };
+	struct evidence evidence = { .is_open = { true,
+						  check->counts_writes || check->has_only_total } };
 
 	if (moves != FLAG_TRUE)
 		return moves;
-	while (is_open[READ] || is_open[WRITE]) {
-		if (!run_round(check, bench, is_open, comparisons))
+	while (evidence.is_open[READ] || evidence.is_open[WRITE]) {
+		if (!run_round(check, bench, &evidence))
 			return FLAG_UNKNOWN;
 		for (enum direction d = READ; d <= WRITE; d++) {
-			enum flag outcome = comparison_judge(&comparisons[d], &tolerance);
+			enum flag outcome = judge(check, &evidence, d);
 
-			is_open[d] &= outcome == FLAG_UNKNOWN;
+			evidence.is_open[d] &= outcome == FLAG_UNKNOWN;
 			if (outcome == FLAG_FALSE) {
 				check->direction = d;
-				check->refuted = comparisons[d];
+				check->refuted = evidence.of[d];
 				return FLAG_FALSE;
 			}
 		}
 	}
+	if (check->was_near_limit || evidence.writes_from_reading.mean >= MOST_WRITES_FROM_READING)
+		return FLAG_UNKNOWN;
 	return FLAG_TRUE;
 }

@@ -13,7 +13,7 @@
 struct check_bench {
 	/*
 	 * Runs one window of at least `ns`, and with a load at least one step. Returns false if the
-	 * check has to end, because the time is up or the memory is near its limit.
+	 * time is up.
 	 */
 	bool (*run)(struct check_bench *bench, enum direction load, int64_t ns,
 		    struct check_window *window);
@@ -24,7 +24,8 @@ struct check {
 	size_t cpu_count; /* on how many CPUs the check will run */
 	unsigned seed;
 	int64_t window_ns;
-	bool counts_writes;
+	bool counts_writes, has_only_total;
+	bool was_near_limit; /* in some window without a load, by the counters' own figures */
 	/* After a refusal: the direction that failed, and its bytes. */
 	enum direction direction;
 	struct comparison refuted;

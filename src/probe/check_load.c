@@ -17,7 +17,7 @@
 #define SMALLEST_BUFFER (INT64_C(16) << 20)
 #define ALL_BUFFERS (INT64_C(192) << 20)
 
-enum { SHARE_OF_AVAILABLE = 4, SHARE_OF_TIME_FOR_FILLING = 3 };
+enum { SHARE_OF_TIME_FOR_FILLING = 3 };
 
 struct bench {
 	struct check_bench base;
@@ -31,7 +31,6 @@ static bool run_window(struct check_bench *base, enum direction load, int64_t ns
 {
 	struct bench *bench = (struct bench *)base;
 	int64_t start_ns = clock_ns(CLOCK_MONOTONIC), now;
-	bool is_near_limit = false;
 
 	if (start_ns + ns > bench->request->deadline_ns)
 		return false;
@@ -46,8 +45,8 @@ static bool run_window(struct check_bench *base, enum direction load, int64_t ns
 		now = clock_ns(CLOCK_MONOTONIC);
 	} while (now < start_ns + ns);
 	window->seconds = clock_seconds(now - start_ns);
-	window->flow = bench->request->take(bench->request->context, &is_near_limit);
-	return load != NO_LOAD || !is_near_limit;
+	window->flow = bench->request->take(bench->request->context, &window->is_near_limit);
+	return true;
 }
 
 /* Returns the bytes that were filled by `until_ns`, or the smallest buffer's if that is more. */
@@ -98,7 +97,7 @@ enum flag check_run(const struct check_request *request, struct check *check,
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC), sites = MAX((int64_t)request->site_count, 1);
 	int64_t size = MIN(MIN(MAX(ALL_BUFFERS / sites, SMALLEST_BUFFER), LARGEST_BUFFER),
-			   budget_available_bytes("") / SHARE_OF_AVAILABLE);
+			   budget_spare_bytes(budget_available_bytes("")));
 	int64_t filling_ns = (request->deadline_ns - now) / sites / SHARE_OF_TIME_FOR_FILLING;
 	enum flag all = FLAG_TRUE;
 	struct cpu_list allowed;

@@ -8,8 +8,7 @@
  */
 #define MOST_DISPLACED 0.5
 
-/* A ratio that is surely this near to 0 shows counters that ignore the load, as a clock does. */
-#define NO_RESPONSE 0.1
+#define NO_RESPONSE 0.1 /* a ratio this near to 0 */
 
 double net_bytes(const struct flow *loaded, const struct flow *idle, enum direction direction)
 {
@@ -44,25 +43,38 @@ void comparison_add(struct comparison *comparison, const struct check_window *lo
 	comparison->squared_deviations += deviation * (counted / known - comparison->mean);
 }
 
+/*
+ * 3 standard errors accept, and 5 refuse, since refusing good counters is worse than a doubt. A few
+ * pairs can agree by chance, so they need more. Too few pairs have an infinite margin.
+ */
+static double margin(const struct comparison *comparison, const struct tolerance *tolerance,
+		     bool to_accept)
+{
+	double pairs = comparison->pairs;
+	double error = sqrt(comparison->squared_deviations / (pairs - 1) / pairs);
+
+	if (pairs < (to_accept ? tolerance->pairs_to_accept : tolerance->pairs_to_refuse))
+		return INFINITY;
+	return error * (to_accept ? 3 + 16 / pairs : 5 + 48 / pairs);
+}
+
 enum flag comparison_judge(const struct comparison *comparison, const struct tolerance *tolerance)
 {
-	double pairs = comparison->pairs, mean = comparison->mean;
-	double error = sqrt(comparison->squared_deviations / (pairs - 1) / pairs);
-	/*
-	 * 3 standard errors accept, and 5 refuse, since refusing good counters is worse than a
-	 * doubt. A few pairs can agree by chance, so they need more.
-	 */
-	double to_accept = (3 + 16 / pairs) * error, to_refuse = (5 + 48 / pairs) * error;
+	double mean = comparison->mean, to_accept = margin(comparison, tolerance, true),
+	       to_refuse = margin(comparison, tolerance, false);
 
-	if (pairs >= tolerance->pairs_to_accept && mean - to_accept >= tolerance->lowest &&
-	    mean + to_accept <= tolerance->highest)
+	if (mean - to_accept >= tolerance->lowest && mean + to_accept <= tolerance->highest)
 		return FLAG_TRUE;
-	if (pairs >= tolerance->pairs_to_refuse &&
-	    (mean - to_refuse > tolerance->highest ||
-	     mean + to_refuse + comparison->displacement < tolerance->lowest ||
-	     fabs(mean) + to_refuse < NO_RESPONSE))
+	if (mean - to_refuse > tolerance->highest ||
+	    mean + to_refuse + comparison->displacement < tolerance->lowest)
 		return FLAG_FALSE;
 	return FLAG_UNKNOWN;
+}
+
+bool comparison_shows_no_response(const struct comparison *comparison,
+				  const struct tolerance *tolerance)
+{
+	return fabs(comparison->mean) + margin(comparison, tolerance, false) < NO_RESPONSE;
 }
 
 int64_t comparison_counted_bytes(const struct comparison *comparison)

@@ -11,6 +11,7 @@ struct check_window {
 	struct flow flow;
 	int64_t known_bytes;
 	double seconds; /* how long imctop's load ran */
+	bool is_near_limit;
 };
 
 /* Each pair of windows, one with a load and one without, gives a ratio. Zero-initialize this. */
@@ -40,6 +41,13 @@ void comparison_add(struct comparison *comparison, const struct check_window *lo
 
 /* True if the ratio is surely within the tolerance, and false if it is surely outside. */
 enum flag comparison_judge(const struct comparison *comparison, const struct tolerance *tolerance);
+
+/*
+ * Whether the counters surely did not respond to the load, as a clock would not. Neither does one
+ * direction of a full memory, if our load takes the place of other traffic in that direction.
+ */
+bool comparison_shows_no_response(const struct comparison *comparison,
+				  const struct tolerance *tolerance);
 
 /* Never negative; UNKNOWN without a pair. */
 int64_t comparison_counted_bytes(const struct comparison *comparison);

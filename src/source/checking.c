@@ -1,6 +1,7 @@
 #include "source/checking.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/format.h"
 #include "base/memory.h"
@@ -39,10 +40,10 @@ static int first_allowed(const struct cpu_list *cpus)
 							   cpu_list_first_of_both(cpus, &allowed);
 }
 
-/* Gives both numbers, as in "27 GB for the 10 GB that imctop read on NUMA node 1". */
+/* Gives both numbers, as in "an extra 27 GB for the 10 GB that imctop read on NUMA node 1". */
 static const char *evidence(const struct check *check, const struct check_site *site)
 {
-	return formatted("%s for the %s that imctop %s%s",
+	return formatted("an extra %s for the %s that imctop %s%s",
 			 format_bytes(comparison_counted_bytes(&check->refuted), UNIT_AUTO),
 			 format_bytes(llround(check->refuted.known_bytes), UNIT_AUTO),
 			 check->direction == READ ? "read" : "wrote",
@@ -113,6 +114,17 @@ static struct check_site *find_nodes(size_t *site_count)
 	return sites;
 }
 
+/* The name of the PMUs without their numbers, as in "amd_umc". */
+static const char *family_of(const struct plan *plan)
+{
+	const char *name = text_or(plan->groups->pmu, "--source mmio");
+	int length = (int)strlen(name);
+
+	while (length > 1 && strchr("_0123456789", name[length - 1]))
+		length--;
+	return formatted("%.*s", length, name);
+}
+
 static void check_controller(struct counting *counting, const char *id, int64_t deadline_ns)
 {
 	const struct plan *plan = &counting->machine.plan;
@@ -130,8 +142,7 @@ static void check_controller(struct counting *counting, const char *id, int64_t 
 	findings_note(counting->machine.request.findings, id, outcome,
 		      outcome == FLAG_FALSE ?
 			      formatted("the counters of %s are wrong here: they counted %s.",
-					text_or(plan->groups->pmu, "--source mmio"),
-					evidence(&check, site)) :
+					family_of(plan), evidence(&check, site)) :
 			      NULL);
 	free(sites);
 }

@@ -9,7 +9,7 @@ import pytest
 from support import program, trees
 from support.program import CLOCK_RATE, WORKLOAD, parse, records, run
 
-BOTH_NUMBERS = r"counted [\d.]+ [MG]B for the [\d.]+ [MG]B that imctop (read|wrote)"
+BOTH_NUMBERS = r"counted an extra [\d.]+ [MG]B for the [\d.]+ [MG]B that imctop (read|wrote)"
 
 
 def family(pmu, **keys):

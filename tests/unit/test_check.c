@@ -20,7 +20,10 @@ struct world {
 	double displaced;     /* the share of the other traffic that stops while ours runs */
 	double update_period; /* of the counters, in seconds; 0 if they are always up to date */
 	double clock_rate;    /* what the counters count besides */
-	bool has_only_total;
+	double leak;	      /* the share of the reads that is also counted as writes */
+	double capacity;  /* if not 0, the other traffic gives way so that the total stays below */
+	double near_from; /* if not 0, the counted rate from which the memory seems full */
+	bool has_only_total, others_only_read;
 };
 
 struct simulation {
@@ -55,15 +58,18 @@ static void change_level(struct simulation *run)
 static void tick(struct simulation *run, enum direction load)
 {
 	const struct world *world = &run->world;
+	double other, writes = world->others_only_read ? 0 : 1.0 / 3;
 
 	if (run->now >= run->level_until)
 		change_level(run);
+	other = world->other_rate * run->level * (load == NO_LOAD ? 1 : 1 - world->displaced);
+	if (world->capacity > 0)
+		other = fmin(other, world->capacity - (load != NO_LOAD) * LOAD_RATE);
 	for (enum direction d = READ; d <= WRITE; d++) {
-		double other = world->other_rate * run->level * (d == READ ? 2.0 : 1.0) / 3;
-		double rate = (d == load) * LOAD_RATE +
-			      other * (load == NO_LOAD ? 1 : 1 - world->displaced);
+		double rate = (d == load) * LOAD_RATE + other * (d == READ ? 1 - writes : writes);
 
 		run->counts[d] += (world->scale[d] * rate + world->clock_rate) * TICK_SECONDS;
+		run->counts[WRITE] += (d == READ) * world->leak * rate * TICK_SECONDS;
 	}
 	run->now += TICK_SECONDS;
 	if (run->now >= run->updated_until) {
@@ -97,6 +103,8 @@ static bool run_window(struct check_bench *base, enum direction load, int64_t ns
 		window->flow.rate[d] = window->flow.bytes[d] == UNKNOWN ?
 					       NAN :
 					       (double)window->flow.bytes[d] / (run->now - start);
+	window->is_near_limit =
+		run->world.near_from > 0 && window->flow.rate[TOTAL] >= run->world.near_from;
 	return true;
 }
 
@@ -135,6 +143,40 @@ TEST(right_counters_are_not_refused_when_other_traffic_gives_way_to_ours)
 	uint64_t seed = 2;
 
 	assert_int_equal(outcome_in(world, 1, &seed), FLAG_UNKNOWN);
+}
+
+TEST(right_counters_are_not_refused_when_the_memory_is_full)
+{
+	/* Our reads take the place of others, so the read counter does not respond at all. */
+	struct world world = { { 1, 1 }, 100e9, .capacity = 60e9, .others_only_read = true };
+	uint64_t seed = 5;
+
+	assert_int_equal(outcome_in(world, 1, &seed), FLAG_UNKNOWN);
+	world.has_only_total = true;
+	world.near_from = 50e9;
+	assert_int_equal(outcome_in(world, 1, &seed), FLAG_UNKNOWN);
+}
+
+TEST(counters_that_make_the_memory_seem_full_are_refused_if_high_and_never_verified)
+{
+	struct world world = { { 2.7, 2.7 }, 25e9, .near_from = 50e9 };
+	uint64_t seed = 6;
+
+	assert_int_equal(outcome_in(world, 1, &seed), FLAG_FALSE);
+	world = (struct world){ { 1, 1 }, 55e9, .near_from = 50e9 };
+	assert_int_equal(outcome_in(world, 1, &seed), FLAG_UNKNOWN);
+}
+
+TEST(counters_that_are_right_only_for_what_each_window_moves_are_not_verified)
+{
+	const struct world total_as_writes = { { 1, 1 }, 3e9, .leak = 1 };
+	const struct world reads_as_total = { { 1, 0 }, 3e9, .has_only_total = true };
+	const struct world read_for_each_write = { { 1, 2 }, 3e9, .has_only_total = true };
+	uint64_t seed = 7;
+
+	assert_int_equal(outcome_in(total_as_writes, 1, &seed), FLAG_UNKNOWN);
+	assert_int_equal(outcome_in(reads_as_total, 1, &seed), FLAG_UNKNOWN);
+	assert_int_equal(outcome_in(read_for_each_write, 1, &seed), FLAG_TRUE);
 }
 
 TEST(right_counters_are_not_refused_for_being_updated_only_now_and_then)

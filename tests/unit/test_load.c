@@ -21,7 +21,7 @@ static struct comparison rounds_of(int64_t counted, int64_t spread)
 	for (int i = 0; i < 4 && counted != UNKNOWN; i++) {
 		int64_t bytes = counted + (i % 2 ? spread : -spread);
 		const struct check_window loaded = {
-			{ { bytes }, { (double)bytes }, QUALITY_EXACT }, 1000, 1
+			{ { bytes }, { (double)bytes }, QUALITY_EXACT }, 1000, .seconds = 1
 		};
 
 		comparison_add(&comparison, &loaded, &idle, READ);

@@ -5,7 +5,7 @@ import re
 import pytest
 from boots import after
 
-EVIDENCE = r"counted ([\d.]+) ([MG])B for the ([\d.]+) ([MG])B that imctop (\w+) on NUMA node (\d)"
+EVIDENCE = r"an extra ([\d.]+) ([MG])B for the ([\d.]+) ([MG])B that imctop (\w+) on NUMA node (\d)"
 SIZES = {"M": 1e6, "G": 1e9}
 
 
@@ -32,6 +32,7 @@ def test_the_right_scale_is_verified_and_the_check_is_in_no_sample(boot):
     [
         ("half", 0.5, "read wrote", 1),
         ("high", 2.7, "read wrote", 1),
+        ("seems-full", 2.7, "read wrote", 1),
         ("half-writes", 0.5, "wrote", 1),
         ("one-node", 2, "read wrote", 0),
     ],
@@ -47,6 +48,7 @@ def test_a_refused_family_gives_way_to_the_next(boot):
     (sample,) = boot.records("check-next")
     assert sample["verified"] is True
     assert sample["total_bytes_per_second"] == pytest.approx(3e9, rel=0.02)
+    assert "The counters of amd_umc are wrong here" in " ".join(sample["warnings"])
     assert evidence(" ".join(sample["warnings"]))[0] == pytest.approx(2.7, rel=0.05)
 
 

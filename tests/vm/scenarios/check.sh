@@ -21,6 +21,7 @@ scenario_check() {
 	checked check-high "$(family 172.8 172.8)"
 	checked check-half-writes "$(family 64 32)"
 	checked check-next "$(family 172.8 172.8), $(family 64 64)"
+	checked check-seems-full "$(family 172.8 172.8)" --peak 8GB/s
 	attempt check-unflushed imctop --platform check-high.json --json -n 1 -d 0.5
 	checked check-full "$(family 64 64)" --peak 3.1GB/s
 	attempt check-confined taskset -c 0 imctop-emulated --platform check-right.json --json -n 1 -d 0.1
