@@ -16,7 +16,7 @@
 
 static bool is_still(const struct stuck_counters *state, enum direction direction)
 {
-	bool is_unproven = direction == TOTAL && (!state->has_moved || state->stuck);
+	bool is_unproven = direction == TOTAL && (!state->has_moved[TOTAL] || state->stuck);
 
 	return state->seconds[direction] >= (is_unproven ? SHORT_SECONDS : LONG_SECONDS);
 }
@@ -28,9 +28,9 @@ static void observe(struct stuck_counters *state, const struct flow *flow, doubl
 			state->seconds[d] = 0;
 		else if (flow->bytes[d] == 0 || (state->stuck && d == TOTAL))
 			state->seconds[d] += seconds;
+		state->has_moved[d] |= flow->bytes[d] > 0;
 	}
-	state->has_moved |= flow->bytes[TOTAL] > 0 || flow->quality == QUALITY_IMPLAUSIBLE;
-	state->has_read |= flow->bytes[READ] > 0;
+	state->has_moved[TOTAL] |= flow->quality == QUALITY_IMPLAUSIBLE;
 }
 
 /* Whether nothing has been counted since the start, or for the last `seconds`. */
@@ -44,11 +44,34 @@ static bool machine_is_still(const struct stuck_counters *states, const struct r
 
 		if (channel->flow.quality == QUALITY_MISSING && !state->stuck)
 			continue;
-		if (state->has_moved && state->seconds[TOTAL] < seconds)
+		if (state->has_moved[TOTAL] && state->seconds[TOTAL] < seconds)
 			return false;
 		any_counted |= !row_is_empty_channel(channel);
 	}
 	return any_counted;
+}
+
+/* Whether this direction is counted, but has not moved on any channel since the start. */
+static bool never_moved(const struct stuck_counters *states, const struct record *sample,
+			enum direction direction)
+{
+	bool is_long = false;
+
+	FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL) {
+		const struct stuck_counters *state = &states[channel - sample->rows];
+
+		if (state->has_moved[direction])
+			return false;
+		is_long |= state->seconds[direction] >= SHORT_SECONDS;
+	}
+	return is_long;
+}
+
+static void drop_direction(struct flow *flow, enum direction direction)
+{
+	flow->bytes[direction] = UNKNOWN;
+	flow->rate[direction] = NAN;
+	flow->quality = QUALITY_PARTIAL;
 }
 
 /* Whether any channel below this row is being counted, and has moved lately. */
@@ -83,11 +106,9 @@ static bool judge_channel(const struct stuck_counters *states, const struct reco
 	/* Each direction has a counter of its own, and one can stick while the other goes on. */
 	for (enum direction d = READ; d <= WRITE && !is_still(state, TOTAL); d++) {
 		if (channel->flow.bytes[d] == 0 && is_still(state, d) &&
-		    ((d == READ && state->has_read) ||
+		    ((d == READ && state->has_moved[READ]) ||
 		     any_moves(states, sample, &sample->rows[channel->parent], d))) {
-			channel->flow.bytes[d] = UNKNOWN;
-			channel->flow.rate[d] = NAN;
-			channel->flow.quality = QUALITY_PARTIAL;
+			drop_direction(&channel->flow, d);
 			return true;
 		}
 	}
@@ -100,7 +121,7 @@ static bool judge_channel(const struct stuck_counters *states, const struct reco
  */
 static void note_outcome(struct stuck_counters *state, bool is_stuck, double seconds)
 {
-	double first = state->has_moved ? FIRST_REOPENING_SECONDS : LONG_SECONDS;
+	double first = state->has_moved[TOTAL] ? FIRST_REOPENING_SECONDS : LONG_SECONDS;
 	double before = state->reported_seconds;
 
 	state->reported_seconds = is_stuck ? before + seconds : 0;
@@ -137,6 +158,18 @@ void stuck_counters_judge(struct stuck_counters *states, struct record *sample, 
 	}
 	if (machine_still)
 		record_warn(sample, formatted(ALL_STILL, cause));
+	for (enum direction d = READ; d <= WRITE && !machine_still; d++) {
+		if (!never_moved(states, sample, d))
+			continue;
+		FOR_EACH_ROW(channel, sample, SCOPE_CHANNEL)
+			if (channel->flow.bytes[d] == 0)
+				drop_direction(&channel->flow, d);
+		record_warn(
+			sample,
+			formatted(
+				"The counters of %s have not moved since the start, so the total lacks them.",
+				d == READ ? "reads" : "writes"));
+	}
 }
 
 void stuck_counters_judge_estimate(struct stuck_counters *states, struct record *sample,

@@ -7,7 +7,7 @@
 struct stuck_counters {
 	double seconds[DIRECTIONS]; /* how long the count has been 0 */
 	double reported_seconds;    /* how long the channel has been reported as stuck */
-	bool has_moved, has_read;
+	bool has_moved[DIRECTIONS];
 	bool stuck;	      /* set by the caller: a counter has not moved since it jumped */
 	bool needs_reopening; /* for the caller: opening its counters again may start them */
 };

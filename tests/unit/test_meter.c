@@ -207,9 +207,9 @@ TEST(values_from_perf_are_not_cut_to_the_hardwares_width)
 	const struct record *sample;
 
 	start_simple(THROUGH_KERNEL, 32);
-	pass(1, LINES(10e9), 0);
+	pass(1, LINES(10e9), 1);
 	take();
-	pass(40, LINES(400e9), 0);
+	pass(40, LINES(400e9), 1);
 	sample = take();
 	assert_int_equal(sample->rows->flow.bytes[READ], INT64_C(400000000000));
 	assert_int_equal(sample->rows->flow.quality, QUALITY_EXACT);
@@ -218,7 +218,7 @@ TEST(values_from_perf_are_not_cut_to_the_hardwares_width)
 TEST(a_gap_on_fast_32_bit_counters_is_partial_under_perf)
 {
 	start_simple(THROUGH_KERNEL, 32);
-	pass(1, LINES(60e9), 0);
+	pass(1, LINES(60e9), 1);
 	take();
 	pass(10, LINES(600e9) - (UINT64_C(2) << 32), 0);
 	assert_int_equal(take()->rows->flow.quality, QUALITY_PARTIAL);
@@ -227,12 +227,12 @@ TEST(a_gap_on_fast_32_bit_counters_is_partial_under_perf)
 TEST(a_gap_on_raw_32_bit_registers_is_missing)
 {
 	start_simple(BY_OURSELVES, 32);
-	pass(2.5, 1000, 0);
+	pass(2.5, 1000, 1);
 	assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
-	pass(1, 1000, 0);
+	pass(1, 1000, 1);
 	assert_int_equal(take()->rows->flow.bytes[READ], 64000);
 	start_simple(BY_OURSELVES, 64);
-	pass(5, 1000, 0);
+	pass(5, 1000, 1);
 	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
 }
 
@@ -255,9 +255,9 @@ TEST(a_leap_is_implausible_then_missing_until_the_counter_moves)
 TEST(the_ceiling_grows_with_time_but_is_never_below_a_seconds_worth)
 {
 	start_simple(THROUGH_KERNEL, 64);
-	pass(0.001, UINT64_C(1) << 31, 0);
+	pass(0.001, UINT64_C(1) << 31, 1);
 	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
-	pass(4, UINT64_C(1) << 33, 0);
+	pass(4, UINT64_C(1) << 33, 1);
 	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
 }
 
@@ -282,7 +282,7 @@ TEST(shared_counters_are_extrapolated_by_the_clock)
 	const struct record *sample;
 
 	start_simple(THROUGH_KERNEL, 48);
-	pass(1, LINES(2.5e9), 0);
+	pass(1, LINES(2.5e9), 1);
 	rig.readings[0].running_ns = 300 * NS_PER_MS;
 	rig.readings[0].clock_ns = 250 * NS_PER_MS;
 	sample = take();
@@ -305,7 +305,7 @@ TEST(time_that_perf_did_not_count_makes_a_lower_bound)
 	const struct record *sample;
 
 	start_simple(THROUGH_KERNEL, 48);
-	pass(0.98, LINES(9.8e9), 0);
+	pass(0.98, LINES(9.8e9), 1);
 	rig.readings[0].earliest_ns = rig.readings[0].latest_ns = NS_PER_SECOND;
 	sample = take();
 	assert_int_equal(sample->rows->flow.quality, QUALITY_PARTIAL);
@@ -318,17 +318,17 @@ TEST(a_socket_that_leaves_makes_the_machine_partial_until_it_is_back)
 
 	plan(THROUGH_KERNEL, 48, 2, 1);
 	start();
-	pass(1, 100, 0);
+	pass(1, 100, 1);
 	rig.readings[1].state = READING_FAILED;
 	sample = take();
 	assert_uncounted(&nth(sample, SCOPE_SOCKET, 1)->flow, QUALITY_MISSING);
 	assert_int_equal(sample->rows->flow.quality, QUALITY_PARTIAL);
 	assert_int_equal(sample->rows->flow.bytes[READ], 6400);
-	pass(1, 100, 0);
+	pass(1, 100, 1);
 	rig.readings[1] = (struct reading){ READING_BASELINE, .latest_ns = rig.now.monotonic_ns };
 	assert_int_equal(take()->rows->flow.quality, QUALITY_PARTIAL);
 	set_states(READING_GOOD);
-	pass(1, 100, 0);
+	pass(1, 100, 1);
 	sample = take();
 	assert_int_equal(sample->rows->flow.quality, QUALITY_EXACT);
 	assert_int_equal(sample->rows->flow.bytes[READ], 12800);
@@ -345,6 +345,7 @@ TEST(an_empty_channel_keeps_its_row_and_has_no_say_in_the_quality)
 	assert_int_equal(nth(take(), SCOPE_CHANNEL, 1)->channel.populated, FLAG_UNKNOWN);
 	pass(1, 0, 0);
 	rig.readings[0].counts[0] += 100;
+	rig.readings[0].counts[1] += 100;
 	rig.readings[2].state = READING_ABSENT;
 	sample = take();
 	assert_int_equal(nth(sample, SCOPE_CHANNEL, 0)->channel.populated, FLAG_TRUE);
@@ -519,14 +520,33 @@ TEST(one_counter_that_sticks_does_not_cost_the_other_its_bytes)
 	assert_int_equal(flow->bytes[TOTAL], 50 * 64);
 }
 
-TEST(a_machine_that_stands_still_is_missing_but_one_that_only_reads_is_not)
+TEST(a_machine_that_stands_still_is_missing_but_one_that_stops_writing_is_not)
 {
 	plan(THROUGH_KERNEL, 48, 2, 2);
 	start();
 	pass(10, 0, 0);
 	assert_uncounted(&take()->rows->flow, QUALITY_MISSING);
+	pass(1, 100, 1);
+	take();
 	pass(10, 100, 0);
 	assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
+}
+
+TEST(a_direction_that_never_moved_on_any_channel_is_unknown_and_not_0)
+{
+	for (enum direction dead = READ; dead <= WRITE; dead++) {
+		const struct record *sample;
+
+		plan(THROUGH_KERNEL, 48, 2, 2);
+		start();
+		pass(1, dead == READ ? 0 : 100, dead == WRITE ? 0 : 100);
+		sample = take();
+		assert_int_equal(sample->rows->flow.bytes[dead], UNKNOWN);
+		assert_int_equal(sample->rows->flow.quality, QUALITY_PARTIAL);
+		assert_contains(sample->warnings.names[0], dead == READ ? "of reads" : "of writes");
+		pass(1, 100, 100);
+		assert_int_equal(take()->rows->flow.quality, QUALITY_EXACT);
+	}
 }
 
 TEST(counters_that_never_moved_are_missing_from_the_first_sample)
