@@ -223,8 +223,8 @@ static void reassure(struct advice *advice, const struct record *sample)
 		remark(advice, SEVERITY_CALM,
 		       passes(advice, BUSY, fullest->limit.utilization, limit_busy_from(fullest)) ?
 			       "Busy, and not yet near the limit" :
-		       limit_is_measured(&fullest->limit) ? "Bandwidth has room to spare" :
-							    "The traffic is light",
+		       row_has_known_room(fullest) ? "Bandwidth has room to spare" :
+						     "The traffic is light",
 		       passes(advice, CORE, rate_of(sample->rows), LOWEST_CORE_LIMIT) ?
 			       "but a core or a die may be at its own limit" :
 			       NULL);

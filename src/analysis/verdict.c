@@ -11,6 +11,8 @@
 #define IDLE_UTILIZATION 0.05
 #define LOPSIDED_RATIO 2
 #define WRITE_HEAVY_SHARE 0.3
+/* An ordinary store first reads its line, so more writes than this are already non-temporal. */
+#define MOST_ORDINARY_WRITES 0.55
 #define ROUNDING 1e-9
 
 /*
@@ -27,6 +29,8 @@
 #define LATENCY \
 	"at this rate bandwidth is unlikely to be the limit, but latency may be. Look for cache misses, as imctop --stacks does"
 #define MEASURE_ROOM "to learn how much more this memory can move, run imctop --calibrate --save"
+#define UNKNOWN_MIX \
+	"how much more it can move depends on the share of writes, which was not counted"
 #define BIND_MEMORY                                                                                       \
 	"put the memory on the node where its threads run, as numactl --cpunodebind=N --membind=N does, " \
 	"or let each thread first touch its own data"
@@ -73,16 +77,23 @@ static const char *limit_of(const struct row *place)
 
 /*
  * Whether the place had no bandwidth left. A place with a latency knee counts as near its limit
- * well before that.
+ * well before that. The mix of that time is not kept, so it may have had all of the run's writes.
  */
 static bool was_full(const struct evidence *evidence, const struct row *place)
 {
-	struct row without_knee = *place;
+	const struct weighted_mean *near = &evidence->all[place - evidence->sum->rows].when_near;
+	double utilization = weighted_mean_of(near), *rate;
+	struct row usual = *place, writing;
 
-	without_knee.limit.knee = NAN;
+	usual.limit.knee = NAN;
+	writing = usual;
+	rate = writing.flow.rate;
+	rate[TOTAL] = utilization * place->limit.peak;
+	rate[WRITE] *= evidence->sum->interval_seconds / near->weight;
+	if (rate[WRITE] > rate[TOTAL])
+		rate[WRITE] = rate[TOTAL];
 	return !(place->limit.knee > 0) ||
-	       weighted_mean_of(&evidence->all[place - evidence->sum->rows].when_near) >=
-		       limit_near_from(&without_knee);
+	       utilization >= fmin(limit_near_from(&usual), limit_near_from(&writing));
 }
 
 /* The place that was near its limit for the longest, or NULL. */
@@ -148,7 +159,7 @@ static const char *advice_at_limit(const struct evidence *evidence, const struct
 			limit_of(place));
 	if (!evidence->is_command)
 		return advice_for_host(evidence);
-	if (writes > WRITE_HEAVY_SHARE)
+	if (writes > WRITE_HEAVY_SHARE && writes <= MOST_ORDINARY_WRITES)
 		return formatted(
 			"move fewer bytes, by blocking for the cache. Writes are %s, and non-temporal "
 			"stores would avoid the reads that come with them",
@@ -233,26 +244,27 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 		   *advice;
 	double room = limit_near_from(row) / limit->utilization - 1;
 	bool is_light = limit->utilization < limit_busy_from(row);
+	const char *why_unknown = limit_is_measured(limit) ? UNKNOWN_MIX : MEASURE_ROOM;
 
 	if (record_is_estimate(evidence->sum) && is_light)
 		return (struct verdict){ .reason = "An estimate cannot show that there is room",
 					 .advice = "the controller may be moving much more" };
 	if (is_light) {
-		advice = limit_is_measured(limit) ? "it has room to spare" : MEASURE_ROOM;
+		advice = row_has_known_room(row) ? "it has room to spare" : why_unknown;
 		return (struct verdict){ "light", reason,
 					 text_or(doubt, evidence->is_command ? LATENCY : advice),
 					 NULL };
 	}
 	if (record_is_estimate(evidence->sum) || room < 0.01)
 		advice = "it may well be nearer its limit than this shows";
-	else if (limit_is_measured(limit))
+	else if (row_has_known_room(row))
 		advice = formatted(
 			"%s more traffic would bring it near its limit, and reads wait longer already",
 			format_percent(room));
 	else
 		advice = "reads may wait longer already";
-	if (!doubt && !limit_is_measured(limit))
-		doubt = MEASURE_ROOM;
+	if (!doubt && !row_has_known_room(row))
+		doubt = why_unknown;
 	if (doubt)
 		advice = formatted("%s. %s", advice, capitalised(doubt));
 	return (struct verdict){ "busy", reason, advice, NULL };

@@ -118,14 +118,17 @@ void nodes_map(struct machine *machine, const struct saved *saved)
 static void take_peak(struct peak *peak, double bytes_per_second, const struct saved *saved)
 {
 	double knee = to_millionths(saved->map.knee_rate / saved->bytes_per_second);
+	struct mix_limits most =
+		mix_limits_times(saved->map.most, bytes_per_second / saved->bytes_per_second);
 
+	/* Where writing was not measured, what is known of the dies' links still holds. */
+	if (!(most.write > 0))
+		most = (struct mix_limits){ .write = peak->most.write };
 	if (bytes_per_second > 0)
-		*peak = (struct peak){
-			bytes_per_second, CALIBRATED, false,
-			knee > 0 ? fmin(fmax(knee, BUSY_UTILIZATION), HIGHEST_KNEE) : 0,
-			mix_limits_times(saved->map.most,
-					 bytes_per_second / saved->bytes_per_second)
-		};
+		*peak = (struct peak){ bytes_per_second, CALIBRATED, false,
+				       knee > 0 ? fmin(fmax(knee, BUSY_UTILIZATION), HIGHEST_KNEE) :
+						  0,
+				       most };
 }
 
 void nodes_take_peaks(struct plan *plan, const struct saved *saved)

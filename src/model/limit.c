@@ -27,7 +27,8 @@ struct limit limit_of_peak(double peak, const char *source, enum flag assumed)
 
 bool limit_is_measured(const struct limit *limit)
 {
-	return text_equals(limit->source, CALIBRATED) && limit->most.write > 0;
+	return text_equals(limit->source, CALIBRATED) && limit->most.read > 0 &&
+	       limit->most.write > 0;
 }
 
 bool limit_is_users(const struct limit *limit)
@@ -186,17 +187,25 @@ double limit_near_from(const struct row *row)
 {
 	const struct limit *limit = &row->limit;
 	double writes = share_of_writes(&row->flow), most = most_by_direction(&limit->most, writes);
-	double knee = limit->knee > 0 ? limit->knee : NAN, share;
+	double share = NEAR_THEORETICAL_READS - (NEAR_THEORETICAL_READS - NEAR_THEORETICAL_WRITES) *
+							fmin(fmax(2 * writes, 0), 1);
 
-	if (!limit_is_achievable(limit)) {
-		share = NEAR_THEORETICAL_READS -
-			(NEAR_THEORETICAL_READS - NEAR_THEORETICAL_WRITES) *
-				fmin(fmax(2 * writes, 0), 1);
-		return to_millionths(fmin(share, NEAR_LINK_LIMIT * most / limit->peak));
+	if (limit_is_users(limit) || limit_is_measured(limit)) {
+		most = fmin(most, most_by_mix(&limit->most, writes)) / limit->peak;
+		share = NEAR_ACHIEVABLE_PEAK * (isfinite(most) ? most : 1);
+	} else {
+		/* A calibration that has only a peak gets the usual allowance for writes. */
+		if (limit_is_achievable(limit))
+			share *= NEAR_ACHIEVABLE_PEAK / NEAR_THEORETICAL_READS;
+		share = fmin(share, NEAR_LINK_LIMIT * most / limit->peak);
 	}
-	most = fmin(most, most_by_mix(&limit->most, writes)) / limit->peak;
-	share = fmax(knee, NEAR_ACHIEVABLE_PEAK) * (isfinite(most) ? most : 1);
-	return to_millionths(fmin(knee, share));
+	return to_millionths(limit->knee > 0 ? fmin(limit->knee, share) : share);
+}
+
+bool row_has_known_room(const struct row *row)
+{
+	return limit_is_measured(&row->limit) &&
+	       !isnan(row->flow.rate[READ] + row->flow.rate[WRITE]);
 }
 
 bool limit_is_near(const struct row *row)

@@ -53,8 +53,11 @@ bool limit_is_near(const struct row *row);
 /* The utilization from which the row counts as busy. */
 double limit_busy_from(const struct row *row);
 
-/* Whether a calibration measured the limits of every mix, so that we know how much room is left. */
+/* Whether a calibration measured the limits of every mix. */
 bool limit_is_measured(const struct limit *limit);
+
+/* Whether that is so and the row's mix is known too, so that we know how much room is left. */
+bool row_has_known_room(const struct row *row);
 
 const char *limit_origin(const char *source); /* for people, as in "theoretical" */
 bool limit_is_users(const struct limit *limit);

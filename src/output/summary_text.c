@@ -250,10 +250,7 @@ static void put_figures(const struct record *summary, enum unit unit, struct buf
 			   formatted("%s, the %s capacity",
 				     format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit),
 				     limit_origin(limit->source)));
-		put_figure(out, "near the limit",
-			   formatted("%s; for this mix, from %s of the peak",
-				     format_duration(machine->near_limit_seconds),
-				     format_percent(limit_near_from(machine))));
+		put_figure(out, "near the limit", format_duration(machine->near_limit_seconds));
 	}
 }
 

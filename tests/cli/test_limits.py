@@ -89,9 +89,15 @@ def test_links_limit_only_the_cpus_whose_links_are_known(tmp_path, tree, change,
 
 
 def test_the_dashboard_and_the_picture_take_the_same_limit(tmp_path, terminal):
-    items = [moving(1, 27.6e9, 1, 83.2e9, write_limit_bytes_per_second=32e9)]
+    link = {"write_limit_bytes_per_second": 32e9}
+    items = [moving(n, 27.6e9, writes, 83.2e9, **link) for n, writes in ((1, 1), (2, 0))]
     run("--replay", save(tmp_path / "r", items), "--svg", tmp_path / "s")
-    assert "near the limit from 31% for this mix" in (tmp_path / "s").read_text()  # 25.6 of 83.2
+    picture = (tmp_path / "s").read_text()
+    top = float(re.findall(r"d='M\d+ ([\d.]+)h\d+'", picture)[-1])
+    line = re.search(r"dasharray='5 4' d='(M[^']*V[^']*)'", picture)[1]
+    first, *_, last = (1 - (float(y) - top) / 220 for y in re.findall(r"V([\d.]+)", line))
+    assert [first, last] == pytest.approx([0.8 * 32 / 83.2, 0.7], abs=0.002)
+    save(tmp_path / "r", items[:1])
     terminal.start("--replay", tmp_path / "r")
     terminal.expect("Near the limit")
 
@@ -120,6 +126,56 @@ def test_a_calibration_gives_each_mix_its_own_limit_and_may_say_how_far_that_is(
 
     assert (at(0.86)["verdict"], at(0.84)["verdict"]) == ("saturated", "busy")
     assert at(0.68)["verdict_advice"].startswith("25% more traffic would")
+
+
+def test_a_calibration_says_nothing_of_room_if_the_mix_was_not_counted(tmp_path):
+    """These could be streaming stores, flat out."""
+    limits = dict(zip(LIMIT_KEYS, (60e9, 22e9, 50e9), strict=True))
+    for rate in (22e9, 40e9):
+        item = moving(1, rate, 1, 60e9, peak_source="calibrated", **limits)
+        for row in (item, *item["sockets"]):
+            row.update({key: None for key in row if re.match("(read|write)_bytes", key)})
+        advice = summary_of(tmp_path, [item])["verdict_advice"]
+        assert not re.search("room|more traffic would", advice)
+
+
+def advice_to_a_command(tmp_path, items):
+    ending = items[-1] | {"type": "summary", "interval_seconds": len(items), "exit_status": 0}
+    return records("--replay", save(tmp_path / "r", [*items, ending]), "-q")[-1]["verdict_advice"]
+
+
+@pytest.mark.parametrize(("writes", "is_advised"), [(0.1, False), (0.5, True), (0.95, False)])
+def test_streaming_stores_are_advised_only_for_ordinary_stores(tmp_path, writes, is_advised):
+    advice = advice_to_a_command(tmp_path, [moving(1, 80e9, writes, 100e9)])
+    assert ("non-temporal" in advice) == is_advised
+
+
+def test_a_phase_of_writes_that_fills_the_memory_is_not_judged_by_the_mix_of_the_run(tmp_path):
+    limits = dict(zip(LIMIT_KEYS, (100e9, 60e9, 80e9), strict=True))
+    limits |= {"knee_utilization": 0.55, "peak_source": "calibrated"}
+    items = [moving(n, 50e9, 0, 100e9, **limits) for n in range(1, 9)]
+    items += [moving(n, 60e9, 1, 100e9, **limits) for n in (9, 10)]
+    assert "More threads will not help" in advice_to_a_command(tmp_path, items)
+
+
+def test_a_late_knee_does_not_put_off_the_limit(tmp_path):
+    limits = dict(zip(LIMIT_KEYS, (100e9,) * 3, strict=True)) | {"knee_utilization": 0.95}
+    item = moving(1, 86e9, 0, 100e9, peak_source="calibrated", **limits)
+    assert summary_of(tmp_path, [item])["verdict"] == "saturated"
+
+
+@pytest.mark.parametrize(("writes", "rate"), [(0, 55.7e9), (1 / 2, 52.4e9), (1, 27.5e9)])
+def test_a_calibration_with_only_a_peak_still_allows_for_writes_and_links(tmp_path, writes, rate):
+    """The 9700X flat out, with what version 1.2 saved."""
+    saved = {"version": 1, "cpu": "AuthenticAMD 26 68 -1 -1 ", "bytes_per_second": 55.7e9}
+    root = trees.machine(tmp_path / "root", "zen5-ryzen", dies(1))
+    trees.build(root, f"var/lib/imctop/calibration.json = {json.dumps(saved)}")
+    socket = listing(root)["sockets"][0]
+    limits = {key: socket[key] for key in [*LIMIT_KEYS, "peak_source"] if key in socket}
+    assert limits["peak_source"] == "calibrated"
+    for part, verdict in ((1, True), (0.5, False)):
+        item = moving(1, part * rate, writes, 55.7e9, **limits)
+        assert (summary_of(tmp_path, [item])["verdict"] == "saturated") == verdict
 
 
 def test_saved_limits_reach_the_samples(counting, clock_tree):

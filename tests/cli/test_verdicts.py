@@ -257,6 +257,7 @@ def test_near_the_limit_begins_at_a_saved_knee(
     peak = 1.5 * records(*counting, "-n", 1, "-d", 0.1)[0]["total_bytes_per_second"]
     program.require_root()
     saved = {"version": 1, "cpu": " -1 -1 -1 -1 ", "bytes_per_second": peak, "dies": []}
+    saved |= {f"{kind}_limit_bytes_per_second": peak for kind in ("read", "write", "copy")}
     saved["knee_bytes_per_second"] = knee and knee * peak
     trees.build(clock_tree, f"var/lib/imctop/calibration.json = {json.dumps(saved)}")
     words = [*counting, "-n", 3, "-d", 0.1, "-s", "--prometheus", tmp_path / "m"]

@@ -6,6 +6,7 @@
 #include "base/axis.h"
 #include "base/compare.h"
 #include "base/text.h"
+#include "model/limit.h"
 #include "output/picture/plot.h"
 #include "output/picture/time_axis.h"
 
@@ -127,6 +128,33 @@ static bool draw_layer(const struct chart *chart, enum layer layer)
 	if (is_drawn)
 		buffer_printf(&chart->plot.canvas->body, "<path fill='%s' d='%s'/>\n",
 			      layers[layer].colour, path.data);
+	buffer_free(&path);
+	return is_drawn;
+}
+
+/* The line follows each column's mix of reads and writes. Returns whether it was drawn. */
+static bool draw_near_limit(const struct chart *chart, const struct row *row)
+{
+	struct buffer path = { 0 };
+	struct row then = *row;
+	bool is_open = false, is_drawn;
+
+	for (const struct column *column = chart->columns; column < chart->columns + chart->count;
+	     column++) {
+		bool was_open = is_open;
+		double y;
+
+		memcpy(then.flow.rate, column->rate, sizeof column->rate);
+		y = plot_y(&chart->plot, row->limit.peak * limit_near_from(&then));
+		is_open = row->limit.peak <= chart->plot.top && !isnan(column->rate[TOTAL]);
+		if (is_open && !was_open)
+			buffer_printf(&path, "M%.1f %.1f", column->left, y);
+		if (is_open)
+			buffer_printf(&path, "V%.1fH%.1f", y, column->right);
+	}
+	is_drawn = path.length > 0;
+	if (is_drawn)
+		canvas_line(chart->plot.canvas, path.data, COLOUR_URGENT, true);
 	buffer_free(&path);
 	return is_drawn;
 }
@@ -280,7 +308,8 @@ static void draw_chart(struct chart *chart, const struct record *summary, const 
 	draw_axes(chart);
 	for (enum layer layer = 0; layer < LAYERS; layer++)
 		drawn |= (unsigned)draw_layer(chart, layer) << layer;
-	plot_draw_limit(&chart->plot, row, chart->unit);
+	plot_draw_peak(&chart->plot, &row->limit, chart->unit,
+		       draw_near_limit(chart, row) ? "; near the limit above the dashed line" : "");
 	end_chart(chart, is_main);
 	if (is_main)
 		draw_key(chart, drawn);

@@ -2,7 +2,6 @@
 
 #include "base/axis.h"
 #include "base/text.h"
-#include "model/limit.h"
 
 /* If the scale reached a peak that is far above the traffic, the traffic would be a flat line. */
 #define PEAK_WORTH_SHOWING 0.1
@@ -37,9 +36,9 @@ void plot_draw_scale(const struct plot *plot)
 	}
 }
 
-void plot_draw_limit(const struct plot *plot, const struct row *row, enum unit unit)
+void plot_draw_peak(const struct plot *plot, const struct limit *limit, enum unit unit,
+		    const char *remark)
 {
-	const struct limit *limit = &row->limit;
 	const char *text =
 		isnan(limit->peak) ?
 			"the peak is unknown" :
@@ -49,11 +48,6 @@ void plot_draw_limit(const struct plot *plot, const struct row *row, enum unit u
 
 	if (limit->peak <= plot->top)
 		plot_draw_level(plot, limit->peak, COLOUR_TEXT, false);
-	/* A sweep has no flow of its own, and each of its values may have another mix. */
-	if (limit->peak <= plot->top && !isnan(row->flow.rate[TOTAL])) {
-		plot_draw_level(plot, limit->peak * limit_near_from(row), COLOUR_URGENT, true);
-		text = formatted("%s; dashed, near the limit from %s for this mix", text,
-				 format_percent(limit_near_from(row)));
-	}
-	canvas_text(plot->canvas, LEFT + WIDTH, plot->canvas->y - 4, FAINT TO_THE_LEFT, text);
+	canvas_text(plot->canvas, LEFT + WIDTH, plot->canvas->y - 4, FAINT TO_THE_LEFT,
+		    formatted("%s%s", text, remark));
 }

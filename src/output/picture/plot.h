@@ -24,7 +24,8 @@ void plot_draw_level(const struct plot *plot, double value, const char *colour, 
 void plot_draw_scale(const struct plot *plot);
 
 /*
- * Draws the peak and the "near the limit" level. Their label goes beside the heading, which must be
- * the last thing on the canvas.
+ * Draws the peak. Its label, and then `remark`, go beside the heading, which must be the last thing
+ * on the canvas.
  */
-void plot_draw_limit(const struct plot *plot, const struct row *row, enum unit unit);
+void plot_draw_peak(const struct plot *plot, const struct limit *limit, enum unit unit,
+		    const char *remark);

@@ -155,7 +155,7 @@ static void draw_curve(struct curve *curve, const char *what, const struct row *
 	draw_values(curve);
 	plot_draw_scale(plot);
 	if (machine)
-		plot_draw_limit(plot, machine, unit);
+		plot_draw_peak(plot, &machine->limit, unit, "");
 	draw_side(curve, true);
 	draw_side(curve, false);
 	plot->canvas->y = plot->y + plot->height + LINE_HEIGHT + 4;
