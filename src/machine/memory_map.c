@@ -79,17 +79,20 @@ static double read_rate(const struct node *object, const char *key)
 	return node_number(node_member(object, key), 1, 1e15, 0);
 }
 
-static void read_parts(struct node array, struct part_limit **limits, size_t *count)
+static void read_parts(struct node array, struct part_limit **limits, size_t *limit_count)
 {
+	size_t count = 0;
+
 	for (size_t i = 0; !node_is_empty_array(&array) && i < node_length(&array); i++) {
 		struct node node = node_element(&array, i);
 
-		*APPEND(*limits, *count) =
+		*APPEND(*limits, count) =
 			(struct part_limit){ (int)node_integer(node_required(&node, "id"), 0,
 							       INT_MAX, 0),
 					     read_rate(&node, "bytes_per_second"),
 					     node_boolean(node_member(&node, "measured")) };
 	}
+	*limit_count = count;
 }
 
 /* Skips the scaling and the matrix. They are saved only for users; no verdict needs them. */

@@ -29,18 +29,20 @@ static int earliest_first(const void *a, const void *b)
 
 /* Returns the gaps, longest first. The caller frees the array. */
 static struct span *find_gaps(const struct timeline *timeline, const struct track *track,
-			      size_t *count)
+			      size_t *gap_count)
 {
 	struct span *gaps = NULL;
+	size_t count = 0;
 
 	for (size_t i = 1; track && i < track->count; i++) {
 		struct span gap = { (track->slices[i - 1].number + 1) * timeline->slice_us,
 				    track->slices[i].number * timeline->slice_us };
 
 		if (length_of(gap) > 0)
-			*APPEND(gaps, *count) = gap;
+			*APPEND(gaps, count) = gap;
 	}
-	memory_sort(gaps, *count, sizeof *gaps, longest_first);
+	memory_sort(gaps, count, sizeof *gaps, longest_first);
+	*gap_count = count;
 	return gaps;
 }
 
