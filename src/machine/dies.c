@@ -44,8 +44,7 @@ static struct dies last_caches(const char *root)
 		if (die.id < 0 || cpu_locate(root, cpu, false, &place, &ignored))
 			continue;
 		die.socket = place.socket;
-		FOR_EACH_CPU(sharer, &die.cpus)
-			cpu_list_remove(&left, sharer);
+		cpu_list_subtract(&left, &die.cpus);
 		*APPEND(dies.items, dies.count) = die;
 	}
 	return dies;

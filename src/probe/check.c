@@ -28,7 +28,7 @@ enum {
 struct evidence {
 	struct comparison of[WRITE + 1];
 	struct comparison writes_from_reading;
-	bool is_open[WRITE + 1];
+	bool is_open[WRITE + 1]; /* this direction is tested, and has not yet been accepted */
 };
 
 /* Events that take turns on the counters have each had one. */

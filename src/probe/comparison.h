@@ -43,8 +43,8 @@ void comparison_add(struct comparison *comparison, const struct check_window *lo
 enum flag comparison_judge(const struct comparison *comparison, const struct tolerance *tolerance);
 
 /*
- * Whether the counters surely did not respond to the load, as a clock would not. Neither does one
- * direction of a full memory, if our load takes the place of other traffic in that direction.
+ * Whether the counters surely did not respond to the load. That is true of a clock. It can also be
+ * true of one direction of a full memory, where our load takes the place of other traffic.
  */
 bool comparison_shows_no_response(const struct comparison *comparison,
 				  const struct tolerance *tolerance);

@@ -142,8 +142,8 @@ static void draw_values(const struct curve *curve)
 	}
 }
 
-/* Draws the peak of `machine` too, unless that is NULL. */
-static void draw_curve(struct curve *curve, const char *what, const struct row *machine,
+/* `limit` may be NULL. */
+static void draw_curve(struct curve *curve, const char *what, const struct limit *limit,
 		       enum unit unit)
 {
 	struct plot *plot = &curve->plot;
@@ -154,8 +154,8 @@ static void draw_curve(struct curve *curve, const char *what, const struct row *
 	plot->y = plot->canvas->y + 8;
 	draw_values(curve);
 	plot_draw_scale(plot);
-	if (machine)
-		plot_draw_peak(plot, &machine->limit, unit, "");
+	if (limit)
+		plot_draw_peak(plot, limit, unit, "");
 	draw_side(curve, true);
 	draw_side(curve, false);
 	plot->canvas->y = plot->y + plot->height + LINE_HEIGHT + 4;
@@ -168,7 +168,7 @@ static void draw_sweep(struct canvas *canvas, const struct record *sweep, enum u
 			       "interval_seconds",
 			       (double)WIDTH /
 				       (double)record_count(sweep, sweep->rows, SCOPE_POINT) };
-	const struct row *machine = &sweep->rows[MACHINE];
+	const struct limit *limit = &sweep->rows[MACHINE].limit;
 	bool is_short = highest_of(&curve) < 1;
 
 	curve.plot.axis_unit = is_short ? 1e-3 : 1;
@@ -177,8 +177,8 @@ static void draw_sweep(struct canvas *canvas, const struct record *sweep, enum u
 	if (!record_is_probe_only(sweep)) {
 		curve.key = "total_bytes_per_second";
 		unit = unit_for_rate(unit, highest_of(&curve));
-		plot_fit_rates(&curve.plot, highest_of(&curve), machine->limit.peak, unit);
-		draw_curve(&curve, formatted("Bandwidth, %s/s", unit_names[unit]), machine, unit);
+		plot_fit_rates(&curve.plot, highest_of(&curve), limit->peak, unit);
+		draw_curve(&curve, formatted("Bandwidth, %s/s", unit_names[unit]), limit, unit);
 	}
 }
 
