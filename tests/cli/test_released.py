@@ -1,4 +1,4 @@
-"""What version 1.0 wrote for the recordings in released/, every later release writes too."""
+"""What a release wrote for the cases in released/, every later release writes too."""
 
 import csv
 import io
@@ -7,46 +7,74 @@ import json
 import pytest
 from support.program import SOURCE, assert_contains, parse, run
 
-FOLDER = SOURCE / "tests/released"
-CASES = json.loads((FOLDER / "cases.json").read_text())
+RELEASED = SOURCE / "tests/released"
+CASES = {
+    f"{path.parent.name}/{name}": case
+    for path in sorted(RELEASED.glob("*/cases.json"))
+    for name, case in json.loads(path.read_text()).items()
+}
 
-GAINED_SCOPES = ("episode", "process", "cgroup")  # version 1.0 wrote no such lines
+#: Sentences for people. They must still be there, in any words.
+WORDING = {"verdict_reason", "verdict_advice", "warnings"}
+
+#: The changelog of 1.3: these metrics now follow the mix of reads and writes.
+CHANGED_METRICS = tuple(f"imctop_{scope}near_limit_ratio" for scope in ("", "socket_", "node_"))
+
+#: Version 1.0 wrote no lines of these scopes, and left these columns of a socket empty.
+GAINED_SCOPES = ("episode", "process", "cgroup")
+GAINED_FOR_SOCKETS = ("max_bytes_per_second", "near_limit_seconds")
 
 
-def as_far_as_then(name, now, then):
-    """Version 1.0 stopped at damage. A replay now gives the same, and then goes on."""
-    return now[: len(then)] if name == "broken" else now
+def kept(name, ending):
+    return (RELEASED / f"{name}.out.{ending}").read_text()
 
 
 def replay(name, *more):
-    case = CASES[name]
-    return run("--replay", *case["arguments"], *more, status=case["status"], cwd=FOLDER).stdout
+    case, folder = CASES[name], (RELEASED / name).parent
+    return run("--replay", *case["arguments"], *more, status=case["status"], cwd=folder).stdout
+
+
+def without_wording(value):
+    if isinstance(value, dict):
+        return {k: bool(v) if k in WORDING else without_wording(v) for k, v in value.items()}
+    return [without_wording(item) for item in value] if isinstance(value, list) else value
+
+
+def assert_holds(name, now, then):
+    """Version 1.0 stopped at damage. A replay now gives the same, and then goes on."""
+    now = now[: len(then)] if name == "1.0/broken" else now
+    assert_contains(without_wording(now), without_wording(then), name)
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_json(name):
-    then = parse((FOLDER / f"{name}.out.jsonl").read_text())
-    assert_contains(as_far_as_then(name, parse(replay(name, "--json")), then), then, name)
+    assert_holds(name, parse(replay(name, "--json")), parse(kept(name, "jsonl")))
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_csv(name):
-    then = list(csv.reader(io.StringIO((FOLDER / f"{name}.out.csv").read_text())))
-    now = list(csv.reader(io.StringIO(replay(name, "--csv"))))
-    scope, gained = now[0].index("scope"), ["max_bytes_per_second", "near_limit_seconds"]
-    for row in now:
-        for column in gained if row[scope] == "socket" else []:
-            row[now[0].index(column)] = ""
-    now = [row[: len(then[0])] for row in now if row[scope] not in GAINED_SCOPES]
-    assert as_far_as_then(name, now, then) == then
+    now, then = (
+        csv.DictReader(io.StringIO(text)) for text in (replay(name, "--csv"), kept(name, "csv"))
+    )
+    assert now.fieldnames[: len(then.fieldnames)] == then.fieldnames
+    if name.startswith("1.0/"):
+        now = [
+            row | dict.fromkeys(GAINED_FOR_SOCKETS * (row["scope"] == "socket"), "")
+            for row in now
+            if row["scope"] not in GAINED_SCOPES
+        ]
+    assert_holds(name, list(now), list(then))
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if (FOLDER / f"{name}.out.prom").exists()])
+def metrics(text):
+    lines = [line for line in text.splitlines() if not line.startswith("# HELP")]
+    return {line.rpartition(" ")[0] if line.startswith(CHANGED_METRICS) else line for line in lines}
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.get("metrics")])
 def test_metrics(name, tmp_path):
-    if name == "broken":  # up to the damage, as above
-        run("--replay", FOLDER / "broken.jsonl", "-n", 1, "--prometheus", tmp_path / "p")
+    if name == "1.0/broken":  # up to the damage, as above
+        run("--replay", RELEASED / f"{name}.jsonl", "-n", 1, "--prometheus", tmp_path / "p")
     else:
         replay(name, "--prometheus", tmp_path / "p")
-    then = (FOLDER / f"{name}.out.prom").read_text().splitlines()
-    now = (tmp_path / "p").read_text().splitlines()
-    assert {line for line in then if not line.startswith("# HELP")} <= set(now)
+    assert metrics(kept(name, "prom")) <= metrics((tmp_path / "p").read_text())

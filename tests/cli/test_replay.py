@@ -32,9 +32,10 @@ THREE = [sample(1), sample(2, None, None), sample(3, 2**50 + 1, 0, **whole_ranki
 HOSTILE = '=1+1,"\x1b[2J\x07\x7f\x9b\u202e;\n'
 
 
-@pytest.mark.parametrize("name", ["version-1", "version-1.1", "version-1.2"])
-def test_version_1_replays_whole(name):
-    path = SOURCE / f"tests/recordings/{name}.jsonl"
+@pytest.mark.parametrize(
+    "path", sorted((SOURCE / "tests/recordings").rglob("*.jsonl")), ids=lambda path: path.stem
+)
+def test_what_a_release_recorded_replays_whole(path):
     assert_contains(records("--replay", path), parse(path.read_text()))
 
 

@@ -94,6 +94,18 @@ def test_version_1_gives_the_peaks_and_the_map(tmp_path):
     assert "--calibrate --detail --save" in listing(tmp_path, "--detail")["warnings"][0]
 
 
+def test_what_release_1_2_saved_gives_the_peaks_and_the_map(tmp_path):
+    path = SOURCE / "tests/recordings/1.2/calibration.json"
+    saved = json.loads(path.read_text())
+    board = "[cpuinfo]\nmodel name = An emulated processor\n[proc]\nmeminfo = MemTotal: 4020692 kB"
+    shutil.copy(path, trees.build(calibrated(tmp_path), board) / SYSTEMS)
+    machine = listing(tmp_path)
+    assert [peak(row) for row in (machine, *machine["sockets"])] == [
+        ("calibrated", row["bytes_per_second"]) for row in (saved, *saved["sockets"])
+    ]
+    assert (nodes(machine), machine["warnings"]) == (dict(enumerate(["mc0 mc1", "mc2 mc3"] * 2)), [])
+
+
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
