@@ -3,7 +3,6 @@
 import contextlib
 import datetime
 import gzip
-import itertools
 import json
 import os
 import random
@@ -83,6 +82,7 @@ def steady_state(work, words, lines_each, seconds):
 
 
 def cost(work):
+    print("The target is at most 1.3 of the bare loop.")
     for milliseconds in (10, 1):
         players = contenders(work, milliseconds)
         rounds = [
@@ -494,15 +494,10 @@ def emulated(work):
         "skylake": "uncore_imc/data_reads/,uncore_imc/data_writes/",
         "icelake-sp": "uncore_imc/cas_count_read/,uncore_imc/cas_count_write/",
     }
-    # Across two processors, QEMU and its registers can stall each other in the midst of a read.
-    one_cpu = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
-    for (board, events), placing in itertools.product(boards.items(), (one_cpu, [])):
-        print("emulator on one CPU" if placing else "emulator unconfined")
+    for board, events in boards.items():
         guest = ["bash", SOURCE / "tests/bench/guest.sh", *command(), events]
-        subprocess.run(
-            [*placing, SOURCE / "tests/vm/imcvm", "--board", board, "--out", work, "--", *guest],
-            check=True,
-        )
+        words = [SOURCE / "tests/vm/imcvm", "--board", board, "--out", work, "--", *guest]
+        subprocess.run(words, check=True)
         for name in ("perf", "imctop"):
             few, many = (
                 (work / f"{name}-calls-{count}").read_text().count("\n") for count in (5, 25)

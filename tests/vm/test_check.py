@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from boots import after
+from boots import COUNTED, after
 
 EVIDENCE = r"an extra ([\d.]+) ([MG])B for the ([\d.]+) ([MG])B that imctop (\w+) on NUMA node (\d)"
 SIZES = {"M": 1e6, "G": 1e9}
@@ -22,7 +22,7 @@ def doubts(sample):
 def test_the_right_scale_is_verified_and_the_check_is_in_no_sample(boot):
     (sample,) = boot.records("check-right")
     assert (sample["verified"], doubts(sample)) == (True, [])
-    assert sample["total_bytes_per_second"] == pytest.approx(3e9, rel=0.02)
+    assert sample["total_bytes_per_second"] == pytest.approx(3e9, rel=COUNTED)
     assert "counters checked here" in boot.text("check-screen")
 
 
@@ -39,7 +39,7 @@ def test_the_right_scale_is_verified_and_the_check_is_in_no_sample(boot):
 )
 def test_a_wrong_scale_is_refused_with_both_numbers(boot, name, ratio, verbs, node):
     found, verb, found_node = evidence(boot.refusal(f"check-{name}", 3))
-    assert (found, found_node) == (pytest.approx(ratio, rel=0.05), node)
+    assert (found, found_node) == (pytest.approx(ratio, rel=0.01), node)
     assert verb in verbs.split()
 
 
@@ -47,9 +47,9 @@ def test_a_wrong_scale_is_refused_with_both_numbers(boot, name, ratio, verbs, no
 def test_a_refused_family_gives_way_to_the_next(boot):
     (sample,) = boot.records("check-next")
     assert sample["verified"] is True
-    assert sample["total_bytes_per_second"] == pytest.approx(3e9, rel=0.02)
+    assert sample["total_bytes_per_second"] == pytest.approx(3e9, rel=COUNTED)
     assert "The counters of amd_umc are wrong here" in " ".join(sample["warnings"])
-    assert evidence(" ".join(sample["warnings"]))[0] == pytest.approx(2.7, rel=0.05)
+    assert evidence(" ".join(sample["warnings"]))[0] == pytest.approx(2.7, rel=0.01)
 
 
 @after("check")
@@ -77,7 +77,7 @@ def test_a_built_in_family_and_its_core_event_pass(boot, source):
 @after("old_ryzen")
 def test_a_ryzen_before_linux_6_7_gets_an_estimate_and_the_kernel_that_would_count(boot):
     summary = boot.records("old-ryzen")[-1]
-    assert (summary["source"], summary["read_bytes"]) == ("cores", pytest.approx(3e9, rel=0.01))
+    assert (summary["source"], summary["read_bytes"]) == ("cores", 3e9)
     assert "Linux 6.7" in " ".join(summary["warnings"])
 
 
