@@ -15,6 +15,12 @@ from support.terminal import Terminal  # noqa: E402
 SKIPPED = 77
 
 
+@pytest.fixture(autouse=True)
+def leak_check(request, monkeypatch):
+    if request.node.get_closest_marker("no_leak_check"):
+        monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0", prepend=":")
+
+
 @pytest.fixture
 def clock_tree(tmp_path):
     """A sysroot whose read and write counters are both cpu-clock: 64 GB/s each."""

@@ -199,7 +199,7 @@ def test_what_needs_each_sample_gets_each(tmp_path, options):
     assert run("--replay", path, *options).stdout == piped.stdout
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_an_indexed_file_is_hardly_read(tmp_path):
     path = write(tmp_path / "log", padded(varied()))
     assert bytes_read(tmp_path, "--replay", path, "-q") > 36 * MIB
@@ -209,7 +209,7 @@ def test_an_indexed_file_is_hardly_read(tmp_path):
         assert bytes_read(tmp_path, "--replay", path, *options) < MIB
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_the_index_of_a_growing_file_is_extended_to_what_a_new_one_would_be(tmp_path, cache):
     text, path = "".join(padded(random_stream(random.Random(9), COUNT), 44)), tmp_path / "log"
     ends = [34 * MIB, text.index("\n", 37 * MIB), text.index("\n", 40 * MIB) + 1, len(text)]
@@ -273,7 +273,7 @@ def record_day(logs, first, count=4000):
     return logs / f"log.{first}.gz"
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_a_recorders_index_serves_its_files_once_they_are_compressed(tmp_path, logs, cache):
     for first in (1, 4001):
         record_day(logs, first)
@@ -285,30 +285,33 @@ def test_a_recorders_index_serves_its_files_once_they_are_compressed(tmp_path, l
     assert run("--replay", logs, "-q", "--json").stdout == indexed
 
 
-def test_a_recorders_index_does_not_serve_a_file_that_only_begins_the_same(logs):
+def test_a_gzip_file_that_has_changed_is_checked_against_the_recorders_index(logs, cache):
     record_day(logs, 1)
     path = record_day(logs, 4001)
-    write(path, gzip.decompress(path.read_bytes()).decode().splitlines(keepends=True)[:3900])
-    assert records("--replay", logs, "-q")[0]["samples"] == 7900
+    good, indexes, aside = path.read_bytes(), logs / ".index", logs.parent / "aside"
+    first_lines = gzip.decompress(good).splitlines(keepends=True)[:3900]
+    changes = {
+        "only its mtime": (good, 0, 8000),
+        "only begins the same": (gzip.compress(b"".join(first_lines), 1), 0, 7900),
+        "zeros": (good[:50000] + bytes(4096) + good[54096:], 1, None),
+        "twice": (2 * good, 0, None),
+    }
+    for change, (content, status, count) in changes.items():
+        path.write_bytes(content)
+        os.utime(path, (1e9, 1e9))
+        shutil.rmtree(cache, ignore_errors=True)
+        indexed = run("--replay", logs, "-q", "--json", status=status)
+        if count:
+            assert parse(indexed.stdout)[0]["samples"] == count, change
+            continue
+        indexes.rename(aside)
+        shutil.rmtree(cache, ignore_errors=True)
+        fresh = run("--replay", logs, "-q", "--json", status=status)
+        aside.rename(indexes)
+        assert (indexed.stdout, indexed.stderr) == (fresh.stdout, fresh.stderr), change
 
 
-@pytest.mark.parametrize("change", ["none", "zeros", "twice"])
-def test_a_gzip_file_with_a_new_mtime_is_checked_against_the_recorders_index(logs, cache, change):
-    record_day(logs, 1)
-    path = record_day(logs, 4001)
-    good = path.read_bytes()
-    zeros = good[:50000] + bytes(4096) + good[54096:]
-    path.write_bytes({"none": good, "zeros": zeros, "twice": 2 * good}[change])
-    os.utime(path, (1e9, 1e9))
-    status = int(change == "zeros")
-    indexed = run("--replay", logs, "-q", "--json", status=status)
-    shutil.rmtree(logs / ".index")
-    shutil.rmtree(cache, ignore_errors=True)
-    fresh = run("--replay", logs, "-q", "--json", status=status)
-    assert (indexed.stdout, indexed.stderr) == (fresh.stdout, fresh.stderr)
-
-
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_a_file_that_is_truncated_while_it_is_indexed_gets_no_index(tmp_path, logs):
     """strace makes a read in the middle of the second pass find the end of the file."""
     require("strace")

@@ -35,7 +35,7 @@ def test_a_clock_is_refused_with_both_numbers_before_the_command_starts(doubtful
     assert not (tmp_path / "started").exists()
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_counters_without_the_mark_are_not_checked(counting, tmp_path):
     program.require("strace")
     words = ["-o", tmp_path / "trace", "-e", "madvise", program.IMCTOP, *counting, "-jn1", "-d1ms"]
@@ -89,10 +89,7 @@ def test_a_check_that_cannot_tell_leaves_the_doubt_and_no_trace_of_itself(counti
 
 
 def test_calibrating_shows_how_wrong_refused_counters_are(doubtful):
-    allowed = {min(os.sched_getaffinity(0))}
-    (result,) = records(
-        *doubtful, "--calibrate", preexec_fn=lambda: os.sched_setaffinity(0, allowed)
-    )
+    (result,) = records(*doubtful, "--calibrate", preexec_fn=program.on_one_cpu)
     assert (result["verdict"], result["threads"], result["synthetic"]) == ("disagrees", 1, True)
     assert result["counted_bytes"] < result["known_bytes"] / 2
     assert "kept off some CPUs" in result["disturbance"] or os.cpu_count() == 1

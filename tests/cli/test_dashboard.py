@@ -183,7 +183,7 @@ def test_pausing_stops_the_display_alone(terminal, counting, tmp_path):
     terminal.expect("every 500 ms", "no core PMU", without=["PAUSED"])
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_short_intervals_redraw_20_times_a_second_and_lose_no_sample(terminal, counting, tmp_path):
     program.require("strace")
     # Each frame is drawn into a file in memory, which is then emptied.
@@ -229,7 +229,7 @@ def test_ctrl_z_and_back(terminal):
     terminal.expect("Keys")
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 @pytest.mark.parametrize("before", ["", "trap '' HUP;"])
 def test_a_closed_terminal_ends_it(terminal, before):
     terminal.start("--demo", before=before)

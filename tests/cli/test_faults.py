@@ -18,15 +18,16 @@ from support import program, trees
 from support.program import BUILD, CLOCK_RATE, SOURCE, parse, records
 from support.samples import mark, save, stream, with_nodes
 
-pytestmark = pytest.mark.native
+pytestmark = pytest.mark.no_leak_check
 
-PRELOAD = os.environ | {"LD_PRELOAD": str(BUILD / "tests/bin/faults.so")}
+PRELOAD = {"LD_PRELOAD": str(BUILD / "tests/bin/faults.so")}
+EXACT = PRELOAD | {"FAULT_EXACT": "1"}
 DIMM = "\\n".join(
     f"E:MEMORY_DEVICE_0_{key}" for key in ("DATA_WIDTH=64", "CONFIGURED_SPEED_MTS=3200")
 )
 # These cannot fail, or belong to the allocator, whose failures have a test of their own.
 UNFAILING = {"exit_group", "getuid", "geteuid", "getgid", "getegid", "getpid", "brk", "munmap"}
-UNFAILING |= {"futex"}  # a wake-up within setlocale(3)
+UNFAILING |= {"clock_gettime", "futex"}  # the latter is a wake-up within setlocale(3)
 
 
 @pytest.fixture
@@ -38,37 +39,31 @@ def command(counting, clock_tree):
     return program.command(*counting, "--json", "-s", "-n", 2, "-d", "5ms")
 
 
-def attempt(words, **options):
-    return subprocess.run(words, capture_output=True, text=True, timeout=60, check=False, **options)
+def attempt(words, variables=None, **options):
+    options |= {"env": os.environ | (variables or {}), "capture_output": True, "text": True}
+    return subprocess.run(words, timeout=60, check=False, **options)
 
 
-def assert_honest(result, case):
-    """Returns whether the figures are also as near the truth as a busy machine allows."""
+def honest_attempt(case, words, variables):
+    result = attempt(words, EXACT | variables)
     assert result.returncode in (0, 1, 2, 3, 4), (case, result.returncode, result.stderr)
     written = parse(result.stdout)
     assert len(written) == 3 if result.returncode == 0 else "imctop: " in result.stderr, case
     samples = [record for record in written if record["type"] == "sample"]
-    counted = [record for record in samples if record["quality"] != "missing"]
-    for record in samples:
-        assert record["peak_bytes_per_second"] in (None, 25.6e9), case
-        assert (record["total_bytes"] is None) == (record["quality"] == "missing"), case
+    for sample in samples:
+        assert sample["peak_bytes_per_second"] in (None, 25.6e9), case
+        assert sample["quality"] in ("exact", "partial", "missing"), case
+        for way in ("read", "write"):
+            moved, rate = sample[f"{way}_bytes"], sample[f"{way}_bytes_per_second"]
+            whole = round(CLOCK_RATE * sample["interval_seconds"])
+            if sample["quality"] == "missing":
+                assert (moved, rate) == (None, None), case
+            else:
+                assert rate == pytest.approx(CLOCK_RATE), case
+                assert moved == whole if sample["quality"] == "exact" else 0 < moved <= whole, case
     for summary in written[len(samples) :]:
-        assert (summary["total_bytes"] or 0) == sum(item["total_bytes"] for item in counted), case
-    rates = [item[f"{way}_bytes_per_second"] for item in counted for way in ("read", "write")]
-    exact = [item for item in counted if item["quality"] == "exact"]
-    moved = [item["total_bytes"] / item["interval_seconds"] / 2 for item in exact]
-    return rates == pytest.approx([CLOCK_RATE] * len(rates), rel=0.02) and moved == pytest.approx(
-        [CLOCK_RATE] * len(moved), rel=0.25
-    )
-
-
-def honest_attempt(case, words, **options):
-    """A fault repeats, and a late wake-up does not."""
-    for _ in range(8):
-        result = attempt(words, **options)
-        if assert_honest(result, case):
-            return result
-    raise AssertionError(f"{case} gives wrong figures: {result.stdout}")
+        assert (summary["total_bytes"] or 0) == sum(s["total_bytes"] or 0 for s in samples), case
+    return result
 
 
 def in_parallel(function, cases):
@@ -81,10 +76,10 @@ def system_calls(command, folder, **options):
     program.require("strace")
     assert attempt(["strace", "-o", folder / "calls", *command], **options).returncode == 0
     seen, cases = collections.Counter(), []
-    for name in re.findall(r"^(\w+)\(", (folder / "calls").read_text(), re.M):
+    for name, rest in re.findall(r"^(\w+)\((.*)", (folder / "calls").read_text(), re.M):
         seen[name] += 1
         # main() blocks signals first of all; what comes before is the dynamic loader's.
-        if seen["rt_sigprocmask"] and name not in UNFAILING:
+        if seen["rt_sigprocmask"] and name not in UNFAILING and "MAP_ANONYMOUS" not in rest:
             cases.append(
                 ["strace", "-o", "/dev/null", "-e", f"inject={name}:error=EIO:when={seen[name]}"]
             )
@@ -92,8 +87,8 @@ def system_calls(command, folder, **options):
 
 
 def test_each_system_call_fails_in_turn(command, tmp_path):
-    cases = system_calls(command, tmp_path)
-    statuses = in_parallel(lambda case: honest_attempt(case, [*case, *command]).returncode, cases)
+    cases = system_calls(command, tmp_path, variables=EXACT)
+    statuses = in_parallel(lambda case: honest_attempt(case, case + command, {}).returncode, cases)
     assert len(cases) > 50
     assert statuses.count(1) > 15
 
@@ -143,12 +138,13 @@ def test_looking_back_gives_the_same_or_says_why_not(looking_back, tmp_path):
     ] == []
 
 
+@pytest.mark.own_allocator
 def test_looking_back_without_memory(looking_back, tmp_path):
     def inject(number):
         return outcome(
             looking_back,
             tmp_path,
-            env=PRELOAD | {"FAULT_ALLOCATION": str(number), "FAULT_SPARE_JSON": "1"},
+            variables=PRELOAD | {"FAULT_ALLOCATION": str(number), "FAULT_SPARE_JSON": "1"},
         )
 
     right, outcomes = (
@@ -194,10 +190,12 @@ def test_a_mark_written_between_two_reads_counts_once(counting):
     assert [item["name"] for item in parse(result.stdout) if item["type"] == "mark"] == ["one"]
 
 
+@pytest.mark.own_allocator
 def test_each_allocation_fails_in_turn(command):
     def inject(number):
-        environment = PRELOAD | {"FAULT_ALLOCATION": str(number)}
-        return "injected" in honest_attempt(number, command, env=environment).stderr
+        return (
+            "injected" in honest_attempt(number, command, {"FAULT_ALLOCATION": str(number)}).stderr
+        )
 
     count = bisect.bisect(range(1, 10**6), False, key=lambda number: not inject(number))
     # Nearly all the early ones are the same few, for one built-in description after another.
@@ -207,13 +205,17 @@ def test_each_allocation_fails_in_turn(command):
 
 
 def test_a_suspend_drops_its_interval(counting):
-    samples = records(*counting, "-n", 5, "-d", 0.2, env=PRELOAD | {"FAULT_SUSPEND": "0.5"})
+    samples = records(
+        *counting, "-n", 5, "-d", 0.2, env=os.environ | PRELOAD | {"FAULT_SUSPEND": "0.5"}
+    )
     (dropped,) = [sample for sample in samples if sample["quality"] != "exact"]
     assert (dropped["quality"], dropped["total_bytes"]) == ("missing", None)
 
 
 def test_a_clock_step_moves_only_the_time(counting):
-    samples = records(*counting, "-n", 5, "-d", 0.2, env=PRELOAD | {"FAULT_STEP": "0.5"})
+    samples = records(
+        *counting, "-n", 5, "-d", 0.2, env=os.environ | PRELOAD | {"FAULT_STEP": "0.5"}
+    )
     first, last = (datetime.datetime.fromisoformat(samples[i]["time"][:-1]) for i in (0, -1))
     assert (first - last).total_seconds() == pytest.approx(3600, abs=30)
     for sample in samples:

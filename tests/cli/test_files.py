@@ -123,7 +123,7 @@ def test_a_redirection_that_was_truncated_still_replays(counting, tmp_path):
     assert len(records("--replay", path)) == lines_in(path)
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 @pytest.mark.parametrize("closed", [[0], [1], [2], [1, 2], [0, 1, 2]], ids=str)
 def test_a_file_never_takes_the_place_of_a_closed_stream(counting, tmp_path, closed):
     path = tmp_path / "f"
@@ -203,7 +203,7 @@ def test_a_recording_goes_on_after_a_full_disk_and_shows_the_gap(counting, tmp_p
     assert (gaps(parse(result.stdout)), result.stderr) == (1, "")
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_a_recording_is_forced_to_the_disk_but_not_for_each_sample(counting, tmp_path):
     program.require("strace")
     words = program.command(*counting, "-d", "1ms", "-n", 50, "--record", tmp_path / "r")

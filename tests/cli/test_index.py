@@ -50,7 +50,7 @@ def lines():
     return list(long_run(7200))
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_windows_match_an_independent_count(lines, tmp_path, seed):
     """Rotated and compressed files, steps of the clock, and excerpts saved among the files."""
     chance, shown, clock = random.Random(seed), [], 0

@@ -55,7 +55,7 @@ def test_the_64_bytes_apply_once_with_or_without_a_scale(counting, clock_tree):
     assert samples[0]["peak_bytes_per_second"] is samples[0]["utilization"] is None
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_deadlines_are_laid_down_once_and_so_cannot_drift(counting):
     program.require("strace")
     words = ["-e", "timerfd_settime", program.IMCTOP, *counting, "--json", "-n", 100, "-d", "5ms"]
@@ -186,7 +186,7 @@ def test_dram_watts_come_from_rapl(counting, clock_tree):
 
 
 def test_calibration_without_counters_still_finds_the_bandwidth(tmp_path):
-    result = run("--calibrate", "--sysroot", tmp_path)
+    result = run("--calibrate", "--sysroot", tmp_path, preexec_fn=program.on_one_cpu)
     assert "without counters" in result.stderr
     assert "reading" in result.stderr
     assert "Verdict     unchecked" in result.stdout
@@ -196,7 +196,7 @@ def test_calibration_without_counters_still_finds_the_bandwidth(tmp_path):
     run(*advice[1:], "--sysroot", tmp_path, "-n", 1, "-d", "1ms")
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_the_mean_rate_is_the_bytes_over_the_time_although_a_read_was_held_up(counting, tmp_path):
     program.require("strace")
     # Only the reads of the counters are delayed: the third, which is in the second sample.

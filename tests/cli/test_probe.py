@@ -51,7 +51,7 @@ def test_without_counters_the_probe_goes_on_alone_and_says_how_to_get_them(guest
     assert result.stderr.count("Run imctop on the host") == 1
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_it_needs_no_privilege(public_path):
     program.require_root()
     root = trees.build(public_path / "root", "include software-clock")
@@ -85,8 +85,7 @@ def test_a_script_that_asks_for_bandwidth_is_still_refused(guest, tmp_path, word
 
 
 def test_beside_counters_it_says_how_much_it_reads_itself(counting):
-    one_cpu = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
-    (record,) = records(*counting, "--probe", "-n", 1, **one_cpu)
+    (record,) = records(*counting, "--probe", "-n", 1, preexec_fn=program.on_one_cpu)
     assert_like_dram(record)
     assert (record["source"], record["quality"]) == ("perf", "exact")
     assert record["read_bytes_per_second"] == pytest.approx(program.CLOCK_RATE, rel=0.01)

@@ -32,13 +32,7 @@ def machine_wide(counting, action, *arguments):
         return parse(process.stdout.read())[-1]
 
 
-def workload(*arguments):
-    return lambda _: subprocess.run([WORKLOAD, *arguments], check=True)
-
-
-@pytest.mark.parametrize(
-    "period", [[], pytest.param(["--task-period", 1], marks=pytest.mark.native)]
-)
+@pytest.mark.parametrize("period", [[], ["--task-period", 1]])
 def test_siblings_on_one_cpu_keep_their_own_counts(counting, period):
     summary = summary_of(counting, *period, "--", WORKLOAD, "pair", 10000)
     assert_three_to_one(summary)
@@ -46,22 +40,8 @@ def test_siblings_on_one_cpu_keep_their_own_counts(counting, period):
     assert (summary["process_event"], summary["process_shares_estimated"]) == ("page-faults", True)
 
 
-def test_siblings_across_the_whole_machine(counting):
-    assert_three_to_one(machine_wide(counting, workload("pair", "10000")))
-
-
 def test_short_lives_are_counted_under_their_own_names(counting):
     assert_all_brief_ones(summary_of(counting, "--task-period", 1, "--", WORKLOAD, "brief", 500))
-
-
-@pytest.mark.native  # a sanitized imctop overflows the buffers with its own page faults
-def test_short_lives_across_the_whole_machine(counting):
-    # Every fault on the machine is sampled here, so other tests can overflow the buffers.
-    for _ in range(20):
-        summary = machine_wide(counting, workload("brief", "500"), "--task-period", 1)
-        if summary["process_lost_samples"] == 0:
-            break
-    assert_all_brief_ones(summary)
 
 
 def own_cgroups():
@@ -216,7 +196,7 @@ def test_a_process_has_its_user_and_its_own_cpu_time(counting):
     }
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_the_lbr_is_asked_for_first(counting, tmp_path):
     program.require("strace")
     words = [

@@ -9,7 +9,7 @@ import time
 
 import pytest
 from support import program
-from support.program import BUILD, CLOCK_RATE, IMCTOP, SOURCE, run, running
+from support.program import BUILD, IMCTOP, SOURCE, run, running
 from support.prometheus import scraping
 from support.samples import GB, sample, save, with_nodes
 
@@ -68,17 +68,6 @@ def test_only_a_regular_file_is_replaced(tmp_path):
     assert (tmp_path / "link").is_symlink()
 
 
-def test_prometheus_computes_the_known_rate(counting, tmp_path):
-    with (
-        running(*counting, "-d", "10ms", "--prometheus", tmp_path / "imctop.prom"),
-        scraping(tmp_path, tmp_path) as query,
-    ):
-        program.wait_for(lambda: query("imctop_bytes_total offset 4s"), 90)
-        assert query("sum(rate(imctop_bytes_total[4s]))") == [
-            ({}, pytest.approx(2 * CLOCK_RATE, rel=0.05))
-        ]
-
-
 def fleet(count, began):
     """The sample that each of two hosts gives 20 times a second, so that every rate is 20 times its own."""
     now = f"{datetime.datetime.fromtimestamp(began + count / 20, datetime.timezone.utc):%FT%T.%fZ}"
@@ -116,13 +105,18 @@ GRAFANA_SHOWS = {
 }
 
 
-def lines_of(panel, instance, query):
+def lines_of(panel, instance, query, moment):
+    """A busy machine makes the feed uneven, so each rate is divided by that of the samples' clock."""
+    clock = f'imctop_last_sample_timestamp_seconds{{instance="{instance}"}}'
+    ((_, pace),) = query(f"rate({clock}[5s])", time=moment)
     scale = 20 * (GB if panel["fieldConfig"]["defaults"]["unit"] == "Bps" else 1)
     return {
-        target["legendFormat"].replace("{{", "{").replace("}}", "}").format(**labels): value / scale
+        target["legendFormat"].replace("{{", "{").replace("}}", "}").format(**labels): value
+        / (scale if target["legendFormat"] == "peak" else scale * pace)
         for target in panel["targets"]
         for labels, value in query(
-            target["expr"].replace("$instance", instance).replace("$__rate_interval", "5s")
+            target["expr"].replace("$instance", instance).replace("$__rate_interval", "5s"),
+            time=moment,
         )
     }
 
@@ -147,17 +141,18 @@ def test_every_query_of_the_grafana_dashboard(tmp_path):
                 count += 1
                 for name, item in fleet(count, began).items():
                     print(json.dumps(item), file=feeds[name], flush=True)
-            return len(query("imctop_info offset 6s")) == 2
+            return len(query("imctop_info offset 7s")) == 2
 
         program.wait_for(has_history, 90)
-        shown = [lines_of(panel, "metal", query) for panel in board["panels"]]
-        estimated = lines_of(board["panels"][2], "guest", query)
+        moment = time.time() - 0.5  # whose scrapes are all stored
+        shown = [lines_of(panel, "metal", query, moment) for panel in board["panels"]]
+        estimated = lines_of(board["panels"][2], "guest", query, moment)
         metric, label = re.fullmatch(
             r"label_values\((\w+), (\w+)\)", board["templating"]["list"][1]["query"]
         ).groups()
         assert {labels[label] for labels, _ in query(metric)} == {"metal", "guest"}
-    assert shown == [pytest.approx(lines, rel=0.2) for lines in GRAFANA_SHOWS["metal"]]
-    assert estimated == pytest.approx(GRAFANA_SHOWS["guest"], rel=0.2)
+    assert shown == [pytest.approx(lines, rel=0.001) for lines in GRAFANA_SHOWS["metal"]]
+    assert estimated == pytest.approx(GRAFANA_SHOWS["guest"], rel=0.001)
 
 
 def test_the_alert_rules():

@@ -37,7 +37,7 @@ def test_an_event_of_a_pmu_with_no_cpu_is_explained(counting, clock_tree):
     assert 'cannot rank processes: the PMU "core" has no online CPU' in result.stderr
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 @pytest.mark.parametrize(
     ("module", "value"), [("kvm_intel", "Y"), ("kvm_amd", "Y"), ("kvm_amd", "N")]
 )

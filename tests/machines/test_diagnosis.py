@@ -252,7 +252,7 @@ def test_the_paranoid_level_is_named_with_a_cure_that_works_there(public_path, l
     assert (machine["problem_code"], len(machine["counters"])) == ("paranoid", 2)
 
 
-@pytest.mark.native
+@pytest.mark.no_leak_check
 def test_a_container_that_forbids_perf_is_named(clock_tree):
     program.require("strace")
     (clock_tree / ".dockerenv").touch()

@@ -103,7 +103,10 @@ def test_what_release_1_2_saved_gives_the_peaks_and_the_map(tmp_path):
     assert [peak(row) for row in (machine, *machine["sockets"])] == [
         ("calibrated", row["bytes_per_second"]) for row in (saved, *saved["sockets"])
     ]
-    assert (nodes(machine), machine["warnings"]) == (dict(enumerate(["mc0 mc1", "mc2 mc3"] * 2)), [])
+    assert (nodes(machine), machine["warnings"]) == (
+        dict(enumerate(["mc0 mc1", "mc2 mc3"] * 2)),
+        [],
+    )
 
 
 @pytest.mark.parametrize(

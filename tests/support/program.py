@@ -77,6 +77,11 @@ def wait_for(condition, seconds=20):
     return result
 
 
+def on_one_cpu():
+    """For preexec_fn."""
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
 def paranoid_level():
     return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 

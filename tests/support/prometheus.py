@@ -28,8 +28,9 @@ def scraping(work, *folders):
     job = {"job_name": "node", "scrape_interval": "250ms", "static_configs": targets}
     (work / "config").write_text(json.dumps({"scrape_configs": [job]}))
 
-    def query(expression):
-        address = f"http://{server}/api/v1/query?" + urllib.parse.urlencode({"query": expression})
+    def query(expression, **more):
+        terms = urllib.parse.urlencode({"query": expression, **more})
+        address = f"http://{server}/api/v1/query?{terms}"
         try:
             with DIRECT.open(address, timeout=5) as reply:
                 return [

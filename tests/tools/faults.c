@@ -3,12 +3,15 @@
  *   FAULT_ALLOCATION=N   the Nth allocation fails, and "injected" is printed
  *   FAULT_SPARE_JSON=1   those of a json-c before 0.17 are not counted: see tests/README
  *   FAULT_SUSPEND=S      S seconds in, the machine seems to have slept for a minute
- *   FAULT_STEP=S         S seconds in, the wall clock is set back an hour
+ *   FAULT_EXACT=1        each counter of a perf group reads the time of imctop's last
+ * clock_instant(), so that the figures are exact however busy the machine is FAULT_STEP=S         S
+ * seconds in, the wall clock is set back an hour
  */
 #include <dlfcn.h>
 #include <errno.h>
 #include <json_c_version.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -16,6 +19,7 @@
 #include <unistd.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
+ssize_t __read_chk(int fd, void *buffer, size_t size, size_t room);
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
@@ -83,14 +87,41 @@ static bool is_due(const char *variable)
 	return after && now - start > strtod(after, NULL);
 }
 
+static uint64_t monotonic_ns, instant_ns;
+
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
 	int result = (int)syscall(SYS_clock_gettime, clock, time);
 
+	if (clock == CLOCK_MONOTONIC)
+		monotonic_ns = (uint64_t)time->tv_sec * 1000000000 + (uint64_t)time->tv_nsec;
+	if (clock == CLOCK_BOOTTIME)
+		instant_ns = monotonic_ns;
 	if (clock == CLOCK_BOOTTIME && is_due("FAULT_SUSPEND"))
 		time->tv_sec += 60;
 	if (clock == CLOCK_REALTIME && is_due("FAULT_STEP"))
 		time->tv_sec -= 3600;
 	return result;
+}
+
+/* A group gives the number of its counters, two times, and the counters. No text looks like that.
+ */
+ssize_t read(int fd, void *buffer, size_t size)
+{
+	ssize_t length = syscall(SYS_read, fd, buffer, size);
+	size_t words = length > 0 ? (size_t)length / sizeof(uint64_t) : 0;
+	uint64_t counters = words - 3;
+
+	if (words > 3 && !memcmp(buffer, &counters, sizeof(counters)) && getenv("FAULT_EXACT"))
+		for (size_t i = 1; i < words; i++)
+			((uint64_t *)buffer)[i] = instant_ns;
+	return length;
+}
+
+ssize_t __read_chk(int fd, void *buffer, size_t size, size_t room)
+{
+	if (size > room)
+		abort();
+	return read(fd, buffer, size);
 }
 /* NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
