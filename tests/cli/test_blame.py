@@ -246,3 +246,18 @@ def test_the_key_f_shows_a_remote_reader_under_the_socket_that_serves_it(tmp_pat
         assert 0 < rows.index(" far ") < rows.index(" postgres ")
     finally:
         terminal.close()
+
+
+@pytest.mark.parametrize(
+    ("groups", "told"),
+    [
+        ([group("command", 80)], "is from the command"),
+        ([group("pid:42", 80)], "is from process 42 and its children"),
+        ([group("cgroup:/db.slice", 80)], "is from cgroup /db.slice"),
+        ([group("batch", 80)], "is from resctrl group batch"),
+        (None, "most is writes, by tasks or DMA"),
+    ],
+)
+def test_the_text_says_what_kind_of_group_wrote(tmp_path, groups, told):
+    path = samples.save(tmp_path / "r", [machine([(2, 80)], [task("reader", 0, 2)], groups)])
+    assert told in " ".join(run("--replay", path, "-q").stdout.split())

@@ -257,3 +257,22 @@ def test_the_cache_drops_its_oldest_indexes_and_nothing_else(lines, tmp_path, ca
     assert len(left) == 3
     assert left > {"index-newer", "notes"}
     assert "index-older" not in left
+
+
+def test_without_xdg_cache_home_the_index_is_under_home(lines, tmp_path):
+    path = write(tmp_path / "log", lines)
+    run(*window(path, 10, 20), env={"HOME": str(tmp_path)})
+    assert len(list((tmp_path / ".cache/imctop").iterdir())) == 1
+
+
+def test_a_broken_link_among_the_recordings_is_named_and_the_rest_is_played(tmp_path):
+    save(tmp_path / "a", [sample(1)])
+    (tmp_path / "b").symlink_to("gone")
+    result = run("--replay", tmp_path, "--json")
+    assert (len(parse(result.stdout)), f"{tmp_path}/b: No such file" in result.stderr) == (1, True)
+
+
+def test_too_many_files_are_refused_with_the_limit(tmp_path):
+    for number in range(801):
+        save(tmp_path / str(number), [sample(number, sockets=1, channels=1)])
+    assert "over 800 files" in run("--replay", tmp_path, "-q", status=1).stderr

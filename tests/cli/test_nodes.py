@@ -4,12 +4,13 @@ import csv
 import io
 import json
 import os
+import re
 from xml.etree import ElementTree
 
 import pytest
 from support import program, trees
 from support.program import CLOCK_RATE, records, run
-from support.samples import GB, flow, save, with_nodes
+from support.samples import GB, flow, sample, save, with_nodes
 
 
 @pytest.fixture
@@ -150,3 +151,10 @@ def test_channels_are_compared_within_their_node(terminal, tmp_path, last, is_id
     screen = terminal.expect("END", "near its limit")
     assert ("ch3 of socket 1 is idle" in screen) is is_idle
     assert "out of balance" not in screen
+
+
+def test_hbm_is_told_apart_where_ddr_has_room(terminal, tmp_path):
+    path = save(tmp_path / "r", [sample(1, hbm=flow(200 * GB, 100 * GB))])
+    assert re.search(r"HBM \(separate\) +300.0 GB", run("--replay", path, "-q").stdout)
+    terminal.start("--replay", path)
+    terminal.expect("DDR is not near its limit", "HBM's limit is unknown")

@@ -43,6 +43,9 @@ from support.program import BUILD, SOURCE, run
         ("--baseline 1", "needs a command"),
         ("--demo -o x --record ./x", "the same file"),
         ("--record -", "the name of a file"),
+        ("--demo --compare -", "the name of a file"),
+        ("--fail-above command_cpu_seconds=1s", "needs a COMMAND"),
+        ("--fail-above :total_bytes=1GB", "the name of a phase"),
     ],
 )
 def test_bad_usage(arguments, message, tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -181,3 +182,12 @@ def test_a_brief_interval_sets_no_maximum_wherever_it_comes(tmp_path, lengths):
 def test_sockets_that_take_turns_near_their_limits_saturate_the_run(tmp_path):
     items = [loaded(n, 0.9 * (n == 1), 0.9 * (n == 2)) for n in range(1, 16)]
     assert records("--replay", save(tmp_path / "r", items), "-q")[0]["verdict"] == "saturated"
+
+
+def test_a_picture_with_thousands_of_marks_and_names_stays_bounded(tmp_path):
+    items = [item for n in range(1, 3000) for item in (loaded(n, 0.1), mark(n, f"p{n % 130}"))]
+    run("--replay", save(tmp_path / "r", items), "--svg", tmp_path / "s")
+    picture = (tmp_path / "s").read_text()
+    shown, left_out = picture.count(">Phase p"), re.search(r"(\d+) more phases", picture)[1]
+    assert shown + int(left_out) == 130
+    assert len(picture) < 300_000

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 from xml.etree import ElementTree
@@ -116,6 +117,13 @@ def test_a_command_can_be_gated_on_the_latency(guest):
     assert "is unknown" in too_short.stderr
     assert "over half a second" in " ".join(too_short.stderr.split())
     assert "needs --probe" in run("--fail-above", "probe_latency_seconds=1us", status=2).stderr
+
+
+def test_a_sweep_has_latencies_and_no_bytes(guest):
+    text = run(*guest, "--probe", "--sweep", "T=1,0.9", "--", "sleep", "{T}").stderr
+    assert re.search(r"^  T +time +speed-up +latency$", text, re.M)
+    assert len(re.findall(r"^  (?:1|0\.9) .*x +[\d.]+ [nu]s$", text, re.M)) == 2
+    assert "bytes" not in text
 
 
 def test_a_signal_still_ends_the_run_with_its_summary(guest):

@@ -118,6 +118,12 @@ REFUSALS = {
     "cut after a number": ('{"version": 1\n', "not valid JSON"),
     "wrong type": (stream([sample(1, read_bytes="many")]), '"read_bytes" must be a whole number'),
     "negative": (stream([sample(1, interval_seconds=-1)]), '"interval_seconds" must be a number'),
+    "rows that are no array": (stream([sample(1) | {"sockets": 2}]), '"sockets" must be an array'),
+    "a row that is no object": (stream([sample(1, hbm=[])]), 'hbm: "quality" is missing'),
+    "warnings that are no array": (
+        stream([sample(1, warnings="x")]),
+        '"warnings" must be an array',
+    ),
     "no time": (stream([sample(1, time=None)]), '"time" is missing'),
     "nul": (stream([sample(1, host="a\0b")]), '"host" must be a string without NUL'),
     "deep": ('{"a":' + "[" * 40 + "]" * 40 + "}\n", "nested more than 32 deep"),

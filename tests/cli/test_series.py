@@ -324,3 +324,30 @@ def test_a_recorded_run_in_which_nothing_moved_passes_no_gate(tmp_path):
     """Version 1.2 recorded counters that never moved as an exact 0."""
     path = save(tmp_path / "dead", finished_runs([0]))
     assert "unknown" in run("--replay", path, "--fail-above", "total_bytes=1MB", status=1).stderr
+
+
+def test_a_gate_names_a_rise_from_nothing_and_an_estimate(tmp_path):
+    before = save(tmp_path / "before", [sample(1, 10**9, 0)])
+    gate = ["--compare", before, "--fail-above", "write_bytes=5%"]
+    errors = run("--replay", save(tmp_path / "r", [sample(1)]), *gate, status=5).stderr
+    assert "write_bytes rose from 0 to 4.00 GB" in errors
+    path = save(tmp_path / "r", [sample(1, source="cores", quality="estimated")])
+    assert (
+        "by an estimate" in run("--replay", path, "--fail-above", "read_bytes=1GB", status=5).stderr
+    )
+
+
+def test_a_signal_during_the_baseline_keeps_the_command_from_starting(counting, tmp_path):
+    job = ["--baseline", 600, "--record", tmp_path / "r", "--", "touch", tmp_path / "ran"]
+    with program.running(*counting, *job) as process:
+        program.wait_for((tmp_path / "r").exists)
+        process.terminate()
+        assert process.wait(60) == 128 + signal.SIGTERM
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_comparison_with_only_failed_runs_is_an_error_even_without_a_gate(tmp_path):
+    before, after = (finished_runs([1], series=False) for _ in range(2))
+    after[-1]["exit_status"] = 3
+    words = ["--replay", save(tmp_path / "r", after), "--compare", save(tmp_path / "b", before)]
+    assert "failed or was stopped" in run(*words, "-q", status=1).stderr

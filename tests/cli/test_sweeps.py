@@ -218,3 +218,12 @@ def test_progress_keeps_a_row_of_its_own_and_gives_it_back(counting, terminal, t
     assert f"{first}half" in history
     assert f"-way\n{rest}{first}half-way\n{rest}" in history
     assert "imctop: " not in history
+
+
+def test_markdown_has_the_power_and_the_cgroups(tmp_path):
+    path = save(tmp_path / "r", [sample(1, dram_watts=12.5, **ranking("a", "b"))])
+    text = run("--replay", path, "-P", "--markdown").stdout
+    assert "12.5 W" in text
+    assert re.search(r"^\|.*g0.*67%.*\|$|^\|.*67%.*g0.*\|$", text.rpartition("\n\n|")[2], re.M), (
+        text
+    )

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support import program
-from support.samples import GB, flow, sample, save
+from support.samples import GB, flow, ranking, sample, save
 
 POD = "/kubepods.slice/kubepods-pod1234abcd_ef.slice/cri-containerd-" + "ab" * 32 + ".scope"
 CONTAINER = "shop/checkout/server"
@@ -394,3 +394,32 @@ def test_an_old_report_of_the_mouse_is_never_taken_for_keys(terminal, tmp_path):
     report(terminal, 0, ord("q") - 33, 5)
     terminal.press("u")
     terminal.expect("12000 MB/s", without=["PAUSED"])
+
+
+def test_the_list_of_resctrl_groups_has_their_totals_and_local_shares(terminal, tmp_path):
+    groups = [
+        {"name": name, "total_bytes": size, "total_bytes_per_second": size, "local_bytes": GB}
+        | {"quality": quality}
+        for name, size, quality in (("batch", 2 * GB, "partial"), ("gold", 4 * GB, "exact"))
+    ]
+    show(terminal, tmp_path, [server(n, mixed(), groups=groups) for n in (1, 2)])
+    terminal.press("c", "c")
+    screen = terminal.expect("measured by resctrl")
+    assert re.search(r"4\.00 +25% .*gold\n.* 2\.00 +50% .*partial.*batch", screen), screen
+
+
+def test_escape_clears_a_filter_and_tab_hands_the_arrows_to_the_sockets(terminal, tmp_path):
+    show(terminal, tmp_path, [server(n, mixed()) for n in (1, 2)])
+    terminal.press("/", "j", "a", "v")
+    terminal.expect("java", without=["postgres"])
+    terminal.press("Escape")
+    terminal.expect("java", "postgres")
+    terminal.press("Tab")
+    terminal.expect("Up and Down now scroll the sockets")
+
+
+def test_without_bytes_a_process_has_a_graph_of_its_share(terminal, tmp_path):
+    faults = ranking("a", "b") | {"process_event": "page-faults"}
+    show(terminal, tmp_path, [sample(n, **faults) for n in (1, 2)])
+    terminal.press("Enter")
+    terminal.expect("Its estimated share of page-faults, %")

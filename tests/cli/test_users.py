@@ -1,11 +1,14 @@
 """Who is using it, in bytes: commands, cgroups, --pid, --top, and their CSV and metrics."""
 
+import concurrent.futures
 import csv
 import io
 import json
+import os
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -217,3 +220,16 @@ def test_the_metrics_have_few_series_and_a_late_leader_gets_one(tmp_path):
     )
     assert len(series) == 101
     assert (series["/c999"], series["/c100"], series["(others)"]) == ("6400", "128", str(64 * 401))
+
+
+def test_a_thread_is_refused_with_the_pid_of_its_process(counting):
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        thread = pool.submit(threading.get_native_id).result()
+        errors = run(*counting, "--pid", thread, "-n", 1, status=1).stderr
+    assert f"that is a thread. Give its process: --pid {os.getpid()}" in errors
+
+
+def test_the_text_says_how_many_samples_were_lost(tmp_path):
+    item = samples.sample(1, process_lost_samples=7, process_throttles=2, **samples.ranking("a"))
+    text = run("--replay", samples.save(tmp_path / "r", [item]), "-q").stdout
+    assert "7 samples lost, throttled 2 times" in text

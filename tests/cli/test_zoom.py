@@ -4,7 +4,7 @@ import gzip
 import re
 
 import pytest
-from support.samples import long_run, mark, sample, save, save_lines, stream
+from support.samples import limit, long_run, mark, probed, sample, save, save_lines, stream
 
 LESSER, SPIKE = range(1000, 1003), range(5000, 5020)
 
@@ -126,3 +126,22 @@ def test_keys_find_single_samples_through_the_blocks_of_an_index(terminal, tmp_p
         terminal.type("t12:00:07")
         terminal.expect("12:00:07", without=["hog"])
         terminal.press("q")
+
+
+@pytest.mark.parametrize(
+    ("item", "key", "answer"),
+    [
+        (lambda n: probed(n, 100), "n", "The probe cannot tell how near the limit"),
+        (lambda n: sample(n, None, None), "x", "Nothing was counted."),
+        (
+            lambda n: sample(n) | dict.fromkeys(limit(1, None)) | {"sockets": []},
+            "n",
+            "The peak is unknown",
+        ),
+    ],
+)
+def test_a_key_that_can_find_nothing_says_why(terminal, tmp_path, item, key, answer):
+    terminal.start("--replay", save(tmp_path / "r", map(item, (1, 2, 3))))
+    terminal.expect("imctop", "REPLAY")
+    terminal.press("Space", key)
+    terminal.expect(answer)

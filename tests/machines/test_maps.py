@@ -90,6 +90,9 @@ def test_version_1_gives_the_peaks_and_the_map(tmp_path):
         {0: "mc0 mc1", 1: "mc2 mc3", 2: "mc2 mc3", 3: "mc0 mc1"},
         [],
     )
+    text = program.run("--list", "--sysroot", tmp_path).stdout
+    assert "socket 1: 150.0 GB/s\n" in text
+    assert "node 2: mc2 mc3 of socket 1, up to 78.00 GB/s\n" in text
     assert peak(listing(tmp_path, "--peak", "9GB/s")) == ("user", 9e9)
     assert "--calibrate --detail --save" in listing(tmp_path, "--detail")["warnings"][0]
 

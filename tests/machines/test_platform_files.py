@@ -96,6 +96,14 @@ EVENT = ("families", 0, "events", 0)
         (("families", 0, "spare_channel"), True, 'families[0]: "spare_channel" needs'),
         (("kernel",), "six", "kernel: must be a series of Linux"),
         (("mmio",), {"width": 32}, 'mmio: needs "cpus"'),
+        (("name",), "", "name: must be 1 to"),
+        (("pci_ids",), "8086", "pci_ids: must be a vendor and its devices"),
+        ((*EVENT, "alias"), "../type", 'families[0].events[0]: "alias" must be one name'),
+        (
+            EVENT[:-1],
+            [{"kind": "clock", "terms": "event=1"}, *SIMPLE["families"][0]["events"]],
+            "families[0].events[1]: events that count bytes must come first",
+        ),
     ],
 )
 def test_a_mistake_is_reported_with_the_file_and_the_key(root, tmp_path, path, value, message):
@@ -106,6 +114,27 @@ def test_a_mistake_is_reported_with_the_file_and_the_key(root, tmp_path, path, v
     (tmp_path / "file").write_text(json.dumps(platform))
     result = run("--list", "--sysroot", root, "--platform", tmp_path / "file", status=1)
     assert f"{tmp_path}/file: {message}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"address_bits": "4-38"}, "must start at bit 12"),
+        ({"width": 48}, "must be 32 or 64"),
+        ({"stride": None}, 'several controllers need a "stride"'),
+        ({"registers": [{"kind": "total", "offset": 4}]}, "must be aligned"),
+        (
+            {"registers": [{"kind": "io", "offset": 0}, {"kind": "total", "offset": 8}]},
+            "registers that count bytes must come first",
+        ),
+    ],
+)
+def test_registers_that_could_not_be_read_are_refused(root, tmp_path, change, message):
+    platform = json.loads((SOURCE / "data/platforms/tigerlake.json").read_text())
+    platform["mmio"] |= change
+    (tmp_path / "file").write_text(json.dumps(platform))
+    result = run("--list", "--sysroot", root, "--platform", tmp_path / "file", status=1)
+    assert message in result.stderr
 
 
 @pytest.mark.parametrize(
