@@ -14,6 +14,9 @@ from support.terminal import Terminal  # noqa: E402
 
 SKIPPED = 77
 
+# ./bootstrap check unpacks Prometheus there.
+os.environ["PATH"] += f":{program.SOURCE}/build/tools/usr/bin"
+
 
 @pytest.fixture(autouse=True)
 def leak_check(request, monkeypatch):

@@ -240,9 +240,10 @@ static enum source_step follow(struct command *command, const struct record **re
 		step = live_advance(&command->live, record, &command->problem);
 	if (command->problem.problem)
 		source->waits = (struct waits){ 0 };
-	else
-		marks_wait(&command->marks, &source->waits);
+	/* In this order, a poll that finds the command's end also finds its last mark. */
 	waits_add(&source->waits, command->child.changes, POLLIN);
+	if (!command->problem.problem)
+		marks_wait(&command->marks, &source->waits);
 	return step == SOURCE_RECORD ? step : SOURCE_WAITING;
 }
 

@@ -178,7 +178,7 @@ void marks_take(struct marks *marks, const struct waits *waits, struct name_list
 	int64_t now, affordable;
 
 	if (marks->path && waits_found(waits, marks->changes))
-		marks->has_news |= read(marks->changes, events, sizeof events) > 0;
+		marks->has_news |= read(marks->changes, events, sizeof events) != 0;
 	if (!marks->has_news)
 		return;
 	now = clock_ns(CLOCK_MONOTONIC);

@@ -21,6 +21,7 @@ from support.samples import mark, save, stream, with_nodes
 pytestmark = pytest.mark.no_leak_check
 
 PRELOAD = {"LD_PRELOAD": str(BUILD / "tests/bin/faults.so")}
+#: With this, the figures are exact however busy the machine is.
 EXACT = PRELOAD | {"FAULT_EXACT": "1"}
 DIMM = "\\n".join(
     f"E:MEMORY_DEVICE_0_{key}" for key in ("DATA_WIDTH=64", "CONFIGURED_SPEED_MTS=3200")
@@ -165,11 +166,14 @@ def test_a_command_with_marks_adds_up_or_says_why_not(counting, tmp_path):
         assert result.returncode == 0 or (
             result.returncode >= 125 and "imctop: " in result.stderr
         ), (case, result)
-        for summary in parse(result.stdout)[:2]:
-            parts = [
-                row["total_bytes"] or 0 for row in summary["phases"] if summary["type"] == "summary"
-            ]
-            assert not parts or sum(parts) == (summary["total_bytes"] or 0), case
+        summaries = [item for item in parse(result.stdout) if item["type"] == "summary"]
+        assert len(summaries) == 2 or result.returncode != 0, case
+        for summary in summaries:
+            parts = [row["total_bytes"] or 0 for row in summary["phases"]]
+            if parts:
+                assert sum(parts) == (summary["total_bytes"] or 0), case
+            else:
+                assert "imctop: " in result.stderr, case
         return result.returncode
 
     # Blocking a signal cannot fail, and glibc's fork() relies on that. Nor can a look at our own
@@ -206,18 +210,16 @@ def test_each_allocation_fails_in_turn(command):
 
 def test_a_suspend_drops_its_interval(counting):
     samples = records(
-        *counting, "-n", 5, "-d", 0.2, env=os.environ | PRELOAD | {"FAULT_SUSPEND": "0.5"}
+        *counting, "-n", 6, "-d", 0.02, env=os.environ | EXACT | {"FAULT_SUSPEND": "5"}
     )
     (dropped,) = [sample for sample in samples if sample["quality"] != "exact"]
     assert (dropped["quality"], dropped["total_bytes"]) == ("missing", None)
 
 
 def test_a_clock_step_moves_only_the_time(counting):
-    samples = records(
-        *counting, "-n", 5, "-d", 0.2, env=os.environ | PRELOAD | {"FAULT_STEP": "0.5"}
-    )
+    samples = records(*counting, "-n", 6, "-d", 0.02, env=os.environ | EXACT | {"FAULT_STEP": "5"})
     first, last = (datetime.datetime.fromisoformat(samples[i]["time"][:-1]) for i in (0, -1))
     assert (first - last).total_seconds() == pytest.approx(3600, abs=30)
     for sample in samples:
         assert (sample["quality"], sample["interval_seconds"] < 30) == ("exact", True)
-        assert sample["read_bytes_per_second"] == pytest.approx(CLOCK_RATE, rel=0.05)
+        assert sample["read_bytes_per_second"] == pytest.approx(CLOCK_RATE)

@@ -287,9 +287,7 @@ def test_a_frozen_terminal_holds_up_neither_the_recording_nor_a_signal(counting,
         assert termios.tcgetattr(slave)[3] & termios.ICANON
 
 
-@pytest.mark.parametrize(
-    "script", ['timeout 1 "$@"; true', 'set -m; "$@" & sleep 1; kill $!; wait $!']
-)
+@pytest.mark.parametrize("script", ['timeout 60 "$@" -n 3; true', 'set -m; "$@" -n 3 & wait $!'])
 def test_a_background_job_records_and_leaves_the_terminal_alone(counting, tmp_path, script):
     path = tmp_path / "f"
     words = [

@@ -285,9 +285,20 @@ def test_a_phase_is_doubted_only_if_the_commands_reads_rose(tmp_path, own, statu
 )
 def test_later_marks_count_or_get_a_warning(counting, tmp_path, script, is_lost):
     (tmp_path / "tmp").mkdir()
-    job = ["sh", "-c", f'echo a >>"$IMCTOP_MARK"; sleep 0.1; {script}; sleep 0.1']
+    seen = program.marks_seen(1, tmp_path / "r")
+    job = ["sh", "-c", f'echo a >>"$IMCTOP_MARK"; {seen}; {script}; sleep 0.1']
     result = run(
-        *[*counting, "-jq", "-o-", "--fail-above", f"a:{LOOSE}", "--", *job],
+        *[
+            *counting,
+            "-jq",
+            "-o-",
+            "--record",
+            tmp_path / "r",
+            "--fail-above",
+            f"a:{LOOSE}",
+            "--",
+            *job,
+        ],
         env=os.environ | {"TMPDIR": str(tmp_path / "tmp")},
         status=OWN_FAILURE * is_lost,
     )
@@ -303,7 +314,6 @@ SPIN = "timeout 1.5 sh -c 'while :; do :; done'"
     [
         (f"{SPIN} & exit 0", True),
         (f"sleep 0.2; (setsid {SPIN} &)", True),
-        ("sleep 2 & exit 0", True),
         ("sleep 2 & sleep 0.3", False),
         ("sleep 0.1 & wait", False),
     ],

@@ -5,6 +5,7 @@ import datetime
 import fcntl
 import json
 import os
+import select
 import signal
 import statistics
 import subprocess
@@ -85,6 +86,7 @@ def test_a_stop_does_not_move_the_rate(counting, clock_tree, wide, quality):
 def test_a_blocked_reader_lengthens_an_interval_and_polling_goes_on(counting):
     with running(*counting, "--json", "-d", "10ms", "-n", 40) as process:
         fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
+        select.select([process.stdout], [], [])
         time.sleep(3)
         samples = parse(process.stdout.read())
     assert max(sample["interval_seconds"] for sample in samples) > 2.1

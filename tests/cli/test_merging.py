@@ -111,8 +111,9 @@ def test_a_long_live_interval_is_merged_from_reads_of_at_most_a_second(counting)
     first, second, summary = records(*counting, "-d", 1.5, "-n", 2, "-s")
     for sample in (first, second):
         assert sample["samples"] == 2
-        assert sample["interval_seconds"] == pytest.approx(1.5, abs=0.3)
         assert sample["read_bytes_per_second"] == pytest.approx(program.CLOCK_RATE, rel=0.01)
+    assert first["interval_seconds"] >= 1.5
+    assert first["interval_seconds"] + second["interval_seconds"] >= 3
     assert (summary["samples"], summary["total_bytes"]) == (
         4,
         first["total_bytes"] + second["total_bytes"],

@@ -23,9 +23,12 @@ def names(items):
     return [item["name"] for item in items if item["type"] == "mark"]
 
 
-def test_phases_add_up_to_the_run_and_those_of_one_name_together(counting):
-    script = "; ".join(f"echo {name} {MARK}; sleep 0.1" for name in ("a", "b", "a"))
-    *items, summary = marked(counting, script)
+def test_phases_add_up_to_the_run_and_those_of_one_name_together(counting, tmp_path):
+    script = "; ".join(
+        f"echo {name} {MARK}; {program.marks_seen(count, 'r')}; sleep 0.1"
+        for count, name in enumerate("aba", 1)
+    )
+    *items, summary = marked(counting, script, "-d", 600, "--record", "r", cwd=tmp_path)
     assert [item["type"] for item in items] == ["sample", "mark"] * 3 + ["sample"]
     for ended, item in zip(items[:-1:2], items[1::2], strict=True):
         keys = ["time", "run_id", "elapsed_seconds", "monotonic_seconds"]
@@ -48,14 +51,16 @@ def test_phases_add_up_to_the_run_and_those_of_one_name_together(counting):
         (f"printf ' a b \\r\\n\\n\\nc\\0d\\n' {MARK}", ["a b", "c?d"]),
         (f"printf so {MARK}; sleep 0.1; echo lve {MARK}; printf unended {MARK}", ["solve"]),
         (
-            'for n in one two three; do echo $n >"$IMCTOP_MARK"; sleep 0.2; done',
+            'for n in one two three; do echo $n >"$IMCTOP_MARK"; k=$((k + 1)); '
+            f"{program.marks_seen('$k', 'r')}; done",
             ["one", "two", "three"],
         ),
         (f"cd /; sh -c 'echo child {MARK}'", ["child"]),
     ],
 )
-def test_marks_as_people_write_them(counting, script, expected):
-    assert names(marked(counting, script, env=os.environ | {"TMPDIR": "."})) == expected
+def test_marks_as_people_write_them(counting, tmp_path, script, expected):
+    place = {"cwd": tmp_path, "env": os.environ | {"TMPDIR": "."}}
+    assert names(marked(counting, script, "--record", "r", **place)) == expected
 
 
 def test_the_manuals_python_works_even_as_another_user(counting):

@@ -105,9 +105,10 @@ GRAFANA_SHOWS = {
 }
 
 
-def lines_of(panel, instance, query, moment):
+def lines_of(panel, instance, query):
     """A busy machine makes the feed uneven, so each rate is divided by that of the samples' clock."""
     clock = f'imctop_last_sample_timestamp_seconds{{instance="{instance}"}}'
+    ((_, moment),) = program.wait_for(lambda: query(f"timestamp({clock})"))
     ((_, pace),) = query(f"rate({clock}[5s])", time=moment)
     scale = 20 * (GB if panel["fieldConfig"]["defaults"]["unit"] == "Bps" else 1)
     return {
@@ -141,12 +142,11 @@ def test_every_query_of_the_grafana_dashboard(tmp_path):
                 count += 1
                 for name, item in fleet(count, began).items():
                     print(json.dumps(item), file=feeds[name], flush=True)
-            return len(query("imctop_info offset 7s")) == 2
+            return len(query("imctop_info offset 6s")) == 2
 
         program.wait_for(has_history, 90)
-        moment = time.time() - 0.5  # whose scrapes are all stored
-        shown = [lines_of(panel, "metal", query, moment) for panel in board["panels"]]
-        estimated = lines_of(board["panels"][2], "guest", query, moment)
+        shown = [lines_of(panel, "metal", query) for panel in board["panels"]]
+        estimated = lines_of(board["panels"][2], "guest", query)
         metric, label = re.fullmatch(
             r"label_values\((\w+), (\w+)\)", board["templating"]["list"][1]["query"]
         ).groups()

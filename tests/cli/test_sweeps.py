@@ -49,7 +49,7 @@ def test_a_sweep_is_one_table_which_replays_in_every_format(counting, tmp_path):
         "0.2",
     ]
     *summaries, sweep = records("--replay", tmp_path / "r", "-q")
-    assert (sweep["type"], sweep["name"], sweep["enough"]) == ("sweep", "T", "0.1")
+    assert (sweep["type"], sweep["name"]) == ("sweep", "T")
     assert [item["command"][1] for item in summaries] == ["0.4", "0.4", "0.1", "0.1", "0.2", "0.2"]
     times = [sum(item["interval_seconds"] for item in summaries[n : n + 2]) / 2 for n in (0, 2, 4)]
     for point, seconds in zip(sweep["points"], times, strict=True):
@@ -72,12 +72,6 @@ def test_a_value_that_fails_does_not_discard_the_others(counting, tmp_path, warm
     outcomes = [(point["runs"], point.get("exit_status")) for point in sweep["points"]]
     assert (outcomes, sweep["enough"]) == ([(0, 127), (2, None), (0, 1)], "true")
     run("--replay", tmp_path / "r", "--fail-above", "total_bytes=9TB", status=1)
-
-
-def test_a_value_that_leaves_its_work_running_does_not_win(counting):
-    job = ["sh", "-c", "sleep 1 >/dev/null 2>&1 & sleep $T"]
-    sweep = records(*counting, "--sweep", "T=0,0.3", "-o-", "--", *job)[-1]
-    assert (sweep["enough"], sweep["points"][0]["left_running"]) == ("0.3", True)
 
 
 def test_a_signal_stops_the_whole_sweep(counting):

@@ -82,6 +82,12 @@ def on_one_cpu():
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 
+def marks_seen(count, recording):
+    """A shell command that waits until imctop has recorded so many marks."""
+    found = f'grep -c \'"type":"mark"\' {recording}'
+    return f'until [ "$({found})" -ge {count} ]; do sleep 0.02; done'
+
+
 def paranoid_level():
     return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 

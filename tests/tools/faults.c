@@ -2,10 +2,9 @@
  * A library for LD_PRELOAD that makes the C library misbehave, as the environment says:
  *   FAULT_ALLOCATION=N   the Nth allocation fails, and "injected" is printed
  *   FAULT_SPARE_JSON=1   those of a json-c before 0.17 are not counted: see tests/README
- *   FAULT_SUSPEND=S      S seconds in, the machine seems to have slept for a minute
- *   FAULT_EXACT=1        each counter of a perf group reads the time of imctop's last
- * clock_instant(), so that the figures are exact however busy the machine is FAULT_STEP=S         S
- * seconds in, the wall clock is set back an hour
+ *   FAULT_SUSPEND=N      after N reads of a perf group, the machine seems to have slept a minute
+ *   FAULT_STEP=N         after as many, the wall clock is set back an hour
+ *   FAULT_EXACT=1        the counters read the time of imctop's last clock_instant()
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -73,21 +72,15 @@ char *strdup(const char *text)
 	return copy ? memcpy(copy, text, size) : NULL;
 }
 
+static long group_reads;
+static uint64_t monotonic_ns, instant_ns;
+
 static bool is_due(const char *variable)
 {
-	static double start;
 	const char *after = getenv(variable);
-	struct timespec time;
-	double now;
 
-	syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
-	now = (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-	if (start == 0)
-		start = now;
-	return after && now - start > strtod(after, NULL);
+	return after && group_reads >= strtol(after, NULL, 10);
 }
-
-static uint64_t monotonic_ns, instant_ns;
 
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
@@ -112,9 +105,11 @@ ssize_t read(int fd, void *buffer, size_t size)
 	size_t words = length > 0 ? (size_t)length / sizeof(uint64_t) : 0;
 	uint64_t counters = words - 3;
 
-	if (words > 3 && !memcmp(buffer, &counters, sizeof(counters)) && getenv("FAULT_EXACT"))
-		for (size_t i = 1; i < words; i++)
-			((uint64_t *)buffer)[i] = instant_ns;
+	if (words <= 3 || memcmp(buffer, &counters, sizeof(counters)) != 0)
+		return length;
+	group_reads++;
+	for (size_t i = 1; i < words && getenv("FAULT_EXACT"); i++)
+		((uint64_t *)buffer)[i] = instant_ns;
 	return length;
 }
 

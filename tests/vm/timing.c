@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { MOST_FOLDERS = 4, USED_INDEX_OFFSET = 2, QUEUE_WORDS = 32 };
+enum { USED_INDEX_OFFSET = 2, QUEUE_WORDS = 32 };
 enum { QEMU_CLOCK_VIRTUAL = 1, TURN_NS = 1000000 };
 enum { TIMER_BYTES = 256 }; /* more than any QEMUTimer */
 
@@ -37,6 +37,12 @@ static queue_handler *start_requests;
 
 _Noreturn void fail(const char *what)
 {
+	fprintf(stderr, "imcvm: %s\n", what);
+	exit(1);
+}
+
+_Noreturn void cannot_hook(const char *what)
+{
 	fprintf(stderr, "imcvm: this QEMU cannot be hooked: %s\n", what);
 	exit(1);
 }
@@ -46,7 +52,7 @@ long environment_number(const char *name)
 	const char *text = getenv(name);
 
 	if (!text)
-		fail(name);
+		fail("a variable of the environment is missing");
 	return strtol(text, NULL, 0);
 }
 
@@ -94,19 +100,22 @@ static void replace_handler(void *device)
 			words[i - 1] = (void *)finish_requests;
 			return;
 		}
-	fail("its virtio queues are not as expected");
+	cannot_hook("its virtio queues are not as expected");
 }
 
 static void make_folders_synchronous(void)
 {
-	for (int i = 0; i < MOST_FOLDERS; i++) {
+	for (int i = 0;; i++) {
 		char path[64];
 		void *device;
 
 		snprintf(path, sizeof(path), "/machine/peripheral/folder%d/virtio-backend", i);
 		device = object_resolve_path(path, NULL);
-		if (device)
-			replace_handler(device);
+		if (!device && i == 0)
+			cannot_hook("its shared folders are not where they were");
+		if (!device)
+			return;
+		replace_handler(device);
 	}
 }
 

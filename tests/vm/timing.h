@@ -7,6 +7,7 @@
 #pragma GCC visibility push(hidden)
 
 _Noreturn void fail(const char *what);
+_Noreturn void cannot_hook(const char *what);
 long environment_number(const char *name);
 
 /* Gives the models the guest's time in nanoseconds, and returns it. Call it before asking them. */
