@@ -158,12 +158,11 @@ static void read_lines(struct marks *marks, size_t most, struct name_list *names
 bool marks_are_lost(const struct marks *marks)
 {
 	struct stat ours, named;
-	char last = '\n';
 
 	if (!marks->path || fstat(marks->fd, &ours) < 0)
 		return false;
-	if (marks->is_flooded || marks->is_late ||
-	    (pread(marks->fd, &last, 1, ours.st_size - 1) > 0 && last != '\n'))
+	/* What is left unread lacks its newline, or could not be read. */
+	if (marks->is_flooded || marks->is_late || marks->offset < ours.st_size)
 		return true;
 	/*
 	 * If the file was removed, a later mark creates a new one that we do not watch. Removal

@@ -119,24 +119,29 @@ def test_a_counter_that_falls_and_comes_back_moved_no_such_bytes(tmp_path):
             (tmp_path / "new").write_text(str(value))
             (tmp_path / "new").replace(file)
 
+    def until_both_show(wanted):
+        """The two files change one after the other, so each may show it in another sample."""
+        items, waiting = [], {"parent", "child"}
+        while waiting:
+            items.append(item := json.loads(process.stdout.readline()))
+            socket = item["sockets"][0]
+            shown = {"parent": (socket["total_bytes"], socket["quality"]), "child": web(item)}
+            waiting -= {name for name, figures in shown.items() if wanted in figures}
+        return items
+
     set_to(50 * 10**9)
-    seen = []
     with program.running(
         "--sysroot", tmp_path, "--source", "resctrl", "-Pj", "-n", 400, "-d", 0.05
     ) as process:
         process.stdout.readline()
         set_to(50 * 10**9 + 1)
-        while not json.loads(process.stdout.readline())["total_bytes"]:
-            pass
-        seen.append(json.loads(process.stdout.readline()))
-        for value, quality in ((10**9, "missing"), (50 * 10**9 + 7, "implausible")):
-            set_to(value)
-            while seen[-1]["sockets"][0]["quality"] != quality:
-                seen.append(json.loads(process.stdout.readline()))
-            seen.append(json.loads(process.stdout.readline()))
+        until_both_show(1)
+        set_to(10**9)
+        seen = until_both_show("missing")
+        set_to(50 * 10**9 + 7)
+        seen += until_both_show("implausible")
     assert {item["total_bytes"] for item in seen} <= {0, None}
     assert {web(item)[0] for item in seen} <= {0, None}
-    assert "implausible" in {web(item)[1] for item in seen}
 
 
 def test_a_child_without_a_counter_makes_its_parent_partial(tmp_path):

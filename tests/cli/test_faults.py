@@ -173,7 +173,7 @@ def test_a_command_with_marks_adds_up_or_says_why_not(counting, tmp_path):
             if parts:
                 assert sum(parts) == (summary["total_bytes"] or 0), case
             else:
-                assert "imctop: " in result.stderr, case
+                assert summary.get("marks_lost") or "imctop: " in result.stderr, case
         return result.returncode
 
     # Blocking a signal cannot fail, and glibc's fork() relies on that. Nor can a look at our own
