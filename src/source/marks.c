@@ -152,7 +152,7 @@ static void read_lines(struct marks *marks, size_t most, struct name_list *names
 		marks->is_mid_line = false;
 	}
 	marks->offset += line - text;
-	note_unfinished_line(marks, line > text, line < text + size);
+	note_unfinished_line(marks, line > text, line - text < size);
 }
 
 bool marks_are_lost(const struct marks *marks)

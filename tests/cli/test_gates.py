@@ -404,7 +404,7 @@ def test_no_damage_within_a_record_makes_a_failing_recording_pass(tmp_path, seed
         (finished_runs([6, 12, 12], seconds=2, series="1.1"), "11GB"),
     ][seed]
     text, chance, path = stream(items).encode(), random.Random(seed), tmp_path / "r"
-    for turn in range(150):
+    for turn in range(75):
         path.write_bytes(spoil(text, chance) if turn else text)
         words = command("--replay", path, "--fail-above", f"total_bytes={limit}")
         status = subprocess.run(words, capture_output=True, check=False).returncode

@@ -30,7 +30,7 @@ def watching(request, terminal, night, tmp_path):
     return terminal
 
 
-def test_one_key_reaches_the_spike_and_others_the_times_near_the_limit(watching):
+def test_keys_reach_the_spike_and_the_times_near_the_limit_and_show_the_whole(watching):
     watching.press("x")
     watching.expect("10:23:20", "88.00 GB/s", "hog", "Near the limit")
     watching.press("N")
@@ -40,8 +40,6 @@ def test_one_key_reaches_the_spike_and_others_the_times_near_the_limit(watching)
     watching.press("n")
     watching.expect("10:23:20", "hog")
 
-
-def test_the_whole_shows_maxima_gaps_and_the_column_under_the_cursor(watching):
     watching.press("a", "x")
     lines = watching.expect("Whole run, GB/s", "10:23:20", "hog", without=["% read"]).splitlines()
     axis = next(n for n, line in enumerate(lines) if "└" in line)

@@ -70,10 +70,11 @@ def listing(root, *arguments, **options):
 
 
 def wait_for(condition, seconds=20):
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < seconds, "it never happened"
+        time.sleep(min(0.02 + waited / 10, 0.2))  # looking takes CPU time from what is awaited
     return result
 
 
