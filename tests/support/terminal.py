@@ -51,15 +51,16 @@ class Terminal:
 
     def expect(self, *parts, without=()):
         """Waits for a screen with all of `parts` and none of `without`, and returns it."""
-        screens = [""]
+        screens, matched = [""], 0
 
         def matches():
-            # The same twice, or it may be half drawn.
+            nonlocal matched
             last, screens[0] = screens[0], self.text()
-            wanted = all(part in last for part in parts) and not any(
-                part in last for part in without
-            )
-            return wanted and last == screens[0]
+            wanted = all(part in screens[0] for part in parts)
+            wanted &= not any(part in screens[0] for part in without)
+            matched = matched + 1 if wanted else 0
+            # It may be half drawn until it is the same twice, which a live screen may never be.
+            return wanted and (last == screens[0] or matched == 5)
 
         try:
             program.wait_for(matches, 90)  # a sanitized build on a busy machine is slow
