@@ -303,7 +303,6 @@ def test_a_gzip_file_that_has_changed_is_checked_against_the_recorders_index(log
         indexed = run("--replay", logs, "-q", "--json", status=status)
         if count:
             assert parse(indexed.stdout)[0]["samples"] == count, change
-            continue
         indexes.rename(aside)
         shutil.rmtree(cache, ignore_errors=True)
         fresh = run("--replay", logs, "-q", "--json", status=status)

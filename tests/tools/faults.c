@@ -97,8 +97,7 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 	return result;
 }
 
-/* A group gives the number of its counters, two times, and the counters. No text looks like that.
- */
+/* A perf group's reading is its number of counters, two durations, and the counters. */
 ssize_t read(int fd, void *buffer, size_t size)
 {
 	ssize_t length = syscall(SYS_read, fd, buffer, size);
