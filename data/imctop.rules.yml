@@ -1,4 +1,7 @@
 # Prometheus rules for the metrics of imctop --prometheus. They assume an interval under a minute.
+#
+# Prometheus's Helm chart adds the label node=HOST to every series. The NUMA node in imctop's label
+# of that name then either stays there, or with honor_labels: false moves to exported_node.
 groups:
   - name: imctop
     rules:
@@ -14,7 +17,7 @@ groups:
       - record: instance_node:imctop_bytes:rate2m
         expr: >
           sum without (direction) (rate(imctop_node_bytes_total[2m]))
-          and ignoring (socket, node) instance:imctop_fresh:bool
+          and ignoring (socket, node, exported_node) instance:imctop_fresh:bool
 
       - record: instance:imctop_bytes:rate2m
         expr: sum without (socket) (instance_socket:imctop_bytes:rate2m)
@@ -45,7 +48,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
+          summary: "{{ or $labels.node $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
 
       - alert: MemorySocketNearLimit
         expr: >
@@ -58,13 +61,13 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "Socket {{ $labels.socket }} of {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
+          summary: "Socket {{ $labels.socket }} of {{ or $labels.node $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
 
       - alert: MemoryNodeNearLimit
         expr: >
           instance_node:imctop_bytes:rate2m
           / ignoring (source) imctop_node_peak_bytes_per_second{source!~"user|calibrated"} >= avg_over_time(imctop_node_near_limit_ratio[2m])
-          unless ignoring (socket, node) instance:imctop_peak_wrong:ratio
+          unless ignoring (socket, node, exported_node) instance:imctop_peak_wrong:ratio
           or
           instance_node:imctop_bytes:rate2m
           / ignoring (source) imctop_node_peak_bytes_per_second{source=~"user|calibrated"} >= avg_over_time(imctop_node_near_limit_ratio[2m])
@@ -72,14 +75,14 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "NUMA node {{ $labels.node }} of {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
+          summary: "NUMA node {{ or $labels.exported_node $labels.node }} of {{ $labels.instance }} is at {{ $value | humanizePercentage }} of its peak DRAM bandwidth"
 
       # imctop names a culprit only while the memory is near its limit. This is the share of the
       # last 10 minutes in which that was one cgroup, whichever of its programs was the busiest.
       - record: instance_cgroup:imctop_culprit:ratio10m
         expr: >
-          sum without (cause, culprit, socket, node) (count_over_time(imctop_culprit_share{cgroup!=""}[10m]))
-          / ignoring (cgroup, name) group_left count_over_time(imctop_running[10m])
+          sum without (cause, culprit, socket, node, exported_node) (count_over_time(imctop_culprit_share{cgroup!=""}[10m]))
+          / ignoring (cgroup, name, node) group_left (node) count_over_time(imctop_running[10m])
           and ignoring (cgroup, name) instance:imctop_fresh:bool
 
       - alert: MemoryBandwidthCulprit
@@ -88,7 +91,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.name }} is filling the DRAM bandwidth of {{ $labels.instance }}"
+          summary: "{{ $labels.name }} is filling the DRAM bandwidth of {{ or $labels.node $labels.instance }}"
           description: "The memory is near its limit, and a third or more of that traffic is from the cgroup {{ $labels.cgroup }}."
 
       - alert: ImctopPeakWrong
@@ -97,7 +100,7 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: "{{ $labels.instance }} moves {{ $value | humanizePercentage }} of its derived peak, so that is wrong: give imctop a --peak"
+          summary: "{{ or $labels.node $labels.instance }} moves {{ $value | humanizePercentage }} of its derived peak, so that is wrong: give imctop a --peak"
 
       - alert: ImctopTrafficUncounted
         expr: max without (socket, channel) (rate(imctop_uncounted_seconds_total[5m])) > 0.1
@@ -105,12 +108,16 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: "DRAM bandwidth on {{ $labels.instance }} is only a lower bound: some counters are not counting"
+          summary: "DRAM bandwidth on {{ or $labels.node $labels.instance }} is only a lower bound: some counters are not counting"
 
+      # A pod that was replaced is no longer a target, and so has no "up". If its successor has the
+      # same address, their other labels can still differ.
       - alert: ImctopStopped
-        expr: max_over_time(imctop_running[1h]) unless instance:imctop_fresh:bool
+        expr: >
+          max_over_time(imctop_running[1h]) and on (job, instance) up
+          unless on (job, instance) instance:imctop_fresh:bool
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: "imctop has stopped on {{ $labels.instance }}, so its DRAM bandwidth is unknown"
+          summary: "imctop has stopped on {{ or $labels.node $labels.instance }}, so its DRAM bandwidth is unknown"

@@ -90,6 +90,7 @@ tests:
     input_series:
       - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+600x5 3000x20 }
       - { series: 'imctop_running{instance="a"}', values: 1x25 }
+      - { series: 'up{instance="a"}', values: 1x25 }
       - { series: 'imctop_last_sample_timestamp_seconds{instance="a"}', values: 0+60x5 300x20 }
     promql_expr_test:
       - expr: instance:imctop_bytes:rate2m
@@ -136,3 +137,58 @@ tests:
             exp_annotations:
               summary: shop/web/app is filling the DRAM bandwidth of a
               description: The memory is near its limit, and a third or more of that traffic is from the cgroup /pod1.
+
+  - name: with node=HOST on every series, the culprit is named, wherever the NUMA node's label went
+    interval: 1m
+    input_series:
+      - { series: 'imctop_culprit_share{instance="a",node="host-a",socket="0",cgroup="/p",name="web"}', values: 0.8x20 }
+      - { series: 'imctop_culprit_share{instance="b",node="1",socket="0",cgroup="/p",name="web"}', values: 0.8x20 }
+      - { series: 'imctop_culprit_share{instance="c",node="host-c",exported_node="1",socket="0",cgroup="/p",name="web"}', values: 0.8x20 }
+      - { series: 'imctop_node_bytes_total{instance="c",node="host-c",exported_node="1",socket="0",direction="read"}', values: 0+2700x20 }
+      - { series: 'imctop_node_peak_bytes_per_second{instance="c",node="host-c",exported_node="1",socket="0",source="calibrated"}', values: 50x20 }
+      - { series: 'imctop_node_near_limit_ratio{instance="c",node="host-c",exported_node="1",socket="0"}', values: 0.85x20 }
+      - { series: 'imctop_running{instance="a",node="host-a"}', values: 1x20 }
+      - { series: 'imctop_running{instance="b",node="host-b"}', values: 1x20 }
+      - { series: 'imctop_running{instance="c",node="host-c"}', values: 1x20 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="a",node="host-a"}', values: 0+60x20 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="b",node="host-b"}', values: 0+60x20 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="c",node="host-c"}', values: 0+60x20 }
+    alert_rule_test:
+      - eval_time: 19m
+        alertname: MemoryBandwidthCulprit
+        exp_alerts:
+          - exp_labels: { instance: a, node: host-a, cgroup: /p, name: web, severity: warning }
+            exp_annotations:
+              summary: web is filling the DRAM bandwidth of host-a
+              description: &from-p The memory is near its limit, and a third or more of that traffic is from the cgroup /p.
+          - exp_labels: { instance: b, node: host-b, cgroup: /p, name: web, severity: warning }
+            exp_annotations: { summary: web is filling the DRAM bandwidth of host-b, description: *from-p }
+          - exp_labels: { instance: c, node: host-c, cgroup: /p, name: web, severity: warning }
+            exp_annotations: { summary: web is filling the DRAM bandwidth of host-c, description: *from-p }
+      - eval_time: 19m
+        alertname: MemoryNodeNearLimit
+        exp_alerts:
+          - exp_labels: { instance: c, node: host-c, exported_node: "1", socket: "0", severity: warning }
+            exp_annotations: { summary: NUMA node 1 of c is at 90% of its peak DRAM bandwidth }
+
+  - name: pods that a rolling update replaced have not stopped, but one that no longer answers has
+    interval: 1m
+    input_series:
+      # Its successor has another address.
+      - { series: 'imctop_running{instance="a",pod="old"}', values: 1x5 stale }
+      - { series: 'up{instance="a",pod="old"}', values: 1x5 stale }
+      # Its successor has the same one.
+      - { series: 'imctop_running{instance="b",pod="old"}', values: 1x5 stale }
+      - { series: 'up{instance="b",pod="old"}', values: 1x5 stale }
+      - { series: 'imctop_running{instance="b",pod="new"}', values: _x7 1x20 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="b",pod="new"}', values: _x7 420+60x20 }
+      - { series: 'up{instance="b",pod="new"}', values: _x7 1x20 }
+      # It is still a target.
+      - { series: 'imctop_running{instance="c",node="host-c"}', values: 1x5 stale }
+      - { series: 'up{instance="c",node="host-c"}', values: 1x5 0x20 }
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: ImctopStopped
+        exp_alerts:
+          - exp_labels: { instance: c, node: host-c, severity: warning }
+            exp_annotations: { summary: "imctop has stopped on host-c, so its DRAM bandwidth is unknown" }
