@@ -23,7 +23,7 @@ enum kind { DIRECTORY, SYSTEM_CONTAINER, UNIT, POD, CONTAINER, JOB, GUEST };
 /* The names of directories, after systemd's escapes are undone. The first rule that fits is used.
  */
 static const struct rule {
-	const char *parent, *own; /* both are globs */
+	const char *parent, *own; /* globs for the parent's whole path, and for the directory */
 	enum kind kind;
 	/* A glob and a plain string, which are stripped from the directory to give the name. */
 	const char *prefix, *suffix;
@@ -31,13 +31,15 @@ static const struct rule {
 	/* Slurm, whose jobs have had a unique id in place of a number since 26.05; and PBS. */
 	{ "*", "job_+([0-9])", JOB, "", "" },
 	{ "*slurmstepd.scope", "s+([0-9A-Z])", JOB, "", "" },
-	{ "jobid", "[0-9]*", JOB, "", "" },
+	{ "*/jobid", "[0-9]*", JOB, "", "" },
+	{ "*/pbs_jobs.service/jobs", "[0-9]*", JOB, "", "" },
 	/* libvirt, with systemd and without; and Proxmox. */
 	{ "*", "machine-qemu-*.scope", GUEST, "machine-qemu-?(+([0-9])-)", ".scope" },
 	{ "*", "*.libvirt-qemu", GUEST, "?(qemu-+([0-9])-)", ".libvirt-qemu" },
-	{ "qemu.slice", "+([0-9]).scope", GUEST, "", ".scope" },
+	{ "*/qemu.slice", "+([0-9]).scope", GUEST, "", ".scope" },
 	/* LXC and Incus; systemd-nspawn; libvirt's containers. */
-	{ "lxc?(.payload)", "*", SYSTEM_CONTAINER, "", "" },
+	{ "*/lxc", "*", SYSTEM_CONTAINER, "", "" },
+	{ "*/lxc.payload", "*", SYSTEM_CONTAINER, "", "" },
 	{ "*", "lxc.payload.*", SYSTEM_CONTAINER, "lxc.payload.", "" },
 	{ "*", "systemd-nspawn@*.service", SYSTEM_CONTAINER, "systemd-nspawn@", ".service" },
 	{ "*", "machine-*.scope", SYSTEM_CONTAINER, "machine-?(lxc-+([0-9])-)", ".scope" },
@@ -154,7 +156,7 @@ struct cgroup_owner cgroup_owner(const char *path)
 		const char *name, *so_far = formatted("%.*s", (int)(end - path) + length, path);
 		enum kind kind = classify(parent, directory, &name);
 
-		parent = directory;
+		parent = so_far;
 		end += length;
 		if (kind == SYSTEM_CONTAINER && best <= UNIT) {
 			owner = (struct cgroup_owner){ name, path, so_far, .machine = name };

@@ -33,6 +33,8 @@ TEST(a_cgroup_is_named_after_what_people_know)
 		  "s5K1KKYAYG5D00" },
 		{ "/system.slice/node7_slurmstepd.scope/system", "node7_slurmstepd.scope" },
 		{ "/pbs_jobs.service/jobid/381.head", "381.head" },
+		{ "/pbs_jobs.service/jobs/9025.1/1", "9025.1" },
+		{ "/system.slice/builder.service/jobs/9025.1/1", "builder.service" },
 		{ "/lxc/wiki/system.slice/postgresql.service", "wiki/postgresql.service" },
 		{ "/lxc/101/ns/system.slice/postgresql.service", "101/postgresql.service" },
 		{ "/lxc.payload.wiki/init.scope", "wiki/init.scope" },
@@ -57,6 +59,7 @@ TEST(a_job_a_guest_and_a_container_have_one_row_but_a_unit_keeps_its_parts)
 {
 	static const char *const cases[][2] = {
 		{ "/slurm/uid_7/job_42", "/step_0/task_63" },
+		{ "/pbs_jobs.service/jobs/9025.1", "/1" },
 		{ "/machine.slice/machine-qemu\\x2d3\\x2dweb.scope", "/libvirt/vcpu7" },
 		{ "/docker/" ID, "/system.slice/nginx.service" },
 		{ "/system.slice/condor.service/htcondor/slot1", "" },
