@@ -41,6 +41,7 @@ spec:
             capabilities:
               drop: [ALL]
               # Where kernel.perf_event_paranoid is 3, as on Debian, lower it to 2 or add SYS_ADMIN.
+              # Under CRI-O, add SYS_ADMIN if the default seccomp profile refuses PERFMON alone.
               # Beside another sampling profiler, add IPC_LOCK for the sample buffers.
               add: [PERFMON]
           resources:

@@ -7,10 +7,16 @@
 
 #include "base/sysfs.h"
 
+/* CRI-O makes the same file, and has the same seccomp profile. */
+static bool in_podman(const char *root)
+{
+	return sysfs_exists("%s/run/.containerenv", root);
+}
+
 bool in_container(const char *root)
 {
 	return (!*root && getenv("KUBERNETES_SERVICE_HOST")) ||
-	       sysfs_exists("%s/.dockerenv", root) || sysfs_exists("%s/run/.containerenv", root) ||
+	       sysfs_exists("%s/.dockerenv", root) || in_podman(root) ||
 	       sysfs_exists("%s/run/systemd/container", root) ||
 	       sysfs_exists("%s/run/secrets/kubernetes.io", root);
 }
@@ -42,6 +48,17 @@ void diagnose_perf_error(const char *root, const char *what, int error, struct d
 	struct sysfs_file paranoid;
 	long level;
 
+	/* The profile gives EPERM without CAP_SYS_ADMIN, and ENOSYS with that capability alone. */
+	if ((error == EPERM || error == ENOSYS) && in_podman(root)) {
+		diag_set(
+			diag, PROBLEM_CONTAINER_DENIED,
+			"this container is not permitted to count (%s).\n"
+			"The default seccomp profile of Podman and CRI-O may need both capabilities:\n"
+			"    sudo podman run --cap-add PERFMON,SYS_ADMIN --pid=host --cgroupns=host IMAGE\n"
+			"Under Kubernetes, add both to its securityContext.",
+			strerror(error));
+		return;
+	}
 	if (error != EACCES && error != EPERM) {
 		diag_set_errno(diag, error, "cannot count %s", what);
 		if (error == EINVAL || error == ENOENT || error == EOPNOTSUPP)

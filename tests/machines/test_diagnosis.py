@@ -1,5 +1,6 @@
 """Each reason for failure has its own message, remedy and status."""
 
+import re
 import resource
 import struct
 
@@ -253,12 +254,21 @@ def test_the_paranoid_level_is_named_with_a_cure_that_works_there(public_path, l
 
 
 @pytest.mark.no_leak_check
-def test_a_container_that_forbids_perf_is_named(clock_tree):
+@pytest.mark.parametrize(
+    ("sign", "error", "status", "advice"),
+    [
+        (".dockerenv", "EPERM", 4, "docker run --cap-add PERFMON "),
+        ("run/.containerenv", "EPERM", 4, "seccomp profile.*--cap-add PERFMON,SYS_ADMIN"),
+        ("run/.containerenv", "ENOSYS", 4, "seccomp profile.*--cap-add PERFMON,SYS_ADMIN"),
+        ("run/other", "ENOSYS", 1, "cannot count uncore_imc on CPU 0: Function not implemented"),
+    ],
+)
+def test_a_container_that_forbids_perf_is_named(clock_tree, sign, error, status, advice):
     program.require("strace")
-    (clock_tree / ".dockerenv").touch()
-    words = ["-o", "/dev/null", "-e", "inject=perf_event_open:error=EPERM", program.IMCTOP]
-    result = run(*words, "--sysroot", clock_tree, executable="strace", status=4)
-    assert "docker run --cap-add PERFMON" in result.stderr
+    trees.build(clock_tree, f"{sign} =")
+    words = ["-o", "/dev/null", "-e", f"inject=perf_event_open:error={error}", program.IMCTOP]
+    result = run(*words, "--sysroot", clock_tree, executable="strace", status=status)
+    assert re.search(advice, result.stderr, re.DOTALL)
 
 
 def test_the_descriptor_limit_is_raised_or_named(clock_tree):
