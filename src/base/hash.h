@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 static inline uint64_t hash_bytes(const char *bytes, size_t size)
 {
@@ -11,4 +12,9 @@ static inline uint64_t hash_bytes(const char *bytes, size_t size)
 	for (size_t i = 0; i < size; i++)
 		hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
 	return hash;
+}
+
+static inline uint64_t hash_text(const char *text)
+{
+	return hash_bytes(text, strlen(text));
 }

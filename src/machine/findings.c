@@ -11,7 +11,7 @@ static uint64_t hash_more(uint64_t hash, const char *text)
 {
 	const char *both = formatted("%" PRIx64 " %s", hash, text);
 
-	return hash_bytes(both, strlen(both));
+	return hash_text(both);
 }
 
 const char *counters_id(const struct platform *platform, const struct family *family)

@@ -131,8 +131,7 @@ static struct track track_of(const struct record *record, const struct row *row,
 {
 	const char *host = text_or(record->run.host, "");
 
-	return (struct track){ kind, row->scope, row->number,
-			       .host = hash_bytes(host, strlen(host)) };
+	return (struct track){ kind, row->scope, row->number, .host = hash_text(host) };
 }
 
 const struct track *timeline_track(const struct timeline *timeline, const struct record *record,

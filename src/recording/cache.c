@@ -75,7 +75,7 @@ static uint64_t stamp_of(const struct cache_entry *entry, const struct volume *v
 				      (intmax_t)status->st_size, (intmax_t)changed.tv_sec,
 				      (long)changed.tv_nsec, entry->gzip_trailer);
 
-	return changed.tv_sec < time(NULL) - SETTLED_SECONDS ? hash_bytes(state, strlen(state)) : 0;
+	return changed.tv_sec < time(NULL) - SETTLED_SECONDS ? hash_text(state) : 0;
 }
 
 void cache_entry_open(struct cache_entry *entry, const struct volume *volume,

@@ -33,7 +33,7 @@ struct segment segment_of(const struct record *record)
 
 	return (struct segment){ record->place,
 				 span_of(record),
-				 has_run ? hash_bytes(id, strlen(id)) : 0,
+				 has_run ? hash_text(id) : 0,
 				 record->elapsed_seconds - fmax(record->interval_seconds, 0),
 				 record->elapsed_seconds,
 				 .last_mark = -1 };

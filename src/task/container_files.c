@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/document.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
@@ -12,97 +13,144 @@
 
 enum { STATE_LIMIT = 16 << 20, NAME_LIMIT = 255, PATH_LIMIT = 4096 };
 
-/* The first entry of a directory that ends with the suffix, without that suffix; or NULL. */
-static char *entry_before(const char *directory, const char *suffix)
+/* A directory or a file that names many containers. */
+struct listing {
+	uint64_t key; /* the hash of its path */
+	struct table by_id;
+};
+
+struct listed {
+	uint64_t key; /* the hash of the id */
+	char *name;
+};
+
+typedef void listing_reader(struct listing *listing, const char *path);
+
+static void note(struct listing *listing, const char *id, const char *name)
+{
+	struct listed *listed = table_get(&listing->by_id, hash_text(id), sizeof *listed);
+
+	text_replace(&listed->name, name);
+}
+
+static const char *look_up(struct container_files *files, listing_reader *read, const char *path,
+			   const char *id)
+{
+	struct listing *listing = table_find(&files->listings, hash_text(path));
+	const struct listed *listed;
+
+	if (!listing) {
+		listing = table_get(&files->listings, hash_text(path), sizeof *listing);
+		read(listing, path);
+	}
+	listed = table_find(&listing->by_id, hash_text(id));
+	return listed ? listed->name : NULL;
+}
+
+static void free_listed(void *listed)
+{
+	free(((struct listed *)listed)->name);
+	free(listed);
+}
+
+static void free_listing(void *listing)
+{
+	table_free(&((struct listing *)listing)->by_id, free_listed);
+	free(listing);
+}
+
+void container_files_forget(struct container_files *files)
+{
+	table_free(&files->listings, free_listing);
+}
+
+/*
+ * The kubelet names a container's link POD_NAMESPACE_CONTAINER-ID.log, and a pod's directory
+ * NAMESPACE_POD_UID. No name has an underscore.
+ */
+static void read_kubelet_logs(struct listing *listing, const char *directory)
 {
 	struct name_list entries;
-	char *found = NULL;
 
 	sysfs_list(&entries, "%s", directory);
-	for (size_t i = 0; i < entries.count && !found; i++) {
-		int length = (int)strlen(entries.names[i]) - (int)strlen(suffix);
+	for (size_t i = 0; i < entries.count; i++) {
+		char *rest = entries.names[i];
+		const char *first = strsep(&rest, "_"), *second = strsep(&rest, "_");
+		const char *dash = rest ? strrchr(rest, '-') : NULL;
 
-		if (length > 0 && text_equals(entries.names[i] + length, suffix))
-			found = formatted("%.*s", length, entries.names[i]);
+		if (dash && strstr(dash, ".log"))
+			note(listing, dash + 1,
+			     formatted("%s/%s/%.*s", second, first, (int)(dash - rest), rest));
+		else if (rest)
+			note(listing, rest, formatted("%s/%s", first, second));
 	}
 	name_list_free(&entries);
-	return found;
 }
 
-/* The kubelet's links are named POD_NAMESPACE_CONTAINER-ID.log, and no name has an underscore. */
-static const char *kubernetes_container(const char *root, const char *id)
+const char *container_files_pod(struct container_files *files, const char *uid)
 {
-	char *rest =
-		entry_before(formatted("%s/var/log/containers", root), formatted("-%s.log", id));
-	const char *pod = strsep(&rest, "_"), *namespace = strsep(&rest, "_");
-
-	return rest ? formatted("%s/%s/%s", namespace, pod, rest) : NULL;
+	return look_up(files, read_kubelet_logs, formatted("%s/var/log/pods", files->root), uid);
 }
-
-/* The directories are named NAMESPACE_POD_UID. */
-const char *container_files_pod(const char *root, const char *uid)
-{
-	char *rest = entry_before(formatted("%s/var/log/pods", root), formatted("_%s", uid));
-	const char *namespace = strsep(&rest, "_");
-
-	return rest ? formatted("%s/%s", namespace, rest) : NULL;
-}
-
-typedef const char *name_reader(const struct node *top, const char *key);
 
 /* A file that is missing, half written or of another shape has no name to give. */
-static const char *read_state(const char *path, name_reader *read, const char *key)
+static struct node read_state(struct document *document)
 {
 	struct buffer text = { 0 };
-	struct diag ignored;
-	struct document document = { .file = path, .diag = &ignored };
-	const char *name = NULL;
+	struct node top = { .document = document };
 
-	if (buffer_read_regular_file(&text, path, STATE_LIMIT) == 0 && text.length > 0) {
-		struct node top = document_parse(&document, text.data, text.length);
-
-		name = read(&top, key);
-		name = name ? formatted("%s", name) : NULL;
-		document_release(document.root);
-	}
+	if (buffer_read_regular_file(&text, document->file, STATE_LIMIT) == 0 && text.length > 0)
+		top = document_parse(document, text.data, text.length);
 	buffer_free(&text);
-	return name;
+	return top;
 }
 
-static const char *read_member(const struct node *top, const char *key)
+static const char *read_member(const char *path, const char *key)
 {
-	return node_text(node_member(top, key), PATH_LIMIT);
+	struct diag ignored;
+	struct document document = { .file = path, .diag = &ignored };
+	struct node top = read_state(&document);
+	const char *text = node_text(node_member(&top, key), PATH_LIMIT);
+
+	text = text ? formatted("%s", text) : NULL;
+	document_release(document.root);
+	return text;
 }
 
 static const char *docker_container(const char *data, const char *id)
 {
-	const char *name = read_state(formatted("%s/containers/%s/config.v2.json", data, id),
-				      read_member, "Name");
+	const char *name =
+		read_member(formatted("%s/containers/%s/config.v2.json", data, id), "Name");
 
 	return name ? text_or(name + (*name == '/'), NULL) : NULL;
 }
 
-static const char *read_podman_name(const struct node *top, const char *id)
+static void read_podman_list(struct listing *listing, const char *path)
 {
-	for (size_t i = 0, count = node_length(top); i < count; i++) {
-		struct node container = node_element(top, i),
-			    names = node_member(&container, "names");
+	struct diag ignored;
+	struct document document = { .file = path, .diag = &ignored };
+	struct node top = read_state(&document);
 
-		if (text_equals(read_member(&container, "id"), id) && node_length(&names) > 0)
-			return node_text(node_element(&names, 0), NAME_LIMIT);
+	for (size_t i = 0, count = node_length(&top); i < count; i++) {
+		struct node container = node_element(&top, i),
+			    names = node_member(&container, "names");
+		const char *id = node_text(node_member(&container, "id"), PATH_LIMIT);
+
+		if (id && node_length(&names) > 0)
+			note(listing, id, node_text(node_element(&names, 0), NAME_LIMIT));
 	}
-	return NULL;
+	document_release(document.root);
 }
 
 /* The second list has those that were started with --rm. */
-static const char *podman_container(const char *data, const char *id)
+static const char *podman_container(struct container_files *files, const char *data, const char *id)
 {
 	const char *lists = formatted("%s/containers/storage/overlay-containers", data);
-	const char *name = read_state(formatted("%s/containers.json", lists), read_podman_name, id);
+	const char *name =
+		look_up(files, read_podman_list, formatted("%s/containers.json", lists), id);
 
 	return name ? name :
-		      read_state(formatted("%s/volatile-containers.json", lists), read_podman_name,
-				 id);
+		      look_up(files, read_podman_list,
+			      formatted("%s/volatile-containers.json", lists), id);
 }
 
 /* A container that a user runs without root lies in that user's slice, and its files at home. */
@@ -119,18 +167,21 @@ static const char *data_directory(const char *root, const char *cgroup)
 		       formatted("%s/var/lib", root);
 }
 
-const char *container_files_container(const char *root, const char *cgroup, const char *id)
+const char *container_files_container(struct container_files *files, const char *cgroup,
+				      const char *id)
 {
-	const char *name = kubernetes_container(root, id), *data, *moved;
+	const char *root = files->root, *data, *moved;
+	const char *name =
+		look_up(files, read_kubelet_logs, formatted("%s/var/log/containers", root),
+			formatted("%s.log", id));
 
 	if (name)
 		return name;
 	data = data_directory(root, cgroup);
 	name = docker_container(formatted("%s/docker", data), id);
 	moved = name ? NULL :
-		       read_state(formatted("%s/etc/docker/daemon.json", root), read_member,
-				  "data-root");
+		       read_member(formatted("%s/etc/docker/daemon.json", root), "data-root");
 	if (moved)
 		name = docker_container(formatted("%s%s", root, moved), id);
-	return name ? name : podman_container(data, id);
+	return name ? name : podman_container(files, data, id);
 }

@@ -1,6 +1,18 @@
 /* Where Kubernetes, Docker and Podman write down the names of their containers. */
 #pragma once
 
-/* Each gives temporary text, or NULL if the files have no name. Neither opens a socket. */
-const char *container_files_container(const char *root, const char *cgroup, const char *id);
-const char *container_files_pod(const char *root, const char *uid);
+#include "base/table.h"
+
+/* To initialize this struct, zero it and set `root`. */
+struct container_files {
+	const char *root;
+	struct table listings; /* those that list many containers are read once for all of them */
+};
+
+/* Each gives NULL if the files have no name. Neither opens a manager's socket. */
+const char *container_files_container(struct container_files *files, const char *cgroup,
+				      const char *id);
+const char *container_files_pod(struct container_files *files, const char *uid);
+
+/* Frees the names given so far, so that the next call sees what the files hold by then. */
+void container_files_forget(struct container_files *files);

@@ -8,13 +8,13 @@
 #include "base/text.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
-#include "task/container_files.h"
 
 /* A manager may write its files a moment after the start, so the search is tried again. */
 enum { LONGEST_WAIT_INTERVALS = 256, INTERVALS_KEPT = 600 };
 
 struct container {
 	uint64_t key;
+	char *short_id;
 	char *name; /* these two are NULL until they are found */
 	char *pod;
 	char *program; /* the busiest so far, by a vote */
@@ -22,7 +22,7 @@ struct container {
 	uint64_t last_seen, next_search, wait;
 };
 
-static void search(const struct containers *containers, struct container *container,
+static void search(struct containers *containers, struct container *container,
 		   const struct cgroup_owner *owner)
 {
 	const char *name;
@@ -31,8 +31,8 @@ static void search(const struct containers *containers, struct container *contai
 		return;
 	if (owner->pod_uid && !container->pod)
 		text_replace(&container->pod,
-			     text_or(container_files_pod(containers->root, owner->pod_uid), ""));
-	name = owner->container_id ? container_files_container(containers->root, owner->path,
+			     text_or(container_files_pod(&containers->files, owner->pod_uid), ""));
+	name = owner->container_id ? container_files_container(&containers->files, owner->path,
 							       owner->container_id) :
 				     container->pod;
 	if (name)
@@ -42,29 +42,31 @@ static void search(const struct containers *containers, struct container *contai
 	container->next_search = containers->interval + container->wait;
 }
 
-static uint64_t key_of(const char *text)
+/* The process votes in each nameless container or pod that its path lies in. */
+static void vote_on_program(struct containers *containers, const struct row *process)
 {
-	return hash_bytes(text, strlen(text));
-}
+	const char *path = process->user.cgroup;
+	int64_t choice = (int64_t)(hash_text(row_title(process)) / 2);
 
-static void vote_on_program(struct container *container, const struct record *sample,
-			    const char *path)
-{
-	FOR_EACH_ROW(process, sample, SCOPE_PROCESS) {
-		int64_t choice;
+	for (const char *end = path; *end;) {
+		struct container *container;
 
-		if (process->number <= 0 || !cgroup_is_within(process->user.cgroup, path))
+		end = strchrnul(end + 1, '/');
+		container =
+			table_find(&containers->by_path, hash_bytes(path, (size_t)(end - path)));
+		if (!container || container->name)
 			continue;
-		choice = (int64_t)(key_of(row_title(process)) / 2);
 		vote_add(&container->vote, choice, (double)row_weight(process));
 		if (container->vote.choice == choice)
 			text_replace(&container->program, row_title(process));
 	}
 }
 
-static const char *best_name(const struct container *container, const char *short_id)
+static const char *best_name(const struct container *container)
 {
-	const char *name = container->pod ? formatted("%s/%s", container->pod, short_id) : short_id;
+	const char *name = container->pod ?
+				   formatted("%s/%s", container->pod, container->short_id) :
+				   container->short_id;
 
 	if (container->name)
 		return container->name;
@@ -80,28 +82,45 @@ static bool is_recent(void *container, void *containers)
 
 static void container_free(void *container)
 {
+	free(((struct container *)container)->short_id);
 	free(((struct container *)container)->name);
 	free(((struct container *)container)->pod);
 	free(((struct container *)container)->program);
 	free(container);
 }
 
+/* NULL if the row is of no container or pod. */
+static const struct container *identify(struct containers *containers, const struct row *row)
+{
+	struct cgroup_owner owner = cgroup_owner(text_or(row->user.cgroup, "/"));
+	struct container *container;
+
+	if (!owner.container_id && !owner.pod_uid)
+		return NULL;
+	container = table_get(&containers->by_path, hash_text(owner.path), sizeof *container);
+	container->last_seen = containers->interval;
+	if (!container->short_id)
+		text_replace(&container->short_id, owner.name);
+	search(containers, container, &owner);
+	return container;
+}
+
 void containers_name(struct containers *containers, struct record *sample)
 {
-	containers->interval++;
-	FOR_EACH_ROW(row, sample, SCOPE_CGROUP) {
-		struct cgroup_owner owner = cgroup_owner(text_or(row->user.cgroup, "/"));
-		struct container *container;
+	const struct container **by_row =
+		memory_zeroed(sample->row_count, sizeof(const struct container *));
 
-		if (!owner.container_id && !owner.pod_uid)
-			continue;
-		container = table_get(&containers->by_path, key_of(owner.path), sizeof *container);
-		container->last_seen = containers->interval;
-		search(containers, container, &owner);
-		if (!container->name)
-			vote_on_program(container, sample, owner.path);
-		row->name = record_keep(sample, best_name(container, owner.name));
-	}
+	containers->interval++;
+	FOR_EACH_ROW(row, sample, SCOPE_CGROUP)
+		by_row[row - sample->rows] = identify(containers, row);
+	container_files_forget(&containers->files);
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
+		if (process->number > 0 && process->user.cgroup)
+			vote_on_program(containers, process);
+	for (size_t i = 0; i < sample->row_count; i++)
+		if (by_row[i])
+			sample->rows[i].name = record_keep(sample, best_name(by_row[i]));
+	free(by_row);
 	table_sweep(&containers->by_path, is_recent, containers, container_free);
 }
 

@@ -3,10 +3,11 @@
 
 #include "base/table.h"
 #include "model/record.h"
+#include "task/container_files.h"
 
-/* To initialize this struct, zero it and set `root`. */
+/* To initialize this struct, zero it and set `files.root`. */
 struct containers {
-	const char *root;
+	struct container_files files;
 	struct table by_path;
 	uint64_t interval;
 };

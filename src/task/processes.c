@@ -208,8 +208,7 @@ static void close_row(struct processes *processes, struct task *task)
 	row.user.cpu_seconds = cpu_seconds;
 	row.user.owner = look_for_owner(processes, task);
 	row.user.cgroup = cgroup_of(processes, task);
-	pool = table_get(&processes->pools, hash_bytes(row.user.cgroup, strlen(row.user.cgroup)),
-			 sizeof *pool);
+	pool = table_get(&processes->pools, hash_text(row.user.cgroup), sizeof *pool);
 	pool->idle_intervals = 0;
 	task_samples_take(&task->samples, &pool->samples, &processes->weights, &row);
 	if (chooses_cgroups(processes) && processes->kernel_hides_cgroups && !task->listed_cgroup &&

@@ -3,8 +3,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/buffer.h"
 #include "model/cgroup.h"
 #include "records.h"
 #include "task/containers.h"
@@ -45,7 +48,7 @@ static struct containers begin(void)
 {
 	TEXT_SET(root, formatted("%s/imctop-XXXXXX", text_or(getenv("TMPDIR"), "/tmp")));
 	assert_non_null(mkdtemp(root));
-	return (struct containers){ .root = root };
+	return (struct containers){ .files.root = root };
 }
 
 static void end(struct containers *containers)
@@ -121,5 +124,41 @@ TEST(a_nameless_container_shows_its_busiest_program_until_its_name_turns_up)
 	for (int i = 0; i < 4; i++)
 		name = name_in_sample(&containers, "/docker/" ID, "nginx", 900);
 	assert_string_equal(name, "web");
+	end(&containers);
+}
+
+/* Reading a list again for each of its containers would stop the sampling for seconds. */
+TEST(a_list_of_many_containers_is_read_once_for_all_of_them)
+{
+	enum { COUNT = 700 };
+	struct containers containers = begin();
+	struct record *sample = sample_at(1, 1, 1, 1, 1);
+	struct buffer list = { 0 };
+	struct inotify_event events[8];
+	int watch = inotify_init1(IN_NONBLOCK);
+
+	for (int i = 0; i < 2 * COUNT; i++) {
+		const char *id = formatted("%064d", i);
+
+		if (i < COUNT)
+			buffer_printf(&list, "%c{\"id\":\"%s\",\"names\":[\"n/p/%d\"]}",
+				      i ? ',' : '[', id, i);
+		else
+			make_file(formatted("var/log/containers/p_n_%d-%s.log", i, id), "");
+		add_process(sample, i + 1, 9);
+		sample->rows[sample->row_count - 1].user.cgroup = formatted("/any-%s.scope", id);
+	}
+	make_file("var/lib/" PODMAN "containers.json", formatted("%s]", list.data));
+	inotify_add_watch(watch, formatted("%s/var/lib/" PODMAN "containers.json", root),
+			  IN_OPEN | IN_CLOSE);
+	inotify_add_watch(watch, formatted("%s/var/log/containers", root), IN_OPEN | IN_CLOSE);
+	sample_add_cgroups(sample);
+	containers_name(&containers, sample);
+	assert_int_equal(read(watch, events, sizeof events), 4 * sizeof *events);
+	for (int i = 0; i < 2 * COUNT; i++)
+		assert_string_equal(cgroup_label(sample, formatted("/any-%064d.scope", i)),
+				    formatted("n/p/%d", i));
+	close(watch);
+	buffer_free(&list);
 	end(&containers);
 }
