@@ -1,18 +1,28 @@
 AM_CPPFLAGS = -I$(srcdir)/src $(LIBRARIES_CFLAGS) $(LIBDW_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wconversion -Wformat-security -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla $(HARDENING_CFLAGS) $(WERROR)
-AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+link_hardening = -Wl,-z,relro,-z,now,-z,noexecstack
+AM_LDFLAGS = -pie $(link_hardening) -Wl,--as-needed
 ARFLAGS = cr
 LDADD = libimctop.a $(LIBRARIES_LIBS) $(LIBDW_LIBS)
 
 # The program
 
 bin_PROGRAMS = imctop
-dist_bin_SCRIPTS = src/imctop-capture
+bin_SCRIPTS = imctop-capture
 imctop_SOURCES = src/cli/main.c
+if STATIC_PROGRAM
+imctop_LDFLAGS = -static-pie -Wl,--wrap=dlopen $(link_hardening)
+else
+imctop_LDFLAGS = $(AM_LDFLAGS)
+endif
+
+# It uses the imctop that lies beside it.
+imctop-capture: src/imctop-capture
+	$(AM_V_GEN)$(INSTALL_SCRIPT) $(srcdir)/src/imctop-capture $@
 
 noinst_LIBRARIES = libimctop.a
-nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c
+nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c data/terminal.c
 libimctop_a_SOURCES = \
 	src/analysis/advice.c src/analysis/advice.h src/analysis/blame.c src/analysis/blame.h \
 	src/analysis/block.c src/analysis/block.h src/analysis/chooser.c src/analysis/chooser.h \
@@ -120,19 +130,20 @@ libimctop_a_SOURCES = \
 	src/source/counting.h src/source/formulas.c src/source/formulas.h src/source/live.c \
 	src/source/live.h src/source/marks.c src/source/marks.h src/source/meter.c \
 	src/source/meter.h src/source/offspring.c src/source/offspring.h src/source/probing.c \
-	src/source/probing.h src/source/repeats.c src/source/repeats.h src/source/source.h \
-	src/source/stuck_counters.c src/source/stuck_counters.h src/source/whereabouts.c \
-	src/source/whereabouts.h src/task/accounts.c src/task/accounts.h src/task/cgroups.c \
-	src/task/cgroups.h src/task/container_files.c src/task/container_files.h \
-	src/task/containers.c src/task/containers.h src/task/entry.c src/task/entry.h \
-	src/task/groups.c src/task/groups.h src/task/monitors.c src/task/monitors.h \
-	src/task/namespaces.h src/task/pace.c src/task/pace.h src/task/processes.c \
-	src/task/processes.h src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h \
-	src/task/sampler.c src/task/sampler.h src/task/samples.c src/task/samples.h \
-	src/task/stacks.c src/task/stacks.h src/task/symbols.h src/task/targets.c \
-	src/task/targets.h src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h \
-	src/task/tree.c src/task/tree.h src/tui/archive.c src/tui/archive.h src/tui/axes.c \
-	src/tui/axes.h src/tui/columns.c src/tui/columns.h src/tui/dashboard.c src/tui/dashboard.h \
+	src/source/probing.h src/source/relay.c src/source/relay.h src/source/repeats.c \
+	src/source/repeats.h src/source/source.h src/source/stuck_counters.c \
+	src/source/stuck_counters.h src/source/whereabouts.c src/source/whereabouts.h \
+	src/task/accounts.c src/task/accounts.h src/task/cgroups.c src/task/cgroups.h \
+	src/task/container_files.c src/task/container_files.h src/task/containers.c \
+	src/task/containers.h src/task/entry.c src/task/entry.h src/task/groups.c \
+	src/task/groups.h src/task/monitors.c src/task/monitors.h src/task/namespaces.h \
+	src/task/pace.c src/task/pace.h src/task/processes.c src/task/processes.h \
+	src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h src/task/sampler.c \
+	src/task/sampler.h src/task/samples.c src/task/samples.h src/task/stacks.c \
+	src/task/stacks.h src/task/symbols.h src/task/targets.c src/task/targets.h \
+	src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h src/task/tree.c \
+	src/task/tree.h src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h \
+	src/tui/columns.c src/tui/columns.h src/tui/dashboard.c src/tui/dashboard.h \
 	src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h src/tui/help.c \
 	src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h \
 	src/tui/layout.c src/tui/layout.h src/tui/list.c src/tui/list.h src/tui/list_keys.c \
@@ -185,8 +196,13 @@ data/demo.c: data/embed.sh data/demo.awk
 	$(AM_V_GEN)$(MKDIR_P) data && LC_ALL=C $(AWK) -f $(srcdir)/data/demo.awk >data/demo.jsonl && \
 	$(SHELL) $(srcdir)/data/embed.sh embedded_demo data/demo.jsonl >$@.tmp && mv $@.tmp $@
 
-EXTRA_DIST = $(platforms) data/embed.sh data/demo.awk
-CLEANFILES = data/platforms.c data/demo.c data/demo.jsonl
+# In the form that ncurses accepts as the value of TERMINFO.
+data/terminal.c: data/embed.sh data/terminal.terminfo
+	$(AM_V_GEN)$(MKDIR_P) data && $(TIC) -x -I -0 -q -Q1 $(srcdir)/data/terminal.terminfo >data/terminal.hex && \
+	$(SHELL) $(srcdir)/data/embed.sh embedded_terminal data/terminal.hex >$@.tmp && mv $@.tmp $@
+
+EXTRA_DIST = src/imctop-capture $(platforms) data/embed.sh data/demo.awk data/terminal.terminfo
+CLEANFILES = imctop-capture data/platforms.c data/demo.c data/demo.jsonl data/terminal.c data/terminal.hex
 
 # Manuals and other installed files
 
@@ -208,10 +224,10 @@ systemdunit_DATA = data/imctop.service data/imctop-recorder.service
 dist_systemdsleep_SCRIPTS = data/system-sleep/imctop
 dist_logrotate_DATA = data/logrotate/imctop
 
-configured = $(man_MANS) $(systemdunit_DATA)
+configured = $(man_MANS) $(systemdunit_DATA) data/imctop.spec
 templates = man/imctop.1.in man/imctop-capture.1.in man/imctop-json.5.in man/imctop-platform.5.in \
 	data/imctop.service.in data/imctop-recorder.service.in data/systemd-unit.part \
-	data/systemd-service.part
+	data/systemd-service.part data/imctop.spec.in
 
 # The prefix can change without the Makefile doing so, as in: make install prefix=/opt
 data/directories: FORCE
@@ -224,7 +240,7 @@ $(configured): $(templates) data/directories Makefile
 		-e '/^[@]SERVICE@$$/r $(srcdir)/data/systemd-service.part' -e '/^[@][A-Z]*@$$/d' \
 		$(srcdir)/$@.in >$@
 
-EXTRA_DIST += $(templates) bootstrap src/README
+EXTRA_DIST += $(templates) bootstrap data/static-build src/README
 CLEANFILES += $(configured) data/directories
 
 # The Debian package, which is built from the same files as the tarball
@@ -290,11 +306,13 @@ EXTRA_DIST += tests/README tests/conftest.py tests/pytest.ini tests/run-pytest t
 	tests/fuzz/findings tests/machines tests/recordings tests/released tests/vm
 CLEANFILES += $(EXTRA_PROGRAMS) tests/*.xml
 
-# The tests of the Arm boards build there.
+# The tests of the Arm boards and "./bootstrap static" build there.
 distclean-local:
-	rm -rf arm64
+	rm -rf arm64 static-x86_64 static-aarch64
 
-dist-hook:
+# "rpmbuild -ta" looks for the spec in the tarball.
+dist-hook: data/imctop.spec
+	cp data/imctop.spec $(distdir)/imctop.spec
 	find $(distdir) '(' -name __pycache__ -o -name .deps ')' -prune -exec rm -r {} +
 	find $(distdir)/tests '(' -name '*.log' -o -name '*.trs' -o -name '*.o' -o -name .dirstamp ')' \
 		-exec rm {} +

@@ -13,7 +13,23 @@ AC_PROG_RANLIB
 AC_PROG_AWK
 AC_PROG_SED
 
-PKG_CHECK_MODULES([LIBRARIES], [libpci json-c >= 0.15 ncursesw zlib])
+AC_CHECK_PROG([TIC], [tic], [tic])
+AS_IF([test -z "$TIC"], [AC_MSG_ERROR([tic was not found. Install ncurses-bin, ncurses or ncurses-utils.])])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG],
+	[m4_fatal([the macros of pkg-config were not found. Install pkg-config or pkgconf, and run autoreconf again.])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"],
+	[AC_MSG_ERROR([pkg-config was not found, and it is needed to find the libraries. Install pkg-config or pkgconf.])])
+
+# Only data/static-build asks for this, since it needs a libpci that distributions do not ship.
+AC_ARG_VAR([STATIC_PROGRAM], ["yes" links imctop statically; see ./bootstrap static])
+AS_IF([test "$STATIC_PROGRAM" = yes],
+	[PKG_CONFIG="$PKG_CONFIG --static"
+	 AC_DEFINE([STATIC_PROGRAM], [1], [imctop can load no shared library.])])
+AM_CONDITIONAL([STATIC_PROGRAM], [test "$STATIC_PROGRAM" = yes])
+
+PKG_CHECK_MODULES([LIBRARIES], [libpci json-c >= 0.13 ncursesw zlib])
 AC_SEARCH_LIBS([log], [m])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
@@ -24,9 +40,11 @@ AS_IF([test "$with_libdw" != no],
 	[PKG_CHECK_MODULES([LIBDW], [libdw], [with_libdw=yes],
 		[AS_IF([test "$with_libdw" = yes], [AC_MSG_ERROR([$LIBDW_PKG_ERRORS])])])])
 AS_IF([test "$with_libdw" = yes],
-	[AC_CHECK_LIB([iberty], [cplus_demangle], [LIBDW_LIBS="$LIBDW_LIBS -liberty"],
-		[AC_MSG_ERROR([the names of C++ and Rust functions need libiberty.
-Install libiberty-dev or binutils-devel, or configure with --without-libdw.])])])
+	[AC_CHECK_LIB([iberty], [cplus_demangle],
+		[LIBDW_LIBS="$LIBDW_LIBS -liberty"
+		 AC_DEFINE([HAVE_LIBIBERTY], [1], [Names can be demangled.])],
+		[AC_MSG_WARN([--stacks will leave the names of C++ and Rust functions mangled.
+To have them readable, install libiberty-dev or binutils-devel.])])])
 AM_CONDITIONAL([HAVE_LIBDW], [test "$with_libdw" = yes])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

@@ -10,25 +10,37 @@
 #include "base/parse.h"
 #include "base/text.h"
 
+/* The number of bytes before the first NUL, or before the first that is not UTF-8. */
+static size_t valid_length(const char *text)
+{
+	const char *next = text, *at;
+
+	do
+		at = next;
+	while (*at && (text_next(&next) != TEXT_REPLACEMENT || next > at + 1));
+	return (size_t)(at - text);
+}
+
 struct node document_parse(struct document *document, const char *text, size_t size)
 {
 	struct json_tokener *tokener = memory_require(json_tokener_new());
 	size_t start = text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+	size_t valid = valid_length(text), end, line = 1;
 	enum json_tokener_error error;
-	size_t end, line = 1;
 
-	json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8);
 	/* Including the NUL in the size tells json-c that the input is complete. */
 	document->root = json_parse(tokener, text + start, size - start + 1);
 	error = json_tokener_get_error(tokener);
-	end = start + json_tokener_get_parse_end(tokener);
+	end = start + (size_t)tokener->char_offset;
 	json_tokener_free(tokener);
-	if (error != json_tokener_success || end < size) {
-		for (size_t i = 0; i < end && i < size; i++)
+	if (error != json_tokener_success || end < size || valid < size) {
+		for (size_t i = 0; i < end && i < valid; i++)
 			line += text[i] == '\n';
 		diag_set(document->diag, PROBLEM_FAILURE, "%s: line %zu: not JSON in UTF-8 (%s)",
 			 document->file, line,
-			 error ? json_tokener_error_desc(error) : "text after the end");
+			 valid < size ? "another encoding" :
+			 error	      ? json_tokener_error_desc(error) :
+					"text after the end");
 		document->failed = true;
 	}
 	return (struct node){ .document = document, .value = document->root };
@@ -99,13 +111,14 @@ static bool has_type(const struct node *node, enum json_type type, const char *e
 
 void node_expect_keys(const struct node *node, const char *keys)
 {
+	struct json_object_iter pair;
+
 	if (!has_type(node, json_type_object, "an object")) {
 		node_reject(node, "must be an object");
 		return;
 	}
-	for (const struct lh_entry *entry = lh_table_head(json_object_get_object(node->value));
-	     entry; entry = lh_entry_next(entry)) {
-		struct node member = { node->document, node, lh_entry_k(entry), 0, NULL };
+	json_object_object_foreachC(node->value, pair) {
+		struct node member = { node->document, node, pair.key, 0, NULL };
 
 		if (!is_listed(keys, member.key))
 			node_reject(&member, "unknown key; the keys here are %s", keys);

@@ -12,3 +12,4 @@ struct embedded_file {
 /* Each list ends with a NULL name. */
 extern const struct embedded_file embedded_platforms[];
 extern const struct embedded_file embedded_demo[];
+extern const struct embedded_file embedded_terminal[];

@@ -66,7 +66,7 @@ void sysfs_explain(const struct sysfs_file *file, int error, const char *expecte
 	}
 	diag->problem = PROBLEM_MALFORMED_SYSFS;
 	diag_append(diag, ".\nUnder --sysroot, correct that file. Otherwise please report this, "
-			  "with the tree made by:\n    imctop-capture DIR");
+			  "with the archive made by:\n    sudo imctop-capture");
 }
 
 static int by_number(const void *a, const void *b)

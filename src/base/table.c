@@ -30,33 +30,37 @@ void *table_get(struct table *table, uint64_t key, size_t size)
 	return entry;
 }
 
-struct sweep {
-	bool (*keep)(void *entry, void *context);
-	void *context;
-	void **dropped;
-	size_t dropped_count;
-};
+/* twalk() passes no context, and twalk_r() would need glibc 2.30. */
+static _Thread_local struct entries {
+	void **all;
+	size_t count;
+} * collected;
 
-static void visit(const void *node, VISIT when, void *closure)
+static void collect(const void *node, VISIT when, int depth)
 {
-	struct sweep *sweep = closure;
-	void *entry = *(void *const *)node;
-
-	if ((when == postorder || when == leaf) && !sweep->keep(entry, sweep->context))
-		*APPEND(sweep->dropped, sweep->dropped_count) = entry;
+	(void)depth;
+	if (when == postorder || when == leaf)
+		*APPEND(collected->all, collected->count) = *(void *const *)node;
 }
 
 void table_sweep(struct table *table, bool (*keep)(void *entry, void *context), void *context,
 		 void (*free_entry)(void *entry))
 {
-	struct sweep sweep = { keep, context, NULL, 0 };
+	struct entries entries = { 0 };
+	size_t dropped = 0;
 
-	twalk_r(table->root, visit, &sweep);
-	for (size_t i = 0; i < sweep.dropped_count; i++) {
-		tdelete(sweep.dropped[i], &table->root, by_key);
-		free_entry(sweep.dropped[i]);
+	collected = &entries;
+	twalk(table->root, collect);
+	collected = NULL;
+	/* None is freed before all are visited, since `keep` may look others up. */
+	for (size_t i = 0; i < entries.count; i++)
+		if (!keep(entries.all[i], context))
+			entries.all[dropped++] = entries.all[i];
+	for (size_t i = 0; i < dropped; i++) {
+		tdelete(entries.all[i], &table->root, by_key);
+		free_entry(entries.all[i]);
 	}
-	free(sweep.dropped);
+	free(entries.all);
 }
 
 void table_free(struct table *table, void (*free_entry)(void *entry))

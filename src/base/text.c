@@ -54,7 +54,7 @@ char *capitalised(const char *text)
 	char *copy = formatted("%s", text);
 
 	if (*copy >= 'a' && *copy <= 'z')
-		*copy -= 'a' - 'A';
+		*copy = (char)(*copy - 'a' + 'A');
 	return copy;
 }
 

@@ -19,6 +19,12 @@ static inline void waits_add(struct waits *waits, int fd, short events)
 	waits->fds[waits->count++] = (struct pollfd){ fd, events, 0 };
 }
 
+static inline void waits_end_by(struct waits *waits, int64_t due_ns)
+{
+	if (!waits->until_ns || due_ns < waits->until_ns)
+		waits->until_ns = due_ns;
+}
+
 /* The revents that the last wait reported for this descriptor. */
 static inline int waits_found(const struct waits *waits, int fd)
 {

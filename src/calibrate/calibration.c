@@ -5,6 +5,8 @@
 #include "base/format.h"
 #include "base/text.h"
 
+#define PLEASE_REPORT "Please report it, with the archive made by sudo imctop-capture --calibrate"
+
 /* Caches keep a little of the buffers, and prefetchers and page walks add a little. */
 #define TOLERANCE 0.1
 
@@ -41,13 +43,11 @@ static const char *fault_of_a_node(const struct calibration *calibration)
 		if (comparison_judge(&node->reads, &tolerance) == FLAG_FALSE)
 			return formatted(
 				"the counters recorded %.2f times the known traffic of node %d. "
-				"If nothing else was running, do not trust them here, "
-				"and please report it",
+				"If nothing else was running, do not trust them here. " PLEASE_REPORT,
 				comparison_ratio(&node->reads), node->id);
 		if (node->is_counted_elsewhere)
-			return formatted(
-				"node %d was counted on the wrong socket. Please report it",
-				node->id);
+			return formatted("node %d was counted on the wrong socket. " PLEASE_REPORT,
+					 node->id);
 	}
 	return NULL;
 }
@@ -95,7 +95,7 @@ void calibration_judge(struct calibration *calibration)
 		conclude(calibration, VERDICT_DISAGREES,
 			 "the counters are over 10% off the known bytes. "
 			 "If nothing else was running, "
-			 "do not trust them here, and please report it");
+			 "do not trust them here. " PLEASE_REPORT);
 	else if (!all_agree(calibration))
 		conclude(calibration, VERDICT_UNCHECKED,
 			 "the counts varied too much to tell whether they are within 10%. "

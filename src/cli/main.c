@@ -1,4 +1,6 @@
+#include <langinfo.h>
 #include <locale.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/report.h"
@@ -42,6 +44,10 @@ int main(int argc, char **argv)
 	inheritance_take(&inheritance);
 	/* Only the character set: numbers are read and written the same way in every locale. */
 	setlocale(LC_CTYPE, "");
+	/* Any other gets ASCII, and would make the C library load a converter from a shared
+	 * library. */
+	if (strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
+		setlocale(LC_CTYPE, "C");
 	status = options_parse(&options, argc, argv, &diag);
 	if (options.settings.command)
 		memory_set_exit_status(STATUS_OWN_FAILURE);

@@ -128,7 +128,7 @@ static void unsupported(const struct cpu_identity *cpu, struct diag *diag)
 		"no known memory controller events for %s.\n"
 		"If the kernel has a PMU for the controller, describe it as imctop-platform(5) shows:\n"
 		"    ls /sys/bus/event_source/devices; imctop --platform FILE\n"
-		"To ask for support, send the tree made by: imctop-capture DIR",
+		"To ask for support, send the archive made by: sudo imctop-capture",
 		describe_cpu(cpu));
 }
 

@@ -195,7 +195,7 @@ static int fail_refuted(const char *refutation, struct diag *diag)
 {
 	return FAIL(diag, PROBLEM_REFUTED,
 		    "%s\nFor a longer test: sudo imctop --calibrate\n"
-		    "To report this, send the tree made by: imctop-capture DIR",
+		    "To report this, send the archive made by: sudo imctop-capture --calibrate",
 		    refutation);
 }
 
@@ -257,7 +257,8 @@ int machine_survey(struct machine *machine, const struct machine_request *reques
 	struct utsname system = { 0 };
 	int error;
 
-	*machine = (struct machine){ .request = *request, .cpu = UNKNOWN_CPU };
+	*machine = (struct machine){ .request = *request };
+	machine->cpu = UNKNOWN_CPU;
 	uname(&system);
 	TEXT_SET(machine->host, system.nodename);
 	if (cpu_identify(request->root, &machine->cpu, diag) ||

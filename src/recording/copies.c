@@ -58,7 +58,7 @@ struct content {
 
 static struct content content_of(const struct segment *segments, size_t count)
 {
-	struct content content = { .span = NO_SPAN };
+	struct content content = { .span = NO_SPAN, .seconds = 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		span_widen(&content.span, segments[i].span);

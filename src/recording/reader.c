@@ -265,7 +265,7 @@ static struct json_object *parse_line(struct reader *reader, const char *line, s
 			reader->tokener,
 			is_ascii ? JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS : 0);
 		object = json_parse(reader->tokener, line + *parsed, end - *parsed);
-		*parsed += json_tokener_get_parse_end(reader->tokener);
+		*parsed += (size_t)reader->tokener->char_offset;
 	} while (!object && *parsed < size &&
 		 json_tokener_get_error(reader->tokener) == json_tokener_continue);
 	return object;

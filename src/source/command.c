@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "source/aftermath.h"
 #include "source/marks.h"
+#include "source/relay.h"
 #include "source/whereabouts.h"
 
 enum { COMMAND_TEXT_LIMIT = 65536 };
@@ -31,6 +32,7 @@ struct command {
 	char *progress;
 	struct marks marks;
 	struct child child;
+	struct relay relay;
 	struct command_reads reads;
 	struct cpu_times at_launch;
 	struct usage usage; /* as of the command's end */
@@ -115,6 +117,7 @@ static int begin_run(struct command *command, struct diag *diag)
 	if (child_fork(&command->child, &command->words, marks_path(&command->marks),
 		       repeats_setting(&command->repeats), command->request.inheritance, diag))
 		return -1;
+	relay_open(&command->relay);
 	request.machine.command = command->child.pid;
 	if (live_init(&command->live, &request, is_first_run(command), diag) ||
 	    open_tasks(command, diag))
@@ -125,6 +128,7 @@ static int begin_run(struct command *command, struct diag *diag)
 static void end_run(struct command *command)
 {
 	child_finish(&command->child);
+	relay_close(&command->relay);
 	command_reads_close(&command->reads);
 	free(command->at_launch.idle_seconds);
 	command->at_launch = (struct cpu_times){ 0 };
@@ -232,6 +236,7 @@ static enum source_step follow(struct command *command, const struct record **re
 		}
 		/* The last sample comes first, while /proc can still tell who the command was. */
 		*record = live_cut(&command->live);
+		relay_close(&command->relay); /* or its witness would count as left running */
 		note_end(command, *record);
 		command->stage = ENDING;
 		return SOURCE_RECORD;
@@ -244,6 +249,7 @@ static enum source_step follow(struct command *command, const struct record **re
 	waits_add(&source->waits, command->child.changes, POLLIN);
 	if (!command->problem.problem)
 		marks_wait(&command->marks, &source->waits);
+	relay_serve(&command->relay, command->child.pid, &source->waits);
 	return step == SOURCE_RECORD ? step : SOURCE_WAITING;
 }
 
@@ -408,12 +414,9 @@ static int control(struct source *source, struct request request, struct diag *d
 		command->stage = DONE;
 		source->exit_status = STATUS_SIGNAL_BASE + request.signal;
 	}
-	/*
-	 * Ctrl-C has reached the command already, and a second one means something else to many
-	 * programs.
-	 */
+	/* Ctrl-C has reached the command already. */
 	if (command->stage == RUNNING && !request.from_terminal)
-		kill(command->child.pid, request.signal);
+		relay_hold(&command->relay, request.signal);
 	return 0;
 }
 

@@ -115,7 +115,7 @@ static struct waits follow_tasks(struct live *live)
 		int64_t due_ns = tasks_follow(live->tasks, waits_found(&live->source.waits, fd),
 					      live->interval_ns / (int64_t)live->parts);
 
-		waits.until_ns = live->groups ? MIN(waits.until_ns, due_ns) : due_ns;
+		waits_end_by(&waits, due_ns);
 		waits_add(&waits, fd, POLLIN);
 	}
 	return waits;

@@ -75,7 +75,7 @@ void marks_wait(const struct marks *marks, struct waits *waits)
 	int64_t due_ns = marks->paid_until_ns + PRICE_NS;
 
 	if (marks->has_news)
-		waits->until_ns = waits->until_ns ? MIN(waits->until_ns, due_ns) : due_ns;
+		waits_end_by(waits, due_ns);
 	else if (marks->path)
 		waits_add(waits, marks->changes, POLLIN);
 }

@@ -13,8 +13,7 @@ struct cached_name {
 	char name[64];
 };
 
-/* The entry lasts until the next call. */
-static const struct passwd *find_user(const char *root, uint32_t uid)
+static const struct passwd *find_in_file(const char *root, uint32_t uid)
 {
 	FILE *file = fopen(formatted("%s/etc/passwd", root), "re");
 	const struct passwd *entry;
@@ -25,6 +24,17 @@ static const struct passwd *find_user(const char *root, uint32_t uid)
 		continue;
 	fclose(file);
 	return entry;
+}
+
+/* The entry lasts until the next call. */
+static const struct passwd *find_user(const char *root, uint32_t uid)
+{
+	/* A static program cannot load the machine's modules for LDAP and the like. */
+#ifndef STATIC_PROGRAM
+	if (!*root)
+		return getpwuid(uid);
+#endif
+	return find_in_file(root, uid);
 }
 
 const char *accounts_home(const char *root, uint32_t uid)

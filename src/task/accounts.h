@@ -1,14 +1,11 @@
-/*
- * The users in /etc/passwd. getpwuid(3) is not used, because it may wait for a directory service
- * and imctop opens no socket.
- */
+/* The machine's users, including those that only a directory service such as LDAP knows. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/table.h"
 
-/* The user's home directory below `root`, as temporary text; NULL if the file lacks the user. */
+/* The user's home directory below `root`, as temporary text; NULL for an unknown user. */
 const char *accounts_home(const char *root, uint32_t uid);
 
 /* The name of the process's effective user, or else its number; NULL if the process is gone. */

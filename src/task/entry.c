@@ -106,7 +106,7 @@ static void take_sample(struct cursor *cursor, const struct entry_format *format
 		take_callchain(cursor, entry);
 	if (format->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		take_branch_stack(cursor, entry);
-	if (format->sample_type & PERF_SAMPLE_CGROUP)
+	if (format->sample_type & RING_SAMPLE_CGROUP)
 		entry->cgroup = take_u64(cursor);
 }
 
@@ -137,7 +137,7 @@ static void take_event(struct cursor *cursor, struct perf_event_header header,
 		entry->file_offset = take_u64(cursor);
 		entry->text = take_text(cursor);
 		break;
-	case PERF_RECORD_CGROUP:
+	case RING_RECORD_CGROUP:
 		entry->type = ENTRY_CGROUP;
 		entry->cgroup = take_u64(cursor);
 		entry->text = take_text(cursor);

@@ -10,6 +10,9 @@
 
 enum { STACK_DEPTH_LIMIT = 256 };
 
+/* PERF_SAMPLE_CGROUP and PERF_RECORD_CGROUP, from Linux 5.7, which older headers lack. */
+enum { RING_SAMPLE_CGROUP = 1 << 21, RING_RECORD_CGROUP = 19 };
+
 /* What the event was opened with. It always has PERF_SAMPLE_TID, _TIME and sample_id_all. */
 struct entry_format {
 	uint64_t sample_type;

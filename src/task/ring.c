@@ -16,6 +16,19 @@ static size_t mapping_size(const struct ring *ring)
 }
 
 /* Only the first event reports forks, names and mappings, or each would come several times. */
+/* Sets attr->cgroup, from Linux 5.7, which older headers lack. The flags follow read_format. */
+static void ask_for_new_cgroups(struct perf_event_attr *attr)
+{
+	char *place = (char *)attr + offsetof(struct perf_event_attr, read_format) + sizeof(__u64);
+	struct {
+		__u64 earlier : 32, cgroup : 1, later : 31;
+	} flags;
+
+	memcpy(&flags, place, sizeof flags);
+	flags.cgroup = 1;
+	memcpy(place, &flags, sizeof flags);
+}
+
 static int add_event(struct ring *ring, const struct core_term *term)
 {
 	struct ring_event *event = &ring->events[ring->event_count];
@@ -25,7 +38,9 @@ static int add_event(struct ring *ring, const struct core_term *term)
 	attr.config1 = term->config.words[1];
 	attr.config2 = term->config.words[2];
 	if (ring->event_count > 0)
-		attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.cgroup = 0;
+		attr.task = attr.comm = attr.comm_exec = attr.mmap = 0;
+	else if (attr.sample_type & RING_SAMPLE_CGROUP)
+		ask_for_new_cgroups(&attr);
 	if (term->role == ring->resting) {
 		attr.disabled = 1;
 		attr.enable_on_exec = 0;

@@ -67,8 +67,8 @@ static const struct stack_method {
 static const struct abilities {
 	uint64_t read_format;
 	uint64_t sample_type;
-} abilities[] = { { RING_FORMAT_LOST, PERF_SAMPLE_CGROUP },
-		  { 0, PERF_SAMPLE_CGROUP },
+} abilities[] = { { RING_FORMAT_LOST, RING_SAMPLE_CGROUP },
+		  { 0, RING_SAMPLE_CGROUP },
 		  { RING_FORMAT_LOST, 0 },
 		  { 0, 0 } };
 
@@ -146,7 +146,6 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 	attr.sample_period =
 		attr.freq ? MIN(DEFAULT_HERTZ, sampler->max_hertz) : sampler->format.period;
 	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = 1;
-	attr.cgroup = (attr.sample_type & PERF_SAMPLE_CGROUP) != 0;
 	attr.exclude_kernel = sampler->excludes_kernel;
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
@@ -255,9 +254,9 @@ static int open_best(struct sampler *sampler)
 	/* With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every software event. */
 	const uint64_t basics =
 		PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-		(sampler->format.period && !sampler->is_paced ? 0 : PERF_SAMPLE_PERIOD) |
-		(has_several_terms(request->event) ? PERF_SAMPLE_ID : 0) |
-		(request->stacks ? PERF_SAMPLE_CALLCHAIN : 0);
+		(sampler->format.period && !sampler->is_paced ? 0U : PERF_SAMPLE_PERIOD) |
+		(has_several_terms(request->event) ? PERF_SAMPLE_ID : 0U) |
+		(request->stacks ? PERF_SAMPLE_CALLCHAIN : 0U);
 	const size_t attempts =
 		COUNT_OF(abilities) * (request->stacks ? COUNT_OF(stack_methods) : 1);
 	int error = -EINVAL;

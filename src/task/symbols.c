@@ -27,7 +27,24 @@ struct readable_name {
  * From libiberty, whose header is in a different place on each distribution. It knows C++ and both
  * schemes of Rust. Without options it leaves out the parameters, as perf does.
  */
+#ifdef HAVE_LIBIBERTY
 char *cplus_demangle(const char *mangled, int options);
+#else
+#define cplus_demangle(mangled, options) NULL
+#endif
+
+#ifdef STATIC_PROGRAM
+/*
+ * libdw would load the machine's libdebuginfod, and with it a second C library, which crashes a
+ * static program. The linker sends its calls of dlopen() here.
+ */
+void *no_dlopen(const char *file, int mode) __asm__("__wrap_dlopen");
+void *no_dlopen(const char *file, int mode)
+{
+	(void)file, (void)mode;
+	return NULL;
+}
+#endif
 
 static const char *demangled(struct symbols *symbols, const char *name)
 {
@@ -54,7 +71,7 @@ struct symbols *symbols_open(const char *path)
 
 	if (*path != '/' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 		return NULL;
-	/* With this set, libdw would download debug files, and imctop opens no socket. */
+	/* With this set, libdw would download debug files, and imctop stays off the network. */
 	unsetenv("DEBUGINFOD_URLS");
 	symbols = memory_zeroed(1, sizeof *symbols);
 	symbols->session = memory_require(dwfl_begin(&callbacks));

@@ -174,7 +174,7 @@ struct consumer *progress_open(const struct playback *playback, enum unit unit)
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct progress *progress;
 
-	if (!isatty(STDERR_FILENO) || text_equals(text_or(getenv("TERM"), "dumb"), "dumb"))
+	if (!isatty(STDERR_FILENO) || terminal_is_dumb())
 		return NULL;
 	progress = memory_zeroed(1, sizeof *progress);
 	*progress = (struct progress){ { take, finish, serve, .close = close_progress,

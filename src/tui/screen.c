@@ -9,8 +9,10 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "base/embedded.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "tui/terminal.h"
 
 enum { ESCAPE_WAIT_MS = 25, OLD_MOUSE_REPORT_BYTES = 3 };
 
@@ -81,6 +83,23 @@ static void add_common_keys(void)
 			define_key(keys[i].sequence, keys[i].key);
 }
 
+/* After ssh to a server, TERM often names a terminal that is newer than the server's database. */
+static SCREEN *open_as_xterm(FILE *drawing, FILE *keyboard)
+{
+	const char *hex = strstr(embedded_terminal->text, "hex:"), *users = getenv("TERMINFO");
+	SCREEN *handle;
+
+	users = users ? formatted("%s", users) : NULL;
+	setenv("TERMINFO", formatted("%.*s", (int)strcspn(hex, "\n"), hex), 1);
+	handle = newterm("xterm-256color", drawing, keyboard);
+	/* A COMMAND inherits the environment. */
+	if (users)
+		setenv("TERMINFO", users, 1);
+	else
+		unsetenv("TERMINFO");
+	return handle;
+}
+
 bool screen_open(FILE *drawing, FILE *keyboard)
 {
 	static const char *const search_paths[] = { "TERMINFO", "TERMINFO_DIRS", "TERMCAP",
@@ -91,6 +110,8 @@ bool screen_open(FILE *drawing, FILE *keyboard)
 		unsetenv(search_paths[i]);
 	screen.has_keyboard = keyboard != NULL;
 	screen.handle = newterm(NULL, drawing, keyboard ? keyboard : drawing);
+	if (!screen.handle && !terminal_is_dumb())
+		screen.handle = open_as_xterm(drawing, keyboard ? keyboard : drawing);
 	if (!screen.handle || !tigetstr("cup")) {
 		screen_close();
 		return false;

@@ -1,11 +1,19 @@
 #include "tui/terminal.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 enum { CHUNK = 16384 };
+
+bool terminal_is_dumb(void)
+{
+	return text_equals(text_or(getenv("TERM"), "dumb"), "dumb");
+}
 
 bool terminal_is_ours(int fd)
 {

@@ -25,6 +25,9 @@ bool terminal_open(struct terminal *terminal);
 void terminal_open_errors(struct terminal *terminal);
 void terminal_close(struct terminal *terminal);
 
+/* Whether TERM says that the terminal takes no escape sequences, or is not set. */
+bool terminal_is_dumb(void);
+
 /* Whether we are in the foreground of this terminal, or it does not control us. */
 bool terminal_is_ours(int fd);
 

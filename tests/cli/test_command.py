@@ -4,9 +4,11 @@ import os
 import resource
 import signal
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from support.program import CLOCK_RATE, parse, run, running
+from support.program import CLOCK_RATE, IMCTOP, parse, run, running, wait_for
 
 
 @pytest.mark.parametrize(
@@ -121,12 +123,76 @@ def test_a_signal_reaches_the_command_and_the_summary_still_prints(counting, who
         assert "exit status 143" in process.stderr.read()
 
 
-def test_a_signal_for_the_command_is_passed_on(counting):
-    script = "trap 'exit 9' USR1; echo; while sleep 0.05; do :; done"
-    with running(*counting, "--", "sh", "-c", script) as process:
+#: Prints a line when it is ready and one for each SIGTERM, and ends at SIGUSR2.
+LISTENER = """
+import os, signal, sys
+wanted = {signal.SIGTERM, signal.SIGUSR2}
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+if sys.argv[1:]: os.setpgid(0, 0)
+print(flush=True)
+while signal.sigwait(wanted) == signal.SIGTERM: print("TERM", flush=True)
+if signal.SIGTERM in signal.sigpending(): print("TERM")
+"""
+
+
+def with_children(pid):
+    return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+
+
+def as_timeout_does(pid):
+    os.kill(pid, signal.SIGTERM)
+    os.killpg(pid, signal.SIGTERM)
+
+
+def as_systemd_does(pid):
+    for member in with_children(pid):
+        os.kill(member, signal.SIGTERM)
+
+
+def as_killall_does(pid):
+    for member in with_children(pid):
+        if Path(f"/proc/{member}/exe").samefile(IMCTOP):
+            os.kill(member, signal.SIGTERM)
+
+
+@pytest.mark.parametrize(
+    ("send", "own_group", "direct"),
+    [
+        (as_timeout_does, [], 1),
+        (as_systemd_does, [], 1),
+        (as_timeout_does, ["in a group of its own"], 0),
+        (as_killall_does, [], 0),
+    ],
+)
+def test_a_signal_reaches_the_command_once(counting, send, own_group, direct):
+    job = [sys.executable, "-c", LISTENER, *own_group]
+    with running(*counting, "--", *job, start_new_session=True) as process:
         process.stdout.readline()
-        process.send_signal(signal.SIGUSR1)
-        assert process.wait(20) == 9
+        before = with_children(process.pid)
+        # However slowly the test sends them, imctop then sees the signals together.
+        process.send_signal(signal.SIGSTOP)
+        send(process.pid)
+        assert [process.stdout.readline() for _ in range(direct)] == ["TERM\n"] * direct
+        process.send_signal(signal.SIGCONT)
+        # A new witness shows that imctop has dealt with that signal.
+        wait_for(lambda: set(with_children(process.pid)) - set(before))
+        process.send_signal(signal.SIGUSR2)
+        assert process.stdout.read() == "TERM\n" * (1 - direct)
+
+
+def test_a_signal_for_imctop_alone_is_passed_on_after_one_for_the_group(counting):
+    with running(
+        *counting, "--", sys.executable, "-c", LISTENER, start_new_session=True
+    ) as process:
+        process.stdout.readline()
+        before = with_children(process.pid)
+        os.killpg(process.pid, signal.SIGTERM)
+        assert process.stdout.readline() == "TERM\n"
+        wait_for(lambda: set(with_children(process.pid)) - set(before))
+        process.terminate()
+        assert process.stdout.readline() == "TERM\n"
+        process.send_signal(signal.SIGUSR2)
+        assert process.stdout.read() == ""
 
 
 def test_a_dash_asks_for_standard_output(counting):

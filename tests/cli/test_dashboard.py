@@ -280,10 +280,22 @@ def test_plain_terminals(terminal, ramp, setting, ascii_only, coloured):
         assert re.search(r"(\S) Read", screen)[1] != re.search(r"(\S) Write", screen)[1]
 
 
-@pytest.mark.parametrize("setting", ["TERM=dumb", "TERM=nonsense", "env -u TERM"])
+@pytest.mark.parametrize("setting", ["TERM=dumb", "env -u TERM"])
 def test_a_terminal_that_cannot_draw_gets_plain_lines(terminal, setting):
     terminal.start("--demo", "-n", 2, before=setting)
     terminal.expect("read_GB/s", "12:00:02", "status=0")
+
+
+def test_a_terminal_that_terminfo_lacks_gets_the_same_dashboard(terminal, ramp):
+    screens = []
+    for name in ("xterm-256color", "xterm-of-the-future"):
+        at_end(terminal, ramp, before=f"TERM={name}")
+        modes = [terminal.property(mode) for mode in ("alternate_on", "mouse_sgr_flag")]
+        screens.append((terminal.text(colour=True), modes))
+        terminal.press("q")
+        terminal.expect("status=0")
+        assert terminal.property("mouse_any_flag") == "0"
+    assert screens[0] == screens[1]
 
 
 def test_a_pipes_producer_has_the_terminal_until_it_writes(terminal, ramp):

@@ -91,6 +91,21 @@ def test_a_command_has_its_script_and_no_other_argument(reading, tmp_path):
     assert "hunter2" not in json.dumps(summary["processes"])
 
 
+def test_a_user_whom_only_a_directory_service_knows_has_a_name(reading, tmp_path):
+    """The module "extrausers" stands in for LDAP's, in a mount namespace of the test's own."""
+    program.require_root()
+    if not Path("/var/lib/extrausers").exists():
+        pytest.skip("libnss-extrausers is not installed")
+    (tmp_path / "passwd").write_text("visitor:x:54321:54321::/:/bin/sh\n")
+    (tmp_path / "nsswitch.conf").write_text("passwd: files extrausers\n")
+    mounts = 'mount -B "$0" /var/lib/extrausers && mount -B "$0/nsswitch.conf" /etc/nsswitch.conf'
+    job = ["setpriv", "--reuid", 54321, "sh", "-c", 'for n in $(seq 99999); do x="$x$n"; x=; done']
+    words = program.command(*reading, "-jq", "-o-", "--", *job)
+    words = ["unshare", "-m", "sh", "-c", f'{mounts} && exec "$@"', tmp_path, *words]
+    (summary,) = parse(subprocess.check_output(words, text=True))
+    assert summary["processes"][0]["user"] == ("54321" if program.is_static() else "visitor")
+
+
 def test_a_pid_stands_for_the_process_and_its_later_children(reading):
     script = f"read go; {WORKLOAD} named inside; echo done"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -393,7 +393,7 @@ static void fuzz_ring(char *text, size_t size)
 	const struct entry_format format = { (text[0] & 1 ? PERF_SAMPLE_PERIOD : 0) |
 						     (text[0] & 2 ? PERF_SAMPLE_CALLCHAIN : 0) |
 						     (text[0] & 4 ? PERF_SAMPLE_BRANCH_STACK : 0) |
-						     (text[0] & 8 ? PERF_SAMPLE_CGROUP : 0) |
+						     (text[0] & 8 ? RING_SAMPLE_CGROUP : 0) |
 						     (text[0] & 16 ? PERF_SAMPLE_ID : 0) |
 						     (text[0] & 32 ? PERF_SAMPLE_READ : 0),
 					     1, PERF_FORMAT_TOTAL_TIME_ENABLED };

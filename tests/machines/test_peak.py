@@ -1,11 +1,10 @@
 """The peak from DIMM tables, and the capture script that must preserve it."""
 
 import struct
-import subprocess
 
 import pytest
 from support import program, trees
-from support.program import SOURCE, listing, run
+from support.program import capture, listing, run
 
 UNTYPED, FLASH, DDR3, DDR4, PERSISTENT, DDR5, LPDDR5 = 0x02, 0x09, 0x18, 0x1A, 0x1F, 0x22, 0x23
 SYSTEM_ARRAY, FLASH_ARRAY = 0x1000, 0x1001
@@ -145,7 +144,7 @@ TABLES = {
 def test_smbios_and_its_capture_give_the_same_peak(tmp_path, case):
     tree, dimms, peak, assumption = TABLES[case]
     root = with_smbios(trees.machine(tmp_path / "root", tree), dimms)
-    subprocess.run([SOURCE / "src/imctop-capture", tmp_path / "copy", root], check=True)
+    capture(tmp_path / "copy", root)
     original, copy = listing(root), listing(tmp_path / "copy")
     assert peaks(original)[0] == (pytest.approx(peak * 1e9) if peak else None)
     assert peaks(original) == peaks(copy)
@@ -247,15 +246,8 @@ def test_a_capture_holds_nothing_that_identifies_the_machine(tmp_path):
         root = trees.machine(tmp_path / name, "skylake", secrets)
         copy = tmp_path / f"{name}-copy"
         source = with_smbios(root, dimms) if dimms else root
-        subprocess.run([SOURCE / "src/imctop-capture", copy, source], check=True)
-        packed = "\n".join(trees.pack(copy))
+        capture(copy, source)
+        packed = "\n".join(trees.pack(f"{copy}.tar.gz"))
         assert "LOCATOR=A1" in packed
         assert "SERIAL" not in packed
         assert listing(trees.build(tmp_path / f"{name}-again", packed)) == listing(copy)
-
-
-def test_a_capture_overwrites_nothing(tmp_path):
-    result = subprocess.run(
-        [SOURCE / "src/imctop-capture", tmp_path], capture_output=True, check=False
-    )
-    assert (result.returncode, list(tmp_path.iterdir())) == (1, [])

@@ -4,37 +4,16 @@ import json
 import shutil
 
 import pytest
-from support import trees
+from support import expectations, trees
+from support.expectations import rows
 from support.program import SOURCE, listing, run
 
 TREES = sorted(trees.MACHINES.glob("*.tree"))
 
 
-def rows(machine):
-    def row(counter):
-        assert counter["config2"] == "0x0"
-        if counter["config1"] != "0x0":
-            counter = counter | {"config": f"{counter['config']}/{counter['config1']}"}
-        keys = ["pmu", "cpu", "socket", "kind", "config", "bytes_per_count"]
-        return " ".join("-" if counter[key] is None else str(counter[key]) for key in keys)
-
-    return sorted(map(row, machine["counters"]))
-
-
-def expected_rows(text, key):
-    return sorted({row for line in trees.expected(text, key) for row in trees.expand(line)})
-
-
 @pytest.mark.parametrize("path", TREES, ids=lambda path: path.stem)
 def test_counters(path, tmp_path):
-    text = path.read_text()
-    machine = listing(trees.build(tmp_path, text))
-    assert [machine["platform"]] == trees.expected(text, "platform")
-    assert rows(machine) == expected_rows(text, "counters")
-    for warning, part in zip(machine["warnings"], trees.expected(text, "warning"), strict=True):
-        assert part in warning
-    if trees.expected(text, "detail"):
-        assert rows(listing(tmp_path, "--detail")) == expected_rows(text, "detail")
+    expectations.check(path.read_text(), tmp_path)
 
 
 def test_every_platform_has_a_tree_and_a_row_in_the_manual():

@@ -1,11 +1,10 @@
 """Which source is chosen where there is no controller, and which events it would count."""
 
 import json
-import subprocess
 
 import pytest
 from support import program, trees
-from support.program import SOURCE, listing, run
+from support.program import capture, listing, run
 
 # No kernel has a PMU of this type, so a real one has no say in which events are planned.
 X86 = """
@@ -92,7 +91,7 @@ def test_each_kind_of_arm_core_gets_its_own_event_in_a_capture_too(tmp_path, pmu
     (root / "proc/cpuinfo").write_text(
         "".join(paragraph.format(n, "fp " * 50, "0xd81" if n < 40 else "0xd80") for n in range(42))
     )
-    subprocess.run([SOURCE / "src/imctop-capture", tmp_path / "copy", root], check=True)
+    capture(tmp_path / "copy", root)
     for tree in (root, tmp_path / "copy"):
         counters = listing(tree, "--source", "cores")["counters"]
         assert {item["pmu"]: item["config"] for item in counters} == {

@@ -89,6 +89,22 @@ def marks_seen(count, recording):
     return f'until [ "$({found})" -ge {count} ]; do sleep 0.02; done'
 
 
+def is_static():
+    return b"INTERP" not in subprocess.check_output(["readelf", "--program-headers", IMCTOP])
+
+
+def capture(*arguments, status=0, **options):
+    result = subprocess.run(
+        [BUILD / "imctop-capture", *arguments],
+        capture_output=True,
+        text=True,
+        check=False,
+        **options,
+    )
+    assert result.returncode == status, result.stderr
+    return result
+
+
 def paranoid_level():
     return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 

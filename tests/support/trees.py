@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """Sysroot trees as single text files, which tests/README describes.
 
-trees.py unpack FILE DIR    make a directory for --sysroot
-trees.py pack DIR           print a directory, such as imctop-capture makes, as such a file
+trees.py adopt ARCHIVE NAME    make tests/machines/NAME.tree from an archive of imctop-capture
+trees.py unpack FILE DIR       make a directory for --sysroot
 """
 
 import re
 import sys
+import tarfile
 from pathlib import Path
 
 MACHINES = Path(__file__).resolve().parents[1] / "machines"
@@ -64,19 +65,52 @@ def expected(text, key):
     return [value for section, name, value in entries(text) if (section, name) == ("expect", key)]
 
 
-def pack(root):
-    for path in sorted(root.rglob("*")):
-        if path.is_file():
-            yield f"{path.relative_to(root)} = " + path.read_text().strip().replace("\n", "\\n")
-        elif not any(path.iterdir()):
-            yield str(path.relative_to(root))
+EXPECTATIONS = """
+[expect]
+# Take these from the hardware's documentation and the driver's source, and never from imctop.
+# platform = NAME
+# counters = PMU CPU SOCKET KIND CONFIG BYTES
+# peak = BYTES_PER_SECOND
+# warning = a part of each warning, if any is right
+"""
+#: A capture comes from a stranger, and none of its paths may lead out of the tree.
+PLAIN_PATH = re.compile(r"\.dockerenv|(sys|proc|run|etc|var)(/\.?[\w+][\w+:@,.-]*)*", re.ASCII)
+
+
+def pack(archive):
+    """The lines of a tree file. The archive is only read, and never extracted."""
+    with tarfile.open(archive) as members:
+        by_path = {member.name.partition("/")[2]: member for member in members}
+        parents = {path.rpartition("/")[0] for path in by_path}
+        for path, member in sorted(by_path.items()):
+            if path in parents or path.split("/")[0] in ("imctop", "README"):
+                continue
+            line = path
+            if member.isfile():
+                text = members.extractfile(member).read().decode()
+                line += " = " + text.strip().replace("\n", "\\n")
+            is_plain = PLAIN_PATH.fullmatch(path) and line.expandtabs().isprintable()
+            if not is_plain or not (member.isfile() or member.isdir()):
+                raise ValueError(f"imctop-capture writes no such file: {member.name!r}")
+            yield line
+
+
+def adopt(archive, path):
+    text = "\n".join(["# From a capture.", *pack(archive), EXPECTATIONS])
+    with path.open("x") as file:
+        file.write(text)
 
 
 if __name__ == "__main__":
-    match sys.argv[1:]:
-        case ["unpack", source, target]:
-            build(Path(target), Path(source).read_text())
-        case ["pack", source]:
-            print("\n".join(pack(Path(source))))
-        case _:
-            sys.exit(__doc__)
+    try:
+        match sys.argv[1:]:
+            case ["unpack", source, target]:
+                build(Path(target), Path(source).read_text())
+            case ["adopt", source, name]:
+                adopt(source, MACHINES / f"{name}.tree")
+                print(f"Fill in [expect] in {MACHINES / name}.tree, and run:")
+                print(f"    pytest tests/machines -k 'test_counters and {name}'")
+            case _:
+                sys.exit(__doc__)
+    except (OSError, ValueError, tarfile.TarError) as problem:
+        sys.exit(f"trees.py: {problem}")

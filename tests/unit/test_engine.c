@@ -162,7 +162,7 @@ TEST(marks_cannot_make_a_stalled_output_grow_without_end)
 	first.stalls_for = 10 * MARKS;
 	run(0, 0);
 	assert_int_equal(second.count, 2 * MARKS + 1);
-	assert_in_range(first.count, 3, MARKS);
+	assert_true(first.count >= 3 && first.count <= MARKS);
 	for (size_t i = 0; i < first.count; i++)
 		all += first.records[i].type == RECORD_SAMPLE ? gigabytes(&first, i) : 0;
 	assert_int_equal(all, 4 * MARKS);

@@ -91,7 +91,8 @@ TEST(times_and_rates_take_their_units)
 static void assert_channels(int sockets, const char *slots, int machine, int last_socket,
 			    bool assumed)
 {
-	struct plan plan = { .platform = &(struct platform){ 0 } };
+	struct platform platform = { 0 };
+	struct plan plan = { .platform = &platform };
 	struct dimm_table table = { .source = "smbios" };
 	char copy[512], *rest = copy;
 

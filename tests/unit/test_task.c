@@ -47,7 +47,7 @@ static const struct ring_entry *decoded(uint32_t type, const uint64_t *words, si
 
 static const struct ring_entry *sample_of(uint32_t pid, uint64_t period, uint64_t cgroup)
 {
-	format = (struct entry_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CGROUP, 0, 0 };
+	format = (struct entry_format){ PERF_SAMPLE_PERIOD | RING_SAMPLE_CGROUP, 0, 0 };
 	return decoded(PERF_RECORD_SAMPLE, WORDS(PAIR(pid, THREAD), 1, period, cgroup), NULL);
 }
 
@@ -76,7 +76,7 @@ TEST(samples_weigh_as_much_as_their_periods)
 	struct processes processes = { 0 };
 	struct record result;
 
-	processes_add(&processes, decoded(PERF_RECORD_CGROUP, WORDS(42), "/batch"));
+	processes_add(&processes, decoded(RING_RECORD_CGROUP, WORDS(42), "/batch"));
 	for (int i = 0; i < 10; i++)
 		processes_add(&processes, sample_of(PARENT, 100, 0));
 	processes_add(&processes, sample_of(CHILD, 3000, 42));
@@ -216,7 +216,7 @@ TEST(the_period_follows_the_rate_and_then_stays)
 
 	play(&pace, &now_ns, 1e9 / 64, 3);
 	assert_int_equal(pace.period, 50021);
-	assert_in_range(play(&pace, &now_ns, 250e9 / 64, 2), 100, 500);
+	assert_true(fabs((double)play(&pace, &now_ns, 250e9 / 64, 2) - 300) <= 200);
 	period = pace.period;
 	play(&pace, &now_ns, 200e9 / 64, 10);
 	assert_int_equal(pace.period, period);
@@ -246,7 +246,7 @@ TEST(the_lbr_gives_the_callers_and_the_callchain_the_sampled_address)
 	struct ring_entry cut;
 
 	format = (struct entry_format){
-		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_CGROUP, 1, 0
+		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | RING_SAMPLE_CGROUP, 1, 0
 	};
 	entry = decoded(PERF_RECORD_SAMPLE,
 			WORDS(PAIR(CHILD, CHILD), 1, 3, PERF_CONTEXT_USER, 0x3010,
@@ -266,7 +266,7 @@ TEST(a_reading_of_the_event_within_a_sample_is_skipped)
 {
 	const struct ring_entry *entry;
 
-	format = (struct entry_format){ PERF_SAMPLE_READ | PERF_SAMPLE_CGROUP, 1,
+	format = (struct entry_format){ PERF_SAMPLE_READ | RING_SAMPLE_CGROUP, 1,
 					PERF_FORMAT_TOTAL_TIME_ENABLED |
 						PERF_FORMAT_TOTAL_TIME_RUNNING };
 	entry = decoded(PERF_RECORD_SAMPLE,
