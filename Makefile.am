@@ -303,7 +303,7 @@ bench: imctop$(EXEEXT) tests/bin/bare$(EXEEXT) tests/bin/peer$(EXEEXT) tests/bin
 
 EXTRA_DIST += tests/README tests/conftest.py tests/pytest.ini tests/run-pytest tests/mutate \
 	tests/support tests/bench/bench.py tests/bench/guest.sh tests/cli tests/fuzz/run \
-	tests/fuzz/findings tests/machines tests/recordings tests/released tests/vm
+	tests/fuzz/findings tests/machines tests/recordings tests/released tests/static tests/vm
 CLEANFILES += $(EXTRA_PROGRAMS) tests/*.xml
 
 # The tests of the Arm boards and "./bootstrap static" build there.

@@ -95,8 +95,9 @@ int cpu_identify(const char *root, struct cpu_identity *cpu, struct diag *diag)
 	int error = sysfs_read(&file, "%s/proc/cpuinfo", root);
 
 	*cpu = UNKNOWN_CPU;
-	/* Going on without the model would skip the corrections for misleading aliases. */
-	if (error && (error != -ENOENT || !*root))
+	/* Going on without the model would skip the corrections for misleading aliases, if /sys has
+	 * any. */
+	if (error && (error != -ENOENT || (!*root && sysfs_exists("/sys/bus"))))
 		return FAIL_SYSFS(&file, error, NULL, diag);
 	/* The first CPU's paragraph is enough, and the page may end inside a later one. */
 	read_cpuinfo_paragraph(file.text, cpu);

@@ -264,6 +264,10 @@ static void diagnose_absence(const struct machine *machine, const struct driver 
 			"this is a container, and its /sys shows no PMU at all.\n"
 			"Run imctop --list on the host. If that finds one, give the container the host's /sys:\n"
 			"    docker run --cap-add SYS_ADMIN -v /sys:/sys:ro IMAGE");
+	else if (!*root && !sysfs_exists("/sys/bus"))
+		diag_set(diag, PROBLEM_CONTAINER,
+			 "/sys is not mounted, so no PMU can be seen. In a chroot:\n"
+			 "    sudo mount -t sysfs sysfs /sys; sudo mount -t proc proc /proc");
 	else if (arm_server_modules(&machine->cpu))
 		arm_driver_not_loaded(&machine->cpu, diag);
 	else if (!driver)
