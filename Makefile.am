@@ -264,7 +264,7 @@ tests_bin_workload_LDADD =
 tests_bin_faults_so_SOURCES = tests/tools/faults.c
 tests_bin_faults_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_bin_faults_so_LDFLAGS = -shared
-tests_bin_faults_so_LDADD =
+tests_bin_faults_so_LDADD = -ldl
 
 TESTS = tests/machines/run.test tests/cli/run.test tests/vm/run.test
 TEST_LOG_COMPILER = $(SHELL)

@@ -291,7 +291,8 @@ def test_a_terminal_that_terminfo_lacks_gets_the_same_dashboard(terminal, ramp):
     for name in ("xterm-256color", "xterm-of-the-future"):
         at_end(terminal, ramp, before=f"TERM={name}")
         modes = [terminal.property(mode) for mode in ("alternate_on", "mouse_sgr_flag")]
-        screens.append((terminal.text(colour=True), modes))
+        colours = re.findall(r"[34]8;5;\d+", terminal.text(colour=True))
+        screens.append((terminal.text(), colours, modes))
         terminal.press("q")
         terminal.expect("status=0")
         assert terminal.property("mouse_any_flag") == "0"

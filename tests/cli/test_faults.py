@@ -21,6 +21,7 @@ from support.samples import mark, save, stream, with_nodes
 pytestmark = pytest.mark.no_leak_check
 
 PRELOAD = {"LD_PRELOAD": str(BUILD / "tests/bin/faults.so")}
+preloading = pytest.mark.skipif(program.is_static(), reason="a static file preloads nothing")
 #: With this, the figures are exact however busy the machine is.
 EXACT = PRELOAD | {"FAULT_EXACT": "1"}
 DIMM = "\\n".join(
@@ -87,6 +88,7 @@ def system_calls(command, folder, **options):
     return cases
 
 
+@preloading
 def test_each_system_call_fails_in_turn(command, tmp_path):
     cases = system_calls(command, tmp_path, variables=EXACT)
     statuses = in_parallel(lambda case: honest_attempt(case, case + command, {}).returncode, cases)
@@ -140,6 +142,7 @@ def test_looking_back_gives_the_same_or_says_why_not(looking_back, tmp_path):
 
 
 @pytest.mark.own_allocator
+@preloading
 def test_looking_back_without_memory(looking_back, tmp_path):
     def inject(number):
         return outcome(
@@ -195,6 +198,7 @@ def test_a_mark_written_between_two_reads_counts_once(counting):
 
 
 @pytest.mark.own_allocator
+@preloading
 def test_each_allocation_fails_in_turn(command):
     def inject(number):
         return (
@@ -208,6 +212,7 @@ def test_each_allocation_fails_in_turn(command):
     assert injected.count(True) > 950
 
 
+@preloading
 def test_a_suspend_drops_its_interval(counting):
     samples = records(
         *counting, "-n", 6, "-d", 0.02, env=os.environ | EXACT | {"FAULT_SUSPEND": "5"}
@@ -216,6 +221,7 @@ def test_a_suspend_drops_its_interval(counting):
     assert (dropped["quality"], dropped["total_bytes"]) == ("missing", None)
 
 
+@preloading
 def test_a_clock_step_moves_only_the_time(counting):
     samples = records(*counting, "-n", 6, "-d", 0.02, env=os.environ | EXACT | {"FAULT_STEP": "5"})
     first, last = (datetime.datetime.fromisoformat(samples[i]["time"][:-1]) for i in (0, -1))

@@ -205,7 +205,7 @@ def test_the_mean_rate_is_the_bytes_over_the_time_although_a_read_was_held_up(co
     words = ["-o", tmp_path / "trace", "-P", "anon_inode:[perf_event]"]
     words += ["-e", "inject=read:delay_enter=800000:when=3", program.IMCTOP]
     result = run(*words, *counting, "-jsn3", "-d", 0.2, executable="strace")
-    assert "DELAYED" in (tmp_path / "trace").read_text()
+    assert max(item["interval_seconds"] for item in program.parse(result.stdout)[:-1]) > 0.8
     for item in program.parse(result.stdout):
         seconds = item["total_bytes"] / item["total_bytes_per_second"]
         assert item["interval_seconds"] == pytest.approx(seconds, abs=0.05)

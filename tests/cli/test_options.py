@@ -92,9 +92,10 @@ def test_zsh_completes_the_options_of_help():
     assert set(names) == set.union(*offered())
 
 
-def test_fish_completes_the_options_of_help():
+def test_fish_completes_the_options_of_help(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     script = f"source {SOURCE}/data/completions/imctop.fish; complete -C 'imctop -'"
-    lines = output_of("fish", "--no-config", "-c", script).splitlines()
+    lines = output_of("fish", "-c", script).splitlines()
     assert {line.split("\t")[0] for line in lines} == set.union(*offered())
 
 

@@ -105,6 +105,11 @@ GRAFANA_SHOWS = {
 }
 
 
+def legend(template, labels):
+    """As in Grafana's legends of time series, a label that the series lacks is left out."""
+    return re.sub(r"{{(\w+)}}", lambda name: labels.get(name[1], ""), template).strip()
+
+
 def lines_of(panel, instance, query):
     """A busy machine makes the feed uneven, so each rate is divided by that of the samples' clock."""
     clock = f'imctop_last_sample_timestamp_seconds{{instance="{instance}"}}'
@@ -112,7 +117,7 @@ def lines_of(panel, instance, query):
     ((_, pace),) = query(f"rate({clock}[5s])", time=moment)
     scale = 20 * (GB if panel["fieldConfig"]["defaults"]["unit"] == "Bps" else 1)
     return {
-        target["legendFormat"].replace("{{", "{").replace("}}", "}").format(**labels): value
+        legend(target["legendFormat"], labels): value
         / (scale if target["legendFormat"] == "peak" else scale * pace)
         for target in panel["targets"]
         for labels, value in query(
@@ -163,6 +168,8 @@ def test_the_alert_rules():
 @pytest.mark.parametrize("name", ["imctop", "imctop-recorder"])
 def test_the_systemd_unit(tmp_path, name):
     program.require("systemd-analyze")
+    if int(subprocess.check_output(["systemd-analyze", "--version"]).split()[1]) < 249:
+        pytest.skip("this systemd ignores the newest of the restrictions, with a warning")
     unit = tmp_path / f"{name}.service"
     unit.write_text(
         re.sub(r"ExecStart=\S+", f"ExecStart={IMCTOP}", (BUILD / "data" / unit.name).read_text())

@@ -93,7 +93,7 @@ def test_a_command_has_its_script_and_no_other_argument(reading, tmp_path):
 
 def test_a_user_whom_only_a_directory_service_knows_has_a_name(reading, tmp_path):
     """The module "extrausers" stands in for LDAP's, in a mount namespace of the test's own."""
-    program.require_root()
+    program.require_namespaces()
     if not Path("/var/lib/extrausers").exists():
         pytest.skip("libnss-extrausers is not installed")
     (tmp_path / "passwd").write_text("visitor:x:54321:54321::/:/bin/sh\n")

@@ -13,6 +13,7 @@ from support.program import BUILD, capture, parse
 
 @pytest.mark.no_leak_check
 def test_one_archive_has_the_samples_and_names_nobody(clock_tree, tmp_path):
+    program.require_namespaces()
     script = 'echo "a-secret\\"host" >/proc/sys/kernel/hostname && exec "$@"'
     words = ["unshare", "-u", "sh", "-c", script, "sh", BUILD / "imctop-capture", "a-secret"]
     told = subprocess.check_output([*words, clock_tree], cwd=tmp_path, text=True)

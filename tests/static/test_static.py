@@ -27,7 +27,9 @@ def bare(tmp_path):
 def test_each_is_small_and_counts_exactly(cpu, board):
     path = static_file(cpu)
     assert path.stat().st_size < 6e6
-    assert not re.search("INTERP|NEEDED", subprocess.check_output(["readelf", "-ld", path], text=True))
+    assert not re.search(
+        "INTERP|NEEDED", subprocess.check_output(["readelf", "-ld", path], text=True)
+    )
     words = [SOURCE / "tests/vm/imcvm", "--board", board, "--read", "0", "--write", "0", "--"]
     words += [path, "-jq", "-o-", "--", "traffic", "burst", "1073741824", "536870912"]
     lines = subprocess.check_output(words, text=True).splitlines()
@@ -68,7 +70,7 @@ def test_a_replay_needs_nothing(bare, tmp_path):
 def test_the_probe_needs_nothing(bare):
     words = [*bare, "--probe", "-jq", "-n", "2"]
     result = subprocess.run(words, capture_output=True, text=True, check=True)
-    assert parse(result.stdout)[0]["probe_latency_ns"] > 20
+    assert parse(result.stdout)[0]["probe_latency_seconds"] > 20e-9
     assert "/sys is not mounted" in result.stderr
 
 

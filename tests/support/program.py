@@ -120,6 +120,12 @@ def require_perf():
         pytest.skip("counting on a whole CPU needs root here")
 
 
+def require_namespaces():
+    """A chroot whose root is not a mount point allows no mount namespace, even to root."""
+    if subprocess.run(["unshare", "-mu", "true"], check=False).returncode != 0:
+        pytest.skip("cannot make namespaces here")
+
+
 def require_root():
     if os.geteuid() != 0:
         pytest.skip("needs root")
