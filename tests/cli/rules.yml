@@ -2,8 +2,8 @@
 rule_files: [../../data/imctop.rules.yml]
 
 tests:
-  - name: one socket is saturated, and then the machine by the user's lower peak
-    interval: 1m
+  # One socket is saturated, and then the machine by the user's lower peak.
+  - interval: 1m
     input_series:
       - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+4800x30 }
       - { series: 'imctop_bytes_total{instance="a",socket="1",channel="ch0",direction="read"}', values: 0+600x30 }
@@ -30,8 +30,8 @@ tests:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations: { summary: a is at 90% of its peak DRAM bandwidth }
 
-  - name: socket 0 beats its derived peak, so socket 1 and the machine are not near theirs
-    interval: 1m
+  # Socket 0 beats its derived peak, so socket 1 and the machine are not near theirs.
+  - interval: 1m
     input_series:
       - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+7200x20 }
       - { series: 'imctop_bytes_total{instance="a",socket="1",channel="ch0",direction="read"}', values: 0+4800x20 }
@@ -52,8 +52,8 @@ tests:
           - exp_labels: { instance: a, severity: info }
             exp_annotations: { summary: "a moves 120% of its derived peak, so that is wrong: give imctop a --peak" }
 
-  - name: a calibrated peak is near from 85%, on a socket and on a node, and is never wrong
-    interval: 1m
+  # A calibrated peak is near from 85%, on a socket and on a node, and is never wrong.
+  - interval: 1m
     input_series:
       - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+7200x20 }
       - { series: 'imctop_bytes_total{instance="a",socket="1",channel="ch0",direction="read"}', values: 0+4800x20 }
@@ -85,8 +85,8 @@ tests:
           - exp_labels: { instance: a, socket: "1", node: "2", severity: warning }
             exp_annotations: { summary: NUMA node 2 of a is at 90% of its peak DRAM bandwidth }
 
-  - name: a killed imctop leaves its file behind, and does not look idle
-    interval: 1m
+  # A killed imctop leaves its file behind, and does not look idle.
+  - interval: 1m
     input_series:
       - { series: 'imctop_bytes_total{instance="a",socket="0",channel="ch0",direction="read"}', values: 0+600x5 3000x20 }
       - { series: 'imctop_running{instance="a"}', values: 1x25 }
@@ -104,8 +104,8 @@ tests:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations: { summary: "imctop has stopped on a, so its DRAM bandwidth is unknown" }
 
-  - name: a channel goes uncounted
-    interval: 1m
+  # A channel goes uncounted.
+  - interval: 1m
     input_series:
       - { series: 'imctop_uncounted_seconds_total{instance="a",socket="1",channel="ch0"}', values: 0+60x20 }
       - { series: 'imctop_uncounted_seconds_total{instance="b",socket="1",channel="ch0"}', values: 0x20 }
@@ -116,8 +116,8 @@ tests:
           - exp_labels: { instance: a, severity: info }
             exp_annotations: { summary: "DRAM bandwidth on a is only a lower bound: some counters are not counting" }
 
-  - name: a cgroup that is the culprit most of the time is named, and one of a brief burst is not
-    interval: 1m
+  # A cgroup that is the culprit most of the time is named, and one of a brief burst is not.
+  - interval: 1m
     input_series:
       - { series: 'imctop_culprit_share{instance="a",socket="0",cause="cgroup",culprit="shop/web/app",cgroup="/pod1",name="shop/web/app"}', values: 0.8x12 stale }
       - { series: 'imctop_culprit_share{instance="a",socket="1",cause="program",culprit="java",cgroup="/pod1",name="shop/web/app"}', values: _x13 0.8x7 }
@@ -138,8 +138,8 @@ tests:
               summary: shop/web/app is filling the DRAM bandwidth of a
               description: The memory is near its limit, and a third or more of that traffic is from the cgroup /pod1.
 
-  - name: with node=HOST on every series, the culprit is named, wherever the NUMA node's label went
-    interval: 1m
+  # With node=HOST on every series, the culprit is named, wherever the NUMA node's label went.
+  - interval: 1m
     input_series:
       - { series: 'imctop_culprit_share{instance="a",node="host-a",socket="0",cgroup="/p",name="web"}', values: 0.8x20 }
       - { series: 'imctop_culprit_share{instance="b",node="1",socket="0",cgroup="/p",name="web"}', values: 0.8x20 }
@@ -171,8 +171,8 @@ tests:
           - exp_labels: { instance: c, node: host-c, exported_node: "1", socket: "0", severity: warning }
             exp_annotations: { summary: NUMA node 1 of c is at 90% of its peak DRAM bandwidth }
 
-  - name: pods that a rolling update replaced have not stopped, but one that no longer answers has
-    interval: 1m
+  # Pods that a rolling update replaced have not stopped, but one that no longer answers has.
+  - interval: 1m
     input_series:
       # Its successor has another address.
       - { series: 'imctop_running{instance="a",pod="old"}', values: 1x5 stale }
