@@ -228,8 +228,7 @@ static int read_keyed(struct decoder *decoder, struct json_object *object, size_
 
 	if (!json_object_is_type(object, json_type_object))
 		return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" must be an object", key);
-	json_object_object_foreachC(object, member)
-	{
+	json_object_object_foreachC(object, member) {
 		if (*member.key && !member.key[strspn(member.key, KEY_CHARACTERS)] &&
 		    read_child(decoder, member.val, parent, scope, member.key)) {
 			diag_prefix(decoder->diag, "%s.%s: ", key, member.key);
