@@ -57,81 +57,86 @@ libimctop_a_SOURCES = \
 	src/calibrate/picture.c src/calibrate/picture.h src/calibrate/placement.c \
 	src/calibrate/placement.h src/calibrate/progress.h src/calibrate/result.c \
 	src/calibrate/result.h src/calibrate/save.c src/calibrate/save.h src/calibrate/trial.c \
-	src/calibrate/trial.h src/cli/guard.c src/cli/guard.h src/cli/option_table.c \
-	src/cli/option_table.h src/cli/options.c src/cli/options.h src/counter/backend.c \
-	src/counter/backend.h src/counter/command_reads.c src/counter/command_reads.h \
-	src/counter/core_counters.c src/counter/core_counters.h src/counter/core_event.c \
-	src/counter/core_event.h src/counter/cores.c src/counter/coverage.h src/counter/mbm.c \
-	src/counter/mbm.h src/counter/mmio.c src/counter/mmio.h src/counter/perf.c \
-	src/counter/perf_event.h src/counter/perf_groups.c src/counter/perf_groups.h \
-	src/counter/reading.h src/counter/resctrl.c src/counter/sum.h src/counter/tally.c \
-	src/counter/tally.h src/counter/wrap.h src/machine/affinity.c src/machine/affinity.h \
-	src/machine/budget.c src/machine/budget.h src/machine/calibration_file.c \
-	src/machine/calibration_file.h src/machine/caveats.c src/machine/caveats.h \
-	src/machine/core_kinds.c src/machine/core_kinds.h src/machine/cpu.c src/machine/cpu.h \
-	src/machine/cpu_name.c src/machine/cpu_name.h src/machine/cpu_time.c \
+	src/calibrate/trial.h \
+	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
+	src/cli/options.c src/cli/options.h \
+	src/counter/backend.c src/counter/backend.h src/counter/command_reads.c \
+	src/counter/command_reads.h src/counter/core_counters.c src/counter/core_counters.h \
+	src/counter/core_event.c src/counter/core_event.h src/counter/cores.c \
+	src/counter/coverage.h src/counter/mbm.c src/counter/mbm.h src/counter/mmio.c \
+	src/counter/mmio.h src/counter/perf.c src/counter/perf_event.h src/counter/perf_groups.c \
+	src/counter/perf_groups.h src/counter/reading.h src/counter/resctrl.c src/counter/sum.h \
+	src/counter/tally.c src/counter/tally.h src/counter/wrap.h \
+	src/machine/affinity.c src/machine/affinity.h src/machine/budget.c src/machine/budget.h \
+	src/machine/calibration_file.c src/machine/calibration_file.h src/machine/caveats.c \
+	src/machine/caveats.h src/machine/core_kinds.c src/machine/core_kinds.h src/machine/cpu.c \
+	src/machine/cpu.h src/machine/cpu_name.c src/machine/cpu_name.h src/machine/cpu_time.c \
 	src/machine/cpu_time.h src/machine/diagnosis.c src/machine/diagnosis.h src/machine/dies.c \
 	src/machine/dies.h src/machine/findings.c src/machine/findings.h \
 	src/machine/kernel_advice.c src/machine/kernel_advice.h src/machine/machine.c \
-	src/machine/machine.h src/machine/memory/dimm.c src/machine/memory/dimm.h \
-	src/machine/memory/edac.c src/machine/memory/edac.h src/machine/memory/locator.c \
-	src/machine/memory/locator.h src/machine/memory/peak.c src/machine/memory/peak.h \
-	src/machine/memory/population.c src/machine/memory/population.h src/machine/memory/speed.c \
-	src/machine/memory/speed.h src/machine/memory_map.c src/machine/memory_map.h \
-	src/machine/nodes.c src/machine/nodes.h src/machine/numa.c src/machine/numa.h \
-	src/machine/pci.c src/machine/pci.h src/machine/permission.c src/machine/permission.h \
-	src/machine/plan.c src/machine/plan.h src/machine/planner.c src/machine/planner.h \
+	src/machine/machine.h \
+	src/machine/memory/dimm.c src/machine/memory/dimm.h src/machine/memory/edac.c \
+	src/machine/memory/edac.h src/machine/memory/locator.c src/machine/memory/locator.h \
+	src/machine/memory/peak.c src/machine/memory/peak.h src/machine/memory/population.c \
+	src/machine/memory/population.h src/machine/memory/speed.c src/machine/memory/speed.h \
+	src/machine/memory_map.c src/machine/memory_map.h src/machine/nodes.c src/machine/nodes.h \
+	src/machine/numa.c src/machine/numa.h src/machine/pci.c src/machine/pci.h \
+	src/machine/permission.c src/machine/permission.h src/machine/plan.c src/machine/plan.h \
+	src/machine/planner.c src/machine/planner.h \
 	src/machine/platform/catalogue.c src/machine/platform/family.c \
 	src/machine/platform/family.h src/machine/platform/platform.c \
-	src/machine/platform/platform.h src/machine/pmu.c src/machine/pmu.h src/machine/site.c \
-	src/machine/site.h src/model/cgroup.c src/model/cgroup.h src/model/consumer.h \
-	src/model/fields.c src/model/fields.h src/model/figure.c src/model/figure.h \
-	src/model/gauge.c src/model/gauge.h src/model/histogram.c src/model/histogram.h \
-	src/model/limit.c src/model/limit.h src/model/placement.c src/model/placement.h \
-	src/model/playback.h src/model/probe_charts.c src/model/probe_charts.h src/model/profile.c \
-	src/model/profile.h src/model/ranking.c src/model/ranking.h src/model/record.c \
-	src/model/record.h src/model/record_type.h src/model/rollup.c src/model/rollup.h \
-	src/model/row.c src/model/row.h src/model/scope.c src/model/scope.h src/model/timeline.c \
-	src/model/timeline.h src/output/csv.c src/output/folded.c src/output/grid.c \
-	src/output/grid.h src/output/json.c src/output/lines.c src/output/listing.c \
-	src/output/listing.h src/output/markdown.c src/output/metric_counts.c \
-	src/output/metric_counts.h src/output/metrics.c src/output/metrics.h src/output/output.h \
+	src/machine/platform/platform.h \
+	src/machine/pmu.c src/machine/pmu.h src/machine/site.c src/machine/site.h \
+	src/model/cgroup.c src/model/cgroup.h src/model/consumer.h src/model/fields.c \
+	src/model/fields.h src/model/figure.c src/model/figure.h src/model/gauge.c \
+	src/model/gauge.h src/model/histogram.c src/model/histogram.h src/model/limit.c \
+	src/model/limit.h src/model/placement.c src/model/placement.h src/model/playback.h \
+	src/model/probe_charts.c src/model/probe_charts.h src/model/profile.c src/model/profile.h \
+	src/model/ranking.c src/model/ranking.h src/model/record.c src/model/record.h \
+	src/model/record_type.h src/model/rollup.c src/model/rollup.h src/model/row.c \
+	src/model/row.h src/model/scope.c src/model/scope.h src/model/timeline.c \
+	src/model/timeline.h \
+	src/output/csv.c src/output/folded.c src/output/grid.c src/output/grid.h src/output/json.c \
+	src/output/lines.c src/output/listing.c src/output/listing.h src/output/markdown.c \
+	src/output/metric_counts.c src/output/metric_counts.h src/output/metrics.c \
+	src/output/metrics.h src/output/output.h \
 	src/output/picture/canvas.c src/output/picture/canvas.h src/output/picture/chart.c \
 	src/output/picture/chart.h src/output/picture/plot.c src/output/picture/plot.h \
 	src/output/picture/series_charts.c src/output/picture/series_charts.h \
 	src/output/picture/sheet.c src/output/picture/sheet.h src/output/picture/time_axis.c \
-	src/output/picture/time_axis.h src/output/prometheus.c src/output/ranking_text.c \
-	src/output/ranking_text.h src/output/roster.c src/output/roster.h src/output/series_text.c \
-	src/output/series_text.h src/output/stream.c src/output/stream.h \
-	src/output/summary_table.c src/output/summary_table.h src/output/summary_text.c \
-	src/output/summary_text.h src/output/svg.c src/output/trace.c src/probe/burst.c \
-	src/probe/burst.h src/probe/check.c src/probe/check.h src/probe/check_load.c \
-	src/probe/check_load.h src/probe/comparison.c src/probe/comparison.h src/probe/gauges.c \
-	src/probe/gauges.h src/probe/loops.c src/probe/loops.h src/probe/medians.c \
-	src/probe/medians.h src/probe/probe.c src/probe/probe.h src/probe/uncached.c \
-	src/probe/uncached.h src/recording/block_maker.c src/recording/block_maker.h \
-	src/recording/block_reader.c src/recording/block_reader.h src/recording/cache.c \
-	src/recording/cache.h src/recording/copies.c src/recording/copies.h src/recording/decode.c \
+	src/output/picture/time_axis.h \
+	src/output/prometheus.c src/output/ranking_text.c src/output/ranking_text.h \
+	src/output/roster.c src/output/roster.h src/output/series_text.c src/output/series_text.h \
+	src/output/stream.c src/output/stream.h src/output/summary_table.c \
+	src/output/summary_table.h src/output/summary_text.c src/output/summary_text.h \
+	src/output/svg.c src/output/trace.c \
+	src/probe/burst.c src/probe/burst.h src/probe/check.c src/probe/check.h \
+	src/probe/check_load.c src/probe/check_load.h src/probe/comparison.c \
+	src/probe/comparison.h src/probe/gauges.c src/probe/gauges.h src/probe/loops.c \
+	src/probe/loops.h src/probe/medians.c src/probe/medians.h src/probe/probe.c \
+	src/probe/probe.h src/probe/uncached.c src/probe/uncached.h \
+	src/recording/block_maker.c src/recording/block_maker.h src/recording/block_reader.c \
+	src/recording/block_reader.h src/recording/cache.c src/recording/cache.h \
+	src/recording/copies.c src/recording/copies.h src/recording/decode.c \
 	src/recording/decode.h src/recording/encode.c src/recording/encode.h \
 	src/recording/excerpt.c src/recording/excerpt.h src/recording/gzip.c src/recording/gzip.h \
 	src/recording/index.c src/recording/index.h src/recording/indexer.c \
-	src/recording/indexer.h src/recording/keeper.c src/recording/keeper.h \
-	src/recording/packing.c src/recording/packing.h src/recording/reader.c \
-	src/recording/reader.h src/recording/repair.c src/recording/repair.h \
-	src/recording/replay.c src/recording/replay.h src/recording/search.c \
-	src/recording/search.h src/recording/skim.c src/recording/skim.h src/recording/survey.c \
+	src/recording/indexer.h src/recording/packing.c src/recording/packing.h \
+	src/recording/reader.c src/recording/reader.h src/recording/repair.c \
+	src/recording/repair.h src/recording/replay.c src/recording/replay.h \
+	src/recording/search.c src/recording/search.h src/recording/survey.c \
 	src/recording/survey.h src/recording/tape.c src/recording/tape.h src/recording/volumes.c \
 	src/recording/volumes.h src/recording/window.c src/recording/window.h \
-	src/recording/wrong_format.c src/recording/wrong_format.h src/run/fanout.c \
-	src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c src/run/loop.h \
-	src/run/session.c src/run/session.h src/run/settings.h src/source/aftermath.c \
-	src/source/aftermath.h src/source/checking.c src/source/checking.h src/source/child.c \
-	src/source/child.h src/source/command.c src/source/command.h src/source/counting.c \
-	src/source/counting.h src/source/formulas.c src/source/formulas.h src/source/live.c \
-	src/source/live.h src/source/marks.c src/source/marks.h src/source/meter.c \
-	src/source/meter.h src/source/offspring.c src/source/offspring.h src/source/probing.c \
-	src/source/probing.h src/source/relay.c src/source/relay.h src/source/repeats.c \
-	src/source/repeats.h src/source/source.h src/source/stuck_counters.c \
+	src/recording/wrong_format.c src/recording/wrong_format.h \
+	src/run/fanout.c src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c \
+	src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
+	src/source/aftermath.c src/source/aftermath.h src/source/checking.c src/source/checking.h \
+	src/source/child.c src/source/child.h src/source/command.c src/source/command.h \
+	src/source/counting.c src/source/counting.h src/source/formulas.c src/source/formulas.h \
+	src/source/live.c src/source/live.h src/source/marks.c src/source/marks.h \
+	src/source/meter.c src/source/meter.h src/source/offspring.c src/source/offspring.h \
+	src/source/probing.c src/source/probing.h src/source/relay.c src/source/relay.h \
+	src/source/repeats.c src/source/repeats.h src/source/source.h src/source/stuck_counters.c \
 	src/source/stuck_counters.h src/source/whereabouts.c src/source/whereabouts.h \
 	src/task/accounts.c src/task/accounts.h src/task/cgroups.c src/task/cgroups.h \
 	src/task/container_files.c src/task/container_files.h src/task/containers.c \
@@ -142,17 +147,17 @@ libimctop_a_SOURCES = \
 	src/task/sampler.h src/task/samples.c src/task/samples.h src/task/stacks.c \
 	src/task/stacks.h src/task/symbols.h src/task/targets.c src/task/targets.h \
 	src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h src/task/tree.c \
-	src/task/tree.h src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h \
-	src/tui/columns.c src/tui/columns.h src/tui/dashboard.c src/tui/dashboard.h \
-	src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h src/tui/help.c \
-	src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h \
-	src/tui/layout.c src/tui/layout.h src/tui/list.c src/tui/list.h src/tui/list_keys.c \
-	src/tui/list_keys.h src/tui/mouse.c src/tui/mouse.h src/tui/overview.c src/tui/overview.h \
-	src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
-	src/tui/process_list.h src/tui/progress.c src/tui/progress.h src/tui/screen.c \
-	src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h \
-	src/tui/view.c src/tui/view.h src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c \
-	src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
+	src/task/tree.h \
+	src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/columns.c \
+	src/tui/columns.h src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h \
+	src/tui/graph.c src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c \
+	src/tui/history.h src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h \
+	src/tui/list.c src/tui/list.h src/tui/list_keys.c src/tui/list_keys.h src/tui/mouse.c \
+	src/tui/mouse.h src/tui/overview.c src/tui/overview.h src/tui/probe_panels.c \
+	src/tui/probe_panels.h src/tui/process_list.c src/tui/process_list.h src/tui/progress.c \
+	src/tui/progress.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h \
+	src/tui/terminal.c src/tui/terminal.h src/tui/view.c src/tui/view.h src/tui/warnings.c \
+	src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

@@ -25,10 +25,9 @@ static bool is_chosen(const struct targets *targets, const struct row *row)
 
 /* As in a live run, the other tasks' reads are unattributed, and shares are of what is left. */
 static void add_chosen(struct chooser *chooser, struct record *kept, const struct record *record,
-		       enum scope scope)
+		       enum scope scope, size_t first)
 {
 	int64_t *unattributed = &kept->attribution.unattributed_bytes;
-	size_t first = kept->row_count;
 
 	FOR_EACH_ROW(row, record, scope) {
 		if (is_chosen(chooser->targets, row))
@@ -46,14 +45,29 @@ static void add_chosen(struct chooser *chooser, struct record *kept, const struc
 	ranking_finish(kept, first, ROW_LIMIT);
 }
 
-/* The chosen processes may be only a part of a cgroup's row. They then get rows of their own. */
-static void add_their_cgroups(struct record *kept, const struct record *record)
+/*
+ * A chosen process may be only a part of its cgroup's row, and then gets a row of its own. Whether
+ * the record has that cgroup's row must not matter, or merging would change the sums.
+ */
+static void add_cgroups(struct chooser *chooser, struct record *kept, const struct record *record)
 {
-	sample_add_cgroups(kept);
-	FOR_EACH_ROW(cgroup, kept, SCOPE_CGROUP)
-		FOR_EACH_ROW(recorded, record, SCOPE_CGROUP)
-			if (row_compare_identity(cgroup, recorded) == 0)
-				cgroup->name = record_keep(kept, recorded->name);
+	size_t first = kept->row_count;
+	struct record parts;
+
+	record_init(&parts, RECORD_SAMPLE);
+	FOR_EACH_ROW(process, kept, SCOPE_PROCESS)
+		if (!process->user.cgroup ||
+		    !targets_has_cgroup(chooser->targets, cgroup_owner(process->user.cgroup).path))
+			record_add_copy(&parts, process);
+	sample_add_cgroups(&parts);
+	FOR_EACH_ROW(part, &parts, SCOPE_CGROUP) {
+		const struct row *recorded = record_find_same(record, part);
+
+		part->name = recorded ? recorded->name : part->name;
+		record_add_copy(kept, part);
+	}
+	record_free(&parts);
+	add_chosen(chooser, kept, record, SCOPE_CGROUP, first);
 }
 
 static void take(struct consumer *consumer, const struct record *record)
@@ -67,13 +81,13 @@ static void take(struct consumer *consumer, const struct record *record)
 	}
 	record_copy_layout(&kept, record);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
-		if (scopes[scope].is_sampled)
-			add_chosen(chooser, &kept, record, scope);
+		if (scope == SCOPE_PROCESS)
+			add_chosen(chooser, &kept, record, scope, kept.row_count);
+		else if (scope == SCOPE_CGROUP)
+			add_cgroups(chooser, &kept, record);
 		else if (record_lists(record, scope))
 			FOR_EACH_ROW(row, record, scope)
 				record_add_copy(&kept, row);
-		if (scope == SCOPE_CGROUP && record_count(&kept, kept.rows, scope) == 0)
-			add_their_cgroups(&kept, record);
 	}
 	episodes_keep_blame(&kept, record);
 	chooser->next->take(chooser->next, &kept);

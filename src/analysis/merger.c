@@ -30,7 +30,8 @@ static void take(struct consumer *consumer, const struct record *record)
 
 	if (continuity_ends_interval(&merger->block.last, record))
 		give(merger);
-	if (record->type != RECORD_SAMPLE || (merger->block.samples == 0 && !record->is_part)) {
+	if (record->type != RECORD_SAMPLE ||
+	    (merger->block.samples == 0 && !record->is_part && !record->timeline)) {
 		merger->next->take(merger->next, record);
 		return;
 	}

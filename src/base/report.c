@@ -11,6 +11,7 @@
 
 static struct sink *through;
 static int progress_width;
+static int64_t progress_due_ns; /* 0 before the first call, and after the line was erased */
 
 void report(const char *kind, const char *message)
 {
@@ -30,13 +31,13 @@ void report(const char *kind, const char *message)
 
 void report_progress(const char *what, double share)
 {
-	static int64_t due_ns;
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	if (due_ns && now >= due_ns && isatty(STDERR_FILENO))
+	if (now < progress_due_ns)
+		return;
+	if (progress_due_ns && isatty(STDERR_FILENO) && tcgetpgrp(STDERR_FILENO) == getpgrp())
 		progress_width = fprintf(stderr, "\rimctop: %s: %3d%%", what, (int)(100 * share));
-	if (now >= due_ns)
-		due_ns = now + SHOW_PROGRESS_EVERY_NS;
+	progress_due_ns = now + SHOW_PROGRESS_EVERY_NS;
 }
 
 void report_progress_erase(void)
@@ -44,6 +45,7 @@ void report_progress_erase(void)
 	if (progress_width > 0)
 		fprintf(stderr, "\r%*s\r", progress_width, "");
 	progress_width = 0;
+	progress_due_ns = 0;
 }
 
 void report_through(struct sink *sink)

@@ -13,7 +13,7 @@ static inline void report_warning(const char *message)
 
 /*
  * Shows "imctop: WHAT: 42%" in place of the previous progress line. It does so only on a terminal,
- * and only from half a second after the first call. Erase the line before any other output.
+ * and only from half a second after the first call or the last erasure.
  */
 void report_progress(const char *what, double share);
 void report_progress_erase(void);

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/compare.h"
 #include "base/lock.h"
+#include "base/report.h"
 #include "base/text.h"
 
 /* Nothing tells a writer when a FIFO gets a reader. */
@@ -129,6 +130,9 @@ int sink_flush(struct sink *sink, struct diag *diag)
 
 	if (sink->fd < 0 && open_path(sink, diag))
 		return -1;
+	/* The reader of a pipe may write to the terminal too. */
+	if (length > 0 && (sink->is_terminal || S_ISFIFO(sink->status.st_mode)))
+		report_progress_erase();
 	while (sink->fd >= 0 && sink_is_behind(sink) && !sink->reader_left) {
 		ssize_t written = write_some(sink);
 

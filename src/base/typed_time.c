@@ -155,6 +155,16 @@ int64_t typed_time_resolve(const struct typed_time *typed, struct span span, int
 	}
 }
 
+int64_t interval_number(int64_t time_us, int64_t length_us)
+{
+	time_t seconds = (time_t)(time_us / US_PER_SECOND);
+	struct tm local = { 0 };
+
+	localtime_r(&seconds, &local);
+	/* Only the remainder counts, so that the end of summer time does not join two hours. */
+	return (time_us + local.tm_gmtoff * US_PER_SECOND % length_us) / length_us;
+}
+
 bool local_time_is_ambiguous(int64_t time_us)
 {
 	time_t seconds = (time_t)(time_us / US_PER_SECOND);

@@ -55,6 +55,12 @@ bool typed_time_parse(const char *text, struct typed_time *typed);
  */
 int64_t typed_time_resolve(const struct typed_time *typed, struct span span, int64_t after_us);
 
+/*
+ * Numbers the intervals of this length on the local clock, and gives the one that holds the time.
+ * A merged interval ends with the first sample whose end has another number than the one before.
+ */
+int64_t interval_number(int64_t time_us, int64_t length_us);
+
 /* Whether the local clock showed this time twice, as it does when summer time ends. */
 bool local_time_is_ambiguous(int64_t time_us);
 

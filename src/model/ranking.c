@@ -17,14 +17,20 @@ bool row_is_others(const struct row *row)
 int row_compare_identity(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
+	int order = ORDER(a->number, b->number);
 
-	if (a->number != b->number)
-		return ORDER(a->number, b->number);
+	if (order == 0 && a->scope != SCOPE_GROUP)
+		order = strcmp(text_or(a->user.cgroup, ""), text_or(b->user.cgroup, ""));
 	/* Pid 0 stands for all tasks outside our pid namespace, which only their cgroups tell
 	 * apart. */
-	if (a->scope == SCOPE_CGROUP || a->number == 0)
-		return strcmp(text_or(a->user.cgroup, ""), text_or(b->user.cgroup, ""));
-	return strcmp(text_or(a->name, ""), text_or(b->name, ""));
+	if (order != 0 || a->scope == SCOPE_CGROUP || a->number == 0)
+		return order;
+	order = strcmp(text_or(a->name, ""), text_or(b->name, ""));
+	/* Pids are used again, and scripts share a name. The command may become known only later.
+	 */
+	return order == 0 && a->user.command && b->user.command ?
+		       strcmp(a->user.command, b->user.command) :
+		       order;
 }
 
 const struct row *record_find_same(const struct record *record, const struct row *row)

@@ -48,7 +48,6 @@ static void finish(struct consumer *consumer, enum ending ending)
 {
 	struct stream *stream = (struct stream *)consumer;
 
-	stream->is_finished = true;
 	if (stream->format->finish && make_ready(stream))
 		stream->format->finish(stream, ending, &stream->sink.pending);
 }
@@ -83,10 +82,6 @@ static int serve(struct consumer *consumer, struct diag *diag)
 	    (has_text && keep_safe(stream, diag)))
 		return -1;
 	consumer->behind = sink_is_behind(&stream->sink);
-	if (stream->format->work && stream->format->work(stream)) {
-		consumer->waits.until_ns = AT_ONCE;
-		consumer->behind |= stream->is_finished;
-	}
 	if (!stream->sink.reader_left || stream->told_to_stop)
 		return 0;
 	if (consumer->is_recording)

@@ -23,9 +23,6 @@ struct stream_format {
 
 	/* Takes the place of emptying the file at the start. */
 	int (*prepare)(struct stream *stream, struct diag *diag);
-
-	/* Does a little of a long job, after the text was written. Returns whether more is left. */
-	bool (*work)(struct stream *stream);
 };
 
 struct stream {
@@ -35,7 +32,6 @@ struct stream {
 	struct sink sink;
 	bool needs_heading; /* at the start of each file, until the format clears it */
 	bool told_to_stop;
-	bool is_finished;
 	int64_t sync_at_ns;  /* when a recording is next forced to the disk */
 	struct diag problem; /* set while taking a record, and reported when next served */
 };

@@ -1,5 +1,6 @@
 #include "recording/block_maker.h"
 
+#include "base/clock.h"
 #include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -11,6 +12,8 @@
  * block with many processes is slow to add up, and so is allowed to grow longer.
  */
 enum { USUAL_BYTES = 2 << 20, BYTES_FOR_A_ROW = 32 << 10 };
+
+#define HOUR_US (3600 * US_PER_SECOND)
 
 enum { BYTES_FOR_A_SLICE = 16 << 10, FEWEST_SLICES = 32 };
 
@@ -30,9 +33,7 @@ static bool is_worth_storing(const struct block_maker *maker, const struct index
 	const struct stored_block *stored = &maker->stored;
 
 	return stored->end - stored->first >= SMALL_BYTES ||
-	       ((int64_t)index->packed.length - maker->packed_before_stride) *
-			       FILE_TO_INDEX_RATIO <=
-		       stored->end - maker->stride * STRIDE_BYTES + USUAL_BYTES;
+	       (int64_t)index->packed.length * FILE_TO_INDEX_RATIO <= stored->end + USUAL_BYTES;
 }
 
 static void store(struct block_maker *maker, struct index *index, const struct record *record)
@@ -83,6 +84,12 @@ static void store_alone(struct block_maker *maker, struct index *index, const st
 
 static void add_to_block(struct block_maker *maker, const struct reader *reader)
 {
+	if (maker->block.samples == 0)
+		maker->stored.ends =
+			(struct span){ maker->last_sample.time_us, maker->last_sample.time_us };
+	else
+		span_widen(&maker->stored.ends,
+			   (struct span){ maker->block.last.time_us, maker->block.last.time_us });
 	block_add(&maker->block, &reader->record);
 	timeline_add(&maker->timeline, &reader->record);
 	maker->stored.end = reader->offset;
@@ -95,13 +102,6 @@ static void begin_at_sample(struct block_maker *maker, struct index *index,
 	const struct record *sample = &reader->record;
 	double each = record_seconds_per_sample(sample), usual = maker->block.usual_seconds;
 
-	index->header.checkpoint = (struct checkpoint){ reader->record_offset,
-							reader->record_line,
-							(int64_t)index->block_count,
-							maker->packed_before_stride,
-							maker->follows,
-							is_alone,
-							usual };
 	if (is_alone) {
 		store_alone(maker, index, reader);
 		continuity_remember(&maker->last_sample, sample);
@@ -182,7 +182,10 @@ static void add_sample(struct block_maker *maker, struct index *index, const str
 			interval_is_brief(record_seconds_per_sample(sample), usual) ||
 			sample->interval_seconds > SIMILAR_LENGTH_RATIO * last->interval_seconds;
 
+	/* A block ends with the clock's hour, so that -d 1h and -d 24h can use it. */
 	if (block->samples > 0 && !is_alone && has_the_same_figures(last, sample) &&
+	    interval_number(maker->stored.ends.first_us, HOUR_US) ==
+		    interval_number(last->time_us, HOUR_US) &&
 	    keeps_time(maker, sample) && has_room(maker, sample)) {
 		add_to_block(maker, reader);
 		return;
@@ -193,13 +196,6 @@ static void add_sample(struct block_maker *maker, struct index *index, const str
 
 void block_maker_add(struct block_maker *maker, struct index *index, const struct reader *reader)
 {
-	if (reader->record_offset / STRIDE_BYTES != maker->stride) {
-		end_block(maker, index);
-		record_free(&maker->last_sample);
-		maker->block.usual_seconds = 0;
-		maker->stride = reader->record_offset / STRIDE_BYTES;
-		maker->packed_before_stride = (int64_t)index->packed.length;
-	}
 	if (reader->record.type == RECORD_SAMPLE) {
 		add_sample(maker, index, reader);
 		return;
@@ -208,26 +204,15 @@ void block_maker_add(struct block_maker *maker, struct index *index, const struc
 	store_alone(maker, index, reader);
 }
 
-void block_maker_resume(struct block_maker *maker, struct index *index, const struct reader *reader)
-{
-	const struct checkpoint checkpoint = index->header.checkpoint;
-
-	maker->stride = checkpoint.offset / STRIDE_BYTES;
-	maker->packed_before_stride = checkpoint.packed_before_stride;
-	maker->follows = checkpoint.follows;
-	maker->block.usual_seconds = checkpoint.usual_seconds;
-	begin_at_sample(maker, index, reader, checkpoint.is_alone);
-}
-
 void block_maker_break(struct block_maker *maker, struct index *index)
 {
 	end_block(maker, index);
 	maker->follows = false;
 }
 
-void block_maker_free(struct block_maker *maker)
+bool block_maker_finish(struct block_maker *maker, struct index *index)
 {
-	block_free(&maker->block);
-	timeline_free(&maker->timeline);
+	end_block(maker, index);
 	record_free(&maker->last_sample);
+	return maker->follows;
 }

@@ -1,58 +1,45 @@
 /*
- * Reads a tape for consumers that only add samples up. An index block that lies within the window
- * is returned as one merged sample, and everything else is read from the file. Which blocks are
- * used depends only on the files and the window, and never on what was cached.
+ * Reads a tape for consumers that only add samples up. A block of a file's index that lies within
+ * the window is returned as one merged sample, and everything else is read from the file.
  */
 #pragma once
 
-#include "recording/indexer.h"
 #include "recording/search.h"
+#include "recording/tape.h"
 
-/* The struct must not be moved in memory. */
+/* What the consumers allow. A zeroed struct allows no blocks. */
+struct block_use {
+	bool is_allowed;
+	int64_t interval_us; /* a block must lie within one of the clock's intervals; 0 for no such
+				limit */
+};
+
 struct block_reader {
 	struct tape *tape;
 	struct range range;
 	struct span window;
-	bool uses_blocks;
-	/*
-	 * For the dashboard: prints no progress, and returns blocks while the index is being made.
-	 */
-	bool is_watched;
+	struct block_use use;
 	int64_t last_place; /* a place within the last record returned so far */
 
 	/* The members below describe the current volume. */
 	size_t volume;
-	struct indexer indexer;
-	size_t next;		   /* the first block that has not been passed */
-	struct stored_block given; /* the latest block that was returned */
-	bool is_ahead;		   /* blocks were returned that the tape has not yet passed */
-	bool holds_record;	   /* the tape's record has not been returned yet */
+	size_t next;   /* the first block that has not been passed */
+	bool is_ahead; /* blocks were returned that the tape has not yet passed */
 	bool has_given_lines;
-	/*
-	 * Reading began at the start of the file, so messages can give a line number and not just a
-	 * byte offset.
-	 */
-	bool counts_lines;
 };
 
-enum block_use { NO_BLOCKS, BLOCKS, BLOCKS_AS_THEY_COME };
+/* Whether the range is long enough for blocks to be used in it. */
+bool blocks_are_worthwhile(const struct volumes *volumes, struct range range);
 
-/* The tape must be at the start of the range. */
+/* The tape must be at the start of the range. Files without an index are simply read. */
 void block_reader_open(struct block_reader *reader, struct tape *tape, struct range range,
-		       struct span window, enum block_use use);
-void block_reader_close(struct block_reader *reader); /* accepts a zeroed reader */
+		       struct span window, struct block_use use);
 
 /*
- * Like tape_next(). It also returns READER_NEEDS_INPUT while it makes an index, and in place of a
- * record that another file supplies.
+ * Like tape_next(). It also returns READER_NEEDS_INPUT in place of a record that another file
+ * supplies.
  */
 enum reader_step block_reader_next(struct block_reader *reader, struct diag *diag);
 
-/*
- * Call after the end of the range, to go on with an index that can be cached. Returns whether there
- * may be more to do.
- */
-bool block_reader_finish_index(struct block_reader *reader);
-
-/* The place reached so far in reading records, or in making an index. */
-int64_t block_reader_reach(const struct block_reader *reader);
+/* The share of the range that has been returned. */
+double block_reader_progress(const struct block_reader *reader);

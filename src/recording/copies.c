@@ -79,17 +79,18 @@ static bool can_replace(const struct segment *segment, struct content file)
 	       other.samples >= least * file.samples && other.bytes >= least * file.bytes;
 }
 
-bool index_is_copy(const struct index *indexes, size_t count, size_t which)
+bool volume_is_copy(const struct volumes *volumes, size_t which)
 {
-	const struct index *file = &indexes[which];
+	const struct index *file = &volumes->list[which].index;
 	struct content content = content_of(file->segments, file->count);
 	struct index others = { 0 };
 	bool is_copy;
 
-	for (size_t i = 0; i < count; i++)
-		for (size_t n = 0; i != which && n < indexes[i].count; n++)
-			if (can_replace(&indexes[i].segments[n], content))
-				*APPEND(others.segments, others.count) = indexes[i].segments[n];
+	for (size_t i = 0; i < volumes->count; i++)
+		for (size_t n = 0; i != which && n < volumes->list[i].index.count; n++)
+			if (can_replace(&volumes->list[i].index.segments[n], content))
+				*APPEND(others.segments, others.count) =
+					volumes->list[i].index.segments[n];
 	join_runs(&others);
 	is_copy = others.count > 0 && !file->header.has_results;
 	for (size_t i = 0; i < file->count && is_copy; i++)
@@ -110,12 +111,13 @@ static double grade_of(struct content content)
 		       -INFINITY;
 }
 
-void copies_assign(struct volumes *volumes, const struct index *indexes)
+void copies_assign(struct volumes *volumes)
 {
 	struct content *contents = memory_zeroed(volumes->count, sizeof *contents);
 
 	for (size_t i = 0; i < volumes->count; i++)
-		contents[i] = content_of(indexes[i].segments, indexes[i].count);
+		contents[i] =
+			content_of(volumes->list[i].index.segments, volumes->list[i].index.count);
 	for (size_t own = 0; own < volumes->count; own++) {
 		struct index others = { 0 };
 
@@ -124,11 +126,12 @@ void copies_assign(struct volumes *volumes, const struct index *indexes)
 						 i < own :
 						 grade_of(contents[i]) > grade_of(contents[own]);
 
-			for (size_t n = 0; is_better && n < indexes[i].count; n++)
-				if (indexes[i].segments[n].run &&
-				    span_overlaps(indexes[i].segments[n].span, contents[own].span))
+			for (size_t n = 0; is_better && n < volumes->list[i].index.count; n++)
+				if (volumes->list[i].index.segments[n].run &&
+				    span_overlaps(volumes->list[i].index.segments[n].span,
+						  contents[own].span))
 					*APPEND(others.segments, others.count) =
-						indexes[i].segments[n];
+						volumes->list[i].index.segments[n];
 		}
 		join_runs(&others);
 		volumes->list[own].repeats = others.segments;

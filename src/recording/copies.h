@@ -5,16 +5,16 @@
  */
 #pragma once
 
-#include "recording/index.h"
+#include "recording/volumes.h"
 
 /* Whether file `which` has only samples that the other files also have, in as much detail. */
-bool index_is_copy(const struct index *indexes, size_t count, size_t which);
+bool volume_is_copy(const struct volumes *volumes, size_t which);
 
 /*
  * Records in each volume which of its samples another volume will supply, because that volume has
  * more detail or comes earlier.
  */
-void copies_assign(struct volumes *volumes, const struct index *indexes);
+void copies_assign(struct volumes *volumes);
 
 enum repeated { REPEATS_NOTHING, REPEATS_PART, REPEATS_ALL };
 

@@ -5,6 +5,7 @@
 #include "base/compare.h"
 #include "base/report.h"
 #include "base/text.h"
+#include "recording/indexer.h"
 
 enum { PASSED_AT_ONCE = 64, DAMAGES_NAMED = 10 };
 
@@ -150,20 +151,25 @@ int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
 
 /* Files that may overlap are indexed even without a window, to leave out the copies among them. */
 static int find_in_files(struct excerpt *excerpt, const struct window_request *request,
-			 int64_t *mark_place, struct diag *diag)
+			 bool may_use_blocks, int64_t *mark_place, struct diag *diag)
 {
 	struct volumes *volumes = &excerpt->volumes;
+	bool searches = volumes->are_files &&
+			(window_is_asked_for(request) || volumes_may_overlap(volumes));
 	struct search search;
-	int result;
+	int result = 0;
 
 	excerpt->range.end = volumes_end(volumes);
-	if (!volumes->are_files || !(window_is_asked_for(request) || volumes_may_overlap(volumes)))
+	if ((searches || (may_use_blocks && blocks_are_worthwhile(volumes, excerpt->range))) &&
+	    indexer_run(volumes, diag))
+		return -1;
+	if (!searches)
 		return 0;
-	result = search_open(&search, volumes, diag);
+	search_open(&search, volumes);
 	excerpt->span = search.span;
 	excerpt->range.end = volumes_end(volumes);
 	/* Without any sample, reading from the start finds what is wrong. */
-	if (result == 0 && window_is_asked_for(request) && search.span.last_us >= 0) {
+	if (window_is_asked_for(request) && search.span.last_us >= 0) {
 		result = window_set(&excerpt->window, request, search.span, volumes->title, diag);
 		excerpt->range = search_range(&search, volumes, excerpt->window.span);
 		*mark_place = search_mark_before(&search, excerpt->range);
@@ -207,7 +213,7 @@ static int find_in_pipe(struct excerpt *excerpt, const struct window_request *re
 }
 
 int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
-		 const struct window_request *window, enum block_use use, struct diag *diag)
+		 const struct window_request *window, struct block_use use, struct diag *diag)
 {
 	int64_t mark_place = -1;
 	enum reader_step step;
@@ -215,9 +221,9 @@ int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count
 	*excerpt = (struct excerpt){ .span.last_us = -1 };
 	window_init(&excerpt->window);
 	if (volumes_open(&excerpt->volumes, paths, count, diag) ||
-	    find_in_files(excerpt, window, &mark_place, diag))
+	    find_in_files(excerpt, window, use.is_allowed, &mark_place, diag))
 		return -1;
-	tape_open(&excerpt->tape, &excerpt->volumes, READ_ALL);
+	tape_open(&excerpt->tape, &excerpt->volumes);
 	if (mark_place >= 0)
 		recall_mark(excerpt, mark_place);
 	if (excerpt->range.begin > 0)
@@ -242,7 +248,6 @@ void excerpt_close(struct excerpt *excerpt)
 	window_free(&excerpt->window);
 	name_list_free(&excerpt->damages);
 	free(excerpt->cut);
-	block_reader_close(&excerpt->blocks);
 	tape_close(&excerpt->tape);
 	volumes_close(&excerpt->volumes);
 }

@@ -21,13 +21,13 @@ struct excerpt {
 
 /* Waits for the first record that is in the window. Close the excerpt even after a failure. */
 int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
-		 const struct window_request *window, enum block_use use, struct diag *diag);
+		 const struct window_request *window, struct block_use use, struct diag *diag);
 void excerpt_close(struct excerpt *excerpt);
 
 /* Like tape_next(). The record is valid until the next call. */
 enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, struct diag *diag);
 
-/* Only with NO_BLOCKS. */
+/* Only if blocks are not allowed. */
 void excerpt_seek(struct excerpt *excerpt, int64_t place);
 
 /* Where the next record begins, or a little before that. */

@@ -6,9 +6,10 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "recording/gzip.h"
+#include "recording/volumes.h"
 
 enum {
-	LAYOUT_VERSION = 7, /* raise it when what is stored, or the way it is made, changes */
+	LAYOUT_VERSION = 8, /* raise it when what is stored, or the way it is made, changes */
 	SEGMENT_BYTES = 256 << 10,
 	/* Past this many, a new run or a gap begins no segment, so that memory stays bounded. */
 	MANY_SEGMENTS = 100000,
@@ -67,7 +68,6 @@ void index_add_record(struct index *index, const struct record *record, int64_t 
 	struct index_header *header = &index->header;
 	struct segment *last;
 
-	header->read_to = record->place + size;
 	header->has_results |= record->type == RECORD_SUMMARY ?
 				       record_ends_command(record) :
 				       !record_is(record, OF_SAMPLES | OF_MARKS);
@@ -80,11 +80,6 @@ void index_add_record(struct index *index, const struct record *record, int64_t 
 		last->samples++;
 		last->sample_bytes += size;
 	}
-}
-
-void index_init(struct index *index, bool has_blocks)
-{
-	*index = (struct index){ .header = { .early_mark = -1, .has_blocks = has_blocks } };
 }
 
 void index_free(struct index *index)
@@ -101,13 +96,13 @@ void index_free(struct index *index)
  */
 struct trailer {
 	struct index_header header;
-	uint64_t segment_count, block_count, version;
+	uint64_t segment_count, block_count, version, row_size; /* builds may differ in the last */
 };
 
 void index_encode(const struct index *index, struct buffer *out)
 {
-	struct trailer trailer = { index->header, index->count, index->block_count,
-				   LAYOUT_VERSION };
+	struct trailer trailer = { index->header, index->count, index->block_count, LAYOUT_VERSION,
+				   sizeof(struct row) };
 	uint32_t crc;
 
 	if (index->packed.length > 0)
@@ -161,6 +156,7 @@ static bool has_plausible_blocks(const struct index *index)
 		    !is_within(block->last_line, 0, length + 1) ||
 		    !is_within(block->packed_at, 0, packed) ||
 		    !is_within(block->packed_size, 1, packed - block->packed_at) ||
+		    !is_plausible_span(block->ends) ||
 		    !(is_plausible_span(block->span) || block->span.last_us < block->span.first_us))
 			return false;
 	}
@@ -170,15 +166,10 @@ static bool has_plausible_blocks(const struct index *index)
 static bool is_plausible(const struct index *index)
 {
 	const struct index_header *header = &index->header;
-	const struct checkpoint *checkpoint = &header->checkpoint;
 
 	return is_within(header->length, 0, LAST_OFFSET - 1) &&
-	       header->early_mark < header->length &&
-	       is_within(checkpoint->offset, 0, header->length) &&
-	       is_within(checkpoint->line, 0, header->length + 1) &&
-	       is_within(checkpoint->block_count, 0, (int64_t)index->block_count) &&
-	       is_within(checkpoint->packed_before_stride, 0, (int64_t)index->packed.length) &&
-	       has_plausible_segments(index) && has_plausible_blocks(index);
+	       header->early_mark < header->length && has_plausible_segments(index) &&
+	       has_plausible_blocks(index);
 }
 
 /*
@@ -199,7 +190,8 @@ bool index_decode(struct index *index, struct buffer *bytes)
 	struct trailer *trailer = crc && *crc == gzip_crc(0, bytes->data, bytes->length) ?
 					  take_last(bytes, 1, sizeof *trailer) :
 					  NULL;
-	bool is_good = trailer && trailer->version == LAYOUT_VERSION;
+	bool is_good = trailer && trailer->version == LAYOUT_VERSION &&
+		       trailer->row_size == sizeof(struct row);
 
 	*index = (struct index){ 0 };
 	if (is_good) {

@@ -7,7 +7,6 @@
 #include "base/buffer.h"
 #include "base/typed_time.h"
 #include "model/record.h"
-#include "recording/volumes.h"
 
 /* The records from an offset up to the next segment. At least one is a sample or a summary. */
 struct segment {
@@ -26,31 +25,21 @@ struct segment {
 struct stored_block {
 	int64_t first, end; /* the offsets at which its first record begins and its last ends */
 	int64_t last_line;
-	struct span span;		/* a window must hold all of this to use the block */
+	struct span span; /* a window must hold all of this to use the block */
+	/* From the end of the sample before it to that of its last but one; see interval_number().
+	 */
+	struct span ends;
 	int64_t packed_at, packed_size; /* within the index's `packed` */
 	int64_t follows; /* 1 if nothing lies between the block before and this one */
 };
 
-/* The latest sample that began a block. When the file has grown, indexing resumes there. */
-struct checkpoint {
-	int64_t offset, line;
-	int64_t block_count, packed_before_stride;
-	int64_t follows, is_alone; /* 0 or 1 */
-	double usual_seconds;
-};
-
 /* This struct has no padding, because it is stored exactly as it is in memory. */
 struct index_header {
-	uint64_t stamp;	    /* identifies the file's state when it was read, or 0; see cache.c */
+	uint64_t stamp;	    /* identifies the file's state when it was read; see cache.c */
 	int64_t length;	    /* of the file, unpacked */
-	int64_t crc;	    /* the CRC-32 of the first `length` bytes, or -1 */
-	int64_t modified;   /* the file's mtime in seconds, which gzip preserves */
-	int64_t read_to;    /* the end of the last whole record */
 	int64_t early_mark; /* the offset of the last mark before the first segment, or -1 */
-	struct checkpoint checkpoint;
 
 	/* These are 0 or 1. */
-	int64_t has_blocks;	 /* the index has blocks as well as segments */
 	int64_t ends_with_block; /* the last block ends the file, and the file is not cut short */
 	int64_t has_results;	 /* the file has records that cannot be derived from its samples */
 };
@@ -67,8 +56,6 @@ struct index {
 /* A segment with only this record. */
 struct segment segment_of(const struct record *record);
 
-/* Makes an empty index. */
-void index_init(struct index *index, bool has_blocks);
 void index_free(struct index *index); /* accepts a zeroed index */
 
 /*

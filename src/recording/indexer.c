@@ -1,227 +1,211 @@
 #include "recording/indexer.h"
 
-#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/compare.h"
+#include "base/memory.h"
 #include "base/report.h"
-#include "recording/gzip.h"
+#include "base/text.h"
+#include "recording/block_maker.h"
+#include "recording/cache.h"
+#include "recording/tape.h"
 
-enum { CHECKED_AT_ONCE = 8 << 20, READ_AT_ONCE = 256 << 10, CHUNK = 64 << 10 };
+/* Less than this is read in a few hundredths of a second, and so needs no workers. */
+enum { WORTH_WORKERS_BYTES = 2 << 20, LOOK_EVERY_MS = 10 };
 
-static void use_start(struct indexer *indexer)
+/* In memory that the workers share. Each takes the next file until none is left. */
+struct shared_work {
+	_Atomic size_t next_file;
+	_Atomic int64_t bytes_read, results_size;
+	int64_t all_bytes;
+	struct result {
+		int64_t offset, size; /* in the file of results; the size is 0 if there is none */
+	} results[VOLUME_LIMIT];
+};
+
+static bool has_index(const struct volume *volume)
 {
-	index_free(&indexer->index);
-	indexer->index = indexer->start;
-	indexer->start = (struct index){ 0 };
+	return volume->index.header.length > 0;
 }
 
-/* Drops what was stored from the checkpoint on, since the last block may now be longer. */
-static void resume(struct indexer *indexer)
+/* Reads the whole file, and caches its index. */
+static int make_index(struct volume *volume, _Atomic int64_t *bytes_read, struct diag *diag)
 {
-	struct index *index = &indexer->index;
-	size_t kept = (size_t)indexer->start.header.checkpoint.block_count;
+	struct index *index = &volume->index;
+	struct volumes alone = { .list = volume, .count = 1 };
+	struct block_maker maker = { 0 };
+	enum reader_step step;
+	struct tape tape;
+	int64_t reached = 0;
 
-	use_start(indexer);
-	if (kept < index->block_count)
-		index->packed.length = (size_t)index->blocks[kept].packed_at;
-	index->block_count = kept;
-	indexer->is_resuming = true;
-	indexer->first_offset = 0;
-}
-
-static void begin_reading(struct indexer *indexer)
-{
-	const struct index_header *header = &indexer->index.header;
-
-	if (indexer->has_same_start && indexer->start.header.checkpoint.offset > 0)
-		resume(indexer);
-	index_free(&indexer->start);
-	tape_close(&indexer->tape);
-	tape_open(&indexer->tape, &indexer->alone, header->has_blocks ? READ_ALL : READ_TIMES);
-	if (indexer->is_resuming)
-		tape_go_to(&indexer->tape, header->checkpoint.offset, header->checkpoint.line);
-	else if (indexer->first_offset > 0)
-		tape_seek(&indexer->tape, indexer->first_offset);
-	indexer->state = INDEXER_READING;
-}
-
-void indexer_open(struct indexer *indexer, struct volume *volume, enum indexer_aim aim,
-		  int64_t needed_from)
-{
-	struct stat status;
-
-	*indexer = (struct indexer){ .alone = { .list = volume, .count = 1 } };
-	if (fstat(volume->fd, &status) < 0) {
-		diag_set_errno(&indexer->problem, errno, "cannot read %s", volume->name);
-		indexer->state = INDEXER_FAILED;
-		return;
+	index->header = (struct index_header){ cache_stamp(volume), .early_mark = -1 };
+	tape_open(&tape, &alone);
+	do {
+		step = tape_next(&tape, diag);
+		if (step == READER_FAILED && (tape.reader.cannot_read || !tape.reader.has_record))
+			break;
+		if (step == READER_FAILED)
+			reader_skip_damage(&tape.reader);
+		if (tape_take_damage(&tape) || step == READER_FAILED)
+			block_maker_break(&maker, index);
+		if (step == READER_RECORD) {
+			index_add_record(index, &tape.reader.record,
+					 tape.reader.offset - tape.reader.record_offset);
+			block_maker_add(&maker, index, &tape.reader);
+		}
+		*bytes_read += tape.reader.offset - reached;
+		reached = tape.reader.offset;
+		text_release_temporaries();
+	} while (step != READER_ENDED);
+	index->header.ends_with_block = block_maker_finish(&maker, index) && tape.cuts.count == 0;
+	index->header.length = reached;
+	tape_close(&tape);
+	if (step != READER_ENDED) {
+		index_free(index);
+		return -1;
 	}
-	cache_entry_open(&indexer->entry, volume, &status, aim == INDEX_AS_RECORDER);
-	if (cache_load(&indexer->entry, volume, aim != INDEX_TIMES, &indexer->start) ==
-	    CACHED_WHOLE) {
-		use_start(indexer);
-		volume->length = indexer->index.header.length;
-		return;
+	/* A good copy of damaged gzip data would have the same stamp. */
+	if (!volume->gzip_damage)
+		cache_store(volume, index);
+	return 0;
+}
+
+static _Noreturn void work(const struct indexer *indexer)
+{
+	struct shared_work *work = indexer->work;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (size_t i; (i = work->next_file++) < indexer->volumes->count;) {
+		struct volume *volume = &indexer->volumes->list[i];
+		struct buffer bytes = { 0 };
+		struct diag ignored;
+		int64_t size, offset;
+
+		if (has_index(volume) || make_index(volume, &work->bytes_read, &ignored))
+			continue;
+		index_encode(&volume->index, &bytes);
+		size = (int64_t)bytes.length;
+		offset = (work->results_size += size) - size;
+		if (pwrite(indexer->results, bytes.data, bytes.length, offset) == size)
+			work->results[i] = (struct result){ offset, size };
+		buffer_free(&bytes);
+		index_free(&volume->index);
 	}
-	index_init(&indexer->index, aim != INDEX_TIMES);
-	indexer->length = volume->is_packed ? INT64_MAX : status.st_size;
-	indexer->is_for_cache = aim != INDEX_BLOCKS || cache_can_store(&indexer->entry);
-	if (!indexer->is_for_cache)
-		indexer->first_offset = needed_from / STRIDE_BYTES * STRIDE_BYTES;
-	indexer->state = INDEXER_CHECKING;
-	if (volume->is_packed && indexer->start.header.length > 0) {
-		tape_open(&indexer->tape, &indexer->alone, READ_TIMES);
-		tape_go_to(&indexer->tape, LAST_OFFSET, 0);
-	} else if (volume->is_packed || !(indexer->start.header.length > 0 ||
-					  (indexer->entry.path && indexer->is_for_cache))) {
-		begin_reading(indexer);
+	_exit(0);
+}
+
+/* If no worker can be started, indexer_finish() does their work. */
+void indexer_start(struct indexer *indexer, struct volumes *volumes)
+{
+	size_t files = 0;
+	int64_t bytes = 0;
+	cpu_set_t cpus;
+
+	*indexer = (struct indexer){ .volumes = volumes };
+	for (struct volume *volume = volumes->list; volume < volumes->list + volumes->count;
+	     volume++) {
+		if (!has_index(volume) && !cache_load(volume, &volume->index)) {
+			files++;
+			bytes += volume->length;
+		}
+	}
+	if (bytes < WORTH_WORKERS_BYTES)
+		return;
+	indexer->work = mmap(NULL, sizeof *indexer->work, PROT_READ | PROT_WRITE,
+			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (indexer->work == MAP_FAILED)
+		memory_exhausted();
+	indexer->work->all_bytes = bytes;
+	indexer->results = memfd_create("indexes", MFD_CLOEXEC);
+	if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+		files = MIN(files, (size_t)CPU_COUNT(&cpus));
+	for (pid_t pid; indexer->worker_count < files && (pid = fork()) >= 0;) {
+		if (pid == 0)
+			work(indexer);
+		*APPEND(indexer->workers, indexer->worker_count) = pid;
 	}
 }
 
 void indexer_close(struct indexer *indexer)
 {
-	index_free(&indexer->index);
-	index_free(&indexer->start);
-	cache_entry_close(&indexer->entry);
-	tape_close(&indexer->tape);
-	block_maker_free(&indexer->maker);
+	for (size_t i = 0; i < indexer->worker_count; i++) {
+		kill(indexer->workers[i], SIGKILL);
+		waitpid(indexer->workers[i], NULL, 0);
+	}
+	free(indexer->workers);
+	if (indexer->work) {
+		munmap(indexer->work, sizeof *indexer->work);
+		close(indexer->results);
+	}
 	*indexer = (struct indexer){ 0 };
 }
 
-/* The CRC is taken before the records are read, so an edit in between makes the index stale. */
-static void check_on(struct indexer *indexer)
+bool indexer_is_busy(struct indexer *indexer, double *share)
 {
-	const struct index_header *start = &indexer->start.header;
-
-	for (int chunks = 0; chunks < CHECKED_AT_ONCE / CHUNK; chunks++) {
-		int64_t end = indexer->checked < start->length ? start->length : indexer->length;
-		char chunk[CHUNK];
-		ssize_t size = pread(indexer->alone.list->fd, chunk,
-				     (size_t)MIN(end - indexer->checked, CHUNK), indexer->checked);
-
-		if (size <= 0) {
-			begin_reading(indexer);
-			return;
-		}
-		indexer->crc = gzip_crc(indexer->crc, chunk, (size_t)size);
-		indexer->checked += size;
-		indexer->has_same_start |=
-			indexer->checked == start->length && indexer->crc == start->crc;
-	}
+	while (indexer->worker_count > 0 &&
+	       waitpid(indexer->workers[indexer->worker_count - 1], NULL, WNOHANG) != 0)
+		indexer->worker_count--;
+	/* The length of a gzip file is only a guess. */
+	*share = indexer->worker_count == 0 ?
+			 1 :
+			 fmin((double)indexer->work->bytes_read / (double)indexer->work->all_bytes,
+			      0.99);
+	return indexer->worker_count > 0;
 }
 
-static void store(struct indexer *indexer)
+static bool take_result(const struct indexer *indexer, size_t file)
 {
-	indexer->index.header.stamp = indexer->entry.stamp;
-	indexer->index.header.modified = indexer->entry.status.st_mtime;
-	if (indexer->is_for_cache)
-		cache_store(&indexer->entry, &indexer->index);
-	indexer->state = INDEXER_DONE;
-}
+	struct result result = indexer->work ? indexer->work->results[file] : (struct result){ 0 };
+	size_t size = (size_t)result.size;
+	struct buffer bytes = { 0 };
 
-/*
- * The gzip trailer matches the index's CRC. Unpacking the file shows whether the content matches
- * too.
- */
-static void check_packed_on(struct indexer *indexer)
-{
-	struct tape *tape = &indexer->tape;
-	enum reader_step step = tape_next(tape, &indexer->problem);
-
-	indexer->reached = tape->reader.offset;
-	if (step == READER_NEEDS_INPUT)
-		return;
-	if (step == READER_ENDED && indexer->reached == indexer->start.header.length &&
-	    !tape->damage && tape->cuts.count == 0) {
-		use_start(indexer);
-		store(indexer);
-	} else {
-		indexer->reached = 0;
-		begin_reading(indexer);
-	}
-}
-
-static void finish(struct indexer *indexer, bool is_at_end)
-{
-	struct index *index = &indexer->index;
-	struct index_header *header = &index->header;
-	const struct volume *volume = indexer->alone.list;
-
-	block_maker_break(&indexer->maker, index);
-	header->length = volume->is_packed ? indexer->tape.reader.offset : indexer->length;
-	header->crc = indexer->checked == header->length ? (int64_t)indexer->crc : -1;
-	header->ends_with_block = is_at_end && index->block_count > 0 &&
-				  index->blocks[index->block_count - 1].end == header->read_to &&
-				  !indexer->has_damage_at_end && indexer->tape.cuts.count == 0;
-	/* A file that was truncated meanwhile has not been read as far as its CRC goes. */
-	indexer->is_for_cache &= indexer->reached >= header->length;
-	store(indexer);
-}
-
-static void add_record(struct indexer *indexer)
-{
-	struct index *index = &indexer->index;
-	struct checkpoint *checkpoint = &index->header.checkpoint;
-	struct reader *reader = &indexer->tape.reader;
-	bool is_sample = reader->record.type == RECORD_SAMPLE;
-
-	if (indexer->is_resuming ? !is_sample : reader->record_offset < indexer->first_offset)
-		return;
-	if (reader->offset > index->header.read_to)
-		index_add_record(index, &reader->record, reader->offset - reader->record_offset);
-	if (index->header.has_blocks)
-		(indexer->is_resuming ? block_maker_resume : block_maker_add)(&indexer->maker,
-									      index, reader);
-	else if (is_sample)
-		*checkpoint =
-			(struct checkpoint){ reader->record_offset, .line = reader->record_line };
-	indexer->is_resuming = indexer->has_damage_at_end = false;
-}
-
-/* Returns false if no progress was made, or indexing has ended. */
-static bool read_record(struct indexer *indexer)
-{
-	struct tape *tape = &indexer->tape;
-	enum reader_step step = tape_next(tape, &indexer->problem);
-
-	if (step == READER_FAILED && (tape->reader.cannot_read || !tape->reader.has_record)) {
-		indexer->state = INDEXER_FAILED;
+	if (size == 0)
 		return false;
-	}
-	if (step == READER_FAILED)
-		reader_skip_damage(&tape->reader);
-	if (tape_take_damage(tape) || step == READER_FAILED) {
-		block_maker_break(&indexer->maker, &indexer->index);
-		indexer->has_damage_at_end = true;
-	}
-	indexer->reached = tape->reader.offset;
-	if (step == READER_ENDED || indexer->reached > indexer->length)
-		finish(indexer, indexer->reached <= indexer->length);
-	else if (step == READER_RECORD)
-		add_record(indexer);
-	return step != READER_NEEDS_INPUT && indexer->state == INDEXER_READING;
+	if (pread(indexer->results, buffer_reserve(&bytes, size), size, result.offset) ==
+	    result.size)
+		buffer_grew(&bytes, size);
+	return index_decode(&indexer->volumes->list[file].index, &bytes);
 }
 
-void indexer_step(struct indexer *indexer)
+/* A file on which a worker has failed is read again here, which gives the reason. */
+int indexer_finish(struct indexer *indexer, struct diag *diag)
 {
-	int64_t end = indexer->reached + READ_AT_ONCE;
+	_Atomic int64_t bytes_read = 0;
+	int result = 0;
 
-	if (indexer->state == INDEXER_CHECKING)
-		(indexer->alone.list->is_packed ? check_packed_on : check_on)(indexer);
-	else
-		while (read_record(indexer) && indexer->reached < end)
-			continue;
+	for (size_t i = 0; i < indexer->volumes->count; i++) {
+		struct volume *volume = &indexer->volumes->list[i];
+		struct diag problem;
+
+		if (has_index(volume) || take_result(indexer, i) ||
+		    make_index(volume, &bytes_read, &problem) == 0) {
+			volume->length = volume->index.header.length;
+		} else if (result == 0) {
+			*diag = problem;
+			result = -1;
+		}
+	}
+	indexer_close(indexer);
+	return result;
 }
 
-void indexer_step_with_progress(struct indexer *indexer, const struct volumes *volumes)
+int indexer_run(struct volumes *volumes, struct diag *diag)
 {
-	int64_t place = place_at((size_t)(indexer->alone.list - volumes->list), indexer->reached);
+	struct indexer indexer;
+	double share;
 
-	report_progress("indexing the recording",
-			(double)volumes_distance(volumes, 0, place) /
-				(double)(volumes_distance(volumes, 0, volumes_end(volumes)) + 1));
-	indexer_step(indexer);
-	if (!indexer_is_busy(indexer))
-		report_progress_erase();
+	indexer_start(&indexer, volumes);
+	while (indexer_is_busy(&indexer, &share)) {
+		report_progress("indexing the recording", share);
+		poll(NULL, 0, LOOK_EVERY_MS);
+	}
+	report_progress_erase();
+	return indexer_finish(&indexer, diag);
 }

@@ -5,10 +5,12 @@
 #include "base/axis.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "model/timeline.h"
 #include "recording/encode.h"
 #include "recording/gzip.h"
 #include "recording/reader.h"
+#include "recording/volumes.h"
 
 #define MOST_BYTES ((size_t)16 << 20)
 #define LATEST_US (YEAR_10000 * US_PER_SECOND)
@@ -44,15 +46,64 @@ static void pack_timeline(const struct timeline *timeline, struct buffer *out)
 	}
 }
 
+/*
+ * A block can have thousands of processes and cgroups, which would take most of a replay's time as
+ * JSON. This struct stands for one, and its texts follow it.
+ */
+struct packed_task {
+	int64_t scope, number, quality, bytes[DIRECTIONS];
+	double rate[DIRECTIONS];
+	struct user_part user; /* without its texts */
+};
+
+#define TEXTS_OF(row)                                                                       \
+	{                                                                                   \
+		&(row)->name, &(row)->user.cgroup, &(row)->user.command, &(row)->user.owner \
+	}
+
+static void pack_task(struct row row, struct buffer *out)
+{
+	const char **places[] = TEXTS_OF(&row), *texts[COUNT_OF(places)];
+	struct packed_task packed;
+
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		texts[i] = text_or(*places[i], "");
+		*places[i] = NULL;
+	}
+	packed = (struct packed_task){ row.scope, row.number, row.flow.quality, .user = row.user };
+	memcpy(packed.bytes, row.flow.bytes, sizeof packed.bytes);
+	memcpy(packed.rate, row.flow.rate, sizeof packed.rate);
+	buffer_append(out, &packed, sizeof packed);
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		buffer_append(out, texts[i], strlen(texts[i]) + 1);
+}
+
 void block_pack(const struct record *record, struct buffer *packed)
 {
-	struct buffer bytes = { 0 };
+	struct buffer bytes = { 0 }, tasks = { 0 };
+	struct record rest;
+	int64_t count = 0;
 
-	encode_record(record, false, &bytes);
+	record_copy_layout(&rest, record);
+	for (size_t i = rest.row_count; i < record->row_count; i++) {
+		bool is_task = scopes[record->rows[i].scope].is_sampled;
+
+		if (is_task)
+			pack_task(record->rows[i], &tasks);
+		else
+			record_add_copy(&rest, &record->rows[i]);
+		count += is_task;
+	}
+	encode_record(&rest, false, &bytes);
+	buffer_append(&bytes, &count, sizeof count);
+	if (count > 0)
+		buffer_append(&bytes, tasks.data, tasks.length);
 	if (record->timeline)
 		pack_timeline(record->timeline, &bytes);
 	gzip_pack(&bytes, packed);
 	buffer_free(&bytes);
+	buffer_free(&tasks);
+	record_free(&rest);
 }
 
 struct unpacker {
@@ -74,6 +125,68 @@ static bool are_figures(const double *values, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (values[i] < 0 || values[i] > LARGEST_FIGURE)
+			return false;
+	return true;
+}
+
+static bool are_counts(const int64_t *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (values[i] < UNKNOWN)
+			return false;
+	return true;
+}
+
+static bool is_plausible_task(const struct packed_task *task)
+{
+	const struct user_part *user = &task->user;
+
+	return (uint64_t)task->scope < SCOPE_COUNT && scopes[task->scope].is_sampled &&
+	       (uint64_t)task->quality < QUALITY_COUNT &&
+	       user->served.count <= PLACED_SOCKET_LIMIT && are_counts(task->bytes, DIRECTIONS) &&
+	       are_figures(task->rate, DIRECTIONS) &&
+	       are_counts(user->served.bytes, user->served.count) &&
+	       are_counts((int64_t[]){ task->number, user->events, user->socket.choice,
+				       user->local_bytes, user->remote_read_bytes },
+			  5) &&
+	       are_figures((double[]){ user->cpu_seconds, user->share, user->socket.lead }, 3);
+}
+
+static bool unpack_task(struct unpacker *unpacker, struct record *record)
+{
+	struct row *row = record_add_row(record, SCOPE_PROCESS, MACHINE);
+	const char **places[] = TEXTS_OF(row);
+	struct packed_task packed;
+
+	if (!take(unpacker, &packed, sizeof packed) || !is_plausible_task(&packed))
+		return false;
+	row->scope = (enum scope)packed.scope;
+	row->number = packed.number;
+	row->flow.quality = (enum quality)packed.quality;
+	memcpy(row->flow.bytes, packed.bytes, sizeof packed.bytes);
+	memcpy(row->flow.rate, packed.rate, sizeof packed.rate);
+	row->user = packed.user;
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		const char *end =
+			memchr(unpacker->next, '\0', (size_t)(unpacker->end - unpacker->next));
+
+		if (!end)
+			return false;
+		*places[i] = record_keep(record, unpacker->next);
+		unpacker->next = end + 1;
+	}
+	return true;
+}
+
+static bool unpack_tasks(struct unpacker *unpacker, struct record *record)
+{
+	int64_t count;
+
+	if (!take(unpacker, &count, sizeof count) || count > 2 * ROW_LIMIT ||
+	    (count > 0 && !record_lists(record, SCOPE_PROCESS)))
+		return false;
+	while (count-- > 0)
+		if (!unpack_task(unpacker, record))
 			return false;
 	return true;
 }
@@ -152,7 +265,8 @@ bool block_parse(const struct buffer *bytes, const struct stored_block *block, s
 	record->place = place_at(volume, block->first);
 	unpacker.next = newline + 1;
 	unpacker.end = bytes->data + bytes->length;
-	if (unpacker.next == unpacker.end || unpack_timeline(&unpacker, record))
+	if (unpack_tasks(&unpacker, record) &&
+	    (unpacker.next == unpacker.end || unpack_timeline(&unpacker, record)))
 		return true;
 	record_free(record);
 	return false;

@@ -1,5 +1,5 @@
-/* How an index stores a block: its record as a line of JSON, then its timeline, and all compressed.
- */
+/* How an index stores a block: its record as a line of JSON, its tasks and its timeline, all
+ * compressed. */
 #pragma once
 
 #include "recording/index.h"

@@ -15,7 +15,6 @@
 #include "base/text.h"
 #include "recording/decode.h"
 #include "recording/gzip.h"
-#include "recording/skim.h"
 #include "recording/wrong_format.h"
 
 #define RECORD_LIMIT ((int64_t)RECORD_LIMIT_MIB << 20)
@@ -79,8 +78,6 @@ int reader_fill(struct reader *reader, struct diag *diag)
 		buffer_append(&reader->input, chunk, (size_t)size);
 	reader->bytes_read += size;
 	reader->at_end = size == 0;
-	reader->is_near_end = reader->depth == READ_TIMES &&
-			      reader->bytes_read + (int64_t)wanted > reader_size_of(reader->fd);
 	return 0;
 }
 
@@ -271,25 +268,6 @@ static struct json_object *parse_line(struct reader *reader, const char *line, s
 	return object;
 }
 
-/*
- * A line with good times may still be damaged, and would then give a false start or end. The
- * records at either end of a file, and those that do not follow on, are therefore parsed in full.
- */
-static bool read_only_times(struct reader *reader)
-{
-	const char *newline = reader->depth == READ_TIMES && reader->has_record &&
-					      reader->offset == reader->record_offset ?
-				      memchr(unused(reader), '\n', unused_size(reader)) :
-				      NULL;
-	size_t size = newline ? (size_t)(newline - unused(reader)) + 1 : 0;
-
-	if (!newline || reader->is_near_end || !skim_times(unused(reader), size, &reader->record))
-		return false;
-	consume(reader, size);
-	reader->in_record = false;
-	return true;
-}
-
 /* Feeds whole lines to json-c, so that we can count lines and never split a token. */
 static enum reader_step parse_record(struct reader *reader, struct json_object **object,
 				     struct diag *diag)
@@ -378,8 +356,6 @@ enum reader_step reader_next(struct reader *reader, struct diag *diag)
 			reader->in_record ? READER_RECORD : begin_record(reader, diag);
 		int found;
 
-		if (step == READER_RECORD && read_only_times(reader))
-			return READER_RECORD;
 		if (step == READER_RECORD)
 			step = parse_record(reader, &object, diag);
 		if (step != READER_RECORD)

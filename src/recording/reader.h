@@ -17,18 +17,11 @@ enum reader_step {
 	READER_ENDED,
 };
 
-/* How much of each record the caller needs. Reading less is faster. */
-enum reader_depth {
-	READ_ALL,
-	READ_TIMES, /* a sample may have nothing but its times and its run's id */
-};
-
 struct reader {
 	int fd;
 	const char *name;
 	bool is_file;	   /* the input can seek, and others may read it meanwhile */
 	struct gzip *gzip; /* set once the input is seen to be gzip data */
-	enum reader_depth depth;
 	struct record record;
 	int64_t record_offset; /* where the latest record began, whole or not */
 	int64_t record_line;   /* the line where it began; 0 if unknown after a seek */
@@ -48,7 +41,6 @@ struct reader {
 	bool in_record;
 	bool has_record;
 	bool at_end;
-	bool is_near_end; /* of a file, for READ_TIMES */
 	bool is_damaged;  /* reader_skip_damage() can skip the latest failure */
 	bool is_skipping; /* to the next line that can begin a record */
 	bool is_mid_line;

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/compare.h"
 #include "base/memory.h"
+#include "base/report.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "recording/excerpt.h"
@@ -43,7 +44,7 @@ struct replay {
 	int64_t progress_ns; /* when the survey's progress was last shown */
 	double seconds;	     /* the length of the last sample */
 	int64_t record_size; /* the size of the last sample, by which seeks estimate distances */
-	struct record last_part; /* the latest part of the merged interval in progress, for -d */
+	struct record last_sample; /* for -d */
 	double parts_seconds;
 	int64_t first_place;
 	int64_t furthest; /* the place of the last record that has been given */
@@ -81,23 +82,39 @@ static void adapt(const struct replay *replay, struct record *record)
 		sample_set_user_peak(record, replay->request.peak);
 }
 
+/* The length of -d if its intervals follow the clock, as minutes, hours and days do; or else 0. */
+static int64_t clock_interval_us(const struct replay_request *request)
+{
+	const int64_t minute_us = 60 * US_PER_SECOND, day_us = 1440 * minute_us;
+	int64_t length_us = llround(request->merged_seconds * 1e6);
+
+	return length_us >= minute_us && (day_us % length_us == 0 || length_us % day_us == 0) ?
+		       length_us :
+		       0;
+}
+
 /*
- * Intervals jitter, so a merged interval ends with the sample that brings it nearest to the wanted
- * length.
+ * Samples jitter, so an interval that does not follow the clock ends with the sample that brings it
+ * nearest to the wanted length.
  */
 static void cut_intervals(struct replay *replay, struct record *record)
 {
+	const struct record *last = &replay->last_sample;
 	bool *is_merging = &replay->source.playback.is_merging;
+	int64_t length_us = clock_interval_us(&replay->request), begin_us;
 
-	*is_merging = *is_merging && !continuity_ends_interval(&replay->last_part, record);
+	*is_merging = *is_merging && !continuity_ends_interval(last, record);
 	if (record->type != RECORD_SAMPLE)
 		return;
 	replay->parts_seconds =
 		(*is_merging ? replay->parts_seconds : 0) + record->interval_seconds;
-	*is_merging = record->is_part = replay->parts_seconds + record->interval_seconds / 2 <=
-					replay->request.merged_seconds;
-	if (record->is_part)
-		continuity_remember(&replay->last_part, record);
+	begin_us = continuity_is_unbroken(last, record) ? last->time_us : record_start_us(record);
+	*is_merging = record->is_part =
+		length_us ? interval_number(begin_us, length_us) ==
+				    interval_number(record->time_us, length_us) :
+			    replay->parts_seconds + record->interval_seconds / 2 <=
+				    replay->request.merged_seconds;
+	continuity_remember(&replay->last_sample, record);
 }
 
 static void keep_pace(struct replay *replay, const struct record *record)
@@ -157,6 +174,7 @@ static bool is_due(struct replay *replay)
 
 static enum source_step end(struct replay *replay, struct diag *diag)
 {
+	report_progress_erase();
 	return excerpt_finish(&replay->excerpt, replay->stopped, diag) ? SOURCE_FAILED :
 									 SOURCE_ENDED;
 }
@@ -170,6 +188,9 @@ static enum source_step play_on(struct replay *replay, const struct record **rec
 	enum reader_step step = excerpt_next(&replay->excerpt, &found, diag);
 
 	source->waits.until_ns = AT_ONCE;
+	if (!replay->watched && replay->excerpt.volumes.are_files)
+		report_progress("reading the recording",
+				block_reader_progress(&replay->excerpt.blocks));
 	if (replay->excerpt.damages.count > 0)
 		source->exit_status = STATUS_FAILURE;
 	switch (step) {
@@ -208,14 +229,13 @@ static enum source_step survey_on(struct replay *replay)
 	struct playback *playback = &replay->source.playback;
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	survey_step(&replay->survey);
+	waits_end_by(&replay->source.waits, survey_step(&replay->survey));
 	if (replay->survey.has_ended || now - replay->progress_ns > SHOW_PROGRESS_EVERY_NS) {
-		playback->unread = 1 - survey_progress(&replay->survey);
+		playback->unread = 1 - replay->survey.progress;
 		playback->survey_problem = replay->survey.problem;
 		playback->changes++;
 		replay->progress_ns = now;
 	}
-	replay->source.waits.until_ns = AT_ONCE;
 	return SOURCE_WAITING;
 }
 
@@ -238,8 +258,6 @@ static enum source_step next(struct source *source, const struct record **record
 		return play_on(replay, record, diag);
 	if (is_paced(replay) && !replay->survey.has_ended)
 		return survey_on(replay);
-	if (block_reader_finish_index(&replay->survey.blocks))
-		source->waits.until_ns = AT_ONCE;
 	return SOURCE_WAITING;
 }
 
@@ -369,20 +387,23 @@ static void close_replay(struct source *source)
 	survey_close(&replay->survey);
 	excerpt_close(&replay->excerpt);
 	record_free(&replay->notice);
-	record_free(&replay->last_part);
+	record_free(&replay->last_sample);
 	free(replay);
 }
 
 struct source *replay_open(const struct replay_request *request, struct diag *diag)
 {
 	struct replay *replay = memory_zeroed(1, sizeof *replay);
+	struct block_use use = { request->may_merge && !(request->peak > 0),
+				 clock_interval_us(request) };
 
+	use.is_allowed &= use.interval_us || !(request->merged_seconds > 0);
 	replay->source = (struct source){ .next = next, .control = control, .close = close_replay };
 	replay->request = *request;
 	replay->furthest = INT64_MIN;
 	record_init(&replay->notice, RECORD_JUMP);
 	if (excerpt_open(&replay->excerpt, request->paths, request->path_count, &request->window,
-			 request->may_merge && !(request->peak > 0) ? BLOCKS : NO_BLOCKS, diag)) {
+			 use, diag)) {
 		close_replay(&replay->source);
 		return NULL;
 	}

@@ -12,7 +12,8 @@ struct replay_request {
 	double merged_seconds; /* the length of the samples that a person will see, or 0 */
 	double peak;	       /* the user's, or 0 */
 	bool may_skip;	       /* no consumer needs every sample */
-	bool may_merge;	       /* all consumers only add samples up, so index blocks may be used */
+	bool may_merge; /* no consumer sees the samples before they are added up, so index blocks
+			   may be used */
 };
 
 /*

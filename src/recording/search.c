@@ -7,30 +7,6 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "recording/copies.h"
-#include "recording/indexer.h"
-
-/* The blocks are not kept. */
-static int find_index(struct index *index, struct volumes *volumes, size_t volume,
-		      struct diag *diag)
-{
-	struct indexer indexer;
-	int result;
-
-	indexer_open(&indexer, &volumes->list[volume], INDEX_TIMES, 0);
-	while (indexer_is_busy(&indexer)) {
-		indexer_step_with_progress(&indexer, volumes);
-		text_release_temporaries();
-	}
-	index->count = indexer.index.count;
-	index->segments =
-		memory_copy(indexer.index.segments, index->count, sizeof *index->segments);
-	index->header = indexer.index.header;
-	result = indexer.state == INDEXER_FAILED ? -1 : 0;
-	if (result)
-		*diag = indexer.problem;
-	indexer_close(&indexer);
-	return result;
-}
 
 /* Returns the file that was written last of those that have not been tried, or SIZE_MAX. */
 static size_t newest_untried(const struct volumes *volumes, const bool *was_tried)
@@ -46,7 +22,7 @@ static size_t newest_untried(const struct volumes *volumes, const bool *was_trie
 }
 
 /* A copy is younger than its original, so of two files that hold the same, the older one stays. */
-static void drop_copies(struct volumes *volumes, struct index *indexes)
+static void drop_copies(struct volumes *volumes)
 {
 	bool *was_tried = memory_zeroed(volumes->count, sizeof *was_tried);
 
@@ -54,12 +30,10 @@ static void drop_copies(struct volumes *volumes, struct index *indexes)
 		size_t later = volumes->count - i - 1;
 
 		was_tried[i] = true;
-		if (!index_is_copy(indexes, volumes->count, i))
+		if (!volume_is_copy(volumes, i))
 			continue;
 		report_warning(formatted("left out %s, which only repeats samples of other files",
 					 volumes->list[i].name));
-		index_free(&indexes[i]);
-		memmove(&indexes[i], &indexes[i + 1], later * sizeof *indexes);
 		memmove(&was_tried[i], &was_tried[i + 1], later * sizeof *was_tried);
 		volumes_drop(volumes, i);
 	}
@@ -79,24 +53,13 @@ static void join(struct search *search, const struct index *index, size_t volume
 	}
 }
 
-int search_open(struct search *search, struct volumes *volumes, struct diag *diag)
+void search_open(struct search *search, struct volumes *volumes)
 {
-	struct index *indexes = memory_zeroed(volumes->count, sizeof *indexes);
-	int result = 0;
-
 	*search = (struct search){ .span = NO_SPAN };
-	for (size_t i = 0; i < volumes->count && result == 0; i++)
-		result = find_index(&indexes[i], volumes, i, diag);
-	if (result == 0) {
-		drop_copies(volumes, indexes);
-		copies_assign(volumes, indexes);
-	}
-	for (size_t i = 0; i < volumes->count; i++) {
-		join(search, &indexes[i], i);
-		index_free(&indexes[i]);
-	}
-	free(indexes);
-	return result;
+	drop_copies(volumes);
+	copies_assign(volumes);
+	for (size_t i = 0; i < volumes->count; i++)
+		join(search, &volumes->list[i].index, i);
 }
 
 void search_close(struct search *search)

@@ -1,7 +1,7 @@
 /* Finds times in the files of a replay, using their indexes. */
 #pragma once
 
-#include "recording/index.h"
+#include "recording/volumes.h"
 
 struct search {
 	struct index whole; /* the segments of all files; their offsets are places */
@@ -14,11 +14,10 @@ struct range {
 };
 
 /*
- * Indexes each file that is not in the cache, with progress on a terminal. It also drops the files
- * of a directory that are copies of others, so no tape may be open. Close the search even after a
- * failure.
+ * The files must have their indexes. This drops the files of a directory that are copies of others,
+ * so no tape may be open.
  */
-int search_open(struct search *search, struct volumes *volumes, struct diag *diag);
+void search_open(struct search *search, struct volumes *volumes);
 void search_close(struct search *search);
 
 /* The place of the last mark in the segments before the range, or -1. */

@@ -4,24 +4,28 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/waits.h"
 #include "model/limit.h"
 
 #define STEP_NS (5 * NS_PER_MS)
+#define LOOK_AT_INDEXER_EVERY_NS (20 * NS_PER_MS)
 
 void survey_open(struct survey *survey, struct volumes *volumes, struct range range,
 		 const struct window *window, double peak)
 {
 	*survey = (struct survey){ .window = window, .peak = peak, .last_place = range.begin };
-	tape_open(&survey->tape, volumes, READ_ALL);
+	tape_open(&survey->tape, volumes);
 	if (range.begin > 0)
 		tape_seek(&survey->tape, range.begin);
 	block_reader_open(&survey->blocks, &survey->tape, range, window->span,
-			  peak > 0 ? NO_BLOCKS : BLOCKS_AS_THEY_COME);
+			  (struct block_use){ .is_allowed = !(peak > 0) });
+	if (survey->blocks.use.is_allowed)
+		indexer_start(&survey->indexer, volumes);
 }
 
 void survey_close(struct survey *survey)
 {
-	block_reader_close(&survey->blocks);
+	indexer_close(&survey->indexer);
 	tape_close(&survey->tape);
 	timeline_free(&survey->timeline);
 	free(survey->problem);
@@ -46,12 +50,23 @@ static void read_on(struct survey *survey)
 	timeline_add(&survey->timeline, record);
 }
 
-void survey_step(struct survey *survey)
+int64_t survey_step(struct survey *survey)
 {
-	int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + STEP_NS;
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+	struct diag ignored; /* reading the file meets the same failure */
 
-	while (!survey->has_ended && clock_ns(CLOCK_MONOTONIC) < end_ns)
+	if (survey->indexer.volumes && indexer_is_busy(&survey->indexer, &survey->progress))
+		return now + LOOK_AT_INDEXER_EVERY_NS;
+	if (survey->indexer.volumes)
+		indexer_finish(&survey->indexer, &ignored);
+	while (!survey->has_ended && clock_ns(CLOCK_MONOTONIC) < now + STEP_NS)
 		read_on(survey);
+	/* After indexing, which is nearly all of the work, the figure must not start again. */
+	survey->progress =
+		survey->has_ended ?
+			1 :
+			fmin(fmax(block_reader_progress(&survey->blocks), survey->progress), 0.99);
+	return AT_ONCE;
 }
 
 void survey_resume(struct survey *survey)
@@ -65,17 +80,4 @@ void survey_resume(struct survey *survey)
 	tape_seek(tape,
 		  reader->is_cut ? place_at(tape->index, reader->record_offset) : tape_place(tape));
 	survey->has_ended = false;
-}
-
-double survey_progress(const struct survey *survey)
-{
-	const struct volumes *volumes = survey->tape.volumes;
-	struct range range = survey->blocks.range;
-	double done =
-		(double)volumes_distance(volumes, range.begin, block_reader_reach(&survey->blocks));
-
-	if (survey->has_ended)
-		return 1;
-	return fmin(fmax(done / (double)volumes_distance(volumes, range.begin, range.end), 0),
-		    0.99);
 }

@@ -13,13 +13,12 @@ static void load(struct tape *tape, size_t index)
 
 	reader_close(&tape->reader);
 	reader_open(&tape->reader, volume->fd, volume->name, volume->is_file);
-	tape->reader.depth = tape->depth;
 	tape->index = index;
 }
 
-void tape_open(struct tape *tape, struct volumes *volumes, enum reader_depth depth)
+void tape_open(struct tape *tape, struct volumes *volumes)
 {
-	*tape = (struct tape){ .volumes = volumes, .depth = depth };
+	*tape = (struct tape){ .volumes = volumes };
 	load(tape, 0);
 }
 
@@ -112,7 +111,7 @@ void tape_verify_checksum(struct volume *volume)
 
 	if (!volume->is_packed || volume->was_read_whole)
 		return;
-	tape_open(&tape, &alone, READ_TIMES);
+	tape_open(&tape, &alone);
 	tape_seek(&tape, LAST_OFFSET);
 	while (tape_read(&tape, &ignored) == READER_RECORD)
 		continue;

@@ -7,13 +7,12 @@
 struct tape {
 	struct volumes *volumes;
 	size_t index; /* the volume that the reader is in */
-	enum reader_depth depth;
 	struct reader reader;
 	struct name_list cuts; /* a warning for each volume that was cut short */
 	char *damage;	       /* the first damage skipped since tape_take_damage(), or NULL */
 };
 
-void tape_open(struct tape *tape, struct volumes *volumes, enum reader_depth depth);
+void tape_open(struct tape *tape, struct volumes *volumes);
 void tape_close(struct tape *tape); /* accepts a zeroed tape */
 
 /*

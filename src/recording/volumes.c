@@ -49,6 +49,7 @@ void volumes_drop(struct volumes *volumes, size_t index)
 	close(volume->fd);
 	free(volume->name);
 	free(volume->gzip_damage);
+	index_free(&volume->index);
 	free(volume->repeats);
 	memmove(volume, volume + 1, (--volumes->count - index) * sizeof *volume);
 }
@@ -63,26 +64,6 @@ static int add_demo(struct volumes *volumes, struct diag *diag)
 		fd = -1;
 	}
 	return add(volumes, fd, "the demo", diag);
-}
-
-enum reader_step volume_read_first_time(const struct volume *volume, int64_t *time_us,
-					struct diag *diag)
-{
-	enum reader_step step;
-	struct reader reader;
-
-	reader_open(&reader, volume->fd, volume->name, true);
-	do
-		step = reader_read(&reader, diag);
-	while (step == READER_RECORD && reader.record.type == RECORD_UNKNOWN);
-	if (step == READER_ENDED && reader_is_cut_short(&reader)) {
-		diag_set(diag, PROBLEM_FAILURE, "%s: it is cut short within its first record",
-			 volume->name);
-		step = READER_FAILED;
-	}
-	*time_us = reader.record.time_us;
-	reader_close(&reader);
-	return step;
 }
 
 static void leave_out(struct volumes *volumes, const char *path, const char *message)
@@ -100,11 +81,21 @@ static void leave_out(struct volumes *volumes, const char *path, const char *mes
  */
 static bool read_first_time(struct volumes *volumes, struct volume *volume)
 {
+	enum reader_step step;
+	struct reader reader;
 	struct diag diag;
-	enum reader_step step = volume_read_first_time(volume, &volume->first_us, &diag);
 
+	reader_open(&reader, volume->fd, volume->name, true);
+	do
+		step = reader_read(&reader, &diag);
+	while (step == READER_RECORD && reader.record.type == RECORD_UNKNOWN);
 	if (step == READER_FAILED)
 		leave_out(volumes, volume->name, diag.message);
+	if (step == READER_ENDED && reader_is_cut_short(&reader))
+		leave_out(volumes, volume->name,
+			  formatted("%s: it is cut short within its first record", volume->name));
+	volume->first_us = reader.record.time_us;
+	reader_close(&reader);
 	return step == READER_RECORD;
 }
 

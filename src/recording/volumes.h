@@ -5,6 +5,7 @@
 
 #include "base/diag.h"
 #include "base/names.h"
+#include "recording/index.h"
 #include "recording/reader.h"
 
 enum { VOLUME_LIMIT = 800 };
@@ -18,6 +19,7 @@ struct volume {
 	int64_t first_us;
 	int64_t modified_us;
 	bool is_in_directory;	 /* found in a directory, and not named by the user */
+	struct index index;	 /* zeroed unless the file has been indexed */
 	struct segment *repeats; /* the stretches that other files supply; see copies.h */
 	size_t repeat_count;
 	/* Set once a tape finds gzip damage. Any record of the file may then be wrong. */
@@ -65,12 +67,6 @@ int volumes_open(struct volumes *volumes, const char *const *paths, size_t count
 void volumes_close(struct volumes *volumes);
 
 void volumes_drop(struct volumes *volumes, size_t index);
-
-/*
- * Reads the time of a file's first record. `time_us` is valid only if this returns READER_RECORD.
- */
-enum reader_step volume_read_first_time(const struct volume *volume, int64_t *time_us,
-					struct diag *diag);
 
 /* False if each file of a directory was last written before the next one's first record. */
 bool volumes_may_overlap(const struct volumes *volumes);

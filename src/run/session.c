@@ -58,13 +58,20 @@ static bool shows_no_samples(const struct settings *settings)
 	       (settings_side(settings, prometheus_open) && !is_redirected(settings));
 }
 
-/* Whether nothing is wanted of a replay but summaries, and pictures and verdicts made of those. */
+static bool wants_dashboard(const struct settings *settings)
+{
+	return !settings->format && !shows_no_samples(settings) && !is_redirected(settings);
+}
+
+/* Whether nothing is wanted of a replay but merged samples, or summaries and what is made of them.
+ */
 static bool only_adds_up(const struct settings *settings)
 {
+	if (settings->merged_ns)
+		return !wants_dashboard(settings) || !dashboard_is_possible();
 	return (settings->format ? settings->quiet : shows_no_samples(settings)) &&
 	       settings->side_count == (settings_side(settings, svg_open) ? 1 : 0) &&
-	       !settings->merged_ns && !settings->iterations &&
-	       !targets_are_given(&settings->live.tasks.chosen);
+	       !settings->iterations;
 }
 
 static bool has_gate_on(const struct settings *settings,
@@ -95,7 +102,7 @@ static struct source *open_source(const struct settings *settings,
 		.merged_seconds = clock_seconds(settings->merged_ns),
 		.peak = settings->live.machine.peak_bytes_per_second,
 		.may_skip = !settings->summary && settings->side_count == 0,
-		.may_merge = only_adds_up(settings),
+		.may_merge = settings_replay(settings) && only_adds_up(settings),
 	};
 	const struct command_request command = {
 		settings->command,     &settings->live,	  inheritance,
@@ -105,11 +112,6 @@ static struct source *open_source(const struct settings *settings,
 	if (settings_replay(settings))
 		return replay_open(&replay, diag);
 	return settings->command ? command_open(&command, diag) : live_open(&settings->live, diag);
-}
-
-static bool wants_dashboard(const struct settings *settings)
-{
-	return !settings->format && !shows_no_samples(settings) && !is_redirected(settings);
 }
 
 /*

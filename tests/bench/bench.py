@@ -25,7 +25,6 @@ from support.program import (  # noqa: E402
     WORKLOAD,
     command,
     parse,
-    run,
     started,
     wait_for,
 )
@@ -216,7 +215,7 @@ def time_summaries(work, source):
         time_each({"its summary by the other build": [OLDER, "--replay", source, "-q"]})
     time_each(
         {
-            "its summary, with no blocks yet": command("--replay", source, "-q"),
+            "its summary, with no index yet": command("--replay", source, "-q"),
             "its summary": command("--replay", source, "-q"),
             "its picture": command("--replay", source, "--svg", work / "picture"),
             "the summary of a day": command(
@@ -234,16 +233,15 @@ def replay(work):
     print(f"{week.stat().st_size / 1e9:.1f} GB")
     window = ["--from", "2026-03-04T03:00:00Z", "--to", "2026-03-04T03:10:00Z"]
     os.environ["XDG_CACHE_HOME"] = str(work / "cache")
-    time.sleep(4)  # a file that has just changed is read again, for its CRC
+    time.sleep(4)  # the index of a file that has just changed is not kept
     highest = "reduce inputs as $s (0; [., $s.total_bytes_per_second] | max)"
+    time_summaries(work, week)
     time_each(
         {
-            "ten minutes of it, with no index yet": command("--replay", week, *window, "--json"),
             "ten minutes of it, as JSON": command("--replay", week, *window, "--json"),
             "jq finds its maximum": ["jq", "-n", highest, week],
         }
     )
-    time_summaries(work, week)
     time_dashboard(
         work,
         week,
@@ -357,11 +355,11 @@ def moved(item, elapsed):
     return later(item) | {"elapsed_seconds": elapsed, "episodes": [*map(later, item["episodes"])]}
 
 
-def month(work):
-    """28 days of those samples in a random order, with a spike on the last day but one."""
+def make_month(work):
+    """28 days of those samples in a random order. Returns the time of a spike on the 27th."""
     items, chance = parse(as_recorded(work).decode()), random.Random(2)
     logs, elapsed = work / "logs", 0
-    (logs / ".index").mkdir(parents=True)
+    logs.mkdir()
     for day in range(28):
         recorded = []
         for item in chance.choices(items, k=8640):
@@ -370,15 +368,37 @@ def month(work):
         if day == 26:
             spike = recorded[8000]
             spike["max_bytes_per_second"] *= 2
-        run("--replay", "-", "-q", "--record", logs / "log", input=samples.stream(recorded))
+        (logs / "log").write_text(samples.stream(recorded))
+        ended = datetime.datetime.fromisoformat(recorded[-1]["time"]).timestamp()
+        os.utime(logs / "log", (ended, ended))
         if day < 27:
             subprocess.run(["gzip", "-S", f".{day}.gz", logs / "log"], check=True)
-    print(f"the indexes take {sum(p.stat().st_size for p in logs.glob('.index/*')) / 1e6:.0f} MB")
+    return spike["time"][:19].replace("T", " ")
+
+
+def month(work):
+    spike, logs = make_month(work), work / "logs"
     os.environ["XDG_CACHE_HOME"] = str(work / "cache")
-    time_each({"its summary, from the recorder's indexes": command("--replay", logs, "-q")})
-    shutil.rmtree(logs / ".index")
+    (logs / ".index").mkdir()
     time_summaries(work, logs)
-    time_dashboard(work, logs, ("key x", "x", spike["time"][:19].replace("T", " ")))
+    print(f"the indexes take {sum(p.stat().st_size for p in logs.glob('.index/*')) / 1e6:.0f} MB")
+    path = records("--replay", logs, "-q")[0]["cgroups"][0]["path"]
+    uses = {
+        "one cgroup's summary": ["-q", "--cgroup", path],
+        "one process's summary": ["-q", "--pid", 10000],
+        "by the hour, as JSON": ["-d", "1h", "--json"],
+        "by the day, as CSV": ["-d", "24h", "--csv"],
+    }
+    for name, words in uses.items():
+        time_each({name: command("--replay", logs, *words)})
+        if OLDER:
+            time_each(
+                {f"{name}, by the other build": [OLDER, *command("--replay", logs, *words)[1:]]}
+            )
+    time_dashboard(work, logs, ("key x", "x", spike))
+    # As on a live host, logrotate has indexed all but the file that is still growing.
+    (logs / "log").touch()
+    time_each({"a first look, while today's file grows": command("--replay", logs, "-q")})
 
 
 def by_peer(job, cpu=0):

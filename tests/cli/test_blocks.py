@@ -4,17 +4,17 @@ A pipe has no index, so what it gives is the measure. A key that imctop ignores 
 into the 32 MiB from which blocks are used.
 """
 
+import contextlib
 import gzip
 import os
+import pty
 import random
 import re
-import shutil
-import signal
 import subprocess
 import time
 
 import pytest
-from support.program import command, parse, records, require, run, running, wait_for
+from support.program import SOURCE, command, on_one_cpu, parse, records, require, run
 from support.samples import GB, loaded, mark, sample, stream
 from support.streams import random_stream, with_readers
 
@@ -48,12 +48,11 @@ def as_floats(text):
 
 
 def assert_same_as_a_pipe(source, lines, *options, status=0):
-    """With no index yet, and then with the one that was cached. Returns the summaries."""
-    first, again = (
-        run("--replay", source, "-q", "--json", *options, status=status) for _ in range(2)
-    )
+    """With no index yet, and then with the one that was cached. Returns the records."""
+    options = ["--json", *options] if "-d" in options else ["-q", "--json", *options]
+    first, again = (run("--replay", source, *options, status=status) for _ in range(2))
     assert (again.stdout, again.stderr) == (first.stdout, first.stderr)
-    piped = run("--replay", "-", "-q", "--json", *options, input="".join(lines), status=status)
+    piped = run("--replay", "-", *options, input="".join(lines), status=status)
     assert as_floats(first.stdout) == approximately(as_floats(piped.stdout))
     assert first.stderr.replace(str(source), "standard input") == piped.stderr
     return parse(first.stdout)
@@ -62,7 +61,7 @@ def assert_same_as_a_pipe(source, lines, *options, status=0):
 def bytes_read(tmp_path, *arguments):
     """Of the recordings. imctop reads those with pread(), and its indexes with read()."""
     require("strace")
-    words = ["strace", "-e", "trace=pread64", "-o", tmp_path / "calls", *command(*arguments)]
+    words = ["strace", "-f", "-e", "trace=pread64", "-o", tmp_path / "calls", *command(*arguments)]
     subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
     return sum(map(int, re.findall(r"= (\d+)$", (tmp_path / "calls").read_text(), re.M)))
 
@@ -87,11 +86,11 @@ def test_blocks_of_a_random_stream_give_the_summary_of_its_samples(tmp_path, cac
     logs.mkdir()
     cuts = [0, chance.randrange(100, 500), chance.randrange(600, 1100), len(lines)]
     for number in range(3):
-        name = f"log.{number}" + chance.choice(("", ".gz"))
+        name = f"log.{number}" + (chance.choice(("", ".gz")) if number else ".gz")
         write(logs / name, lines[cuts[number] : cuts[number + 1]], hours_old=9000 - number)
     (summary,) = assert_same_as_a_pipe(logs, lines)
     assert summary["total_bytes"] == sum(item.get("total_bytes") or 0 for item in items)
-    assert sum(path.stat().st_size for path in cache.iterdir()) > 50_000
+    assert sum(path.stat().st_size for path in cache.iterdir()) > 5000
     first, last = (items[chance.randrange(*ends)]["time"] for ends in ((1, 99), (-99, -1)))
     (summary,) = assert_same_as_a_pipe(logs, lines, "--from", first, "--to", last)
     assert summary["total_bytes"] == sum(
@@ -199,44 +198,110 @@ def test_what_needs_each_sample_gets_each(tmp_path, options):
     assert run("--replay", path, *options).stdout == piped.stdout
 
 
+def in_cgroups(items):
+    """Each program has a cgroup of its own, except that "b" shares that of "a"."""
+    for item in items:
+        for row in item.get("processes", []):
+            row["cgroup"] = "/jobs/" + row["name"].replace("b", "a")
+    return items
+
+
+def slowly(items, seconds):
+    """The same samples, as if each had taken so many seconds."""
+    return [
+        item
+        | {
+            key: sample(item["elapsed_seconds"] * seconds)[key]
+            for key in ("time", "elapsed_seconds")
+        }
+        | ({"interval_seconds": seconds} if item["type"] == "sample" else {})
+        for item in items
+    ]
+
+
+@pytest.mark.parametrize("choice", [["--cgroup", "/jobs/a"], ["--pid", 100 + ord("b")]])
+def test_blocks_give_the_summary_of_one_cgroup_or_process(tmp_path, choice):
+    items = in_cgroups(random_stream(random.Random(4), COUNT))
+    lines = padded(items)
+    (summary,) = assert_same_as_a_pipe(write(tmp_path / "log.gz", lines), lines, *choice)
+    names = "ab" if "--cgroup" in choice else "b"
+    rows = [row for item in items for row in item.get("processes", []) if row["name"] in names]
+    assert [(row["path"], row["read_bytes"]) for row in summary["cgroups"]] == [
+        ("/jobs/a", sum(row["read_bytes"] for row in rows))
+    ]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "IST-5:30"])
+@pytest.mark.parametrize("length", ["20m", "1h", "24h"])
+def test_blocks_give_the_intervals_of_the_clock(tmp_path, monkeypatch, zone, length):
+    monkeypatch.setenv("TZ", zone)
+    items = slowly(varied(), 100)
+    lines = padded(items)
+    merged = assert_same_as_a_pipe(write(tmp_path / "log.gz", lines), lines, "-d", length)
+    assert sum(item["total_bytes"] for item in merged) == sum(item["total_bytes"] for item in items)
+    # The recording begins at 09:00 UTC, which is 14:30 in the other zone.
+    assert (
+        merged[0]["time"][11:16]
+        == {
+            "UTC": {"20m": "09:20", "1h": "10:00", "24h": "00:00"},
+            "IST-5:30": {"20m": "09:10", "1h": "09:30", "24h": "18:30"},
+        }[zone][length]
+    )
+
+
+def test_an_index_that_was_made_in_another_time_zone_gives_the_same_hours(tmp_path, monkeypatch):
+    lines = padded(slowly(varied(), 100))
+    run("--replay", write(tmp_path / "log.gz", lines), "-q")
+    monkeypatch.setenv("TZ", "IST-5:30")
+    merged = assert_same_as_a_pipe(tmp_path / "log.gz", lines, "-d", "1h")
+    assert {item["time"][14:19] for item in merged[:-1]} == {"30:00"}
+
+
 @pytest.mark.no_leak_check
 def test_an_indexed_file_is_hardly_read(tmp_path):
-    path = write(tmp_path / "log", padded(varied()))
+    path = write(tmp_path / "log", padded(in_cgroups(slowly(varied(), 10))))
+    time.sleep(3.1)  # the index of a file that has just changed is not kept
     assert bytes_read(tmp_path, "--replay", path, "-q") > 36 * MIB
-    time.sleep(3.1)  # until then, only its CRC can tell that the file is unchanged
-    run("--replay", path, "-q")
-    for options in (["-q"], ["--svg", tmp_path / "s"], ["--fail-above", "utilization=0.9"]):
-        assert bytes_read(tmp_path, "--replay", path, *options) < MIB
+    for options in (
+        ["-q"],
+        ["--svg", tmp_path / "s"],
+        ["--fail-above", "utilization=0.9"],
+        ["-q", "--cgroup", "/jobs/calm"],
+        ["-q", "--pid", 100 + ord("c")],
+        ["-d", "1h", "--csv"],
+    ):
+        assert bytes_read(tmp_path, "--replay", path, *options) < MIB, options
+
+
+def test_one_cpu_makes_the_same_indexes_as_several(tmp_path):
+    lines = padded(varied())
+    for number in range(4):
+        write(tmp_path / f"log.{number}.gz", lines[300 * number :][:300], hours_old=9000 - number)
+    alone = run("--replay", tmp_path, "-qj", env={}, preexec_fn=on_one_cpu)
+    assert alone.stdout == run("--replay", tmp_path, "-qj").stdout
+    assert parse(alone.stdout)[0]["samples"] == COUNT
 
 
 @pytest.mark.no_leak_check
-def test_the_index_of_a_growing_file_is_extended_to_what_a_new_one_would_be(tmp_path, cache):
-    text, path = "".join(padded(random_stream(random.Random(9), COUNT), 44)), tmp_path / "log"
-    ends = [34 * MIB, text.index("\n", 37 * MIB), text.index("\n", 40 * MIB) + 1, len(text)]
-    for start, end in zip([0, *ends], ends, strict=False):
-        with path.open("a") as file:
-            file.write(text[start:end])
-        extended = run("--replay", path, "-q", "--json")
-        fresh = run("--replay", path, "-q", "--json", env={"XDG_CACHE_HOME": "/dev/null"})
-        assert (extended.stdout, extended.stderr) == (fresh.stdout, fresh.stderr)
-    with path.open("a") as file:
-        file.write("\n")
-    once_for_its_crc = len(text)
-    assert bytes_read(tmp_path, "--replay", path, "-q") < once_for_its_crc + 4 * MIB
-    assert len(list(cache.iterdir())) == 1
-
-
-@pytest.mark.parametrize("name", ["log", "log.gz"])
-def test_without_a_cache_only_the_window_is_indexed_and_gives_the_same(tmp_path, monkeypatch, name):
-    items = random_stream(random.Random(3), 3 * COUNT)
-    lines = padded(items, 110)
-    lines[3000] = lines[3000][5:]
-    path = write(tmp_path / name, lines)
-    window = ["--replay", path, "-q", "--json", "--from", items[2300]["time"]]
-    cached = run(*window, status=1)
-    monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null")
-    uncached = run(*window, status=1)
-    assert (uncached.stdout, uncached.stderr) == (cached.stdout, cached.stderr)
+@pytest.mark.parametrize(
+    ("options", "doing"), [(["-q"], "indexing"), (["-q", "--peak", "9GB/s"], "reading")]
+)
+def test_a_long_pass_shows_its_progress_on_a_terminal_and_erases_it(tmp_path, options, doing):
+    """strace delays each read, so that the pass takes over a second on any machine."""
+    require("strace")
+    slow = ["strace", "-f", "-o", "/dev/null", "-e", "inject=pread64:delay_exit=3000"]
+    words = slow + command("--replay", write(tmp_path / "log", padded(varied())), *options)
+    pid, screen = pty.fork()
+    if pid == 0:
+        os.execvp(words[0], words)
+    shown = b""
+    with contextlib.suppress(OSError):
+        while text := os.read(screen, 4096):
+            shown += text
+    os.close(screen)
+    assert os.waitpid(pid, 0)[1] == 0
+    assert re.match(rf"(\rimctop: {doing} the recording: +\d+%)+\r +\r\r\nMeasured", shown.decode())
+    assert subprocess.run(words, capture_output=True, check=True).stderr == b""
 
 
 def test_damage_at_the_end_moves_no_window_when_the_blocks_are_made(tmp_path):
@@ -265,83 +330,55 @@ def logs(tmp_path):
     return tmp_path / "logs"
 
 
-def record_day(logs, first, count=4000):
-    """Has imctop record some 20 MB, and then rotates and compresses that as logrotate does."""
-    items = (sample(n, 10**8 + n, 10**8, channels=10) for n in range(first, first + count))
-    run("--replay", "-", "-q", "--record", logs / "log", input=stream(items))
-    subprocess.run(["gzip", "-1", "-S", f".{first}.gz", logs / "log"], check=True)
-    return logs / f"log.{first}.gz"
+def rotate(logs, *days):
+    """Has logrotate deal with the recorder's file once for each day's lines."""
+    require("logrotate")
+    rules = logs.parent / "rules"
+    ours = (SOURCE / "data/logrotate/imctop").read_text()
+    rules.write_text(ours.replace("/var/log/imctop", str(logs)).replace("\timctop", command()[0]))
+    rules.chmod(0o644)
+    for number, lines in enumerate(days):
+        write(logs / "imctop.jsonl", lines, hours_old=9 - number)
+        subprocess.run(["logrotate", "-fs", logs.parent / "state", rules], check=True)
 
 
 @pytest.mark.no_leak_check
-def test_a_recorders_index_serves_its_files_once_they_are_compressed(tmp_path, logs, cache):
-    for first in (1, 4001):
-        record_day(logs, first)
+def test_logrotate_has_the_recorders_files_indexed_for_everybody(tmp_path, logs, cache):
+    lines = padded(varied())
+    rotate(logs, lines[:600], lines[600:])
+    assert [path.stat().st_mode & 0o777 for path in (logs / ".index").iterdir()] == [0o644] * 2
     assert bytes_read(tmp_path, "--replay", logs, "-q") < 100_000
-    indexed = run("--replay", logs, "-q", "--json").stdout
-    assert parse(indexed)[0]["total_bytes"] == sum(20 * (2 * 10**8 + n) for n in range(1, 8001))
+    assert_same_as_a_pipe(logs, lines)
     assert not cache.exists()
-    shutil.rmtree(logs / ".index")
-    assert run("--replay", logs, "-q", "--json").stdout == indexed
 
 
-def test_a_gzip_file_that_has_changed_is_checked_against_the_recorders_index(logs, cache):
-    record_day(logs, 1)
-    path = record_day(logs, 4001)
-    good, indexes, aside = path.read_bytes(), logs / ".index", logs.parent / "aside"
-    first_lines = gzip.decompress(good).splitlines(keepends=True)[:3900]
+def test_a_gzip_file_that_has_changed_is_not_answered_from_its_old_index(logs):
+    lines = padded(varied())
+    write(logs / "log.2.gz", lines[:100], hours_old=2)
+    path = write(logs / "log.1.gz", lines[100:])
+    good = path.read_bytes()
+    run("--replay", logs, "-q")
     changes = {
-        "only its mtime": (good, 0, 8000),
-        "only begins the same": (gzip.compress(b"".join(first_lines), 1), 0, 7900),
+        "only its mtime": (good, 0, COUNT),
+        "only begins the same": (gzip.compress("".join(lines[100:-10]).encode(), 1), 0, COUNT - 10),
         "zeros": (good[:50000] + bytes(4096) + good[54096:], 1, None),
-        "twice": (2 * good, 0, None),
     }
-    for change, (content, status, count) in changes.items():
+    for number, (change, (content, status, count)) in enumerate(changes.items()):
         path.write_bytes(content)
-        os.utime(path, (1e9, 1e9))
-        shutil.rmtree(cache, ignore_errors=True)
-        indexed = run("--replay", logs, "-q", "--json", status=status)
-        if count:
-            assert parse(indexed.stdout)[0]["samples"] == count, change
-        indexes.rename(aside)
-        shutil.rmtree(cache, ignore_errors=True)
-        fresh = run("--replay", logs, "-q", "--json", status=status)
-        aside.rename(indexes)
-        assert (indexed.stdout, indexed.stderr) == (fresh.stdout, fresh.stderr), change
+        os.utime(path, (time.time() - 60 * number,) * 2)
+        summaries = parse(run("--replay", logs, "-qj", status=status).stdout)
+        assert count is None or summaries[0]["samples"] == count, change
 
 
-@pytest.mark.no_leak_check
-def test_a_file_that_is_truncated_while_it_is_indexed_gets_no_index(tmp_path, logs):
-    """strace makes a read in the middle of the second pass find the end of the file."""
-    require("strace")
-    write(logs / "log", padded(varied(), 8))
-    inject = ["strace", "-o", "/dev/null", "-e", "inject=pread64:retval=0:when=200+"]
-    subprocess.run([*inject, *command("--demo", "-q", "--record", logs / "log")], check=True)
-    assert not any((logs / ".index").iterdir())
-
-
-def test_a_recorder_makes_no_directory_for_indexes(tmp_path):
-    run("--demo", "-q", "--record", tmp_path / "log")
-    assert [path.name for path in tmp_path.iterdir()] == ["log"]
+def test_a_replay_makes_no_directory_for_indexes_beside_its_files(tmp_path):
+    run("--replay", write(tmp_path / "log.gz", padded(varied())), "-q")
+    assert [path.name for path in tmp_path.iterdir()] == ["log.gz"]
 
 
 def test_an_index_is_as_private_as_its_recording_and_goes_after_it(logs):
-    (logs / "log").touch(0o600)
+    write(logs / "log.gz", padded(varied())).chmod(0o600)
     (logs / ".index/index-1").touch()
     os.utime(logs / ".index/index-1", (0, 0))
-    run("--demo", "-q", "--record", logs / "log")
+    run("--replay", logs, "-q")
     (index,) = (logs / ".index").iterdir()
     assert (index.name != "index-1", index.stat().st_mode & 0o077) == (True, 0)
-
-
-def test_a_live_recorder_indexes_a_file_when_it_is_rotated_and_keeps_its_lock(counting, logs):
-    log = logs / "log"
-    with running(*counting, "-d", "20ms", "-q", "--record", log) as recorder:
-        wait_for(lambda: log.exists() and log.read_text().count("\n") > 3)
-        log.rename(logs / "log.1")
-        wait_for(lambda: any((logs / ".index").iterdir()))
-        wait_for(lambda: log.read_text().count("\n") > 3)
-        assert str(recorder.pid) in run("--demo", "-q", "--record", log, status=1).stderr
-        recorder.send_signal(signal.SIGTERM)
-        assert recorder.wait() == 0
-    assert len(list((logs / ".index").iterdir())) == 2

@@ -260,7 +260,7 @@ def test_the_cache_drops_its_oldest_indexes_and_nothing_else(lines, tmp_path, ca
 
 
 def test_without_xdg_cache_home_the_index_is_under_home(lines, tmp_path):
-    path = write(tmp_path / "log", lines)
+    path = write(tmp_path / "log.gz", lines)
     run(*window(path, 10, 20), env={"HOME": str(tmp_path)})
     assert len(list((tmp_path / ".cache/imctop").iterdir())) == 1
 

@@ -15,7 +15,8 @@ from support.attribution import (
     assert_hot_function_leads,
     assert_three_to_one,
 )
-from support.program import WORKLOAD, parse, run, running
+from support.program import WORKLOAD, parse, records, run, running
+from support.samples import GB, sample, save
 
 FAULTS = ["--task-event", "page-faults"]
 
@@ -244,3 +245,17 @@ def test_every_kind_of_core_is_sampled(tmp_path):
         "dram-accesses",
         "workload",
     )
+
+
+def test_a_pid_that_another_script_gets_after_a_reboot_has_another_row(tmp_path):
+    def reading(second, script, size):
+        row = {"pid": 4242, "name": "python3", "command": f"python3 {script}", "cgroup": "/"}
+        row |= {"events": size // 64, "share": 1, "read_bytes": size, "read_bytes_per_second": size}
+        return sample(second, run_id=script, process_event="dram-accesses", processes=[row])
+
+    items = [reading(1, "train.py", 8 * GB), reading(100, "backup.py", GB)]
+    (summary,) = records("--replay", save(tmp_path / "r", items), "-q")
+    assert [(row["command"], row["read_bytes"]) for row in summary["processes"]] == [
+        ("python3 train.py", 8 * GB),
+        ("python3 backup.py", GB),
+    ]

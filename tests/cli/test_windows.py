@@ -261,7 +261,8 @@ def test_a_damaged_gzip_file_does_not_cost_the_next_one(tmp_path):
 def test_lines_have_dates_where_times_alone_would_repeat(tmp_path):
     hourly = [sample(3600 * n, interval_seconds=3600) for n in range(1, 73)]
     lines = run("--replay", save(tmp_path / "r", hourly), "-d", "1d", "-b").stdout.splitlines()
-    assert [line.split()[0] for line in lines[1:]] == [f"2026-03-0{n}T09:00:00" for n in (2, 3, 4)]
+    midnights = [f"2026-03-0{n}T00:00:00" for n in (2, 3, 4)]
+    assert [line.split()[0] for line in lines[1:]] == [*midnights, "2026-03-04T09:00:00"]
     daily = [sample(1), sample(2), sample(86401)]
     lines = run("--replay", save(tmp_path / "r", daily), "-b").stdout.splitlines()
     assert [line.split()[0] for line in lines[-3:]] == ["09:00:02", "time", "2026-03-02T09:00:01"]

@@ -289,7 +289,10 @@ static void fuzz_index(char *text, size_t size)
 	range = search_range(&search, &volumes, (struct span){ 1000, 2000 });
 	require(range.begin >= 0 && range.begin <= range.end && place_volume(range.end) == 0);
 	require(search_mark_before(&search, range) < LAST_OFFSET);
-	index_is_copy((struct index[]){ search.whole, search.whole }, 2, 0);
+	volumes = (struct volumes){ (struct volume[]){ { .index = search.whole },
+						       { .index = search.whole } },
+				    .count = 2 };
+	volume_is_copy(&volumes, 0);
 	for (size_t i = 0; i < search.whole.block_count; i++)
 		if (block_unpack(&search.whole, &search.whole.blocks[i], 0, &record))
 			draw_block(&record);
