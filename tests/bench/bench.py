@@ -25,6 +25,7 @@ from support.program import (  # noqa: E402
     WORKLOAD,
     command,
     parse,
+    records,
     started,
     wait_for,
 )
