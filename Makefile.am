@@ -40,24 +40,22 @@ libimctop_a_SOURCES = \
 	src/analysis/series_warnings.c src/analysis/series_warnings.h src/analysis/spread.c \
 	src/analysis/spread.h src/analysis/summariser.c src/analysis/summariser.h \
 	src/analysis/summary.c src/analysis/summary.h src/analysis/sweep.c src/analysis/sweep.h \
-	src/analysis/top.c src/analysis/top.h src/analysis/trend.c src/analysis/trend.h \
-	src/analysis/verdict.c src/analysis/verdict.h src/analysis/warner.c src/analysis/warner.h \
+	src/analysis/top.c src/analysis/top.h src/analysis/verdict.c src/analysis/verdict.h \
+	src/analysis/warner.c src/analysis/warner.h \
 	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
 	src/base/compare.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
-	src/base/json_parse.h src/base/json_write.c src/base/json_write.h src/base/lock.c \
-	src/base/lock.h src/base/median.h src/base/memory.c src/base/memory.h src/base/mix.h \
-	src/base/names.c src/base/names.h src/base/parse.c src/base/parse.h src/base/report.c \
-	src/base/report.h src/base/rounding.h src/base/sink.c src/base/sink.h src/base/sysfs.c \
-	src/base/sysfs.h src/base/table.c src/base/table.h src/base/text.c src/base/text.h \
+	src/base/id_map.c src/base/id_map.h src/base/json_parse.h src/base/json_write.c \
+	src/base/json_write.h src/base/lock.c src/base/lock.h src/base/median.h src/base/memory.c \
+	src/base/memory.h src/base/mix.h src/base/names.c src/base/names.h src/base/parse.c \
+	src/base/parse.h src/base/report.c src/base/report.h src/base/rounding.h src/base/sink.c \
+	src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/text.c src/base/text.h \
 	src/base/typed_time.c src/base/typed_time.h src/base/vote.h src/base/waits.h \
 	src/calibrate/calibration.c src/calibrate/calibration.h src/calibrate/curve.c \
-	src/calibrate/curve.h src/calibrate/load.c src/calibrate/load.h src/calibrate/map_tables.c \
-	src/calibrate/map_tables.h src/calibrate/mapping.c src/calibrate/mapping.h \
-	src/calibrate/picture.c src/calibrate/picture.h src/calibrate/placement.c \
-	src/calibrate/placement.h src/calibrate/progress.h src/calibrate/result.c \
-	src/calibrate/result.h src/calibrate/save.c src/calibrate/save.h src/calibrate/trial.c \
-	src/calibrate/trial.h \
+	src/calibrate/curve.h src/calibrate/load.c src/calibrate/load.h src/calibrate/mapping.c \
+	src/calibrate/mapping.h src/calibrate/placement.c src/calibrate/placement.h \
+	src/calibrate/progress.h src/calibrate/result.c src/calibrate/result.h \
+	src/calibrate/save.c src/calibrate/save.h src/calibrate/trial.c src/calibrate/trial.h \
 	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
 	src/cli/options.c src/cli/options.h \
 	src/counter/backend.c src/counter/backend.h src/counter/command_reads.c \
@@ -96,20 +94,11 @@ libimctop_a_SOURCES = \
 	src/model/record_type.h src/model/rollup.c src/model/rollup.h src/model/row.c \
 	src/model/row.h src/model/scope.c src/model/scope.h src/model/timeline.c \
 	src/model/timeline.h \
-	src/output/csv.c src/output/folded.c src/output/grid.c src/output/grid.h src/output/json.c \
-	src/output/lines.c src/output/listing.c src/output/listing.h src/output/markdown.c \
-	src/output/metric_counts.c src/output/metric_counts.h src/output/metrics.c \
-	src/output/metrics.h src/output/output.h \
-	src/output/picture/canvas.c src/output/picture/canvas.h src/output/picture/chart.c \
-	src/output/picture/chart.h src/output/picture/plot.c src/output/picture/plot.h \
-	src/output/picture/series_charts.c src/output/picture/series_charts.h \
-	src/output/picture/sheet.c src/output/picture/sheet.h src/output/picture/time_axis.c \
-	src/output/picture/time_axis.h \
-	src/output/prometheus.c src/output/ranking_text.c src/output/ranking_text.h \
-	src/output/roster.c src/output/roster.h src/output/series_text.c src/output/series_text.h \
-	src/output/stream.c src/output/stream.h src/output/summary_table.c \
-	src/output/summary_table.h src/output/summary_text.c src/output/summary_text.h \
-	src/output/svg.c src/output/trace.c \
+	src/output/csv.c src/output/folded.c src/output/json.c src/output/lines.c \
+	src/output/listing.c src/output/listing.h src/output/metric_counts.c \
+	src/output/metric_counts.h src/output/metrics.c src/output/metrics.h src/output/output.h \
+	src/output/prometheus.c src/output/roster.c src/output/roster.h src/output/stream.c \
+	src/output/stream.h src/output/svg.c src/output/trace.c \
 	src/probe/burst.c src/probe/burst.h src/probe/check.c src/probe/check.h \
 	src/probe/check_load.c src/probe/check_load.h src/probe/comparison.c \
 	src/probe/comparison.h src/probe/gauges.c src/probe/gauges.h src/probe/loops.c \
@@ -128,6 +117,11 @@ libimctop_a_SOURCES = \
 	src/recording/survey.h src/recording/tape.c src/recording/tape.h src/recording/volumes.c \
 	src/recording/volumes.h src/recording/window.c src/recording/window.h \
 	src/recording/wrong_format.c src/recording/wrong_format.h \
+	src/report/canvas.c src/report/canvas.h src/report/chart.c src/report/chart.h \
+	src/report/page.c src/report/page.h src/report/plot.c src/report/plot.h \
+	src/report/report.c src/report/report.h src/report/series.c src/report/series_charts.c \
+	src/report/series_charts.h src/report/summary.c src/report/table.c src/report/table.h \
+	src/report/time_axis.c src/report/time_axis.h \
 	src/run/fanout.c src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c \
 	src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
 	src/source/aftermath.c src/source/aftermath.h src/source/checking.c src/source/checking.h \

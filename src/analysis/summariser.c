@@ -172,13 +172,12 @@ static int close_summariser(struct consumer *consumer, struct diag *diag)
 	return 0;
 }
 
-struct consumer *summariser_open(struct consumer *next, bool keeps_timelines)
+struct consumer *summariser_open(struct consumer *next)
 {
 	struct summariser *summariser = memory_zeroed(1, sizeof *summariser);
 
 	summariser->consumer =
 		(struct consumer){ .take = take, .finish = finish, .close = close_summariser };
 	summariser->next = next;
-	summariser->all_runs.keeps_timeline = summariser->last_run.keeps_timeline = keeps_timelines;
 	return &summariser->consumer;
 }

@@ -6,5 +6,4 @@
 
 #include "model/consumer.h"
 
-/* With `keeps_timelines`, each summary that it makes has a timeline, and so can be drawn. */
-struct consumer *summariser_open(struct consumer *next, bool keeps_timelines);
+struct consumer *summariser_open(struct consumer *next);

@@ -4,27 +4,9 @@
 
 #include "analysis/idle.h"
 #include "analysis/verdict.h"
-#include "base/memory.h"
 #include "base/rounding.h"
 #include "base/text.h"
 #include "model/limit.h"
-
-static void add_trend(struct summary_maker *maker, const struct record *sample)
-{
-	const struct track *track = sample->timeline ?
-					    timeline_track(sample->timeline, sample, sample->rows,
-							   main_track_kind(sample)) :
-					    NULL;
-
-	for (size_t i = 0; track && i < track->count; i++)
-		trend_add(&maker->trend, track->slices[i].busiest.value, track->slices[i].seconds);
-	if (!track || track->count == 0)
-		trend_add(&maker->trend,
-			  maker->block.rows[MACHINE].last_was_brief ?
-				  NAN :
-				  row_highest(sample, sample->rows),
-			  sample->interval_seconds);
-}
 
 /* A phase ends with its run. */
 static void add_to_timeline(struct summary_maker *maker, const struct record *record)
@@ -38,15 +20,13 @@ static void add_to_timeline(struct summary_maker *maker, const struct record *re
 
 void summary_add(struct summary_maker *maker, const struct record *record)
 {
-	if (maker->keeps_timeline)
-		add_to_timeline(maker, record);
+	add_to_timeline(maker, record);
 	if (record->type == RECORD_MARK) {
 		phases_mark(&maker->phases, record);
 		return;
 	}
 	block_add(&maker->block, record);
 	phases_add(&maker->phases, record);
-	add_trend(maker, record);
 }
 
 /* Recordings before version 1.3 show dead counters as 0 for their first ten seconds. */
@@ -57,7 +37,6 @@ static void disbelieve(struct record *summary)
 		summary->rows[i].limit.utilization = summary->rows[i].near_limit_seconds = NAN;
 	}
 	summary->summary.p95_rate = NAN;
-	summary->summary.trend_count = 0;
 	summary->attribution.unattributed_bytes = UNKNOWN;
 	record_warn(summary, "The counters stand still, so nothing was measured.");
 }
@@ -148,8 +127,6 @@ void summary_make(const struct summary_maker *maker, const struct record *ending
 	if (maker->block.unrecorded_seconds > 0)
 		figures->unrecorded_seconds = to_billionths(maker->block.unrecorded_seconds);
 	figures->p95_rate = histogram_percentile(&maker->block.rates, 0.95);
-	figures->trend_count = trend_count(&maker->trend);
-	figures->trend = memory_copy(maker->trend.highest, figures->trend_count, sizeof(double));
 	if (summary->rows[MACHINE].flow.bytes[TOTAL] == 0)
 		disbelieve(summary);
 	if (ending)
@@ -159,8 +136,7 @@ void summary_make(const struct summary_maker *maker, const struct record *ending
 	phases_write(&maker->phases, summary);
 	if (summary_lacks_true_peak(summary))
 		forget_nearness(summary);
-	if (maker->keeps_timeline)
-		record_set_timeline(summary, &maker->timeline);
+	record_set_timeline(summary, &maker->timeline);
 }
 
 void summary_free(struct summary_maker *maker)
@@ -168,5 +144,5 @@ void summary_free(struct summary_maker *maker)
 	block_free(&maker->block);
 	phases_free(&maker->phases);
 	timeline_free(&maker->timeline);
-	*maker = (struct summary_maker){ .keeps_timeline = maker->keeps_timeline };
+	maker->block.usual_seconds = 0;
 }

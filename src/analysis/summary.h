@@ -3,15 +3,12 @@
 
 #include "analysis/block.h"
 #include "analysis/phases.h"
-#include "analysis/trend.h"
 #include "model/timeline.h"
 
 /* A zeroed maker is empty. */
 struct summary_maker {
 	struct block block;
-	struct trend trend;
 	struct phases phases;
-	bool keeps_timeline; /* for a picture; summary_free() leaves this as it is */
 	struct timeline timeline;
 };
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -68,20 +67,17 @@ void name_list_free(struct name_list *list)
 
 void wrap_text(struct name_list *lines, const char *mark, const char *text, int width)
 {
-	int indent = (int)strlen(mark), room = MAX(width - indent, 1);
+	int indent = (int)strlen(mark), room = MAX(width - indent, 2);
 
 	for (; *text; mark = "") {
-		int length = (int)strcspn(text, "\n");
-		struct buffer line = { 0 };
+		int length = (int)strcspn(text, "\n"), fitting = text_fit(text, room);
 
-		if (length > room) {
-			const char *space = memrchr(text, ' ', (size_t)room + 1);
+		if (length > fitting) {
+			const char *space = memrchr(text, ' ', (size_t)fitting + 1);
 
-			length = space ? (int)(space - text) : room;
+			length = space ? (int)(space - text) : fitting;
 		}
-		buffer_printf(&line, "%-*s%.*s", indent, mark, length, text);
-		name_list_add(lines, line.data);
-		buffer_free(&line);
+		name_list_add(lines, formatted("%-*s%.*s", indent, mark, length, text));
 		text += length + (text[length] == '\n' || text[length] == ' ');
 	}
 }

@@ -30,7 +30,7 @@ struct name_list name_list_copy(const struct name_list *list);
 void name_list_free(struct name_list *list);
 
 /*
- * Wraps `text` into lines of at most `width` bytes, and adds them to `lines`. The first line begins
- * with `mark`, and the others are indented to match.
+ * Wraps `text` into lines of at most `width` columns, and adds them to `lines`. The first line
+ * begins with `mark`, and the others are indented to match.
  */
 void wrap_text(struct name_list *lines, const char *mark, const char *text, int width);

@@ -1,8 +1,10 @@
 #include "base/text.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "base/buffer.h"
 #include "base/memory.h"
@@ -41,6 +43,40 @@ bool text_is_control(uint32_t character)
 	return character < 0x20 || (character >= 0x7f && character <= 0x9f) ||
 	       (character >= 0x2028 && character <= 0x202e) ||
 	       (character >= 0x2066 && character <= 0x2069);
+}
+
+int character_width(uint32_t character)
+{
+	static locale_t utf8;
+	locale_t own;
+	int width;
+
+	if (character < 0x80)
+		return 1;
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	own = uselocale(utf8);
+	width = wcwidth((wchar_t)character);
+	uselocale(own);
+	return width;
+}
+
+int text_width(const char *text)
+{
+	int width = 0;
+
+	while (*text)
+		width += abs(character_width(text_next(&text)));
+	return width;
+}
+
+int text_fit(const char *text, int columns)
+{
+	const char *end = text, *next = text;
+
+	while (*next && (columns -= abs(character_width(text_next(&next)))) >= 0)
+		end = next;
+	return (int)(end - text);
 }
 
 static char *temporary(char *text)
@@ -109,20 +145,11 @@ char *printable(const char *text)
 	return temporary(cleaned(text, false));
 }
 
-const char *shortened(const char *text, int letters)
+const char *shortened(const char *text, int columns)
 {
-	const char *end = text, *cut = text;
-
-	for (int count = 0; *end && count <= letters; count++) {
-		uint32_t letter;
-
-		cut = count < letters ? end : cut;
-		letter = text_next(&end);
-		if (!*end && count < letters)
-			return text;
-		count += letter >= 0x2e80; /* most characters from U+2E80 on are two columns wide */
-	}
-	return *text ? formatted("%.*s…", (int)(cut - text), text) : text;
+	return text[text_fit(text, columns)] ?
+		       formatted("%.*s…", text_fit(text, columns - 1), text) :
+		       text;
 }
 
 void text_replace(char **text, const char *from)

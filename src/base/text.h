@@ -16,6 +16,16 @@ uint32_t text_next(const char **cursor);
 bool text_is_control(uint32_t character);
 
 /*
+ * The columns that a character takes on a terminal, whatever the locale; or -1 if it is not
+ * printable. In a text, such a character counts as one column.
+ */
+int character_width(uint32_t character);
+int text_width(const char *text);
+
+/* The length in bytes of the longest start of the text that fits in so many columns. */
+int text_fit(const char *text, int columns);
+
+/*
  * Temporary text, of any length. It lasts until text_release_temporaries(), which the loop calls
  * before each wait. Copy it to keep it longer.
  */
@@ -23,8 +33,8 @@ __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *vformatted(const char *format, va_list arguments);
 char *printable(const char *text); /* valid UTF-8, with '?' for each control character */
 char *capitalised(const char *text);
-/* Cuts the text to at most `letters` columns, including a final ellipsis. */
-const char *shortened(const char *text, int letters);
+/* Cuts the text to at most so many columns, including a final ellipsis. */
+const char *shortened(const char *text, int columns);
 void text_release_temporaries(void);
 
 /* Replaces a string on the heap with a copy of `from`, as valid UTF-8. Empty text becomes NULL. */

@@ -1,11 +1,15 @@
 #include "calibrate/result.h"
 
+#include <stdlib.h>
+
+#include "base/compare.h"
 #include "base/json_write.h"
+#include "base/memory.h"
 #include "base/rounding.h"
 #include "base/text.h"
 #include "calibrate/curve.h"
-#include "calibrate/map_tables.h"
 #include "model/fields.h"
+#include "report/plot.h"
 
 static const char *const verdict_names[] = {
 	[VERDICT_UNCHECKED] = "unchecked",
@@ -13,110 +17,263 @@ static const char *const verdict_names[] = {
 	[VERDICT_DISAGREES] = "disagrees",
 };
 
-static void put_check(const char *name, const struct comparison *comparison, enum unit unit,
-		      struct buffer *out)
+static const char *figure(double value, bool is_measured)
+{
+	return value > 0 ? formatted("%s%s", is_measured ? "" : "~", format_figure(value)) : "-";
+}
+
+static void add_check(struct table *table, const char *name, const struct comparison *comparison,
+		      enum unit unit)
 {
 	if (comparison->pairs > 0)
-		buffer_printf(out, "%-11s %s counted of %s known: a ratio of %.3f\n", name,
-			      format_bytes(comparison_counted_bytes(comparison), unit),
-			      format_bytes(llround(comparison->known_bytes), unit),
-			      comparison_ratio(comparison));
+		TABLE_ROW(table, name,
+			  formatted("%s counted of %s known: a ratio of %.3f",
+				    format_bytes(comparison_counted_bytes(comparison), unit),
+				    format_bytes(llround(comparison->known_bytes), unit),
+				    comparison_ratio(comparison)));
 }
 
-static void put_node(const struct part *node, enum unit unit, struct buffer *out)
+static void put_figures(struct page *page, const struct calibration *calibration)
 {
-	buffer_printf(out, "%-11s %s on socket %d", formatted("Node %d", node->id),
-		      format_rate(node->rate, unit), node->socket);
-	if (node->reads.pairs > 0)
-		buffer_printf(out, ", a ratio of %.3f", comparison_ratio(&node->reads));
-	if (node->channels.count > 0)
-		buffer_printf(out, ", through %s", printable(name_list_join(&node->channels, " ")));
-	buffer_puts(out, "\n");
-}
+	struct table table = { .left_aligned = COLUMN(1) };
+	enum unit unit = page->unit;
 
-static void put_advice(const struct calibration *calibration, struct buffer *out)
-{
-	const char *disturbance = calibration_disturbance(calibration);
-
-	if (disturbance)
-		buffer_printf(out, "\nWarning: %s.\n", disturbance);
-	if (calibration->lacks_counters && calibration->quiet_count > 0)
-		buffer_printf(out,
-			      "\nTo watch for contention without counters%s:\n    imctop --probe\n",
-			      calibration_objection(calibration) ?
-				      "" :
-				      ", add --save to keep the quiet latency, and run");
-	if (!calibration->lacks_counters && calibration_defeats_caches(calibration))
-		buffer_printf(out, "\nTo compare with %s:\n    imctop --peak %.2fGB/s\n",
-			      calibration_objection(calibration) ?
-				      "these rates anyway" :
-				      "what this machine can achieve, add --save; or for one run",
-			      ceil(calibration_peak(calibration) / 1e7) / 100);
-}
-
-static void put_table(struct map_table table, struct buffer *out)
-{
-	if (grid_rows(&table.grid) > 0) {
-		buffer_printf(out, "\n%s\n", table.title);
-		grid_write_text(&table.grid, out);
-	}
-	grid_free(&table.grid);
-}
-
-static void put_map(const struct memory_map *map, enum unit unit, struct buffer *out)
-{
-	put_table(map_table_of_threads(map, unit), out);
-	put_table(map_table_of_dies(map, unit), out);
-	put_table(map_table_of_paths(map, unit, false), out);
-	put_table(map_table_of_paths(map, unit, true), out);
-	if (map_has_copied_figures(map, true))
-		buffer_puts(out, MAP_COPIED "\n");
-}
-
-void calibration_write_text(const struct calibration *calibration, enum unit unit,
-			    struct buffer *out)
-{
-	buffer_printf(out, "Load        %zu thread%s over %s\n", calibration->threads,
-		      text_plural(calibration->threads),
-		      format_bytes(calibration->buffer_bytes, UNIT_GIB));
-	buffer_printf(
-		out,
-		"Read        %s\nCopy        %s, counting each byte once read and once written\n",
-		format_rate(calibration->read_rate, unit),
-		format_rate(calibration->copy_rate, unit));
+	TABLE_ROW(&table, "", "");
+	TABLE_ROW(&table, "Load",
+		  formatted("%zu thread%s over %s", calibration->threads,
+			    text_plural(calibration->threads),
+			    format_bytes(calibration->buffer_bytes, UNIT_GIB)));
+	TABLE_ROW(&table, "Read", format_rate(calibration->read_rate, unit));
+	TABLE_ROW(&table, "Copy",
+		  formatted("%s, counting each byte once read and once written",
+			    format_rate(calibration->copy_rate, unit)));
 	if (calibration->map.most.copy > 0)
-		buffer_printf(out, "            %s at the controller\n",
-			      format_rate(calibration->map.most.copy, unit));
-	buffer_printf(out, "Write       %s, with streaming stores\n",
-		      format_rate(calibration->write_rate, unit));
-	buffer_printf(out, "One core    %s, reading in order\n",
-		      format_rate(calibration->map.core_rate, unit));
-	for (size_t i = 0; i < calibration->map.kind_count; i++)
-		buffer_printf(out, "            %s for the kind of core that CPU %d is\n",
-			      format_rate(calibration->map.kinds[i].rate, unit),
-			      calibration->map.kinds[i].id);
+		TABLE_ROW(&table, "",
+			  formatted("%s at the controller",
+				    format_rate(calibration->map.most.copy, unit)));
+	TABLE_ROW(
+		&table, "Write",
+		formatted("%s, with streaming stores", format_rate(calibration->write_rate, unit)));
 	if (calibration->quiet_count > 0)
-		buffer_printf(out, "Latency     %s when quiet, by the probe\n",
-			      format_latency(calibration->quiet->latency_seconds));
-	put_check("Reads", &calibration->reads, unit, out);
-	put_check("Writes", &calibration->writes, unit, out);
-	for (size_t n = 0; n < calibration->nodes.count && calibration->nodes.count > 1; n++)
-		put_node(&calibration->nodes.items[n], unit, out);
+		TABLE_ROW(&table, "Latency",
+			  formatted("%s when quiet, by the probe",
+				    format_latency(calibration->quiet->latency_seconds)));
+	add_check(&table, "Reads", &calibration->reads, unit);
+	add_check(&table, "Writes", &calibration->writes, unit);
+	TABLE_ROW(&table, "Verdict",
+		  formatted("%s: %s%s", verdict_names[calibration->verdict], calibration->reason,
+			    calibration->synthetic ? " (synthetic counters)" : ""));
 	if (calibration->verdict == VERDICT_AGREES && !calibration_has_map(calibration))
-		buffer_puts(out, "            These nodes share channels, "
-				 "so they cannot be shown separately.\n");
-	buffer_printf(out, "Verdict     %s: %s%s\n", verdict_names[calibration->verdict],
-		      calibration->reason, calibration->synthetic ? " (synthetic counters)" : "");
-	put_map(&calibration->map, unit_for_rate(unit, calibration_peak(calibration)), out);
-	curve_write_text(calibration, unit, out);
-	if (calibration->saved_in)
-		buffer_printf(out, "\nSaved in %s. Later runs will take the %s from it.\n",
-			      printable(calibration->saved_in),
-			      calibration->lacks_counters && calibration->quiet_count > 0 ?
-				      "quiet latency" :
-				      "limits");
-	else
-		put_advice(calibration, out);
+		TABLE_ROW(&table, "",
+			  "These nodes share channels, so they cannot be shown separately.");
+	page_table(page, NULL, &table);
+}
+
+static const char *describe_node(const struct part *node)
+{
+	const char *text = formatted("on socket %d", node->socket);
+
+	if (node->reads.pairs > 0)
+		text = formatted("%s, a ratio of %.3f", text, comparison_ratio(&node->reads));
+	return node->channels.count > 0 ?
+		       formatted("%s, through %s", text, name_list_join(&node->channels, " ")) :
+		       text;
+}
+
+static void put_limits(struct page *page, const struct calibration *calibration, enum unit unit)
+{
+	const struct memory_map *map = &calibration->map;
+	const struct parts *nodes = &calibration->nodes, *sockets = &calibration->sockets;
+	struct table table = { .left_aligned = COLUMN(2) };
+	double peak = calibration_peak(calibration);
+
+	TABLE_ROW(&table, "", "", "");
+	TABLE_BAR(&table, map->core_rate / peak, "one core", format_rate(map->core_rate, unit),
+		  "reading in order");
+	for (const struct part_limit *kind = map->kinds; kind < map->kinds + map->kind_count;
+	     kind++)
+		TABLE_BAR(&table, kind->rate / peak, "one core", format_rate(kind->rate, unit),
+			  formatted("of the kind that CPU %d is", kind->id));
+	for (const struct part_limit *die = map->dies; die < map->dies + map->die_count; die++)
+		TABLE_BAR(&table, die->rate / peak, formatted("die %d", die->id),
+			  format_peak(die->rate, !die->is_measured, unit),
+			  die == map->dies ? "the CPUs that share a last-level cache" : "");
+	for (size_t i = 0; i < nodes->count && nodes->count > 1; i++)
+		TABLE_BAR(&table, nodes->items[i].rate / peak,
+			  formatted("node %d", nodes->items[i].id),
+			  format_rate(nodes->items[i].rate, unit), describe_node(&nodes->items[i]));
+	for (size_t i = 0;
+	     i < sockets->count && sockets->count > 1 && nodes->count != sockets->count; i++)
+		TABLE_BAR(&table, sockets->items[i].rate / peak,
+			  formatted("socket %d", sockets->items[i].id),
+			  format_rate(sockets->items[i].rate, unit));
+	TABLE_BAR(&table, 1, "machine", format_rate(peak, unit), "the calibrated peak");
+	page_table(page, "The limits", &table);
+}
+
+/* The points of a line, as a chart in a picture and as a table with bars elsewhere. */
+static void put_points(struct page *page, const struct xy_chart *chart)
+{
+	struct table table = { .left_aligned = COLUMN(2) };
+	double highest = xy_chart_highest(chart);
+
+	if (page->canvas) {
+		xy_chart_draw(page->canvas, chart);
+		return;
+	}
+	TABLE_ROW(&table, chart->x_name, chart->y_name, "");
+	for (const struct xy_line *line = chart->lines; line < chart->lines + 2; line++) {
+		if (line->name && line->count > 0)
+			TABLE_ROW(&table, line->name);
+		for (size_t i = 0; i < line->count; i++)
+			TABLE_ROW(&table,
+				  formatted("  %s", chart->x_is_count ?
+							    formatted("%.0f", line->x[i]) :
+							    figure(line->x[i], true)),
+				  figure(line->y[i], true),
+				  formatted("%.*s", (int)fmax(40 * line->y[i] / highest, 0),
+					    "########################################"));
+	}
+	page_table(page, NULL, &table);
+}
+
+static void put_scaling(struct page *page, const struct memory_map *map, enum unit unit)
+{
+	struct xy_chart chart = { "threads", formatted("%s/s", unit_names[unit]), true,
+				  .marked_x = map->enough_threads };
+	struct xy_line *line = chart.lines;
+
+	if (map->scaling_count < 2)
+		return;
+	for (; line->count < MIN(map->scaling_count, XY_POINT_LIMIT); line->count++) {
+		line->x[line->count] = map->scaling[line->count].threads;
+		line->y[line->count] = map->scaling[line->count].rate / unit_bytes(unit);
+	}
+	page_say(page, TEXT_HEADING, "Reading with more threads, one array each; %s",
+		 map->enough_threads == map->scaling[map->scaling_count - 1].threads ?
+			 formatted("all %d are needed", map->enough_threads) :
+			 formatted("%d %s enough", map->enough_threads,
+				   map->enough_threads == 1 ? "is" : "are"));
+	put_points(page, &chart);
+}
+
+static struct xy_line line_of(const char *name, const struct curve *curve, enum unit unit)
+{
+	struct xy_line line = { name, .count = curve->count };
+
+	for (size_t i = 0; i < curve->count; i++) {
+		line.x[i] = curve->points[i].rate / unit_bytes(unit);
+		line.y[i] = curve->points[i].latency_seconds * 1e9;
+	}
+	return line;
+}
+
+static void put_latency(struct page *page, const struct calibration *calibration, enum unit unit)
+{
+	const struct curve *reads = &calibration->curve, *mixed = &calibration->mixed_curve;
+	double knee = calibration->map.knee_rate;
+
+	if (reads->count == 0) {
+		page_say(page, TEXT_BODY,
+			 "The latency was not measured: the caches could not be flushed here.");
+		return;
+	}
+	page_say(page, TEXT_HEADING, "Load-to-use latency as the other CPUs move more and more");
+	put_points(page, &(struct xy_chart){ formatted("%s/s", unit_names[unit]),
+					     "ns",
+					     false,
+					     knee / unit_bytes(unit),
+					     { line_of("while they read", reads, unit),
+					       line_of("while they copy", mixed, unit) } });
+	if (knee > 0)
+		page_say(page, TEXT_BODY,
+			 "The knee, where the latency has doubled, is at %s: %s of the peak.",
+			 format_rate(knee, unit),
+			 format_percent(knee / calibration_peak(calibration)));
+	else if (mixed->count > 0)
+		page_say(page, TEXT_BODY,
+			 curve_has_idle_point(reads) && curve_has_idle_point(mixed) ?
+				 "The latency did not double at any rate, so there is no knee." :
+				 "The idle latency could not be measured, so the knee is unknown.");
+}
+
+static void put_paths(struct page *page, const struct memory_map *map, enum unit unit,
+		      bool of_latency)
+{
+	size_t nodes = (size_t)lround(sqrt((double)map->path_count));
+	const char **cells = memory_zeroed(nodes + 2, sizeof *cells);
+	struct table table = { 0 };
+
+	cells[0] = "node";
+	for (size_t to = 0; to < nodes; to++)
+		cells[1 + to] = format_count(map->paths[to].to);
+	table_add_row(&table, NAN, cells);
+	for (size_t from = 0; from < nodes && nodes > 1; from++) {
+		const struct node_path *paths = &map->paths[from * nodes];
+
+		cells[0] = format_count(paths->from);
+		for (size_t to = 0; to < nodes; to++)
+			cells[1 + to] = figure(of_latency ? paths[to].latency_seconds * 1e9 :
+							    paths[to].rate / unit_bytes(unit),
+					       paths[to].is_measured);
+		table_add_row(&table, NAN, cells);
+	}
+	free(cells);
+	page_table(
+		page,
+		formatted(
+			"From the CPUs of each node (rows) to the memory of each (columns), in %s",
+			of_latency ? "ns" : formatted("%s/s", unit_names[unit])),
+		&table);
+}
+
+static void put_advice(struct page *page, const struct calibration *calibration)
+{
+	const char *objection = calibration_objection(calibration);
+	bool is_for_probe = calibration->lacks_counters && calibration->quiet_count > 0;
+
+	if (calibration->saved_in) {
+		page_say(page, TEXT_BODY, "Saved in %s. Later runs will take the %s from it.",
+			 calibration->saved_in, is_for_probe ? "quiet latency" : "limits");
+	} else if (is_for_probe) {
+		page_say(page, TEXT_HEADING, "To watch for contention without counters%s",
+			 objection ? "" : ", add --save, and run");
+		page_say(page, TEXT_BODY, "  imctop --probe");
+	} else if (!calibration->lacks_counters && calibration_defeats_caches(calibration)) {
+		page_say(page, TEXT_HEADING, "To compare with %s",
+			 objection ? "these rates anyway" :
+				     "what this machine can achieve, add --save; or for one run");
+		page_say(page, TEXT_BODY, "  imctop --peak %.2fGB/s",
+			 ceil(calibration_peak(calibration) / 1e7) / 100);
+	}
+}
+
+void calibration_report(struct page *page, const struct calibration *calibration, const char *host)
+{
+	const struct memory_map *map = &calibration->map;
+	enum unit unit = unit_for_rate(page->unit, calibration_peak(calibration));
+	bool has_copies = false, has_latencies = false;
+
+	for (size_t i = 0; i < map->die_count; i++)
+		has_copies |= !map->dies[i].is_measured;
+	for (size_t i = 0; i < map->path_count; i++) {
+		has_copies |= !map->paths[i].is_measured;
+		has_latencies |= !isnan(map->paths[i].latency_seconds);
+	}
+	page_say(page, TEXT_TITLE, "The memory of %s", text_or(host, "this machine"));
+	if (calibration_disturbance(calibration))
+		page_say(page, TEXT_ALERT, "Warning: %s.", calibration_disturbance(calibration));
+	put_figures(page, calibration);
+	put_limits(page, calibration, unit);
+	put_scaling(page, map, unit);
+	put_latency(page, calibration, unit);
+	put_paths(page, map, unit, false);
+	if (has_latencies)
+		put_paths(page, map, unit, true);
+	if (has_copies)
+		page_say(page, TEXT_NOTE,
+			 "A figure with ~ was not measured, but copied from a similar one.");
+	put_advice(page, calibration);
 }
 
 static void add_nodes(const struct calibration *calibration, struct buffer *out)

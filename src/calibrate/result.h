@@ -1,10 +1,8 @@
 /* What --calibrate prints. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/format.h"
 #include "calibrate/calibration.h"
+#include "report/page.h"
 
-void calibration_write_text(const struct calibration *calibration, enum unit unit,
-			    struct buffer *out);
+void calibration_report(struct page *page, const struct calibration *calibration, const char *host);
 void calibration_write_json(const struct calibration *calibration, struct buffer *out);

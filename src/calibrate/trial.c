@@ -2,23 +2,16 @@
 
 #include <stdlib.h>
 
-#include "base/compare.h"
 #include "base/memory.h"
-#include "base/report.h"
-#include "base/text.h"
-#include "calibrate/load.h"
 #include "calibrate/mapping.h"
-#include "calibrate/picture.h"
 #include "calibrate/placement.h"
 #include "calibrate/progress.h"
 #include "calibrate/result.h"
 #include "calibrate/save.h"
 #include "machine/affinity.h"
 #include "machine/budget.h"
-#include "machine/calibration_file.h"
 #include "machine/cpu_time.h"
-#include "probe/probe.h"
-#include "source/counting.h"
+#include "report/canvas.h"
 
 /* Short enough to poll 32-bit counters between rounds. */
 #define ROUND_NS (400 * NS_PER_MS)
@@ -331,18 +324,23 @@ static int write_results(const struct trial *trial, const struct settings *setti
 			 struct diag *diag)
 {
 	const char *picture = settings_side(settings, svg_open);
+	const char *host = trial->counting.machine.host;
 	struct buffer text = { 0 };
+	struct canvas canvas = { 0 };
+	struct page page = text_page(&text, settings->unit, REPORT_INDENT);
 
 	if (settings->format == json_lines_open)
 		calibration_write_json(&trial->result, &text);
 	else
-		calibration_write_text(&trial->result, settings->unit, &text);
+		calibration_report(&page, &trial->result, host);
 	if (sink_print(settings->output, &text, diag))
 		return -1;
-	if (picture)
-		calibration_write_svg(&trial->result, trial->counting.machine.host, settings->unit,
-				      &text);
-	return picture ? sink_print(picture, &text, diag) : 0;
+	if (!picture)
+		return 0;
+	page = picture_page(&canvas, settings->unit);
+	calibration_report(&page, &trial->result, host);
+	canvas_write(&canvas, "A calibration by imctop", &text);
+	return sink_print(picture, &text, diag);
 }
 
 /* What was measured is shown even if it cannot be saved. */

@@ -51,7 +51,6 @@ struct gauge {
 
 	/* Each of these may be NULL, which leaves the gauge out of that place. */
 	const char *label;  /* on the dashboard's line of gauges */
-	const char *name;   /* in a summary for people */
 	const char *help;   /* the help text of the gauge's metric */
 	const char *column; /* in the dashboard's table of sockets */
 	const char *group;  /* the JSON object that holds it */

@@ -43,7 +43,6 @@ void record_free(struct record *record)
 	name_list_free(&record->warnings);
 	name_list_free(&record->texts);
 	free(record->rows);
-	free(record->summary.trend);
 	record_set_timeline(record, NULL);
 	histogram_free(&record->merged.rates);
 	*record = (struct record){ 0 };
@@ -101,8 +100,6 @@ static void copy_with_rows(struct record *copy, const struct record *record, siz
 	copy->texts = (struct name_list){ 0 };
 	copy->run.command = name_list_copy(&record->run.command);
 	copy->warnings = name_list_copy(&record->warnings);
-	copy->summary.trend =
-		memory_copy(record->summary.trend, record->summary.trend_count, sizeof(double));
 	copy->merged.rates = histogram_copy(&record->merged.rates);
 	copy->timeline = NULL;
 	record_set_timeline(copy, record->timeline);

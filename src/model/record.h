@@ -4,7 +4,7 @@
 #include "base/names.h"
 #include "model/histogram.h"
 #include "model/profile.h"
-#include "model/row.h"
+#include "probe/comparison.h"
 
 enum { MACHINE = 0 }; /* the index of the machine's row */
 enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024, SWEEP_VALUE_LIMIT = 256 };
@@ -87,8 +87,6 @@ struct summary {
 	double baseline_after_rate; /* the total rate after the COMMAND ended */
 	int64_t net_bytes[DIRECTIONS];
 	double net_rate[DIRECTIONS];
-	double *trend; /* the total rate in equal slices of time; it is not stored */
-	size_t trend_count;
 };
 
 struct record {
@@ -126,7 +124,7 @@ struct record {
 	const char *mark;	       /* the phase that a mark begins, or that a sample is in */
 	const char *line;	       /* the text of a RECORD_UNKNOWN */
 	const struct profile *profile;
-	/* For graphs. NULL, except in a block from an index and in a summary that will be drawn. */
+	/* For graphs. NULL, except in a block from an index and in a summary of samples. */
 	struct timeline *timeline;
 
 	struct name_list texts; /* the strings that the record owns; any others must outlive it */

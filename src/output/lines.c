@@ -6,10 +6,7 @@
 #include "base/clock.h"
 #include "base/compare.h"
 #include "base/text.h"
-#include "output/ranking_text.h"
-#include "output/series_text.h"
 #include "output/stream.h"
-#include "output/summary_text.h"
 
 enum { PROCESSES_SHOWN = 5, MOST_SOCKET_COLUMNS = 8, RATE_WIDTH = 11, LEAST_WIDTH = 6 };
 enum { DATES_FROM_SECONDS = 3600 };
@@ -37,12 +34,13 @@ static bool has_socket_columns(const struct lines *lines, const struct record *s
 {
 	size_t sockets = record_count(sample, sample->rows, SCOPE_SOCKET);
 
-	return !lines->stream.request.channels && sockets > 1 && sockets <= MOST_SOCKET_COLUMNS;
+	return !lines->stream.request.report.has_channels && sockets > 1 &&
+	       sockets <= MOST_SOCKET_COLUMNS;
 }
 
 static const struct row *hbm_column(const struct lines *lines, const struct record *sample)
 {
-	return lines->stream.request.channels ? NULL : record_hbm(sample);
+	return lines->stream.request.report.has_channels ? NULL : record_hbm(sample);
 }
 
 static const char *heading_of(const struct lines *lines, enum gauge_id gauge)
@@ -132,7 +130,7 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 		buffer_puts(out,
 			    "# the peak is approximate: imctop --list says what was assumed\n");
 	buffer_printf(out, "%-*s", (int)strlen(time_of(lines, sample)), "time");
-	if (lines->stream.request.channels)
+	if (lines->stream.request.report.has_channels)
 		buffer_printf(out, " %-*s", lines->path_width, "scope");
 	if (has_traffic)
 		put_traffic_headings(lines, sample, out);
@@ -197,7 +195,7 @@ static void put_line(const struct lines *lines, const struct record *sample, con
 	bool has_traffic = !record_is_probe_only(sample);
 
 	buffer_puts(out, time_of(lines, sample));
-	if (lines->stream.request.channels)
+	if (lines->stream.request.report.has_channels)
 		buffer_printf(out, " %-*s", lines->path_width, path_of(sample, row));
 	if (has_traffic)
 		put_traffic(lines, sample, row, out);
@@ -235,11 +233,10 @@ static void put_new_host(struct lines *lines, const struct record *sample, struc
 static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
 {
 	struct lines *lines = (struct lines *)stream;
+	const struct report_request *report = &stream->request.report;
+	struct page page = text_page(out, stream->request.unit, REPORT_INDENT);
 
-	if (record->type == RECORD_SUMMARY)
-		summary_write(record, &stream->request, out);
-	if (record_is(record, OF_SERIES))
-		series_write_text(record, stream->request.unit, out);
+	report_record(&page, record, *report);
 	if (record->type == RECORD_MARK)
 		buffer_printf(out, "# phase: %s\n", printable(record->mark));
 	if (record->type != RECORD_SAMPLE)
@@ -247,12 +244,13 @@ static void write_record(struct stream *stream, const struct record *record, str
 	put_new_host(lines, record, out);
 	put_new_warnings(lines, record, out);
 	put_heading_if_new(lines, record, out);
-	for (size_t i = 0, count = stream->request.channels ? record_layout_size(record) : 1;
-	     i < count; i++)
+	for (size_t i = 0, count = report->has_channels ? record_layout_size(record) : 1; i < count;
+	     i++)
 		put_line(lines, record, &record->rows[i], out);
+	page = text_page(out, unit_of(lines), 2 * REPORT_INDENT);
 	if (stream->request.processes)
-		ranking_write(record, unit_of(lines),
-			      stream->request.is_top ? ROW_LIMIT : PROCESSES_SHOWN, "    ", out);
+		report_tasks(&page, record,
+			     report->most_tasks ? report->most_tasks : PROCESSES_SHOWN);
 }
 
 static void release(struct stream *stream)
@@ -266,6 +264,20 @@ struct consumer *lines_open(const struct output_request *request, struct diag *d
 {
 	static const struct stream_format format = { write_record, .size = sizeof(struct lines),
 						     .release = release };
+
+	return stream_open(&format, request, diag);
+}
+
+static void write_markdown(struct stream *stream, const struct record *record, struct buffer *out)
+{
+	struct page page = markdown_page(out, stream->request.unit);
+
+	report_record(&page, record, stream->request.report);
+}
+
+struct consumer *markdown_open(const struct output_request *request, struct diag *diag)
+{
+	static const struct stream_format format = { .write = write_markdown };
 
 	return stream_open(&format, request, diag);
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/json_write.h"
@@ -29,104 +28,9 @@ static const char *or_dash(const char *text)
 	return text_or(text, "-");
 }
 
-static void put_counters(const struct plan *plan, struct buffer *out)
-{
-	buffer_printf(out, "\n%-6s %-9s %-26s %4s  %-10s %-12s %s\n", "socket", "channel", "pmu",
-		      "cpu", "kind",
-		      *plan->groups->pmu ? "config" :
-		      plan->is_estimate	 ? "cache" :
-					   "register",
-		      "bytes/count");
-	for (size_t g = 0; g < plan->group_count; g++) {
-		const struct group_plan *group = &plan->groups[g];
-
-		for (size_t i = 0; i < group->counter_count; i++) {
-			const struct counter_plan *counter = &group->counters[i];
-			const uint64_t *words = counter->config.words;
-
-			buffer_printf(
-				out, "%-6d %-9s %-26s %4s  %-10s 0x%-10" PRIx64 " %s",
-				group->socket, printable(or_dash(channel_of(plan, group, counter))),
-				printable(or_dash(group->pmu)), format_count(group->site.cpu),
-				counter_kind_names[counter->kind],
-				*group->pmu	  ? words[0] :
-				plan->is_estimate ? group->cache_id :
-						    counter->offset,
-				has_size(counter) ? formatted("%g", counter->per_count) : "-");
-			if (words[1] || words[2])
-				buffer_printf(out, "  config1=0x%" PRIx64 " config2=0x%" PRIx64,
-					      words[1], words[2]);
-			buffer_puts(out, "\n");
-		}
-	}
-}
-
 static const char *type_name(const struct dimm *dimm)
 {
 	return dimm->type ? dimm->type->name : NULL;
-}
-
-static void put_why_no_dimms(int error, struct buffer *out)
-{
-	buffer_printf(
-		out, "DIMMs       unknown (%s)\n",
-		error == 0	? "the SMBIOS table lists none" :
-		error == ENOENT ? "there is no SMBIOS table" :
-		error == EACCES ? "the SMBIOS table needs root, and udev has no copy" :
-				  formatted("cannot read the SMBIOS table: %s", strerror(error)));
-}
-
-static void put_dimms(const struct dimm_table *dimms, struct buffer *out)
-{
-	size_t present = 0;
-
-	for (size_t i = 0; i < dimms->count; i++)
-		present += dimms->slots[i].present;
-	if (!dimms->source) {
-		put_why_no_dimms(dimms->smbios_error, out);
-		return;
-	}
-	buffer_printf(out, "DIMMs       %zu in %zu slot%s, by the firmware's table (%s)\n", present,
-		      dimms->count, text_plural(dimms->count), dimms->source);
-	for (size_t i = 0; i < dimms->count; i++) {
-		const struct dimm *dimm = &dimms->slots[i];
-
-		if (dimm->present)
-			buffer_printf(
-				out, "            %-16s %-10s %10s  %s  %s MT/s  %s bit\n",
-				printable(or_dash(dimm->locator)), printable(or_dash(dimm->bank)),
-				format_bytes(dimm->bytes ? (int64_t)dimm->bytes : -1, UNIT_GIB),
-				or_dash(type_name(dimm)),
-				dimm->megatransfers ? formatted("%u", dimm->megatransfers) : "-",
-				dimm->data_bits ? formatted("%u", dimm->data_bits) : "-");
-	}
-}
-
-static void put_peak(const struct plan *plan, enum unit unit, struct buffer *out)
-{
-	if (plan->peak.source)
-		buffer_printf(out, "Peak        %s, %s\n",
-			      format_peak(plan->peak.bytes_per_second, plan->peak.assumed, unit),
-			      limit_origin(plan->peak.source));
-	else if (plan->bytes_per_clock > 0)
-		buffer_puts(out, "Peak        from the controller's clock, once counting starts\n");
-	else
-		buffer_puts(out, "Peak        unknown; give --peak, which --calibrate can find\n");
-	for (size_t s = 0; s < plan->socket_count; s++) {
-		const struct socket_plan *socket = &plan->sockets[s];
-		const struct peak *peak = &socket->peak;
-
-		if (text_equals(peak->source, CALIBRATED))
-			buffer_printf(out, "            socket %d: %s\n", socket->id,
-				      format_rate(peak->bytes_per_second, unit));
-		else if (peak->source && strcmp(peak->source, "user") != 0)
-			buffer_printf(out, "            socket %d: %s, from %u bits at %u MT/s\n",
-				      socket->id,
-				      format_peak(peak->bytes_per_second, peak->assumed, unit),
-				      socket->bus_bits, plan->megatransfers);
-	}
-	for (size_t i = 0; i < plan->assumptions.count; i++)
-		buffer_printf(out, "            assumed: %s\n", plan->assumptions.names[i]);
 }
 
 /* The caller frees the list. */
@@ -140,50 +44,151 @@ static struct name_list channels_of(const struct plan *plan, const struct node_p
 	return ids;
 }
 
-static void put_nodes(const struct plan *plan, enum unit unit, struct buffer *out)
+static void put_counters(struct page *page, const struct plan *plan)
 {
+	struct table table = { .left_aligned = COLUMN(1) | COLUMN(2) | COLUMN(4) };
+
+	TABLE_ROW(&table, "socket", "channel", "pmu", "cpu", "kind",
+		  *plan->groups->pmu ? "config" :
+		  plan->is_estimate  ? "cache" :
+				       "register",
+		  "bytes");
+	for (const struct group_plan *group = plan->groups;
+	     group < plan->groups + plan->group_count; group++) {
+		for (size_t i = 0; i < group->counter_count; i++) {
+			const struct counter_plan *counter = &group->counters[i];
+			const uint64_t *words = counter->config.words;
+
+			TABLE_ROW(&table, format_count(group->socket),
+				  or_dash(channel_of(plan, group, counter)), or_dash(group->pmu),
+				  format_count(group->site.cpu), counter_kind_names[counter->kind],
+				  formatted("0x%" PRIx64, *group->pmu	    ? words[0] :
+							  plan->is_estimate ? group->cache_id :
+									      counter->offset),
+				  has_size(counter) ? formatted("%g", counter->per_count) : "-");
+			if (words[1] || words[2])
+				TABLE_ROW(&table,
+					  formatted("  config1=0x%" PRIx64 " config2=0x%" PRIx64,
+						    words[1], words[2]));
+		}
+	}
+	page_table(page, "The counters, with the bytes of one count", &table);
+}
+
+static void put_dimms(struct page *page, const struct dimm_table *dimms)
+{
+	struct table table = { .left_aligned = COLUMN(1) };
+
+	TABLE_ROW(&table, "slot", "bank", "size", "type", "MT/s", "bits");
+	for (size_t i = 0; i < dimms->count; i++) {
+		const struct dimm *dimm = &dimms->slots[i];
+
+		if (dimm->present)
+			TABLE_ROW(&table, or_dash(dimm->locator), or_dash(dimm->bank),
+				  format_bytes(dimm->bytes ? (int64_t)dimm->bytes : UNKNOWN,
+					       UNIT_GIB),
+				  or_dash(type_name(dimm)),
+				  dimm->megatransfers ? format_count(dimm->megatransfers) : "-",
+				  dimm->data_bits ? format_count(dimm->data_bits) : "-");
+	}
+	page_table(page, "The DIMMs", &table);
+}
+
+static const char *describe_dimms(const struct dimm_table *dimms)
+{
+	int error = dimms->smbios_error;
+	size_t present = 0;
+
+	for (size_t i = 0; i < dimms->count; i++)
+		present += dimms->slots[i].present;
+	if (dimms->source)
+		return formatted("%zu in %zu slot%s, by the firmware's table (%s)", present,
+				 dimms->count, text_plural(dimms->count), dimms->source);
+	return formatted(
+		"unknown (%s)",
+		error == 0	? "the SMBIOS table lists none" :
+		error == ENOENT ? "there is no SMBIOS table" :
+		error == EACCES ? "the SMBIOS table needs root, and udev has no copy" :
+				  formatted("cannot read the SMBIOS table: %s", strerror(error)));
+}
+
+static void add_peaks(struct table *table, const struct plan *plan, enum unit unit)
+{
+	TABLE_ROW(table, "Peak",
+		  plan->peak.source	    ? formatted("%s, %s",
+							format_peak(plan->peak.bytes_per_second,
+								    plan->peak.assumed, unit),
+							limit_origin(plan->peak.source)) :
+		  plan->bytes_per_clock > 0 ? "from the controller's clock, once counting starts" :
+					      "unknown; give --peak, which --calibrate can find");
+	for (size_t s = 0; s < plan->socket_count; s++) {
+		const struct socket_plan *socket = &plan->sockets[s];
+		const struct peak *peak = &socket->peak;
+		const char *text =
+			formatted("socket %d: %s", socket->id,
+				  format_peak(peak->bytes_per_second, peak->assumed, unit));
+
+		if (text_equals(peak->source, CALIBRATED))
+			TABLE_ROW(table, "", text);
+		else if (peak->source && strcmp(peak->source, "user") != 0)
+			TABLE_ROW(table, "",
+				  formatted("%s, from %u bits at %u MT/s", text, socket->bus_bits,
+					    plan->megatransfers));
+	}
+	for (size_t i = 0; i < plan->assumptions.count; i++)
+		TABLE_ROW(table, "", formatted("assumed: %s", plan->assumptions.names[i]));
 	for (size_t n = 0; n < plan->node_count; n++) {
 		const struct node_plan *node = &plan->nodes[n];
 		struct name_list ids = channels_of(plan, node);
 
-		buffer_printf(out, "%-11s node %d: %s of socket %d%s\n", n ? "" : "Nodes", node->id,
-			      printable(name_list_join(&ids, " ")), node->socket,
-			      node->peak.source ?
-				      formatted(", up to %s",
-						format_rate(node->peak.bytes_per_second, unit)) :
-				      "");
+		TABLE_ROW(table, n ? "" : "Nodes",
+			  formatted("node %d: %s of socket %d%s", node->id,
+				    name_list_join(&ids, " "), node->socket,
+				    node->peak.source ?
+					    formatted(", up to %s",
+						      format_rate(node->peak.bytes_per_second,
+								  unit)) :
+					    ""));
 		name_list_free(&ids);
 	}
 }
 
-void listing_write_text(const struct listing *listing, enum unit unit, struct buffer *out)
+void listing_report(struct page *page, const struct listing *listing)
 {
 	const struct machine *machine = listing->machine;
 	const struct plan *plan = &machine->plan;
 	const struct platform *platform = plan->platform;
 	const struct cpu_identity *cpu = &machine->cpu;
+	struct table table = { .left_aligned = COLUMN(1) };
 
-	buffer_printf(out, "CPU         %s", printable(or_dash(cpu_name(cpu))));
-	if (cpu->model >= 0)
-		buffer_printf(out, " (%s family %d, model 0x%02x)", printable(cpu->vendor),
-			      cpu->family, (unsigned)cpu->model);
-	buffer_printf(out, "\nPlatform    %s", platform ? printable(platform->name) : "-");
-	if (platform && platform->description)
-		buffer_printf(out, ": %s", printable(platform->description));
+	TABLE_ROW(&table, "", "");
+	TABLE_ROW(&table, "CPU",
+		  cpu->model < 0 ?
+			  or_dash(cpu_name(cpu)) :
+			  formatted("%s (%s family %d, model 0x%02x)", or_dash(cpu_name(cpu)),
+				    cpu->vendor, cpu->family, (unsigned)cpu->model));
+	TABLE_ROW(&table, "Platform",
+		  !platform ? "-" :
+		  platform->description ?
+			      formatted("%s: %s", platform->name, platform->description) :
+			      platform->name);
 	if (plan_unconfirmed(plan))
-		buffer_printf(out, "\n            unconfirmed: %s",
-			      printable(plan_unconfirmed(plan)));
-	buffer_printf(out, "\nController  %s\n", printable(or_dash(listing->controller)));
-	put_dimms(&machine->dimms, out);
-	if (plan->group_count == 0)
-		return;
-	put_peak(plan, unit, out);
-	put_nodes(plan, unit, out);
-	buffer_printf(out, "Counters    %zu group%s through %s, %u bits wide\n", plan->group_count,
-		      text_plural(plan->group_count), plan->source, plan->groups->limits.width);
-	for (size_t i = 0; i < plan->warnings.count; i++)
-		buffer_printf(out, "Warning     %s\n", printable(plan->warnings.names[i]));
-	put_counters(plan, out);
+		TABLE_ROW(&table, "", formatted("unconfirmed: %s", plan_unconfirmed(plan)));
+	TABLE_ROW(&table, "Controller", or_dash(listing->controller));
+	TABLE_ROW(&table, "DIMMs", describe_dimms(&machine->dimms));
+	if (plan->group_count > 0) {
+		add_peaks(&table, plan, page->unit);
+		TABLE_ROW(&table, "Counters",
+			  formatted("%zu group%s through %s, %u bits wide", plan->group_count,
+				    text_plural(plan->group_count), plan->source,
+				    plan->groups->limits.width));
+		for (size_t i = 0; i < plan->warnings.count; i++)
+			TABLE_ROW(&table, "Warning", plan->warnings.names[i]);
+	}
+	page_table(page, NULL, &table);
+	put_dimms(page, &machine->dimms);
+	if (plan->group_count > 0)
+		put_counters(page, plan);
 }
 
 static void add_peak(struct buffer *out, struct peak peak)

@@ -1,9 +1,8 @@
 /* What --list prints. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/format.h"
 #include "machine/machine.h"
+#include "report/page.h"
 
 struct listing {
 	const struct machine *machine;
@@ -11,5 +10,5 @@ struct listing {
 	const struct diag *problem; /* or NULL */
 };
 
-void listing_write_text(const struct listing *listing, enum unit unit, struct buffer *out);
+void listing_report(struct page *page, const struct listing *listing);
 void listing_write_json(const struct listing *listing, struct buffer *out);

@@ -1,8 +1,8 @@
 /* The formats. Each has a file of its own, and a line in cli/option_table.c. */
 #pragma once
 
-#include "base/format.h"
 #include "model/consumer.h"
+#include "report/report.h"
 
 #define ALL_SAMPLES UINT64_MAX
 
@@ -12,11 +12,10 @@ struct output_request {
 	uint64_t skipped_samples; /* how many samples to skip at the start, or ALL_SAMPLES */
 	bool skips_summaries;
 	enum unit unit;
-	bool channels;	  /* show the channels in plain text */
+	struct report_request report;
 	bool no_channels; /* omit the channels from JSON and CSV */
 	bool is_merged;	  /* by -d, in a replay */
 	bool processes;
-	bool is_top; /* --top says how many processes to show */
 };
 
 /* Returns NULL on failure. */

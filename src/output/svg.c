@@ -3,10 +3,10 @@
 
 #include "base/report.h"
 #include "base/text.h"
-#include "output/picture/sheet.h"
 #include "output/stream.h"
+#include "report/canvas.h"
 
-/* With FULL_AT_BYTES written, one more sheet still leaves the file under 1 MB. */
+/* With FULL_AT_BYTES written, the charts of one more sheet still leave the file under 1 MB. */
 enum { FULL_AT_BYTES = 400000, SHEET_LIMIT = 12 };
 
 struct svg {
@@ -36,16 +36,18 @@ static void drop_runs(struct svg *svg)
 
 static void draw(struct svg *svg, const struct record *record)
 {
+	const struct output_request *request = &svg->stream.request;
+	struct page page = picture_page(&svg->canvas, request->unit);
+
 	if (svg->sheets == SHEET_LIMIT || svg->canvas.body.length > FULL_AT_BYTES) {
 		svg->left_out++;
 		return;
 	}
 	if (svg->sheets++ == 0)
-		text_replace(&svg->title, sheet_title(record));
+		text_replace(&svg->title, report_title(record));
 	else
 		canvas_box(&svg->canvas, 0, svg->canvas.y += MARGIN, PAGE_WIDTH, 3, COLOUR_RULE);
-	(record->type == RECORD_SUMMARY ? sheet_draw : sheet_draw_result)(&svg->canvas, record,
-									  svg->stream.request.unit);
+	report_record(&page, record, request->report);
 }
 
 static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
@@ -53,8 +55,8 @@ static void write_record(struct stream *stream, const struct record *record, str
 	struct svg *svg = (struct svg *)stream;
 
 	(void)out;
-	if (record->type == RECORD_SUMMARY) {
-		svg->summaries++;
+	if (record_is(record, OF_SUMMARIES | OF_RUNS)) {
+		svg->summaries += record->type == RECORD_SUMMARY;
 		draw(svg, record);
 	} else if (record_is(record, OF_COMPARISONS | OF_SWEEPS)) {
 		drop_runs(svg);

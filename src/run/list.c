@@ -1,7 +1,6 @@
 #include "run/list.h"
 
 #include "base/report.h"
-#include "counter/backend.h"
 #include "machine/pci.h"
 #include "output/listing.h"
 
@@ -12,6 +11,7 @@ int list_run(const struct settings *settings, struct diag *diag)
 	struct diag problem = { 0 };
 	struct listing listing = { &machine, NULL, NULL };
 	struct buffer text = { 0 };
+	struct page page = text_page(&text, settings->unit, 0);
 	struct machine_request request = settings->live.machine;
 	struct findings findings = { 0 };
 	const struct backend *found;
@@ -27,7 +27,7 @@ int list_run(const struct settings *settings, struct diag *diag)
 	if (settings->format == json_lines_open)
 		listing_write_json(&listing, &text);
 	else if (plan->root)
-		listing_write_text(&listing, settings->unit, &text);
+		listing_report(&page, &listing);
 	machine_free(&machine);
 	findings_free(&findings);
 	if (sink_print(settings->output, &text, diag))

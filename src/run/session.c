@@ -11,8 +11,6 @@
 #include "analysis/summariser.h"
 #include "analysis/top.h"
 #include "analysis/warner.h"
-#include "base/clock.h"
-#include "base/compare.h"
 #include "recording/replay.h"
 #include "run/loop.h"
 #include "source/command.h"
@@ -28,7 +26,7 @@ static int add_output(struct loop *loop, const struct settings *settings, output
 	if (!output)
 		return -1;
 	if (open == svg_open && !settings->summary)
-		stage = summariser_open(output, true);
+		stage = summariser_open(output);
 	if ((open == lines_open || open == markdown_open) &&
 	    request->skipped_samples == ALL_SAMPLES)
 		stage = condenser_open(output);
@@ -156,11 +154,10 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 	struct output_request request = {
 		.fd = settings->command && !settings->to_stdout ? STDERR_FILENO : STDOUT_FILENO,
 		.unit = settings->unit,
-		.channels = settings->channels,
+		.report = { settings->channels, (size_t)MIN(settings->top, ROW_LIMIT) },
 		.no_channels = settings->no_channels,
 		.processes = settings->live.tasks.ranking,
 		.is_merged = settings->merged_ns,
-		.is_top = settings->top,
 	};
 	struct consumer *progress =
 		settings->command ? progress_open(&loop->source->playback, settings->unit) : NULL;
@@ -199,8 +196,7 @@ static void add_stages(struct loop *loop, const struct settings *settings, struc
 	if (settings_judge(settings))
 		loop_add_stage(loop, judge_stage(judge, loop_head(loop)));
 	if (settings->summary)
-		loop_add_stage(loop,
-			       summariser_open(loop_head(loop), settings_side(settings, svg_open)));
+		loop_add_stage(loop, summariser_open(loop_head(loop)));
 	if (settings_replay(settings) && targets_are_given(&settings->live.tasks.chosen))
 		loop_add_stage(loop, chooser_open(loop_head(loop), &settings->live.tasks.chosen));
 }
@@ -275,7 +271,7 @@ static int read_baseline(const struct settings *settings, struct judge *judge, s
 		.may_merge = true,
 		.peak = settings->live.machine.peak_bytes_per_second
 	};
-	struct consumer *summariser = summariser_open(judge_baseline(judge), false);
+	struct consumer *summariser = summariser_open(judge_baseline(judge));
 	const char *loss;
 	int result = replay_all(&request, summariser, &loss, diag);
 

@@ -44,9 +44,9 @@ const char *accounts_home(const char *root, uint32_t uid)
 	return entry ? formatted("%s%s", root, entry->pw_dir) : NULL;
 }
 
-static const char *name_of(struct table *cache, uint32_t uid)
+static const char *name_of(struct id_map *cache, uint32_t uid)
 {
-	struct cached_name *cached = table_get(cache, uid, sizeof *cached);
+	struct cached_name *cached = id_map_get(cache, uid, sizeof *cached);
 
 	if (!*cached->name) {
 		const struct passwd *entry = find_user("", uid);
@@ -56,7 +56,7 @@ static const char *name_of(struct table *cache, uint32_t uid)
 	return cached->name;
 }
 
-const char *accounts_user_of(struct table *cache, uint32_t pid)
+const char *accounts_user_of(struct id_map *cache, uint32_t pid)
 {
 	struct sysfs_file status;
 	const char *ids = sysfs_read(&status, "/proc/%u/status", pid) ?

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
@@ -42,9 +41,9 @@ void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path)
 {
 	struct cgroup *cgroup;
 
-	if (table_find(&cgroups->paths, id))
+	if (id_map_find(&cgroups->paths, id))
 		return;
-	cgroup = table_get(&cgroups->paths, id, sizeof *cgroup + strlen(path) + 1);
+	cgroup = id_map_get(&cgroups->paths, id, sizeof *cgroup + strlen(path) + 1);
 	memcpy(cgroup->path, path, strlen(path) + 1);
 	cgroups->added++;
 }
@@ -99,11 +98,11 @@ const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
 {
 	if (id == 0)
 		return "";
-	if (!table_find(&cgroups->paths, id) && !cgroups->scanned)
+	if (!id_map_find(&cgroups->paths, id) && !cgroups->scanned)
 		scan(cgroups);
 	/* Remembering a failure spares the next interval another scan. */
 	cgroups_add(cgroups, id, "");
-	return ((const struct cgroup *)table_find(&cgroups->paths, id))->path;
+	return ((const struct cgroup *)id_map_find(&cgroups->paths, id))->path;
 }
 
 static const char *domain_of(const char *path)
@@ -121,7 +120,7 @@ static const char *domain_of(const char *path)
 const char *cgroups_domain(struct cgroups *cgroups, uint64_t id)
 {
 	const char *path = cgroups_path(cgroups, id);
-	struct cgroup *cgroup = table_find(&cgroups->paths, id);
+	struct cgroup *cgroup = id_map_find(&cgroups->paths, id);
 
 	if (*path && !cgroup->domain)
 		text_replace(&cgroup->domain, domain_of(path));
@@ -184,6 +183,6 @@ static void cgroup_free(void *cgroup)
 
 void cgroups_free(struct cgroups *cgroups)
 {
-	table_free(&cgroups->paths, cgroup_free);
+	id_map_free(&cgroups->paths, cgroup_free);
 	*cgroups = (struct cgroups){ 0 };
 }

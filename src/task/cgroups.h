@@ -3,14 +3,14 @@
 
 #include <stddef.h>
 
-#include "base/table.h"
+#include "base/id_map.h"
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
 
 enum { ROOT_CGROUP_ID = 1 };
 
 struct cgroups {
-	struct table paths;
+	struct id_map paths;
 	bool scanned;	/* the hierarchy was scanned in this interval */
 	unsigned added; /* how many paths were added other than by a scan */
 };

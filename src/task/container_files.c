@@ -6,7 +6,6 @@
 #include "base/buffer.h"
 #include "base/document.h"
 #include "base/hash.h"
-#include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "task/accounts.h"
@@ -16,7 +15,7 @@ enum { STATE_LIMIT = 16 << 20, NAME_LIMIT = 255, PATH_LIMIT = 4096 };
 /* A directory or a file that names many containers. */
 struct listing {
 	uint64_t key; /* the hash of its path */
-	struct table by_id;
+	struct id_map by_id;
 };
 
 struct listed {
@@ -28,7 +27,7 @@ typedef void listing_reader(struct listing *listing, const char *path);
 
 static void note(struct listing *listing, const char *id, const char *name)
 {
-	struct listed *listed = table_get(&listing->by_id, hash_text(id), sizeof *listed);
+	struct listed *listed = id_map_get(&listing->by_id, hash_text(id), sizeof *listed);
 
 	text_replace(&listed->name, name);
 }
@@ -36,14 +35,14 @@ static void note(struct listing *listing, const char *id, const char *name)
 static const char *look_up(struct container_files *files, listing_reader *read, const char *path,
 			   const char *id)
 {
-	struct listing *listing = table_find(&files->listings, hash_text(path));
+	struct listing *listing = id_map_find(&files->listings, hash_text(path));
 	const struct listed *listed;
 
 	if (!listing) {
-		listing = table_get(&files->listings, hash_text(path), sizeof *listing);
+		listing = id_map_get(&files->listings, hash_text(path), sizeof *listing);
 		read(listing, path);
 	}
-	listed = table_find(&listing->by_id, hash_text(id));
+	listed = id_map_find(&listing->by_id, hash_text(id));
 	return listed ? listed->name : NULL;
 }
 
@@ -55,13 +54,13 @@ static void free_listed(void *listed)
 
 static void free_listing(void *listing)
 {
-	table_free(&((struct listing *)listing)->by_id, free_listed);
+	id_map_free(&((struct listing *)listing)->by_id, free_listed);
 	free(listing);
 }
 
 void container_files_forget(struct container_files *files)
 {
-	table_free(&files->listings, free_listing);
+	id_map_free(&files->listings, free_listing);
 }
 
 /*

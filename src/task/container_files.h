@@ -1,12 +1,12 @@
 /* Where Kubernetes, Docker and Podman write down the names of their containers. */
 #pragma once
 
-#include "base/table.h"
+#include "base/id_map.h"
 
 /* To initialize this struct, zero it and set `root`. */
 struct container_files {
 	const char *root;
-	struct table listings; /* those that list many containers are read once for all of them */
+	struct id_map listings; /* those that list many containers are read once for all of them */
 };
 
 /* Each gives NULL if the files have no name. Neither opens a manager's socket. */

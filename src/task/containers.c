@@ -53,7 +53,7 @@ static void vote_on_program(struct containers *containers, const struct row *pro
 
 		end = strchrnul(end + 1, '/');
 		container =
-			table_find(&containers->by_path, hash_bytes(path, (size_t)(end - path)));
+			id_map_find(&containers->by_path, hash_bytes(path, (size_t)(end - path)));
 		if (!container || container->name)
 			continue;
 		vote_add(&container->vote, choice, (double)row_weight(process));
@@ -97,7 +97,7 @@ static const struct container *identify(struct containers *containers, const str
 
 	if (!owner.container_id && !owner.pod_uid)
 		return NULL;
-	container = table_get(&containers->by_path, hash_text(owner.path), sizeof *container);
+	container = id_map_get(&containers->by_path, hash_text(owner.path), sizeof *container);
 	container->last_seen = containers->interval;
 	if (!container->short_id)
 		text_replace(&container->short_id, owner.name);
@@ -121,10 +121,10 @@ void containers_name(struct containers *containers, struct record *sample)
 		if (by_row[i])
 			sample->rows[i].name = record_keep(sample, best_name(by_row[i]));
 	free(by_row);
-	table_sweep(&containers->by_path, is_recent, containers, container_free);
+	id_map_sweep(&containers->by_path, is_recent, containers, container_free);
 }
 
 void containers_free(struct containers *containers)
 {
-	table_free(&containers->by_path, container_free);
+	id_map_free(&containers->by_path, container_free);
 }

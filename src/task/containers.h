@@ -1,14 +1,13 @@
 /* The names of containers and pods, from the files that their managers keep. */
 #pragma once
 
-#include "base/table.h"
 #include "model/record.h"
 #include "task/container_files.h"
 
 /* To initialize this struct, zero it and set `files.root`. */
 struct containers {
 	struct container_files files;
-	struct table by_path;
+	struct id_map by_path;
 	uint64_t interval;
 };
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/memory.h"
 #include "base/rounding.h"
 #include "base/sysfs.h"
 #include "base/text.h"
@@ -52,7 +51,7 @@ struct pool {
 
 static struct task *task_for(struct processes *processes, uint32_t pid)
 {
-	struct task *task = table_get(&processes->by_pid, pid, sizeof *task);
+	struct task *task = id_map_get(&processes->by_pid, pid, sizeof *task);
 
 	task->pid = pid;
 	return task;
@@ -64,7 +63,7 @@ static struct task *sampled_task(struct processes *processes, const struct ring_
 	uint32_t pid = entry->pid == UINT32_MAX ? 0 : entry->pid;
 	struct task *task =
 		pid ? task_for(processes, pid) :
-		      table_get(&processes->by_pid, OUTSIDE_KEYS | entry->cgroup, sizeof *task);
+		      id_map_get(&processes->by_pid, OUTSIDE_KEYS | entry->cgroup, sizeof *task);
 	struct sysfs_file comm;
 
 	task->exited |= !pid; /* so that it is forgotten once it is idle */
@@ -136,7 +135,7 @@ void processes_start(struct processes *processes, const struct targets *targets,
 static const char *ancestors_cgroup(struct processes *processes, struct task *task)
 {
 	for (int tries = 0; task->parent && tries < ANCESTORS_TRIED; tries++) {
-		task = table_find(&processes->by_pid, task->parent);
+		task = id_map_find(&processes->by_pid, task->parent);
 		if (!task)
 			break;
 		if (listed_cgroup(processes, task))
@@ -208,7 +207,7 @@ static void close_row(struct processes *processes, struct task *task)
 	row.user.cpu_seconds = cpu_seconds;
 	row.user.owner = look_for_owner(processes, task);
 	row.user.cgroup = cgroup_of(processes, task);
-	pool = table_get(&processes->pools, hash_text(row.user.cgroup), sizeof *pool);
+	pool = id_map_get(&processes->pools, hash_text(row.user.cgroup), sizeof *pool);
 	pool->idle_intervals = 0;
 	task_samples_take(&task->samples, &pool->samples, &processes->weights, &row);
 	if (chooses_cgroups(processes) && processes->kernel_hides_cgroups && !task->listed_cgroup &&
@@ -288,7 +287,7 @@ static void task_clear(struct task *task)
 static void add_fork(struct processes *processes, const struct ring_entry *entry)
 {
 	struct task *task = task_for(processes, entry->pid);
-	const struct task *parent = table_find(&processes->by_pid, entry->parent);
+	const struct task *parent = id_map_find(&processes->by_pid, entry->parent);
 	struct task born = { .key = entry->pid,
 			     .pid = entry->pid,
 			     .parent = entry->parent,
@@ -371,7 +370,7 @@ void processes_add(struct processes *processes, const struct ring_entry *entry)
 
 const char *processes_name(const struct processes *processes, uint32_t pid)
 {
-	const struct task *task = table_find(&processes->by_pid, pid);
+	const struct task *task = id_map_find(&processes->by_pid, pid);
 
 	return task ? task->name : "";
 }
@@ -423,8 +422,8 @@ struct attribution processes_take(struct processes *processes, struct record *sa
 	struct record *interval = &processes->interval;
 	struct attribution lost = interval->attribution;
 
-	table_sweep(&processes->by_pid, report, processes, task_free);
-	table_sweep(&processes->pools, is_in_use, NULL, pool_free);
+	id_map_sweep(&processes->by_pid, report, processes, task_free);
+	id_map_sweep(&processes->pools, is_in_use, NULL, pool_free);
 	cgroups_end_interval(&processes->cgroups);
 	ranking_finish(interval, 0, ROW_LIMIT);
 	warn_if_outside_is_one_row(processes);
@@ -440,9 +439,9 @@ struct attribution processes_take(struct processes *processes, struct record *sa
 
 void processes_free(struct processes *processes)
 {
-	table_free(&processes->by_pid, task_free);
-	table_free(&processes->pools, pool_free);
-	table_free(&processes->user_names, free);
+	id_map_free(&processes->by_pid, task_free);
+	id_map_free(&processes->pools, pool_free);
+	id_map_free(&processes->user_names, free);
 	cgroups_free(&processes->cgroups);
 	name_list_free(&processes->ended);
 	record_free(&processes->interval);

@@ -3,7 +3,6 @@
 
 #include "model/record.h"
 #include "task/cgroups.h"
-#include "task/entry.h"
 #include "task/samples.h"
 #include "task/targets.h"
 
@@ -11,7 +10,7 @@
 struct processes {
 	struct sample_weights weights; /* the caller keeps them up to date */
 	const struct targets *targets; /* only these get rows; NULL for all */
-	struct table by_pid, pools, user_names;
+	struct id_map by_pid, pools, user_names;
 	struct cgroups cgroups;
 	bool has_hierarchies; /* cgroup version 1 has several, and samples name at most one */
 	bool has_own_pids, has_own_cgroups; /* imctop is in its own namespace of that kind */

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/compare.h"
+#include "base/id_map.h"
 #include "base/memory.h"
-#include "base/table.h"
 #include "base/text.h"
 #include "task/symbols.h"
 
@@ -44,7 +44,7 @@ struct stack {
 struct stacks {
 	struct file *files;
 	size_t file_count;
-	struct table spaces;
+	struct id_map spaces;
 	void *tree; /* of the stacks, to find an equal one */
 	struct stack **list;
 	size_t count;
@@ -75,7 +75,7 @@ void stacks_free(struct stacks *stacks)
 		free(stacks->resolved[i].calls);
 	free(stacks->resolved);
 	free(stacks->files);
-	table_free(&stacks->spaces, free_space);
+	id_map_free(&stacks->spaces, free_space);
 	tdestroy(stacks->tree, free);
 	free(stacks->list);
 	free(stacks);
@@ -83,7 +83,7 @@ void stacks_free(struct stacks *stacks)
 
 static struct address_space *space_of(struct stacks *stacks, uint32_t pid)
 {
-	return table_get(&stacks->spaces, pid, sizeof(struct address_space));
+	return id_map_get(&stacks->spaces, pid, sizeof(struct address_space));
 }
 
 static void add_mapping(struct stacks *stacks, const struct ring_entry *entry)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/id_map.h"
 #include "base/memory.h"
-#include "base/table.h"
 #include "base/text.h"
 
 const bool symbols_available = true;
@@ -13,7 +13,7 @@ const bool symbols_available = true;
 struct symbols {
 	Dwfl *session;
 	Dwfl_Module *module;
-	struct table readable_names;
+	struct id_map readable_names;
 };
 
 /* Many frames share a function, and demangling is slow. */
@@ -49,7 +49,7 @@ void *no_dlopen(const char *file, int mode)
 static const char *demangled(struct symbols *symbols, const char *name)
 {
 	struct readable_name *readable =
-		table_get(&symbols->readable_names, (uintptr_t)name, sizeof *readable);
+		id_map_get(&symbols->readable_names, (uintptr_t)name, sizeof *readable);
 
 	if (!readable->is_known)
 		readable->text = cplus_demangle(name, 0);
@@ -87,7 +87,7 @@ void symbols_close(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
-	table_free(&symbols->readable_names, free_readable_name);
+	id_map_free(&symbols->readable_names, free_readable_name);
 	dwfl_end(symbols->session);
 	free(symbols);
 }

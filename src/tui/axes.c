@@ -14,17 +14,18 @@ static const char *axis_label(double value)
 }
 
 /* The top row is labelled with the top, and others with a round rate that falls within them. */
-void draw_value_axis(const struct plot *plot)
+void draw_value_axis(const struct graph *graph)
 {
 	const struct glyphs *glyphs = screen_glyphs();
-	int rows = plot->area.height;
-	double unit = plot->unit, row_rate = plot->top / rows;
-	double step = round_step(fmax(plot->top / 5, 2.5 * row_rate) / unit) * unit;
+	int rows = graph->area.height;
+	double unit = graph->unit, row_rate = graph->top / rows;
+	double step = round_step(fmax(graph->top / 5, 2.5 * row_rate) / unit) * unit;
 
 	for (int row = 0; row <= rows; row++) {
-		struct pen pen = { plot->area.x - AXIS_COLUMNS, plot->area.y + row, plot->area.x };
+		struct pen pen = { graph->area.x - AXIS_COLUMNS, graph->area.y + row,
+				   graph->area.x };
 		double upper = row_rate * (rows - row);
-		double rate = row == 0 ? plot->top : floor(upper / step + 1e-9) * step;
+		double rate = row == 0 ? graph->top : floor(upper / step + 1e-9) * step;
 		bool labelled = row == 0 || row == rows ||
 				(row > 1 && rate > upper - row_rate * (1 - 1e-9));
 
@@ -63,25 +64,25 @@ static double round_time(double seconds)
 }
 
 /* A round time labels the column that is nearest to it. */
-static void draw_times_ago(const struct view *view, const struct plot *plot)
+static void draw_times_ago(const struct view *view, const struct graph *graph)
 {
 	const struct glyphs *glyphs = screen_glyphs();
-	struct pen pen = pen_at(plot->area, plot->area.height);
-	double usual = usual_interval(view), step = round_time(usual * TICK_EVERY / plot->step);
+	struct pen pen = pen_at(graph->area, graph->area.height);
+	double usual = usual_interval(view), step = round_time(usual * TICK_EVERY / graph->step);
 	double ago = 0, last_length = 0;
 	int free_to = pen.end;
 
-	for (size_t age = 0; age < plot->newest; age++)
+	for (size_t age = 0; age < graph->newest; age++)
 		ago += history_at(&view->history, age)->sample.interval_seconds;
-	for (int place = 0; place < plot->count; place++) {
-		const struct moment *moment = moment_at(view, plot, place);
+	for (int place = 0; place < graph->count; place++) {
+		const struct moment *moment = moment_at(view, graph, place);
 		/* Before the first sample, the axis goes on at the present pace. */
 		double length = moment ? moment->sample.interval_seconds : usual,
 		       tick = round(ago / step) * step;
 
-		pen = pen_for(plot, place, plot->area.height);
-		pen.end = pen.x + plot->step;
-		pen.x = plot->area.x;
+		pen = pen_for(graph, place, graph->area.height);
+		pen.end = pen.x + graph->step;
+		pen.x = graph->area.x;
 		if (pen.end <= free_to && tick >= ago - fmin(last_length, step) / 2 &&
 		    tick <= ago + fmin(length, step) / 2) {
 			bool is_now = !view->paused && view->playback->feed == FEED_LIVE;
@@ -98,19 +99,20 @@ static void draw_times_ago(const struct view *view, const struct plot *plot)
 	}
 }
 
-static void draw_clock_times(const struct view *view, const struct plot *plot)
+static void draw_clock_times(const struct view *view, const struct graph *graph)
 {
 	int64_t column_us = view->zoom.column_us,
-		left_us = view->zoom.right_us - column_us * plot->count;
+		left_us = view->zoom.right_us - column_us * graph->count;
 	int64_t step_us = round_length(column_us * CLOCK_TICK_EVERY, 1);
-	int free_from = plot->area.x, cursor_x = pen_for(plot, plot->cursor, 0).x;
+	int free_from = graph->area.x, cursor_x = pen_for(graph, graph->cursor, 0).x;
 
 	for (int64_t us = next_tick(left_us > 0 ? left_us : 0, step_us); us < view->zoom.right_us;
 	     us = next_tick(us + 1, step_us)) {
 		const char *label =
 			formatted("%s %s ", screen_glyphs()->time_tick, format_tick(us, step_us));
-		struct pen pen = pen_for(plot, plot->count - 1 - (int)((us - left_us) / column_us),
-					 plot->area.height);
+		struct pen pen =
+			pen_for(graph, graph->count - 1 - (int)((us - left_us) / column_us),
+				graph->area.height);
 
 		if (pen.x >= free_from && text_columns(label) <= pen_room(&pen) + 1 &&
 		    (cursor_x < pen.x + 2 || cursor_x >= pen.x + text_columns(label) - 1)) {
@@ -120,13 +122,13 @@ static void draw_clock_times(const struct view *view, const struct plot *plot)
 	}
 }
 
-void draw_time_axis(const struct view *view, const struct plot *plot)
+void draw_time_axis(const struct view *view, const struct graph *graph)
 {
-	struct pen pen = pen_at(plot->area, plot->area.height);
+	struct pen pen = pen_at(graph->area, graph->area.height);
 
 	pen_repeat(&pen, STYLE_FAINT, screen_glyphs()->rule, pen_room(&pen));
 	if (view->zoom.column_us)
-		draw_clock_times(view, plot);
+		draw_clock_times(view, graph);
 	else if (view->history.count > 0)
-		draw_times_ago(view, plot);
+		draw_times_ago(view, graph);
 }

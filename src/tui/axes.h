@@ -1,13 +1,12 @@
 /* The axes of a graph. */
 #pragma once
 
-#include "tui/screen.h"
 #include "tui/view.h"
 
 enum { AXIS_COLUMNS = 7 };
 
-/* A plot has a place for each sample or stretch of time. Places are counted from the right. */
-struct plot {
+/* A graph has a place for each sample or stretch of time. Places are counted from the right. */
+struct graph {
 	struct area area;
 	size_t newest; /* the age of the sample at the right edge, unless zoomed out */
 	int count;     /* the number of places */
@@ -17,22 +16,22 @@ struct plot {
 	double unit;   /* what 1 on the axis stands for */
 };
 
-static inline struct pen pen_for(const struct plot *plot, int place, int row)
+static inline struct pen pen_for(const struct graph *graph, int place, int row)
 {
-	struct pen pen = pen_at(plot->area, row);
+	struct pen pen = pen_at(graph->area, row);
 
-	pen.x = pen.end - (place + 1) * plot->step;
+	pen.x = pen.end - (place + 1) * graph->step;
 	return pen;
 }
 
 /* Returns NULL if the history has no sample for that place. */
-static inline const struct moment *moment_at(const struct view *view, const struct plot *plot,
+static inline const struct moment *moment_at(const struct view *view, const struct graph *graph,
 					     int place)
 {
-	return history_at(&view->history, plot->newest + (size_t)place);
+	return history_at(&view->history, graph->newest + (size_t)place);
 }
 
-void draw_value_axis(const struct plot *plot);
+void draw_value_axis(const struct graph *graph);
 
 /* The labels say how long ago a sample was, or when zoomed out, the time of day. */
-void draw_time_axis(const struct view *view, const struct plot *plot);
+void draw_time_axis(const struct view *view, const struct graph *graph);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/axis.h"
-#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/ranking.h"
@@ -23,7 +22,7 @@ enum { EIGHTHS = 8, WIDE_SAMPLES_FROM = 130, LONGEST_MARK = 24 };
 #define HEADROOM_OVER_QUIET 1.2
 
 /* What one place shows: a sample, or all those of a stretch of time. */
-struct column {
+struct graph_column {
 	struct flow flow;
 	double max; /* NAN if it should set no scale */
 	bool is_near;
@@ -32,11 +31,11 @@ struct column {
 };
 
 /* `chart` is NULL for the traffic. */
-static struct column column_of_sample(const struct view *view, const struct moment *moment,
-				      const struct probe_chart *chart)
+static struct graph_column column_of_sample(const struct view *view, const struct moment *moment,
+					    const struct probe_chart *chart)
 {
 	const struct row *row = moment ? view_focus(view, &moment->sample) : NULL;
-	struct column column = { unknown_flow, .max = NAN };
+	struct graph_column column = { unknown_flow, .max = NAN };
 
 	if (!row)
 		return column;
@@ -46,15 +45,15 @@ static struct column column_of_sample(const struct view *view, const struct mome
 		column.max = probe_chart_highest(chart, row);
 		return column;
 	}
-	return (struct column){ row->flow,
-				moment->running.last_was_brief ?
-					NAN :
-					fmax(row->flow.rate[TOTAL], row->max_rate),
-				row->near_limit_seconds > 0, .mark = column.mark };
+	return (struct graph_column){ row->flow,
+				      moment->running.last_was_brief ?
+					      NAN :
+					      fmax(row->flow.rate[TOTAL], row->max_rate),
+				      row->near_limit_seconds > 0, .mark = column.mark };
 }
 
-static struct column column_of_time(const struct view *view, int place,
-				    const struct probe_chart *chart)
+static struct graph_column column_of_time(const struct view *view, int place,
+					  const struct probe_chart *chart)
 {
 	const struct timeline *timeline = view_timeline(view);
 	const struct track *track = timeline_track(timeline, &view_moment(view)->sample,
@@ -63,10 +62,11 @@ static struct column column_of_time(const struct view *view, int place,
 	int64_t end_us = view->zoom.right_us - place * view->zoom.column_us;
 	struct span span = { end_us - view->zoom.column_us, end_us };
 	struct slice sum = timeline_sum(timeline, track, span);
-	struct column column = { slice_flow(&sum), sum.busiest.middle_us ? sum.busiest.value : NAN,
-				 sum.fullest.middle_us,
-				 .has_gap = sum.seconds > 0 && view->playback->unread == 0 &&
-					    slice_has_gap(&sum, timeline, span) };
+	struct graph_column column = { slice_flow(&sum),
+				       sum.busiest.middle_us ? sum.busiest.value : NAN,
+				       sum.fullest.middle_us,
+				       .has_gap = sum.seconds > 0 && view->playback->unread == 0 &&
+						  slice_has_gap(&sum, timeline, span) };
 
 	if (chart && !chart->shows_highest)
 		column.max = column.flow.rate[TOTAL];
@@ -78,25 +78,26 @@ static struct column column_of_time(const struct view *view, int place,
 }
 
 /* Returns whether the top is the peak. */
-static bool choose_scale(const struct view *view, struct plot *plot, const struct column *columns)
+static bool choose_scale(const struct view *view, struct graph *graph,
+			 const struct graph_column *columns)
 {
 	double peak = view_focus(view, &view_moment(view)->sample)->limit.peak, highest = 0;
 	bool shows_peak;
 
-	for (int place = 0; place < plot->count; place++)
+	for (int place = 0; place < graph->count; place++)
 		highest = fmax(highest, columns[place].max);
 	shows_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
-	plot->unit = unit_bytes(view_unit(view));
-	plot->top = shows_peak ? peak : round_scale(highest, plot->unit);
+	graph->unit = unit_bytes(view_unit(view));
+	graph->top = shows_peak ? peak : round_scale(highest, graph->unit);
 	return shows_peak;
 }
 
-/* So many cells of a place, upwards from `row`, which is counted from the foot of the plot. */
-static struct area cells_of(const struct plot *plot, int place, int row, int rows)
+/* So many cells of a place, upwards from `row`, which is counted from the foot of the graph. */
+static struct area cells_of(const struct graph *graph, int place, int row, int rows)
 {
-	struct pen top = pen_for(plot, place, plot->area.height - row - rows);
+	struct pen top = pen_for(graph, place, graph->area.height - row - rows);
 
-	return (struct area){ top.x, top.y, plot->step, rows };
+	return (struct area){ top.x, top.y, graph->step, rows };
 }
 
 /* Draws cells that look alike. `reads` and `total` are heights in eighths, from a cell's foot. */
@@ -139,14 +140,14 @@ static int make_room_for_writes(int reads, int total)
 	return top_cell > 0 ? MIN(reads, top_cell) : reads;
 }
 
-static void draw_flow(const struct plot *plot, int place, const struct flow *flow)
+static void draw_flow(const struct graph *graph, int place, const struct flow *flow)
 {
-	int height = plot->area.height * EIGHTHS, total, reads;
+	int height = graph->area.height * EIGHTHS, total, reads;
 
 	if (isnan(flow->rate[TOTAL]))
 		return;
 	/* Even zero gets a sliver, so that only missing data leaves a gap. */
-	total = (int)fmax(round(fmin(flow->rate[TOTAL] / plot->top, 1) * height), 1);
+	total = (int)fmax(round(fmin(flow->rate[TOTAL] / graph->top, 1) * height), 1);
 	/* Without colour, it takes half of a second cell to show a second kind. */
 	if (total > EIGHTHS && has_notable_writes(flow) && !screen_glyphs()->has_eighths)
 		total = MAX(total, EIGHTHS + EIGHTHS / 2);
@@ -158,42 +159,42 @@ static void draw_flow(const struct plot *plot, int place, const struct flow *flo
 	for (int row = 0, rows; row * EIGHTHS < total; row += rows) {
 		/* The whole cells of the reads look alike, and so do those of the writes. */
 		rows = MAX((row * EIGHTHS < reads ? reads : total) / EIGHTHS - row, 1);
-		draw_cells(cells_of(plot, place, row, rows), reads - row * EIGHTHS,
+		draw_cells(cells_of(graph, place, row, rows), reads - row * EIGHTHS,
 			   total - row * EIGHTHS,
 			   isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ);
 	}
 }
 
-static int rows_for(const struct plot *plot, double rate)
+static int rows_for(const struct graph *graph, double rate)
 {
-	return (int)ceil(fmin(fmax(rate, 0) / plot->top, 1) * plot->area.height - 1e-9);
+	return (int)ceil(fmin(fmax(rate, 0) / graph->top, 1) * graph->area.height - 1e-9);
 }
 
 /* The mean is drawn over the maximum, which must stand clear of it to be worth a cell. */
-static void draw_column(const struct plot *plot, int place, const struct column *column)
+static void draw_column(const struct graph *graph, int place, const struct graph_column *column)
 {
-	double cell = plot->top / plot->area.height;
+	double cell = graph->top / graph->area.height;
 
 	if (column->has_gap)
-		screen_fill(cells_of(plot, place, 0, plot->area.height), STYLE_FAINT,
+		screen_fill(cells_of(graph, place, 0, graph->area.height), STYLE_FAINT,
 			    screen_glyphs()->gap);
 	if (column->max > column->flow.rate[TOTAL] + cell / 2 ||
 	    (column->max > 0 && isnan(column->flow.rate[TOTAL])))
-		screen_fill(cells_of(plot, place, 0, rows_for(plot, column->max)),
+		screen_fill(cells_of(graph, place, 0, rows_for(graph, column->max)),
 			    column->is_near ? STYLE_URGENT : STYLE_PLAIN, screen_glyphs()->maximum);
-	draw_flow(plot, place, &column->flow);
+	draw_flow(graph, place, &column->flow);
 }
 
 /* A name is written only over empty cells, so that it hides no spike. */
-static void draw_mark(const struct plot *plot, const struct column *columns, int place)
+static void draw_mark(const struct graph *graph, const struct graph_column *columns, int place)
 {
-	struct pen pen = pen_for(plot, place, 0), foot = pen_for(plot, place, plot->area.height);
+	struct pen pen = pen_for(graph, place, 0), foot = pen_for(graph, place, graph->area.height);
 	int room = 0;
 
 	while (room <= place && room < LONGEST_MARK && (room == 0 || !columns[place - room].mark) &&
-	       rows_for(plot, columns[place - room].max) < plot->area.height)
+	       rows_for(graph, columns[place - room].max) < graph->area.height)
 		room++;
-	pen.end = pen.x + room * plot->step;
+	pen.end = pen.x + room * graph->step;
 	if (room > 0)
 		pen_write(&pen, STYLE_NOTABLE,
 			  formatted("%s%s", screen_glyphs()->mark, columns[place].mark));
@@ -201,24 +202,24 @@ static void draw_mark(const struct plot *plot, const struct column *columns, int
 		pen_write(&foot, STYLE_NOTABLE, screen_glyphs()->mark);
 }
 
-static int cursor_place(const struct view *view, const struct plot *plot)
+static int cursor_place(const struct view *view, const struct graph *graph)
 {
 	if (view->zoom.column_us)
 		return (int)((view->zoom.right_us - zoom_cursor(view).last_us) /
 			     view->zoom.column_us);
-	return (int)(view->age - plot->newest);
+	return (int)(view->age - graph->newest);
 }
 
-static void draw_cursor(const struct plot *plot, int first_row, int last_row)
+static void draw_cursor(const struct graph *graph, int first_row, int last_row)
 {
 	const struct glyphs *glyphs = screen_glyphs();
 
 	for (int row = first_row;
-	     row <= last_row && plot->cursor >= 0 && plot->cursor < plot->count; row++) {
-		struct pen pen = pen_for(plot, plot->cursor, row);
+	     row <= last_row && graph->cursor >= 0 && graph->cursor < graph->count; row++) {
+		struct pen pen = pen_for(graph, graph->cursor, row);
 
 		pen_write(&pen, STYLE_STRONG,
-			  row == plot->area.height ? glyphs->cursor : glyphs->axis);
+			  row == graph->area.height ? glyphs->cursor : glyphs->axis);
 	}
 }
 
@@ -248,60 +249,62 @@ int graph_columns(struct area area)
 }
 
 /* Returns the columns, which the caller frees. */
-static struct column *lay_out_plot(const struct view *view, struct area area,
-				   const struct probe_chart *chart, struct plot *plot)
+static struct graph_column *lay_out_graph(const struct view *view, struct area area,
+					  const struct probe_chart *chart, struct graph *graph)
 {
 	bool is_zoomed = view->zoom.column_us;
-	struct column *columns;
+	struct graph_column *columns;
 
-	*plot = (struct plot){
+	*graph = (struct graph){
 		.area = { area.x + AXIS_COLUMNS, area.y + 1, graph_columns(area), area.height - 2 },
 		.step = area.width >= WIDE_SAMPLES_FROM && !is_zoomed ? 2 : 1,
 	};
-	plot->count = plot->area.width / plot->step;
-	plot->newest = view->age >= (size_t)plot->count ? view->age - (size_t)plot->count + 1 : 0;
-	plot->cursor = cursor_place(view, plot);
-	columns = memory_zeroed((size_t)plot->count, sizeof *columns);
-	for (int place = 0; place < plot->count; place++)
+	graph->count = graph->area.width / graph->step;
+	graph->newest =
+		view->age >= (size_t)graph->count ? view->age - (size_t)graph->count + 1 : 0;
+	graph->cursor = cursor_place(view, graph);
+	columns = memory_zeroed((size_t)graph->count, sizeof *columns);
+	for (int place = 0; place < graph->count; place++)
 		columns[place] =
 			is_zoomed ? column_of_time(view, place, chart) :
-				    column_of_sample(view, moment_at(view, plot, place), chart);
+				    column_of_sample(view, moment_at(view, graph, place), chart);
 	return columns;
 }
 
-static void draw_plot(struct view *view, const struct plot *plot, const struct column *columns)
+static void draw_columns(struct view *view, const struct graph *graph,
+			 const struct graph_column *columns)
 {
 	bool has_cursor = view->paused || view->zoom.column_us;
 
 	view_add_spot(view, (struct spot){ SPOT_GRAPH,
-					   { plot->area.x, plot->area.y, plot->area.width,
-					     plot->area.height + 1 },
-					   (int)plot->newest,
-					   plot->step });
-	draw_value_axis(plot);
-	draw_time_axis(view, plot);
+					   { graph->area.x, graph->area.y, graph->area.width,
+					     graph->area.height + 1 },
+					   (int)graph->newest,
+					   graph->step });
+	draw_value_axis(graph);
+	draw_time_axis(view, graph);
 	if (has_cursor)
-		draw_cursor(plot, 0, plot->area.height - 1);
-	for (int place = 0; place < plot->count; place++)
-		draw_column(plot, place, &columns[place]);
-	for (int place = 0; place < plot->count; place++)
+		draw_cursor(graph, 0, graph->area.height - 1);
+	for (int place = 0; place < graph->count; place++)
+		draw_column(graph, place, &columns[place]);
+	for (int place = 0; place < graph->count; place++)
 		if (columns[place].mark)
-			draw_mark(plot, columns, place);
+			draw_mark(graph, columns, place);
 	if (has_cursor)
-		draw_cursor(plot, plot->area.height, plot->area.height);
+		draw_cursor(graph, graph->area.height, graph->area.height);
 }
 
 void draw_graph(struct view *view, struct area area)
 {
-	struct plot plot;
-	struct column *columns = lay_out_plot(view, area, NULL, &plot);
-	bool shows_peak = choose_scale(view, &plot, columns);
+	struct graph graph;
+	struct graph_column *columns = lay_out_graph(view, area, NULL, &graph);
+	bool shows_peak = choose_scale(view, &graph, columns);
 
 	draw_graph_title(view, pen_at(area, 0),
 			 formatted("%s%s, %s/s", view->zoom.is_whole ? "Whole run" : "History",
 				   of_focus(view), unit_names[view_unit(view)]),
 			 shows_peak ? " (the top is the peak)" : "", true);
-	draw_plot(view, &plot, columns);
+	draw_columns(view, &graph, columns);
 	free(columns);
 }
 
@@ -348,13 +351,13 @@ void draw_opened_graph(struct view *view, struct area area)
 	const char *what = !is_sampled				    ? "traffic" :
 			   list->columns & COLUMN_BIT(COLUMN_WRITE) ? "estimated traffic" :
 								      "estimated reads";
-	struct plot plot;
-	struct column *columns = lay_out_plot(view, area, NULL, &plot);
+	struct graph graph;
+	struct graph_column *columns = lay_out_graph(view, area, NULL, &graph);
 	double own = 0, total = 0;
 
-	for (int place = 0; place < plot.count && moment_at(view, &plot, place); place++) {
-		const struct moment *moment = moment_at(view, &plot, place);
-		struct column *column = &columns[place];
+	for (int place = 0; place < graph.count && moment_at(view, &graph, place); place++) {
+		const struct moment *moment = moment_at(view, &graph, place);
+		struct graph_column *column = &columns[place];
 
 		column->flow = flow_of_opened(moment, list_cursor_row(list), by_share);
 		column->max = by_share ? NAN : moment->sample.rows[MACHINE].flow.rate[TOTAL];
@@ -362,28 +365,28 @@ void draw_opened_graph(struct view *view, struct area area)
 		own = fmax(own, column->flow.rate[TOTAL]);
 		total = fmax(total, column->max);
 	}
-	plot.unit = by_share ? 0.01 : unit_bytes(view_unit(view));
-	plot.top = by_share ?
-			   1 :
+	graph.unit = by_share ? 0.01 : unit_bytes(view_unit(view));
+	graph.top =
+		by_share ? 1 :
 			   round_scale(own > 0 ? fmin(fmax(total, own), MOST_TOTAL_OVER_OWN * own) :
 						 total,
-				       plot.unit);
+				       graph.unit);
 	draw_graph_title(view, pen_at(area, 0),
 			 by_share ? formatted("Its estimated share of %s, %%",
 					      text_or(view_moment(view)->sample.attribution.event,
 						      "the events")) :
 				    formatted("Its %s in %s/s; %s is the machine's total%s", what,
 					      unit_names[view_unit(view)], screen_glyphs()->maximum,
-					      total > plot.top ? " (clipped)" : ""),
+					      total > graph.top ? " (clipped)" : ""),
 			 "", false);
-	draw_plot(view, &plot, columns);
+	draw_columns(view, &graph, columns);
 	free(columns);
 }
 
 /* The bars are drawn over this line, so its row is labelled on the axis too. */
-static void draw_quiet_line(const struct plot *plot, int row)
+static void draw_quiet_line(const struct graph *graph, int row)
 {
-	struct pen pen = pen_at(plot->area, row);
+	struct pen pen = pen_at(graph->area, row);
 
 	pen_repeat(&pen, STYLE_FAINT, screen_glyphs()->track, pen_room(&pen));
 }
@@ -392,18 +395,18 @@ void draw_probe_graph(struct view *view, struct area area, const struct probe_ch
 {
 	const struct row *focus = view_focus(view, &view_moment(view)->sample);
 	double quiet = focus->gauges[chart->quiet], highest = HEADROOM_OVER_QUIET * quiet;
-	struct plot plot;
-	struct column *columns = lay_out_plot(view, area, chart, &plot);
+	struct graph graph;
+	struct graph_column *columns = lay_out_graph(view, area, chart, &graph);
 	const char *unit_name;
 	struct pen label;
 
-	for (int place = 0; place < plot.count; place++)
+	for (int place = 0; place < graph.count; place++)
 		highest = fmax(highest, columns[place].max);
-	plot.unit = probe_chart_unit(chart, view_unit(view), &unit_name);
-	plot.top = round_scale(highest, plot.unit);
+	graph.unit = probe_chart_unit(chart, view_unit(view), &unit_name);
+	graph.top = round_scale(highest, graph.unit);
 	label = (struct pen){ area.x,
-			      plot.area.y + plot.area.height - MAX(rows_for(&plot, quiet), 1),
-			      plot.area.x };
+			      graph.area.y + graph.area.height - MAX(rows_for(&graph, quiet), 1),
+			      graph.area.x };
 	draw_graph_title(view, pen_at(area, 0),
 			 formatted("%s%s, %s", chart->title,
 				   focus->scope == SCOPE_MACHINE ?
@@ -412,10 +415,10 @@ void draw_probe_graph(struct view *view, struct area area, const struct probe_ch
 				   unit_name),
 			 formatted(" (%s is better)", chart->better), chart->shows_highest);
 	if (!isnan(quiet))
-		draw_quiet_line(&plot, label.y - plot.area.y);
-	draw_plot(view, &plot, columns);
+		draw_quiet_line(&graph, label.y - graph.area.y);
+	draw_columns(view, &graph, columns);
 	/* The top row has the scale, which matters more. */
-	if (!isnan(quiet) && label.y > plot.area.y)
+	if (!isnan(quiet) && label.y > graph.area.y)
 		pen_field(&label, STYLE_CALM, AXIS_COLUMNS - 1, "quiet");
 	free(columns);
 }

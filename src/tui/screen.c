@@ -253,7 +253,7 @@ static wchar_t next_character(const char **text, int *columns)
 {
 	uint32_t character = text_next(text);
 
-	*columns = character < 0x80 ? 1 : screen.is_unicode ? wcwidth((wchar_t)character) : -1;
+	*columns = character < 0x80 || screen.is_unicode ? character_width(character) : -1;
 	if (*columns > 0 && !text_is_control(character))
 		return (wchar_t)character;
 	*columns = 1;

@@ -1,7 +1,6 @@
 #include "tui/sockets.h"
 
 #include "base/axis.h"
-#include "base/compare.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "tui/widgets.h"
@@ -14,7 +13,7 @@ enum {
 	GAUGES_FROM_COLUMNS = 74,
 };
 
-struct table {
+struct socket_layout {
 	enum unit unit;
 	bool split; /* this and the next two say which columns are shown */
 	bool percent;
@@ -30,31 +29,32 @@ static void draw_cell(struct pen *pen, enum style style, int width, const char *
 }
 
 /* From the right, so that the bar or the title has what is left. With no row, the headings. */
-static void draw_cells(struct pen *pen, const struct table *table, const struct row *row,
+static void draw_cells(struct pen *pen, const struct socket_layout *layout, const struct row *row,
 		       enum style style)
 {
 	for (enum gauge_id g = GAUGE_COUNT; g-- > 0;)
-		if (table->gauges[g])
+		if (layout->gauges[g])
 			draw_cell(pen, style, gauges[g].unit->width,
-				  row ? gauge_format(g, row->gauges[g], table->unit) :
+				  row ? gauge_format(g, row->gauges[g], layout->unit) :
 					gauges[g].column);
-	if (table->percent)
+	if (layout->percent)
 		draw_cell(pen, row && limit_is_near(row) ? STYLE_URGENT : style, PERCENT_COLUMNS,
 			  !row ? "load" :
 			  row->scope == SCOPE_CHANNEL || row->scope == SCOPE_SOCKET_HBM ?
 				 "" :
 				 format_utilization(&row->limit));
-	for (enum direction d = DIRECTIONS; d-- > (table->split ? READ : TOTAL);) {
-		const char *heading = d == TOTAL ? formatted("%s/s", unit_names[table->unit]) :
+	for (enum direction d = DIRECTIONS; d-- > (layout->split ? READ : TOTAL);) {
+		const char *heading = d == TOTAL ? formatted("%s/s", unit_names[layout->unit]) :
 						   direction_names[d];
 
 		draw_cell(pen, style, RATE_COLUMNS,
-			  row ? format_figure(row->flow.rate[d] / unit_bytes(table->unit)) :
+			  row ? format_figure(row->flow.rate[d] / unit_bytes(layout->unit)) :
 				heading);
 	}
 }
 
-static void draw_row(struct pen pen, const struct table *table, const struct row *row, double full)
+static void draw_row(struct pen pen, const struct socket_layout *layout, const struct row *row,
+		     double full)
 {
 	bool is_socket = row->scope == SCOPE_SOCKET;
 	const char *name =
@@ -66,11 +66,11 @@ static void draw_row(struct pen pen, const struct table *table, const struct row
 		return;
 	}
 	pen_field(&pen,
-		  row == table->focus ? STYLE_BAR_STRONG :
-		  is_socket	      ? STYLE_STRONG :
-					STYLE_PLAIN,
+		  row == layout->focus ? STYLE_BAR_STRONG :
+		  is_socket	       ? STYLE_STRONG :
+					 STYLE_PLAIN,
 		  -NAME_COLUMNS, name);
-	draw_cells(&pen, table, row, is_socket ? STYLE_STRONG : STYLE_PLAIN);
+	draw_cells(&pen, layout, row, is_socket ? STYLE_STRONG : STYLE_PLAIN);
 	if (row->flow.quality != QUALITY_EXACT)
 		pen_write_last(&pen, STYLE_NOTABLE,
 			       formatted(" %s", quality_names[row->flow.quality]));
@@ -108,49 +108,49 @@ int socket_block_rows(const struct record *sample, const struct row *socket, boo
 }
 
 /* The rate at which a row's bar is full. */
-static double scale_of(const struct table *table, const struct record *sample,
+static double scale_of(const struct socket_layout *layout, const struct record *sample,
 		       const struct row *socket, const struct row *row)
 {
-	double full = isnan(socket->limit.peak) ? table->socket_scale : socket->limit.peak;
+	double full = isnan(socket->limit.peak) ? layout->socket_scale : socket->limit.peak;
 
 	if (row->scope == SCOPE_SOCKET_HBM)
 		return round_scale(record_hbm(sample) ? record_hbm(sample)->flow.rate[TOTAL] :
 							row->flow.rate[TOTAL],
-				   table->unit);
+				   layout->unit);
 	if (row->scope == SCOPE_CHANNEL)
 		return full / channels_in_use(sample, socket);
 	return isnan(row->limit.peak) ? full : row->limit.peak;
 }
 
 /* The socket's own row is at `line` of the area. That and others may be outside. */
-static void draw_block(struct area area, int line, const struct table *table,
+static void draw_block(struct area area, int line, const struct socket_layout *layout,
 		       const struct record *sample, const struct row *socket)
 {
 	for (const struct row *row = socket; row && line < area.height;
-	     row = next_in_block(sample, socket, row, table->folded), line++)
+	     row = next_in_block(sample, socket, row, layout->folded), line++)
 		if (line > 0)
-			draw_row(pen_at(area, line), table, row,
-				 scale_of(table, sample, socket, row));
+			draw_row(pen_at(area, line), layout, row,
+				 scale_of(layout, sample, socket, row));
 }
 
-static struct table plan_table(const struct view *view, int sockets, int width)
+static struct socket_layout plan_layout(const struct view *view, int sockets, int width)
 {
 	const struct moment *moment = view_moment(view);
-	struct table table = { .unit = view_unit(view),
-			       .folded = view->folded,
-			       .split = width >= SPLIT_FROM_COLUMNS,
-			       .focus = view_focus(view, &moment->sample) };
+	struct socket_layout layout = { .unit = view_unit(view),
+					.folded = view->folded,
+					.split = width >= SPLIT_FROM_COLUMNS,
+					.focus = view_focus(view, &moment->sample) };
 	double highest = moment->running.max_rate / MAX(sockets, 1);
 
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		table.gauges[g] = width >= GAUGES_FROM_COLUMNS && gauges[g].column &&
-				  !isnan(moment->sample.rows[MACHINE].gauges[g]);
+		layout.gauges[g] = width >= GAUGES_FROM_COLUMNS && gauges[g].column &&
+				   !isnan(moment->sample.rows[MACHINE].gauges[g]);
 	FOR_EACH_ROW(socket, &moment->sample, SCOPE_SOCKET) {
-		table.percent |= !isnan(socket->limit.peak);
+		layout.percent |= !isnan(socket->limit.peak);
 		highest = fmax(highest, socket->flow.rate[TOTAL]);
 	}
-	table.socket_scale = round_scale(highest, table.unit);
-	return table;
+	layout.socket_scale = round_scale(highest, layout.unit);
+	return layout;
 }
 
 static struct area column_of(struct area area, int width, int column)
@@ -162,7 +162,7 @@ void draw_sockets(struct view *view, struct area area, struct contents contents,
 {
 	const struct record *sample = &view_moment(view)->sample;
 	int width = (area.width + BLOCK_GAP) / columns - BLOCK_GAP, index = 0;
-	struct table table = plan_table(view, contents.sockets, width);
+	struct socket_layout layout = plan_layout(view, contents.sockets, width);
 	const char *range =
 		scroll_fit(&view->sockets, layout_socket_rows(contents, columns), area.height - 1);
 
@@ -170,13 +170,13 @@ void draw_sockets(struct view *view, struct area area, struct contents contents,
 	for (int column = 0; column < columns; column++) {
 		struct pen title = pen_at(column_of(area, width, column), 0);
 
-		draw_cells(&title, &table, NULL, STYLE_FAINT);
+		draw_cells(&title, &layout, NULL, STYLE_FAINT);
 		draw_title(title, STYLE_STRONG, column ? "" : formatted("Sockets%s", range));
 	}
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
 		draw_block(column_of(area, width, index % columns),
-			   1 + index / columns * contents.socket_rows - view->sockets.first, &table,
-			   sample, socket);
+			   1 + index / columns * contents.socket_rows - view->sockets.first,
+			   &layout, sample, socket);
 		index++;
 	}
 }

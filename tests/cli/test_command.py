@@ -56,7 +56,7 @@ def test_the_command_keeps_its_streams_and_the_summary_goes_to_stderr(counting):
         "written",
         "95th percentile",
         "highest",
-        "of peak",
+        "%peak",
         "near the limit",
         "socket 0",
         "over time",

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import textwrap
 
@@ -234,6 +235,6 @@ def test_groups_that_exist_reach_every_output_even_with_no_core_pmu(tmp_path):
     assert (
         'imctop_group_local_bytes_total{group="gold/a\\"b?[2J"} 0' in (tmp_path / "m").read_text()
     )
-    assert "web, 25% local" in run("--replay", tmp_path / "r", "-bs").stdout
+    assert re.search(r"^  web .* 25%$", run("--replay", tmp_path / "r", "-bs").stdout, re.M)
     assert ",group," in run("--replay", tmp_path / "r", "--csv").stdout
     assert [path.name for path in (mount / "mon_groups").iterdir()] == ["web"]

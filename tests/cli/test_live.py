@@ -13,7 +13,7 @@ import time
 
 import pytest
 from support import program, trees
-from support.program import CLOCK_RATE, parse, records, run, running
+from support.program import CLOCK_RATE, parse, records, run, running, unwrapped
 
 
 def median_rate(samples):
@@ -191,7 +191,7 @@ def test_calibration_without_counters_still_finds_the_bandwidth(tmp_path):
     result = run("--calibrate", "--sysroot", tmp_path, preexec_fn=program.on_one_cpu)
     assert "without counters" in result.stderr
     assert "reading" in result.stderr
-    assert "Verdict     unchecked" in result.stdout
+    assert "Verdict unchecked" in unwrapped(result.stdout)
     # The advice has to work without counters, which --peak does not.
     advice = result.stdout.splitlines()[-1].split()
     assert advice[0] == "imctop"

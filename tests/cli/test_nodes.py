@@ -136,7 +136,7 @@ def test_the_curve_goes_from_idle_to_full(tmp_path):
     assert 1 <= result["enough_threads"] <= last["threads"] == result["threads"]
     assert result["matrix"][0]["latency_seconds"] > 20e-9
     words = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
-    assert all(part in words for part in ("one core", "more threads", "When idle, the latency is"))
+    assert all(part in words for part in ("one core", "more threads", "while they read"))
 
 
 @pytest.mark.parametrize(("last", "is_idle"), [(0, True), (5, False)])
@@ -155,6 +155,8 @@ def test_channels_are_compared_within_their_node(terminal, tmp_path, last, is_id
 
 def test_hbm_is_told_apart_where_ddr_has_room(terminal, tmp_path):
     path = save(tmp_path / "r", [sample(1, hbm=flow(200 * GB, 100 * GB))])
-    assert re.search(r"HBM \(separate\) +300.0 GB", run("--replay", path, "-q").stdout)
+    assert re.search(
+        r"HBM \(separate\) +200.0 GB +100.0 GB +300.0 GB", run("--replay", path, "-q").stdout
+    )
     terminal.start("--replay", path)
     terminal.expect("DDR is not near its limit", "HBM's limit is unknown")

@@ -132,10 +132,9 @@ def test_each_phase_is_judged_by_its_busiest_socket(solver):
         (row["max_bytes_per_second"], row["near_limit_seconds"]) for row in summary["sockets"]
     ] == [(44e9, 2), (22.5e9, 0)]
     text = " ".join(run("--replay", solver, "-q", env=os.environ | {"TZ": "UTC"}).stdout.split())
-    assert (
-        "solve: saturated. Socket 0 ran at 88% of its peak for 2 s while socket 1 was idle: spread the memory"
-        in text
-    )
+    lopsided = "saturated. Socket 0 ran at 88% of its peak for 2 s while socket 1 was idle"
+    assert f"Verdict: {lopsided}: spread the memory" in text
+    assert f"solve: {lopsided}." in text
     assert "load: light. Socket 0 averaged 10% of its peak: a program can still be" in text
     assert "highest 47.50 GB/s at 09:00:05.000, most on socket 0" in text
 
@@ -193,6 +192,6 @@ def test_a_picture_with_thousands_of_marks_and_names_stays_bounded(tmp_path):
     items = [item for n in range(1, 3000) for item in (loaded(n, 0.1), mark(n, f"p{n % 130}"))]
     run("--replay", save(tmp_path / "r", items), "--svg", tmp_path / "s")
     picture = (tmp_path / "s").read_text()
-    shown, left_out = picture.count(">Phase p"), re.search(r"(\d+) more phases", picture)[1]
+    shown, left_out = picture.count(" times)<"), re.search(r"(\d+) more rows", picture)[1]
     assert shown + int(left_out) == 130
     assert len(picture) < 300_000

@@ -46,12 +46,12 @@ def test_a_short_spike_and_a_gap_show_in_a_long_run(tmp_path):
     assert gap[:2] == pytest.approx((68 + 217, 68 + 434), abs=3)
     assert shapes(root, "#2f7ebc")[0] == pytest.approx((68, 68 + 217, 0.08 * 220), abs=3)
     for part in (
-        "Measured DRAM traffic on example",
+        "Measured DRAM traffic over 50m00s on example",
         "peak, 100.0 GB/s",
         "Socket 1",
         "88.00 GB/s",
         "is from hog",
-        "calm, pid 101",
+        "calm\n101",
     ):
         assert part in words(root)
 
@@ -74,10 +74,10 @@ def test_unlike_runs_get_a_sheet_each_and_the_size_is_bounded(tmp_path):
     for host, second in itertools.product("abcdefghijklmn", range(1, 420, 2)):
         items += [
             loaded(second, *[0.9] * 17) | {"host": host},
-            mark(second, f"{second}{'&' * 200}"),
+            mark(second, f"{second}{'&' * 20}"),
         ] * (host < "f" or second == 1)
     text = words(picture(tmp_path, save(tmp_path / "r", items)))
-    drawn, left_out = text.count("DRAM traffic on"), int(re.search(r"(\d+) later runs", text)[1])
+    drawn, left_out = text.count("DRAM traffic over"), int(re.search(r"(\d+) later runs", text)[1])
     assert drawn > 1 and drawn + left_out == 14
     assert (tmp_path / "p.svg").stat().st_size < 10**6
 
@@ -173,3 +173,13 @@ def test_a_few_samples_with_a_stale_clock_do_not_squeeze_the_rest(tmp_path, days
     assert shapes(root, "#a9bccf") == [pytest.approx((middle, middle, 0.88 * 220), abs=4)]
     assert "means over 9 s" in words(root)  # an hour in 420 columns
     assert words(root).count("That gap is drawn short") == len(days)
+
+
+def test_one_sheet_of_the_longest_names_is_cut_off_under_1_mb(tmp_path):
+    name, items = "&" * 1000, []
+    for n in range(1, 420, 2):
+        warnings = [f"{n}{name}"]
+        keys = {"warnings": warnings} | ranking(*(f"{i}{name}" for i in range(40)))
+        items += [loaded(n, *[0.9] * 17) | keys, mark(n, f"{n}{name}")]
+    assert "Verdict" in words(picture(tmp_path, save(tmp_path / "r", items), "--top", 200))
+    assert (tmp_path / "p.svg").stat().st_size < 10**6

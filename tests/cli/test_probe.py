@@ -215,7 +215,7 @@ def test_the_figures_reach_every_output_and_are_never_called_traffic(contended, 
         ("One core can read, GB/s", 6),
     }
     picture = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
-    for part in ("Memory latency, ns", "One core can read, MB/s", "averaged 140 ns", "40% slower"):
+    for part in ("Memory latency, ns", "One core can read, MB/s", "140 ns", "40% slower"):
         assert part in picture
     for word in ("traffic", "peak", "limit", "room"):
         assert word not in (text + picture).lower()

@@ -162,9 +162,9 @@ def test_the_summary_lists_the_functions_by_their_readable_names(counting, tmp_p
     assert summary["function_samples"] == pytest.approx(60000 / 19, rel=0.05)
     replayed = [run("--replay", tmp_path / "r", form).stdout for form in ("-q", "--markdown")]
     for output in (text, *replayed, (tmp_path / "p").read_text(), (tmp_path / "s").read_text()):
-        assert all(name in output.replace("\\", "") for name in shares)
+        assert all(name in re.sub(r"\\|&#8203;", "", output) for name in shares)
         assert "_ZN" not in output
-    assert re.search(r"(49|50|51)%  solver::Grid::relax\n", text)
+    assert re.search(r"solver::Grid::relax +(49|50|51)%\n", text)
 
 
 def test_a_warm_up_is_no_part_of_the_functions(counting, tmp_path):

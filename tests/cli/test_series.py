@@ -7,7 +7,7 @@ import statistics
 
 import pytest
 from support import program
-from support.program import parse, records, run
+from support.program import parse, records, run, unwrapped
 from support.samples import GB, finished_runs, flow, mark, sample, save
 
 
@@ -67,7 +67,7 @@ def test_plain_text_has_only_the_result_and_each_warning_once(counting, tmp_path
         assert title in text
         assert "\x1b" not in text
     assert run("--replay", tmp_path / "r", "-q").stdout == first
-    assert run(*counting, "-b", "-r", 3, *job).stderr.count("while sh ran") == 3
+    assert run(*counting, "-b", "-r", 3, *job).stderr.count("While sh ran") == 3
 
 
 def test_a_series_keeps_the_one_summary_that_says_who(counting):
@@ -297,7 +297,7 @@ def test_an_unfinished_run_is_no_improvement(tmp_path):
     whole = [sample(1), sample(2), finished(sample(2), 2)]
     before, after = save(tmp_path / "a", whole), save(tmp_path / "b", whole[:1])
     result = run("--replay", after, "--compare", before, "--fail-above", "total_bytes=5%", status=1)
-    assert "lengths differ" in result.stdout
+    assert "lengths differ" in unwrapped(result.stdout)
     assert "no finished command" in result.stderr
 
 

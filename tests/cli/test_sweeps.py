@@ -140,7 +140,8 @@ def test_markdown_has_the_figures_of_a_summary_a_series_and_a_comparison(countin
     row = ["total", "10.00 GB", "+-0.0%", "12.00 GB", "+-0.0%", "+20.0%", "significant"]
     assert (row in tables_of(comparison), comparison.count("### ")) == (True, 1)
     series = run(*counting, "--markdown", "-o-", "-r", 2, "--", "true").stdout
-    assert series.startswith("### Synthetic DRAM traffic over 2 runs\n\n|  | median |")
+    assert series.startswith("### Synthetic DRAM traffic over 2 runs\n\n")
+    assert "\n\n|  | median |" in series
 
 
 HOSTILE = "1. <b>|`a`_[x](http://www.y.z)*~~$@me #1 &lt;\\\n# h"
@@ -153,7 +154,7 @@ def test_outside_text_stays_text_in_markdown(tmp_path):
     text = run("--replay", path, "--markdown").stdout
     text += run("--replay", path, "--compare", path, "--markdown").stdout
     assert text.count("&lt;b&gt;") >= 8
-    bare = re.sub(r"\\.|&\w+;|[@#]?&#8203;|^### |\*\*", "", text, flags=re.M)
+    bare = re.sub(r"\\.|&\w+;|[@#]?&#8203;|^(####?|>) |\*\*", "", text, flags=re.M)
     assert not re.search(r"[<>`\[\]*~$@#&\\]|://|www\.|^1\.|_\W", bare, re.M)
     for table in re.findall(r"(?:^\|.*\n)+", text, re.M):
         assert len(set(map(len, tables_of(table)))) == 1

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from support import program, samples, trees
-from support.program import WORKLOAD, parse, records, run, running
+from support.program import WORKLOAD, parse, records, run, running, unwrapped
 
 
 @pytest.fixture
@@ -247,4 +247,4 @@ def test_a_thread_is_refused_with_the_pid_of_its_process(counting):
 def test_the_text_says_how_many_samples_were_lost(tmp_path):
     item = samples.sample(1, process_lost_samples=7, process_throttles=2, **samples.ranking("a"))
     text = run("--replay", samples.save(tmp_path / "r", [item]), "-q").stdout
-    assert "7 samples lost, throttled 2 times" in text
+    assert "7 samples lost, throttled 2 times" in unwrapped(text)

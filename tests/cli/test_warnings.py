@@ -98,7 +98,7 @@ def test_an_assumed_peak_is_marked_in_every_output(counting, clock_tree, tmp_pat
         tmp_path / "m",
     ).stdout
     assert "# the peak is approximate" in text
-    assert "~204.8 GB/s, the theoretical" in text
+    assert "~204.8 GB/s, theoretical" in text
     for record in records("--replay", tmp_path / "r"):
         assert record["peak_assumed"] is record["sockets"][0]["peak_assumed"] is True
     assert "\nimctop_peak_assumed 1\n" in (tmp_path / "m").read_text()

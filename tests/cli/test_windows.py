@@ -273,7 +273,7 @@ def test_two_hosts_are_named_and_never_added(terminal, tmp_path):
     text = run("--replay", path, "-b", "-s").stdout
     assert "# host: one above, and two below" in text
     for host in ("one", "two"):
-        assert f"over 1 s, in 1 sample on {host}\n" in text
+        assert f"over 1 s on {host}\n" in text
     terminal.start("--replay", path)
     terminal.expect("END", "two", "Over 1 s", without=["24.00 GB"])
 

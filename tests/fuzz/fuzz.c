@@ -141,7 +141,7 @@ static void fuzz_recording(char *text, size_t size)
 	output_opener *const formats[] = { json_lines_open, csv_open, lines_open, trace_open,
 					   svg_open };
 	struct fanout fanout;
-	struct consumer *summariser = summariser_open(&fanout.consumer, true);
+	struct consumer *summariser = summariser_open(&fanout.consumer);
 	struct metric_counts metrics = { 0 };
 	struct buffer out = { 0 };
 	struct reader reader;
@@ -175,7 +175,7 @@ static void fuzz_recording(char *text, size_t size)
 
 static void give_recording(const char *text, size_t size, struct consumer *next)
 {
-	struct consumer *summariser = summariser_open(next, false);
+	struct consumer *summariser = summariser_open(next);
 	int fd = memfd_create("recording", 0);
 	struct reader reader;
 
@@ -259,7 +259,7 @@ static void fuzz_window(char *text, size_t size)
 static void draw_block(struct record *record)
 {
 	struct consumer *picture = svg_open(&unserved, &diag);
-	struct consumer *summariser = summariser_open(picture, true);
+	struct consumer *summariser = summariser_open(picture);
 
 	summariser->take(summariser, record);
 	record->elapsed_seconds += record->interval_seconds;

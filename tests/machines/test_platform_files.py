@@ -6,7 +6,7 @@ import re
 
 import pytest
 from support import program, trees
-from support.program import CLOCK_RATE, SOURCE, listing, records, run
+from support.program import CLOCK_RATE, SOURCE, listing, records, run, unwrapped
 
 VERSION_1 = SOURCE / "tests/recordings/platform-version-1.json"
 SIMPLE = {
@@ -65,7 +65,7 @@ def test_a_file_that_does_not_fit_is_not_passed_over_in_silence(tmp_path):
     arguments = ["--list", "--platform", tmp_path / "file", "--sysroot"]
     fallback = run(*arguments, trees.machine(tmp_path / "a", "skylake"))
     nothing = run(*arguments, trees.build(tmp_path / "b", ""), status=3)
-    assert 'is not used: "pmus": nothing in' in fallback.stdout
+    assert 'is not used: "pmus": nothing in' in unwrapped(fallback.stdout)
     assert f"{tmp_path}/file does not fit" in nothing.stderr
 
 

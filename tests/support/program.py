@@ -47,6 +47,11 @@ def parse(text):
     return [json.loads(line) for line in text.split("\n") if line]
 
 
+def unwrapped(text):
+    """Text for people on one line, with single spaces."""
+    return " ".join(text.split())
+
+
 def records(*arguments, **options):
     return parse(run("--json", *arguments, **options).stdout)
 

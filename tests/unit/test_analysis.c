@@ -49,23 +49,9 @@ TEST(missing_samples_leave_no_trace_but_in_the_quality)
 	summary_add(&maker, sample_at(2, NAN, NAN, NAN, NAN));
 	summary_add(&maker, sample_at(3, 2, 2, 2, 2));
 	summary = finish();
-	assert_int_equal(summary->summary.trend_count, 3);
-	assert_true(summary->summary.trend[0] == 4e9 && isnan(summary->summary.trend[1]));
 	assert_int_equal(summary->rows->flow.quality, QUALITY_PARTIAL);
 	assert_exactly(summary->rows->flow.rate[TOTAL], 6e9);
 	assert_exactly(summary->interval_seconds, 3);
-}
-
-TEST(a_spike_is_the_tallest_thing_in_a_long_trend)
-{
-	struct trend trend = { 0 };
-
-	/* Eight hours make 28.1 slices of 1024 s, and second 20,000 is in the twentieth. */
-	for (int second = 0; second < 8 * 3600; second++)
-		trend_add(&trend, second >= 20000 && second < 20020 ? 9 : second < 4096 ? 5 : 1, 1);
-	assert_int_equal(trend_count(&trend), 29);
-	for (size_t i = 0; i < 29; i++)
-		assert_exactly(trend.highest[i], i == 19 ? 9 : i < 4 ? 5 : 1);
 }
 
 TEST(a_run_with_nothing_counted_has_no_figures)

@@ -123,17 +123,29 @@ TEST(nothing_is_concluded_from_a_load_that_went_elsewhere)
 	assert_int_equal(calibration.verdict, VERDICT_UNCHECKED);
 }
 
+/* The text of the report, on one line. */
+static const char *report_of(const struct calibration *calibration)
+{
+	struct buffer text = { 0 };
+	struct page page = text_page(&text, UNIT_AUTO, 0);
+	char *line;
+
+	calibration_report(&page, calibration, NULL);
+	line = formatted("%s", text.data);
+	buffer_free(&text);
+	for (char *end = line; (end = strchr(end, '\n'));)
+		*end = ' ';
+	return line;
+}
+
 TEST(a_busy_machine_is_named_before_the_counters_and_beside_the_peak)
 {
 	struct calibration calibration = with_two_nodes(2000, 2000);
-	struct buffer text = { 0 };
 
 	calibration.idle_rate = 14e9;
 	assert_contains(calibration_objection(&calibration), "the machine was busy");
-	calibration_write_text(&calibration, UNIT_AUTO, &text);
-	assert_contains(text.data, "Warning: the machine was busy");
-	assert_null(strstr(text.data, "--save"));
-	buffer_free(&text);
+	assert_contains(report_of(&calibration), "Warning: the machine was busy");
+	assert_null(strstr(report_of(&calibration), "--save"));
 }
 
 TEST(the_knee_is_where_the_latency_has_doubled_for_good)
@@ -150,10 +162,9 @@ TEST(the_knee_is_where_the_latency_has_doubled_for_good)
 	assert_true(isnan(curve_knee(&curve)));
 	curve = (struct curve){ { { 50e9, 150e-9 }, { 100e9, 900e-9 } }, 2 };
 	assert_true(isnan(curve_knee(&curve)));
-	assert_contains(
-		curve_describe_knee(&(struct calibration){ .curve = curve, .mixed_curve = curve },
-				    UNIT_GB),
-		"the knee is unknown");
+	assert_contains(report_of(&(struct calibration){
+				.curve = curve, .mixed_curve = curve, .reason = "" }),
+			"the knee is unknown");
 }
 
 TEST(alike_dies_and_paths_are_measured_once_unless_there_is_time_for_all)
@@ -239,8 +250,7 @@ TEST(the_advised_peak_is_never_below_a_rate_that_was_reached)
 	struct calibration result = { .read_rate = 20e9, .copy_rate = 25.001e9, .reason = "" };
 	struct buffer text = { 0 };
 
-	calibration_write_text(&result, UNIT_AUTO, &text);
-	assert_contains(text.data, "--peak 25.01GB/s");
+	assert_contains(report_of(&result), "--peak 25.01GB/s");
 	calibration_write_json(&result, &text);
 	assert_contains(text.data, "\"achievable_bytes_per_second\":25001000000,");
 	buffer_free(&text);

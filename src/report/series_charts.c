@@ -1,12 +1,11 @@
-#include "output/picture/series_charts.h"
+#include "report/series_charts.h"
 
 #include "analysis/sweep.h"
 #include "base/axis.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "model/figure.h"
-#include "output/picture/plot.h"
-#include "output/series_text.h"
+#include "report/plot.h"
+#include "report/report.h"
 
 #define COLOUR_BEFORE "#9aa7b4"
 #define COLOUR_AFTER COLOUR_READ
@@ -14,7 +13,7 @@
 
 enum { PANEL_WIDTH = (PAGE_WIDTH - 2 * MARGIN) / 2, PANEL_HEIGHT = 84 };
 enum { BAR_LEFT = 48, BAR_LENGTH = 290, BAR_HEIGHT = 18 };
-enum { PLOT_HEIGHT = 170, DOT = 7, MOST_LABELS = 16 };
+enum { PLOT_HEIGHT = 170, MOST_LABELS = 16 };
 
 static void draw_bar(struct canvas *canvas, double x, double y, const struct row *figure,
 		     bool is_before, enum unit unit)
@@ -39,24 +38,21 @@ static void draw_bar(struct canvas *canvas, double x, double y, const struct row
 
 static void draw_comparison(struct canvas *canvas, const struct record *comparison, enum unit unit)
 {
-	static const char *const keys[] = { "interval_seconds",	      "total_bytes",
-					    "total_bytes_per_second", "command_read_bytes",
-					    "net_total_bytes",	      "probe_latency_seconds" };
 	size_t drawn = 0;
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		const struct row *figure = figure_find(comparison, comparison->rows, keys[i]);
+	for (const struct figure_name *next = figure_names; next->key; next++) {
+		const struct row *figure = figure_find(comparison, comparison->rows, next->key);
 		double x = MARGIN + (double)(drawn % 2) * PANEL_WIDTH;
 		const char *judgement;
 
-		if (!figure ||
+		if (!figure || !(next->shown & IN_BARS) ||
 		    isnan(figure_add(figure->series.before.mean, figure->series.after.mean)))
 			continue;
 		if (drawn++ % 2 == 0)
 			canvas->y += PANEL_HEIGHT;
 		judgement = series_judgement(&figure->series);
 		canvas_text(canvas, x, canvas->y - 52, STRONG " font-size='15'",
-			    formatted("%s: %s%s%s", capitalised(series_figure_name(keys[i])),
+			    formatted("%s: %s%s%s", capitalised(next->name),
 				      series_change_text(&figure->series), *judgement ? ", " : "",
 				      judgement));
 		draw_bar(canvas, x, canvas->y - 42, figure, true, unit);
@@ -65,45 +61,46 @@ static void draw_comparison(struct canvas *canvas, const struct record *comparis
 }
 
 /* One figure plotted against the sweep's values, which are evenly spaced whatever they are. */
-struct curve {
+struct sweep_chart {
 	struct plot plot;
 	const struct record *sweep;
 	const char *key;
 	double step;
 };
 
-static struct spread spread_at(const struct curve *curve, const struct row *point, bool is_before)
+static struct spread spread_at(const struct sweep_chart *chart, const struct row *point,
+			       bool is_before)
 {
-	struct series_part figure = figure_spreads(curve->sweep, point, curve->key);
+	struct series_part figure = figure_spreads(chart->sweep, point, chart->key);
 
 	if (!is_before && !point_succeeded(point))
 		figure.after.median = figure.after.max = NAN;
 	return is_before ? figure.before : figure.after;
 }
 
-static double highest_of(const struct curve *curve)
+static double highest_of(const struct sweep_chart *chart)
 {
 	double highest = 0;
 
-	FOR_EACH_ROW(point, curve->sweep, SCOPE_POINT)
-		highest = fmax(highest, fmax(spread_at(curve, point, true).max,
-					     spread_at(curve, point, false).max));
+	FOR_EACH_ROW(point, chart->sweep, SCOPE_POINT)
+		highest = fmax(highest, fmax(spread_at(chart, point, true).max,
+					     spread_at(chart, point, false).max));
 	return highest;
 }
 
-static void draw_side(const struct curve *curve, bool is_before)
+static void draw_side(const struct sweep_chart *chart, bool is_before)
 {
-	const struct plot *plot = &curve->plot;
+	const struct plot *plot = &chart->plot;
 	const char *colour = is_before ? COLOUR_BEFORE : COLOUR_AFTER;
 	struct buffer path = { 0 };
-	double x = LEFT - curve->step / 2;
+	double x = LEFT - chart->step / 2;
 	bool is_joined = false;
 
-	FOR_EACH_ROW(point, curve->sweep, SCOPE_POINT) {
-		struct spread spread = spread_at(curve, point, is_before);
+	FOR_EACH_ROW(point, chart->sweep, SCOPE_POINT) {
+		struct spread spread = spread_at(chart, point, is_before);
 		double y = plot_y(plot, spread.median);
 
-		x += curve->step;
+		x += chart->step;
 		if (!isnan(spread.median)) {
 			buffer_printf(&path, "%c%.1f %.1f", is_joined ? 'L' : 'M', x, y);
 			canvas_box(plot->canvas, x - DOT / 2.0, y - DOT / 2.0, DOT, DOT, colour);
@@ -119,17 +116,17 @@ static void draw_side(const struct curve *curve, bool is_before)
 	buffer_free(&path);
 }
 
-static void draw_values(const struct curve *curve)
+static void draw_values(const struct sweep_chart *chart)
 {
-	const struct plot *plot = &curve->plot;
-	size_t every = (size_t)ceil(WIDTH / curve->step / MOST_LABELS - 1e-9), index = 0;
-	int letters = (int)(curve->step * (double)every / LETTER_WIDTH);
+	const struct plot *plot = &chart->plot;
+	size_t every = (size_t)ceil(WIDTH / chart->step / MOST_LABELS - 1e-9), index = 0;
+	int letters = (int)(chart->step * (double)every / LETTER_WIDTH);
 
-	FOR_EACH_ROW(point, curve->sweep, SCOPE_POINT) {
-		double left = LEFT + curve->step * (double)index, x = left + curve->step / 2;
+	FOR_EACH_ROW(point, chart->sweep, SCOPE_POINT) {
+		double left = LEFT + chart->step * (double)index, x = left + chart->step / 2;
 
-		if (text_equals(point->name, curve->sweep->enough)) {
-			canvas_box(plot->canvas, left, plot->y, curve->step, plot->height,
+		if (text_equals(point->name, chart->sweep->enough)) {
+			canvas_box(plot->canvas, left, plot->y, chart->step, plot->height,
 				   COLOUR_ENOUGH);
 			canvas_text(plot->canvas, x, plot->y + 14, FAINT SMALL CENTRED, "enough");
 		}
@@ -143,42 +140,43 @@ static void draw_values(const struct curve *curve)
 }
 
 /* `limit` may be NULL. */
-static void draw_curve(struct curve *curve, const char *what, const struct limit *limit,
-		       enum unit unit)
+static void draw_sweep_chart(struct sweep_chart *chart, const char *what, const struct limit *limit,
+			     enum unit unit)
 {
-	struct plot *plot = &curve->plot;
+	struct plot *plot = &chart->plot;
 
 	canvas_heading(plot->canvas,
 		       formatted("%s, by %s", what,
-				 shortened(text_or(curve->sweep->series.name, "value"), 24)));
+				 shortened(text_or(chart->sweep->series.name, "value"), 24)));
 	plot->y = plot->canvas->y + 8;
-	draw_values(curve);
+	draw_values(chart);
 	plot_draw_scale(plot);
 	if (limit)
 		plot_draw_peak(plot, limit, unit, "");
-	draw_side(curve, true);
-	draw_side(curve, false);
+	draw_side(chart, true);
+	draw_side(chart, false);
 	plot->canvas->y = plot->y + plot->height + LINE_HEIGHT + 4;
 }
 
 static void draw_sweep(struct canvas *canvas, const struct record *sweep, enum unit unit)
 {
-	struct curve curve = { { canvas, .height = PLOT_HEIGHT },
-			       sweep,
-			       "interval_seconds",
-			       (double)WIDTH /
-				       (double)record_count(sweep, sweep->rows, SCOPE_POINT) };
+	struct sweep_chart chart = { { canvas, .height = PLOT_HEIGHT },
+				     sweep,
+				     "interval_seconds",
+				     (double)WIDTH / (double)record_count(sweep, sweep->rows,
+									  SCOPE_POINT) };
 	const struct limit *limit = &sweep->rows[MACHINE].limit;
-	bool is_short = highest_of(&curve) < 1;
+	bool is_short = highest_of(&chart) < 1;
 
-	curve.plot.axis_unit = is_short ? 1e-3 : 1;
-	curve.plot.top = round_scale(highest_of(&curve), curve.plot.axis_unit);
-	draw_curve(&curve, is_short ? "Time, ms" : "Time, s", NULL, unit);
+	chart.plot.axis_unit = is_short ? 1e-3 : 1;
+	chart.plot.top = round_scale(highest_of(&chart), chart.plot.axis_unit);
+	draw_sweep_chart(&chart, is_short ? "Time, ms" : "Time, s", NULL, unit);
 	if (!record_is_probe_only(sweep)) {
-		curve.key = "total_bytes_per_second";
-		unit = unit_for_rate(unit, highest_of(&curve));
-		plot_fit_rates(&curve.plot, highest_of(&curve), limit->peak, unit);
-		draw_curve(&curve, formatted("Bandwidth, %s/s", unit_names[unit]), limit, unit);
+		chart.key = "total_bytes_per_second";
+		unit = unit_for_rate(unit, highest_of(&chart));
+		plot_fit_rates(&chart.plot, highest_of(&chart), limit->peak, unit);
+		draw_sweep_chart(&chart, formatted("Bandwidth, %s/s", unit_names[unit]), limit,
+				 unit);
 	}
 }
 

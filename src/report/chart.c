@@ -1,14 +1,13 @@
-#include "output/picture/chart.h"
+#include "report/chart.h"
 
 #include <string.h>
 
 #include "analysis/contention.h"
 #include "base/axis.h"
-#include "base/compare.h"
 #include "base/text.h"
 #include "model/limit.h"
-#include "output/picture/plot.h"
-#include "output/picture/time_axis.h"
+#include "report/plot.h"
+#include "report/time_axis.h"
 
 enum { COLUMNS = 420, TICKS = 8 };
 enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 4, TICK_LABEL_WIDTH = 40 };
@@ -17,7 +16,7 @@ enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 4, TICK_LABEL_WIDTH = 40 };
 #define COLOUR_GAP "#e9e9e9"
 #define COLOUR_TOTAL "#6e7f91"
 
-struct column {
+struct chart_column {
 	double left, right;
 	double rate[DIRECTIONS], max;
 	bool is_near, has_gap;
@@ -29,7 +28,7 @@ struct chart {
 	struct time_axis axis;
 	int64_t column_us;
 	enum unit unit;
-	struct column columns[COLUMNS + 1 + 3 * SHORTENED_GAP_LIMIT];
+	struct chart_column columns[COLUMNS + 1 + 3 * SHORTENED_GAP_LIMIT];
 	int count;
 };
 
@@ -41,12 +40,12 @@ static double x_of(const struct chart *chart, int64_t time_us)
 static void add_column(struct chart *chart, const struct track *track, struct span span)
 {
 	struct slice sum = timeline_sum(chart->timeline, track, span);
-	struct column *column = &chart->columns[chart->count++];
+	struct chart_column *column = &chart->columns[chart->count++];
 
-	*column = (struct column){ x_of(chart, span.first_us), x_of(chart, span.last_us),
-				   .max = sum.busiest.middle_us ? sum.busiest.value : NAN,
-				   .is_near = sum.fullest.middle_us,
-				   .has_gap = slice_has_gap(&sum, chart->timeline, span) };
+	*column = (struct chart_column){ x_of(chart, span.first_us), x_of(chart, span.last_us),
+					 .max = sum.busiest.middle_us ? sum.busiest.value : NAN,
+					 .is_near = sum.fullest.middle_us,
+					 .has_gap = slice_has_gap(&sum, chart->timeline, span) };
 	memcpy(column->rate, slice_flow(&sum).rate, sizeof column->rate);
 }
 
@@ -86,7 +85,7 @@ static const struct {
 };
 
 /* Each layer is painted over those before it. NAN leaves the column out. */
-static double top_of(const struct chart *chart, const struct column *column, enum layer layer)
+static double top_of(const struct chart *chart, const struct chart_column *column, enum layer layer)
 {
 	const double *rate = column->rate;
 	double shown[LAYERS] = {
@@ -139,8 +138,8 @@ static bool draw_near_limit(const struct chart *chart, const struct row *row)
 	struct row then = *row;
 	bool is_open = false, is_drawn;
 
-	for (const struct column *column = chart->columns; column < chart->columns + chart->count;
-	     column++) {
+	for (const struct chart_column *column = chart->columns;
+	     column < chart->columns + chart->count; column++) {
 		bool was_open = is_open;
 		double y;
 
@@ -326,10 +325,16 @@ void charts_draw(struct canvas *canvas, const struct record *summary, enum unit 
 			       axis,
 			       timeline_fit((struct span){ 0, axis.shown_us }, COLUMNS,
 					    timeline->slice_us),
-			       .unit = unit };
+			       .unit = unit_for_rate(unit, summary->rows[MACHINE].max_rate) };
 	bool has_traffic = !record_is_probe_only(summary);
 	size_t left_out = 0;
 
+	if (axis.shown_us <= 0)
+		return;
+	if (timeline->has_overlap)
+		canvas_paragraph(
+			canvas, URGENT,
+			"The clock was set back, so these charts blend the samples that share a time.");
 	if (has_traffic)
 		draw_chart(&chart, summary, summary->rows,
 			   record_hbm(summary) ? "The whole machine, without HBM" :

@@ -3,8 +3,7 @@
  */
 #pragma once
 
-#include "base/format.h"
 #include "model/record.h"
-#include "output/picture/canvas.h"
+#include "report/canvas.h"
 
 void series_charts_draw(struct canvas *canvas, const struct record *record, enum unit unit);

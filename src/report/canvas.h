@@ -4,7 +4,6 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
-#include "output/grid.h"
 
 enum { PAGE_WIDTH = 960, MARGIN = 24, LINE_HEIGHT = 18, LETTER_WIDTH = 7 };
 
@@ -28,16 +27,16 @@ enum { PAGE_WIDTH = 960, MARGIN = 24, LINE_HEIGHT = 18, LETTER_WIDTH = 7 };
 struct canvas {
 	struct buffer body;
 	double y; /* the bottom of what has been drawn */
+	bool is_full;
 };
 
 /* `y` is the baseline. */
 void canvas_text(struct canvas *canvas, double x, double y, const char *attributes,
 		 const char *text);
 
-/* These three draw below everything so far. */
+/* These two draw below everything so far. */
 void canvas_paragraph(struct canvas *canvas, const char *attributes, const char *text);
 void canvas_heading(struct canvas *canvas, const char *text);
-void canvas_table(struct canvas *canvas, const struct grid *table);
 
 void canvas_box(struct canvas *canvas, double x, double y, double width, double height,
 		const char *colour);

@@ -1,8 +1,7 @@
-#include "output/picture/time_axis.h"
+#include "report/time_axis.h"
 
 #include <stdlib.h>
 
-#include "base/compare.h"
 #include "base/memory.h"
 
 #define GAP_SHARE 0.05 /* of the width */

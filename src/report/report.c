@@ -1,0 +1,194 @@
+/* What summaries and the results of several runs share: the title, the verdicts and the warnings.
+ */
+#include "report/report.h"
+
+#include <inttypes.h>
+
+#include "analysis/phases.h"
+#include "analysis/verdict.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "model/figure.h"
+#include "model/timeline.h"
+
+enum { HOST_COLUMNS = 40, COMMAND_COLUMNS = 200, PHASE_COLUMNS = 60 };
+
+const struct figure_name figure_names[] = {
+	{ "interval_seconds", "time", IN_SERIES | IN_PARTS | IN_BARS },
+	{ "p95_bytes_per_second", "95th percentile", IN_SUMMARY },
+	{ "command_cpu_seconds", "CPU time", IN_SUMMARY | IN_SERIES },
+	{ "command_read_bytes", "own reads", IN_SUMMARY | IN_SERIES | IN_PARTS | IN_BARS },
+	{ "command_remote_read_bytes", "  remote", IN_SUMMARY },
+	{ "read_bytes", "read", IN_SERIES },
+	{ "write_bytes", "written", IN_SERIES },
+	{ "total_bytes", "total", IN_SERIES | IN_PARTS | IN_BARS },
+	{ "net_total_bytes", "net total", IN_SERIES | IN_PARTS | IN_BARS },
+	{ "total_bytes_per_second", "mean rate", IN_SERIES | IN_PARTS | IN_BARS },
+	{ "max_bytes_per_second", "highest", IN_SERIES },
+	{ "utilization", "of the peak", IN_SERIES },
+	{ "near_limit_seconds", "near the limit", IN_SERIES },
+	{ "read_latency_seconds", "read latency", IN_SUMMARY | IN_SERIES },
+	{ "page_hit_ratio", "page hits", IN_SUMMARY },
+	{ "dram_watts", "DRAM power", IN_SUMMARY | IN_SERIES },
+	{ "link_bytes_per_second", "between sockets", IN_SUMMARY },
+	{ "probe_latency_seconds", "memory latency", IN_SUMMARY | IN_SERIES | IN_PARTS | IN_BARS },
+	{ "probe_quiet_latency_seconds", "  when quiet", IN_SUMMARY },
+	{ "probe_max_latency_seconds", "  at its worst", IN_SUMMARY },
+	{ "probe_bytes_per_second", "one core reads", IN_SUMMARY | IN_SERIES },
+	{ "probe_quiet_bytes_per_second", "  when quiet", IN_SUMMARY },
+	{ NULL, NULL, 0 },
+};
+
+const char *report_title(const struct record *record)
+{
+	enum quality quality = record->rows[MACHINE].flow.quality;
+	const char *title = record_is_probe_only(record) ? "memory latency" : "DRAM traffic";
+
+	if (record->run.synthetic == FLAG_TRUE)
+		title = formatted("Synthetic%s %s", record_is_estimate(record) ? ", estimated" : "",
+				  title);
+	else
+		title = formatted("%s %s", record_is_estimate(record) ? "Estimated" : "Measured",
+				  title);
+	if (record->type == RECORD_SUMMARY)
+		return formatted(
+			"%s over %s on %s", title, format_duration(record->interval_seconds),
+			shortened(text_or(record->run.host, "an unknown host"), HOST_COLUMNS));
+	if (quality != QUALITY_EXACT && quality != QUALITY_ESTIMATED &&
+	    !record_is_probe_only(record))
+		title = formatted("%s (%s)", title, quality_names[quality]);
+	return formatted("%s%s %s", title, record->type == RECORD_COMPARISON ? "," : " over",
+			 series_extent(record));
+}
+
+static const char *zone_at(int64_t time_us)
+{
+	time_t seconds = (time_t)(time_us / US_PER_SECOND);
+	struct tm parts = { 0 };
+	char zone[16] = "";
+
+	localtime_r(&seconds, &parts);
+	strftime(zone, sizeof zone, parts.tm_gmtoff ? "UTC%z" : "UTC", &parts);
+	return formatted("%s", zone);
+}
+
+static void say_when(struct page *page, const struct record *record)
+{
+	const struct run *run = &record->run;
+	int64_t samples = record->merged.samples;
+
+	if (record->type != RECORD_SUMMARY)
+		page_say(page, TEXT_NOTE, "Until %s %s, on %s",
+			 format_local_time(record->time_us, true, false), zone_at(record->time_us),
+			 text_or(run->host, "an unknown host"));
+	else
+		page_say(page, TEXT_NOTE, "%s %s, in %s sample%s, %s",
+			 format_span(record->timeline ? record->timeline->span :
+							(struct span){ record_start_us(record),
+								       record->time_us }),
+			 zone_at(record->time_us), format_count(samples),
+			 text_plural((size_t)samples),
+			 text_or(run->platform, text_or(run->source, "-")));
+}
+
+/*
+ * A command's arguments can hold secrets, so text and Markdown, which often end up in public logs,
+ * name only its program. A picture is passed on alone, and must say what was run.
+ */
+static void say_origin(struct page *page, const struct record *record)
+{
+	const struct name_list *words = &record->run.command;
+	const char *command = shortened(
+		page->canvas || words->count == 0 ? name_list_join(words, " ") : words->names[0],
+		COMMAND_COLUMNS);
+	const struct series_place *place = &record->series;
+
+	say_when(page, record);
+	if (record_ends_command(record))
+		page_say(page, TEXT_NOTE, "While %s ran%s (exit status %" PRId64 ")", command,
+			 place->value ?
+				 formatted(" with %s", series_setting(place->name, place->value)) :
+				 "",
+			 record->summary.exit_status);
+	else if (*command && page->canvas)
+		page_say(page, TEXT_NOTE, "The last run was: %s", command);
+	if (record->run.synthetic == FLAG_TRUE)
+		page_say(page, TEXT_ALERT,
+			 "These figures are synthetic: no memory controller measured them.");
+	if (record_is_estimate(record))
+		page_say(
+			page, TEXT_ALERT,
+			"These figures are estimated from the processor's side, and miss what devices move.");
+}
+
+/* As in "Socket 0 ran at 88% of its peak for 2 s: spread the memory." */
+static const char *explanation(const struct verdict *verdict, bool with_advice)
+{
+	return formatted("%s%s.", text_or(verdict->reason, "-"),
+			 with_advice && verdict->advice ? formatted(": %s", verdict->advice) : "");
+}
+
+static void say_verdict(struct page *page, const struct record *record)
+{
+	const struct verdict *verdict = &record->rows[MACHINE].verdict;
+
+	/* A replay with another --peak keeps a sweep's `enough`, but drops its conclusion. */
+	if (!verdict->reason && record->enough)
+		page_say(page, TEXT_BODY, "The value %s is enough.", record->enough);
+	else if (verdict->reason && (record_is_probe_only(record) || record->type == RECORD_SWEEP))
+		page_say(page, TEXT_BODY, "%s", explanation(verdict, true));
+	else if (verdict->reason)
+		page_say(page, TEXT_BODY, "Verdict%s: %s. %s",
+			 record->type == RECORD_COMPARISON ? " after" : "",
+			 text_or(verdict_headline(verdict), "none"), explanation(verdict, true));
+}
+
+static double seconds_of(const struct record *record, const struct row *subject)
+{
+	struct series_part time = figure_spreads(record, subject, "interval_seconds");
+
+	if (record->type != RECORD_SUMMARY)
+		return fmax(time.before.mean, time.after.mean);
+	return subject == record->rows ? record->interval_seconds : subject->phase.seconds;
+}
+
+bool report_shows_phase(const struct record *record, const struct row *phase)
+{
+	return !phase_is_trivial(phase->name,
+				 seconds_of(record, phase) / seconds_of(record, record->rows));
+}
+
+/* Each piece of advice is given only once. */
+void report_phase_verdicts(struct page *page, const struct record *record)
+{
+	struct name_list given = { 0 };
+
+	name_list_add(&given, text_or(record->rows[MACHINE].verdict.advice, ""));
+	FOR_EACH_ROW(phase, record, SCOPE_PHASE) {
+		const struct verdict *verdict = &phase->verdict;
+
+		if (!verdict->word || !report_shows_phase(record, phase))
+			continue;
+		page_say(
+			page, TEXT_BODY, "%s: %s. %s", shortened(phase->name, PHASE_COLUMNS),
+			verdict_headline(verdict),
+			explanation(verdict, !name_list_has(&given, text_or(verdict->advice, ""))));
+		name_list_add_once(&given, text_or(verdict->advice, ""));
+	}
+	name_list_free(&given);
+}
+
+void report_record(struct page *page, const struct record *record, struct report_request request)
+{
+	if (!record_is(record, OF_SUMMARIES | OF_SERIES))
+		return;
+	page_say(page, TEXT_TITLE, "%s", report_title(record));
+	say_origin(page, record);
+	say_verdict(page, record);
+	if (record->type == RECORD_SUMMARY)
+		report_summary(page, record, request);
+	else
+		report_series(page, record);
+	for (size_t i = 0; i < record->warnings.count; i++)
+		page_say(page, TEXT_ALERT, "Warning: %s", record->warnings.names[i]);
+}
