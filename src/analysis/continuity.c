@@ -82,6 +82,15 @@ bool continuity_ends_interval(const struct record *last, const struct record *ne
 	return next->repeated != last->repeated || !continuity_is_unbroken(last, next);
 }
 
+bool continuity_ends_summary(const struct record *last, const struct record *next)
+{
+	enum continuity continuity = continuity_of(last, next);
+
+	return continuity == STARTS_ANEW ||
+	       (continuity == NEXT_RUN &&
+		(last->during_command == FLAG_TRUE || next->during_command == FLAG_TRUE));
+}
+
 /* Half of the slack is left for the jitter between this stretch and the one before it. */
 bool continuity_agrees(double clock_seconds, double counted_seconds)
 {

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "model/record.h"
 
 enum continuity {
@@ -28,6 +29,9 @@ bool continuity_is_unbroken(const struct record *last, const struct record *next
 
 /* Whether `next`, which may be of any type, forces a merged sample to end early. */
 bool continuity_ends_interval(const struct record *last, const struct record *next);
+
+/* Whether the sample `next` belongs in a new summary. A COMMAND's run shares none. */
+bool continuity_ends_summary(const struct record *last, const struct record *next);
 
 /*
  * Whether the time on a clock is so close to the counted time that the difference would not be

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum feed { FEED_LIVE, FEED_PIPE, FEED_FILE };
 
@@ -46,12 +47,12 @@ enum request_type {
 	REQUEST_FAR_FORWARD,
 	REQUEST_START,
 	REQUEST_END,
-	REQUEST_GO, /* pause at the sample at `place`, or the first from there to reach `time_us` */
+	REQUEST_GO, /* pause at the first sample that reaches `time_us` */
 };
 
 struct request {
 	enum request_type type;
 	int signal;	    /* the interrupting signal, or 0 */
 	bool from_terminal; /* the signal went to the whole foreground job */
-	int64_t place, time_us;
+	int64_t time_us;
 };

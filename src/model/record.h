@@ -93,7 +93,7 @@ struct record {
 	enum record_type type;
 	bool repeated; /* a replay went back, and repeats the record for the dashboard only */
 	bool is_part;  /* more samples of the same merged interval follow; see analysis/merger.h */
-	int64_t place; /* the position in a replay; see REQUEST_GO */
+	int64_t place; /* the position in a replay */
 	struct run run;
 	int64_t time_us; /* the interval's end, since the epoch */
 	double interval_seconds;

@@ -7,7 +7,6 @@
 
 #include "base/typed_time.h"
 #include "model/probe_charts.h"
-#include "model/record.h"
 
 enum { SLICE_LIMIT = 16384, TRACK_LIMIT = 17, TIMELINE_MARK_LIMIT = 1024 };
 
@@ -15,7 +14,6 @@ enum { SLICE_LIMIT = 16384, TRACK_LIMIT = 17, TIMELINE_MARK_LIMIT = 1024 };
 struct pick {
 	double value;
 	int64_t middle_us;
-	int64_t place;
 };
 
 /* The traffic in one slice of time. A zeroed slice is a gap. */
@@ -99,10 +97,6 @@ int64_t timeline_next_counted(const struct timeline *timeline, const struct trac
  */
 struct pick timeline_next_near(const struct timeline *timeline, const struct track *track,
 			       int64_t time_us, bool is_later);
-
-/* The place of a sample shortly before this time, or 0. */
-int64_t timeline_place_before(const struct timeline *timeline, const struct track *track,
-			      int64_t time_us);
 
 /* The flow's rates are means over the time that was counted. */
 struct flow slice_flow(const struct slice *slice);

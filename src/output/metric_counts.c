@@ -4,7 +4,6 @@
 
 #include "analysis/continuity.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 static void period_free(struct period *period)
 {
@@ -64,35 +63,22 @@ static void period_add(struct period *period, const struct record *sample)
 
 static void take_sample(struct metric_counts *counts, const struct record *sample)
 {
-	enum continuity continuity =
-		counts->starts_anew ? STARTS_ANEW : continuity_of(&counts->last, sample);
-
-	if (continuity == STARTS_ANEW) {
+	if (counts->starts_anew || continuity_ends_summary(&counts->last, sample)) {
 		record_free(&counts->last);
 		period_restart(&counts->period, record_layout_size(sample));
 	}
-	if (continuity != SAME_RUN)
-		period_restart(&counts->last_run, record_layout_size(sample));
 	continuity_remember(&counts->last, sample);
 	counts->starts_anew = false;
 	episodes_free(&counts->episodes);
 	episodes_add(&counts->episodes, sample);
 	period_add(&counts->period, sample);
-	period_add(&counts->last_run, sample);
 }
 
 void metric_counts_take(struct metric_counts *counts, const struct record *record)
 {
 	if (record->type == RECORD_SAMPLE)
 		take_sample(counts, record);
-	if (!record_ends_command(record))
-		return;
-	if (counts->last_run.rows && text_equals(record->run.id, counts->last.run.id)) {
-		period_free(&counts->period);
-		counts->period = counts->last_run;
-		counts->last_run = (struct period){ 0 };
-	}
-	counts->starts_anew = true;
+	counts->starts_anew |= record_ends_command(record);
 }
 
 void metric_counts_free(struct metric_counts *counts)
@@ -100,5 +86,4 @@ void metric_counts_free(struct metric_counts *counts)
 	record_free(&counts->last);
 	episodes_free(&counts->episodes);
 	period_free(&counts->period);
-	period_free(&counts->last_run);
 }

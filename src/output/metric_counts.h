@@ -23,7 +23,6 @@ struct metric_counts {
 	struct record last;	  /* the layout of the latest sample */
 	struct episodes episodes; /* of the last sample alone */
 	struct period period;
-	struct period last_run; /* replaces `period` if that run turns out to be a COMMAND's */
 	bool starts_anew;
 };
 

@@ -5,11 +5,10 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "recording/gzip.h"
 #include "recording/volumes.h"
 
 enum {
-	LAYOUT_VERSION = 8, /* raise it when what is stored, or the way it is made, changes */
+	LAYOUT_VERSION = 9, /* raise it when what is stored, or the way it is made, changes */
 	SEGMENT_BYTES = 256 << 10,
 	/* Past this many, a new run or a gap begins no segment, so that memory stays bounded. */
 	MANY_SEGMENTS = 100000,

@@ -1,14 +1,11 @@
 #include "recording/packing.h"
 
-#include <stddef.h>
-
 #include "base/axis.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/timeline.h"
 #include "recording/encode.h"
-#include "recording/gzip.h"
 #include "recording/reader.h"
 #include "recording/volumes.h"
 
@@ -109,7 +106,6 @@ void block_pack(const struct record *record, struct buffer *packed)
 struct unpacker {
 	const char *next, *end;
 	const struct stored_block *block;
-	size_t volume;
 };
 
 static bool take(struct unpacker *unpacker, void *to, size_t size)
@@ -191,15 +187,9 @@ static bool unpack_tasks(struct unpacker *unpacker, struct record *record)
 	return true;
 }
 
-static bool unpack_pick(const struct unpacker *unpacker, struct pick *pick)
+static bool is_pick(const struct pick *pick)
 {
-	const struct stored_block *block = unpacker->block;
-
-	if (!are_figures(&pick->value, 1) || pick->middle_us < 0 || pick->middle_us > LATEST_US ||
-	    pick->place < 0 || pick->place >= block->end)
-		return false;
-	pick->place = place_at(unpacker->volume, pick->place);
-	return true;
+	return are_figures(&pick->value, 1) && pick->middle_us >= 0 && pick->middle_us <= LATEST_US;
 }
 
 static bool unpack_slice(struct unpacker *unpacker, struct slice *slice, int64_t first_number,
@@ -208,7 +198,7 @@ static bool unpack_slice(struct unpacker *unpacker, struct slice *slice, int64_t
 	return take(unpacker, slice, SLICE_BYTES) && slice->number >= first_number &&
 	       slice->number <= last_number && slice->seconds > 0 && slice->seconds <= YEAR_10000 &&
 	       are_figures(slice->bytes, DIRECTIONS) && (unsigned)slice->quality < QUALITY_COUNT &&
-	       unpack_pick(unpacker, &slice->busiest) && unpack_pick(unpacker, &slice->fullest);
+	       is_pick(&slice->busiest) && is_pick(&slice->fullest);
 }
 
 static bool unpack_track(struct unpacker *unpacker, struct timeline *timeline)
@@ -258,7 +248,7 @@ bool block_parse(const struct buffer *bytes, const struct stored_block *block, s
 		 struct record *record)
 {
 	const char *newline = bytes->data ? memchr(bytes->data, '\n', bytes->length) : NULL;
-	struct unpacker unpacker = { .block = block, .volume = volume };
+	struct unpacker unpacker = { .block = block };
 
 	if (!newline || !reader_parse(bytes->data, (size_t)(newline + 1 - bytes->data), record))
 		return false;

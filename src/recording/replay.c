@@ -3,8 +3,6 @@
 #include <stdlib.h>
 
 #include "analysis/continuity.h"
-#include "base/clock.h"
-#include "base/compare.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"
@@ -327,7 +325,7 @@ static void move(struct replay *replay, struct request request)
 		break;
 	case REQUEST_GO:
 		replay->paused = true;
-		seek(replay, request.place, request.time_us);
+		seek(replay, volumes_find_time(volumes, request.time_us), request.time_us);
 		break;
 	default:
 		break;

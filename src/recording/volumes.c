@@ -10,12 +10,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/compare.h"
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "recording/gzip.h"
+#include "recording/reader.h"
 
 /* Takes ownership of the descriptor, which is -1 if opening it failed. */
 static int add(struct volumes *volumes, int fd, const char *name, struct diag *diag)
@@ -246,4 +245,23 @@ int64_t volumes_shift(const struct volumes *volumes, int64_t place, int64_t dist
 	while (i + 1 < volumes->count && bytes >= volumes->list[i].length)
 		bytes -= volumes->list[i++].length;
 	return place_at(i, MAX(MIN(bytes, volumes->list[i].length - 1), 0));
+}
+
+int64_t volumes_find_time(const struct volumes *volumes, int64_t time_us)
+{
+	int64_t nearest = 0, nearest_us = INT64_MIN;
+
+	for (size_t v = 0; v < volumes->count; v++) {
+		for (size_t i = 0; i < volumes->list[v].index.count; i++) {
+			const struct segment *segment = &volumes->list[v].index.segments[i];
+
+			if (segment->span.first_us >= time_us || segment->span.last_us < nearest_us)
+				continue;
+			nearest = place_at(v, segment->offset);
+			nearest_us = segment->span.last_us;
+			if (nearest_us >= time_us)
+				return nearest;
+		}
+	}
+	return nearest;
 }

@@ -1,12 +1,9 @@
 /* The files of a replay, in the order in which they play. All stay open, since logs get renamed. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/diag.h"
-#include "base/names.h"
+#include "recording/gzip.h"
 #include "recording/index.h"
-#include "recording/reader.h"
 
 enum { VOLUME_LIMIT = 800 };
 
@@ -83,3 +80,6 @@ void volumes_measure(struct volumes *volumes);
 /* Distances are in unpacked bytes. A shift stops at the start or the end of the replay. */
 int64_t volumes_distance(const struct volumes *volumes, int64_t from, int64_t to);
 int64_t volumes_shift(const struct volumes *volumes, int64_t place, int64_t distance);
+
+/* The place of the first indexed segment that has this time, or else of the latest before it. */
+int64_t volumes_find_time(const struct volumes *volumes, int64_t time_us);

@@ -1,7 +1,6 @@
 #include "tui/zoom.h"
 
 #include "base/axis.h"
-#include "base/compare.h"
 #include "base/text.h"
 
 enum { ZOOM_FACTOR = 3, USUAL_COLUMNS = 70 };
@@ -169,16 +168,15 @@ static void show_from_archive(struct view *view, int64_t time_us, enum merit mer
 	view->age = view->history.count;
 }
 
-/* A file goes to the pick's place, and on from there to `until_us`. */
-static struct request show(struct view *view, struct pick pick, int64_t until_us, enum merit merit)
+static struct request show(struct view *view, struct pick pick, bool is_typed, enum merit merit)
 {
 	/* The moment that is shown may leave the history as that catches up. */
 	view_recall(view, view_moment(view));
 	view->paused_by_cursor |= !view->paused;
 	view->paused = true;
-	view->zoom.cursor_us = until_us ? 0 : pick.middle_us;
+	view->zoom.cursor_us = is_typed ? 0 : pick.middle_us;
 	if (view->playback->feed == FEED_FILE)
-		return (struct request){ REQUEST_GO, .place = pick.place, .time_us = until_us };
+		return (struct request){ REQUEST_GO, .time_us = pick.middle_us };
 	if (!show_from_history(view, pick.middle_us, merit))
 		show_from_archive(view, pick.middle_us, merit);
 	return nothing;
@@ -193,7 +191,7 @@ struct request zoom_show_column(struct view *view, int64_t time_us)
 	view->goal.kind = GOAL_NONE;
 	if (!pick.middle_us)
 		return nothing;
-	request = show(view, pick, 0, BUSIEST);
+	request = show(view, pick, false, BUSIEST);
 	/* The sample may only reach into the column. */
 	if (view->zoom.cursor_us)
 		view->zoom.cursor_us =
@@ -214,19 +212,13 @@ struct request zoom_step(struct view *view, bool is_later)
 static struct pick typed_pick(const struct view *view)
 {
 	const struct typed_time *typed = &view->goal.time;
-	const struct record *sample = &view_moment(view)->sample;
-	const struct track *machine =
-		timeline_track(view_timeline(view), sample, sample->rows, main_track_kind(sample));
 	struct span span = view_timeline(view)->span;
 	int64_t time_us = typed_time_resolve(typed, span, -1);
 
 	if (time_us <= span.first_us - typed->precision_us ||
 	    time_us >= span.last_us + typed->precision_us)
 		return (struct pick){ 0 };
-	time_us = MAX(MIN(time_us, span.last_us), span.first_us + 1);
-	return (struct pick){ .middle_us = time_us,
-			      .place = timeline_place_before(view_timeline(view), machine,
-							     time_us) };
+	return (struct pick){ .middle_us = MAX(MIN(time_us, span.last_us), span.first_us + 1) };
 }
 
 static struct pick pick_for_goal(const struct view *view)
@@ -281,7 +273,7 @@ struct request zoom_pursue(struct view *view)
 	if (!pick.middle_us || pick.middle_us == goal.reached_us)
 		return nothing;
 	view->goal.reached_us = pick.middle_us;
-	return show(view, pick, goal.kind == GOAL_TIME ? pick.middle_us : 0,
+	return show(view, pick, goal.kind == GOAL_TIME,
 		    goal.kind == GOAL_TIME || goal.kind == GOAL_MAXIMUM ? BUSIEST : FULLEST);
 }
 
