@@ -25,12 +25,12 @@ noinst_LIBRARIES = libimctop.a
 nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c data/terminal.c
 libimctop_a_SOURCES = \
 	src/analysis/advice.c src/analysis/advice.h src/analysis/blame.c src/analysis/blame.h \
-	src/analysis/block.c src/analysis/block.h src/analysis/chooser.c src/analysis/chooser.h \
-	src/analysis/condenser.c src/analysis/condenser.h src/analysis/contention.c \
-	src/analysis/contention.h src/analysis/continuity.c src/analysis/continuity.h \
-	src/analysis/doubt.c src/analysis/doubt.h src/analysis/episode_text.c \
-	src/analysis/episode_text.h src/analysis/episodes.c src/analysis/episodes.h \
-	src/analysis/gate.c src/analysis/gate.h src/analysis/heavy_hitters.c \
+	src/analysis/block.c src/analysis/block.h src/analysis/condenser.c \
+	src/analysis/condenser.h src/analysis/contention.c src/analysis/contention.h \
+	src/analysis/continuity.c src/analysis/continuity.h src/analysis/doubt.c \
+	src/analysis/doubt.h src/analysis/episode_text.c src/analysis/episode_text.h \
+	src/analysis/episodes.c src/analysis/episodes.h src/analysis/filter.c \
+	src/analysis/filter.h src/analysis/gate.c src/analysis/gate.h src/analysis/heavy_hitters.c \
 	src/analysis/heavy_hitters.h src/analysis/idle.c src/analysis/idle.h \
 	src/analysis/inner_limits.c src/analysis/inner_limits.h src/analysis/judge.c \
 	src/analysis/judge.h src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c \
@@ -40,8 +40,7 @@ libimctop_a_SOURCES = \
 	src/analysis/series_warnings.c src/analysis/series_warnings.h src/analysis/spread.c \
 	src/analysis/spread.h src/analysis/summariser.c src/analysis/summariser.h \
 	src/analysis/summary.c src/analysis/summary.h src/analysis/sweep.c src/analysis/sweep.h \
-	src/analysis/top.c src/analysis/top.h src/analysis/verdict.c src/analysis/verdict.h \
-	src/analysis/warner.c src/analysis/warner.h \
+	src/analysis/verdict.c src/analysis/verdict.h \
 	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
 	src/base/compare.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
@@ -67,24 +66,23 @@ libimctop_a_SOURCES = \
 	src/counter/tally.c src/counter/tally.h src/counter/wrap.h \
 	src/machine/affinity.c src/machine/affinity.h src/machine/budget.c src/machine/budget.h \
 	src/machine/calibration_file.c src/machine/calibration_file.h src/machine/caveats.c \
-	src/machine/caveats.h src/machine/core_kinds.c src/machine/core_kinds.h src/machine/cpu.c \
-	src/machine/cpu.h src/machine/cpu_name.c src/machine/cpu_name.h src/machine/cpu_time.c \
-	src/machine/cpu_time.h src/machine/diagnosis.c src/machine/diagnosis.h src/machine/dies.c \
-	src/machine/dies.h src/machine/findings.c src/machine/findings.h \
-	src/machine/kernel_advice.c src/machine/kernel_advice.h src/machine/machine.c \
-	src/machine/machine.h \
+	src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h src/machine/cpu_name.c \
+	src/machine/cpu_name.h src/machine/cpu_time.c src/machine/cpu_time.h \
+	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/findings.c \
+	src/machine/findings.h src/machine/kernel_advice.c src/machine/kernel_advice.h \
+	src/machine/machine.c src/machine/machine.h \
 	src/machine/memory/dimm.c src/machine/memory/dimm.h src/machine/memory/edac.c \
 	src/machine/memory/edac.h src/machine/memory/locator.c src/machine/memory/locator.h \
 	src/machine/memory/peak.c src/machine/memory/peak.h src/machine/memory/population.c \
 	src/machine/memory/population.h src/machine/memory/speed.c src/machine/memory/speed.h \
 	src/machine/memory_map.c src/machine/memory_map.h src/machine/nodes.c src/machine/nodes.h \
-	src/machine/numa.c src/machine/numa.h src/machine/pci.c src/machine/pci.h \
-	src/machine/permission.c src/machine/permission.h src/machine/plan.c src/machine/plan.h \
-	src/machine/planner.c src/machine/planner.h \
+	src/machine/pci.c src/machine/pci.h src/machine/permission.c src/machine/permission.h \
+	src/machine/plan.c src/machine/plan.h src/machine/planner.c src/machine/planner.h \
 	src/machine/platform/catalogue.c src/machine/platform/family.c \
 	src/machine/platform/family.h src/machine/platform/platform.c \
 	src/machine/platform/platform.h \
 	src/machine/pmu.c src/machine/pmu.h src/machine/site.c src/machine/site.h \
+	src/machine/topology.c src/machine/topology.h \
 	src/model/cgroup.c src/model/cgroup.h src/model/consumer.h src/model/fields.c \
 	src/model/fields.h src/model/figure.c src/model/figure.h src/model/gauge.c \
 	src/model/gauge.h src/model/histogram.c src/model/histogram.h src/model/limit.c \

@@ -2,7 +2,6 @@
 
 #include "analysis/blame.h"
 #include "analysis/contention.h"
-#include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
 
@@ -226,7 +225,7 @@ static void reassure(struct advice *advice, const struct record *sample)
 		       row_has_known_room(fullest) ? "Bandwidth has room to spare" :
 						     "The traffic is light",
 		       passes(advice, CORE, rate_of(sample->rows), LOWEST_CORE_LIMIT) ?
-			       "but a core or a die may be at its own limit" :
+			       "a core or a die may still be at its own limit" :
 			       NULL);
 }
 

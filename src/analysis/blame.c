@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/format.h"
 #include "base/memory.h"
 #include "base/rounding.h"
 #include "base/text.h"
@@ -57,7 +56,7 @@ static bool belongs_to(const struct row *row, const void *context)
 {
 	const struct culprit *culprit = context;
 
-	if (text_equals(culprit->cause, CAUSE_PROGRAM) &&
+	if (culprit->cause == CAUSE_PROGRAM &&
 	    !(is_program(row) && text_equals(row_title(row), culprit->name)))
 		return false;
 	return !culprit->cgroup || cgroup_is_within(row->user.cgroup, culprit->cgroup);
@@ -91,7 +90,7 @@ static int by_key(const void *a, const void *b)
  * Adds up the suspects that share a key, and returns the one with the largest share of the place's
  * traffic. Frees `suspects`.
  */
-static struct culprit largest_of(const struct inquiry *inquiry, const char *cause,
+static struct culprit largest_of(const struct inquiry *inquiry, enum cause cause,
 				 struct suspect *suspects, size_t count)
 {
 	struct culprit best = nobody;
@@ -107,7 +106,7 @@ static struct culprit largest_of(const struct inquiry *inquiry, const char *caus
 		}
 		if (suspect->bytes < STANDS_OUT * inquiry->bytes || tried++ >= MOST_SUSPECTS)
 			continue;
-		if (text_equals(cause, CAUSE_CGROUP)) {
+		if (cause == CAUSE_CGROUP) {
 			next.cgroup = suspect->key;
 			next.cgroup_name = suspect->name;
 		}
@@ -247,7 +246,7 @@ static struct culprit choose(struct culprit measured, struct culprit sampled)
 	return measured;
 }
 
-static const char *explain_absence(const struct inquiry *inquiry)
+static enum cause explain_absence(const struct inquiry *inquiry)
 {
 	const struct inquiry of_socket = { inquiry->sample,
 					   &inquiry->sample->rows[inquiry->place->parent],
@@ -318,7 +317,7 @@ static const char *name_of_group(const struct culprit *culprit)
 
 static const char *name_of(const struct culprit *culprit)
 {
-	if (text_equals(culprit->cause, CAUSE_GROUP))
+	if (culprit->cause == CAUSE_GROUP)
 		return name_of_group(culprit);
 	/* "reindex in reindex.service" would say nothing more. */
 	if (!culprit->cgroup_name || text_equals(culprit->cgroup_name, culprit->name) ||
@@ -332,11 +331,11 @@ const char *culprit_text(const struct culprit *culprit)
 	if (culprit->name)
 		return formatted("%s is from %s", format_percent(culprit->share),
 				 printable(name_of(culprit)));
-	if (text_equals(culprit->cause, CAUSE_MANY_TASKS))
+	if (culprit->cause == CAUSE_MANY_TASKS)
 		return "nobody stands out; many tasks share it";
-	if (text_equals(culprit->cause, CAUSE_UNPLACED))
+	if (culprit->cause == CAUSE_UNPLACED)
 		return "the CPU cannot tell which task uses this node";
-	if (text_equals(culprit->cause, CAUSE_WRITES))
+	if (culprit->cause == CAUSE_WRITES)
 		return "nobody stands out; most is writes, by tasks or DMA";
 	return culprit->cause ? "nobody stands out; it may be DMA or unseen tasks" : NULL;
 }

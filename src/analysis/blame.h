@@ -3,15 +3,6 @@
 
 #include "model/record.h"
 
-/* The values of a culprit's `cause`. With the first three, somebody stands out and is named. */
-#define CAUSE_PROGRAM "program"
-#define CAUSE_CGROUP "cgroup"
-#define CAUSE_GROUP "group"
-#define CAUSE_MANY_TASKS "many_tasks"
-#define CAUSE_WRITES "writes"
-#define CAUSE_UNSEEN "unseen"
-#define CAUSE_UNPLACED "unplaced"
-
 /*
  * Finds who caused the traffic of `place`. The result's strings belong to the sample, or are
  * temporary. If the sample lists an episode at this place, it was merged or has lost rows, so the

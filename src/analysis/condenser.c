@@ -93,28 +93,18 @@ static void take(struct consumer *consumer, const struct record *record)
 
 static void finish(struct consumer *consumer, enum ending ending)
 {
-	(void)ending;
-	give_all((struct condenser *)consumer);
-}
-
-static int close_condenser(struct consumer *consumer, struct diag *diag)
-{
 	struct condenser *condenser = (struct condenser *)consumer;
 
-	(void)diag;
-	for (size_t i = 0; i < condenser->count; i++)
-		record_free(&condenser->held[i]);
+	give_all(condenser);
+	consumer_finish(condenser->next, ending);
 	free(condenser->held);
 	free(condenser);
-	return 0;
 }
 
 struct consumer *condenser_open(struct consumer *next)
 {
 	struct condenser *condenser = memory_zeroed(1, sizeof *condenser);
 
-	condenser->consumer =
-		(struct consumer){ .take = take, .finish = finish, .close = close_condenser };
-	condenser->next = next;
+	*condenser = (struct condenser){ { take, .finish = finish }, .next = next };
 	return &condenser->consumer;
 }

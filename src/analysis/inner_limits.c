@@ -4,7 +4,6 @@
  */
 #include "analysis/inner_limits.h"
 
-#include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "model/ranking.h"
@@ -77,7 +76,7 @@ static const char *advice_at_die_limit(const struct command_place *place)
 static struct verdict at_core_limit(const struct record *summary, double rate, bool fills_die)
 {
 	return (struct verdict){
-		.limit = "core",
+		.limit = LIMIT_CORE,
 		.reason = formatted(
 			"The command read %s for each second of CPU time, which is %s of what one core can read",
 			format_bytes(llround(fmin(rate, 0x1p62)), UNIT_AUTO),
@@ -99,7 +98,7 @@ struct verdict inner_limit_reached(const struct record *summary)
 	if (!fills_die || (fills_core && threads < ONE_THREAD))
 		return at_core_limit(summary, reads / threads, fills_die);
 	return (struct verdict){
-		.limit = "die",
+		.limit = LIMIT_DIE,
 		.reason = formatted(
 			"The command read %s on one die, which is %s of what a die can read",
 			format_rate(on_die, UNIT_AUTO), format_percent(on_die / place->die_rate)),

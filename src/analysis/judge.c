@@ -55,9 +55,8 @@ static void give(struct judge *judge, struct record *result)
 	record_free(result);
 }
 
-static void finish(struct consumer *consumer, enum ending ending)
+static void give_results(struct judge *judge, enum ending ending)
 {
-	struct judge *judge = (struct judge *)consumer;
 	const struct selection *after = &judge->after;
 	struct record result;
 	bool has_figures;
@@ -78,17 +77,21 @@ static void finish(struct consumer *consumer, enum ending ending)
 	}
 }
 
-static int close_stage(struct consumer *consumer, struct diag *diag)
+static void finish(struct consumer *consumer, enum ending ending)
 {
-	(void)consumer, (void)diag;
-	return 0;
+	struct judge *judge = (struct judge *)consumer;
+
+	if (judge->next) {
+		give_results(judge, ending);
+		consumer_finish(judge->next, ending);
+	}
 }
 
 struct judge *judge_open(const struct judge_request *request)
 {
 	struct judge *judge = memory_zeroed(1, sizeof *judge);
 
-	judge->consumer = (struct consumer){ take, finish, .close = close_stage };
+	judge->consumer = (struct consumer){ take, .finish = finish };
 	judge->request = *request;
 	judge->own.is_window = request->is_window;
 	return judge;

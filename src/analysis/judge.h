@@ -1,7 +1,6 @@
 /* The stage for --runs, --sweep, --compare and --fail-above, which works on summaries. */
 #pragma once
 
-#include "base/names.h"
 #include "model/consumer.h"
 
 struct judge_request {
@@ -14,16 +13,13 @@ struct judge_request {
 
 struct judge *judge_open(const struct judge_request *request);
 
-/*
- * Returns a consumer for the summaries to compare with. Use it before judge_stage(), and do not
- * close it.
- */
+/* Returns a consumer for the summaries to compare with. Use it before judge_stage(). */
 struct consumer *judge_baseline(struct judge *judge);
 
 /* Whether the baseline has any run that succeeded. */
 bool judge_has_baseline(const struct judge *judge);
 
-/* Closing the stage does not free the judge. */
+/* Finishing the stage does not free the judge. */
 struct consumer *judge_stage(struct judge *judge, struct consumer *next);
 
 /*

@@ -3,14 +3,29 @@
 #include <stdlib.h>
 
 #include "analysis/block.h"
-#include "analysis/continuity.h"
+#include "analysis/filter.h"
 #include "base/memory.h"
 
 struct merger {
 	struct consumer consumer;
 	struct consumer *next;
+	size_t most_tasks;
 	struct block block;
 };
+
+static void pass_on(struct merger *merger, const struct record *record)
+{
+	struct record shorter;
+
+	if (merger->most_tasks == 0 || !record_lists(record, SCOPE_PROCESS)) {
+		merger->next->take(merger->next, record);
+		return;
+	}
+	filter_top(&shorter, record, merger->most_tasks);
+	episodes_keep_blame(&shorter, record);
+	merger->next->take(merger->next, &shorter);
+	record_free(&shorter);
+}
 
 static void give(struct merger *merger)
 {
@@ -19,7 +34,7 @@ static void give(struct merger *merger)
 	if (merger->block.samples == 0)
 		return;
 	block_write(&merger->block, RECORD_SAMPLE, &merged);
-	merger->next->take(merger->next, &merged);
+	pass_on(merger, &merged);
 	record_free(&merged);
 	block_free(&merger->block);
 }
@@ -32,7 +47,7 @@ static void take(struct consumer *consumer, const struct record *record)
 		give(merger);
 	if (record->type != RECORD_SAMPLE ||
 	    (merger->block.samples == 0 && !record->is_part && !record->timeline)) {
-		merger->next->take(merger->next, record);
+		pass_on(merger, record);
 		return;
 	}
 	block_add(&merger->block, record);
@@ -42,24 +57,17 @@ static void take(struct consumer *consumer, const struct record *record)
 
 static void finish(struct consumer *consumer, enum ending ending)
 {
-	(void)ending;
 	give((struct merger *)consumer);
-}
-
-static int close_merger(struct consumer *consumer, struct diag *diag)
-{
-	(void)diag;
-	block_free(&((struct merger *)consumer)->block);
+	consumer_finish(((struct merger *)consumer)->next, ending);
 	free(consumer);
-	return 0;
 }
 
-struct consumer *merger_open(struct consumer *next)
+struct consumer *merger_open(struct consumer *next, size_t most_tasks)
 {
 	struct merger *merger = memory_zeroed(1, sizeof *merger);
 
-	merger->consumer =
-		(struct consumer){ .take = take, .finish = finish, .close = close_merger };
-	merger->next = next;
+	*merger = (struct merger){ { take, .finish = finish },
+				   .next = next,
+				   .most_tasks = most_tasks };
 	return &merger->consumer;
 }

@@ -6,4 +6,5 @@
 
 #include "model/consumer.h"
 
-struct consumer *merger_open(struct consumer *next);
+/* `most_tasks` is --top, which applies after the merging; or 0. */
+struct consumer *merger_open(struct consumer *next, size_t most_tasks);

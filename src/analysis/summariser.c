@@ -89,26 +89,21 @@ static void take(struct consumer *consumer, const struct record *record)
 
 static void finish(struct consumer *consumer, enum ending ending)
 {
+	struct summariser *summariser = (struct summariser *)consumer;
+
 	/* After a failure, the samples so far are still written, but are not summarised. */
 	if (ending != ENDING_FAILED)
-		conclude((struct summariser *)consumer, NULL);
-}
-
-static int close_summariser(struct consumer *consumer, struct diag *diag)
-{
-	(void)diag;
-	summary_free(&((struct summariser *)consumer)->maker);
-	record_free(&((struct summariser *)consumer)->early_mark);
-	free(consumer);
-	return 0;
+		conclude(summariser, NULL);
+	consumer_finish(summariser->next, ending);
+	summary_free(&summariser->maker);
+	record_free(&summariser->early_mark);
+	free(summariser);
 }
 
 struct consumer *summariser_open(struct consumer *next)
 {
 	struct summariser *summariser = memory_zeroed(1, sizeof *summariser);
 
-	summariser->consumer =
-		(struct consumer){ .take = take, .finish = finish, .close = close_summariser };
-	summariser->next = next;
+	*summariser = (struct summariser){ { take, .finish = finish }, .next = next };
 	return &summariser->consumer;
 }

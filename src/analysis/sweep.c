@@ -89,18 +89,17 @@ static const char *explain_plateau(const struct record *sweep, const struct row 
 
 	if (more > MORE_BYTES_RATIO)
 		return formatted("%s moves %.1f times as many bytes", setting(sweep, next), more);
-	if (!judged->verdict.word)
+	if (!judged->verdict.kind)
 		return formatted("There is no verdict on %s to show whether memory is the reason",
 				 setting(sweep, judged));
-	return formatted("%s: with %s, %c%s",
-			 is_bound_by_memory(sweep, judged) ?
-				 "Memory bandwidth is the reason" :
-			 text_equals(judged->verdict.limit, "die") ?
-				 "A die's limit is the reason" :
-			 text_equals(judged->verdict.word, "light") ?
-				 "The reason is not the memory's peak" :
-				 "Memory bandwidth may be part of the reason",
-			 setting(sweep, judged), tolower((unsigned char)*reason), reason + 1);
+	return formatted(
+		"%s: with %s, %c%s",
+		is_bound_by_memory(sweep, judged)  ? "Memory bandwidth is the reason" :
+		judged->verdict.limit == LIMIT_DIE ? "A die's limit is the reason" :
+		judged->verdict.kind == VERDICT_LIGHT ?
+						     "The reason is not the memory's peak" :
+						     "Memory bandwidth may be part of the reason",
+		setting(sweep, judged), tolower((unsigned char)*reason), reason + 1);
 }
 
 static const char *conclude(const struct record *sweep, const struct row *enough)
@@ -115,16 +114,17 @@ static const char *conclude(const struct record *sweep, const struct row *enough
 	if (!has_rising_numbers(sweep))
 		return formatted("%s is the first value within %.0f%% of the best time%s", chosen,
 				 100 * (ENOUGH_RATIO - 1),
-				 enough->verdict.word ? formatted(", and its use of memory is %s",
-								  enough->verdict.word) :
-							"");
+				 enough->verdict.kind ?
+					 formatted(", and its use of memory is %s",
+						   verdict_names[enough->verdict.kind]) :
+					 "");
 	if (next)
 		return formatted("%s is enough, and more does not help. %s", chosen,
 				 explain_plateau(sweep, enough, next));
 	if (record_next(sweep, sweep->rows, enough, SCOPE_POINT))
 		return formatted("%s is the fastest, but no higher value succeeded", chosen);
 	return formatted("%s is the fastest, and the time was still falling there, %s", chosen,
-			 text_equals(enough->verdict.word, "saturated") ?
+			 enough->verdict.kind == VERDICT_SATURATED ?
 				 "but memory is near its limit, so more may not help" :
 				 "so try a higher value");
 }

@@ -3,7 +3,6 @@
 #include "analysis/contention.h"
 #include "analysis/episode_text.h"
 #include "analysis/inner_limits.h"
-#include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
 
@@ -70,9 +69,9 @@ static const char *beside_the_rest(const struct record *sum, const struct row *r
 	return formatted(" while %s ran at %s", rest, format_percent(utilization));
 }
 
-static const char *limit_of(const struct row *place)
+static enum limit_kind limit_of(const struct row *place)
 {
-	return place->scope == SCOPE_NODE ? "node" : "socket";
+	return place->scope == SCOPE_NODE ? LIMIT_NODE : LIMIT_SOCKET;
 }
 
 /*
@@ -156,7 +155,7 @@ static const char *advice_at_limit(const struct evidence *evidence, const struct
 	if (is_lopsided)
 		return formatted(
 			"spread the memory and the threads over more %ss, as numactl --interleave=all does for the memory",
-			limit_of(place));
+			limit_names[limit_of(place)]);
 	if (!evidence->is_command)
 		return advice_for_host(evidence);
 	if (writes > WRITE_HEAVY_SHARE && writes <= MOST_ORDINARY_WRITES)
@@ -180,7 +179,7 @@ static struct verdict saturated(const struct evidence *evidence, const struct ro
 	bool is_lopsided = rest * LOPSIDED_RATIO < own;
 
 	return (struct verdict){
-		"saturated",
+		VERDICT_SATURATED,
 		formatted("%s %s for %s%s", subject(sum, row),
 			  isnan(own) ? "was near its limit" :
 				       formatted("ran at %s of its peak", format_percent(own)),
@@ -212,7 +211,7 @@ static struct verdict bursts(const struct evidence *evidence, const struct row *
 		reason = formatted("The worst was at %s. %s", summary_episode_text(sum, worst),
 				   reason);
 	return (struct verdict){
-		"bursts", reason,
+		VERDICT_BURSTS, reason,
 		evidence->is_command ?
 			"moving fewer bytes helps only during those bursts. Use marks to find "
 			"which phase they are in" :
@@ -251,9 +250,9 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 					 .advice = "the controller may be moving much more" };
 	if (is_light) {
 		advice = row_has_known_room(row) ? "it has room to spare" : why_unknown;
-		return (struct verdict){ "light", reason,
+		return (struct verdict){ VERDICT_LIGHT, reason,
 					 text_or(doubt, evidence->is_command ? LATENCY : advice),
-					 NULL };
+					 NO_LIMIT };
 	}
 	if (record_is_estimate(evidence->sum) || room < 0.01)
 		advice = "it may well be nearer its limit than this shows";
@@ -267,7 +266,7 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 		doubt = why_unknown;
 	if (doubt)
 		advice = formatted("%s. %s", advice, capitalised(doubt));
-	return (struct verdict){ "busy", reason, advice, NULL };
+	return (struct verdict){ VERDICT_BUSY, reason, advice, NO_LIMIT };
 }
 
 /*
@@ -299,7 +298,7 @@ static struct verdict judge_places(const struct evidence *evidence, const struct
 	if (!command_may_have_used(sum, nearest)) {
 		verdict.advice =
 			"the command did not use that memory, so other work caused the traffic";
-		verdict.limit = NULL;
+		verdict.limit = NO_LIMIT;
 	} else if (record_ends_command(sum) && sum->summary.command_read_bytes == UNKNOWN) {
 		verdict.advice = formatted(
 			"%s. The command's own reads were not counted, so other work may have made that traffic",
@@ -316,7 +315,7 @@ static void tell_of_remote(const struct evidence *evidence, bool is_full, struct
 {
 	double share = much_remote_share(evidence->whole);
 
-	if (share == 0 || (!evidence->is_command && !text_equals(verdict->word, "saturated")))
+	if (share == 0 || (!evidence->is_command && verdict->kind != VERDICT_SATURATED))
 		return;
 	if (evidence->sum == evidence->whole)
 		verdict->reason = formatted(
@@ -349,19 +348,19 @@ struct verdict verdict_of(const struct record *sum, const struct row_totals *all
 		return (struct verdict){ .reason = "Nothing was counted" };
 	nearest = longest_near(&evidence);
 	verdict = judge_places(&evidence, nearest);
-	is_full = nearest && verdict.limit && text_equals(verdict.word, "saturated") &&
+	is_full = nearest && verdict.limit && verdict.kind == VERDICT_SATURATED &&
 		  was_full(&evidence, nearest);
 	if (sum == whole && (!is_full || has_read_less_than(&evidence, 0.5, nearest)))
 		inner = inner_limit_reached(sum);
 	if (inner.limit)
-		verdict = (struct verdict){ verdict.word, inner.reason, inner.advice, inner.limit };
+		verdict = (struct verdict){ verdict.kind, inner.reason, inner.advice, inner.limit };
 	tell_of_remote(&evidence, is_full && !inner.limit, &verdict);
 	return verdict;
 }
 
 const char *verdict_headline(const struct verdict *verdict)
 {
-	if (text_equals(verdict->limit, "core"))
+	if (verdict->limit == LIMIT_CORE)
 		return "at a core's limit";
-	return text_equals(verdict->limit, "die") ? "at a die's limit" : verdict->word;
+	return verdict->limit == LIMIT_DIE ? "at a die's limit" : verdict_names[verdict->kind];
 }

@@ -9,7 +9,6 @@
 #include "calibrate/curve.h"
 #include "calibrate/placement.h"
 #include "calibrate/progress.h"
-#include "machine/core_kinds.h"
 
 #define LONG_ROUND_NS (300 * NS_PER_MS)
 #define SHORT_ROUND_NS (200 * NS_PER_MS)
@@ -80,7 +79,7 @@ static double rate_of_core(struct mapper *mapper, int cpu)
 /* Returns the rate of the first CPU. */
 static double measure_cores(struct mapper *mapper)
 {
-	const struct core_kinds kinds = core_kinds_find("");
+	const struct core_kinds kinds = topology_of("")->kinds;
 	struct memory_map *map = &mapper->result->map;
 	int first = cpu_list_next(mapper->cpus, -1);
 	double first_rate = map->core_rate = rate_of_core(mapper, first);
@@ -271,7 +270,7 @@ static void measure_curve(struct mapper *mapper, enum load_task task, struct cur
 int mapping_run(struct calibration *calibration, struct load *load, const struct cpu_list *cpus,
 		struct diag *diag)
 {
-	struct mapper mapper = { calibration, load, cpus, dies_find(""), diag, false };
+	struct mapper mapper = { calibration, load, cpus, topology_of("")->dies, diag, false };
 
 	measure_scaling(&mapper, measure_cores(&mapper));
 	measure_dies(&mapper);
@@ -281,6 +280,5 @@ int mapping_run(struct calibration *calibration, struct load *load, const struct
 		measure_curve(&mapper, LOAD_COPY, &calibration->mixed_curve);
 	calibration->map.knee_rate = fmax(
 		fmin(curve_knee(&calibration->curve), curve_knee(&calibration->mixed_curve)), 0);
-	free(mapper.dies.items);
 	return mapper.has_failed ? -1 : 0;
 }

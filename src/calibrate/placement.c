@@ -9,8 +9,8 @@
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "calibrate/load.h"
 #include "machine/budget.h"
-#include "machine/numa.h"
 
 #define MOST_SHARE_ELSEWHERE 0.05
 
@@ -38,7 +38,7 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 	struct cpu_place place;
 	struct diag ignored;
 	struct sysfs_file file;
-	struct numa numa;
+	const struct numa numa = topology_of("")->numa;
 
 	sysfs_read(&file, "/sys/devices/system/cpu/online");
 	if (cpu_list_parse(file.text, &online) && memcmp(&online, allowed, sizeof online) != 0)
@@ -57,7 +57,6 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 			"a memory policy placed the buffers. Run imctop without numactl";
 		return;
 	}
-	numa_load(&numa, "");
 	if (numa.has_offline_node)
 		calibration->restriction = "all CPUs of a NUMA node are offline. Bring them online";
 	for (const struct numa_node *node = numa.nodes; node && node < numa.nodes + numa.count;
@@ -67,7 +66,6 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 				cpu_list_add(&part_for(&calibration->nodes, node->id, node->socket)
 						      ->cpus,
 					     cpu);
-	numa_free(&numa);
 }
 
 void placement_bind(const struct calibration *calibration, struct load *load)

@@ -3,7 +3,6 @@
 
 #include "calibrate/calibration.h"
 #include "calibrate/load.h"
-#include "machine/dies.h"
 
 /* Fills in the sockets, the nodes that have memory, and any restriction. */
 void placement_find(struct calibration *calibration, const struct cpu_list *allowed);

@@ -323,13 +323,13 @@ static int open_counters(struct trial *trial, struct machine_request request, st
 static int write_results(const struct trial *trial, const struct settings *settings,
 			 struct diag *diag)
 {
-	const char *picture = settings_side(settings, svg_open);
+	const char *picture = settings->sides[0].path;
 	const char *host = trial->counting.machine.host;
 	struct buffer text = { 0 };
 	struct canvas canvas = { 0 };
 	struct page page = text_page(&text, settings->unit, REPORT_INDENT);
 
-	if (settings->format == json_lines_open)
+	if (!settings_write_for_people(settings))
 		calibration_write_json(&trial->result, &text);
 	else
 		calibration_report(&page, &trial->result, host);
@@ -362,7 +362,7 @@ static int conclude(struct trial *trial, const struct settings *settings, const 
 int trial_run(const struct settings *settings, struct diag *diag)
 {
 	const char *path = settings->save ? saved_path(settings->live.machine.root, diag) : NULL;
-	const char *picture = settings_side(settings, svg_open);
+	const char *picture = settings->sides[0].path;
 	struct trial trial = { 0 };
 	int result;
 

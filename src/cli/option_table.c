@@ -9,7 +9,7 @@
 #define IN_ALL (IN_MACHINE | IN_REPLAY)
 
 #define SETS(type, member) .value = VALUE_##type, .offset = offsetof(struct options, member)
-#define WRITES(opener) .value = VALUE_OUTPUT, .open = (opener)
+#define WRITES(which) .value = VALUE_OUTPUT, .format = &(which)
 
 /* clang-format off */
 const struct option_row option_table[OPTION_LIMIT] = {
@@ -28,9 +28,9 @@ const struct option_row option_table[OPTION_LIMIT] = {
 	{ "baseline", 0, "TIME", IN_COMMAND, "measure the idle traffic first, and subtract it",
 		SETS(TIME, settings.baseline_ns) },
 	{ "batch", 'b', NULL, IN_ALL, "print plain lines instead of the dashboard", SETS(SWITCH, batch), .section = "Output" },
-	{ "json", 'j', NULL, IN_ALL, "print JSON Lines; see imctop-json(5)", WRITES(json_lines_open) },
-	{ "csv", 0, NULL, IN_STREAM, "print CSV", WRITES(csv_open) },
-	{ "markdown", 0, NULL, IN_STREAM, "print the summary or result as Markdown tables", WRITES(markdown_open) },
+	{ "json", 'j', NULL, IN_ALL, "print JSON Lines; see imctop-json(5)", WRITES(json_format) },
+	{ "csv", 0, NULL, IN_STREAM, "print CSV", WRITES(csv_format) },
+	{ "markdown", 0, NULL, IN_STREAM, "print the summary or result as Markdown tables", WRITES(markdown_format) },
 	{ "output", 'o', "FILE", IN_ALL, "write to FILE (default stdout; with a COMMAND stderr)",
 		SETS(TEXT, settings.output) },
 	{ "channels", 'c', NULL, IN_STREAM, "print a line for each socket and channel too",
@@ -41,7 +41,7 @@ const struct option_row option_table[OPTION_LIMIT] = {
 	{ "quiet", 'q', NULL, IN_STREAM, "print only the summary", SETS(SWITCH, settings.quiet) },
 	{ "units", 'u', "UNIT", IN_ALL, "auto, MB, GB, MiB or GiB", SETS(UNIT, settings.unit) },
 	{ "prometheus", 0, "FILE", IN_STREAM, "keep a node_exporter textfile up to date",
-		WRITES(prometheus_open) },
+		WRITES(prometheus_format) },
 	{ "processes", 'P', NULL, IN_STREAM, "estimate the reads of processes and cgroups",
 		SETS(SWITCH, settings.live.tasks.ranking), .section = "Who is using it" },
 	{ "pid", 'p', "PID", IN_STREAM, "list only this process and its children; repeatable",
@@ -55,7 +55,7 @@ const struct option_row option_table[OPTION_LIMIT] = {
 	{ "task-period", 0, "N", IN_RUN, "sample every Nth event",
 		SETS(COUNT, settings.live.tasks.period) },
 	{ "stacks", 0, "FILE", IN_COMMAND, "write the COMMAND's call stacks for a flame graph",
-		WRITES(folded_open) },
+		WRITES(folded_format) },
 	{ "runs", 'r', "N", IN_COMMAND, "run the COMMAND N times, for medians and spread",
 		SETS(COUNT, settings.repeats.runs), .section = "Comparing runs" },
 	{ "warmup", 0, "N", IN_COMMAND, "first run the COMMAND N times without measuring",
@@ -67,14 +67,14 @@ const struct option_row option_table[OPTION_LIMIT] = {
 	{ "fail-above", 0, "KEY=MAX", IN_STREAM, "exit with 5 if KEY exceeds MAX, as in total_bytes=2GB",
 		SETS(GATES, settings.gates) },
 	{ "record", 0, "FILE", IN_STREAM, "also append the samples to FILE, for --replay",
-		WRITES(recorder_open), .section = "Looking back" },
+		WRITES(recording_format), .section = "Looking back" },
 	{ "replay", 0, "FILE", IN_REPLAY, "play a recording, a directory of them, or - for stdin",
 		SETS(TEXTS, settings.replays) },
 	{ "from", 0, "WHEN", IN_REPLAY, "start at 03:00, \"2026-12-24 03:00\", +90s or -10m",
 		SETS(MOMENT, settings.window.from) },
 	{ "to", 0, "WHEN", IN_REPLAY, "end at this time", SETS(MOMENT, settings.window.to) },
-	{ "svg", 0, "FILE", IN_STREAM | IN_CALIBRATE, "draw a picture of the run, or of a calibration", WRITES(svg_open) },
-	{ "trace", 0, "FILE", IN_STREAM, "write a timeline for Perfetto", WRITES(trace_open) },
+	{ "svg", 0, "FILE", IN_STREAM | IN_CALIBRATE, "draw a picture of the run, or of a calibration", WRITES(svg_format) },
+	{ "trace", 0, "FILE", IN_STREAM, "write a timeline for Perfetto", WRITES(trace_format) },
 	{ "demo", 0, NULL, IN_REPLAY, "play a built-in recording of synthetic data", SETS(SWITCH, settings.demo) },
 	{ "list", 'l', NULL, IN_LIST, "show what would be counted, or why nothing can be",
 		SETS(SWITCH, list), .section = "This machine" },

@@ -1,7 +1,6 @@
 /* Every option, described once: for getopt, for --help, and for the rules on combining them. */
 #pragma once
 
-#include "base/buffer.h"
 #include "output/output.h"
 
 enum { OPTION_LIMIT = 64 };
@@ -40,7 +39,7 @@ struct option_row {
 	const char *help;
 	enum option_value value;
 	size_t offset; /* in struct options */
-	output_opener *open;
+	const struct format *format;
 	const char *section; /* the heading of a --help section that begins here, or NULL */
 };
 

@@ -1,16 +1,13 @@
 #include "cli/options.h"
 
 #include <getopt.h>
-#include <math.h>
 #include <string.h>
 #include <strings.h>
 
 #include "analysis/gate.h"
-#include "base/clock.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/option_table.h"
-#include "counter/backend.h"
 
 /* getopt's value for an option with no letter is this plus its place in the table. */
 enum { LONG_ONLY = 256 };
@@ -92,11 +89,12 @@ static const char *read_value(struct options *options, const struct option_row *
 		return gate_parse(text, &(struct gate){ 0 });
 	case VALUE_OUTPUT:
 		if (!row->argument) {
-			settings->format = row->open;
+			settings->format = row->format;
 			return NULL;
 		}
+		settings->live.tasks.stacks |= row->format->needs_stacks;
 		settings->sides[settings->side_count++] =
-			(struct side_output){ row->name, row->open, text };
+			(struct side_output){ row->name, row->format, text };
 		return *text && strcmp(text, "-") != 0 ? NULL : "the name of a file";
 	}
 	return NULL;
@@ -140,13 +138,12 @@ static void draw_conclusions(struct options *options)
 	if (settings->live.interval_ns == 0)
 		settings->live.interval_ns = NS_PER_SECOND;
 	if (options->batch && !settings->format)
-		settings->format = lines_open;
-	settings->quiet |= settings->format == markdown_open;
+		settings->format = &text_format;
+	settings->quiet |= settings->format && settings->format->shows_only_summaries;
 	settings->summary |= settings->command || settings->quiet || settings_judge(settings);
 	settings->to_stdout = text_equals(settings->output, "-");
 	if (settings->to_stdout)
 		settings->output = NULL;
-	tasks->stacks = settings_side(settings, folded_open);
 	tasks->ranking |= (tasks->event || tasks->period) && !tasks->stacks;
 	tasks->ranking |= settings->top || targets_are_given(&tasks->chosen);
 }
@@ -215,7 +212,7 @@ static int check_combination(const struct settings *settings, const char *const 
 	const char *format = NULL;
 
 	for (const struct option_row *row = option_table; row->name; row++) {
-		if (!given[row - option_table] || !row->open || row->argument)
+		if (!given[row - option_table] || !row->format || row->argument)
 			continue;
 		if (format)
 			return FAIL_USAGE(

@@ -245,10 +245,10 @@ static bool may_count_remote(const struct machine *machine)
 int core_event_of_command(struct core_event *event, const struct machine *machine,
 			  struct diag *diag)
 {
-	const struct wanted_terms reads = { KIND_READ, TERM_MAIN,
-					    may_count_remote(machine) &&
-						    machine->plan.socket_count > 1,
-					    may_count_remote(machine) && machine->numa.count > 1 };
+	const struct wanted_terms reads = {
+		KIND_READ, TERM_MAIN, may_count_remote(machine) && machine->plan.socket_count > 1,
+		may_count_remote(machine) && machine->topology->numa.count > 1
+	};
 
 	*event = traffic_event(machine);
 	return add_wanted(event, machine, &reads, diag);

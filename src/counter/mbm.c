@@ -8,7 +8,6 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "counter/core_counters.h"
-#include "machine/dies.h"
 #include "model/row.h"
 
 #define DOMAIN_PREFIX "mon_L3_"
@@ -69,13 +68,13 @@ int mbm_socket_of(const char *root, unsigned domain)
 bool mbm_ignores_clusters(const struct machine *machine)
 {
 	const char *root = machine->request.root;
-	const struct numa_node *first = machine->numa.nodes;
+	const struct numa_node *first = machine->topology->numa.nodes;
 	struct name_list entries;
 	bool knows = false;
 
 	/* AMD's nodes do not divide a last-level cache. */
 	if (!text_equals(machine->cpu.vendor, "GenuineIntel") || !first ||
-	    numa_count_in(&machine->numa, first->socket) < 2)
+	    numa_count_in(&machine->topology->numa, first->socket) < 2)
 		return false;
 	sysfs_list(&entries, "%s" RESCTRL "/mon_data/" DOMAIN_PREFIX "00", root);
 	for (size_t i = 0; i < entries.count; i++)

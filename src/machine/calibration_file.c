@@ -1,7 +1,6 @@
 #include "machine/calibration_file.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -44,7 +43,7 @@ static uint64_t *figure_in(const struct hardware *hardware, size_t index)
 struct hardware hardware_of(const struct machine *machine)
 {
 	const struct cpu_identity *cpu = &machine->cpu;
-	struct hardware hardware = { .nodes = machine->numa.count };
+	struct hardware hardware = { .nodes = machine->topology->numa.count };
 	struct sysfs_file file;
 	struct cpu_list online;
 	struct diag ignored;

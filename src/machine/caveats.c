@@ -79,7 +79,7 @@ void caveats_find(struct machine *machine)
 		check_family(machine, &plan->platform->links);
 	if (!plan->is_estimate) {
 		check_dimms(plan, &machine->dimms);
-		check_nodes(plan, &machine->numa);
+		check_nodes(plan, &machine->topology->numa);
 	}
 	if (machine->mismatch)
 		plan_warn(plan, machine->mismatch, false);

@@ -89,7 +89,7 @@ void machine_begin_plan(struct machine *machine, const struct platform *platform
 	machine->plan = (struct plan){ .root = machine->request.root,
 				       .platform = platform,
 				       .source = machine->request.source,
-				       .has_offline_node = machine->numa.has_offline_node };
+				       .topology = machine->topology };
 }
 
 const char *machine_counters_id(const struct machine *machine)
@@ -131,7 +131,7 @@ static void find_unconfirmed(struct machine *machine)
 	int model = MAX(machine->cpu.model, 0);
 
 	if (model >= doubt->first_model && MIN(model, UINT8_MAX) <= doubt->last_model &&
-	    numa_count_in(&machine->numa, plan->sockets[0].id) >= doubt->least_nodes)
+	    numa_count_in(&machine->topology->numa, plan->sockets[0].id) >= doubt->least_nodes)
 		plan->unconfirmed = *doubt;
 }
 
@@ -268,7 +268,7 @@ int machine_survey(struct machine *machine, const struct machine_request *reques
 	if (error)
 		return FAIL_ERRNO(diag, -error, "cannot list %s" PMU_DIRECTORY, request->root);
 	dimm_table_load(&machine->dimms, request->root);
-	numa_load(&machine->numa, request->root);
+	machine->topology = topology_of(request->root);
 	machine_begin_plan(machine, catalogue_find(&machine->catalogue, &machine->cpu));
 	return 0;
 }
@@ -279,7 +279,6 @@ void machine_free(struct machine *machine)
 	free(machine->families);
 	free(machine->mismatch);
 	name_list_free(&machine->pmus);
-	numa_free(&machine->numa);
 	dimm_table_free(&machine->dimms);
 	catalogue_free(&machine->catalogue);
 }
@@ -287,7 +286,7 @@ void machine_free(struct machine *machine)
 bool machine_has_one_node_per_socket(const struct machine *machine)
 {
 	for (size_t i = 0; i < machine->plan.socket_count; i++)
-		if (numa_count_in(&machine->numa, machine->plan.sockets[i].id) != 1)
+		if (numa_count_in(&machine->topology->numa, machine->plan.sockets[i].id) != 1)
 			return false;
 	return true;
 }

@@ -5,8 +5,7 @@
 
 #include "machine/findings.h"
 #include "machine/memory/dimm.h"
-#include "machine/numa.h"
-#include "machine/plan.h"
+#include "machine/topology.h"
 
 struct machine_request {
 	const char *root;
@@ -27,7 +26,7 @@ struct machine {
 	struct cpu_identity cpu;
 	struct catalogue catalogue;
 	struct dimm_table dimms;
-	struct numa numa;
+	const struct topology *topology;
 	struct name_list pmus;
 	size_t *families; /* indices of the platform's families that fit, the best first */
 	size_t family_count;

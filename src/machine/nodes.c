@@ -14,11 +14,12 @@ static const struct node_map *published_map(const struct machine *machine, int s
 	const struct family *family = machine->plan.family;
 
 	/* Use no map if a node is offline: a socket with three nodes would seem to have two. */
-	for (size_t i = 0; family && i < family->node_map_count && !machine->numa.has_offline_node;
+	for (size_t i = 0;
+	     family && i < family->node_map_count && !machine->topology->numa.has_offline_node;
 	     i++) {
 		const struct node_map *map = &family->node_maps[i];
 
-		if (map->nodes == numa_count_in(&machine->numa, socket) &&
+		if (map->nodes == numa_count_in(&machine->topology->numa, socket) &&
 		    (map->model < 0 || map->model == machine->cpu.model))
 			return map;
 	}
@@ -60,7 +61,7 @@ static bool map_socket(struct machine *machine, const struct saved *saved,
 {
 	struct channel_plan *channels = &machine->plan.channels[socket->first_channel];
 	const struct node_map *map = published_map(machine, socket->id);
-	bool fits = saved_map_fits(saved, &machine->numa), is_saved = false;
+	bool fits = saved_map_fits(saved, &machine->topology->numa), is_saved = false;
 
 	for (size_t i = 0; i < socket->channel_count; i++) {
 		channels[i].node = fits ? saved_node(saved, socket->id, &channels[i]) : -1;
@@ -69,7 +70,7 @@ static bool map_socket(struct machine *machine, const struct saved *saved,
 	for (size_t i = 0; i < socket->channel_count && map && !is_saved; i++)
 		if (channels[i].number >= 0)
 			channels[i].node =
-				numa_nth(&machine->numa, socket->id,
+				numa_nth(&machine->topology->numa, socket->id,
 					 map->ranks[(size_t)channels[i].number % map->length])
 					->id;
 	return is_saved || map;
@@ -80,7 +81,8 @@ static void add_nodes(struct machine *machine, const struct socket_plan *socket)
 	struct plan *plan = &machine->plan;
 	const struct numa_node *node;
 
-	for (size_t rank = 0; (node = numa_nth(&machine->numa, socket->id, rank)); rank++) {
+	for (size_t rank = 0; (node = numa_nth(&machine->topology->numa, socket->id, rank));
+	     rank++) {
 		bool has_channel = false;
 
 		for (size_t i = 0; i < socket->channel_count; i++)
@@ -96,7 +98,7 @@ void nodes_map(struct machine *machine, const struct saved *saved)
 	struct plan *plan = &machine->plan;
 
 	for (size_t s = 0; s < plan->socket_count && !plan->is_estimate; s++) {
-		if (numa_count_in(&machine->numa, plan->sockets[s].id) < 2)
+		if (numa_count_in(&machine->topology->numa, plan->sockets[s].id) < 2)
 			continue;
 		if (map_socket(machine, saved, &plan->sockets[s]))
 			add_nodes(machine, &plan->sockets[s]);

@@ -1,16 +1,12 @@
 /* What will be counted: the result of discovery, and all that later stages know of the machine. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/flag.h"
-#include "base/mix.h"
 #include "base/names.h"
 #include "machine/memory_map.h"
 #include "machine/platform/platform.h"
 #include "machine/site.h"
+#include "machine/topology.h"
 
 #define UNCONFIRMED "Unconfirmed: %s." /* the format of the warning */
 
@@ -89,6 +85,7 @@ struct node_plan {
 
 struct plan {
 	const char *root;
+	const struct topology *topology;
 	const struct platform *platform;
 	const struct family *family; /* NULL if no PMU is used */
 	const char *source;	     /* the name of the back end */
@@ -107,7 +104,6 @@ struct plan {
 	size_t group_count;
 	struct name_list warnings;	/* reasons to doubt the numbers on this machine */
 	struct unconfirmed unconfirmed; /* its text is NULL if these counters are confirmed here */
-	bool has_offline_node;		/* all CPUs of some NUMA node are offline */
 	bool is_verified;		/* a check or a calibration found them right */
 	bool is_estimate;   /* no controller is counted, and each socket has one channel */
 	bool is_of_command; /* nothing but the COMMAND is counted */

@@ -86,7 +86,7 @@ static void spread_over_sockets(struct boxes *boxes, const struct plan *plan)
 				boxes->items[i].group.socket == boxes->items[other].group.socket;
 	if (!any_shares)
 		return;
-	ids = socket_ids_find(plan->root, plan->has_offline_node);
+	ids = socket_ids_find(plan->root, plan->topology->numa.has_offline_node);
 	for (size_t i = 0; i < boxes->count && ids.count == boxes->count; i++)
 		boxes->items[i].group.socket = ids.items[i];
 	free(ids.items);
@@ -324,7 +324,9 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 static void plan_beside(struct plan *plan, const struct family *family,
 			const struct name_list *pmus, const char *failure)
 {
-	struct plan own = { .root = plan->root, .platform = plan->platform };
+	struct plan own = { .root = plan->root,
+			    .topology = plan->topology,
+			    .platform = plan->platform };
 	struct diag problem;
 
 	if (!family_fits(family, plan->root, pmus))

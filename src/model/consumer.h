@@ -18,7 +18,8 @@ struct output_status {
 struct consumer {
 	/* The record is valid only during the call. Neither take() nor finish() may block. */
 	void (*take)(struct consumer *consumer, const struct record *record);
-	void (*finish)(struct consumer *consumer, enum ending ending); /* may be NULL */
+	/* May be NULL. A stage also finishes the consumer after it, and then frees itself. */
+	void (*finish)(struct consumer *consumer, enum ending ending);
 
 	/*
 	 * Called before each wait of the loop. It does what it can without blocking, and sets the
@@ -29,9 +30,7 @@ struct consumer {
 	bool behind; /* the reader has not yet taken all that was written */
 	struct request request;
 
-	/*
-	 * Frees the consumer, even on failure. A stage does not close the consumer that follows it.
-	 */
+	/* Frees an output, even on failure. It is NULL in a stage. */
 	int (*close)(struct consumer *consumer, struct diag *diag);
 
 	/* The output's path, if it can still take records after serve() has failed. */
@@ -41,3 +40,9 @@ struct consumer {
 	/* The consumer shows few samples or none, so it is no reason to go on measuring. */
 	bool is_quiet;
 };
+
+static inline void consumer_finish(struct consumer *consumer, enum ending ending)
+{
+	if (consumer->finish)
+		consumer->finish(consumer, ending);
+}

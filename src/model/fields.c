@@ -1,9 +1,7 @@
 #include "model/fields.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-#include "base/format.h"
 #include "base/memory.h"
 
 enum {
@@ -132,7 +130,7 @@ static const struct field table[] = {
 	{ "command", FIELD_TEXTS, FIELD_NULL_IN_SUMMARY, RECORD(run.command), .types = OF_SUMMARIES | OF_SERIES, .most_texts = COMMAND_WORD_LIMIT + 1 },
 	{ "max_time", FIELD_TIME, FIELD_NULL_IN_SUMMARY, ROW(MACHINES | EPISODES, max_time_us) },
 	{ "max_socket", FIELD_COUNT, FIELD_NULL_IN_SUMMARY, ROW(MACHINES, max_socket), .is_no_figure = true },
-	{ "verdict", FIELD_TEXT, FIELD_NULL_IN_SUMMARY, ROW(JUDGED, verdict.word), .types = OF_SUMMARIES },
+	{ "verdict", FIELD_WORD, FIELD_NULL_IN_SUMMARY, ROW(JUDGED, verdict.kind), .words = verdict_names, .types = OF_SUMMARIES },
 	{ "verdict_reason", FIELD_TEXT, FIELD_NULL_IN_SUMMARY, ROW(JUDGED, verdict.reason), .types = OF_SUMMARIES },
 	{ "verdict_advice", FIELD_TEXT, FIELD_NULL_IN_SUMMARY, ROW(JUDGED, verdict.advice), .types = OF_SUMMARIES },
 	{ "name", FIELD_TEXT, FIELD_REQUIRED, RECORD(mark), .types = OF_MARKS, .column = "phase" },
@@ -187,7 +185,7 @@ static const struct field table[] = {
 	{ "median_significant", FIELD_FLAG, FIELD_NULL, ROW(FIGURES, series.median_significant), .types = OF_COMPARISONS },
 	CHOSEN_RUNS(before),
 	CHOSEN_RUNS(after),
-	{ "verdict", FIELD_TEXT, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.word), .types = OF_SERIES },
+	{ "verdict", FIELD_WORD, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.kind), .words = verdict_names, .types = OF_SERIES },
 	{ "verdict_reason", FIELD_TEXT, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.reason), .types = OF_SERIES },
 	{ "verdict_advice", FIELD_TEXT, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.advice), .types = OF_SERIES },
 	{ "name", FIELD_TEXT, FIELD_OMITTED, RECORD(series.name), .types = OF_SWEEPS | OF_COMPARISONS, .repeats = true, .column = "series_name" },
@@ -204,11 +202,11 @@ static const struct field table[] = {
 	{ "remote_read_bytes", FIELD_COUNT, FIELD_NULL, ROW(SAMPLED, user.remote_read_bytes) },
 	{ "socket_read_bytes", FIELD_BY_SOCKET, FIELD_OMITTED, ROW(SAMPLED, user.served) },
 	{ "socket_bytes", FIELD_BY_SOCKET, FIELD_OMITTED, ROW(GROUPS, user.served) },
-	{ "cause", FIELD_TEXT, FIELD_NULL, ROW(EPISODES, episode.culprit.cause) },
+	{ "cause", FIELD_WORD, FIELD_NULL, ROW(EPISODES, episode.culprit.cause), .words = cause_names },
 	{ "cgroup", FIELD_TEXT, FIELD_OMITTED, ROW(EPISODES, episode.culprit.cgroup) },
 	{ "cgroup_name", FIELD_TEXT, FIELD_OMITTED, ROW(EPISODES, episode.culprit.cgroup_name) },
-	{ "verdict_limit", FIELD_TEXT, FIELD_NULL_IN_SUMMARY, ROW(JUDGED, verdict.limit), .types = OF_SUMMARIES },
-	{ "verdict_limit", FIELD_TEXT, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.limit), .types = OF_SERIES },
+	{ "verdict_limit", FIELD_WORD, FIELD_NULL_IN_SUMMARY, ROW(JUDGED, verdict.limit), .words = limit_names, .types = OF_SUMMARIES },
+	{ "verdict_limit", FIELD_WORD, FIELD_OMITTED, ROW(JUDGED | POINTS, verdict.limit), .words = limit_names, .types = OF_SERIES },
 	{ "command_remote_read_bytes", FIELD_COUNT, FIELD_NULL, RECORD(summary.command_remote_read_bytes), .types = OF_SUMMARIES },
 	PLACE("socket", FIELD_COUNT, socket),
 	PLACE("die_share", FIELD_NUMBER, die_share),
@@ -296,6 +294,8 @@ bool field_is_known(const struct field *field, const void *value)
 		return ((const struct histogram *)value)->count > 0;
 	case FIELD_BY_SOCKET:
 		return ((const struct socket_bytes *)value)->count > 0;
+	case FIELD_WORD:
+		return *(const unsigned *)value != 0;
 	case FIELD_FLAG:
 		return *(const enum flag *)value != FLAG_UNKNOWN;
 	default:
@@ -322,6 +322,8 @@ void field_put_plain(const struct field *field, const void *value, struct buffer
 		buffer_put_number(out, *(const double *)value);
 	else if (field->type == FIELD_TIME)
 		buffer_put_time(out, *(const int64_t *)value);
+	else if (field->type == FIELD_WORD)
+		buffer_puts(out, field->words[*(const unsigned *)value]);
 	else if (field->type == FIELD_FLAG)
 		buffer_puts(out, *(const enum flag *)value == FLAG_TRUE ? "true" : "false");
 	else

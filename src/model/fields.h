@@ -1,7 +1,6 @@
 /* Every key of a record, described once: for JSON both ways, CSV, and copying. */
 #pragma once
 
-#include "base/buffer.h"
 #include "model/record.h"
 
 enum { FORMAT_VERSION = 1, FIELD_LIMIT = 224 };
@@ -13,6 +12,7 @@ enum field_type {
 	FIELD_TEXT,	 /* const char * */
 	FIELD_TEXTS,	 /* struct name_list */
 	FIELD_FLAG,	 /* enum flag */
+	FIELD_WORD,	 /* an enum in which 0 is unknown, as is a word from a later release */
 	FIELD_QUALITY,	 /* enum quality */
 	FIELD_TIME,	 /* int64_t, in microseconds */
 	FIELD_HISTOGRAM, /* struct histogram */
@@ -39,9 +39,10 @@ struct field {
 	bool repeats;	   /* CSV repeats the value on the lines of the row's descendants */
 	bool is_no_figure; /* a number that it makes no sense to compare between runs */
 	size_t most_texts;
-	const char *column; /* its name in CSV, if not the key; fields may share one */
-	const char *group;  /* the JSON object that holds it, or NULL */
-	enum scope beside;  /* JSON has the field only if the record lists rows of this scope */
+	const char *const *words; /* of a FIELD_WORD */
+	const char *column;	  /* its name in CSV, if not the key; fields may share one */
+	const char *group;	  /* the JSON object that holds it, or NULL */
+	enum scope beside; /* JSON has the field only if the record lists rows of this scope */
 };
 
 /* The table, with the gauges in their places. */

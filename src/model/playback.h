@@ -55,4 +55,5 @@ struct request {
 	int signal;	    /* the interrupting signal, or 0 */
 	bool from_terminal; /* the signal went to the whole foreground job */
 	int64_t time_us;
+	uint64_t host; /* a hash of the name of that sample's host, or 0 for any */
 };

@@ -271,6 +271,11 @@ static inline bool record_lists(const struct record *record, enum scope scope)
 	return record->lists & SCOPE_BIT(scope);
 }
 
+/* The record keeps its source as text, so that a later release's passes through. */
+enum source_kind { FROM_CONTROLLER, FROM_ESTIMATE, FROM_PROBE, FROM_DEMO };
+
+enum source_kind record_source(const struct record *record);
+
 /*
  * Whether the flows are estimated from the cores or the cache, because no controller could be
  * counted.

@@ -1,11 +1,15 @@
 #include "model/row.h"
 
-#include "base/format.h"
 #include "base/text.h"
 
 const char *const direction_names[DIRECTIONS] = { "read", "write", "total" };
 const char *const quality_names[QUALITY_COUNT] = { "exact",   "scaled",	 "estimated",
 						   "partial", "missing", "implausible" };
+
+const char *const verdict_names[] = { NULL, "light", "busy", "bursts", "saturated", NULL };
+const char *const limit_names[] = { NULL, "core", "die", "node", "socket", NULL };
+const char *const cause_names[] = { NULL,     "program", "cgroup",   "group", "many_tasks",
+				    "writes", "unseen",	 "unplaced", NULL };
 
 const struct flow unknown_flow = { { UNKNOWN, UNKNOWN, UNKNOWN },
 				   { NAN, NAN, NAN },

@@ -1,10 +1,6 @@
 /* One thing's figures over an interval. Unknown is NAN, UNKNOWN or NULL. */
 #pragma once
 
-#include <math.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/flag.h"
 #include "base/mix.h"
 #include "base/vote.h"
@@ -45,14 +41,30 @@ struct limit {
 	struct mix_limits most; /* from a calibration, or else of the dies' links */
 };
 
-/*
- * `word` and `limit` are for programs. `reason` and `advice` are for people, and have no full stop.
- */
+enum verdict_kind { NO_VERDICT, VERDICT_LIGHT, VERDICT_BUSY, VERDICT_BURSTS, VERDICT_SATURATED };
+enum limit_kind { NO_LIMIT, LIMIT_CORE, LIMIT_DIE, LIMIT_NODE, LIMIT_SOCKET };
+
+/* With the first three causes, somebody stands out and is named. */
+enum cause {
+	NO_CAUSE,
+	CAUSE_PROGRAM,
+	CAUSE_CGROUP,
+	CAUSE_GROUP,
+	CAUSE_MANY_TASKS,
+	CAUSE_WRITES,
+	CAUSE_UNSEEN,
+	CAUSE_UNPLACED
+};
+
+/* The JSON's words for those three enums. Each array begins and ends with NULL. */
+extern const char *const verdict_names[], *const limit_names[], *const cause_names[];
+
+/* `reason` and `advice` are for people, and have no full stop. */
 struct verdict {
-	const char *word;
+	enum verdict_kind kind;
 	const char *reason;
 	const char *advice;
-	const char *limit; /* the limit that was reached: "core", "die", "node" or "socket" */
+	enum limit_kind limit; /* the limit that was reached */
 };
 
 /* The time in which a row itself, and not just one of its parts, was near its limit. */
@@ -98,10 +110,10 @@ struct user_part {
 	struct socket_bytes served; /* of the reads, or of a monitor group's total */
 };
 
-/* Who caused the traffic of the machine, a socket or a node. analysis/blame.h lists the causes. */
+/* Who caused the traffic of the machine, a socket or a node. */
 struct culprit {
-	const char *cause; /* NULL if nobody's traffic was measured */
-	const char *name;  /* NULL if nobody stands out */
+	enum cause cause; /* none if nobody's traffic was measured */
+	const char *name; /* NULL if nobody stands out */
 	const char *cgroup, *cgroup_name;
 	double share; /* of the place's traffic */
 };

@@ -124,10 +124,4 @@ static void release(struct stream *stream)
 	name_list_free(&((struct csv *)stream)->names);
 }
 
-struct consumer *csv_open(const struct output_request *request, struct diag *diag)
-{
-	static const struct stream_format format = { write_record, .size = sizeof(struct csv),
-						     .release = release };
-
-	return stream_open(&format, request, diag);
-}
+const struct format csv_format = { write_record, sizeof(struct csv), .release = release };

@@ -90,9 +90,4 @@ static void write_record(struct stream *stream, const struct record *record, str
 	report_method(record->profile, stream->sink.name);
 }
 
-struct consumer *folded_open(const struct output_request *request, struct diag *diag)
-{
-	static const struct stream_format format = { write_record, .keeps_file = true };
-
-	return stream_open(&format, request, diag);
-}
+const struct format folded_format = { write_record, .keeps_file = true, .needs_stacks = true };

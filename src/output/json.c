@@ -8,12 +8,7 @@ static void write_record(struct stream *stream, const struct record *record, str
 	encode_record(record, stream->request.no_channels, out);
 }
 
-struct consumer *json_lines_open(const struct output_request *request, struct diag *diag)
-{
-	static const struct stream_format format = { .write = write_record };
-
-	return stream_open(&format, request, diag);
-}
+const struct format json_format = { .write = write_record };
 
 static int prepare_to_append(struct stream *stream, struct diag *diag)
 {
@@ -21,10 +16,5 @@ static int prepare_to_append(struct stream *stream, struct diag *diag)
 	return recording_repair(&stream->sink, diag);
 }
 
-struct consumer *recorder_open(const struct output_request *request, struct diag *diag)
-{
-	static const struct stream_format format = { write_record, .reads_file = true,
-						     .prepare = prepare_to_append };
-
-	return stream_open(&format, request, diag);
-}
+const struct format recording_format = { write_record, .reads_file = true,
+					 .prepare = prepare_to_append };

@@ -120,7 +120,7 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 
 	if (sample->run.synthetic == FLAG_TRUE)
 		buffer_printf(out, "# synthetic (%s): not measured on a memory controller\n",
-			      text_equals(sample->run.source, "demo") ? "demo" : "--sysroot");
+			      record_source(sample) == FROM_DEMO ? "demo" : "--sysroot");
 	if (!has_traffic)
 		buffer_puts(out, "# " PROBE_LIMITS "\n");
 	if (record_is_estimate(sample))
@@ -260,13 +260,8 @@ static void release(struct stream *stream)
 	free(((struct lines *)stream)->host);
 }
 
-struct consumer *lines_open(const struct output_request *request, struct diag *diag)
-{
-	static const struct stream_format format = { write_record, .size = sizeof(struct lines),
-						     .release = release };
-
-	return stream_open(&format, request, diag);
-}
+const struct format text_format = { write_record, sizeof(struct lines), release,
+				    .is_for_people = true };
 
 static void write_markdown(struct stream *stream, const struct record *record, struct buffer *out)
 {
@@ -275,9 +270,5 @@ static void write_markdown(struct stream *stream, const struct record *record, s
 	report_record(&page, record, stream->request.report);
 }
 
-struct consumer *markdown_open(const struct output_request *request, struct diag *diag)
-{
-	static const struct stream_format format = { .write = write_markdown };
-
-	return stream_open(&format, request, diag);
-}
+const struct format markdown_format = { write_markdown, .is_for_people = true,
+					.shows_only_summaries = true };

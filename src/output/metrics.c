@@ -1,6 +1,5 @@
 #include "output/metrics.h"
 
-#include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
 
@@ -179,7 +178,8 @@ static void put_culprit(const struct metric_counts *counts, struct buffer *out)
 		labels = label(labels, "socket", format_count(episode->episode.socket));
 	if (episode->episode.node != UNKNOWN)
 		labels = label(labels, "node", format_count(episode->episode.node));
-	labels = label(label(labels, "cause", culprit->cause), "culprit", culprit->name);
+	labels = label(label(labels, "cause", cause_names[culprit->cause]), "culprit",
+		       culprit->name);
 	if (culprit->cgroup)
 		labels = label(label(labels, "cgroup", culprit->cgroup), "name",
 			       culprit->cgroup_name);

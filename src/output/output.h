@@ -18,8 +18,34 @@ struct output_request {
 	bool processes;
 };
 
-/* Returns NULL on failure. */
-typedef struct consumer *output_opener(const struct output_request *request, struct diag *diag);
+struct stream;
 
-output_opener lines_open, json_lines_open, recorder_open, csv_open, markdown_open, prometheus_open,
-	folded_open, svg_open, trace_open;
+/* Only `write` or `open` is required. */
+struct format {
+	void (*write)(struct stream *stream, const struct record *record, struct buffer *out);
+	size_t size;				/* of a struct that begins with the stream */
+	void (*release)(struct stream *stream); /* frees what that struct holds */
+	/* Writes what comes last. */
+	void (*finish)(struct stream *stream, enum ending ending, struct buffer *out);
+	/* Takes the place of emptying the file at the start. */
+	int (*prepare)(struct stream *stream, struct diag *diag);
+	/* For an output that is no stream of text. Returns NULL on failure. */
+	struct consumer *(*open)(const struct output_request *request, struct diag *diag);
+
+	bool reads_file;
+	bool cannot_skip; /* the file would be invalid if some of the text were dropped */
+	bool keeps_file;  /* the format empties the file itself, once it has something to write */
+
+	bool is_for_people;
+	bool shows_only_summaries;
+	bool needs_stacks;
+	bool is_service;    /* beside it, nobody wants a line for each sample */
+	bool is_conversion; /* a replay writes it at full speed, without the dashboard */
+};
+
+extern const struct format text_format, markdown_format, json_format, recording_format, csv_format,
+	prometheus_format, folded_format, svg_format, trace_format;
+
+/* Returns NULL on failure. */
+struct consumer *output_open(const struct format *format, const struct output_request *request,
+			     struct diag *diag);

@@ -8,7 +8,6 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/sink.h"
-#include "base/text.h"
 #include "output/metrics.h"
 #include "output/output.h"
 
@@ -94,7 +93,7 @@ static int close_prometheus(struct consumer *consumer, struct diag *diag)
 	return 0;
 }
 
-struct consumer *prometheus_open(const struct output_request *request, struct diag *diag)
+static struct consumer *open_prometheus(const struct output_request *request, struct diag *diag)
 {
 	struct prometheus *prometheus;
 	struct stat status;
@@ -117,3 +116,5 @@ struct consumer *prometheus_open(const struct output_request *request, struct di
 	close_prometheus(&prometheus->consumer, diag);
 	return NULL;
 }
+
+const struct format prometheus_format = { .open = open_prometheus, .is_service = true };

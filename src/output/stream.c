@@ -110,12 +110,15 @@ static int prepare(struct stream *stream, struct diag *diag)
 	return stream->format->keeps_file ? 0 : sink_empty(&stream->sink, diag);
 }
 
-struct consumer *stream_open(const struct stream_format *format,
-			     const struct output_request *request, struct diag *diag)
+struct consumer *output_open(const struct format *format, const struct output_request *request,
+			     struct diag *diag)
 {
-	struct stream *stream = memory_zeroed(1, MAX(format->size, sizeof *stream));
+	struct stream *stream;
 	struct diag ignored;
 
+	if (format->open)
+		return format->open(request, diag);
+	stream = memory_zeroed(1, MAX(format->size, sizeof *stream));
 	stream->consumer = (struct consumer){ .take = take,
 					      .finish = finish,
 					      .serve = serve,

@@ -97,10 +97,10 @@ static void release(struct stream *stream)
 	free(svg->title);
 }
 
-struct consumer *svg_open(const struct output_request *request, struct diag *diag)
-{
-	static const struct stream_format format = { write_record, sizeof(struct svg), release,
-						     finish, .keeps_file = true };
-
-	return stream_open(&format, request, diag);
-}
+const struct format svg_format = { write_record,
+				   sizeof(struct svg),
+				   release,
+				   finish,
+				   .keeps_file = true,
+				   .shows_only_summaries = true,
+				   .is_conversion = true };

@@ -202,6 +202,10 @@ static void put_heading(struct trace *trace, struct buffer *out)
 {
 	if (!trace->stream.needs_heading)
 		return;
+	if (trace->process == 0) {
+		trace->process = FIRST_PROCESS;
+		trace->gap_from_us = NAN;
+	}
 	buffer_puts(out, "[");
 	trace->stream.needs_heading = trace->has_events = false;
 	if (trace->last.rows)
@@ -246,15 +250,5 @@ static void release(struct stream *stream)
 	record_free(&trace->mark);
 }
 
-struct consumer *trace_open(const struct output_request *request, struct diag *diag)
-{
-	static const struct stream_format format = { write_record, sizeof(struct trace), release,
-						     .finish = finish, .cannot_skip = true };
-	struct trace *trace = (struct trace *)stream_open(&format, request, diag);
-
-	if (trace) {
-		trace->process = FIRST_PROCESS;
-		trace->gap_from_us = NAN;
-	}
-	return (struct consumer *)trace;
-}
+const struct format trace_format = { write_record, sizeof(struct trace), release,
+				     finish,	   .cannot_skip = true,	 .is_conversion = true };

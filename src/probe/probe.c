@@ -126,15 +126,13 @@ static void add_cpus(struct probe *probe, int node, const struct cpu_list *cpus,
 static int choose_cpus(struct probe *probe, struct diag *diag)
 {
 	struct cpu_list allowed;
-	struct numa numa;
+	const struct numa numa = topology_of("")->numa;
 
 	if (affinity_allowed_cpus(&allowed, diag))
 		return -1;
-	numa_load(&numa, "");
 	for (size_t n = 0; n < numa.count; n++)
 		if (numa.nodes[n].has_memory)
 			add_cpus(probe, numa.nodes[n].id, &numa.nodes[n].cpus, &allowed);
-	numa_free(&numa);
 	if (probe->count == 0)
 		add_cpus(probe, -1, &allowed, &allowed);
 	return 0;

@@ -3,7 +3,6 @@
 #include <json.h>
 #include <string.h>
 
-#include "base/format.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "model/cgroup.h"
@@ -137,6 +136,11 @@ static const char *read_value(struct record *record, const struct field *field,
 	case FIELD_FLAG:
 		*(enum flag *)to = json_object_get_boolean(value) ? FLAG_TRUE : FLAG_FALSE;
 		return json_object_is_type(value, json_type_boolean) ? NULL : "true or false";
+	case FIELD_WORD:
+		for (unsigned i = 1; field->words[i]; i++)
+			if (text_equals(text, field->words[i]))
+				*(unsigned *)to = i;
+		return text ? NULL : "a string without NUL";
 	case FIELD_QUALITY:
 		*(enum quality *)to = quality_named(text_or(text, ""));
 		return text ? NULL : "a string, such as exact";

@@ -27,7 +27,8 @@ static void put_by_socket(struct buffer *out, const char *key, const struct sock
 static void put_field(struct buffer *out, const struct record *record, const struct field *field,
 		      const void *value)
 {
-	bool quoted = field->type == FIELD_QUALITY || field->type == FIELD_TIME;
+	bool quoted = field->type == FIELD_WORD || field->type == FIELD_QUALITY ||
+		      field->type == FIELD_TIME;
 
 	if (!field_is_known(field, value)) {
 		if (field->presence == FIELD_NULL ||

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "analysis/continuity.h"
+#include "analysis/filter.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/report.h"
 #include "base/text.h"
@@ -37,6 +39,7 @@ struct replay {
 	bool watched;
 	bool paused;
 	bool stopped;
+	bool has_found_target;
 	int64_t heard_ns;    /* when the last record came */
 	int64_t due_ns;	     /* when the next record is due, in a watched file */
 	int64_t progress_ns; /* when the survey's progress was last shown */
@@ -52,6 +55,7 @@ struct replay {
 	 */
 	bool is_rushing;
 	int64_t rush_to, rush_until_us;
+	uint64_t rush_host; /* see struct request */
 };
 
 static bool is_paced(const struct replay *replay)
@@ -74,8 +78,12 @@ static void notify(struct replay *replay, enum record_type type)
 	replay->source.playback.is_merging = false;
 }
 
-static void adapt(const struct replay *replay, struct record *record)
+static void adapt(struct replay *replay, struct record *record)
 {
+	if (replay->request.targets && record_lists(record, SCOPE_PROCESS)) {
+		filter_targets(record, replay->request.targets);
+		replay->has_found_target |= record_count(record, record->rows, SCOPE_CGROUP) > 0;
+	}
 	if (replay->request.peak > 0 && record_is(record, OF_INTERVALS | OF_SERIES))
 		sample_set_user_peak(record, replay->request.peak);
 }
@@ -132,7 +140,9 @@ static void keep_pace(struct replay *replay, const struct record *record)
 		replay->seconds = record->interval_seconds;
 		replay->record_size = end - record->place;
 		replay->is_rushing &=
-			end <= replay->rush_to || record->time_us < replay->rush_until_us;
+			end <= replay->rush_to || record->time_us < replay->rush_until_us ||
+			(replay->rush_host &&
+			 replay->rush_host != hash_text(text_or(record->run.host, "")));
 	}
 	replay->heard_ns = now;
 	if (is_paced(replay))
@@ -173,6 +183,10 @@ static bool is_due(struct replay *replay)
 static enum source_step end(struct replay *replay, struct diag *diag)
 {
 	report_progress_erase();
+	if (replay->request.targets && !replay->has_found_target && !replay->stopped)
+		report_warning(
+			"no replayed sample has such a process or cgroup. To list those that were "
+			"recorded, give -P -q instead");
 	return excerpt_finish(&replay->excerpt, replay->stopped, diag) ? SOURCE_FAILED :
 									 SOURCE_ENDED;
 }
@@ -302,6 +316,7 @@ static void move(struct replay *replay, struct request request)
 
 	volumes_measure(volumes);
 	survey_resume(&replay->survey);
+	replay->rush_host = request.host;
 	tenth = volumes_distance(volumes, replay->first_place, last_place(replay)) / 10;
 	switch (request.type) {
 	case REQUEST_STEP:

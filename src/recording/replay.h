@@ -4,14 +4,16 @@
 #include "model/consumer.h"
 #include "recording/window.h"
 #include "source/source.h"
+#include "task/targets.h"
 
 struct replay_request {
 	const char *const *paths; /* as volumes_open() takes them */
 	size_t path_count;
 	struct window_request window;
-	double merged_seconds; /* the length of the samples that a person will see, or 0 */
-	double peak;	       /* the user's, or 0 */
-	bool may_skip;	       /* no consumer needs every sample */
+	const struct targets *targets; /* --pid and --cgroup, or NULL */
+	double merged_seconds;	       /* the length of the samples that a person will see, or 0 */
+	double peak;		       /* the user's, or 0 */
+	bool may_skip;		       /* no consumer needs every sample */
 	bool may_merge; /* no consumer sees the samples before they are added up, so index blocks
 			   may be used */
 };

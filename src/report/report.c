@@ -167,7 +167,7 @@ void report_phase_verdicts(struct page *page, const struct record *record)
 	FOR_EACH_ROW(phase, record, SCOPE_PHASE) {
 		const struct verdict *verdict = &phase->verdict;
 
-		if (!verdict->word || !report_shows_phase(record, phase))
+		if (!verdict->kind || !report_shows_phase(record, phase))
 			continue;
 		page_say(
 			page, TEXT_BODY, "%s: %s. %s", shortened(phase->name, PHASE_COLUMNS),

@@ -5,7 +5,7 @@
 
 #include "analysis/contention.h"
 #include "analysis/episode_text.h"
-#include "analysis/top.h"
+#include "analysis/filter.h"
 #include "base/text.h"
 #include "model/cgroup.h"
 #include "model/figure.h"
@@ -304,7 +304,7 @@ void report_tasks(struct page *page, const struct record *record, size_t most)
 	if (attribution->throttles > 0)
 		heading = formatted("%s, throttled %" PRId64 " times", heading,
 				    attribution->throttles);
-	top_copy(&busiest, record, most);
+	filter_top(&busiest, record, most);
 	if (record_lists(record, SCOPE_PROCESS))
 		put_sampled(page, &busiest, SCOPE_PROCESS, heading);
 	if (record->type == RECORD_SUMMARY && cgroups_add_anything(record))

@@ -12,9 +12,7 @@ enum { MOST_LATE_MARKS = 256 };
 
 static void give(struct outlet *outlet, const struct record *record)
 {
-	struct consumer *head = outlet->stage ? outlet->stage : outlet->consumer;
-
-	head->take(head, record);
+	outlet->head->take(outlet->head, record);
 	outlet->samples += record->type == RECORD_SAMPLE && !record->repeated;
 }
 
@@ -51,11 +49,23 @@ static bool holds_back(struct outlet *outlet, const struct record *record)
 	return true;
 }
 
+static void report_new_warnings(struct name_list *reported, const struct name_list *warnings)
+{
+	for (size_t i = 0; i < warnings->count && reported->count < WARNING_LIMIT; i++) {
+		if (!name_list_has(reported, warnings->names[i])) {
+			name_list_add(reported, warnings->names[i]);
+			report_warning(warnings->names[i]);
+		}
+	}
+}
+
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct fanout *fanout = (struct fanout *)consumer;
 	bool may_merge = fanout->is_live && record->type == RECORD_SAMPLE;
 
+	if (fanout->reports_warnings)
+		report_new_warnings(&fanout->reported, &record->warnings);
 	for (size_t i = 0; i < fanout->count; i++) {
 		struct outlet *outlet = &fanout->outlets[i];
 
@@ -76,16 +86,10 @@ static void finish(struct consumer *consumer, enum ending ending)
 	struct fanout *fanout = (struct fanout *)consumer;
 
 	for (size_t i = 0; i < fanout->count; i++) {
-		struct consumer *output = fanout->outlets[i].consumer,
-				*stage = fanout->outlets[i].stage;
-
 		give_backlog(&fanout->outlets[i]);
-		if (stage && stage->finish)
-			stage->finish(stage, ending);
-		if (output->finish)
-			output->finish(output, ending);
+		consumer_finish(fanout->outlets[i].head, ending);
+		fanout->outlets[i].head = NULL;
 	}
-	fanout->finished = true;
 }
 
 void fanout_init(struct fanout *fanout, bool is_live)
@@ -95,7 +99,8 @@ void fanout_init(struct fanout *fanout, bool is_live)
 
 void fanout_add(struct fanout *fanout, struct consumer *output, struct consumer *stage)
 {
-	*APPEND(fanout->outlets, fanout->count) = (struct outlet){ output, .stage = stage };
+	*APPEND(fanout->outlets, fanout->count) =
+		(struct outlet){ output, .head = stage ? stage : output };
 	fanout->status.is_recording |= output->is_recording;
 }
 
@@ -111,8 +116,8 @@ static int close_outlet(struct outlet *outlet, struct diag *diag)
 {
 	block_free(&outlet->backlog);
 	record_free(&outlet->mark);
-	if (outlet->stage)
-		outlet->stage->close(outlet->stage, diag);
+	if (outlet->head && outlet->head != outlet->consumer)
+		consumer_finish(outlet->head, ENDING_FAILED);
 	return outlet->consumer->close(outlet->consumer, diag);
 }
 
@@ -213,15 +218,12 @@ int fanout_close(struct fanout *fanout)
 	struct diag diag;
 	int result;
 
-	if (!fanout->finished) {
-		finish(&fanout->consumer, ENDING_FAILED);
-		fanout_serve(fanout);
-	}
 	for (size_t i = 0; i < fanout->count; i++)
 		if (close_outlet(&fanout->outlets[i], &diag))
 			note_failure(fanout, &diag);
 	result = fanout->failure ? -1 : 0;
 	free(fanout->outlets);
 	free(fanout->failure);
+	name_list_free(&fanout->reported);
 	return result;
 }

@@ -9,8 +9,8 @@
 
 struct outlet {
 	struct consumer *consumer;
-	struct consumer *stage; /* a stage for this output only, or NULL */
-	struct block backlog;	/* the samples that came while it was behind */
+	struct consumer *head; /* the output, or a stage for it alone; NULL once finished */
+	struct block backlog;  /* the samples that came while it was behind */
 	/* The latest mark that was held back; it is given after the backlog. */
 	struct record mark;
 	unsigned late_marks; /* the marks that came since the output fell behind */
@@ -25,7 +25,8 @@ struct fanout {
 	struct output_status status;
 	struct outlet *outlets;
 	size_t count;
-	bool finished;
+	bool reports_warnings; /* each once, on standard error */
+	struct name_list reported;
 	char *failure; /* why an output last failed, or NULL */
 };
 

@@ -24,7 +24,7 @@ int list_run(const struct settings *settings, struct diag *diag)
 	if (plan->platform)
 		listing.controller = pci_name_controller(plan->root, plan->platform);
 	/* plan->root is NULL if discovery failed before it had examined the machine. */
-	if (settings->format == json_lines_open)
+	if (!settings_write_for_people(settings))
 		listing_write_json(&listing, &text);
 	else if (plan->root)
 		listing_report(&page, &listing);
@@ -33,7 +33,7 @@ int list_run(const struct settings *settings, struct diag *diag)
 	if (sink_print(settings->output, &text, diag))
 		return -1;
 	/* Listing needs no privilege, so a lack of it is only a warning. */
-	if (found && listing.problem && settings->format != json_lines_open)
+	if (found && listing.problem && settings_write_for_people(settings))
 		report_warning(problem.message);
 	*diag = problem;
 	return found ? 0 : -1;

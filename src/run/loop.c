@@ -6,7 +6,6 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/compare.h"
 #include "base/memory.h"
 #include "base/report.h"
@@ -28,6 +27,7 @@ int loop_open(struct loop *loop, struct source *source, struct diag *diag)
 
 	*loop = (struct loop){ .source = source, .signals = -1, .source_is_ready = true };
 	fanout_init(&loop->fanout, source->playback.feed == FEED_LIVE);
+	loop->head = &loop->fanout.consumer;
 	sink_open_standard(&loop->errors, STDERR_FILENO);
 	report_through(&loop->errors);
 	sigemptyset(&signals);
@@ -42,16 +42,6 @@ int loop_open(struct loop *loop, struct source *source, struct diag *diag)
 		return FAIL_ERRNO(diag, errno, "cannot watch for signals");
 	waits_add(&loop->own_waits, loop->signals, POLLIN);
 	return 0;
-}
-
-struct consumer *loop_head(struct loop *loop)
-{
-	return loop->stage_count ? loop->stages[loop->stage_count - 1] : &loop->fanout.consumer;
-}
-
-void loop_add_stage(struct loop *loop, struct consumer *stage)
-{
-	loop->stages[loop->stage_count++] = stage;
 }
 
 static int wait_for_all(struct waits *const *all, size_t count, struct diag *diag)
@@ -132,7 +122,6 @@ static enum source_step take_records(struct loop *loop, struct diag *diag)
 	int64_t end_ns = loop->source->playback.feed == FEED_LIVE ?
 				 INT64_MAX :
 				 clock_ns(CLOCK_MONOTONIC) + BURST_NS;
-	struct consumer *head = loop_head(loop);
 	enum source_step step = SOURCE_RECORD;
 
 	while (step == SOURCE_RECORD && !has_enough(loop) && clock_ns(CLOCK_MONOTONIC) < end_ns) {
@@ -140,7 +129,7 @@ static enum source_step take_records(struct loop *loop, struct diag *diag)
 
 		step = loop->source->next(loop->source, &record, diag);
 		if (step == SOURCE_RECORD)
-			head->take(head, record);
+			loop->head->take(loop->head, record);
 	}
 	loop->source_is_ready = step == SOURCE_RECORD;
 	return step;
@@ -169,18 +158,20 @@ static int pump(struct loop *loop, struct diag *diag)
 	return 0;
 }
 
+static void finish(struct loop *loop, enum ending ending)
+{
+	consumer_finish(loop->head, ending);
+	loop->head = NULL;
+	serve(loop);
+}
+
 int loop_run(struct loop *loop, struct diag *diag)
 {
 	int result = pump(loop, diag);
-	enum ending ending = result		       ? ENDING_FAILED :
-			     loop->source->interrupted ? ENDING_INTERRUPTED :
-							 ENDING_COMPLETE;
 
-	for (size_t i = loop->stage_count; i-- > 0;)
-		if (loop->stages[i]->finish)
-			loop->stages[i]->finish(loop->stages[i], ending);
-	loop->fanout.consumer.finish(&loop->fanout.consumer, ending);
-	serve(loop);
+	finish(loop, result		       ? ENDING_FAILED :
+		     loop->source->interrupted ? ENDING_INTERRUPTED :
+						 ENDING_COMPLETE);
 	return result;
 }
 
@@ -211,11 +202,11 @@ int loop_close(struct loop *loop, const struct diag *problem)
 
 	if (problem)
 		report("", problem->message);
+	if (loop->head)
+		finish(loop, ENDING_FAILED);
 	result = drain(loop, &diag);
 	if (result)
 		report("", diag.message);
-	while (loop->stage_count-- > 0)
-		loop->stages[loop->stage_count]->close(loop->stages[loop->stage_count], &diag);
 	if (fanout_close(&loop->fanout))
 		result = -1;
 	sink_flush(&loop->errors, &diag);

@@ -5,14 +5,11 @@
 #include "run/fanout.h"
 #include "source/source.h"
 
-enum { STAGE_LIMIT = 8 };
-
 struct loop {
 	struct source *source;
 	struct fanout fanout;
-	struct consumer *stages[STAGE_LIMIT]; /* the one next to the fan-out first */
-	size_t stage_count;
-	uint64_t iterations; /* stop after this many samples; 0 for no limit */
+	struct consumer *head; /* the first stage; loop_open() sets it to the fan-out */
+	uint64_t iterations;   /* stop after this many samples; 0 for no limit */
 
 	int signals;
 	struct sink errors;
@@ -24,18 +21,11 @@ struct loop {
 /* Blocks the signals that it handles, permanently. Needs loop_close() even after a failure. */
 int loop_open(struct loop *loop, struct source *source, struct diag *diag);
 
-/*
- * The consumer that gets the source's records first. To add a stage, open it with this as its
- * output and pass it to loop_add_stage().
- */
-struct consumer *loop_head(struct loop *loop);
-void loop_add_stage(struct loop *loop, struct consumer *stage);
-
 /* Runs until the source ends. Even after a failure, the outputs get the records before it. */
 int loop_run(struct loop *loop, struct diag *diag);
 
 /*
- * Reports `problem` unless that is NULL, waits for the readers, and closes the stages and the
+ * Reports `problem` unless that is NULL, waits for the readers, and closes the
  * outputs. Returns -1 if any output failed.
  */
 int loop_close(struct loop *loop, const struct diag *problem);

@@ -3,14 +3,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/chooser.h"
 #include "analysis/condenser.h"
 #include "analysis/gate.h"
 #include "analysis/judge.h"
 #include "analysis/merger.h"
 #include "analysis/summariser.h"
-#include "analysis/top.h"
-#include "analysis/warner.h"
 #include "recording/replay.h"
 #include "run/loop.h"
 #include "source/command.h"
@@ -18,29 +15,20 @@
 #include "tui/progress.h"
 
 /* A picture is drawn from summaries, which the other outputs get only if the user asked. */
-static int add_output(struct loop *loop, const struct settings *settings, output_opener *open,
-		      const struct output_request *request, struct diag *diag)
+static int add_output(struct loop *loop, const struct settings *settings,
+		      const struct format *format, const struct output_request *request,
+		      struct diag *diag)
 {
-	struct consumer *output = open(request, diag), *stage = NULL;
+	struct consumer *output = output_open(format, request, diag), *stage = NULL;
 
 	if (!output)
 		return -1;
-	if (open == svg_open && !settings->summary)
+	if (format->shows_only_summaries && !settings->summary)
 		stage = summariser_open(output);
-	if ((open == lines_open || open == markdown_open) &&
-	    request->skipped_samples == ALL_SAMPLES)
+	if (format->is_for_people && request->skipped_samples == ALL_SAMPLES)
 		stage = condenser_open(output);
 	fanout_add(&loop->fanout, output, stage);
 	return 0;
-}
-
-/* Whether a replay converts or judges a recording, and so should run at full speed. */
-static bool converts(const struct settings *settings)
-{
-	return settings_judge(settings) || settings_side(settings, svg_open) ||
-	       settings_side(settings, trace_open) ||
-	       (settings_side(settings, recorder_open) &&
-		(window_is_asked_for(&settings->window) || settings->merged_ns));
 }
 
 static bool is_redirected(const struct settings *settings)
@@ -48,12 +36,20 @@ static bool is_redirected(const struct settings *settings)
 	return settings->output || settings->to_stdout;
 }
 
-/* A COMMAND gets only its summary, and a service has no use for a line each second. */
+/* A replay runs at full speed if it judges a recording, converts it, or copies a part of it. */
 static bool shows_no_samples(const struct settings *settings)
 {
-	return settings->command || settings->quiet ||
-	       (settings_replay(settings) && converts(settings)) ||
-	       (settings_side(settings, prometheus_open) && !is_redirected(settings));
+	bool converts = settings_judge(settings), is_service = false;
+	bool cuts = window_is_asked_for(&settings->window) || settings->merged_ns;
+
+	for (size_t i = 0; i < settings->side_count; i++) {
+		const struct format *format = settings->sides[i].format;
+
+		converts |= format->is_conversion || (cuts && format->reads_file);
+		is_service |= format->is_service;
+	}
+	return settings->command || settings->quiet || (settings_replay(settings) && converts) ||
+	       (is_service && !is_redirected(settings));
 }
 
 static bool wants_dashboard(const struct settings *settings)
@@ -67,8 +63,10 @@ static bool only_adds_up(const struct settings *settings)
 {
 	if (settings->merged_ns)
 		return !wants_dashboard(settings) || !dashboard_is_possible();
+	for (size_t i = 0; i < settings->side_count; i++)
+		if (!settings->sides[i].format->shows_only_summaries)
+			return false;
 	return (settings->format ? settings->quiet : shows_no_samples(settings)) &&
-	       settings->side_count == (settings_side(settings, svg_open) ? 1 : 0) &&
 	       !settings->iterations;
 }
 
@@ -93,10 +91,12 @@ static bool is_own_reads(const struct field *figure)
 static struct source *open_source(const struct settings *settings,
 				  const struct inheritance *inheritance, struct diag *diag)
 {
+	const struct targets *chosen = &settings->live.tasks.chosen;
 	const struct replay_request replay = {
 		.paths = settings->replays.items,
 		.path_count = settings->replays.count,
 		.window = settings->window,
+		.targets = targets_are_given(chosen) ? chosen : NULL,
 		.merged_seconds = clock_seconds(settings->merged_ns),
 		.peak = settings->live.machine.peak_bytes_per_second,
 		.may_skip = !settings->summary && settings->side_count == 0,
@@ -150,7 +150,7 @@ static bool is_standard_error(int fd)
 
 static int open_outputs(struct loop *loop, const struct settings *settings, struct diag *diag)
 {
-	output_opener *format = settings->format ? settings->format : lines_open;
+	const struct format *format = settings->format ? settings->format : &text_format;
 	struct output_request request = {
 		.fd = settings->command && !settings->to_stdout ? STDERR_FILENO : STDOUT_FILENO,
 		.unit = settings->unit,
@@ -167,7 +167,7 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 		fanout_add(&loop->fanout, progress, NULL);
 	for (size_t i = 0; i < settings->side_count; i++) {
 		request.path = settings->sides[i].path;
-		if (add_output(loop, settings, settings->sides[i].open, &request, diag))
+		if (add_output(loop, settings, settings->sides[i].format, &request, diag))
 			return -1;
 	}
 	/* Last, because it empties a file or takes the screen. */
@@ -177,8 +177,7 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 	shows_warnings |= settings_write_for_people(settings) && !request.path &&
 			  is_standard_error(request.fd) &&
 			  (!request.skipped_samples || settings->summary);
-	if (!shows_warnings && loop->source->playback.feed == FEED_LIVE)
-		loop_add_stage(loop, warner_open(loop_head(loop)));
+	loop->fanout.reports_warnings = !shows_warnings && loop->source->playback.feed == FEED_LIVE;
 	return add_output(loop, settings, format, &request, diag);
 }
 
@@ -188,17 +187,11 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
  */
 static void add_stages(struct loop *loop, const struct settings *settings, struct judge *judge)
 {
-	if (settings->top)
-		loop_add_stage(loop,
-			       top_open(loop_head(loop), (size_t)MIN(settings->top, ROW_LIMIT)));
-	if (settings->merged_ns || !settings_replay(settings))
-		loop_add_stage(loop, merger_open(loop_head(loop)));
+	loop->head = merger_open(loop->head, (size_t)MIN(settings->top, ROW_LIMIT));
 	if (settings_judge(settings))
-		loop_add_stage(loop, judge_stage(judge, loop_head(loop)));
+		loop->head = judge_stage(judge, loop->head);
 	if (settings->summary)
-		loop_add_stage(loop, summariser_open(loop_head(loop)));
-	if (settings_replay(settings) && targets_are_given(&settings->live.tasks.chosen))
-		loop_add_stage(loop, chooser_open(loop_head(loop), &settings->live.tasks.chosen));
+		loop->head = summariser_open(loop->head);
 }
 
 /* Without -n, a signal is the usual end of a live run. */
@@ -277,7 +270,6 @@ static int read_baseline(const struct settings *settings, struct judge *judge, s
 
 	judge_note_loss(judge, loss);
 	summariser->finish(summariser, ENDING_COMPLETE);
-	summariser->close(summariser, diag);
 	if (result == 0 && !judge_has_baseline(judge))
 		return FAIL(
 			diag, PROBLEM_FAILURE,

@@ -11,7 +11,7 @@ enum { SIDE_OUTPUT_LIMIT = 6 };
 /* A file that is written beside the main output. */
 struct side_output {
 	const char *option;
-	output_opener *open;
+	const struct format *format;
 	const char *path;
 };
 
@@ -33,7 +33,7 @@ struct settings {
 	const char *compare;
 	struct words gates;
 
-	output_opener *format; /* opens the main output; NULL leaves the choice to imctop */
+	const struct format *format; /* of the main output; NULL leaves the choice to imctop */
 	const char *output;
 	bool to_stdout; /* -o - */
 	enum unit unit;
@@ -59,15 +59,5 @@ static inline bool settings_judge(const struct settings *settings)
 
 static inline bool settings_write_for_people(const struct settings *settings)
 {
-	return !settings->format || settings->format == lines_open ||
-	       settings->format == markdown_open;
-}
-
-/* The path of the side output that uses this opener, or NULL. */
-static inline const char *settings_side(const struct settings *settings, output_opener *open)
-{
-	for (size_t i = 0; i < settings->side_count; i++)
-		if (settings->sides[i].open == open)
-			return settings->sides[i].path;
-	return NULL;
+	return !settings->format || settings->format->is_for_people;
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/format.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "counter/command_reads.h"
@@ -97,15 +96,13 @@ static struct check_site *find_nodes(size_t *site_count)
 	size_t count = 0;
 	struct cpu_list online = { 0 };
 	struct diag ignored;
-	struct numa numa;
+	const struct numa numa = topology_of("")->numa;
 
-	numa_load(&numa, "");
 	for (size_t i = 0; i < numa.count && numa.count > 1; i++)
 		if (numa.nodes[i].has_memory)
 			*APPEND(sites, count) =
 				(struct check_site){ first_allowed(&numa.nodes[i].cpus),
 						     numa.nodes[i].id };
-	numa_free(&numa);
 	if (count == 0) {
 		cpu_list_online("", &online, &ignored);
 		*APPEND(sites, count) = (struct check_site){ first_allowed(&online), -1 };

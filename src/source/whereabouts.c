@@ -8,8 +8,6 @@
 
 #include "base/clock.h"
 #include "base/rounding.h"
-#include "machine/core_kinds.h"
-#include "machine/dies.h"
 
 #define SHORTEST_CPU_SECONDS 0.2 /* /proc/stat counts hundredths of a second */
 /* Interrupts can keep an idle CPU busy for this share of the time. */
@@ -47,7 +45,7 @@ static double least_share(const struct observation *seen, const struct cpu_list 
 static void find_die(const struct machine *machine, const struct observation *seen,
 		     struct command_place *place)
 {
-	struct dies dies = dies_find(machine->request.root);
+	struct dies dies = machine->topology->dies;
 
 	for (size_t i = 0; i < dies.count; i++) {
 		double share = to_millionths(least_share(seen, &dies.items[i].cpus));
@@ -64,7 +62,6 @@ static void find_die(const struct machine *machine, const struct observation *se
 	}
 	if (dies.count > 0)
 		place->dies = (int64_t)dies.count;
-	free(dies.items);
 }
 
 /* Unless the command kept to one kind of core, it is held against the fastest kind. */
@@ -72,7 +69,7 @@ static void find_kind(const struct machine *machine, const struct observation *s
 		      struct command_place *place)
 {
 	const struct memory_map *map = &machine->plan.map;
-	const struct core_kinds kinds = core_kinds_find(machine->request.root);
+	const struct core_kinds kinds = machine->topology->kinds;
 
 	for (size_t i = 0; i < kinds.count; i++) {
 		double rate = memory_map_rate_of(map->kinds, map->kind_count,
@@ -116,6 +113,6 @@ struct command_place whereabouts_of(const struct machine *machine, const struct 
 	seen.others_seconds = fmax(busy_seconds(&seen, &after->cpus) - cpu_seconds, 0);
 	find_die(machine, &seen, &place);
 	find_kind(machine, &seen, &place);
-	find_socket(&machine->numa, &seen, &place);
+	find_socket(&machine->topology->numa, &seen, &place);
 	return place;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/top.h"
+#include "analysis/filter.h"
 #include "base/axis.h"
 #include "model/limit.h"
 
@@ -76,7 +76,7 @@ static struct moment *copy_if_better(struct archive *archive, const struct momen
 
 	if (merit_of(moment, merit) <= merit_of(rival, merit))
 		return NULL;
-	top_copy(&shorter, &moment->sample, USERS_KEPT);
+	filter_top(&shorter, &moment->sample, USERS_KEPT);
 	copy = moment_new(&shorter, moment->running);
 	record_free(&shorter);
 	archive->bytes += moment_bytes(copy);

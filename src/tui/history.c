@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/top.h"
+#include "analysis/filter.h"
 #include "base/memory.h"
 
 #define MEMORY_LIMIT ((size_t)16 << 20)
@@ -71,7 +71,7 @@ static void shorten(struct history *history, size_t index, size_t kept)
 
 	history->bytes -= moment_bytes(moment);
 	if (kept > 0)
-		top_copy(&moment->sample, &whole, kept);
+		filter_top(&moment->sample, &whole, kept);
 	else
 		record_copy_layout(&moment->sample, &whole);
 	history->bytes += moment_bytes(moment);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "analysis/advice.h"
-#include "base/compare.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "tui/widgets.h"
@@ -19,7 +18,7 @@ enum {
 
 static const char *origin(const struct view *view, const struct record *sample, bool roomy)
 {
-	if (sample && text_equals(sample->run.source, "demo"))
+	if (sample && record_source(sample) == FROM_DEMO)
 		return roomy ? "DEMO, synthetic" : "SYNTHETIC";
 	if (sample && sample->run.synthetic == FLAG_TRUE)
 		return "SYNTHETIC";
@@ -259,11 +258,7 @@ void draw_gauges(const struct view *view, struct area area)
 static void draw_remark(struct pen *pen, struct remark remark, bool is_first)
 {
 	static const enum style styles[] = { STYLE_CALM, STYLE_NOTABLE, STYLE_URGENT };
-	const char *text = remark.detail ?
-				   formatted("%s%s %s.", remark.gist,
-					     text_starts_with(remark.detail, "but ") ? "," : ":",
-					     remark.detail) :
-				   NULL;
+	const char *text = remark.detail ? formatted("%s: %s.", remark.gist, remark.detail) : NULL;
 
 	if (!text || text_columns(text) > pen_room(pen))
 		text = formatted("%s.", remark.gist);

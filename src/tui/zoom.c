@@ -170,13 +170,18 @@ static void show_from_archive(struct view *view, int64_t time_us, enum merit mer
 
 static struct request show(struct view *view, struct pick pick, bool is_typed, enum merit merit)
 {
+	const struct track *track = zoom_track(view);
+	struct span instant = { pick.middle_us - 1, pick.middle_us };
+	bool is_on_track = timeline_sum(view_timeline(view), track, instant).seconds > 0;
+
 	/* The moment that is shown may leave the history as that catches up. */
 	view_recall(view, view_moment(view));
 	view->paused_by_cursor |= !view->paused;
 	view->paused = true;
 	view->zoom.cursor_us = is_typed ? 0 : pick.middle_us;
 	if (view->playback->feed == FEED_FILE)
-		return (struct request){ REQUEST_GO, .time_us = pick.middle_us };
+		return (struct request){ REQUEST_GO, .time_us = pick.middle_us,
+					 .host = is_on_track ? track->host : 0 };
 	if (!show_from_history(view, pick.middle_us, merit))
 		show_from_archive(view, pick.middle_us, merit);
 	return nothing;

@@ -130,6 +130,7 @@ def joined_runs(generator):
                 expected[-1] += (read + write) * 2 * kind["sockets"]
             items.append(
                 sample(second, read, write, run_id=f"run{number}", elapsed_seconds=elapsed, **kind)
+                | ({"during_command": True} if is_command else {})
             )
         if is_command or generator.random() < 0.3:
             items.append(ending(items[-1], length, 0 if is_command else None))

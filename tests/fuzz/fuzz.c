@@ -138,8 +138,8 @@ static const struct output_request unserved = { .fd = 1, .channels = true, .proc
 
 static void fuzz_recording(char *text, size_t size)
 {
-	output_opener *const formats[] = { json_lines_open, csv_open, lines_open, trace_open,
-					   svg_open };
+	const struct format *const formats[] = { &json_format, &csv_format, &text_format,
+						 &trace_format, &svg_format };
 	struct fanout fanout;
 	struct consumer *summariser = summariser_open(&fanout.consumer);
 	struct metric_counts metrics = { 0 };
@@ -149,7 +149,7 @@ static void fuzz_recording(char *text, size_t size)
 
 	fanout_init(&fanout, false);
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		fanout_add(&fanout, formats[i](&unserved, &diag), NULL);
+		fanout_add(&fanout, output_open(formats[i], &unserved, &diag), NULL);
 	require(write(fd, text, size) == (ssize_t)size);
 	reader_open(&reader, fd, "file", true);
 	while (reader_read(&reader, &diag) == READER_RECORD) {
@@ -160,14 +160,12 @@ static void fuzz_recording(char *text, size_t size)
 	reader_seek(&reader, (int64_t)size / 2, reader.gzip);
 	reader_read(&reader, &diag);
 	summariser->finish(summariser, ENDING_COMPLETE);
-	fanout.consumer.finish(&fanout.consumer, ENDING_COMPLETE);
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		require_harmless(&((struct stream *)fanout.outlets[i].consumer)->sink.pending);
 	metrics_write(&metrics, true, true, &out);
 	require_harmless(&out);
 	buffer_free(&out);
 	metric_counts_free(&metrics);
-	summariser->close(summariser, &diag);
 	fanout_close(&fanout);
 	reader_close(&reader);
 	close(fd);
@@ -184,7 +182,6 @@ static void give_recording(const char *text, size_t size, struct consumer *next)
 	while (reader_read(&reader, &diag) == READER_RECORD)
 		summariser->take(summariser, &reader.record);
 	summariser->finish(summariser, ENDING_COMPLETE);
-	summariser->close(summariser, &diag);
 	reader_close(&reader);
 	close(fd);
 }
@@ -192,7 +189,8 @@ static void give_recording(const char *text, size_t size, struct consumer *next)
 /* A recording is compared with its own first half. */
 static void fuzz_judge(char *text, size_t size)
 {
-	output_opener *const formats[] = { json_lines_open, lines_open, markdown_open, svg_open };
+	const struct format *const formats[] = { &json_format, &text_format, &markdown_format,
+						 &svg_format };
 	const struct judge_request request = {
 		{ { "total_bytes=5%", "solve:utilization=5%", "net_total_bytes=1GB" }, 3 },
 		.is_series = true,
@@ -206,14 +204,12 @@ static void fuzz_judge(char *text, size_t size)
 	if (judge_has_baseline(judge)) {
 		fanout_init(&fanout, false);
 		for (size_t i = 0; i < COUNT_OF(formats); i++) {
-			struct consumer *output = formats[i](&unserved, &diag);
+			struct consumer *output = output_open(formats[i], &unserved, &diag);
 
 			fanout_add(&fanout, output, condenser_open(output));
 		}
 		stage = judge_stage(judge, &fanout.consumer);
 		give_recording(text, size, stage);
-		stage->finish(stage, ENDING_COMPLETE);
-		fanout.consumer.finish(&fanout.consumer, ENDING_COMPLETE);
 		for (size_t i = 0; i < COUNT_OF(formats); i++)
 			require_harmless(
 				&((struct stream *)fanout.outlets[i].consumer)->sink.pending);
@@ -248,26 +244,23 @@ static void fuzz_window(char *text, size_t size)
 		request.window.from.kind = TYPED_NOTHING;
 	if (!typed_time_parse(to, &request.window.to))
 		request.window.to.kind = TYPED_NOTHING;
-	merger = merger_open(&last);
+	merger = merger_open(&last, 1);
 	replay_all(&request, merger, &(const char *){ NULL }, &diag);
 	merger->finish(merger, ENDING_COMPLETE);
-	merger->close(merger, &diag);
 	close(fd);
 }
 
 /* Draws a block twice over, so that its timeline is also merged into another. */
 static void draw_block(struct record *record)
 {
-	struct consumer *picture = svg_open(&unserved, &diag);
+	struct consumer *picture = output_open(&svg_format, &unserved, &diag);
 	struct consumer *summariser = summariser_open(picture);
 
 	summariser->take(summariser, record);
 	record->elapsed_seconds += record->interval_seconds;
 	summariser->take(summariser, record);
 	summariser->finish(summariser, ENDING_COMPLETE);
-	picture->finish(picture, ENDING_COMPLETE);
 	require_harmless(&((struct stream *)picture)->sink.pending);
-	summariser->close(summariser, &diag);
 	picture->close(picture, &diag);
 	record_free(record);
 }
@@ -402,7 +395,7 @@ static void fuzz_ring(char *text, size_t size)
 					     1, PERF_FORMAT_TOTAL_TIME_ENABLED };
 	struct processes processes = { .cgroups.scanned = true };
 	struct profile profile = { .method = "", .event = "" };
-	struct consumer *folded = folded_open(&unserved, &diag);
+	struct consumer *folded = &folded_format(&unserved, &diag);
 	struct record sample;
 	struct stacks *stacks = stacks_new();
 	struct perf_event_header header;

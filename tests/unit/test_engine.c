@@ -93,7 +93,7 @@ static void set_up(enum feed feed, const char *script)
 	assert_int_equal(loop_open(&loop, &player.source, &diag), 0);
 	fanout_add(&loop.fanout, &first.consumer, NULL);
 	fanout_add(&loop.fanout, &second.consumer, NULL);
-	loop_add_stage(&loop, summariser_open(loop_head(&loop)));
+	loop.head = summariser_open(loop.head);
 }
 
 static void unblock_signals(void)

@@ -183,6 +183,7 @@ TEST(a_save_without_counters_keeps_the_map_and_the_quiet_figures)
 	char root[] = "/tmp/imctop-XXXXXX";
 	struct channel_plan planned = { .id = "mc0", .pmu = "imc" };
 	struct machine machine = { .request.root = mkdtemp(root),
+				   .topology = topology_of(""),
 				   .plan = { .channels = &planned, .channel_count = 1 } };
 	struct calibration uncounted = with_two_nodes(UNKNOWN, UNKNOWN);
 	struct saved_channel known = { .node = 1, .id = "mc0", .pmu = "imc" };

@@ -294,7 +294,7 @@ TEST(stacks_fold_outermost_first_and_keep_hostile_names_in_one_frame)
 	struct stacks *stacks = stacks_new();
 	struct profile profile = { .method = "", .event = "", .has_symbols = symbols_available };
 	struct diag diag;
-	struct consumer *folded = folded_open(&(struct output_request){ .fd = 1 }, &diag);
+	struct consumer *folded = output_open(&folded_format, &(struct output_request){ .fd = 1 }, &diag);
 
 	stacks_add(stacks,
 		   decoded(PERF_RECORD_MMAP, WORDS(PAIR(PARENT, PARENT), 0x1000, 0x1000, 0),

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "machine/dies.h"
 #include "machine/memory/population.h"
 #include "machine/memory/speed.h"
+#include "machine/topology.h"
 
 static void mark_by_edac(struct plan *plan, size_t index, const struct edac *edac, bool complete)
 {
@@ -53,7 +53,7 @@ static void add_link_limits(struct plan *plan, struct cpu_traits cpu)
 	bool each_has_them = cpu.die_link.read > 0;
 
 	for (size_t s = 0; s < plan->socket_count && cpu.die_link.read > 0; s++) {
-		size_t dies = dies_count_in(plan->root, plan->sockets[s].id);
+		size_t dies = dies_count_in(&plan->topology->caches, plan->sockets[s].id);
 
 		dies = dies >= cpu.least_linked_dies ? dies : 0;
 		plan->sockets[s].peak.most = mix_limits_times(cpu.die_link, (double)dies);

@@ -1,19 +1,10 @@
-#include "analysis/chooser.h"
+#include "analysis/filter.h"
 
 #include <stdlib.h>
 
 #include "analysis/episodes.h"
-#include "base/memory.h"
-#include "base/report.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
-
-struct chooser {
-	struct consumer consumer;
-	struct consumer *next;
-	const struct targets *targets;
-	bool has_found;
-};
 
 static bool is_chosen(const struct targets *targets, const struct row *row)
 {
@@ -24,13 +15,13 @@ static bool is_chosen(const struct targets *targets, const struct row *row)
 }
 
 /* As in a live run, the other tasks' reads are unattributed, and shares are of what is left. */
-static void add_chosen(struct chooser *chooser, struct record *kept, const struct record *record,
-		       enum scope scope, size_t first)
+static void add_chosen(const struct targets *targets, struct record *kept,
+		       const struct record *record, enum scope scope, size_t first)
 {
 	int64_t *unattributed = &kept->attribution.unattributed_bytes;
 
 	FOR_EACH_ROW(row, record, scope) {
-		if (is_chosen(chooser->targets, row))
+		if (is_chosen(targets, row))
 			record_add_copy(kept, row);
 		else if (scope == SCOPE_PROCESS && *unattributed != UNKNOWN)
 			*unattributed = count_add(*unattributed, row->flow.bytes[READ]);
@@ -41,7 +32,6 @@ static void add_chosen(struct chooser *chooser, struct record *kept, const struc
 				"are missing from any sample in which they were not among "
 				"the busiest.");
 	}
-	chooser->has_found |= kept->row_count > first;
 	ranking_finish(kept, first, ROW_LIMIT);
 }
 
@@ -49,7 +39,8 @@ static void add_chosen(struct chooser *chooser, struct record *kept, const struc
  * A chosen process may be only a part of its cgroup's row, and then gets a row of its own. Whether
  * the record has that cgroup's row must not matter, or merging would change the sums.
  */
-static void add_cgroups(struct chooser *chooser, struct record *kept, const struct record *record)
+static void add_cgroups(const struct targets *targets, struct record *kept,
+			const struct record *record)
 {
 	size_t first = kept->row_count;
 	struct record parts;
@@ -57,7 +48,7 @@ static void add_cgroups(struct chooser *chooser, struct record *kept, const stru
 	record_init(&parts, RECORD_SAMPLE);
 	FOR_EACH_ROW(process, kept, SCOPE_PROCESS)
 		if (!process->user.cgroup ||
-		    !targets_has_cgroup(chooser->targets, cgroup_owner(process->user.cgroup).path))
+		    !targets_has_cgroup(targets, cgroup_owner(process->user.cgroup).path))
 			record_add_copy(&parts, process);
 	sample_add_cgroups(&parts);
 	FOR_EACH_ROW(part, &parts, SCOPE_CGROUP) {
@@ -67,53 +58,39 @@ static void add_cgroups(struct chooser *chooser, struct record *kept, const stru
 		record_add_copy(kept, part);
 	}
 	record_free(&parts);
-	add_chosen(chooser, kept, record, SCOPE_CGROUP, first);
+	add_chosen(targets, kept, record, SCOPE_CGROUP, first);
 }
 
-static void take(struct consumer *consumer, const struct record *record)
+void filter_targets(struct record *record, const struct targets *targets)
 {
-	struct chooser *chooser = (struct chooser *)consumer;
 	struct record kept;
 
-	if (!record_lists(record, SCOPE_PROCESS)) {
-		chooser->next->take(chooser->next, record);
-		return;
-	}
 	record_copy_layout(&kept, record);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
 		if (scope == SCOPE_PROCESS)
-			add_chosen(chooser, &kept, record, scope, kept.row_count);
+			add_chosen(targets, &kept, record, scope, kept.row_count);
 		else if (scope == SCOPE_CGROUP)
-			add_cgroups(chooser, &kept, record);
+			add_cgroups(targets, &kept, record);
 		else if (record_lists(record, scope))
 			FOR_EACH_ROW(row, record, scope)
 				record_add_copy(&kept, row);
 	}
 	episodes_keep_blame(&kept, record);
-	chooser->next->take(chooser->next, &kept);
-	record_free(&kept);
+	record_free(record);
+	*record = kept;
 }
 
-static void finish(struct consumer *consumer, enum ending ending)
+void filter_top(struct record *shorter, const struct record *record, size_t most)
 {
-	if (!((struct chooser *)consumer)->has_found && ending == ENDING_COMPLETE)
-		report_warning(
-			"no replayed sample has such a process or cgroup. To list those that were "
-			"recorded, give -P -q instead");
-}
+	record_copy_layout(shorter, record);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		size_t first = shorter->row_count;
 
-static int close_chooser(struct consumer *consumer, struct diag *diag)
-{
-	(void)diag;
-	free(consumer);
-	return 0;
-}
-
-struct consumer *chooser_open(struct consumer *next, const struct targets *targets)
-{
-	struct chooser *chooser = memory_zeroed(1, sizeof *chooser);
-
-	*chooser =
-		(struct chooser){ { take, finish, .close = close_chooser }, next, targets, false };
-	return &chooser->consumer;
+		if (!record_lists(record, scope))
+			continue;
+		FOR_EACH_ROW(row, record, scope)
+			record_add_copy(shorter, row);
+		if (scopes[scope].is_sampled)
+			ranking_finish(shorter, first, most);
+	}
 }

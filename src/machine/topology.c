@@ -1,6 +1,7 @@
-#include "machine/numa.h"
+#include "machine/topology.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "machine/pmu.h"
 
 #define NODE_DIRECTORY "/sys/devices/system/node"
 
@@ -68,14 +70,13 @@ static bool add_node(struct numa *numa, const char *root, int id,
 	return true;
 }
 
-void numa_load(struct numa *numa, const char *root)
+static void numa_load(struct numa *numa, const char *root)
 {
 	struct cpu_list with_memory;
 	struct name_list entries;
 	bool knows_memory = read_list(root, "has_memory", &with_memory), is_sound = true;
 	uint64_t id;
 
-	*numa = (struct numa){ 0 };
 	note_nodes_without_cpus(numa, root);
 	sysfs_list(&entries, "%s" NODE_DIRECTORY, root);
 	for (size_t i = 0; i < entries.count && is_sound; i++)
@@ -85,11 +86,6 @@ void numa_load(struct numa *numa, const char *root)
 				add_node(numa, root, (int)id, knows_memory ? &with_memory : NULL);
 	numa->count = is_sound ? numa->count : 0;
 	name_list_free(&entries);
-}
-
-void numa_free(struct numa *numa)
-{
-	free(numa->nodes);
 }
 
 size_t numa_count_in(const struct numa *numa, int socket)
@@ -107,4 +103,93 @@ const struct numa_node *numa_nth(const struct numa *numa, int socket, size_t ran
 		if (numa->nodes[i].socket == socket && rank-- == 0)
 			return &numa->nodes[i];
 	return NULL;
+}
+
+enum { MOST_CACHES = 8 };
+
+int last_cache_of(const char *root, int cpu, struct cpu_list *cpus)
+{
+	for (int index = 0; index < MOST_CACHES; index++) {
+		const char *cache = formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
+					      cpu, index);
+		struct sysfs_file file;
+		uint64_t id;
+
+		if (sysfs_read(&file, "%s/level", cache) || !text_equals(file.text, "3"))
+			continue;
+		if (cpus && (sysfs_read(&file, "%s/shared_cpu_list", cache) ||
+			     !cpu_list_parse(file.text, cpus)))
+			return -1;
+		/* If the cache has no id, use the number of the CPU. */
+		sysfs_read(&file, "%s/id", cache);
+		return parse_unsigned(file.text, INT_MAX, &id) ? (int)id : cpu;
+	}
+	return -1;
+}
+
+static struct dies last_caches(const char *root)
+{
+	struct cpu_list left = { 0 };
+	struct dies dies = { 0 };
+	struct diag ignored;
+
+	cpu_list_online(root, &left, &ignored);
+	FOR_EACH_CPU(cpu, &left) {
+		struct cpu_place place;
+		struct die die;
+
+		die.id = last_cache_of(root, cpu, &die.cpus);
+		if (die.id < 0 || cpu_locate(root, cpu, false, &place, &ignored))
+			continue;
+		die.socket = place.socket;
+		cpu_list_subtract(&left, &die.cpus);
+		*APPEND(dies.items, dies.count) = die;
+	}
+	return dies;
+}
+
+size_t dies_count_in(const struct dies *dies, int socket)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < dies->count; i++)
+		count += dies->items[i].socket == socket;
+	return count;
+}
+
+/* Each kind has a PMU of its own, which lists its CPUs in a file that no other PMU has. */
+static struct core_kinds core_kinds_find(const char *root)
+{
+	struct core_kinds kinds = { 0 };
+	struct name_list pmus;
+
+	sysfs_list(&pmus, "%s" PMU_DIRECTORY, root);
+	for (size_t i = 0; i < pmus.count && kinds.count < MOST_CORE_KINDS; i++) {
+		struct sysfs_file file;
+
+		sysfs_read(&file, "%s" PMU_DIRECTORY "/%s/cpus", root, pmus.names[i]);
+		kinds.count += cpu_list_parse(file.text, &kinds.cpus[kinds.count]);
+	}
+	name_list_free(&pmus);
+	kinds.count = kinds.count > 1 ? kinds.count : 0;
+	return kinds;
+}
+
+const struct topology *topology_of(const char *root)
+{
+	static struct topology real, captured;
+	struct topology *topology = *root ? &captured : &real;
+
+	if (topology == &real && real.is_read)
+		return &real;
+	free(topology->numa.nodes);
+	free(topology->caches.items);
+	*topology = (struct topology){ .caches = last_caches(root),
+				       .kinds = core_kinds_find(root),
+				       .is_read = true };
+	numa_load(&topology->numa, root);
+	for (size_t i = 0; i < topology->caches.count; i++)
+		if (dies_count_in(&topology->caches, topology->caches.items[i].socket) > 1)
+			topology->dies = topology->caches;
+	return topology;
 }
