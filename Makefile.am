@@ -116,10 +116,11 @@ libimctop_a_SOURCES = \
 	src/recording/volumes.h src/recording/window.c src/recording/window.h \
 	src/recording/wrong_format.c src/recording/wrong_format.h \
 	src/report/canvas.c src/report/canvas.h src/report/chart.c src/report/chart.h \
-	src/report/page.c src/report/page.h src/report/plot.c src/report/plot.h \
-	src/report/report.c src/report/report.h src/report/series.c src/report/series_charts.c \
-	src/report/series_charts.h src/report/summary.c src/report/table.c src/report/table.h \
-	src/report/time_axis.c src/report/time_axis.h \
+	src/report/columns.c src/report/columns.h src/report/page.c src/report/page.h \
+	src/report/plot.c src/report/plot.h src/report/report.c src/report/report.h \
+	src/report/series.c src/report/series_charts.c src/report/series_charts.h \
+	src/report/summary.c src/report/table.c src/report/table.h src/report/time_axis.c \
+	src/report/time_axis.h \
 	src/run/fanout.c src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c \
 	src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
 	src/source/aftermath.c src/source/aftermath.h src/source/checking.c src/source/checking.h \
@@ -140,16 +141,16 @@ libimctop_a_SOURCES = \
 	src/task/stacks.h src/task/symbols.h src/task/targets.c src/task/targets.h \
 	src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h src/task/tree.c \
 	src/task/tree.h \
-	src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/columns.c \
-	src/tui/columns.h src/tui/dashboard.c src/tui/dashboard.h src/tui/frame.c src/tui/frame.h \
-	src/tui/graph.c src/tui/graph.h src/tui/help.c src/tui/help.h src/tui/history.c \
-	src/tui/history.h src/tui/keys.c src/tui/keys.h src/tui/layout.c src/tui/layout.h \
-	src/tui/list.c src/tui/list.h src/tui/list_keys.c src/tui/list_keys.h src/tui/mouse.c \
-	src/tui/mouse.h src/tui/overview.c src/tui/overview.h src/tui/probe_panels.c \
-	src/tui/probe_panels.h src/tui/process_list.c src/tui/process_list.h src/tui/progress.c \
-	src/tui/progress.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h \
-	src/tui/terminal.c src/tui/terminal.h src/tui/view.c src/tui/view.h src/tui/warnings.c \
-	src/tui/warnings.h src/tui/widgets.c src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
+	src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/dashboard.c \
+	src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h \
+	src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c \
+	src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/list.c src/tui/list.h \
+	src/tui/list_keys.c src/tui/list_keys.h src/tui/mouse.c src/tui/mouse.h src/tui/overview.c \
+	src/tui/overview.h src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
+	src/tui/process_list.h src/tui/progress.c src/tui/progress.h src/tui/screen.c \
+	src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h \
+	src/tui/view.c src/tui/view.h src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c \
+	src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

@@ -259,9 +259,9 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 	if (advice.count == 0 && record_is_estimate(sample))
 		remark(&advice, SEVERITY_NOTABLE, "An estimate",
 		       "the controller may be moving much more");
-	else if (advice.count == 0 && record_hbm(sample) && !isnan(machine->limit.utilization))
+	else if (advice.count == 0 && record_pools(sample) && !isnan(machine->limit.utilization))
 		remark(&advice, SEVERITY_CALM, "DDR is not near its limit",
-		       "HBM's limit is unknown");
+		       formatted("%s's limit is unknown", record_pools(sample)));
 	else if (advice.count == 0)
 		reassure(&advice, sample);
 	return advice;

@@ -197,7 +197,8 @@ static const char *describe_mean(const struct record *sum, const struct row *row
 
 	if (sum->rows[MACHINE].flow.quality == QUALITY_PARTIAL)
 		text = formatted("%s, as far as it was counted", text);
-	return record_hbm(sum) ? formatted("%s, leaving HBM aside", text) : text;
+	return record_pools(sum) ? formatted("%s, leaving %s aside", text, record_pools(sum)) :
+				   text;
 }
 
 static struct verdict bursts(const struct evidence *evidence, const struct row *row, double seconds)

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/format.h"
 #include "base/text.h"
 
 #define PLEASE_REPORT "Please report it, with the archive made by sudo imctop-capture --calibrate"
@@ -78,7 +77,7 @@ void calibration_judge(struct calibration *calibration)
 	else if (calibration->why_still)
 		conclude(calibration, VERDICT_DISAGREES,
 			 formatted("the counters stand still: %s", calibration->why_still));
-	else if (calibration->hbm_bytes > TOLERANCE * calibration->reads.known_bytes)
+	else if (calibration->pool_bytes > TOLERANCE * calibration->reads.known_bytes)
 		conclude(calibration, VERDICT_UNCHECKED,
 			 "HBM served some of the load, so the rates are not those of the DRAM");
 	else if (calibration->is_misplaced)

@@ -1,7 +1,6 @@
 /* The outcome of --calibrate: a known load compared with what the counters saw. */
 #pragma once
 
-#include "base/names.h"
 #include "machine/calibration_file.h"
 #include "probe/comparison.h"
 
@@ -60,7 +59,7 @@ struct calibration {
 	double traffic_of_copying;
 	struct comparison reads;  /* while reading */
 	struct comparison writes; /* while copying */
-	double hbm_bytes;	  /* the bytes read from HBM during the read load */
+	double pool_bytes;	  /* the bytes read from pools such as HBM during the read load */
 	enum quality quality;
 	const char *why_still; /* the likely cause, if the counters never moved; otherwise NULL */
 	bool lacks_counters;

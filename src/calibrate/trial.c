@@ -177,8 +177,9 @@ static double run_round(struct trial *trial, struct load_order order, struct com
 	note_rates(trial, &trial->result.nodes, round.seconds);
 	if (!order.cpus && order.task == LOAD_READ) {
 		trial->result.own_cpu_share = fmax(trial->result.own_cpu_share, round.cpu_share);
-		if (trial->sample && record_hbm(trial->sample))
-			trial->result.hbm_bytes += net_total(trial, record_hbm(trial->sample));
+		if (trial->sample)
+			FOR_EACH_POOL(pool, trial->sample)
+		trial->result.pool_bytes += net_total(trial, pool);
 	}
 	return (double)round.bytes / round.seconds;
 }

@@ -97,10 +97,10 @@ void plan_drop_kind(struct plan *plan, enum counter_kind kind)
 	plan->group_count = groups_kept;
 }
 
-bool plan_counts_hbm(const struct plan *plan)
+bool plan_counts_pool(const struct plan *plan, const struct pool *pool)
 {
 	for (size_t g = 0; g < plan->group_count; g++)
-		if (plan->groups[g].is_hbm)
+		if (plan->groups[g].pool && (!pool || plan->groups[g].pool == pool))
 			return true;
 	return false;
 }

@@ -1,5 +1,6 @@
 #include "machine/planner.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -321,7 +322,7 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 }
 
 /* Adds the groups of a family that counts something other than DRAM, for whole sockets. */
-static void plan_beside(struct plan *plan, const struct family *family,
+static void plan_beside(struct plan *plan, const struct family *family, const struct pool *pool,
 			const struct name_list *pmus, const char *failure)
 {
 	struct plan own = { .root = plan->root,
@@ -340,7 +341,7 @@ static void plan_beside(struct plan *plan, const struct family *family,
 	}
 	for (struct group_plan *group = own.groups; group && group < own.groups + own.group_count;
 	     group++) {
-		group->is_hbm = family == &plan->platform->hbm;
+		group->pool = pool;
 		for (size_t i = 0; i < group->counter_count; i++)
 			group->counters[i].channel = 0;
 		if (plan_find_socket(plan, group->socket) < plan->socket_count)
@@ -349,14 +350,16 @@ static void plan_beside(struct plan *plan, const struct family *family,
 	plan_free(&own);
 }
 
-void plan_hbm(struct plan *plan, const struct name_list *pmus)
+void plan_pools(struct plan *plan, const struct name_list *pmus)
 {
-	plan_beside(plan, &plan->platform->hbm, pmus, "This CPU's HBM is not counted");
+	for (size_t i = 0; i < POOL_COUNT; i++)
+		plan_beside(plan, &plan->platform->pools[i], &pools[i], pmus,
+			    formatted("This CPU's %s is not counted", pools[i].label));
 }
 
 void plan_links(struct plan *plan, const struct name_list *pmus)
 {
-	plan_beside(plan, &plan->platform->links, pmus,
+	plan_beside(plan, &plan->platform->links, NULL, pmus,
 		    "The links between sockets are not counted");
 }
 

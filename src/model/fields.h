@@ -38,6 +38,7 @@ struct field {
 	size_t offset;
 	bool repeats;	   /* CSV repeats the value on the lines of the row's descendants */
 	bool is_no_figure; /* a number that it makes no sense to compare between runs */
+	bool adds_up;	   /* over time, and over the tasks of a cgroup; see row_absorb() */
 	size_t most_texts;
 	const char *const *words; /* of a FIELD_WORD */
 	const char *column;	  /* its name in CSV, if not the key; fields may share one */

@@ -1,7 +1,6 @@
 /* A figure is a number in a summary that can be compared between runs. Its name is its JSON key. */
 #pragma once
 
-#include "base/format.h"
 #include "model/fields.h"
 
 bool field_is_figure(const struct field *field);
@@ -20,7 +19,7 @@ bool figure_is_probed(const struct field *field);
 /* False for the figures that come from a clock or from the probe. */
 bool figure_needs_counters(const struct field *field);
 
-/* The figure with this key in SCOPE_MACHINE or SCOPE_PHASE, or NULL. */
+/* The figure with this key in such a row, or NULL. */
 const struct field *figure_named(const char *key, enum scope scope);
 
 /*

@@ -167,7 +167,7 @@ static double likely_share(const struct record *record, const struct row *socket
 	return bytes > 0 ? fmin(guess, served_by(socket, direction) / bytes) : guess;
 }
 
-static int64_t part_of(int64_t count, double share)
+static int64_t scaled_by(int64_t count, double share)
 {
 	return count == UNKNOWN ? UNKNOWN : (int64_t)fmin((double)count * share, 0x1p62);
 }
@@ -189,12 +189,12 @@ struct row placement_part(const struct record *record, const struct row *socket,
 	share = reads + writes > 0 ?
 			(reads * read_share + writes * write_share) / (reads + writes) :
 			guess;
-	part.flow.bytes[READ] = part_of(row->flow.bytes[READ], read_share);
-	part.flow.bytes[WRITE] = part_of(row->flow.bytes[WRITE], write_share);
+	part.flow.bytes[READ] = scaled_by(row->flow.bytes[READ], read_share);
+	part.flow.bytes[WRITE] = scaled_by(row->flow.bytes[WRITE], write_share);
 	part.flow.rate[READ] *= read_share;
 	/* The remote share stays that of the whole row. */
-	part.user.remote_read_bytes = part_of(row->user.remote_read_bytes, read_share);
-	part.user.events = part_of(row_weight(row), share);
+	part.user.remote_read_bytes = scaled_by(row->user.remote_read_bytes, read_share);
+	part.user.events = scaled_by(row_weight(row), share);
 	part.user.share *= share;
 	return part;
 }

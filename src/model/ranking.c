@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/rounding.h"
 #include "base/text.h"
+#include "model/fields.h"
 
 bool row_is_others(const struct row *row)
 {
@@ -67,21 +68,14 @@ const char *row_title(const struct row *row)
 	return text_or(row->name, "-");
 }
 
-static double share_of(int64_t part, int64_t whole)
+double part_of(double part, double whole)
 {
-	return part != UNKNOWN && whole > 0 ? (double)part / (double)whole : NAN;
-}
-
-double row_local_share(const struct row *row)
-{
-	/* The local bytes are read a moment after the total, and so may exceed it. */
-	return share_of(MIN(row->user.local_bytes, row->flow.bytes[TOTAL]), row->flow.bytes[TOTAL]);
+	return part >= 0 && whole > 0 ? fmin(part / whole, 1) : NAN;
 }
 
 double row_remote_share(const struct row *row)
 {
-	return share_of(MIN(row->user.remote_read_bytes, row->flow.bytes[READ]),
-			row->flow.bytes[READ]);
+	return part_of((double)row->user.remote_read_bytes, (double)row->flow.bytes[READ]);
 }
 
 struct row row_without_figures(const struct row *row)
@@ -100,7 +94,8 @@ double record_rate_of(const struct record *record, int64_t bytes)
 {
 	const struct flow *all = &record->rows[MACHINE].flow;
 
-	return bytes == 0 ? 0 : all->rate[TOTAL] * share_of(bytes, all->bytes[TOTAL]);
+	return bytes == 0 ? 0 :
+			    all->rate[TOTAL] * part_of((double)bytes, (double)all->bytes[TOTAL]);
 }
 
 int64_t record_unexplained_bytes(const struct record *record)
@@ -154,12 +149,14 @@ void row_absorb(struct row *into, const struct row *part)
 		vote_add(&into->user.socket, part->user.socket.choice, row_socket_lead(part));
 	if (quality_has_numbers(flow->quality) || quality_has_numbers(part->flow.quality))
 		flow->quality = MIN(MAX(flow->quality, part->flow.quality), QUALITY_PARTIAL);
-	into->user.events = count_add(into->user.events, part->user.events);
-	into->user.local_bytes = count_add(into->user.local_bytes, part->user.local_bytes);
-	into->user.remote_read_bytes =
-		count_add(into->user.remote_read_bytes, part->user.remote_read_bytes);
-	into->user.cpu_seconds =
-		to_millionths(figure_add(into->user.cpu_seconds, part->user.cpu_seconds));
+	FOR_EACH_FIELD_OF(field, into->scope) {
+		void *sum = field_in(field, NULL, into), *more = field_in(field, NULL, part);
+
+		if (field->adds_up && field->type == FIELD_COUNT)
+			*(int64_t *)sum = count_add(*(int64_t *)sum, *(int64_t *)more);
+		else if (field->adds_up)
+			*(double *)sum = to_millionths(figure_add(*(double *)sum, *(double *)more));
+	}
 	add_served(&into->user.served, &part->user.served);
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
 		flow->bytes[d] = count_add(flow->bytes[d], part->flow.bytes[d]);
@@ -288,7 +285,7 @@ void sample_estimate_bytes(struct record *sample, double bytes_per_event)
 	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
 		process->flow.rate[READ] =
 			process->flow.bytes[READ] ?
-				floor(all->rate[bound] *
-				      share_of(process->flow.bytes[READ], all->bytes[bound])) :
+				floor(all->rate[bound] * part_of((double)process->flow.bytes[READ],
+								 (double)all->bytes[bound])) :
 				0;
 }

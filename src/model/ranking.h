@@ -28,8 +28,8 @@ double row_socket_lead(const struct row *row);
 /* The name to show: the row's name, or a process's command if that is more informative. */
 const char *row_title(const struct row *row);
 
-/* The share of a resctrl group's bytes that stayed on its own node. */
-double row_local_share(const struct row *row);
+/* A share of at most 1, since a part may be read a moment after its whole. Unknown is NAN. */
+double part_of(double part, double whole);
 
 /* The share of a process's or a cgroup's reads that another socket's memory served. */
 double row_remote_share(const struct row *row);

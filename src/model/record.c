@@ -243,3 +243,20 @@ size_t record_count(const struct record *record, const struct row *above, enum s
 		count++;
 	return count;
 }
+
+const struct row *record_next_pool(const struct record *record, const struct row *after)
+{
+	while (++after < record->rows + record->row_count && !scopes[after->scope].is_listed)
+		if (scopes[after->scope].is_single && after->parent == MACHINE)
+			return after;
+	return NULL;
+}
+
+const char *record_pools(const struct record *record)
+{
+	const char *labels = NULL;
+
+	FOR_EACH_POOL(pool, record)
+	labels = labels ? formatted("%s and %s", labels, row_label(pool)) : row_label(pool);
+	return labels;
+}

@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "model/histogram.h"
 #include "model/profile.h"
+#include "model/record_type.h"
 #include "probe/comparison.h"
 
 enum { MACHINE = 0 }; /* the index of the machine's row */
@@ -232,11 +233,15 @@ static inline bool row_has_own_chart(const struct record *record, const struct r
 	       (row->scope != SCOPE_SOCKET || record_count(record, record->rows, SCOPE_SOCKET) > 1);
 }
 
-/* The HBM row of the whole machine, or NULL. */
-static inline const struct row *record_hbm(const struct record *record)
-{
-	return record_next(record, record->rows, record->rows, SCOPE_HBM);
-}
+/* The whole machine's first pool after this row, or NULL. Those rows end the layout. */
+const struct row *record_next_pool(const struct record *record, const struct row *after);
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared */
+#define FOR_EACH_POOL(name, record) \
+	for (const struct row *name = (record)->rows; (name = record_next_pool(record, name));)
+
+/* The labels of the record's pools, as temporary text; NULL if it has none. */
+const char *record_pools(const struct record *record);
 
 /* The time over which the record's rates are averaged. */
 static inline double record_counted_seconds(const struct record *record)

@@ -52,6 +52,6 @@ const char *row_id(const struct row *row)
 const char *row_label(const struct row *row)
 {
 	return scopes[row->scope].is_single ?
-		       "HBM" :
+		       pool_of(row->scope)->label :
 		       formatted("%s %s", scopes[row->scope].name, printable(row_id(row)));
 }

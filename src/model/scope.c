@@ -1,5 +1,9 @@
 #include "model/scope.h"
 
+#include <stddef.h>
+
+#include "model/record_type.h"
+
 const struct scope_traits scopes[SCOPE_COUNT] = {
 	[SCOPE_MACHINE] = { "machine", "machines", SCOPE_COUNT, .types = OF_ALL,
 			    .is_charted = true },
@@ -33,3 +37,13 @@ const struct scope_traits scopes[SCOPE_COUNT] = {
 	[SCOPE_FUNCTION] = { "function", "functions", SCOPE_MACHINE, .types = OF_SUMMARIES,
 			     .is_listed = true },
 };
+
+const struct pool pools[POOL_COUNT] = { { "hbm", "HBM", SCOPE_SOCKET_HBM, SCOPE_HBM } };
+
+const struct pool *pool_of(enum scope scope)
+{
+	for (const struct pool *pool = pools; pool < pools + POOL_COUNT; pool++)
+		if (scope == pool->of_socket || scope == pool->of_machine)
+			return pool;
+	return NULL;
+}

@@ -38,11 +38,6 @@ static bool has_socket_columns(const struct lines *lines, const struct record *s
 	       sockets <= MOST_SOCKET_COLUMNS;
 }
 
-static const struct row *hbm_column(const struct lines *lines, const struct record *sample)
-{
-	return lines->stream.request.report.has_channels ? NULL : record_hbm(sample);
-}
-
 static const char *heading_of(const struct lines *lines, enum gauge_id gauge)
 {
 	return gauges[gauge].unit->format ?
@@ -89,8 +84,9 @@ static const char *path_of(const struct record *sample, const struct row *row)
 		return scopes[SCOPE_MACHINE].name;
 	if (scopes[row->scope].is_single)
 		return row->parent == MACHINE ?
-			       "hbm" :
-			       formatted("%s/hbm", path_of(sample, &sample->rows[row->parent]));
+			       pool_of(row->scope)->key :
+			       formatted("%s/%s", path_of(sample, &sample->rows[row->parent]),
+					 pool_of(row->scope)->key);
 	return formatted("%s%s%s%s",
 			 row->parent == MACHINE ? "" : path_of(sample, &sample->rows[row->parent]),
 			 row->parent == MACHINE ? "" : "/",
@@ -107,8 +103,9 @@ static void put_traffic_headings(const struct lines *lines, const struct record 
 	if (has_socket_columns(lines, sample))
 		FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
 			buffer_printf(out, " %*s", RATE_WIDTH, path_of(sample, socket));
-	if (hbm_column(lines, sample))
-		buffer_printf(out, " %*s", RATE_WIDTH, "hbm");
+	if (!lines->stream.request.report.has_channels)
+		FOR_EACH_POOL(pool, sample)
+	buffer_printf(out, " %*s", RATE_WIDTH, path_of(sample, pool));
 	if (lines->stream.request.is_merged)
 		buffer_printf(out, " %*s", RATE_WIDTH,
 			      formatted("max_%s/s", unit_names[unit_of(lines)]));
@@ -174,8 +171,9 @@ static void put_traffic(const struct lines *lines, const struct record *sample,
 	if (has_socket_columns(lines, sample))
 		FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
 			put_rate(lines, out, socket->flow.rate[TOTAL]);
-	if (hbm_column(lines, sample))
-		put_rate(lines, out, hbm_column(lines, sample)->flow.rate[TOTAL]);
+	if (!lines->stream.request.report.has_channels)
+		FOR_EACH_POOL(pool, sample)
+	put_rate(lines, out, pool->flow.rate[TOTAL]);
 	if (lines->stream.request.is_merged)
 		put_rate(lines, out, fmax(row->max_rate, row->flow.rate[TOTAL]));
 }

@@ -1,6 +1,8 @@
 #include "output/metrics.h"
 
+#include "base/memory.h"
 #include "base/text.h"
+#include "model/figure.h"
 #include "model/limit.h"
 
 /*
@@ -104,10 +106,14 @@ static void put_counters(const struct metric_counts *counts, struct buffer *out)
 	put_bytes(counts,
 		  COUNTER("node_bytes_total", "Bytes moved to and from DRAM, by NUMA node."),
 		  SCOPE_NODE);
-	put_bytes(counts,
-		  COUNTER("hbm_bytes_total",
-			  "Bytes moved to and from HBM. They are not included in the DRAM bytes."),
-		  SCOPE_SOCKET_HBM);
+	for (const struct pool *pool = pools; pool < pools + POOL_COUNT; pool++)
+		put_bytes(
+			counts,
+			COUNTER(formatted("%s_bytes_total", pool->key),
+				formatted(
+					"Bytes moved to and from %s. They are not included in the DRAM bytes.",
+					pool->label)),
+			pool->of_socket);
 	FOR_EACH_ROW(row, sample, finest)
 		put_number(uncounted, labels_of(sample, row),
 			   counts_of(counts, row)->uncounted_seconds);
@@ -117,53 +123,56 @@ static void put_counters(const struct metric_counts *counts, struct buffer *out)
 		put_number(scaled, labels_of(sample, row), counts_of(counts, row)->scaled_seconds);
 }
 
-static const char *cgroup_labels(const struct row *cgroup)
+static const char *task_labels(const struct row *row)
 {
-	return label(label("", "cgroup", text_or(cgroup->user.cgroup, cgroup->name)), "name",
-		     cgroup->name);
+	if (row->scope == SCOPE_GROUP)
+		return label("", "group", row->name);
+	return label(label("", "cgroup", text_or(row->user.cgroup, row->name)), "name", row->name);
 }
+
+/* clang-format off */
+static const struct task_metric {
+	enum scope scope;
+	const char *key; /* of the field */
+	const char *name, *help;
+} task_metrics[] = {
+	{ SCOPE_CGROUP, "read_bytes", "cgroup_estimated_read_bytes_total", "An estimate of the bytes that a cgroup read from DRAM." },
+	{ SCOPE_CGROUP, "remote_read_bytes", "cgroup_estimated_remote_read_bytes_total", "An estimate of the bytes that a cgroup read from another socket's memory." },
+	{ SCOPE_CGROUP, "write_bytes", "cgroup_estimated_write_bytes_total", "An estimate of the bytes that a cgroup wrote to DRAM." },
+	{ SCOPE_GROUP, "total_bytes", "group_bytes_total", "Bytes that a resctrl group moved." },
+	{ SCOPE_GROUP, "local_bytes", "group_local_bytes_total", "Bytes that a resctrl group moved on its own NUMA node." },
+};
+/* clang-format on */
 
 static void put_users(const struct metric_counts *counts, struct buffer *out)
 {
-	const struct roster *cgroups = &counts->period.cgroups, *groups = &counts->period.groups;
-	struct metric *reads = COUNTER("cgroup_estimated_read_bytes_total",
-				       "An estimate of the bytes that a cgroup read from DRAM.");
-	struct metric *remote = COUNTER("cgroup_estimated_remote_read_bytes_total",
-					"An estimate of the bytes that a cgroup read from another "
-					"socket's memory.");
-	struct metric *writes = COUNTER("cgroup_estimated_write_bytes_total",
-					"An estimate of the bytes that a cgroup wrote to DRAM.");
+	const struct roster *cgroups = &counts->period.cgroups;
 	struct metric *events =
 		COUNTER("cgroup_estimated_events_total",
 			"An estimate of a cgroup's sampled events, when the event does not count "
 			"DRAM reads.");
-	struct metric *total = COUNTER("group_bytes_total", "Bytes that a resctrl group moved.");
-	struct metric *local = COUNTER("group_local_bytes_total",
-				       "Bytes that a resctrl group moved on its own NUMA node.");
+	bool has_reads = false;
 
-	for (size_t i = 0; i < cgroups->count; i++)
-		put_count(reads, cgroup_labels(&cgroups->members[i].row),
-			  cgroups->members[i].row.flow.bytes[READ]);
-	for (size_t i = 0; i < cgroups->count; i++)
-		put_count(remote, cgroup_labels(&cgroups->members[i].row),
-			  cgroups->members[i].row.user.remote_read_bytes);
-	for (size_t i = 0; i < cgroups->count; i++)
-		put_count(writes, cgroup_labels(&cgroups->members[i].row),
-			  cgroups->members[i].row.flow.bytes[WRITE]);
-	for (size_t i = 0; i < cgroups->count && !reads->begun; i++)
+	for (const struct task_metric *of = task_metrics;
+	     of < task_metrics + COUNT_OF(task_metrics); of++) {
+		const struct roster *roster =
+			of->scope == SCOPE_CGROUP ? cgroups : &counts->period.groups;
+		const struct field *field = figure_named(of->key, of->scope);
+		struct metric *metric = COUNTER(of->name, of->help);
+
+		for (size_t i = 0; i < roster->count; i++)
+			put_count(metric, task_labels(&roster->members[i].row),
+				  *(const int64_t *)field_in(field, NULL, &roster->members[i].row));
+		has_reads |= of == task_metrics && metric->begun;
+	}
+	for (size_t i = 0; i < cgroups->count && !has_reads; i++)
 		put_count(events,
-			  label(cgroup_labels(&cgroups->members[i].row), "event",
+			  label(task_labels(&cgroups->members[i].row), "event",
 				counts->last.attribution.event),
 			  cgroups->members[i].row.user.events);
 	put_count(COUNTER("unattributed_bytes_total",
 			  "Bytes that are not attributed to any cgroup's reads."),
 		  "", counts->period.unattributed_bytes);
-	for (size_t i = 0; i < groups->count; i++)
-		put_count(total, label("", "group", groups->members[i].row.name),
-			  groups->members[i].row.flow.bytes[TOTAL]);
-	for (size_t i = 0; i < groups->count; i++)
-		put_count(local, label("", "group", groups->members[i].row.name),
-			  groups->members[i].row.user.local_bytes);
 }
 
 static void put_culprit(const struct metric_counts *counts, struct buffer *out)

@@ -337,8 +337,9 @@ void charts_draw(struct canvas *canvas, const struct record *summary, enum unit 
 			"The clock was set back, so these charts blend the samples that share a time.");
 	if (has_traffic)
 		draw_chart(&chart, summary, summary->rows,
-			   record_hbm(summary) ? "The whole machine, without HBM" :
-						 "The whole machine");
+			   record_pools(summary) ? formatted("The whole machine, without %s",
+							     record_pools(summary)) :
+						   "The whole machine");
 	for (size_t i = 0; i < PROBE_CHARTS; i++)
 		draw_probe_chart(&chart, &probe_charts[i], summary, summary->rows);
 	for (size_t i = 1, count = record_layout_size(summary); i < count; i++) {

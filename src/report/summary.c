@@ -13,6 +13,7 @@
 #include "model/ranking.h"
 #include "model/timeline.h"
 #include "report/chart.h"
+#include "report/columns.h"
 #include "report/report.h"
 
 enum { TREND_COLUMNS = 48, TASKS_SHOWN = 15, FUNCTIONS_SHOWN = 10, FUNCTION_COLUMNS = 200 };
@@ -233,7 +234,8 @@ static void add_task(struct table *table, const struct record *record, const str
 		  isnan(row->user.share) ? "" : format_percent(row->user.share),
 		  flow->bytes[READ] == UNKNOWN ? format_count(row->user.events) : "",
 		  is_summary ? format_bytes(flow->bytes[READ], unit) : "",
-		  format_rate(flow->rate[READ], unit), format_percent(row_remote_share(row)),
+		  format_rate(flow->rate[READ], unit),
+		  format_percent(column_cell(COLUMN_REMOTE, record, row).number),
 		  is_summary ? format_bytes(flow->bytes[WRITE], unit) :
 			       format_rate(record_rate_of(record, flow->bytes[WRITE]), unit),
 		  has_sockets ? format_count(row->user.socket.choice) : "",
@@ -274,7 +276,8 @@ static void put_groups(struct page *page, const struct record *record)
 				  format_bytes(row->flow.bytes[TOTAL], page->unit) :
 				  "",
 			  format_rate(row->flow.rate[TOTAL], page->unit),
-			  format_percent(row_local_share(row)), quality_note(row));
+			  format_percent(column_cell(COLUMN_LOCAL, record, row).number),
+			  quality_note(row));
 	page_table(page, "Reads and writes together, measured by resctrl", &table);
 }
 

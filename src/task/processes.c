@@ -43,7 +43,7 @@ struct task {
 };
 
 /* See task_samples_take(). */
-struct pool {
+struct pooled_rows {
 	uint64_t key; /* a hash of the cgroup's path */
 	struct task_samples samples;
 	int idle_intervals;
@@ -195,7 +195,7 @@ static bool chooses_cgroups(const struct processes *processes)
 static void close_row(struct processes *processes, struct task *task)
 {
 	double cpu_seconds = take_cpu_seconds(task);
-	struct pool *pool;
+	struct pooled_rows *pool;
 	struct row row;
 
 	if (task->samples.count == 0)
@@ -399,12 +399,12 @@ static void task_free(void *task)
 static bool is_in_use(void *pool, void *unused)
 {
 	(void)unused;
-	return ((struct pool *)pool)->idle_intervals++ < INTERVALS_A_POOL_LASTS;
+	return ((struct pooled_rows *)pool)->idle_intervals++ < INTERVALS_A_POOL_LASTS;
 }
 
 static void pool_free(void *pool)
 {
-	task_samples_free(&((struct pool *)pool)->samples);
+	task_samples_free(&((struct pooled_rows *)pool)->samples);
 	free(pool);
 }
 

@@ -233,19 +233,18 @@ void list_sort_beside(struct list *list, int step)
 	list_sort_by(list, (enum column_id)id, false);
 }
 
+/* The name and the pid are wanted most, so they come right after the usual order. */
+static int turn_of(enum column_id id)
+{
+	return id == COLUMN_NAME ? 2 : id == COLUMN_PID ? 3 : (int)id + (id > COLUMN_TOTAL ? 2 : 0);
+}
+
 void list_sort_next(struct list *list)
 {
-	static const enum column_id turns[COLUMN_COUNT] = {
-		COLUMN_SHARE,	  COLUMN_TOTAL,	  COLUMN_NAME,	 COLUMN_PID,	COLUMN_LOCAL,
-		COLUMN_READ,	  COLUMN_WRITE,	  COLUMN_REMOTE, COLUMN_CPU,	COLUMN_SOCKET,
-		COLUMN_PROCESSES, COLUMN_QUALITY, COLUMN_USER,	 COLUMN_CGROUP,
-	};
-	size_t turn = 0;
-
-	while (turns[turn] != list->sorted)
-		turn++;
-	do
-		turn = (turn + 1) % COLUMN_COUNT;
-	while (!(list->columns & COLUMN_BIT(turns[turn])));
-	list_sort_by(list, turns[turn], false);
+	for (int turn = turn_of(list->sorted) + 1;; turn = (turn + 1) % (COLUMN_COUNT + 2))
+		for (enum column_id id = 0; id < COLUMN_COUNT; id++)
+			if (list->columns & COLUMN_BIT(id) && turn_of(id) == turn) {
+				list_sort_by(list, id, false);
+				return;
+			}
 }

@@ -1,7 +1,7 @@
 /* A list of processes, cgroups or resctrl's groups: its filter, its order and its cursor. */
 #pragma once
 
-#include "tui/columns.h"
+#include "report/columns.h"
 
 enum { TYPED_SIZE = 64 };
 

@@ -220,7 +220,7 @@ bool has_gauges(const struct record *sample)
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (gauges[g].label && !isnan(sample->rows[MACHINE].gauges[g]))
 			return true;
-	return record_hbm(sample);
+	return record_pools(sample);
 }
 
 static void draw_gauge(struct pen *pen, enum gauge_id id, double value, enum unit unit)
@@ -237,15 +237,16 @@ static void draw_gauge(struct pen *pen, enum gauge_id id, double value, enum uni
 
 void draw_gauges(const struct view *view, struct area area)
 {
-	const struct row *machine = &view_moment(view)->sample.rows[MACHINE],
-			 *hbm = record_hbm(&view_moment(view)->sample);
+	const struct row *machine = &view_moment(view)->sample.rows[MACHINE];
 	struct pen pen = pen_at(area, 0);
 
 	pen.x += 2;
-	if (hbm) {
-		pen_write(&pen, STYLE_FAINT, "HBM (separate)");
-		pen_write(&pen, STYLE_STRONG,
-			  formatted(" %s   ", format_rate(hbm->flow.rate[TOTAL], view_unit(view))));
+	FOR_EACH_POOL(pool, &view_moment(view)->sample)
+	{
+		pen_write(&pen, STYLE_FAINT, formatted("%s (separate)", row_label(pool)));
+		pen_write(
+			&pen, STYLE_STRONG,
+			formatted(" %s   ", format_rate(pool->flow.rate[TOTAL], view_unit(view))));
 	}
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (gauges[g].group)

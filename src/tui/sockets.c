@@ -40,7 +40,7 @@ static void draw_cells(struct pen *pen, const struct socket_layout *layout, cons
 	if (layout->percent)
 		draw_cell(pen, row && limit_is_near(row) ? STYLE_URGENT : style, PERCENT_COLUMNS,
 			  !row ? "load" :
-			  row->scope == SCOPE_CHANNEL || row->scope == SCOPE_SOCKET_HBM ?
+			  row->scope == SCOPE_CHANNEL || pool_of(row->scope) ?
 				 "" :
 				 format_utilization(&row->limit));
 	for (enum direction d = DIRECTIONS; d-- > (layout->split ? READ : TOTAL);) {
@@ -113,10 +113,9 @@ static double scale_of(const struct socket_layout *layout, const struct record *
 {
 	double full = isnan(socket->limit.peak) ? layout->socket_scale : socket->limit.peak;
 
-	if (row->scope == SCOPE_SOCKET_HBM)
-		return round_scale(record_hbm(sample) ? record_hbm(sample)->flow.rate[TOTAL] :
-							row->flow.rate[TOTAL],
-				   layout->unit);
+	FOR_EACH_POOL(all, sample)
+	if (pool_of(all->scope) == pool_of(row->scope))
+		return round_scale(all->flow.rate[TOTAL], layout->unit);
 	if (row->scope == SCOPE_CHANNEL)
 		return full / channels_in_use(sample, socket);
 	return isnan(row->limit.peak) ? full : row->limit.peak;

@@ -311,8 +311,9 @@ static struct consumer *open_second(const struct output_request *request, struct
 static int run_session(const char *side_path, int side_fails_after)
 {
 	struct settings settings = { .summary = true,
-				     .format = open_first,
-				     .sides = { { "side", open_second, side_path } },
+				     .format = &(struct format){ .open = open_first },
+				     .sides = { { "side", &(struct format){ .open = open_second },
+						  side_path } },
 				     .side_count = 1 };
 	struct diag diag;
 	int fd, status;

@@ -114,10 +114,10 @@ TEST(nothing_is_concluded_from_a_load_that_went_elsewhere)
 {
 	struct calibration calibration = with_two_nodes(1000, 1000);
 
-	calibration.hbm_bytes = 2000;
+	calibration.pool_bytes = 2000;
 	calibration_judge(&calibration);
 	assert_contains(calibration_objection(&calibration), "HBM served");
-	calibration.hbm_bytes = 0;
+	calibration.pool_bytes = 0;
 	calibration.is_misplaced = true;
 	calibration_judge(&calibration);
 	assert_int_equal(calibration.verdict, VERDICT_UNCHECKED);

@@ -1,49 +1,43 @@
-#include "tui/columns.h"
+#include "report/columns.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "model/cgroup.h"
+#include "model/figure.h"
 #include "model/ranking.h"
 
 #define PROCESSES SCOPE_BIT(SCOPE_PROCESS)
 #define CGROUPS SCOPE_BIT(SCOPE_CGROUP)
 #define GROUPS SCOPE_BIT(SCOPE_GROUP)
+#define SAMPLED (PROCESSES | CGROUPS)
 
 enum kind { KIND_PERCENT, KIND_RATE, KIND_COUNT, KIND_ID, KIND_TEXT };
 
+/* clang-format off */
 static const struct {
 	const char *heading;
 	enum kind kind;
 	int width;		     /* the least, including the blank that separates it */
+	int rank;		     /* a narrow screen drops the highest first */
 	unsigned required, optional; /* in the lists of these scopes */
+	const char *key;	     /* of the row's field that has the number, if any */
+	const char *whole;	     /* of the field that the number is divided by, if any */
 } columns[COLUMN_COUNT] = {
-	[COLUMN_SHARE] = { "share", KIND_PERCENT, 6, PROCESSES | CGROUPS, 0 },
-	[COLUMN_TOTAL] = { "total", KIND_RATE, 8, GROUPS, 0 },
-	[COLUMN_LOCAL] = { "local", KIND_PERCENT, 7, GROUPS, 0 },
-	[COLUMN_READ] = { "read", KIND_RATE, 8, 0, PROCESSES | CGROUPS },
-	[COLUMN_WRITE] = { "write", KIND_RATE, 8, 0, PROCESSES | CGROUPS },
-	[COLUMN_REMOTE] = { "remote", KIND_PERCENT, 8, 0, PROCESSES | CGROUPS },
-	[COLUMN_CPU] = { "CPU", KIND_PERCENT, 7, 0, PROCESSES },
-	[COLUMN_SOCKET] = { "socket", KIND_ID, 8, 0, PROCESSES },
-	[COLUMN_PROCESSES] = { "procs", KIND_COUNT, 7, CGROUPS, 0 },
-	[COLUMN_PID] = { "pid", KIND_ID, 8, PROCESSES, 0 },
-	[COLUMN_QUALITY] = { "quality", KIND_TEXT, 12, 0, GROUPS },
-	[COLUMN_USER] = { "user", KIND_TEXT, 9, 0, PROCESSES },
-	[COLUMN_NAME] = { "name", KIND_TEXT, 16, PROCESSES | CGROUPS | GROUPS, 0 },
-	[COLUMN_CGROUP] = { "cgroup", KIND_TEXT, 17, PROCESSES, 0 },
+	[COLUMN_SHARE] = { "share", KIND_PERCENT, 6, 1, SAMPLED, .key = "share" },
+	[COLUMN_TOTAL] = { "total", KIND_RATE, 8, 2, GROUPS, .key = "total_bytes_per_second" },
+	[COLUMN_LOCAL] = { "local", KIND_PERCENT, 7, 4, GROUPS, .key = "local_bytes", "total_bytes" },
+	[COLUMN_READ] = { "read", KIND_RATE, 8, 3, 0, SAMPLED, .key = "read_bytes_per_second" },
+	[COLUMN_WRITE] = { "write", KIND_RATE, 8, 8, 0, SAMPLED, .key = "write_bytes" },
+	[COLUMN_REMOTE] = { "remote", KIND_PERCENT, 8, 9, 0, SAMPLED, "remote_read_bytes", "read_bytes" },
+	[COLUMN_CPU] = { "CPU", KIND_PERCENT, 7, 10, 0, PROCESSES, .key = "cpu_seconds" },
+	[COLUMN_SOCKET] = { "socket", KIND_ID, 8, 13, 0, PROCESSES, .key = "socket" },
+	[COLUMN_PROCESSES] = { "procs", KIND_COUNT, 7, 11, .required = CGROUPS },
+	[COLUMN_PID] = { "pid", KIND_ID, 8, 6, PROCESSES, .key = "pid" },
+	[COLUMN_QUALITY] = { "quality", KIND_TEXT, 12, 5, .optional = GROUPS },
+	[COLUMN_USER] = { "user", KIND_TEXT, 9, 12, .optional = PROCESSES },
+	[COLUMN_NAME] = { "name", KIND_TEXT, 16, 0, .required = SAMPLED | GROUPS },
+	[COLUMN_CGROUP] = { "cgroup", KIND_TEXT, 17, 7, .required = PROCESSES },
 };
-
-/* A narrow screen drops the columns from the end of this list. */
-static const enum column_id by_importance[] = {
-	COLUMN_NAME,	COLUMN_SHARE,	  COLUMN_TOTAL,	 COLUMN_READ,	COLUMN_LOCAL,
-	COLUMN_QUALITY, COLUMN_PID,	  COLUMN_CGROUP, COLUMN_WRITE,	COLUMN_REMOTE,
-	COLUMN_CPU,	COLUMN_PROCESSES, COLUMN_USER,	 COLUMN_SOCKET,
-};
-
-static double known(int64_t count)
-{
-	return count == UNKNOWN ? NAN : (double)count;
-}
+/* clang-format on */
 
 /* The count is unknown if --top left some of the cgroup's processes out of the sample. */
 static double count_processes(const struct record *sample, const struct row *cgroup)
@@ -66,34 +60,24 @@ static double count_processes(const struct record *sample, const struct row *cgr
 	return cgroup && count > 0 && weight >= row_weight(cgroup) ? (double)count : NAN;
 }
 
+/* Bytes and seconds are shown as rates, unless they are a part of a whole. */
 static double number_of(enum column_id id, const struct record *sample, const struct row *row)
 {
-	switch (id) {
-	case COLUMN_SHARE:
-		return row->user.share;
-	case COLUMN_TOTAL:
-		return row->flow.rate[TOTAL];
-	case COLUMN_LOCAL:
-		return row_local_share(row);
-	case COLUMN_READ:
-		return row->flow.rate[READ];
-	case COLUMN_WRITE:
-		return record_rate_of(sample, row->flow.bytes[WRITE]);
-	case COLUMN_REMOTE:
-		return row_remote_share(row);
-	case COLUMN_CPU:
-		return sample->interval_seconds > 0 ?
-			       row->user.cpu_seconds / sample->interval_seconds :
-			       NAN;
-	case COLUMN_SOCKET:
-		return known(row->user.socket.choice);
-	case COLUMN_PROCESSES:
-		return count_processes(sample, row);
-	case COLUMN_PID:
-		return known(row->number);
-	default:
-		return NAN;
-	}
+	const struct field *field =
+		columns[id].key ? figure_named(columns[id].key, row->scope) : NULL;
+	double number;
+
+	if (!field)
+		return id == COLUMN_PROCESSES ? count_processes(sample, row) : NAN;
+	number = figure_of(field, sample, row);
+	if (columns[id].whole)
+		return part_of(number,
+			       figure_of(figure_named(columns[id].whole, row->scope), sample, row));
+	if (figure_is(field->key, "*_bytes"))
+		return record_rate_of(sample, *(const int64_t *)field_in(field, sample, row));
+	if (figure_is(field->key, "*_seconds"))
+		return sample->interval_seconds > 0 ? number / sample->interval_seconds : NAN;
+	return number;
 }
 
 static const char *text_of(enum column_id id, const struct record *sample, const struct row *row)
@@ -170,14 +154,17 @@ void columns_fit(unsigned available, enum column_id sorted, int room, int widths
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++)
 		widths[id] = id == sorted ? columns[id].width : 0;
 	room -= widths[sorted];
-	for (const enum column_id *id = by_importance; id < by_importance + COUNT_OF(by_importance);
-	     id++) {
-		if (*id == sorted || !(available & COLUMN_BIT(*id)))
+	for (int rank = 0; rank < COLUMN_COUNT; rank++) {
+		enum column_id id = 0;
+
+		while (columns[id].rank != rank)
+			id++;
+		if (id == sorted || !(available & COLUMN_BIT(id)))
 			continue;
-		if (columns[*id].width > room)
+		if (columns[id].width > room)
 			break;
-		widths[*id] = columns[*id].width;
-		room -= widths[*id];
+		widths[id] = columns[id].width;
+		room -= widths[id];
 	}
 	/* The names of containers tend to be longer than those of programs. */
 	if (widths[COLUMN_CGROUP]) {

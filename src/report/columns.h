@@ -1,7 +1,7 @@
-/* The columns of the lists of processes, cgroups and resctrl's groups. */
+/* The columns of the lists of processes, cgroups and resctrl's groups, in the dashboard and in
+ * reports. */
 #pragma once
 
-#include "base/format.h"
 #include "model/record.h"
 
 /* From left to right. */
