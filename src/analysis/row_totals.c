@@ -170,8 +170,17 @@ void row_totals_write_rows(const struct row_totals *all, struct record *sum)
 				to_billionths(weighted_mean_of(&totals->when_near)),
 				to_billionths(weighted_mean_of(&totals->rest_when_near))
 			};
-		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++) {
+			double coverage =
+				totals->gauges[g].weight / gauge_weight(g, row, totals->seconds);
+
 			row->gauges[g] = weighted_mean_of(&totals->gauges[g]);
+			row->gauge_coverage[g] = gauges[g].summing < LOWEST_OVER_TIME &&
+								 coverage > 0 &&
+								 coverage < 1 - 1e-9 ?
+							 coverage :
+							 NAN;
+		}
 	}
 	sample_rate_against_peaks(sum);
 }

@@ -244,7 +244,7 @@ static struct field field_of(enum gauge_id id)
 
 const struct field *fields_all(void)
 {
-	_Static_assert(COUNT_OF(table) + GAUGE_COUNT < FIELD_LIMIT, "raise the limit");
+	_Static_assert(COUNT_OF(table) + 2 * (size_t)GAUGE_COUNT < FIELD_LIMIT, "raise the limit");
 	static struct field all[FIELD_LIMIT];
 	static size_t count;
 
@@ -257,6 +257,16 @@ const struct field *fields_all(void)
 			    all[count - 1].scopes & MACHINES && !all[count - 1].types)
 				all[count++] = field_of(g);
 	}
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+		all[count++] = (struct field){
+			gauges[g].key,
+			FIELD_NUMBER,
+			FIELD_OMITTED,
+			ROW(field_of(g).scopes, gauge_coverage) + g * sizeof(double),
+			.types = OF_SAMPLES,
+			.group = "coverage",
+			.has_no_column = true
+		};
 	for (size_t i = 0; i < count; i++)
 		all[i].types = all[i].types ? all[i].types : OF_INTERVALS;
 	return all;

@@ -39,6 +39,7 @@ struct field {
 	bool repeats;	   /* CSV repeats the value on the lines of the row's descendants */
 	bool is_no_figure; /* a number that it makes no sense to compare between runs */
 	bool adds_up;	   /* over time, and over the tasks of a cgroup; see row_absorb() */
+	bool has_no_column;
 	size_t most_texts;
 	const char *const *words; /* of a FIELD_WORD */
 	const char *column;	  /* its name in CSV, if not the key; fields may share one */
@@ -70,7 +71,8 @@ static inline bool field_applies(const struct field *field, const struct record 
 /* CSV has no column for an array of numbers. */
 static inline bool field_has_column(const struct field *field)
 {
-	return field->type != FIELD_HISTOGRAM && field->type != FIELD_BY_SOCKET;
+	return !field->has_no_column && field->type != FIELD_HISTOGRAM &&
+	       field->type != FIELD_BY_SOCKET;
 }
 
 /*

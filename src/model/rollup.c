@@ -17,30 +17,31 @@ double weighted_mean_of(const struct weighted_mean *mean)
 	return mean->weight > 0 ? mean->sum / mean->weight : NAN;
 }
 
+double gauge_weight(enum gauge_id gauge, const struct row *row, double seconds)
+{
+	enum summing summing = gauges[gauge].summing;
+
+	return summing == MEAN_BY_READS	  ? (double)row->flow.bytes[READ] :
+	       summing == MEAN_BY_TRAFFIC ? (double)row->flow.bytes[TOTAL] :
+					    seconds;
+}
+
 void gauge_add(struct weighted_mean *sum, enum gauge_id gauge, const struct row *row,
 	       double seconds)
 {
 	double value =
 		gauge == GAUGE_PROBE_MAX_LATENCY ? row_worst_latency(row) : row->gauges[gauge];
 
-	switch (gauges[gauge].summing) {
-	case MEAN_BY_READS:
-		weighted_mean_add(sum, value, (double)row->flow.bytes[READ]);
-		break;
-	case MEAN_BY_TRAFFIC:
-		weighted_mean_add(sum, value, (double)row->flow.bytes[TOTAL]);
-		break;
-	case SUM_OF_PARTS:
-	case MEAN_OVER_TIME:
-		weighted_mean_add(sum, value, seconds);
-		break;
-	case LOWEST_OVER_TIME:
+	if (isnan(value))
+		return;
+	if (gauges[gauge].summing == LOWEST_OVER_TIME)
 		*sum = (struct weighted_mean){ fmin(weighted_mean_of(sum), value), 1 };
-		break;
-	case HIGHEST_OVER_TIME:
+	else if (gauges[gauge].summing == HIGHEST_OVER_TIME)
 		*sum = (struct weighted_mean){ fmax(weighted_mean_of(sum), value), 1 };
-		break;
-	}
+	else
+		weighted_mean_add(sum, value,
+				  gauge_weight(gauge, row, seconds) *
+					  fmin(row->gauge_coverage[gauge], 1));
 }
 
 struct flow_sum flow_sum_start(void)

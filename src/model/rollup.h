@@ -12,6 +12,9 @@ struct weighted_mean {
 void weighted_mean_add(struct weighted_mean *mean, double value, double weight);
 double weighted_mean_of(const struct weighted_mean *mean);
 
+/* The weight in a mean that the gauge has if it is known throughout the row's `seconds`. */
+double gauge_weight(enum gauge_id gauge, const struct row *row, double seconds);
+
 /* Adds the gauge of a row that covers `seconds`. weighted_mean_of() gives the result. */
 void gauge_add(struct weighted_mean *sum, enum gauge_id gauge, const struct row *row,
 	       double seconds);

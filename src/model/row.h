@@ -159,6 +159,9 @@ struct row {
 	struct flow flow;
 	struct limit limit;
 	double gauges[GAUGE_COUNT];
+	/* In a merged sample: the share of each gauge's weight for which it was known, if not all.
+	 */
+	double gauge_coverage[GAUGE_COUNT];
 	double max_rate; /* this and the next three are set in merged samples and summaries */
 	int64_t max_time_us;
 	int64_t max_socket; /* the busiest socket at max_time_us */

@@ -1,7 +1,5 @@
 #include "recording/block_maker.h"
 
-#include "base/clock.h"
-#include "base/compare.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"
@@ -131,8 +129,7 @@ static bool has_the_same_figures(const struct record *last, const struct record 
 		    row_is_empty_channel(a) != row_is_empty_channel(b) ||
 		    islessgreater(a->limit.peak, b->limit.peak) ||
 		    !are_both_known_or_not(&a->limit.utilization, &b->limit.utilization, 1) ||
-		    !are_both_known_or_not(a->flow.rate, b->flow.rate, DIRECTIONS) ||
-		    !are_both_known_or_not(a->gauges, b->gauges, GAUGE_COUNT))
+		    !are_both_known_or_not(a->flow.rate, b->flow.rate, DIRECTIONS))
 			return false;
 	}
 	return ((last->lists ^ next->lists) & ~SCOPE_BIT(SCOPE_EPISODE)) == 0 &&

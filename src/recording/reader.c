@@ -273,11 +273,17 @@ static enum reader_step parse_record(struct reader *reader, struct json_object *
 				     struct diag *diag)
 {
 	while (!*object) {
-		const char *newline = memchr(unused(reader), '\n', unused_size(reader));
+		size_t searched = reader->unended_offset == reader->offset ?
+					  MIN(reader->unended_size, unused_size(reader)) :
+					  0;
+		const char *newline =
+			memchr(unused(reader) + searched, '\n', unused_size(reader) - searched);
 		size_t size =
 			newline ? (size_t)(newline - unused(reader)) + 1 : unused_size(reader);
 		size_t parsed;
 
+		reader->unended_offset = reader->offset;
+		reader->unended_size = newline ? 0 : size;
 		if (!newline && !reader->at_end && (int64_t)size <= RECORD_LIMIT)
 			return READER_NEEDS_INPUT;
 		if (size == 0)

@@ -1,14 +1,11 @@
 /* Reads a JSON stream record by record, in constant memory and without waiting for input. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/buffer.h"
 #include "base/diag.h"
 #include "model/record.h"
 
-enum { RECORD_LIMIT_MIB = 4, RECORD_DEPTH_LIMIT = 32, RECORD_VALUE_LIMIT = 200000 };
+/* There is room for ROW_LIMIT processes and cgroups, each with a path of PATH_MAX. */
+enum { RECORD_LIMIT_MIB = 48, RECORD_DEPTH_LIMIT = 32, RECORD_VALUE_LIMIT = 400000 };
 
 enum reader_step {
 	READER_FAILED = -1,
@@ -36,6 +33,9 @@ struct reader {
 	int64_t sought_line; /* the line at `sought`, if the seek is to that exact byte; else -1 */
 	int64_t line;
 	size_t values;
+	int64_t unended_offset; /* where a line begins that has no newline in `unended_size` bytes
+				 */
+	size_t unended_size;
 	/* The explanation to give if the latest line turns out not to be a record; or NULL. */
 	char *wrong_format;
 	bool in_record;

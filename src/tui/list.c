@@ -166,24 +166,74 @@ static void replace_rows(struct list *list, const struct candidate *candidates, 
 	list->cursor = cursor;
 }
 
+/* A task's row, and the path of the cgroup's row that it belongs to. */
+struct relative {
+	const char *path;
+	const struct row *row;
+};
+
+static int by_path(const void *a, const void *b)
+{
+	return strcmp(((const struct relative *)a)->path, ((const struct relative *)b)->path);
+}
+
+/* Returns the sample's ranked rows, with each cgroup's next to each other. A NULL row ends them. */
+static struct relative *sort_by_cgroup(const struct record *sample)
+{
+	struct relative *all = memory_zeroed(sample->row_count, sizeof *all);
+	size_t count = 0;
+
+	for (const struct row *row = sample->rows + record_layout_size(sample);
+	     row < sample->rows + sample->row_count; row++)
+		all[count++] =
+			(struct relative){ scopes[row->scope].is_sampled && row->user.cgroup ?
+						   cgroup_owner(row->user.cgroup).path :
+						   "",
+					   row };
+	memory_sort(all, count, sizeof *all, by_path);
+	return all;
+}
+
+/*
+ * A row's cells refer only to the rows of its own cgroup. So we look them up in `part`, a view of
+ * the sample with just those rows, which keeps the time linear. Returns the next cgroup's rows.
+ */
+static const struct relative *take_cgroup(struct record *part, const struct relative *first)
+{
+	const struct relative *next = first;
+
+	for (part->row_count = 1; next->row && by_path(first, next) == 0; next++)
+		part->rows[part->row_count++] = *next->row;
+	return next;
+}
+
 void list_update(struct list *list, const struct record *sample, const struct row *socket,
 		 const struct row *cgroup)
 {
 	struct candidate *candidates = memory_zeroed(sample->row_count, sizeof *candidates);
 	struct cgroup_owner owner = cgroup_owner(cgroup ? cgroup->user.cgroup : "/");
 	int direction = list_is_descending(list) ? -1 : 1, count = 0;
+	struct relative *relatives = sort_by_cgroup(sample);
+	struct record part = *sample;
 
-	FOR_EACH_ROW(whole, sample, list->scope) {
-		struct row row = socket ? placement_part(sample, socket, whole) : *whole;
+	part.rows = memory_copy(sample->rows, sample->row_count, sizeof *part.rows);
+	for (const struct relative *next = relatives; next->row;) {
+		next = take_cgroup(&part, next);
+		FOR_EACH_ROW(whole, &part, list->scope) {
+			struct row row = socket ? placement_part(sample, socket, whole) : *whole;
 
-		note_columns(list, sample, whole);
-		if ((!socket || row_weight(&row) > 0) &&
-		    (!cgroup || cgroup_owner_has(&owner, row.user.cgroup)) &&
-		    (!*list->filter || matches(list->filter, sample, &row)))
-			candidates[count++] =
-				(struct candidate){ row, column_cell(list->sorted, sample, &row),
-						    direction, list->count };
+			note_columns(list, &part, whole);
+			if ((!socket || row_weight(&row) > 0) &&
+			    (!cgroup || cgroup_owner_has(&owner, row.user.cgroup)) &&
+			    (!*list->filter || matches(list->filter, &part, &row)))
+				candidates[count++] =
+					(struct candidate){ row,
+							    column_cell(list->sorted, &part, &row),
+							    direction, list->count };
+		}
 	}
+	free(part.rows);
+	free(relatives);
 	if (record_count(sample, sample->rows, SCOPE_SOCKET) < 2)
 		list->columns &= ~COLUMN_BIT(COLUMN_SOCKET);
 	if (list->has_order)

@@ -9,6 +9,8 @@ from support.program import records, run
 from support.samples import GB, loaded, save
 from support.streams import random_stream, with_readers
 
+GAUGES = ["read_latency_seconds", "page_hit_ratio", "dram_watts", "probe_latency_seconds"]
+
 
 def answers(summary):
     """What must not change, and the rates, which may differ by their rounding."""
@@ -19,13 +21,16 @@ def answers(summary):
     exact["sockets"] = [[socket[key] for key in kept] for socket in summary["sockets"]]
     exact["phases"] = [[phase[key] for key in [*judged, "name"]] for phase in summary["phases"]]
     rates = [row["total_bytes_per_second"] for row in (summary, *summary["sockets"])]
-    return exact, pytest.approx([*rates, summary["p95_bytes_per_second"]], rel=1e-9)
+    gauges = [summary.get(key, 0) for key in GAUGES]
+    return exact, pytest.approx([*rates, *gauges, summary["p95_bytes_per_second"]], rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_any_way_of_cutting_a_stream_gives_the_same_summary(tmp_path, seed):
     chance = random.Random(seed)
     items = random_stream(chance, chance.randrange(20, 300))
+    for item in (item for item in items if item.get("total_bytes")):
+        item |= {key: chance.uniform(0.1, 1) for key in GAUGES if chance.random() < 0.5}
     (original,) = records("--replay", save(tmp_path / "whole", items), "-q")
     totals = [item["total_bytes"] for item in items if item.get("total_bytes") is not None]
     assert (original["total_bytes"], original["max_bytes_per_second"]) == (sum(totals), max(totals))
@@ -47,6 +52,30 @@ def test_any_way_of_cutting_a_stream_gives_the_same_summary(tmp_path, seed):
         (summary,) = records("--replay", tmp_path / name, "-q")
         assert answers(summary)[0] == answers(original)[0], name
         assert answers(summary)[1].expected == answers(original)[1], name
+
+
+def test_a_latency_that_is_known_in_few_samples_keeps_its_weight(tmp_path):
+    """Once 20 ns in ten samples, and then 200 ns in all ten: 2020 / 11, and not (20 + 200) / 2."""
+    latencies = [20e-9, *[None] * 9, *[200e-9] * 10]
+    items = [loaded(n, 0.2, 0.2) | {GAUGES[0]: value} for n, value in enumerate(latencies, 1)]
+    run("--replay", save(tmp_path / "whole", items), "-d", 10, "--record", tmp_path / "merged")
+    (summary,) = records("--replay", tmp_path / "merged", "-q")
+    assert summary[GAUGES[0]] * 1e9 == pytest.approx(2020 / 11)
+    run("--replay", tmp_path / "merged", "--fail-above", f"{GAUGES[0]}=150ns", status=5)
+
+
+def test_a_summary_of_5000_pods_with_long_paths_can_be_replayed(tmp_path):
+    items = []
+    for second in range(1, 6):
+        item = with_readers(loaded(second, 0.2, 0.2), **{f"p{n}": (0, 6400) for n in range(1000)})
+        for n, process in enumerate(item["processes"], 1000 * second):
+            process |= {"pid": n, "cgroup": f"/kubepods/{'long/' * 400}{n}"}
+        item.pop("cgroups", None)
+        items.append(item)
+    text = run("--replay", save(tmp_path / "pods", items), "-q", "-j").stdout
+    assert len(text) > 8 << 20
+    (summary,) = records("--replay", "-", input=text)
+    assert sum(process["read_bytes"] for process in summary["processes"]) == 5000 * 6400
 
 
 @pytest.fixture

@@ -127,8 +127,8 @@ REFUSALS = {
     "no time": (stream([sample(1, time=None)]), '"time" is missing'),
     "nul": (stream([sample(1, host="a\0b")]), '"host" must be a string without NUL'),
     "deep": ('{"a":' + "[" * 40 + "]" * 40 + "}\n", "nested more than 32 deep"),
-    "large": ('{"a":"' + "x" * (5 << 20) + '"}\n', "a record of over 4 MiB"),
-    "crowded": ('{"a":[' + "{}," * 120000 + "{}]}\n", "a record of over 200000 values"),
+    "large": ('{"a":"' + "x" * (49 << 20) + '"}\n', "a record of over 48 MiB"),
+    "crowded": ('{"a":[' + "{}," * 220000 + "{}]}\n", "a record of over 400000 values"),
     "channels": (
         stream([sample(1, sockets=1, channels=4097)]),
         "sockets[0]: channels[4096]: more than 4096 channels",

@@ -60,7 +60,7 @@ TEST(memory_is_blamed_only_where_the_next_value_is_at_its_limit)
 		{ { { "2", 4, VERDICT_BUSY, 0, 10, 0 }, { "4", 4, VERDICT_BUSY, 0, 10, 0 } },
 		  "2",
 		  "may be part" },
-		{ { { "2", 4, NULL, NAN, 10, 0 }, { "4", 4, NULL, NAN, 10, 0 } },
+		{ { { "2", 4, NO_VERDICT, NAN, 10, 0 }, { "4", 4, NO_VERDICT, NAN, 10, 0 } },
 		  "2",
 		  "no verdict" },
 		{ { { "2", 16, VERDICT_SATURATED, 1, 20, 0 },
