@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/sink.h"
 #include "base/text.h"
 
 #define SHOW_PROGRESS_EVERY_NS (500 * NS_PER_MS)

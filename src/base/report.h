@@ -1,7 +1,7 @@
 /* Messages on standard error. */
 #pragma once
 
-#include "base/sink.h"
+struct sink;
 
 /* Prints "imctop: KIND MESSAGE". Control characters other than newlines are replaced. */
 void report(const char *kind, const char *message);

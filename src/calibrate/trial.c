@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "calibrate/mapping.h"
 #include "calibrate/placement.h"
@@ -11,7 +12,9 @@
 #include "machine/affinity.h"
 #include "machine/budget.h"
 #include "machine/cpu_time.h"
+#include "probe/probe.h"
 #include "report/canvas.h"
+#include "source/counting.h"
 
 /* Short enough to poll 32-bit counters between rounds. */
 #define ROUND_NS (400 * NS_PER_MS)
@@ -321,31 +324,31 @@ static int open_counters(struct trial *trial, struct machine_request request, st
 	return 0;
 }
 
-static int write_results(const struct trial *trial, const struct settings *settings,
+static int write_results(const struct trial *trial, const struct trial_request *request,
 			 struct diag *diag)
 {
-	const char *picture = settings->sides[0].path;
+	const char *picture = request->picture;
 	const char *host = trial->counting.machine.host;
 	struct buffer text = { 0 };
 	struct canvas canvas = { 0 };
-	struct page page = text_page(&text, settings->unit, REPORT_INDENT);
+	struct page page = text_page(&text, request->unit, REPORT_INDENT);
 
-	if (!settings_write_for_people(settings))
+	if (request->as_json)
 		calibration_write_json(&trial->result, &text);
 	else
 		calibration_report(&page, &trial->result, host);
-	if (sink_print(settings->output, &text, diag))
+	if (sink_print(request->output, &text, diag))
 		return -1;
 	if (!picture)
 		return 0;
-	page = picture_page(&canvas, settings->unit);
+	page = picture_page(&canvas, request->unit);
 	calibration_report(&page, &trial->result, host);
 	canvas_write(&canvas, "A calibration by imctop", &text);
 	return sink_print(picture, &text, diag);
 }
 
 /* What was measured is shown even if it cannot be saved. */
-static int conclude(struct trial *trial, const struct settings *settings, const char *path,
+static int conclude(struct trial *trial, const struct trial_request *request, const char *path,
 		    struct diag *diag)
 {
 	struct diag problem;
@@ -353,27 +356,27 @@ static int conclude(struct trial *trial, const struct settings *settings, const 
 		path && calibration_save(&trial->result, &trial->counting.machine, path, &problem);
 
 	trial->result.saved_in = is_lost ? NULL : path;
-	if (write_results(trial, settings, diag))
+	if (write_results(trial, request, diag))
 		return -1;
 	if (is_lost)
 		*diag = problem;
 	return is_lost ? -1 : 0;
 }
 
-int trial_run(const struct settings *settings, struct diag *diag)
+int trial_run(const struct trial_request *request, struct diag *diag)
 {
-	const char *path = settings->save ? saved_path(settings->live.machine.root, diag) : NULL;
-	const char *picture = settings->sides[0].path;
+	const char *path = request->save ? saved_path(request->machine.root, diag) : NULL;
+	const char *picture = request->picture;
 	struct trial trial = { 0 };
 	int result;
 
-	if ((settings->output && sink_check_path(settings->output, diag)) ||
+	if ((request->output && sink_check_path(request->output, diag)) ||
 	    (picture && sink_check_path(picture, diag)) ||
-	    (settings->save && (!path || saved_prepare(path, diag))))
+	    (request->save && (!path || saved_prepare(path, diag))))
 		return -1;
-	result = open_counters(&trial, settings->live.machine, diag) || run_trial(&trial, diag) ?
+	result = open_counters(&trial, request->machine, diag) || run_trial(&trial, diag) ?
 			 -1 :
-			 conclude(&trial, settings, path, diag);
+			 conclude(&trial, request, path, diag);
 	load_free(trial.load);
 	counting_close(&trial.counting);
 	findings_free(&trial.findings);

@@ -30,8 +30,13 @@ static int run(const struct options *options, const struct inheritance *inherita
 		report_warning(options->idle);
 	if (options->list)
 		return list_run(settings, diag);
-	return options->calibrate ? trial_run(settings, diag) :
-				    session_run(settings, inheritance, diag);
+	if (!options->calibrate)
+		return session_run(settings, inheritance, diag);
+	return trial_run(&(struct trial_request){ settings->live.machine, settings->output,
+						  settings->sides[0].path, settings->unit,
+						  !settings_write_for_people(settings),
+						  settings->save },
+			 diag);
 }
 
 int main(int argc, char **argv)

@@ -266,7 +266,7 @@ static int open_groups(struct perf_counters *counters, struct diag *diag)
 
 		/* A channel that exists on only some sockets gives EINVAL on the others. */
 		counters->groups[i].absent =
-			group_counts_bytes(group) && !group->pool ?
+			group_counts_bytes(group) && !group->is_hbm ?
 				errors[i] == -EINVAL && open_on_another_socket(counters, group) :
 				is_refusal(errors[i]);
 		if (errors[i] && !counters->groups[i].absent) {

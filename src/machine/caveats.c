@@ -36,7 +36,7 @@ static void check_nodes(struct plan *plan, const struct numa *numa)
 		plan_warn_of_offline_socket(plan);
 	if (any_matches(&devices, "mem[0-9]*"))
 		plan_warn(plan, "This machine's CXL memory is not counted.", false);
-	else if (numa->has_other_memory && !plan_counts_pool(plan, NULL))
+	else if (numa->has_other_memory && !plan_counts_hbm(plan))
 		plan_warn(
 			plan,
 			"A NUMA node has memory but no CPUs. If that is CXL, HBM, persistent or a GPU's "
@@ -50,7 +50,7 @@ static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
 	for (size_t i = 0; i < dimms->count; i++) {
 		const struct dimm *dimm = &dimms->slots[i];
 
-		if (dimm->present && dimm->kind == MEMORY_HBM && !plan_counts_pool(plan, NULL))
+		if (dimm->present && dimm->kind == MEMORY_HBM && !plan_counts_hbm(plan))
 			plan_warn(plan,
 				  "This CPU's HBM is not counted: the figures cover only its DDR.",
 				  false);

@@ -5,7 +5,6 @@
 
 #include "base/compare.h"
 #include "base/memory.h"
-#include "base/sysfs.h"
 #include "base/text.h"
 #include "machine/caveats.h"
 #include "machine/diagnosis.h"
@@ -184,7 +183,7 @@ int machine_use_family(struct machine *machine, size_t choice, struct diag *diag
 		diagnose_unplanned(machine, diag);
 		return -1;
 	}
-	plan_pools(&machine->plan, &machine->pmus);
+	plan_hbm(&machine->plan, &machine->pmus);
 	if (machine->request.detail && machine->plan.socket_count > 1)
 		plan_links(&machine->plan, &machine->pmus);
 	plan_energy(&machine->plan);

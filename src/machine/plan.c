@@ -97,10 +97,10 @@ void plan_drop_kind(struct plan *plan, enum counter_kind kind)
 	plan->group_count = groups_kept;
 }
 
-bool plan_counts_pool(const struct plan *plan, const struct pool *pool)
+bool plan_counts_hbm(const struct plan *plan)
 {
 	for (size_t g = 0; g < plan->group_count; g++)
-		if (plan->groups[g].pool && (!pool || plan->groups[g].pool == pool))
+		if (plan->groups[g].is_hbm)
 			return true;
 	return false;
 }

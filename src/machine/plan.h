@@ -41,7 +41,7 @@ struct group_plan {
 	int socket;
 	unsigned cache_id; /* the id of the last-level cache, under resctrl */
 	struct group_limits limits;
-	const struct pool *pool; /* NULL for DRAM. A pool's counters have no channel. */
+	bool is_hbm; /* it counts for its socket, and its counters have no channel */
 	bool pinned;
 	/*
 	 * A spare PMU, which counts in place of its counters' channel or of the channel before
@@ -142,6 +142,6 @@ size_t plan_find_socket(const struct plan *plan, int id);
 /* Removes the counters of one kind, and the groups that this leaves empty. */
 void plan_drop_kind(struct plan *plan, enum counter_kind kind);
 
-bool plan_counts_pool(const struct plan *plan, const struct pool *pool); /* NULL asks for any */
+bool plan_counts_hbm(const struct plan *plan);
 bool plan_counts_kind(const struct plan *plan, enum counter_kind kind);
 void plan_free(struct plan *plan);

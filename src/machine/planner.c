@@ -1,6 +1,5 @@
 #include "machine/planner.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -322,7 +321,7 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 }
 
 /* Adds the groups of a family that counts something other than DRAM, for whole sockets. */
-static void plan_beside(struct plan *plan, const struct family *family, const struct pool *pool,
+static void plan_beside(struct plan *plan, const struct family *family,
 			const struct name_list *pmus, const char *failure)
 {
 	struct plan own = { .root = plan->root,
@@ -341,7 +340,7 @@ static void plan_beside(struct plan *plan, const struct family *family, const st
 	}
 	for (struct group_plan *group = own.groups; group && group < own.groups + own.group_count;
 	     group++) {
-		group->pool = pool;
+		group->is_hbm = family == &plan->platform->hbm;
 		for (size_t i = 0; i < group->counter_count; i++)
 			group->counters[i].channel = 0;
 		if (plan_find_socket(plan, group->socket) < plan->socket_count)
@@ -350,16 +349,14 @@ static void plan_beside(struct plan *plan, const struct family *family, const st
 	plan_free(&own);
 }
 
-void plan_pools(struct plan *plan, const struct name_list *pmus)
+void plan_hbm(struct plan *plan, const struct name_list *pmus)
 {
-	for (size_t i = 0; i < POOL_COUNT; i++)
-		plan_beside(plan, &plan->platform->pools[i], &pools[i], pmus,
-			    formatted("This CPU's %s is not counted", pools[i].label));
+	plan_beside(plan, &plan->platform->hbm, pmus, "This CPU's HBM is not counted");
 }
 
 void plan_links(struct plan *plan, const struct name_list *pmus)
 {
-	plan_beside(plan, &plan->platform->links, NULL, pmus,
+	plan_beside(plan, &plan->platform->links, pmus,
 		    "The links between sockets are not counted");
 }
 

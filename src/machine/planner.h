@@ -1,6 +1,7 @@
 /* Turns a description and what sysfs holds into counters to open. */
 #pragma once
 
+#include "base/sysfs.h"
 #include "machine/plan.h"
 
 /* Whether a machine with these PMUs can count with this family. */
@@ -19,8 +20,8 @@ void plan_mmio(struct plan *plan, const struct mmio_layout *layout);
 const char *family_explain_mismatch(const struct family *family, const char *root,
 				    const struct name_list *pmus);
 
-/* Adds those of the platform's pools that this machine has. */
-void plan_pools(struct plan *plan, const struct name_list *pmus);
+/* Adds the platform's HBM, if this machine has it. */
+void plan_hbm(struct plan *plan, const struct name_list *pmus);
 
 /* Adds the links between sockets, if this machine has PMUs for them. */
 void plan_links(struct plan *plan, const struct name_list *pmus);

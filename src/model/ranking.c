@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/rounding.h"
 #include "base/text.h"
-#include "model/fields.h"
+#include "model/figure.h"
 
 bool row_is_others(const struct row *row)
 {
@@ -108,18 +108,12 @@ int64_t record_unexplained_bytes(const struct record *record)
 	return left;
 }
 
-bool record_has_task_writes(const struct record *record)
+bool record_has_task_figure(const struct record *record, const char *key)
 {
-	FOR_EACH_ROW(process, record, SCOPE_PROCESS)
-		if (process->flow.bytes[WRITE] != UNKNOWN)
-			return true;
-	return false;
-}
+	const struct field *field = figure_named(key, SCOPE_PROCESS);
 
-bool record_has_remote_reads(const struct record *record)
-{
 	FOR_EACH_ROW(process, record, SCOPE_PROCESS)
-		if (process->user.remote_read_bytes != UNKNOWN)
+		if (!isnan(figure_of(field, record, process)))
 			return true;
 	return false;
 }

@@ -43,9 +43,8 @@ double record_rate_of(const struct record *record, int64_t bytes);
 /* The machine's bytes that are among neither the reads nor the writes of any process. */
 int64_t record_unexplained_bytes(const struct record *record);
 
-/* Whether any of the record's processes has a figure for writes, or for remote reads. */
-bool record_has_task_writes(const struct record *record);
-bool record_has_remote_reads(const struct record *record);
+/* Whether any of the record's processes has the figure with this key. */
+bool record_has_task_figure(const struct record *record, const char *key);
 
 /*
  * For each process whose remote reads are known, adds its reads to `reads` and its remote reads to

@@ -247,7 +247,7 @@ size_t record_count(const struct record *record, const struct row *above, enum s
 const struct row *record_next_pool(const struct record *record, const struct row *after)
 {
 	while (++after < record->rows + record->row_count && !scopes[after->scope].is_listed)
-		if (scopes[after->scope].is_single && after->parent == MACHINE)
+		if (scopes[after->scope].pool && after->parent == MACHINE)
 			return after;
 	return NULL;
 }

@@ -118,7 +118,7 @@ static void sum_apart(struct record *sample, struct row *row)
 	struct children parts = { 0 };
 
 	FOR_EACH_BELOW(part, sample, &sample->rows[row->parent],
-		       row->scope == SCOPE_NODE ? SCOPE_CHANNEL : pool_of(row->scope)->of_socket)
+		       row->scope == SCOPE_NODE ? SCOPE_CHANNEL : row->scope - 1)
 		if (row->scope != SCOPE_NODE || part->channel.node == row->number)
 			add_child(&parts, part, row_is_empty_channel(part));
 	if (parts.count > 0)
@@ -138,8 +138,7 @@ void sample_roll_up(struct record *sample)
 			sum_children(row, &all[i]);
 			empty = !all[i].flow.any_counted && !all[i].flow.any_uncounted;
 		}
-		if (row->scope == SCOPE_NODE ||
-		    (scopes[row->scope].is_single && row->parent == MACHINE))
+		if (row->scope == SCOPE_NODE || (scopes[row->scope].pool && row->parent == MACHINE))
 			sum_apart(sample, row);
 		if (i != MACHINE && !scopes[row->scope].is_apart)
 			add_child(&all[row->parent], row, empty);

@@ -51,7 +51,7 @@ const char *row_id(const struct row *row)
 
 const char *row_label(const struct row *row)
 {
-	return scopes[row->scope].is_single ?
-		       pool_of(row->scope)->label :
+	return scopes[row->scope].pool ?
+		       scopes[row->scope].pool :
 		       formatted("%s %s", scopes[row->scope].name, printable(row_id(row)));
 }

@@ -1,7 +1,5 @@
 #include "model/scope.h"
 
-#include <stddef.h>
-
 #include "model/record_type.h"
 
 const struct scope_traits scopes[SCOPE_COUNT] = {
@@ -13,9 +11,9 @@ const struct scope_traits scopes[SCOPE_COUNT] = {
 			 .is_charted = true },
 	[SCOPE_CHANNEL] = { "channel", "channels", SCOPE_SOCKET, .types = OF_INTERVALS },
 	[SCOPE_SOCKET_HBM] = { "socket_hbm", "hbm", SCOPE_SOCKET, .types = OF_INTERVALS,
-			       .is_apart = true, .is_single = true },
+			       .is_apart = true, .pool = "HBM" },
 	[SCOPE_HBM] = { "hbm", "hbm", SCOPE_MACHINE, .types = OF_INTERVALS, .is_apart = true,
-			.is_single = true, .is_charted = true },
+			.pool = "HBM", .is_charted = true },
 	[SCOPE_PROCESS] = { "process", "processes", SCOPE_MACHINE, .types = OF_INTERVALS,
 			    .is_listed = true, .is_sampled = true },
 	[SCOPE_CGROUP] = { "cgroup", "cgroups", SCOPE_MACHINE, .types = OF_INTERVALS,
@@ -37,13 +35,3 @@ const struct scope_traits scopes[SCOPE_COUNT] = {
 	[SCOPE_FUNCTION] = { "function", "functions", SCOPE_MACHINE, .types = OF_SUMMARIES,
 			     .is_listed = true },
 };
-
-const struct pool pools[POOL_COUNT] = { { "hbm", "HBM", SCOPE_SOCKET_HBM, SCOPE_HBM } };
-
-const struct pool *pool_of(enum scope scope)
-{
-	for (const struct pool *pool = pools; pool < pools + POOL_COUNT; pool++)
-		if (scope == pool->of_socket || scope == pool->of_machine)
-			return pool;
-	return NULL;
-}

@@ -31,27 +31,18 @@ struct scope_traits {
 	const char *name;
 	const char *plural; /* the JSON key of their array */
 	enum scope parent;
-	unsigned types;	 /* the record types that can have such rows */
-	bool is_listed;	 /* such rows come and go, and are no part of their parent's sum */
-	bool is_apart;	 /* such rows are in the layout, but are no part of that sum either */
-	bool is_single;	 /* a pool: JSON has the one row in place of an array */
+	unsigned types; /* the record types that can have such rows */
+	bool is_listed; /* such rows come and go, and are no part of their parent's sum */
+	bool is_apart;	/* such rows are in the layout, but are no part of that sum either */
+	/*
+	 * The label of a pool of memory, or NULL. A pool is no part of the DRAM's totals or limits,
+	 * and JSON has its one row in place of an array. Its scope for the machine follows that for
+	 * a socket.
+	 */
+	const char *pool;
 	bool is_charted; /* such rows have a history of their own */
 	bool is_sampled; /* their figures are estimates, and have no quality */
 	bool is_keyed;	 /* JSON has them in an object, by name */
 };
 
 extern const struct scope_traits scopes[SCOPE_COUNT];
-
-/* A memory that is counted for whole sockets, and is no part of the DRAM's totals or limits. */
-struct pool {
-	const char *key; /* in platform files, in metrics and in plain lines */
-	const char *label;
-	enum scope of_socket, of_machine;
-};
-
-enum { POOL_COUNT = 1 };
-
-extern const struct pool pools[POOL_COUNT];
-
-/* The pool that has this scope, or NULL. */
-const struct pool *pool_of(enum scope scope);

@@ -15,7 +15,8 @@ enum { PATH_WIDTH = 12, NODE_PATH_WIDTH = 14 };
 struct lines {
 	struct stream stream;
 	bool milliseconds;
-	bool dates; /* set from the first line whose time alone would be ambiguous */
+	bool has_traffic; /* false with only the probe */
+	bool dates;	  /* set from the first line whose time alone would be ambiguous */
 	int64_t first_us;
 	char *host; /* of the last sample */
 	int path_width;
@@ -82,15 +83,12 @@ static const char *path_of(const struct record *sample, const struct row *row)
 {
 	if (row->scope == SCOPE_MACHINE)
 		return scopes[SCOPE_MACHINE].name;
-	if (scopes[row->scope].is_single)
-		return row->parent == MACHINE ?
-			       pool_of(row->scope)->key :
-			       formatted("%s/%s", path_of(sample, &sample->rows[row->parent]),
-					 pool_of(row->scope)->key);
 	return formatted("%s%s%s%s",
 			 row->parent == MACHINE ? "" : path_of(sample, &sample->rows[row->parent]),
 			 row->parent == MACHINE ? "" : "/",
-			 row->name ? "" : scopes[row->scope].name, printable(row_id(row)));
+			 row->name || scopes[row->scope].pool ? "" : scopes[row->scope].name,
+			 scopes[row->scope].pool ? scopes[row->scope].plural :
+						   printable(row_id(row)));
 }
 
 static void put_traffic_headings(const struct lines *lines, const struct record *sample,
@@ -113,12 +111,10 @@ static void put_traffic_headings(const struct lines *lines, const struct record 
 
 static void put_heading(const struct lines *lines, const struct record *sample, struct buffer *out)
 {
-	bool has_traffic = !record_is_probe_only(sample);
-
 	if (sample->run.synthetic == FLAG_TRUE)
 		buffer_printf(out, "# synthetic (%s): not measured on a memory controller\n",
 			      record_source(sample) == FROM_DEMO ? "demo" : "--sysroot");
-	if (!has_traffic)
+	if (!lines->has_traffic)
 		buffer_puts(out, "# " PROBE_LIMITS "\n");
 	if (record_is_estimate(sample))
 		buffer_printf(out, "# estimated (--source %s): not counted by the controller\n",
@@ -129,12 +125,12 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 	buffer_printf(out, "%-*s", (int)strlen(time_of(lines, sample)), "time");
 	if (lines->stream.request.report.has_channels)
 		buffer_printf(out, " %-*s", lines->path_width, "scope");
-	if (has_traffic)
+	if (lines->has_traffic)
 		put_traffic_headings(lines, sample, out);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (lines->gauges[g])
 			buffer_printf(out, " %*s", width_of(lines, g), heading_of(lines, g));
-	buffer_puts(out, has_traffic ? " quality\n" : "\n");
+	buffer_puts(out, lines->has_traffic ? " quality\n" : "\n");
 }
 
 static void put_heading_if_new(struct lines *lines, const struct record *sample, struct buffer *out)
@@ -147,12 +143,13 @@ static void put_heading_if_new(struct lines *lines, const struct record *sample,
 	}
 	lines->dates |= sample->interval_seconds >= DATES_FROM_SECONDS ||
 			llabs(sample->time_us - lines->first_us) >= US_PER_DAY;
+	lines->has_traffic = !record_is_probe_only(sample);
 	lines->path_width =
 		record_count(sample, sample->rows, SCOPE_NODE) ? NODE_PATH_WIDTH : PATH_WIDTH;
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		lines->gauges[g] |= !isnan(sample->rows[MACHINE].gauges[g]) ||
-				    (record_is_probe_only(sample) && gauge_is_probed(g) &&
-				     g != GAUGE_PROBE_MAX_LATENCY);
+		lines->gauges[g] |=
+			!isnan(sample->rows[MACHINE].gauges[g]) ||
+			(!lines->has_traffic && gauge_is_probed(g) && g != GAUGE_PROBE_MAX_LATENCY);
 	put_heading(lines, sample, &heading);
 	if (lines->stream.needs_heading || !text_equals(heading.data, lines->heading)) {
 		buffer_puts(out, heading.data);
@@ -190,17 +187,15 @@ static void put_gauge(const struct lines *lines, enum gauge_id gauge, double val
 static void put_line(const struct lines *lines, const struct record *sample, const struct row *row,
 		     struct buffer *out)
 {
-	bool has_traffic = !record_is_probe_only(sample);
-
 	buffer_puts(out, time_of(lines, sample));
 	if (lines->stream.request.report.has_channels)
 		buffer_printf(out, " %-*s", lines->path_width, path_of(sample, row));
-	if (has_traffic)
+	if (lines->has_traffic)
 		put_traffic(lines, sample, row, out);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (lines->gauges[g])
 			put_gauge(lines, g, row->gauges[g], out);
-	if (has_traffic)
+	if (lines->has_traffic)
 		buffer_printf(out, " %s",
 			      row_is_empty_channel(row) ? "empty" :
 							  quality_names[row->flow.quality]);

@@ -19,7 +19,7 @@ static const char *channel_of(const struct plan *plan, const struct group_plan *
 			      const struct counter_plan *counter)
 {
 	return kind_is_of_socket(counter->kind) ? NULL :
-	       group->pool			? group->pool->key :
+	       group->is_hbm			? "hbm" :
 						  plan->channels[counter->channel].id;
 }
 
@@ -211,7 +211,7 @@ static void add_counter(struct buffer *out, const struct plan *plan, const struc
 	json_put_count(out, "cpu", group->site.cpu);
 	json_put_count(out, "socket", group->socket);
 	json_put_text(out, "channel", channel_of(plan, group, counter));
-	if (!kind_is_of_socket(counter->kind) && !group->pool &&
+	if (!kind_is_of_socket(counter->kind) && !group->is_hbm &&
 	    plan->channels[counter->channel].node >= 0)
 		json_put_count(out, "node", plan->channels[counter->channel].node);
 	json_put_text(out, "kind", counter_kind_names[counter->kind]);

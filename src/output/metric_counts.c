@@ -5,21 +5,13 @@
 #include "analysis/continuity.h"
 #include "base/memory.h"
 
-static void period_free(struct period *period)
+static void restart(struct metric_counts *counts, size_t rows)
 {
-	free(period->rows);
-	roster_free(&period->cgroups);
-	roster_free(&period->groups);
-	*period = (struct period){ 0 };
-}
-
-static void period_restart(struct period *period, size_t rows)
-{
-	period_free(period);
-	period->rows = memory_resize(NULL, rows, sizeof *period->rows);
+	metric_counts_free(counts);
+	*counts = (struct metric_counts){ .unattributed_bytes = UNKNOWN };
+	counts->rows = memory_resize(NULL, rows, sizeof *counts->rows);
 	for (size_t i = 0; i < rows; i++)
-		period->rows[i] = (struct row_counts){ .bytes = { UNKNOWN, UNKNOWN, UNKNOWN } };
-	period->unattributed_bytes = UNKNOWN;
+		counts->rows[i] = (struct row_counts){ .bytes = { UNKNOWN, UNKNOWN, UNKNOWN } };
 }
 
 static bool is_uncounted(const struct row *row)
@@ -39,7 +31,7 @@ static void count_row(struct row_counts *counts, const struct row *row, double s
 	counts->uncounted_seconds += is_uncounted(row) ? seconds : 0;
 }
 
-static void period_add(struct period *period, const struct record *sample)
+static void count_sample(struct metric_counts *counts, const struct record *sample)
 {
 	enum scope finest = record_finest_scope(sample);
 	bool explained = false;
@@ -53,25 +45,22 @@ static void period_add(struct period *period, const struct record *sample)
 		 */
 		explained |= row->scope == finest && is_uncounted(row);
 		if (i != MACHINE || !explained)
-			count_row(&period->rows[i], row, sample->interval_seconds);
+			count_row(&counts->rows[i], row, sample->interval_seconds);
 	}
-	roster_add(&period->cgroups, sample, SCOPE_CGROUP);
-	roster_add(&period->groups, sample, SCOPE_GROUP);
-	period->unattributed_bytes =
-		count_add(period->unattributed_bytes, sample->attribution.unattributed_bytes);
+	roster_add(&counts->cgroups, sample, SCOPE_CGROUP);
+	roster_add(&counts->groups, sample, SCOPE_GROUP);
+	counts->unattributed_bytes =
+		count_add(counts->unattributed_bytes, sample->attribution.unattributed_bytes);
 }
 
 static void take_sample(struct metric_counts *counts, const struct record *sample)
 {
-	if (counts->starts_anew || continuity_ends_summary(&counts->last, sample)) {
-		record_free(&counts->last);
-		period_restart(&counts->period, record_layout_size(sample));
-	}
+	if (counts->starts_anew || continuity_ends_summary(&counts->last, sample))
+		restart(counts, record_layout_size(sample));
 	continuity_remember(&counts->last, sample);
-	counts->starts_anew = false;
 	episodes_free(&counts->episodes);
 	episodes_add(&counts->episodes, sample);
-	period_add(&counts->period, sample);
+	count_sample(counts, sample);
 }
 
 void metric_counts_take(struct metric_counts *counts, const struct record *record)
@@ -85,5 +74,7 @@ void metric_counts_free(struct metric_counts *counts)
 {
 	record_free(&counts->last);
 	episodes_free(&counts->episodes);
-	period_free(&counts->period);
+	free(counts->rows);
+	roster_free(&counts->cgroups);
+	roster_free(&counts->groups);
 }

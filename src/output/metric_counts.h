@@ -12,17 +12,13 @@ struct row_counts {
 	double scaled_seconds;
 };
 
-struct period {
-	struct row_counts *rows; /* one for each row of the layout */
-	struct roster cgroups, groups;
-	int64_t unattributed_bytes;
-};
-
 /* A zeroed struct has seen no records. */
 struct metric_counts {
 	struct record last;	  /* the layout of the latest sample */
 	struct episodes episodes; /* of the last sample alone */
-	struct period period;
+	struct row_counts *rows;  /* one for each row of the layout */
+	struct roster cgroups, groups;
+	int64_t unattributed_bytes;
 	bool starts_anew;
 };
 

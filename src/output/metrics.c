@@ -37,7 +37,7 @@ static const char *labels_of(const struct record *sample, const struct row *row)
 {
 	if (row->scope == SCOPE_MACHINE)
 		return "";
-	if (scopes[row->scope].is_single)
+	if (scopes[row->scope].pool)
 		return labels_of(sample, &sample->rows[row->parent]);
 	return label(labels_of(sample, &sample->rows[row->parent]), scopes[row->scope].name,
 		     row_id(row));
@@ -72,7 +72,7 @@ static void put_count(struct metric *metric, const char *labels, int64_t value)
 
 static const struct row_counts *counts_of(const struct metric_counts *counts, const struct row *row)
 {
-	return &counts->period.rows[row - counts->last.rows];
+	return &counts->rows[row - counts->last.rows];
 }
 
 static void put_bytes(const struct metric_counts *counts, struct metric *metric, enum scope scope)
@@ -106,14 +106,14 @@ static void put_counters(const struct metric_counts *counts, struct buffer *out)
 	put_bytes(counts,
 		  COUNTER("node_bytes_total", "Bytes moved to and from DRAM, by NUMA node."),
 		  SCOPE_NODE);
-	for (const struct pool *pool = pools; pool < pools + POOL_COUNT; pool++)
-		put_bytes(
-			counts,
-			COUNTER(formatted("%s_bytes_total", pool->key),
-				formatted(
-					"Bytes moved to and from %s. They are not included in the DRAM bytes.",
-					pool->label)),
-			pool->of_socket);
+	FOR_EACH_POOL(pool, sample)
+	put_bytes(
+		counts,
+		COUNTER(formatted("%s_bytes_total", scopes[pool->scope].plural),
+			formatted(
+				"Bytes moved to and from %s. They are not included in the DRAM bytes.",
+				row_label(pool))),
+		pool->scope - 1);
 	FOR_EACH_ROW(row, sample, finest)
 		put_number(uncounted, labels_of(sample, row),
 			   counts_of(counts, row)->uncounted_seconds);
@@ -146,7 +146,7 @@ static const struct task_metric {
 
 static void put_users(const struct metric_counts *counts, struct buffer *out)
 {
-	const struct roster *cgroups = &counts->period.cgroups;
+	const struct roster *cgroups = &counts->cgroups;
 	struct metric *events =
 		COUNTER("cgroup_estimated_events_total",
 			"An estimate of a cgroup's sampled events, when the event does not count "
@@ -155,8 +155,7 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 
 	for (const struct task_metric *of = task_metrics;
 	     of < task_metrics + COUNT_OF(task_metrics); of++) {
-		const struct roster *roster =
-			of->scope == SCOPE_CGROUP ? cgroups : &counts->period.groups;
+		const struct roster *roster = of->scope == SCOPE_CGROUP ? cgroups : &counts->groups;
 		const struct field *field = figure_named(of->key, of->scope);
 		struct metric *metric = COUNTER(of->name, of->help);
 
@@ -172,7 +171,7 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 			  cgroups->members[i].row.user.events);
 	put_count(COUNTER("unattributed_bytes_total",
 			  "Bytes that are not attributed to any cgroup's reads."),
-		  "", counts->period.unattributed_bytes);
+		  "", counts->unattributed_bytes);
 }
 
 static void put_culprit(const struct metric_counts *counts, struct buffer *out)

@@ -254,9 +254,9 @@ static int read_row(struct decoder *decoder, struct json_object *object, size_t 
 
 		if (array && scopes[scope].is_listed)
 			decoder->record->lists |= SCOPE_BIT(scope);
-		if (array && (scopes[scope].is_keyed  ? read_keyed :
-			      scopes[scope].is_single ? read_single :
-							read_array)(decoder, array, index, scope))
+		if (array && (scopes[scope].is_keyed ? read_keyed :
+			      scopes[scope].pool     ? read_single :
+						       read_array)(decoder, array, index, scope))
 			return -1;
 	}
 	return 0;

@@ -104,16 +104,16 @@ static void put_children(struct buffer *out, const struct record *record, const 
 	const struct scope_traits *traits = &scopes[scope];
 
 	put_fields(out, record, row, NULL, scope);
-	if (!traits->is_single)
+	if (!traits->pool)
 		json_open(out, traits->plural, traits->is_keyed ? "{" : "[");
 	FOR_EACH_BELOW(child, record, row, scope)
 		if (scope != SCOPE_CHANNEL || !no_channels)
 			put_row(out, record, child,
-				traits->is_single ? traits->plural :
-				traits->is_keyed  ? child->name :
-						    NULL,
+				traits->pool	 ? traits->plural :
+				traits->is_keyed ? child->name :
+						   NULL,
 				no_channels);
-	if (!traits->is_single)
+	if (!traits->pool)
 		json_close(out, traits->is_keyed ? "}" : "]");
 }
 

@@ -131,21 +131,15 @@ bool column_is_amount(enum column_id id)
 	return columns[id].kind < KIND_ID;
 }
 
-unsigned columns_required(enum scope scope)
+unsigned columns_of(enum scope scope, bool are_optional)
 {
 	unsigned set = 0;
 
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++)
-		set |= columns[id].required & SCOPE_BIT(scope) ? COLUMN_BIT(id) : 0;
-	return set;
-}
-
-unsigned columns_optional(enum scope scope)
-{
-	unsigned set = 0;
-
-	for (enum column_id id = 0; id < COLUMN_COUNT; id++)
-		set |= columns[id].optional & SCOPE_BIT(scope) ? COLUMN_BIT(id) : 0;
+		set |= (are_optional ? columns[id].optional : columns[id].required) &
+				       SCOPE_BIT(scope) ?
+			       COLUMN_BIT(id) :
+			       0;
 	return set;
 }
 

@@ -41,9 +41,8 @@ bool column_is_text(enum column_id id);
 /* Whether it holds an amount, which varies between samples and is sorted from the largest down. */
 bool column_is_amount(enum column_id id);
 
-/* The set of columns that such a list always has; and those that it has once a row has a value. */
-unsigned columns_required(enum scope scope);
-unsigned columns_optional(enum scope scope);
+/* The set of columns that such a list always has, or those that it has once a row has a value. */
+unsigned columns_of(enum scope scope, bool are_optional);
 
 /* Gives each of these columns its width, or 0 if it does not fit. The sorted one always fits. */
 void columns_fit(unsigned available, enum column_id sorted, int room, int widths[COLUMN_COUNT]);

@@ -260,8 +260,9 @@ static void put_sampled(struct page *page, const struct record *record, enum sco
 		TABLE_ROW(&table, "unattributed", "", "", "",
 			  is_summary ? format_bytes(rest, page->unit) : "",
 			  format_rate(record_rate_of(record, rest), page->unit), "", "", "",
-			  record_has_task_writes(record) ? "DMA, other tasks" :
-							   "writes, DMA, other tasks");
+			  record_has_task_figure(record, "write_bytes") ?
+				  "DMA, other tasks" :
+				  "writes, DMA, other tasks");
 	page_table(page, table.rows > 1 + (rest != UNKNOWN) ? heading : NULL, &table);
 }
 

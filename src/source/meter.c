@@ -80,9 +80,8 @@ static void lay_out_socket(struct meter *meter, size_t index)
 		row->channel.pmu = text_or(plan->channels[c].pmu, NULL);
 		row->channel.populated = plan->channels[c].populated;
 	}
-	for (size_t i = 0; i < POOL_COUNT; i++)
-		if (plan_counts_pool(plan, &pools[i]))
-			record_add_row(sample, pools[i].of_socket, parent);
+	if (plan_counts_hbm(plan))
+		record_add_row(sample, SCOPE_SOCKET_HBM, parent);
 }
 
 static void lay_out(struct meter *meter)
@@ -92,9 +91,8 @@ static void lay_out(struct meter *meter)
 	set_peak(&sample->rows[MACHINE], meter->plan->peak);
 	for (size_t s = 0; s < meter->plan->socket_count; s++)
 		lay_out_socket(meter, s);
-	for (size_t i = 0; i < POOL_COUNT; i++)
-		if (plan_counts_pool(meter->plan, &pools[i]))
-			record_add_row(sample, pools[i].of_machine, MACHINE);
+	if (plan_counts_hbm(meter->plan))
+		record_add_row(sample, SCOPE_HBM, MACHINE);
 	meter->layout_size = sample->row_count;
 }
 
@@ -209,14 +207,14 @@ static struct measure measure_of(const struct meter *meter, size_t group, size_t
 	return measure;
 }
 
-static void gather_pool(struct meter *meter, size_t index, bool suspended)
+static void gather_hbm(struct meter *meter, size_t index, bool suspended)
 {
 	const struct group_plan *group = &meter->plan->groups[index];
 	const struct row *socket = socket_of(meter, group),
-			 *row = record_next(&meter->sample, socket, socket, group->pool->of_socket);
+			 *hbm = record_next(&meter->sample, socket, socket, SCOPE_SOCKET_HBM);
 
 	for (size_t i = 0; i < group->counter_count; i++)
-		add_measure(meter, (size_t)(row - meter->sample.rows), group->counters[i].kind,
+		add_measure(meter, (size_t)(hbm - meter->sample.rows), group->counters[i].kind,
 			    measure_of(meter, index, i, suspended));
 }
 
@@ -255,7 +253,7 @@ static void measure_rows(struct meter *meter)
 		meter->stuck_counters[i].stuck = false;
 	}
 	for (size_t g = 0; g < meter->plan->group_count; g++)
-		(meter->plan->groups[g].pool ? gather_pool : gather_group)(meter, g, suspended);
+		(meter->plan->groups[g].is_hbm ? gather_hbm : gather_group)(meter, g, suspended);
 	for (size_t i = 0; i < meter->layout_size; i++) {
 		struct row *row = &meter->sample.rows[i];
 
@@ -380,7 +378,7 @@ bool meter_needs_reopening(const struct meter *meter, size_t index)
 {
 	const struct group_plan *group = &meter->plan->groups[index];
 
-	for (size_t i = 0; i < group->counter_count && !group->pool; i++)
+	for (size_t i = 0; i < group->counter_count && !group->is_hbm; i++)
 		if (kind_counts_bytes(group->counters[i].kind) &&
 		    meter->stuck_counters[channel_of(meter, group, i)->row].needs_reopening)
 			return true;

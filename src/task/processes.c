@@ -43,7 +43,7 @@ struct task {
 };
 
 /* See task_samples_take(). */
-struct pooled_rows {
+struct pool {
 	uint64_t key; /* a hash of the cgroup's path */
 	struct task_samples samples;
 	int idle_intervals;
@@ -195,7 +195,7 @@ static bool chooses_cgroups(const struct processes *processes)
 static void close_row(struct processes *processes, struct task *task)
 {
 	double cpu_seconds = take_cpu_seconds(task);
-	struct pooled_rows *pool;
+	struct pool *pool;
 	struct row row;
 
 	if (task->samples.count == 0)
@@ -380,7 +380,7 @@ const char *processes_name(const struct processes *processes, uint32_t pid)
  * only means that its first thread has exited, so a chosen process is kept until it is also gone
  * from /proc.
  */
-static bool report(void *entry, void *processes)
+static bool report_task(void *entry, void *processes)
 {
 	struct task *task = entry;
 	bool keep = !task->exited || task->samples.count > 0 ||
@@ -399,12 +399,12 @@ static void task_free(void *task)
 static bool is_in_use(void *pool, void *unused)
 {
 	(void)unused;
-	return ((struct pooled_rows *)pool)->idle_intervals++ < INTERVALS_A_POOL_LASTS;
+	return ((struct pool *)pool)->idle_intervals++ < INTERVALS_A_POOL_LASTS;
 }
 
 static void pool_free(void *pool)
 {
-	task_samples_free(&((struct pooled_rows *)pool)->samples);
+	task_samples_free(&((struct pool *)pool)->samples);
 	free(pool);
 }
 
@@ -422,7 +422,7 @@ struct attribution processes_take(struct processes *processes, struct record *sa
 	struct record *interval = &processes->interval;
 	struct attribution lost = interval->attribution;
 
-	id_map_sweep(&processes->by_pid, report, processes, task_free);
+	id_map_sweep(&processes->by_pid, report_task, processes, task_free);
 	id_map_sweep(&processes->pools, is_in_use, NULL, pool_free);
 	cgroups_end_interval(&processes->cgroups);
 	ranking_finish(interval, 0, ROW_LIMIT);

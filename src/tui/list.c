@@ -46,7 +46,7 @@ void list_start(struct list *list, enum scope scope)
 	list_free(list);
 	list_release_cursor(list);
 	list->scope = scope;
-	list->columns = columns_required(scope);
+	list->columns = columns_of(scope, false);
 	list->is_open = false;
 	if (!(list->columns & COLUMN_BIT(list->sorted)))
 		list_sort_by(list, scope == SCOPE_GROUP ? COLUMN_TOTAL : COLUMN_SHARE, false);
@@ -69,7 +69,7 @@ static bool matches(const char *filter, const struct record *sample, const struc
 
 static void note_columns(struct list *list, const struct record *sample, const struct row *row)
 {
-	unsigned missing = columns_optional(list->scope) & ~list->columns;
+	unsigned missing = columns_of(list->scope, true) & ~list->columns;
 
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		if (missing & COLUMN_BIT(id)) {
@@ -217,20 +217,20 @@ void list_update(struct list *list, const struct record *sample, const struct ro
 	struct record part = *sample;
 
 	part.rows = memory_copy(sample->rows, sample->row_count, sizeof *part.rows);
-	for (const struct relative *next = relatives; next->row;) {
-		next = take_cgroup(&part, next);
-		FOR_EACH_ROW(whole, &part, list->scope) {
-			struct row row = socket ? placement_part(sample, socket, whole) : *whole;
+	for (const struct relative *each = relatives, *end = each; each->row; each++) {
+		struct row row;
 
-			note_columns(list, &part, whole);
-			if ((!socket || row_weight(&row) > 0) &&
-			    (!cgroup || cgroup_owner_has(&owner, row.user.cgroup)) &&
-			    (!*list->filter || matches(list->filter, &part, &row)))
-				candidates[count++] =
-					(struct candidate){ row,
-							    column_cell(list->sorted, &part, &row),
-							    direction, list->count };
-		}
+		end = each == end ? take_cgroup(&part, each) : end;
+		if (each->row->scope != list->scope)
+			continue;
+		row = socket ? placement_part(sample, socket, each->row) : *each->row;
+		note_columns(list, &part, each->row);
+		if ((!socket || row_weight(&row) > 0) &&
+		    (!cgroup || cgroup_owner_has(&owner, row.user.cgroup)) &&
+		    (!*list->filter || matches(list->filter, &part, &row)))
+			candidates[count++] =
+				(struct candidate){ row, column_cell(list->sorted, &part, &row),
+						    direction, list->count };
 	}
 	free(part.rows);
 	free(relatives);

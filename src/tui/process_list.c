@@ -99,8 +99,9 @@ static void draw_unattributed(struct pen pen, const struct list_layout *layout)
 	pen_field(&pen, STYLE_PLAIN, layout->widths[COLUMN_SHARE] + layout->widths[COLUMN_READ],
 		  format_figure(rate / unit_bytes(layout->unit)));
 	pen_write(&pen, STYLE_FAINT,
-		  record_has_task_writes(sample) ? " unattributed: DMA, other tasks" :
-						   " unattributed: writes, DMA, other tasks");
+		  record_has_task_figure(sample, "write_bytes") ?
+			  " unattributed: DMA, other tasks" :
+			  " unattributed: writes, DMA, other tasks");
 }
 
 static const char *why_empty(const struct view *view, const struct list *list)

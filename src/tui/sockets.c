@@ -40,7 +40,7 @@ static void draw_cells(struct pen *pen, const struct socket_layout *layout, cons
 	if (layout->percent)
 		draw_cell(pen, row && limit_is_near(row) ? STYLE_URGENT : style, PERCENT_COLUMNS,
 			  !row ? "load" :
-			  row->scope == SCOPE_CHANNEL || pool_of(row->scope) ?
+			  row->scope == SCOPE_CHANNEL || scopes[row->scope].pool ?
 				 "" :
 				 format_utilization(&row->limit));
 	for (enum direction d = DIRECTIONS; d-- > (layout->split ? READ : TOTAL);) {
@@ -114,7 +114,7 @@ static double scale_of(const struct socket_layout *layout, const struct record *
 	double full = isnan(socket->limit.peak) ? layout->socket_scale : socket->limit.peak;
 
 	FOR_EACH_POOL(all, sample)
-	if (pool_of(all->scope) == pool_of(row->scope))
+	if (all->scope == row->scope + 1)
 		return round_scale(all->flow.rate[TOTAL], layout->unit);
 	if (row->scope == SCOPE_CHANNEL)
 		return full / channels_in_use(sample, socket);

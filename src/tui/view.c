@@ -80,7 +80,8 @@ const struct row *view_list_socket(const struct view *view)
 	int64_t number = row_socket(sample, view_focus(view, sample));
 	/* Other rows cannot tell what a socket's memory served them. */
 	bool can_tell = view->list.scope == SCOPE_PROCESS ||
-			(view->list.scope == SCOPE_CGROUP && record_has_remote_reads(sample));
+			(view->list.scope == SCOPE_CGROUP &&
+			 record_has_task_figure(sample, "remote_read_bytes"));
 
 	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
 		if (can_tell && !view_opened(view) && number != UNKNOWN && socket->number == number)

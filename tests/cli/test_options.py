@@ -123,6 +123,8 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     hole = samples.sample(2, None, None, sockets=1, channels=1)
     merged = samples.save(tmp_path / "merged", [samples.loaded(1, 0.9), hole])
     written += program.records("--replay", merged, "-d", 2)
+    partly = [samples.sample(1, dram_watts=5), samples.sample(2)]
+    written += program.records("--replay", samples.save(merged, partly), "-d", 2)
     written += program.records(
         "--replay", samples.save(merged, [samples.loaded(n, 2) for n in (1, 3)]), "-q"
     )

@@ -40,6 +40,9 @@ static enum source_step play(struct source *source, const struct record **record
 	case 's':
 		*record = sample = sample_at(++player.second, 1, 1, 1, 1);
 		sample->run.id = player.run_id;
+		sample->during_command = player.script[strcspn(player.script, "nc")] == 'c' ?
+						 FLAG_TRUE :
+						 FLAG_UNKNOWN;
 		return SOURCE_RECORD;
 	case 'n':
 		player.run_id++;
@@ -216,8 +219,8 @@ TEST(restarts_share_a_summary_but_a_command_has_its_own)
 {
 	set_up(FEED_FILE, "snssnssscns");
 	run(0, 0);
-	assert_string_equal(keeper_types(&first), "ssssssSSsS");
-	assert_true(gigabytes(&first, 6) == 12 && first.records[6].summary.exit_status == UNKNOWN);
+	assert_string_equal(keeper_types(&first), "sssSsssSsS");
+	assert_true(gigabytes(&first, 3) == 12 && first.records[3].summary.exit_status == UNKNOWN);
 	assert_true(gigabytes(&first, 7) == 12 && first.records[7].summary.exit_status == 7);
 	assert_int_equal(gigabytes(&first, 9), 4);
 }

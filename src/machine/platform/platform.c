@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/document.h"
 #include "base/memory.h"
 #include "base/parse.h"
 
@@ -170,7 +171,7 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 	struct document document = { .file = file, .diag = diag };
 	struct node top = document_parse(&document, text, size);
 	struct node version = node_member(&top, "version"), mmio = node_member(&top, "mmio"),
-		    links = node_member(&top, "links");
+		    hbm = node_member(&top, "hbm"), links = node_member(&top, "links");
 
 	*platform = (struct platform){ .file = file, .document = document.root };
 	if (node_integer(version, 1, UINT32_MAX, FORMAT_VERSION) > FORMAT_VERSION)
@@ -191,12 +192,8 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 	node_each(platform->task_event_count ? node_member(&top, "families") :
 					       node_required(&top, "families"),
 		  read_family, platform);
-	for (size_t i = 0; i < POOL_COUNT; i++) {
-		struct node pool = node_member(&top, pools[i].key);
-
-		if (pool.value)
-			family_read(&pool, &platform->pools[i]);
-	}
+	if (hbm.value)
+		family_read(&hbm, &platform->hbm);
 	if (links.value)
 		family_read_links(&links, &platform->links);
 	if (mmio.value)
@@ -209,8 +206,7 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 
 void platform_free(struct platform *platform)
 {
-	for (size_t i = 0; i < POOL_COUNT; i++)
-		family_free(&platform->pools[i]);
+	family_free(&platform->hbm);
 	family_free(&platform->links);
 	for (size_t i = 0; i < platform->family_count; i++)
 		family_free(&platform->families[i]);

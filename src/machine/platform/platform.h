@@ -1,10 +1,14 @@
 /* A platform description: how to recognise a memory controller and count its traffic. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/diag.h"
 #include "base/mix.h"
 #include "machine/cpu.h"
 #include "machine/platform/family.h"
-#include "model/scope.h"
 
 struct mmio_register {
 	enum counter_kind kind;
@@ -70,8 +74,8 @@ struct platform {
 	struct cpu_traits traits;   /* the defaults for a range that has none of its own */
 	struct family *families;
 	size_t family_count;
-	struct family pools[POOL_COUNT]; /* one that the platform lacks has no PMUs */
-	struct family links;		 /* the links to other sockets; likewise optional */
+	struct family hbm;   /* has no PMUs if the platform has no HBM */
+	struct family links; /* the links to other sockets; likewise optional */
 	struct mmio_layout mmio;
 	struct task_event_description *task_events;
 	size_t task_event_count;
