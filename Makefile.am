@@ -25,132 +25,70 @@ noinst_LIBRARIES = libimctop.a
 nodist_libimctop_a_SOURCES = data/platforms.c data/demo.c data/terminal.c
 libimctop_a_SOURCES = \
 	src/analysis/advice.c src/analysis/advice.h src/analysis/blame.c src/analysis/blame.h \
-	src/analysis/block.c src/analysis/block.h src/analysis/condenser.c \
-	src/analysis/condenser.h src/analysis/contention.c src/analysis/contention.h \
-	src/analysis/continuity.c src/analysis/continuity.h src/analysis/doubt.c \
-	src/analysis/doubt.h src/analysis/episode_text.c src/analysis/episode_text.h \
-	src/analysis/episodes.c src/analysis/episodes.h src/analysis/filter.c \
-	src/analysis/filter.h src/analysis/gate.c src/analysis/gate.h src/analysis/heavy_hitters.c \
-	src/analysis/heavy_hitters.h src/analysis/idle.c src/analysis/idle.h \
-	src/analysis/inner_limits.c src/analysis/inner_limits.h src/analysis/judge.c \
-	src/analysis/judge.h src/analysis/merger.c src/analysis/merger.h src/analysis/phases.c \
-	src/analysis/phases.h src/analysis/results.c src/analysis/results.h \
-	src/analysis/row_totals.c src/analysis/row_totals.h src/analysis/run_log.c \
-	src/analysis/run_log.h src/analysis/series.c src/analysis/series.h \
-	src/analysis/series_warnings.c src/analysis/series_warnings.h src/analysis/spread.c \
-	src/analysis/spread.h src/analysis/summariser.c src/analysis/summariser.h \
-	src/analysis/summary.c src/analysis/summary.h src/analysis/sweep.c src/analysis/sweep.h \
-	src/analysis/verdict.c src/analysis/verdict.h \
-	src/base/axis.c src/base/axis.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
-	src/base/compare.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
-	src/base/embedded.h src/base/flag.h src/base/format.c src/base/format.h src/base/hash.h \
-	src/base/id_map.c src/base/id_map.h src/base/json_parse.h src/base/json_write.c \
-	src/base/json_write.h src/base/lock.c src/base/lock.h src/base/median.h src/base/memory.c \
-	src/base/memory.h src/base/mix.h src/base/names.c src/base/names.h src/base/parse.c \
-	src/base/parse.h src/base/report.c src/base/report.h src/base/rounding.h src/base/sink.c \
-	src/base/sink.h src/base/sysfs.c src/base/sysfs.h src/base/text.c src/base/text.h \
-	src/base/typed_time.c src/base/typed_time.h src/base/vote.h src/base/waits.h \
-	src/calibrate/calibration.c src/calibrate/calibration.h src/calibrate/curve.c \
-	src/calibrate/curve.h src/calibrate/load.c src/calibrate/load.h src/calibrate/mapping.c \
-	src/calibrate/mapping.h src/calibrate/placement.c src/calibrate/placement.h \
-	src/calibrate/progress.h src/calibrate/result.c src/calibrate/result.h \
-	src/calibrate/save.c src/calibrate/save.h src/calibrate/trial.c src/calibrate/trial.h \
-	src/cli/guard.c src/cli/guard.h src/cli/option_table.c src/cli/option_table.h \
-	src/cli/options.c src/cli/options.h \
+	src/analysis/continuity.c src/analysis/continuity.h src/analysis/gate.c \
+	src/analysis/gate.h src/analysis/merger.c src/analysis/merger.h src/analysis/results.c \
+	src/analysis/results.h src/analysis/series.c src/analysis/series.h src/analysis/summary.c \
+	src/analysis/summary.h src/analysis/totals.c src/analysis/totals.h src/analysis/verdict.c \
+	src/analysis/verdict.h \
+	src/base/arithmetic.h src/base/buffer.c src/base/buffer.h src/base/clock.c \
+	src/base/clock.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
+	src/base/embedded.h src/base/format.c src/base/format.h src/base/json_write.c \
+	src/base/json_write.h src/base/memory.c src/base/memory.h src/base/parse.c \
+	src/base/parse.h src/base/sink.c src/base/sink.h src/base/sysfs.c src/base/sysfs.h \
+	src/base/text.c src/base/text.h \
+	src/calibrate/calibration.c src/calibrate/calibration.h src/calibrate/load.c \
+	src/calibrate/load.h src/calibrate/mapping.c src/calibrate/mapping.h \
+	src/calibrate/result.c src/calibrate/result.h src/calibrate/trial.c src/calibrate/trial.h \
+	src/cli/loop.c src/cli/loop.h src/cli/options.c src/cli/options.h src/cli/session.c \
+	src/cli/session.h \
 	src/counter/backend.c src/counter/backend.h src/counter/command_reads.c \
-	src/counter/command_reads.h src/counter/core_counters.c src/counter/core_counters.h \
-	src/counter/core_event.c src/counter/core_event.h src/counter/cores.c \
-	src/counter/coverage.h src/counter/mbm.c src/counter/mbm.h src/counter/mmio.c \
-	src/counter/mmio.h src/counter/perf.c src/counter/perf_event.h src/counter/perf_groups.c \
-	src/counter/perf_groups.h src/counter/reading.h src/counter/resctrl.c src/counter/sum.h \
-	src/counter/tally.c src/counter/tally.h src/counter/wrap.h \
-	src/machine/affinity.c src/machine/affinity.h src/machine/budget.c src/machine/budget.h \
-	src/machine/calibration_file.c src/machine/calibration_file.h src/machine/caveats.c \
-	src/machine/caveats.h src/machine/cpu.c src/machine/cpu.h src/machine/cpu_name.c \
-	src/machine/cpu_name.h src/machine/cpu_time.c src/machine/cpu_time.h \
-	src/machine/diagnosis.c src/machine/diagnosis.h src/machine/findings.c \
-	src/machine/findings.h src/machine/kernel_advice.c src/machine/kernel_advice.h \
-	src/machine/machine.c src/machine/machine.h \
-	src/machine/memory/dimm.c src/machine/memory/dimm.h src/machine/memory/edac.c \
-	src/machine/memory/edac.h src/machine/memory/locator.c src/machine/memory/locator.h \
-	src/machine/memory/peak.c src/machine/memory/peak.h src/machine/memory/population.c \
-	src/machine/memory/population.h src/machine/memory/speed.c src/machine/memory/speed.h \
-	src/machine/memory_map.c src/machine/memory_map.h src/machine/nodes.c src/machine/nodes.h \
-	src/machine/pci.c src/machine/pci.h src/machine/permission.c src/machine/permission.h \
-	src/machine/plan.c src/machine/plan.h src/machine/planner.c src/machine/planner.h \
-	src/machine/platform/catalogue.c src/machine/platform/family.c \
-	src/machine/platform/family.h src/machine/platform/platform.c \
-	src/machine/platform/platform.h \
-	src/machine/pmu.c src/machine/pmu.h src/machine/site.c src/machine/site.h \
-	src/machine/topology.c src/machine/topology.h \
-	src/model/cgroup.c src/model/cgroup.h src/model/consumer.h src/model/fields.c \
-	src/model/fields.h src/model/figure.c src/model/figure.h src/model/gauge.c \
-	src/model/gauge.h src/model/histogram.c src/model/histogram.h src/model/limit.c \
-	src/model/limit.h src/model/placement.c src/model/placement.h src/model/playback.h \
-	src/model/probe_charts.c src/model/probe_charts.h src/model/profile.c src/model/profile.h \
+	src/counter/command_reads.h src/counter/core_event.c src/counter/core_event.h \
+	src/counter/cores.c src/counter/cores.h src/counter/mmio.c src/counter/mmio.h \
+	src/counter/perf.c src/counter/perf_event.h src/counter/resctrl.c src/counter/resctrl.h \
+	src/counter/tally.c src/counter/tally.h \
+	src/export/csv.c src/export/folded.c src/export/json.c src/export/lines.c \
+	src/export/output.c src/export/output.h src/export/prometheus.c src/export/prometheus.h \
+	src/export/svg.c src/export/trace.c \
+	src/machine/calibration_file.c src/machine/calibration_file.h src/machine/cpu.c \
+	src/machine/cpu.h src/machine/diagnosis.c src/machine/diagnosis.h src/machine/dimm.c \
+	src/machine/dimm.h src/machine/machine.c src/machine/machine.h src/machine/pci.c \
+	src/machine/pci.h src/machine/peak.c src/machine/peak.h src/machine/plan.c \
+	src/machine/plan.h src/machine/planner.c src/machine/planner.h src/machine/platform.c \
+	src/machine/platform.h src/machine/pmu.c src/machine/pmu.h src/machine/resources.c \
+	src/machine/resources.h src/machine/topology.c src/machine/topology.h \
+	src/measure/burst.c src/measure/burst.h src/measure/check.c src/measure/check.h \
+	src/measure/child.c src/measure/child.h src/measure/command.c src/measure/command.h \
+	src/measure/counting.c src/measure/counting.h src/measure/live.c src/measure/live.h \
+	src/measure/loops.c src/measure/loops.h src/measure/marks.c src/measure/marks.h \
+	src/measure/meter.c src/measure/meter.h src/measure/probe.c src/measure/probe.h \
+	src/measure/repeats.c src/measure/repeats.h src/measure/usage.c src/measure/usage.h \
+	src/model/cgroup.c src/model/cgroup.h src/model/fields.c src/model/fields.h \
+	src/model/limit.c src/model/limit.h src/model/locality.c src/model/locality.h \
 	src/model/ranking.c src/model/ranking.h src/model/record.c src/model/record.h \
-	src/model/record_type.h src/model/rollup.c src/model/rollup.h src/model/row.c \
-	src/model/row.h src/model/scope.c src/model/scope.h src/model/timeline.c \
-	src/model/timeline.h \
-	src/output/csv.c src/output/folded.c src/output/json.c src/output/lines.c \
-	src/output/listing.c src/output/listing.h src/output/metric_counts.c \
-	src/output/metric_counts.h src/output/metrics.c src/output/metrics.h src/output/output.h \
-	src/output/prometheus.c src/output/roster.c src/output/roster.h src/output/stream.c \
-	src/output/stream.h src/output/svg.c src/output/trace.c \
-	src/probe/burst.c src/probe/burst.h src/probe/check.c src/probe/check.h \
-	src/probe/check_load.c src/probe/check_load.h src/probe/comparison.c \
-	src/probe/comparison.h src/probe/gauges.c src/probe/gauges.h src/probe/loops.c \
-	src/probe/loops.h src/probe/medians.c src/probe/medians.h src/probe/probe.c \
-	src/probe/probe.h src/probe/uncached.c src/probe/uncached.h \
-	src/recording/block_maker.c src/recording/block_maker.h src/recording/block_reader.c \
-	src/recording/block_reader.h src/recording/cache.c src/recording/cache.h \
-	src/recording/copies.c src/recording/copies.h src/recording/decode.c \
-	src/recording/decode.h src/recording/encode.c src/recording/encode.h \
-	src/recording/excerpt.c src/recording/excerpt.h src/recording/gzip.c src/recording/gzip.h \
-	src/recording/index.c src/recording/index.h src/recording/indexer.c \
-	src/recording/indexer.h src/recording/packing.c src/recording/packing.h \
-	src/recording/reader.c src/recording/reader.h src/recording/repair.c \
-	src/recording/repair.h src/recording/replay.c src/recording/replay.h \
-	src/recording/search.c src/recording/search.h src/recording/survey.c \
-	src/recording/survey.h src/recording/tape.c src/recording/tape.h src/recording/volumes.c \
-	src/recording/volumes.h src/recording/window.c src/recording/window.h \
-	src/recording/wrong_format.c src/recording/wrong_format.h \
+	src/model/rollup.c src/model/rollup.h src/model/row.c src/model/row.h src/model/stream.h \
+	src/model/timeline.c src/model/timeline.h \
+	src/recording/files.c src/recording/files.h src/recording/format.c src/recording/format.h \
+	src/recording/gzip.c src/recording/gzip.h src/recording/index.c src/recording/index.h \
+	src/recording/indexer.c src/recording/indexer.h src/recording/reader.c \
+	src/recording/reader.h src/recording/replay.c src/recording/replay.h \
+	src/recording/search.c src/recording/search.h src/recording/window.c \
+	src/recording/window.h \
 	src/report/canvas.c src/report/canvas.h src/report/chart.c src/report/chart.h \
-	src/report/columns.c src/report/columns.h src/report/page.c src/report/page.h \
-	src/report/plot.c src/report/plot.h src/report/report.c src/report/report.h \
-	src/report/series.c src/report/series_charts.c src/report/series_charts.h \
-	src/report/summary.c src/report/table.c src/report/table.h src/report/time_axis.c \
-	src/report/time_axis.h \
-	src/run/fanout.c src/run/fanout.h src/run/list.c src/run/list.h src/run/loop.c \
-	src/run/loop.h src/run/session.c src/run/session.h src/run/settings.h \
-	src/source/aftermath.c src/source/aftermath.h src/source/checking.c src/source/checking.h \
-	src/source/child.c src/source/child.h src/source/command.c src/source/command.h \
-	src/source/counting.c src/source/counting.h src/source/formulas.c src/source/formulas.h \
-	src/source/live.c src/source/live.h src/source/marks.c src/source/marks.h \
-	src/source/meter.c src/source/meter.h src/source/offspring.c src/source/offspring.h \
-	src/source/probing.c src/source/probing.h src/source/relay.c src/source/relay.h \
-	src/source/repeats.c src/source/repeats.h src/source/source.h src/source/stuck_counters.c \
-	src/source/stuck_counters.h src/source/whereabouts.c src/source/whereabouts.h \
-	src/task/accounts.c src/task/accounts.h src/task/cgroups.c src/task/cgroups.h \
-	src/task/container_files.c src/task/container_files.h src/task/containers.c \
-	src/task/containers.h src/task/entry.c src/task/entry.h src/task/groups.c \
-	src/task/groups.h src/task/monitors.c src/task/monitors.h src/task/namespaces.h \
-	src/task/pace.c src/task/pace.h src/task/processes.c src/task/processes.h \
-	src/task/program.c src/task/program.h src/task/ring.c src/task/ring.h src/task/sampler.c \
-	src/task/sampler.h src/task/samples.c src/task/samples.h src/task/stacks.c \
-	src/task/stacks.h src/task/symbols.h src/task/targets.c src/task/targets.h \
-	src/task/tasks.c src/task/tasks.h src/task/threads.c src/task/threads.h src/task/tree.c \
-	src/task/tree.h \
-	src/tui/archive.c src/tui/archive.h src/tui/axes.c src/tui/axes.h src/tui/dashboard.c \
-	src/tui/dashboard.h src/tui/frame.c src/tui/frame.h src/tui/graph.c src/tui/graph.h \
-	src/tui/help.c src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c \
-	src/tui/keys.h src/tui/layout.c src/tui/layout.h src/tui/list.c src/tui/list.h \
-	src/tui/list_keys.c src/tui/list_keys.h src/tui/mouse.c src/tui/mouse.h src/tui/overview.c \
-	src/tui/overview.h src/tui/probe_panels.c src/tui/probe_panels.h src/tui/process_list.c \
-	src/tui/process_list.h src/tui/progress.c src/tui/progress.h src/tui/screen.c \
-	src/tui/screen.h src/tui/sockets.c src/tui/sockets.h src/tui/terminal.c src/tui/terminal.h \
-	src/tui/view.c src/tui/view.h src/tui/warnings.c src/tui/warnings.h src/tui/widgets.c \
-	src/tui/widgets.h src/tui/zoom.c src/tui/zoom.h
+	src/report/columns.c src/report/columns.h src/report/listing.c src/report/listing.h \
+	src/report/page.c src/report/page.h src/report/report.c src/report/report.h \
+	src/report/series.c src/report/summary.c \
+	src/task/cgroups.c src/task/cgroups.h src/task/containers.c src/task/containers.h \
+	src/task/groups.c src/task/groups.h src/task/processes.c src/task/processes.h \
+	src/task/procfs.c src/task/procfs.h src/task/ring.c src/task/ring.h src/task/sampler.c \
+	src/task/sampler.h src/task/stacks.c src/task/stacks.h src/task/symbols.h src/task/tasks.c \
+	src/task/tasks.h \
+	src/tui/dashboard.c src/tui/dashboard.h src/tui/graph.c src/tui/graph.h src/tui/help.c \
+	src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h \
+	src/tui/layout.c src/tui/layout.h src/tui/list.c src/tui/list.h src/tui/overview.c \
+	src/tui/overview.h src/tui/process_list.c src/tui/process_list.h src/tui/progress.c \
+	src/tui/progress.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h \
+	src/tui/terminal.c src/tui/terminal.h src/tui/view.c src/tui/view.h src/tui/zoom.c \
+	src/tui/zoom.h
 if HAVE_LIBDW
 libimctop_a_SOURCES += src/task/symbols.c
 else

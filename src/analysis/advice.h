@@ -1,7 +1,31 @@
-/* What a sample means, in plain words. */
+/* What the probe's figures and single samples mean. */
 #pragma once
 
 #include "model/record.h"
+
+/*
+ * Interprets the probe's figures. Only the latency is judged, because a busy core is enough to
+ * lower the probe's rate.
+ */
+
+/*
+ * Memory counts as slowed when its latency is this far above the usual. Smaller rises occur on idle
+ * machines.
+ */
+#define SLOWED_FROM 0.15
+
+#define PROBE_LIMITS "The probe times its own reads. It cannot tell who uses memory, or how much."
+
+/* "when quiet", or without a calibration only "at its best in this run". */
+const char *quiet_in_words(const struct record *record);
+
+/*
+ * The verdict of a summary that has only the probe's figures. Its `word` is NULL, since the verdict
+ * words describe bandwidth.
+ */
+struct verdict contention_verdict(const struct record *sum);
+
+/* What a sample means, in plain words. */
 
 enum severity { SEVERITY_CALM, SEVERITY_NOTABLE, SEVERITY_URGENT };
 

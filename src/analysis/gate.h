@@ -1,7 +1,11 @@
-/* --fail-above: a limit on a figure, or on its change. */
+/* Gates, and the stage that applies them and compares runs. */
 #pragma once
 
-#include "model/figure.h"
+#include "analysis/series.h"
+#include "model/fields.h"
+#include "model/stream.h"
+
+/* --fail-above: a limit on a figure, or on its change. */
 
 struct gate {
 	const char *phase; /* as temporary text; NULL for the whole run */
@@ -17,11 +21,34 @@ struct gate {
  */
 const char *gate_parse(const char *text, struct gate *gate);
 
-/* The highest value of the figure that passes. */
-double gate_ceiling(const struct gate *gate, const struct series_part *figure);
+/* The stage for --runs, --sweep, --compare and --fail-above, which works on summaries. */
+
+struct judge_request {
+	struct words gates;
+	bool is_series;	 /* give the result of the runs or of the sweep at the end */
+	bool compares;	 /* compare with the summaries given to judge_baseline() */
+	bool is_command; /* imctop runs a COMMAND, which changes the exit status of a failure */
+	bool is_window;	 /* the user chose only a part of a recording */
+};
+
+struct judge *judge_open(const struct judge_request *request);
+
+/* Returns a consumer for the summaries to compare with. Use it before judge_stage(). */
+struct consumer *judge_baseline(struct judge *judge);
+
+/* Whether the baseline has any run that succeeded. */
+bool judge_has_baseline(const struct judge *judge);
+
+/* Finishing the stage does not free the judge. */
+struct consumer *judge_stage(struct judge *judge, struct consumer *next);
 
 /*
- * Returns NULL if the median is within the limit. Otherwise describes the median or its rise, as
- * temporary text. The figure must be known; see doubt_about().
+ * Notes why the stream that the judge has just read lacks some records. `loss` is NULL if it is
+ * complete.
  */
-const char *gate_find_excess(const struct gate *gate, const struct series_part *figure);
+void judge_note_loss(struct judge *judge, const char *loss);
+
+/* Reports each gate that does not pass, and returns the exit status. */
+int judge_gates(const struct judge *judge);
+
+void judge_close(struct judge *judge);

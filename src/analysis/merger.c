@@ -2,9 +2,100 @@
 
 #include <stdlib.h>
 
-#include "analysis/block.h"
-#include "analysis/filter.h"
+#include "analysis/blame.h"
+#include "analysis/totals.h"
 #include "base/memory.h"
+#include "model/cgroup.h"
+#include "model/ranking.h"
+
+static bool is_chosen(const struct targets *targets, const struct row *row)
+{
+	if (row_is_others(row))
+		return false;
+	return (row->scope == SCOPE_PROCESS && targets_has_pid(targets, (uint64_t)row->number)) ||
+	       (row->user.cgroup && targets_has_cgroup(targets, row->user.cgroup));
+}
+
+/* As in a live run, the other tasks' reads are unattributed, and shares are of what is left. */
+static void add_chosen(const struct targets *targets, struct record *kept,
+		       const struct record *record, enum scope scope, size_t first)
+{
+	int64_t *unattributed = &kept->attribution.unattributed_bytes;
+
+	FOR_EACH_ROW(row, record, scope) {
+		if (is_chosen(targets, row))
+			record_add_copy(kept, row);
+		else if (scope == SCOPE_PROCESS && *unattributed != UNKNOWN)
+			*unattributed = count_add(*unattributed, row->flow.bytes[READ]);
+		if (row_is_others(row))
+			record_warn(
+				kept,
+				"The recording lists only the busiest tasks, so the chosen ones "
+				"are missing from any sample in which they were not among "
+				"the busiest.");
+	}
+	ranking_finish(kept, first, ROW_LIMIT);
+}
+
+/*
+ * A chosen process may be only a part of its cgroup's row, and then gets a row of its own. Whether
+ * the record has that cgroup's row must not matter, or merging would change the sums.
+ */
+static void add_cgroups(const struct targets *targets, struct record *kept,
+			const struct record *record)
+{
+	size_t first = kept->row_count;
+	struct record parts;
+
+	record_init(&parts, RECORD_SAMPLE);
+	FOR_EACH_ROW(process, kept, SCOPE_PROCESS)
+		if (!process->user.cgroup ||
+		    !targets_has_cgroup(targets, cgroup_owner(process->user.cgroup).path))
+			record_add_copy(&parts, process);
+	sample_add_cgroups(&parts);
+	FOR_EACH_ROW(part, &parts, SCOPE_CGROUP) {
+		const struct row *recorded = record_find_same(record, part);
+
+		part->name = recorded ? recorded->name : part->name;
+		record_add_copy(kept, part);
+	}
+	record_free(&parts);
+	add_chosen(targets, kept, record, SCOPE_CGROUP, first);
+}
+
+void filter_targets(struct record *record, const struct targets *targets)
+{
+	struct record kept;
+
+	record_copy_layout(&kept, record);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		if (scope == SCOPE_PROCESS)
+			add_chosen(targets, &kept, record, scope, kept.row_count);
+		else if (scope == SCOPE_CGROUP)
+			add_cgroups(targets, &kept, record);
+		else if (record_lists(record, scope))
+			FOR_EACH_ROW(row, record, scope)
+				record_add_copy(&kept, row);
+	}
+	episodes_keep_blame(&kept, record);
+	record_free(record);
+	*record = kept;
+}
+
+void filter_top(struct record *shorter, const struct record *record, size_t most)
+{
+	record_copy_layout(shorter, record);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		size_t first = shorter->row_count;
+
+		if (!record_lists(record, scope))
+			continue;
+		FOR_EACH_ROW(row, record, scope)
+			record_add_copy(shorter, row);
+		if (scopes[scope].is_sampled)
+			ranking_finish(shorter, first, most);
+	}
+}
 
 struct merger {
 	struct consumer consumer;

@@ -1,10 +1,318 @@
 #include "analysis/results.h"
 
-#include "analysis/phases.h"
-#include "analysis/series_warnings.h"
-#include "analysis/sweep.h"
-#include "base/compare.h"
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "analysis/advice.h"
+#include "analysis/summary.h"
+#include "base/arithmetic.h"
+#include "base/memory.h"
+#include "base/parse.h"
 #include "base/text.h"
+#include "model/fields.h"
+
+/* What the reader of a series or a comparison should know before trusting its figures. */
+
+/* The time that it takes to start a process varies by a few milliseconds. */
+#define JITTER_SECONDS 0.02
+
+enum { FAR_RUNS_NAMED = 3 };
+
+/* Warns of the runs that are outliers in this figure. Returns whether there were any. */
+static bool warn_of_far_runs(struct record *record, const struct series *series, const char *job,
+			     const char *key)
+{
+	struct values values = series_values(series, NULL, key);
+	struct usual_range usual = spread_usual_range(values);
+	double median = spread_of(values).median,
+	       jitter = figure_is(key, "*_seconds") ? JITTER_SECONDS : 0;
+	size_t far = 0;
+
+	for (size_t i = 0; i < values.count; i++)
+		if ((values.each[i] < usual.low - jitter || values.each[i] > usual.high + jitter) &&
+		    far++ < FAR_RUNS_NAMED)
+			record_warn(
+				record,
+				formatted(
+					"Run %zu of %s is far from the rest: its %s is %s, and the median is %s.%s",
+					i + 1, job, key,
+					figure_format(key, values.each[i], UNIT_AUTO),
+					figure_format(key, median, UNIT_AUTO),
+					i == 0 && values.each[i] > median ?
+						" If that run was filling caches, "
+						"--warmup 1 leaves it out." :
+						""));
+	if (far > FAR_RUNS_NAMED)
+		record_warn(record,
+			    formatted("In all, %zu runs of %s are far from the rest.", far, job));
+	free(values.each);
+	return far > 0;
+}
+
+/* `side` names the measurement or its baseline. */
+static void warn_of_side(struct record *record, const struct series *series, const char *side)
+{
+	static const char *const watched[] = { "total_bytes", "command_read_bytes",
+					       "interval_seconds" };
+	const struct series_place *place = &series->last->series;
+	const char *job = place->value ? formatted("%s with %s", side,
+						   series_setting(place->name, place->value)) :
+					 side;
+
+	if (series->failures > 0)
+		record_warn(
+			record,
+			formatted(
+				"In %s, %zu run%s failed. Failed runs are left out of the figures.",
+				job, series->failures, text_plural(series->failures)));
+	if (series->selection->has_strays)
+		record_warn(record,
+			    formatted("The recording of %s also has samples that belong to no "
+				      "finished command. They are left out.",
+				      side));
+	if (series->selection->is_ambiguous)
+		record_warn(
+			record,
+			formatted(
+				"The recording of %s also has runs of other commands, which are left out.",
+				side));
+	if (series_is_mixed(series))
+		record_warn(record,
+			    formatted("The runs of %s are from different hosts or sources.", job));
+	for (size_t i = 0; i < COUNT_OF(watched); i++)
+		if (warn_of_far_runs(record, series, job, watched[i]))
+			break;
+}
+
+static void warn_if_unlike(struct record *comparison, const char *what, const char *before,
+			   const char *after)
+{
+	if (!text_equals(before, after))
+		record_warn(comparison,
+			    formatted("The %s was %s before, and is %s after.", what,
+				      text_or(before, "unknown"), text_or(after, "unknown")));
+}
+
+static void warn_of_latency(struct record *comparison, const struct series *before,
+			    const struct series *after)
+{
+	const char *key = gauges[GAUGE_PROBE_LATENCY].key;
+	double was = series_median(before, NULL, key), is = series_median(after, NULL, key);
+
+	if (is / was - 1 >= SLOWED_FROM || was / is - 1 >= SLOWED_FROM)
+		record_warn(
+			comparison,
+			formatted(
+				"The two sides ran in different conditions: the probe's latency was %s before and %s after. Other work on this memory, or the command's own, may be the cause.",
+				format_latency(was), format_latency(is)));
+}
+
+static void warn_of_idle_traffic(struct record *comparison, const struct series *before,
+				 const struct series *after)
+{
+	double change = idle_change_between(before, after);
+
+	if (idle_changed_between(before, after))
+		record_warn(
+			comparison,
+			formatted(
+				"The idle traffic changed: other work on the machine moved about %s %s after than before. Compare command_read_bytes, which leaves that out%s.",
+				format_rate(fabs(change), UNIT_AUTO), change > 0 ? "more" : "less",
+				isnan(series_median(after, NULL, "command_read_bytes")) ?
+					" but needs core counters, or else net_total_bytes" :
+					""));
+}
+
+static void warn_of_differences(struct record *comparison, const struct series *before,
+				const struct series *after)
+{
+	const struct record *a = before->last, *b = after->last;
+
+	if (series_differ_in_length(before, after))
+		record_warn(
+			comparison,
+			"At least one side is not a finished command, and their lengths differ: "
+			"compare rates, and not bytes.");
+	warn_of_latency(comparison, before, after);
+	warn_of_idle_traffic(comparison, before, after);
+	warn_if_unlike(comparison, "host", a->run.host, b->run.host);
+	warn_if_unlike(comparison, "quality", quality_names[series_worst_quality(before)],
+		       quality_names[series_worst_quality(after)]);
+	if (summaries_count_alike(a, b))
+		warn_if_unlike(comparison, "source", a->run.source, b->run.source);
+	else
+		warn_if_unlike(comparison, "measurement", summary_describe_traffic(a),
+			       summary_describe_traffic(b));
+}
+
+/*
+ * Adds the warnings about one job to the record. `before` is NULL unless the record is a
+ * comparison.
+ */
+static void series_warn(struct record *record, const struct series *before,
+			const struct series *after)
+{
+	const struct series_place *place = &after->last->series;
+
+	for (const struct record *run = after->runs; run && run < after->runs + after->count; run++)
+		for (size_t i = 0; i < run->warnings.count; i++)
+			record_warn(record, run->warnings.names[i]);
+	warn_of_side(record, after, "this measurement");
+	if (!before)
+		return;
+	if (!before->last) {
+		record_warn(record,
+			    place->value ?
+				    formatted("The baseline has no runs with %s.",
+					      series_setting(place->name, place->value)) :
+				    "The baseline is a sweep, which can be compared only with "
+				    "another sweep.");
+		return;
+	}
+	warn_of_side(record, before, "the baseline");
+	if (before->count > 0 && after->count > 0)
+		warn_of_differences(record, before, after);
+}
+
+#define ENOUGH_RATIO 1.05
+
+/*
+ * A run is "saturated" if it is near the limit for a tenth of its time, which is too little to
+ * explain its whole length.
+ */
+#define MOST_OF_THE_TIME 0.5
+
+#define MORE_BYTES_RATIO 1.25
+
+static double median(const struct record *sweep, const struct row *point, const char *key)
+{
+	return figure_spreads(sweep, point, key).after.median;
+}
+
+/* `after` may be the machine's row. Returns NULL at the end. */
+static struct row *next_success(const struct record *sweep, const struct row *after)
+{
+	struct row *point = record_next(sweep, sweep->rows, after, SCOPE_POINT);
+
+	while (point && !point_succeeded(point))
+		point = record_next(sweep, sweep->rows, point, SCOPE_POINT);
+	return point;
+}
+
+/* A later value means more of something only if the values are rising numbers. */
+static bool has_rising_numbers(const struct record *sweep)
+{
+	double last = -INFINITY, number;
+
+	FOR_EACH_ROW(point, sweep, SCOPE_POINT) {
+		if (!parse_decimal(point->name, &number) || number <= last)
+			return false;
+		last = number;
+	}
+	return true;
+}
+
+static const char *setting(const struct record *sweep, const struct row *point)
+{
+	return series_setting(sweep->series.name, point->name);
+}
+
+static bool is_bound_by_memory(const struct record *sweep, const struct row *point)
+{
+	return median(sweep, point, "near_limit_seconds") >
+	       MOST_OF_THE_TIME * median(sweep, point, "interval_seconds");
+}
+
+/* The machine's total is the last choice, since idle traffic makes it grow with the time alone. */
+static double growth_of_bytes(const struct record *sweep, const struct row *from,
+			      const struct row *to)
+{
+	static const char *const keys[] = { "net_total_bytes", "command_read_bytes",
+					    "total_bytes" };
+	double ratio = NAN;
+
+	for (size_t i = 0; i < COUNT_OF(keys) && !isfinite(ratio); i++)
+		ratio = median(sweep, to, keys[i]) / median(sweep, from, keys[i]);
+	return isfinite(ratio) ? ratio : NAN;
+}
+
+/*
+ * `next` is the first value that gained nothing. Too many threads can slow a job until its traffic
+ * is light, so the memory is judged at whichever of the two used it more.
+ */
+static const char *explain_plateau(const struct record *sweep, const struct row *enough,
+				   const struct row *next)
+{
+	bool is_next_lighter =
+		median(sweep, next, "utilization") < median(sweep, enough, "utilization");
+	const struct row *judged =
+		is_bound_by_memory(sweep, next) ||
+				!(is_next_lighter || is_bound_by_memory(sweep, enough)) ?
+			next :
+			enough;
+	const char *reason = text_or(judged->verdict.reason, "-");
+	double more = growth_of_bytes(sweep, enough, next);
+
+	if (more > MORE_BYTES_RATIO)
+		return formatted("%s moves %.1f times as many bytes", setting(sweep, next), more);
+	if (!judged->verdict.kind)
+		return formatted("There is no verdict on %s to show whether memory is the reason",
+				 setting(sweep, judged));
+	return formatted(
+		"%s: with %s, %c%s",
+		is_bound_by_memory(sweep, judged)  ? "Memory bandwidth is the reason" :
+		judged->verdict.limit == LIMIT_DIE ? "A die's limit is the reason" :
+		judged->verdict.kind == VERDICT_LIGHT ?
+						     "The reason is not the memory's peak" :
+						     "Memory bandwidth may be part of the reason",
+		setting(sweep, judged), tolower((unsigned char)*reason), reason + 1);
+}
+
+static const char *conclude(const struct record *sweep, const struct row *enough)
+{
+	const struct row *first = next_success(sweep, sweep->rows),
+			 *next = next_success(sweep, enough);
+	const char *chosen = setting(sweep, enough);
+
+	if (!next_success(sweep, first))
+		return formatted("Only %s ran to its end, so there is nothing to compare it with",
+				 chosen);
+	if (!has_rising_numbers(sweep))
+		return formatted("%s is the first value within %.0f%% of the best time%s", chosen,
+				 100 * (ENOUGH_RATIO - 1),
+				 enough->verdict.kind ?
+					 formatted(", and its use of memory is %s",
+						   verdict_names[enough->verdict.kind]) :
+					 "");
+	if (next)
+		return formatted("%s is enough, and more does not help. %s", chosen,
+				 explain_plateau(sweep, enough, next));
+	if (record_next(sweep, sweep->rows, enough, SCOPE_POINT))
+		return formatted("%s is the fastest, but no higher value succeeded", chosen);
+	return formatted("%s is the fastest, and the time was still falling there, %s", chosen,
+			 enough->verdict.kind == VERDICT_SATURATED ?
+				 "but memory is near its limit, so more may not help" :
+				 "so try a higher value");
+}
+
+void sweep_conclude(struct record *sweep)
+{
+	struct row *first = next_success(sweep, sweep->rows), *enough = first;
+	double best = INFINITY;
+
+	for (struct row *point = first; point; point = next_success(sweep, point)) {
+		double seconds = median(sweep, point, "interval_seconds");
+
+		point->point.speedup =
+			to_millionths(median(sweep, first, "interval_seconds") / seconds);
+		best = fmin(best, seconds);
+	}
+	while (enough && median(sweep, enough, "interval_seconds") > ENOUGH_RATIO * best)
+		enough = next_success(sweep, enough);
+	sweep->enough = enough ? enough->name : NULL;
+	sweep->rows[MACHINE].verdict.reason =
+		record_keep(sweep, enough ? conclude(sweep, enough) : "No value ran to its end");
+}
 
 /* `before` is NULL unless it is a comparison. */
 static void add_figures(struct record *record, size_t subject, const struct series *before,
@@ -143,4 +451,108 @@ void results_compare(const struct selection *before, const struct selection *aft
 	fill(comparison, RECORD_COMPARISON, before, after);
 	comparison->before = describe(comparison, before);
 	comparison->after = describe(comparison, after);
+}
+
+struct condenser {
+	struct consumer consumer;
+	struct consumer *next;
+	struct record *held; /* held back until we know whether a result follows */
+	size_t count;
+	struct name_list warned; /* warnings already given for the current result */
+};
+
+static void give(struct condenser *condenser, struct record *record)
+{
+	if (record->type == RECORD_SUMMARY)
+		name_list_free(&condenser->warned);
+	for (size_t i = 0; i < condenser->warned.count; i++)
+		name_list_remove(&record->warnings, condenser->warned.names[i]);
+	for (size_t i = 0; i < record->warnings.count; i++)
+		name_list_add(&condenser->warned, record->warnings.names[i]);
+	condenser->next->take(condenser->next, record);
+}
+
+static void give_all(struct condenser *condenser)
+{
+	for (size_t i = 0; i < condenser->count; i++) {
+		give(condenser, &condenser->held[i]);
+		record_free(&condenser->held[i]);
+	}
+	condenser->count = 0;
+	name_list_free(&condenser->warned);
+}
+
+/*
+ * The number of held records that the result does not sum up. A series from version 1.1 has no id.
+ */
+static size_t count_unrelated(const struct condenser *condenser, const struct record *result)
+{
+	const struct record *last = &condenser->held[condenser->count - 1];
+	uint64_t runs = (uint64_t)result->runs + record_is_failed_run(last);
+
+	return result->type == RECORD_RUNS && !last->series.id && runs < condenser->count ?
+		       condenser->count - (size_t)runs :
+		       0;
+}
+
+/* Only a run's own summary says who was reading, and only a sweep's table which value is enough. */
+static bool is_worth_keeping(const struct record *record, const struct record *result,
+			     bool is_last_run)
+{
+	if (record->type == RECORD_SUMMARY)
+		return is_last_run && !result->series.name &&
+		       (record_lists(record, SCOPE_PROCESS) || record_lists(record, SCOPE_GROUP));
+	return record->type != RECORD_RUNS || result->type != RECORD_COMPARISON;
+}
+
+static void drop_summed_up(struct condenser *condenser, const struct record *result)
+{
+	size_t kept = condenser->count ? count_unrelated(condenser, result) : 0;
+
+	for (size_t i = kept; i < condenser->count; i++) {
+		struct record *record = &condenser->held[i];
+
+		if (is_worth_keeping(record, result,
+				     i + 1 == condenser->count || record[1].type != RECORD_SUMMARY))
+			condenser->held[kept++] = *record;
+		else
+			record_free(record);
+	}
+	condenser->count = kept;
+}
+
+static void take(struct consumer *consumer, const struct record *record)
+{
+	struct condenser *condenser = (struct condenser *)consumer;
+	const struct record *last =
+		condenser->count ? &condenser->held[condenser->count - 1] : NULL;
+
+	if (!record_is(record, OF_SUMMARIES | OF_SERIES)) {
+		condenser->next->take(condenser->next, record);
+		return;
+	}
+	if (record->type != RECORD_SUMMARY)
+		drop_summed_up(condenser, record);
+	else if (last &&
+		 (last->type != RECORD_SUMMARY || !text_equals(last->series.id, record->series.id)))
+		give_all(condenser);
+	record_copy(APPEND(condenser->held, condenser->count), record);
+}
+
+static void finish(struct consumer *consumer, enum ending ending)
+{
+	struct condenser *condenser = (struct condenser *)consumer;
+
+	give_all(condenser);
+	consumer_finish(condenser->next, ending);
+	free(condenser->held);
+	free(condenser);
+}
+
+struct consumer *condenser_open(struct consumer *next)
+{
+	struct condenser *condenser = memory_zeroed(1, sizeof *condenser);
+
+	*condenser = (struct condenser){ { take, .finish = finish }, .next = next };
+	return &condenser->consumer;
 }

@@ -1,12 +1,238 @@
 #include "analysis/summary.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "analysis/idle.h"
 #include "analysis/verdict.h"
-#include "base/rounding.h"
+#include "base/arithmetic.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"
+#include "model/ranking.h"
+
+#define UNMARKED "(unmarked)"
+#define TRIVIAL_SHARE 0.02
+
+struct phase {
+	char name[PHASE_NAME_LIMIT + 1];
+	int64_t count;
+	struct row_totals *rows; /* NULL before its first sample */
+};
+
+static size_t find(const struct phases *phases, const char *name)
+{
+	size_t i = 0;
+
+	while (i < phases->count && !text_equals(phases->list[i].name, name))
+		i++;
+	return i;
+}
+
+static void begin(struct phases *phases, const char *name, const char *run_id)
+{
+	struct phase wanted = { 0 };
+
+	TEXT_SET(wanted.name, name);
+	if (find(phases, wanted.name) >= PHASE_LIMIT) {
+		TEXT_SET(wanted.name, OTHERS);
+		phases->overflowed = true;
+	}
+	phases->current = find(phases, wanted.name);
+	if (phases->current == phases->count)
+		*APPEND(phases->list, phases->count) = wanted;
+	phases->list[phases->current].count++;
+	text_replace(&phases->run_id, run_id);
+}
+
+static void phases_mark(struct phases *phases, const struct record *mark)
+{
+	begin(phases, mark->mark, mark->run.id);
+	phases->has_marks = true;
+}
+
+/* All samples must have one layout. */
+static void phases_add(struct phases *phases, const struct record *sample)
+{
+	struct phase *phase;
+
+	if (phases->count == 0 || !text_equals(phases->run_id, sample->run.id))
+		begin(phases, UNMARKED, sample->run.id);
+	phase = &phases->list[phases->current];
+	if (!phase->rows)
+		phase->rows = row_totals_for_rows(sample);
+	row_totals_add_rows(phase->rows, sample);
+}
+
+static void add_row(const struct phase *phase, struct record *summary)
+{
+	struct row row = row_of(SCOPE_PHASE, MACHINE);
+	struct record sum;
+	double utilization;
+
+	record_copy_layout(&sum, summary);
+	row.verdict.reason = "The next mark came before the counters could be read";
+	if (phase->rows && (quality_has_numbers(summary->rows[MACHINE].flow.quality) ||
+			    record_is_probe_only(summary))) {
+		row_totals_write_rows(phase->rows, &sum);
+		row = sum.rows[MACHINE];
+		row.scope = SCOPE_PHASE;
+		row.verdict = verdict_of(&sum, phase->rows, summary);
+	} else if (phase->rows) {
+		row.verdict = summary->rows[MACHINE].verdict;
+	}
+	utilization = row.limit.utilization;
+	row.name = phase->name;
+	row.phase.count = phase->count;
+	row.phase.seconds = phase->rows ? to_billionths(phase->rows[MACHINE].seconds) : 0;
+	row.limit = limit_of_peak(NAN, NULL, FLAG_UNKNOWN);
+	row.limit.utilization = utilization;
+	record_add_copy(summary, &row);
+	record_free(&sum);
+}
+
+/* Appends a row for each phase, if there was any mark. */
+static void phases_write(const struct phases *phases, struct record *summary)
+{
+	summary->lists |= SCOPE_BIT(SCOPE_PHASE);
+	for (size_t i = 0; i < phases->count && phases->has_marks; i++)
+		add_row(&phases->list[i], summary);
+	if (phases->overflowed)
+		record_warn(summary,
+			    formatted("Phases past the first %d names are added up as (others).",
+				      PHASE_LIMIT));
+}
+
+bool phase_is_trivial(const char *name, double share_of_time)
+{
+	return text_equals(name, UNMARKED) && share_of_time < TRIVIAL_SHARE;
+}
+
+/* Leaves the struct empty. */
+static void phases_free(struct phases *phases)
+{
+	for (size_t i = 0; i < phases->count; i++)
+		free(phases->list[i].rows);
+	free(phases->list);
+	free(phases->run_id);
+	*phases = (struct phases){ 0 };
+}
+
+#define NOTABLE_SHARE 0.05
+
+/* Fills in the summary's net figures, if it has a baseline. */
+static void idle_subtract(struct record *summary)
+{
+	const struct flow *flow = &summary->rows[MACHINE].flow;
+	struct summary *figures = &summary->summary;
+
+	for (enum direction d = 0; d < DIRECTIONS; d++) {
+		double rate = flow->rate[d], idle = figures->baseline_rate[d], net_bytes = 0;
+
+		if (isnan(rate) || isnan(idle))
+			continue;
+		figures->net_rate[d] = fmax(rate - idle, 0);
+		if (rate > 0)
+			net_bytes = fmax((double)flow->bytes[d], 0) * figures->net_rate[d] / rate;
+		figures->net_bytes[d] = llround(fmin(net_bytes, 0x1p61));
+	}
+	if (figures->net_bytes[READ] != UNKNOWN && figures->net_bytes[WRITE] != UNKNOWN) {
+		figures->net_bytes[TOTAL] = figures->net_bytes[READ] + figures->net_bytes[WRITE];
+		figures->net_rate[TOTAL] = figures->net_rate[READ] + figures->net_rate[WRITE];
+	}
+}
+
+bool idle_changed_during(const struct record *summary)
+{
+	double rate = summary->rows[MACHINE].flow.rate[TOTAL];
+	double before = summary->summary.baseline_rate[TOTAL],
+	       after = summary->summary.baseline_after_rate;
+	double highest = fmax(before, after), lowest = fmin(fmin(before, after), rate);
+
+	if (isnan(before) || isnan(rate))
+		return false;
+	/*
+	 * With no baseline after the run, a fall shows only if the run's rate is below the
+	 * baseline.
+	 */
+	if (isnan(after))
+		return rate < before;
+	return highest - lowest > NOTABLE_SHARE * fmax(highest, rate - lowest);
+}
+
+/*
+ * Reads that are not counted as the COMMAND's have two sources. Other work grows with the run's
+ * length. Prefetches that the COMMAND's events miss grow with its reads. Only what neither source
+ * explains counts as a change.
+ */
+static double change_in_other_reads(const struct series *before, const struct series *after)
+{
+	struct series_part all = series_figure(before, after, NULL, "read_bytes"),
+			   own = series_figure(before, after, NULL, "command_read_bytes"),
+			   time = series_figure(before, after, NULL, "interval_seconds");
+	double was = all.before.median - own.before.median,
+	       is = all.after.median - own.after.median;
+	double by_time = was * (1 + time.median_change), by_reads = was * (1 + own.median_change);
+	double explained = fmax(fmin(is, fmax(by_time, by_reads)), fmin(by_time, by_reads));
+
+	return isnan(was) ? NAN : (is - explained) / time.after.median;
+}
+
+static struct series_part baseline_of(const struct series *before, const struct series *after,
+				      enum direction direction)
+{
+	return series_figure(before, after, NULL,
+			     formatted("baseline_%s_bytes_per_second", direction_names[direction]));
+}
+
+double idle_change_between(const struct series *before, const struct series *after)
+{
+	struct series_part idle = baseline_of(before, after, TOTAL);
+	double change = idle.after.median - idle.before.median;
+
+	return isnan(change) ? change_in_other_reads(before, after) : change;
+}
+
+bool idle_changed_between(const struct series *before, const struct series *after)
+{
+	return fabs(idle_change_between(before, after)) *
+		       series_median(after, NULL, "interval_seconds") >
+	       NOTABLE_SHARE * series_median(before, NULL, "total_bytes");
+}
+
+/*
+ * The rise in the median, after multiplying each side by its time raised to `power`. A power of 1
+ * turns rates into bytes, and -1 turns bytes into rates.
+ */
+static double rise_of(struct series_part figure, struct series_part time, int power)
+{
+	return figure.after.median * pow(time.after.median, power) -
+	       figure.before.median * pow(time.before.median, power);
+}
+
+double idle_rise_without(const struct series *before, const struct series *after, const char *phase,
+			 const char *key)
+{
+	enum direction direction = figure_direction(key);
+	int is_bytes = figure_is(key, FIGURES_THAT_ADD_UP);
+	struct series_part time = series_figure(before, after, phase, "interval_seconds");
+	double rise = rise_of(series_figure(before, after, phase, key), time, 0), idle, own, fall;
+
+	if (direction == DIRECTIONS)
+		return NAN;
+	idle = rise_of(baseline_of(before, after, direction), time, is_bytes);
+	if (!isnan(idle) || direction == WRITE)
+		return rise - idle;
+	own = rise_of(series_figure(before, after, NULL, "command_read_bytes"), time, is_bytes - 1);
+	if (!phase || isnan(own))
+		return own;
+	/*
+	 * The COMMAND's own reads are not known for a phase. So the phase's rise is bounded by the
+	 * rise in the whole run's own reads, and by its visible rise plus the fall in the idle
+	 * traffic.
+	 */
+	fall = fmax(-change_in_other_reads(before, after), 0) * pow(time.after.median, is_bytes);
+	return fmin(own, rise + fall);
+}
 
 /* A phase ends with its run. */
 static void add_to_timeline(struct summary_maker *maker, const struct record *record)
@@ -145,4 +371,106 @@ void summary_free(struct summary_maker *maker)
 	phases_free(&maker->phases);
 	timeline_free(&maker->timeline);
 	maker->block.usual_seconds = 0;
+}
+
+/* Consecutive runs share a summary, but a COMMAND's run has its own. */
+struct summariser {
+	struct consumer consumer;
+	struct consumer *next;
+	struct summary_maker maker;
+	bool has_several_runs;
+	struct record early_mark; /* a mark that came before any sample of its run */
+};
+
+/* `ending` is NULL unless the last run was a COMMAND's. */
+static void conclude(struct summariser *summariser, const struct record *ending)
+{
+	struct record summary;
+
+	if (summariser->maker.block.samples == 0)
+		return;
+	summary_make(&summariser->maker, summariser->has_several_runs ? NULL : ending, &summary);
+	if (ending && summariser->has_several_runs)
+		record_warn(&summary,
+			    "This includes the run of a command, whose own summary follows.");
+	summariser->next->take(summariser->next, &summary);
+	/* Before version 1.2, only its summary showed that a run was a COMMAND's. */
+	if (ending && summariser->has_several_runs)
+		summariser->next->take(summariser->next, ending);
+	record_free(&summary);
+	summary_free(&summariser->maker);
+	summariser->has_several_runs = false;
+}
+
+static bool is_in_run_of(const struct summariser *summariser, const struct record *record)
+{
+	const struct block *block = &summariser->maker.block;
+
+	return block->samples > 0 && text_equals(block->last.run.id, record->run.id);
+}
+
+static void take_mark(struct summariser *summariser, const struct record *mark)
+{
+	if (is_in_run_of(summariser, mark)) {
+		summary_add(&summariser->maker, mark);
+	} else {
+		record_free(&summariser->early_mark);
+		record_copy(&summariser->early_mark, mark);
+	}
+}
+
+static void take_sample(struct summariser *summariser, const struct record *sample)
+{
+	if (continuity_ends_summary(&summariser->maker.block.last, sample))
+		conclude(summariser, NULL);
+	else
+		summariser->has_several_runs |= !is_in_run_of(summariser, sample);
+	if (text_equals(summariser->early_mark.run.id, sample->run.id) &&
+	    summariser->early_mark.rows)
+		summary_add(&summariser->maker, &summariser->early_mark);
+	record_free(&summariser->early_mark);
+	summary_add(&summariser->maker, sample);
+}
+
+static void take(struct consumer *consumer, const struct record *record)
+{
+	struct summariser *summariser = (struct summariser *)consumer;
+
+	if (record->type == RECORD_SAMPLE && !record->repeated)
+		take_sample(summariser, record);
+	if (record->type == RECORD_MARK && !record->repeated)
+		take_mark(summariser, record);
+	if (record_is(record, OF_SERIES) && !record->repeated)
+		conclude(summariser, NULL);
+	if (record->type == RECORD_SUMMARY && !record->repeated) {
+		if (is_in_run_of(summariser, record)) {
+			if (record_ends_command(record))
+				conclude(summariser, record);
+			return;
+		}
+		/* This summary came without its samples, so it is all that we know of its run. */
+		conclude(summariser, NULL);
+	}
+	summariser->next->take(summariser->next, record);
+}
+
+static void finish(struct consumer *consumer, enum ending ending)
+{
+	struct summariser *summariser = (struct summariser *)consumer;
+
+	/* After a failure, the samples so far are still written, but are not summarised. */
+	if (ending != ENDING_FAILED)
+		conclude(summariser, NULL);
+	consumer_finish(summariser->next, ending);
+	summary_free(&summariser->maker);
+	record_free(&summariser->early_mark);
+	free(summariser);
+}
+
+struct consumer *summariser_open(struct consumer *next)
+{
+	struct summariser *summariser = memory_zeroed(1, sizeof *summariser);
+
+	*summariser = (struct summariser){ { take, .finish = finish }, .next = next };
+	return &summariser->consumer;
 }

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "analysis/row_totals.h"
+#include "analysis/totals.h"
+#include "model/record.h"
 
 /*
  * `sum` is the result of row_totals_write_rows() for `all`. If `sum` is a phase, `whole` is the

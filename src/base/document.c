@@ -1,12 +1,12 @@
 #include "base/document.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <json.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/json_parse.h"
 #include "base/parse.h"
 #include "base/text.h"
 

@@ -1,14 +1,39 @@
-/*
- * Checked access to a JSON file that a person wrote. The first mistake goes into the diag with
- * its file and key; after it, every call does nothing, so callers check once at the end.
- */
+/* Reading JSON. */
 #pragma once
 
+#include <errno.h>
+#include <json.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "base/diag.h"
+#include "base/memory.h"
+
+/* json-c's parser, for the two places that read JSON. */
+
+/* Before json-c 0.15, strict mode refuses anything that follows a value on its line. */
+#ifndef JSON_TOKENER_ALLOW_TRAILING_CHARS
+#define JSON_TOKENER_ALLOW_TRAILING_CHARS 0
+#endif
+
+/* Ends the program if memory runs out, because json-c may then skip some text and carry on. */
+static inline struct json_object *json_parse(struct json_tokener *tokener, const char *text,
+					     size_t size)
+{
+	struct json_object *value;
+
+	errno = 0;
+	value = json_tokener_parse_ex(tokener, text, (int)size);
+	if (errno == ENOMEM)
+		memory_exhausted();
+	return value;
+}
+
+/*
+ * Checked access to a JSON file that a person wrote. The first mistake goes into the diag with
+ * its file and key; after it, every call does nothing, so callers check once at the end.
+ */
 
 struct document {
 	const char *file;

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
-#include "base/names.h"
+#include "base/text.h"
 
 struct json_object;
 

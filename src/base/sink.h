@@ -1,12 +1,56 @@
-/* Where text goes. Writing never waits for a reader: what does not fit stays pending. */
+/* Writing to files and streams, without waiting for them. */
 #pragma once
 
+#include <poll.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
 #include "base/buffer.h"
 #include "base/diag.h"
-#include "base/waits.h"
+
+/* What one part of the program wants the loop to wait for. A zeroed one waits for nothing. */
+
+enum { WAITS_LIMIT = 4 };
+enum { AT_ONCE = 1 }; /* a deadline that has passed */
+
+struct waits {
+	struct pollfd fds[WAITS_LIMIT]; /* the loop fills in their revents */
+	size_t count;
+	int64_t until_ns; /* on CLOCK_MONOTONIC; 0 for no deadline */
+};
+
+static inline void waits_add(struct waits *waits, int fd, short events)
+{
+	waits->fds[waits->count++] = (struct pollfd){ fd, events, 0 };
+}
+
+static inline void waits_end_by(struct waits *waits, int64_t due_ns)
+{
+	if (!waits->until_ns || due_ns < waits->until_ns)
+		waits->until_ns = due_ns;
+}
+
+/* The revents that the last wait reported for this descriptor. */
+static inline int waits_found(const struct waits *waits, int fd)
+{
+	int found = 0;
+
+	for (size_t i = 0; i < waits->count; i++)
+		found |= waits->fds[i].fd == fd ? waits->fds[i].revents : 0;
+	return found;
+}
+
+/* One writer for each file, among all copies of imctop. */
+
+/*
+ * Opens `path`, creating it if need be, and locks it if it is a regular file. The lock ends when
+ * this process closes any descriptor of that file. Returns the descriptor, or -1 with errno set.
+ */
+int lock_open(const char *path, int flags, struct diag *diag);
+
+/* Where text goes. Writing never waits for a reader: what does not fit stays pending. */
 
 struct sink {
 	int fd;		  /* -1 for a FIFO that has no reader yet */

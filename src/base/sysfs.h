@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 #include "base/diag.h"
-#include "base/names.h"
+#include "base/text.h"
 
 /*
  * One byte more than the kernel accepts, so that the kernel rejects a path that we had to truncate.

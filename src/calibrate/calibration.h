@@ -1,8 +1,11 @@
-/* The outcome of --calibrate: a known load compared with what the counters saw. */
+/* The figures of a calibration. */
 #pragma once
 
 #include "machine/calibration_file.h"
-#include "probe/comparison.h"
+#include "machine/machine.h"
+#include "measure/check.h"
+
+/* The outcome of --calibrate: a known load compared with what the counters saw. */
 
 enum agreement { VERDICT_UNCHECKED, VERDICT_AGREES, VERDICT_DISAGREES };
 
@@ -92,3 +95,17 @@ const char *calibration_disturbance(const struct calibration *calibration);
 const char *calibration_objection(const struct calibration *calibration);
 
 void calibration_free(struct calibration *calibration);
+
+/* Latency against bandwidth. */
+
+/* False if the first point was lost, so that the curve begins under load. */
+bool curve_has_idle_point(const struct curve *curve);
+
+/* The lowest rate above which the latency is always at least twice the idle latency; or NAN. */
+double curve_knee(const struct curve *curve);
+
+/* --save: turns a calibration into what later runs will read. */
+
+/* Fails if the calibration is not to be trusted, and then leaves the file unchanged. */
+int calibration_save(const struct calibration *calibration, const struct machine *machine,
+		     const char *path, struct diag *diag);

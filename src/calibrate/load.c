@@ -5,12 +5,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
-#include "base/compare.h"
 #include "base/memory.h"
-#include "machine/affinity.h"
-#include "probe/burst.h"
-#include "probe/medians.h"
+#include "machine/resources.h"
+#include "measure/burst.h"
 
 enum { LEAST_CHAINS = 10, PAGES_ASKED_ABOUT = 64 };
 

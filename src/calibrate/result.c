@@ -2,14 +2,13 @@
 
 #include <stdlib.h>
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
 #include "base/json_write.h"
 #include "base/memory.h"
-#include "base/rounding.h"
 #include "base/text.h"
-#include "calibrate/curve.h"
+#include "calibrate/calibration.h"
 #include "model/fields.h"
-#include "report/plot.h"
+#include "report/canvas.h"
 
 static const char *const outcome_names[] = {
 	[VERDICT_UNCHECKED] = "unchecked",

@@ -2,19 +2,14 @@
 
 #include <stdlib.h>
 
-#include "base/compare.h"
-#include "base/memory.h"
+#include "base/sink.h"
 #include "calibrate/mapping.h"
-#include "calibrate/placement.h"
-#include "calibrate/progress.h"
 #include "calibrate/result.h"
-#include "calibrate/save.h"
-#include "machine/affinity.h"
-#include "machine/budget.h"
-#include "machine/cpu_time.h"
-#include "probe/probe.h"
+#include "machine/resources.h"
+#include "measure/burst.h"
+#include "measure/counting.h"
+#include "measure/probe.h"
 #include "report/canvas.h"
-#include "source/counting.h"
 
 /* Short enough to poll 32-bit counters between rounds. */
 #define ROUND_NS (400 * NS_PER_MS)

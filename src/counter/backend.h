@@ -1,7 +1,7 @@
 /* The interface of the counting back ends. Code outside this directory treats them all alike. */
 #pragma once
 
-#include "counter/reading.h"
+#include "counter/tally.h"
 #include "machine/machine.h"
 
 /* The open counters of a plan. */

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
 #include "base/memory.h"
-#include "counter/coverage.h"
+#include "counter/cores.h"
 #include "counter/perf_event.h"
-#include "machine/permission.h"
+#include "machine/diagnosis.h"
 
 /* Part of a command's CPU time goes into its exec and its exit, outside of its events. */
 #define LEAST_FOLLOWED_SHARE 0.5

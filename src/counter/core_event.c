@@ -7,7 +7,7 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "counter/perf_event.h"
-#include "machine/cpu_name.h"
+#include "machine/cpu.h"
 
 static const struct {
 	const char *name;

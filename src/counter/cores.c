@@ -1,12 +1,262 @@
-/* The back end that estimates the traffic from the cores' own events. */
+#include "counter/cores.h"
+
 #include <limits.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
-#include "counter/core_counters.h"
+#include "counter/backend.h"
 #include "counter/core_event.h"
 #include "counter/perf_event.h"
-#include "machine/permission.h"
+#include "counter/tally.h"
+#include "machine/diagnosis.h"
+
+/*
+ * The events are not grouped: a guest may have fewer counters than the sum has terms, and reading
+ * an inherited group fails while children come and go.
+ */
+
+struct count {
+	uint64_t value, enabled_ns, running_ns;
+};
+
+struct event {
+	int fd;
+	int cpu;
+	size_t group, counter; /* in the plan */
+	struct count last, delta;
+};
+
+struct core_counters {
+	struct counters base;
+	const struct plan *plan;
+	pid_t command;
+	struct sum *sums; /* for each group */
+	/* For each group: the CPUs that are open, or are on another socket. */
+	struct cpu_list *known;
+	struct event *events;
+	size_t event_count;
+};
+
+int socket_of_cpu(const char *root, int cpu)
+{
+	struct cpu_place place;
+	struct diag ignored;
+
+	return cpu_locate(root, cpu, true, &place, &ignored) ? 0 : place.socket;
+}
+
+/* The CPUs on which the events of a group's core PMU can be opened now. */
+static struct cpu_list core_counters_cpus(const struct plan *plan, const struct group_plan *group)
+{
+	struct cpu_list cpus;
+	struct diag ignored;
+
+	core_pmu_cpus(&(struct pmu){ plan->root, group->pmu }, &cpus, &ignored);
+	cpu_list_keep_online("", &cpus);
+	return cpus;
+}
+
+/* Returns 0 or -errno. */
+static int open_cpu(struct core_counters *counters, size_t index, int cpu)
+{
+	const struct group_plan *group = &counters->plan->groups[index];
+
+	for (size_t i = 0; i < group->counter_count; i++) {
+		struct perf_event_attr attr = core_event_describe(counters->plan->root, group->type,
+								  group->counters[i].config);
+		int fd;
+
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+		attr.inherit = attr.disabled = attr.enable_on_exec = attr.exclude_kernel =
+			counters->command >= 0;
+		fd = perf_event_open(&attr, counters->command, cpu, -1);
+		if (fd < 0)
+			return fd;
+		*APPEND(counters->events, counters->event_count) =
+			(struct event){ fd, cpu, index, .counter = i };
+	}
+	return 0;
+}
+
+static void close_events_from(struct core_counters *counters, size_t first)
+{
+	while (counters->event_count > first)
+		close(counters->events[--counters->event_count].fd);
+}
+
+/* Opens those of the group's CPUs that are new. Returns the last error, as -errno. */
+static int open_new_cpus(struct core_counters *counters, size_t index)
+{
+	const struct plan *plan = counters->plan;
+	struct cpu_list cpus = core_counters_cpus(plan, &plan->groups[index]);
+	int result = 0;
+
+	FOR_EACH_CPU(cpu, &cpus) {
+		size_t before = counters->event_count;
+		int error = 0;
+
+		if (cpu_list_has(&counters->known[index], cpu))
+			continue;
+		if (socket_of_cpu(plan->root, cpu) == plan->groups[index].socket) {
+			error = open_cpu(counters, index, cpu);
+			/*
+			 * ENODEV means that the CPU is offline. Otherwise it has been running
+			 * without being counted.
+			 */
+			counters->sums[index].any_uncounted |= error != -ENODEV;
+		}
+		if (error)
+			close_events_from(counters, before);
+		else
+			cpu_list_add(&counters->known[index], cpu);
+		result = error && error != -ENODEV ? error : result;
+	}
+	return result;
+}
+
+/* An event stops for good when its CPU goes offline. */
+static bool read_event(const struct core_counters *counters, struct event *event)
+{
+	struct count now;
+
+	if (read(event->fd, &now, sizeof now) != sizeof now)
+		return false;
+	event->delta = (struct count){ now.value - event->last.value,
+				       now.enabled_ns - event->last.enabled_ns,
+				       now.running_ns - event->last.running_ns };
+	event->last = now;
+	return counters->command >= 0 || event->delta.enabled_ns > 0;
+}
+
+static void forget_cpu(struct core_counters *counters, size_t group, int cpu)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < counters->event_count; i++) {
+		if (counters->events[i].group == group && counters->events[i].cpu == cpu)
+			close(counters->events[i].fd);
+		else
+			counters->events[kept++] = counters->events[i];
+	}
+	counters->event_count = kept;
+	cpu_list_remove(&counters->known[group], cpu);
+}
+
+/* A CPU's events are next to each other, in the order of their counters. */
+static struct coverage read_events(struct core_counters *counters)
+{
+	struct coverage all = { 0 };
+
+	for (size_t i = 0; i < counters->event_count;) {
+		struct event *event = &counters->events[i];
+
+		if (read_event(counters, event)) {
+			coverage_add(&all, event->delta.enabled_ns, event->delta.running_ns,
+				     counters->plan->groups[event->group].counter_count);
+			i++;
+		} else {
+			i -= event->counter;
+			forget_cpu(counters, event->group, event->cpu);
+		}
+	}
+	return all;
+}
+
+static bool has_events(const struct core_counters *counters, size_t group)
+{
+	for (size_t i = 0; i < counters->event_count; i++)
+		if (counters->events[i].group == group)
+			return true;
+	return false;
+}
+
+/*
+ * A kind of core whose CPUs are all offline causes no traffic. Its group counts as idle and not as
+ * missing, provided that another kind of core was counted on its socket.
+ */
+static void count_offline_groups_as_idle(struct core_counters *counters)
+{
+	const struct plan *plan = counters->plan;
+
+	for (size_t g = 0; g < plan->group_count; g++) {
+		if (has_events(counters, g))
+			continue;
+		for (size_t other = 0; other < plan->group_count; other++)
+			if (plan->groups[other].socket == plan->groups[g].socket)
+				counters->sums[g].any_counted |= counters->sums[other].any_counted;
+	}
+}
+
+static void core_counters_read(struct counters *base, struct reading *readings)
+{
+	struct core_counters *counters = (struct core_counters *)base;
+	int64_t began_ns = clock_ns(CLOCK_MONOTONIC_RAW);
+	struct coverage all = read_events(counters);
+
+	for (size_t i = 0; i < counters->event_count; i++) {
+		const struct event *event = &counters->events[i];
+		struct sum *sum = &counters->sums[event->group];
+		double share = counters->command >= 0 ? coverage_share(&all, true) :
+							(double)event->delta.running_ns /
+								(double)event->delta.enabled_ns;
+
+		sum->any_counted |= share > 0;
+		sum->any_uncounted |=
+			share == 0 ||
+			(counters->command >= 0 &&
+			 coverage_is_starved(&all,
+					     counters->plan->groups[event->group].counter_count));
+		if (share > 0)
+			sum->reading.counts[event->counter] +=
+				(uint64_t)fmin((double)event->delta.value / share, 0x1p62);
+	}
+	count_offline_groups_as_idle(counters);
+	for (size_t g = 0; g < counters->plan->group_count; g++)
+		readings[g] = sum_finish(&counters->sums[g], began_ns);
+	for (size_t g = 0; g < counters->plan->group_count && counters->command < 0; g++)
+		open_new_cpus(counters, g);
+}
+
+static void core_counters_close(struct counters *base)
+{
+	struct core_counters *counters = (struct core_counters *)base;
+
+	close_events_from(counters, 0);
+	free(counters->events);
+	free(counters->sums);
+	free(counters->known);
+	free(counters);
+}
+
+/* Counts `command` and its children, or with -1 the whole machine. Returns NULL on failure. */
+static struct counters *core_counters_open(const struct plan *plan, pid_t command,
+					   struct diag *diag)
+{
+	struct core_counters *counters = memory_zeroed(1, sizeof *counters);
+
+	*counters = (struct core_counters){
+		{ core_counters_read, core_counters_close, NULL },
+		plan,
+		command,
+		.sums = memory_zeroed(plan->group_count, sizeof *counters->sums),
+		.known = memory_zeroed(plan->group_count, sizeof *counters->known),
+	};
+	for (size_t g = 0; g < plan->group_count; g++) {
+		int error = open_new_cpus(counters, g);
+
+		if (error) {
+			diagnose_perf_error(plan->root, plan->groups[g].pmu, -error, diag);
+			core_counters_close(&counters->base);
+			return NULL;
+		}
+	}
+	return &counters->base;
+}
+
+/* The back end that estimates the traffic from the cores' own events. */
 
 static void add_counters(struct group_plan *group, size_t channel, const struct core_event *event,
 			 enum counter_kind kind)

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
-#include "base/compare.h"
 #include "base/memory.h"
 #include "counter/backend.h"
 #include "machine/pci.h"

@@ -1,7 +1,6 @@
 #include "counter/tally.h"
 
 #include "base/clock.h"
-#include "counter/wrap.h"
 
 /* Occupancy and energy counters normally advance far faster than counts of cache lines. */
 #define OTHER_CEILING 0x1p46

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
 #include "base/json_write.h"
 #include "base/memory.h"
 #include "base/sink.h"

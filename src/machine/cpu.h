@@ -1,4 +1,4 @@
-/* What the processor is, and where each logical CPU sits. */
+/* The CPUs. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #include "base/diag.h"
+
+/* What the processor is, and where each logical CPU sits. */
 
 enum { CPU_LIMIT = 8192 }; /* the kernel's largest NR_CPUS */
 
@@ -113,3 +115,21 @@ static inline int cpu_list_count(const struct cpu_list *list)
 	for (const struct cpu_list *cpu##_in = (list), *cpu##_once = cpu##_in; cpu##_once; \
 	     cpu##_once = NULL)                                                            \
 		for (int(cpu) = -1; ((cpu) = cpu_list_next(cpu##_in, cpu)) >= 0;)
+
+/* A CPU's name for people. Arm's kernel gives only numbers. */
+
+/* Temporary text, which is empty if nothing is known. */
+const char *cpu_name(const struct cpu_identity *cpu);
+
+/* How long each CPU has been idle, from /proc/stat. */
+
+struct cpu_times {
+	int64_t taken_ns;
+	struct cpu_list cpus; /* the CPUs that were online */
+	double *idle_seconds; /* by CPU; the caller frees it */
+};
+
+struct cpu_times cpu_times_read(void);
+
+/* The seconds for which the CPU was busy between two readings; 0 if it was offline at either. */
+double cpu_times_busy(const struct cpu_times *before, const struct cpu_times *after, int cpu);

@@ -1,14 +1,225 @@
 #include "machine/diagnosis.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
-#include "machine/cpu_name.h"
-#include "machine/kernel_advice.h"
+#include "machine/cpu.h"
 #include "machine/pci.h"
-#include "machine/permission.h"
+
+/* Where to get a newer kernel. An ordinary upgrade never changes the series. */
+
+#define STILL_RISING UINT_MAX
+
+/* The newest kernel of each release, the older releases first. */
+static const struct kernel_package {
+	const char *id; /* this and `version` are as in os-release */
+	const char *version;
+	const char *name;
+	unsigned series;
+	const char *package;
+} packages[] = {
+	{ "debian", "12", "Debian 12", KERNEL_SERIES(6, 12), "linux-image-6.12-amd64" },
+	{ "debian", "13", "Debian 13, with backports enabled", STILL_RISING,
+	  "-t trixie-backports linux-image-amd64" },
+	{ "ubuntu", "22.04", "Ubuntu 22.04", KERNEL_SERIES(6, 8), "linux-generic-hwe-22.04" },
+	{ "ubuntu", "24.04", "Ubuntu 24.04", STILL_RISING, "linux-generic-hwe-24.04" },
+};
+
+/* Distributions without apt, matched by ID or ID_LIKE. The first that matches counts. */
+static const struct {
+	const char *id;
+	const char *advice;
+} other_distributions[] = {
+	{ "rhel",
+	  "This distribution adds drivers to its older series, so its newest kernel may do.\n"
+	  "Install that, and reboot:\n    sudo dnf upgrade kernel" },
+	{ "fedora", "Install the newest kernel, and reboot:\n    sudo dnf upgrade kernel" },
+	{ "suse", "Install the newest kernel, and reboot:\n    sudo zypper update kernel-default" },
+	{ "arch", "Install the newest kernel, and reboot:\n    sudo pacman -Syu linux" },
+};
+
+/* The running kernel's KERNEL_SERIES(), or 0 if it is unknown. */
+static unsigned kernel_series(const char *root)
+{
+	struct sysfs_file release;
+	unsigned series;
+
+	sysfs_read(&release, "%s/proc/sys/kernel/osrelease", root);
+	return parse_kernel_series(release.text, &series) ? series : 0;
+}
+
+/* The value without its quotes, within `file`; "" if the key is absent. */
+static const char *os_release(const char *root, const char *key, struct sysfs_file *file)
+{
+	char *rest = file->text;
+
+	sysfs_read(file, "%s/etc/os-release", root);
+	for (char *line; (line = strsep(&rest, "\r\n"));) {
+		if (strcmp(strsep(&line, "="), key) == 0 && line) {
+			line += strspn(line, "\"'");
+			return strsep(&line, "\"'");
+		}
+	}
+	return "";
+}
+
+/* Whether /etc/os-release has this name, such as "ubuntu", in ID or ID_LIKE. */
+static bool distribution_is(const char *root, const char *id)
+{
+	struct sysfs_file file;
+
+	return strcmp(os_release(root, "ID", &file), id) == 0 ||
+	       strstr(os_release(root, "ID_LIKE", &file), id);
+}
+
+/*
+ * This release's package if it is new enough, or else that of the first later release that has one.
+ */
+static const struct kernel_package *find_package(const char *id, const char *version,
+						 unsigned needed)
+{
+	for (size_t i = 0; i < COUNT_OF(packages); i++)
+		if (strcmp(packages[i].id, id) == 0 && packages[i].series >= needed &&
+		    strverscmp(packages[i].version, version) >= 0)
+			return &packages[i];
+	return NULL;
+}
+
+static void offer(const struct kernel_package *package, struct diag *diag)
+{
+	diag_append(diag, "\n    sudo apt-get install %s    # %s", package->package, package->name);
+}
+
+static const char *advice_without_apt(const char *root)
+{
+	for (size_t i = 0; i < COUNT_OF(other_distributions); i++)
+		if (distribution_is(root, other_distributions[i].id))
+			return other_distributions[i].advice;
+	return "Install your distribution's newest kernel, and reboot.";
+}
+
+/*
+ * Appends advice on installing the series `needed` or later. If `needed` is 0, or the running
+ * kernel is already that new, the advice is for any later series than the running one.
+ */
+static void kernel_advise_upgrade(const char *root, unsigned needed, struct diag *diag)
+{
+	struct sysfs_file id_file, version_file;
+	const char *id = os_release(root, "ID", &id_file);
+	const char *version = os_release(root, "VERSION_ID", &version_file);
+	unsigned running = kernel_series(root);
+	const struct kernel_package *package;
+
+	if (needed > running) {
+		diag_append(diag, "It needs Linux %u.%u or later.", needed / 1000, needed % 1000);
+	} else {
+		diag_append(diag, "It needs a later series of Linux than this one.");
+		needed = running ? running + 1 : STILL_RISING;
+	}
+	if (*id && !distribution_is(root, "debian") && !distribution_is(root, "ubuntu")) {
+		diag_append(diag, " %s", advice_without_apt(root));
+		return;
+	}
+	package = *version ? find_package(id, version, needed) : NULL;
+	if (!package) {
+		diag_append(diag,
+			    " Install your distribution's newest kernel, and reboot. For example:");
+		offer(find_package("debian", "", needed), diag);
+		offer(find_package("ubuntu", "", needed), diag);
+		return;
+	}
+	diag_append(diag, strcmp(package->version, version) == 0 ?
+				  " Install that, and reboot:" :
+				  " This release has no such kernel, so upgrade to a later one. "
+				  "Then install the kernel, and reboot:");
+	offer(package, diag);
+}
+
+/* CRI-O makes the same file, and has the same seccomp profile. */
+static bool in_podman(const char *root)
+{
+	return sysfs_exists("%s/run/.containerenv", root);
+}
+
+static bool in_container(const char *root)
+{
+	return (!*root && getenv("KUBERNETES_SERVICE_HOST")) ||
+	       sysfs_exists("%s/.dockerenv", root) || in_podman(root) ||
+	       sysfs_exists("%s/run/systemd/container", root) ||
+	       sysfs_exists("%s/run/secrets/kubernetes.io", root);
+}
+
+static void diagnose_paranoid(long level, struct diag *diag)
+{
+	enum { DEBIAN = 3, UBUNTU = 4 };
+
+	diag_set(diag, PROBLEM_PARANOID,
+		 "not permitted to count: kernel.perf_event_paranoid is %ld%s. Run as root:\n"
+		 "    sudo imctop\n",
+		 level,
+		 level == DEBIAN ? " (Debian's default)" :
+		 level == UBUNTU ? " (Ubuntu's default)" :
+				   "");
+	if (level == DEBIAN)
+		diag_append(diag, "CAP_PERFMON is not enough at this level. ");
+	else
+		diag_append(diag,
+			    "Or give the program only the capability that it needs%s:\n"
+			    "    sudo setcap cap_perfmon=ep \"$(command -v imctop)\"\n",
+			    level == UBUNTU ? ", which Ubuntu's recent kernels accept" : "");
+	diag_append(diag, "Or let every user count, until the next boot:\n"
+			  "    sudo sysctl kernel.perf_event_paranoid=0");
+}
+
+void diagnose_perf_error(const char *root, const char *what, int error, struct diag *diag)
+{
+	struct sysfs_file paranoid;
+	long level;
+
+	/* The profile gives EPERM without CAP_SYS_ADMIN, and ENOSYS with that capability alone. */
+	if ((error == EPERM || error == ENOSYS) && in_podman(root)) {
+		diag_set(
+			diag, PROBLEM_CONTAINER_DENIED,
+			"this container is not permitted to count (%s).\n"
+			"The default seccomp profile of Podman and CRI-O may need both capabilities:\n"
+			"    sudo podman run --cap-add PERFMON,SYS_ADMIN --pid=host --cgroupns=host IMAGE\n"
+			"Under Kubernetes, add both to its securityContext.",
+			strerror(error));
+		return;
+	}
+	if (error != EACCES && error != EPERM) {
+		diag_set_errno(diag, error, "cannot count %s", what);
+		if (error == EINVAL || error == ENOENT || error == EOPNOTSUPP)
+			diag_append(
+				diag,
+				".\nThe kernel refuses the event or its group. Compare "
+				"imctop --list with the PMU's format and its number of counters.");
+		return;
+	}
+	sysfs_read(&paranoid, "%s/proc/sys/kernel/perf_event_paranoid", root);
+	level = strtol(paranoid.text, NULL, 10);
+	/* A container's root lacks the capabilities, and its seccomp filter gives EPERM. */
+	if (in_container(root) && (error == EPERM || geteuid() == 0))
+		diag_set(diag, PROBLEM_CONTAINER_DENIED,
+			 "this container is not permitted to count (%s). Add the capability:\n"
+			 "    docker run --cap-add %s --pid=host --cgroupns=host IMAGE\n"
+			 "Under Kubernetes, add the same capability to its securityContext.",
+			 strerror(error), level > 2 ? "SYS_ADMIN" : "PERFMON");
+	else if (error == EACCES && level > 0)
+		diagnose_paranoid(level, diag);
+	else
+		diag_set(diag, PROBLEM_NOT_PERMITTED,
+			 "not permitted to count %s (%s). Run as root, outside any sandbox:\n"
+			 "    sudo imctop",
+			 what, strerror(error));
+}
 
 static const struct driver {
 	const char *vendor;

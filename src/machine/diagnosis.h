@@ -1,8 +1,17 @@
-/* Why this machine cannot be measured, and what to do about it. */
+/* Why counting fails, and the remedy. */
 #pragma once
+
+#include <stdbool.h>
 
 #include "base/diag.h"
 #include "machine/machine.h"
+
+/* Why the kernel refuses an event, and how to get permission. */
+
+/* Explains in `diag` why perf_event_open(2) failed with `error` for the event called `what`. */
+void diagnose_perf_error(const char *root, const char *what, int error, struct diag *diag);
+
+/* Why this machine cannot be measured, and what to do about it. */
 
 /*
  * Explains why no description fits the machine's PMUs. The machine's plan must have the platform

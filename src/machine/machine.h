@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "machine/findings.h"
-#include "machine/memory/dimm.h"
+#include "machine/dimm.h"
+#include "machine/plan.h"
 #include "machine/topology.h"
 
 struct machine_request {

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "machine/platform/platform.h"
+#include "machine/platform.h"
 
 /* The memory controller's name as temporary text, or NULL if it is on no PCI bus. Takes 10 ms. */
 const char *pci_name_controller(const char *root, const struct platform *platform);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
-#include "base/compare.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/text.h"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/ranking.h"

@@ -1,8 +1,8 @@
 #include "model/limit.h"
 
-#include "base/rounding.h"
+#include "base/arithmetic.h"
 #include "base/text.h"
-#include "model/figure.h"
+#include "model/fields.h"
 
 /* Above this utilization, a derived peak is more likely to be wrong than to be really exceeded. */
 #define BELIEVABLE_UTILIZATION 1.1

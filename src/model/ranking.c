@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
 #include "base/memory.h"
-#include "base/rounding.h"
 #include "base/text.h"
-#include "model/figure.h"
+#include "model/fields.h"
 
 bool row_is_others(const struct row *row)
 {

@@ -1,12 +1,157 @@
 #include "model/record.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/fields.h"
 #include "model/timeline.h"
+
+#define BIN_RATIO 1.005
+
+static double bin_of(double rate)
+{
+	return floor(log(rate + 1) / log(BIN_RATIO));
+}
+
+/* The index of the first bin whose rate is not below this one. */
+static size_t place_of(const struct histogram *histogram, double rate)
+{
+	size_t low = 0, high = histogram->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (histogram->bins[middle].highest < rate)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static struct rate_bin *bin_for(struct histogram *histogram, double rate)
+{
+	size_t place = place_of(histogram, rate);
+	double bin = bin_of(rate);
+	struct rate_bin *bins = histogram->bins;
+
+	if (place < histogram->count && bin_of(bins[place].highest) == bin)
+		return &bins[place];
+	if (place > 0 && bin_of(bins[place - 1].highest) == bin)
+		return &bins[place - 1];
+	bins = histogram->bins = memory_resize(bins, histogram->count + 1, sizeof *bins);
+	memmove(bins + place + 1, bins + place, (histogram->count++ - place) * sizeof *bins);
+	bins[place] = (struct rate_bin){ 0 };
+	return &bins[place];
+}
+
+void histogram_add(struct histogram *histogram, double rate, double seconds)
+{
+	struct rate_bin *bin;
+
+	if (!isfinite(rate))
+		return;
+	bin = bin_for(histogram, rate);
+	bin->highest = fmax(bin->highest, rate);
+	bin->seconds = to_billionths(bin->seconds + seconds);
+}
+
+double histogram_percentile(const struct histogram *histogram, double share)
+{
+	double seconds = 0, all = 0;
+
+	for (size_t i = 0; i < histogram->count; i++)
+		all += histogram->bins[i].seconds;
+	for (size_t i = 0; i < histogram->count; i++) {
+		seconds += histogram->bins[i].seconds;
+		if (seconds > 0 && seconds >= share * all * (1 - 1e-9))
+			return histogram->bins[i].highest;
+	}
+	return NAN;
+}
+
+struct histogram histogram_copy(const struct histogram *histogram)
+{
+	return (struct histogram){ memory_copy(histogram->bins, histogram->count,
+					       sizeof *histogram->bins),
+				   histogram->count };
+}
+
+void histogram_free(struct histogram *histogram)
+{
+	free(histogram->bins);
+	*histogram = (struct histogram){ 0 };
+}
+
+enum { FUNCTIONS_KEPT = 20 };
+
+struct function {
+	const char *name;
+	uint64_t events;
+};
+
+const char *profile_call_name(const struct profile *profile, const struct call *call)
+{
+	if (call->function || !call->file)
+		return text_or(call->function, "[unknown]");
+	if (!profile->has_symbols)
+		return formatted("%s+0x%" PRIx64, basename(call->file), call->offset);
+	return *call->file == '[' ? call->file : formatted("[%s]", basename(call->file));
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct function *)a)->name, ((const struct function *)b)->name);
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+
+	return a->events != b->events ? ORDER(b->events, a->events) : by_name(a, b);
+}
+
+void profile_add_functions(const struct profile *profile, struct record *summary)
+{
+	static const struct call unknown;
+	struct function *functions = memory_zeroed(profile->count, sizeof *functions);
+	size_t count = 0;
+	double all = 0;
+
+	for (size_t i = 0; i < profile->count; i++) {
+		const struct call_stack *stack = &profile->stacks[i];
+		const struct call *innermost =
+			stack->depth ? &stack->calls[stack->depth - 1] : &unknown;
+
+		functions[i] =
+			(struct function){ profile_call_name(profile, innermost), stack->events };
+		all += (double)stack->events;
+	}
+	memory_sort(functions, profile->count, sizeof *functions, by_name);
+	for (size_t i = 0; i < profile->count; i++) {
+		if (count > 0 && by_name(&functions[count - 1], &functions[i]) == 0)
+			functions[count - 1].events += functions[i].events;
+		else
+			functions[count++] = functions[i];
+	}
+	memory_sort(functions, count, sizeof *functions, heaviest_first);
+	summary->lists |= SCOPE_BIT(SCOPE_FUNCTION);
+	for (size_t i = 0; i < count && i < FUNCTIONS_KEPT && functions[i].events > 0; i++) {
+		struct row row = row_of(SCOPE_FUNCTION, MACHINE);
+
+		row.name = functions[i].name;
+		row.function_share = to_millionths((double)functions[i].events / all);
+		record_add_copy(summary, &row);
+	}
+	summary->summary.function_event = record_keep(summary, profile->event);
+	summary->summary.function_samples = count_of(profile->samples);
+	free(functions);
+}
 
 /*
  * A mark or a run's end cuts an interval short. Counters are read one after another, so over a few

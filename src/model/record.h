@@ -1,11 +1,73 @@
-/* What flows from a source to the consumers, whether it was measured or replayed. */
+/* The items of the stream. */
 #pragma once
 
-#include "base/names.h"
-#include "model/histogram.h"
-#include "model/profile.h"
-#include "model/record_type.h"
-#include "probe/comparison.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/text.h"
+#include "measure/check.h"
+#include "model/row.h"
+
+/* How long each rate lasted, for percentiles. Merging two histograms loses no further precision. */
+
+/* Rates that are within 0.5% of each other share a bin. */
+struct rate_bin {
+	double highest; /* the highest rate measured in this bin */
+	double seconds;
+};
+
+/* A zeroed histogram is empty. It has only the bins that are in use, in rising order. */
+struct histogram {
+	struct rate_bin *bins;
+	size_t count;
+};
+
+/* An unknown rate is left out. */
+void histogram_add(struct histogram *histogram, double rate, double seconds);
+
+/* The rate that was not exceeded for this share of the time, or NAN if it is empty. */
+double histogram_percentile(const struct histogram *histogram, double share);
+
+struct histogram histogram_copy(const struct histogram *histogram);
+void histogram_free(struct histogram *histogram); /* leaves it empty */
+
+/* The call stacks of a COMMAND, weighted by the event that was sampled. */
+
+struct record;
+
+/* One frame of a stack. An unknown function or file is NULL. */
+struct call {
+	const char *function;
+	const char *file;
+	uint64_t offset; /* in the file */
+};
+
+struct call_stack {
+	const char *process;
+	uint64_t events;
+	struct call *calls; /* the outermost first */
+	size_t depth;
+};
+
+struct profile {
+	struct call_stack *stacks; /* several may pass through the same functions */
+	size_t count;
+	uint64_t samples;   /* in all the stacks */
+	const char *method; /* in words */
+	const char *event;
+	int64_t lost_samples;
+	int64_t throttles;
+	bool has_symbols; /* this build can look functions up */
+};
+
+/* The function's name, or else its file's in brackets, or "[unknown]". The text is temporary. */
+const char *profile_call_name(const struct profile *profile, const struct call *call);
+
+/* Adds rows for the functions that caused the most events themselves, without their callees. */
+void profile_add_functions(const struct profile *profile, struct record *summary);
+
+/* What flows from a source to the consumers, whether it was measured or replayed. */
 
 enum { MACHINE = 0 }; /* the index of the machine's row */
 enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024, SWEEP_VALUE_LIMIT = 256 };

@@ -1,10 +1,152 @@
-/* One thing's figures over an interval. Unknown is NAN, UNKNOWN or NULL. */
+/* The rows of a record, and the tables of their scopes and gauges. */
 #pragma once
 
-#include "base/flag.h"
-#include "base/mix.h"
-#include "base/vote.h"
-#include "model/gauge.h"
+#include <stdbool.h>
+
+#include "base/arithmetic.h"
+#include "base/format.h"
+
+/* The kinds of item in the stream. */
+
+enum record_type {
+	RECORD_SAMPLE,
+	RECORD_SUMMARY,
+	RECORD_MARK, /* a phase begins */
+	RECORD_RUNS,
+	RECORD_COMPARISON,
+	RECORD_SWEEP,
+	RECORD_UNKNOWN, /* a line from a later release, which passes through */
+	/* These are never stored. */
+	RECORD_START,	/* counting is about to begin; carries the warnings */
+	RECORD_JUMP,	/* a replay has moved to another place */
+	RECORD_END,	/* a replay has reached its end, but is still being watched */
+	RECORD_PROFILE, /* a COMMAND's call stacks */
+};
+
+/* Sets of record types. */
+enum {
+	OF_SAMPLES = 1 << RECORD_SAMPLE,
+	OF_SUMMARIES = 1 << RECORD_SUMMARY,
+	OF_MARKS = 1 << RECORD_MARK,
+	OF_RUNS = 1 << RECORD_RUNS,
+	OF_COMPARISONS = 1 << RECORD_COMPARISON,
+	OF_SWEEPS = 1 << RECORD_SWEEP,
+	OF_INTERVALS = OF_SAMPLES | OF_SUMMARIES,
+	OF_SERIES = OF_RUNS | OF_COMPARISONS | OF_SWEEPS,
+	OF_ALL = OF_INTERVALS | OF_MARKS | OF_SERIES,
+};
+
+/* What a row can stand for. */
+
+enum scope {
+	SCOPE_MACHINE,
+	SCOPE_SOCKET,
+	SCOPE_NODE, /* a NUMA node; the sum of the socket's channels that belong to it */
+	SCOPE_CHANNEL,
+	SCOPE_SOCKET_HBM,
+	SCOPE_HBM, /* the sum of all sockets' HBM */
+	SCOPE_PROCESS,
+	SCOPE_CGROUP,
+	SCOPE_GROUP,   /* a monitor group of resctrl */
+	SCOPE_EPISODE, /* a time near the limit */
+	SCOPE_FIGURE,  /* one key of the summaries of several runs */
+	SCOPE_PHASE,
+	SCOPE_PHASE_FIGURE,
+	SCOPE_POINT, /* one value of a sweep */
+	SCOPE_POINT_FIGURE,
+	SCOPE_FUNCTION, /* of a COMMAND, under --stacks */
+	SCOPE_COUNT,
+};
+
+#define SCOPE_BIT(scope) (1U << (scope))
+
+enum { ROW_LIMIT = 4096 }; /* of each scope, in one record */
+
+struct scope_traits {
+	const char *name;
+	const char *plural; /* the JSON key of their array */
+	enum scope parent;
+	unsigned types; /* the record types that can have such rows */
+	bool is_listed; /* such rows come and go, and are no part of their parent's sum */
+	bool is_apart;	/* such rows are in the layout, but are no part of that sum either */
+	/*
+	 * The label of a pool of memory, or NULL. A pool is no part of the DRAM's totals or limits,
+	 * and JSON has its one row in place of an array. Its scope for the machine follows that for
+	 * a socket.
+	 */
+	const char *pool;
+	bool is_charted; /* such rows have a history of their own */
+	bool is_sampled; /* their figures are estimates, and have no quality */
+	bool is_keyed;	 /* JSON has them in an object, by name */
+};
+
+extern const struct scope_traits scopes[SCOPE_COUNT];
+
+/* Figures beside the bandwidth. Every output shows whichever of them a row has. */
+
+enum gauge_id {
+	GAUGE_READ_LATENCY,
+	GAUGE_PAGE_HITS,
+	GAUGE_WATTS,
+	GAUGE_CORES,
+	GAUGE_GRAPHICS,
+	GAUGE_IO,
+	GAUGE_LINKS,
+	GAUGE_PROBE_LATENCY, /* the rest are the probe's, and need no counters */
+	GAUGE_PROBE_QUIET_LATENCY,
+	GAUGE_PROBE_MAX_LATENCY, /* only in merged samples and summaries */
+	GAUGE_PROBE_RATE,
+	GAUGE_PROBE_QUIET_RATE,
+	GAUGE_COUNT,
+};
+
+/* How values combine: those of a row's children, and those of successive samples. */
+enum summing {
+	MEAN_BY_READS,
+	MEAN_BY_TRAFFIC,
+	SUM_OF_PARTS, /* unknown if any child's is; over time, the mean */
+	/*
+	 * For this and the next two, a row is measured itself, and not derived from its children.
+	 */
+	MEAN_OVER_TIME,
+	LOWEST_OVER_TIME,
+	HIGHEST_OVER_TIME,
+};
+
+struct gauge_unit {
+	const char *(*format)(double value); /* NULL for bytes per second, which follow -u */
+	int width; /* of a column of these values, including a leading space */
+	/* The factor for values in plain lines, where the column's heading names the unit. */
+	double scale;
+};
+
+struct gauge {
+	const char *key;
+	/* The CSV column before this gauge's. For a new gauge, name the column that is now last. */
+	const char *follows;
+	enum scope finest; /* the scope that is measured; the scopes above are summed */
+	enum summing summing;
+	const struct gauge_unit *unit;
+	const char *heading; /* in plain lines */
+
+	/* Each of these may be NULL, which leaves the gauge out of that place. */
+	const char *label;  /* on the dashboard's line of gauges */
+	const char *help;   /* the help text of the gauge's metric */
+	const char *column; /* in the dashboard's table of sockets */
+	const char *group;  /* the JSON object that holds it */
+};
+
+extern const struct gauge gauges[GAUGE_COUNT];
+
+static inline bool gauge_is_probed(enum gauge_id gauge)
+{
+	return gauge >= GAUGE_PROBE_LATENCY;
+}
+
+/* For people, as temporary text. */
+const char *gauge_format(enum gauge_id gauge, double value, enum unit unit);
+
+/* One thing's figures over an interval. Unknown is NAN, UNKNOWN or NULL. */
 
 enum { UNKNOWN = -1 };
 

@@ -1,12 +1,14 @@
+/* The index of a recording, and how it is stored. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "model/record.h"
+
 /*
  * The index of one file: the offsets of its times, and blocks that can stand in for its records. It
  * is made by reading every record, so the records need not be in time order.
  */
-#pragma once
-
-#include "base/buffer.h"
-#include "base/typed_time.h"
-#include "model/record.h"
 
 /* The records from an offset up to the next segment. At least one is a sample or a summary. */
 struct segment {
@@ -69,3 +71,19 @@ void index_encode(const struct index *index, struct buffer *out);
 
 /* Takes ownership of `bytes`. Returns false, and a zeroed index, if they are damaged. */
 bool index_decode(struct index *index, struct buffer *bytes);
+
+/* How an index stores a block: its record as a line of JSON, its tasks and its timeline, all
+ * compressed. */
+
+void block_pack(const struct record *record, struct buffer *packed);
+
+/*
+ * Fills in a record for the caller to free, with places in this volume. Returns false, and leaves
+ * nothing to free, if the block is damaged or too large to be read.
+ */
+bool block_unpack(const struct index *index, const struct stored_block *block, size_t volume,
+		  struct record *record);
+
+/* The same, from bytes that are no longer compressed. */
+bool block_parse(const struct buffer *bytes, const struct stored_block *block, size_t volume,
+		 struct record *record);

@@ -1,21 +1,445 @@
 #include "recording/indexer.h"
 
+#include <inttypes.h>
+#include <libgen.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/types.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/compare.h"
+#include "analysis/totals.h"
+#include "base/arithmetic.h"
+#include "base/diag.h"
 #include "base/memory.h"
-#include "base/report.h"
+#include "base/sink.h"
+#include "base/sysfs.h"
 #include "base/text.h"
-#include "recording/block_maker.h"
-#include "recording/cache.h"
-#include "recording/tape.h"
+#include "model/limit.h"
+#include "model/timeline.h"
+#include "recording/files.h"
+#include "recording/index.h"
+
+/* Cuts the records of a file into the blocks of its index. */
+
+/* A zeroed maker is at the start of a file. */
+struct block_maker {
+	struct block block; /* the samples that are yet to be stored */
+	struct timeline timeline;
+	struct stored_block stored; /* where those samples lie in the file */
+	double first_elapsed_seconds;
+	struct record last_sample; /* the last sample before `block` */
+	bool follows;		   /* the latest record is in a stored block */
+};
+
+/*
+ * Longer blocks are quicker to add up, but leave more samples to be read at a window's edges. A
+ * block with many processes is slow to add up, and so is allowed to grow longer.
+ */
+enum { USUAL_BYTES = 2 << 20, BYTES_FOR_A_ROW = 32 << 10 };
+
+#define HOUR_US (3600 * US_PER_SECOND)
+
+enum { BYTES_FOR_A_SLICE = 16 << 10, FEWEST_SLICES = 32 };
+
+/*
+ * A small block saves only a seek, so it is stored only while the index is small relative to the
+ * file.
+ */
+enum { SMALL_BYTES = 256 << 10, FILE_TO_INDEX_RATIO = 50 };
+
+/*
+ * The samples of a block must be of similar length, since they share one length of timeline slice.
+ */
+#define SIMILAR_LENGTH_RATIO 4
+
+static bool is_worth_storing(const struct block_maker *maker, const struct index *index)
+{
+	const struct stored_block *stored = &maker->stored;
+
+	return stored->end - stored->first >= SMALL_BYTES ||
+	       (int64_t)index->packed.length * FILE_TO_INDEX_RATIO <= stored->end + USUAL_BYTES;
+}
+
+static void store(struct block_maker *maker, struct index *index, const struct record *record)
+{
+	struct stored_block *stored = APPEND(index->blocks, index->block_count);
+
+	*stored = maker->stored;
+	stored->span = record->timeline ? record->timeline->span : NO_SPAN;
+	stored->packed_at = (int64_t)index->packed.length;
+	block_pack(record, &index->packed);
+	stored->packed_size = (int64_t)index->packed.length - stored->packed_at;
+}
+
+static void end_block(struct block_maker *maker, struct index *index)
+{
+	int64_t slices = (maker->stored.end - maker->stored.first) / BYTES_FOR_A_SLICE;
+	struct block *block = &maker->block;
+	struct record merged;
+
+	if (block->samples == 0)
+		return;
+	maker->follows = is_worth_storing(maker, index) && !block->rows[MACHINE].has_lost_nearness;
+	if (maker->follows) {
+		block_write(block, RECORD_SAMPLE, &merged);
+		timeline_coarsen(&maker->timeline, (size_t)MAX(slices, FEWEST_SLICES));
+		record_set_timeline(&merged, &maker->timeline);
+		store(maker, index, &merged);
+		record_free(&merged);
+	}
+	continuity_remember(&maker->last_sample, &block->last);
+	block_free(block);
+	timeline_free(&maker->timeline);
+}
+
+static void begin_block(struct block_maker *maker, const struct reader *reader)
+{
+	maker->stored = (struct stored_block){ reader->record_offset, reader->offset, reader->line,
+					       .follows = maker->follows };
+}
+
+static void store_alone(struct block_maker *maker, struct index *index, const struct reader *reader)
+{
+	begin_block(maker, reader);
+	maker->follows = is_worth_storing(maker, index);
+	if (maker->follows)
+		store(maker, index, &reader->record);
+}
+
+static void add_to_block(struct block_maker *maker, const struct reader *reader)
+{
+	if (maker->block.samples == 0)
+		maker->stored.ends =
+			(struct span){ maker->last_sample.time_us, maker->last_sample.time_us };
+	else
+		span_widen(&maker->stored.ends,
+			   (struct span){ maker->block.last.time_us, maker->block.last.time_us });
+	block_add(&maker->block, &reader->record);
+	timeline_add(&maker->timeline, &reader->record);
+	maker->stored.end = reader->offset;
+	maker->stored.last_line = reader->line;
+}
+
+static void begin_at_sample(struct block_maker *maker, struct index *index,
+			    const struct reader *reader, bool is_alone)
+{
+	const struct record *sample = &reader->record;
+	double each = record_seconds_per_sample(sample), usual = maker->block.usual_seconds;
+
+	if (is_alone) {
+		store_alone(maker, index, reader);
+		continuity_remember(&maker->last_sample, sample);
+		maker->block.usual_seconds = interval_is_brief(each, usual) ? usual : each;
+		return;
+	}
+	begin_block(maker, reader);
+	maker->first_elapsed_seconds = sample->elapsed_seconds - sample->interval_seconds;
+	add_to_block(maker, reader);
+}
+
+static bool are_both_known_or_not(const double *a, const double *b, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!isnan(a[i]) != !isnan(b[i]))
+			return false;
+	return true;
+}
+
+/* A merged sample does not say for how much of its time each figure was known. */
+static bool has_the_same_figures(const struct record *last, const struct record *next)
+{
+	for (size_t i = 0; i < last->row_count; i++) {
+		const struct row *a = &last->rows[i], *b = &next->rows[i];
+
+		if (a->flow.quality != b->flow.quality ||
+		    row_is_empty_channel(a) != row_is_empty_channel(b) ||
+		    islessgreater(a->limit.peak, b->limit.peak) ||
+		    !are_both_known_or_not(&a->limit.utilization, &b->limit.utilization, 1) ||
+		    !are_both_known_or_not(a->flow.rate, b->flow.rate, DIRECTIONS))
+			return false;
+	}
+	return ((last->lists ^ next->lists) & ~SCOPE_BIT(SCOPE_EPISODE)) == 0 &&
+	       text_equals(last->mark, next->mark);
+}
+
+/*
+ * A merged sample stores only its end and its length, so these must give the right start on both
+ * clocks.
+ */
+static bool keeps_time(const struct block_maker *maker, const struct record *next)
+{
+	double seconds = maker->block.rows[MACHINE].seconds + next->interval_seconds;
+	double ratio = next->interval_seconds / maker->block.last.interval_seconds;
+
+	return ratio < SIMILAR_LENGTH_RATIO && ratio > 1.0 / SIMILAR_LENGTH_RATIO &&
+	       continuity_agrees(next->elapsed_seconds - maker->first_elapsed_seconds, seconds) &&
+	       continuity_agrees((double)(next->time_us - maker->timeline.span.first_us) / 1e6,
+				 seconds);
+}
+
+/* Past ROW_LIMIT, a merged sample would fold its least busy processes into one row. */
+static bool has_room(const struct block_maker *maker, const struct record *next)
+{
+	int64_t bytes = maker->stored.end - maker->stored.first, rows = 0;
+
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		rows += (int64_t)maker->block.heavy_hitters[scope].count;
+	return rows + (int64_t)next->row_count < ROW_LIMIT &&
+	       bytes < MAX(rows * BYTES_FOR_A_ROW, USUAL_BYTES);
+}
+
+/*
+ * A sample is stored alone if it is brief, follows a break, is much longer than the one before, or
+ * exceeds its peak without having `peak_disproved`. The consumer then judges that sample by itself,
+ * as it would without an index.
+ */
+static void add_sample(struct block_maker *maker, struct index *index, const struct reader *reader)
+{
+	const struct block *block = &maker->block;
+	const struct record *sample = &reader->record,
+			    *last = block->samples > 0 ? &block->last : &maker->last_sample;
+	double usual =
+		block->samples > 0 ? block->rows[MACHINE].usual_seconds : block->usual_seconds;
+	bool is_alone = !continuity_is_unbroken(last, sample) ||
+			(sample->peak_disproved != FLAG_TRUE && sample_disproves_peak(sample)) ||
+			interval_is_brief(record_seconds_per_sample(sample), usual) ||
+			sample->interval_seconds > SIMILAR_LENGTH_RATIO * last->interval_seconds;
+
+	/* A block ends with the clock's hour, so that -d 1h and -d 24h can use it. */
+	if (block->samples > 0 && !is_alone && has_the_same_figures(last, sample) &&
+	    interval_number(maker->stored.ends.first_us, HOUR_US) ==
+		    interval_number(last->time_us, HOUR_US) &&
+	    keeps_time(maker, sample) && has_room(maker, sample)) {
+		add_to_block(maker, reader);
+		return;
+	}
+	end_block(maker, index);
+	begin_at_sample(maker, index, reader, is_alone);
+}
+
+/* Takes the reader's latest record. */
+static void block_maker_add(struct block_maker *maker, struct index *index,
+			    const struct reader *reader)
+{
+	if (reader->record.type == RECORD_SAMPLE) {
+		add_sample(maker, index, reader);
+		return;
+	}
+	end_block(maker, index);
+	store_alone(maker, index, reader);
+}
+
+/* Stores the pending block before damage. The next block will not have `follows` set. */
+static void block_maker_break(struct block_maker *maker, struct index *index)
+{
+	end_block(maker, index);
+	maker->follows = false;
+}
+
+/* Stores the pending block and frees the maker. Returns whether a block ends what was read. */
+static bool block_maker_finish(struct block_maker *maker, struct index *index)
+{
+	end_block(maker, index);
+	record_free(&maker->last_sample);
+	return maker->follows;
+}
+
+/*
+ * Where indexes are kept: in a directory .index beside their file if there is one that can be
+ * written, and otherwise in the user's cache. Nothing here can fail, since an index can be made
+ * again.
+ */
+
+enum {
+	WORTH_KEEPING_BYTES = 1 << 20,
+	CACHE_BYTES = 256 << 20,
+	DISK_BLOCK = 4096,
+	/* Some file systems keep times only to 2 s, so a change soon after the last may not show.
+	 */
+	SETTLED_SECONDS = 2,
+};
+
+/*
+ * Any write changes a file's ctime, but so does logrotate's daily renaming. A gzip file is
+ * therefore identified by its mtime and its trailer, which has the checksum and the length of the
+ * content. Those also survive a copy to another machine.
+ */
+/*
+ * Identifies the file's present state, or gives 0 if nothing can. Take it before the file is read,
+ * so that a change in the meantime makes the index stale.
+ */
+static uint64_t cache_stamp(const struct volume *volume)
+{
+	struct stat status;
+	uint64_t trailer;
+
+	if (fstat(volume->fd, &status) < 0 || status.st_nlink == 0 ||
+	    pread(volume->fd, &trailer, sizeof trailer, status.st_size - (off_t)sizeof trailer) < 0)
+		return 0;
+	if (volume->is_packed)
+		return hash_text(formatted("%jd %jd %" PRIx64, (intmax_t)status.st_size,
+					   (intmax_t)status.st_mtime, trailer));
+	if (status.st_ctime >= time(NULL) - SETTLED_SECONDS)
+		return 0;
+	return hash_text(formatted("%jd %jd.%ld", (intmax_t)status.st_size,
+				   (intmax_t)status.st_ctime, (long)status.st_ctim.tv_nsec));
+}
+
+/* secure_getenv() gives NULL under file capabilities, which must not write where a user says. */
+static const char *users_directory(void)
+{
+	const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+	struct stat status;
+
+	if (cache && *cache == '/')
+		return formatted("%s/imctop", cache);
+	/* sudo may keep HOME, where directories of root's would lock their owner out. */
+	if (home && *home == '/' && stat(home, &status) == 0 && status.st_uid == geteuid())
+		return formatted("%s/.cache/imctop", home);
+	return NULL;
+}
+
+static const char *directory_beside(const struct volume *volume)
+{
+	return getauxval(AT_SECURE) ?
+		       NULL :
+		       formatted("%s/.index", dirname(formatted("%s", volume->name)));
+}
+
+/* A plain file's index is named after its inode, so that a file that grows has only one. */
+static const char *path_in(const char *directory, const struct volume *volume,
+			   const struct stat *status, uint64_t stamp)
+{
+	return volume->is_packed ? formatted("%s/index-%" PRIx64, directory, stamp) :
+				   formatted("%s/index-%jx-%jx", directory,
+					     (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+}
+
+/* Whoever can write an index can change the results. */
+static bool is_trusted(const char *path, const struct stat *recording)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 &&
+	       (status.st_uid == geteuid() || status.st_uid == recording->st_uid ||
+		status.st_uid == 0);
+}
+
+/* Returns false, and leaves the index zeroed, unless there is one for the file as it is now. */
+static bool cache_load(const struct volume *volume, struct index *index)
+{
+	const char *const directories[] = { directory_beside(volume), users_directory() };
+	uint64_t stamp = cache_stamp(volume);
+	struct stat status;
+
+	if (!stamp || fstat(volume->fd, &status) < 0)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(directories); i++) {
+		const char *path =
+			directories[i] ? path_in(directories[i], volume, &status, stamp) : "";
+		struct buffer bytes = { 0 };
+		bool is_found = is_trusted(path, &status) &&
+				buffer_read_regular_file(&bytes, path, CACHE_BYTES) == 0 &&
+				index_decode(index, &bytes) && index->header.stamp == stamp;
+
+		buffer_free(&bytes);
+		if (is_found)
+			return true;
+		index_free(index);
+	}
+	return false;
+}
+
+struct cached_file {
+	const char *path;
+	struct stat status;
+};
+
+static int newest_first(const void *left, const void *right)
+{
+	const struct cached_file *a = left, *b = right;
+
+	return ORDER(b->status.st_mtime, a->status.st_mtime);
+}
+
+/*
+ * Removes the indexes that were written before this time, and then the oldest ones until the rest
+ * are within the limit. That includes any that were left half written.
+ */
+static void trim(const char *directory, time_t oldest)
+{
+	struct name_list names = { 0 };
+	struct cached_file *files = NULL;
+	size_t count = 0;
+	int64_t bytes = 0;
+
+	sysfs_list(&names, "%s", directory);
+	for (size_t i = 0; i < names.count; i++) {
+		struct cached_file file = { .path = formatted("%s/%s", directory, names.names[i]) };
+
+		if (text_starts_with(names.names[i], "index-") &&
+		    lstat(file.path, &file.status) == 0)
+			*APPEND(files, count) = file;
+	}
+	memory_sort(files, count, sizeof *files, newest_first);
+	for (size_t i = 0; i < count; i++) {
+		bytes += files[i].status.st_size + DISK_BLOCK;
+		if (bytes > CACHE_BYTES || files[i].status.st_mtime < oldest)
+			unlink(files[i].path);
+	}
+	free(files);
+	name_list_free(&names);
+}
+
+/*
+ * An index is younger than its file, so one that is older than every recording belongs to a file
+ * that was deleted.
+ */
+static time_t oldest_recording(const char *index_directory)
+{
+	const char *directory = dirname(formatted("%s", index_directory));
+	struct name_list names = { 0 };
+	time_t oldest = time(NULL);
+
+	sysfs_list(&names, "%s", directory);
+	for (size_t i = 0; i < names.count; i++) {
+		struct stat status;
+
+		if (stat(formatted("%s/%s", directory, names.names[i]), &status) == 0 &&
+		    S_ISREG(status.st_mode))
+			oldest = MIN(oldest, status.st_mtime);
+	}
+	name_list_free(&names);
+	return oldest - SETTLED_SECONDS;
+}
+
+/* An index has the names of processes, so it is private unless anybody may read its recording. */
+static void cache_store(const struct volume *volume, const struct index *index)
+{
+	const char *beside = directory_beside(volume), *path;
+	bool is_beside = beside && access(beside, W_OK | X_OK) == 0;
+	const char *directory = is_beside ? beside : users_directory();
+	struct buffer bytes = { 0 };
+	struct diag ignored;
+	struct stat status;
+
+	if (!directory || !index->header.stamp || index->header.length < WORTH_KEEPING_BYTES ||
+	    fstat(volume->fd, &status) < 0)
+		return;
+	path = path_in(directory, volume, &status, index->header.stamp);
+	sink_make_directories(path, 0700);
+	index_encode(index, &bytes);
+	if (sink_replace(path, is_beside && status.st_mode & S_IROTH ? READABLE_BY_ALL : 0600,
+			 &bytes, &ignored) == 0)
+		trim(directory, is_beside ? oldest_recording(directory) : 0);
+}
 
 /* Less than this is read in a few hundredths of a second, and so needs no workers. */
 enum { WORTH_WORKERS_BYTES = 2 << 20, LOOK_EVERY_MS = 10 };

@@ -3,7 +3,8 @@
 
 #include <sys/types.h>
 
-#include "recording/volumes.h"
+#include "recording/files.h"
+#include "recording/reader.h"
 
 /* The work is done by child processes, since the readers use temporary text. */
 struct indexer {

@@ -10,12 +10,84 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/compare.h"
-#include "base/json_parse.h"
+#include "base/arithmetic.h"
+#include "base/diag.h"
+#include "base/document.h"
+#include "base/memory.h"
 #include "base/text.h"
-#include "recording/decode.h"
+#include "recording/format.h"
 #include "recording/gzip.h"
-#include "recording/wrong_format.h"
+
+/* Recognises input that is not a recording. */
+
+#define UNPACK(format, command) \
+	"it is compressed with " format ". Use: " command " FILE | imctop --replay -"
+#define UTF16 "it is in UTF-16. Use: iconv -f UTF-16 -t UTF-8 FILE | imctop --replay -"
+#define ONE_WAY(format) \
+	"it is imctop's " format ", which cannot be replayed. --json and --record make recordings"
+
+static const struct {
+	const char *start;
+	const char *explanation;
+} kinds[] = {
+	{ "\x1f\x8b", UNPACK("gzip", "zcat") },
+	{ "\x28\xb5\x2f\xfd", UNPACK("zstd", "zstdcat") },
+	{ "\xfd\x37zXZ", UNPACK("xz", "xzcat") },
+	{ "BZh", UNPACK("bzip2", "bzcat") },
+	{ "\x04\x22\x4d\x18", UNPACK("lz4", "lz4cat") },
+	{ "PK\x03\x04", UNPACK("zip", "unzip -p") },
+	{ "\xff\xfe", UTF16 },
+	{ "\xfe\xff", UTF16 },
+	{ "type,time,", ONE_WAY("CSV") },
+	{ "# HELP imctop_", ONE_WAY("metrics") },
+	{ "# synthetic (", ONE_WAY("plain lines") },
+	{ "time    ", ONE_WAY("plain lines") },
+};
+
+static bool is_binary(const char *line, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if ((unsigned char)line[i] < '\a')
+			return true;
+	return false;
+}
+
+/* A whole record closes only as many brackets as it opens. */
+static bool is_tail_of_record(const char *line, size_t size)
+{
+	long open = 0;
+
+	for (size_t i = 0; i < size; i++)
+		open += (line[i] == '{' || line[i] == '[') - (line[i] == '}' || line[i] == ']');
+	return open < 0 && !text_starts_with(line, "{\"version\"");
+}
+
+/* Says what the line is and what to do, as temporary text. NULL if the line may begin a record. */
+static const char *wrong_format_explain(const char *line, size_t size)
+{
+	char start[44];
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (text_starts_with(line, kinds[i].start))
+			return kinds[i].explanation;
+	if (is_binary(line, size) && *line != '{')
+		return "it is binary data. --json and --record make recordings";
+	if (is_tail_of_record(line, size))
+		return "it is the end of a record whose start was cut off. Delete that line; if it "
+		       "is the first, use: tail -n +2 FILE | imctop --replay -";
+	if (*line == '{')
+		return NULL;
+	if (*line == '[' && strchr("{]", line[1 + strspn(line + 1, " \t\r\n")]))
+		return "it is a JSON array, as jq -s makes. Use: jq -c '.[]' FILE | imctop --replay -";
+	TEXT_SET(start, printable(formatted("%.*s", (int)strcspn(line, "\r\n"), line)));
+	return formatted(
+		"it is the text \"%s\". If that is a banner or a message among records, use: "
+		"grep '^{' FILE | imctop --replay -",
+		start);
+}
+
+/* There is room for ROW_LIMIT processes and cgroups, each with a path of PATH_MAX. */
+enum { RECORD_LIMIT_MIB = 48, RECORD_DEPTH_LIMIT = 32, RECORD_VALUE_LIMIT = 400000 };
 
 #define RECORD_LIMIT ((int64_t)RECORD_LIMIT_MIB << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -463,4 +535,76 @@ void reader_go_to(struct reader *reader, int64_t offset, int64_t line, bool is_p
 	restart(reader, offset, is_packed, offset >= reader->offset);
 	reader->line = reader->sought_line = line;
 	reader->has_record = true;
+}
+
+/*
+ * If the file has no complete record, we truncate it only if it begins as imctop's own records do.
+ */
+static bool begins_as_ours(const struct reader *reader)
+{
+	static const char opening[] = "{\"version\":1,\"type\":\"s";
+	char start[sizeof opening - 1];
+	ssize_t size = pread(reader->fd, start, sizeof start, 0);
+
+	/* An editor saves an empty file with a line end. */
+	return size > 0 && (memcmp(start, opening, (size_t)size) == 0 ||
+			    (!reader->is_cut && size <= 5 && *start));
+}
+
+/* Returns how much of the file to keep, or -1. */
+static int64_t whole_length(struct reader *reader, int64_t size, struct diag *diag)
+{
+	enum reader_step step = reader_read(reader, diag);
+
+	if (reader->gzip)
+		return FAIL(diag, PROBLEM_FAILURE,
+			    "%s: it is compressed with gzip, which cannot be appended to",
+			    reader->name);
+	if (step == READER_RECORD)
+		reader_seek(reader, size, false);
+	while (step == READER_RECORD)
+		step = reader_read(reader, diag);
+	if (step == READER_FAILED)
+		return -1;
+	if (!reader->has_record && !begins_as_ours(reader))
+		return FAIL(diag, PROBLEM_FAILURE, "%s: line 1: not an imctop recording",
+			    reader->name);
+	return reader->is_cut ? reader->record_offset : size;
+}
+
+static int cut_and_end_line(const struct sink *sink, int64_t length, struct diag *diag)
+{
+	char last = '\n';
+
+	if (ftruncate(sink->fd, length) < 0 ||
+	    (length > 0 && pread(sink->fd, &last, 1, length - 1) != 1) ||
+	    (last != '\n' && write(sink->fd, "\n", 1) != 1))
+		return FAIL_ERRNO(diag, errno, "cannot write to %s", sink->name);
+	return 0;
+}
+
+int recording_repair(const struct sink *sink, struct diag *diag)
+{
+	struct reader reader;
+	int64_t size = reader_size_of(sink->fd), length, dropped;
+
+	if (size <= 0)
+		return 0;
+	/* Closing a descriptor of our own would end the lock. */
+	reader_open(&reader, sink->fd, sink->name, true);
+	length = whole_length(&reader, size, diag);
+	dropped = size - length;
+	reader_close(&reader);
+	if (length < 0) {
+		diag_append(diag,
+			    "\nThe file is unchanged. Give --record a recording, or a new name.");
+		return -1;
+	}
+	if (cut_and_end_line(sink, length, diag))
+		return -1;
+	if (dropped > 0)
+		report_warning(formatted("%s ended in a cut record, whose %" PRId64
+					 " bytes were removed",
+					 sink->name, dropped));
+	return 0;
 }

@@ -1,11 +1,13 @@
-/* Reads a JSON stream record by record, in constant memory and without waiting for input. */
+/* Reading one recording. */
 #pragma once
 
+#include <stddef.h>
+
 #include "base/diag.h"
+#include "base/sink.h"
 #include "model/record.h"
 
-/* There is room for ROW_LIMIT processes and cgroups, each with a path of PATH_MAX. */
-enum { RECORD_LIMIT_MIB = 48, RECORD_DEPTH_LIMIT = 32, RECORD_VALUE_LIMIT = 400000 };
+/* Reads a JSON stream record by record, in constant memory and without waiting for input. */
 
 enum reader_step {
 	READER_FAILED = -1,
@@ -78,3 +80,8 @@ void reader_go_to(struct reader *reader, int64_t offset, int64_t line, bool is_p
 
 /* After READER_ENDED: whether the input ended in the middle of a record or of gzip data. */
 bool reader_is_cut_short(const struct reader *reader);
+
+/* Prepares a recording for appending, without losing any complete record. */
+
+/* Checks that the sink's file is a recording, and removes a cut last record with a warning. */
+int recording_repair(const struct sink *sink, struct diag *diag);

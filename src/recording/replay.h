@@ -1,10 +1,11 @@
 /* The source that plays a recording: at full speed, or at its own pace for a person. */
 #pragma once
 
-#include "model/consumer.h"
+#include "model/stream.h"
+#include "recording/indexer.h"
+#include "recording/search.h"
 #include "recording/window.h"
-#include "source/source.h"
-#include "task/targets.h"
+#include "task/procfs.h"
 
 struct replay_request {
 	const char *const *paths; /* as volumes_open() takes them */

@@ -1,12 +1,180 @@
 #include "recording/search.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
+#include "base/diag.h"
 #include "base/memory.h"
-#include "base/report.h"
 #include "base/text.h"
-#include "recording/copies.h"
+#include "recording/index.h"
+
+enum repeated { REPEATS_NOTHING, REPEATS_PART, REPEATS_ALL };
+
+/*
+ * The lines of one run vary in length, so an original can seem to have only this share of its
+ * copy's detail.
+ */
+#define LEAST_DETAIL 0.8
+
+static int by_run_and_time(const void *left, const void *right)
+{
+	const struct segment *a = left, *b = right;
+
+	return a->run != b->run ? ORDER(a->run, b->run) : ORDER(a->first_seconds, b->first_seconds);
+}
+
+/* Sorts the segments, and joins those of one run that touch or overlap. */
+static void join_runs(struct index *all)
+{
+	size_t kept = 0;
+
+	memory_sort(all->segments, all->count, sizeof *all->segments, by_run_and_time);
+	for (size_t i = 0; i < all->count; i++) {
+		const struct segment *next = &all->segments[i];
+		struct segment *last = kept ? &all->segments[kept - 1] : NULL;
+
+		if (last && last->run == next->run &&
+		    next->first_seconds <= last->last_seconds + SEGMENT_SLACK_SECONDS)
+			last->last_seconds = fmax(last->last_seconds, next->last_seconds);
+		else
+			all->segments[kept++] = *next;
+	}
+	all->count = kept;
+}
+
+/* For bsearch(): 0 if the first lies within the second. */
+static int by_containment(const void *left, const void *right)
+{
+	const struct segment *part = left, *whole = right;
+
+	if (part->run != whole->run)
+		return ORDER(part->run, whole->run);
+	if (part->first_seconds < whole->first_seconds - SEGMENT_SLACK_SECONDS)
+		return -1;
+	return part->last_seconds > whole->last_seconds + SEGMENT_SLACK_SECONDS;
+}
+
+/* The time that a file or a segment covers, and how much data it has for that time. */
+struct content {
+	struct span span;
+	double seconds, samples, bytes;
+};
+
+static struct content content_of(const struct segment *segments, size_t count)
+{
+	struct content content = { .span = NO_SPAN, .seconds = 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		span_widen(&content.span, segments[i].span);
+		content.seconds += segments[i].last_seconds - segments[i].first_seconds;
+		content.samples += (double)segments[i].samples;
+		content.bytes += (double)segments[i].sample_bytes;
+	}
+	return content;
+}
+
+/* A copy that was merged, or lacks its channels or processes, must not displace its original. */
+static bool can_replace(const struct segment *segment, struct content file)
+{
+	struct content other = content_of(segment, 1);
+	double least = LEAST_DETAIL * other.seconds / file.seconds;
+
+	return segment->run && span_overlaps(other.span, file.span) &&
+	       other.samples >= least * file.samples && other.bytes >= least * file.bytes;
+}
+
+bool volume_is_copy(const struct volumes *volumes, size_t which)
+{
+	const struct index *file = &volumes->list[which].index;
+	struct content content = content_of(file->segments, file->count);
+	struct index others = { 0 };
+	bool is_copy;
+
+	for (size_t i = 0; i < volumes->count; i++)
+		for (size_t n = 0; i != which && n < volumes->list[i].index.count; n++)
+			if (can_replace(&volumes->list[i].index.segments[n], content))
+				*APPEND(others.segments, others.count) =
+					volumes->list[i].index.segments[n];
+	join_runs(&others);
+	is_copy = others.count > 0 && !file->header.has_results;
+	for (size_t i = 0; i < file->count && is_copy; i++)
+		is_copy = bsearch(&file->segments[i], others.segments, others.count,
+				  sizeof *others.segments, by_containment);
+	index_free(&others);
+	return is_copy;
+}
+
+/*
+ * The level of detail, in discrete steps. That puts the files in one order, so no two can each
+ * leave a sample to the other.
+ */
+static double grade_of(struct content content)
+{
+	return content.seconds > 0 ?
+		       floor(log(content.bytes / content.seconds) / -log(LEAST_DETAIL)) :
+		       -INFINITY;
+}
+
+/*
+ * Records in each volume which of its samples another volume will supply, because that volume has
+ * more detail or comes earlier.
+ */
+static void copies_assign(struct volumes *volumes)
+{
+	struct content *contents = memory_zeroed(volumes->count, sizeof *contents);
+
+	for (size_t i = 0; i < volumes->count; i++)
+		contents[i] =
+			content_of(volumes->list[i].index.segments, volumes->list[i].index.count);
+	for (size_t own = 0; own < volumes->count; own++) {
+		struct index others = { 0 };
+
+		for (size_t i = 0; i < volumes->count && volumes->list[own].is_in_directory; i++) {
+			bool is_better = grade_of(contents[i]) == grade_of(contents[own]) ?
+						 i < own :
+						 grade_of(contents[i]) > grade_of(contents[own]);
+
+			for (size_t n = 0; is_better && n < volumes->list[i].index.count; n++)
+				if (volumes->list[i].index.segments[n].run &&
+				    span_overlaps(volumes->list[i].index.segments[n].span,
+						  contents[own].span))
+					*APPEND(others.segments, others.count) =
+						volumes->list[i].index.segments[n];
+		}
+		join_runs(&others);
+		volumes->list[own].repeats = others.segments;
+		volumes->list[own].repeat_count = others.count;
+	}
+	free(contents);
+}
+
+/* For bsearch(): 0 if the two segments overlap, and do not merely touch. */
+static int by_overlap(const void *left, const void *right)
+{
+	const struct segment *part = left, *whole = right;
+
+	if (part->run != whole->run)
+		return ORDER(part->run, whole->run);
+	if (part->last_seconds < whole->first_seconds + SEGMENT_SLACK_SECONDS)
+		return -1;
+	return part->first_seconds > whole->last_seconds - SEGMENT_SLACK_SECONDS;
+}
+
+/* How much of this record is supplied by another volume. */
+static enum repeated copies_repeated(const struct volume *volume, const struct record *record)
+{
+	const struct segment *found;
+	struct segment own;
+
+	if (volume->repeat_count == 0 || !record_is(record, OF_SAMPLES | OF_MARKS))
+		return REPEATS_NOTHING;
+	own = segment_of(record);
+	found = bsearch(&own, volume->repeats, volume->repeat_count, sizeof own, by_overlap);
+	if (!found)
+		return REPEATS_NOTHING;
+	return by_containment(&own, found) == 0 ? REPEATS_ALL : REPEATS_PART;
+}
 
 /* Returns the file that was written last of those that have not been tried, or SIZE_MAX. */
 static size_t newest_untried(const struct volumes *volumes, const bool *was_tried)
@@ -103,4 +271,139 @@ struct range search_range(const struct search *search, const struct volumes *vol
 	return (struct range){ first > 1 ? whole->segments[first - 1].offset : 0,
 			       end + 1 < whole->count ? whole->segments[end + 1].offset :
 							volumes_end(volumes) };
+}
+
+/*
+ * Less data than this can be read within a second, and its blocks would have too few slices for a
+ * picture; see BYTES_FOR_A_SLICE in block_maker.c.
+ */
+#define LEAST_BYTES (32 << 20)
+
+bool blocks_are_worthwhile(const struct volumes *volumes, struct range range)
+{
+	return volumes->are_files &&
+	       volumes_distance(volumes, range.begin, range.end) >= LEAST_BYTES;
+}
+
+void block_reader_open(struct block_reader *reader, struct tape *tape, struct range range,
+		       struct span window, struct block_use use)
+{
+	use.is_allowed &= blocks_are_worthwhile(tape->volumes, range);
+	*reader = (struct block_reader){ tape, range, window, use, .last_place = range.begin };
+}
+
+static const struct volume *current_volume(const struct block_reader *reader)
+{
+	return &reader->tape->volumes->list[reader->volume];
+}
+
+static const struct stored_block *next_block(const struct block_reader *reader)
+{
+	const struct index *index = &current_volume(reader)->index;
+
+	return reader->use.is_allowed && reader->next < index->block_count ?
+		       &index->blocks[reader->next] :
+		       NULL;
+}
+
+static bool fits(const struct block_reader *reader, const struct stored_block *block)
+{
+	int64_t length_us = reader->use.interval_us;
+
+	return block->span.first_us >= reader->window.first_us &&
+	       block->span.last_us <= reader->window.last_us &&
+	       (!length_us || interval_number(block->ends.first_us, length_us) ==
+				      interval_number(block->ends.last_us, length_us));
+}
+
+/* Puts the next block in the place of the tape's record, if it can be used. */
+static bool give_block(struct block_reader *reader)
+{
+	const struct stored_block *block = next_block(reader);
+	const struct volume *volume = current_volume(reader);
+	struct record *record = &reader->tape->reader.record, unpacked;
+
+	if (!fits(reader, block) || !block_unpack(&volume->index, block, reader->volume, &unpacked))
+		return false;
+	if (copies_repeated(volume, &unpacked) == REPEATS_PART) {
+		record_free(&unpacked);
+		return false;
+	}
+	record_free(record);
+	*record = unpacked;
+	reader->last_place = place_at(reader->volume, block->end - 1);
+	reader->next++;
+	reader->is_ahead = true;
+	return true;
+}
+
+/*
+ * Moves the tape past the blocks that were returned. Returns false if nothing is left to read.
+ *
+ * A seek in gzip data unpacks everything before the target. We cannot skip that work if any lines
+ * of the file were returned, since only the checksum at its end shows that they were right.
+ */
+static bool catch_up(struct block_reader *reader)
+{
+	const struct volume *volume = current_volume(reader);
+	const struct stored_block *given = &volume->index.blocks[reader->next - 1];
+	struct tape *tape = reader->tape;
+	bool skips_the_rest = volume->is_packed && !reader->has_given_lines &&
+			      !next_block(reader) && volume->index.header.ends_with_block;
+
+	if (skips_the_rest && reader->volume + 1 == tape->volumes->count)
+		return false;
+	reader->is_ahead = false;
+	if (skips_the_rest)
+		tape_go_to(tape, place_at(reader->volume + 1, 0), 1);
+	else if (tape->reader.offset < given->end)
+		tape_go_to(tape, place_at(reader->volume, given->end), given->last_line);
+	return true;
+}
+
+/* Gives the tape's next record, or the block that begins with it. */
+static enum reader_step read_on(struct block_reader *reader, struct diag *diag)
+{
+	struct tape *tape = reader->tape;
+	enum reader_step step = tape_next(tape, diag);
+
+	if (step != READER_RECORD || tape->reader.record.place >= reader->range.end)
+		return step;
+	if (reader->volume != tape->index) {
+		reader->volume = tape->index;
+		reader->next = 0;
+		reader->has_given_lines = false;
+	}
+	while (next_block(reader) && next_block(reader)->first < tape->reader.record_offset)
+		reader->next++;
+	if (next_block(reader) && next_block(reader)->first == tape->reader.record_offset &&
+	    give_block(reader))
+		return READER_RECORD;
+	reader->has_given_lines = true;
+	reader->last_place = tape->reader.record.place;
+	return READER_RECORD;
+}
+
+enum reader_step block_reader_next(struct block_reader *reader, struct diag *diag)
+{
+	const struct record *record = &reader->tape->reader.record;
+	enum reader_step step;
+
+	if (reader->is_ahead && next_block(reader) && next_block(reader)->follows &&
+	    give_block(reader))
+		step = READER_RECORD;
+	else
+		step = reader->is_ahead && !catch_up(reader) ? READER_ENDED : read_on(reader, diag);
+	if (step == READER_RECORD && record->place < reader->range.end &&
+	    copies_repeated(current_volume(reader), record) == REPEATS_ALL)
+		return READER_NEEDS_INPUT;
+	return step;
+}
+
+double block_reader_progress(const struct block_reader *reader)
+{
+	const struct volumes *volumes = reader->tape->volumes;
+
+	return (double)volumes_distance(volumes, reader->range.begin, reader->last_place) /
+	       (double)(volumes_distance(volumes, reader->range.begin, reader->range.end) + 1);
 }

@@ -2,20 +2,23 @@
 
 #include <stdlib.h>
 
+#include "base/arithmetic.h"
+#include "base/diag.h"
 #include "base/format.h"
-#include "base/report.h"
 #include "base/text.h"
+#include "recording/indexer.h"
 
 #define ROUNDING_SECONDS 1e-3
 
-void window_init(struct window *window)
+/* Makes a window that holds everything. */
+static void window_init(struct window *window)
 {
 	*window = (struct window){
 		.span = { 0, INT64_MAX }, .seen = NO_SPAN, .was_inside = true, .seconds = NAN
 	};
 }
 
-void window_free(struct window *window)
+static void window_free(struct window *window)
 {
 	record_free(&window->mark);
 	free(window->run_id);
@@ -30,8 +33,9 @@ static const char *describe(struct span span)
 		       formatted("from %s", format_span(span));
 }
 
-int window_refuse(const struct window *window, struct span recording, const char *title,
-		  struct diag *diag)
+/* Fails with a message that gives the recording's span. */
+static int window_refuse(const struct window *window, struct span recording, const char *title,
+			 struct diag *diag)
 {
 	return FAIL(diag, PROBLEM_FAILURE,
 		    "there is no sample %s: %s runs from %s, in local time%s",
@@ -78,8 +82,12 @@ static bool needs_end(const struct window_request *request)
 	       (request->to.kind == TYPED_BARE && !request->from.kind);
 }
 
-int window_set(struct window *window, const struct window_request *request, struct span recording,
-	       const char *title, struct diag *diag)
+/*
+ * Narrows the window to the request. `recording` is the recording's span, whose last_us is -1 for a
+ * pipe.
+ */
+static int window_set(struct window *window, const struct window_request *request,
+		      struct span recording, const char *title, struct diag *diag)
 {
 	struct span *span = &window->span;
 
@@ -147,7 +155,11 @@ static bool admits_summary(struct window *window, const struct record *summary)
 		       !window->has_cut || seconds > summary->interval_seconds - ROUNDING_SECONDS;
 }
 
-bool window_admits(struct window *window, const struct record *record)
+/*
+ * Call this for each record in turn. Unlike window_holds(), it also rejects a summary that covers
+ * samples outside the window.
+ */
+static bool window_admits(struct window *window, const struct record *record)
 {
 	switch (record->type) {
 	case RECORD_SAMPLE:
@@ -166,7 +178,11 @@ bool window_admits(struct window *window, const struct record *record)
 	}
 }
 
-struct record *window_missed_mark(struct window *window, const struct record *sample)
+/*
+ * If the mark of this sample's phase was not played, returns a mark to play before the sample.
+ * Otherwise NULL.
+ */
+static struct record *window_missed_mark(struct window *window, const struct record *sample)
 {
 	struct record *mark = &window->mark, missed;
 	const char *known = text_equals(mark->run.id, sample->run.id) ? mark->mark : NULL;
@@ -188,4 +204,249 @@ struct record *window_missed_mark(struct window *window, const struct record *sa
 	*mark = missed;
 	window->is_announced = true;
 	return has_jumped ? NULL : mark;
+}
+
+enum { PASSED_AT_ONCE = 64, DAMAGES_NAMED = 10 };
+
+static void admit(struct excerpt *excerpt)
+{
+	const struct record *record = &excerpt->tape.reader.record;
+
+	excerpt->holds_record = window_admits(&excerpt->window, record);
+	excerpt->volumes.list[excerpt->tape.index].is_played |= excerpt->holds_record;
+	excerpt->has_samples |=
+		excerpt->holds_record && record_is(record, OF_INTERVALS | OF_SERIES);
+}
+
+static void report_damage(struct excerpt *excerpt, const char *damage)
+{
+	struct name_list *damages = &excerpt->damages;
+
+	if (!damage || damages->count > DAMAGES_NAMED || name_list_has(damages, damage))
+		return;
+	name_list_add(damages, damage);
+	report("", damages->count > DAMAGES_NAMED ? "there is more damage, which is skipped too" :
+						    damage);
+}
+
+/*
+ * The lost records lay between the last sample and `until_us`. They matter only if that time
+ * overlaps the window.
+ */
+static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
+{
+	const struct span *wanted = &excerpt->window.span;
+	const struct name_list *cuts = &excerpt->tape.cuts;
+
+	if (MAX(excerpt->last_us, until_us) > wanted->first_us &&
+	    MIN(excerpt->last_us, until_us) < wanted->last_us) {
+		report_damage(excerpt, excerpt->tape.damage);
+		if (cuts->count > excerpt->cuts_weighed)
+			text_replace(
+				&excerpt->cut,
+				formatted("%s. Record it again, or choose a complete part with "
+					  "--from and --to",
+					  cuts->names[cuts->count - 1]));
+	}
+	excerpt->cuts_weighed = cuts->count;
+	tape_take_damage(&excerpt->tape);
+}
+
+/*
+ * A bad checksum does not say which byte is wrong, so it is reported if any record of that file was
+ * played.
+ */
+static void weigh_checksums(struct excerpt *excerpt)
+{
+	for (size_t i = 0; i < excerpt->volumes.count; i++)
+		if (excerpt->volumes.list[i].is_played)
+			report_damage(excerpt, excerpt->volumes.list[i].gzip_damage);
+}
+
+static void note_progress(struct excerpt *excerpt, enum reader_step step)
+{
+	const struct record *record = &excerpt->tape.reader.record;
+
+	if (step == READER_ENDED)
+		weigh_damage(excerpt, INT64_MAX);
+	if (step == READER_RECORD && record->type == RECORD_SAMPLE) {
+		weigh_damage(excerpt, record_start_us(record));
+		excerpt->last_us = record->time_us;
+	}
+}
+
+/*
+ * Skipping records outside the window takes time too, so this sometimes returns without a record.
+ */
+static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
+{
+	for (int passed = 0; !excerpt->holds_record; passed++) {
+		enum reader_step step = passed >= PASSED_AT_ONCE && excerpt->tape.reader.is_file ?
+						READER_NEEDS_INPUT :
+						block_reader_next(&excerpt->blocks, diag);
+
+		note_progress(excerpt, step);
+		if (step != READER_RECORD)
+			return step;
+		if (excerpt->tape.reader.record.place >= excerpt->range.end)
+			return READER_ENDED;
+		admit(excerpt);
+	}
+	return READER_RECORD;
+}
+
+enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, struct diag *diag)
+{
+	struct record *held = &excerpt->tape.reader.record;
+	enum reader_step step = advance(excerpt, diag);
+
+	if (step == READER_ENDED)
+		weigh_checksums(excerpt);
+	if (step != READER_RECORD)
+		return step;
+	*record = held->type == RECORD_SAMPLE ? window_missed_mark(&excerpt->window, held) : NULL;
+	excerpt->holds_record = *record;
+	if (*record)
+		(*record)->place = held->place - 1;
+	else
+		*record = held;
+	return READER_RECORD;
+}
+
+void excerpt_seek(struct excerpt *excerpt, int64_t place)
+{
+	tape_seek(&excerpt->tape, MAX(place, excerpt->range.begin));
+	record_free(&excerpt->window.mark);
+	excerpt->window.has_jumped = true;
+	excerpt->last_us = 0;
+	excerpt->holds_record = false;
+}
+
+int64_t excerpt_place(const struct excerpt *excerpt)
+{
+	return excerpt->holds_record ? excerpt->tape.reader.record.place :
+				       tape_place(&excerpt->tape);
+}
+
+const char *excerpt_loss(const struct excerpt *excerpt)
+{
+	return text_or(excerpt->cut, excerpt->volumes.left_out);
+}
+
+int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
+{
+	struct span span = excerpt->span.last_us >= 0 ? excerpt->span : excerpt->window.seen;
+
+	for (size_t i = 0; i < excerpt->tape.cuts.count; i++)
+		report_warning(excerpt->tape.cuts.names[i]);
+	if (excerpt->has_samples || is_early)
+		return 0;
+	if (span.last_us >= 0)
+		return window_refuse(&excerpt->window, span, excerpt->volumes.title, diag);
+	return FAIL(diag, PROBLEM_FAILURE,
+		    "%s holds no samples. imctop --record FILE makes a recording",
+		    excerpt->volumes.title);
+}
+
+/* Files that may overlap are indexed even without a window, to leave out the copies among them. */
+static int find_in_files(struct excerpt *excerpt, const struct window_request *request,
+			 bool may_use_blocks, int64_t *mark_place, struct diag *diag)
+{
+	struct volumes *volumes = &excerpt->volumes;
+	bool searches = volumes->are_files &&
+			(window_is_asked_for(request) || volumes_may_overlap(volumes));
+	struct search search;
+	int result = 0;
+
+	excerpt->range.end = volumes_end(volumes);
+	if ((searches || (may_use_blocks && blocks_are_worthwhile(volumes, excerpt->range))) &&
+	    indexer_run(volumes, diag))
+		return -1;
+	if (!searches)
+		return 0;
+	search_open(&search, volumes);
+	excerpt->span = search.span;
+	excerpt->range.end = volumes_end(volumes);
+	/* Without any sample, reading from the start finds what is wrong. */
+	if (window_is_asked_for(request) && search.span.last_us >= 0) {
+		result = window_set(&excerpt->window, request, search.span, volumes->title, diag);
+		excerpt->range = search_range(&search, volumes, excerpt->window.span);
+		*mark_place = search_mark_before(&search, excerpt->range);
+		/* The replay reads the window's other files to their ends. */
+		tape_verify_checksum(&volumes->list[place_volume(excerpt->range.end)]);
+	}
+	search_close(&search);
+	return result;
+}
+
+/* Samples need not name their phase, so the window must see the mark that began it. */
+static void recall_mark(struct excerpt *excerpt, int64_t place)
+{
+	const struct record *record = &excerpt->tape.reader.record;
+	struct diag ignored;
+
+	tape_seek(&excerpt->tape, place);
+	if (tape_read(&excerpt->tape, &ignored) == READER_RECORD && record->type == RECORD_MARK)
+		window_admits(&excerpt->window, record);
+}
+
+static int find_in_pipe(struct excerpt *excerpt, const struct window_request *request,
+			struct diag *diag)
+{
+	const struct record *first = &excerpt->tape.reader.record;
+	enum reader_step step;
+
+	do
+		step = tape_read(&excerpt->tape, diag);
+	while (step == READER_RECORD && first->type == RECORD_UNKNOWN);
+	if (step != READER_RECORD)
+		return step == READER_FAILED ? -1 : 0;
+	if (window_set(&excerpt->window, request,
+		       (struct span){ record_is(first, OF_INTERVALS) ? record_start_us(first) :
+								       first->time_us,
+				      -1 },
+		       excerpt->volumes.title, diag))
+		return -1;
+	admit(excerpt);
+	return 0;
+}
+
+int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
+		 const struct window_request *window, struct block_use use, struct diag *diag)
+{
+	int64_t mark_place = -1;
+	enum reader_step step;
+
+	*excerpt = (struct excerpt){ .span.last_us = -1 };
+	window_init(&excerpt->window);
+	if (volumes_open(&excerpt->volumes, paths, count, diag) ||
+	    find_in_files(excerpt, window, use.is_allowed, &mark_place, diag))
+		return -1;
+	tape_open(&excerpt->tape, &excerpt->volumes);
+	if (mark_place >= 0)
+		recall_mark(excerpt, mark_place);
+	if (excerpt->range.begin > 0)
+		tape_seek(&excerpt->tape, excerpt->range.begin);
+	if (!excerpt->volumes.are_files && window_is_asked_for(window) &&
+	    find_in_pipe(excerpt, window, diag))
+		return -1;
+	block_reader_open(&excerpt->blocks, &excerpt->tape, excerpt->range, excerpt->window.span,
+			  use);
+	while ((step = advance(excerpt, diag)) == READER_NEEDS_INPUT) {
+		text_release_temporaries();
+		if (!excerpt->tape.reader.is_file && reader_await(&excerpt->tape.reader, diag))
+			return -1;
+	}
+	if (step == READER_ENDED)
+		excerpt_finish(excerpt, false, diag);
+	return step == READER_RECORD ? 0 : -1;
+}
+
+void excerpt_close(struct excerpt *excerpt)
+{
+	window_free(&excerpt->window);
+	name_list_free(&excerpt->damages);
+	free(excerpt->cut);
+	tape_close(&excerpt->tape);
+	volumes_close(&excerpt->volumes);
 }

@@ -1,9 +1,12 @@
-/* Which records of a replay lie between --from and --to. */
+/* The part of a replay between --from and --to. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/diag.h"
-#include "base/typed_time.h"
 #include "model/record.h"
+#include "recording/search.h"
+
+/* Which records of a replay lie between --from and --to. */
 
 struct window_request {
 	struct typed_time from, to;
@@ -30,32 +33,42 @@ static inline bool window_is_asked_for(const struct window_request *request)
 	return request->from.kind || request->to.kind;
 }
 
-/* Makes a window that holds everything. */
-void window_init(struct window *window);
-void window_free(struct window *window);
-
-/*
- * Narrows the window to the request. `recording` is the recording's span, whose last_us is -1 for a
- * pipe.
- */
-int window_set(struct window *window, const struct window_request *request, struct span recording,
-	       const char *title, struct diag *diag);
-
-/* Fails with a message that gives the recording's span. */
-int window_refuse(const struct window *window, struct span recording, const char *title,
-		  struct diag *diag);
-
 /* Decides by time alone. A sample is inside if its middle is, or if it covers the whole window. */
 bool window_holds(const struct window *window, const struct record *record);
 
-/*
- * Call this for each record in turn. Unlike window_holds(), it also rejects a summary that covers
- * samples outside the window.
- */
-bool window_admits(struct window *window, const struct record *record);
+/* Reads the records that lie in a window, from one or more files. */
 
-/*
- * If the mark of this sample's phase was not played, returns a mark to play before the sample.
- * Otherwise NULL.
- */
-struct record *window_missed_mark(struct window *window, const struct record *sample);
+struct excerpt {
+	struct volumes volumes;
+	struct tape tape;
+	struct block_reader blocks; /* over that tape */
+	struct range range;
+	struct window window;
+	struct span span;  /* of the whole recording, if it was searched */
+	bool holds_record; /* the tape's record is in the window, and has not been returned yet */
+	bool has_samples;
+	int64_t last_us;	  /* the end of the latest sample that was read, or 0 */
+	struct name_list damages; /* damage that lost records in the window; already reported */
+	size_t cuts_weighed;	  /* how many of the tape's `cuts` have been checked */
+	char *cut;		  /* says which file was cut short inside the window, or is NULL */
+};
+
+/* Waits for the first record that is in the window. Close the excerpt even after a failure. */
+int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
+		 const struct window_request *window, struct block_use use, struct diag *diag);
+void excerpt_close(struct excerpt *excerpt);
+
+/* Like tape_next(). The record is valid until the next call. */
+enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, struct diag *diag);
+
+/* Only if blocks are not allowed. */
+void excerpt_seek(struct excerpt *excerpt, int64_t place);
+
+/* Where the next record begins, or a little before that. */
+int64_t excerpt_place(const struct excerpt *excerpt);
+
+/* Why the window lacks records although none was damaged, with the remedy; or NULL. */
+const char *excerpt_loss(const struct excerpt *excerpt);
+
+/* Warns of files that were cut short. Fails if there was no sample, unless `is_early`. */
+int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/record.h"
+#include "model/timeline.h"
 #include "report/canvas.h"
 
 /* The summary must have a timeline. */

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/cgroup.h"
-#include "model/figure.h"
+#include "model/fields.h"
 #include "model/ranking.h"
 
 #define PROCESSES SCOPE_BIT(SCOPE_PROCESS)

@@ -4,11 +4,11 @@
 
 #include <inttypes.h>
 
-#include "analysis/phases.h"
+#include "analysis/summary.h"
 #include "analysis/verdict.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/figure.h"
+#include "model/fields.h"
 #include "model/timeline.h"
 
 enum { HOST_COLUMNS = 40, COMMAND_COLUMNS = 200, PHASE_COLUMNS = 60 };

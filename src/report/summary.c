@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <langinfo.h>
 
-#include "analysis/contention.h"
-#include "analysis/episode_text.h"
-#include "analysis/filter.h"
+#include "analysis/advice.h"
+#include "analysis/blame.h"
+#include "analysis/merger.h"
 #include "base/text.h"
 #include "model/cgroup.h"
-#include "model/figure.h"
+#include "model/fields.h"
 #include "model/limit.h"
 #include "model/ranking.h"
 #include "model/timeline.h"

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "base/id_map.h"
+#include "base/memory.h"
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
 

@@ -1,8 +1,18 @@
-/* The names of containers and pods, from the files that their managers keep. */
+/* The names of containers. */
 #pragma once
 
+#include "base/memory.h"
 #include "model/record.h"
-#include "task/container_files.h"
+
+/* Where Kubernetes, Docker and Podman write down the names of their containers. */
+
+/* To initialize this struct, zero it and set `root`. */
+struct container_files {
+	const char *root;
+	struct id_map listings; /* those that list many containers are read once for all of them */
+};
+
+/* The names of containers and pods, from the files that their managers keep. */
 
 /* To initialize this struct, zero it and set `files.root`. */
 struct containers {

@@ -1,9 +1,11 @@
 /* The rows for resctrl's groups: those that others made, and our own. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "machine/machine.h"
 #include "model/record.h"
-#include "task/targets.h"
+#include "task/procfs.h"
 
 struct groups;
 

@@ -5,16 +5,16 @@
 #include <math.h>
 #include <sys/epoll.h>
 
+#include "base/arithmetic.h"
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "base/compare.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
-#include "counter/core_counters.h"
+#include "counter/cores.h"
 #include "counter/perf_event.h"
-#include "machine/permission.h"
+#include "machine/diagnosis.h"
 #include "task/ring.h"
 
 enum {

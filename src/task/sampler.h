@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "counter/core_event.h"
-#include "task/entry.h"
+#include "task/ring.h"
 
 struct sampler_request {
 	const char *root;

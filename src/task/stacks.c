@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/compare.h"
-#include "base/id_map.h"
+#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "task/symbols.h"

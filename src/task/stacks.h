@@ -1,8 +1,8 @@
 /* Adds up call stacks, and finds the functions in them. */
 #pragma once
 
-#include "model/profile.h"
-#include "task/entry.h"
+#include "model/record.h"
+#include "task/ring.h"
 
 struct stacks;
 

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/id_map.h"
 #include "base/memory.h"
 #include "base/text.h"
 

@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
-#include "base/compare.h"
 #include "base/memory.h"
-#include "counter/core_counters.h"
+#include "counter/cores.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
 #include "task/containers.h"
-#include "task/namespaces.h"
 #include "task/processes.h"
+#include "task/procfs.h"
 #include "task/sampler.h"
 #include "task/stacks.h"
 #include "task/symbols.h"

@@ -3,7 +3,7 @@
 
 #include "machine/machine.h"
 #include "model/record.h"
-#include "task/targets.h"
+#include "task/procfs.h"
 
 struct tasks_request {
 	const char *event; /* NULL for the platform's */

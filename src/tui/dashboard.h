@@ -1,7 +1,8 @@
 /* The dashboard, as a consumer. It never measures; it only sends requests to the source. */
 #pragma once
 
-#include "output/output.h"
+#include "export/output.h"
+#include "tui/view.h"
 
 /*
  * Returns NULL unless standard output is a terminal that can show one, and we are in its

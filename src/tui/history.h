@@ -1,7 +1,10 @@
-/* The latest samples, as many as a fixed amount of memory holds. A zeroed history is empty. */
+/* The samples that the dashboard keeps. */
 #pragma once
 
-#include "analysis/row_totals.h"
+#include "analysis/totals.h"
+#include "base/clock.h"
+
+/* The latest samples, as many as a fixed amount of memory holds. A zeroed history is empty. */
 
 enum { HISTORY_LIMIT = 3600 };
 
@@ -39,3 +42,28 @@ const struct moment *history_at(const struct history *history, size_t age);
 /* Replaces the running figures of the newest moment, if there is one. */
 void history_restate(struct history *history, struct row_totals running);
 void history_clear(struct history *history);
+
+/*
+ * Keeps the notable samples of a live run or a pipe after they have left the history. For each
+ * stretch of time, those are the busiest sample and the one that was nearest to the limit.
+ */
+
+enum { ARCHIVE_LIMIT = 512 };
+enum merit { BUSIEST, FULLEST, MERITS };
+
+/* A zeroed archive is empty. */
+struct archive {
+	struct moment *stretches[ARCHIVE_LIMIT + 1][MERITS]; /* FULLEST may be NULL */
+	size_t count;
+	size_t bytes;
+	int64_t stretch_us;
+};
+
+/* Copies the moment if it is the best of its stretch, whose length is a multiple of `unit_us`. */
+void archive_offer(struct archive *archive, const struct moment *moment, int64_t unit_us);
+
+/* The best moment in the span, or NULL. It lasts until the next offer. */
+const struct moment *archive_find(const struct archive *archive, struct span span,
+				  enum merit merit);
+
+void archive_clear(struct archive *archive);

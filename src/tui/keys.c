@@ -3,11 +3,130 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "tui/list_keys.h"
+#include "model/ranking.h"
 #include "tui/zoom.h"
+
+/* The keys that act on the list of processes, cgroups or groups. */
+
+static void close_all(struct view *view)
+{
+	view->list.is_open = view->members.is_open = false;
+}
+
+static void next_scope(struct view *view)
+{
+	enum scope scope = view->show_processes ? view->list.scope : SCOPE_PROCESS;
+	bool has_groups =
+		view_moment(view) && record_lists(&view_moment(view)->sample, SCOPE_GROUP);
+
+	close_all(view);
+	view->show_processes = true;
+	list_start(&view->list, scope == SCOPE_PROCESS		    ? SCOPE_CGROUP :
+				scope == SCOPE_CGROUP && has_groups ? SCOPE_GROUP :
+								      SCOPE_PROCESS);
+}
+
+static void open_row(struct view *view, struct list *list)
+{
+	const struct row *row = list_cursor_row(list);
+
+	if (!row)
+		return;
+	if (row_is_others(row)) {
+		text_replace(&view->answer,
+			     "This row adds up all the others, and has no history of its own.");
+		return;
+	}
+	list->is_open = list->follows = true;
+	if (list == &view->list) {
+		*view->members.filter = '\0';
+		list_start(&view->members, SCOPE_PROCESS);
+		view->members.columns &= ~COLUMN_BIT(COLUMN_CGROUP); /* the title names it */
+	}
+	zoom_to_samples(view);
+}
+
+/* Undoes the latest of the steps into the list. Returns false if there is none. */
+static bool go_back(struct view *view)
+{
+	struct list *list = view_shown_list(view);
+
+	if (list && *list->filter)
+		*list->filter = '\0';
+	else if (view_opened(view))
+		(view->members.is_open ? &view->members : &view->list)->is_open = false;
+	else
+		return false;
+	return true;
+}
+
+/* Moves the cursor and the rows on the screen together, as a page key or the wheel does. */
+static void list_keys_scroll(struct list *list, int rows)
+{
+	list->scroll.first = MAX(list->scroll.first + rows, 0);
+	list_select(list, list->cursor + rows);
+}
+
+static bool move_cursor(struct list *list, int key)
+{
+	if (key == PRESS_UP || key == PRESS_DOWN)
+		list_select(list, list->cursor + (key == PRESS_UP ? -1 : 1));
+	else if (key == PRESS_PAGE_UP || key == PRESS_PAGE_DOWN)
+		list_keys_scroll(list,
+				 key == PRESS_PAGE_UP ? -list->scroll.page : list->scroll.page);
+	else
+		return false;
+	return true;
+}
+
+static bool sort(struct list *list, int key)
+{
+	if (key == 's')
+		list_sort_next(list);
+	else if (key == '<' || key == '>')
+		list_sort_beside(list, key == '<' ? -1 : 1);
+	else if (key == 'I')
+		list_sort_by(list, list->sorted, !list->is_reversed);
+	else
+		return false;
+	return true;
+}
+
+/* Returns false if the key is not one of these. It may switch the list on. */
+static bool list_keys_handle(struct view *view, int key)
+{
+	struct list *list = view_shown_list(view);
+
+	/* Several keys may arrive between two frames, and each must see what the last one did. */
+	view_update_list(view);
+	switch (key) {
+	case 'p':
+		close_all(view);
+		view->show_processes = !view->show_processes;
+		return true;
+	case 'c':
+		next_scope(view);
+		return true;
+	case '/':
+		if (!list)
+			go_back(view);
+		view->show_processes = true;
+		view->prompt = PROMPT_FILTER;
+		return true;
+	case PRESS_ESCAPE:
+		return go_back(view);
+	case PRESS_ENTER:
+		if (list)
+			open_row(view, list);
+		return true;
+	default:
+		return list && (sort(list, key) || ((!view->scroll_sockets || view_opened(view)) &&
+						    move_cursor(list, key)));
+	}
+}
 
 static void resume(struct view *view)
 {
@@ -244,4 +363,81 @@ struct request keys_handle(struct view *view, int key)
 		view->zoom.cursor_us = 0;
 	}
 	return request;
+}
+
+enum { WHEEL_ROWS = 3 };
+
+static const struct request nothing = { .type = REQUEST_NONE };
+
+static struct request click_graph(struct view *view, const struct spot *spot, int x)
+{
+	int place = (spot->area.x + spot->area.width - 1 - x) / spot->step;
+	bool was_paused = view->paused;
+
+	if (view->zoom.column_us)
+		return zoom_show_column(view,
+					view->zoom.right_us - place * view->zoom.column_us - 1);
+	view_show_age(view, (size_t)spot->value + (size_t)place);
+	return (struct request){ .type = view->paused != was_paused ? REQUEST_PAUSE :
+								      REQUEST_NONE };
+}
+
+/* A first click selects a row, and a second one opens it. */
+static struct request click_row(struct view *view, struct list *list, int index)
+{
+	view->scroll_sockets = false;
+	if (list->follows && index == list->cursor)
+		return keys_handle(view, PRESS_ENTER);
+	if (index < list->count)
+		list_select(list, index);
+	return nothing;
+}
+
+static struct request click(struct view *view, const struct spot *spot, struct area pointer)
+{
+	struct list *list = view_shown_list(view);
+
+	if (spot->kind == SPOT_KEY)
+		return keys_handle(view, spot->value);
+	if (spot->kind == SPOT_GRAPH)
+		return click_graph(view, spot, pointer.x);
+	if (list && spot->kind == SPOT_ROWS)
+		return click_row(view, list, spot->value + pointer.y - spot->area.y);
+	if (list && spot->kind == SPOT_HEADING)
+		list_sort_by(list, (enum column_id)spot->value,
+			     (int)list->sorted == spot->value && !list->is_reversed);
+	return nothing;
+}
+
+/* The wheel zooms the graph, and scrolls anything else. `spot` may be NULL. */
+static void turn_wheel(struct view *view, const struct spot *spot, bool is_up)
+{
+	struct scroll *scroll = view->helping ? &view->help : &view->sockets;
+	struct list *list = view_shown_list(view);
+	int rows = is_up ? -WHEEL_ROWS : WHEEL_ROWS;
+
+	if (spot && spot->kind == SPOT_GRAPH)
+		keys_handle(view, is_up ? 'Z' : 'z');
+	else if (list && !view->helping && !(spot && spot->kind == SPOT_SOCKETS))
+		list_keys_scroll(list, rows);
+	else
+		scroll->first = MAX(scroll->first + rows, 0);
+}
+
+struct request mouse_handle(struct view *view, int press, struct area pointer)
+{
+	const struct spot *spot = NULL;
+
+	for (size_t i = 0; i < view->spot_count; i++)
+		if (area_holds(view->spots[i].area, pointer.x, pointer.y))
+			spot = &view->spots[i];
+	text_replace(&view->answer, NULL);
+	view->prompt = PROMPT_NONE;
+	if (press != PRESS_CLICK)
+		turn_wheel(view, spot, press == PRESS_WHEEL_UP);
+	else if (view->helping)
+		view->helping = false;
+	else if (spot)
+		return click(view, spot, pointer);
+	return nothing;
 }

@@ -1,6 +1,6 @@
 #include "tui/layout.h"
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
 #include "base/memory.h"
 
 enum {

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/cgroup.h"
-#include "model/placement.h"
+#include "model/locality.h"
 #include "model/ranking.h"
 
 /*

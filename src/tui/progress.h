@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/format.h"
-#include "model/consumer.h"
+#include "model/stream.h"
 
 /* Returns NULL unless standard error is a terminal that can keep a line from scrolling. */
 struct consumer *progress_open(const struct playback *playback, enum unit unit);

@@ -1,9 +1,9 @@
 #include "tui/sockets.h"
 
-#include "base/axis.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
-#include "tui/widgets.h"
+#include "tui/view.h"
 
 enum {
 	NAME_COLUMNS = 10,

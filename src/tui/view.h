@@ -1,13 +1,14 @@
-/* What the panels draw: the history, and the choices that the keys have made. */
+/* The dashboard's state, and what its panels share. */
 #pragma once
 
 #include "base/format.h"
-#include "model/consumer.h"
+#include "model/stream.h"
 #include "model/timeline.h"
-#include "tui/archive.h"
 #include "tui/history.h"
 #include "tui/list.h"
 #include "tui/screen.h"
+
+/* What the panels draw: the history, and the choices that the keys have made. */
 
 /* How much time the graph shows. Drawing fills in `right_us` and `columns`. */
 struct zoom {
@@ -130,3 +131,26 @@ const struct row *view_list_socket(const struct view *view);
 void view_update_list(struct view *view);
 
 void view_add_spot(struct view *view, struct spot spot);
+
+/* Pieces that several panels share. */
+
+/* A rule with a title, across the pen's room. */
+void draw_title(struct pen pen, enum style style, const char *title);
+
+/* Whether the writes are large enough that every bar and graph must show them. */
+static inline bool has_notable_writes(const struct flow *flow)
+{
+	return flow->rate[WRITE] > 0.02 * flow->rate[TOTAL];
+}
+
+/* Draws the reads, then the writes, in `width` columns that stand for `full` bytes per second. */
+void draw_bar(struct pen *pen, int width, const struct flow *flow, double full);
+
+/* " of socket 1", for a title; or "" if no socket is picked. */
+const char *of_focus(const struct view *view);
+
+/* A share of the peak, marked if that is only approximate. */
+const char *format_utilization(const struct limit *limit);
+
+/* Keeps the page within a list of `rows`. Returns a label with the rows above and below it. */
+const char *scroll_fit(struct scroll *scroll, int rows, int page);

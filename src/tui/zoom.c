@@ -1,6 +1,6 @@
 #include "tui/zoom.h"
 
-#include "base/axis.h"
+#include "base/format.h"
 #include "base/text.h"
 
 enum { ZOOM_FACTOR = 3, USUAL_COLUMNS = 70 };

@@ -1,7 +1,7 @@
 /* Invented records, and a consumer that keeps what it is given. */
 #pragma once
 
-#include "model/consumer.h"
+#include "model/stream.h"
 
 /*
  * The given second of a run on two sockets, with a peak of 100 GB/s and two channels each. The

@@ -1,6 +1,6 @@
 /* Summaries, and what is said about a sample. */
 #include "analysis/advice.h"
-#include "analysis/spread.h"
+#include "analysis/series.h"
 #include "analysis/summary.h"
 #include "model/fields.h"
 #include "records.h"

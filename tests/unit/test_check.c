@@ -1,6 +1,6 @@
 /* The check of the counters, on a simulated machine with other traffic. */
 #include "base/clock.h"
-#include "probe/check.h"
+#include "measure/check.h"
 #include "unit.h"
 
 #define LOAD_RATE 10e9

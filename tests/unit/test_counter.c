@@ -1,5 +1,5 @@
 #include "counter/mmio.h"
-#include "counter/wrap.h"
+#include "counter/tally.h"
 #include "unit.h"
 
 /* A counter that never wraps. A 32-bit build has no such type, and keeps the low word alone. */

@@ -4,11 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/summariser.h"
+#include "analysis/summary.h"
+#include "cli/loop.h"
+#include "cli/session.h"
 #include "recording/replay.h"
 #include "records.h"
-#include "run/loop.h"
-#include "run/session.h"
 #include "unit.h"
 
 /*

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "base/compare.h"
+#include "base/arithmetic.h"
 #include "base/diag.h"
 #include "base/format.h"
 #include "machine/cpu.h"

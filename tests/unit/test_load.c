@@ -2,12 +2,11 @@
 #include <stdlib.h>
 
 #include "base/sink.h"
-#include "calibrate/curve.h"
+#include "calibrate/calibration.h"
 #include "calibrate/mapping.h"
 #include "calibrate/result.h"
-#include "calibrate/save.h"
-#include "machine/budget.h"
 #include "machine/calibration_file.h"
+#include "machine/resources.h"
 #include "unit.h"
 
 #define MIB(count) ((int64_t)(count) << 20)

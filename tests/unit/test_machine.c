@@ -1,6 +1,6 @@
 /* The parsers of discovery. Whole machines are in tests/machines. */
 #include "base/parse.h"
-#include "machine/memory/peak.h"
+#include "machine/peak.h"
 #include "unit.h"
 
 static uint64_t encoded(const char *event_format, uint64_t event, const char *umask_format,

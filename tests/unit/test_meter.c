@@ -1,6 +1,6 @@
 /* Scripted readings, good days and bad. */
+#include "measure/meter.h"
 #include "records.h"
-#include "source/meter.h"
 #include "unit.h"
 
 #define GIB_OF_LINES (UINT64_C(1) << 24)

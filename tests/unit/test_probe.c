@@ -2,9 +2,8 @@
 
 #include "analysis/advice.h"
 #include "base/clock.h"
-#include "probe/burst.h"
-#include "probe/gauges.h"
-#include "probe/medians.h"
+#include "measure/burst.h"
+#include "measure/probe.h"
 #include "records.h"
 
 #define NS(count) ((count) / 1e9)

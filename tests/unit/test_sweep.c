@@ -1,5 +1,5 @@
 /* What is concluded from a sweep. */
-#include "analysis/sweep.h"
+#include "analysis/results.h"
 #include "base/memory.h"
 #include "unit.h"
 

@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "output/stream.h"
+#include "export/output.h"
 #include "records.h"
-#include "task/pace.h"
 #include "task/processes.h"
+#include "task/ring.h"
 #include "task/stacks.h"
 #include "task/symbols.h"
 #include "unit.h"
@@ -294,7 +294,8 @@ TEST(stacks_fold_outermost_first_and_keep_hostile_names_in_one_frame)
 	struct stacks *stacks = stacks_new();
 	struct profile profile = { .method = "", .event = "", .has_symbols = symbols_available };
 	struct diag diag;
-	struct consumer *folded = output_open(&folded_format, &(struct output_request){ .fd = 1 }, &diag);
+	struct consumer *folded =
+		output_open(&folded_format, &(struct output_request){ .fd = 1 }, &diag);
 
 	stacks_add(stacks,
 		   decoded(PERF_RECORD_MMAP, WORDS(PAIR(PARENT, PARENT), 0x1000, 0x1000, 0),

@@ -7,8 +7,7 @@
 #include "model/ranking.h"
 #include "records.h"
 #include "task/cgroups.h"
-#include "task/program.h"
-#include "task/tree.h"
+#include "task/procfs.h"
 #include "unit.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"

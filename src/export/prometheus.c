@@ -1,0 +1,565 @@
+#include "export/prometheus.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analysis/continuity.h"
+#include "base/memory.h"
+#include "base/sink.h"
+#include "base/text.h"
+#include "export/output.h"
+#include "model/fields.h"
+#include "model/limit.h"
+#include "model/ranking.h"
+
+enum { ROSTER_LIMIT = 100 }; /* besides the row of others */
+
+#define FADING 0.9 /* multiplies each recent weight at every sample */
+#define TIMES_BUSIER 2
+
+static struct member *find(const struct roster *roster, const struct row *row)
+{
+	for (size_t i = 0; i < roster->count; i++)
+		if (row_compare_identity(&roster->members[i].row, row) == 0)
+			return &roster->members[i];
+	return NULL;
+}
+
+/* NULL if the row is to count among the others. */
+static struct member *make_room(struct roster *roster, const struct row *row)
+{
+	struct member *idlest = NULL;
+	size_t named = 0;
+
+	for (size_t i = 0; i < roster->count; i++) {
+		struct member *member = &roster->members[i];
+
+		if (row_is_others(&member->row))
+			continue;
+		named++;
+		if (!idlest || member->recent_weight < idlest->recent_weight)
+			idlest = member;
+	}
+	if (named < ROSTER_LIMIT || row_is_others(row))
+		return APPEND(roster->members, roster->count);
+	if ((double)row_weight(row) <= TIMES_BUSIER * idlest->recent_weight)
+		return NULL;
+	name_list_free(&idlest->texts);
+	return idlest;
+}
+
+static void add_row(struct roster *roster, const struct row *row)
+{
+	struct member *member = find(roster, row);
+	struct row others = ranking_others(row);
+
+	if (member) {
+		row_absorb(&member->row, row);
+		row_take_newer_names(&member->row, &member->texts, row);
+		member->recent_weight = fmax(member->recent_weight, (double)row_weight(row));
+	} else if ((member = make_room(roster, row))) {
+		*member = (struct member){ *row, .recent_weight = (double)row_weight(row) };
+		row_keep_texts(&member->row, &member->texts);
+	} else {
+		add_row(roster, &others);
+	}
+}
+
+/*
+ * When the roster is full, a new row is counted in "(others)", unless it is far busier than the
+ * idlest member has been lately. It then replaces that member, whose series ends. Moving the old
+ * count to "(others)" would look like traffic.
+ */
+static void roster_add(struct roster *roster, const struct record *sample, enum scope scope)
+{
+	for (size_t i = 0; i < roster->count; i++)
+		roster->members[i].recent_weight *= FADING;
+	FOR_EACH_ROW(row, sample, scope)
+		add_row(roster, row);
+}
+
+static void roster_free(struct roster *roster)
+{
+	for (size_t i = 0; i < roster->count; i++)
+		name_list_free(&roster->members[i].texts);
+	free(roster->members);
+	*roster = (struct roster){ 0 };
+}
+
+static void restart(struct metric_counts *counts, size_t rows)
+{
+	metric_counts_free(counts);
+	*counts = (struct metric_counts){ .unattributed_bytes = UNKNOWN };
+	counts->rows = memory_resize(NULL, rows, sizeof *counts->rows);
+	for (size_t i = 0; i < rows; i++)
+		counts->rows[i] = (struct row_counts){ .bytes = { UNKNOWN, UNKNOWN, UNKNOWN } };
+}
+
+static bool is_uncounted(const struct row *row)
+{
+	return row->flow.quality >= QUALITY_PARTIAL && !row_is_empty_channel(row);
+}
+
+static void count_row(struct row_counts *counts, const struct row *row, double seconds)
+{
+	const struct flow *flow = &row->flow;
+	bool split = flow->bytes[READ] != UNKNOWN || flow->bytes[WRITE] != UNKNOWN;
+
+	/* A total beside its parts would make sum() count twice. */
+	for (enum direction d = split ? READ : TOTAL; d <= (split ? WRITE : TOTAL); d++)
+		counts->bytes[d] = count_add(counts->bytes[d], flow->bytes[d]);
+	counts->scaled_seconds += flow->quality == QUALITY_SCALED ? seconds : 0;
+	counts->uncounted_seconds += is_uncounted(row) ? seconds : 0;
+}
+
+static void count_sample(struct metric_counts *counts, const struct record *sample)
+{
+	enum scope finest = record_finest_scope(sample);
+	bool explained = false;
+
+	for (size_t i = record_layout_size(sample); i-- > 0;) {
+		const struct row *row = &sample->rows[i];
+
+		/*
+		 * The machine's row counts only the uncounted time that no channel or socket
+		 * accounts for.
+		 */
+		explained |= row->scope == finest && is_uncounted(row);
+		if (i != MACHINE || !explained)
+			count_row(&counts->rows[i], row, sample->interval_seconds);
+	}
+	roster_add(&counts->cgroups, sample, SCOPE_CGROUP);
+	roster_add(&counts->groups, sample, SCOPE_GROUP);
+	counts->unattributed_bytes =
+		count_add(counts->unattributed_bytes, sample->attribution.unattributed_bytes);
+}
+
+static void take_sample(struct metric_counts *counts, const struct record *sample)
+{
+	if (counts->starts_anew || continuity_ends_summary(&counts->last, sample))
+		restart(counts, record_layout_size(sample));
+	continuity_remember(&counts->last, sample);
+	episodes_free(&counts->episodes);
+	episodes_add(&counts->episodes, sample);
+	count_sample(counts, sample);
+}
+
+void metric_counts_take(struct metric_counts *counts, const struct record *record)
+{
+	if (record->type == RECORD_SAMPLE)
+		take_sample(counts, record);
+	counts->starts_anew |= record_ends_command(record);
+}
+
+void metric_counts_free(struct metric_counts *counts)
+{
+	record_free(&counts->last);
+	episodes_free(&counts->episodes);
+	free(counts->rows);
+	roster_free(&counts->cgroups);
+	roster_free(&counts->groups);
+}
+
+/*
+ * HELP and TYPE are written with a metric's first series, so a metric with no known value is left
+ * out entirely.
+ */
+struct metric {
+	struct buffer *out;
+	const char *type;
+	const char *name;
+	const char *help;
+	bool begun;
+};
+
+#define COUNTER(name, help) (&(struct metric){ out, "counter", name, help, false })
+#define GAUGE(name, help) (&(struct metric){ out, "gauge", name, help, false })
+
+/* Appends a label to a list of labels. The empty list is "". */
+static const char *label(const char *labels, const char *name, const char *value)
+{
+	struct buffer escaped = { 0 };
+
+	for (const char *text = printable(text_or(value, "")); *text; text++)
+		buffer_printf(&escaped, "%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
+	labels = formatted("%s%s%s=\"%s\"", labels, *labels ? "," : "", name,
+			   text_or(escaped.data, ""));
+	buffer_free(&escaped);
+	return labels;
+}
+
+static const char *labels_of(const struct record *sample, const struct row *row)
+{
+	if (row->scope == SCOPE_MACHINE)
+		return "";
+	if (scopes[row->scope].pool)
+		return labels_of(sample, &sample->rows[row->parent]);
+	return label(labels_of(sample, &sample->rows[row->parent]), scopes[row->scope].name,
+		     row_id(row));
+}
+
+static void begin_series(struct metric *metric, const char *labels)
+{
+	if (!metric->begun)
+		buffer_printf(metric->out, "# HELP imctop_%s %s\n# TYPE imctop_%s %s\n",
+			      metric->name, metric->help, metric->name, metric->type);
+	metric->begun = true;
+	buffer_printf(metric->out, *labels ? "imctop_%s{%s} " : "imctop_%s%s ", metric->name,
+		      labels);
+}
+
+static void put_number(struct metric *metric, const char *labels, double value)
+{
+	if (!isfinite(value))
+		return;
+	begin_series(metric, labels);
+	buffer_put_number(metric->out, value);
+	buffer_puts(metric->out, "\n");
+}
+
+static void put_count(struct metric *metric, const char *labels, int64_t value)
+{
+	if (value == UNKNOWN)
+		return;
+	begin_series(metric, labels);
+	buffer_printf(metric->out, "%s\n", format_count(value));
+}
+
+static const struct row_counts *counts_of(const struct metric_counts *counts, const struct row *row)
+{
+	return &counts->rows[row - counts->last.rows];
+}
+
+static void put_bytes(const struct metric_counts *counts, struct metric *metric, enum scope scope)
+{
+	FOR_EACH_ROW(row, &counts->last, scope)
+		for (enum direction d = 0; d < DIRECTIONS; d++)
+			put_count(metric,
+				  label(labels_of(&counts->last, row), "direction",
+					direction_names[d]),
+				  counts_of(counts, row)->bytes[d]);
+}
+
+static void put_counters(const struct metric_counts *counts, struct buffer *out)
+{
+	const struct record *sample = &counts->last;
+	struct metric *bytes =
+		record_is_estimate(sample) ?
+			COUNTER("estimated_bytes_total",
+				"An estimate of the bytes that the cores moved to and from DRAM.") :
+			COUNTER("bytes_total", "Bytes moved to and from DRAM.");
+	struct metric *uncounted =
+		COUNTER("uncounted_seconds_total",
+			"Time in intervals in which some or all traffic went uncounted.");
+	struct metric *scaled =
+		COUNTER("scaled_seconds_total",
+			"Time in intervals whose bytes were extrapolated from shared counters.");
+	double unplaced = counts_of(counts, sample->rows)->uncounted_seconds;
+	enum scope finest = record_finest_scope(sample);
+
+	put_bytes(counts, bytes, finest);
+	put_bytes(counts,
+		  COUNTER("node_bytes_total", "Bytes moved to and from DRAM, by NUMA node."),
+		  SCOPE_NODE);
+	FOR_EACH_POOL(pool, sample)
+	put_bytes(
+		counts,
+		COUNTER(formatted("%s_bytes_total", scopes[pool->scope].plural),
+			formatted(
+				"Bytes moved to and from %s. They are not included in the DRAM bytes.",
+				row_label(pool))),
+		pool->scope - 1);
+	FOR_EACH_ROW(row, sample, finest)
+		put_number(uncounted, labels_of(sample, row),
+			   counts_of(counts, row)->uncounted_seconds);
+	if (unplaced > 0)
+		put_number(uncounted, "socket=\"unknown\",channel=\"unknown\"", unplaced);
+	FOR_EACH_ROW(row, sample, finest)
+		put_number(scaled, labels_of(sample, row), counts_of(counts, row)->scaled_seconds);
+}
+
+static const char *task_labels(const struct row *row)
+{
+	if (row->scope == SCOPE_GROUP)
+		return label("", "group", row->name);
+	return label(label("", "cgroup", text_or(row->user.cgroup, row->name)), "name", row->name);
+}
+
+/* clang-format off */
+static const struct task_metric {
+	enum scope scope;
+	const char *key; /* of the field */
+	const char *name, *help;
+} task_metrics[] = {
+	{ SCOPE_CGROUP, "read_bytes", "cgroup_estimated_read_bytes_total", "An estimate of the bytes that a cgroup read from DRAM." },
+	{ SCOPE_CGROUP, "remote_read_bytes", "cgroup_estimated_remote_read_bytes_total", "An estimate of the bytes that a cgroup read from another socket's memory." },
+	{ SCOPE_CGROUP, "write_bytes", "cgroup_estimated_write_bytes_total", "An estimate of the bytes that a cgroup wrote to DRAM." },
+	{ SCOPE_GROUP, "total_bytes", "group_bytes_total", "Bytes that a resctrl group moved." },
+	{ SCOPE_GROUP, "local_bytes", "group_local_bytes_total", "Bytes that a resctrl group moved on its own NUMA node." },
+};
+/* clang-format on */
+
+static void put_users(const struct metric_counts *counts, struct buffer *out)
+{
+	const struct roster *cgroups = &counts->cgroups;
+	struct metric *events =
+		COUNTER("cgroup_estimated_events_total",
+			"An estimate of a cgroup's sampled events, when the event does not count "
+			"DRAM reads.");
+	bool has_reads = false;
+
+	for (const struct task_metric *of = task_metrics;
+	     of < task_metrics + COUNT_OF(task_metrics); of++) {
+		const struct roster *roster = of->scope == SCOPE_CGROUP ? cgroups : &counts->groups;
+		const struct field *field = figure_named(of->key, of->scope);
+		struct metric *metric = COUNTER(of->name, of->help);
+
+		for (size_t i = 0; i < roster->count; i++)
+			put_count(metric, task_labels(&roster->members[i].row),
+				  *(const int64_t *)field_in(field, NULL, &roster->members[i].row));
+		has_reads |= of == task_metrics && metric->begun;
+	}
+	for (size_t i = 0; i < cgroups->count && !has_reads; i++)
+		put_count(events,
+			  label(task_labels(&cgroups->members[i].row), "event",
+				counts->last.attribution.event),
+			  cgroups->members[i].row.user.events);
+	put_count(COUNTER("unattributed_bytes_total",
+			  "Bytes that are not attributed to any cgroup's reads."),
+		  "", counts->unattributed_bytes);
+}
+
+static void put_culprit(const struct metric_counts *counts, struct buffer *out)
+{
+	const struct row *episode = episodes_fullest(&counts->episodes);
+	const struct culprit *culprit = episode ? &episode->episode.culprit : NULL;
+	const char *labels = "";
+
+	if (!culprit || !culprit->name)
+		return;
+	if (episode->episode.socket != UNKNOWN)
+		labels = label(labels, "socket", format_count(episode->episode.socket));
+	if (episode->episode.node != UNKNOWN)
+		labels = label(labels, "node", format_count(episode->episode.node));
+	labels = label(label(labels, "cause", cause_names[culprit->cause]), "culprit",
+		       culprit->name);
+	if (culprit->cgroup)
+		labels = label(label(labels, "cgroup", culprit->cgroup), "name",
+			       culprit->cgroup_name);
+	put_number(GAUGE("culprit_share",
+			 "The share of the traffic caused by the named culprit. Present only near "
+			 "the limit, and only for a share of a third or more."),
+		   labels, culprit->share);
+}
+
+static void put_peaks(const struct record *sample, struct metric *metric, enum scope scope)
+{
+	FOR_EACH_ROW(row, sample, scope)
+		put_number(metric, label(labels_of(sample, row), "source", row->limit.source),
+			   row->limit.peak);
+}
+
+static void put_thresholds(const struct record *sample, struct metric *metric, enum scope scope)
+{
+	for (size_t i = 0, count = record_layout_size(sample); i < count; i++)
+		if (sample->rows[i].scope == scope && !isnan(sample->rows[i].limit.peak))
+			put_number(metric, labels_of(sample, &sample->rows[i]),
+				   limit_near_from(&sample->rows[i]));
+}
+
+static void put_limits(const struct record *sample, struct buffer *out)
+{
+	const struct limit *limit = &sample->rows[MACHINE].limit;
+	struct metric *warning = GAUGE("warning", "A reason to doubt the figures.");
+
+	put_number(GAUGE("peak_bytes_per_second", "The machine's peak bandwidth."),
+		   label("", "source", limit->source), limit->peak);
+	if (limit->assumed != FLAG_UNKNOWN)
+		put_count(GAUGE("peak_assumed",
+				"1 if the peak rests on an assumed number of channels or "
+				"memory speed."),
+			  "", limit->assumed == FLAG_TRUE);
+	for (size_t i = 0; i < sample->warnings.count; i++)
+		put_count(warning, label("", "text", sample->warnings.names[i]), 1);
+	put_peaks(sample, GAUGE("socket_peak_bytes_per_second", "A socket's peak bandwidth."),
+		  SCOPE_SOCKET);
+	put_peaks(sample, GAUGE("node_peak_bytes_per_second", "A NUMA node's peak bandwidth."),
+		  SCOPE_NODE);
+	put_thresholds(sample,
+		       GAUGE("near_limit_ratio",
+			     "The share of its peak at which the machine counts as near its limit, "
+			     "for the last interval's mix of reads and writes."),
+		       SCOPE_MACHINE);
+	put_thresholds(sample,
+		       GAUGE("socket_near_limit_ratio",
+			     "The share of its peak at which a socket counts as near its limit, "
+			     "for the last interval's mix of reads and writes."),
+		       SCOPE_SOCKET);
+	put_thresholds(sample,
+		       GAUGE("node_near_limit_ratio",
+			     "The share of its peak at which a NUMA node counts as near its limit, "
+			     "for the last interval's mix of reads and writes."),
+		       SCOPE_NODE);
+}
+
+/*
+ * Writes the gauges that are measured at this scope. They are given by socket, unless only the
+ * machine has them.
+ */
+static void put_gauges(const struct record *sample, enum scope finest, struct buffer *out)
+{
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++) {
+		struct metric *metric = GAUGE(gauges[g].key, gauges[g].help);
+
+		if (!gauges[g].help || gauges[g].finest != finest)
+			continue;
+		if (finest == SCOPE_MACHINE)
+			put_number(metric, "", sample->rows[MACHINE].gauges[g]);
+		FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
+			put_number(metric, labels_of(sample, socket), socket->gauges[g]);
+	}
+}
+
+void metrics_write(const struct metric_counts *counts, bool running, bool figures,
+		   struct buffer *out)
+{
+	const struct record *sample = &counts->last;
+	const struct run *run = &sample->run;
+	const char *about = label(label("", "platform", run->platform), "source", run->source);
+
+	put_count(GAUGE("running", "1 while imctop is updating this file."), "", running);
+	if (!sample->rows)
+		return;
+	put_count(GAUGE("info", "What is being measured, and how."),
+		  label(about, "synthetic", run->synthetic == FLAG_TRUE ? "true" : "false"), 1);
+	put_number(GAUGE("last_sample_timestamp_seconds", "When the last interval ended."), "",
+		   (double)sample->time_us / 1e6);
+	put_number(GAUGE("interval_seconds", "The length of the last interval."), "",
+		   sample->interval_seconds);
+	if (!figures || record_count(sample, sample->rows, SCOPE_SOCKET) == 0)
+		return;
+	/*
+	 * A probe-only run never tried to count, so it must not trigger the alert about uncounted
+	 * time.
+	 */
+	if (!record_is_probe_only(sample))
+		put_counters(counts, out);
+	put_users(counts, out);
+	put_culprit(counts, out);
+	put_limits(sample, out);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		put_gauges(sample, scope, out);
+}
+
+/* A textfile for node_exporter, replaced atomically. */
+
+struct prometheus {
+	struct consumer consumer;
+	const char *path;
+	int lock; /* a locked descriptor of the file that is now at `path` */
+	struct metric_counts counts;
+	bool is_stale;
+	bool finished;
+	bool interrupted;
+};
+
+static int publish(struct prometheus *prometheus, struct diag *diag)
+{
+	struct buffer text = { 0 };
+	const char *draft;
+	int lock;
+
+	prometheus->is_stale = false;
+	/* After a failure the file was unlocked, and another copy of imctop may have taken it. */
+	if (prometheus->lock < 0 &&
+	    (prometheus->lock = lock_open(prometheus->path, O_RDONLY, diag)) < 0)
+		return -1;
+	/*
+	 * A run that ended normally keeps its totals. An interrupted one drops them, since counters
+	 * that stop would look like an idle machine.
+	 */
+	metrics_write(&prometheus->counts, !prometheus->finished, !prometheus->interrupted, &text);
+	/* node_exporter reads only names that end in .prom, so it never sees the draft. */
+	draft = sink_draft(prometheus->path, READABLE_BY_ALL, &text, diag);
+	lock = draft ? lock_open(draft, O_RDONLY, diag) : -1;
+	if (lock >= 0 && rename(draft, prometheus->path) == 0) {
+		close(prometheus->lock);
+		prometheus->lock = lock;
+		return 0;
+	}
+	if (lock >= 0) {
+		diag_set_errno(diag, errno, "cannot replace %s", prometheus->path);
+		close(lock);
+	}
+	if (draft)
+		unlink(draft);
+	/* Remove the old file, which would go on saying that imctop is running. */
+	unlink(prometheus->path);
+	close(prometheus->lock);
+	prometheus->lock = -1;
+	return -1;
+}
+
+static void take(struct consumer *consumer, const struct record *record)
+{
+	struct prometheus *prometheus = (struct prometheus *)consumer;
+
+	metric_counts_take(&prometheus->counts, record);
+	prometheus->is_stale |= record->type == RECORD_SAMPLE;
+}
+
+static void finish(struct consumer *consumer, enum ending ending)
+{
+	struct prometheus *prometheus = (struct prometheus *)consumer;
+
+	prometheus->is_stale = prometheus->finished = true;
+	prometheus->interrupted = ending != ENDING_COMPLETE;
+}
+
+static int serve(struct consumer *consumer, struct diag *diag)
+{
+	struct prometheus *prometheus = (struct prometheus *)consumer;
+
+	return prometheus->is_stale ? publish(prometheus, diag) : 0;
+}
+
+static int close_prometheus(struct consumer *consumer, struct diag *diag)
+{
+	struct prometheus *prometheus = (struct prometheus *)consumer;
+
+	(void)diag;
+	if (prometheus->lock >= 0)
+		close(prometheus->lock);
+	metric_counts_free(&prometheus->counts);
+	free(prometheus);
+	return 0;
+}
+
+static struct consumer *open_prometheus(const struct output_request *request, struct diag *diag)
+{
+	struct prometheus *prometheus;
+	struct stat status;
+
+	/* Renaming would replace a device or a link, not write through it. */
+	if (lstat(request->path, &status) == 0 && !S_ISREG(status.st_mode)) {
+		diag_set(diag, PROBLEM_FAILURE,
+			 "%s is not a regular file. Give --prometheus a name such as "
+			 "/var/lib/prometheus/node-exporter/imctop.prom",
+			 request->path);
+		return NULL;
+	}
+	prometheus = memory_zeroed(1, sizeof *prometheus);
+	*prometheus = (struct prometheus){ { take, finish, serve, .close = close_prometheus,
+					     .retried_file = request->path },
+					   .path = request->path,
+					   .lock = -1 };
+	if (publish(prometheus, diag) == 0)
+		return &prometheus->consumer;
+	close_prometheus(&prometheus->consumer, diag);
+	return NULL;
+}
+
+const struct format prometheus_format = { .open = open_prometheus, .is_service = true };

@@ -1,0 +1,106 @@
+/* A picture of the run, with a sheet for each summary or result. It is written at the end. */
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "base/text.h"
+#include "export/output.h"
+#include "report/canvas.h"
+
+/* With FULL_AT_BYTES written, the charts of one more sheet still leave the file under 1 MB. */
+enum { FULL_AT_BYTES = 400000, SHEET_LIMIT = 12 };
+
+struct svg {
+	struct stream stream;
+	struct canvas canvas;
+	char *title;
+	size_t sheets, left_out;
+	/*
+	 * The number of summaries since the last result. The kept_ members hold the state just
+	 * after that result.
+	 */
+	size_t summaries;
+	size_t kept_length, kept_sheets, kept_left_out;
+	double kept_y;
+};
+
+/* A result takes the place of the sheets of its runs, unless there was only one. */
+static void drop_runs(struct svg *svg)
+{
+	if (svg->summaries < 2)
+		return;
+	svg->canvas.body.length = svg->kept_length;
+	svg->canvas.y = svg->kept_y;
+	svg->sheets = svg->kept_sheets;
+	svg->left_out = svg->kept_left_out;
+}
+
+static void draw(struct svg *svg, const struct record *record)
+{
+	const struct output_request *request = &svg->stream.request;
+	struct page page = picture_page(&svg->canvas, request->unit);
+
+	if (svg->sheets == SHEET_LIMIT || svg->canvas.body.length > FULL_AT_BYTES) {
+		svg->left_out++;
+		return;
+	}
+	if (svg->sheets++ == 0)
+		text_replace(&svg->title, report_title(record));
+	else
+		canvas_box(&svg->canvas, 0, svg->canvas.y += MARGIN, PAGE_WIDTH, 3, COLOUR_RULE);
+	report_record(&page, record, request->report);
+}
+
+static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
+{
+	struct svg *svg = (struct svg *)stream;
+
+	(void)out;
+	if (record_is(record, OF_SUMMARIES | OF_RUNS)) {
+		svg->summaries += record->type == RECORD_SUMMARY;
+		draw(svg, record);
+	} else if (record_is(record, OF_COMPARISONS | OF_SWEEPS)) {
+		drop_runs(svg);
+		draw(svg, record);
+		svg->summaries = 0;
+		svg->kept_length = svg->canvas.body.length;
+		svg->kept_y = svg->canvas.y;
+		svg->kept_sheets = svg->sheets;
+		svg->kept_left_out = svg->left_out;
+	}
+}
+
+static void finish(struct stream *stream, enum ending ending, struct buffer *out)
+{
+	struct svg *svg = (struct svg *)stream;
+	const char *note;
+
+	if (svg->sheets == 0 || ending == ENDING_FAILED) {
+		report_warning(formatted("nothing was drawn in %s", stream->sink.name));
+		return;
+	}
+	if (svg->left_out > 0) {
+		note = formatted(
+			"%zu later run%s would not fit in the picture; --from and --to choose others.",
+			svg->left_out, text_plural(svg->left_out));
+		canvas_heading(&svg->canvas, note);
+		report_warning(note);
+	}
+	if (sink_empty(&stream->sink, &stream->problem) == 0)
+		canvas_write(&svg->canvas, svg->title, out);
+}
+
+static void release(struct stream *stream)
+{
+	struct svg *svg = (struct svg *)stream;
+
+	buffer_free(&svg->canvas.body);
+	free(svg->title);
+}
+
+const struct format svg_format = { write_record,
+				   sizeof(struct svg),
+				   release,
+				   finish,
+				   .keeps_file = true,
+				   .shows_only_summaries = true,
+				   .is_conversion = true };

@@ -1,0 +1,495 @@
+#include "machine/peak.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arithmetic.h"
+#include "base/memory.h"
+#include "base/sysfs.h"
+#include "base/text.h"
+#include "machine/dimm.h"
+#include "machine/topology.h"
+
+static bool edac_has(const struct edac *edac, struct edac_channel channel);
+
+#define EDAC_DIRECTORY "/sys/devices/system/edac/mc"
+
+static bool number_after(const char *label, const char *mark, unsigned *number)
+{
+	const char *at = strstr(label, mark);
+
+	if (!at || !isdigit((unsigned char)at[strlen(mark)]))
+		return false;
+	*number = (unsigned)strtoul(at + strlen(mark), NULL, 10);
+	return true;
+}
+
+/* CPU_SrcID#0_MC#1_Chan#2_DIMM#0, with Ha# for MC# before Skylake. */
+static bool parse_label(const char *label, struct edac_channel *channel)
+{
+	return number_after(label, "CPU_SrcID#", &channel->socket) &&
+	       (number_after(label, "_MC#", &channel->controller) ||
+		number_after(label, "_Ha#", &channel->controller)) &&
+	       number_after(label, "_Chan#", &channel->channel);
+}
+
+static void add_dimm(struct edac *edac, struct edac_channel channel)
+{
+	size_t index = 0;
+
+	while (index < edac->socket_count && edac->sockets[index].id != channel.socket)
+		index++;
+	if (index == edac->socket_count)
+		APPEND(edac->sockets, edac->socket_count)->id = channel.socket;
+	edac->sockets[index].dimms++;
+	if (edac_has(edac, channel))
+		return;
+	edac->sockets[index].channels++;
+	*APPEND(edac->channels, edac->count) = channel;
+}
+
+static void load_controller(struct edac *edac, const char *root, const char *name)
+{
+	struct name_list entries;
+
+	sysfs_list(&entries, "%s" EDAC_DIRECTORY "/%s", root, name);
+	for (size_t i = 0; i < entries.count; i++) {
+		struct edac_channel channel;
+		struct sysfs_file label;
+
+		if (!text_starts_with(entries.names[i], "dimm"))
+			continue;
+		sysfs_read(&label, "%s" EDAC_DIRECTORY "/%s/%s/dimm_label", root, name,
+			   entries.names[i]);
+		if (parse_label(label.text, &channel))
+			add_dimm(edac, channel);
+	}
+	name_list_free(&entries);
+}
+
+static int by_id(const void *a, const void *b)
+{
+	return ORDER(((const struct edac_socket *)a)->id, ((const struct edac_socket *)b)->id);
+}
+
+void edac_load(struct edac *edac, const char *root)
+{
+	struct name_list controllers;
+
+	*edac = (struct edac){ 0 };
+	sysfs_list(&controllers, "%s" EDAC_DIRECTORY, root);
+	for (size_t i = 0; i < controllers.count; i++)
+		if (text_starts_with(controllers.names[i], "mc"))
+			load_controller(edac, root, controllers.names[i]);
+	name_list_free(&controllers);
+	memory_sort(edac->sockets, edac->socket_count, sizeof *edac->sockets, by_id);
+}
+
+void edac_free(struct edac *edac)
+{
+	free(edac->channels);
+	free(edac->sockets);
+	*edac = (struct edac){ 0 };
+}
+
+static bool edac_has(const struct edac *edac, struct edac_channel channel)
+{
+	for (size_t i = 0; i < edac->count; i++)
+		if (memcmp(&edac->channels[i], &channel, sizeof channel) == 0)
+			return true;
+	return false;
+}
+
+/* EDAC's entry for the plan's socket with this index, or NULL. */
+static const struct edac_socket *edac_find(const struct edac *edac, const struct plan *plan,
+					   size_t socket)
+{
+	/*
+	 * EDAC's ids can have gaps where the package ids have none, so match by order if possible.
+	 */
+	if (edac->socket_count == plan->socket_count)
+		return &edac->sockets[socket];
+	for (size_t i = 0; i < edac->socket_count; i++)
+		if ((int)edac->sockets[i].id == plan->sockets[socket].id)
+			return &edac->sockets[i];
+	return NULL;
+}
+
+/* Whether the plan's sockets have a label for every DIMM in the firmware's table. */
+static bool edac_is_complete(const struct edac *edac, const struct plan *plan,
+			     const struct dimm_table *dimms)
+{
+	size_t labelled = 0, in_use = 0;
+
+	for (size_t s = 0; s < plan->socket_count; s++)
+		labelled += edac_find(edac, plan, s) ? edac_find(edac, plan, s)->dimms : 0;
+	for (size_t i = 0; i < dimms->count; i++)
+		in_use += dimm_is_in_use(&dimms->slots[i]);
+	return labelled > 0 && labelled >= in_use;
+}
+
+/* How much of each socket's memory bus has DIMMs on it. SMBIOS has no field for this. */
+
+/*
+ * EDAC knows the channels, and the slots' labels may name them. Without either, we assume that the
+ * DIMMs are spread over as many channels as possible. That can only overestimate the peak, which is
+ * safer: a peak that is too low would cause false "near the limit" warnings.
+ */
+
+enum { CHANNEL_BITS = 64 };
+
+struct socket_population {
+	unsigned bits;
+	bool assumed;
+};
+
+struct population {
+	/* One for each socket of the plan; the caller frees them. */
+	struct socket_population *sockets;
+	/* If false, only the sum over the sockets is meaningful. */
+	bool by_socket;
+	bool sockets_assumed; /* we had to guess which DIMM belongs to which socket */
+};
+
+enum { MOST_SLOTS_IN_A_CHANNEL = 3 };
+
+struct slot {
+	const struct dimm *dimm;
+	struct location location;
+	size_t socket; /* index into the plan's sockets */
+};
+
+/* The slots of one socket. */
+struct slots {
+	const struct slot *items;
+	size_t count;
+};
+
+static int by_socket(const void *left, const void *right)
+{
+	const struct slot *a = left, *b = right;
+
+	return a->socket != b->socket ? ORDER(a->socket, b->socket) : ORDER(a->dimm, b->dimm);
+}
+
+/* How many different socket numbers below `limit` the labels have. */
+static size_t count_named_sockets(const struct slot *slots, size_t count, bool only_used, int limit)
+{
+	bool seen[LOCATOR_SOCKET_LIMIT] = { false };
+	size_t found = 0;
+
+	for (const struct slot *slot = slots; slot < slots + count; slot++) {
+		int socket = slot->location.socket;
+
+		if (socket >= 0 && socket < limit && !seen[socket] &&
+		    (!only_used || dimm_is_in_use(slot->dimm))) {
+			seen[socket] = true;
+			found++;
+		}
+	}
+	return found;
+}
+
+/* Firmware counts sockets from 0 or from 1, so only their order carries over. */
+static bool place_by_labels(struct slot *slots, size_t count, size_t sockets, bool only_used)
+{
+	if (count_named_sockets(slots, count, only_used, LOCATOR_SOCKET_LIMIT) != sockets)
+		return false;
+	for (struct slot *slot = slots; slot < slots + count; slot++) {
+		if (slot->location.socket < 0 && dimm_is_in_use(slot->dimm))
+			return false;
+		slot->socket = count_named_sockets(slots, count, only_used, slot->location.socket);
+	}
+	return true;
+}
+
+/* Tables list their slots socket by socket. Returns false if that leaves a socket with no DIMM. */
+static bool place_by_order(struct slot *slots, size_t count, size_t sockets)
+{
+	size_t next_to_fill = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		slots[i].socket = i * sockets / count;
+		next_to_fill += slots[i].socket == next_to_fill && dimm_is_in_use(slots[i].dimm);
+	}
+	return next_to_fill == sockets;
+}
+
+static void place_evenly(struct slot *slots, size_t count, size_t sockets)
+{
+	size_t used = 0, placed = 0;
+
+	for (size_t i = 0; i < count; i++)
+		used += dimm_is_in_use(slots[i].dimm);
+	for (size_t i = 0; i < count && used > 0; i++) {
+		slots[i].socket = placed * sockets / used;
+		placed += dimm_is_in_use(slots[i].dimm);
+	}
+}
+
+static void place_slots(struct population *population, struct slot *slots, size_t count,
+			size_t sockets)
+{
+	population->by_socket = true;
+	if (sockets > 1 && !place_by_labels(slots, count, sockets, true) &&
+	    !place_by_labels(slots, count, sockets, false)) {
+		population->sockets_assumed = true;
+		population->by_socket = place_by_order(slots, count, sockets);
+		if (!population->by_socket)
+			place_evenly(slots, count, sockets);
+	}
+	memory_sort(slots, count, sizeof *slots, by_socket);
+}
+
+static bool same_labels(const struct dimm *a, const struct dimm *b)
+{
+	return strcmp(a->locator, b->locator) == 0 && strcmp(a->bank, b->bank) == 0;
+}
+
+/* The number of channels in use according to the labels, or 0 if the labels are unreliable. */
+static unsigned count_labelled_channels(struct slots slots)
+{
+	unsigned used = 0;
+
+	for (const struct slot *slot = slots.items; slot < slots.items + slots.count; slot++) {
+		bool in_use = dimm_is_in_use(slot->dimm), channel_in_use = false;
+		unsigned earlier = 0;
+
+		for (const struct slot *other = slots.items; other < slot; other++) {
+			if (strcmp(other->location.channel, slot->location.channel) != 0)
+				continue;
+			if (in_use && same_labels(other->dimm, slot->dimm))
+				return 0;
+			channel_in_use |= dimm_is_in_use(other->dimm);
+			earlier++;
+		}
+		if (!*slot->location.channel && !in_use)
+			continue;
+		/* On boards with slots A1 to A12, the letter is the socket. */
+		if (!*slot->location.channel || earlier >= MOST_SLOTS_IN_A_CHANNEL ||
+		    slot->location.slot > MOST_SLOTS_IN_A_CHANNEL)
+			return 0;
+		used += in_use && !channel_in_use;
+	}
+	return used;
+}
+
+/* Firmware that puts all of a socket's slots on one channel is nearly always mistaken. */
+static bool labels_tell_channels_apart(const struct slot *slots, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (slots[i].socket == slots[i - 1].socket && *slots[i].location.channel &&
+		    *slots[i - 1].location.channel &&
+		    strcmp(slots[i].location.channel, slots[i - 1].location.channel) != 0)
+			return true;
+	return false;
+}
+
+struct socket_memory {
+	unsigned dimms;
+	unsigned low_power_bits; /* as the records give them */
+	bool low_power;
+};
+
+static struct socket_memory add_up(struct slots slots)
+{
+	struct socket_memory memory = { 0 };
+
+	for (const struct slot *slot = slots.items; slot < slots.items + slots.count; slot++) {
+		if (!dimm_is_in_use(slot->dimm))
+			continue;
+		memory.dimms++;
+		memory.low_power |= dimm_is_low_power(slot->dimm);
+		memory.low_power_bits +=
+			slot->dimm->data_bits ? slot->dimm->data_bits : CHANNEL_BITS;
+	}
+	return memory;
+}
+
+static struct socket_population assume(struct plan *plan, unsigned bits, const char *what)
+{
+	name_list_add_once(&plan->assumptions, what);
+	return (struct socket_population){ bits, true };
+}
+
+/* `edac` is NULL if it has nothing on this socket. */
+static struct socket_population populate(struct plan *plan, struct slots slots, bool use_labels,
+					 const struct edac_socket *edac, unsigned bus_bits)
+{
+	struct socket_memory memory = add_up(slots);
+	unsigned channels = use_labels ? count_labelled_channels(slots) : 0, spread = memory.dimms;
+
+	/*
+	 * Soldered memory is designed to fill the CPU's bus, but firmware often misreports its
+	 * width.
+	 */
+	if (memory.low_power && bus_bits && bus_bits != memory.low_power_bits)
+		return assume(plan, bus_bits, "the soldered memory fills the CPU's whole bus");
+	if (memory.low_power)
+		return (struct socket_population){ memory.low_power_bits, false };
+	/* A DIMM is 64 bits wide, whatever its record says of ECC or of DDR5's halves. */
+	if (channels == 0 && memory.dimms <= 1)
+		channels = memory.dimms;
+	if (edac && edac->dimms >= memory.dimms)
+		channels = edac->channels;
+	else if (edac)
+		spread = edac->channels + memory.dimms - edac->dimms;
+	if ((channels > 0 || memory.dimms == 0) &&
+	    (bus_bits == 0 || channels * CHANNEL_BITS <= bus_bits))
+		return (struct socket_population){ channels * CHANNEL_BITS, false };
+	if (bus_bits == 0)
+		return assume(plan, spread * CHANNEL_BITS, "each DIMM has a channel to itself");
+	return assume(plan, MIN(spread * CHANNEL_BITS, bus_bits),
+		      "the DIMMs are spread over as many channels as the CPU has");
+}
+
+/* The widest bus that the socket can have, judging by the CPU and by its PMUs; 0 if unknown. */
+static unsigned socket_bus_bits(const struct plan *plan, const struct socket_plan *socket,
+				unsigned bus_bits)
+{
+	unsigned by_pmus =
+		plan->family ? plan->family->channel_bits * (unsigned)socket->channel_count : 0;
+
+	return bus_bits && by_pmus ? MIN(bus_bits, by_pmus) : MAX(bus_bits, by_pmus);
+}
+
+/* If EDAC accounts for every DIMM, the labels in SMBIOS are not needed. */
+static bool settle_by_edac(struct population *population, const struct plan *plan,
+			   const struct dimm_table *dimms, const struct edac *edac)
+{
+	if (!edac_is_complete(edac, plan, dimms))
+		return false;
+	for (size_t s = 0; s < plan->socket_count; s++) {
+		const struct edac_socket *socket = edac_find(edac, plan, s);
+
+		population->sockets[s].bits = socket ? socket->channels * CHANNEL_BITS : 0;
+	}
+	population->by_socket = true;
+	return true;
+}
+
+/*
+ * `bus_bits` is the width of the CPU's memory bus, or 0 if unknown. Adds any guesses to the plan's
+ * assumptions.
+ */
+static struct population population_find(struct plan *plan, const struct dimm_table *dimms,
+					 const struct edac *edac, unsigned bus_bits)
+{
+	struct population population = { .sockets = memory_zeroed(plan->socket_count,
+								  sizeof *population.sockets) };
+	struct slot *slots;
+	size_t next = 0;
+	bool use_labels;
+
+	if (settle_by_edac(&population, plan, dimms, edac))
+		return population;
+	slots = memory_zeroed(dimms->count, sizeof *slots);
+	for (size_t i = 0; i < dimms->count; i++)
+		slots[i] = (struct slot){ &dimms->slots[i], locator_parse(&dimms->slots[i]), 0 };
+	place_slots(&population, slots, dimms->count, plan->socket_count);
+	use_labels = labels_tell_channels_apart(slots, dimms->count);
+	for (size_t s = 0; s < plan->socket_count; s++) {
+		struct slots own = { slots + next, 0 };
+
+		for (; next < dimms->count && slots[next].socket == s; next++)
+			own.count++;
+		population.sockets[s] =
+			populate(plan, own, use_labels, edac_find(edac, plan, s),
+				 socket_bus_bits(plan, &plan->sockets[s], bus_bits));
+	}
+	if (population.sockets_assumed && population.by_socket)
+		name_list_add(&plan->assumptions, "the firmware lists the slots socket by socket");
+	free(slots);
+	return population;
+}
+
+static void mark_by_edac(struct plan *plan, size_t index, const struct edac *edac, bool complete)
+{
+	const struct socket_plan *socket = &plan->sockets[index];
+	const struct edac_socket *listed = edac_find(edac, plan, index);
+	unsigned per_controller = plan->family ? plan->family->channels_per_controller : 0;
+
+	for (size_t i = 0; i < socket->channel_count && per_controller && listed; i++) {
+		struct channel_plan *channel = &plan->channels[socket->first_channel + i];
+		unsigned number = (unsigned)channel->number;
+		struct edac_channel place = { listed->id, number / per_controller,
+					      number % per_controller };
+
+		if (channel->number >= 0)
+			channel->populated = edac_has(edac, place) ? FLAG_TRUE :
+					     complete		   ? FLAG_FALSE :
+								     FLAG_UNKNOWN;
+	}
+}
+
+/*
+ * If the bus is fully populated, so is every channel, unless there are more counters than real
+ * channels.
+ */
+static void mark_if_full(struct plan *plan, const struct socket_plan *socket, unsigned bus_bits)
+{
+	if (socket->bus_bits != socket_bus_bits(plan, socket, bus_bits) ||
+	    socket->channel_count > socket->populated_channels)
+		return;
+	for (size_t i = 0; i < socket->channel_count; i++)
+		plan->channels[socket->first_channel + i].populated = FLAG_TRUE;
+}
+
+static struct peak peak_of(unsigned bits, struct speed speed, const char *source, bool assumed)
+{
+	double rate = bits / 8.0 * speed.megatransfers * 1e6;
+
+	return rate > 0 ? (struct peak){ rate, source, .assumed = assumed || speed.assumption } :
+			  (struct peak){ 0 };
+}
+
+/* The machine has limits only if every socket has them. */
+static void add_link_limits(struct plan *plan, struct cpu_traits cpu)
+{
+	size_t all = 0;
+	bool each_has_them = cpu.die_link.read > 0;
+
+	for (size_t s = 0; s < plan->socket_count && cpu.die_link.read > 0; s++) {
+		size_t dies = dies_count_in(&plan->topology->caches, plan->sockets[s].id);
+
+		dies = dies >= cpu.least_linked_dies ? dies : 0;
+		plan->sockets[s].peak.most = mix_limits_times(cpu.die_link, (double)dies);
+		each_has_them &= dies > 0;
+		all += dies;
+	}
+	plan->peak.most = mix_limits_times(cpu.die_link, each_has_them ? (double)all : 0);
+}
+
+void peak_derive(struct plan *plan, const struct dimm_table *dimms, const struct edac *edac,
+		 struct cpu_traits cpu)
+{
+	struct population population = population_find(plan, dimms, edac, cpu.bus_bits);
+	struct speed speed = speed_find(dimms, cpu);
+	struct socket_population all = { 0 };
+
+	for (size_t s = 0; s < plan->socket_count; s++) {
+		struct socket_plan *socket = &plan->sockets[s];
+		struct socket_population own = population.sockets[s];
+		bool assumed = own.assumed || population.sockets_assumed;
+
+		all.bits += own.bits;
+		all.assumed |= own.assumed;
+		mark_by_edac(plan, s, edac, edac_is_complete(edac, plan, dimms));
+		if (!population.by_socket)
+			continue;
+		socket->bus_bits = own.bits;
+		socket->peak = peak_of(own.bits, speed, dimms->source, assumed);
+		if (!assumed && !dimm_table_is_low_power(dimms))
+			socket->populated_channels = own.bits / CHANNEL_BITS;
+		mark_if_full(plan, socket, cpu.bus_bits);
+	}
+	plan->peak = peak_of(all.bits, speed, dimms->source, all.assumed);
+	add_link_limits(plan, cpu);
+	plan->megatransfers = speed.megatransfers;
+	if (speed.assumption)
+		name_list_add(&plan->assumptions, speed.assumption);
+	if (!plan->peak.source)
+		name_list_free(&plan->assumptions);
+	free(population.sockets);
+}

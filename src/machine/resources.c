@@ -1,0 +1,269 @@
+#include "machine/resources.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/mempolicy.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "base/arithmetic.h"
+#include "base/parse.h"
+#include "base/sysfs.h"
+#include "base/text.h"
+
+enum { STACK_BYTES = 256 * 1024 };
+
+/* A plain cpu_set_t is too small for the largest machines. */
+struct cpu_mask {
+	cpu_set_t sets[CPU_LIMIT / CPU_SETSIZE];
+};
+
+static struct cpu_mask mask_of(int cpu)
+{
+	struct cpu_mask mask = { 0 };
+
+	CPU_SET_S((size_t)cpu, sizeof mask, mask.sets);
+	return mask;
+}
+
+int affinity_allowed_cpus(struct cpu_list *cpus, struct diag *diag)
+{
+	struct cpu_mask allowed;
+
+	if (sched_getaffinity(0, sizeof allowed, allowed.sets) < 0)
+		return FAIL_ERRNO(diag, errno, "cannot tell which CPUs are allowed");
+	*cpus = (struct cpu_list){ 0 };
+	for (int cpu = 0; cpu < CPU_LIMIT; cpu++)
+		if (CPU_ISSET_S((size_t)cpu, sizeof allowed, allowed.sets))
+			cpu_list_add(cpus, cpu);
+	return 0;
+}
+
+bool affinity_may_run_on(pid_t thread, const struct cpu_list *cpus)
+{
+	struct cpu_mask allowed;
+
+	if (sched_getaffinity(thread, sizeof allowed, allowed.sets) == 0)
+		FOR_EACH_CPU(cpu, cpus)
+			if (CPU_ISSET_S((size_t)cpu, sizeof allowed, allowed.sets))
+				return true;
+	return false;
+}
+
+int affinity_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument,
+			  struct diag *diag)
+{
+	struct cpu_mask only = mask_of(cpu);
+	pthread_attr_t attributes;
+	sigset_t all, before;
+	int error;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	error = pthread_attr_setaffinity_np(&attributes, sizeof only, only.sets);
+	/* The thread inherits this mask. A signal that it took would never reach the loop. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	if (!error)
+		error = pthread_create(thread, &attributes, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_attr_destroy(&attributes);
+	return error ? FAIL_ERRNO(diag, error, "cannot start a thread on CPU %d", cpu) : 0;
+}
+
+bool affinity_pin(int cpu)
+{
+	struct cpu_mask only = mask_of(cpu);
+
+	return sched_setaffinity(0, sizeof only, only.sets) == 0;
+}
+
+void affinity_allow(const struct cpu_list *cpus)
+{
+	struct cpu_mask allowed = { 0 };
+
+	FOR_EACH_CPU(cpu, cpus)
+		CPU_SET_S((size_t)cpu, sizeof allowed, allowed.sets);
+	sched_setaffinity(0, sizeof allowed, allowed.sets);
+}
+
+int affinity_node_of(const void *address, int fallback)
+{
+	syscall(SYS_get_mempolicy, &fallback, NULL, 0UL, address,
+		(unsigned long)(MPOL_F_NODE | MPOL_F_ADDR));
+	return fallback;
+}
+
+void affinity_bind(void *mapping, size_t size, int node)
+{
+	unsigned long nodes[CPU_LIMIT / LONG_BIT] = { 0 };
+
+	nodes[node / LONG_BIT] = 1UL << node % LONG_BIT;
+	/* The kernel reads one bit less than it is told. */
+	syscall(SYS_mbind, mapping, size, (unsigned long)MPOL_BIND, nodes, (unsigned long)node + 2,
+		0UL);
+}
+
+#define LEAST_BUFFER_BYTES (INT64_C(256) << 20)
+
+enum { TIMES_THE_CACHES = 16, SHARE_OF_AVAILABLE = 4, MOST_CACHES = 8 };
+
+/* A shared cache is counted for the first of our CPUs that it serves. */
+static int64_t own_cache_bytes(const char *directory, int cpu, const struct cpu_list *ours)
+{
+	struct sysfs_file file;
+	struct cpu_list sharers;
+
+	if (sysfs_read(&file, "%s/level", directory) || strcmp(file.text, "1") == 0 ||
+	    sysfs_read(&file, "%s/shared_cpu_list", directory) ||
+	    !cpu_list_parse(file.text, &sharers))
+		return 0;
+	FOR_EACH_CPU(sharer, &sharers)
+		if (sharer < cpu && cpu_list_has(ours, sharer))
+			return 0;
+	sysfs_read(&file, "%s/size", directory);
+	return strtoll(file.text, NULL, 10) * 1024; /* always in K */
+}
+
+int64_t budget_cache_bytes(const char *root, const struct cpu_list *cpus)
+{
+	int64_t bytes = 0;
+
+	FOR_EACH_CPU(cpu, cpus)
+		for (int index = 0; index < MOST_CACHES; index++)
+			bytes += own_cache_bytes(
+				formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
+					  cpu, index),
+				cpu, cpus);
+	return bytes;
+}
+
+struct cgroup_files {
+	const char *mount;
+	const char *limits[2];
+	const char *usage;
+	const char *page_cache[2]; /* the lines of memory.stat for what the kernel can reclaim */
+};
+
+static bool read_bytes(const char *directory, const char *name, uint64_t *bytes)
+{
+	struct sysfs_file file;
+
+	return name && sysfs_read(&file, "%s/%s", directory, name) == 0 &&
+	       parse_unsigned(file.text, INT64_MAX, bytes);
+}
+
+/* The number after `key` in the file, or -1 if it has no such key. */
+static int64_t number_after(const struct sysfs_file *file, const char *key)
+{
+	const char *found = strstr(file->text, key);
+
+	return found ? strtoll(found + strlen(key), NULL, 10) : -1;
+}
+
+/* What a cgroup uses, apart from its page cache. */
+static uint64_t cgroup_usage(const char *directory, const struct cgroup_files *files)
+{
+	struct sysfs_file stat;
+	uint64_t usage = 0;
+
+	read_bytes(directory, files->usage, &usage);
+	sysfs_read(&stat, "%s/memory.stat", directory);
+	for (size_t i = 0; i < 2; i++)
+		usage -= MIN((uint64_t)MAX(number_after(&stat, files->page_cache[i]), 0), usage);
+	return usage;
+}
+
+/* The room under the limits of a cgroup and of all its ancestors. Overwrites `path`. */
+static int64_t cgroup_room(const char *root, const struct cgroup_files *files, char *path)
+{
+	int64_t room = INT64_MAX;
+	char *slash;
+
+	do {
+		const char *directory = formatted("%s%s%s", root, files->mount, path);
+		uint64_t limit;
+
+		for (size_t i = 0; i < 2; i++)
+			if (read_bytes(directory, files->limits[i], &limit))
+				room = MIN(room,
+					   (int64_t)(limit -
+						     MIN(cgroup_usage(directory, files), limit)));
+		slash = strrchr(path, '/');
+		if (slash)
+			*slash = '\0';
+	} while (slash);
+	return room;
+}
+
+/* The value of a line of meminfo in bytes. It is negative if there is no such line. */
+static int64_t bytes_after(const struct sysfs_file *file, const char *key)
+{
+	return number_after(file, key) * 1024;
+}
+
+/*
+ * An unbound page goes to another node if the page cache has filled its own node. But binding more
+ * memory than a node has would trigger the OOM killer, so the node must have twice the room.
+ */
+bool budget_may_bind(const char *root, int node, int64_t bytes)
+{
+	struct sysfs_file file;
+
+	sysfs_read(&file, "%s/sys/devices/system/node/node%d/meminfo", root, node);
+	return 2 * bytes <= bytes_after(&file, "MemFree:") + bytes_after(&file, "Active(file):") +
+				    bytes_after(&file, "Inactive(file):");
+}
+
+int64_t budget_available_bytes(const char *root)
+{
+	static const struct cgroup_files version_1 = { "/sys/fs/cgroup/memory",
+						       { "memory.limit_in_bytes" },
+						       "memory.usage_in_bytes",
+						       { "\ntotal_active_file ",
+							 "\ntotal_inactive_file " } };
+	static const struct cgroup_files version_2 = { "/sys/fs/cgroup",
+						       { "memory.max", "memory.high" },
+						       "memory.current",
+						       { "\nactive_file ", "\ninactive_file " } };
+	struct sysfs_file file;
+	char *rest = file.text;
+	int64_t available;
+
+	sysfs_read(&file, "%s/proc/meminfo", root);
+	available = bytes_after(&file, "MemAvailable:");
+	if (available < 0)
+		return -1;
+	sysfs_read(&file, "%s/proc/self/cgroup", root);
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		const char *controllers;
+
+		strsep(&line, ":");
+		controllers = strsep(&line, ":");
+		if (line && (!*controllers || strstr(controllers, "memory"))) {
+			int64_t room =
+				cgroup_room(root, *controllers ? &version_1 : &version_2, line);
+
+			available = MIN(available, room);
+		}
+	}
+	return available;
+}
+
+int64_t budget_spare_bytes(int64_t available_bytes)
+{
+	return MIN(available_bytes / SHARE_OF_AVAILABLE, (int64_t)(SIZE_MAX / 4));
+}
+
+int64_t budget_buffer_bytes(int64_t cache_bytes, int64_t available_bytes)
+{
+	int64_t wanted = TIMES_THE_CACHES * cache_bytes;
+
+	return MIN(MAX(wanted, LEAST_BUFFER_BYTES), budget_spare_bytes(available_bytes));
+}

@@ -1,0 +1,417 @@
+#include "measure/child.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/types.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/sysfs.h"
+#include "base/text.h"
+
+/*
+ * Opens a placeholder for each closed standard stream, so that no file of ours gets its number.
+ * Reading or writing a placeholder fails as it does on a closed descriptor.
+ */
+static void fill_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && errno == EBADF)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
+void inheritance_take(struct inheritance *inheritance)
+{
+	struct rlimit raised;
+	sigset_t quiet;
+
+	/*
+	 * Blocking these turns them into errors from write(). If we ignored them instead, the
+	 * COMMAND would inherit that.
+	 */
+	sigemptyset(&quiet);
+	sigaddset(&quiet, SIGPIPE);
+	sigaddset(&quiet, SIGXFSZ);
+	/* Do not stop when a background job uses the terminal. */
+	sigaddset(&quiet, SIGTTIN);
+	sigaddset(&quiet, SIGTTOU);
+	sigaddset(&quiet, SIGCHLD); /* for child_fork() */
+	sigprocmask(SIG_BLOCK, &quiet, &inheritance->signal_mask);
+	fill_standard_streams();
+	/* If SIGCHLD were ignored, the kernel would discard the COMMAND's exit status. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inheritance->on_child);
+	inheritance->has_descriptors = getrlimit(RLIMIT_NOFILE, &inheritance->descriptors) == 0;
+	raised = (struct rlimit){ inheritance->descriptors.rlim_max,
+				  inheritance->descriptors.rlim_max };
+	if (inheritance->has_descriptors)
+		setrlimit(RLIMIT_NOFILE, &raised);
+}
+
+static _Noreturn void become(const struct name_list *words, const struct inheritance *inheritance,
+			     int go, int failure)
+{
+	char **command = memory_zeroed(words->count + 1, sizeof *command), signal;
+	int error;
+
+	memcpy(command, words->names, words->count * sizeof *command);
+	sigaction(SIGCHLD, &inheritance->on_child, NULL);
+	if (inheritance->has_descriptors)
+		setrlimit(RLIMIT_NOFILE, &inheritance->descriptors);
+	if (read(go, &signal, 1) != 1)
+		_exit(STATUS_OWN_FAILURE);
+	sigprocmask(SIG_SETMASK, &inheritance->signal_mask, NULL);
+	execvp(command[0], command);
+	error = errno;
+	if (write(failure, &error, sizeof error) < 0)
+		_exit(STATUS_OWN_FAILURE);
+	_exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+int child_fork(struct child *child, const struct name_list *words, const char *marks,
+	       const char *setting, const struct inheritance *inheritance, struct diag *diag)
+{
+	char *const *command = words->names;
+	int go[2] = { -1, -1 }, failure[2] = { -1, -1 };
+	pid_t pid = pipe2(go, O_CLOEXEC) < 0 || pipe2(failure, O_CLOEXEC) < 0 ? -1 : fork();
+	int error = errno;
+	sigset_t changes;
+
+	if (pid == 0) {
+		close(go[1]);
+		if (setenv("IMCTOP_MARK", marks, 1) < 0 ||
+		    (setting && putenv(formatted("%s", setting))))
+			_exit(STATUS_OWN_FAILURE);
+		become(words, inheritance, go[0], failure[1]);
+	}
+	close(go[0]);
+	close(failure[1]);
+	if (pid < 0) {
+		close(go[1]);
+		close(failure[0]);
+		return FAIL_ERRNO(diag, error, "cannot start %s", command[0]);
+	}
+	*child = (struct child){
+		.pid = pid, .go = go[1], .failure = failure[0], .name = command[0]
+	};
+	sigemptyset(&changes);
+	sigaddset(&changes, SIGCHLD);
+	child->changes = signalfd(-1, &changes, SFD_CLOEXEC | SFD_NONBLOCK);
+	return child->changes < 0 ? FAIL_ERRNO(diag, errno, "cannot watch %s", command[0]) : 0;
+}
+
+static void close_pipes(struct child *child)
+{
+	if (child->go >= 0) {
+		close(child->go);
+		close(child->failure);
+	}
+	child->go = child->failure = -1;
+}
+
+int child_release(struct child *child, struct diag *diag)
+{
+	int error = write(child->go, "", 1) == 1 ? 0 : errno;
+
+	/* A successful exec closes the pipe, and leaves `error` alone. */
+	if (!error && read(child->failure, &error, sizeof error) < 0)
+		error = 0;
+	close_pipes(child);
+	if (!error)
+		return 0;
+	return FAIL(diag, error == ENOENT ? PROBLEM_COMMAND_NOT_FOUND : PROBLEM_COMMAND_CANNOT_RUN,
+		    "cannot run %s: %s", child->name, strerror(error));
+}
+
+bool child_has_ended(struct child *child)
+{
+	struct signalfd_siginfo change;
+	siginfo_t end = { 0 };
+
+	while (read(child->changes, &change, sizeof change) > 0)
+		continue;
+	if (waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOWAIT | WNOHANG) < 0 ||
+	    end.si_pid == 0)
+		return false;
+	child->exit_status = end.si_status + (end.si_code == CLD_EXITED ? 0 : STATUS_SIGNAL_BASE);
+	child->has_ended = true;
+	return true;
+}
+
+void child_finish(struct child *child)
+{
+	if (child->pid == 0)
+		return;
+	close_pipes(child);
+	close(child->changes);
+	waitpid(child->pid, NULL, child->has_ended ? WNOHANG : 0);
+	*child = (struct child){ 0 };
+}
+
+/* timeout(1) and systemd signal imctop first, and the others a moment later. */
+#define HOLD_NS (100 * NS_PER_MS)
+
+/*
+ * The witness blocks all signals, so those that it gets stay pending. It must be another program,
+ * or "pkill imctop" would reach it without reaching the COMMAND.
+ */
+static struct witness witness_start(void)
+{
+	struct witness witness = { 0 };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	char name[] = "cat";
+	sigset_t all;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return witness;
+	witness.input = ends[1];
+	sigfillset(&all);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &all);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	posix_spawn_file_actions_init(&actions);
+	if (posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO) ||
+	    posix_spawn(&witness.pid, "/bin/cat", &actions, &attributes, (char *[]){ name, NULL },
+			(char *[]){ NULL })) {
+		witness.pid = 0;
+		close(witness.input);
+	}
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	close(ends[0]);
+	return witness;
+}
+
+static void witness_end(struct witness *witness)
+{
+	if (!witness->pid)
+		return;
+	close(witness->input);
+	/* If something else has killed it, it may have been reaped and its pid be another's. */
+	if (waitpid(witness->pid, NULL, WNOHANG) == 0 && kill(witness->pid, SIGKILL) == 0)
+		waitpid(witness->pid, NULL, 0);
+	witness->pid = 0;
+}
+
+/* Bit 0 stands for signal 1. */
+static uint64_t witnessed_signals(const struct witness *witness)
+{
+	static const char key[] = "\nShdPnd:";
+	struct sysfs_file status;
+	const char *line = sysfs_read(&status, "/proc/%d/status", (int)witness->pid) ?
+				   NULL :
+				   strstr(status.text, key);
+
+	return line ? strtoull(line + strlen(key), NULL, 16) : 0;
+}
+
+void relay_open(struct relay *relay)
+{
+	*relay = (struct relay){ .witness = witness_start() };
+	sigemptyset(&relay->held);
+}
+
+void relay_close(struct relay *relay)
+{
+	witness_end(&relay->witness);
+}
+
+void relay_hold(struct relay *relay, int signal)
+{
+	sigaddset(&relay->held, signal);
+	if (!relay->due_ns)
+		relay->due_ns = clock_ns(CLOCK_MONOTONIC) + HOLD_NS;
+}
+
+void relay_serve(struct relay *relay, pid_t command, struct waits *waits)
+{
+	uint64_t reached;
+	sigset_t held;
+
+	if (!relay->due_ns)
+		return;
+	if (clock_ns(CLOCK_MONOTONIC) < relay->due_ns) {
+		waits_end_by(waits, relay->due_ns);
+		return;
+	}
+	/* The witness says nothing of a command that has moved to a process group of its own. */
+	reached = getpgid(command) == getpgrp() ? witnessed_signals(&relay->witness) : 0;
+	held = relay->held;
+	/* Only a new witness can tell whether the same signal comes again. */
+	relay_close(relay);
+	relay_open(relay);
+	for (int signal = 1; signal <= SIGSYS; signal++)
+		if (sigismember(&held, signal) && !(reached >> (signal - 1) & 1))
+			kill(command, signal);
+}
+
+/*
+ * Field numbers from proc_pid_stat(5). The four times are the user and system time of the process,
+ * and of its reaped children.
+ */
+enum { STATE_FIELD = 3, PARENT_FIELD = 4, FIRST_TIME_FIELD = 14, LAST_TIME_FIELD = 17 };
+
+struct relative {
+	pid_t pid, parent;
+	double cpu_seconds;
+};
+
+struct family {
+	struct relative *all;
+	size_t count;
+};
+
+static void add_process(struct family *family, const char *pid)
+{
+	struct sysfs_file file;
+	/* The name before the state may hold anything. */
+	char *rest = isdigit(*pid) && sysfs_read(&file, "/proc/%s/stat", pid) == 0 ?
+			     strrchr(file.text, ')') :
+			     NULL;
+	struct relative process = { .pid = (pid_t)strtol(pid, NULL, 10) };
+
+	if (!rest)
+		return;
+	for (int field = STATE_FIELD - 1; rest && field <= LAST_TIME_FIELD; field++) {
+		long long number = strtoll(strsep(&rest, " "), NULL, 10);
+
+		if (field == PARENT_FIELD)
+			process.parent = (pid_t)number;
+		if (field >= FIRST_TIME_FIELD)
+			process.cpu_seconds += (double)number / (double)sysconf(_SC_CLK_TCK);
+	}
+	*APPEND(family->all, family->count) = process;
+}
+
+/* Reading all of /proc is slow, so it is left out in the usual case that we have no child. */
+static struct family list_processes(void)
+{
+	struct family family = { 0 };
+	struct name_list entries = { 0 };
+	siginfo_t ignored;
+
+	if (waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0)
+		sysfs_list(&entries, "/proc");
+	for (size_t i = 0; i < entries.count; i++)
+		add_process(&family, entries.names[i]);
+	name_list_free(&entries);
+	return family;
+}
+
+/* The index of `pid` among the strangers, or their count if it is not one. */
+static size_t find_stranger(const struct offspring *offspring, pid_t pid)
+{
+	size_t i = 0;
+
+	while (i < offspring->stranger_count && offspring->strangers[i] != pid)
+		i++;
+	return i;
+}
+
+static double seconds_of(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static void note_death(struct offspring *offspring, pid_t pid, const struct rusage *usage)
+{
+	double seconds = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
+	size_t place = find_stranger(offspring, pid);
+
+	if (place == offspring->stranger_count) {
+		offspring->reaped_cpu_seconds += seconds;
+		return;
+	}
+	offspring->reaped_daemon_seconds += place >= offspring->outsider_count ? seconds : 0;
+	offspring->strangers[place] = 0; /* since its pid may be used again */
+}
+
+void offspring_reap(struct offspring *offspring, pid_t spared)
+{
+	for (;;) {
+		siginfo_t end = { 0 };
+		struct rusage usage;
+
+		if (waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) < 0 || end.si_pid == 0 ||
+		    end.si_pid == spared || wait4(end.si_pid, NULL, WNOHANG, &usage) <= 0)
+			return;
+		note_death(offspring, end.si_pid, &usage);
+	}
+}
+
+/*
+ * Each process is counted once, since a pid that is reused while /proc is read could make a cycle.
+ */
+static double seconds_with_descendants(const struct family *family, struct relative *process)
+{
+	double seconds = process->cpu_seconds;
+
+	process->parent = -1;
+	for (size_t i = 0; i < family->count; i++)
+		if (family->all[i].parent == process->pid)
+			seconds += seconds_with_descendants(family, &family->all[i]);
+	return seconds;
+}
+
+/* With `disowns`, the children that are left become strangers first. */
+static struct census take_census(struct offspring *offspring, bool disowns)
+{
+	struct census census = { 0 };
+	struct family family;
+
+	offspring_reap(offspring, 0);
+	family = list_processes();
+	for (size_t i = 0; i < family.count; i++) {
+		struct relative *child = &family.all[i];
+		size_t place = find_stranger(offspring, child->pid);
+
+		if (child->parent != getpid())
+			continue;
+		if (disowns && place == offspring->stranger_count)
+			*APPEND(offspring->strangers, offspring->stranger_count) = child->pid;
+		if (place == offspring->stranger_count) {
+			census.any_left = true;
+			census.cpu_seconds += seconds_with_descendants(&family, child);
+		} else if (offspring->has_begun && place >= offspring->outsider_count) {
+			census.daemon_seconds += seconds_with_descendants(&family, child);
+		}
+	}
+	free(family.all);
+	census.cpu_seconds += offspring->reaped_cpu_seconds;
+	census.daemon_seconds += offspring->reaped_daemon_seconds;
+	return census;
+}
+
+void offspring_begin_run(struct offspring *offspring)
+{
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	offspring->daemon_seconds_before = take_census(offspring, true).daemon_seconds;
+	offspring->reaped_cpu_seconds = 0;
+	if (!offspring->has_begun)
+		offspring->outsider_count = offspring->stranger_count;
+	offspring->has_begun = true;
+}
+
+struct census offspring_census(struct offspring *offspring)
+{
+	struct census census = take_census(offspring, false);
+
+	census.daemon_seconds -= offspring->daemon_seconds_before;
+	return census;
+}
+
+void offspring_close(struct offspring *offspring)
+{
+	free(offspring->strangers);
+}

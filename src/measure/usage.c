@@ -1,0 +1,155 @@
+#include "measure/usage.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/arithmetic.h"
+#include "base/clock.h"
+
+/*
+ * Counting the command's events separately on each CPU would make each of its forks copy hundreds
+ * of events. The CPUs' busy time costs nothing, and shows where it ran unless others ran too.
+ */
+
+#define SHORTEST_CPU_SECONDS 0.2 /* /proc/stat counts hundredths of a second */
+/* Interrupts can keep an idle CPU busy for this share of the time. */
+#define NOISE_SHARE 0.1
+#define NEARLY_ALL 0.9
+
+struct observation {
+	const struct cpu_times *before, *after;
+	double cpu_seconds;
+	double others_seconds;
+};
+
+static double busy_seconds(const struct observation *seen, const struct cpu_list *cpus)
+{
+	double seconds = clock_seconds(seen->after->taken_ns - seen->before->taken_ns), all = 0;
+
+	FOR_EACH_CPU(cpu, cpus) {
+		double busy = cpu_times_busy(seen->before, seen->after, cpu);
+
+		all += busy > NOISE_SHARE * seconds ? busy : 0;
+	}
+	return all;
+}
+
+/*
+ * A lower bound on the share of the command's CPU time that was spent on these CPUs. It assumes
+ * that all other work ran there too.
+ */
+static double least_share(const struct observation *seen, const struct cpu_list *cpus)
+{
+	return fmin(fmax(busy_seconds(seen, cpus) - seen->others_seconds, 0) / seen->cpu_seconds,
+		    1);
+}
+
+static void find_die(const struct machine *machine, const struct observation *seen,
+		     struct command_place *place)
+{
+	struct dies dies = machine->topology->dies;
+
+	for (size_t i = 0; i < dies.count; i++) {
+		double share = to_millionths(least_share(seen, &dies.items[i].cpus));
+		double rate = memory_map_rate_of(machine->plan.map.dies,
+						 machine->plan.map.die_count, dies.items[i].id);
+		double most = fmin(busy_seconds(seen, &dies.items[i].cpus) / seen->cpu_seconds, 1);
+
+		if (most > 0)
+			place->most_die_share = fmax(place->most_die_share, to_millionths(most));
+		if (share > 0 && !(share <= place->die_share))
+			place->die_share = share;
+		if (rate > 0 && (share == place->die_share || isnan(place->die_rate)))
+			place->die_rate = rate;
+	}
+	if (dies.count > 0)
+		place->dies = (int64_t)dies.count;
+}
+
+/* Unless the command kept to one kind of core, it is held against the fastest kind. */
+static void find_kind(const struct machine *machine, const struct observation *seen,
+		      struct command_place *place)
+{
+	const struct memory_map *map = &machine->plan.map;
+	const struct core_kinds kinds = machine->topology->kinds;
+
+	for (size_t i = 0; i < kinds.count; i++) {
+		double rate = memory_map_rate_of(map->kinds, map->kind_count,
+						 cpu_list_next(&kinds.cpus[i], -1));
+
+		if (rate > 0 && least_share(seen, &kinds.cpus[i]) >= NEARLY_ALL)
+			place->core_rate = rate;
+	}
+}
+
+static void find_socket(const struct numa *numa, const struct observation *seen,
+			struct command_place *place)
+{
+	for (size_t n = 0; n < numa->count; n++) {
+		struct cpu_list socket = { 0 };
+
+		for (size_t other = 0; other < numa->count; other++)
+			if (numa->nodes[other].socket == numa->nodes[n].socket)
+				FOR_EACH_CPU(cpu, &numa->nodes[other].cpus)
+					cpu_list_add(&socket, cpu);
+		if (least_share(seen, &socket) >= NEARLY_ALL)
+			place->socket = numa->nodes[n].socket;
+	}
+}
+
+struct command_place whereabouts_of(const struct machine *machine, const struct cpu_times *before,
+				    const struct cpu_times *after, double cpu_seconds)
+{
+	double core_rate = machine->plan.map.core_rate;
+	struct command_place place = { .socket = UNKNOWN,
+				       .die_share = NAN,
+				       .most_die_share = NAN,
+				       .cpus = cpu_list_count(&after->cpus),
+				       .dies = UNKNOWN,
+				       .core_rate = core_rate > 0 ? core_rate : NAN,
+				       .die_rate = NAN };
+	struct observation seen = { before, after, cpu_seconds, 0 };
+
+	if (!(cpu_seconds >= SHORTEST_CPU_SECONDS))
+		return place;
+	seen.others_seconds = fmax(busy_seconds(&seen, &after->cpus) - cpu_seconds, 0);
+	find_die(machine, &seen, &place);
+	find_kind(machine, &seen, &place);
+	find_socket(&machine->topology->numa, &seen, &place);
+	return place;
+}
+
+/* A daemon that waits for requests stays below these. */
+#define BUSY_SHARE_OF_CPU 0.1
+#define BUSY_SHARE_OF_READS 0.01
+#define FEW_BYTES 1e8 /* about what starting a few programs reads */
+
+#define AT_ONCE_SECONDS 0.1
+
+struct usage usage_so_far(struct offspring *offspring, const struct command_reads *reads)
+{
+	struct census census = offspring_census(offspring);
+
+	return (struct usage){ census, command_reads_bytes(reads, census.cpu_seconds) };
+}
+
+bool usage_lacks_daemon(struct usage usage)
+{
+	return usage.census.daemon_seconds >
+	       BUSY_SHARE_OF_CPU * fmax(usage.census.cpu_seconds, clock_seconds(AFTERMATH_NS));
+}
+
+bool usage_shows_work_left(struct usage at_end, struct usage later, double seconds)
+{
+	double bytes = fmax(at_end.read_bytes, 0);
+
+	if (!at_end.census.any_left)
+		return false;
+	if (later.census.cpu_seconds - at_end.census.cpu_seconds >
+		    BUSY_SHARE_OF_CPU * clock_seconds(AFTERMATH_NS) ||
+	    later.read_bytes - bytes > fmax(BUSY_SHARE_OF_READS * bytes, FEW_BYTES))
+		return true;
+	/* A command that did nothing itself can only have handed its work on, even if that now
+	 * waits. */
+	return later.census.any_left && seconds < AT_ONCE_SECONDS && bytes < FEW_BYTES;
+}

@@ -1,0 +1,39 @@
+/* What a COMMAND used, and where it ran. */
+#pragma once
+
+#include "base/clock.h"
+#include "counter/command_reads.h"
+#include "machine/cpu.h"
+#include "machine/machine.h"
+#include "measure/child.h"
+#include "model/record.h"
+
+/* On which die and socket a COMMAND ran. */
+
+/*
+ * `before` and `after` are taken at the command's start and end, and `cpu_seconds` is what it used.
+ */
+struct command_place whereabouts_of(const struct machine *machine, const struct cpu_times *before,
+				    const struct cpu_times *after, double cpu_seconds);
+
+/* What a COMMAND used itself, and whether its work really ended when it did. */
+
+/* How long the processes that a command leaves behind are watched. */
+#define AFTERMATH_NS (500 * NS_PER_MS)
+
+struct usage {
+	struct census census;
+	double read_bytes; /* or NAN */
+};
+
+/* Call this only after the command itself has ended. */
+struct usage usage_so_far(struct offspring *offspring, const struct command_reads *reads);
+
+/* Whether a daemon that an earlier run had started did a notable part of the work. */
+bool usage_lacks_daemon(struct usage usage);
+
+/*
+ * True if the command left processes that go on with its work. `at_end` is the usage when it ended,
+ * `later` is the usage AFTERMATH_NS after that, and `seconds` is how long it ran.
+ */
+bool usage_shows_work_left(struct usage at_end, struct usage later, double seconds);

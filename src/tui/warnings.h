@@ -1,9 +1,0 @@
-/* The sample's warnings: as many lines as fit under the status, and all of them in the help. */
-#pragma once
-
-#include "tui/view.h"
-
-void draw_warnings(const struct view *view, struct area area);
-
-/* The warnings of the outputs and of the sample that is shown, wrapped. The caller frees them. */
-struct name_list warning_lines(const struct view *view, int width);
