@@ -164,9 +164,9 @@ static void judge_quality(struct advice *advice, enum quality quality)
 		remark(advice, SEVERITY_NOTABLE, sentences[quality][0], sentences[quality][1]);
 }
 
-static const char *cause_of(const struct record *sample, const struct row *place)
+static const char *cause_of(const struct record *sample, const struct row *domain)
 {
-	struct culprit culprit = culprit_of(sample, place);
+	struct culprit culprit = culprit_of(sample, domain);
 
 	return culprit_text(&culprit);
 }
@@ -225,16 +225,16 @@ static void judge_sockets(struct advice *advice, const struct record *sample, si
 
 /* Judges the channels of a node, or of a socket that has none. Returns whether they are uneven. */
 static bool judge_channels(struct advice *advice, const struct record *sample,
-			   const struct row *place)
+			   const struct row *domain)
 {
 	const struct row *socket =
-		place->scope == SCOPE_NODE ? &sample->rows[place->parent] : place;
+		domain->scope == SCOPE_NODE ? &sample->rows[domain->parent] : domain;
 	const struct row *busiest = NULL, *quietest = NULL;
 
 	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL) {
 		double rate = rate_of(channel);
 
-		if (place != socket && channel->channel.node != place->number)
+		if (domain != socket && channel->channel.node != domain->number)
 			continue;
 		/* A channel that has never moved a byte may have no DIMM, which is no imbalance. */
 		if (channel->channel.populated == FLAG_FALSE || isnan(rate) ||
@@ -309,7 +309,7 @@ static void judge_probe_alone(struct advice *advice, const struct record *sample
 
 static void reassure(struct advice *advice, const struct record *sample)
 {
-	const struct row *fullest = record_fullest_place(sample);
+	const struct row *fullest = record_fullest_domain(sample);
 
 	if (!fullest)
 		remark(advice, SEVERITY_CALM, "The peak is unknown",

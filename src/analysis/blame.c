@@ -13,7 +13,7 @@
 #include "model/locality.h"
 #include "model/ranking.h"
 
-/* These two are shares of the place's whole traffic. */
+/* These two are shares of the domain's whole traffic. */
 #define STANDS_OUT (1.0 / 3 - 1e-6)
 #define MOST_OF_IT 0.5
 
@@ -33,8 +33,8 @@ static const struct culprit nobody = { .share = NAN };
 
 struct inquiry {
 	const struct record *sample;
-	const struct row *place;
-	double bytes; /* the total bytes of the place */
+	const struct row *domain;
+	double bytes; /* the total bytes of the domain */
 };
 
 /* The bytes of one program title or cgroup path, whichever socket served them. */
@@ -68,7 +68,7 @@ static bool belongs_to(const struct row *row, const void *context)
 static double share_in(const struct inquiry *inquiry, enum scope scope,
 		       const struct culprit *culprit)
 {
-	return placement_least_bytes(inquiry->sample, inquiry->place,
+	return placement_least_bytes(inquiry->sample, inquiry->domain,
 				     &(struct row_filter){ scope, belongs_to, culprit }) /
 	       inquiry->bytes;
 }
@@ -90,7 +90,7 @@ static int by_key(const void *a, const void *b)
 }
 
 /*
- * Adds up the suspects that share a key, and returns the one with the largest share of the place's
+ * Adds up the suspects that share a key, and returns the one with the largest share of the domain's
  * traffic. Frees `suspects`.
  */
 static struct culprit largest_of(const struct inquiry *inquiry, enum cause cause,
@@ -201,7 +201,7 @@ static struct culprit largest_group(const struct inquiry *inquiry, const char *p
 		    (double)group->flow.bytes[TOTAL] < STANDS_OUT * inquiry->bytes ||
 		    tried++ >= MOST_SUSPECTS)
 			continue;
-		next.share = placement_least_of_row(inquiry->sample, inquiry->place, group) /
+		next.share = placement_least_of_row(inquiry->sample, inquiry->domain, group) /
 			     inquiry->bytes;
 		keep_larger(&best, next);
 	}
@@ -252,14 +252,14 @@ static struct culprit choose(struct culprit measured, struct culprit sampled)
 static enum cause explain_absence(const struct inquiry *inquiry)
 {
 	const struct inquiry of_socket = { inquiry->sample,
-					   &inquiry->sample->rows[inquiry->place->parent],
+					   &inquiry->sample->rows[inquiry->domain->parent],
 					   inquiry->bytes };
 
-	if (inquiry->place->scope == SCOPE_NODE && largest_sampled(&of_socket).name)
+	if (inquiry->domain->scope == SCOPE_NODE && largest_sampled(&of_socket).name)
 		return CAUSE_UNPLACED;
 	if (share_in(inquiry, SCOPE_PROCESS, &nobody) >= MOST_OF_IT)
 		return CAUSE_MANY_TASKS;
-	return (double)inquiry->place->flow.bytes[WRITE] >= MOST_OF_IT * inquiry->bytes ?
+	return (double)inquiry->domain->flow.bytes[WRITE] >= MOST_OF_IT * inquiry->bytes ?
 		       CAUSE_WRITES :
 		       CAUSE_UNSEEN;
 }
@@ -275,23 +275,23 @@ static bool has_sampled_bytes(const struct record *sample)
 	return sample->attribution.unattributed_bytes != UNKNOWN;
 }
 
-static const struct row *fullest_episode_at(const struct record *sample, const struct row *place)
+static const struct row *fullest_episode_at(const struct record *sample, const struct row *domain)
 {
 	const struct row *fullest = NULL;
 
 	FOR_EACH_ROW(episode, sample, SCOPE_EPISODE)
-		if (episode->episode.socket == row_socket(sample, place) &&
+		if (episode->episode.socket == row_socket(sample, domain) &&
 		    episode->episode.node ==
-			    (place->scope == SCOPE_NODE ? place->number : UNKNOWN) &&
+			    (domain->scope == SCOPE_NODE ? domain->number : UNKNOWN) &&
 		    (!fullest || episode->limit.utilization > fullest->limit.utilization))
 			fullest = episode;
 	return fullest;
 }
 
-struct culprit culprit_of(const struct record *sample, const struct row *place)
+struct culprit culprit_of(const struct record *sample, const struct row *domain)
 {
-	const struct inquiry inquiry = { sample, place, (double)place->flow.bytes[TOTAL] };
-	const struct row *episode = fullest_episode_at(sample, place);
+	const struct inquiry inquiry = { sample, domain, (double)domain->flow.bytes[TOTAL] };
+	const struct row *episode = fullest_episode_at(sample, domain);
 	struct culprit culprit;
 
 	if (episode)
@@ -376,7 +376,7 @@ static void drop_mildest(struct episodes *episodes)
 }
 
 /*
- * Joins `next` to the episode. The place and the culprit come from the part with the higher
+ * Joins `next` to the episode. The domain and the culprit come from the part with the higher
  * utilization.
  */
 static void extend(struct episode *episode, const struct row *next, double dip_seconds)
@@ -410,7 +410,7 @@ static void add_episode(struct episodes *episodes, const struct row *next)
 	set_row(&episodes->list[episodes->count++], next);
 }
 
-static struct row episode_of(const struct record *sample, const struct row *place, double seconds)
+static struct row episode_of(const struct record *sample, const struct row *domain, double seconds)
 {
 	struct row row = row_of(SCOPE_EPISODE, MACHINE);
 
@@ -420,12 +420,12 @@ static struct row episode_of(const struct record *sample, const struct row *plac
 	row.episode.first_sample_seconds = sample->interval_seconds;
 	row.flow.bytes[TOTAL] =
 		llround(fmin(fmax(sample->rows[MACHINE].flow.rate[TOTAL] * seconds, 0), 0x1p62));
-	row.limit.utilization =
-		fmax(place->limit.utilization, to_billionths(place->max_rate / place->limit.peak));
-	row.max_rate = fmax(place->flow.rate[TOTAL], place->max_rate);
-	row.episode.socket = row_socket(sample, place);
-	row.episode.node = place->scope == SCOPE_NODE ? place->number : UNKNOWN;
-	row.episode.culprit = culprit_of(sample, place);
+	row.limit.utilization = fmax(domain->limit.utilization,
+				     to_billionths(domain->max_rate / domain->limit.peak));
+	row.max_rate = fmax(domain->flow.rate[TOTAL], domain->max_rate);
+	row.episode.socket = row_socket(sample, domain);
+	row.episode.node = domain->scope == SCOPE_NODE ? domain->number : UNKNOWN;
+	row.episode.culprit = culprit_of(sample, domain);
 	return row;
 }
 
@@ -436,12 +436,12 @@ static struct row episode_of(const struct record *sample, const struct row *plac
 static void add_sample(struct episodes *episodes, const struct record *sample)
 {
 	const struct row *part_time = sample_longest_near(sample),
-			 *place = part_time ? part_time : sample_nearest_limit(sample);
+			 *domain = part_time ? part_time : sample_nearest_limit(sample);
 	double seconds = part_time ? fmin(part_time->near_limit_seconds, sample->interval_seconds) :
 				     sample->interval_seconds;
 
-	if (place) {
-		struct row episode = episode_of(sample, place, seconds);
+	if (domain) {
+		struct row episode = episode_of(sample, domain, seconds);
 
 		add_episode(episodes, &episode);
 	}

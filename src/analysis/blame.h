@@ -6,11 +6,11 @@
 /* The one rule for who is causing the traffic of the machine, a socket or a node. */
 
 /*
- * Finds who caused the traffic of `place`. The result's strings belong to the sample, or are
- * temporary. If the sample lists an episode at this place, it was merged or has lost rows, so the
+ * Finds who caused the traffic of `domain`. The result's strings belong to the sample, or are
+ * temporary. If the sample lists an episode at this domain, it was merged or has lost rows, so the
  * episode's culprit is returned.
  */
-struct culprit culprit_of(const struct record *sample, const struct row *place);
+struct culprit culprit_of(const struct record *sample, const struct row *domain);
 
 /*
  * Text such as "61% is from postgres". If nobody stands out, it says what the traffic may be.

@@ -201,13 +201,13 @@ static const char *doubt_about_selection(const struct selection *selection)
 static bool lacks_runs(const struct series *series, bool is_baseline)
 {
 	const struct selection *selection = series->selection;
-	const struct series_place *place = &series->last->series;
+	const struct series_position *position = &series->last->series;
 
-	if (place->id && (int64_t)series->count < place->runs)
+	if (position->id && (int64_t)series->count < position->runs)
 		return true;
-	return !is_baseline && place->name &&
-	       (place->points > SWEEP_VALUE_LIMIT ||
-		(double)selection->count != (double)place->points * (double)place->runs);
+	return !is_baseline && position->name &&
+	       (position->points > SWEEP_VALUE_LIMIT ||
+		(double)selection->count != (double)position->points * (double)position->runs);
 }
 
 static const char *doubt_about_side(const struct gate *gate, const struct series *series,
@@ -260,7 +260,7 @@ static bool may_be_superseded(const struct gate *gate, const struct series *befo
 static bool has_earlier_excess(const struct gate *gate, const struct series *after, double ceiling)
 {
 	const struct run_log *log = after->selection->log;
-	const struct series_place *own = &after->last->series;
+	const struct series_position *own = &after->last->series;
 
 	for (const struct record *run = log->summaries; run < log->summaries + log->count; run++) {
 		const struct row *row = summary_find_phase(run, gate->phase);
@@ -459,27 +459,28 @@ void judge_note_loss(struct judge *judge, const char *loss)
 }
 
 /* What one gate has found in the jobs so far. */
-struct hearing {
+struct gate_check {
 	struct gate gate;
 	bool has_doubt, is_above;
 };
 
-static void hear(const struct series *before, const struct series *after, void *context)
+static void check_job(const struct series *before, const struct series *after, void *context)
 {
-	struct hearing *hearing = context;
-	const struct gate *gate = &hearing->gate;
-	const struct series_place *place = after->last ? &after->last->series : NULL;
-	const char *job = place && place->value ?
-				  formatted(" with %s", series_setting(place->name, place->value)) :
-				  "";
+	struct gate_check *gate_check = context;
+	const struct gate *gate = &gate_check->gate;
+	const struct series_position *position = after->last ? &after->last->series : NULL;
+	const char *job =
+		position && position->value ?
+			formatted(" with %s", series_setting(position->name, position->value)) :
+			"";
 	const char *doubt = doubt_about(gate, before, after), *excess;
 	struct series_part figure;
 
 	if (doubt) {
-		if (!hearing->has_doubt)
+		if (!gate_check->has_doubt)
 			report("", printable(formatted("--fail-above %s cannot pass%s: %s",
 						       gate->text, job, doubt)));
-		hearing->has_doubt = true;
+		gate_check->has_doubt = true;
 		return;
 	}
 	figure = series_figure(before, after, gate->phase, gate->figure->key);
@@ -492,7 +493,7 @@ static void hear(const struct series *before, const struct series *after, void *
 						   " by an estimate" :
 						   "",
 					   gate->text)));
-	hearing->is_above |= excess != NULL;
+	gate_check->is_above |= excess != NULL;
 }
 
 int judge_gates(const struct judge *judge)
@@ -500,7 +501,7 @@ int judge_gates(const struct judge *judge)
 	const struct words *gates = &judge->request.gates;
 	const struct selection *after = &judge->after;
 	int failure = (int)problem_exit_status(PROBLEM_FAILURE, judge->request.is_command);
-	struct hearing hearing = { 0 };
+	struct gate_check gate_check = { 0 };
 	bool has_doubt = false;
 
 	if (gates->count == 0 && after->count > 0 && !has_success(after->summaries, after->count)) {
@@ -508,15 +509,15 @@ int judge_gates(const struct judge *judge)
 		return failure;
 	}
 	for (size_t i = 0; i < gates->count; i++) {
-		gate_parse(gates->items[i], &hearing.gate);
-		hearing.has_doubt = false;
+		gate_parse(gates->items[i], &gate_check.gate);
+		gate_check.has_doubt = false;
 		if (after->count == 0)
-			hear(NULL, &(struct series){ .selection = after }, &hearing);
-		series_for_each_job(hearing.gate.is_relative ? &judge->before : NULL, after, hear,
-				    &hearing);
-		has_doubt |= hearing.has_doubt;
+			check_job(NULL, &(struct series){ .selection = after }, &gate_check);
+		series_for_each_job(gate_check.gate.is_relative ? &judge->before : NULL, after,
+				    check_job, &gate_check);
+		has_doubt |= gate_check.has_doubt;
 	}
-	return has_doubt ? failure : hearing.is_above ? STATUS_ABOVE_LIMIT : STATUS_OK;
+	return has_doubt ? failure : gate_check.is_above ? STATUS_ABOVE_LIMIT : STATUS_OK;
 }
 
 void judge_close(struct judge *judge)

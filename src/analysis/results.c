@@ -54,10 +54,11 @@ static void warn_of_side(struct record *record, const struct series *series, con
 {
 	static const char *const watched[] = { "total_bytes", "command_read_bytes",
 					       "interval_seconds" };
-	const struct series_place *place = &series->last->series;
-	const char *job = place->value ? formatted("%s with %s", side,
-						   series_setting(place->name, place->value)) :
-					 side;
+	const struct series_position *position = &series->last->series;
+	const char *job = position->value ?
+				  formatted("%s with %s", side,
+					    series_setting(position->name, position->value)) :
+				  side;
 
 	if (series->failures > 0)
 		record_warn(
@@ -152,7 +153,7 @@ static void warn_of_differences(struct record *comparison, const struct series *
 static void series_warn(struct record *record, const struct series *before,
 			const struct series *after)
 {
-	const struct series_place *place = &after->last->series;
+	const struct series_position *position = &after->last->series;
 
 	for (const struct record *run = after->runs; run && run < after->runs + after->count; run++)
 		for (size_t i = 0; i < run->warnings.count; i++)
@@ -162,9 +163,9 @@ static void series_warn(struct record *record, const struct series *before,
 		return;
 	if (!before->last) {
 		record_warn(record,
-			    place->value ?
+			    position->value ?
 				    formatted("The baseline has no runs with %s.",
-					      series_setting(place->name, place->value)) :
+					      series_setting(position->name, position->value)) :
 				    "The baseline is a sweep, which can be compared only with "
 				    "another sweep.");
 		return;
@@ -453,7 +454,7 @@ void results_compare(const struct selection *before, const struct selection *aft
 	comparison->after = describe(comparison, after);
 }
 
-struct condenser {
+struct result_filter {
 	struct consumer consumer;
 	struct consumer *next;
 	struct record *held; /* held back until we know whether a result follows */
@@ -461,37 +462,38 @@ struct condenser {
 	struct name_list warned; /* warnings already given for the current result */
 };
 
-static void give(struct condenser *condenser, struct record *record)
+static void give(struct result_filter *result_filter, struct record *record)
 {
 	if (record->type == RECORD_SUMMARY)
-		name_list_free(&condenser->warned);
-	for (size_t i = 0; i < condenser->warned.count; i++)
-		name_list_remove(&record->warnings, condenser->warned.names[i]);
+		name_list_free(&result_filter->warned);
+	for (size_t i = 0; i < result_filter->warned.count; i++)
+		name_list_remove(&record->warnings, result_filter->warned.names[i]);
 	for (size_t i = 0; i < record->warnings.count; i++)
-		name_list_add(&condenser->warned, record->warnings.names[i]);
-	condenser->next->take(condenser->next, record);
+		name_list_add(&result_filter->warned, record->warnings.names[i]);
+	result_filter->next->take(result_filter->next, record);
 }
 
-static void give_all(struct condenser *condenser)
+static void give_all(struct result_filter *result_filter)
 {
-	for (size_t i = 0; i < condenser->count; i++) {
-		give(condenser, &condenser->held[i]);
-		record_free(&condenser->held[i]);
+	for (size_t i = 0; i < result_filter->count; i++) {
+		give(result_filter, &result_filter->held[i]);
+		record_free(&result_filter->held[i]);
 	}
-	condenser->count = 0;
-	name_list_free(&condenser->warned);
+	result_filter->count = 0;
+	name_list_free(&result_filter->warned);
 }
 
 /*
  * The number of held records that the result does not sum up. A series from version 1.1 has no id.
  */
-static size_t count_unrelated(const struct condenser *condenser, const struct record *result)
+static size_t count_unrelated(const struct result_filter *result_filter,
+			      const struct record *result)
 {
-	const struct record *last = &condenser->held[condenser->count - 1];
+	const struct record *last = &result_filter->held[result_filter->count - 1];
 	uint64_t runs = (uint64_t)result->runs + record_is_failed_run(last);
 
-	return result->type == RECORD_RUNS && !last->series.id && runs < condenser->count ?
-		       condenser->count - (size_t)runs :
+	return result->type == RECORD_RUNS && !last->series.id && runs < result_filter->count ?
+		       result_filter->count - (size_t)runs :
 		       0;
 }
 
@@ -505,54 +507,55 @@ static bool is_worth_keeping(const struct record *record, const struct record *r
 	return record->type != RECORD_RUNS || result->type != RECORD_COMPARISON;
 }
 
-static void drop_summed_up(struct condenser *condenser, const struct record *result)
+static void drop_summed_up(struct result_filter *result_filter, const struct record *result)
 {
-	size_t kept = condenser->count ? count_unrelated(condenser, result) : 0;
+	size_t kept = result_filter->count ? count_unrelated(result_filter, result) : 0;
 
-	for (size_t i = kept; i < condenser->count; i++) {
-		struct record *record = &condenser->held[i];
+	for (size_t i = kept; i < result_filter->count; i++) {
+		struct record *record = &result_filter->held[i];
 
 		if (is_worth_keeping(record, result,
-				     i + 1 == condenser->count || record[1].type != RECORD_SUMMARY))
-			condenser->held[kept++] = *record;
+				     i + 1 == result_filter->count ||
+					     record[1].type != RECORD_SUMMARY))
+			result_filter->held[kept++] = *record;
 		else
 			record_free(record);
 	}
-	condenser->count = kept;
+	result_filter->count = kept;
 }
 
 static void take(struct consumer *consumer, const struct record *record)
 {
-	struct condenser *condenser = (struct condenser *)consumer;
+	struct result_filter *result_filter = (struct result_filter *)consumer;
 	const struct record *last =
-		condenser->count ? &condenser->held[condenser->count - 1] : NULL;
+		result_filter->count ? &result_filter->held[result_filter->count - 1] : NULL;
 
 	if (!record_is(record, OF_SUMMARIES | OF_SERIES)) {
-		condenser->next->take(condenser->next, record);
+		result_filter->next->take(result_filter->next, record);
 		return;
 	}
 	if (record->type != RECORD_SUMMARY)
-		drop_summed_up(condenser, record);
+		drop_summed_up(result_filter, record);
 	else if (last &&
 		 (last->type != RECORD_SUMMARY || !text_equals(last->series.id, record->series.id)))
-		give_all(condenser);
-	record_copy(APPEND(condenser->held, condenser->count), record);
+		give_all(result_filter);
+	record_copy(APPEND(result_filter->held, result_filter->count), record);
 }
 
 static void finish(struct consumer *consumer, enum ending ending)
 {
-	struct condenser *condenser = (struct condenser *)consumer;
+	struct result_filter *result_filter = (struct result_filter *)consumer;
 
-	give_all(condenser);
-	consumer_finish(condenser->next, ending);
-	free(condenser->held);
-	free(condenser);
+	give_all(result_filter);
+	consumer_finish(result_filter->next, ending);
+	free(result_filter->held);
+	free(result_filter);
 }
 
-struct consumer *condenser_open(struct consumer *next)
+struct consumer *result_filter_open(struct consumer *next)
 {
-	struct condenser *condenser = memory_zeroed(1, sizeof *condenser);
+	struct result_filter *result_filter = memory_zeroed(1, sizeof *result_filter);
 
-	*condenser = (struct condenser){ { take, .finish = finish }, .next = next };
-	return &condenser->consumer;
+	*result_filter = (struct result_filter){ { take, .finish = finish }, .next = next };
+	return &result_filter->consumer;
 }

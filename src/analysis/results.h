@@ -32,4 +32,4 @@ void results_compare(const struct selection *before, const struct selection *aft
  * comparison sums up, and removes warnings that would be shown twice.
  */
 
-struct consumer *condenser_open(struct consumer *next);
+struct consumer *result_filter_open(struct consumer *next);

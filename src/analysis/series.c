@@ -99,7 +99,7 @@ static bool holds_for_any(const struct selection *selection, const struct record
 }
 
 /* Also checks the order, so that a series that appears twice in a file counts as two series. */
-static bool precedes_in_series(const struct series_place *a, const struct series_place *b)
+static bool precedes_in_series(const struct series_position *a, const struct series_position *b)
 {
 	return text_equals(a->id, b->id) &&
 	       (a->point != b->point ? a->point < b->point : a->run < b->run);
@@ -345,7 +345,7 @@ static struct series_part spread_compare(struct values before, struct values aft
 
 #define UNLIKE_LENGTH 0.01
 
-static struct series series_of(const struct selection *selection, const struct series_place *job)
+static struct series series_of(const struct selection *selection, const struct series_position *job)
 {
 	struct series series = { .selection = selection };
 
@@ -368,7 +368,7 @@ void series_for_each_job(const struct selection *before, const struct selection 
 			 job_visitor *visit, void *context)
 {
 	for (size_t i = 0, jobs = 0; i < after->count && jobs < SWEEP_VALUE_LIMIT; i++) {
-		const struct series_place *job = &after->summaries[i].series;
+		const struct series_position *job = &after->summaries[i].series;
 		struct series earlier = { 0 }, later;
 
 		if (i > 0 && text_equals(job->value, after->summaries[i - 1].series.value))

@@ -320,7 +320,7 @@ static void adopt_command(struct record *summary, const struct record *ending)
 			summary->rows[MACHINE].flow.bytes[READ] :
 			told->command_read_bytes;
 	figures->command_remote_read_bytes = told->command_remote_read_bytes;
-	figures->place = told->place;
+	figures->location = told->location;
 	figures->baseline_seconds = told->baseline_seconds;
 	figures->baseline_after_rate = told->baseline_after_rate;
 	memcpy(figures->baseline_rate, told->baseline_rate, sizeof figures->baseline_rate);

@@ -59,7 +59,7 @@ static double sustained_read_rate(const struct record *summary)
 
 static const char *advice_at_core_limit(const struct record *summary, bool fills_die)
 {
-	int64_t cpus = summary->summary.place.cpus;
+	int64_t cpus = summary->summary.location.cpus;
 	double threads = threads_of(summary);
 
 	if (cpus != UNKNOWN && threads > (double)cpus - FEWEST_THREADS)
@@ -70,9 +70,9 @@ static const char *advice_at_core_limit(const struct record *summary, bool fills
 						formatted(" than %.0f", threads));
 }
 
-static const char *advice_at_die_limit(const struct command_place *place)
+static const char *advice_at_die_limit(const struct command_location *domain)
 {
-	if (place->dies != UNKNOWN && place->most_die_share * (double)place->dies < EVENLY)
+	if (domain->dies != UNKNOWN && domain->most_die_share * (double)domain->dies < EVENLY)
 		return "move fewer bytes. The threads are spread over all dies already";
 	return "spread the threads over more dies, as OMP_PLACES=cores OMP_PROC_BIND=spread does. "
 	       "More threads on the same die will not help";
@@ -85,7 +85,7 @@ static struct verdict at_core_limit(const struct record *summary, double rate, b
 		.reason = formatted(
 			"The command read %s for each second of CPU time, which is %s of what one core can read",
 			format_bytes(llround(fmin(rate, 0x1p62)), UNIT_AUTO),
-			format_percent(rate / summary->summary.place.core_rate)),
+			format_percent(rate / summary->summary.location.core_rate)),
 		.advice = advice_at_core_limit(summary, fills_die),
 	};
 }
@@ -96,11 +96,11 @@ static struct verdict at_core_limit(const struct record *summary, double rate, b
  */
 static struct verdict inner_limit_reached(const struct record *summary)
 {
-	const struct command_place *place = &summary->summary.place;
+	const struct command_location *domain = &summary->summary.location;
 	double threads = threads_of(summary), reads = own_read_rate(summary);
-	double on_die = sustained_read_rate(summary) * place->die_share;
-	bool fills_core = reads / threads >= NEAR_CORE_LIMIT * place->core_rate;
-	bool fills_die = on_die >= NEAR_CORE_LIMIT * place->die_rate;
+	double on_die = sustained_read_rate(summary) * domain->die_share;
+	bool fills_core = reads / threads >= NEAR_CORE_LIMIT * domain->core_rate;
+	bool fills_die = on_die >= NEAR_CORE_LIMIT * domain->die_rate;
 
 	if (!(threads >= FEWEST_THREADS) || !(fills_core || fills_die))
 		return (struct verdict){ 0 };
@@ -110,8 +110,8 @@ static struct verdict inner_limit_reached(const struct record *summary)
 		.limit = LIMIT_DIE,
 		.reason = formatted(
 			"The command read %s on one die, which is %s of what a die can read",
-			format_rate(on_die, UNIT_AUTO), format_percent(on_die / place->die_rate)),
-		.advice = advice_at_die_limit(place),
+			format_rate(on_die, UNIT_AUTO), format_percent(on_die / domain->die_rate)),
+		.advice = advice_at_die_limit(domain),
 	};
 }
 
@@ -135,14 +135,14 @@ static bool may_reach(double mean_rate, double highest_rate, double limit)
 /* Advice on those limits if they cannot be ruled out for a COMMAND or its phase; or NULL. */
 static const char *inner_limits_possible(const struct record *sum, bool is_phase)
 {
-	const struct command_place *place = &sum->summary.place;
-	bool is_calibrated = !isnan(place->core_rate);
+	const struct command_location *domain = &sum->summary.location;
+	bool is_calibrated = !isnan(domain->core_rate);
 	double rate = most_own_rate(sum, is_phase),
 	       highest = fmin(sum->rows[MACHINE].max_rate, rate / NOTABLE_PART);
-	double core_rate = is_calibrated ? place->core_rate : LOWEST_CORE_LIMIT,
-	       die_rate = is_calibrated ? place->die_rate : LOWEST_DIE_LIMIT;
+	double core_rate = is_calibrated ? domain->core_rate : LOWEST_CORE_LIMIT,
+	       die_rate = is_calibrated ? domain->die_rate : LOWEST_DIE_LIMIT;
 	double threads = is_phase ? 1 : fmax(threads_of(sum), 1),
-	       on_die = is_phase ? 1 : fmin(place->most_die_share, 1);
+	       on_die = is_phase ? 1 : fmin(domain->most_die_share, 1);
 	bool core = may_reach(rate / threads, highest / threads, core_rate);
 	bool die = may_reach(rate * on_die, highest * on_die, die_rate);
 
@@ -193,7 +193,7 @@ static double much_remote_share(const struct record *summary)
 		rate = reads / summary->interval_seconds;
 	}
 	return share >= MUCH_REMOTE && rate >= NOTABLE_SHARE_OF_CORE *
-						       fmin(summary->summary.place.core_rate,
+						       fmin(summary->summary.location.core_rate,
 							    LOWEST_CORE_LIMIT) ?
 		       fmin(share, 1) :
 		       0;
@@ -203,9 +203,9 @@ static double much_remote_share(const struct record *summary)
  * False if the COMMAND is known to have run on another socket, and to have used that socket's
  * memory.
  */
-static bool command_may_have_used(const struct record *summary, const struct row *place)
+static bool command_may_have_used(const struct record *summary, const struct row *domain)
 {
-	int64_t own = summary->summary.place.socket, socket = row_socket(summary, place);
+	int64_t own = summary->summary.location.socket, socket = row_socket(summary, domain);
 
 	return own == UNKNOWN || socket == UNKNOWN || own == socket ||
 	       !(command_remote_share(summary) < LITTLE_REMOTE);
@@ -224,7 +224,7 @@ static bool command_may_have_used(const struct record *summary, const struct row
  */
 #define AS_LONG 0.8
 
-/* If the command made less than this share of a place's reads, other work filled that place. */
+/* If the command made less than this share of a domain's reads, other work filled that domain. */
 #define OWN_SHARE 0.25
 
 /* Above this share, the memory is on the wrong node, and not just interleaved. */
@@ -274,33 +274,33 @@ static const char *beside_the_rest(const struct record *sum, const struct row *r
 	return formatted(" while %s ran at %s", rest, format_percent(utilization));
 }
 
-static enum limit_kind limit_of(const struct row *place)
+static enum limit_kind limit_of(const struct row *domain)
 {
-	return place->scope == SCOPE_NODE ? LIMIT_NODE : LIMIT_SOCKET;
+	return domain->scope == SCOPE_NODE ? LIMIT_NODE : LIMIT_SOCKET;
 }
 
 /*
- * Whether the place had no bandwidth left. A place with a latency knee counts as near its limit
+ * Whether the domain had no bandwidth left. A domain with a latency knee counts as near its limit
  * well before that. The mix of that time is not kept, so it may have had all of the run's writes.
  */
-static bool was_full(const struct evidence *evidence, const struct row *place)
+static bool was_full(const struct evidence *evidence, const struct row *domain)
 {
-	const struct weighted_mean *near = &evidence->all[place - evidence->sum->rows].when_near;
+	const struct weighted_mean *near = &evidence->all[domain - evidence->sum->rows].when_near;
 	double utilization = weighted_mean_of(near), *rate;
-	struct row usual = *place, writing;
+	struct row usual = *domain, writing;
 
 	usual.limit.knee = NAN;
 	writing = usual;
 	rate = writing.flow.rate;
-	rate[TOTAL] = utilization * place->limit.peak;
+	rate[TOTAL] = utilization * domain->limit.peak;
 	rate[WRITE] *= evidence->sum->interval_seconds / near->weight;
 	if (rate[WRITE] > rate[TOTAL])
 		rate[WRITE] = rate[TOTAL];
-	return !(place->limit.knee > 0) ||
+	return !(domain->limit.knee > 0) ||
 	       utilization >= fmin(limit_near_from(&usual), limit_near_from(&writing));
 }
 
-/* The place that was near its limit for the longest, or NULL. */
+/* The domain that was near its limit for the longest, or NULL. */
 static const struct row *longest_near(const struct evidence *evidence)
 {
 	const struct record *sum = evidence->sum;
@@ -341,26 +341,26 @@ static const char *advice_for_host(const struct evidence *evidence)
 }
 
 static bool has_read_less_than(const struct evidence *evidence, double share,
-			       const struct row *place)
+			       const struct row *domain)
 {
 	int64_t own = evidence->sum->summary.command_read_bytes;
 
 	return evidence->sum == evidence->whole && own != UNKNOWN &&
-	       place->flow.bytes[READ] > place->flow.bytes[WRITE] &&
-	       (double)own < share * (double)place->flow.bytes[READ];
+	       domain->flow.bytes[READ] > domain->flow.bytes[WRITE] &&
+	       (double)own < share * (double)domain->flow.bytes[READ];
 }
 
-static const char *advice_at_limit(const struct evidence *evidence, const struct row *place,
+static const char *advice_at_limit(const struct evidence *evidence, const struct row *domain,
 				   bool is_lopsided)
 {
-	double writes = place->flow.rate[WRITE] / place->flow.rate[TOTAL];
+	double writes = domain->flow.rate[WRITE] / domain->flow.rate[TOTAL];
 
-	if (evidence->is_command && has_read_less_than(evidence, OWN_SHARE, place))
+	if (evidence->is_command && has_read_less_than(evidence, OWN_SHARE, domain))
 		return "most of those reads were not the command's own. To see whose they are, run imctop -P beside it";
 	if (is_lopsided)
 		return formatted(
 			"spread the memory and the threads over more %ss, as numactl --interleave=all does for the memory",
-			limit_names[limit_of(place)]);
+			limit_names[limit_of(domain)]);
 	if (!evidence->is_command)
 		return advice_for_host(evidence);
 	if (writes > WRITE_HEAVY_SHARE && writes <= MOST_ORDINARY_WRITES)
@@ -370,7 +370,7 @@ static const char *advice_at_limit(const struct evidence *evidence, const struct
 			format_percent(writes));
 	return formatted(
 		"move fewer bytes, by blocking for the cache or with smaller types. %s",
-		was_full(evidence, place) ?
+		was_full(evidence, domain) ?
 			"More threads will not help" :
 			"More threads would raise the rate, but each read would wait longer still");
 }
@@ -477,12 +477,12 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 
 /*
  * Judges by the limits of the memory itself. The verdict has no `limit` if the command did not use
- * the busy place.
+ * the busy domain.
  */
-static struct verdict judge_places(const struct evidence *evidence, const struct row *nearest)
+static struct verdict judge_domains(const struct evidence *evidence, const struct row *nearest)
 {
 	const struct record *sum = evidence->sum;
-	const struct row *fullest = record_fullest_place(sum);
+	const struct row *fullest = record_fullest_domain(sum);
 	double seconds = nearest ? fmax(near_seconds(sum, evidence->all, nearest),
 					sum->rows[MACHINE].near_limit_seconds) :
 				   0;
@@ -553,7 +553,7 @@ struct verdict verdict_of(const struct record *sum, const struct row_totals *all
 	if (isnan(sum->rows[MACHINE].flow.rate[TOTAL]))
 		return (struct verdict){ .reason = "Nothing was counted" };
 	nearest = longest_near(&evidence);
-	verdict = judge_places(&evidence, nearest);
+	verdict = judge_domains(&evidence, nearest);
 	is_full = nearest && verdict.limit && verdict.kind == VERDICT_SATURATED &&
 		  was_full(&evidence, nearest);
 	if (sum == whole && (!is_full || has_read_less_than(&evidence, 0.5, nearest)))

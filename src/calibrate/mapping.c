@@ -37,7 +37,7 @@ static bool has_memory_policy(void)
 void placement_find(struct calibration *calibration, const struct cpu_list *allowed)
 {
 	struct cpu_list online;
-	struct cpu_place place;
+	struct cpu_location location;
 	struct diag ignored;
 	struct sysfs_file file;
 	const struct numa numa = topology_of("")->numa;
@@ -49,9 +49,10 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 				  "Run imctop outside any cpuset, with taskset -c %s",
 				  file.text);
 	FOR_EACH_CPU(cpu, allowed)
-		if (cpu_locate("", cpu, false, &place, &ignored) == 0)
+		if (cpu_locate("", cpu, false, &location, &ignored) == 0)
 			cpu_list_add(
-				&part_for(&calibration->sockets, place.socket, place.socket)->cpus,
+				&part_for(&calibration->sockets, location.socket, location.socket)
+					 ->cpus,
 				cpu);
 	/* Under a memory policy, a buffer may not be on its thread's node. */
 	if (has_memory_policy()) {

@@ -25,12 +25,12 @@ enum option_value {
 	VALUE_TEXT,   /* const char *, as are the next two */
 	VALUE_SOURCE,
 	VALUE_SWEEP,
-	VALUE_TIME,   /* int64_t, in nanoseconds */
-	VALUE_MOMENT, /* struct typed_time */
-	VALUE_COUNT,  /* uint64_t */
-	VALUE_RATE,   /* double */
-	VALUE_UNIT,   /* enum unit */
-	VALUE_TEXTS,  /* struct words, as are the next two */
+	VALUE_TIME,  /* int64_t, in nanoseconds */
+	VALUE_WHEN,  /* struct typed_time */
+	VALUE_COUNT, /* uint64_t */
+	VALUE_RATE,  /* double */
+	VALUE_UNIT,  /* enum unit */
+	VALUE_TEXTS, /* struct words, as are the next two */
 	VALUE_PIDS,
 	VALUE_GATES,
 	VALUE_OUTPUT, /* the main output's format, or with an argument a side output */
@@ -118,8 +118,8 @@ static const struct option_row option_table[OPTION_LIMIT] = {
 	{ "replay", 0, "FILE", IN_REPLAY, "play a recording, a directory of them, or - for stdin",
 		SETS(TEXTS, settings.replays) },
 	{ "from", 0, "WHEN", IN_REPLAY, "start at 03:00, \"2026-12-24 03:00\", +90s or -10m",
-		SETS(MOMENT, settings.window.from) },
-	{ "to", 0, "WHEN", IN_REPLAY, "end at this time", SETS(MOMENT, settings.window.to) },
+		SETS(WHEN, settings.window.from) },
+	{ "to", 0, "WHEN", IN_REPLAY, "end at this time", SETS(WHEN, settings.window.to) },
 	{ "svg", 0, "FILE", IN_STREAM | IN_CALIBRATE, "draw a picture of the run, or of a calibration", WRITES(svg_format) },
 	{ "trace", 0, "FILE", IN_STREAM, "write a timeline for Perfetto", WRITES(trace_format) },
 	{ "demo", 0, NULL, IN_REPLAY, "play a built-in recording of synthetic data", SETS(SWITCH, settings.demo) },
@@ -201,7 +201,7 @@ static const char *read_value(struct options *options, const struct option_row *
 	case VALUE_TIME:
 		return read_time(text, to) ? NULL :
 					     "a time from 1ms to 24h, such as 2, 0.5, 100ms or 1m";
-	case VALUE_MOMENT:
+	case VALUE_WHEN:
 		return typed_time_parse(text, to) ? NULL : TYPED_TIME_FORMS;
 	case VALUE_COUNT:
 		return read_count(text, to) ? NULL : "a whole number, 1 or more";

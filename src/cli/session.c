@@ -25,7 +25,7 @@ static int add_output(struct loop *loop, const struct settings *settings,
 	if (format->shows_only_summaries && !settings->summary)
 		stage = summariser_open(output);
 	if (format->is_for_people && request->skipped_samples == ALL_SAMPLES)
-		stage = condenser_open(output);
+		stage = result_filter_open(output);
 	fanout_add(&loop->fanout, output, stage);
 	return 0;
 }

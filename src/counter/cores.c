@@ -42,10 +42,10 @@ struct core_counters {
 
 int socket_of_cpu(const char *root, int cpu)
 {
-	struct cpu_place place;
+	struct cpu_location location;
 	struct diag ignored;
 
-	return cpu_locate(root, cpu, true, &place, &ignored) ? 0 : place.socket;
+	return cpu_locate(root, cpu, true, &location, &ignored) ? 0 : location.socket;
 }
 
 /* The CPUs on which the events of a group's core PMU can be opened now. */

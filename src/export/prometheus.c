@@ -15,27 +15,27 @@
 #include "model/limit.h"
 #include "model/ranking.h"
 
-enum { ROSTER_LIMIT = 100 }; /* besides the row of others */
+enum { SERIES_SET_LIMIT = 100 }; /* besides the row of others */
 
 #define FADING 0.9 /* multiplies each recent weight at every sample */
 #define TIMES_BUSIER 2
 
-static struct member *find(const struct roster *roster, const struct row *row)
+static struct member *find(const struct series_set *series_set, const struct row *row)
 {
-	for (size_t i = 0; i < roster->count; i++)
-		if (row_compare_identity(&roster->members[i].row, row) == 0)
-			return &roster->members[i];
+	for (size_t i = 0; i < series_set->count; i++)
+		if (row_compare_identity(&series_set->members[i].row, row) == 0)
+			return &series_set->members[i];
 	return NULL;
 }
 
 /* NULL if the row is to count among the others. */
-static struct member *make_room(struct roster *roster, const struct row *row)
+static struct member *make_room(struct series_set *series_set, const struct row *row)
 {
 	struct member *idlest = NULL;
 	size_t named = 0;
 
-	for (size_t i = 0; i < roster->count; i++) {
-		struct member *member = &roster->members[i];
+	for (size_t i = 0; i < series_set->count; i++) {
+		struct member *member = &series_set->members[i];
 
 		if (row_is_others(&member->row))
 			continue;
@@ -43,50 +43,51 @@ static struct member *make_room(struct roster *roster, const struct row *row)
 		if (!idlest || member->recent_weight < idlest->recent_weight)
 			idlest = member;
 	}
-	if (named < ROSTER_LIMIT || row_is_others(row))
-		return APPEND(roster->members, roster->count);
+	if (named < SERIES_SET_LIMIT || row_is_others(row))
+		return APPEND(series_set->members, series_set->count);
 	if ((double)row_weight(row) <= TIMES_BUSIER * idlest->recent_weight)
 		return NULL;
 	name_list_free(&idlest->texts);
 	return idlest;
 }
 
-static void add_row(struct roster *roster, const struct row *row)
+static void add_row(struct series_set *series_set, const struct row *row)
 {
-	struct member *member = find(roster, row);
+	struct member *member = find(series_set, row);
 	struct row others = ranking_others(row);
 
 	if (member) {
 		row_absorb(&member->row, row);
 		row_take_newer_names(&member->row, &member->texts, row);
 		member->recent_weight = fmax(member->recent_weight, (double)row_weight(row));
-	} else if ((member = make_room(roster, row))) {
+	} else if ((member = make_room(series_set, row))) {
 		*member = (struct member){ *row, .recent_weight = (double)row_weight(row) };
 		row_keep_texts(&member->row, &member->texts);
 	} else {
-		add_row(roster, &others);
+		add_row(series_set, &others);
 	}
 }
 
 /*
- * When the roster is full, a new row is counted in "(others)", unless it is far busier than the
+ * When the set is full, a new row is counted in "(others)", unless it is far busier than the
  * idlest member has been lately. It then replaces that member, whose series ends. Moving the old
  * count to "(others)" would look like traffic.
  */
-static void roster_add(struct roster *roster, const struct record *sample, enum scope scope)
+static void series_set_add(struct series_set *series_set, const struct record *sample,
+			   enum scope scope)
 {
-	for (size_t i = 0; i < roster->count; i++)
-		roster->members[i].recent_weight *= FADING;
+	for (size_t i = 0; i < series_set->count; i++)
+		series_set->members[i].recent_weight *= FADING;
 	FOR_EACH_ROW(row, sample, scope)
-		add_row(roster, row);
+		add_row(series_set, row);
 }
 
-static void roster_free(struct roster *roster)
+static void series_set_free(struct series_set *series_set)
 {
-	for (size_t i = 0; i < roster->count; i++)
-		name_list_free(&roster->members[i].texts);
-	free(roster->members);
-	*roster = (struct roster){ 0 };
+	for (size_t i = 0; i < series_set->count; i++)
+		name_list_free(&series_set->members[i].texts);
+	free(series_set->members);
+	*series_set = (struct series_set){ 0 };
 }
 
 static void restart(struct metric_counts *counts, size_t rows)
@@ -131,8 +132,8 @@ static void count_sample(struct metric_counts *counts, const struct record *samp
 		if (i != MACHINE || !explained)
 			count_row(&counts->rows[i], row, sample->interval_seconds);
 	}
-	roster_add(&counts->cgroups, sample, SCOPE_CGROUP);
-	roster_add(&counts->groups, sample, SCOPE_GROUP);
+	series_set_add(&counts->cgroups, sample, SCOPE_CGROUP);
+	series_set_add(&counts->groups, sample, SCOPE_GROUP);
 	counts->unattributed_bytes =
 		count_add(counts->unattributed_bytes, sample->attribution.unattributed_bytes);
 }
@@ -159,8 +160,8 @@ void metric_counts_free(struct metric_counts *counts)
 	record_free(&counts->last);
 	episodes_free(&counts->episodes);
 	free(counts->rows);
-	roster_free(&counts->cgroups);
-	roster_free(&counts->groups);
+	series_set_free(&counts->cgroups);
+	series_set_free(&counts->groups);
 }
 
 /*
@@ -304,7 +305,7 @@ static const struct task_metric {
 
 static void put_users(const struct metric_counts *counts, struct buffer *out)
 {
-	const struct roster *cgroups = &counts->cgroups;
+	const struct series_set *cgroups = &counts->cgroups;
 	struct metric *events =
 		COUNTER("cgroup_estimated_events_total",
 			"An estimate of a cgroup's sampled events, when the event does not count "
@@ -313,13 +314,15 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 
 	for (const struct task_metric *of = task_metrics;
 	     of < task_metrics + COUNT_OF(task_metrics); of++) {
-		const struct roster *roster = of->scope == SCOPE_CGROUP ? cgroups : &counts->groups;
+		const struct series_set *series_set =
+			of->scope == SCOPE_CGROUP ? cgroups : &counts->groups;
 		const struct field *field = figure_named(of->key, of->scope);
 		struct metric *metric = COUNTER(of->name, of->help);
 
-		for (size_t i = 0; i < roster->count; i++)
-			put_count(metric, task_labels(&roster->members[i].row),
-				  *(const int64_t *)field_in(field, NULL, &roster->members[i].row));
+		for (size_t i = 0; i < series_set->count; i++)
+			put_count(metric, task_labels(&series_set->members[i].row),
+				  *(const int64_t *)field_in(field, NULL,
+							     &series_set->members[i].row));
 		has_reads |= of == task_metrics && metric->begun;
 	}
 	for (size_t i = 0; i < cgroups->count && !has_reads; i++)

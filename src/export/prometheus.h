@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "model/record.h"
 
-/* The ranked rows of one scope that have a series in the metrics. A zeroed roster is empty. */
+/* The ranked rows of one scope that have a series in the metrics. A zeroed set is empty. */
 
 struct member {
 	struct row row; /* its counts only ever rise */
@@ -13,7 +13,7 @@ struct member {
 	double recent_weight;
 };
 
-struct roster {
+struct series_set {
 	struct member *members;
 	size_t count;
 };
@@ -33,7 +33,7 @@ struct metric_counts {
 	struct record last;	  /* the layout of the latest sample */
 	struct episodes episodes; /* of the last sample alone */
 	struct row_counts *rows;  /* one for each row of the layout */
-	struct roster cgroups, groups;
+	struct series_set cgroups, groups;
 	int64_t unattributed_bytes;
 	bool starts_anew;
 };

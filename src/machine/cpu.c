@@ -145,12 +145,14 @@ static int read_topology(const char *root, int cpu, const char *name, bool optio
 	return *id < 0 ? FAIL_SYSFS(&file, error, "a number", diag) : 0;
 }
 
-int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, struct diag *diag)
+int cpu_locate(const char *root, int cpu, bool alone, struct cpu_location *location,
+	       struct diag *diag)
 {
-	*place = (struct cpu_place){ 0, UNNAMED_DIE };
-	if (read_topology(root, cpu, "physical_package_id", alone && *root, &place->socket, diag))
+	*location = (struct cpu_location){ 0, UNNAMED_DIE };
+	if (read_topology(root, cpu, "physical_package_id", alone && *root, &location->socket,
+			  diag))
 		return -1;
-	return read_topology(root, cpu, "die_id", true, &place->die, diag);
+	return read_topology(root, cpu, "die_id", true, &location->die, diag);
 }
 
 bool cpu_list_read(const char *root, const char *name, struct cpu_list *cpus)

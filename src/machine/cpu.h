@@ -26,7 +26,7 @@ struct cpu_identity {
 
 enum { UNNAMED_DIE = -1 };
 
-struct cpu_place {
+struct cpu_location {
 	int socket;
 	int die;
 };
@@ -50,7 +50,8 @@ struct cpu_identity cpu_identify_core(const char *root, int cpu);
  * Finds a CPU's socket and die. Set `alone` if no other CPU needs locating: a --sysroot without
  * topology files is then accepted.
  */
-int cpu_locate(const char *root, int cpu, bool alone, struct cpu_place *place, struct diag *diag);
+int cpu_locate(const char *root, int cpu, bool alone, struct cpu_location *location,
+	       struct diag *diag);
 
 /* Reads one of the kernel's lists, such as "present". It may be empty. */
 bool cpu_list_read(const char *root, const char *name, struct cpu_list *cpus);

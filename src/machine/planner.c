@@ -36,7 +36,7 @@ static int add_boxes(struct boxes *boxes, const struct pmu *pmu, const char *ins
 	box.group.has_one_site = sites.count == 1;
 	for (size_t i = 0; i < sites.count; i++) {
 		box.group.site = sites.items[i];
-		box.group.socket = sites.items[i].place.socket;
+		box.group.socket = sites.items[i].location.socket;
 		box.order = boxes->count;
 		*APPEND(boxes->items, boxes->count) = box;
 	}
@@ -51,8 +51,8 @@ static int by_place(const void *left, const void *right)
 
 	if (a->group.socket != b->group.socket)
 		return ORDER(a->group.socket, b->group.socket);
-	if (a->group.site.place.die != b->group.site.place.die)
-		return ORDER(a->group.site.place.die, b->group.site.place.die);
+	if (a->group.site.location.die != b->group.site.location.die)
+		return ORDER(a->group.site.location.die, b->group.site.location.die);
 	return ORDER(a->order, b->order);
 }
 
@@ -215,8 +215,8 @@ static size_t channel_for(struct plan *plan, size_t first, const struct box *box
 		return plan->channel_count - 1;
 	TEXT_SET(channel.id,
 		 formatted("%s%s%s%s%s",
-			   name_die ? formatted("die%d.", box->group.site.place.die) : "", prefix,
-			   box->instance, *box->instance && *part ? "." : "", part));
+			   name_die ? formatted("die%d.", box->group.site.location.die) : "",
+			   prefix, box->instance, *box->instance && *part ? "." : "", part));
 	for (size_t i = first; i < plan->channel_count; i++)
 		if (strcmp(plan->channels[i].id, channel.id) == 0)
 			return i;
@@ -270,7 +270,7 @@ static bool has_several_dies(const struct boxes *boxes)
 {
 	for (const struct box *box = boxes->items + 1; box < boxes->items + boxes->count; box++)
 		if (box->group.socket == box[-1].group.socket &&
-		    box->group.site.place.die != box[-1].group.site.place.die)
+		    box->group.site.location.die != box[-1].group.site.location.die)
 			return true;
 	return false;
 }

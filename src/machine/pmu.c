@@ -62,7 +62,7 @@ static int config_word(const char *name, size_t length)
 	return -1;
 }
 
-enum placing pmu_place(const char *format, uint64_t value, struct pmu_config *config)
+enum placing pmu_location(const char *format, uint64_t value, struct pmu_config *config)
 {
 	size_t name_length = strcspn(format, ":");
 	int word = config_word(format, name_length);
@@ -108,7 +108,7 @@ static int encode_term(const struct pmu *pmu, char *term, struct pmu_config *con
 	error = read_attribute(&file, pmu, formatted("format/%s", name));
 	if (error == -ENOENT)
 		return BAD_TERMS;
-	placing = pmu_place(file.text, value, config);
+	placing = pmu_location(file.text, value, config);
 	if (placing == PLACING_BAD_FORMAT)
 		return FAIL_SYSFS(&file, error, "a format such as config:0-7", diag);
 	if (placing == PLACING_TOO_WIDE)
@@ -279,8 +279,8 @@ static bool lists_neighbours(const struct sites *listed, int socket)
 {
 	for (const struct site *site = listed->items + 1; site < listed->items + listed->count;
 	     site++)
-		if (site->cpu == site[-1].cpu + 1 && site->place.socket == socket &&
-		    site[-1].place.socket == socket)
+		if (site->cpu == site[-1].cpu + 1 && site->location.socket == socket &&
+		    site[-1].location.socket == socket)
 			return true;
 	return false;
 }
@@ -289,10 +289,10 @@ static bool lists_neighbours(const struct sites *listed, int socket)
 static bool repeats_earlier(const struct sites *listed, const struct site *site)
 {
 	for (const struct site *earlier = listed->items; earlier < site; earlier++)
-		if (earlier->place.socket == site->place.socket &&
-		    earlier->place.die == site->place.die)
-			return site->place.die != UNNAMED_DIE ||
-			       lists_neighbours(listed, site->place.socket);
+		if (earlier->location.socket == site->location.socket &&
+		    earlier->location.die == site->location.die)
+			return site->location.die != UNNAMED_DIE ||
+			       lists_neighbours(listed, site->location.socket);
 	return false;
 }
 
@@ -301,7 +301,7 @@ static int count_in_socket(const struct site *sites, size_t count, int socket)
 	int found = 0;
 
 	for (size_t i = 0; i < count; i++)
-		found += sites[i].place.socket == socket;
+		found += sites[i].location.socket == socket;
 	return found;
 }
 
@@ -310,11 +310,11 @@ static void number_dies(struct sites *sites)
 	for (size_t i = 0; i < sites->count; i++) {
 		struct site *site = &sites->items[i];
 
-		if (site->place.die != UNNAMED_DIE)
+		if (site->location.die != UNNAMED_DIE)
 			continue;
-		site->place.die = count_in_socket(sites->items, i, site->place.socket);
+		site->location.die = count_in_socket(sites->items, i, site->location.socket);
 		site->numbered_dies =
-			count_in_socket(sites->items, sites->count, site->place.socket);
+			count_in_socket(sites->items, sites->count, site->location.socket);
 	}
 }
 
@@ -326,7 +326,7 @@ static void forget_repeated_dies(struct sites *listed)
 	for (size_t i = 0; i < listed->count; i++)
 		any_repeats |= repeats_earlier(listed, &listed->items[i]);
 	for (size_t i = 0; i < listed->count && any_repeats; i++)
-		listed->items[i].place.die = UNNAMED_DIE;
+		listed->items[i].location.die = UNNAMED_DIE;
 }
 
 int sites_find(struct sites *sites, const struct pmu *pmu, bool cpu_per_die, struct diag *diag)
@@ -342,7 +342,7 @@ int sites_find(struct sites *sites, const struct pmu *pmu, bool cpu_per_die, str
 
 		site->cpu = cpu;
 		if (result == 0)
-			result = cpu_locate(pmu->root, cpu, alone, &site->place, diag);
+			result = cpu_locate(pmu->root, cpu, alone, &site->location, diag);
 	}
 	if (cpu_per_die)
 		forget_repeated_dies(&listed);
@@ -375,15 +375,15 @@ struct socket_ids socket_ids_find(const char *root, bool has_offline)
 
 	sysfs_list(&entries, "%s/sys/devices/system/cpu", root);
 	for (size_t i = 0; i < entries.count; i++) {
-		struct cpu_place place;
+		struct cpu_location location;
 		struct diag ignored;
 		uint64_t cpu;
 
 		if (text_starts_with(entries.names[i], "cpu") &&
 		    parse_unsigned(entries.names[i] + strlen("cpu"), CPU_LIMIT - 1, &cpu) &&
-		    cpu_locate(root, (int)cpu, false, &place, &ignored) == 0 &&
-		    !has_id(&ids, place.socket))
-			*APPEND(ids.items, ids.count) = place.socket;
+		    cpu_locate(root, (int)cpu, false, &location, &ignored) == 0 &&
+		    !has_id(&ids, location.socket))
+			*APPEND(ids.items, ids.count) = location.socket;
 	}
 	name_list_free(&entries);
 	/* An offline CPU has no topology, so its socket gets the lowest id that is free. */

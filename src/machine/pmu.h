@@ -57,7 +57,7 @@ int pmu_alias_multiply(const struct pmu *pmu, const char *alias, double *per_cou
 enum placing { PLACED, PLACING_BAD_FORMAT, PLACING_TOO_WIDE };
 
 /* Spreads `value` over a format such as "config:0-7,32-35", low bits first. */
-enum placing pmu_place(const char *format, uint64_t value, struct pmu_config *config);
+enum placing pmu_location(const char *format, uint64_t value, struct pmu_config *config);
 
 /*
  * Matches a name against a pattern in which '#' stands for decimal digits and '*' for letters
@@ -69,7 +69,7 @@ bool pmu_name_matches(const char *pattern, const char *name, char *instance);
 
 struct site {
 	int cpu;
-	struct cpu_place place;
+	struct cpu_location location;
 	/*
 	 * 0 if the topology gives the die's id. Otherwise we number the dies in order, and this is
 	 * how many the socket had. Two such numbers are comparable only if this count is the same.
@@ -99,6 +99,6 @@ struct socket_ids socket_ids_find(const char *root, bool has_offline);
 /* Whether two sites refer to the same set of counters, even if through different CPUs. */
 static inline bool site_is_same(struct site a, struct site b)
 {
-	return a.place.socket == b.place.socket && a.place.die == b.place.die &&
+	return a.location.socket == b.location.socket && a.location.die == b.location.die &&
 	       a.numbered_dies == b.numbered_dies;
 }

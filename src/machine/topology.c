@@ -55,7 +55,7 @@ static bool add_node(struct numa *numa, const char *root, int id,
 		     const struct cpu_list *with_memory)
 {
 	struct numa_node node = { id, .has_memory = !with_memory || cpu_list_has(with_memory, id) };
-	struct cpu_place place;
+	struct cpu_location location;
 	struct diag ignored;
 
 	if (!read_list(root, formatted("node%d/cpulist", id), &node.cpus))
@@ -63,9 +63,9 @@ static bool add_node(struct numa *numa, const char *root, int id,
 	for (size_t i = 0; i < numa->count; i++)
 		if (cpu_list_has(&numa->nodes[i].cpus, cpu_list_next(&node.cpus, -1)))
 			return false;
-	if (cpu_locate(root, cpu_list_next(&node.cpus, -1), false, &place, &ignored))
+	if (cpu_locate(root, cpu_list_next(&node.cpus, -1), false, &location, &ignored))
 		return false;
-	node.socket = place.socket;
+	node.socket = location.socket;
 	*APPEND(numa->nodes, numa->count) = node;
 	return true;
 }
@@ -135,13 +135,13 @@ static struct dies last_caches(const char *root)
 
 	cpu_list_online(root, &left, &ignored);
 	FOR_EACH_CPU(cpu, &left) {
-		struct cpu_place place;
+		struct cpu_location location;
 		struct die die;
 
 		die.id = last_cache_of(root, cpu, &die.cpus);
-		if (die.id < 0 || cpu_locate(root, cpu, false, &place, &ignored))
+		if (die.id < 0 || cpu_locate(root, cpu, false, &location, &ignored))
 			continue;
-		die.socket = place.socket;
+		die.socket = location.socket;
 		cpu_list_subtract(&left, &die.cpus);
 		*APPEND(dies.items, dies.count) = die;
 	}

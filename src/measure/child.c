@@ -310,11 +310,11 @@ static struct family list_processes(void)
 }
 
 /* The index of `pid` among the strangers, or their count if it is not one. */
-static size_t find_stranger(const struct offspring *offspring, pid_t pid)
+static size_t find_stranger(const struct descendants *descendants, pid_t pid)
 {
 	size_t i = 0;
 
-	while (i < offspring->stranger_count && offspring->strangers[i] != pid)
+	while (i < descendants->stranger_count && descendants->strangers[i] != pid)
 		i++;
 	return i;
 }
@@ -324,20 +324,20 @@ static double seconds_of(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-static void note_death(struct offspring *offspring, pid_t pid, const struct rusage *usage)
+static void note_death(struct descendants *descendants, pid_t pid, const struct rusage *usage)
 {
 	double seconds = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
-	size_t place = find_stranger(offspring, pid);
+	size_t index = find_stranger(descendants, pid);
 
-	if (place == offspring->stranger_count) {
-		offspring->reaped_cpu_seconds += seconds;
+	if (index == descendants->stranger_count) {
+		descendants->reaped_cpu_seconds += seconds;
 		return;
 	}
-	offspring->reaped_daemon_seconds += place >= offspring->outsider_count ? seconds : 0;
-	offspring->strangers[place] = 0; /* since its pid may be used again */
+	descendants->reaped_daemon_seconds += index >= descendants->outsider_count ? seconds : 0;
+	descendants->strangers[index] = 0; /* since its pid may be used again */
 }
 
-void offspring_reap(struct offspring *offspring, pid_t spared)
+void descendants_reap(struct descendants *descendants, pid_t spared)
 {
 	for (;;) {
 		siginfo_t end = { 0 };
@@ -346,7 +346,7 @@ void offspring_reap(struct offspring *offspring, pid_t spared)
 		if (waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) < 0 || end.si_pid == 0 ||
 		    end.si_pid == spared || wait4(end.si_pid, NULL, WNOHANG, &usage) <= 0)
 			return;
-		note_death(offspring, end.si_pid, &usage);
+		note_death(descendants, end.si_pid, &usage);
 	}
 }
 
@@ -365,53 +365,53 @@ static double seconds_with_descendants(const struct family *family, struct relat
 }
 
 /* With `disowns`, the children that are left become strangers first. */
-static struct census take_census(struct offspring *offspring, bool disowns)
+static struct census take_census(struct descendants *descendants, bool disowns)
 {
 	struct census census = { 0 };
 	struct family family;
 
-	offspring_reap(offspring, 0);
+	descendants_reap(descendants, 0);
 	family = list_processes();
 	for (size_t i = 0; i < family.count; i++) {
 		struct relative *child = &family.all[i];
-		size_t place = find_stranger(offspring, child->pid);
+		size_t index = find_stranger(descendants, child->pid);
 
 		if (child->parent != getpid())
 			continue;
-		if (disowns && place == offspring->stranger_count)
-			*APPEND(offspring->strangers, offspring->stranger_count) = child->pid;
-		if (place == offspring->stranger_count) {
+		if (disowns && index == descendants->stranger_count)
+			*APPEND(descendants->strangers, descendants->stranger_count) = child->pid;
+		if (index == descendants->stranger_count) {
 			census.any_left = true;
 			census.cpu_seconds += seconds_with_descendants(&family, child);
-		} else if (offspring->has_begun && place >= offspring->outsider_count) {
+		} else if (descendants->has_begun && index >= descendants->outsider_count) {
 			census.daemon_seconds += seconds_with_descendants(&family, child);
 		}
 	}
 	free(family.all);
-	census.cpu_seconds += offspring->reaped_cpu_seconds;
-	census.daemon_seconds += offspring->reaped_daemon_seconds;
+	census.cpu_seconds += descendants->reaped_cpu_seconds;
+	census.daemon_seconds += descendants->reaped_daemon_seconds;
 	return census;
 }
 
-void offspring_begin_run(struct offspring *offspring)
+void descendants_begin_run(struct descendants *descendants)
 {
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	offspring->daemon_seconds_before = take_census(offspring, true).daemon_seconds;
-	offspring->reaped_cpu_seconds = 0;
-	if (!offspring->has_begun)
-		offspring->outsider_count = offspring->stranger_count;
-	offspring->has_begun = true;
+	descendants->daemon_seconds_before = take_census(descendants, true).daemon_seconds;
+	descendants->reaped_cpu_seconds = 0;
+	if (!descendants->has_begun)
+		descendants->outsider_count = descendants->stranger_count;
+	descendants->has_begun = true;
 }
 
-struct census offspring_census(struct offspring *offspring)
+struct census descendants_census(struct descendants *descendants)
 {
-	struct census census = take_census(offspring, false);
+	struct census census = take_census(descendants, false);
 
-	census.daemon_seconds -= offspring->daemon_seconds_before;
+	census.daemon_seconds -= descendants->daemon_seconds_before;
 	return census;
 }
 
-void offspring_close(struct offspring *offspring)
+void descendants_close(struct descendants *descendants)
 {
-	free(offspring->strangers);
+	free(descendants->strangers);
 }

@@ -87,7 +87,7 @@ void relay_serve(struct relay *relay, pid_t command, struct waits *waits);
  * their CPU time and see which of them outlive the command.
  */
 
-struct offspring {
+struct descendants {
 	/*
 	 * Our children that do not belong to the current run. The first `outsider_count` of them
 	 * existed before the first run.
@@ -100,14 +100,14 @@ struct offspring {
 };
 
 /* Call it before each run is forked. The first call takes a zeroed struct. */
-void offspring_begin_run(struct offspring *offspring);
-void offspring_close(struct offspring *offspring);
+void descendants_begin_run(struct descendants *descendants);
+void descendants_close(struct descendants *descendants);
 
 /*
  * Reaps the children that have ended, but stops on reaching the pid `spared`, which may be 0 for
  * none.
  */
-void offspring_reap(struct offspring *offspring, pid_t spared);
+void descendants_reap(struct descendants *descendants, pid_t spared);
 
 struct census {
 	double cpu_seconds;    /* the CPU time of the current run's processes so far */
@@ -116,4 +116,4 @@ struct census {
 };
 
 /* Call this only after the command itself has ended. */
-struct census offspring_census(struct offspring *offspring);
+struct census descendants_census(struct descendants *descendants);

@@ -19,7 +19,7 @@ struct command {
 	struct live live;
 	struct command_request request;
 	struct repeats repeats;
-	struct offspring offspring;
+	struct descendants descendants;
 	int stopping_signal;
 	struct diag problem; /* our own failure, which is held until the command ends */
 	struct record profile;
@@ -111,7 +111,7 @@ static int begin_run(struct command *command, struct diag *diag)
 	note_words(&command->words, &command->ending.run.command);
 	repeats_label(&command->repeats, &command->ending);
 	marks_open(&command->marks);
-	offspring_begin_run(&command->offspring);
+	descendants_begin_run(&command->descendants);
 	if (child_fork(&command->child, &command->words, marks_path(&command->marks),
 		       repeats_setting(&command->repeats), command->request.inheritance, diag))
 		return -1;
@@ -172,8 +172,8 @@ static void note_own_figures(const struct command *command, struct summary *figu
 			     live->tasks ? tasks_remote_share_of_command(live->tasks) : NAN);
 
 	figures->command_cpu_seconds = to_millionths(command->usage.census.cpu_seconds);
-	figures->place = whereabouts_of(&live->counting.machine, &command->at_launch, &at_end,
-					figures->command_cpu_seconds);
+	figures->location = command_location_of(&live->counting.machine, &command->at_launch,
+						&at_end, figures->command_cpu_seconds);
 	free(at_end.idle_seconds);
 	if (isnan(command->usage.read_bytes))
 		return;
@@ -203,7 +203,7 @@ static void note_end(struct command *command, const struct record *last_sample)
 		ending->summary.stopped_early = FLAG_TRUE;
 	if (marks_are_lost(&command->marks))
 		ending->summary.marks_lost = FLAG_TRUE;
-	command->usage = usage_so_far(&command->offspring, &command->reads);
+	command->usage = usage_so_far(&command->descendants, &command->reads);
 	if (!usage_lacks_daemon(command->usage))
 		note_own_figures(command, &ending->summary);
 }
@@ -214,7 +214,7 @@ static bool has_ended(struct command *command)
 		return false;
 	if (child_has_ended(&command->child))
 		return true;
-	offspring_reap(&command->offspring, command->child.pid);
+	descendants_reap(&command->descendants, command->child.pid);
 	return false;
 }
 
@@ -302,7 +302,7 @@ static enum source_step watch(struct command *command, const struct record **rec
 	if (baseline_ns(command))
 		figures->baseline_after_rate = after->rows[MACHINE].flow.rate[TOTAL];
 	if (usage_shows_work_left(command->usage,
-				  usage_so_far(&command->offspring, &command->reads),
+				  usage_so_far(&command->descendants, &command->reads),
 				  command->seconds))
 		figures->left_running = FLAG_TRUE;
 	return sum_up(command, record);
@@ -311,8 +311,9 @@ static enum source_step watch(struct command *command, const struct record **rec
 static enum source_step begin_watch(struct command *command, const struct record **record,
 				    struct diag *diag)
 {
-	int64_t watch_ns = command->usage.census.any_left ? AFTERMATH_NS :
-							    MIN(baseline_ns(command), AFTERMATH_NS);
+	int64_t watch_ns = command->usage.census.any_left ?
+				   LEFTOVER_WAIT_NS :
+				   MIN(baseline_ns(command), LEFTOVER_WAIT_NS);
 
 	if (watch_ns == 0 || record_is_failed_run(&command->ending))
 		return sum_up(command, record);
@@ -423,7 +424,7 @@ static void close_command(struct source *source)
 	struct command *command = (struct command *)source;
 
 	end_run(command);
-	offspring_close(&command->offspring);
+	descendants_close(&command->descendants);
 	repeats_close(&command->repeats);
 	record_free(&command->profile);
 	free(command->progress);

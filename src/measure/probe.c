@@ -188,14 +188,14 @@ static void add_cpus(struct probe *probe, int node, const struct cpu_list *cpus,
 
 	FOR_EACH_CPU(cpu, cpus) {
 		const struct probe_figures unknown = { cpu, NAN, NAN };
-		struct cpu_place place;
+		struct cpu_location location;
 		struct diag ignored;
 
 		if (probe->count == enough || !cpu_list_has(allowed, cpu))
 			continue;
-		cpu_locate("", cpu, false, &place, &ignored);
+		cpu_locate("", cpu, false, &location, &ignored);
 		*APPEND(probe->cpus, probe->count) =
-			(struct probed_cpu){ node, place.socket, unknown, unknown, false };
+			(struct probed_cpu){ node, location.socket, unknown, unknown, false };
 	}
 }
 

@@ -139,19 +139,19 @@ static uint64_t run_number(const struct repeats *repeats)
 
 void repeats_label(const struct repeats *repeats, struct record *summary)
 {
-	struct series_place *place = &summary->series;
+	struct series_position *position = &summary->series;
 
 	if (!repeats->id)
 		return;
-	place->id = repeats->id;
-	place->run = (int64_t)run_number(repeats);
-	place->runs = (int64_t)repeats->request.runs;
+	position->id = repeats->id;
+	position->run = (int64_t)run_number(repeats);
+	position->runs = (int64_t)repeats->request.runs;
 	if (!repeats->name)
 		return;
-	place->name = repeats->name;
-	place->value = record_keep(summary, repeats->values.names[repeats->point]);
-	place->point = (int64_t)repeats->point + 1;
-	place->points = (int64_t)repeats->values.count;
+	position->name = repeats->name;
+	position->value = record_keep(summary, repeats->values.names[repeats->point]);
+	position->point = (int64_t)repeats->point + 1;
+	position->points = (int64_t)repeats->values.count;
 }
 
 const char *repeats_describe(const struct repeats *repeats)

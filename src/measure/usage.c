@@ -45,7 +45,7 @@ static double least_share(const struct observation *seen, const struct cpu_list 
 }
 
 static void find_die(const struct machine *machine, const struct observation *seen,
-		     struct command_place *place)
+		     struct command_location *location)
 {
 	struct dies dies = machine->topology->dies;
 
@@ -56,19 +56,20 @@ static void find_die(const struct machine *machine, const struct observation *se
 		double most = fmin(busy_seconds(seen, &dies.items[i].cpus) / seen->cpu_seconds, 1);
 
 		if (most > 0)
-			place->most_die_share = fmax(place->most_die_share, to_millionths(most));
-		if (share > 0 && !(share <= place->die_share))
-			place->die_share = share;
-		if (rate > 0 && (share == place->die_share || isnan(place->die_rate)))
-			place->die_rate = rate;
+			location->most_die_share =
+				fmax(location->most_die_share, to_millionths(most));
+		if (share > 0 && !(share <= location->die_share))
+			location->die_share = share;
+		if (rate > 0 && (share == location->die_share || isnan(location->die_rate)))
+			location->die_rate = rate;
 	}
 	if (dies.count > 0)
-		place->dies = (int64_t)dies.count;
+		location->dies = (int64_t)dies.count;
 }
 
 /* Unless the command kept to one kind of core, it is held against the fastest kind. */
 static void find_kind(const struct machine *machine, const struct observation *seen,
-		      struct command_place *place)
+		      struct command_location *location)
 {
 	const struct memory_map *map = &machine->plan.map;
 	const struct core_kinds kinds = machine->topology->kinds;
@@ -78,12 +79,12 @@ static void find_kind(const struct machine *machine, const struct observation *s
 						 cpu_list_next(&kinds.cpus[i], -1));
 
 		if (rate > 0 && least_share(seen, &kinds.cpus[i]) >= NEARLY_ALL)
-			place->core_rate = rate;
+			location->core_rate = rate;
 	}
 }
 
 static void find_socket(const struct numa *numa, const struct observation *seen,
-			struct command_place *place)
+			struct command_location *location)
 {
 	for (size_t n = 0; n < numa->count; n++) {
 		struct cpu_list socket = { 0 };
@@ -93,30 +94,31 @@ static void find_socket(const struct numa *numa, const struct observation *seen,
 				FOR_EACH_CPU(cpu, &numa->nodes[other].cpus)
 					cpu_list_add(&socket, cpu);
 		if (least_share(seen, &socket) >= NEARLY_ALL)
-			place->socket = numa->nodes[n].socket;
+			location->socket = numa->nodes[n].socket;
 	}
 }
 
-struct command_place whereabouts_of(const struct machine *machine, const struct cpu_times *before,
-				    const struct cpu_times *after, double cpu_seconds)
+struct command_location command_location_of(const struct machine *machine,
+					    const struct cpu_times *before,
+					    const struct cpu_times *after, double cpu_seconds)
 {
 	double core_rate = machine->plan.map.core_rate;
-	struct command_place place = { .socket = UNKNOWN,
-				       .die_share = NAN,
-				       .most_die_share = NAN,
-				       .cpus = cpu_list_count(&after->cpus),
-				       .dies = UNKNOWN,
-				       .core_rate = core_rate > 0 ? core_rate : NAN,
-				       .die_rate = NAN };
+	struct command_location location = { .socket = UNKNOWN,
+					     .die_share = NAN,
+					     .most_die_share = NAN,
+					     .cpus = cpu_list_count(&after->cpus),
+					     .dies = UNKNOWN,
+					     .core_rate = core_rate > 0 ? core_rate : NAN,
+					     .die_rate = NAN };
 	struct observation seen = { before, after, cpu_seconds, 0 };
 
 	if (!(cpu_seconds >= SHORTEST_CPU_SECONDS))
-		return place;
+		return location;
 	seen.others_seconds = fmax(busy_seconds(&seen, &after->cpus) - cpu_seconds, 0);
-	find_die(machine, &seen, &place);
-	find_kind(machine, &seen, &place);
-	find_socket(&machine->topology->numa, &seen, &place);
-	return place;
+	find_die(machine, &seen, &location);
+	find_kind(machine, &seen, &location);
+	find_socket(&machine->topology->numa, &seen, &location);
+	return location;
 }
 
 /* A daemon that waits for requests stays below these. */
@@ -126,9 +128,9 @@ struct command_place whereabouts_of(const struct machine *machine, const struct 
 
 #define AT_ONCE_SECONDS 0.1
 
-struct usage usage_so_far(struct offspring *offspring, const struct command_reads *reads)
+struct usage usage_so_far(struct descendants *descendants, const struct command_reads *reads)
 {
-	struct census census = offspring_census(offspring);
+	struct census census = descendants_census(descendants);
 
 	return (struct usage){ census, command_reads_bytes(reads, census.cpu_seconds) };
 }
@@ -136,7 +138,7 @@ struct usage usage_so_far(struct offspring *offspring, const struct command_read
 bool usage_lacks_daemon(struct usage usage)
 {
 	return usage.census.daemon_seconds >
-	       BUSY_SHARE_OF_CPU * fmax(usage.census.cpu_seconds, clock_seconds(AFTERMATH_NS));
+	       BUSY_SHARE_OF_CPU * fmax(usage.census.cpu_seconds, clock_seconds(LEFTOVER_WAIT_NS));
 }
 
 bool usage_shows_work_left(struct usage at_end, struct usage later, double seconds)
@@ -146,7 +148,7 @@ bool usage_shows_work_left(struct usage at_end, struct usage later, double secon
 	if (!at_end.census.any_left)
 		return false;
 	if (later.census.cpu_seconds - at_end.census.cpu_seconds >
-		    BUSY_SHARE_OF_CPU * clock_seconds(AFTERMATH_NS) ||
+		    BUSY_SHARE_OF_CPU * clock_seconds(LEFTOVER_WAIT_NS) ||
 	    later.read_bytes - bytes > fmax(BUSY_SHARE_OF_READS * bytes, FEW_BYTES))
 		return true;
 	/* A command that did nothing itself can only have handed its work on, even if that now

@@ -13,13 +13,14 @@
 /*
  * `before` and `after` are taken at the command's start and end, and `cpu_seconds` is what it used.
  */
-struct command_place whereabouts_of(const struct machine *machine, const struct cpu_times *before,
-				    const struct cpu_times *after, double cpu_seconds);
+struct command_location command_location_of(const struct machine *machine,
+					    const struct cpu_times *before,
+					    const struct cpu_times *after, double cpu_seconds);
 
 /* What a COMMAND used itself, and whether its work really ended when it did. */
 
 /* How long the processes that a command leaves behind are watched. */
-#define AFTERMATH_NS (500 * NS_PER_MS)
+#define LEFTOVER_WAIT_NS (500 * NS_PER_MS)
 
 struct usage {
 	struct census census;
@@ -27,13 +28,13 @@ struct usage {
 };
 
 /* Call this only after the command itself has ended. */
-struct usage usage_so_far(struct offspring *offspring, const struct command_reads *reads);
+struct usage usage_so_far(struct descendants *descendants, const struct command_reads *reads);
 
 /* Whether a daemon that an earlier run had started did a notable part of the work. */
 bool usage_lacks_daemon(struct usage usage);
 
 /*
  * True if the command left processes that go on with its work. `at_end` is the usage when it ended,
- * `later` is the usage AFTERMATH_NS after that, and `seconds` is how long it ran.
+ * `later` is the usage LEFTOVER_WAIT_NS after that, and `seconds` is how long it ran.
  */
 bool usage_shows_work_left(struct usage at_end, struct usage later, double seconds);

@@ -57,7 +57,7 @@ enum {
 /* NOLINTBEGIN(bugprone-macro-parentheses): `member` names a member */
 #define PLACE(key, type, member)                                                              \
 	{                                                                                     \
-		key, type, FIELD_NULL, RECORD(summary.place.member),                          \
+		key, type, FIELD_NULL, RECORD(summary.location.member),                       \
 			.types = OF_SUMMARIES, .group = "command_place", .is_no_figure = true \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -257,7 +257,7 @@ bool row_has_own_limit(const struct record *record, const struct row *row)
 	return true;
 }
 
-const struct row *record_fullest_place(const struct record *record)
+const struct row *record_fullest_domain(const struct record *record)
 {
 	const struct row *fullest = NULL;
 

@@ -1,4 +1,4 @@
-/* Compares traffic with the peaks. */
+/* Compares traffic with the peaks. A domain is what has a peak: the machine, a socket or a node. */
 #pragma once
 
 #include "model/record.h"
@@ -79,4 +79,4 @@ const struct row *sample_nearest_limit(const struct record *sample);
 bool row_has_own_limit(const struct record *record, const struct row *row);
 
 /* The row that is closest to its limit, among those that pass row_has_own_limit(); or NULL. */
-const struct row *record_fullest_place(const struct record *record);
+const struct row *record_fullest_domain(const struct record *record);

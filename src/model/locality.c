@@ -42,13 +42,13 @@ static double bytes_of(const struct row *row, enum direction direction)
 }
 
 /*
- * NAN if the place was not counted. If the controller gives only a total, that is the upper bound
+ * NAN if the domain was not counted. If the controller gives only a total, that is the upper bound
  * for each direction.
  */
-static double served_by(const struct row *place, enum direction direction)
+static double served_by(const struct row *domain, enum direction direction)
 {
 	int64_t bytes =
-		place->flow.bytes[place->flow.bytes[direction] != UNKNOWN ? direction : TOTAL];
+		domain->flow.bytes[domain->flow.bytes[direction] != UNKNOWN ? direction : TOTAL];
 
 	return bytes == UNKNOWN ? NAN : (double)bytes;
 }
@@ -122,11 +122,11 @@ static double least_in(const struct record *record, const struct row *target,
 	return fmin(fmax(least, placed_here), served_by(target, direction));
 }
 
-double placement_least_bytes(const struct record *record, const struct row *place,
+double placement_least_bytes(const struct record *record, const struct row *domain,
 			     const struct row_filter *filter)
 {
 	const struct row *target =
-		place->scope == SCOPE_NODE ? &record->rows[place->parent] : place;
+		domain->scope == SCOPE_NODE ? &record->rows[domain->parent] : domain;
 	double least = filter->scope == SCOPE_GROUP ?
 			       least_in(record, target, filter, TOTAL) :
 			       least_in(record, target, filter, READ) +
@@ -136,8 +136,8 @@ double placement_least_bytes(const struct record *record, const struct row *plac
 	 * The CPU never reports the node, so assume that all traffic of the socket's other nodes
 	 * came from these rows.
 	 */
-	least -= bytes_of(target, TOTAL) - bytes_of(place, TOTAL);
-	return fmin(fmax(least, 0), bytes_of(place, TOTAL));
+	least -= bytes_of(target, TOTAL) - bytes_of(domain, TOTAL);
+	return fmin(fmax(least, 0), bytes_of(domain, TOTAL));
 }
 
 static bool is_same_row(const struct row *row, const void *other)
@@ -145,10 +145,10 @@ static bool is_same_row(const struct row *row, const void *other)
 	return row == other;
 }
 
-double placement_least_of_row(const struct record *record, const struct row *place,
+double placement_least_of_row(const struct record *record, const struct row *domain,
 			      const struct row *row)
 {
-	return placement_least_bytes(record, place,
+	return placement_least_bytes(record, domain,
 				     &(struct row_filter){ row->scope, is_same_row, row });
 }
 

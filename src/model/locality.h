@@ -18,14 +18,14 @@ void placement_add(struct socket_bytes *served, size_t socket_count, size_t sock
 		   int64_t remote);
 
 /*
- * A lower bound on the bytes that `place` (the machine, a socket or a node) served to the selected
+ * A lower bound on the bytes that `domain` (the machine, a socket or a node) served to the selected
  * rows.
  */
-double placement_least_bytes(const struct record *record, const struct row *place,
+double placement_least_bytes(const struct record *record, const struct row *domain,
 			     const struct row_filter *filter);
 
 /* The same for one row. */
-double placement_least_of_row(const struct record *record, const struct row *place,
+double placement_least_of_row(const struct record *record, const struct row *domain,
 			      const struct row *row);
 
 /* A copy of a process or cgroup row, scaled down to the part that this socket probably served. */

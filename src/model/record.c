@@ -19,7 +19,7 @@ static double bin_of(double rate)
 }
 
 /* The index of the first bin whose rate is not below this one. */
-static size_t place_of(const struct histogram *histogram, double rate)
+static size_t index_of(const struct histogram *histogram, double rate)
 {
 	size_t low = 0, high = histogram->count;
 
@@ -36,18 +36,18 @@ static size_t place_of(const struct histogram *histogram, double rate)
 
 static struct rate_bin *bin_for(struct histogram *histogram, double rate)
 {
-	size_t place = place_of(histogram, rate);
+	size_t index = index_of(histogram, rate);
 	double bin = bin_of(rate);
 	struct rate_bin *bins = histogram->bins;
 
-	if (place < histogram->count && bin_of(bins[place].highest) == bin)
-		return &bins[place];
-	if (place > 0 && bin_of(bins[place - 1].highest) == bin)
-		return &bins[place - 1];
+	if (index < histogram->count && bin_of(bins[index].highest) == bin)
+		return &bins[index];
+	if (index > 0 && bin_of(bins[index - 1].highest) == bin)
+		return &bins[index - 1];
 	bins = histogram->bins = memory_resize(bins, histogram->count + 1, sizeof *bins);
-	memmove(bins + place + 1, bins + place, (histogram->count++ - place) * sizeof *bins);
-	bins[place] = (struct rate_bin){ 0 };
-	return &bins[place];
+	memmove(bins + index + 1, bins + index, (histogram->count++ - index) * sizeof *bins);
+	bins[index] = (struct rate_bin){ 0 };
+	return &bins[index];
 }
 
 void histogram_add(struct histogram *histogram, double rate, double seconds)

@@ -105,7 +105,7 @@ struct merged {
 };
 
 /* The position of a COMMAND's run within --runs or --sweep. `run` and `point` count from 1. */
-struct series_place {
+struct series_position {
 	const char *id; /* NULL for a single run */
 	int64_t run, runs;
 	const char *name; /* this and the members below are set only in a sweep */
@@ -121,7 +121,7 @@ struct chosen_runs {
 };
 
 /* Where a COMMAND ran, and what a calibration says that it could read there. */
-struct command_place {
+struct command_location {
 	int64_t socket; /* the socket that had nearly all of the command's CPU time */
 	/*
 	 * Lower and upper bounds on the busiest die's share of that time, if a socket has several
@@ -142,7 +142,7 @@ struct summary {
 	enum flag marks_lost;
 	double command_cpu_seconds;
 	int64_t command_read_bytes, command_remote_read_bytes;
-	struct command_place place;
+	struct command_location location;
 	const char *function_event; /* the event that --stacks sampled */
 	int64_t function_samples;
 	double baseline_seconds;
@@ -156,7 +156,7 @@ struct record {
 	enum record_type type;
 	bool repeated; /* a replay went back, and repeats the record for the dashboard only */
 	bool is_part;  /* more samples of the same merged interval follow; see analysis/merger.h */
-	int64_t place; /* the position in a replay */
+	int64_t position; /* the position in a replay */
 	struct run run;
 	int64_t time_us; /* the interval's end, since the epoch */
 	double interval_seconds;
@@ -174,9 +174,9 @@ struct record {
 	struct attribution attribution;
 	struct merged merged;
 	struct summary summary;
-	struct series_place series; /* in a RECORD_SWEEP, only the name is set */
-	int64_t runs;		    /* the number of runs in a series */
-	const char *enough;	    /* the value of a sweep beyond which little is gained */
+	struct series_position series; /* in a RECORD_SWEEP, only the name is set */
+	int64_t runs;		       /* the number of runs in a series */
+	const char *enough;	       /* the value of a sweep beyond which little is gained */
 	struct chosen_runs before, after;
 	/* The record, or any sample merged into it, was taken while a COMMAND ran. */
 	enum flag during_command;

@@ -18,7 +18,7 @@ enum record_type {
 	RECORD_UNKNOWN, /* a line from a later release, which passes through */
 	/* These are never stored. */
 	RECORD_START,	/* counting is about to begin; carries the warnings */
-	RECORD_JUMP,	/* a replay has moved to another place */
+	RECORD_JUMP,	/* a replay has moved to another position */
 	RECORD_END,	/* a replay has reached its end, but is still being watched */
 	RECORD_PROFILE, /* a COMMAND's call stacks */
 };
@@ -129,7 +129,7 @@ struct gauge {
 	const struct gauge_unit *unit;
 	const char *heading; /* in plain lines */
 
-	/* Each of these may be NULL, which leaves the gauge out of that place. */
+	/* Each of these may be NULL, which leaves the gauge out of that output. */
 	const char *label;  /* on the dashboard's line of gauges */
 	const char *help;   /* the help text of the gauge's metric */
 	const char *column; /* in the dashboard's table of sockets */
@@ -257,7 +257,7 @@ struct culprit {
 	enum cause cause; /* none if nobody's traffic was measured */
 	const char *name; /* NULL if nobody stands out */
 	const char *cgroup, *cgroup_name;
-	double share; /* of the place's traffic */
+	double share; /* of the domain's traffic */
 };
 
 struct episode_part {

@@ -18,49 +18,49 @@
 #include "recording/gzip.h"
 #include "recording/reader.h"
 
-static inline int64_t place_offset(int64_t place)
+static inline int64_t position_offset(int64_t position)
 {
-	return place & LAST_OFFSET;
+	return position & LAST_OFFSET;
 }
 
 /* Takes ownership of the descriptor, which is -1 if opening it failed. */
-static int add(struct volumes *volumes, int fd, const char *name, struct diag *diag)
+static int add(struct inputs *inputs, int fd, const char *name, struct diag *diag)
 {
-	struct volume *volume;
+	struct input *input;
 	char start[2];
 
 	if (fd < 0)
 		return FAIL_ERRNO(diag, errno, "cannot read %s", name);
-	volume = APPEND(volumes->list, volumes->count);
-	*volume = (struct volume){ .fd = fd, .length = reader_size_of(fd) };
-	text_replace(&volume->name, name);
-	volume->is_file = volume->length >= 0 && lseek(fd, 0, SEEK_CUR) == 0;
-	volume->is_packed =
-		volume->is_file && pread(fd, start, 2, 0) == 2 && memcmp(start, GZIP_MAGIC, 2) == 0;
-	if (volume->is_packed)
-		volume->length = gzip_guess_length(fd, volume->length);
-	volumes->are_files &= volume->is_file;
-	if (volumes->count > VOLUME_LIMIT)
+	input = APPEND(inputs->list, inputs->count);
+	*input = (struct input){ .fd = fd, .length = reader_size_of(fd) };
+	text_replace(&input->name, name);
+	input->is_file = input->length >= 0 && lseek(fd, 0, SEEK_CUR) == 0;
+	input->is_packed =
+		input->is_file && pread(fd, start, 2, 0) == 2 && memcmp(start, GZIP_MAGIC, 2) == 0;
+	if (input->is_packed)
+		input->length = gzip_guess_length(fd, input->length);
+	inputs->are_files &= input->is_file;
+	if (inputs->count > INPUT_LIMIT)
 		return FAIL(diag, PROBLEM_FAILURE,
 			    "%s takes the replay over %d files, which is the limit. "
 			    "Join some with cat",
-			    name, VOLUME_LIMIT);
+			    name, INPUT_LIMIT);
 	return 0;
 }
 
-void volumes_drop(struct volumes *volumes, size_t index)
+void inputs_drop(struct inputs *inputs, size_t index)
 {
-	struct volume *volume = &volumes->list[index];
+	struct input *input = &inputs->list[index];
 
-	close(volume->fd);
-	free(volume->name);
-	free(volume->gzip_damage);
-	index_free(&volume->index);
-	free(volume->repeats);
-	memmove(volume, volume + 1, (--volumes->count - index) * sizeof *volume);
+	close(input->fd);
+	free(input->name);
+	free(input->gzip_damage);
+	index_free(&input->index);
+	free(input->repeats);
+	memmove(input, input + 1, (--inputs->count - index) * sizeof *input);
 }
 
-static int add_demo(struct volumes *volumes, struct diag *diag)
+static int add_demo(struct inputs *inputs, struct diag *diag)
 {
 	int fd = memfd_create("demo", MFD_CLOEXEC);
 
@@ -69,14 +69,14 @@ static int add_demo(struct volumes *volumes, struct diag *diag)
 		close(fd);
 		fd = -1;
 	}
-	return add(volumes, fd, "the demo", diag);
+	return add(inputs, fd, "the demo", diag);
 }
 
-static void leave_out(struct volumes *volumes, const char *path, const char *message)
+static void leave_out(struct inputs *inputs, const char *path, const char *message)
 {
 	report_warning(formatted("left out %s", message));
 	text_replace(
-		&volumes->left_out,
+		&inputs->left_out,
 		formatted(
 			"%s was left out of the replay. Repair it, or move it out of the directory",
 			path));
@@ -85,136 +85,134 @@ static void leave_out(struct volumes *volumes, const char *path, const char *mes
 /*
  * Returns false if the file has no time to be sorted by. It warns, unless the file is simply empty.
  */
-static bool read_first_time(struct volumes *volumes, struct volume *volume)
+static bool read_first_time(struct inputs *inputs, struct input *input)
 {
 	enum reader_step step;
 	struct reader reader;
 	struct diag diag;
 
-	reader_open(&reader, volume->fd, volume->name, true);
+	reader_open(&reader, input->fd, input->name, true);
 	do
 		step = reader_read(&reader, &diag);
 	while (step == READER_RECORD && reader.record.type == RECORD_UNKNOWN);
 	if (step == READER_FAILED)
-		leave_out(volumes, volume->name, diag.message);
+		leave_out(inputs, input->name, diag.message);
 	if (step == READER_ENDED && reader_is_cut_short(&reader))
-		leave_out(volumes, volume->name,
-			  formatted("%s: it is cut short within its first record", volume->name));
-	volume->first_us = reader.record.time_us;
+		leave_out(inputs, input->name,
+			  formatted("%s: it is cut short within its first record", input->name));
+	input->first_us = reader.record.time_us;
 	reader_close(&reader);
 	return step == READER_RECORD;
 }
 
 static int earliest_first(const void *left, const void *right)
 {
-	const struct volume *a = left, *b = right;
+	const struct input *a = left, *b = right;
 
 	return a->first_us != b->first_us ? ORDER(a->first_us, b->first_us) :
 					    strcmp(a->name, b->name);
 }
 
 /* A file is there twice while it is being compressed, and after gzip -k. */
-static void drop_packed_copies(struct volumes *volumes, size_t first)
+static void drop_packed_copies(struct inputs *inputs, size_t first)
 {
-	for (size_t i = volumes->count; i-- > first + 1;)
-		if (volumes->list[i].first_us == volumes->list[i - 1].first_us &&
-		    text_equals(volumes->list[i].name,
-				formatted("%s.gz", volumes->list[i - 1].name)))
-			volumes_drop(volumes, i);
+	for (size_t i = inputs->count; i-- > first + 1;)
+		if (inputs->list[i].first_us == inputs->list[i - 1].first_us &&
+		    text_equals(inputs->list[i].name, formatted("%s.gz", inputs->list[i - 1].name)))
+			inputs_drop(inputs, i);
 }
 
-static int add_entry(struct volumes *volumes, const char *directory, const char *name,
+static int add_entry(struct inputs *inputs, const char *directory, const char *name,
 		     struct diag *diag)
 {
 	const char *path = formatted("%s%s%s", directory, *basename(directory) ? "/" : "", name);
-	struct volume *volume;
+	struct input *input;
 	struct stat status;
 
 	if (*name == '.')
 		return 0;
 	if (stat(path, &status) < 0) {
-		leave_out(volumes, path, formatted("%s: %s", path, strerror(errno)));
+		leave_out(inputs, path, formatted("%s: %s", path, strerror(errno)));
 		return 0;
 	}
 	if (!S_ISREG(status.st_mode))
 		return 0;
-	if (add(volumes, open(path, O_RDONLY | O_CLOEXEC), path, diag))
+	if (add(inputs, open(path, O_RDONLY | O_CLOEXEC), path, diag))
 		return -1;
-	volume = &volumes->list[volumes->count - 1];
-	volume->is_in_directory = true;
-	volume->modified_us = MAX(MIN(status.st_mtime, YEAR_10000), 0) * US_PER_SECOND +
-			      status.st_mtim.tv_nsec / NS_PER_US;
-	if (!read_first_time(volumes, volume))
-		volumes_drop(volumes, volumes->count - 1);
+	input = &inputs->list[inputs->count - 1];
+	input->is_in_directory = true;
+	input->modified_us = MAX(MIN(status.st_mtime, YEAR_10000), 0) * US_PER_SECOND +
+			     status.st_mtim.tv_nsec / NS_PER_US;
+	if (!read_first_time(inputs, input))
+		inputs_drop(inputs, inputs->count - 1);
 	return 0;
 }
 
-static int add_directory(struct volumes *volumes, const char *path, struct diag *diag)
+static int add_directory(struct inputs *inputs, const char *path, struct diag *diag)
 {
-	size_t first = volumes->count;
+	size_t first = inputs->count;
 	struct dirent **entries;
 	int count = scandir(path, &entries, NULL, alphasort), result = 0;
 
 	if (count < 0)
 		return FAIL_ERRNO(diag, errno, "cannot read %s", path);
 	for (int i = 0; i < count; i++) {
-		result = result ? result : add_entry(volumes, path, entries[i]->d_name, diag);
+		result = result ? result : add_entry(inputs, path, entries[i]->d_name, diag);
 		free(entries[i]);
 	}
 	free(entries);
 	if (result)
 		return -1;
-	if (volumes->count == first)
+	if (inputs->count == first)
 		return FAIL(diag, PROBLEM_FAILURE,
 			    "the directory %s holds no recording. imctop --record FILE makes one, "
 			    "and imctop-recorder.service starts its recording 10 s after it starts",
 			    path);
-	memory_sort(volumes->list + first, volumes->count - first, sizeof *volumes->list,
+	memory_sort(inputs->list + first, inputs->count - first, sizeof *inputs->list,
 		    earliest_first);
-	drop_packed_copies(volumes, first);
+	drop_packed_copies(inputs, first);
 	return 0;
 }
 
-static int add_path(struct volumes *volumes, const char *path, struct diag *diag)
+static int add_path(struct inputs *inputs, const char *path, struct diag *diag)
 {
 	struct stat status;
 
 	if (strcmp(path, "-") == 0)
-		return add(volumes, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), "standard input",
-			   diag);
+		return add(inputs, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), "standard input", diag);
 	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-		return add_directory(volumes, path, diag);
-	return add(volumes, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), path, diag);
+		return add_directory(inputs, path, diag);
+	return add(inputs, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), path, diag);
 }
 
-int volumes_open(struct volumes *volumes, const char *const *paths, size_t count, struct diag *diag)
+int inputs_open(struct inputs *inputs, const char *const *paths, size_t count, struct diag *diag)
 {
 	int result;
 
-	*volumes = (struct volumes){ .are_files = true };
-	result = count == 0 ? add_demo(volumes, diag) : 0;
+	*inputs = (struct inputs){ .are_files = true };
+	result = count == 0 ? add_demo(inputs, diag) : 0;
 	for (size_t i = 0; i < count && result == 0; i++)
-		result = add_path(volumes, paths[i], diag);
+		result = add_path(inputs, paths[i], diag);
 	if (result == 0)
-		text_replace(&volumes->title, volumes->count == 1 ? volumes->list->name :
-					      count == 1	  ? *paths :
-								    "the replay");
+		text_replace(&inputs->title, inputs->count == 1 ? inputs->list->name :
+					     count == 1		? *paths :
+								  "the replay");
 	return result;
 }
 
-void volumes_close(struct volumes *volumes)
+void inputs_close(struct inputs *inputs)
 {
-	while (volumes->count > 0)
-		volumes_drop(volumes, volumes->count - 1);
-	free(volumes->list);
-	free(volumes->title);
-	free(volumes->left_out);
+	while (inputs->count > 0)
+		inputs_drop(inputs, inputs->count - 1);
+	free(inputs->list);
+	free(inputs->title);
+	free(inputs->left_out);
 }
 
-bool volumes_may_overlap(const struct volumes *volumes)
+bool inputs_may_overlap(const struct inputs *inputs)
 {
-	for (size_t i = 1; i < volumes->count; i++) {
-		const struct volume *before = &volumes->list[i - 1], *next = &volumes->list[i];
+	for (size_t i = 1; i < inputs->count; i++) {
+		const struct input *before = &inputs->list[i - 1], *next = &inputs->list[i];
 
 		if (before->is_in_directory && next->is_in_directory &&
 		    before->modified_us > next->first_us)
@@ -223,48 +221,49 @@ bool volumes_may_overlap(const struct volumes *volumes)
 	return false;
 }
 
-void volumes_measure(struct volumes *volumes)
+void inputs_measure(struct inputs *inputs)
 {
-	for (size_t i = 0; i < volumes->count; i++)
-		if (!volumes->list[i].is_packed)
-			volumes->list[i].length = reader_size_of(volumes->list[i].fd);
+	for (size_t i = 0; i < inputs->count; i++)
+		if (!inputs->list[i].is_packed)
+			inputs->list[i].length = reader_size_of(inputs->list[i].fd);
 }
 
-static int64_t bytes_before(const struct volumes *volumes, int64_t place)
+static int64_t bytes_before(const struct inputs *inputs, int64_t position)
 {
-	int64_t bytes = MIN(place_offset(place), volumes->list[place_volume(place)].length);
+	int64_t bytes =
+		MIN(position_offset(position), inputs->list[position_input(position)].length);
 
-	for (size_t i = 0; i < place_volume(place); i++)
-		bytes += volumes->list[i].length;
+	for (size_t i = 0; i < position_input(position); i++)
+		bytes += inputs->list[i].length;
 	return bytes;
 }
 
-int64_t volumes_distance(const struct volumes *volumes, int64_t from, int64_t to)
+int64_t inputs_distance(const struct inputs *inputs, int64_t from, int64_t to)
 {
-	return bytes_before(volumes, to) - bytes_before(volumes, from);
+	return bytes_before(inputs, to) - bytes_before(inputs, from);
 }
 
-int64_t volumes_shift(const struct volumes *volumes, int64_t place, int64_t distance)
+int64_t inputs_shift(const struct inputs *inputs, int64_t position, int64_t distance)
 {
-	int64_t bytes = bytes_before(volumes, place) + distance;
+	int64_t bytes = bytes_before(inputs, position) + distance;
 	size_t i = 0;
 
-	while (i + 1 < volumes->count && bytes >= volumes->list[i].length)
-		bytes -= volumes->list[i++].length;
-	return place_at(i, MAX(MIN(bytes, volumes->list[i].length - 1), 0));
+	while (i + 1 < inputs->count && bytes >= inputs->list[i].length)
+		bytes -= inputs->list[i++].length;
+	return position_at(i, MAX(MIN(bytes, inputs->list[i].length - 1), 0));
 }
 
-int64_t volumes_find_time(const struct volumes *volumes, int64_t time_us)
+int64_t inputs_find_time(const struct inputs *inputs, int64_t time_us)
 {
 	int64_t nearest = 0, nearest_us = INT64_MIN;
 
-	for (size_t v = 0; v < volumes->count; v++) {
-		for (size_t i = 0; i < volumes->list[v].index.count; i++) {
-			const struct segment *segment = &volumes->list[v].index.segments[i];
+	for (size_t v = 0; v < inputs->count; v++) {
+		for (size_t i = 0; i < inputs->list[v].index.count; i++) {
+			const struct segment *segment = &inputs->list[v].index.segments[i];
 
 			if (segment->span.first_us >= time_us || segment->span.last_us < nearest_us)
 				continue;
-			nearest = place_at(v, segment->offset);
+			nearest = position_at(v, segment->offset);
 			nearest_us = segment->span.last_us;
 			if (nearest_us >= time_us)
 				return nearest;
@@ -275,42 +274,42 @@ int64_t volumes_find_time(const struct volumes *volumes, int64_t time_us)
 
 enum { FILLS_AT_ONCE = 64 };
 
-static void load(struct tape *tape, size_t index)
+static void load(struct cursor *cursor, size_t index)
 {
-	const struct volume *volume = &tape->volumes->list[index];
+	const struct input *input = &cursor->inputs->list[index];
 
-	reader_close(&tape->reader);
-	reader_open(&tape->reader, volume->fd, volume->name, volume->is_file);
-	tape->index = index;
+	reader_close(&cursor->reader);
+	reader_open(&cursor->reader, input->fd, input->name, input->is_file);
+	cursor->index = index;
 }
 
-void tape_open(struct tape *tape, struct volumes *volumes)
+void cursor_open(struct cursor *cursor, struct inputs *inputs)
 {
-	*tape = (struct tape){ .volumes = volumes };
-	load(tape, 0);
+	*cursor = (struct cursor){ .inputs = inputs };
+	load(cursor, 0);
 }
 
-void tape_close(struct tape *tape)
+void cursor_close(struct cursor *cursor)
 {
-	reader_close(&tape->reader);
-	name_list_free(&tape->cuts);
-	text_replace(&tape->damage, NULL);
+	reader_close(&cursor->reader);
+	name_list_free(&cursor->cuts);
+	text_replace(&cursor->damage, NULL);
 }
 
-static void note_cut(struct tape *tape)
+static void note_cut(struct cursor *cursor)
 {
-	const struct reader *reader = &tape->reader;
+	const struct reader *reader = &cursor->reader;
 
 	if (reader->gzip && gzip_damage(reader->gzip))
 		return;
 	if (reader->gzip && !gzip_is_whole(reader->gzip))
 		name_list_add_once(
-			&tape->cuts,
+			&cursor->cuts,
 			formatted("%s: its gzip data is cut short, so its end is missing",
 				  reader->name));
 	else if (reader->is_cut)
 		name_list_add_once(
-			&tape->cuts,
+			&cursor->cuts,
 			formatted("%s: the last record%s is cut short, and was left out",
 				  reader->name,
 				  reader->record_line ?
@@ -319,94 +318,95 @@ static void note_cut(struct tape *tape)
 }
 
 /* Returns false if the reader's failure is not one that can be skipped. */
-static bool skip_damage(struct tape *tape, const struct diag *diag)
+static bool skip_damage(struct cursor *cursor, const struct diag *diag)
 {
-	bool is_in_gzip = tape->reader.gzip && gzip_damage(tape->reader.gzip);
+	bool is_in_gzip = cursor->reader.gzip && gzip_damage(cursor->reader.gzip);
 
-	if (!tape->reader.is_damaged)
+	if (!cursor->reader.is_damaged)
 		return false;
 	if (is_in_gzip)
-		text_replace(&tape->volumes->list[tape->index].gzip_damage, diag->message);
-	if (!tape->damage)
-		text_replace(&tape->damage,
+		text_replace(&cursor->inputs->list[cursor->index].gzip_damage, diag->message);
+	if (!cursor->damage)
+		text_replace(&cursor->damage,
 			     is_in_gzip ? diag->message :
 					  formatted("%s. That record is skipped.", diag->message));
-	reader_skip_damage(&tape->reader);
+	reader_skip_damage(&cursor->reader);
 	return true;
 }
 
-enum reader_step tape_next(struct tape *tape, struct diag *diag)
+enum reader_step cursor_next(struct cursor *cursor, struct diag *diag)
 {
-	struct reader *reader = &tape->reader;
+	struct reader *reader = &cursor->reader;
 
 	for (int fills = 0;;) {
 		enum reader_step step = reader_next(reader, diag);
-		struct volume *volume = &tape->volumes->list[tape->index];
+		struct input *input = &cursor->inputs->list[cursor->index];
 
-		if (step == READER_FAILED && skip_damage(tape, diag))
+		if (step == READER_FAILED && skip_damage(cursor, diag))
 			continue;
-		if (step == READER_ENDED || reader->offset > volume->length)
-			volume->length = reader->offset;
+		if (step == READER_ENDED || reader->offset > input->length)
+			input->length = reader->offset;
 		if (step == READER_RECORD)
-			reader->record.place = place_at(tape->index, reader->record_offset);
+			reader->record.position = position_at(cursor->index, reader->record_offset);
 		if (step == READER_ENDED)
-			note_cut(tape);
-		volume->was_read_whole |= step == READER_ENDED;
-		if (step == READER_ENDED && tape->index + 1 < tape->volumes->count)
-			load(tape, tape->index + 1);
+			note_cut(cursor);
+		input->was_read_whole |= step == READER_ENDED;
+		if (step == READER_ENDED && cursor->index + 1 < cursor->inputs->count)
+			load(cursor, cursor->index + 1);
 		else if (step != READER_NEEDS_INPUT || !reader->is_file || fills++ == FILLS_AT_ONCE)
 			return step;
-		else if (reader_fill(reader, diag) && !skip_damage(tape, diag))
+		else if (reader_fill(reader, diag) && !skip_damage(cursor, diag))
 			return READER_FAILED;
 	}
 }
 
-enum reader_step tape_read(struct tape *tape, struct diag *diag)
+enum reader_step cursor_read(struct cursor *cursor, struct diag *diag)
 {
 	enum reader_step step;
 
-	while ((step = tape_next(tape, diag)) == READER_NEEDS_INPUT)
-		if (reader_await(&tape->reader, diag))
+	while ((step = cursor_next(cursor, diag)) == READER_NEEDS_INPUT)
+		if (reader_await(&cursor->reader, diag))
 			return READER_FAILED;
 	return step;
 }
 
-void tape_verify_checksum(struct volume *volume)
+void cursor_verify_checksum(struct input *input)
 {
-	struct volumes alone = { .list = volume, .count = 1 };
+	struct inputs alone = { .list = input, .count = 1 };
 	struct diag ignored;
-	struct tape tape;
+	struct cursor cursor;
 
-	if (!volume->is_packed || volume->was_read_whole)
+	if (!input->is_packed || input->was_read_whole)
 		return;
-	tape_open(&tape, &alone);
-	tape_seek(&tape, LAST_OFFSET);
-	while (tape_read(&tape, &ignored) == READER_RECORD)
+	cursor_open(&cursor, &alone);
+	cursor_seek(&cursor, LAST_OFFSET);
+	while (cursor_read(&cursor, &ignored) == READER_RECORD)
 		continue;
-	tape_close(&tape);
+	cursor_close(&cursor);
 }
 
-void tape_go_to(struct tape *tape, int64_t place, int64_t line)
+void cursor_go_to(struct cursor *cursor, int64_t position, int64_t line)
 {
-	if (place_volume(place) != tape->index)
-		load(tape, place_volume(place));
-	if (place_offset(place) > 0)
-		reader_go_to(&tape->reader, place_offset(place), line,
-			     tape->volumes->list[tape->index].is_packed);
+	if (position_input(position) != cursor->index)
+		load(cursor, position_input(position));
+	if (position_offset(position) > 0)
+		reader_go_to(&cursor->reader, position_offset(position), line,
+			     cursor->inputs->list[cursor->index].is_packed);
 }
 
-bool tape_take_damage(struct tape *tape)
+bool cursor_take_damage(struct cursor *cursor)
 {
-	bool had_damage = tape->damage;
+	bool had_damage = cursor->damage;
 
-	text_replace(&tape->damage, NULL);
+	text_replace(&cursor->damage, NULL);
 	return had_damage;
 }
 
-void tape_seek(struct tape *tape, int64_t place)
+void cursor_seek(struct cursor *cursor, int64_t position)
 {
-	tape_take_damage(tape);
-	if (place_volume(place) != tape->index)
-		load(tape, place_volume(place));
-	reader_seek(&tape->reader, place_offset(place), tape->volumes->list[tape->index].is_packed);
+	cursor_take_damage(cursor);
+	if (position_input(position) != cursor->index)
+		load(cursor, position_input(position));
+	reader_seek(&cursor->reader, position_offset(position),
+		    cursor->inputs->list[cursor->index].is_packed);
 }

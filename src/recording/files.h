@@ -8,9 +8,9 @@
 
 /* The files of a replay, in the order in which they play. All stay open, since logs get renamed. */
 
-enum { VOLUME_LIMIT = 800 };
+enum { INPUT_LIMIT = 800 };
 
-struct volume {
+struct input {
 	char *name;
 	int fd;
 	bool is_file;
@@ -22,14 +22,14 @@ struct volume {
 	struct index index;	 /* zeroed unless the file has been indexed */
 	struct segment *repeats; /* the stretches that other files supply; see copies.h */
 	size_t repeat_count;
-	/* Set once a tape finds gzip damage. Any record of the file may then be wrong. */
+	/* Set once a cursor finds gzip damage. Any record of the file may then be wrong. */
 	char *gzip_damage;
 	bool was_read_whole;
 	bool is_played; /* some of its records are in the replay's window */
 };
 
-struct volumes {
-	struct volume *list;
+struct inputs {
+	struct input *list;
 	size_t count;
 	bool are_files;
 	char *left_out; /* why a file of a directory was left out, or NULL */
@@ -37,94 +37,93 @@ struct volumes {
 };
 
 /*
- * A place is one number that combines a volume's index and an offset in that volume. Later places
- * are larger.
+ * A position is one number that combines an input's index and an offset in that input. Later
+ * positions are larger.
  */
 enum { OFFSET_BITS = 48 };
 #define LAST_OFFSET ((INT64_C(1) << OFFSET_BITS) - 1)
 
-static inline int64_t place_at(size_t volume, int64_t offset)
+static inline int64_t position_at(size_t input, int64_t offset)
 {
-	return ((int64_t)volume << OFFSET_BITS) + offset;
+	return ((int64_t)input << OFFSET_BITS) + offset;
 }
 
-static inline size_t place_volume(int64_t place)
+static inline size_t position_input(int64_t position)
 {
-	return (size_t)(place >> OFFSET_BITS);
+	return (size_t)(position >> OFFSET_BITS);
 }
 
 /*
  * "-" is standard input, a directory stands for its recordings in order of time, and no path at all
- * is the demo. Close the volumes even after a failure.
+ * is the demo. Close the inputs even after a failure.
  */
-int volumes_open(struct volumes *volumes, const char *const *paths, size_t count,
-		 struct diag *diag);
-void volumes_close(struct volumes *volumes);
+int inputs_open(struct inputs *inputs, const char *const *paths, size_t count, struct diag *diag);
+void inputs_close(struct inputs *inputs);
 
-void volumes_drop(struct volumes *volumes, size_t index);
+void inputs_drop(struct inputs *inputs, size_t index);
 
 /* False if each file of a directory was last written before the next one's first record. */
-bool volumes_may_overlap(const struct volumes *volumes);
+bool inputs_may_overlap(const struct inputs *inputs);
 
 /* Past every record, even of a file that grows. */
-static inline int64_t volumes_end(const struct volumes *volumes)
+static inline int64_t inputs_end(const struct inputs *inputs)
 {
-	return place_at(volumes->count - 1, LAST_OFFSET);
+	return position_at(inputs->count - 1, LAST_OFFSET);
 }
 
 /* Brings the lengths up to date. */
-void volumes_measure(struct volumes *volumes);
+void inputs_measure(struct inputs *inputs);
 
 /* Distances are in unpacked bytes. A shift stops at the start or the end of the replay. */
-int64_t volumes_distance(const struct volumes *volumes, int64_t from, int64_t to);
-int64_t volumes_shift(const struct volumes *volumes, int64_t place, int64_t distance);
+int64_t inputs_distance(const struct inputs *inputs, int64_t from, int64_t to);
+int64_t inputs_shift(const struct inputs *inputs, int64_t position, int64_t distance);
 
-/* The place of the first indexed segment that has this time, or else of the latest before it. */
-int64_t volumes_find_time(const struct volumes *volumes, int64_t time_us);
+/* The position of the first indexed segment that has this time, or else of the latest before it. */
+int64_t inputs_find_time(const struct inputs *inputs, int64_t time_us);
 
-/* Reads several volumes as one. Any number of tapes may run over the same files. */
+/* Reads several inputs as one. Any number of cursors may run over the same files. */
 
-struct tape {
-	struct volumes *volumes;
-	size_t index; /* the volume that the reader is in */
+struct cursor {
+	struct inputs *inputs;
+	size_t index; /* the input that the reader is in */
 	struct reader reader;
-	struct name_list cuts; /* a warning for each volume that was cut short */
-	char *damage;	       /* the first damage skipped since tape_take_damage(), or NULL */
+	struct name_list cuts; /* a warning for each input that was cut short */
+	char *damage;	       /* the first damage skipped since cursor_take_damage(), or NULL */
 };
 
-void tape_open(struct tape *tape, struct volumes *volumes);
-void tape_close(struct tape *tape); /* accepts a zeroed tape */
+void cursor_open(struct cursor *cursor, struct inputs *inputs);
+void cursor_close(struct cursor *cursor); /* accepts a zeroed cursor */
 
 /*
- * Like reader_next(), and also sets the record's place. A file needs no reader_fill(), but a long
- * seek still returns READER_NEEDS_INPUT now and then. Damaged records are skipped, and noted in
- * `damage`.
+ * Like reader_next(), and also sets the record's position. A file needs no reader_fill(), but a
+ * long seek still returns READER_NEEDS_INPUT now and then. Damaged records are skipped, and noted
+ * in `damage`.
  */
-enum reader_step tape_next(struct tape *tape, struct diag *diag);
+enum reader_step cursor_next(struct cursor *cursor, struct diag *diag);
 
-/* tape_next(), waiting for input if need be. */
-enum reader_step tape_read(struct tape *tape, struct diag *diag);
+/* cursor_next(), waiting for input if need be. */
+enum reader_step cursor_read(struct cursor *cursor, struct diag *diag);
 
-/* Goes to the record that holds this place. */
-void tape_seek(struct tape *tape, int64_t place);
+/* Goes to the record that holds this position. */
+void cursor_seek(struct cursor *cursor, int64_t position);
 
 /*
- * Like reader_go_to(), but can also go to the start of a later volume. Unlike tape_seek(), it does
+ * Like reader_go_to(), but can also go to the start of a later input. Unlike cursor_seek(), it does
  * not clear `damage`.
  */
-void tape_go_to(struct tape *tape, int64_t place, int64_t line);
+void cursor_go_to(struct cursor *cursor, int64_t position, int64_t line);
 
 /* Clears `damage`, and returns whether there was any. */
-bool tape_take_damage(struct tape *tape);
+bool cursor_take_damage(struct cursor *cursor);
 
 /*
- * Unpacks a gzip file to its end, so that `gzip_damage` is known. Does nothing if a tape has
+ * Unpacks a gzip file to its end, so that `gzip_damage` is known. Does nothing if a cursor has
  * already read that far.
  */
-void tape_verify_checksum(struct volume *volume);
+void cursor_verify_checksum(struct input *input);
 
 /* Just past the latest record. */
-static inline int64_t tape_place(const struct tape *tape)
+static inline int64_t cursor_position(const struct cursor *cursor)
 {
-	return place_at(tape->index, tape->reader.offset);
+	return position_at(cursor->index, cursor->reader.offset);
 }

@@ -25,7 +25,7 @@ enum {
  */
 static struct span span_of(const struct record *record)
 {
-	bool is_whole = record->type == RECORD_SAMPLE || record->place == 0;
+	bool is_whole = record->type == RECORD_SAMPLE || record->position == 0;
 
 	return (struct span){ is_whole ? record_start_us(record) : record->time_us,
 			      record->time_us };
@@ -36,7 +36,7 @@ struct segment segment_of(const struct record *record)
 	const char *id = record->run.id;
 	bool has_run = id && !isnan(record->elapsed_seconds);
 
-	return (struct segment){ record->place,
+	return (struct segment){ record->position,
 				 span_of(record),
 				 has_run ? hash_text(id) : 0,
 				 record->elapsed_seconds - fmax(record->interval_seconds, 0),
@@ -79,7 +79,7 @@ void index_add_record(struct index *index, const struct record *record, int64_t 
 		add_interval(index, record);
 	last = index->count ? &index->segments[index->count - 1] : NULL;
 	if (record->type == RECORD_MARK)
-		*(last ? &last->last_mark : &header->early_mark) = record->place;
+		*(last ? &last->last_mark : &header->early_mark) = record->position;
 	if (last && record->type == RECORD_SAMPLE) {
 		last->samples++;
 		last->sample_bytes += size;
@@ -268,18 +268,18 @@ struct packed_task {
 
 static void pack_task(struct row row, struct buffer *out)
 {
-	const char **places[] = TEXTS_OF(&row), *texts[COUNT_OF(places)];
+	const char **positions[] = TEXTS_OF(&row), *texts[COUNT_OF(positions)];
 	struct packed_task packed;
 
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		texts[i] = text_or(*places[i], "");
-		*places[i] = NULL;
+	for (size_t i = 0; i < COUNT_OF(positions); i++) {
+		texts[i] = text_or(*positions[i], "");
+		*positions[i] = NULL;
 	}
 	packed = (struct packed_task){ row.scope, row.number, row.flow.quality, .user = row.user };
 	memcpy(packed.bytes, row.flow.bytes, sizeof packed.bytes);
 	memcpy(packed.rate, row.flow.rate, sizeof packed.rate);
 	buffer_append(out, &packed, sizeof packed);
-	for (size_t i = 0; i < COUNT_OF(places); i++)
+	for (size_t i = 0; i < COUNT_OF(positions); i++)
 		buffer_append(out, texts[i], strlen(texts[i]) + 1);
 }
 
@@ -359,7 +359,7 @@ static bool is_plausible_task(const struct packed_task *task)
 static bool unpack_task(struct unpacker *unpacker, struct record *record)
 {
 	struct row *row = record_add_row(record, SCOPE_PROCESS, MACHINE);
-	const char **places[] = TEXTS_OF(row);
+	const char **positions[] = TEXTS_OF(row);
 	struct packed_task packed;
 
 	if (!take(unpacker, &packed, sizeof packed) || !is_plausible_task(&packed))
@@ -370,13 +370,13 @@ static bool unpack_task(struct unpacker *unpacker, struct record *record)
 	memcpy(row->flow.bytes, packed.bytes, sizeof packed.bytes);
 	memcpy(row->flow.rate, packed.rate, sizeof packed.rate);
 	row->user = packed.user;
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
+	for (size_t i = 0; i < COUNT_OF(positions); i++) {
 		const char *end =
 			memchr(unpacker->next, '\0', (size_t)(unpacker->end - unpacker->next));
 
 		if (!end)
 			return false;
-		*places[i] = record_keep(record, unpacker->next);
+		*positions[i] = record_keep(record, unpacker->next);
 		unpacker->next = end + 1;
 	}
 	return true;
@@ -452,7 +452,7 @@ static bool unpack_timeline(struct unpacker *unpacker, struct record *record)
 	return true;
 }
 
-bool block_parse(const struct buffer *bytes, const struct stored_block *block, size_t volume,
+bool block_parse(const struct buffer *bytes, const struct stored_block *block, size_t input,
 		 struct record *record)
 {
 	const char *newline = bytes->data ? memchr(bytes->data, '\n', bytes->length) : NULL;
@@ -460,7 +460,7 @@ bool block_parse(const struct buffer *bytes, const struct stored_block *block, s
 
 	if (!newline || !reader_parse(bytes->data, (size_t)(newline + 1 - bytes->data), record))
 		return false;
-	record->place = place_at(volume, block->first);
+	record->position = position_at(input, block->first);
 	unpacker.next = newline + 1;
 	unpacker.end = bytes->data + bytes->length;
 	if (unpack_tasks(&unpacker, record) &&
@@ -470,13 +470,13 @@ bool block_parse(const struct buffer *bytes, const struct stored_block *block, s
 	return false;
 }
 
-bool block_unpack(const struct index *index, const struct stored_block *block, size_t volume,
+bool block_unpack(const struct index *index, const struct stored_block *block, size_t input,
 		  struct record *record)
 {
 	struct buffer bytes = { 0 };
 	bool is_good = gzip_unpack_whole(index->packed.data + block->packed_at,
 					 (size_t)block->packed_size, MOST_BYTES, &bytes) &&
-		       block_parse(&bytes, block, volume, record);
+		       block_parse(&bytes, block, input, record);
 
 	buffer_free(&bytes);
 	return is_good;

@@ -61,8 +61,8 @@ struct segment segment_of(const struct record *record);
 void index_free(struct index *index); /* accepts a zeroed index */
 
 /*
- * Adds the file's next record to the segments. `size` is its length in bytes, and its `place` must
- * be its offset.
+ * Adds the file's next record to the segments. `size` is its length in bytes, and its `position`
+ * must be its offset.
  */
 void index_add_record(struct index *index, const struct record *record, int64_t size);
 
@@ -78,12 +78,12 @@ bool index_decode(struct index *index, struct buffer *bytes);
 void block_pack(const struct record *record, struct buffer *packed);
 
 /*
- * Fills in a record for the caller to free, with places in this volume. Returns false, and leaves
+ * Fills in a record for the caller to free, with positions in this input. Returns false, and leaves
  * nothing to free, if the block is damaged or too large to be read.
  */
-bool block_unpack(const struct index *index, const struct stored_block *block, size_t volume,
+bool block_unpack(const struct index *index, const struct stored_block *block, size_t input,
 		  struct record *record);
 
 /* The same, from bytes that are no longer compressed. */
-bool block_parse(const struct buffer *bytes, const struct stored_block *block, size_t volume,
+bool block_parse(const struct buffer *bytes, const struct stored_block *block, size_t input,
 		 struct record *record);

@@ -275,15 +275,15 @@ enum {
  * Identifies the file's present state, or gives 0 if nothing can. Take it before the file is read,
  * so that a change in the meantime makes the index stale.
  */
-static uint64_t cache_stamp(const struct volume *volume)
+static uint64_t cache_stamp(const struct input *input)
 {
 	struct stat status;
 	uint64_t trailer;
 
-	if (fstat(volume->fd, &status) < 0 || status.st_nlink == 0 ||
-	    pread(volume->fd, &trailer, sizeof trailer, status.st_size - (off_t)sizeof trailer) < 0)
+	if (fstat(input->fd, &status) < 0 || status.st_nlink == 0 ||
+	    pread(input->fd, &trailer, sizeof trailer, status.st_size - (off_t)sizeof trailer) < 0)
 		return 0;
-	if (volume->is_packed)
+	if (input->is_packed)
 		return hash_text(formatted("%jd %jd %" PRIx64, (intmax_t)status.st_size,
 					   (intmax_t)status.st_mtime, trailer));
 	if (status.st_ctime >= time(NULL) - SETTLED_SECONDS)
@@ -306,20 +306,19 @@ static const char *users_directory(void)
 	return NULL;
 }
 
-static const char *directory_beside(const struct volume *volume)
+static const char *directory_beside(const struct input *input)
 {
-	return getauxval(AT_SECURE) ?
-		       NULL :
-		       formatted("%s/.index", dirname(formatted("%s", volume->name)));
+	return getauxval(AT_SECURE) ? NULL :
+				      formatted("%s/.index", dirname(formatted("%s", input->name)));
 }
 
 /* A plain file's index is named after its inode, so that a file that grows has only one. */
-static const char *path_in(const char *directory, const struct volume *volume,
+static const char *path_in(const char *directory, const struct input *input,
 			   const struct stat *status, uint64_t stamp)
 {
-	return volume->is_packed ? formatted("%s/index-%" PRIx64, directory, stamp) :
-				   formatted("%s/index-%jx-%jx", directory,
-					     (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+	return input->is_packed ? formatted("%s/index-%" PRIx64, directory, stamp) :
+				  formatted("%s/index-%jx-%jx", directory,
+					    (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
 }
 
 /* Whoever can write an index can change the results. */
@@ -333,17 +332,17 @@ static bool is_trusted(const char *path, const struct stat *recording)
 }
 
 /* Returns false, and leaves the index zeroed, unless there is one for the file as it is now. */
-static bool cache_load(const struct volume *volume, struct index *index)
+static bool cache_load(const struct input *input, struct index *index)
 {
-	const char *const directories[] = { directory_beside(volume), users_directory() };
-	uint64_t stamp = cache_stamp(volume);
+	const char *const directories[] = { directory_beside(input), users_directory() };
+	uint64_t stamp = cache_stamp(input);
 	struct stat status;
 
-	if (!stamp || fstat(volume->fd, &status) < 0)
+	if (!stamp || fstat(input->fd, &status) < 0)
 		return false;
 	for (size_t i = 0; i < COUNT_OF(directories); i++) {
 		const char *path =
-			directories[i] ? path_in(directories[i], volume, &status, stamp) : "";
+			directories[i] ? path_in(directories[i], input, &status, stamp) : "";
 		struct buffer bytes = { 0 };
 		bool is_found = is_trusted(path, &status) &&
 				buffer_read_regular_file(&bytes, path, CACHE_BYTES) == 0 &&
@@ -421,9 +420,9 @@ static time_t oldest_recording(const char *index_directory)
 }
 
 /* An index has the names of processes, so it is private unless anybody may read its recording. */
-static void cache_store(const struct volume *volume, const struct index *index)
+static void cache_store(const struct input *input, const struct index *index)
 {
-	const char *beside = directory_beside(volume), *path;
+	const char *beside = directory_beside(input), *path;
 	bool is_beside = beside && access(beside, W_OK | X_OK) == 0;
 	const char *directory = is_beside ? beside : users_directory();
 	struct buffer bytes = { 0 };
@@ -431,9 +430,9 @@ static void cache_store(const struct volume *volume, const struct index *index)
 	struct stat status;
 
 	if (!directory || !index->header.stamp || index->header.length < WORTH_KEEPING_BYTES ||
-	    fstat(volume->fd, &status) < 0)
+	    fstat(input->fd, &status) < 0)
 		return;
-	path = path_in(directory, volume, &status, index->header.stamp);
+	path = path_in(directory, input, &status, index->header.stamp);
 	sink_make_directories(path, 0700);
 	index_encode(index, &bytes);
 	if (sink_replace(path, is_beside && status.st_mode & S_IROTH ? READABLE_BY_ALL : 0600,
@@ -451,53 +450,54 @@ struct shared_work {
 	int64_t all_bytes;
 	struct result {
 		int64_t offset, size; /* in the file of results; the size is 0 if there is none */
-	} results[VOLUME_LIMIT];
+	} results[INPUT_LIMIT];
 };
 
-static bool has_index(const struct volume *volume)
+static bool has_index(const struct input *input)
 {
-	return volume->index.header.length > 0;
+	return input->index.header.length > 0;
 }
 
 /* Reads the whole file, and caches its index. */
-static int make_index(struct volume *volume, _Atomic int64_t *bytes_read, struct diag *diag)
+static int make_index(struct input *input, _Atomic int64_t *bytes_read, struct diag *diag)
 {
-	struct index *index = &volume->index;
-	struct volumes alone = { .list = volume, .count = 1 };
+	struct index *index = &input->index;
+	struct inputs alone = { .list = input, .count = 1 };
 	struct block_maker maker = { 0 };
 	enum reader_step step;
-	struct tape tape;
+	struct cursor cursor;
 	int64_t reached = 0;
 
-	index->header = (struct index_header){ cache_stamp(volume), .early_mark = -1 };
-	tape_open(&tape, &alone);
+	index->header = (struct index_header){ cache_stamp(input), .early_mark = -1 };
+	cursor_open(&cursor, &alone);
 	do {
-		step = tape_next(&tape, diag);
-		if (step == READER_FAILED && (tape.reader.cannot_read || !tape.reader.has_record))
+		step = cursor_next(&cursor, diag);
+		if (step == READER_FAILED &&
+		    (cursor.reader.cannot_read || !cursor.reader.has_record))
 			break;
 		if (step == READER_FAILED)
-			reader_skip_damage(&tape.reader);
-		if (tape_take_damage(&tape) || step == READER_FAILED)
+			reader_skip_damage(&cursor.reader);
+		if (cursor_take_damage(&cursor) || step == READER_FAILED)
 			block_maker_break(&maker, index);
 		if (step == READER_RECORD) {
-			index_add_record(index, &tape.reader.record,
-					 tape.reader.offset - tape.reader.record_offset);
-			block_maker_add(&maker, index, &tape.reader);
+			index_add_record(index, &cursor.reader.record,
+					 cursor.reader.offset - cursor.reader.record_offset);
+			block_maker_add(&maker, index, &cursor.reader);
 		}
-		*bytes_read += tape.reader.offset - reached;
-		reached = tape.reader.offset;
+		*bytes_read += cursor.reader.offset - reached;
+		reached = cursor.reader.offset;
 		text_release_temporaries();
 	} while (step != READER_ENDED);
-	index->header.ends_with_block = block_maker_finish(&maker, index) && tape.cuts.count == 0;
+	index->header.ends_with_block = block_maker_finish(&maker, index) && cursor.cuts.count == 0;
 	index->header.length = reached;
-	tape_close(&tape);
+	cursor_close(&cursor);
 	if (step != READER_ENDED) {
 		index_free(index);
 		return -1;
 	}
 	/* A good copy of damaged gzip data would have the same stamp. */
-	if (!volume->gzip_damage)
-		cache_store(volume, index);
+	if (!input->gzip_damage)
+		cache_store(input, index);
 	return 0;
 }
 
@@ -506,38 +506,37 @@ static _Noreturn void work(const struct indexer *indexer)
 	struct shared_work *work = indexer->work;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	for (size_t i; (i = work->next_file++) < indexer->volumes->count;) {
-		struct volume *volume = &indexer->volumes->list[i];
+	for (size_t i; (i = work->next_file++) < indexer->inputs->count;) {
+		struct input *input = &indexer->inputs->list[i];
 		struct buffer bytes = { 0 };
 		struct diag ignored;
 		int64_t size, offset;
 
-		if (has_index(volume) || make_index(volume, &work->bytes_read, &ignored))
+		if (has_index(input) || make_index(input, &work->bytes_read, &ignored))
 			continue;
-		index_encode(&volume->index, &bytes);
+		index_encode(&input->index, &bytes);
 		size = (int64_t)bytes.length;
 		offset = (work->results_size += size) - size;
 		if (pwrite(indexer->results, bytes.data, bytes.length, offset) == size)
 			work->results[i] = (struct result){ offset, size };
 		buffer_free(&bytes);
-		index_free(&volume->index);
+		index_free(&input->index);
 	}
 	_exit(0);
 }
 
 /* If no worker can be started, indexer_finish() does their work. */
-void indexer_start(struct indexer *indexer, struct volumes *volumes)
+void indexer_start(struct indexer *indexer, struct inputs *inputs)
 {
 	size_t files = 0;
 	int64_t bytes = 0;
 	cpu_set_t cpus;
 
-	*indexer = (struct indexer){ .volumes = volumes };
-	for (struct volume *volume = volumes->list; volume < volumes->list + volumes->count;
-	     volume++) {
-		if (!has_index(volume) && !cache_load(volume, &volume->index)) {
+	*indexer = (struct indexer){ .inputs = inputs };
+	for (struct input *input = inputs->list; input < inputs->list + inputs->count; input++) {
+		if (!has_index(input) && !cache_load(input, &input->index)) {
 			files++;
-			bytes += volume->length;
+			bytes += input->length;
 		}
 	}
 	if (bytes < WORTH_WORKERS_BYTES)
@@ -595,7 +594,7 @@ static bool take_result(const struct indexer *indexer, size_t file)
 	if (pread(indexer->results, buffer_reserve(&bytes, size), size, result.offset) ==
 	    result.size)
 		buffer_grew(&bytes, size);
-	return index_decode(&indexer->volumes->list[file].index, &bytes);
+	return index_decode(&indexer->inputs->list[file].index, &bytes);
 }
 
 /* A file on which a worker has failed is read again here, which gives the reason. */
@@ -604,13 +603,13 @@ int indexer_finish(struct indexer *indexer, struct diag *diag)
 	_Atomic int64_t bytes_read = 0;
 	int result = 0;
 
-	for (size_t i = 0; i < indexer->volumes->count; i++) {
-		struct volume *volume = &indexer->volumes->list[i];
+	for (size_t i = 0; i < indexer->inputs->count; i++) {
+		struct input *input = &indexer->inputs->list[i];
 		struct diag problem;
 
-		if (has_index(volume) || take_result(indexer, i) ||
-		    make_index(volume, &bytes_read, &problem) == 0) {
-			volume->length = volume->index.header.length;
+		if (has_index(input) || take_result(indexer, i) ||
+		    make_index(input, &bytes_read, &problem) == 0) {
+			input->length = input->index.header.length;
 		} else if (result == 0) {
 			*diag = problem;
 			result = -1;
@@ -620,12 +619,12 @@ int indexer_finish(struct indexer *indexer, struct diag *diag)
 	return result;
 }
 
-int indexer_run(struct volumes *volumes, struct diag *diag)
+int indexer_run(struct inputs *inputs, struct diag *diag)
 {
 	struct indexer indexer;
 	double share;
 
-	indexer_start(&indexer, volumes);
+	indexer_start(&indexer, inputs);
 	while (indexer_is_busy(&indexer, &share)) {
 		report_progress("indexing the recording", share);
 		poll(NULL, 0, LOOK_EVERY_MS);

@@ -20,12 +20,12 @@
 struct survey {
 	struct timeline timeline;
 	struct indexer indexer; /* zeroed once it has finished, or if it is not needed */
-	struct tape tape;
+	struct cursor cursor;
 	struct block_reader blocks;
 	const struct window *window;
-	double peak;	    /* the user's, or 0 */
-	int64_t last_place; /* the place of the last sample read so far */
-	double progress;    /* from 0 to 1, which it is only when the survey has ended */
+	double peak;	       /* the user's, or 0 */
+	int64_t last_position; /* the position of the last sample read so far */
+	double progress;       /* from 0 to 1, which it is only when the survey has ended */
 	bool has_ended;
 	char *problem; /* the error that ended the survey, or NULL */
 };
@@ -33,44 +33,44 @@ struct survey {
 #define STEP_NS (5 * NS_PER_MS)
 #define LOOK_AT_INDEXER_EVERY_NS (20 * NS_PER_MS)
 
-static void survey_open(struct survey *survey, struct volumes *volumes, struct range range,
+static void survey_open(struct survey *survey, struct inputs *inputs, struct range range,
 			const struct window *window, double peak)
 {
-	*survey = (struct survey){ .window = window, .peak = peak, .last_place = range.begin };
-	tape_open(&survey->tape, volumes);
+	*survey = (struct survey){ .window = window, .peak = peak, .last_position = range.begin };
+	cursor_open(&survey->cursor, inputs);
 	if (range.begin > 0)
-		tape_seek(&survey->tape, range.begin);
-	block_reader_open(&survey->blocks, &survey->tape, range, window->span,
+		cursor_seek(&survey->cursor, range.begin);
+	block_reader_open(&survey->blocks, &survey->cursor, range, window->span,
 			  (struct block_use){ .is_allowed = !(peak > 0) });
 	if (survey->blocks.use.is_allowed)
-		indexer_start(&survey->indexer, volumes);
+		indexer_start(&survey->indexer, inputs);
 }
 
 /* accepts a zeroed survey */
 static void survey_close(struct survey *survey)
 {
 	indexer_close(&survey->indexer);
-	tape_close(&survey->tape);
+	cursor_close(&survey->cursor);
 	timeline_free(&survey->timeline);
 	free(survey->problem);
 }
 
 static void read_on(struct survey *survey)
 {
-	struct record *record = &survey->tape.reader.record;
+	struct record *record = &survey->cursor.reader.record;
 	struct diag diag;
 	enum reader_step step = block_reader_next(&survey->blocks, &diag);
 
 	if (step == READER_FAILED)
 		text_replace(&survey->problem, diag.message);
-	survey->has_ended = step == READER_RECORD ? record->place >= survey->blocks.range.end :
+	survey->has_ended = step == READER_RECORD ? record->position >= survey->blocks.range.end :
 						    step != READER_NEEDS_INPUT;
 	if (step != READER_RECORD || survey->has_ended || !window_holds(survey->window, record))
 		return;
 	if (record->type == RECORD_SAMPLE && survey->peak > 0)
 		sample_set_user_peak(record, survey->peak);
 	if (record->type == RECORD_SAMPLE)
-		survey->last_place = survey->blocks.last_place;
+		survey->last_position = survey->blocks.last_position;
 	timeline_add(&survey->timeline, record);
 }
 
@@ -80,9 +80,9 @@ static int64_t survey_step(struct survey *survey)
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct diag ignored; /* reading the file meets the same failure */
 
-	if (survey->indexer.volumes && indexer_is_busy(&survey->indexer, &survey->progress))
+	if (survey->indexer.inputs && indexer_is_busy(&survey->indexer, &survey->progress))
 		return now + LOOK_AT_INDEXER_EVERY_NS;
-	if (survey->indexer.volumes)
+	if (survey->indexer.inputs)
 		indexer_finish(&survey->indexer, &ignored);
 	while (!survey->has_ended && clock_ns(CLOCK_MONOTONIC) < now + STEP_NS)
 		read_on(survey);
@@ -97,14 +97,14 @@ static int64_t survey_step(struct survey *survey)
 /* Goes on if the last file has grown. */
 static void survey_resume(struct survey *survey)
 {
-	struct tape *tape = &survey->tape;
-	const struct reader *reader = &tape->reader;
+	struct cursor *cursor = &survey->cursor;
+	const struct reader *reader = &cursor->reader;
 
 	if (!survey->has_ended || survey->problem || reader->gzip || !reader->at_end ||
-	    reader->offset >= tape->volumes->list[tape->index].length)
+	    reader->offset >= cursor->inputs->list[cursor->index].length)
 		return;
-	tape_seek(tape,
-		  reader->is_cut ? place_at(tape->index, reader->record_offset) : tape_place(tape));
+	cursor_seek(cursor, reader->is_cut ? position_at(cursor->index, reader->record_offset) :
+					     cursor_position(cursor));
 	survey->has_ended = false;
 }
 
@@ -143,8 +143,8 @@ struct replay {
 	int64_t record_size; /* the size of the last sample, by which seeks estimate distances */
 	struct record last_sample; /* for -d */
 	double parts_seconds;
-	int64_t first_place;
-	int64_t furthest; /* the place of the last record that has been given */
+	int64_t first_position;
+	int64_t furthest; /* the position of the last record that has been given */
 	/*
 	 * While rushing, records are played without delay, until a sample has reached both
 	 * `rush_to` and `rush_until_us`.
@@ -159,11 +159,11 @@ static bool is_paced(const struct replay *replay)
 	return replay->watched && replay->source.playback.feed == FEED_FILE;
 }
 
-/* A place at the end of what is shown, as near as it is known. */
-static int64_t last_place(const struct replay *replay)
+/* A position at the end of what is shown, as near as it is known. */
+static int64_t last_position(const struct replay *replay)
 {
 	return window_is_asked_for(&replay->request.window) && replay->survey.has_ended ?
-		       replay->survey.last_place :
+		       replay->survey.last_position :
 		       replay->excerpt.range.end;
 }
 
@@ -222,8 +222,8 @@ static void cut_intervals(struct replay *replay, struct record *record)
 static void keep_pace(struct replay *replay, const struct record *record)
 {
 	struct playback *playback = &replay->source.playback;
-	const struct volumes *volumes = &replay->excerpt.volumes;
-	int64_t now = clock_ns(CLOCK_MONOTONIC), end = tape_place(&replay->excerpt.tape);
+	const struct inputs *inputs = &replay->excerpt.inputs;
+	int64_t now = clock_ns(CLOCK_MONOTONIC), end = cursor_position(&replay->excerpt.cursor);
 
 	if (replay->due_ns < now - CATCH_UP_NS || replay->is_rushing)
 		replay->due_ns = now;
@@ -234,7 +234,7 @@ static void keep_pace(struct replay *replay, const struct record *record)
 							 LONGEST_PAUSE_SECONDS) *
 						    1e9 / playback->speed);
 		replay->seconds = record->interval_seconds;
-		replay->record_size = end - record->place;
+		replay->record_size = end - record->position;
 		replay->is_rushing &=
 			end <= replay->rush_to || record->time_us < replay->rush_until_us ||
 			(replay->rush_host &&
@@ -243,9 +243,9 @@ static void keep_pace(struct replay *replay, const struct record *record)
 	replay->heard_ns = now;
 	if (is_paced(replay))
 		playback->position =
-			fmin((double)volumes_distance(volumes, replay->first_place, end) /
-				     fmax((double)volumes_distance(volumes, replay->first_place,
-								   last_place(replay)),
+			fmin((double)inputs_distance(inputs, replay->first_position, end) /
+				     fmax((double)inputs_distance(inputs, replay->first_position,
+								  last_position(replay)),
 					  1),
 			     1);
 	playback->is_seeking &= replay->is_rushing;
@@ -291,12 +291,12 @@ static enum source_step play_on(struct replay *replay, const struct record **rec
 				struct diag *diag)
 {
 	struct source *source = &replay->source;
-	const struct reader *reader = &replay->excerpt.tape.reader;
+	const struct reader *reader = &replay->excerpt.cursor.reader;
 	struct record *found = NULL;
 	enum reader_step step = excerpt_next(&replay->excerpt, &found, diag);
 
 	source->waits.until_ns = AT_ONCE;
-	if (!replay->watched && replay->excerpt.volumes.are_files)
+	if (!replay->watched && replay->excerpt.inputs.are_files)
 		report_progress("reading the recording",
 				block_reader_progress(&replay->excerpt.blocks));
 	if (replay->excerpt.damages.count > 0)
@@ -304,8 +304,8 @@ static enum source_step play_on(struct replay *replay, const struct record **rec
 	switch (step) {
 	case READER_RECORD:
 		adapt(replay, found);
-		found->repeated = found->place <= replay->furthest;
-		replay->furthest = MAX(replay->furthest, found->place);
+		found->repeated = found->position <= replay->furthest;
+		replay->furthest = MAX(replay->furthest, found->position);
 		keep_pace(replay, found);
 		if (replay->request.merged_seconds > 0)
 			cut_intervals(replay, found);
@@ -350,7 +350,7 @@ static enum source_step survey_on(struct replay *replay)
 static enum source_step next(struct source *source, const struct record **record, struct diag *diag)
 {
 	struct replay *replay = (struct replay *)source;
-	struct reader *reader = &replay->excerpt.tape.reader;
+	struct reader *reader = &replay->excerpt.cursor.reader;
 
 	if (replay->stopped)
 		return end(replay, diag);
@@ -383,7 +383,7 @@ static void seek(struct replay *replay, int64_t target, int64_t until_us)
 	struct playback *playback = &replay->source.playback;
 	int64_t lead = MIN(bytes_of(replay, GRAPH_SAMPLES), GRAPH_BYTES);
 
-	target = MAX(MIN(target, last_place(replay)), replay->first_place);
+	target = MAX(MIN(target, last_position(replay)), replay->first_position);
 	playback->refused_to_skip =
 		!replay->request.may_skip && target > replay->furthest + replay->record_size;
 	replay->rush_to = playback->refused_to_skip ? replay->furthest : target;
@@ -391,29 +391,29 @@ static void seek(struct replay *replay, int64_t target, int64_t until_us)
 	replay->is_rushing = playback->is_seeking = true;
 	playback->ended = false;
 	notify(replay, RECORD_JUMP);
-	excerpt_seek(&replay->excerpt, volumes_shift(&replay->excerpt.volumes, replay->rush_to,
-						     -MAX(lead, replay->record_size)));
+	excerpt_seek(&replay->excerpt, inputs_shift(&replay->excerpt.inputs, replay->rush_to,
+						    -MAX(lead, replay->record_size)));
 }
 
 static void seek_by(struct replay *replay, int64_t distance)
 {
 	int64_t here = replay->source.playback.is_seeking ? replay->rush_to :
-							    excerpt_place(&replay->excerpt);
+							    excerpt_position(&replay->excerpt);
 
 	if (!replay->source.playback.is_seeking)
 		distance -= replay->record_size / 2;
-	seek(replay, volumes_shift(&replay->excerpt.volumes, here, distance), 0);
+	seek(replay, inputs_shift(&replay->excerpt.inputs, here, distance), 0);
 }
 
 static void move(struct replay *replay, struct request request)
 {
-	struct volumes *volumes = &replay->excerpt.volumes;
+	struct inputs *inputs = &replay->excerpt.inputs;
 	int64_t tenth;
 
-	volumes_measure(volumes);
+	inputs_measure(inputs);
 	survey_resume(&replay->survey);
 	replay->rush_host = request.host;
-	tenth = volumes_distance(volumes, replay->first_place, last_place(replay)) / 10;
+	tenth = inputs_distance(inputs, replay->first_position, last_position(replay)) / 10;
 	switch (request.type) {
 	case REQUEST_STEP:
 		replay->is_rushing = true;
@@ -431,12 +431,12 @@ static void move(struct replay *replay, struct request request)
 		seek(replay, 0, 0);
 		break;
 	case REQUEST_END:
-		seek(replay, volumes_shift(volumes, last_place(replay), 0),
+		seek(replay, inputs_shift(inputs, last_position(replay), 0),
 		     replay->survey.has_ended ? 0 : INT64_MAX);
 		break;
 	case REQUEST_GO:
 		replay->paused = true;
-		seek(replay, volumes_find_time(volumes, request.time_us), request.time_us);
+		seek(replay, inputs_find_time(inputs, request.time_us), request.time_us);
 		break;
 	default:
 		break;
@@ -449,7 +449,7 @@ static void watch(struct replay *replay)
 
 	replay->watched = replay->is_rushing = true;
 	if (is_paced(replay)) {
-		survey_open(&replay->survey, &excerpt->volumes, excerpt->range, &excerpt->window,
+		survey_open(&replay->survey, &excerpt->inputs, excerpt->range, &excerpt->window,
 			    replay->request.peak);
 		replay->source.playback.timeline = &replay->survey.timeline;
 		replay->source.playback.unread = 1;
@@ -516,10 +516,10 @@ struct source *replay_open(const struct replay_request *request, struct diag *di
 		close_replay(&replay->source);
 		return NULL;
 	}
-	replay->first_place = excerpt_place(&replay->excerpt);
-	replay->source.playback = (struct playback){
-		.feed = replay->excerpt.volumes.are_files ? FEED_FILE : FEED_PIPE, .speed = 1
-	};
+	replay->first_position = excerpt_position(&replay->excerpt);
+	replay->source.playback =
+		(struct playback){ .feed = replay->excerpt.inputs.are_files ? FEED_FILE : FEED_PIPE,
+				   .speed = 1 };
 	return &replay->source;
 }
 

@@ -8,7 +8,7 @@
 #include "task/procfs.h"
 
 struct replay_request {
-	const char *const *paths; /* as volumes_open() takes them */
+	const char *const *paths; /* as inputs_open() takes them */
 	size_t path_count;
 	struct window_request window;
 	const struct targets *targets; /* --pid and --cgroup, or NULL */

@@ -84,18 +84,18 @@ static bool can_replace(const struct segment *segment, struct content file)
 	       other.samples >= least * file.samples && other.bytes >= least * file.bytes;
 }
 
-bool volume_is_copy(const struct volumes *volumes, size_t which)
+bool input_is_copy(const struct inputs *inputs, size_t which)
 {
-	const struct index *file = &volumes->list[which].index;
+	const struct index *file = &inputs->list[which].index;
 	struct content content = content_of(file->segments, file->count);
 	struct index others = { 0 };
 	bool is_copy;
 
-	for (size_t i = 0; i < volumes->count; i++)
-		for (size_t n = 0; i != which && n < volumes->list[i].index.count; n++)
-			if (can_replace(&volumes->list[i].index.segments[n], content))
+	for (size_t i = 0; i < inputs->count; i++)
+		for (size_t n = 0; i != which && n < inputs->list[i].index.count; n++)
+			if (can_replace(&inputs->list[i].index.segments[n], content))
 				*APPEND(others.segments, others.count) =
-					volumes->list[i].index.segments[n];
+					inputs->list[i].index.segments[n];
 	join_runs(&others);
 	is_copy = others.count > 0 && !file->header.has_results;
 	for (size_t i = 0; i < file->count && is_copy; i++)
@@ -117,34 +117,34 @@ static double grade_of(struct content content)
 }
 
 /*
- * Records in each volume which of its samples another volume will supply, because that volume has
+ * Records in each input which of its samples another input will supply, because that input has
  * more detail or comes earlier.
  */
-static void copies_assign(struct volumes *volumes)
+static void copies_assign(struct inputs *inputs)
 {
-	struct content *contents = memory_zeroed(volumes->count, sizeof *contents);
+	struct content *contents = memory_zeroed(inputs->count, sizeof *contents);
 
-	for (size_t i = 0; i < volumes->count; i++)
+	for (size_t i = 0; i < inputs->count; i++)
 		contents[i] =
-			content_of(volumes->list[i].index.segments, volumes->list[i].index.count);
-	for (size_t own = 0; own < volumes->count; own++) {
+			content_of(inputs->list[i].index.segments, inputs->list[i].index.count);
+	for (size_t own = 0; own < inputs->count; own++) {
 		struct index others = { 0 };
 
-		for (size_t i = 0; i < volumes->count && volumes->list[own].is_in_directory; i++) {
+		for (size_t i = 0; i < inputs->count && inputs->list[own].is_in_directory; i++) {
 			bool is_better = grade_of(contents[i]) == grade_of(contents[own]) ?
 						 i < own :
 						 grade_of(contents[i]) > grade_of(contents[own]);
 
-			for (size_t n = 0; is_better && n < volumes->list[i].index.count; n++)
-				if (volumes->list[i].index.segments[n].run &&
-				    span_overlaps(volumes->list[i].index.segments[n].span,
+			for (size_t n = 0; is_better && n < inputs->list[i].index.count; n++)
+				if (inputs->list[i].index.segments[n].run &&
+				    span_overlaps(inputs->list[i].index.segments[n].span,
 						  contents[own].span))
 					*APPEND(others.segments, others.count) =
-						volumes->list[i].index.segments[n];
+						inputs->list[i].index.segments[n];
 		}
 		join_runs(&others);
-		volumes->list[own].repeats = others.segments;
-		volumes->list[own].repeat_count = others.count;
+		inputs->list[own].repeats = others.segments;
+		inputs->list[own].repeat_count = others.count;
 	}
 	free(contents);
 }
@@ -161,28 +161,28 @@ static int by_overlap(const void *left, const void *right)
 	return part->first_seconds > whole->last_seconds - SEGMENT_SLACK_SECONDS;
 }
 
-/* How much of this record is supplied by another volume. */
-static enum repeated copies_repeated(const struct volume *volume, const struct record *record)
+/* How much of this record is supplied by another input. */
+static enum repeated copies_repeated(const struct input *input, const struct record *record)
 {
 	const struct segment *found;
 	struct segment own;
 
-	if (volume->repeat_count == 0 || !record_is(record, OF_SAMPLES | OF_MARKS))
+	if (input->repeat_count == 0 || !record_is(record, OF_SAMPLES | OF_MARKS))
 		return REPEATS_NOTHING;
 	own = segment_of(record);
-	found = bsearch(&own, volume->repeats, volume->repeat_count, sizeof own, by_overlap);
+	found = bsearch(&own, input->repeats, input->repeat_count, sizeof own, by_overlap);
 	if (!found)
 		return REPEATS_NOTHING;
 	return by_containment(&own, found) == 0 ? REPEATS_ALL : REPEATS_PART;
 }
 
 /* Returns the file that was written last of those that have not been tried, or SIZE_MAX. */
-static size_t newest_untried(const struct volumes *volumes, const bool *was_tried)
+static size_t newest_untried(const struct inputs *inputs, const bool *was_tried)
 {
-	const struct volume *list = volumes->list;
+	const struct input *list = inputs->list;
 	size_t newest = SIZE_MAX;
 
-	for (size_t i = 0; i < volumes->count; i++)
+	for (size_t i = 0; i < inputs->count; i++)
 		if (!was_tried[i] && list[i].is_in_directory &&
 		    (newest == SIZE_MAX || list[i].modified_us >= list[newest].modified_us))
 			newest = i;
@@ -190,44 +190,44 @@ static size_t newest_untried(const struct volumes *volumes, const bool *was_trie
 }
 
 /* A copy is younger than its original, so of two files that hold the same, the older one stays. */
-static void drop_copies(struct volumes *volumes)
+static void drop_copies(struct inputs *inputs)
 {
-	bool *was_tried = memory_zeroed(volumes->count, sizeof *was_tried);
+	bool *was_tried = memory_zeroed(inputs->count, sizeof *was_tried);
 
-	for (size_t i; (i = newest_untried(volumes, was_tried)) != SIZE_MAX;) {
-		size_t later = volumes->count - i - 1;
+	for (size_t i; (i = newest_untried(inputs, was_tried)) != SIZE_MAX;) {
+		size_t later = inputs->count - i - 1;
 
 		was_tried[i] = true;
-		if (!volume_is_copy(volumes, i))
+		if (!input_is_copy(inputs, i))
 			continue;
 		report_warning(formatted("left out %s, which only repeats samples of other files",
-					 volumes->list[i].name));
+					 inputs->list[i].name));
 		memmove(&was_tried[i], &was_tried[i + 1], later * sizeof *was_tried);
-		volumes_drop(volumes, i);
+		inputs_drop(inputs, i);
 	}
 	free(was_tried);
 }
 
-static void join(struct search *search, const struct index *index, size_t volume)
+static void join(struct search *search, const struct index *index, size_t input)
 {
 	for (size_t i = 0; i < index->count; i++) {
 		struct segment *segment = APPEND(search->whole.segments, search->whole.count);
 
 		*segment = index->segments[i];
-		segment->offset = place_at(volume, segment->offset);
+		segment->offset = position_at(input, segment->offset);
 		if (segment->last_mark >= 0)
-			segment->last_mark = place_at(volume, segment->last_mark);
+			segment->last_mark = position_at(input, segment->last_mark);
 		span_widen(&search->span, segment->span);
 	}
 }
 
-void search_open(struct search *search, struct volumes *volumes)
+void search_open(struct search *search, struct inputs *inputs)
 {
 	*search = (struct search){ .span = NO_SPAN };
-	drop_copies(volumes);
-	copies_assign(volumes);
-	for (size_t i = 0; i < volumes->count; i++)
-		join(search, &volumes->list[i].index, i);
+	drop_copies(inputs);
+	copies_assign(inputs);
+	for (size_t i = 0; i < inputs->count; i++)
+		join(search, &inputs->list[i].index, i);
 }
 
 void search_close(struct search *search)
@@ -238,11 +238,11 @@ void search_close(struct search *search)
 int64_t search_mark_before(const struct search *search, struct range range)
 {
 	const struct index *whole = &search->whole;
-	int64_t place = -1;
+	int64_t position = -1;
 
 	for (size_t i = 0; i < whole->count && whole->segments[i].offset < range.begin; i++)
-		place = MAX(place, whole->segments[i].last_mark);
-	return place;
+		position = MAX(position, whole->segments[i].last_mark);
+	return position;
 }
 
 /* The time up to the next segment counts too, since damage in this segment may have lost it. */
@@ -256,7 +256,7 @@ static bool may_hold(const struct index *whole, size_t i, struct span wanted)
 }
 
 /* The segments on either side hold the marks, summaries and damage at the window's edges. */
-struct range search_range(const struct search *search, const struct volumes *volumes,
+struct range search_range(const struct search *search, const struct inputs *inputs,
 			  struct span wanted)
 {
 	const struct index *whole = &search->whole;
@@ -270,7 +270,7 @@ struct range search_range(const struct search *search, const struct volumes *vol
 		return (struct range){ 0 };
 	return (struct range){ first > 1 ? whole->segments[first - 1].offset : 0,
 			       end + 1 < whole->count ? whole->segments[end + 1].offset :
-							volumes_end(volumes) };
+							inputs_end(inputs) };
 }
 
 /*
@@ -279,27 +279,26 @@ struct range search_range(const struct search *search, const struct volumes *vol
  */
 #define LEAST_BYTES (32 << 20)
 
-bool blocks_are_worthwhile(const struct volumes *volumes, struct range range)
+bool blocks_are_worthwhile(const struct inputs *inputs, struct range range)
 {
-	return volumes->are_files &&
-	       volumes_distance(volumes, range.begin, range.end) >= LEAST_BYTES;
+	return inputs->are_files && inputs_distance(inputs, range.begin, range.end) >= LEAST_BYTES;
 }
 
-void block_reader_open(struct block_reader *reader, struct tape *tape, struct range range,
+void block_reader_open(struct block_reader *reader, struct cursor *cursor, struct range range,
 		       struct span window, struct block_use use)
 {
-	use.is_allowed &= blocks_are_worthwhile(tape->volumes, range);
-	*reader = (struct block_reader){ tape, range, window, use, .last_place = range.begin };
+	use.is_allowed &= blocks_are_worthwhile(cursor->inputs, range);
+	*reader = (struct block_reader){ cursor, range, window, use, .last_position = range.begin };
 }
 
-static const struct volume *current_volume(const struct block_reader *reader)
+static const struct input *current_input(const struct block_reader *reader)
 {
-	return &reader->tape->volumes->list[reader->volume];
+	return &reader->cursor->inputs->list[reader->input];
 }
 
 static const struct stored_block *next_block(const struct block_reader *reader)
 {
-	const struct index *index = &current_volume(reader)->index;
+	const struct index *index = &current_input(reader)->index;
 
 	return reader->use.is_allowed && reader->next < index->block_count ?
 		       &index->blocks[reader->next] :
@@ -316,77 +315,77 @@ static bool fits(const struct block_reader *reader, const struct stored_block *b
 				      interval_number(block->ends.last_us, length_us));
 }
 
-/* Puts the next block in the place of the tape's record, if it can be used. */
+/* Puts the next block in the place of the cursor's record, if it can be used. */
 static bool give_block(struct block_reader *reader)
 {
 	const struct stored_block *block = next_block(reader);
-	const struct volume *volume = current_volume(reader);
-	struct record *record = &reader->tape->reader.record, unpacked;
+	const struct input *input = current_input(reader);
+	struct record *record = &reader->cursor->reader.record, unpacked;
 
-	if (!fits(reader, block) || !block_unpack(&volume->index, block, reader->volume, &unpacked))
+	if (!fits(reader, block) || !block_unpack(&input->index, block, reader->input, &unpacked))
 		return false;
-	if (copies_repeated(volume, &unpacked) == REPEATS_PART) {
+	if (copies_repeated(input, &unpacked) == REPEATS_PART) {
 		record_free(&unpacked);
 		return false;
 	}
 	record_free(record);
 	*record = unpacked;
-	reader->last_place = place_at(reader->volume, block->end - 1);
+	reader->last_position = position_at(reader->input, block->end - 1);
 	reader->next++;
 	reader->is_ahead = true;
 	return true;
 }
 
 /*
- * Moves the tape past the blocks that were returned. Returns false if nothing is left to read.
+ * Moves the cursor past the blocks that were returned. Returns false if nothing is left to read.
  *
  * A seek in gzip data unpacks everything before the target. We cannot skip that work if any lines
  * of the file were returned, since only the checksum at its end shows that they were right.
  */
 static bool catch_up(struct block_reader *reader)
 {
-	const struct volume *volume = current_volume(reader);
-	const struct stored_block *given = &volume->index.blocks[reader->next - 1];
-	struct tape *tape = reader->tape;
-	bool skips_the_rest = volume->is_packed && !reader->has_given_lines &&
-			      !next_block(reader) && volume->index.header.ends_with_block;
+	const struct input *input = current_input(reader);
+	const struct stored_block *given = &input->index.blocks[reader->next - 1];
+	struct cursor *cursor = reader->cursor;
+	bool skips_the_rest = input->is_packed && !reader->has_given_lines && !next_block(reader) &&
+			      input->index.header.ends_with_block;
 
-	if (skips_the_rest && reader->volume + 1 == tape->volumes->count)
+	if (skips_the_rest && reader->input + 1 == cursor->inputs->count)
 		return false;
 	reader->is_ahead = false;
 	if (skips_the_rest)
-		tape_go_to(tape, place_at(reader->volume + 1, 0), 1);
-	else if (tape->reader.offset < given->end)
-		tape_go_to(tape, place_at(reader->volume, given->end), given->last_line);
+		cursor_go_to(cursor, position_at(reader->input + 1, 0), 1);
+	else if (cursor->reader.offset < given->end)
+		cursor_go_to(cursor, position_at(reader->input, given->end), given->last_line);
 	return true;
 }
 
-/* Gives the tape's next record, or the block that begins with it. */
+/* Gives the cursor's next record, or the block that begins with it. */
 static enum reader_step read_on(struct block_reader *reader, struct diag *diag)
 {
-	struct tape *tape = reader->tape;
-	enum reader_step step = tape_next(tape, diag);
+	struct cursor *cursor = reader->cursor;
+	enum reader_step step = cursor_next(cursor, diag);
 
-	if (step != READER_RECORD || tape->reader.record.place >= reader->range.end)
+	if (step != READER_RECORD || cursor->reader.record.position >= reader->range.end)
 		return step;
-	if (reader->volume != tape->index) {
-		reader->volume = tape->index;
+	if (reader->input != cursor->index) {
+		reader->input = cursor->index;
 		reader->next = 0;
 		reader->has_given_lines = false;
 	}
-	while (next_block(reader) && next_block(reader)->first < tape->reader.record_offset)
+	while (next_block(reader) && next_block(reader)->first < cursor->reader.record_offset)
 		reader->next++;
-	if (next_block(reader) && next_block(reader)->first == tape->reader.record_offset &&
+	if (next_block(reader) && next_block(reader)->first == cursor->reader.record_offset &&
 	    give_block(reader))
 		return READER_RECORD;
 	reader->has_given_lines = true;
-	reader->last_place = tape->reader.record.place;
+	reader->last_position = cursor->reader.record.position;
 	return READER_RECORD;
 }
 
 enum reader_step block_reader_next(struct block_reader *reader, struct diag *diag)
 {
-	const struct record *record = &reader->tape->reader.record;
+	const struct record *record = &reader->cursor->reader.record;
 	enum reader_step step;
 
 	if (reader->is_ahead && next_block(reader) && next_block(reader)->follows &&
@@ -394,16 +393,16 @@ enum reader_step block_reader_next(struct block_reader *reader, struct diag *dia
 		step = READER_RECORD;
 	else
 		step = reader->is_ahead && !catch_up(reader) ? READER_ENDED : read_on(reader, diag);
-	if (step == READER_RECORD && record->place < reader->range.end &&
-	    copies_repeated(current_volume(reader), record) == REPEATS_ALL)
+	if (step == READER_RECORD && record->position < reader->range.end &&
+	    copies_repeated(current_input(reader), record) == REPEATS_ALL)
 		return READER_NEEDS_INPUT;
 	return step;
 }
 
 double block_reader_progress(const struct block_reader *reader)
 {
-	const struct volumes *volumes = reader->tape->volumes;
+	const struct inputs *inputs = reader->cursor->inputs;
 
-	return (double)volumes_distance(volumes, reader->range.begin, reader->last_place) /
-	       (double)(volumes_distance(volumes, reader->range.begin, reader->range.end) + 1);
+	return (double)inputs_distance(inputs, reader->range.begin, reader->last_position) /
+	       (double)(inputs_distance(inputs, reader->range.begin, reader->range.end) + 1);
 }

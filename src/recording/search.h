@@ -10,36 +10,36 @@
  */
 
 /* Whether file `which` has only samples that the other files also have, in as much detail. */
-bool volume_is_copy(const struct volumes *volumes, size_t which);
+bool input_is_copy(const struct inputs *inputs, size_t which);
 
 /* Finds times in the files of a replay, using their indexes. */
 
 struct search {
-	struct index whole; /* the segments of all files; their offsets are places */
+	struct index whole; /* the segments of all files; their offsets are positions */
 	struct span span;   /* NO_SPAN if there is no sample */
 };
 
-/* The records from the place `begin` up to, but not including, the place `end`. */
+/* The records from the position `begin` up to, but not including, the position `end`. */
 struct range {
 	int64_t begin, end;
 };
 
 /*
  * The files must have their indexes. This drops the files of a directory that are copies of others,
- * so no tape may be open.
+ * so no cursor may be open.
  */
-void search_open(struct search *search, struct volumes *volumes);
+void search_open(struct search *search, struct inputs *inputs);
 void search_close(struct search *search);
 
-/* The place of the last mark in the segments before the range, or -1. */
+/* The position of the last mark in the segments before the range, or -1. */
 int64_t search_mark_before(const struct search *search, struct range range);
 
 /* Returns a range that holds every record of the span, and some on either side. */
-struct range search_range(const struct search *search, const struct volumes *volumes,
+struct range search_range(const struct search *search, const struct inputs *inputs,
 			  struct span wanted);
 
 /*
- * Reads a tape for consumers that only add samples up. A block of a file's index that lies within
+ * Reads a cursor for consumers that only add samples up. A block of a file's index that lies within
  * the window is returned as one merged sample, and everything else is read from the file.
  */
 
@@ -51,28 +51,28 @@ struct block_use {
 };
 
 struct block_reader {
-	struct tape *tape;
+	struct cursor *cursor;
 	struct range range;
 	struct span window;
 	struct block_use use;
-	int64_t last_place; /* a place within the last record returned so far */
+	int64_t last_position; /* a position within the last record returned so far */
 
-	/* The members below describe the current volume. */
-	size_t volume;
+	/* The members below describe the current input. */
+	size_t input;
 	size_t next;   /* the first block that has not been passed */
-	bool is_ahead; /* blocks were returned that the tape has not yet passed */
+	bool is_ahead; /* blocks were returned that the cursor has not yet passed */
 	bool has_given_lines;
 };
 
 /* Whether the range is long enough for blocks to be used in it. */
-bool blocks_are_worthwhile(const struct volumes *volumes, struct range range);
+bool blocks_are_worthwhile(const struct inputs *inputs, struct range range);
 
-/* The tape must be at the start of the range. Files without an index are simply read. */
-void block_reader_open(struct block_reader *reader, struct tape *tape, struct range range,
+/* The cursor must be at the start of the range. Files without an index are simply read. */
+void block_reader_open(struct block_reader *reader, struct cursor *cursor, struct range range,
 		       struct span window, struct block_use use);
 
 /*
- * Like tape_next(). It also returns READER_NEEDS_INPUT in place of a record that another file
+ * Like cursor_next(). It also returns READER_NEEDS_INPUT in place of a record that another file
  * supplies.
  */
 enum reader_step block_reader_next(struct block_reader *reader, struct diag *diag);

@@ -210,10 +210,10 @@ enum { PASSED_AT_ONCE = 64, DAMAGES_NAMED = 10 };
 
 static void admit(struct excerpt *excerpt)
 {
-	const struct record *record = &excerpt->tape.reader.record;
+	const struct record *record = &excerpt->cursor.reader.record;
 
 	excerpt->holds_record = window_admits(&excerpt->window, record);
-	excerpt->volumes.list[excerpt->tape.index].is_played |= excerpt->holds_record;
+	excerpt->inputs.list[excerpt->cursor.index].is_played |= excerpt->holds_record;
 	excerpt->has_samples |=
 		excerpt->holds_record && record_is(record, OF_INTERVALS | OF_SERIES);
 }
@@ -236,11 +236,11 @@ static void report_damage(struct excerpt *excerpt, const char *damage)
 static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
 {
 	const struct span *wanted = &excerpt->window.span;
-	const struct name_list *cuts = &excerpt->tape.cuts;
+	const struct name_list *cuts = &excerpt->cursor.cuts;
 
 	if (MAX(excerpt->last_us, until_us) > wanted->first_us &&
 	    MIN(excerpt->last_us, until_us) < wanted->last_us) {
-		report_damage(excerpt, excerpt->tape.damage);
+		report_damage(excerpt, excerpt->cursor.damage);
 		if (cuts->count > excerpt->cuts_weighed)
 			text_replace(
 				&excerpt->cut,
@@ -249,7 +249,7 @@ static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
 					  cuts->names[cuts->count - 1]));
 	}
 	excerpt->cuts_weighed = cuts->count;
-	tape_take_damage(&excerpt->tape);
+	cursor_take_damage(&excerpt->cursor);
 }
 
 /*
@@ -258,14 +258,14 @@ static void weigh_damage(struct excerpt *excerpt, int64_t until_us)
  */
 static void weigh_checksums(struct excerpt *excerpt)
 {
-	for (size_t i = 0; i < excerpt->volumes.count; i++)
-		if (excerpt->volumes.list[i].is_played)
-			report_damage(excerpt, excerpt->volumes.list[i].gzip_damage);
+	for (size_t i = 0; i < excerpt->inputs.count; i++)
+		if (excerpt->inputs.list[i].is_played)
+			report_damage(excerpt, excerpt->inputs.list[i].gzip_damage);
 }
 
 static void note_progress(struct excerpt *excerpt, enum reader_step step)
 {
-	const struct record *record = &excerpt->tape.reader.record;
+	const struct record *record = &excerpt->cursor.reader.record;
 
 	if (step == READER_ENDED)
 		weigh_damage(excerpt, INT64_MAX);
@@ -281,14 +281,14 @@ static void note_progress(struct excerpt *excerpt, enum reader_step step)
 static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
 {
 	for (int passed = 0; !excerpt->holds_record; passed++) {
-		enum reader_step step = passed >= PASSED_AT_ONCE && excerpt->tape.reader.is_file ?
+		enum reader_step step = passed >= PASSED_AT_ONCE && excerpt->cursor.reader.is_file ?
 						READER_NEEDS_INPUT :
 						block_reader_next(&excerpt->blocks, diag);
 
 		note_progress(excerpt, step);
 		if (step != READER_RECORD)
 			return step;
-		if (excerpt->tape.reader.record.place >= excerpt->range.end)
+		if (excerpt->cursor.reader.record.position >= excerpt->range.end)
 			return READER_ENDED;
 		admit(excerpt);
 	}
@@ -297,7 +297,7 @@ static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
 
 enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, struct diag *diag)
 {
-	struct record *held = &excerpt->tape.reader.record;
+	struct record *held = &excerpt->cursor.reader.record;
 	enum reader_step step = advance(excerpt, diag);
 
 	if (step == READER_ENDED)
@@ -307,97 +307,97 @@ enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, s
 	*record = held->type == RECORD_SAMPLE ? window_missed_mark(&excerpt->window, held) : NULL;
 	excerpt->holds_record = *record;
 	if (*record)
-		(*record)->place = held->place - 1;
+		(*record)->position = held->position - 1;
 	else
 		*record = held;
 	return READER_RECORD;
 }
 
-void excerpt_seek(struct excerpt *excerpt, int64_t place)
+void excerpt_seek(struct excerpt *excerpt, int64_t position)
 {
-	tape_seek(&excerpt->tape, MAX(place, excerpt->range.begin));
+	cursor_seek(&excerpt->cursor, MAX(position, excerpt->range.begin));
 	record_free(&excerpt->window.mark);
 	excerpt->window.has_jumped = true;
 	excerpt->last_us = 0;
 	excerpt->holds_record = false;
 }
 
-int64_t excerpt_place(const struct excerpt *excerpt)
+int64_t excerpt_position(const struct excerpt *excerpt)
 {
-	return excerpt->holds_record ? excerpt->tape.reader.record.place :
-				       tape_place(&excerpt->tape);
+	return excerpt->holds_record ? excerpt->cursor.reader.record.position :
+				       cursor_position(&excerpt->cursor);
 }
 
 const char *excerpt_loss(const struct excerpt *excerpt)
 {
-	return text_or(excerpt->cut, excerpt->volumes.left_out);
+	return text_or(excerpt->cut, excerpt->inputs.left_out);
 }
 
 int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
 {
 	struct span span = excerpt->span.last_us >= 0 ? excerpt->span : excerpt->window.seen;
 
-	for (size_t i = 0; i < excerpt->tape.cuts.count; i++)
-		report_warning(excerpt->tape.cuts.names[i]);
+	for (size_t i = 0; i < excerpt->cursor.cuts.count; i++)
+		report_warning(excerpt->cursor.cuts.names[i]);
 	if (excerpt->has_samples || is_early)
 		return 0;
 	if (span.last_us >= 0)
-		return window_refuse(&excerpt->window, span, excerpt->volumes.title, diag);
+		return window_refuse(&excerpt->window, span, excerpt->inputs.title, diag);
 	return FAIL(diag, PROBLEM_FAILURE,
 		    "%s holds no samples. imctop --record FILE makes a recording",
-		    excerpt->volumes.title);
+		    excerpt->inputs.title);
 }
 
 /* Files that may overlap are indexed even without a window, to leave out the copies among them. */
 static int find_in_files(struct excerpt *excerpt, const struct window_request *request,
-			 bool may_use_blocks, int64_t *mark_place, struct diag *diag)
+			 bool may_use_blocks, int64_t *mark_position, struct diag *diag)
 {
-	struct volumes *volumes = &excerpt->volumes;
-	bool searches = volumes->are_files &&
-			(window_is_asked_for(request) || volumes_may_overlap(volumes));
+	struct inputs *inputs = &excerpt->inputs;
+	bool searches =
+		inputs->are_files && (window_is_asked_for(request) || inputs_may_overlap(inputs));
 	struct search search;
 	int result = 0;
 
-	excerpt->range.end = volumes_end(volumes);
-	if ((searches || (may_use_blocks && blocks_are_worthwhile(volumes, excerpt->range))) &&
-	    indexer_run(volumes, diag))
+	excerpt->range.end = inputs_end(inputs);
+	if ((searches || (may_use_blocks && blocks_are_worthwhile(inputs, excerpt->range))) &&
+	    indexer_run(inputs, diag))
 		return -1;
 	if (!searches)
 		return 0;
-	search_open(&search, volumes);
+	search_open(&search, inputs);
 	excerpt->span = search.span;
-	excerpt->range.end = volumes_end(volumes);
+	excerpt->range.end = inputs_end(inputs);
 	/* Without any sample, reading from the start finds what is wrong. */
 	if (window_is_asked_for(request) && search.span.last_us >= 0) {
-		result = window_set(&excerpt->window, request, search.span, volumes->title, diag);
-		excerpt->range = search_range(&search, volumes, excerpt->window.span);
-		*mark_place = search_mark_before(&search, excerpt->range);
+		result = window_set(&excerpt->window, request, search.span, inputs->title, diag);
+		excerpt->range = search_range(&search, inputs, excerpt->window.span);
+		*mark_position = search_mark_before(&search, excerpt->range);
 		/* The replay reads the window's other files to their ends. */
-		tape_verify_checksum(&volumes->list[place_volume(excerpt->range.end)]);
+		cursor_verify_checksum(&inputs->list[position_input(excerpt->range.end)]);
 	}
 	search_close(&search);
 	return result;
 }
 
 /* Samples need not name their phase, so the window must see the mark that began it. */
-static void recall_mark(struct excerpt *excerpt, int64_t place)
+static void recall_mark(struct excerpt *excerpt, int64_t position)
 {
-	const struct record *record = &excerpt->tape.reader.record;
+	const struct record *record = &excerpt->cursor.reader.record;
 	struct diag ignored;
 
-	tape_seek(&excerpt->tape, place);
-	if (tape_read(&excerpt->tape, &ignored) == READER_RECORD && record->type == RECORD_MARK)
+	cursor_seek(&excerpt->cursor, position);
+	if (cursor_read(&excerpt->cursor, &ignored) == READER_RECORD && record->type == RECORD_MARK)
 		window_admits(&excerpt->window, record);
 }
 
 static int find_in_pipe(struct excerpt *excerpt, const struct window_request *request,
 			struct diag *diag)
 {
-	const struct record *first = &excerpt->tape.reader.record;
+	const struct record *first = &excerpt->cursor.reader.record;
 	enum reader_step step;
 
 	do
-		step = tape_read(&excerpt->tape, diag);
+		step = cursor_read(&excerpt->cursor, diag);
 	while (step == READER_RECORD && first->type == RECORD_UNKNOWN);
 	if (step != READER_RECORD)
 		return step == READER_FAILED ? -1 : 0;
@@ -405,7 +405,7 @@ static int find_in_pipe(struct excerpt *excerpt, const struct window_request *re
 		       (struct span){ record_is(first, OF_INTERVALS) ? record_start_us(first) :
 								       first->time_us,
 				      -1 },
-		       excerpt->volumes.title, diag))
+		       excerpt->inputs.title, diag))
 		return -1;
 	admit(excerpt);
 	return 0;
@@ -414,27 +414,27 @@ static int find_in_pipe(struct excerpt *excerpt, const struct window_request *re
 int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
 		 const struct window_request *window, struct block_use use, struct diag *diag)
 {
-	int64_t mark_place = -1;
+	int64_t mark_position = -1;
 	enum reader_step step;
 
 	*excerpt = (struct excerpt){ .span.last_us = -1 };
 	window_init(&excerpt->window);
-	if (volumes_open(&excerpt->volumes, paths, count, diag) ||
-	    find_in_files(excerpt, window, use.is_allowed, &mark_place, diag))
+	if (inputs_open(&excerpt->inputs, paths, count, diag) ||
+	    find_in_files(excerpt, window, use.is_allowed, &mark_position, diag))
 		return -1;
-	tape_open(&excerpt->tape, &excerpt->volumes);
-	if (mark_place >= 0)
-		recall_mark(excerpt, mark_place);
+	cursor_open(&excerpt->cursor, &excerpt->inputs);
+	if (mark_position >= 0)
+		recall_mark(excerpt, mark_position);
 	if (excerpt->range.begin > 0)
-		tape_seek(&excerpt->tape, excerpt->range.begin);
-	if (!excerpt->volumes.are_files && window_is_asked_for(window) &&
+		cursor_seek(&excerpt->cursor, excerpt->range.begin);
+	if (!excerpt->inputs.are_files && window_is_asked_for(window) &&
 	    find_in_pipe(excerpt, window, diag))
 		return -1;
-	block_reader_open(&excerpt->blocks, &excerpt->tape, excerpt->range, excerpt->window.span,
+	block_reader_open(&excerpt->blocks, &excerpt->cursor, excerpt->range, excerpt->window.span,
 			  use);
 	while ((step = advance(excerpt, diag)) == READER_NEEDS_INPUT) {
 		text_release_temporaries();
-		if (!excerpt->tape.reader.is_file && reader_await(&excerpt->tape.reader, diag))
+		if (!excerpt->cursor.reader.is_file && reader_await(&excerpt->cursor.reader, diag))
 			return -1;
 	}
 	if (step == READER_ENDED)
@@ -447,6 +447,6 @@ void excerpt_close(struct excerpt *excerpt)
 	window_free(&excerpt->window);
 	name_list_free(&excerpt->damages);
 	free(excerpt->cut);
-	tape_close(&excerpt->tape);
-	volumes_close(&excerpt->volumes);
+	cursor_close(&excerpt->cursor);
+	inputs_close(&excerpt->inputs);
 }

@@ -39,17 +39,17 @@ bool window_holds(const struct window *window, const struct record *record);
 /* Reads the records that lie in a window, from one or more files. */
 
 struct excerpt {
-	struct volumes volumes;
-	struct tape tape;
-	struct block_reader blocks; /* over that tape */
+	struct inputs inputs;
+	struct cursor cursor;
+	struct block_reader blocks; /* over that cursor */
 	struct range range;
 	struct window window;
 	struct span span;  /* of the whole recording, if it was searched */
-	bool holds_record; /* the tape's record is in the window, and has not been returned yet */
+	bool holds_record; /* the cursor's record is in the window, and has not been returned yet */
 	bool has_samples;
 	int64_t last_us;	  /* the end of the latest sample that was read, or 0 */
 	struct name_list damages; /* damage that lost records in the window; already reported */
-	size_t cuts_weighed;	  /* how many of the tape's `cuts` have been checked */
+	size_t cuts_weighed;	  /* how many of the cursor's `cuts` have been checked */
 	char *cut;		  /* says which file was cut short inside the window, or is NULL */
 };
 
@@ -58,14 +58,14 @@ int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count
 		 const struct window_request *window, struct block_use use, struct diag *diag);
 void excerpt_close(struct excerpt *excerpt);
 
-/* Like tape_next(). The record is valid until the next call. */
+/* Like cursor_next(). The record is valid until the next call. */
 enum reader_step excerpt_next(struct excerpt *excerpt, struct record **record, struct diag *diag);
 
 /* Only if blocks are not allowed. */
-void excerpt_seek(struct excerpt *excerpt, int64_t place);
+void excerpt_seek(struct excerpt *excerpt, int64_t position);
 
 /* Where the next record begins, or a little before that. */
-int64_t excerpt_place(const struct excerpt *excerpt);
+int64_t excerpt_position(const struct excerpt *excerpt);
 
 /* Why the window lacks records although none was damaged, with the remedy; or NULL. */
 const char *excerpt_loss(const struct excerpt *excerpt);

@@ -101,14 +101,14 @@ static void say_origin(struct page *page, const struct record *record)
 	const char *command = shortened(
 		page->canvas || words->count == 0 ? name_list_join(words, " ") : words->names[0],
 		COMMAND_COLUMNS);
-	const struct series_place *place = &record->series;
+	const struct series_position *position = &record->series;
 
 	say_when(page, record);
 	if (record_ends_command(record))
 		page_say(page, TEXT_NOTE, "While %s ran%s (exit status %" PRId64 ")", command,
-			 place->value ?
-				 formatted(" with %s", series_setting(place->name, place->value)) :
-				 "",
+			 position->value ? formatted(" with %s", series_setting(position->name,
+										position->value)) :
+					   "",
 			 record->summary.exit_status);
 	else if (*command && page->canvas)
 		page_say(page, TEXT_NOTE, "The last run was: %s", command);

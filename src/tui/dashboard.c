@@ -25,7 +25,7 @@ enum { UNFOLDED_FOR_SAMPLES = 30 };
 
 static struct contents contents_of(struct view *view, struct area whole)
 {
-	const struct moment *moment = view_moment(view);
+	const struct snapshot *snapshot = view_snapshot(view);
 	struct contents contents = { .socket_rows = 1,
 				     .wants_channels = view->fold_is_chosen && !view->folded,
 				     .list = view_shown_list(view),
@@ -34,16 +34,16 @@ static struct contents contents_of(struct view *view, struct area whole)
 
 	contents.warning_lines = (int)warnings.count;
 	name_list_free(&warnings);
-	if (!moment)
+	if (!snapshot)
 		return contents;
-	contents.gauges = has_gauges(&moment->sample);
-	contents.probe = !isnan(moment->sample.rows[MACHINE].gauges[GAUGE_PROBE_LATENCY]);
-	contents.probe_only = record_is_probe_only(&moment->sample);
-	FOR_EACH_ROW(socket, &moment->sample, SCOPE_SOCKET) {
+	contents.gauges = has_gauges(&snapshot->sample);
+	contents.probe = !isnan(snapshot->sample.rows[MACHINE].gauges[GAUGE_PROBE_LATENCY]);
+	contents.probe_only = record_is_probe_only(&snapshot->sample);
+	FOR_EACH_ROW(socket, &snapshot->sample, SCOPE_SOCKET) {
 		contents.sockets++;
 		contents.socket_rows =
 			MAX(contents.socket_rows,
-			    socket_block_rows(&moment->sample, socket, view->folded));
+			    socket_block_rows(&snapshot->sample, socket, view->folded));
 	}
 	return contents;
 }
@@ -169,7 +169,7 @@ static void draw_frame(struct view *view)
 		draw_keys(view, layout.areas[PANEL_KEYS]);
 		if (view->helping)
 			draw_help(view, body);
-		else if (view_moment(view))
+		else if (view_snapshot(view))
 			draw_panels(view, &layout, contents);
 		else
 			draw_centred(body, body.height / 2,
@@ -203,7 +203,7 @@ struct dashboard {
 /* Returns NULL before the first sample. */
 static const struct record *newest_sample(const struct view *view)
 {
-	const struct moment *newest =
+	const struct snapshot *newest =
 		history_at(view->unseen.count ? &view->unseen : &view->history, 0);
 
 	return newest ? &newest->sample : NULL;
@@ -227,7 +227,7 @@ static void add_gap(struct view *view, struct history *history, const struct rec
 	gap.attribution = (struct attribution){ 0 };
 	gap.time_us = record_start_us(next);
 	gap.interval_seconds = fmax((double)(gap.time_us - last->time_us) / 1e6, 0);
-	history_push(history, moment_new(&gap, view->running));
+	history_push(history, snapshot_new(&gap, view->running));
 	record_free(&gap);
 }
 
@@ -238,25 +238,25 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	/* A paused file stands still, so what comes from one was asked for. */
 	bool held = view->paused && !is_file && view->history.count > 0;
 	struct history *history = held ? &view->unseen : &view->history;
-	struct moment *moment;
+	struct snapshot *snapshot;
 	struct advice advice;
 
 	if (newest_sample(view) && continuity_of(newest_sample(view), sample) == STARTS_ANEW)
 		view->running = row_totals_start();
 	add_gap(view, history, sample);
 	row_totals_add(&view->running, sample, sample->rows);
-	moment = moment_new(sample, view->running);
-	moment->thresholds = view->thresholds;
-	moment->follows_mark = dashboard->mark;
+	snapshot = snapshot_new(sample, view->running);
+	snapshot->thresholds = view->thresholds;
+	snapshot->follows_mark = dashboard->mark;
 	if (dashboard->mark)
-		moment->sample.mark = record_keep(&moment->sample, dashboard->mark);
+		snapshot->sample.mark = record_keep(&snapshot->sample, dashboard->mark);
 	text_replace(&dashboard->mark, NULL);
 	advice = advise(sample, view->thresholds);
 	view->thresholds = advice.passed;
-	moment->has_uneven_channels = advice.has_uneven_channels;
+	snapshot->has_uneven_channels = advice.has_uneven_channels;
 	if (!is_file)
-		archive_offer(&view->archive, moment, view->own_timeline.slice_us);
-	history_push(history, moment);
+		archive_offer(&view->archive, snapshot, view->own_timeline.slice_us);
+	history_push(history, snapshot);
 	dashboard->is_stale |= !held;
 }
 
@@ -272,7 +272,7 @@ static void take(struct consumer *consumer, const struct record *record)
 	if (record->type == RECORD_MARK || record->type == RECORD_JUMP)
 		text_replace(&dashboard->mark, record->mark);
 	if (record->type == RECORD_JUMP) {
-		view_recall(view, view_moment(view));
+		view_recall(view, view_snapshot(view));
 		history_clear(&view->history);
 		view->age = 0;
 		view->running = row_totals_start();

@@ -13,30 +13,30 @@
 
 enum { AXIS_COLUMNS = 7 };
 
-/* A graph has a place for each sample or stretch of time. Places are counted from the right. */
+/* A graph has a slot for each sample or stretch of time. Slots are counted from the right. */
 struct graph {
 	struct area area;
 	size_t newest; /* the age of the sample at the right edge, unless zoomed out */
-	int count;     /* the number of places */
-	int step;      /* the width of a place, in columns */
-	int cursor;    /* the place of the cursor */
+	int count;     /* the number of slots */
+	int step;      /* the width of a slot, in columns */
+	int cursor;    /* the slot of the cursor */
 	double top;    /* the value at the top, in bytes per second or in seconds */
 	double unit;   /* what 1 on the axis stands for */
 };
 
-static inline struct pen pen_for(const struct graph *graph, int place, int row)
+static inline struct pen pen_for(const struct graph *graph, int slot, int row)
 {
 	struct pen pen = pen_at(graph->area, row);
 
-	pen.x = pen.end - (place + 1) * graph->step;
+	pen.x = pen.end - (slot + 1) * graph->step;
 	return pen;
 }
 
-/* Returns NULL if the history has no sample for that place. */
-static inline const struct moment *moment_at(const struct view *view, const struct graph *graph,
-					     int place)
+/* Returns NULL if the history has no sample for that slot. */
+static inline const struct snapshot *snapshot_at(const struct view *view, const struct graph *graph,
+						 int slot)
 {
-	return history_at(&view->history, graph->newest + (size_t)place);
+	return history_at(&view->history, graph->newest + (size_t)slot);
 }
 
 enum { TICK_EVERY = 20, CLOCK_TICK_EVERY = 13 };
@@ -109,13 +109,13 @@ static void draw_times_ago(const struct view *view, const struct graph *graph)
 
 	for (size_t age = 0; age < graph->newest; age++)
 		ago += history_at(&view->history, age)->sample.interval_seconds;
-	for (int place = 0; place < graph->count; place++) {
-		const struct moment *moment = moment_at(view, graph, place);
+	for (int slot = 0; slot < graph->count; slot++) {
+		const struct snapshot *snapshot = snapshot_at(view, graph, slot);
 		/* Before the first sample, the axis goes on at the present pace. */
-		double length = moment ? moment->sample.interval_seconds : usual,
+		double length = snapshot ? snapshot->sample.interval_seconds : usual,
 		       tick = round(ago / step) * step;
 
-		pen = pen_for(graph, place, graph->area.height);
+		pen = pen_for(graph, slot, graph->area.height);
 		pen.end = pen.x + graph->step;
 		pen.x = graph->area.x;
 		if (pen.end <= free_to && tick >= ago - fmin(last_length, step) / 2 &&
@@ -180,7 +180,7 @@ enum { EIGHTHS = 8, WIDE_SAMPLES_FROM = 130, LONGEST_MARK = 24 };
 /* Room on the probe's graphs, so that the scale holds through an ordinary slowdown. */
 #define HEADROOM_OVER_QUIET 1.2
 
-/* What one place shows: a sample, or all those of a stretch of time. */
+/* What one slot shows: a sample, or all those of a stretch of time. */
 struct graph_column {
 	struct flow flow;
 	double max; /* NAN if it should set no scale */
@@ -190,35 +190,36 @@ struct graph_column {
 };
 
 /* `chart` is NULL for the traffic. */
-static struct graph_column column_of_sample(const struct view *view, const struct moment *moment,
+static struct graph_column column_of_sample(const struct view *view,
+					    const struct snapshot *snapshot,
 					    const struct probe_chart *chart)
 {
-	const struct row *row = moment ? view_focus(view, &moment->sample) : NULL;
+	const struct row *row = snapshot ? view_focus(view, &snapshot->sample) : NULL;
 	struct graph_column column = { unknown_flow, .max = NAN };
 
 	if (!row)
 		return column;
-	column.mark = moment->follows_mark ? moment->sample.mark : NULL;
+	column.mark = snapshot->follows_mark ? snapshot->sample.mark : NULL;
 	if (chart) {
 		column.flow.rate[TOTAL] = row->gauges[chart->gauge];
 		column.max = probe_chart_highest(chart, row);
 		return column;
 	}
 	return (struct graph_column){ row->flow,
-				      moment->running.last_was_brief ?
+				      snapshot->running.last_was_brief ?
 					      NAN :
 					      fmax(row->flow.rate[TOTAL], row->max_rate),
 				      row->near_limit_seconds > 0, .mark = column.mark };
 }
 
-static struct graph_column column_of_time(const struct view *view, int place,
+static struct graph_column column_of_time(const struct view *view, int slot,
 					  const struct probe_chart *chart)
 {
 	const struct timeline *timeline = view_timeline(view);
-	const struct track *track = timeline_track(timeline, &view_moment(view)->sample,
-						   view_focus(view, &view_moment(view)->sample),
+	const struct track *track = timeline_track(timeline, &view_snapshot(view)->sample,
+						   view_focus(view, &view_snapshot(view)->sample),
 						   chart ? chart->kind : TRACK_TRAFFIC);
-	int64_t end_us = view->zoom.right_us - place * view->zoom.column_us;
+	int64_t end_us = view->zoom.right_us - slot * view->zoom.column_us;
 	struct span span = { end_us - view->zoom.column_us, end_us };
 	struct slice sum = timeline_sum(timeline, track, span);
 	struct graph_column column = { slice_flow(&sum),
@@ -240,21 +241,21 @@ static struct graph_column column_of_time(const struct view *view, int place,
 static bool choose_scale(const struct view *view, struct graph *graph,
 			 const struct graph_column *columns)
 {
-	double peak = view_focus(view, &view_moment(view)->sample)->limit.peak, highest = 0;
+	double peak = view_focus(view, &view_snapshot(view)->sample)->limit.peak, highest = 0;
 	bool shows_peak;
 
-	for (int place = 0; place < graph->count; place++)
-		highest = fmax(highest, columns[place].max);
+	for (int slot = 0; slot < graph->count; slot++)
+		highest = fmax(highest, columns[slot].max);
 	shows_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
 	graph->unit = unit_bytes(view_unit(view));
 	graph->top = shows_peak ? peak : round_scale(highest, graph->unit);
 	return shows_peak;
 }
 
-/* So many cells of a place, upwards from `row`, which is counted from the foot of the graph. */
-static struct area cells_of(const struct graph *graph, int place, int row, int rows)
+/* So many cells of a slot, upwards from `row`, which is counted from the foot of the graph. */
+static struct area cells_of(const struct graph *graph, int slot, int row, int rows)
 {
-	struct pen top = pen_for(graph, place, graph->area.height - row - rows);
+	struct pen top = pen_for(graph, slot, graph->area.height - row - rows);
 
 	return (struct area){ top.x, top.y, graph->step, rows };
 }
@@ -299,7 +300,7 @@ static int make_room_for_writes(int reads, int total)
 	return top_cell > 0 ? MIN(reads, top_cell) : reads;
 }
 
-static void draw_flow(const struct graph *graph, int place, const struct flow *flow)
+static void draw_flow(const struct graph *graph, int slot, const struct flow *flow)
 {
 	int height = graph->area.height * EIGHTHS, total, reads;
 
@@ -318,7 +319,7 @@ static void draw_flow(const struct graph *graph, int place, const struct flow *f
 	for (int row = 0, rows; row * EIGHTHS < total; row += rows) {
 		/* The whole cells of the reads look alike, and so do those of the writes. */
 		rows = MAX((row * EIGHTHS < reads ? reads : total) / EIGHTHS - row, 1);
-		draw_cells(cells_of(graph, place, row, rows), reads - row * EIGHTHS,
+		draw_cells(cells_of(graph, slot, row, rows), reads - row * EIGHTHS,
 			   total - row * EIGHTHS,
 			   isnan(flow->rate[READ]) ? STYLE_PLAIN : STYLE_READ);
 	}
@@ -330,38 +331,38 @@ static int rows_for(const struct graph *graph, double rate)
 }
 
 /* The mean is drawn over the maximum, which must stand clear of it to be worth a cell. */
-static void draw_column(const struct graph *graph, int place, const struct graph_column *column)
+static void draw_column(const struct graph *graph, int slot, const struct graph_column *column)
 {
 	double cell = graph->top / graph->area.height;
 
 	if (column->has_gap)
-		screen_fill(cells_of(graph, place, 0, graph->area.height), STYLE_FAINT,
+		screen_fill(cells_of(graph, slot, 0, graph->area.height), STYLE_FAINT,
 			    screen_glyphs()->gap);
 	if (column->max > column->flow.rate[TOTAL] + cell / 2 ||
 	    (column->max > 0 && isnan(column->flow.rate[TOTAL])))
-		screen_fill(cells_of(graph, place, 0, rows_for(graph, column->max)),
+		screen_fill(cells_of(graph, slot, 0, rows_for(graph, column->max)),
 			    column->is_near ? STYLE_URGENT : STYLE_PLAIN, screen_glyphs()->maximum);
-	draw_flow(graph, place, &column->flow);
+	draw_flow(graph, slot, &column->flow);
 }
 
 /* A name is written only over empty cells, so that it hides no spike. */
-static void draw_mark(const struct graph *graph, const struct graph_column *columns, int place)
+static void draw_mark(const struct graph *graph, const struct graph_column *columns, int slot)
 {
-	struct pen pen = pen_for(graph, place, 0), foot = pen_for(graph, place, graph->area.height);
+	struct pen pen = pen_for(graph, slot, 0), foot = pen_for(graph, slot, graph->area.height);
 	int room = 0;
 
-	while (room <= place && room < LONGEST_MARK && (room == 0 || !columns[place - room].mark) &&
-	       rows_for(graph, columns[place - room].max) < graph->area.height)
+	while (room <= slot && room < LONGEST_MARK && (room == 0 || !columns[slot - room].mark) &&
+	       rows_for(graph, columns[slot - room].max) < graph->area.height)
 		room++;
 	pen.end = pen.x + room * graph->step;
 	if (room > 0)
 		pen_write(&pen, STYLE_NOTABLE,
-			  formatted("%s%s", screen_glyphs()->mark, columns[place].mark));
+			  formatted("%s%s", screen_glyphs()->mark, columns[slot].mark));
 	else
 		pen_write(&foot, STYLE_NOTABLE, screen_glyphs()->mark);
 }
 
-static int cursor_place(const struct view *view, const struct graph *graph)
+static int cursor_position(const struct view *view, const struct graph *graph)
 {
 	if (view->zoom.column_us)
 		return (int)((view->zoom.right_us - zoom_cursor(view).last_us) /
@@ -421,12 +422,12 @@ static struct graph_column *lay_out_graph(const struct view *view, struct area a
 	graph->count = graph->area.width / graph->step;
 	graph->newest =
 		view->age >= (size_t)graph->count ? view->age - (size_t)graph->count + 1 : 0;
-	graph->cursor = cursor_place(view, graph);
+	graph->cursor = cursor_position(view, graph);
 	columns = memory_zeroed((size_t)graph->count, sizeof *columns);
-	for (int place = 0; place < graph->count; place++)
-		columns[place] =
-			is_zoomed ? column_of_time(view, place, chart) :
-				    column_of_sample(view, moment_at(view, graph, place), chart);
+	for (int slot = 0; slot < graph->count; slot++)
+		columns[slot] =
+			is_zoomed ? column_of_time(view, slot, chart) :
+				    column_of_sample(view, snapshot_at(view, graph, slot), chart);
 	return columns;
 }
 
@@ -444,11 +445,11 @@ static void draw_columns(struct view *view, const struct graph *graph,
 	draw_time_axis(view, graph);
 	if (has_cursor)
 		draw_cursor(graph, 0, graph->area.height - 1);
-	for (int place = 0; place < graph->count; place++)
-		draw_column(graph, place, &columns[place]);
-	for (int place = 0; place < graph->count; place++)
-		if (columns[place].mark)
-			draw_mark(graph, columns, place);
+	for (int slot = 0; slot < graph->count; slot++)
+		draw_column(graph, slot, &columns[slot]);
+	for (int slot = 0; slot < graph->count; slot++)
+		if (columns[slot].mark)
+			draw_mark(graph, columns, slot);
 	if (has_cursor)
 		draw_cursor(graph, graph->area.height, graph->area.height);
 }
@@ -468,33 +469,33 @@ void draw_graph(struct view *view, struct area area)
 }
 
 /* A row that a sample lacks moved nothing, unless it was left out or its samples were lost. */
-static bool is_complete(const struct moment *moment, enum scope scope)
+static bool is_complete(const struct snapshot *snapshot, enum scope scope)
 {
-	FOR_EACH_ROW(row, &moment->sample, scope)
+	FOR_EACH_ROW(row, &snapshot->sample, scope)
 		if (row_is_others(row))
 			return false;
-	return scopes[scope].is_sampled && record_lists(&moment->sample, scope) &&
-	       !moment->lost_processes && moment->sample.attribution.lost_samples <= 0;
+	return scopes[scope].is_sampled && record_lists(&snapshot->sample, scope) &&
+	       !snapshot->lost_processes && snapshot->sample.attribution.lost_samples <= 0;
 }
 
 /* `by_share` gives the row's share of the sampled events in place of its traffic. */
-static struct flow flow_of_opened(const struct moment *moment, const struct row *opened,
+static struct flow flow_of_opened(const struct snapshot *snapshot, const struct row *opened,
 				  bool by_share)
 {
-	const struct row *row = record_find_same(&moment->sample, opened);
+	const struct row *row = record_find_same(&snapshot->sample, opened);
 	struct flow flow = unknown_flow;
 
 	if (!row) {
 		bool was_counted =
-			by_share || !isnan(moment->sample.rows[MACHINE].flow.rate[TOTAL]);
+			by_share || !isnan(snapshot->sample.rows[MACHINE].flow.rate[TOTAL]);
 
 		flow.rate[READ] = flow.rate[TOTAL] =
-			was_counted && is_complete(moment, opened->scope) ? 0 : NAN;
+			was_counted && is_complete(snapshot, opened->scope) ? 0 : NAN;
 	} else if (by_share) {
 		flow.rate[READ] = flow.rate[TOTAL] = row->user.share;
 	} else if (scopes[row->scope].is_sampled) {
 		flow.rate[READ] = row->flow.rate[READ];
-		flow.rate[WRITE] = record_rate_of(&moment->sample, row->flow.bytes[WRITE]);
+		flow.rate[WRITE] = record_rate_of(&snapshot->sample, row->flow.bytes[WRITE]);
 		flow.rate[TOTAL] = figure_add(flow.rate[READ], flow.rate[WRITE]);
 	} else {
 		flow = row->flow;
@@ -514,12 +515,12 @@ void draw_opened_graph(struct view *view, struct area area)
 	struct graph_column *columns = lay_out_graph(view, area, NULL, &graph);
 	double own = 0, total = 0;
 
-	for (int place = 0; place < graph.count && moment_at(view, &graph, place); place++) {
-		const struct moment *moment = moment_at(view, &graph, place);
-		struct graph_column *column = &columns[place];
+	for (int slot = 0; slot < graph.count && snapshot_at(view, &graph, slot); slot++) {
+		const struct snapshot *snapshot = snapshot_at(view, &graph, slot);
+		struct graph_column *column = &columns[slot];
 
-		column->flow = flow_of_opened(moment, list_cursor_row(list), by_share);
-		column->max = by_share ? NAN : moment->sample.rows[MACHINE].flow.rate[TOTAL];
+		column->flow = flow_of_opened(snapshot, list_cursor_row(list), by_share);
+		column->max = by_share ? NAN : snapshot->sample.rows[MACHINE].flow.rate[TOTAL];
 		column->is_near = false;
 		own = fmax(own, column->flow.rate[TOTAL]);
 		total = fmax(total, column->max);
@@ -532,7 +533,7 @@ void draw_opened_graph(struct view *view, struct area area)
 				       graph.unit);
 	draw_graph_title(view, pen_at(area, 0),
 			 by_share ? formatted("Its estimated share of %s, %%",
-					      text_or(view_moment(view)->sample.attribution.event,
+					      text_or(view_snapshot(view)->sample.attribution.event,
 						      "the events")) :
 				    formatted("Its %s in %s/s; %s is the machine's total%s", what,
 					      unit_names[view_unit(view)], screen_glyphs()->maximum,
@@ -552,15 +553,15 @@ static void draw_quiet_line(const struct graph *graph, int row)
 
 void draw_probe_graph(struct view *view, struct area area, const struct probe_chart *chart)
 {
-	const struct row *focus = view_focus(view, &view_moment(view)->sample);
+	const struct row *focus = view_focus(view, &view_snapshot(view)->sample);
 	double quiet = focus->gauges[chart->quiet], highest = HEADROOM_OVER_QUIET * quiet;
 	struct graph graph;
 	struct graph_column *columns = lay_out_graph(view, area, chart, &graph);
 	const char *unit_name;
 	struct pen label;
 
-	for (int place = 0; place < graph.count; place++)
-		highest = fmax(highest, columns[place].max);
+	for (int slot = 0; slot < graph.count; slot++)
+		highest = fmax(highest, columns[slot].max);
 	graph.unit = probe_chart_unit(chart, view_unit(view), &unit_name);
 	graph.top = round_scale(highest, graph.unit);
 	label = (struct pen){ area.x,

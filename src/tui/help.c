@@ -6,7 +6,7 @@
 
 struct name_list warning_lines(const struct view *view, int width)
 {
-	const struct moment *moment = view_moment(view);
+	const struct snapshot *snapshot = view_snapshot(view);
 	struct name_list lines = { 0 };
 
 	if (view->outputs->failure)
@@ -20,8 +20,8 @@ struct name_list warning_lines(const struct view *view, int width)
 		wrap_text(&lines, "! ",
 			  formatted("The rest cannot be read: %s", view->playback->survey_problem),
 			  width);
-	for (size_t i = 0; moment && i < moment->sample.warnings.count; i++)
-		wrap_text(&lines, "! ", moment->sample.warnings.names[i], width);
+	for (size_t i = 0; snapshot && i < snapshot->sample.warnings.count; i++)
+		wrap_text(&lines, "! ", snapshot->sample.warnings.names[i], width);
 	return lines;
 }
 
@@ -135,7 +135,7 @@ static const char *const probe_glossary[][2] = {
 
 static bool applies(const struct binding *binding, struct view *view)
 {
-	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
+	const struct record *sample = view_snapshot(view) ? &view_snapshot(view)->sample : NULL;
 
 	switch (binding->when) {
 	case WHEN_LIVE:

@@ -26,78 +26,78 @@ static size_t names_bytes(const struct name_list *list)
 	return bytes;
 }
 
-size_t moment_bytes(const struct moment *moment)
+size_t snapshot_bytes(const struct snapshot *snapshot)
 {
-	const struct record *sample = &moment->sample;
+	const struct record *sample = &snapshot->sample;
 
-	return sizeof *moment + sample->row_count * sizeof *sample->rows +
+	return sizeof *snapshot + sample->row_count * sizeof *sample->rows +
 	       names_bytes(&sample->texts) + names_bytes(&sample->warnings);
 }
 
-struct moment *moment_new(const struct record *sample, struct row_totals running)
+struct snapshot *snapshot_new(const struct record *sample, struct row_totals running)
 {
-	struct moment *moment = memory_zeroed(1, sizeof *moment);
+	struct snapshot *snapshot = memory_zeroed(1, sizeof *snapshot);
 
-	record_copy(&moment->sample, sample);
-	moment->running = running;
-	return moment;
+	record_copy(&snapshot->sample, sample);
+	snapshot->running = running;
+	return snapshot;
 }
 
-void moment_free(struct moment *moment)
+void snapshot_free(struct snapshot *snapshot)
 {
-	if (moment)
-		record_free(&moment->sample);
-	free(moment);
+	if (snapshot)
+		record_free(&snapshot->sample);
+	free(snapshot);
 }
 
-struct moment *history_shift(struct history *history)
+struct snapshot *history_shift(struct history *history)
 {
-	struct moment *moment;
+	struct snapshot *snapshot;
 
 	if (history->count == 0)
 		return NULL;
-	moment = history->ring[history->oldest];
+	snapshot = history->ring[history->oldest];
 	history->oldest = (history->oldest + 1) % HISTORY_LIMIT;
 	history->count--;
 	history->thinned -= history->thinned > 0;
 	history->stripped -= history->stripped > 0;
-	history->bytes -= moment_bytes(moment);
-	return moment;
+	history->bytes -= snapshot_bytes(snapshot);
+	return snapshot;
 }
 
 /* Keeps so many of a sample's processes. Thousands of them would leave no room for the graph. */
 static void shorten(struct history *history, size_t index, size_t kept)
 {
-	struct moment *moment = history->ring[(history->oldest + index) % HISTORY_LIMIT];
-	struct record whole = moment->sample;
+	struct snapshot *snapshot = history->ring[(history->oldest + index) % HISTORY_LIMIT];
+	struct record whole = snapshot->sample;
 
-	history->bytes -= moment_bytes(moment);
+	history->bytes -= snapshot_bytes(snapshot);
 	if (kept > 0)
-		filter_top(&moment->sample, &whole, kept);
+		filter_top(&snapshot->sample, &whole, kept);
 	else
-		record_copy_layout(&moment->sample, &whole);
-	history->bytes += moment_bytes(moment);
-	moment->lost_processes |= kept == 0 && moment->sample.row_count < whole.row_count;
+		record_copy_layout(&snapshot->sample, &whole);
+	history->bytes += snapshot_bytes(snapshot);
+	snapshot->lost_processes |= kept == 0 && snapshot->sample.row_count < whole.row_count;
 	record_free(&whole);
 }
 
-void history_push(struct history *history, struct moment *moment)
+void history_push(struct history *history, struct snapshot *snapshot)
 {
 	if (history->count == HISTORY_LIMIT)
-		moment_free(history_shift(history));
-	history->ring[(history->oldest + history->count++) % HISTORY_LIMIT] = moment;
-	history->bytes += moment_bytes(moment);
+		snapshot_free(history_shift(history));
+	history->ring[(history->oldest + history->count++) % HISTORY_LIMIT] = snapshot;
+	history->bytes += snapshot_bytes(snapshot);
 	while (history->bytes > MEMORY_LIMIT && history->count > 1) {
 		if (history->stripped + RECENT_WITH_PROCESSES < history->count)
 			shorten(history, history->stripped++, 0);
 		else if (history->thinned + RECENT_WHOLE < history->count)
 			shorten(history, history->thinned++, PROCESSES_KEPT);
 		else
-			moment_free(history_shift(history));
+			snapshot_free(history_shift(history));
 	}
 }
 
-const struct moment *history_at(const struct history *history, size_t age)
+const struct snapshot *history_at(const struct history *history, size_t age)
 {
 	if (age >= history->count)
 		return NULL;
@@ -114,55 +114,56 @@ void history_restate(struct history *history, struct row_totals running)
 void history_clear(struct history *history)
 {
 	while (history->count > 0)
-		moment_free(history_shift(history));
+		snapshot_free(history_shift(history));
 }
 
 enum { ARCHIVE_MEMORY_LIMIT = 6 << 20, USERS_KEPT = 10 };
 
-/* The figure by which moments compete, or -1 if the moment has none. */
-static double merit_of(const struct moment *moment, enum merit merit)
+/* The figure by which snapshots compete, or -1 if the snapshot has none. */
+static double criterion_of(const struct snapshot *snapshot, enum criterion criterion)
 {
 	const struct row *near;
 
-	if (!moment || moment->running.last_was_brief)
+	if (!snapshot || snapshot->running.last_was_brief)
 		return -1;
-	if (merit == BUSIEST)
-		return fmax(row_highest(&moment->sample, moment->sample.rows), -1);
-	near = sample_nearest_limit(&moment->sample);
+	if (criterion == BUSIEST)
+		return fmax(row_highest(&snapshot->sample, snapshot->sample.rows), -1);
+	near = sample_nearest_limit(&snapshot->sample);
 	return near ? near->limit.utilization : -1;
 }
 
-static int64_t stretch_of(const struct archive *archive, const struct moment *moment)
+static int64_t stretch_of(const struct archive *archive, const struct snapshot *snapshot)
 {
-	return record_middle_us(&moment->sample) / archive->stretch_us;
+	return record_middle_us(&snapshot->sample) / archive->stretch_us;
 }
 
-static void discard(struct archive *archive, struct moment *moment)
+static void discard(struct archive *archive, struct snapshot *snapshot)
 {
-	archive->bytes -= moment ? moment_bytes(moment) : 0;
-	moment_free(moment);
+	archive->bytes -= snapshot ? snapshot_bytes(snapshot) : 0;
+	snapshot_free(snapshot);
 }
 
-static bool joins_last(const struct archive *archive, const struct moment *moment)
+static bool joins_last(const struct archive *archive, const struct snapshot *snapshot)
 {
 	return archive->count > 0 &&
 	       stretch_of(archive, archive->stretches[archive->count - 1][BUSIEST]) ==
-		       stretch_of(archive, moment);
+		       stretch_of(archive, snapshot);
 }
 
-/* Takes ownership of both moments. Either may be NULL. */
-static void add(struct archive *archive, struct moment *busiest, struct moment *fullest)
+/* Takes ownership of both snapshots. Either may be NULL. */
+static void add(struct archive *archive, struct snapshot *busiest, struct snapshot *fullest)
 {
-	struct moment *offered[MERITS] = { busiest, fullest }, **kept;
+	struct snapshot *offered[CRITERIA] = { busiest, fullest }, **kept;
 
 	if (!joins_last(archive, busiest ? busiest : fullest))
 		memset(archive->stretches[archive->count++], 0, sizeof *archive->stretches);
 	kept = archive->stretches[archive->count - 1];
-	for (enum merit merit = 0; merit < MERITS; merit++) {
-		bool is_better = merit_of(offered[merit], merit) > merit_of(kept[merit], merit);
+	for (enum criterion criterion = 0; criterion < CRITERIA; criterion++) {
+		bool is_better = criterion_of(offered[criterion], criterion) >
+				 criterion_of(kept[criterion], criterion);
 
-		discard(archive, is_better ? kept[merit] : offered[merit]);
-		kept[merit] = is_better ? offered[merit] : kept[merit];
+		discard(archive, is_better ? kept[criterion] : offered[criterion]);
+		kept[criterion] = is_better ? offered[criterion] : kept[criterion];
 	}
 }
 
@@ -176,34 +177,35 @@ static void widen(struct archive *archive, int64_t stretch_us)
 		add(archive, archive->stretches[i][BUSIEST], archive->stretches[i][FULLEST]);
 }
 
-/* Returns NULL unless the moment is better than the one that its stretch has. */
-static struct moment *copy_if_better(struct archive *archive, const struct moment *moment,
-				     enum merit merit)
+/* Returns NULL unless the snapshot is better than the one that its stretch has. */
+static struct snapshot *copy_if_better(struct archive *archive, const struct snapshot *snapshot,
+				       enum criterion criterion)
 {
-	const struct moment *rival =
-		joins_last(archive, moment) ? archive->stretches[archive->count - 1][merit] : NULL;
+	const struct snapshot *rival = joins_last(archive, snapshot) ?
+					       archive->stretches[archive->count - 1][criterion] :
+					       NULL;
 	struct record shorter;
-	struct moment *copy;
+	struct snapshot *copy;
 
-	if (merit_of(moment, merit) <= merit_of(rival, merit))
+	if (criterion_of(snapshot, criterion) <= criterion_of(rival, criterion))
 		return NULL;
-	filter_top(&shorter, &moment->sample, USERS_KEPT);
-	copy = moment_new(&shorter, moment->running);
+	filter_top(&shorter, &snapshot->sample, USERS_KEPT);
+	copy = snapshot_new(&shorter, snapshot->running);
 	record_free(&shorter);
-	archive->bytes += moment_bytes(copy);
+	archive->bytes += snapshot_bytes(copy);
 	return copy;
 }
 
-void archive_offer(struct archive *archive, const struct moment *moment, int64_t unit_us)
+void archive_offer(struct archive *archive, const struct snapshot *snapshot, int64_t unit_us)
 {
-	struct moment *busiest, *fullest;
+	struct snapshot *busiest, *fullest;
 
-	if (merit_of(moment, BUSIEST) < 0)
+	if (criterion_of(snapshot, BUSIEST) < 0)
 		return;
 	if (archive->stretch_us == 0 || archive->stretch_us % unit_us != 0)
 		widen(archive, round_length(archive->stretch_us, unit_us));
-	busiest = copy_if_better(archive, moment, BUSIEST);
-	fullest = copy_if_better(archive, moment, FULLEST);
+	busiest = copy_if_better(archive, snapshot, BUSIEST);
+	fullest = copy_if_better(archive, snapshot, FULLEST);
 	if (busiest || fullest)
 		add(archive, busiest, fullest);
 	while (archive->count > ARCHIVE_LIMIT ||
@@ -211,17 +213,18 @@ void archive_offer(struct archive *archive, const struct moment *moment, int64_t
 		widen(archive, round_length(archive->stretch_us + 1, archive->stretch_us));
 }
 
-const struct moment *archive_find(const struct archive *archive, struct span span, enum merit merit)
+const struct snapshot *archive_find(const struct archive *archive, struct span span,
+				    enum criterion criterion)
 {
-	const struct moment *best = NULL;
+	const struct snapshot *best = NULL;
 
 	for (size_t i = 0; i < archive->count; i++) {
-		const struct moment *moment = archive->stretches[i][merit];
+		const struct snapshot *snapshot = archive->stretches[i][criterion];
 
-		if (merit_of(moment, merit) > merit_of(best, merit) &&
-		    record_middle_us(&moment->sample) >= span.first_us &&
-		    record_middle_us(&moment->sample) < span.last_us)
-			best = moment;
+		if (criterion_of(snapshot, criterion) > criterion_of(best, criterion) &&
+		    record_middle_us(&snapshot->sample) >= span.first_us &&
+		    record_middle_us(&snapshot->sample) < span.last_us)
+			best = snapshot;
 	}
 	return best;
 }
@@ -229,6 +232,6 @@ const struct moment *archive_find(const struct archive *archive, struct span spa
 void archive_clear(struct archive *archive)
 {
 	for (; archive->count > 0; archive->count--)
-		for (enum merit merit = 0; merit < MERITS; merit++)
-			discard(archive, archive->stretches[archive->count - 1][merit]);
+		for (enum criterion criterion = 0; criterion < CRITERIA; criterion++)
+			discard(archive, archive->stretches[archive->count - 1][criterion]);
 }

@@ -8,17 +8,17 @@
 
 enum { HISTORY_LIMIT = 3600 };
 
-struct moment {
+struct snapshot {
 	struct record sample;
 	struct row_totals running; /* the machine's totals up to this sample */
-	unsigned thresholds;	   /* those of advice that the previous moment passed */
+	unsigned thresholds;	   /* those of advice that the previous snapshot passed */
 	bool has_uneven_channels;
 	bool follows_mark;
 	bool lost_processes; /* they were dropped to make room */
 };
 
 struct history {
-	struct moment *ring[HISTORY_LIMIT];
+	struct snapshot *ring[HISTORY_LIMIT];
 	size_t oldest;
 	size_t count;
 	size_t bytes;
@@ -26,20 +26,20 @@ struct history {
 	size_t stripped; /* how many of the oldest have no processes */
 };
 
-struct moment *moment_new(const struct record *sample, struct row_totals running);
-void moment_free(struct moment *moment); /* accepts NULL */
-size_t moment_bytes(const struct moment *moment);
+struct snapshot *snapshot_new(const struct record *sample, struct row_totals running);
+void snapshot_free(struct snapshot *snapshot); /* accepts NULL */
+size_t snapshot_bytes(const struct snapshot *snapshot);
 
-/* Takes ownership of the moment, and shortens or drops old ones to make room. */
-void history_push(struct history *history, struct moment *moment);
+/* Takes ownership of the snapshot, and shortens or drops old ones to make room. */
+void history_push(struct history *history, struct snapshot *snapshot);
 
-/* Removes the oldest moment, which the caller then owns. Returns NULL if there is none. */
-struct moment *history_shift(struct history *history);
+/* Removes the oldest snapshot, which the caller then owns. Returns NULL if there is none. */
+struct snapshot *history_shift(struct history *history);
 
-/* The newest moment has age 0. Returns NULL beyond the oldest. */
-const struct moment *history_at(const struct history *history, size_t age);
+/* The newest snapshot has age 0. Returns NULL beyond the oldest. */
+const struct snapshot *history_at(const struct history *history, size_t age);
 
-/* Replaces the running figures of the newest moment, if there is one. */
+/* Replaces the running figures of the newest snapshot, if there is one. */
 void history_restate(struct history *history, struct row_totals running);
 void history_clear(struct history *history);
 
@@ -49,21 +49,21 @@ void history_clear(struct history *history);
  */
 
 enum { ARCHIVE_LIMIT = 512 };
-enum merit { BUSIEST, FULLEST, MERITS };
+enum criterion { BUSIEST, FULLEST, CRITERIA };
 
 /* A zeroed archive is empty. */
 struct archive {
-	struct moment *stretches[ARCHIVE_LIMIT + 1][MERITS]; /* FULLEST may be NULL */
+	struct snapshot *stretches[ARCHIVE_LIMIT + 1][CRITERIA]; /* FULLEST may be NULL */
 	size_t count;
 	size_t bytes;
 	int64_t stretch_us;
 };
 
-/* Copies the moment if it is the best of its stretch, whose length is a multiple of `unit_us`. */
-void archive_offer(struct archive *archive, const struct moment *moment, int64_t unit_us);
+/* Copies the snapshot if it is the best of its stretch, whose length is a multiple of `unit_us`. */
+void archive_offer(struct archive *archive, const struct snapshot *snapshot, int64_t unit_us);
 
-/* The best moment in the span, or NULL. It lasts until the next offer. */
-const struct moment *archive_find(const struct archive *archive, struct span span,
-				  enum merit merit);
+/* The best snapshot in the span, or NULL. It lasts until the next offer. */
+const struct snapshot *archive_find(const struct archive *archive, struct span span,
+				    enum criterion criterion);
 
 void archive_clear(struct archive *archive);

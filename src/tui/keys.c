@@ -20,7 +20,7 @@ static void next_scope(struct view *view)
 {
 	enum scope scope = view->show_processes ? view->list.scope : SCOPE_PROCESS;
 	bool has_groups =
-		view_moment(view) && record_lists(&view_moment(view)->sample, SCOPE_GROUP);
+		view_snapshot(view) && record_lists(&view_snapshot(view)->sample, SCOPE_GROUP);
 
 	close_all(view);
 	view->show_processes = true;
@@ -160,7 +160,7 @@ static void reset(struct view *view)
 
 static void next_focus(struct view *view)
 {
-	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
+	const struct record *sample = view_snapshot(view) ? &view_snapshot(view)->sample : NULL;
 
 	view->focus++;
 	/* The selected row may have no part in the new place. */
@@ -348,7 +348,7 @@ struct request keys_handle(struct view *view, int key)
 	}
 	if (key == PRESS_LEFT || key == PRESS_RIGHT)
 		view->goal.kind = GOAL_NONE;
-	if (view_moment(view) && travel(view, key, &request))
+	if (view_snapshot(view) && travel(view, key, &request))
 		return request;
 	if ((key == PRESS_LEFT || key == PRESS_RIGHT) && view->history.count > 0) {
 		view->zoom.cursor_us = 0;
@@ -371,13 +371,13 @@ static const struct request nothing = { .type = REQUEST_NONE };
 
 static struct request click_graph(struct view *view, const struct spot *spot, int x)
 {
-	int place = (spot->area.x + spot->area.width - 1 - x) / spot->step;
+	int slot = (spot->area.x + spot->area.width - 1 - x) / spot->step;
 	bool was_paused = view->paused;
 
 	if (view->zoom.column_us)
 		return zoom_show_column(view,
-					view->zoom.right_us - place * view->zoom.column_us - 1);
-	view_show_age(view, (size_t)spot->value + (size_t)place);
+					view->zoom.right_us - slot * view->zoom.column_us - 1);
+	view_show_age(view, (size_t)spot->value + (size_t)slot);
 	return (struct request){ .type = view->paused != was_paused ? REQUEST_PAUSE :
 								      REQUEST_NONE };
 }

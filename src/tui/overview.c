@@ -45,7 +45,7 @@ static void draw_pace(const struct view *view, struct pen *pen)
 
 void draw_header(const struct view *view, struct area area)
 {
-	const struct record *sample = view_moment(view) ? &view_moment(view)->sample : NULL;
+	const struct record *sample = view_snapshot(view) ? &view_snapshot(view)->sample : NULL;
 	const struct playback *playback = view->playback;
 	bool roomy = area.width >= ROOMY_COLUMNS;
 	struct pen pen = pen_at(area, 0);
@@ -91,9 +91,9 @@ void draw_header(const struct view *view, struct area area)
 
 void draw_total(const struct view *view, struct area area)
 {
-	const struct moment *moment = view_moment(view);
-	const struct flow *flow = &moment->sample.rows[MACHINE].flow;
-	const struct limit *limit = &moment->sample.rows[MACHINE].limit;
+	const struct snapshot *snapshot = view_snapshot(view);
+	const struct flow *flow = &snapshot->sample.rows[MACHINE].flow;
+	const struct limit *limit = &snapshot->sample.rows[MACHINE].limit;
 	enum unit unit = view_unit(view);
 	bool roomy = area.width >= ROOMY_COLUMNS;
 	struct pen pen = pen_at(area, 0);
@@ -115,7 +115,7 @@ void draw_total(const struct view *view, struct area area)
 				  format_peak(limit->peak, limit->assumed == FLAG_TRUE, unit),
 				  limit_origin(limit->source)));
 	pen_write_last(&pen,
-		       limit_is_near(&moment->sample.rows[MACHINE]) ? STYLE_URGENT : STYLE_STRONG,
+		       limit_is_near(&snapshot->sample.rows[MACHINE]) ? STYLE_URGENT : STYLE_STRONG,
 		       formatted(" %4s", format_utilization(limit)));
 	draw_bar(&pen, pen_room(&pen), flow, limit->peak);
 }
@@ -140,7 +140,7 @@ void draw_figures(const struct view *view, struct area area)
 	int width = area.width >= ROOMY_COLUMNS ? FIGURE_COLUMNS : 11;
 
 	for (enum direction d = READ; d <= WRITE; d++) {
-		double rate = view_moment(view)->sample.rows[MACHINE].flow.rate[d];
+		double rate = view_snapshot(view)->sample.rows[MACHINE].flow.rate[d];
 		const char *text = format_rate(rate, unit);
 
 		draw_direction(&pen, d);
@@ -161,7 +161,7 @@ struct period {
 
 static struct period period_of(const struct view *view)
 {
-	const struct row_totals *running = &view_moment(view)->running;
+	const struct row_totals *running = &view_snapshot(view)->running;
 	const struct timeline *timeline = view_timeline(view);
 	struct period column = { "At the cursor", unknown_flow, NAN, 0 };
 	struct slice sum;
@@ -171,8 +171,8 @@ static struct period period_of(const struct view *view)
 					row_totals_flow(running, running->counted_seconds),
 					running->max_rate, running->seconds };
 	sum = timeline_sum(timeline,
-			   timeline_track(timeline, &view_moment(view)->sample,
-					  view_moment(view)->sample.rows, TRACK_TRAFFIC),
+			   timeline_track(timeline, &view_snapshot(view)->sample,
+					  view_snapshot(view)->sample.rows, TRACK_TRAFFIC),
 			   zoom_cursor(view));
 	/* Until the recording has been read, a column may lack most of its samples. */
 	if (!sum.busiest.middle_us ||
@@ -238,11 +238,11 @@ static void draw_gauge(struct pen *pen, enum gauge_id id, double value, enum uni
 
 void draw_gauges(const struct view *view, struct area area)
 {
-	const struct row *machine = &view_moment(view)->sample.rows[MACHINE];
+	const struct row *machine = &view_snapshot(view)->sample.rows[MACHINE];
 	struct pen pen = pen_at(area, 0);
 
 	pen.x += 2;
-	FOR_EACH_POOL(pool, &view_moment(view)->sample)
+	FOR_EACH_POOL(pool, &view_snapshot(view)->sample)
 	{
 		pen_write(&pen, STYLE_FAINT, formatted("%s (separate)", row_label(pool)));
 		pen_write(
@@ -274,7 +274,8 @@ void draw_status(const struct view *view, struct area area)
 {
 	static const struct remark no_skipping = { SEVERITY_NOTABLE, "No skipping ahead",
 						   "another output needs every sample" };
-	struct advice advice = advise(&view_moment(view)->sample, view_moment(view)->thresholds);
+	struct advice advice =
+		advise(&view_snapshot(view)->sample, view_snapshot(view)->thresholds);
 	struct pen pen = pen_at(area, 0);
 
 	if (view->answer && !view->playback->refused_to_skip) {
@@ -291,7 +292,7 @@ enum { PROBE_PANELS_LABEL_COLUMNS = 17, PROBE_PANELS_FIGURE_COLUMNS = 13, CHANGE
 
 void draw_probe_line(const struct view *view, struct area area)
 {
-	const double *values = view_moment(view)->sample.rows[MACHINE].gauges;
+	const double *values = view_snapshot(view)->sample.rows[MACHINE].gauges;
 	struct pen pen = pen_at(area, 0);
 
 	pen.x += 2;
@@ -324,10 +325,10 @@ static void draw_cell(struct pen *pen, enum style style, int width, const char *
 
 static void draw_figure(const struct view *view, struct pen pen, const struct probe_chart *chart)
 {
-	const struct moment *moment = view_moment(view);
-	const double *values = moment->sample.rows[MACHINE].gauges;
+	const struct snapshot *snapshot = view_snapshot(view);
+	const double *values = snapshot->sample.rows[MACHINE].gauges;
 	double change = round(100 * (values[chart->gauge] / values[chart->quiet] - 1)) + 0;
-	double mean = weighted_mean_of(&moment->running.gauges[chart->gauge]);
+	double mean = weighted_mean_of(&snapshot->running.gauges[chart->gauge]);
 	enum unit unit = view_unit(view);
 
 	pen_field(&pen, STYLE_STRONG, -PROBE_PANELS_LABEL_COLUMNS, chart->title);
@@ -359,7 +360,7 @@ void draw_probe_table(const struct view *view, struct area area)
 		if (pen_room(&pen) >= 13)
 			pen_write(&pen, STYLE_FAINT,
 				  formatted(" over %s",
-					    format_duration(view_moment(view)->running.seconds)));
+					    format_duration(view_snapshot(view)->running.seconds)));
 	}
 	for (int i = 0; i < PROBE_CHARTS; i++)
 		draw_figure(view, pen_at(area, first_row + i), &probe_charts[i]);
@@ -367,7 +368,7 @@ void draw_probe_table(const struct view *view, struct area area)
 
 void draw_probe_notes(const struct view *view, struct area area)
 {
-	bool is_calibrated = view_moment(view)->sample.probe_calibrated == FLAG_TRUE;
+	bool is_calibrated = view_snapshot(view)->sample.probe_calibrated == FLAG_TRUE;
 	/* Each has a shorter form, for narrow screens. */
 	const char *notes[][2] = {
 		{ is_calibrated ?

@@ -16,7 +16,7 @@ struct list_layout {
 
 static struct list_layout plan_layout(const struct view *view, const struct list *list, int width)
 {
-	struct list_layout layout = { list, &view_moment(view)->sample, view_unit(view), { 0 } };
+	struct list_layout layout = { list, &view_snapshot(view)->sample, view_unit(view), { 0 } };
 
 	columns_fit(list->columns, list->sorted, width, layout.widths);
 	return layout;
@@ -106,10 +106,10 @@ static void draw_unattributed(struct pen pen, const struct list_layout *layout)
 
 static const char *why_empty(const struct view *view, const struct list *list)
 {
-	const struct moment *moment = view_moment(view);
-	const struct record *sample = &moment->sample;
+	const struct snapshot *snapshot = view_snapshot(view);
+	const struct record *sample = &snapshot->sample;
 
-	if (moment->lost_processes)
+	if (snapshot->lost_processes)
 		return "The processes of so old a sample are no longer kept. --record keeps them all.";
 	if (*list->filter && record_count(sample, sample->rows, list->scope) > 0)
 		return "Nothing in this sample matches the filter. Esc clears the filter.";
@@ -220,7 +220,7 @@ void draw_list(struct view *view, struct area area)
 void draw_opened(struct view *view, struct area area)
 {
 	const struct list *list = view_opened(view);
-	struct list_layout layout = { list, &view_moment(view)->sample, view_unit(view), { 0 } };
+	struct list_layout layout = { list, &view_snapshot(view)->sample, view_unit(view), { 0 } };
 	const struct row *found = record_find_same(layout.sample, list_cursor_row(list));
 	struct row row = found ? *found : row_without_figures(list_cursor_row(list));
 	struct pen pen = pen_at(area, 0);

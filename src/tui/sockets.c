@@ -134,17 +134,17 @@ static void draw_block(struct area area, int line, const struct socket_layout *l
 
 static struct socket_layout plan_layout(const struct view *view, int sockets, int width)
 {
-	const struct moment *moment = view_moment(view);
+	const struct snapshot *snapshot = view_snapshot(view);
 	struct socket_layout layout = { .unit = view_unit(view),
 					.folded = view->folded,
 					.split = width >= SPLIT_FROM_COLUMNS,
-					.focus = view_focus(view, &moment->sample) };
-	double highest = moment->running.max_rate / MAX(sockets, 1);
+					.focus = view_focus(view, &snapshot->sample) };
+	double highest = snapshot->running.max_rate / MAX(sockets, 1);
 
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		layout.gauges[g] = width >= GAUGES_FROM_COLUMNS && gauges[g].column &&
-				   !isnan(moment->sample.rows[MACHINE].gauges[g]);
-	FOR_EACH_ROW(socket, &moment->sample, SCOPE_SOCKET) {
+				   !isnan(snapshot->sample.rows[MACHINE].gauges[g]);
+	FOR_EACH_ROW(socket, &snapshot->sample, SCOPE_SOCKET) {
 		layout.percent |= !isnan(socket->limit.peak);
 		highest = fmax(highest, socket->flow.rate[TOTAL]);
 	}
@@ -159,7 +159,7 @@ static struct area column_of(struct area area, int width, int column)
 
 void draw_sockets(struct view *view, struct area area, struct contents contents, int columns)
 {
-	const struct record *sample = &view_moment(view)->sample;
+	const struct record *sample = &view_snapshot(view)->sample;
 	int width = (area.width + BLOCK_GAP) / columns - BLOCK_GAP, index = 0;
 	struct socket_layout layout = plan_layout(view, contents.sockets, width);
 	const char *range =

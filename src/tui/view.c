@@ -19,7 +19,7 @@ void view_free(struct view *view)
 	history_clear(&view->unseen);
 	archive_clear(&view->archive);
 	timeline_free(&view->own_timeline);
-	moment_free(view->recalled);
+	snapshot_free(view->recalled);
 	list_free(&view->list);
 	list_free(&view->members);
 	free(view->answer);
@@ -35,11 +35,12 @@ const struct row *view_focus(const struct view *view, const struct record *sampl
 	return &sample->rows[MACHINE];
 }
 
-void view_recall(struct view *view, const struct moment *moment)
+void view_recall(struct view *view, const struct snapshot *snapshot)
 {
-	struct moment *copy = moment ? moment_new(&moment->sample, moment->running) : NULL;
+	struct snapshot *copy =
+		snapshot ? snapshot_new(&snapshot->sample, snapshot->running) : NULL;
 
-	moment_free(view->recalled);
+	snapshot_free(view->recalled);
 	view->recalled = copy;
 }
 
@@ -79,7 +80,7 @@ struct list *view_shown_list(struct view *view)
 
 const struct row *view_list_socket(const struct view *view)
 {
-	const struct record *sample = &view_moment(view)->sample;
+	const struct record *sample = &view_snapshot(view)->sample;
 	int64_t number = row_socket(sample, view_focus(view, sample));
 	/* Other rows cannot tell what a socket's memory served them. */
 	bool can_tell = view->list.scope == SCOPE_PROCESS ||
@@ -96,8 +97,8 @@ void view_update_list(struct view *view)
 {
 	struct list *list = view_shown_list(view);
 
-	if (list && view_moment(view))
-		list_update(list, &view_moment(view)->sample, view_list_socket(view),
+	if (list && view_snapshot(view))
+		list_update(list, &view_snapshot(view)->sample, view_list_socket(view),
 			    list == &view->members ? list_cursor_row(&view->list) : NULL);
 }
 
@@ -139,7 +140,7 @@ void draw_bar(struct pen *pen, int width, const struct flow *flow, double full)
 
 const char *of_focus(const struct view *view)
 {
-	const struct row *focus = view_focus(view, &view_moment(view)->sample);
+	const struct row *focus = view_focus(view, &view_snapshot(view)->sample);
 
 	return focus->scope == SCOPE_MACHINE ? "" : formatted(" of %s", row_label(focus));
 }

@@ -51,7 +51,8 @@ struct view {
 	unsigned thresholds;	   /* those of advice that the newest sample passed */
 
 	size_t age; /* of the sample that is shown; beyond the history, if it is from the archive */
-	struct moment *recalled; /* shown in place of the history's: an old one, or during a seek */
+	struct snapshot
+		*recalled; /* shown in place of the history's: an old one, or during a seek */
 	struct zoom zoom;
 	struct goal goal;
 	bool paused;
@@ -85,7 +86,7 @@ static inline const struct timeline *view_timeline(const struct view *view)
 }
 
 /* NULL before the first sample. */
-static inline const struct moment *view_moment(const struct view *view)
+static inline const struct snapshot *view_snapshot(const struct view *view)
 {
 	return view->recalled ? view->recalled : history_at(&view->history, view->age);
 }
@@ -97,7 +98,7 @@ static inline bool view_shows_past(const struct view *view)
 
 static inline bool view_is_probe_only(const struct view *view)
 {
-	return view_moment(view) && record_is_probe_only(&view_moment(view)->sample);
+	return view_snapshot(view) && record_is_probe_only(&view_snapshot(view)->sample);
 }
 
 /* The machine, or the socket, node or HBM that the user picked. */
@@ -106,11 +107,11 @@ const struct row *view_focus(const struct view *view, const struct record *sampl
 /* One unit serves every rate on the screen. It follows the maximum, so it seldom changes. */
 static inline enum unit view_unit(const struct view *view)
 {
-	return unit_for_rate(view->unit, view_moment(view)->running.max_rate);
+	return unit_for_rate(view->unit, view_snapshot(view)->running.max_rate);
 }
 
-/* Shows a copy of this moment in place of the history's, or with NULL stops doing so. */
-void view_recall(struct view *view, const struct moment *moment);
+/* Shows a copy of this snapshot in place of the history's, or with NULL stops doing so. */
+void view_recall(struct view *view, const struct snapshot *snapshot);
 
 /* Takes in what arrived while the display was paused. */
 void view_catch_up(struct view *view);

@@ -10,7 +10,7 @@ static const struct request nothing = { .type = REQUEST_NONE };
 static int64_t cursor_us(const struct view *view)
 {
 	return view->zoom.cursor_us ? view->zoom.cursor_us :
-				      record_middle_us(&view_moment(view)->sample);
+				      record_middle_us(&view_snapshot(view)->sample);
 }
 
 static struct span column_at(const struct view *view, int64_t time_us)
@@ -27,7 +27,7 @@ struct span zoom_cursor(const struct view *view)
 
 const struct track *zoom_track(const struct view *view)
 {
-	const struct record *sample = &view_moment(view)->sample;
+	const struct record *sample = &view_snapshot(view)->sample;
 
 	return timeline_track(view_timeline(view), sample, view_focus(view, sample),
 			      main_track_kind(sample));
@@ -58,7 +58,7 @@ static int64_t step_above(const struct view *view, int64_t column_us)
 {
 	int64_t unit = unit_us(view, is_in_archive(view));
 	int64_t step_us = round_length(
-		(int64_t)(fmin(view_moment(view)->sample.interval_seconds, 1e6) * 1.5e6), unit);
+		(int64_t)(fmin(view_snapshot(view)->sample.interval_seconds, 1e6) * 1.5e6), unit);
 
 	while (step_us <= column_us)
 		step_us = round_length(ZOOM_FACTOR * step_us, unit);
@@ -129,18 +129,18 @@ void zoom_fit(struct view *view, int columns)
 		MIN(zoom->right_us, MAX(column_at(view, span.last_us - 1).last_us, cursor.last_us));
 }
 
-static bool show_from_history(struct view *view, int64_t time_us, enum merit merit)
+static bool show_from_history(struct view *view, int64_t time_us, enum criterion criterion)
 {
 	view_catch_up(view);
 	for (size_t age = 0; age < view->history.count; age++) {
-		const struct moment *moment = history_at(&view->history, age);
-		const struct record *sample = &moment->sample;
+		const struct snapshot *snapshot = history_at(&view->history, age);
+		const struct record *sample = &snapshot->sample;
 		struct span span = { record_start_us(sample), sample->time_us };
 
 		if (span.first_us < time_us && (time_us <= span.last_us || age == 0)) {
 			view->age = age;
-			view_recall(view, moment->lost_processes ?
-						  archive_find(&view->archive, span, merit) :
+			view_recall(view, snapshot->lost_processes ?
+						  archive_find(&view->archive, span, criterion) :
 						  NULL);
 			return true;
 		}
@@ -148,42 +148,43 @@ static bool show_from_history(struct view *view, int64_t time_us, enum merit mer
 	return false;
 }
 
-static void show_from_archive(struct view *view, int64_t time_us, enum merit merit)
+static void show_from_archive(struct view *view, int64_t time_us, enum criterion criterion)
 {
 	struct zoom *zoom = &view->zoom;
-	const struct moment *moment;
+	const struct snapshot *snapshot;
 	struct span span;
 
 	if (!zoom->is_whole)
 		zoom->column_us = round_length(zoom->column_us, unit_us(view, true));
 	span = column_at(view, time_us);
-	moment = archive_find(&view->archive, span, merit);
-	if (!moment)
-		moment = archive_find(&view->archive, span, BUSIEST);
-	if (moment)
-		view_recall(view, moment);
+	snapshot = archive_find(&view->archive, span, criterion);
+	if (!snapshot)
+		snapshot = archive_find(&view->archive, span, BUSIEST);
+	if (snapshot)
+		view_recall(view, snapshot);
 	else
 		text_replace(&view->answer, "No sample of that time was kept.");
-	zoom->cursor_us = moment ? time_us : 0;
+	zoom->cursor_us = snapshot ? time_us : 0;
 	view->age = view->history.count;
 }
 
-static struct request show(struct view *view, struct pick pick, bool is_typed, enum merit merit)
+static struct request show(struct view *view, struct pick pick, bool is_typed,
+			   enum criterion criterion)
 {
 	const struct track *track = zoom_track(view);
 	struct span instant = { pick.middle_us - 1, pick.middle_us };
 	bool is_on_track = timeline_sum(view_timeline(view), track, instant).seconds > 0;
 
-	/* The moment that is shown may leave the history as that catches up. */
-	view_recall(view, view_moment(view));
+	/* The snapshot that is shown may leave the history as that catches up. */
+	view_recall(view, view_snapshot(view));
 	view->paused_by_cursor |= !view->paused;
 	view->paused = true;
 	view->zoom.cursor_us = is_typed ? 0 : pick.middle_us;
 	if (view->playback->feed == FEED_FILE)
 		return (struct request){ REQUEST_GO, .time_us = pick.middle_us,
 					 .host = is_on_track ? track->host : 0 };
-	if (!show_from_history(view, pick.middle_us, merit))
-		show_from_archive(view, pick.middle_us, merit);
+	if (!show_from_history(view, pick.middle_us, criterion))
+		show_from_archive(view, pick.middle_us, criterion);
 	return nothing;
 }
 
@@ -248,9 +249,9 @@ static const char *why_not_found(const struct view *view)
 		return formatted("That is outside %s.", format_span(view_timeline(view)->span));
 	if (view->goal.kind == GOAL_MAXIMUM)
 		return "Nothing was counted.";
-	if (record_is_probe_only(&view_moment(view)->sample))
+	if (record_is_probe_only(&view_snapshot(view)->sample))
 		return "The probe cannot tell how near the limit the memory is.";
-	if (isnan(view_focus(view, &view_moment(view)->sample)->limit.peak))
+	if (isnan(view_focus(view, &view_snapshot(view)->sample)->limit.peak))
 		return "The peak is unknown, and so is the limit. --peak sets it.";
 	return formatted("There is no other time near the limit %s this.",
 			 view->goal.kind == GOAL_NEXT_NEAR ? "after" : "before");

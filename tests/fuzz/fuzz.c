@@ -204,7 +204,7 @@ static void fuzz_judge(char *text, size_t size)
 		for (size_t i = 0; i < COUNT_OF(formats); i++) {
 			struct consumer *output = output_open(formats[i], &unserved, &diag);
 
-			fanout_add(&fanout, output, condenser_open(output));
+			fanout_add(&fanout, output, result_filter_open(output));
 		}
 		stage = judge_stage(judge, &fanout.consumer);
 		give_recording(text, size, stage);
@@ -266,7 +266,7 @@ static void draw_block(struct record *record)
 /* The input is given a right checksum, or the fuzzer would never get past that. */
 static void fuzz_index(char *text, size_t size)
 {
-	struct volumes volumes = { &(struct volume){ 0 }, .count = 1 };
+	struct inputs inputs = { &(struct input){ 0 }, .count = 1 };
 	uint32_t crc = gzip_crc(0, text, size);
 	struct buffer bytes = { 0 };
 	struct search search;
@@ -277,13 +277,13 @@ static void fuzz_index(char *text, size_t size)
 	buffer_append(&bytes, &crc, sizeof crc);
 	if (!index_decode(&search.whole, &bytes))
 		return;
-	range = search_range(&search, &volumes, (struct span){ 1000, 2000 });
-	require(range.begin >= 0 && range.begin <= range.end && place_volume(range.end) == 0);
+	range = search_range(&search, &inputs, (struct span){ 1000, 2000 });
+	require(range.begin >= 0 && range.begin <= range.end && position_input(range.end) == 0);
 	require(search_mark_before(&search, range) < LAST_OFFSET);
-	volumes = (struct volumes){ (struct volume[]){ { .index = search.whole },
-						       { .index = search.whole } },
-				    .count = 2 };
-	volume_is_copy(&volumes, 0);
+	inputs = (struct inputs){
+		(struct input[]){ { .index = search.whole }, { .index = search.whole } }, .count = 2
+	};
+	input_is_copy(&inputs, 0);
 	for (size_t i = 0; i < search.whole.block_count; i++)
 		if (block_unpack(&search.whole, &search.whole.blocks[i], 0, &record))
 			draw_block(&record);

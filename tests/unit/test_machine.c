@@ -8,8 +8,8 @@ static uint64_t encoded(const char *event_format, uint64_t event, const char *um
 {
 	struct pmu_config config = { 0 };
 
-	assert_int_equal(pmu_place(event_format, event, &config), PLACED);
-	assert_int_equal(pmu_place(umask_format, umask, &config), PLACED);
+	assert_int_equal(pmu_location(event_format, event, &config), PLACED);
+	assert_int_equal(pmu_location(umask_format, umask, &config), PLACED);
 	return config.words[0];
 }
 
@@ -21,8 +21,8 @@ TEST(split_ranges_fill_from_the_low_bits_up)
 			 UINT64_C(0x1000038c7));
 	assert_int_equal(encoded("config:0-7,32-37", 0x11f, "config:8-15,24-27", 0x7fe),
 			 UINT64_C(0x10700fe1f));
-	assert_int_equal(pmu_place("config2:9", 1, &config), PLACED);
-	assert_int_equal(pmu_place("config1:0-63", UINT64_MAX, &config), PLACED);
+	assert_int_equal(pmu_location("config2:9", 1, &config), PLACED);
+	assert_int_equal(pmu_location("config1:0-63", UINT64_MAX, &config), PLACED);
 	assert_true(config.words[0] == 0 && config.words[1] == UINT64_MAX &&
 		    config.words[2] == 0x200);
 }
@@ -41,8 +41,8 @@ TEST(a_bad_format_or_too_wide_a_value_is_refused)
 	struct pmu_config config = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(bad); i++)
-		assert_int_equal(pmu_place(bad[i], 1, &config), PLACING_BAD_FORMAT);
-	assert_int_equal(pmu_place("config:0-7", 0x100, &config), PLACING_TOO_WIDE);
+		assert_int_equal(pmu_location(bad[i], 1, &config), PLACING_BAD_FORMAT);
+	assert_int_equal(pmu_location("config:0-7", 0x100, &config), PLACING_TOO_WIDE);
 }
 
 TEST(cpu_lists_are_lists_and_not_masks)

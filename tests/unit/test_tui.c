@@ -120,7 +120,7 @@ TEST(history_gives_up_old_processes_before_old_samples)
 	for (int i = 0; i < 200; i++)
 		record_add_row(&sample, SCOPE_PROCESS, MACHINE)->number = i + 1;
 	for (sample.time_us = 1; sample.time_us <= HISTORY_LIMIT + 10; sample.time_us++)
-		history_push(history, moment_new(&sample, (struct row_totals){ 0 }));
+		history_push(history, snapshot_new(&sample, (struct row_totals){ 0 }));
 	assert_true(history->bytes <= (size_t)16 << 20);
 	assert_int_equal(history_at(history, 0)->sample.row_count, 201);
 	/* A graph of one process's history needs the busiest processes of many samples. */
@@ -146,7 +146,7 @@ TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
 
 	view->playback = &playback;
 	view_start(view);
-	history_push(&view->history, moment_new(sample_at(1, 1, 0, 0, 0), row_totals_start()));
+	history_push(&view->history, snapshot_new(sample_at(1, 1, 0, 0, 0), row_totals_start()));
 	add_to_timeline(view, 1, 1);
 	add_to_timeline(view, 2, 5);
 	assert_int_equal(keys_handle(view, 'x').time_us,
