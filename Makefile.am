@@ -142,7 +142,8 @@ CLEANFILES = imctop-capture data/platforms.c data/demo.c data/demo.jsonl data/te
 
 # Manuals and other installed files
 
-man_MANS = man/imctop.1 man/imctop-capture.1 man/imctop-json.5 man/imctop-platform.5
+man_MANS = man/imctop.1 man/imctop-capture.1 man/imctop-json.5 man/imctop-metrics.5 \
+	man/imctop-platform.5 man/imctop.7 man/imctop-hardware.7
 dist_doc_DATA = README
 dist_pkgdata_DATA = data/imctop.rules.yml data/imctop-grafana.json data/imctop-daemonset.yaml
 EXTRA_DIST += data/Containerfile
@@ -162,6 +163,7 @@ dist_logrotate_DATA = data/logrotate/imctop
 
 configured = $(man_MANS) $(systemdunit_DATA) data/imctop.spec
 templates = man/imctop.1.in man/imctop-capture.1.in man/imctop-json.5.in man/imctop-platform.5.in \
+	man/imctop-metrics.5.in man/imctop.7.in man/imctop-hardware.7.in \
 	data/imctop.service.in data/imctop-recorder.service.in data/systemd-unit.part \
 	data/systemd-service.part data/imctop.spec.in
 

@@ -1,6 +1,6 @@
 # Runs imctop on every node, with node_exporter beside it to serve the metrics on port 9100.
 # Build the image from the Containerfile, put its name below, and apply this in a namespace whose
-# Pod Security level is "privileged", which host paths need. See CONTAINERS in imctop(1).
+# Pod Security level is "privileged", which host paths need. See CONTAINERS in imctop-hardware(7).
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

@@ -146,7 +146,7 @@ static const char *doubt_about_figure(const struct gate *gate, const struct reco
 			figure_is(key, FIGURES_NET) ?
 				"It needs --baseline" :
 			figure_is(key, "command_read_bytes") ?
-				"It needs core counters that see all of a COMMAND's work, and a recording by imctop 1.2 or later; see MEASURING A COMMAND in imctop(1)" :
+				"It needs core counters that see all of a COMMAND's work, and a recording by imctop 1.2 or later; see MEASURING A COMMAND in imctop(7)" :
 				"The summary shows why");
 	if (figure_needs_counters(gate->figure) && !figure_is(key, FIGURES_OF_COMMAND) &&
 	    run->rows[MACHINE].flow.quality >= QUALITY_PARTIAL)
@@ -170,7 +170,7 @@ static const char *doubt_about_run(const struct gate *gate, const struct record 
 		return "the command ended while work that it had started was still running. "
 		       "Make it wait for its children";
 	if (gate->phase && run->summary.marks_lost == FLAG_TRUE)
-		return "some marks were lost or late, so the phases are wrong. See PHASES AND VERDICTS in imctop(1)";
+		return "some marks were lost or late, so the phases are wrong. See PHASES in imctop(1)";
 	if (!row)
 		return formatted("a run has no phase \"%s\". The run's summary lists its phases",
 				 gate->phase);

@@ -66,7 +66,7 @@ static const struct option_row option_table[OPTION_LIMIT] = {
 		SETS(COUNT, settings.iterations) },
 	{ "detail", 0, NULL, IN_MACHINE, "also count latency, page hits and socket links",
 		SETS(SWITCH, settings.live.machine.detail) },
-	{ "peak", 0, "RATE", IN_STREAM | IN_LIST, "the limit to compare with, such as 51.2GB/s",
+	{ "peak", 0, "RATE", IN_STREAM | IN_LIST, "the peak to compare with, such as 51.2GB/s",
 		SETS(RATE, settings.live.machine.peak_bytes_per_second) },
 	{ "source", 0, "SOURCE", IN_MACHINE, "perf or mmio (counted); resctrl or cores (estimated)",
 		SETS(SOURCE, settings.live.machine.source) },
@@ -511,7 +511,14 @@ void option_table_write_help(struct buffer *to)
 {
 	buffer_puts(to, "Usage: imctop [OPTION]...                  the dashboard, or plain lines\n"
 			"       imctop [OPTION]... -- COMMAND ...   measure while COMMAND runs\n"
-			"Show DRAM bandwidth from the memory controller's counters.\n");
+			"Show DRAM bandwidth from the memory controller's counters.\n"
+"\nExamples:\n"
+"  sudo imctop -P                          see who is using the memory\n"
+"  sudo imctop -- ./app                    find which limit a program reaches\n"
+"  sudo imctop --sweep N=1,4 -- ./app {N}  find how many threads are worth using\n"
+"  sudo imctop -P --record night.jsonl     record, to look back later\n"
+"  imctop --replay night.jsonl -q          sum a recording up\n"
+"  imctop --probe                          check a virtual machine for contention\n");
 	for (const struct option_row *row = option_table; row->name; row++) {
 		if (row->section)
 			buffer_printf(to, "\n%s:\n", row->section);

@@ -119,7 +119,7 @@ static const char *const glossary[][2] = {
 	{ "missing", "nothing was counted" },
 	{ "implausible", "a counter jumped, so the sample was dropped" },
 	{ "", "" },
-	{ "man imctop", "explains more under READING THE NUMBERS" },
+	{ "man 7 imctop", "explains more under READING THE NUMBERS" },
 };
 
 static const char *const probe_glossary[][2] = {
@@ -130,7 +130,7 @@ static const char *const probe_glossary[][2] = {
 	{ "contention", "other tasks or guests are using this memory" },
 	{ "highest", "the sample with the worst latency" },
 	{ "", "" },
-	{ "man imctop", "explains more under THE PROBE" },
+	{ "man 7 imctop", "explains more under THE PROBE" },
 };
 
 static bool applies(const struct binding *binding, struct view *view)

@@ -18,7 +18,7 @@ def test_counters(path, tmp_path):
 
 def test_every_platform_has_a_tree_and_a_row_in_the_manual():
     tested = {name for path in TREES for name in trees.expected(path.read_text(), "platform")}
-    manual = (SOURCE / "man/imctop.1.in").read_text().replace("\\-", "-")
+    manual = (SOURCE / "man/imctop-hardware.7.in").read_text().replace("\\-", "-")
     for path in (SOURCE / "data/platforms").glob("*.json"):
         platform = json.loads(path.read_text())
         assert platform["name"] in tested or "families" not in platform  # see test_sources.py

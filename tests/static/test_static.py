@@ -43,7 +43,7 @@ def test_the_manual_and_the_notices_have_every_library(cpu):
     flags = " ".join(re.findall(r"^(?:LIBRARIES|LIBDW)_LIBS = (.*)", makefile, re.MULTILINE))
     linked = set(re.findall(r"(?<!\S)-l(\S+)", flags)) - {"m", "dl", "pthread"}  # glibc's own
     assert {"pci", "dw", "iberty"} < linked
-    manual = (BUILD / "man/imctop.1").read_text().replace("\\-", "-")
+    manual = (BUILD / "man/imctop-hardware.7").read_text().replace("\\-", "-")
     notices = BUILD.joinpath(f"{static_file(cpu).name}.notices").read_text()
     packages = {"z": "zlib", "pci": "pciutils", "ncursesw": "libncurses"}
     for name in linked:
