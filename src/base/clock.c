@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 #include "base/format.h"
 #include "base/memory.h"

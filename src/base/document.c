@@ -1,8 +1,6 @@
 #include "base/document.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <json.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>

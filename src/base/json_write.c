@@ -8,7 +8,6 @@
 
 #include "base/format.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 void json_begin_line(struct buffer *out, int version, const char *type)
 {

@@ -4,16 +4,13 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arithmetic.h"
 #include "base/clock.h"
-#include "base/diag.h"
 #include "base/text.h"
 
 /* These are fcntl(2) locks because only they tell who holds them. */

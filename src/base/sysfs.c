@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 
 #define FORMAT_PATH(path, format)                                 \
 	do {                                                      \

@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "machine/calibration_file.h"
 
 #define PLEASE_REPORT "Please report it, with the archive made by sudo imctop-capture --calibrate"
 

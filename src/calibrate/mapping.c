@@ -3,15 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
-#include "calibrate/calibration.h"
-#include "calibrate/load.h"
 #include "machine/resources.h"
 
 #define MOST_SHARE_ELSEWHERE 0.05

@@ -6,7 +6,6 @@
 #include "base/json_write.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "calibrate/calibration.h"
 #include "model/fields.h"
 #include "report/canvas.h"
 

@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/sysfs.h"
-#include "base/text.h"
 #include "counter/backend.h"
 #include "counter/cores.h"
 #include "counter/tally.h"

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/types.h>
 #include <sys/utsname.h>
 
 #include "base/arithmetic.h"

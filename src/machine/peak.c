@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
-#include "machine/dimm.h"
 #include "machine/topology.h"
 
 static bool edac_has(const struct edac *edac, struct edac_channel channel);

@@ -6,10 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/arithmetic.h"
 #include "base/json_write.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 static void put_rate(struct buffer *out, const char *key, double rate)
 {

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/document.h"
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "base/parse.h"

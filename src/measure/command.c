@@ -7,7 +7,6 @@
 #include "base/diag.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "measure/child.h"
 #include "measure/marks.h"
 #include "measure/usage.h"
 

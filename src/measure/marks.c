@@ -11,8 +11,6 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/diag.h"
-#include "base/memory.h"
-#include "base/text.h"
 
 /*
  * Each mark costs a reading of the counters and two records, so marks are rate-limited by a token

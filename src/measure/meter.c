@@ -5,7 +5,6 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "counter/tally.h"
 #include "machine/platform.h"
 #include "model/limit.h"
 #include "model/rollup.h"

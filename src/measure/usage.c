@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "base/clock.h"
 
 /*
  * Counting the command's events separately on each CPU would make each of its forks copy hundreds

@@ -7,7 +7,6 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "model/fields.h"
 #include "model/timeline.h"
 

@@ -11,12 +11,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/diag.h"
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "recording/gzip.h"
-#include "recording/reader.h"
 
 static inline int64_t position_offset(int64_t position)
 {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "base/clock.h"
 #include "base/format.h"
 #include "base/memory.h"
 #include "base/text.h"

@@ -10,7 +10,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/types.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,7 +22,6 @@
 #include "base/text.h"
 #include "model/limit.h"
 #include "model/timeline.h"
-#include "recording/files.h"
 #include "recording/index.h"
 
 /* Cuts the records of a file into the blocks of its index. */

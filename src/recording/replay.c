@@ -12,7 +12,6 @@
 #include "base/text.h"
 #include "model/limit.h"
 #include "model/timeline.h"
-#include "recording/window.h"
 
 /* Builds the timeline of a replay for the dashboard, in the background while the replay plays. */
 

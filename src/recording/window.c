@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "base/diag.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "recording/indexer.h"

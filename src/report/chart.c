@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"
-#include "report/canvas.h"
 
 /* Where each time lies across a chart. A gap that would dwarf all the samples is drawn short. */
 

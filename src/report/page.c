@@ -1,7 +1,6 @@
 #include "report/page.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 

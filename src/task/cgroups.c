@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "model/cgroup.h"

@@ -6,7 +6,6 @@
 #include "base/arithmetic.h"
 #include "base/buffer.h"
 #include "base/document.h"
-#include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "model/cgroup.h"

@@ -9,7 +9,6 @@
 #include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/types.h>
 #include <unistd.h>
 
 #include "base/arithmetic.h"
@@ -21,7 +20,6 @@
 #include "machine/resources.h"
 #include "model/locality.h"
 #include "model/ranking.h"
-#include "task/procfs.h"
 
 /* Monitor groups of our own in resctrl, for the COMMAND and for each --pid and --cgroup. */
 

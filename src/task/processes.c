@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "model/locality.h"
 #include "model/ranking.h"
-#include "task/procfs.h"
 
 /*
  * The remote event counts a part of only some of the reads, and perhaps only some of the time. So

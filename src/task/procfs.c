@@ -7,15 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 #include "base/arithmetic.h"
 #include "base/buffer.h"
-#include "base/memory.h"
 #include "base/parse.h"
 #include "base/sysfs.h"
-#include "base/text.h"
 #include "model/cgroup.h"
 #include "task/cgroups.h"
 

@@ -1,12 +1,10 @@
 #include "task/ring.h"
 
-#include <linux/perf_event.h>
 #include <math.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/types.h>
 
 #include "base/arithmetic.h"
 #include "base/clock.h"

@@ -15,7 +15,6 @@
 #include "counter/cores.h"
 #include "counter/perf_event.h"
 #include "machine/diagnosis.h"
-#include "task/ring.h"
 
 enum {
 	/* Primes, to avoid aliasing with a loop or a timer. */

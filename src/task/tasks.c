@@ -10,7 +10,6 @@
 #include "model/ranking.h"
 #include "task/containers.h"
 #include "task/processes.h"
-#include "task/procfs.h"
 #include "task/sampler.h"
 #include "task/stacks.h"
 #include "task/symbols.h"

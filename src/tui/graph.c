@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/ranking.h"
-#include "tui/view.h"
 #include "tui/zoom.h"
 
 /* The axes of a graph. */

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "tui/view.h"
 
 struct name_list warning_lines(const struct view *view, int width)
 {

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"
-#include "tui/view.h"
 #include "tui/zoom.h"
 
 enum {

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "model/ranking.h"
-#include "tui/view.h"
 
 /* What the lines of one list share. */
 struct list_layout {

@@ -3,7 +3,6 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "model/limit.h"
-#include "tui/view.h"
 
 enum {
 	NAME_COLUMNS = 10,
