@@ -53,15 +53,14 @@ enum request_type {
 	REQUEST_FAR_FORWARD,
 	REQUEST_START,
 	REQUEST_END,
-	REQUEST_GO, /* pause at the first sample that reaches `time_us` */
+	REQUEST_GO, /* pause at `position`, or at the first sample from there to reach `time_us` */
 };
 
 struct request {
 	enum request_type type;
 	int signal;	    /* the interrupting signal, or 0 */
 	bool from_terminal; /* the signal went to the whole foreground job */
-	int64_t time_us;
-	uint64_t host; /* a hash of the name of that sample's host, or 0 for any */
+	int64_t position, time_us;
 };
 
 /* Where records come from: the counters, or a recording. */

@@ -177,7 +177,7 @@ static struct track *track_for(struct timeline *timeline, struct track like)
 
 static struct pick pick_of(const struct record *sample, double value)
 {
-	return (struct pick){ value, MAX(record_middle_us(sample), 1) };
+	return (struct pick){ value, MAX(record_middle_us(sample), 1), sample->position };
 }
 
 /* A slice that holds one second of the row's traffic. */
@@ -437,6 +437,16 @@ struct pick timeline_next_near(const struct timeline *timeline, const struct tra
 	while (slice && !slice->fullest.middle_us)
 		slice = neighbour(track, slice, is_later);
 	return pass_near(track, &slice, slice ? slice->number : 0, is_later);
+}
+
+int64_t timeline_position_before(const struct timeline *timeline, const struct track *track,
+				 int64_t time_us)
+{
+	for (const struct slice *slice = slice_from(timeline, track, time_us, false); slice;
+	     slice = neighbour(track, slice, false))
+		if (slice->busiest.middle_us && slice->busiest.middle_us < time_us)
+			return slice->busiest.position;
+	return 0;
 }
 
 struct flow slice_flow(const struct slice *slice)

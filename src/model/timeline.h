@@ -49,6 +49,7 @@ enum { SLICE_LIMIT = 16384, TRACK_LIMIT = 17, TIMELINE_MARK_LIMIT = 1024 };
 struct pick {
 	double value;
 	int64_t middle_us;
+	int64_t position; /* in a replay, where several samples may share a time */
 };
 
 /* The traffic in one slice of time. A zeroed slice is a gap. */
@@ -132,6 +133,10 @@ int64_t timeline_next_counted(const struct timeline *timeline, const struct trac
  */
 struct pick timeline_next_near(const struct timeline *timeline, const struct track *track,
 			       int64_t time_us, bool is_later);
+
+/* The position of a sample shortly before this time, or 0. */
+int64_t timeline_position_before(const struct timeline *timeline, const struct track *track,
+				 int64_t time_us);
 
 /* The flow's rates are means over the time that was counted. */
 struct flow slice_flow(const struct slice *slice);

@@ -250,25 +250,6 @@ int64_t inputs_shift(const struct inputs *inputs, int64_t position, int64_t dist
 	return position_at(i, MAX(MIN(bytes, inputs->list[i].length - 1), 0));
 }
 
-int64_t inputs_find_time(const struct inputs *inputs, int64_t time_us)
-{
-	int64_t nearest = 0, nearest_us = INT64_MIN;
-
-	for (size_t v = 0; v < inputs->count; v++) {
-		for (size_t i = 0; i < inputs->list[v].index.count; i++) {
-			const struct segment *segment = &inputs->list[v].index.segments[i];
-
-			if (segment->span.first_us >= time_us || segment->span.last_us < nearest_us)
-				continue;
-			nearest = position_at(v, segment->offset);
-			nearest_us = segment->span.last_us;
-			if (nearest_us >= time_us)
-				return nearest;
-		}
-	}
-	return nearest;
-}
-
 enum { FILLS_AT_ONCE = 64 };
 
 static void load(struct cursor *cursor, size_t index)

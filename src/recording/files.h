@@ -78,9 +78,6 @@ void inputs_measure(struct inputs *inputs);
 int64_t inputs_distance(const struct inputs *inputs, int64_t from, int64_t to);
 int64_t inputs_shift(const struct inputs *inputs, int64_t position, int64_t distance);
 
-/* The position of the first indexed segment that has this time, or else of the latest before it. */
-int64_t inputs_find_time(const struct inputs *inputs, int64_t time_us);
-
 /* Reads several inputs as one. Any number of cursors may run over the same files. */
 
 struct cursor {

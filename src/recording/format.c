@@ -313,7 +313,8 @@ static int read_fields(struct decoder *decoder, struct json_object *object, stru
 			field->key);
 		expected = value ? read_value(decoder->record, field, value, to) : NULL;
 		if (expected)
-			return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" must be %s", field->key,
+			return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s%s%s\" must be %s",
+				    text_or(field->group, ""), field->group ? "." : "", field->key,
 				    expected);
 		if (field->presence == FIELD_REQUIRED && !(value && field_is_known(field, to)))
 			return FAIL(decoder->diag, PROBLEM_FAILURE, "\"%s\" is missing",

@@ -12,7 +12,7 @@
 #include "recording/reader.h"
 
 enum {
-	LAYOUT_VERSION = 9, /* raise it when what is stored, or the way it is made, changes */
+	LAYOUT_VERSION = 10, /* raise it when what is stored, or the way it is made, changes */
 	SEGMENT_BYTES = 256 << 10,
 	/* Past this many, a new run or a gap begins no segment, so that memory stays bounded. */
 	MANY_SEGMENTS = 100000,
@@ -313,6 +313,7 @@ void block_pack(const struct record *record, struct buffer *packed)
 struct unpacker {
 	const char *next, *end;
 	const struct stored_block *block;
+	size_t input;
 };
 
 static bool take(struct unpacker *unpacker, void *to, size_t size)
@@ -394,9 +395,13 @@ static bool unpack_tasks(struct unpacker *unpacker, struct record *record)
 	return true;
 }
 
-static bool is_pick(const struct pick *pick)
+static bool unpack_pick(const struct unpacker *unpacker, struct pick *pick)
 {
-	return are_figures(&pick->value, 1) && pick->middle_us >= 0 && pick->middle_us <= LATEST_US;
+	if (!are_figures(&pick->value, 1) || pick->middle_us < 0 || pick->middle_us > LATEST_US ||
+	    pick->position < 0 || pick->position >= unpacker->block->end)
+		return false;
+	pick->position = position_at(unpacker->input, pick->position);
+	return true;
 }
 
 static bool unpack_slice(struct unpacker *unpacker, struct slice *slice, int64_t first_number,
@@ -405,7 +410,7 @@ static bool unpack_slice(struct unpacker *unpacker, struct slice *slice, int64_t
 	return take(unpacker, slice, SLICE_BYTES) && slice->number >= first_number &&
 	       slice->number <= last_number && slice->seconds > 0 && slice->seconds <= YEAR_10000 &&
 	       are_figures(slice->bytes, DIRECTIONS) && (unsigned)slice->quality < QUALITY_COUNT &&
-	       is_pick(&slice->busiest) && is_pick(&slice->fullest);
+	       unpack_pick(unpacker, &slice->busiest) && unpack_pick(unpacker, &slice->fullest);
 }
 
 static bool unpack_track(struct unpacker *unpacker, struct timeline *timeline)
@@ -455,7 +460,7 @@ bool block_parse(const struct buffer *bytes, const struct stored_block *block, s
 		 struct record *record)
 {
 	const char *newline = bytes->data ? memchr(bytes->data, '\n', bytes->length) : NULL;
-	struct unpacker unpacker = { .block = block };
+	struct unpacker unpacker = { .block = block, .input = input };
 
 	if (!newline || !reader_parse(bytes->data, (size_t)(newline + 1 - bytes->data), record))
 		return false;

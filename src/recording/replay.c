@@ -150,7 +150,6 @@ struct replay {
 	 */
 	bool is_rushing;
 	int64_t rush_to, rush_until_us;
-	uint64_t rush_host; /* see struct request */
 };
 
 static bool is_paced(const struct replay *replay)
@@ -235,9 +234,7 @@ static void keep_pace(struct replay *replay, const struct record *record)
 		replay->seconds = record->interval_seconds;
 		replay->record_size = end - record->position;
 		replay->is_rushing &=
-			end <= replay->rush_to || record->time_us < replay->rush_until_us ||
-			(replay->rush_host &&
-			 replay->rush_host != hash_text(text_or(record->run.host, "")));
+			end <= replay->rush_to || record->time_us < replay->rush_until_us;
 	}
 	replay->heard_ns = now;
 	if (is_paced(replay))
@@ -411,7 +408,6 @@ static void move(struct replay *replay, struct request request)
 
 	inputs_measure(inputs);
 	survey_resume(&replay->survey);
-	replay->rush_host = request.host;
 	tenth = inputs_distance(inputs, replay->first_position, last_position(replay)) / 10;
 	switch (request.type) {
 	case REQUEST_STEP:
@@ -435,7 +431,7 @@ static void move(struct replay *replay, struct request request)
 		break;
 	case REQUEST_GO:
 		replay->paused = true;
-		seek(replay, inputs_find_time(inputs, request.time_us), request.time_us);
+		seek(replay, request.position, request.time_us);
 		break;
 	default:
 		break;

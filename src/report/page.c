@@ -94,6 +94,11 @@ static void place_part(struct table_layout *layout, size_t first, size_t end, in
 		place_wrapped(layout, row, 0, 0);
 		layout->line += text_width(table_cell(table, row, 0)) > name_width &&
 				!table_is_section(table, row);
+		if (first != 1 && table->has_ids) {
+			place(layout, row, 1, table_cell(table, row, 1), x + layout->gap,
+			      x + layout->widths[1]);
+			x += layout->widths[1];
+		}
 		for (size_t column = first; column < end; x += layout->widths[column++])
 			if (layout->widths[column] > 0)
 				place(layout, row, column, table_cell(table, row, column),
@@ -141,12 +146,14 @@ struct placed_text *table_lay_out(const struct table *table, int width, int gap)
 	for (size_t first = 1, end; first < table->columns; first = end) {
 		/* The parts of a table that must be split are about equally wide. */
 		int wanted = left / MAX((left + room - 1) / room, 1), used = 0;
+		int ids = first > 1 && table->has_ids ? layout.widths[1] : 0;
 
 		for (end = first; end < table->columns; used += layout.widths[end++])
 			if (used > 0 && layout.widths[end] > 0 &&
-			    (used >= wanted || used + layout.widths[end] > room))
+			    (used >= wanted || ids + used + layout.widths[end] > room))
 				break;
 		left -= used;
+		used += ids;
 		has_words = layout.words && left == 0 &&
 			    name_width + used + layout.words_width <= width;
 		place_part(&layout, first, end,

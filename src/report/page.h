@@ -20,6 +20,7 @@ struct table {
 	size_t columns, rows;
 	/* The columns of text, besides the first. If the last is one of them, it may be wrapped. */
 	unsigned left_aligned;
+	bool has_ids;	/* the second column tells equal names apart, so a split table repeats it */
 	double *shares; /* for each row, the length of a bar in a picture; or NAN */
 };
 

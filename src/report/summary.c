@@ -247,7 +247,7 @@ static void put_sampled(struct page *page, const struct record *record, enum sco
 {
 	int64_t rest = scope == SCOPE_PROCESS ? record_unexplained_bytes(record) : UNKNOWN;
 	bool is_summary = record->type == RECORD_SUMMARY;
-	struct table table = { .left_aligned = COLUMN(9) };
+	struct table table = { .left_aligned = COLUMN(9), .has_ids = scope == SCOPE_PROCESS };
 
 	TABLE_ROW(&table, scopes[scope].name, "pid", "share", "events", "read",
 		  is_summary ? "rate" : "read", "remote", "written", "socket",

@@ -171,18 +171,14 @@ static void show_from_archive(struct view *view, int64_t time_us, enum criterion
 static struct request show(struct view *view, struct pick pick, bool is_typed,
 			   enum criterion criterion)
 {
-	const struct track *track = zoom_track(view);
-	struct span instant = { pick.middle_us - 1, pick.middle_us };
-	bool is_on_track = timeline_sum(view_timeline(view), track, instant).seconds > 0;
-
 	/* The snapshot that is shown may leave the history as that catches up. */
 	view_recall(view, view_snapshot(view));
 	view->paused_by_cursor |= !view->paused;
 	view->paused = true;
 	view->zoom.cursor_us = is_typed ? 0 : pick.middle_us;
 	if (view->playback->feed == FEED_FILE)
-		return (struct request){ REQUEST_GO, .time_us = pick.middle_us,
-					 .host = is_on_track ? track->host : 0 };
+		return (struct request){ REQUEST_GO, .position = pick.position,
+					 .time_us = is_typed ? pick.middle_us : 0 };
 	if (!show_from_history(view, pick.middle_us, criterion))
 		show_from_archive(view, pick.middle_us, criterion);
 	return nothing;
@@ -218,13 +214,19 @@ struct request zoom_step(struct view *view, bool is_later)
 static struct pick typed_pick(const struct view *view)
 {
 	const struct typed_time *typed = &view->goal.time;
+	const struct record *sample = &view_snapshot(view)->sample;
+	const struct track *machine =
+		timeline_track(view_timeline(view), sample, sample->rows, main_track_kind(sample));
 	struct span span = view_timeline(view)->span;
 	int64_t time_us = typed_time_resolve(typed, span, -1);
 
 	if (time_us <= span.first_us - typed->precision_us ||
 	    time_us >= span.last_us + typed->precision_us)
 		return (struct pick){ 0 };
-	return (struct pick){ .middle_us = MAX(MIN(time_us, span.last_us), span.first_us + 1) };
+	time_us = MAX(MIN(time_us, span.last_us), span.first_us + 1);
+	return (struct pick){ .middle_us = time_us,
+			      .position = timeline_position_before(view_timeline(view), machine,
+								   time_us) };
 }
 
 static struct pick pick_for_goal(const struct view *view)

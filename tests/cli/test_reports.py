@@ -123,3 +123,8 @@ def test_only_a_picture_has_the_commands_arguments(counting, tmp_path):
     for options in ([], ["--markdown"], ["-r", 2]):
         assert "secret" not in run(*counting, *options, *job).stderr
         assert "true --token=secret" in (tmp_path / "p").read_text()
+
+
+def test_a_list_of_processes_that_is_split_repeats_their_pids():
+    text = run("--demo", "-q").stdout
+    assert re.search(r"solver +4101 +84%.*solver +4101 +/batch.slice/job-7", text, re.S)

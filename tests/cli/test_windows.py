@@ -428,18 +428,11 @@ def test_thousands_of_short_runs_make_one_summary(tmp_path):
     assert (summary["samples"], summary["total_bytes"]) == (3000, 3000 * 12 * GB)
 
 
-def test_a_command_of_version_1_1_keeps_its_summary_after_other_runs(tmp_path):
-    job = [sample(100), sample(101)]
-    ending = job[-1] | {"type": "summary", "interval_seconds": 2, "exit_status": 7}
-    path = save(tmp_path / "r", [*short_runs(3), *job, ending])
-    whole, command = records("--replay", path, "-q")
-    assert whole["total_bytes"] == 5 * 12 * GB and "includes the run" in whole["warnings"][0]
-    assert (command["total_bytes"], command["exit_status"]) == (ending["total_bytes"], 7)
-
-
-def test_a_command_after_short_runs_has_a_summary_of_its_own(tmp_path):
-    length = 2
-    job = [sample(100, during_command=True), mark(100, "solve"), sample(101, during_command=True)]
+@pytest.mark.parametrize("length", [2, 1000])
+@pytest.mark.parametrize("keys", [{"during_command": True}, {}], ids=["today", "version 1.1"])
+def test_a_command_after_short_runs_has_a_summary_of_its_own(tmp_path, length, keys):
+    job = [sample(second, **keys) for second in range(100, 100 + length)]
+    job.insert(1, mark(100, "solve"))
     ending = job[-1] | {"type": "summary", "interval_seconds": length, "exit_status": 0}
     before, command = records(
         "--replay", save(tmp_path / "r", [*short_runs(3), *job, ending]), "-q"

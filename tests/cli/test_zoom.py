@@ -95,6 +95,15 @@ def test_marks_are_drawn_at_every_zoom(terminal, tmp_path):
     terminal.expect("Whole run, GB/s", "▼solve?")
 
 
+def test_the_highest_sample_is_found_among_others_of_its_time(terminal, tmp_path):
+    items = [sample(n, 10**9, 0, run_id="a") for n in range(1, 601)]
+    items += [sample(n, 10**10 if n == 400 else 10**9, 0, run_id="b") for n in range(301, 901)]
+    terminal.start("--replay", save(tmp_path / "set back", items))
+    terminal.expect("Total")
+    terminal.press("a", "x")
+    terminal.expect("Total     40.00 GB/s", "PAUSED")
+
+
 def test_two_hosts_that_share_their_times_are_not_blended(terminal, tmp_path):
     for host, rate in (("idle", 10**9), ("loaded", 10**10)):
         save(tmp_path / host, [sample(n, rate, 0, host=host, run_id=host) for n in range(1, 601)])

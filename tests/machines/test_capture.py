@@ -31,7 +31,7 @@ def test_one_archive_has_the_samples_and_names_nobody(clock_tree, tmp_path):
     assert all(f"imctop/{name} " in told for name in results)
     assert results["version"] == program.run("--version").stdout
     assert json.loads(results["list.json"]) == program.listing(clock_tree)
-    assert "not verified" in results["check"]
+    assert "No check reached a result" in results["check"]
     *samples, summary = parse(results["samples.jsonl"])
     assert (len(samples), summary["host"]) == (5, None)
     assert summary["read_bytes_per_second"] == pytest.approx(program.CLOCK_RATE, rel=0.01)
@@ -46,6 +46,26 @@ def test_a_machine_that_cannot_count_is_captured_with_the_reason(tmp_path):
     log = (tmp_path / "report/imctop/log").read_text()
     assert "no known memory controller events" in log
     assert log.endswith("status 3\n")
+
+
+def test_a_file_that_cannot_be_read_does_not_end_the_capture(tmp_path):
+    root = trees.build(tmp_path / "root", "sys/class/dmi/id/sys_vendor = Maker")
+    (root / "sys/class/dmi/id/product_name").symlink_to("/proc/self/mem")
+    assert "going on without" in capture("report", root, cwd=tmp_path).stderr
+    assert (tmp_path / "report/sys/class/dmi/id/sys_vendor").read_text().strip() == "Maker"
+    assert (tmp_path / "report.tar.gz").exists()
+
+
+def test_directories_that_bear_a_name_are_not_in_the_messages(tmp_path):
+    root = trees.build(tmp_path / "alice", "[cpuinfo]\nvendor_id = Nobody")
+    imctop = tmp_path / "imctop"
+    imctop.write_text('#!/bin/sh\necho "$2$HOME/a, $HOME/b" | tee /dev/stderr\n')
+    imctop.chmod(0o755)
+    words = [shutil.copy(BUILD / "imctop-capture", tmp_path), tmp_path / "report", root]
+    subprocess.run(words, check=True, env={"PATH": "/usr/bin:/bin", "HOME": "/home/alice"})
+    for name in ("log", "samples.jsonl"):
+        text = (tmp_path / "report/imctop" / name).read_text()
+        assert "$SYSROOT$HOME/a, $HOME/b" in text and "alice" not in text
 
 
 @pytest.mark.parametrize("there", ["report", "report.tar.gz"])

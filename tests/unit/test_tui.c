@@ -136,7 +136,10 @@ TEST(history_gives_up_old_processes_before_old_samples)
 
 static void add_to_timeline(struct view *view, int second, double gigabytes)
 {
-	timeline_add(&view->own_timeline, sample_at(second, gigabytes, 0, 0, 0));
+	struct record *sample = sample_at(second, gigabytes, 0, 0, 0);
+
+	sample->position = second;
+	timeline_add(&view->own_timeline, sample);
 }
 
 TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
@@ -149,8 +152,7 @@ TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
 	history_push(&view->history, snapshot_new(sample_at(1, 1, 0, 0, 0), row_totals_start()));
 	add_to_timeline(view, 1, 1);
 	add_to_timeline(view, 2, 5);
-	assert_int_equal(keys_handle(view, 'x').time_us,
-			 record_middle_us(sample_at(2, 0, 0, 0, 0)));
+	assert_int_equal(keys_handle(view, 'x').position, 2);
 	assert_contains(view->answer, "Still looking");
 	assert_false(zoom_has_news(view));
 
@@ -159,7 +161,7 @@ TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
 	assert_false(zoom_has_news(view));
 	playback.is_seeking = false;
 	assert_true(zoom_has_news(view));
-	assert_int_equal(zoom_pursue(view).time_us, record_middle_us(sample_at(3, 0, 0, 0, 0)));
+	assert_int_equal(zoom_pursue(view).position, 3);
 	assert_null(view->answer);
 	assert_false(zoom_has_news(view));
 
