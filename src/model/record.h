@@ -298,9 +298,10 @@ static inline bool row_has_own_chart(const struct record *record, const struct r
 /* The whole machine's first pool after this row, or NULL. Those rows end the layout. */
 const struct row *record_next_pool(const struct record *record, const struct row *after);
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
 #define FOR_EACH_POOL(name, record) \
 	for (const struct row *name = (record)->rows; (name = record_next_pool(record, name));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The labels of the record's pools, as temporary text; NULL if it has none. */
 const char *record_pools(const struct record *record);

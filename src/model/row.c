@@ -72,7 +72,7 @@ const struct gauge gauges[GAUGE_COUNT] = {
 		.help = "The probe's latency on a quiet machine: from the calibration, or else the "
 			"lowest in this run." },
 	[GAUGE_PROBE_MAX_LATENCY] = { "probe_max_latency_seconds", "probe_quiet_latency_seconds", SCOPE_NODE, HIGHEST_OVER_TIME,
-		&seconds, "worst_ns" },
+		&seconds, .heading = "worst_ns" },
 	[GAUGE_PROBE_RATE] = { "probe_bytes_per_second", "probe_max_latency_seconds", SCOPE_NODE, MEAN_OVER_TIME,
 		&rate, "one_core",
 		.help = "How fast one core could read in the last interval. This is not traffic." },

@@ -132,7 +132,9 @@ static void require_harmless(const struct buffer *out)
 }
 
 /* Its text stays pending. */
-static const struct output_request unserved = { .fd = 1, .channels = true, .processes = true };
+static const struct output_request unserved = { .fd = 1,
+						.report.has_channels = true,
+						.processes = true };
 
 static void fuzz_recording(char *text, size_t size)
 {
@@ -393,7 +395,7 @@ static void fuzz_ring(char *text, size_t size)
 					     1, PERF_FORMAT_TOTAL_TIME_ENABLED };
 	struct processes processes = { .cgroups.scanned = true };
 	struct profile profile = { .method = "", .event = "" };
-	struct consumer *folded = &folded_format(&unserved, &diag);
+	struct consumer *folded = output_open(&folded_format, &unserved, &diag);
 	struct record sample;
 	struct stacks *stacks = stacks_new();
 	struct perf_event_header header;
