@@ -13,8 +13,10 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* These are fcntl(2) locks because only they tell who holds them. */
-/* Locks an open file. Returns false if another process holds a conflicting lock. */
+/*
+ * Locks an open file. Returns false if another process holds a conflicting lock. These are
+ * fcntl(2) locks because only they tell who holds them.
+ */
 static bool lock_take(int fd)
 {
 	bool read_only = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;

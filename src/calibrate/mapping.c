@@ -106,8 +106,10 @@ static struct cpu_list siblings_of(int cpu)
 	return siblings;
 }
 
-/* A load on the same core or die would slow the chain by more than the memory does. */
-/* The CPUs that may load the memory while the first allowed CPU measures the latency. */
+/*
+ * The CPUs that may load the memory while the first allowed CPU measures the latency. A load on
+ * the same core or die would slow the chain by more than the memory does.
+ */
 static struct cpu_list placement_beside_first(const struct cpu_list *allowed,
 					      const struct dies *dies)
 {

@@ -6,7 +6,6 @@
 #include "calibrate/mapping.h"
 #include "calibrate/result.h"
 #include "machine/resources.h"
-#include "measure/burst.h"
 #include "measure/counting.h"
 #include "measure/probe.h"
 #include "report/canvas.h"

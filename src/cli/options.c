@@ -509,16 +509,18 @@ bool options_read_hardware(const struct settings *settings)
 
 void option_table_write_help(struct buffer *to)
 {
-	buffer_puts(to, "Usage: imctop [OPTION]...                  the dashboard, or plain lines\n"
-			"       imctop [OPTION]... -- COMMAND ...   measure while COMMAND runs\n"
-			"Show DRAM bandwidth from the memory controller's counters.\n"
-"\nExamples:\n"
-"  sudo imctop -P                          see who is using the memory\n"
-"  sudo imctop -- ./app                    find which limit a program reaches\n"
-"  sudo imctop --sweep N=1,4 -- ./app {N}  find how many threads are worth using\n"
-"  sudo imctop -P --record night.jsonl     record, to look back later\n"
-"  imctop --replay night.jsonl -q          sum a recording up\n"
-"  imctop --probe                          check a virtual machine for contention\n");
+	buffer_puts(
+		to,
+		"Usage: imctop [OPTION]...                  the dashboard, or plain lines\n"
+		"       imctop [OPTION]... -- COMMAND ...   measure while COMMAND runs\n"
+		"Show DRAM bandwidth from the memory controller's counters.\n"
+		"\nExamples:\n"
+		"  sudo imctop -P                          see who is using the memory\n"
+		"  sudo imctop -- ./app                    find which limit a program reaches\n"
+		"  sudo imctop --sweep N=1,4 -- ./app {N}  find how many threads are worth using\n"
+		"  sudo imctop -P --record night.jsonl     record, to look back later\n"
+		"  imctop --replay night.jsonl -q          sum a recording up\n"
+		"  imctop --probe                          check a virtual machine for contention\n");
 	for (const struct option_row *row = option_table; row->name; row++) {
 		if (row->section)
 			buffer_printf(to, "\n%s:\n", row->section);

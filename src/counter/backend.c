@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "measure/burst.h"
 
 /* In the order of preference. */
 static const struct backend *const backends[] = { &perf_backend, &resctrl_backend, &cores_backend,

@@ -1,6 +1,5 @@
 #include "counter/tally.h"
 
-
 /* Occupancy and energy counters normally advance far faster than counts of cache lines. */
 #define OTHER_CEILING 0x1p46
 

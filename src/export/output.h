@@ -5,7 +5,7 @@
 #include "model/stream.h"
 #include "report/report.h"
 
-/* The formats. Each has a file of its own, and a line in cli/options.c. */
+/* Each format is a struct format, and has a line in cli/options.c. */
 
 #define ALL_SAMPLES UINT64_MAX
 

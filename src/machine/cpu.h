@@ -9,6 +9,13 @@
 
 /* What the processor is, and where each logical CPU sits. */
 
+/* The probe and the check need this. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define CAN_FLUSH_CACHES true
+#else
+#define CAN_FLUSH_CACHES false
+#endif
+
 enum { CPU_LIMIT = 8192 }; /* the kernel's largest NR_CPUS */
 
 /* Outside x86 there is no vendor, and family and model are -1. */

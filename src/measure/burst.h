@@ -13,12 +13,6 @@
  * the caches.
  */
 
-#if defined(__x86_64__) || defined(__aarch64__)
-#define CAN_FLUSH_CACHES true
-#else
-#define CAN_FLUSH_CACHES false
-#endif
-
 #define BURST_BUFFER_BYTES STEP_BYTES
 
 /*

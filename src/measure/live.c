@@ -6,8 +6,6 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "measure/burst.h"
-
 static bool has_counters(const struct probing *probing)
 {
 	return probing->machine->plan.group_count > 0;

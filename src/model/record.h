@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "base/text.h"
-#include "measure/check.h"
 #include "model/row.h"
 
 /* How long each rate lasted, for percentiles. Merging two histograms loses no further precision. */

@@ -20,7 +20,7 @@ struct input {
 	int64_t modified_us;
 	bool is_in_directory;	 /* found in a directory, and not named by the user */
 	struct index index;	 /* zeroed unless the file has been indexed */
-	struct segment *repeats; /* the stretches that other files supply; see copies.h */
+	struct segment *repeats; /* the stretches that other files supply; see search.h */
 	size_t repeat_count;
 	/* Set once a cursor finds gzip damage. Any record of the file may then be wrong. */
 	char *gzip_damage;

@@ -37,7 +37,7 @@ struct stored_block {
 
 /* This struct has no padding, because it is stored exactly as it is in memory. */
 struct index_header {
-	uint64_t stamp;	    /* identifies the file's state when it was read; see cache.c */
+	uint64_t stamp;	    /* identifies the file's state when it was read; see indexer.c */
 	int64_t length;	    /* of the file, unpacked */
 	int64_t early_mark; /* the offset of the last mark before the first segment, or -1 */
 

@@ -265,13 +265,11 @@ enum {
 };
 
 /*
- * Any write changes a file's ctime, but so does logrotate's daily renaming. A gzip file is
- * therefore identified by its mtime and its trailer, which has the checksum and the length of the
- * content. Those also survive a copy to another machine.
- */
-/*
  * Identifies the file's present state, or gives 0 if nothing can. Take it before the file is read,
- * so that a change in the meantime makes the index stale.
+ * so that a change in the meantime makes the index stale. Any write changes a file's ctime, but so
+ * does logrotate's daily renaming. A gzip file is therefore identified by its mtime and its
+ * trailer, which has the checksum and the length of the content. Those also survive a copy to
+ * another machine.
  */
 static uint64_t cache_stamp(const struct input *input)
 {

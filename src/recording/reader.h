@@ -81,7 +81,8 @@ void reader_go_to(struct reader *reader, int64_t offset, int64_t line, bool is_p
 /* After READER_ENDED: whether the input ended in the middle of a record or of gzip data. */
 bool reader_is_cut_short(const struct reader *reader);
 
-/* Prepares a recording for appending, without losing any complete record. */
-
-/* Checks that the sink's file is a recording, and removes a cut last record with a warning. */
+/*
+ * Prepares a recording for appending, without losing any complete record. Checks that the sink's
+ * file is a recording, and removes a cut last record with a warning.
+ */
 int recording_repair(const struct sink *sink, struct diag *diag);

@@ -45,7 +45,7 @@ static void survey_open(struct survey *survey, struct inputs *inputs, struct ran
 		indexer_start(&survey->indexer, inputs);
 }
 
-/* accepts a zeroed survey */
+/* Accepts a zeroed survey. */
 static void survey_close(struct survey *survey)
 {
 	indexer_close(&survey->indexer);

@@ -275,7 +275,7 @@ struct range search_range(const struct search *search, const struct inputs *inpu
 
 /*
  * Less data than this can be read within a second, and its blocks would have too few slices for a
- * picture; see BYTES_FOR_A_SLICE in block_maker.c.
+ * picture; see BYTES_FOR_A_SLICE in indexer.c.
  */
 #define LEAST_BYTES (32 << 20)
 

@@ -166,7 +166,7 @@ struct placed_text *table_lay_out(const struct table *table, int width, int gap)
 	return layout.placed;
 }
 
-/* leaves it empty */
+/* Leaves it empty. */
 static void table_free(struct table *table)
 {
 	free(table->cells);

@@ -26,7 +26,7 @@
 /* A monitor group belongs to one control group, so a target has one in each that it has tasks in.
  */
 struct monitor {
-	char *directory; /* as mbm.h names groups */
+	char *directory; /* as counter/resctrl.h names groups */
 	/* A locked descriptor, which tells other copies of imctop that the group is in use. */
 	int lock;
 };

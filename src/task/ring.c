@@ -258,7 +258,6 @@ static size_t mapping_size(const struct ring *ring)
 	return (size_t)getpagesize() + ring->size;
 }
 
-/* Only the first event reports forks, names and mappings, or each would come several times. */
 /* Sets attr->cgroup, from Linux 5.7, which older headers lack. The flags follow read_format. */
 static void ask_for_new_cgroups(struct perf_event_attr *attr)
 {
@@ -272,6 +271,7 @@ static void ask_for_new_cgroups(struct perf_event_attr *attr)
 	memcpy(place, &flags, sizeof flags);
 }
 
+/* Only the first event reports forks, names and mappings, or each would come several times. */
 static int add_event(struct ring *ring, const struct core_term *term)
 {
 	struct ring_event *event = &ring->events[ring->event_count];

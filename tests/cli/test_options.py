@@ -153,7 +153,8 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     tags = re.findall(r"^\.TP\n\.BR? (.*)", manual("imctop-json.5").split(".SH QUALITY")[0], re.M)
     documented = set(re.findall(r"[a-z][a-z0-9_]+", " ".join(tags)))
     assert documented == keys_of(written)
-    tables = "".join((SOURCE / f"src/model/{name}.c").read_text() for name in ("fields", "row"))
+    fields, row = ((SOURCE / f"src/model/{name}.c").read_text() for name in ("fields", "row"))
+    tables = fields + row.split("gauges[GAUGE_COUNT] =")[1].split("\n};")[0]
     keys = set(re.findall(r'\{ "(\w+)", ', tables))
     assert {"read_bytes", "dram_watts"} <= keys - {"figure"} <= documented
 
