@@ -88,11 +88,12 @@ static void put_limits(struct page *page, const struct calibration *calibration,
 	TABLE_ROW(&table, "", "", "");
 	TABLE_BAR(&table, map->core_rate / peak, "one core", format_rate(map->core_rate, unit),
 		  "reading in order");
-	for (const struct part_limit *kind = map->kinds; kind < map->kinds + map->kind_count;
-	     kind++)
+	for (const struct part_limit *kind = map->kinds;
+	     kind && kind < map->kinds + map->kind_count; kind++)
 		TABLE_BAR(&table, kind->rate / peak, "one core", format_rate(kind->rate, unit),
 			  formatted("of the kind that CPU %d is", kind->id));
-	for (const struct part_limit *die = map->dies; die < map->dies + map->die_count; die++)
+	for (const struct part_limit *die = map->dies; die && die < map->dies + map->die_count;
+	     die++)
 		TABLE_BAR(&table, die->rate / peak, formatted("die %d", die->id),
 			  format_peak(die->rate, !die->is_measured, unit),
 			  die == map->dies ? "the CPUs that share a last-level cache" : "");

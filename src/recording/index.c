@@ -386,7 +386,7 @@ static bool unpack_tasks(struct unpacker *unpacker, struct record *record)
 {
 	int64_t count;
 
-	if (!take(unpacker, &count, sizeof count) || count > 2 * ROW_LIMIT ||
+	if (!take(unpacker, &count, sizeof count) || count > INT64_C(2) * ROW_LIMIT ||
 	    (count > 0 && !record_lists(record, SCOPE_PROCESS)))
 		return false;
 	while (count-- > 0)
