@@ -69,7 +69,7 @@ def test_a_summary_of_5000_pods_with_long_paths_can_be_replayed(tmp_path):
     for second in range(1, 6):
         item = with_readers(loaded(second, 0.2, 0.2), **{f"p{n}": (0, 6400) for n in range(1000)})
         for n, process in enumerate(item["processes"], 1000 * second):
-            process |= {"pid": n, "cgroup": f"/kubepods/{'long/' * 400}{n}"}
+            process |= {"pid": n, "cgroup": f"/kubepods/{('long' * 60 + '/') * 8}{n}"}
         item.pop("cgroups", None)
         items.append(item)
     text = run("--replay", save(tmp_path / "pods", items), "-q", "-j").stdout
