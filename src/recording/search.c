@@ -333,6 +333,7 @@ static bool give_block(struct block_reader *reader)
 	reader->last_position = position_at(reader->input, block->end - 1);
 	reader->next++;
 	reader->is_ahead = true;
+	reader->last_given = *block;
 	return true;
 }
 
@@ -345,7 +346,7 @@ static bool give_block(struct block_reader *reader)
 static bool catch_up(struct block_reader *reader)
 {
 	const struct input *input = current_input(reader);
-	const struct stored_block given = input->index.blocks[reader->next - 1];
+	const struct stored_block *given = &reader->last_given;
 	struct cursor *cursor = reader->cursor;
 	bool skips_the_rest = input->is_packed && !reader->has_given_lines && !next_block(reader) &&
 			      input->index.header.ends_with_block;
@@ -355,8 +356,8 @@ static bool catch_up(struct block_reader *reader)
 	reader->is_ahead = false;
 	if (skips_the_rest)
 		cursor_go_to(cursor, position_at(reader->input + 1, 0), 1);
-	else if (cursor->reader.offset < given.end)
-		cursor_go_to(cursor, position_at(reader->input, given.end), given.last_line);
+	else if (cursor->reader.offset < given->end)
+		cursor_go_to(cursor, position_at(reader->input, given->end), given->last_line);
 	return true;
 }
 

@@ -61,6 +61,7 @@ struct block_reader {
 	size_t input;
 	size_t next;   /* the first block that has not been passed */
 	bool is_ahead; /* blocks were returned that the cursor has not yet passed */
+	struct stored_block last_given;
 	bool has_given_lines;
 };
 
