@@ -51,7 +51,9 @@ def test_runs_end_with_each_figures_spread_which_replays(counting, tmp_path):
                 max(values),
                 statistics.median(values),
             ]
-            assert list(own["figures"][key].values()) == pytest.approx(expected, rel=1e-6)
+            # Rates that differ only in their last bit have a deviation of about 0.
+            close = pytest.approx(expected, rel=1e-6, abs=1e-14 * max(values))
+            assert list(own["figures"][key].values()) == close
     assert runs["figures"]["utilization"]["mean"] is None
     assert records("--replay", tmp_path / "r", "-q") == items
     assert "DRAM traffic over 3 runs" in run("--replay", tmp_path / "r", "-q").stdout
