@@ -133,12 +133,14 @@ static void give(struct merger *merger)
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct merger *merger = (struct merger *)consumer;
+	struct record plain = *record;
 
 	if (continuity_ends_interval(&merger->block.last, record))
 		give(merger);
-	if (record->type != RECORD_SAMPLE ||
-	    (merger->block.samples == 0 && !record->is_part && !record->timeline)) {
-		pass_on(merger, record);
+	if (record->type != RECORD_SAMPLE || (merger->block.samples == 0 && !record->is_part)) {
+		/* A picture must not have more detail because an index supplied the sample. */
+		plain.timeline = record->type == RECORD_SAMPLE ? NULL : record->timeline;
+		pass_on(merger, &plain);
 		return;
 	}
 	block_add(&merger->block, record);

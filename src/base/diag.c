@@ -146,7 +146,9 @@ void report_progress(const char *what, double share)
 	if (now < progress_due_ns)
 		return;
 	if (progress_due_ns && isatty(STDERR_FILENO) && tcgetpgrp(STDERR_FILENO) == getpgrp())
-		progress_width = fprintf(stderr, "\rimctop: %s: %3d%%", what, (int)(100 * share));
+		progress_width = fprintf(stderr, "\r%-*s", progress_width,
+					 formatted("imctop: %s: %3d%%", what, (int)(100 * share))) -
+				 1;
 	progress_due_ns = now + SHOW_PROGRESS_EVERY_NS;
 }
 

@@ -194,11 +194,10 @@ double curve_knee(const struct curve *curve)
 				     (below[1].latency_seconds - below->latency_seconds);
 }
 
-static void add_peaks(struct saved_peaks *peaks, const struct parts *parts)
+static void add_peaks(struct rates *peaks, const struct parts *parts)
 {
 	for (size_t i = 0; i < parts->count; i++)
-		*APPEND(peaks->items, peaks->count) =
-			(struct saved_peak){ parts->items[i].id, parts->items[i].rate };
+		rates_add(peaks, parts->items[i].id, parts->items[i].rate);
 }
 
 static void add_channels(struct saved *saved, const struct plan *plan, const struct part *node)

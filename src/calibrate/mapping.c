@@ -188,12 +188,15 @@ static int *placement_spread(const struct calibration *calibration, const struct
 
 #define LONG_ROUND_NS (300 * NS_PER_MS)
 #define SHORT_ROUND_NS (200 * NS_PER_MS)
-#define CHAIN_ROUND_NS (50 * NS_PER_MS)
+
+/* The more rounds a step has, the shorter they are, so that it takes no longer than this. */
 #define ALL_SCALING_NS (2400 * NS_PER_MS)
+#define ALL_DIES_NS (1600 * NS_PER_MS)
+#define ALL_PATHS_NS (3200 * NS_PER_MS)
 
 #define ENOUGH_SHARE 0.95 /* of the best rate */
 
-enum { CORE_ROUNDS = 3, MOST_DIES = 4, MOST_PATHS = 16 };
+enum { CORE_ROUNDS = 3 };
 
 struct mapper {
 	struct calibration *result;
@@ -222,22 +225,6 @@ static double read_rate(struct mapper *mapper, const struct cpu_list *cpus,
 	return (double)round.bytes / round.seconds;
 }
 
-void mapping_choose_samples(const int64_t *keys, size_t count, size_t most, size_t *source)
-{
-	size_t chosen = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		size_t first = 0;
-
-		while (keys[first] != keys[i])
-			first++;
-		source[i] = first < i ? source[first] : chosen++ < most ? i : count;
-	}
-	/* If there is time to measure every item, copy no figures. */
-	for (size_t i = 0; i < count && count <= most; i++)
-		source[i] = i;
-}
-
 static double rate_of_core(struct mapper *mapper, int cpu)
 {
 	struct cpu_list only = { 0 };
@@ -248,7 +235,6 @@ static double rate_of_core(struct mapper *mapper, int cpu)
 		show_progress("reading with one core", i, CORE_ROUNDS);
 		rate = fmax(rate, read_rate(mapper, &only, NULL, LONG_ROUND_NS));
 	}
-	show_progress("reading with one core", CORE_ROUNDS, CORE_ROUNDS);
 	return rate;
 }
 
@@ -267,8 +253,7 @@ static double measure_cores(struct mapper *mapper)
 		if (cpu < 0)
 			continue;
 		rate = cpu == first ? first_rate : rate_of_core(mapper, cpu);
-		*APPEND(map->kinds, map->kind_count) =
-			(struct part_limit){ cpu_list_next(&kinds.cpus[i], -1), rate, true };
+		rates_add(&map->kinds, cpu_list_next(&kinds.cpus[i], -1), rate);
 		map->core_rate = fmax(map->core_rate, rate);
 	}
 	return first_rate;
@@ -276,28 +261,16 @@ static double measure_cores(struct mapper *mapper)
 
 static void measure_dies(struct mapper *mapper)
 {
-	struct memory_map *map = &mapper->result->map;
-	size_t count = mapper->dies.count, *source = memory_zeroed(count, sizeof *source);
-	int64_t *keys = memory_zeroed(count, sizeof *keys);
+	int64_t count = (int64_t)mapper->dies.count;
 
-	for (size_t i = 0; i < count; i++)
-		keys[i] = cpu_list_count(&mapper->dies.items[i].cpus);
-	mapping_choose_samples(keys, count, MOST_DIES, source);
-	for (size_t i = 0; i < count; i++) {
+	for (int64_t i = 0; i < count; i++) {
 		const struct die *die = &mapper->dies.items[i];
-		struct part_limit *limit = APPEND(map->dies, map->die_count);
 
-		show_progress("reading with one die at a time", (int64_t)i, (int64_t)count);
-		*limit = (struct part_limit){ die->id, .is_measured = source[i] == i };
-		if (source[i] < count)
-			limit->rate = limit->is_measured ?
-					      read_rate(mapper, &die->cpus, NULL, LONG_ROUND_NS) :
-					      map->dies[source[i]].rate;
+		show_progress("reading with one die at a time", i, count);
+		rates_add(&mapper->result->map.dies, die->id,
+			  read_rate(mapper, &die->cpus, NULL,
+				    MIN(LONG_ROUND_NS, ALL_DIES_NS / count)));
 	}
-	if (count > 0)
-		show_progress("reading with one die at a time", (int64_t)count, (int64_t)count);
-	free(keys);
-	free(source);
 }
 
 /* 1, 2, 3, 4, 6, 8, 12, 16 and so on, and at last all of them. */
@@ -330,80 +303,33 @@ static void measure_scaling(struct mapper *mapper, double first_rate)
 		point->rate = i == 0 ? first_rate : read_rate(mapper, &cpus, NULL, ns);
 		best = fmax(best, point->rate);
 	}
-	show_progress("reading with more and more threads", 1, 1);
 	for (size_t i = map->scaling_count; i-- > 0;)
 		if (map->scaling[i].rate >= ENOUGH_SHARE * best)
 			map->enough_threads = map->scaling[i].threads;
 	free(order);
 }
 
-/* The firmware's table lists the distance to each online node, in the order of their numbers. */
-static int64_t distance_between(int from, int to)
-{
-	struct sysfs_file file;
-	struct cpu_list online;
-	char *cursor = file.text;
-	long distance = 0;
-
-	sysfs_read(&file, "/sys/devices/system/node/online");
-	if (!cpu_list_parse(file.text, &online))
-		return 0;
-	sysfs_read(&file, "/sys/devices/system/node/node%d/distance", from);
-	FOR_EACH_CPU(node, &online)
-		if (node <= to)
-			distance = strtol(cursor, &cursor, 10);
-	return distance & UINT8_MAX;
-}
-
-static int64_t likeness_of(const struct part *from, const struct part *to)
-{
-	int64_t kind = from == to ? 0 : from->socket == to->socket ? 1 : 2;
-
-	return kind | distance_between(from->id, to->id) << 8 |
-	       (int64_t)cpu_list_count(&from->cpus) << 16 |
-	       (int64_t)cpu_list_count(&to->cpus) << 32;
-}
-
-static void measure_path(struct mapper *mapper, const struct part *from, const struct part *to,
-			 struct node_path *path)
-{
-	const struct cpu_list none = { 0 };
-
-	path->rate = read_rate(mapper, &from->cpus, &to->cpus, SHORT_ROUND_NS);
-	path->latency_seconds =
-		run(mapper, (struct load_order){ LOAD_READ, CHAIN_ROUND_NS, &none,
-						 .chaser = &from->cpus, .memory = &to->cpus })
-			.latency_seconds;
-}
-
 static void measure_paths(struct mapper *mapper)
 {
 	const struct part *nodes = mapper->result->nodes.items;
+	const struct cpu_list none = { 0 };
 	struct memory_map *map = &mapper->result->map;
-	size_t each = mapper->result->nodes.count, count = each * each;
-	size_t *source = memory_zeroed(count, sizeof *source);
-	int64_t *keys = memory_zeroed(count, sizeof *keys);
+	int64_t each = (int64_t)mapper->result->nodes.count, count = each * each;
 
-	for (size_t i = 0; i < count; i++)
-		keys[i] = likeness_of(&nodes[i / each], &nodes[i % each]);
-	mapping_choose_samples(keys, count, MOST_PATHS, source);
-	for (size_t i = 0; i < count; i++) {
-		struct node_path path = { .rate = NAN, .latency_seconds = NAN };
+	for (int64_t i = 0; i < count; i++) {
+		const struct part *from = &nodes[i / each], *to = &nodes[i % each];
+		struct node_path *path = APPEND(map->paths, map->path_count);
+		int64_t ns = MIN(SHORT_ROUND_NS, ALL_PATHS_NS / count);
 
-		show_progress("reading between each pair of nodes", (int64_t)i, (int64_t)count);
-		if (source[i] == i)
-			measure_path(mapper, &nodes[i / each], &nodes[i % each], &path);
-		else if (source[i] < count)
-			path = map->paths[source[i]];
-		path.from = nodes[i / each].id;
-		path.to = nodes[i % each].id;
-		path.is_measured = source[i] == i;
-		*APPEND(map->paths, map->path_count) = path;
+		show_progress("reading between each pair of nodes", i, count);
+		path->from = from->id;
+		path->to = to->id;
+		path->rate = read_rate(mapper, &from->cpus, &to->cpus, ns);
+		path->latency_seconds = run(mapper, (struct load_order){ LOAD_READ, ns / 4, &none,
+									 .chaser = &from->cpus,
+									 .memory = &to->cpus })
+						.latency_seconds;
 	}
-	if (count > 0)
-		show_progress("reading between each pair of nodes", (int64_t)count, (int64_t)count);
-	free(keys);
-	free(source);
 }
 
 static int by_rate(const void *a, const void *b)
@@ -440,7 +366,6 @@ static void measure_curve(struct mapper *mapper, enum load_task task, struct cur
 			};
 	}
 	memory_sort(curve->points, curve->count, sizeof *curve->points, by_rate);
-	show_progress(step, count, count);
 }
 
 int mapping_run(struct calibration *calibration, struct load *load, const struct cpu_list *cpus,

@@ -15,9 +15,9 @@ static const char *const outcome_names[] = {
 	[VERDICT_DISAGREES] = "disagrees",
 };
 
-static const char *figure(double value, bool is_measured)
+static const char *figure(double value)
 {
-	return value > 0 ? formatted("%s%s", is_measured ? "" : "~", format_figure(value)) : "-";
+	return value > 0 ? format_figure(value) : "-";
 }
 
 static void add_check(struct table *table, const char *name, const struct comparison *comparison,
@@ -81,6 +81,7 @@ static const char *describe_node(const struct part *node)
 static void put_limits(struct page *page, const struct calibration *calibration, enum unit unit)
 {
 	const struct memory_map *map = &calibration->map;
+	const struct part_rate *kinds = map->kinds.items, *dies = map->dies.items;
 	const struct parts *nodes = &calibration->nodes, *sockets = &calibration->sockets;
 	struct table table = { .left_aligned = COLUMN(2) };
 	double peak = calibration_peak(calibration);
@@ -88,15 +89,14 @@ static void put_limits(struct page *page, const struct calibration *calibration,
 	TABLE_ROW(&table, "", "", "");
 	TABLE_BAR(&table, map->core_rate / peak, "one core", format_rate(map->core_rate, unit),
 		  "reading in order");
-	for (const struct part_limit *kind = map->kinds;
-	     kind && kind < map->kinds + map->kind_count; kind++)
-		TABLE_BAR(&table, kind->rate / peak, "one core", format_rate(kind->rate, unit),
-			  formatted("of the kind that CPU %d is", kind->id));
-	for (const struct part_limit *die = map->dies; die && die < map->dies + map->die_count;
-	     die++)
-		TABLE_BAR(&table, die->rate / peak, formatted("die %d", die->id),
-			  format_peak(die->rate, !die->is_measured, unit),
-			  die == map->dies ? "the CPUs that share a last-level cache" : "");
+	for (size_t i = 0; i < map->kinds.count; i++)
+		TABLE_BAR(&table, kinds[i].rate / peak, "one core",
+			  format_rate(kinds[i].rate, unit),
+			  formatted("of the kind that CPU %d is", kinds[i].id));
+	for (size_t i = 0; i < map->dies.count; i++)
+		TABLE_BAR(&table, dies[i].rate / peak, formatted("die %d", dies[i].id),
+			  format_rate(dies[i].rate, unit),
+			  i == 0 ? "the CPUs that share a last-level cache" : "");
 	for (size_t i = 0; i < nodes->count && nodes->count > 1; i++)
 		TABLE_BAR(&table, nodes->items[i].rate / peak,
 			  formatted("node %d", nodes->items[i].id),
@@ -128,8 +128,8 @@ static void put_points(struct page *page, const struct xy_chart *chart)
 			TABLE_ROW(&table,
 				  formatted("  %s", chart->x_is_count ?
 							    formatted("%.0f", line->x[i]) :
-							    figure(line->x[i], true)),
-				  figure(line->y[i], true),
+							    figure(line->x[i])),
+				  figure(line->y[i]),
 				  formatted("%.*s", (int)fmax(40 * line->y[i] / highest, 0),
 					    "########################################"));
 	}
@@ -213,8 +213,7 @@ static void put_paths(struct page *page, const struct memory_map *map, enum unit
 		cells[0] = format_count(paths->from);
 		for (size_t to = 0; to < nodes; to++)
 			cells[1 + to] = figure(of_latency ? paths[to].latency_seconds * 1e9 :
-							    paths[to].rate / unit_bytes(unit),
-					       paths[to].is_measured);
+							    paths[to].rate / unit_bytes(unit));
 		table_add_row(&table, NAN, cells);
 	}
 	free(cells);
@@ -251,14 +250,7 @@ void calibration_report(struct page *page, const struct calibration *calibration
 {
 	const struct memory_map *map = &calibration->map;
 	enum unit unit = unit_for_rate(page->unit, calibration_peak(calibration));
-	bool has_copies = false, has_latencies = false;
 
-	for (size_t i = 0; i < map->die_count; i++)
-		has_copies |= !map->dies[i].is_measured;
-	for (size_t i = 0; i < map->path_count; i++) {
-		has_copies |= !map->paths[i].is_measured;
-		has_latencies |= !isnan(map->paths[i].latency_seconds);
-	}
 	page_say(page, TEXT_TITLE, "The memory of %s", text_or(host, "this machine"));
 	if (calibration_disturbance(calibration))
 		page_say(page, TEXT_ALERT, "Warning: %s.", calibration_disturbance(calibration));
@@ -267,11 +259,8 @@ void calibration_report(struct page *page, const struct calibration *calibration
 	put_scaling(page, map, unit);
 	put_latency(page, calibration, unit);
 	put_paths(page, map, unit, false);
-	if (has_latencies)
+	if (calibration->curve.count > 0)
 		put_paths(page, map, unit, true);
-	if (has_copies)
-		page_say(page, TEXT_NOTE,
-			 "A figure with ~ was not measured, but copied from a similar one.");
 	put_advice(page, calibration);
 }
 

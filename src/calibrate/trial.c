@@ -51,7 +51,6 @@ static int fill(struct trial *trial, struct diag *diag)
 			return -1;
 		done += round.bytes;
 	}
-	show_progress("filling the buffers", all, all);
 	if (load_end_filling(trial->load, diag))
 		return -1;
 	result->buffer_bytes = load_bytes(trial->load, &trial->cpus);
@@ -127,7 +126,6 @@ static int measure_idle(struct trial *trial, struct diag *diag)
 		record_copy(&trial->idle, take_counts(trial));
 		trial->result.idle_rate = trial->idle.rows[MACHINE].flow.rate[TOTAL];
 	}
-	show_progress("measuring the idle traffic", IDLE_ROUNDS, IDLE_ROUNDS);
 	return 0;
 }
 
@@ -176,7 +174,7 @@ static double run_round(struct trial *trial, struct load_order order, struct com
 		trial->result.own_cpu_share = fmax(trial->result.own_cpu_share, round.cpu_share);
 		if (trial->sample)
 			FOR_EACH_POOL(pool, trial->sample)
-		trial->result.pool_bytes += net_total(trial, pool);
+				trial->result.pool_bytes += net_total(trial, pool);
 	}
 	return (double)round.bytes / round.seconds;
 }
@@ -201,7 +199,6 @@ static int load_all(struct trial *trial, enum load_task task, struct comparison 
 			return -1;
 		*best_rate = fmax(*best_rate, rate);
 	}
-	show_progress(phase, rounds, rounds);
 	return 0;
 }
 
@@ -244,8 +241,6 @@ static int load_each_node(struct trial *trial, struct diag *diag)
 		if (trial->sample && !record_is_estimate(trial->sample))
 			find_channels(trial, node);
 	}
-	if (count > 0)
-		show_progress("reading one node at a time", count, count);
 	return 0;
 }
 
@@ -368,9 +363,10 @@ int trial_run(const struct trial_request *request, struct diag *diag)
 	    (picture && sink_check_path(picture, diag)) ||
 	    (request->save && (!path || saved_prepare(path, diag))))
 		return -1;
-	result = open_counters(&trial, request->machine, diag) || run_trial(&trial, diag) ?
-			 -1 :
-			 conclude(&trial, request, path, diag);
+	result = open_counters(&trial, request->machine, diag) ? -1 : run_trial(&trial, diag);
+	report_progress_erase();
+	if (result == 0)
+		result = conclude(&trial, request, path, diag);
 	load_free(trial.load);
 	counting_close(&trial.counting);
 	findings_free(&trial.findings);

@@ -103,7 +103,7 @@ static void put_traffic_headings(const struct lines *lines, const struct record 
 			buffer_printf(out, " %*s", RATE_WIDTH, path_of(sample, socket));
 	if (!lines->stream.request.report.has_channels)
 		FOR_EACH_POOL(pool, sample)
-	buffer_printf(out, " %*s", RATE_WIDTH, path_of(sample, pool));
+			buffer_printf(out, " %*s", RATE_WIDTH, path_of(sample, pool));
 	if (lines->stream.request.is_merged)
 		buffer_printf(out, " %*s", RATE_WIDTH,
 			      formatted("max_%s/s", unit_names[unit_of(lines)]));
@@ -170,7 +170,7 @@ static void put_traffic(const struct lines *lines, const struct record *sample,
 			put_rate(lines, out, socket->flow.rate[TOTAL]);
 	if (!lines->stream.request.report.has_channels)
 		FOR_EACH_POOL(pool, sample)
-	put_rate(lines, out, pool->flow.rate[TOTAL]);
+			put_rate(lines, out, pool->flow.rate[TOTAL]);
 	if (lines->stream.request.is_merged)
 		put_rate(lines, out, fmax(row->max_rate, row->flow.rate[TOTAL]));
 }

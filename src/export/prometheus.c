@@ -266,13 +266,13 @@ static void put_counters(const struct metric_counts *counts, struct buffer *out)
 		  COUNTER("node_bytes_total", "Bytes moved to and from DRAM, by NUMA node."),
 		  SCOPE_NODE);
 	FOR_EACH_POOL(pool, sample)
-	put_bytes(
-		counts,
-		COUNTER(formatted("%s_bytes_total", scopes[pool->scope].plural),
-			formatted(
-				"Bytes moved to and from %s. They are not included in the DRAM bytes.",
-				row_label(pool))),
-		pool->scope - 1);
+		put_bytes(
+			counts,
+			COUNTER(formatted("%s_bytes_total", scopes[pool->scope].plural),
+				formatted(
+					"Bytes moved to and from %s. They are not included in the DRAM bytes.",
+					row_label(pool))),
+			pool->scope - 1);
 	FOR_EACH_ROW(row, sample, finest)
 		put_number(uncounted, labels_of(sample, row),
 			   counts_of(counts, row)->uncounted_seconds);

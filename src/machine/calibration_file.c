@@ -97,14 +97,6 @@ static int read_id(const struct node *node, const char *key)
 	return (int)node_integer(node_required(node, key), 0, INT_MAX, 0);
 }
 
-static void read_peak(const struct node *node, void *into)
-{
-	struct saved_peaks *peaks = into;
-
-	*APPEND(peaks->items, peaks->count) =
-		(struct saved_peak){ read_id(node, "id"), read_rate(node) };
-}
-
 static void read_channel(const struct node *node, void *into)
 {
 	struct saved *saved = into;
@@ -150,8 +142,8 @@ int saved_parse(struct saved *saved, const char *file, const char *text, size_t 
 		*figure_in(&saved->hardware, i) =
 			node_integer(node_member(&top, figures[i].key), 0, INT64_MAX, 0);
 	saved->bytes_per_second = read_rate(&top);
-	node_each(node_member(&top, "sockets"), read_peak, &saved->sockets);
-	node_each(node_member(&top, "nodes"), read_peak, &saved->nodes);
+	rates_read(&saved->sockets, &top, "sockets");
+	rates_read(&saved->nodes, &top, "nodes");
 	node_each(node_member(&top, "channels"), read_channel, saved);
 	saved->shares_channels = node_boolean(node_member(&top, "nodes_share_channels"));
 	node_each(node_member(&top, "probe"), read_quiet, saved);
@@ -260,20 +252,6 @@ const char *saved_load(struct saved *saved, const struct machine *machine)
 			 NULL;
 }
 
-static void put_peaks(struct buffer *out, const char *key, const struct saved_peaks *peaks)
-{
-	if (peaks->count == 0)
-		return;
-	json_open(out, key, "[");
-	for (size_t i = 0; i < peaks->count; i++) {
-		json_open(out, NULL, "{");
-		json_put_count(out, "id", peaks->items[i].id);
-		json_put_number(out, "bytes_per_second", round(peaks->items[i].bytes_per_second));
-		json_close(out, "}");
-	}
-	json_close(out, "]");
-}
-
 void saved_put_quiet(struct buffer *out, const struct probe_figures *quiet, size_t count)
 {
 	json_open(out, "probe", "[");
@@ -295,8 +273,8 @@ static void put_saved(const struct saved *saved, struct buffer *out)
 		json_put_count(out, figures[i].key,
 			       (int64_t)(*figure_in(&saved->hardware, i) & INT64_MAX));
 	json_put_number(out, "bytes_per_second", round(saved->bytes_per_second));
-	put_peaks(out, "sockets", &saved->sockets);
-	put_peaks(out, "nodes", &saved->nodes);
+	rates_write(&saved->sockets, "sockets", out);
+	rates_write(&saved->nodes, "nodes", out);
 	json_put_boolean(out, "nodes_share_channels", saved->shares_channels);
 	if (saved->channel_count > 0) {
 		json_open(out, "channels", "[");
@@ -334,12 +312,4 @@ int saved_write(const struct saved *saved, const char *path, struct diag *diag)
 		return -1;
 	put_saved(saved, &text);
 	return sink_replace(path, READABLE_BY_ALL, &text, diag);
-}
-
-double saved_peak_of(const struct saved_peaks *peaks, int id)
-{
-	for (size_t i = 0; i < peaks->count; i++)
-		if (peaks->items[i].id == id)
-			return peaks->items[i].bytes_per_second;
-	return 0;
 }

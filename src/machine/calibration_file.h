@@ -14,16 +14,6 @@ struct hardware {
 	uint64_t dimms, dimm_bytes, megatransfers;
 };
 
-struct saved_peak {
-	int id;
-	double bytes_per_second;
-};
-
-struct saved_peaks {
-	struct saved_peak *items;
-	size_t count;
-};
-
 struct saved_channel {
 	int socket, node;
 	char id[CHANNEL_ID_SIZE];
@@ -40,7 +30,7 @@ struct probe_figures {
 struct saved {
 	struct hardware hardware;
 	double bytes_per_second;
-	struct saved_peaks sockets, nodes;
+	struct rates sockets, nodes;
 	struct saved_channel *channels; /* the channels of every family that has been calibrated */
 	size_t channel_count;
 	bool shares_channels; /* nodes share channels, so channels cannot be mapped to nodes */
@@ -74,6 +64,3 @@ int saved_write(const struct saved *saved, const char *path, struct diag *diag);
 
 /* Writes the array "probe", which a calibration's JSON has too. */
 void saved_put_quiet(struct buffer *out, const struct probe_figures *quiet, size_t count);
-
-/* The peak of the socket or node with this id, or 0 if there is none. */
-double saved_peak_of(const struct saved_peaks *peaks, int id);

@@ -1,6 +1,7 @@
 #include "machine/diagnosis.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,36 +14,21 @@
 #include "machine/cpu.h"
 #include "machine/pci.h"
 
-/* Where to get a newer kernel. An ordinary upgrade never changes the series. */
-
-#define STILL_RISING UINT_MAX
-
-/* The newest kernel of each release, the older releases first. */
-static const struct kernel_package {
-	const char *id; /* this and `version` are as in os-release */
-	const char *version;
-	const char *name;
-	unsigned series;
-	const char *package;
-} packages[] = {
-	{ "debian", "12", "Debian 12", KERNEL_SERIES(6, 12), "linux-image-6.12-amd64" },
-	{ "debian", "13", "Debian 13, with backports enabled", STILL_RISING,
-	  "-t trixie-backports linux-image-amd64" },
-	{ "ubuntu", "22.04", "Ubuntu 22.04", KERNEL_SERIES(6, 8), "linux-generic-hwe-22.04" },
-	{ "ubuntu", "24.04", "Ubuntu 24.04", STILL_RISING, "linux-generic-hwe-24.04" },
-};
-
-/* Distributions without apt, matched by ID or ID_LIKE. The first that matches counts. */
+/*
+ * How to get a distribution's newest kernel, by the ID or ID_LIKE of os-release. The first that
+ * matches counts. On Debian and Ubuntu, an ordinary upgrade never changes the series.
+ */
 static const struct {
 	const char *id;
-	const char *advice;
-} other_distributions[] = {
-	{ "rhel",
-	  "This distribution adds drivers to its older series, so its newest kernel may do.\n"
-	  "Install that, and reboot:\n    sudo dnf upgrade kernel" },
-	{ "fedora", "Install the newest kernel, and reboot:\n    sudo dnf upgrade kernel" },
-	{ "suse", "Install the newest kernel, and reboot:\n    sudo zypper update kernel-default" },
-	{ "arch", "Install the newest kernel, and reboot:\n    sudo pacman -Syu linux" },
+	const char *command;
+} distributions[] = {
+	{ "ubuntu", "apt-get install linux-generic-hwe-$(lsb_release -rs)" },
+	{ "debian",
+	  "apt-get install -t $(lsb_release -cs)-backports linux-image-amd64    # with backports enabled" },
+	{ "rhel", "dnf upgrade kernel    # this distribution adds drivers to its older series" },
+	{ "fedora", "dnf upgrade kernel" },
+	{ "suse", "zypper update kernel-default" },
+	{ "arch", "pacman -Syu linux" },
 };
 
 /* The running kernel's KERNEL_SERIES(), or 0 if it is unknown. */
@@ -55,54 +41,17 @@ static unsigned kernel_series(const char *root)
 	return parse_kernel_series(release.text, &series) ? series : 0;
 }
 
-/* The value without its quotes, within `file`; "" if the key is absent. */
-static const char *os_release(const char *root, const char *key, struct sysfs_file *file)
-{
-	char *rest = file->text;
-
-	sysfs_read(file, "%s/etc/os-release", root);
-	for (char *line; (line = strsep(&rest, "\r\n"));) {
-		if (strcmp(strsep(&line, "="), key) == 0 && line) {
-			line += strspn(line, "\"'");
-			return strsep(&line, "\"'");
-		}
-	}
-	return "";
-}
-
 /* Whether /etc/os-release has this name, such as "ubuntu", in ID or ID_LIKE. */
 static bool distribution_is(const char *root, const char *id)
 {
 	struct sysfs_file file;
+	char *rest = file.text;
 
-	return strcmp(os_release(root, "ID", &file), id) == 0 ||
-	       strstr(os_release(root, "ID_LIKE", &file), id);
-}
-
-/*
- * This release's package if it is new enough, or else that of the first later release that has one.
- */
-static const struct kernel_package *find_package(const char *id, const char *version,
-						 unsigned needed)
-{
-	for (size_t i = 0; i < COUNT_OF(packages); i++)
-		if (strcmp(packages[i].id, id) == 0 && packages[i].series >= needed &&
-		    strverscmp(packages[i].version, version) >= 0)
-			return &packages[i];
-	return NULL;
-}
-
-static void offer(const struct kernel_package *package, struct diag *diag)
-{
-	diag_append(diag, "\n    sudo apt-get install %s    # %s", package->package, package->name);
-}
-
-static const char *advice_without_apt(const char *root)
-{
-	for (size_t i = 0; i < COUNT_OF(other_distributions); i++)
-		if (distribution_is(root, other_distributions[i].id))
-			return other_distributions[i].advice;
-	return "Install your distribution's newest kernel, and reboot.";
+	sysfs_read(&file, "%s/etc/os-release", root);
+	for (char *line; (line = strsep(&rest, "\n"));)
+		if (fnmatch(formatted("ID?(_LIKE)=*%s*", id), line, FNM_EXTMATCH) == 0)
+			return true;
+	return false;
 }
 
 /*
@@ -111,35 +60,18 @@ static const char *advice_without_apt(const char *root)
  */
 static void kernel_advise_upgrade(const char *root, unsigned needed, struct diag *diag)
 {
-	struct sysfs_file id_file, version_file;
-	const char *id = os_release(root, "ID", &id_file);
-	const char *version = os_release(root, "VERSION_ID", &version_file);
-	unsigned running = kernel_series(root);
-	const struct kernel_package *package;
+	size_t i = 0;
 
-	if (needed > running) {
+	if (needed > kernel_series(root))
 		diag_append(diag, "It needs Linux %u.%u or later.", needed / 1000, needed % 1000);
-	} else {
+	else
 		diag_append(diag, "It needs a later series of Linux than this one.");
-		needed = running ? running + 1 : STILL_RISING;
-	}
-	if (*id && !distribution_is(root, "debian") && !distribution_is(root, "ubuntu")) {
-		diag_append(diag, " %s", advice_without_apt(root));
-		return;
-	}
-	package = *version ? find_package(id, version, needed) : NULL;
-	if (!package) {
-		diag_append(diag,
-			    " Install your distribution's newest kernel, and reboot. For example:");
-		offer(find_package("debian", "", needed), diag);
-		offer(find_package("ubuntu", "", needed), diag);
-		return;
-	}
-	diag_append(diag, strcmp(package->version, version) == 0 ?
-				  " Install that, and reboot:" :
-				  " This release has no such kernel, so upgrade to a later one. "
-				  "Then install the kernel, and reboot:");
-	offer(package, diag);
+	diag_append(diag, " Install your distribution's newest kernel, and reboot.\n"
+			  "If that is still too old, upgrade to a later release.");
+	while (i < COUNT_OF(distributions) && !distribution_is(root, distributions[i].id))
+		i++;
+	if (i < COUNT_OF(distributions))
+		diag_append(diag, "\n    sudo %s", distributions[i].command);
 }
 
 /* CRI-O makes the same file, and has the same seccomp profile. */

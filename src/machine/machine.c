@@ -15,17 +15,245 @@
 #include "machine/planner.h"
 #include "model/limit.h"
 
+/* What the figures of this machine leave out, and other reasons to doubt them. */
+
+static bool any_matches(const struct name_list *names, const char *glob)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (fnmatch(glob, names->names[i], FNM_EXTMATCH) == 0)
+			return true;
+	return false;
+}
+
+static bool caveat_applies(const struct caveat *caveat, const struct machine *machine)
+{
+	struct sysfs_file release;
+
+	if ((caveat->if_pmu && !any_matches(&machine->pmus, caveat->if_pmu)) ||
+	    (caveat->unless_pmu && any_matches(&machine->pmus, caveat->unless_pmu)))
+		return false;
+	if (!caveat->kernel)
+		return true;
+	sysfs_read(&release, "%s/proc/sys/kernel/osrelease", machine->plan.root);
+	release.text[strspn(release.text, "0123456789.")] = '\0';
+	return fnmatch(caveat->kernel, release.text, FNM_EXTMATCH) == 0;
+}
+
+static void check_nodes(struct plan *plan, const struct numa *numa)
+{
+	struct name_list devices;
+
+	sysfs_list(&devices, "%s/sys/bus/cxl/devices", plan->root);
+	if (numa->has_offline_node && !(plan->family && plan->family->pmu_per_socket))
+		plan_warn_of_offline_socket(plan);
+	if (any_matches(&devices, "mem[0-9]*"))
+		plan_warn(plan, "This machine's CXL memory is not counted.", false);
+	else if (numa->has_other_memory && !plan_counts_hbm(plan))
+		plan_warn(
+			plan,
+			"A NUMA node has memory but no CPUs. If that is CXL, HBM, persistent or a GPU's "
+			"memory, its traffic is not counted.",
+			false);
+	name_list_free(&devices);
+}
+
+static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
+{
+	for (size_t i = 0; i < dimms->count; i++) {
+		const struct dimm *dimm = &dimms->slots[i];
+
+		if (dimm->present && dimm->kind == MEMORY_HBM && !plan_counts_hbm(plan))
+			plan_warn(plan,
+				  "This CPU's HBM is not counted: the figures cover only its DDR.",
+				  false);
+		if (dimm->present && dimm->kind == MEMORY_PERSISTENT)
+			plan_warn(plan,
+				  "Persistent memory is not counted: the figures cover only DRAM.",
+				  false);
+	}
+}
+
+static void check_family(struct machine *machine, const struct family *family)
+{
+	for (size_t i = 0; i < family->caveat_count; i++)
+		if (caveat_applies(&family->caveats[i], machine))
+			plan_warn(&machine->plan, family->caveats[i].text,
+				  family->caveats[i].partial);
+}
+
 /* Adds the caveats to the machine's plan, as warnings. */
-static void caveats_find(struct machine *machine);
+static void caveats_find(struct machine *machine)
+{
+	struct plan *plan = &machine->plan;
+
+	if (plan->family)
+		check_family(machine, plan->family);
+	if (plan_counts_kind(plan, KIND_LINK))
+		check_family(machine, &plan->platform->links);
+	if (!plan->is_estimate) {
+		check_dimms(plan, &machine->dimms);
+		check_nodes(plan, &machine->topology->numa);
+	}
+	if (machine->mismatch)
+		plan_warn(plan, machine->mismatch, false);
+	if (!machine->request.detail || plan_counts_kind(plan, KIND_LINK))
+		return;
+	if (!plan_counts_kind(plan, KIND_OCCUPANCY) && !plan_counts_kind(plan, KIND_ACTIVATES))
+		plan_warn(plan, "--detail has nothing to add on this platform.", false);
+}
+
+/* Which NUMA node each channel serves, and the peaks that a calibration found. */
+
+/* The knee is capped, so that a noisy load at the peak still counts as near the limit. */
+#define HIGHEST_KNEE 0.95
+
+static const struct node_map *published_map(const struct machine *machine, int socket)
+{
+	const struct family *family = machine->plan.family;
+
+	/* Use no map if a node is offline: a socket with three nodes would seem to have two. */
+	for (size_t i = 0;
+	     family && i < family->node_map_count && !machine->topology->numa.has_offline_node;
+	     i++) {
+		const struct node_map *map = &family->node_maps[i];
+
+		if (map->nodes == numa_count_in(&machine->topology->numa, socket) &&
+		    (map->model < 0 || map->model == machine->cpu.model))
+			return map;
+	}
+	return NULL;
+}
+
+static int saved_node(const struct saved *saved, int socket, const struct channel_plan *channel)
+{
+	for (size_t i = 0; i < saved->channel_count; i++) {
+		const struct saved_channel *known = &saved->channels[i];
+
+		if (known->socket == socket && strcmp(known->id, channel->id) == 0 &&
+		    strcmp(known->pmu, channel->pmu) == 0)
+			return known->node;
+	}
+	return -1;
+}
+
+static bool is_in_socket(const struct numa *numa, int node, int socket)
+{
+	for (size_t i = 0; i < numa->count; i++)
+		if (numa->nodes[i].id == node)
+			return numa->nodes[i].socket == socket;
+	return false;
+}
+
+/* False if the nodes were renumbered after the calibration. */
+static bool saved_map_fits(const struct saved *saved, const struct numa *numa)
+{
+	for (size_t i = 0; i < saved->channel_count; i++)
+		if (!is_in_socket(numa, saved->channels[i].node, saved->channels[i].socket))
+			return false;
+	return true;
+}
+
+/* Returns whether any of its channels has a node. */
+static bool map_socket(struct machine *machine, const struct saved *saved,
+		       const struct socket_plan *socket)
+{
+	struct channel_plan *channels = &machine->plan.channels[socket->first_channel];
+	const struct node_map *map = published_map(machine, socket->id);
+	bool fits = saved_map_fits(saved, &machine->topology->numa), is_saved = false;
+
+	for (size_t i = 0; i < socket->channel_count; i++) {
+		channels[i].node = fits ? saved_node(saved, socket->id, &channels[i]) : -1;
+		is_saved |= channels[i].node >= 0;
+	}
+	for (size_t i = 0; i < socket->channel_count && map && !is_saved; i++)
+		if (channels[i].number >= 0)
+			channels[i].node =
+				numa_nth(&machine->topology->numa, socket->id,
+					 map->ranks[(size_t)channels[i].number % map->length])
+					->id;
+	return is_saved || map;
+}
+
+static void add_nodes(struct machine *machine, const struct socket_plan *socket)
+{
+	struct plan *plan = &machine->plan;
+	const struct numa_node *node;
+
+	for (size_t rank = 0; (node = numa_nth(&machine->topology->numa, socket->id, rank));
+	     rank++) {
+		bool has_channel = false;
+
+		for (size_t i = 0; i < socket->channel_count; i++)
+			has_channel |= plan->channels[socket->first_channel + i].node == node->id;
+		if (has_channel)
+			*APPEND(plan->nodes, plan->node_count) =
+				(struct node_plan){ node->id, .socket = socket->id };
+	}
+}
 
 /*
  * Assigns channels to nodes, from the calibration or else from the platform description. Warns if a
  * socket has several nodes and neither has a map.
  */
-static void nodes_map(struct machine *machine, const struct saved *saved);
+static void nodes_map(struct machine *machine, const struct saved *saved)
+{
+	struct plan *plan = &machine->plan;
+
+	for (size_t s = 0; s < plan->socket_count && !plan->is_estimate; s++) {
+		if (numa_count_in(&machine->topology->numa, plan->sockets[s].id) < 2)
+			continue;
+		if (map_socket(machine, saved, &plan->sockets[s]))
+			add_nodes(machine, &plan->sockets[s]);
+		else if (!machine->request.is_calibrating && !saved->shares_channels)
+			plan_warn(plan,
+				  machine->request.detail ?
+					  "Traffic by NUMA node is unknown. To show nodes: "
+					  "sudo imctop --calibrate --detail --save" :
+					  "Traffic by NUMA node is unknown. To show nodes: "
+					  "sudo imctop --calibrate --save",
+				  false);
+	}
+}
+
+/*
+ * The knee and the limits of each mix are measured for the whole machine. We assume that they lie
+ * at the same share of each socket's and node's peak.
+ */
+static void take_peak(struct peak *peak, double bytes_per_second, const struct saved *saved)
+{
+	double knee = to_millionths(saved->map.knee_rate / saved->bytes_per_second);
+	struct mix_limits most =
+		mix_limits_times(saved->map.most, bytes_per_second / saved->bytes_per_second);
+
+	/* Where writing was not measured, what is known of the dies' links still holds. */
+	if (!(most.write > 0))
+		most = (struct mix_limits){ .write = peak->most.write };
+	if (bytes_per_second > 0)
+		*peak = (struct peak){ bytes_per_second, CALIBRATED, false,
+				       knee > 0 ? fmin(fmax(knee, BUSY_UTILIZATION), HIGHEST_KNEE) :
+						  0,
+				       most };
+}
 
 /* Replaces the plan's theoretical peaks with the calibrated ones. */
-static void nodes_take_peaks(struct plan *plan, const struct saved *saved);
+static void nodes_take_peaks(struct plan *plan, const struct saved *saved)
+{
+	if (saved->bytes_per_second == 0)
+		return;
+	take_peak(&plan->peak, saved->bytes_per_second, saved);
+	for (size_t s = 0; s < plan->socket_count; s++)
+		take_peak(&plan->sockets[s].peak,
+			  plan->socket_count == 1 ?
+				  saved->bytes_per_second :
+				  rates_find(&saved->sockets, plan->sockets[s].id),
+			  saved);
+	for (size_t n = 0; n < plan->node_count; n++)
+		take_peak(&plan->nodes[n].peak, rates_find(&saved->nodes, plan->nodes[n].id),
+			  saved);
+	name_list_free(&plan->assumptions);
+}
+
+/* The choice of counters. */
 
 static void add_families(struct machine *machine, const struct platform *platform, bool preferred)
 {
@@ -304,236 +532,4 @@ bool machine_has_one_node_per_socket(const struct machine *machine)
 		if (numa_count_in(&machine->topology->numa, machine->plan.sockets[i].id) != 1)
 			return false;
 	return true;
-}
-
-/* What the figures of this machine leave out, and other reasons to doubt them. */
-
-static bool any_matches(const struct name_list *names, const char *glob)
-{
-	for (size_t i = 0; i < names->count; i++)
-		if (fnmatch(glob, names->names[i], FNM_EXTMATCH) == 0)
-			return true;
-	return false;
-}
-
-static bool caveat_applies(const struct caveat *caveat, const struct machine *machine)
-{
-	struct sysfs_file release;
-
-	if ((caveat->if_pmu && !any_matches(&machine->pmus, caveat->if_pmu)) ||
-	    (caveat->unless_pmu && any_matches(&machine->pmus, caveat->unless_pmu)))
-		return false;
-	if (!caveat->kernel)
-		return true;
-	sysfs_read(&release, "%s/proc/sys/kernel/osrelease", machine->plan.root);
-	release.text[strspn(release.text, "0123456789.")] = '\0';
-	return fnmatch(caveat->kernel, release.text, FNM_EXTMATCH) == 0;
-}
-
-static void check_nodes(struct plan *plan, const struct numa *numa)
-{
-	struct name_list devices;
-
-	sysfs_list(&devices, "%s/sys/bus/cxl/devices", plan->root);
-	if (numa->has_offline_node && !(plan->family && plan->family->pmu_per_socket))
-		plan_warn_of_offline_socket(plan);
-	if (any_matches(&devices, "mem[0-9]*"))
-		plan_warn(plan, "This machine's CXL memory is not counted.", false);
-	else if (numa->has_other_memory && !plan_counts_hbm(plan))
-		plan_warn(
-			plan,
-			"A NUMA node has memory but no CPUs. If that is CXL, HBM, persistent or a GPU's "
-			"memory, its traffic is not counted.",
-			false);
-	name_list_free(&devices);
-}
-
-static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
-{
-	for (size_t i = 0; i < dimms->count; i++) {
-		const struct dimm *dimm = &dimms->slots[i];
-
-		if (dimm->present && dimm->kind == MEMORY_HBM && !plan_counts_hbm(plan))
-			plan_warn(plan,
-				  "This CPU's HBM is not counted: the figures cover only its DDR.",
-				  false);
-		if (dimm->present && dimm->kind == MEMORY_PERSISTENT)
-			plan_warn(plan,
-				  "Persistent memory is not counted: the figures cover only DRAM.",
-				  false);
-	}
-}
-
-static void check_family(struct machine *machine, const struct family *family)
-{
-	for (size_t i = 0; i < family->caveat_count; i++)
-		if (caveat_applies(&family->caveats[i], machine))
-			plan_warn(&machine->plan, family->caveats[i].text,
-				  family->caveats[i].partial);
-}
-
-static void caveats_find(struct machine *machine)
-{
-	struct plan *plan = &machine->plan;
-
-	if (plan->family)
-		check_family(machine, plan->family);
-	if (plan_counts_kind(plan, KIND_LINK))
-		check_family(machine, &plan->platform->links);
-	if (!plan->is_estimate) {
-		check_dimms(plan, &machine->dimms);
-		check_nodes(plan, &machine->topology->numa);
-	}
-	if (machine->mismatch)
-		plan_warn(plan, machine->mismatch, false);
-	if (!machine->request.detail || plan_counts_kind(plan, KIND_LINK))
-		return;
-	if (!plan_counts_kind(plan, KIND_OCCUPANCY) && !plan_counts_kind(plan, KIND_ACTIVATES))
-		plan_warn(plan, "--detail has nothing to add on this platform.", false);
-}
-
-/* Which NUMA node each channel serves, and the peaks that a calibration found. */
-
-/* The knee is capped, so that a noisy load at the peak still counts as near the limit. */
-#define HIGHEST_KNEE 0.95
-
-static const struct node_map *published_map(const struct machine *machine, int socket)
-{
-	const struct family *family = machine->plan.family;
-
-	/* Use no map if a node is offline: a socket with three nodes would seem to have two. */
-	for (size_t i = 0;
-	     family && i < family->node_map_count && !machine->topology->numa.has_offline_node;
-	     i++) {
-		const struct node_map *map = &family->node_maps[i];
-
-		if (map->nodes == numa_count_in(&machine->topology->numa, socket) &&
-		    (map->model < 0 || map->model == machine->cpu.model))
-			return map;
-	}
-	return NULL;
-}
-
-static int saved_node(const struct saved *saved, int socket, const struct channel_plan *channel)
-{
-	for (size_t i = 0; i < saved->channel_count; i++) {
-		const struct saved_channel *known = &saved->channels[i];
-
-		if (known->socket == socket && strcmp(known->id, channel->id) == 0 &&
-		    strcmp(known->pmu, channel->pmu) == 0)
-			return known->node;
-	}
-	return -1;
-}
-
-static bool is_in_socket(const struct numa *numa, int node, int socket)
-{
-	for (size_t i = 0; i < numa->count; i++)
-		if (numa->nodes[i].id == node)
-			return numa->nodes[i].socket == socket;
-	return false;
-}
-
-/* False if the nodes were renumbered after the calibration. */
-static bool saved_map_fits(const struct saved *saved, const struct numa *numa)
-{
-	for (size_t i = 0; i < saved->channel_count; i++)
-		if (!is_in_socket(numa, saved->channels[i].node, saved->channels[i].socket))
-			return false;
-	return true;
-}
-
-/* Returns whether any of its channels has a node. */
-static bool map_socket(struct machine *machine, const struct saved *saved,
-		       const struct socket_plan *socket)
-{
-	struct channel_plan *channels = &machine->plan.channels[socket->first_channel];
-	const struct node_map *map = published_map(machine, socket->id);
-	bool fits = saved_map_fits(saved, &machine->topology->numa), is_saved = false;
-
-	for (size_t i = 0; i < socket->channel_count; i++) {
-		channels[i].node = fits ? saved_node(saved, socket->id, &channels[i]) : -1;
-		is_saved |= channels[i].node >= 0;
-	}
-	for (size_t i = 0; i < socket->channel_count && map && !is_saved; i++)
-		if (channels[i].number >= 0)
-			channels[i].node =
-				numa_nth(&machine->topology->numa, socket->id,
-					 map->ranks[(size_t)channels[i].number % map->length])
-					->id;
-	return is_saved || map;
-}
-
-static void add_nodes(struct machine *machine, const struct socket_plan *socket)
-{
-	struct plan *plan = &machine->plan;
-	const struct numa_node *node;
-
-	for (size_t rank = 0; (node = numa_nth(&machine->topology->numa, socket->id, rank));
-	     rank++) {
-		bool has_channel = false;
-
-		for (size_t i = 0; i < socket->channel_count; i++)
-			has_channel |= plan->channels[socket->first_channel + i].node == node->id;
-		if (has_channel)
-			*APPEND(plan->nodes, plan->node_count) =
-				(struct node_plan){ node->id, .socket = socket->id };
-	}
-}
-
-static void nodes_map(struct machine *machine, const struct saved *saved)
-{
-	struct plan *plan = &machine->plan;
-
-	for (size_t s = 0; s < plan->socket_count && !plan->is_estimate; s++) {
-		if (numa_count_in(&machine->topology->numa, plan->sockets[s].id) < 2)
-			continue;
-		if (map_socket(machine, saved, &plan->sockets[s]))
-			add_nodes(machine, &plan->sockets[s]);
-		else if (!machine->request.is_calibrating && !saved->shares_channels)
-			plan_warn(plan,
-				  machine->request.detail ?
-					  "Traffic by NUMA node is unknown. To show nodes: "
-					  "sudo imctop --calibrate --detail --save" :
-					  "Traffic by NUMA node is unknown. To show nodes: "
-					  "sudo imctop --calibrate --save",
-				  false);
-	}
-}
-
-/*
- * The knee and the limits of each mix are measured for the whole machine. We assume that they lie
- * at the same share of each socket's and node's peak.
- */
-static void take_peak(struct peak *peak, double bytes_per_second, const struct saved *saved)
-{
-	double knee = to_millionths(saved->map.knee_rate / saved->bytes_per_second);
-	struct mix_limits most =
-		mix_limits_times(saved->map.most, bytes_per_second / saved->bytes_per_second);
-
-	/* Where writing was not measured, what is known of the dies' links still holds. */
-	if (!(most.write > 0))
-		most = (struct mix_limits){ .write = peak->most.write };
-	if (bytes_per_second > 0)
-		*peak = (struct peak){ bytes_per_second, CALIBRATED, false,
-				       knee > 0 ? fmin(fmax(knee, BUSY_UTILIZATION), HIGHEST_KNEE) :
-						  0,
-				       most };
-}
-
-static void nodes_take_peaks(struct plan *plan, const struct saved *saved)
-{
-	if (saved->bytes_per_second == 0)
-		return;
-	take_peak(&plan->peak, saved->bytes_per_second, saved);
-	for (size_t s = 0; s < plan->socket_count; s++)
-		take_peak(&plan->sockets[s].peak,
-			  plan->socket_count == 1 ?
-				  saved->bytes_per_second :
-				  saved_peak_of(&saved->sockets, plan->sockets[s].id),
-			  saved);
-	for (size_t n = 0; n < plan->node_count; n++)
-		take_peak(&plan->nodes[n].peak, saved_peak_of(&saved->nodes, plan->nodes[n].id),
-			  saved);
-	name_list_free(&plan->assumptions);
 }

@@ -26,7 +26,7 @@ static void put_paths(const struct memory_map *map, struct buffer *out)
 		put_rate(out, "bytes_per_second", path->rate);
 		json_put_number(out, "latency_seconds",
 				to_tenths_of_nanoseconds(path->latency_seconds));
-		json_put_boolean(out, "measured", path->is_measured);
+		json_put_boolean(out, "measured", true);
 		json_close(out, "}");
 	}
 	json_close(out, "]");
@@ -42,15 +42,27 @@ void mix_limits_write(const struct mix_limits *most, struct buffer *out)
 		put_rate(out, "copy_limit_bytes_per_second", most->copy);
 }
 
-static void put_parts(const char *key, const struct part_limit *limits, size_t count,
-		      struct buffer *out)
+void rates_add(struct rates *rates, int id, double rate)
+{
+	*APPEND(rates->items, rates->count) = (struct part_rate){ id, rate };
+}
+
+double rates_find(const struct rates *rates, int id)
+{
+	for (size_t i = 0; i < rates->count; i++)
+		if (rates->items[i].id == id)
+			return rates->items[i].rate;
+	return 0;
+}
+
+void rates_write(const struct rates *rates, const char *key, struct buffer *out)
 {
 	json_open(out, key, "[");
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < rates->count; i++) {
 		json_open(out, NULL, "{");
-		json_put_count(out, "id", limits[i].id);
-		put_rate(out, "bytes_per_second", limits[i].rate);
-		json_put_boolean(out, "measured", limits[i].is_measured);
+		json_put_count(out, "id", rates->items[i].id);
+		put_rate(out, "bytes_per_second", rates->items[i].rate);
+		json_put_boolean(out, "measured", true);
 		json_close(out, "}");
 	}
 	json_close(out, "]");
@@ -60,8 +72,8 @@ void memory_map_write(const struct memory_map *map, struct buffer *out)
 {
 	mix_limits_write(&map->most, out);
 	put_rate(out, "core_bytes_per_second", map->core_rate);
-	put_parts("core_kinds", map->kinds, map->kind_count, out);
-	put_parts("dies", map->dies, map->die_count, out);
+	rates_write(&map->kinds, "core_kinds", out);
+	rates_write(&map->dies, "dies", out);
 	json_open(out, "scaling", "[");
 	for (size_t i = 0; i < map->scaling_count; i++) {
 		json_open(out, NULL, "{");
@@ -80,20 +92,18 @@ static double read_rate(const struct node *object, const char *key)
 	return node_number(node_member(object, key), 1, 1e15, 0);
 }
 
-static void read_parts(struct node array, struct part_limit **limits, size_t *limit_count)
+static void read_part(const struct node *node, void *rates)
 {
-	size_t count = 0;
+	rates_add(rates, (int)node_integer(node_required(node, "id"), 0, INT_MAX, 0),
+		  read_rate(node, "bytes_per_second"));
+}
 
-	for (size_t i = 0; !node_is_empty_array(&array) && i < node_length(&array); i++) {
-		struct node node = node_element(&array, i);
+void rates_read(struct rates *rates, const struct node *object, const char *key)
+{
+	struct node array = node_member(object, key);
 
-		*APPEND(*limits, count) =
-			(struct part_limit){ (int)node_integer(node_required(&node, "id"), 0,
-							       INT_MAX, 0),
-					     read_rate(&node, "bytes_per_second"),
-					     node_boolean(node_member(&node, "measured")) };
-	}
-	*limit_count = count;
+	if (!node_is_empty_array(&array))
+		node_each(array, read_part, rates);
 }
 
 /* Skips the scaling and the matrix. They are saved only for users; no verdict needs them. */
@@ -104,22 +114,14 @@ void memory_map_read(struct memory_map *map, const struct node *object)
 					 read_rate(object, "copy_limit_bytes_per_second") };
 	map->core_rate = read_rate(object, "core_bytes_per_second");
 	map->knee_rate = read_rate(object, "knee_bytes_per_second");
-	read_parts(node_member(object, "core_kinds"), &map->kinds, &map->kind_count);
-	read_parts(node_member(object, "dies"), &map->dies, &map->die_count);
-}
-
-double memory_map_rate_of(const struct part_limit *limits, size_t count, int id)
-{
-	for (size_t i = 0; i < count; i++)
-		if (limits[i].id == id)
-			return limits[i].rate;
-	return 0;
+	rates_read(&map->kinds, object, "core_kinds");
+	rates_read(&map->dies, object, "dies");
 }
 
 void memory_map_free(struct memory_map *map)
 {
-	free(map->kinds);
-	free(map->dies);
+	free(map->kinds.items);
+	free(map->dies.items);
 	free(map->scaling);
 	free(map->paths);
 	*map = (struct memory_map){ 0 };

@@ -11,12 +11,19 @@
 
 /* The limits below the machine's peak, as --calibrate maps them. Rates are in bytes per second. */
 
-/* The rate of a die, or of one core of some kind. */
-struct part_limit {
-	int id;
-	double rate;
-	bool is_measured; /* if false, the rate was copied from a similar one */
+/* The rates of some sockets, nodes, dies or kinds of core. A zeroed struct is empty. */
+struct rates {
+	struct part_rate {
+		int id;
+		double rate;
+	} * items;
+	size_t count;
 };
+
+void rates_add(struct rates *rates, int id, double rate);
+double rates_find(const struct rates *rates, int id); /* 0 if there is none with this id */
+void rates_write(const struct rates *rates, const char *key, struct buffer *out);
+void rates_read(struct rates *rates, const struct node *object, const char *key);
 
 struct scaling_point {
 	int threads;
@@ -27,7 +34,6 @@ struct scaling_point {
 struct node_path {
 	int from, to;
 	double rate, latency_seconds; /* each may be NAN */
-	bool is_measured;	      /* if false, the figures were copied from a similar path */
 };
 
 /* A zeroed struct is empty, and a figure of 0 is unknown. */
@@ -35,10 +41,8 @@ struct memory_map {
 	struct mix_limits most; /* of the whole machine */
 	double core_rate;	/* of the fastest kind of core */
 	/* Only if there are several kinds of core. The id of a kind is its first CPU. */
-	struct part_limit *kinds;
-	size_t kind_count;
-	struct part_limit *dies;
-	size_t die_count;
+	struct rates kinds;
+	struct rates dies;
 	struct scaling_point *scaling;
 	size_t scaling_count;
 	int enough_threads;
@@ -53,9 +57,6 @@ void memory_map_read(struct memory_map *map, const struct node *object);
 
 /* Writes those that are known. --list has the same keys. */
 void mix_limits_write(const struct mix_limits *most, struct buffer *out);
-
-/* The rate of the die or the kind of core with this id, or 0 if it is unknown. */
-double memory_map_rate_of(const struct part_limit *limits, size_t count, int id);
 
 void memory_map_free(struct memory_map *map);
 

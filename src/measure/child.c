@@ -1,6 +1,5 @@
 #include "measure/child.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -14,6 +13,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
+#include "task/procfs.h"
 
 /*
  * Opens a placeholder for each closed standard stream, so that no file of ours gets its number.
@@ -252,59 +252,6 @@ void relay_serve(struct relay *relay, pid_t command, struct waits *waits)
 			kill(command, signal);
 }
 
-/*
- * Field numbers from proc_pid_stat(5). The four times are the user and system time of the process,
- * and of its reaped children.
- */
-enum { STATE_FIELD = 3, PARENT_FIELD = 4, FIRST_TIME_FIELD = 14, LAST_TIME_FIELD = 17 };
-
-struct relative {
-	pid_t pid, parent;
-	double cpu_seconds;
-};
-
-struct family {
-	struct relative *all;
-	size_t count;
-};
-
-static void add_process(struct family *family, const char *pid)
-{
-	struct sysfs_file file;
-	/* The name before the state may hold anything. */
-	char *rest = isdigit(*pid) && sysfs_read(&file, "/proc/%s/stat", pid) == 0 ?
-			     strrchr(file.text, ')') :
-			     NULL;
-	struct relative process = { .pid = (pid_t)strtol(pid, NULL, 10) };
-
-	if (!rest)
-		return;
-	for (int field = STATE_FIELD - 1; rest && field <= LAST_TIME_FIELD; field++) {
-		long long number = strtoll(strsep(&rest, " "), NULL, 10);
-
-		if (field == PARENT_FIELD)
-			process.parent = (pid_t)number;
-		if (field >= FIRST_TIME_FIELD)
-			process.cpu_seconds += (double)number / (double)sysconf(_SC_CLK_TCK);
-	}
-	*APPEND(family->all, family->count) = process;
-}
-
-/* Reading all of /proc is slow, so it is left out in the usual case that we have no child. */
-static struct family list_processes(void)
-{
-	struct family family = { 0 };
-	struct name_list entries = { 0 };
-	siginfo_t ignored;
-
-	if (waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0)
-		sysfs_list(&entries, "/proc");
-	for (size_t i = 0; i < entries.count; i++)
-		add_process(&family, entries.names[i]);
-	name_list_free(&entries);
-	return family;
-}
-
 /* The index of `pid` among the strangers, or their count if it is not one. */
 static size_t find_stranger(const struct descendants *descendants, pid_t pid)
 {
@@ -349,14 +296,15 @@ void descendants_reap(struct descendants *descendants, pid_t spared)
 /*
  * Each process is counted once, since a pid that is reused while /proc is read could make a cycle.
  */
-static double seconds_with_descendants(const struct family *family, struct relative *process)
+static double seconds_with_descendants(const struct process_tree *family,
+				       struct tree_entry *process)
 {
 	double seconds = process->cpu_seconds;
 
-	process->parent = -1;
+	process->parent = 0;
 	for (size_t i = 0; i < family->count; i++)
-		if (family->all[i].parent == process->pid)
-			seconds += seconds_with_descendants(family, &family->all[i]);
+		if (family->entries[i].parent == process->pid)
+			seconds += seconds_with_descendants(family, &family->entries[i]);
 	return seconds;
 }
 
@@ -364,18 +312,23 @@ static double seconds_with_descendants(const struct family *family, struct relat
 static struct census take_census(struct descendants *descendants, bool disowns)
 {
 	struct census census = { 0 };
-	struct family family;
+	struct process_tree family = { 0 };
+	siginfo_t ignored;
 
 	descendants_reap(descendants, 0);
-	family = list_processes();
+	/* Reading all of /proc is slow, so it is left out in the usual case that we have no child.
+	 */
+	if (waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0)
+		family = process_tree_read(NULL);
 	for (size_t i = 0; i < family.count; i++) {
-		struct relative *child = &family.all[i];
-		size_t index = find_stranger(descendants, child->pid);
+		struct tree_entry *child = &family.entries[i];
+		size_t index = find_stranger(descendants, (pid_t)child->pid);
 
-		if (child->parent != getpid())
+		if ((pid_t)child->parent != getpid())
 			continue;
 		if (disowns && index == descendants->stranger_count)
-			*APPEND(descendants->strangers, descendants->stranger_count) = child->pid;
+			*APPEND(descendants->strangers, descendants->stranger_count) =
+				(pid_t)child->pid;
 		if (index == descendants->stranger_count) {
 			census.any_left = true;
 			census.cpu_seconds += seconds_with_descendants(&family, child);
@@ -383,7 +336,7 @@ static struct census take_census(struct descendants *descendants, bool disowns)
 			census.daemon_seconds += seconds_with_descendants(&family, child);
 		}
 	}
-	free(family.all);
+	free(family.entries);
 	census.cpu_seconds += descendants->reaped_cpu_seconds;
 	census.daemon_seconds += descendants->reaped_daemon_seconds;
 	return census;

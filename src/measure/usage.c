@@ -50,8 +50,7 @@ static void find_die(const struct machine *machine, const struct observation *se
 
 	for (size_t i = 0; i < dies.count; i++) {
 		double share = to_millionths(least_share(seen, &dies.items[i].cpus));
-		double rate = memory_map_rate_of(machine->plan.map.dies,
-						 machine->plan.map.die_count, dies.items[i].id);
+		double rate = rates_find(&machine->plan.map.dies, dies.items[i].id);
 		double most = fmin(busy_seconds(seen, &dies.items[i].cpus) / seen->cpu_seconds, 1);
 
 		if (most > 0)
@@ -74,8 +73,7 @@ static void find_kind(const struct machine *machine, const struct observation *s
 	const struct core_kinds kinds = machine->topology->kinds;
 
 	for (size_t i = 0; i < kinds.count; i++) {
-		double rate = memory_map_rate_of(map->kinds, map->kind_count,
-						 cpu_list_next(&kinds.cpus[i], -1));
+		double rate = rates_find(&map->kinds, cpu_list_next(&kinds.cpus[i], -1));
 
 		if (rate > 0 && least_share(seen, &kinds.cpus[i]) >= NEARLY_ALL)
 			location->core_rate = rate;

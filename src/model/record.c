@@ -401,6 +401,6 @@ const char *record_pools(const struct record *record)
 	const char *labels = NULL;
 
 	FOR_EACH_POOL(pool, record)
-	labels = labels ? formatted("%s and %s", labels, row_label(pool)) : row_label(pool);
+		labels = labels ? formatted("%s and %s", labels, row_label(pool)) : row_label(pool);
 	return labels;
 }

@@ -6,13 +6,14 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/fields.h"
 #include "model/timeline.h"
 #include "recording/files.h"
 #include "recording/format.h"
 #include "recording/reader.h"
 
 enum {
-	LAYOUT_VERSION = 10, /* raise it when what is stored, or the way it is made, changes */
+	LAYOUT_VERSION = 11, /* raise it when what is stored, or the way it is made, changes */
 	SEGMENT_BYTES = 256 << 10,
 	/* Past this many, a new run or a gap begins no segment, so that memory stays bounded. */
 	MANY_SEGMENTS = 100000,
@@ -40,7 +41,7 @@ struct segment segment_of(const struct record *record)
 				 has_run ? hash_text(id) : 0,
 				 record->elapsed_seconds - fmax(record->interval_seconds, 0),
 				 record->elapsed_seconds,
-				 .last_mark = -1 };
+				 .samples = 0 };
 }
 
 static void add_interval(struct index *index, const struct record *record)
@@ -52,12 +53,13 @@ static void add_interval(struct index *index, const struct record *record)
 		       (!is_sample || !next.run ||
 			fabs(next.first_seconds - last->last_seconds) < SEGMENT_SLACK_SECONDS);
 	bool closes_run = follows && !is_sample && next.run;
+	/* Before version 1.1 a sample did not name its phase, so a window must find the mark. */
+	bool needs_mark = index->has_marks && index->marked_run == next.run && !record->mark;
 
 	if (!last || (!follows && index->count < MANY_SEGMENTS) ||
-	    (next.offset - last->offset >= SEGMENT_BYTES && !closes_run)) {
+	    (next.offset - last->offset >= SEGMENT_BYTES && !closes_run && !needs_mark)) {
 		next.offset = last ? next.offset : 0;
 		next.run = is_sample ? next.run : 0;
-		next.last_mark = last ? -1 : index->header.early_mark;
 		*APPEND(index->segments, index->count) = next;
 		return;
 	}
@@ -68,20 +70,18 @@ static void add_interval(struct index *index, const struct record *record)
 
 void index_add_record(struct index *index, const struct record *record, int64_t size)
 {
-	struct index_header *header = &index->header;
-	struct segment *last;
-
-	header->has_results |= record->type == RECORD_SUMMARY ?
-				       record_ends_command(record) :
-				       !record_is(record, OF_SAMPLES | OF_MARKS);
+	index->header.has_results |= record->type == RECORD_SUMMARY ?
+					     record_ends_command(record) :
+					     !record_is(record, OF_SAMPLES | OF_MARKS);
 	if (record_is(record, OF_INTERVALS))
 		add_interval(index, record);
-	last = index->count ? &index->segments[index->count - 1] : NULL;
-	if (record->type == RECORD_MARK)
-		*(last ? &last->last_mark : &header->early_mark) = record->position;
-	if (last && record->type == RECORD_SAMPLE) {
-		last->samples++;
-		last->sample_bytes += size;
+	if (record->type == RECORD_MARK) {
+		index->has_marks = true;
+		index->marked_run = segment_of(record).run;
+	}
+	if (record->type == RECORD_SAMPLE) {
+		index->segments[index->count - 1].samples++;
+		index->segments[index->count - 1].sample_bytes += size;
 	}
 }
 
@@ -90,26 +90,31 @@ void index_free(struct index *index)
 	free(index->segments);
 	free(index->blocks);
 	buffer_free(&index->packed);
+	buffer_free(&index->texts);
+	id_map_free(&index->text_offsets, free);
 	*index = (struct index){ 0 };
 }
 
 /*
- * A cached index consists of the packed blocks, the two tables, this trailer, and a CRC-32 of all
- * of those.
+ * A cached index consists of the packed blocks, the texts, the two tables, this trailer, and a
+ * CRC-32 of all of those.
  */
 struct trailer {
 	struct index_header header;
-	uint64_t segment_count, block_count, version, row_size; /* builds may differ in the last */
+	uint64_t segment_count, block_count, text_bytes, version;
+	uint64_t row_size; /* which changes with the figures of a task */
 };
 
 void index_encode(const struct index *index, struct buffer *out)
 {
-	struct trailer trailer = { index->header, index->count, index->block_count, LAYOUT_VERSION,
-				   sizeof(struct row) };
+	struct trailer trailer = { index->header,	index->count,	index->block_count,
+				   index->texts.length, LAYOUT_VERSION, sizeof(struct row) };
 	uint32_t crc;
 
 	if (index->packed.length > 0)
 		buffer_append(out, index->packed.data, index->packed.length);
+	if (index->texts.length > 0)
+		buffer_append(out, index->texts.data, index->texts.length);
 	for (size_t i = 0; i < index->count; i++)
 		buffer_append(out, &index->segments[i], sizeof *index->segments);
 	for (size_t i = 0; i < index->block_count; i++)
@@ -138,8 +143,7 @@ static bool has_plausible_segments(const struct index *index)
 		const struct segment *segment = &index->segments[i];
 
 		if (!is_within(segment->offset, before + 1, length - 1) ||
-		    segment->last_mark >= length || !is_plausible_span(segment->span) ||
-		    !is_within(segment->samples, 0, length) ||
+		    !is_plausible_span(segment->span) || !is_within(segment->samples, 0, length) ||
 		    !is_within(segment->sample_bytes, 0, length) ||
 		    (segment->run && !(segment->first_seconds <= segment->last_seconds)))
 			return false;
@@ -164,15 +168,6 @@ static bool has_plausible_blocks(const struct index *index)
 			return false;
 	}
 	return true;
-}
-
-static bool is_plausible(const struct index *index)
-{
-	const struct index_header *header = &index->header;
-
-	return is_within(header->length, 0, LAST_OFFSET - 1) &&
-	       header->early_mark < header->length && has_plausible_segments(index) &&
-	       has_plausible_blocks(index);
 }
 
 /*
@@ -203,14 +198,18 @@ bool index_decode(struct index *index, struct buffer *bytes)
 		index->segments = take_last(bytes, trailer->segment_count, sizeof *index->segments);
 		index->block_count = index->blocks ? (size_t)trailer->block_count : 0;
 		index->count = index->segments ? (size_t)trailer->segment_count : 0;
+		index->texts.data = take_last(bytes, trailer->text_bytes, 1);
+		index->texts.length = index->texts.data ? (size_t)trailer->text_bytes : 0;
 		is_good = index->block_count == trailer->block_count &&
-			  index->count == trailer->segment_count;
+			  index->count == trailer->segment_count &&
+			  !(index->texts.data && index->texts.data[index->texts.length - 1]);
 	}
 	index->packed = *bytes;
 	*bytes = (struct buffer){ 0 };
 	free(crc);
 	free(trailer);
-	if (is_good && is_plausible(index))
+	if (is_good && is_within(index->header.length, 0, LAST_OFFSET - 1) &&
+	    has_plausible_segments(index) && has_plausible_blocks(index))
 		return true;
 	index_free(index);
 	return false;
@@ -250,68 +249,74 @@ static void pack_timeline(const struct timeline *timeline, struct buffer *out)
 	}
 }
 
-/*
- * A block can have thousands of processes and cgroups, which would take most of a replay's time as
- * JSON. This struct stands for one, and its texts follow it.
- */
-struct packed_task {
-	int64_t scope, number, quality, bytes[DIRECTIONS];
-	double rate[DIRECTIONS];
-	struct user_part user; /* without its texts */
-};
-
-#define TEXTS_OF(row)                                                                       \
-	{                                                                                   \
-		&(row)->name, &(row)->user.cgroup, &(row)->user.command, &(row)->user.owner \
-	}
-
-static void pack_task(struct row row, struct buffer *out)
+static void put_word(struct buffer *out, int64_t word)
 {
-	const char **positions[] = TEXTS_OF(&row), *texts[COUNT_OF(positions)];
-	struct packed_task packed;
-
-	for (size_t i = 0; i < COUNT_OF(positions); i++) {
-		texts[i] = text_or(*positions[i], "");
-		*positions[i] = NULL;
-	}
-	packed = (struct packed_task){ row.scope, row.number, row.flow.quality, .user = row.user };
-	memcpy(packed.bytes, row.flow.bytes, sizeof packed.bytes);
-	memcpy(packed.rate, row.flow.rate, sizeof packed.rate);
-	buffer_append(out, &packed, sizeof packed);
-	for (size_t i = 0; i < COUNT_OF(positions); i++)
-		buffer_append(out, texts[i], strlen(texts[i]) + 1);
+	buffer_append(out, &word, sizeof word);
 }
 
-void block_pack(const struct record *record, struct buffer *packed)
+/* The offset of the text among the index's, or UNKNOWN for NULL. */
+static int64_t store_text(struct index *index, const char *text)
 {
-	struct buffer bytes = { 0 }, tasks = { 0 };
+	struct known_text {
+		uint64_t hash;
+		size_t end;
+	} *known = text ? id_map_get(&index->text_offsets, hash_text(text), sizeof *known) : NULL;
+
+	if (!known)
+		return UNKNOWN;
+	if (known->end == 0) {
+		buffer_append(&index->texts, text, strlen(text) + 1);
+		known->end = index->texts.length;
+	}
+	return (int64_t)(known->end - strlen(text) - 1);
+}
+
+/*
+ * A block can have thousands of processes and cgroups, which would take most of a replay's time as
+ * JSON. So a task is stored as its scope, and 8 bytes for each number or text among its fields.
+ */
+static void pack_task(struct index *index, const struct row *row, struct buffer *out)
+{
+	put_word(out, row->scope);
+	FOR_EACH_FIELD_OF(field, row->scope) {
+		const void *value = field_in(field, NULL, row);
+		const struct socket_bytes *served = value;
+
+		if (field->type == FIELD_TEXT) {
+			put_word(out, store_text(index, *(const char *const *)value));
+		} else if (field->type == FIELD_BY_SOCKET) {
+			put_word(out, (int64_t)served->count);
+			buffer_append(out, served->bytes, served->count * sizeof *served->bytes);
+		} else {
+			buffer_append(out, value, sizeof(int64_t));
+		}
+	}
+}
+
+void block_pack(struct index *index, const struct record *record)
+{
+	struct buffer bytes = { 0 };
 	struct record rest;
-	int64_t count = 0;
 
 	record_copy_layout(&rest, record);
-	for (size_t i = rest.row_count; i < record->row_count; i++) {
-		bool is_task = scopes[record->rows[i].scope].is_sampled;
-
-		if (is_task)
-			pack_task(record->rows[i], &tasks);
-		else
+	for (size_t i = rest.row_count; i < record->row_count; i++)
+		if (!scopes[record->rows[i].scope].is_sampled)
 			record_add_copy(&rest, &record->rows[i]);
-		count += is_task;
-	}
 	encode_record(&rest, false, &bytes);
-	buffer_append(&bytes, &count, sizeof count);
-	if (count > 0)
-		buffer_append(&bytes, tasks.data, tasks.length);
+	for (size_t i = 0; i < record->row_count; i++)
+		if (scopes[record->rows[i].scope].is_sampled)
+			pack_task(index, &record->rows[i], &bytes);
+	put_word(&bytes, UNKNOWN);
 	if (record->timeline)
 		pack_timeline(record->timeline, &bytes);
-	gzip_pack(&bytes, packed);
+	gzip_pack(&bytes, &index->packed);
 	buffer_free(&bytes);
-	buffer_free(&tasks);
 	record_free(&rest);
 }
 
 struct unpacker {
 	const char *next, *end;
+	const struct index *index;
 	const struct stored_block *block;
 	size_t input;
 };
@@ -333,66 +338,50 @@ static bool are_figures(const double *values, size_t count)
 	return true;
 }
 
-static bool are_counts(const int64_t *values, size_t count)
+static bool take_count(struct unpacker *unpacker, int64_t *count, int64_t most)
 {
-	for (size_t i = 0; i < count; i++)
-		if (values[i] < UNKNOWN)
-			return false;
-	return true;
+	return take(unpacker, count, sizeof *count) && is_within(*count, UNKNOWN, most);
 }
 
-static bool is_plausible_task(const struct packed_task *task)
+static bool unpack_field(struct unpacker *unpacker, const struct field *field, void *value)
 {
-	const struct user_part *user = &task->user;
+	const struct buffer *texts = &unpacker->index->texts;
+	struct socket_bytes *served = value;
+	int64_t word;
 
-	return (uint64_t)task->scope < SCOPE_COUNT && scopes[task->scope].is_sampled &&
-	       (uint64_t)task->quality < QUALITY_COUNT &&
-	       user->served.count <= PLACED_SOCKET_LIMIT && are_counts(task->bytes, DIRECTIONS) &&
-	       are_figures(task->rate, DIRECTIONS) &&
-	       are_counts(user->served.bytes, user->served.count) &&
-	       are_counts((int64_t[]){ task->number, user->events, user->socket.choice,
-				       user->local_bytes, user->remote_read_bytes },
-			  5) &&
-	       are_figures((double[]){ user->cpu_seconds, user->share, user->socket.lead }, 3);
-}
-
-static bool unpack_task(struct unpacker *unpacker, struct record *record)
-{
-	struct row *row = record_add_row(record, SCOPE_PROCESS, MACHINE);
-	const char **positions[] = TEXTS_OF(row);
-	struct packed_task packed;
-
-	if (!take(unpacker, &packed, sizeof packed) || !is_plausible_task(&packed))
-		return false;
-	row->scope = (enum scope)packed.scope;
-	row->number = packed.number;
-	row->flow.quality = (enum quality)packed.quality;
-	memcpy(row->flow.bytes, packed.bytes, sizeof packed.bytes);
-	memcpy(row->flow.rate, packed.rate, sizeof packed.rate);
-	row->user = packed.user;
-	for (size_t i = 0; i < COUNT_OF(positions); i++) {
-		const char *end =
-			memchr(unpacker->next, '\0', (size_t)(unpacker->end - unpacker->next));
-
-		if (!end)
-			return false;
-		*positions[i] = record_keep(record, unpacker->next);
-		unpacker->next = end + 1;
+	if (field->type == FIELD_COUNT)
+		return take_count(unpacker, value, INT64_MAX);
+	if (field->type == FIELD_NUMBER)
+		return take(unpacker, value, sizeof(double)) && are_figures(value, 1);
+	if (field->type == FIELD_TEXT && take_count(unpacker, &word, (int64_t)texts->length - 1)) {
+		*(const char **)value = word == UNKNOWN ? NULL : texts->data + word;
+		return true;
 	}
+	if (field->type != FIELD_BY_SOCKET || !take_count(unpacker, &word, PLACED_SOCKET_LIMIT))
+		return false;
+	while ((int64_t)served->count < word)
+		if (!take_count(unpacker, &served->bytes[served->count++], INT64_MAX))
+			return false;
 	return true;
 }
 
 static bool unpack_tasks(struct unpacker *unpacker, struct record *record)
 {
-	int64_t count;
+	int64_t scope;
 
-	if (!take(unpacker, &count, sizeof count) || count > INT64_C(2) * ROW_LIMIT ||
-	    (count > 0 && !record_lists(record, SCOPE_PROCESS)))
-		return false;
-	while (count-- > 0)
-		if (!unpack_task(unpacker, record))
-			return false;
-	return true;
+	for (int count = 0; count <= 2 * ROW_LIMIT && take_count(unpacker, &scope, SCOPE_COUNT - 1);
+	     count++) {
+		struct row *row;
+
+		if (scope == UNKNOWN || !scopes[scope].is_sampled ||
+		    !record_lists(record, SCOPE_PROCESS))
+			return scope == UNKNOWN;
+		row = record_add_row(record, (enum scope)scope, MACHINE);
+		FOR_EACH_FIELD_OF(field, row->scope)
+			if (!unpack_field(unpacker, field, field_in(field, NULL, row)))
+				return false;
+	}
+	return false;
 }
 
 static bool unpack_pick(const struct unpacker *unpacker, struct pick *pick)
@@ -456,19 +445,18 @@ static bool unpack_timeline(struct unpacker *unpacker, struct record *record)
 	return true;
 }
 
-bool block_parse(const struct buffer *bytes, const struct stored_block *block, size_t input,
-		 struct record *record)
+static bool unpack_record(struct unpacker *unpacker, const struct buffer *bytes,
+			  struct record *record)
 {
 	const char *newline = bytes->data ? memchr(bytes->data, '\n', bytes->length) : NULL;
-	struct unpacker unpacker = { .block = block, .input = input };
 
 	if (!newline || !reader_parse(bytes->data, (size_t)(newline + 1 - bytes->data), record))
 		return false;
-	record->position = position_at(input, block->first);
-	unpacker.next = newline + 1;
-	unpacker.end = bytes->data + bytes->length;
-	if (unpack_tasks(&unpacker, record) &&
-	    (unpacker.next == unpacker.end || unpack_timeline(&unpacker, record)))
+	record->position = position_at(unpacker->input, unpacker->block->first);
+	unpacker->next = newline + 1;
+	unpacker->end = bytes->data + bytes->length;
+	if (unpack_tasks(unpacker, record) &&
+	    (unpacker->next == unpacker->end || unpack_timeline(unpacker, record)))
 		return true;
 	record_free(record);
 	return false;
@@ -477,10 +465,11 @@ bool block_parse(const struct buffer *bytes, const struct stored_block *block, s
 bool block_unpack(const struct index *index, const struct stored_block *block, size_t input,
 		  struct record *record)
 {
+	struct unpacker unpacker = { .index = index, .block = block, .input = input };
 	struct buffer bytes = { 0 };
 	bool is_good = gzip_unpack_whole(index->packed.data + block->packed_at,
 					 (size_t)block->packed_size, MOST_BYTES, &bytes) &&
-		       block_parse(&bytes, block, input, record);
+		       unpack_record(&unpacker, &bytes, record);
 
 	buffer_free(&bytes);
 	return is_good;

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "model/record.h"
 
 /*
@@ -17,7 +18,6 @@ struct segment {
 	uint64_t run; /* a hash of the run's id; 0 if not to be compared with other files */
 	double first_seconds, last_seconds; /* since that run began */
 	int64_t samples, sample_bytes;	    /* a measure of the segment's detail */
-	int64_t last_mark;		    /* the offset of its last mark, or -1 */
 };
 
 /* Recorded times are rounded, so two that are this close are the same. */
@@ -37,9 +37,8 @@ struct stored_block {
 
 /* This struct has no padding, because it is stored exactly as it is in memory. */
 struct index_header {
-	uint64_t stamp;	    /* identifies the file's state when it was read; see indexer.c */
-	int64_t length;	    /* of the file, unpacked */
-	int64_t early_mark; /* the offset of the last mark before the first segment, or -1 */
+	uint64_t stamp; /* identifies the file's state when it was read; see indexer.c */
+	int64_t length; /* of the file, unpacked */
 
 	/* These are 0 or 1. */
 	int64_t ends_with_block; /* the last block ends the file, and the file is not cut short */
@@ -53,6 +52,12 @@ struct index {
 	struct stored_block *blocks;
 	size_t block_count;
 	struct buffer packed;
+	struct buffer texts; /* those of the blocks' tasks, each once and with its NUL */
+
+	/* These serve only while the index is made. */
+	struct id_map text_offsets; /* by their hashes */
+	bool has_marks;
+	uint64_t marked_run; /* the run of the latest mark */
 };
 
 /* A segment with only this record. */
@@ -72,18 +77,13 @@ void index_encode(const struct index *index, struct buffer *out);
 /* Takes ownership of `bytes`. Returns false, and a zeroed index, if they are damaged. */
 bool index_decode(struct index *index, struct buffer *bytes);
 
-/* How an index stores a block: its record as a line of JSON, its tasks and its timeline, all
- * compressed. */
-
-void block_pack(const struct record *record, struct buffer *packed);
+/* Appends a block to `packed`: a line of JSON, its tasks and its timeline, all compressed. */
+void block_pack(struct index *index, const struct record *record);
 
 /*
- * Fills in a record for the caller to free, with positions in this input. Returns false, and leaves
- * nothing to free, if the block is damaged or too large to be read.
+ * Fills in a record for the caller to free, with positions in this input. The texts of its tasks
+ * belong to the index. Returns false, and leaves nothing to free, if the block is damaged or too
+ * large to be read.
  */
 bool block_unpack(const struct index *index, const struct stored_block *block, size_t input,
 		  struct record *record);
-
-/* The same, from bytes that are no longer compressed. */
-bool block_parse(const struct buffer *bytes, const struct stored_block *block, size_t input,
-		 struct record *record);

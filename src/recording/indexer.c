@@ -72,7 +72,7 @@ static void store(struct block_maker *maker, struct index *index, const struct r
 	*stored = maker->stored;
 	stored->span = record->timeline ? record->timeline->span : NO_SPAN;
 	stored->packed_at = (int64_t)index->packed.length;
-	block_pack(record, &index->packed);
+	block_pack(index, record);
 	stored->packed_size = (int64_t)index->packed.length - stored->packed_at;
 }
 
@@ -223,30 +223,15 @@ static void add_sample(struct block_maker *maker, struct index *index, const str
 }
 
 /* Takes the reader's latest record. */
-static void block_maker_add(struct block_maker *maker, struct index *index,
-			    const struct reader *reader)
+static void add_record(struct block_maker *maker, struct index *index, const struct reader *reader)
 {
+	index_add_record(index, &reader->record, reader->offset - reader->record_offset);
 	if (reader->record.type == RECORD_SAMPLE) {
 		add_sample(maker, index, reader);
 		return;
 	}
 	end_block(maker, index);
 	store_alone(maker, index, reader);
-}
-
-/* Stores the pending block before damage. The next block will not have `follows` set. */
-static void block_maker_break(struct block_maker *maker, struct index *index)
-{
-	end_block(maker, index);
-	maker->follows = false;
-}
-
-/* Stores the pending block and frees the maker. Returns whether a block ends what was read. */
-static bool block_maker_finish(struct block_maker *maker, struct index *index)
-{
-	end_block(maker, index);
-	record_free(&maker->last_sample);
-	return maker->follows;
 }
 
 /*
@@ -364,11 +349,8 @@ static int newest_first(const void *left, const void *right)
 	return ORDER(b->status.st_mtime, a->status.st_mtime);
 }
 
-/*
- * Removes the indexes that were written before this time, and then the oldest ones until the rest
- * are within the limit. That includes any that were left half written.
- */
-static void trim(const char *directory, time_t oldest)
+/* Removes the oldest indexes, whole or half written, until the rest are within the limit. */
+static void trim(const char *directory)
 {
 	struct name_list names = { 0 };
 	struct cached_file *files = NULL;
@@ -386,33 +368,11 @@ static void trim(const char *directory, time_t oldest)
 	memory_sort(files, count, sizeof *files, newest_first);
 	for (size_t i = 0; i < count; i++) {
 		bytes += files[i].status.st_size + DISK_BLOCK;
-		if (bytes > CACHE_BYTES || files[i].status.st_mtime < oldest)
+		if (bytes > CACHE_BYTES)
 			unlink(files[i].path);
 	}
 	free(files);
 	name_list_free(&names);
-}
-
-/*
- * An index is younger than its file, so one that is older than every recording belongs to a file
- * that was deleted.
- */
-static time_t oldest_recording(const char *index_directory)
-{
-	const char *directory = dirname(formatted("%s", index_directory));
-	struct name_list names = { 0 };
-	time_t oldest = time(NULL);
-
-	sysfs_list(&names, "%s", directory);
-	for (size_t i = 0; i < names.count; i++) {
-		struct stat status;
-
-		if (stat(formatted("%s/%s", directory, names.names[i]), &status) == 0 &&
-		    S_ISREG(status.st_mode))
-			oldest = MIN(oldest, status.st_mtime);
-	}
-	name_list_free(&names);
-	return oldest - SETTLED_SECONDS;
 }
 
 /* An index has the names of processes, so it is private unless anybody may read its recording. */
@@ -433,7 +393,7 @@ static void cache_store(const struct input *input, const struct index *index)
 	index_encode(index, &bytes);
 	if (sink_replace(path, is_beside && status.st_mode & S_IROTH ? READABLE_BY_ALL : 0600,
 			 &bytes, &ignored) == 0)
-		trim(directory, is_beside ? oldest_recording(directory) : 0);
+		trim(directory);
 }
 
 /* Less than this is read in a few hundredths of a second, and so needs no workers. */
@@ -464,7 +424,7 @@ static int make_index(struct input *input, _Atomic int64_t *bytes_read, struct d
 	struct cursor cursor;
 	int64_t reached = 0;
 
-	index->header = (struct index_header){ cache_stamp(input), .early_mark = -1 };
+	index->header.stamp = cache_stamp(input);
 	cursor_open(&cursor, &alone);
 	do {
 		step = cursor_next(&cursor, diag);
@@ -473,18 +433,19 @@ static int make_index(struct input *input, _Atomic int64_t *bytes_read, struct d
 			break;
 		if (step == READER_FAILED)
 			reader_skip_damage(&cursor.reader);
-		if (cursor_take_damage(&cursor) || step == READER_FAILED)
-			block_maker_break(&maker, index);
-		if (step == READER_RECORD) {
-			index_add_record(index, &cursor.reader.record,
-					 cursor.reader.offset - cursor.reader.record_offset);
-			block_maker_add(&maker, index, &cursor.reader);
+		if (cursor_take_damage(&cursor) || step == READER_FAILED) {
+			end_block(&maker, index);
+			maker.follows = false;
 		}
+		if (step == READER_RECORD)
+			add_record(&maker, index, &cursor.reader);
 		*bytes_read += cursor.reader.offset - reached;
 		reached = cursor.reader.offset;
 		text_release_temporaries();
 	} while (step != READER_ENDED);
-	index->header.ends_with_block = block_maker_finish(&maker, index) && cursor.cuts.count == 0;
+	end_block(&maker, index);
+	record_free(&maker.last_sample);
+	index->header.ends_with_block = maker.follows && cursor.cuts.count == 0;
 	index->header.length = reached;
 	cursor_close(&cursor);
 	if (step != READER_ENDED) {

@@ -215,8 +215,6 @@ static void join(struct search *search, const struct index *index, size_t input)
 
 		*segment = index->segments[i];
 		segment->offset = position_at(input, segment->offset);
-		if (segment->last_mark >= 0)
-			segment->last_mark = position_at(input, segment->last_mark);
 		span_widen(&search->span, segment->span);
 	}
 }
@@ -233,16 +231,6 @@ void search_open(struct search *search, struct inputs *inputs)
 void search_close(struct search *search)
 {
 	index_free(&search->whole);
-}
-
-int64_t search_mark_before(const struct search *search, struct range range)
-{
-	const struct index *whole = &search->whole;
-	int64_t position = -1;
-
-	for (size_t i = 0; i < whole->count && whole->segments[i].offset < range.begin; i++)
-		position = MAX(position, whole->segments[i].last_mark);
-	return position;
 }
 
 /* The time up to the next segment counts too, since damage in this segment may have lost it. */

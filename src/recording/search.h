@@ -31,9 +31,6 @@ struct range {
 void search_open(struct search *search, struct inputs *inputs);
 void search_close(struct search *search);
 
-/* The position of the last mark in the segments before the range, or -1. */
-int64_t search_mark_before(const struct search *search, struct range range);
-
 /* Returns a range that holds every record of the span, and some on either side. */
 struct range search_range(const struct search *search, const struct inputs *inputs,
 			  struct span wanted);

@@ -349,7 +349,7 @@ int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
 
 /* Files that may overlap are indexed even without a window, to leave out the copies among them. */
 static int find_in_files(struct excerpt *excerpt, const struct window_request *request,
-			 bool may_use_blocks, int64_t *mark_position, struct diag *diag)
+			 bool may_use_blocks, struct diag *diag)
 {
 	struct inputs *inputs = &excerpt->inputs;
 	bool searches =
@@ -370,23 +370,11 @@ static int find_in_files(struct excerpt *excerpt, const struct window_request *r
 	if (window_is_asked_for(request) && search.span.last_us >= 0) {
 		result = window_set(&excerpt->window, request, search.span, inputs->title, diag);
 		excerpt->range = search_range(&search, inputs, excerpt->window.span);
-		*mark_position = search_mark_before(&search, excerpt->range);
 		/* The replay reads the window's other files to their ends. */
 		cursor_verify_checksum(&inputs->list[position_input(excerpt->range.end)]);
 	}
 	search_close(&search);
 	return result;
-}
-
-/* Samples need not name their phase, so the window must see the mark that began it. */
-static void recall_mark(struct excerpt *excerpt, int64_t position)
-{
-	const struct record *record = &excerpt->cursor.reader.record;
-	struct diag ignored;
-
-	cursor_seek(&excerpt->cursor, position);
-	if (cursor_read(&excerpt->cursor, &ignored) == READER_RECORD && record->type == RECORD_MARK)
-		window_admits(&excerpt->window, record);
 }
 
 static int find_in_pipe(struct excerpt *excerpt, const struct window_request *request,
@@ -413,17 +401,14 @@ static int find_in_pipe(struct excerpt *excerpt, const struct window_request *re
 int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
 		 const struct window_request *window, struct block_use use, struct diag *diag)
 {
-	int64_t mark_position = -1;
 	enum reader_step step;
 
 	*excerpt = (struct excerpt){ .span.last_us = -1 };
 	window_init(&excerpt->window);
 	if (inputs_open(&excerpt->inputs, paths, count, diag) ||
-	    find_in_files(excerpt, window, use.is_allowed, &mark_position, diag))
+	    find_in_files(excerpt, window, use.is_allowed, diag))
 		return -1;
 	cursor_open(&excerpt->cursor, &excerpt->inputs);
-	if (mark_position >= 0)
-		recall_mark(excerpt, mark_position);
 	if (excerpt->range.begin > 0)
 		cursor_seek(&excerpt->cursor, excerpt->range.begin);
 	if (!excerpt->inputs.are_files && window_is_asked_for(window) &&

@@ -224,10 +224,12 @@ static const char *listed_cgroup(const struct processes *processes, struct task 
 	bool is_due = task->listing_uses++ % USES_OF_A_LISTING == 0 ||
 		      task->samples.count > SAMPLES_WORTH_A_ROW;
 	const char *path = is_due && task->pid ? cgroup_of_process(task->pid) : NULL;
+	struct tree_entry entry;
 
 	/* Version 1 lists a task that is exiting in the root. */
-	if (path && !(processes->has_hierarchies && !path[1] &&
-		      (task->listed_cgroup || !process_is_alive(task->pid))))
+	if (path &&
+	    !(processes->has_hierarchies && !path[1] &&
+	      (task->listed_cgroup || !process_describe(task->pid, &entry) || entry.is_exiting)))
 		text_replace(&task->listed_cgroup, path);
 	return task->listed_cgroup;
 }

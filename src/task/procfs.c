@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/arithmetic.h"
 #include "base/buffer.h"
@@ -285,48 +286,43 @@ bool targets_has_cgroup(const struct targets *targets, const char *path)
 	return false;
 }
 
-enum { FIELDS_BEFORE_FLAGS = 6, PF_EXITING = 4 };
-
 /*
- * The file is "PID (NAME) STATE PARENT GROUP SESSION TTY TTY_GROUP FLAGS ...", and the name may
- * hold any character. Returns what follows the name, from the space before STATE; or NULL.
+ * Field numbers from proc_pid_stat(5). The four times are the user and system time of the process,
+ * and of its reaped children.
  */
-static char *read_stat(uint32_t pid, struct sysfs_file *stat, const char **name)
-{
-	char *start, *end;
+enum {
+	STATE_FIELD = 3,
+	PARENT_FIELD,
+	FLAGS_FIELD = 9,
+	FIRST_TIME_FIELD = 14,
+	LAST_TIME_FIELD = 17
+};
+enum { PF_EXITING = 4 };
 
-	if (!pid || sysfs_read(stat, "/proc/%u/stat", pid))
-		return NULL;
-	start = strchr(stat->text, '(');
-	end = start ? strrchr(start, ')') : NULL;
-	if (!end || strlen(end) < strlen(") S 0"))
-		return NULL;
-	*end = '\0';
-	*name = start + 1;
-	return end + 1;
-}
-
+/* The file begins with "PID (NAME) STATE", and the name may hold any character. */
 bool process_describe(uint32_t pid, struct tree_entry *entry)
 {
 	struct sysfs_file stat;
-	const char *name, *fields = read_stat(pid, &stat, &name);
+	char *name =
+		pid && sysfs_read(&stat, "/proc/%u/stat", pid) == 0 ? strchr(stat.text, '(') : NULL;
+	char *rest = name ? strrchr(name, ')') : NULL;
 
-	if (!fields)
+	if (!rest)
 		return false;
-	*entry = (struct tree_entry){ pid, .parent = (uint32_t)strtoul(fields + strlen(" S"), NULL,
-								       10) };
-	TEXT_SET(entry->name, name);
+	*rest++ = '\0';
+	*entry = (struct tree_entry){ .pid = pid };
+	TEXT_SET(entry->name, name + 1);
+	for (int field = STATE_FIELD - 1; rest && field <= LAST_TIME_FIELD; field++) {
+		long long number = strtoll(strsep(&rest, " "), NULL, 10);
+
+		if (field == PARENT_FIELD)
+			entry->parent = (uint32_t)number;
+		if (field == FLAGS_FIELD)
+			entry->is_exiting = number & PF_EXITING;
+		if (field >= FIRST_TIME_FIELD)
+			entry->cpu_seconds += (double)number / (double)sysconf(_SC_CLK_TCK);
+	}
 	return true;
-}
-
-bool process_is_alive(uint32_t pid)
-{
-	struct sysfs_file stat;
-	const char *name, *fields = read_stat(pid, &stat, &name);
-
-	for (int i = 0; fields && i < FIELDS_BEFORE_FLAGS; i++)
-		fields = strchr(fields + 1, ' ');
-	return fields && !(strtoul(fields, NULL, 10) & PF_EXITING);
 }
 
 double process_cpu_seconds(uint32_t pid)

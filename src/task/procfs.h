@@ -108,7 +108,9 @@ struct tree_entry {
 	uint32_t pid, parent;
 	/* The pid of this process or its nearest ancestor that --pid names; or 0. */
 	uint32_t chosen;
-	char name[64]; /* the kernel keeps 15 bytes, and more for its own threads */
+	char name[64];	    /* the kernel keeps 15 bytes, and more for its own threads */
+	double cpu_seconds; /* with those of the children that it has reaped */
+	bool is_exiting;    /* this is set some time before its ring entry says so */
 };
 
 struct process_tree {
@@ -118,9 +120,6 @@ struct process_tree {
 
 /* Fills in all but `chosen`. Returns false if there is no such process. */
 bool process_describe(uint32_t pid, struct tree_entry *entry);
-
-/* False once the process has begun to exit, which is some time before its ring entry says so. */
-bool process_is_alive(uint32_t pid);
 
 /* The CPU time that all its threads have used so far; NAN if there is no such process. */
 double process_cpu_seconds(uint32_t pid);

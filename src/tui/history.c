@@ -132,84 +132,61 @@ static double criterion_of(const struct snapshot *snapshot, enum criterion crite
 	return near ? near->limit.utilization : -1;
 }
 
-static int64_t stretch_of(const struct archive *archive, const struct snapshot *snapshot)
+/* Whether the snapshot is the best of its stretch by some criterion. */
+static bool is_notable(const struct archive *archive, const struct snapshot *snapshot)
 {
-	return record_middle_us(&snapshot->sample) / archive->stretch_us;
-}
+	int64_t middle_us = record_middle_us(&snapshot->sample);
+	int64_t first_us = middle_us - middle_us % archive->stretch_us;
 
-static void discard(struct archive *archive, struct snapshot *snapshot)
-{
-	archive->bytes -= snapshot ? snapshot_bytes(snapshot) : 0;
-	snapshot_free(snapshot);
-}
-
-static bool joins_last(const struct archive *archive, const struct snapshot *snapshot)
-{
-	return archive->count > 0 &&
-	       stretch_of(archive, archive->stretches[archive->count - 1][BUSIEST]) ==
-		       stretch_of(archive, snapshot);
-}
-
-/* Takes ownership of both snapshots. Either may be NULL. */
-static void add(struct archive *archive, struct snapshot *busiest, struct snapshot *fullest)
-{
-	struct snapshot *offered[CRITERIA] = { busiest, fullest }, **kept;
-
-	if (!joins_last(archive, busiest ? busiest : fullest))
-		memset(archive->stretches[archive->count++], 0, sizeof *archive->stretches);
-	kept = archive->stretches[archive->count - 1];
 	for (enum criterion criterion = 0; criterion < CRITERIA; criterion++) {
-		bool is_better = criterion_of(offered[criterion], criterion) >
-				 criterion_of(kept[criterion], criterion);
+		const struct snapshot *best = archive_find(
+			archive, (struct span){ first_us, first_us + archive->stretch_us },
+			criterion);
 
-		discard(archive, is_better ? kept[criterion] : offered[criterion]);
-		kept[criterion] = is_better ? offered[criterion] : kept[criterion];
+		if (best == snapshot ||
+		    criterion_of(snapshot, criterion) > criterion_of(best, criterion))
+			return true;
+	}
+	return false;
+}
+
+/* Drops those of the `newest` snapshots that are no longer notable. */
+static void prune(struct archive *archive, size_t newest)
+{
+	for (size_t i = archive->count; i-- > 0 && newest-- > 0;) {
+		if (is_notable(archive, archive->kept[i]))
+			continue;
+		archive->bytes -= snapshot_bytes(archive->kept[i]);
+		snapshot_free(archive->kept[i]);
+		archive->count--;
+		memmove(&archive->kept[i], &archive->kept[i + 1],
+			(archive->count - i) * sizeof(struct snapshot *));
 	}
 }
 
 static void widen(struct archive *archive, int64_t stretch_us)
 {
-	size_t count = archive->count;
-
 	archive->stretch_us = stretch_us;
-	archive->count = 0;
-	for (size_t i = 0; i < count; i++)
-		add(archive, archive->stretches[i][BUSIEST], archive->stretches[i][FULLEST]);
-}
-
-/* Returns NULL unless the snapshot is better than the one that its stretch has. */
-static struct snapshot *copy_if_better(struct archive *archive, const struct snapshot *snapshot,
-				       enum criterion criterion)
-{
-	const struct snapshot *rival = joins_last(archive, snapshot) ?
-					       archive->stretches[archive->count - 1][criterion] :
-					       NULL;
-	struct record shorter;
-	struct snapshot *copy;
-
-	if (criterion_of(snapshot, criterion) <= criterion_of(rival, criterion))
-		return NULL;
-	filter_top(&shorter, &snapshot->sample, USERS_KEPT);
-	copy = snapshot_new(&shorter, snapshot->running);
-	record_free(&shorter);
-	archive->bytes += snapshot_bytes(copy);
-	return copy;
+	prune(archive, archive->count);
 }
 
 void archive_offer(struct archive *archive, const struct snapshot *snapshot, int64_t unit_us)
 {
-	struct snapshot *busiest, *fullest;
+	struct record shorter;
 
 	if (criterion_of(snapshot, BUSIEST) < 0)
 		return;
 	if (archive->stretch_us == 0 || archive->stretch_us % unit_us != 0)
 		widen(archive, round_length(archive->stretch_us, unit_us));
-	busiest = copy_if_better(archive, snapshot, BUSIEST);
-	fullest = copy_if_better(archive, snapshot, FULLEST);
-	if (busiest || fullest)
-		add(archive, busiest, fullest);
+	if (!is_notable(archive, snapshot))
+		return;
+	filter_top(&shorter, &snapshot->sample, USERS_KEPT);
+	archive->kept[archive->count] = snapshot_new(&shorter, snapshot->running);
+	archive->bytes += snapshot_bytes(archive->kept[archive->count++]);
+	record_free(&shorter);
+	prune(archive, CRITERIA + 1);
 	while (archive->count > ARCHIVE_LIMIT ||
-	       (archive->bytes > ARCHIVE_MEMORY_LIMIT && archive->count > 1))
+	       (archive->bytes > ARCHIVE_MEMORY_LIMIT && archive->count > CRITERIA))
 		widen(archive, round_length(archive->stretch_us + 1, archive->stretch_us));
 }
 
@@ -219,11 +196,11 @@ const struct snapshot *archive_find(const struct archive *archive, struct span s
 	const struct snapshot *best = NULL;
 
 	for (size_t i = 0; i < archive->count; i++) {
-		const struct snapshot *snapshot = archive->stretches[i][criterion];
+		const struct snapshot *snapshot = archive->kept[i];
 
-		if (criterion_of(snapshot, criterion) > criterion_of(best, criterion) &&
-		    record_middle_us(&snapshot->sample) >= span.first_us &&
-		    record_middle_us(&snapshot->sample) < span.last_us)
+		if (record_middle_us(&snapshot->sample) >= span.first_us &&
+		    record_middle_us(&snapshot->sample) < span.last_us &&
+		    criterion_of(snapshot, criterion) > criterion_of(best, criterion))
 			best = snapshot;
 	}
 	return best;
@@ -231,7 +208,6 @@ const struct snapshot *archive_find(const struct archive *archive, struct span s
 
 void archive_clear(struct archive *archive)
 {
-	for (; archive->count > 0; archive->count--)
-		for (enum criterion criterion = 0; criterion < CRITERIA; criterion++)
-			discard(archive, archive->stretches[archive->count - 1][criterion]);
+	while (archive->count > 0)
+		snapshot_free(archive->kept[--archive->count]);
 }

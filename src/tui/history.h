@@ -53,7 +53,7 @@ enum criterion { BUSIEST, FULLEST, CRITERIA };
 
 /* A zeroed archive is empty. */
 struct archive {
-	struct snapshot *stretches[ARCHIVE_LIMIT + 1][CRITERIA]; /* FULLEST may be NULL */
+	struct snapshot *kept[ARCHIVE_LIMIT + 1];
 	size_t count;
 	size_t bytes;
 	int64_t stretch_us;

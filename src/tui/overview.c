@@ -241,8 +241,7 @@ void draw_gauges(const struct view *view, struct area area)
 	struct pen pen = pen_at(area, 0);
 
 	pen.x += 2;
-	FOR_EACH_POOL(pool, &view_snapshot(view)->sample)
-	{
+	FOR_EACH_POOL(pool, &view_snapshot(view)->sample) {
 		pen_write(&pen, STYLE_FAINT, formatted("%s (separate)", row_label(pool)));
 		pen_write(
 			&pen, STYLE_STRONG,

@@ -113,8 +113,8 @@ static double scale_of(const struct socket_layout *layout, const struct record *
 	double full = isnan(socket->limit.peak) ? layout->socket_scale : socket->limit.peak;
 
 	FOR_EACH_POOL(all, sample)
-	if (all->scope == row->scope + 1)
-		return round_scale(all->flow.rate[TOTAL], layout->unit);
+		if (all->scope == row->scope + 1)
+			return round_scale(all->flow.rate[TOTAL], layout->unit);
 	if (row->scope == SCOPE_CHANNEL)
 		return full / channels_in_use(sample, socket);
 	return isnan(row->limit.peak) ? full : row->limit.peak;

@@ -375,10 +375,8 @@ def test_a_replay_makes_no_directory_for_indexes_beside_its_files(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["log.gz"]
 
 
-def test_an_index_is_as_private_as_its_recording_and_goes_after_it(logs):
+def test_an_index_is_as_private_as_its_recording(logs):
     write(logs / "log.gz", padded(varied())).chmod(0o600)
-    (logs / ".index/index-1").touch()
-    os.utime(logs / ".index/index-1", (0, 0))
     run("--replay", logs, "-q")
     (index,) = (logs / ".index").iterdir()
-    assert (index.name != "index-1", index.stat().st_mode & 0o077) == (True, 0)
+    assert index.stat().st_mode & 0o077 == 0

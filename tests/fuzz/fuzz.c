@@ -281,7 +281,6 @@ static void fuzz_index(char *text, size_t size)
 		return;
 	range = search_range(&search, &inputs, (struct span){ 1000, 2000 });
 	require(range.begin >= 0 && range.begin <= range.end && position_input(range.end) == 0);
-	require(search_mark_before(&search, range) < LAST_OFFSET);
 	inputs = (struct inputs){
 		(struct input[]){ { .index = search.whole }, { .index = search.whole } }, .count = 2
 	};
@@ -295,12 +294,17 @@ static void fuzz_index(char *text, size_t size)
 /* A block of an index without its gzip, whose checksum would stop the fuzzer too. */
 static void fuzz_block(char *text, size_t size)
 {
-	const struct stored_block block = { .end = INT32_MAX,
-					    .span = { 0, YEAR_10000 * US_PER_SECOND } };
+	struct stored_block block = { .end = INT32_MAX, .span = { 0, YEAR_10000 * US_PER_SECOND } };
+	struct index index = { 0 };
 	struct record record;
 
-	if (block_parse(&(struct buffer){ text, size, size }, &block, 0, &record))
+	for (int i = 0; i < 100; i++)
+		buffer_append(&index.texts, "/a/name", sizeof "/a/name");
+	gzip_pack(&(struct buffer){ text, size, size }, &index.packed);
+	block.packed_size = (int64_t)index.packed.length;
+	if (block_unpack(&index, &block, 0, &record))
 		draw_block(&record);
+	index_free(&index);
 }
 
 static void fuzz_time(char *text, size_t size)
@@ -379,7 +383,7 @@ static void fuzz_saved(char *text, size_t size)
 	struct saved saved;
 
 	if (saved_parse(&saved, "file", text, size, &diag) == 0)
-		require(saved.bytes_per_second >= 1 && saved_peak_of(&saved.nodes, 0) >= 0);
+		require(saved.bytes_per_second >= 1 && rates_find(&saved.nodes, 0) >= 0);
 	saved_free(&saved);
 }
 

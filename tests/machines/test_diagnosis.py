@@ -37,7 +37,7 @@ ABSENCES = [
     (ZEN4 + system("6.8.0-31", "ubuntu", "24.04"), "driver_not_loaded", "linux-modules-extra-"),
     (SKYLAKE + "[pmu uncore_cbox_0]\ntype = 9", "no_imc_pmu", "sudo imctop --source mmio"),
     (FUTURE + "[pmu uncore_type_6_0]\ntype = 9", "cpu_newer_than_kernel", "a later series"),
-    (FUTURE + "[]\nsys/module/intel_uncore", "cpu_newer_than_kernel", "linux-generic-hwe"),
+    (FUTURE + "[]\nsys/module/intel_uncore", "cpu_newer_than_kernel", "newest kernel"),
     (AMD.format("0x1a", "0x44") + "[pmu amd_df]\ntype = 9", "cpu_newer_than_kernel", "Linux 6.7"),
     (FUTURE + "[pmu uncore_imc_0]\ntype = 9\ncpumask = 0", "unsupported_cpu", "--platform FILE"),
     (INTEL.format("0x25") + "[pmu uncore]\ntype = 9", "unsupported_cpu", NONE),  # Core i5 M 560
@@ -68,32 +68,19 @@ NARROW_FABRIC = ZEN4 + "[pmu amd_df]\ninclude early-df\ninclude one-socket"
 @pytest.mark.parametrize(
     ("tree", "needed", "package"),
     [
-        (LUNAR_LAKE + system("6.1.0-31-amd64", "debian", "12"), "6.12", "linux-image-6.12-amd64"),
-        (LUNAR_LAKE + system("6.8.0-31", "ubuntu", "24.04"), "6.12", "linux-generic-hwe-24.04"),
-        (
-            PANTHER_LAKE + system("6.12.9", "debian", "13"),
-            "6.17",
-            "-t trixie-backports linux-image",
-        ),
-        (NARROW_FABRIC + system("5.15.0-9", "ubuntu", "22.04"), "6.0", "linux-generic-hwe-22.04"),
+        (LUNAR_LAKE + system("6.1.0-31-amd64", "debian", "12"), "6.12", "-backports linux-image"),
+        (LUNAR_LAKE + system("6.8.0-31", "ubuntu", "24.04"), "6.12", "linux-generic-hwe-"),
+        (PANTHER_LAKE + system("6.12.9", "debian", "13"), "6.17", "-backports linux-image"),
+        (NARROW_FABRIC + system("5.15.0-9", "ubuntu", "22.04"), "6.0", "linux-generic-hwe-"),
     ],
     ids=range(4),
 )
 def test_an_old_kernel_is_told_the_version_and_its_package(tmp_path, tree, needed, package):
     machine = listing(trees.build(tmp_path, tree), status=3)
     assert machine["problem_code"] == "cpu_newer_than_kernel"
-    assert (
-        f"Linux {needed} or later. Install that, and reboot:\n    sudo apt-get install {package}"
-        in machine["problem"]
-    )
-
-
-def test_a_release_without_such_a_kernel_is_not_offered_its_own(tmp_path):
-    root = trees.build(tmp_path, PANTHER_LAKE + system("6.1.0", "debian", "12"))
-    problem = listing(root, status=3)["problem"]
-    assert "upgrade to a later one" in problem
-    assert "Debian 13" in problem
-    assert "linux-image-6.12" not in problem
+    assert f"It needs Linux {needed} or later." in machine["problem"]
+    assert "upgrade to a later release" in machine["problem"]
+    assert package in machine["problem"]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +90,7 @@ def test_a_release_without_such_a_kernel_is_not_offered_its_own(tmp_path):
         ("ID=fedora", "sudo dnf upgrade kernel"),
         ('ID="opensuse-leap"\\nID_LIKE="suse opensuse"', "sudo zypper"),
         ("ID=gentoo", "your distribution's newest kernel"),
-        ('ID=linuxmint\\nID_LIKE="ubuntu debian"', "sudo apt-get install"),
+        ('ID=linuxmint\\nID_LIKE="ubuntu debian"', "sudo apt-get install linux-generic-hwe"),
     ],
     ids=["rocky", "fedora", "opensuse", "gentoo", "mint"],
 )

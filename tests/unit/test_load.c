@@ -166,17 +166,6 @@ TEST(the_knee_is_where_the_latency_has_doubled_for_good)
 			"the knee is unknown");
 }
 
-TEST(alike_dies_and_paths_are_measured_once_unless_there_is_time_for_all)
-{
-	const int64_t keys[] = { 8, 8, 6, 8, 4, 6 };
-	size_t source[6];
-
-	mapping_choose_samples(keys, 6, 2, source);
-	assert_memory_equal(source, ((size_t[]){ 0, 0, 2, 0, 6, 2 }), sizeof source);
-	mapping_choose_samples(keys, 6, 6, source);
-	assert_memory_equal(source, ((size_t[]){ 0, 1, 2, 3, 4, 5 }), sizeof source);
-}
-
 TEST(a_save_without_counters_keeps_the_map_and_the_quiet_figures)
 {
 	char root[] = "/tmp/imctop-XXXXXX";

@@ -100,8 +100,9 @@ TEST(a_process_that_has_exited_is_not_alive_although_proc_lists_it)
 	assert_int_equal(waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT), 0);
 	assert_true(process_describe((uint32_t)child, &entry));
 	assert_int_equal(entry.parent, getpid());
-	assert_false(process_is_alive((uint32_t)child));
-	assert_true(process_is_alive(entry.parent));
+	assert_true(entry.is_exiting);
+	assert_true(process_describe(entry.parent, &entry));
+	assert_false(entry.is_exiting);
 	waitpid(child, NULL, 0);
 }
 
