@@ -47,7 +47,7 @@ libimctop_a_SOURCES = \
 	src/counter/perf.c src/counter/perf_event.h src/counter/resctrl.c src/counter/resctrl.h \
 	src/counter/tally.c src/counter/tally.h \
 	src/export/csv.c src/export/folded.c src/export/json.c src/export/lines.c \
-	src/export/output.c src/export/output.h src/export/prometheus.c src/export/prometheus.h \
+	src/export/output.c src/export/output.h src/export/prometheus.c \
 	src/export/svg.c src/export/trace.c \
 	src/machine/calibration_file.c src/machine/calibration_file.h src/machine/cpu.c \
 	src/machine/cpu.h src/machine/diagnosis.c src/machine/diagnosis.h src/machine/dimm.c \
@@ -85,8 +85,8 @@ libimctop_a_SOURCES = \
 	src/tui/dashboard.c src/tui/dashboard.h src/tui/graph.c src/tui/graph.h src/tui/help.c \
 	src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h \
 	src/tui/layout.c src/tui/layout.h src/tui/list.c src/tui/list.h src/tui/overview.c \
-	src/tui/overview.h src/tui/process_list.c src/tui/process_list.h src/tui/progress.c \
-	src/tui/progress.h src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h \
+	src/tui/overview.h src/tui/process_list.c src/tui/process_list.h \
+	 src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h \
 	src/tui/terminal.c src/tui/terminal.h src/tui/view.c src/tui/view.h src/tui/zoom.c \
 	src/tui/zoom.h
 if HAVE_LIBDW

@@ -29,8 +29,8 @@ static double worst_slowdown_of(const struct row *row)
 }
 
 /*
- * Skips parent rows. In each sample, a parent has the figures of its slowest node, so its means
- * describe no single memory.
+ * The most slowed of the finest rows that the probe measured, or else the machine's. In each
+ * sample, a parent has the figures of its slowest node, so its means describe no single memory.
  */
 static const struct row *slowest_by(const struct record *record,
 				    double (*slowdown)(const struct row *))
@@ -48,14 +48,6 @@ static const struct row *slowest_by(const struct record *record,
 	return slowest ? slowest : &record->rows[MACHINE];
 }
 
-/*
- * The most slowed of the finest rows that the probe measured. If there is none, the machine's row.
- */
-static const struct row *slowest_part(const struct record *record)
-{
-	return slowest_by(record, slowdown_of);
-}
-
 /* Such as "memory" or "node 1's memory", as temporary text. */
 static const char *memory_of(const struct record *record, const struct row *row)
 {
@@ -69,7 +61,7 @@ const char *quiet_in_words(const struct record *record)
 
 struct verdict contention_verdict(const struct record *sum)
 {
-	const struct row *row = slowest_part(sum);
+	const struct row *row = slowest_by(sum, slowdown_of);
 	double worst = worst_slowdown_of(slowest_by(sum, worst_slowdown_of));
 
 	if (isnan(slowdown_of(row)))
@@ -283,7 +275,7 @@ static const char *reference_of(const struct record *sample)
 /* Returns whether the memory is slowed down. */
 static bool judge_probe(struct advice *advice, const struct record *sample)
 {
-	const struct row *row = slowest_part(sample);
+	const struct row *row = slowest_by(sample, slowdown_of);
 
 	if (!passes(advice, SLOWED, slowdown_of(row), slowed_from(sample)))
 		return false;
@@ -296,7 +288,7 @@ static bool judge_probe(struct advice *advice, const struct record *sample)
 
 static void judge_probe_alone(struct advice *advice, const struct record *sample)
 {
-	if (isnan(slowdown_of(slowest_part(sample))))
+	if (isnan(slowdown_of(slowest_by(sample, slowdown_of))))
 		remark(advice, SEVERITY_NOTABLE, "The probe has no figure now", NULL);
 	else if (!judge_probe(advice, sample))
 		remark(advice, SEVERITY_CALM,

@@ -44,12 +44,6 @@ static void begin(struct phases *phases, const char *name, const char *run_id)
 	text_replace(&phases->run_id, run_id);
 }
 
-static void phases_mark(struct phases *phases, const struct record *mark)
-{
-	begin(phases, mark->mark, mark->run.id);
-	phases->has_marks = true;
-}
-
 /* All samples must have one layout. */
 static void phases_add(struct phases *phases, const struct record *sample)
 {
@@ -248,7 +242,8 @@ void summary_add(struct summary_maker *maker, const struct record *record)
 {
 	add_to_timeline(maker, record);
 	if (record->type == RECORD_MARK) {
-		phases_mark(&maker->phases, record);
+		begin(&maker->phases, record->mark, record->run.id);
+		maker->phases.has_marks = true;
 		return;
 	}
 	block_add(&maker->block, record);
@@ -265,13 +260,6 @@ static void disbelieve(struct record *summary)
 	summary->summary.p95_rate = NAN;
 	summary->attribution.unattributed_bytes = UNKNOWN;
 	record_warn(summary, "The counters stand still, so nothing was measured.");
-}
-
-/* If the peak is wrong, the time near the limit is unknown. */
-static void forget_nearness(struct record *summary)
-{
-	for (size_t i = 0; i < summary->row_count; i++)
-		summary->rows[i].near_limit_seconds = NAN;
 }
 
 static void warn_of_ending(struct record *summary)
@@ -360,8 +348,9 @@ void summary_make(const struct summary_maker *maker, const struct record *ending
 	summary->rows[MACHINE].verdict = verdict_of(summary, maker->block.rows, summary);
 	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
 	phases_write(&maker->phases, summary);
-	if (summary_lacks_true_peak(summary))
-		forget_nearness(summary);
+	/* If the peak is wrong, the time near the limit is unknown. */
+	for (size_t i = 0; i < summary->row_count && summary_lacks_true_peak(summary); i++)
+		summary->rows[i].near_limit_seconds = NAN;
 	record_set_timeline(summary, &maker->timeline);
 }
 
@@ -373,139 +362,79 @@ void summary_free(struct summary_maker *maker)
 	maker->block.usual_seconds = 0;
 }
 
-enum { HELD_ROWS = 4096 };
-
-/*
- * Consecutive runs share a summary, but a COMMAND's run has its own. Its samples say so, and then
- * nothing is held back. Before version 1.2 only its end said so. For a run whose samples do not
- * say, both outcomes are therefore kept ready.
- *
- * The time to write the summary of the earlier runs grows with their number of processes, which is
- * too slow to repeat for each of thousands of short runs. So a run's first records are held back
- * from `all_runs`, and that summary is written only if the run exceeds HELD_ROWS or turns out to be
- * a COMMAND's.
- */
+/* Consecutive runs share a summary, but a COMMAND's run has its own. */
 struct summariser {
 	struct consumer consumer;
 	struct consumer *next;
-	struct summary_maker all_runs;
-	struct summary_maker last_run; /* empty while there is only one run */
-	bool is_holding;
-	struct record *held;
-	size_t held_count, held_rows;
-	/* The summary of the runs before the last, made before the last was added to `all_runs`. */
-	struct record earlier_runs;
+	struct summary_maker maker;
+	bool has_several_runs;
 	struct record early_mark; /* a mark that came before any sample of its run */
 };
 
-static void stop_holding(struct summariser *summariser, bool needs_earlier_runs)
-{
-	if (summariser->is_holding && needs_earlier_runs)
-		summary_make(&summariser->all_runs, NULL, &summariser->earlier_runs);
-	for (size_t i = 0; i < summariser->held_count; i++) {
-		summary_add(&summariser->all_runs, &summariser->held[i]);
-		record_free(&summariser->held[i]);
-	}
-	summariser->held_count = summariser->held_rows = 0;
-	summariser->is_holding = false;
-}
-
-static void add(struct summariser *summariser, const struct record *record)
-{
-	if (summariser->held_rows > HELD_ROWS)
-		stop_holding(summariser, true);
-	if (summariser->is_holding || summariser->earlier_runs.rows)
-		summary_add(&summariser->last_run, record);
-	if (summariser->is_holding) {
-		record_copy(APPEND(summariser->held, summariser->held_count), record);
-		summariser->held_rows += record->row_count;
-	} else {
-		summary_add(&summariser->all_runs, record);
-	}
-}
-
-/* The block that has the latest sample. */
-static const struct block *latest(const struct summariser *summariser)
-{
-	return summariser->is_holding ? &summariser->last_run.block : &summariser->all_runs.block;
-}
-
-static void reset(struct summariser *summariser)
-{
-	stop_holding(summariser, false);
-	summary_free(&summariser->all_runs);
-	summary_free(&summariser->last_run);
-	record_free(&summariser->earlier_runs);
-}
-
-/* `ending` is NULL unless the last run was a COMMAND's. */
+/* `ending` is NULL unless the samples are those of a COMMAND's run. */
 static void conclude(struct summariser *summariser, const struct record *ending)
 {
-	struct consumer *next = summariser->next;
-	bool apart = ending && (summariser->is_holding || summariser->earlier_runs.rows);
 	struct record summary;
 
-	if (summariser->all_runs.block.samples == 0)
+	if (summariser->maker.block.samples == 0)
 		return;
-	stop_holding(summariser, apart);
-	if (apart)
-		next->take(next, &summariser->earlier_runs);
-	summary_make(apart ? &summariser->last_run : &summariser->all_runs, ending, &summary);
-	next->take(next, &summary);
+	summary_make(&summariser->maker, ending, &summary);
+	summariser->next->take(summariser->next, &summary);
 	record_free(&summary);
-	reset(summariser);
+	summary_free(&summariser->maker);
+	summariser->has_several_runs = false;
+}
+
+static bool is_of_last_run(const struct summariser *summariser, const struct record *record)
+{
+	const struct block *block = &summariser->maker.block;
+
+	return block->samples > 0 && text_equals(block->last.run.id, record->run.id);
 }
 
 static void take_mark(struct summariser *summariser, const struct record *mark)
 {
-	const struct block *block = latest(summariser);
-
-	if (block->samples == 0 || !text_equals(block->last.run.id, mark->run.id)) {
+	if (is_of_last_run(summariser, mark)) {
+		summary_add(&summariser->maker, mark);
+	} else {
 		record_free(&summariser->early_mark);
 		record_copy(&summariser->early_mark, mark);
-	} else {
-		add(summariser, mark);
 	}
-}
-
-/* Only `all_runs` remembers which event the earlier runs sampled, and so can tell a change. */
-static enum continuity follow(struct summariser *summariser, const struct record *sample)
-{
-	const struct record *last = &latest(summariser)->last;
-	enum continuity continuity = continuity_of(last, sample);
-
-	if (!summariser->is_holding ||
-	    (continuity == SAME_RUN &&
-	     text_equals(last->attribution.event, sample->attribution.event)))
-		return continuity;
-	stop_holding(summariser, continuity == SAME_RUN);
-	return continuity_of(&summariser->all_runs.block.last, sample);
 }
 
 static void take_sample(struct summariser *summariser, const struct record *sample)
 {
-	enum continuity continuity = continuity_ends_summary(&latest(summariser)->last, sample) ?
-					     STARTS_ANEW :
-					     follow(summariser, sample);
+	struct summary_maker *maker = &summariser->maker;
 
-	if (continuity == STARTS_ANEW)
+	if (continuity_ends_summary(&maker->block.last, sample))
 		conclude(summariser, NULL);
-	if (continuity == NEXT_RUN) {
-		record_free(&summariser->earlier_runs);
-		summary_free(&summariser->last_run);
-		summariser->is_holding = true;
-	}
-	if (text_equals(summariser->early_mark.run.id, sample->run.id) &&
-	    summariser->early_mark.rows)
-		add(summariser, &summariser->early_mark);
+	summariser->has_several_runs |=
+		maker->block.samples > 0 && !is_of_last_run(summariser, sample);
+	if (summariser->early_mark.rows &&
+	    text_equals(summariser->early_mark.run.id, sample->run.id))
+		summary_add(maker, &summariser->early_mark);
 	record_free(&summariser->early_mark);
-	add(summariser, sample);
+	summary_add(maker, sample);
+}
+
+/*
+ * Returns whether our own summary takes the place of this one. It cannot if the samples are
+ * missing, or if they were added to earlier runs: before version 1.2, only a run's end said that
+ * it was a COMMAND's.
+ */
+static bool replaces(struct summariser *summariser, const struct record *summary)
+{
+	bool is_replaced = is_of_last_run(summariser, summary) &&
+			   !(record_ends_command(summary) && summariser->has_several_runs);
+
+	if (!is_replaced || record_ends_command(summary))
+		conclude(summariser, is_replaced ? summary : NULL);
+	return is_replaced;
 }
 
 static void take(struct consumer *consumer, const struct record *record)
 {
 	struct summariser *summariser = (struct summariser *)consumer;
-	const struct block *block = latest(summariser);
 
 	if (record->type == RECORD_SAMPLE && !record->repeated)
 		take_sample(summariser, record);
@@ -513,16 +442,8 @@ static void take(struct consumer *consumer, const struct record *record)
 		take_mark(summariser, record);
 	if (record_is(record, OF_SERIES) && !record->repeated)
 		conclude(summariser, NULL);
-	if (record->type == RECORD_SUMMARY && !record->repeated) {
-		if (block->samples > 0 && text_equals(block->last.run.id, record->run.id)) {
-			if (record_ends_command(record))
-				conclude(summariser, record);
-			return;
-		}
-		/* This summary came without its samples, so it is all that we know of its run. */
-		conclude(summariser, NULL);
-	}
-	summariser->next->take(summariser->next, record);
+	if (record->type != RECORD_SUMMARY || record->repeated || !replaces(summariser, record))
+		summariser->next->take(summariser->next, record);
 }
 
 static void finish(struct consumer *consumer, enum ending ending)
@@ -533,8 +454,7 @@ static void finish(struct consumer *consumer, enum ending ending)
 	if (ending != ENDING_FAILED)
 		conclude(summariser, NULL);
 	consumer_finish(summariser->next, ending);
-	reset(summariser);
-	free(summariser->held);
+	summary_free(&summariser->maker);
 	record_free(&summariser->early_mark);
 	free(summariser);
 }

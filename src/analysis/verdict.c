@@ -6,19 +6,14 @@
 #include "model/limit.h"
 #include "model/ranking.h"
 
-/* The limits that are reached before the memory's own: one core's, a die's, and remote memory. */
-
 /*
- * To say that a limit was reached, we use only the command's own reads, which other work does not
- * affect. To rule a limit out, we use an upper bound on the command's traffic.
+ * The limits that are reached before the memory's own: one core's, a die's, and remote memory.
+ * They are reached only by the command's own reads, which other work does not affect.
  */
 
 /* The mean number of busy CPUs. A command that mostly waits is not held up by its reads. */
 #define FEWEST_THREADS 0.7
 #define ONE_THREAD 1.5
-
-/* A limit is ruled out if it cannot have been reached for at least this share of the run. */
-#define NOTABLE_PART 0.15
 
 /*
  * Threads count as evenly spread if the busiest die has less than this many times its fair share.
@@ -115,58 +110,6 @@ static struct verdict inner_limit_reached(const struct record *summary)
 	};
 }
 
-/* Writes cannot be attributed, so assume that all of them are the command's. */
-static double most_own_rate(const struct record *sum, bool is_phase)
-{
-	const struct flow *all = &sum->rows[MACHINE].flow;
-
-	return is_phase ? all->rate[TOTAL] :
-			  fmin(all->rate[TOTAL], own_read_rate(sum) + all->rate[WRITE]);
-}
-
-/*
- * A mean can hide a part of the run that was at the limit, so the threshold for the mean is lower.
- */
-static bool may_reach(double mean_rate, double highest_rate, double limit)
-{
-	return mean_rate >= BUSY_UTILIZATION * limit || highest_rate >= NEAR_CORE_LIMIT * limit;
-}
-
-/* Advice on those limits if they cannot be ruled out for a COMMAND or its phase; or NULL. */
-static const char *inner_limits_possible(const struct record *sum, bool is_phase)
-{
-	const struct command_location *domain = &sum->summary.location;
-	bool is_calibrated = !isnan(domain->core_rate);
-	double rate = most_own_rate(sum, is_phase),
-	       highest = fmin(sum->rows[MACHINE].max_rate, rate / NOTABLE_PART);
-	double core_rate = is_calibrated ? domain->core_rate : LOWEST_CORE_LIMIT,
-	       die_rate = is_calibrated ? domain->die_rate : LOWEST_DIE_LIMIT;
-	double threads = is_phase ? 1 : fmax(threads_of(sum), 1),
-	       on_die = is_phase ? 1 : fmin(domain->most_die_share, 1);
-	bool core = may_reach(rate / threads, highest / threads, core_rate);
-	bool die = may_reach(rate * on_die, highest * on_die, die_rate);
-
-	/* Threads that spin while they wait take CPU time and read nothing. */
-	if (!core && !die)
-		return may_reach(0, highest, core_rate) ?
-			       "if one thread does most of the reading, it may be at one core's limit. "
-			       "Otherwise latency is more likely to be the limit than bandwidth" :
-			       NULL;
-	if (is_calibrated)
-		return formatted(
-			"%s%s%s may have been the limit for some of the time. If so, %s",
-			core ? formatted("one core's %s", format_rate(core_rate, UNIT_AUTO)) : "",
-			core && die ? " or " : "",
-			die ? formatted("one die's %s", format_rate(die_rate, UNIT_AUTO)) : "",
-			die && !(core && threads < ONE_THREAD && !is_phase) ?
-				"threads on more dies will help" :
-				"more threads will help");
-	return formatted(
-		"the limit may be %s%s%s. Run imctop --calibrate --save once, and the verdict will tell",
-		core ? "one core's" : "", core && die ? ", or " : "",
-		die ? "one die's, on a CPU that has several" : "");
-}
-
 static double command_remote_share(const struct record *summary)
 {
 	const struct summary *own = &summary->summary;
@@ -214,9 +157,6 @@ static bool command_may_have_used(const struct record *summary, const struct row
 #define SATURATED_SHARE 0.1 /* of the time */
 #define IDLE_UTILIZATION 0.05
 #define LOPSIDED_RATIO 2
-#define WRITE_HEAVY_SHARE 0.3
-/* An ordinary store first reads its line, so more writes than this are already non-temporal. */
-#define MOST_ORDINARY_WRITES 0.55
 #define ROUNDING 1e-9
 
 /*
@@ -230,8 +170,6 @@ static bool command_may_have_used(const struct record *summary, const struct row
 /* Above this share, the memory is on the wrong node, and not just interleaved. */
 #define MOSTLY_REMOTE 0.75
 
-#define LATENCY \
-	"at this rate bandwidth is unlikely to be the limit, but latency may be. Look for cache misses, as imctop --stacks does"
 #define MEASURE_ROOM "to learn how much more this memory can move, run imctop --calibrate --save"
 #define UNKNOWN_MIX \
 	"how much more it can move depends on the share of writes, which was not counted"
@@ -353,8 +291,6 @@ static bool has_read_less_than(const struct evidence *evidence, double share,
 static const char *advice_at_limit(const struct evidence *evidence, const struct row *domain,
 				   bool is_lopsided)
 {
-	double writes = domain->flow.rate[WRITE] / domain->flow.rate[TOTAL];
-
 	if (evidence->is_command && has_read_less_than(evidence, OWN_SHARE, domain))
 		return "most of those reads were not the command's own. To see whose they are, run imctop -P beside it";
 	if (is_lopsided)
@@ -363,11 +299,6 @@ static const char *advice_at_limit(const struct evidence *evidence, const struct
 			limit_names[limit_of(domain)]);
 	if (!evidence->is_command)
 		return advice_for_host(evidence);
-	if (writes > WRITE_HEAVY_SHARE && writes <= MOST_ORDINARY_WRITES)
-		return formatted(
-			"move fewer bytes, by blocking for the cache. Writes are %s, and non-temporal "
-			"stores would avoid the reads that come with them",
-			format_percent(writes));
 	return formatted(
 		"move fewer bytes, by blocking for the cache or with smaller types. %s",
 		was_full(evidence, domain) ?
@@ -432,14 +363,12 @@ static struct verdict bursts(const struct evidence *evidence, const struct row *
  */
 static const char *doubt_of_room(const struct evidence *evidence)
 {
-	const struct record *sum = evidence->sum;
-
 	if (evidence->is_command)
-		return inner_limits_possible(sum, sum != evidence->whole);
-	if (sum->rows[MACHINE].max_rate < BUSY_UTILIZATION * LOWEST_CORE_LIMIT)
+		return "the command may still wait for memory, or be at the limit of a core or a die";
+	if (evidence->sum->rows[MACHINE].max_rate < BUSY_UTILIZATION * LOWEST_CORE_LIMIT)
 		return NULL;
 	return "a program can still be at the limit of one core, or of one die. To check one, "
-	       "run imctop --calibrate --save once, and then imctop -- COMMAND";
+	       "run imctop -- COMMAND";
 }
 
 static struct verdict unsaturated(const struct evidence *evidence, const struct row *row)
@@ -456,9 +385,7 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 					 .advice = "the controller may be moving much more" };
 	if (is_light) {
 		advice = row_has_known_room(row) ? "it has room to spare" : why_unknown;
-		return (struct verdict){ VERDICT_LIGHT, reason,
-					 text_or(doubt, evidence->is_command ? LATENCY : advice),
-					 NO_LIMIT };
+		return (struct verdict){ VERDICT_LIGHT, reason, text_or(doubt, advice), NO_LIMIT };
 	}
 	if (record_is_estimate(evidence->sum) || room < 0.01)
 		advice = "it may well be nearer its limit than this shows";

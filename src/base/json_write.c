@@ -1,7 +1,6 @@
 #include "base/json_write.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <json.h>
 #include <math.h>
 #include <string.h>

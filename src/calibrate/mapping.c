@@ -131,59 +131,50 @@ enum level { OF_CORE, OF_DIE, OF_NODE, OF_SOCKET, LEVELS };
 
 struct candidate {
 	int cpu;
-	int owner[LEVELS];    /* the first CPU of its core, die, node and socket */
-	int crowding[LEVELS]; /* how many CPUs have been chosen in each of those */
+	int rank[LEVELS]; /* how many CPUs come before it in its core, die, node and socket */
 };
 
-static int first_in_part(const struct parts *parts, int cpu)
+/* The number of the list's CPUs below this one; 0 if it is not in the list. */
+static int rank_in(const struct cpu_list *cpus, int cpu)
 {
-	for (size_t i = 0; i < parts->count; i++)
-		if (cpu_list_has(&parts->items[i].cpus, cpu))
-			return cpu_list_next(&parts->items[i].cpus, -1);
-	return -1;
+	int rank = 0;
+
+	FOR_EACH_CPU(other, cpus)
+		rank += other < cpu;
+	return cpu_list_has(cpus, cpu) ? rank : 0;
 }
 
-static int least_crowded_first(const void *left, const void *right)
+static int lowest_rank_first(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
 	for (enum level level = 0; level < LEVELS; level++)
-		if (a->crowding[level] != b->crowding[level])
-			return ORDER(a->crowding[level], b->crowding[level]);
+		if (a->rank[level] != b->rank[level])
+			return ORDER(a->rank[level], b->rank[level]);
 	return ORDER(a->cpu, b->cpu);
 }
 
 /* The CPUs in the order that spreads threads over cores, dies and nodes. The caller frees them. */
-static int *placement_spread(const struct calibration *calibration, const struct cpu_list *allowed,
-			     const struct dies *dies)
+static struct candidate *placement_spread(const struct calibration *calibration,
+					  const struct cpu_list *allowed, const struct dies *dies)
 {
 	struct candidate *all = NULL;
 	size_t count = 0;
-	int *order;
 
 	FOR_EACH_CPU(cpu, allowed) {
 		struct cpu_list siblings = siblings_of(cpu);
-		struct candidate next = { cpu,
-					  .owner = { cpu_list_next(&siblings, -1), -1,
-						     first_in_part(&calibration->nodes, cpu),
-						     first_in_part(&calibration->sockets, cpu) } };
+		struct candidate *next = APPEND(all, count);
 
+		*next = (struct candidate){ cpu, { rank_in(&siblings, cpu) } };
 		for (size_t i = 0; i < dies->count; i++)
-			if (cpu_list_has(&dies->items[i].cpus, cpu))
-				next.owner[OF_DIE] = cpu_list_next(&dies->items[i].cpus, -1);
-		*APPEND(all, count) = next;
+			next->rank[OF_DIE] += rank_in(&dies->items[i].cpus, cpu);
+		for (size_t i = 0; i < calibration->nodes.count; i++)
+			next->rank[OF_NODE] += rank_in(&calibration->nodes.items[i].cpus, cpu);
+		for (size_t i = 0; i < calibration->sockets.count; i++)
+			next->rank[OF_SOCKET] += rank_in(&calibration->sockets.items[i].cpus, cpu);
 	}
-	order = memory_zeroed(count, sizeof *order);
-	for (size_t chosen = 0; chosen < count; chosen++) {
-		memory_sort(all + chosen, count - chosen, sizeof *all, least_crowded_first);
-		order[chosen] = all[chosen].cpu;
-		for (size_t i = chosen + 1; i < count; i++)
-			for (enum level level = 0; level < LEVELS; level++)
-				all[i].crowding[level] +=
-					all[i].owner[level] == all[chosen].owner[level];
-	}
-	free(all);
-	return order;
+	memory_sort(all, count, sizeof *all, lowest_rank_first);
+	return all;
 }
 
 #define LONG_ROUND_NS (300 * NS_PER_MS)
@@ -284,7 +275,7 @@ static int next_thread_count(int threads, int all)
 static void measure_scaling(struct mapper *mapper, double first_rate)
 {
 	struct memory_map *map = &mapper->result->map;
-	int *order = placement_spread(mapper->result, mapper->cpus, &mapper->dies);
+	struct candidate *order = placement_spread(mapper->result, mapper->cpus, &mapper->dies);
 	int all = cpu_list_count(mapper->cpus), chosen = 0;
 	struct cpu_list cpus = { 0 };
 	double best = 0;
@@ -299,7 +290,7 @@ static void measure_scaling(struct mapper *mapper, double first_rate)
 		show_progress("reading with more and more threads", (int64_t)i,
 			      (int64_t)map->scaling_count);
 		while (chosen < point->threads)
-			cpu_list_add(&cpus, order[chosen++]);
+			cpu_list_add(&cpus, order[chosen++].cpu);
 		point->rate = i == 0 ? first_rate : read_rate(mapper, &cpus, NULL, ns);
 		best = fmax(best, point->rate);
 	}

@@ -11,7 +11,6 @@
 #include "measure/command.h"
 #include "recording/replay.h"
 #include "tui/dashboard.h"
-#include "tui/progress.h"
 
 /* A picture is drawn from summaries, which the other outputs get only if the user asked. */
 static int add_output(struct loop *loop, const struct settings *settings,
@@ -158,12 +157,8 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 		.processes = settings->live.tasks.ranking,
 		.is_merged = settings->merged_ns,
 	};
-	struct consumer *progress =
-		settings->command ? progress_open(&loop->source->playback, settings->unit) : NULL;
 	bool shows_warnings;
 
-	if (progress)
-		fanout_add(&loop->fanout, progress, NULL);
 	for (size_t i = 0; i < settings->side_count; i++) {
 		request.path = settings->sides[i].path;
 		if (add_output(loop, settings, settings->sides[i].format, &request, diag))

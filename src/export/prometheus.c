@@ -1,11 +1,11 @@
-#include "export/prometheus.h"
-
+/* Metrics for Prometheus. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/blame.h"
 #include "analysis/continuity.h"
 #include "base/memory.h"
 #include "base/sink.h"
@@ -14,6 +14,34 @@
 #include "model/fields.h"
 #include "model/limit.h"
 #include "model/ranking.h"
+
+struct member {
+	struct row row; /* its counts only ever rise */
+	struct name_list texts;
+	double recent_weight;
+};
+
+/* The ranked rows of one scope that have a series in the metrics. A zeroed set is empty. */
+struct series_set {
+	struct member *members;
+	size_t count;
+};
+
+struct row_counts {
+	int64_t bytes[DIRECTIONS];
+	double uncounted_seconds;
+	double scaled_seconds;
+};
+
+/* The values of the counter metrics. They cover the same samples as the next summary will. */
+struct metric_counts {
+	struct record last;	  /* the layout of the latest sample */
+	struct episodes episodes; /* of the last sample alone */
+	struct row_counts *rows;  /* one for each row of the layout */
+	struct series_set cgroups, groups;
+	int64_t unattributed_bytes;
+	bool starts_anew;
+};
 
 enum { SERIES_SET_LIMIT = 100 }; /* besides the row of others */
 
@@ -90,6 +118,15 @@ static void series_set_free(struct series_set *series_set)
 	*series_set = (struct series_set){ 0 };
 }
 
+static void metric_counts_free(struct metric_counts *counts)
+{
+	record_free(&counts->last);
+	episodes_free(&counts->episodes);
+	free(counts->rows);
+	series_set_free(&counts->cgroups);
+	series_set_free(&counts->groups);
+}
+
 static void restart(struct metric_counts *counts, size_t rows)
 {
 	metric_counts_free(counts);
@@ -146,22 +183,6 @@ static void take_sample(struct metric_counts *counts, const struct record *sampl
 	episodes_free(&counts->episodes);
 	episodes_add(&counts->episodes, sample);
 	count_sample(counts, sample);
-}
-
-void metric_counts_take(struct metric_counts *counts, const struct record *record)
-{
-	if (record->type == RECORD_SAMPLE)
-		take_sample(counts, record);
-	counts->starts_anew |= record_ends_command(record);
-}
-
-void metric_counts_free(struct metric_counts *counts)
-{
-	record_free(&counts->last);
-	episodes_free(&counts->episodes);
-	free(counts->rows);
-	series_set_free(&counts->cgroups);
-	series_set_free(&counts->groups);
 }
 
 /*
@@ -426,8 +447,9 @@ static void put_gauges(const struct record *sample, enum scope finest, struct bu
 	}
 }
 
-void metrics_write(const struct metric_counts *counts, bool running, bool figures,
-		   struct buffer *out)
+/* If `figures` is false, writes only what was measured and when. */
+static void metrics_write(const struct metric_counts *counts, bool running, bool figures,
+			  struct buffer *out)
 {
 	const struct record *sample = &counts->last;
 	const struct run *run = &sample->run;
@@ -510,7 +532,9 @@ static void take(struct consumer *consumer, const struct record *record)
 {
 	struct prometheus *prometheus = (struct prometheus *)consumer;
 
-	metric_counts_take(&prometheus->counts, record);
+	if (record->type == RECORD_SAMPLE)
+		take_sample(&prometheus->counts, record);
+	prometheus->counts.starts_anew |= record_ends_command(record);
 	prometheus->is_stale |= record->type == RECORD_SAMPLE;
 }
 

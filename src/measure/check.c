@@ -6,7 +6,6 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "machine/resources.h"
-#include "measure/burst.h"
 #include "measure/loops.h"
 
 /*

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/arithmetic.h"
 #include "base/diag.h"
@@ -26,7 +27,6 @@ struct command {
 	/* The remaining members describe the current run. */
 	enum stage stage;
 	struct name_list words;
-	char *progress;
 	struct marks marks;
 	struct child child;
 	struct relay relay;
@@ -103,8 +103,8 @@ static int begin_run(struct command *command, struct diag *diag)
 	command->stage = ANNOUNCING;
 	command->live = (struct live){ .source = *source, .timer = -1 };
 	source->waits = (struct waits){ 0 };
-	text_replace(&command->progress, repeats_progress(&command->repeats));
-	source->playback.progress = command->progress;
+	if (repeats_progress(&command->repeats) && isatty(STDERR_FILENO))
+		report("", repeats_progress(&command->repeats));
 	repeats_fill_in(&command->repeats, command->request.words, &command->words);
 	record_init(&command->ending, RECORD_SUMMARY);
 	note_words(&command->words, &command->ending.run.command);
@@ -426,7 +426,6 @@ static void close_command(struct source *source)
 	descendants_close(&command->descendants);
 	repeats_close(&command->repeats);
 	record_free(&command->profile);
-	free(command->progress);
 	free(command);
 }
 

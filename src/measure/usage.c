@@ -1,7 +1,6 @@
 #include "measure/usage.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/arithmetic.h"
 

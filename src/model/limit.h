@@ -8,9 +8,8 @@
 /* Also used for a die's limit. Few programs stream as well as the calibration does. */
 #define NEAR_CORE_LIMIT 0.75
 
-/* Without a calibration: the lowest limits that cores and dies are known to have, in bytes/s. */
+/* The lowest limit that a core is known to have, in bytes per second. */
 #define LOWEST_CORE_LIMIT 10e9
-#define LOWEST_DIE_LIMIT 35e9
 
 #define CALIBRATED "calibrated" /* a source of peaks */
 

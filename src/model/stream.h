@@ -30,7 +30,6 @@ struct playback {
 	double silent_seconds; /* how long a pipe has been silent, if a sample is overdue; else 0 */
 	bool ended;
 	bool refused_to_skip;	  /* because another output needs every sample */
-	const char *progress;	  /* which run of a series is going on, or NULL */
 	const char *task_problem; /* why there are no processes, or NULL */
 };
 

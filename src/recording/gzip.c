@@ -10,7 +10,7 @@
 #include "base/memory.h"
 
 enum { ROOM = 65536, WITH_GZIP_HEADER = 16, USUAL_RATIO = 10, HIGHEST_RATIO = 1032 };
-enum { USUAL_MEMORY_LEVEL = 8, PACKED_AT_ONCE = 4096 };
+enum { USUAL_MEMORY_LEVEL = 8 };
 
 struct gzip {
 	z_stream stream;
@@ -92,18 +92,6 @@ void gzip_pack(const struct buffer *bytes, struct buffer *out)
 	deflate(&stream, Z_FINISH);
 	buffer_grew(out, stream.total_out);
 	deflateEnd(&stream);
-}
-
-bool gzip_unpack_whole(const char *packed, size_t size, size_t limit, struct buffer *out)
-{
-	struct gzip *gzip = gzip_open();
-	bool is_whole;
-
-	for (size_t used = 0; used < size && out->length <= limit; used += PACKED_AT_ONCE)
-		gzip_unpack(gzip, packed + used, MIN(size - used, PACKED_AT_ONCE), out);
-	is_whole = !gzip->damage && gzip_is_whole(gzip) && out->length <= limit;
-	gzip_close(gzip);
-	return is_whole;
 }
 
 uint32_t gzip_crc(uint32_t crc, const char *bytes, size_t size)

@@ -28,12 +28,6 @@ bool gzip_is_whole(const struct gzip *gzip);
 /* Compresses the bytes and appends them to `out`. It favours speed over size. */
 void gzip_pack(const struct buffer *bytes, struct buffer *out);
 
-/*
- * The reverse of gzip_pack(). Returns false if the data is damaged, or unpacks to more than about
- * `limit` bytes.
- */
-bool gzip_unpack_whole(const char *packed, size_t size, size_t limit, struct buffer *out);
-
 /* The checksum that ends a gzip file. `crc` is that of the bytes before these, or 0. */
 uint32_t gzip_crc(uint32_t crc, const char *bytes, size_t size);
 

@@ -3,9 +3,6 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "base/format.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "model/fields.h"
 #include "model/timeline.h"
 #include "recording/files.h"
@@ -124,129 +121,38 @@ void index_encode(const struct index *index, struct buffer *out)
 	buffer_append(out, &crc, sizeof crc);
 }
 
-static bool is_within(int64_t value, int64_t least, int64_t most)
-{
-	return value >= least && value <= most;
-}
-
-static bool is_plausible_span(struct span span)
-{
-	return span.first_us >= 0 &&
-	       is_within(span.last_us, span.first_us, YEAR_10000 * US_PER_SECOND);
-}
-
-static bool has_plausible_segments(const struct index *index)
-{
-	int64_t before = -1, length = index->header.length;
-
-	for (size_t i = 0; i < index->count; before = index->segments[i++].offset) {
-		const struct segment *segment = &index->segments[i];
-
-		if (!is_within(segment->offset, before + 1, length - 1) ||
-		    !is_plausible_span(segment->span) || !is_within(segment->samples, 0, length) ||
-		    !is_within(segment->sample_bytes, 0, length) ||
-		    (segment->run && !(segment->first_seconds <= segment->last_seconds)))
-			return false;
-	}
-	return true;
-}
-
-static bool has_plausible_blocks(const struct index *index)
-{
-	int64_t before = 0, length = index->header.length, packed = (int64_t)index->packed.length;
-
-	for (size_t i = 0; i < index->block_count; before = index->blocks[i++].end) {
-		const struct stored_block *block = &index->blocks[i];
-
-		if (!is_within(block->first, before, length) ||
-		    !is_within(block->end, block->first + 1, length) ||
-		    !is_within(block->last_line, 0, length + 1) ||
-		    !is_within(block->packed_at, 0, packed) ||
-		    !is_within(block->packed_size, 1, packed - block->packed_at) ||
-		    !is_plausible_span(block->ends) ||
-		    !(is_plausible_span(block->span) || block->span.last_us < block->span.first_us))
-			return false;
-	}
-	return true;
-}
-
-/*
- * Removes `count` items from the end of `bytes`, and returns a copy. NULL if there are fewer, or
- * `count` is 0.
- */
+/* Removes `count` items from the end of `bytes`, and returns a copy; or NULL if `count` is 0. */
 static void *take_last(struct buffer *bytes, uint64_t count, size_t size)
 {
-	if (count == 0 || count > bytes->length / size)
-		return NULL;
 	bytes->length -= (size_t)count * size;
 	return memory_copy(bytes->data + bytes->length, (size_t)count, size);
 }
 
+/* Only the user or root can have written an index, so the checksum vouches for all of it. */
 bool index_decode(struct index *index, struct buffer *bytes)
 {
-	uint32_t *crc = take_last(bytes, 1, sizeof *crc);
-	struct trailer *trailer = crc && *crc == gzip_crc(0, bytes->data, bytes->length) ?
-					  take_last(bytes, 1, sizeof *trailer) :
-					  NULL;
-	bool is_good = trailer && trailer->version == LAYOUT_VERSION &&
-		       trailer->row_size == sizeof(struct row);
+	struct trailer trailer = { 0 };
+	uint32_t crc = 0;
 
-	*index = (struct index){ 0 };
-	if (is_good) {
-		index->header = trailer->header;
-		index->blocks = take_last(bytes, trailer->block_count, sizeof *index->blocks);
-		index->segments = take_last(bytes, trailer->segment_count, sizeof *index->segments);
-		index->block_count = index->blocks ? (size_t)trailer->block_count : 0;
-		index->count = index->segments ? (size_t)trailer->segment_count : 0;
-		index->texts.data = take_last(bytes, trailer->text_bytes, 1);
-		index->texts.length = index->texts.data ? (size_t)trailer->text_bytes : 0;
-		is_good = index->block_count == trailer->block_count &&
-			  index->count == trailer->segment_count &&
-			  !(index->texts.data && index->texts.data[index->texts.length - 1]);
+	if (bytes->length >= sizeof trailer + sizeof crc) {
+		bytes->length -= sizeof trailer + sizeof crc;
+		memcpy(&trailer, bytes->data + bytes->length, sizeof trailer);
+		memcpy(&crc, bytes->data + bytes->length + sizeof trailer, sizeof crc);
 	}
+	if (trailer.version != LAYOUT_VERSION || trailer.row_size != sizeof(struct row) ||
+	    crc != gzip_crc(0, bytes->data, bytes->length + sizeof trailer)) {
+		buffer_free(bytes);
+		return false;
+	}
+	*index = (struct index){ trailer.header, .count = (size_t)trailer.segment_count,
+				 .block_count = (size_t)trailer.block_count };
+	index->blocks = take_last(bytes, index->block_count, sizeof *index->blocks);
+	index->segments = take_last(bytes, index->count, sizeof *index->segments);
+	index->texts.data = take_last(bytes, trailer.text_bytes, 1);
+	index->texts.length = (size_t)trailer.text_bytes;
 	index->packed = *bytes;
 	*bytes = (struct buffer){ 0 };
-	free(crc);
-	free(trailer);
-	if (is_good && is_within(index->header.length, 0, LAST_OFFSET - 1) &&
-	    has_plausible_segments(index) && has_plausible_blocks(index))
-		return true;
-	index_free(index);
-	return false;
-}
-
-#define MOST_BYTES ((size_t)16 << 20)
-#define LATEST_US (YEAR_10000 * US_PER_SECOND)
-#define LARGEST_FIGURE 1e36
-
-/* The padding at a slice's end is left out, since it would make equal indexes differ. */
-#define SLICE_BYTES (offsetof(struct slice, quality) + sizeof(enum quality))
-
-struct packed_timeline {
-	int64_t slice_us, has_overlap, track_count;
-};
-
-/* The track's slices follow this struct. */
-struct packed_track {
-	int64_t kind, scope, number, count;
-	uint64_t host;
-};
-
-static void pack_timeline(const struct timeline *timeline, struct buffer *out)
-{
-	struct packed_timeline head = { timeline->slice_us, timeline->has_overlap,
-					(int64_t)timeline->track_count };
-
-	buffer_append(out, &head, sizeof head);
-	for (size_t t = 0; t < timeline->track_count; t++) {
-		const struct track *track = &timeline->tracks[t];
-		struct packed_track packed = { track->kind, track->scope, track->number,
-					       (int64_t)track->count, track->host };
-
-		buffer_append(out, &packed, sizeof packed);
-		for (size_t i = 0; i < track->count; i++)
-			buffer_append(out, &track->slices[i], SLICE_BYTES);
-	}
+	return true;
 }
 
 static void put_word(struct buffer *out, int64_t word)
@@ -293,6 +199,25 @@ static void pack_task(struct index *index, const struct row *row, struct buffer 
 	}
 }
 
+/* The padding at a slice's end is left out, since it would make equal indexes differ. */
+#define SLICE_BYTES (offsetof(struct slice, quality) + sizeof(enum quality))
+
+static void pack_timeline(const struct timeline *timeline, struct buffer *out)
+{
+	put_word(out, timeline->slice_us);
+	put_word(out, timeline->has_overlap);
+	put_word(out, (int64_t)timeline->track_count);
+	for (const struct track *track = timeline->tracks;
+	     track < timeline->tracks + timeline->track_count; track++) {
+		const int64_t head[] = { track->kind, track->scope, track->number,
+					 (int64_t)track->host, (int64_t)track->count };
+
+		buffer_append(out, head, sizeof head);
+		for (size_t i = 0; i < track->count; i++)
+			buffer_append(out, &track->slices[i], SLICE_BYTES);
+	}
+}
+
 void block_pack(struct index *index, const struct record *record)
 {
 	struct buffer bytes = { 0 };
@@ -314,163 +239,81 @@ void block_pack(struct index *index, const struct record *record)
 	record_free(&rest);
 }
 
-struct unpacker {
-	const char *next, *end;
-	const struct index *index;
-	const struct stored_block *block;
-	size_t input;
-};
-
-static bool take(struct unpacker *unpacker, void *to, size_t size)
+static void take(const char **next, void *to, size_t size)
 {
-	if ((size_t)(unpacker->end - unpacker->next) < size)
-		return false;
-	memcpy(to, unpacker->next, size);
-	unpacker->next += size;
-	return true;
+	memcpy(to, *next, size);
+	*next += size;
 }
 
-static bool are_figures(const double *values, size_t count)
+static int64_t take_word(const char **next)
 {
-	for (size_t i = 0; i < count; i++)
-		if (values[i] < 0 || values[i] > LARGEST_FIGURE)
-			return false;
-	return true;
-}
-
-static bool take_count(struct unpacker *unpacker, int64_t *count, int64_t most)
-{
-	return take(unpacker, count, sizeof *count) && is_within(*count, UNKNOWN, most);
-}
-
-static bool unpack_field(struct unpacker *unpacker, const struct field *field, void *value)
-{
-	const struct buffer *texts = &unpacker->index->texts;
-	struct socket_bytes *served = value;
 	int64_t word;
 
-	if (field->type == FIELD_COUNT)
-		return take_count(unpacker, value, INT64_MAX);
-	if (field->type == FIELD_NUMBER)
-		return take(unpacker, value, sizeof(double)) && are_figures(value, 1);
-	if (field->type == FIELD_TEXT && take_count(unpacker, &word, (int64_t)texts->length - 1)) {
-		*(const char **)value = word == UNKNOWN ? NULL : texts->data + word;
-		return true;
+	take(next, &word, sizeof word);
+	return word;
+}
+
+static void unpack_task(const struct index *index, const char **next, struct row *row)
+{
+	FOR_EACH_FIELD_OF(field, row->scope) {
+		void *value = field_in(field, NULL, row);
+		struct socket_bytes *served = value;
+		int64_t word = take_word(next);
+
+		if (field->type == FIELD_TEXT) {
+			*(const char **)value = word == UNKNOWN ? NULL : index->texts.data + word;
+		} else if (field->type == FIELD_BY_SOCKET) {
+			served->count = (size_t)word;
+			take(next, served->bytes, served->count * sizeof *served->bytes);
+		} else {
+			memcpy(value, &word, sizeof word);
+		}
 	}
-	if (field->type != FIELD_BY_SOCKET || !take_count(unpacker, &word, PLACED_SOCKET_LIMIT))
-		return false;
-	while ((int64_t)served->count < word)
-		if (!take_count(unpacker, &served->bytes[served->count++], INT64_MAX))
-			return false;
-	return true;
 }
 
-static bool unpack_tasks(struct unpacker *unpacker, struct record *record)
+static void unpack_timeline(const char **next, size_t input, struct timeline *timeline)
 {
-	int64_t scope;
+	timeline->slice_us = take_word(next);
+	timeline->has_overlap = take_word(next);
+	timeline->track_count = (size_t)take_word(next);
+	for (struct track *track = timeline->tracks;
+	     track < timeline->tracks + timeline->track_count; track++) {
+		track->kind = (enum track_kind)take_word(next);
+		track->scope = (enum scope)take_word(next);
+		track->number = take_word(next);
+		track->host = (uint64_t)take_word(next);
+		for (int64_t left = take_word(next); left > 0; left--) {
+			struct slice *slice = APPEND(track->slices, track->count);
 
-	for (int count = 0; count <= 2 * ROW_LIMIT && take_count(unpacker, &scope, SCOPE_COUNT - 1);
-	     count++) {
-		struct row *row;
-
-		if (scope == UNKNOWN || !scopes[scope].is_sampled ||
-		    !record_lists(record, SCOPE_PROCESS))
-			return scope == UNKNOWN;
-		row = record_add_row(record, (enum scope)scope, MACHINE);
-		FOR_EACH_FIELD_OF(field, row->scope)
-			if (!unpack_field(unpacker, field, field_in(field, NULL, row)))
-				return false;
+			take(next, slice, SLICE_BYTES);
+			slice->busiest.position = position_at(input, slice->busiest.position);
+			slice->fullest.position = position_at(input, slice->fullest.position);
+		}
 	}
-	return false;
-}
-
-static bool unpack_pick(const struct unpacker *unpacker, struct pick *pick)
-{
-	if (!are_figures(&pick->value, 1) || pick->middle_us < 0 || pick->middle_us > LATEST_US ||
-	    pick->position < 0 || pick->position >= unpacker->block->end)
-		return false;
-	pick->position = position_at(unpacker->input, pick->position);
-	return true;
-}
-
-static bool unpack_slice(struct unpacker *unpacker, struct slice *slice, int64_t first_number,
-			 int64_t last_number)
-{
-	return take(unpacker, slice, SLICE_BYTES) && slice->number >= first_number &&
-	       slice->number <= last_number && slice->seconds > 0 && slice->seconds <= YEAR_10000 &&
-	       are_figures(slice->bytes, DIRECTIONS) && (unsigned)slice->quality < QUALITY_COUNT &&
-	       unpack_pick(unpacker, &slice->busiest) && unpack_pick(unpacker, &slice->fullest);
-}
-
-static bool unpack_track(struct unpacker *unpacker, struct timeline *timeline)
-{
-	struct track *track = &timeline->tracks[timeline->track_count++];
-	int64_t number = timeline->span.first_us / timeline->slice_us;
-	struct packed_track packed;
-
-	if (!take(unpacker, &packed, sizeof packed) || (uint64_t)packed.kind >= TRACK_KINDS ||
-	    (uint64_t)packed.scope >= SCOPE_COUNT || packed.count > SLICE_LIMIT)
-		return false;
-	*track = (struct track){ (enum track_kind)packed.kind, (enum scope)packed.scope,
-				 packed.number, .host = packed.host };
-	for (int64_t i = 0; i < packed.count; i++) {
-		struct slice *slice = APPEND(track->slices, track->count);
-
-		if (!unpack_slice(unpacker, slice, number,
-				  timeline->span.last_us / timeline->slice_us))
-			return false;
-		number = slice->number + 1;
-	}
-	return true;
-}
-
-static bool unpack_timeline(struct unpacker *unpacker, struct record *record)
-{
-	struct span span = unpacker->block->span;
-	struct packed_timeline head;
-	struct timeline *timeline;
-
-	if (record->type != RECORD_SAMPLE || span.last_us < span.first_us ||
-	    !take(unpacker, &head, sizeof head) || head.slice_us > LATEST_US ||
-	    round_length(head.slice_us, 1) != head.slice_us ||
-	    (uint64_t)head.track_count > COUNT_OF(timeline->tracks))
-		return false;
-	timeline = record->timeline = memory_zeroed(1, sizeof *timeline);
-	timeline->span = span;
-	timeline->slice_us = head.slice_us;
-	timeline->has_overlap = head.has_overlap;
-	for (int64_t i = 0; i < head.track_count; i++)
-		if (!unpack_track(unpacker, timeline))
-			return false;
-	return true;
-}
-
-static bool unpack_record(struct unpacker *unpacker, const struct buffer *bytes,
-			  struct record *record)
-{
-	const char *newline = bytes->data ? memchr(bytes->data, '\n', bytes->length) : NULL;
-
-	if (!newline || !reader_parse(bytes->data, (size_t)(newline + 1 - bytes->data), record))
-		return false;
-	record->position = position_at(unpacker->input, unpacker->block->first);
-	unpacker->next = newline + 1;
-	unpacker->end = bytes->data + bytes->length;
-	if (unpack_tasks(unpacker, record) &&
-	    (unpacker->next == unpacker->end || unpack_timeline(unpacker, record)))
-		return true;
-	record_free(record);
-	return false;
 }
 
 bool block_unpack(const struct index *index, const struct stored_block *block, size_t input,
 		  struct record *record)
 {
-	struct unpacker unpacker = { .index = index, .block = block, .input = input };
 	struct buffer bytes = { 0 };
-	bool is_good = gzip_unpack_whole(index->packed.data + block->packed_at,
-					 (size_t)block->packed_size, MOST_BYTES, &bytes) &&
-		       unpack_record(&unpacker, &bytes, record);
+	struct gzip *gzip = gzip_open();
+	const char *next;
 
+	gzip_unpack(gzip, index->packed.data + block->packed_at, (size_t)block->packed_size,
+		    &bytes);
+	gzip_close(gzip);
+	next = strchr(bytes.data, '\n') + 1;
+	if (!reader_parse(bytes.data, (size_t)(next - bytes.data), record)) {
+		buffer_free(&bytes);
+		return false;
+	}
+	record->position = position_at(input, block->first);
+	for (int64_t scope; (scope = take_word(&next)) != UNKNOWN;)
+		unpack_task(index, &next, record_add_row(record, (enum scope)scope, MACHINE));
+	if (next < bytes.data + bytes.length) {
+		record_set_timeline(record, &(struct timeline){ .span = block->span });
+		unpack_timeline(&next, input, record->timeline);
+	}
 	buffer_free(&bytes);
-	return is_good;
+	return true;
 }

@@ -74,7 +74,7 @@ void index_add_record(struct index *index, const struct record *record, int64_t 
 /* Appends the index in the form in which it is cached. */
 void index_encode(const struct index *index, struct buffer *out);
 
-/* Takes ownership of `bytes`. Returns false, and a zeroed index, if they are damaged. */
+/* Takes ownership of `bytes`. Returns false, and leaves the index alone, if they are damaged. */
 bool index_decode(struct index *index, struct buffer *bytes);
 
 /* Appends a block to `packed`: a line of JSON, its tasks and its timeline, all compressed. */
@@ -82,8 +82,8 @@ void block_pack(struct index *index, const struct record *record);
 
 /*
  * Fills in a record for the caller to free, with positions in this input. The texts of its tasks
- * belong to the index. Returns false, and leaves nothing to free, if the block is damaged or too
- * large to be read.
+ * belong to the index. Returns false, and leaves nothing to free, if a sum in the block is
+ * beyond what a recording may hold.
  */
 bool block_unpack(const struct index *index, const struct stored_block *block, size_t input,
 		  struct record *record);

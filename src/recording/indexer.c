@@ -1,5 +1,6 @@
 #include "recording/indexer.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <poll.h>
@@ -302,14 +303,21 @@ static const char *path_in(const char *directory, const struct input *input,
 					    (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
 }
 
-/* Whoever can write an index can change the results. */
-static bool is_trusted(const char *path, const struct stat *recording)
+/* Whoever can write an index can change the results, and what is in it is not checked. */
+static int read_if_trusted(const char *path, struct buffer *bytes)
 {
+	int fd = open(path, O_PATH | O_CLOEXEC | O_NOFOLLOW);
 	struct stat status;
+	bool is_trusted = fd >= 0 && fstat(fd, &status) == 0 &&
+			  (status.st_uid == geteuid() || status.st_uid == 0);
+	/* The name could be given to another file meanwhile. */
+	int error = is_trusted ? buffer_read_regular_file(bytes, formatted("/proc/self/fd/%d", fd),
+							  CACHE_BYTES) :
+				 -1;
 
-	return stat(path, &status) == 0 &&
-	       (status.st_uid == geteuid() || status.st_uid == recording->st_uid ||
-		status.st_uid == 0);
+	if (fd >= 0)
+		close(fd);
+	return error;
 }
 
 /* Returns false, and leaves the index zeroed, unless there is one for the file as it is now. */
@@ -325,9 +333,8 @@ static bool cache_load(const struct input *input, struct index *index)
 		const char *path =
 			directories[i] ? path_in(directories[i], input, &status, stamp) : "";
 		struct buffer bytes = { 0 };
-		bool is_found = is_trusted(path, &status) &&
-				buffer_read_regular_file(&bytes, path, CACHE_BYTES) == 0 &&
-				index_decode(index, &bytes) && index->header.stamp == stamp;
+		bool is_found = read_if_trusted(path, &bytes) == 0 && index_decode(index, &bytes) &&
+				index->header.stamp == stamp;
 
 		buffer_free(&bytes);
 		if (is_found)

@@ -9,6 +9,11 @@
 #include "base/text.h"
 #include "recording/index.h"
 
+/*
+ * A sample may occur in several files of a directory, as when an excerpt was saved among its
+ * originals. Samples are the same if they have the same run and elapsed time, whatever the wall
+ * clock showed.
+ */
 enum repeated { REPEATS_NOTHING, REPEATS_PART, REPEATS_ALL };
 
 /*
@@ -84,7 +89,8 @@ static bool can_replace(const struct segment *segment, struct content file)
 	       other.samples >= least * file.samples && other.bytes >= least * file.bytes;
 }
 
-bool input_is_copy(const struct inputs *inputs, size_t which)
+/* Whether file `which` has only samples that the other files also have, in as much detail. */
+static bool input_is_copy(const struct inputs *inputs, size_t which)
 {
 	const struct index *file = &inputs->list[which].index;
 	struct content content = content_of(file->segments, file->count);

@@ -3,15 +3,6 @@
 
 #include "recording/files.h"
 
-/*
- * Finds samples that occur in several files of a directory, as when an excerpt was saved among its
- * originals. Samples are the same if they have the same run and elapsed time, whatever the wall
- * clock showed.
- */
-
-/* Whether file `which` has only samples that the other files also have, in as much detail. */
-bool input_is_copy(const struct inputs *inputs, size_t which);
-
 /* Finds times in the files of a replay, using their indexes. */
 
 struct search {

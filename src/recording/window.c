@@ -9,20 +9,6 @@
 
 #define ROUNDING_SECONDS 1e-3
 
-/* Makes a window that holds everything. */
-static void window_init(struct window *window)
-{
-	*window = (struct window){
-		.span = { 0, INT64_MAX }, .seen = NO_SPAN, .was_inside = true, .seconds = NAN
-	};
-}
-
-static void window_free(struct window *window)
-{
-	record_free(&window->mark);
-	free(window->run_id);
-}
-
 static const char *describe(struct span span)
 {
 	if (span.last_us == INT64_MAX)
@@ -404,7 +390,9 @@ int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count
 	enum reader_step step;
 
 	*excerpt = (struct excerpt){ .span.last_us = -1 };
-	window_init(&excerpt->window);
+	excerpt->window = (struct window){
+		.span = { 0, INT64_MAX }, .seen = NO_SPAN, .was_inside = true, .seconds = NAN
+	};
 	if (inputs_open(&excerpt->inputs, paths, count, diag) ||
 	    find_in_files(excerpt, window, use.is_allowed, diag))
 		return -1;
@@ -428,7 +416,8 @@ int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count
 
 void excerpt_close(struct excerpt *excerpt)
 {
-	window_free(&excerpt->window);
+	record_free(&excerpt->window.mark);
+	free(excerpt->window.run_id);
 	name_list_free(&excerpt->damages);
 	free(excerpt->cut);
 	cursor_close(&excerpt->cursor);

@@ -278,12 +278,6 @@ static void draw_ticks(const struct chart *chart)
 	}
 }
 
-static void draw_axes(const struct chart *chart)
-{
-	plot_draw_scale(&chart->plot);
-	draw_ticks(chart);
-}
-
 static void draw_phase(const struct chart *chart, size_t index, double left, double right)
 {
 	const char *name = chart->timeline->marks[index].name;
@@ -376,7 +370,8 @@ static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind
 			      row == summary->rows ? "" : formatted(" on %s", row_label(row)),
 			      unit_name, kind->better),
 		    is_main);
-	draw_axes(chart);
+	plot_draw_scale(&chart->plot);
+	draw_ticks(chart);
 	for (enum layer layer = 0; layer < LAYERS; layer++)
 		if (layer != LAYER_MAX || kind->shows_highest)
 			drawn |= (unsigned)draw_layer(chart, layer) << layer;
@@ -400,7 +395,8 @@ static void draw_chart(struct chart *chart, const struct record *summary, const 
 
 	begin_chart(chart, formatted("%s, %s/s", title, unit_names[chart->unit]), is_main);
 	plot_fit_rates(&chart->plot, highest, row->limit.peak, chart->unit);
-	draw_axes(chart);
+	plot_draw_scale(&chart->plot);
+	draw_ticks(chart);
 	for (enum layer layer = 0; layer < LAYERS; layer++)
 		drawn |= (unsigned)draw_layer(chart, layer) << layer;
 	plot_draw_peak(&chart->plot, &row->limit, chart->unit,

@@ -166,14 +166,6 @@ struct placed_text *table_lay_out(const struct table *table, int width, int gap)
 	return layout.placed;
 }
 
-/* Leaves it empty. */
-static void table_free(struct table *table)
-{
-	free(table->cells);
-	free(table->shares);
-	*table = (struct table){ 0 };
-}
-
 /* The layouts of plain text and of GitHub's Markdown. canvas.c has that of pictures. */
 
 enum { TEXT_COLUMNS = 80, TEXT_GAP = 2 };
@@ -198,7 +190,8 @@ void page_table(struct page *page, const char *heading, struct table *table)
 		page->last_style = TEXT_BODY;
 		page->follows_table = true;
 	}
-	table_free(table);
+	free(table->cells);
+	free(table->shares);
 }
 
 static void put_plain_text(struct page *page, enum text_style style, const char *text)

@@ -9,7 +9,6 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "model/cgroup.h"
-#include "model/ranking.h"
 #include "task/procfs.h"
 
 enum { STATE_LIMIT = 16 << 20, NAME_LIMIT = 255, PATH_LIMIT = 4096 };
@@ -60,12 +59,6 @@ static void free_listing(void *listing)
 	free(listing);
 }
 
-/* Frees the names given so far, so that the next call sees what the files hold by then. */
-static void container_files_forget(struct container_files *files)
-{
-	id_map_free(&files->listings, free_listing);
-}
-
 /*
  * The kubelet names a container's link POD_NAMESPACE_CONTAINER-ID.log, and a pod's directory
  * NAMESPACE_POD_UID. No name has an underscore.
@@ -87,11 +80,6 @@ static void read_kubelet_logs(struct listing *listing, const char *directory)
 			note(listing, rest, formatted("%s/%s", first, second));
 	}
 	name_list_free(&entries);
-}
-
-static const char *container_files_pod(struct container_files *files, const char *uid)
-{
-	return look_up(files, read_kubelet_logs, formatted("%s/var/log/pods", files->root), uid);
 }
 
 /* A file that is missing, half written or of another shape has no name to give. */
@@ -194,11 +182,8 @@ enum { LONGEST_WAIT_INTERVALS = 256, INTERVALS_KEPT = 600 };
 
 struct container {
 	uint64_t key;
-	char *short_id;
 	char *name; /* these two are NULL until they are found */
 	char *pod;
-	char *program; /* the busiest so far, by a vote */
-	struct vote vote;
 	uint64_t last_seen, next_search, wait;
 };
 
@@ -211,7 +196,9 @@ static void search(struct containers *containers, struct container *container,
 		return;
 	if (owner->pod_uid && !container->pod)
 		text_replace(&container->pod,
-			     text_or(container_files_pod(&containers->files, owner->pod_uid), ""));
+			     look_up(&containers->files, read_kubelet_logs,
+				     formatted("%s/var/log/pods", containers->files.root),
+				     owner->pod_uid));
 	name = owner->container_id ? container_files_container(&containers->files, owner->path,
 							       owner->container_id) :
 				     container->pod;
@@ -220,37 +207,6 @@ static void search(struct containers *containers, struct container *container,
 			     owner->machine ? formatted("%s/%s", owner->machine, name) : name);
 	container->wait += container->wait < LONGEST_WAIT_INTERVALS ? container->wait + 1 : 0;
 	container->next_search = containers->interval + container->wait;
-}
-
-/* The process votes in each nameless container or pod that its path lies in. */
-static void vote_on_program(struct containers *containers, const struct row *process)
-{
-	const char *path = process->user.cgroup;
-	int64_t choice = (int64_t)(hash_text(row_title(process)) / 2);
-
-	for (const char *end = path; *end;) {
-		struct container *container;
-
-		end = strchrnul(end + 1, '/');
-		container =
-			id_map_find(&containers->by_path, hash_bytes(path, (size_t)(end - path)));
-		if (!container || container->name)
-			continue;
-		vote_add(&container->vote, choice, (double)row_weight(process));
-		if (container->vote.choice == choice)
-			text_replace(&container->program, row_title(process));
-	}
-}
-
-static const char *best_name(const struct container *container)
-{
-	const char *name = container->pod ?
-				   formatted("%s/%s", container->pod, container->short_id) :
-				   container->short_id;
-
-	if (container->name)
-		return container->name;
-	return container->program ? formatted("%s (%s)", name, container->program) : name;
 }
 
 static bool is_recent(void *container, void *containers)
@@ -262,45 +218,34 @@ static bool is_recent(void *container, void *containers)
 
 static void container_free(void *container)
 {
-	free(((struct container *)container)->short_id);
 	free(((struct container *)container)->name);
 	free(((struct container *)container)->pod);
-	free(((struct container *)container)->program);
 	free(container);
 }
 
-/* NULL if the row is of no container or pod. */
-static const struct container *identify(struct containers *containers, const struct row *row)
+/* Until its name is found, a container keeps the short id that its row has. */
+static const char *name_of(struct containers *containers, const struct row *row)
 {
 	struct cgroup_owner owner = cgroup_owner(text_or(row->user.cgroup, "/"));
 	struct container *container;
 
 	if (!owner.container_id && !owner.pod_uid)
-		return NULL;
+		return row->name;
 	container = id_map_get(&containers->by_path, hash_text(owner.path), sizeof *container);
 	container->last_seen = containers->interval;
-	if (!container->short_id)
-		text_replace(&container->short_id, owner.name);
 	search(containers, container, &owner);
-	return container;
+	return text_or(container->name, container->pod ?
+						formatted("%s/%s", container->pod, owner.name) :
+						owner.name);
 }
 
 void containers_name(struct containers *containers, struct record *sample)
 {
-	const struct container **by_row =
-		memory_zeroed(sample->row_count, sizeof(const struct container *));
-
 	containers->interval++;
 	FOR_EACH_ROW(row, sample, SCOPE_CGROUP)
-		by_row[row - sample->rows] = identify(containers, row);
-	container_files_forget(&containers->files);
-	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
-		if (process->number > 0 && process->user.cgroup)
-			vote_on_program(containers, process);
-	for (size_t i = 0; i < sample->row_count; i++)
-		if (by_row[i])
-			sample->rows[i].name = record_keep(sample, best_name(by_row[i]));
-	free(by_row);
+		row->name = record_keep(sample, name_of(containers, row));
+	/* The next interval must see what the files hold by then. */
+	id_map_free(&containers->files.listings, free_listing);
 	id_map_sweep(&containers->by_path, is_recent, containers, container_free);
 }
 

@@ -303,11 +303,6 @@ static struct target *target_named(struct monitors *monitors, const char *name)
 	return target;
 }
 
-static void add_process(struct target *target, uint32_t pid)
-{
-	*APPEND(target->processes.ids, target->processes.count) = pid;
-}
-
 /* Children that are born later inherit their parent's group. */
 static void add_pids(struct monitors *monitors, const struct targets *chosen)
 {
@@ -315,8 +310,9 @@ static void add_pids(struct monitors *monitors, const struct targets *chosen)
 
 	for (size_t i = 0; i < tree.count; i++)
 		if (tree.entries[i].chosen)
-			add_process(target_named(monitors,
-						 formatted(PID_GROUP "%u", tree.entries[i].chosen)),
+			threads_add(&target_named(monitors,
+						  formatted(PID_GROUP "%u", tree.entries[i].chosen))
+					     ->processes,
 				    tree.entries[i].pid);
 	free(tree.entries);
 }
@@ -349,7 +345,7 @@ static void monitors_open(struct monitors *monitors, const char *root, const str
 			target->cgroup = memory_require(strdup(path));
 	}
 	if (command && !targets_are_given(chosen))
-		add_process(target_named(monitors, COMMAND_GROUP), (uint32_t)command);
+		threads_add(&target_named(monitors, COMMAND_GROUP)->processes, (uint32_t)command);
 	monitors_follow(monitors);
 }
 

@@ -157,10 +157,10 @@ static int by_id(const void *a, const void *b)
 }
 
 /* A thread outside our pid namespace is listed as 0, which to resctrl would mean ourselves. */
-static void add(struct threads *threads, const char *id)
+void threads_add(struct threads *threads, uint32_t id)
 {
-	if (targets_parse_pid(id))
-		*APPEND(threads->ids, threads->count) = targets_parse_pid(id);
+	if (id)
+		*APPEND(threads->ids, threads->count) = id;
 }
 
 void threads_sort(struct threads *threads)
@@ -174,7 +174,7 @@ static void add_lines(struct threads *threads, const char *path)
 
 	buffer_read_file(&file, path, LISTING_LIMIT);
 	for (char *rest = file.data, *line; (line = strsep(&rest, "\n"));)
-		add(threads, line);
+		threads_add(threads, targets_parse_pid(line));
 	buffer_free(&file);
 }
 
@@ -190,7 +190,7 @@ void threads_add_process(struct threads *threads, uint32_t pid)
 
 	sysfs_list(&entries, "/proc/%u/task", pid);
 	for (size_t i = 0; i < entries.count; i++)
-		add(threads, entries.names[i]);
+		threads_add(threads, targets_parse_pid(entries.names[i]));
 	name_list_free(&entries);
 }
 

@@ -70,7 +70,8 @@ struct threads {
 void threads_add_file(struct threads *threads, const char *path);
 void threads_add_cgroup(struct threads *threads, const char *path); /* and those below it */
 
-/* This leaves the set out of order, so that many processes need only one threads_sort(). */
+/* These leave the set out of order, so that many processes need only one threads_sort(). */
+void threads_add(struct threads *threads, uint32_t id);
 void threads_add_process(struct threads *threads, uint32_t pid);
 void threads_sort(struct threads *threads);
 

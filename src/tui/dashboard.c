@@ -1,7 +1,6 @@
 #include "tui/dashboard.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "analysis/advice.h"
 #include "analysis/continuity.h"
@@ -330,7 +329,7 @@ static void follow_job_control(struct dashboard *dashboard)
 		return;
 	/* After SIGSTOP, the shell has put its own modes back. */
 	terminal_give_back(terminal);
-	if (terminal_is_ours(STDOUT_FILENO)) {
+	if (terminal_is_ours()) {
 		terminal_take(terminal);
 		screen_refit();
 		redraw_at_once(dashboard);

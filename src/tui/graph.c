@@ -38,7 +38,7 @@ static inline const struct snapshot *snapshot_at(const struct view *view, const 
 	return history_at(&view->history, graph->newest + (size_t)slot);
 }
 
-enum { TICK_EVERY = 20, CLOCK_TICK_EVERY = 13 };
+enum { TICK_EVERY_COLUMNS = 13 };
 
 static const char *axis_label(double value)
 {
@@ -72,100 +72,58 @@ static void draw_value_axis(const struct graph *graph)
 	}
 }
 
-/* The median of the latest three, so that neither a gap nor a last short one sets it. */
-static double usual_interval(const struct view *view)
+/* The time that a slot stands for; NO_SPAN if it has no sample. */
+static struct span span_at(const struct view *view, const struct graph *graph, int slot)
 {
-	double seconds[3];
+	const struct snapshot *snapshot = snapshot_at(view, graph, slot);
+	int64_t end_us = view->zoom.right_us - slot * view->zoom.column_us;
 
-	for (size_t i = 0; i < 3; i++)
-		seconds[i] = history_at(&view->history, i < view->history.count ? i : 0)
-				     ->sample.interval_seconds;
-	return fmax(
-		fmax(fmin(seconds[0], seconds[1]), fmin(fmax(seconds[0], seconds[1]), seconds[2])),
-		1e-6);
+	if (view->zoom.column_us)
+		return (struct span){ end_us - view->zoom.column_us, end_us };
+	return snapshot ? (struct span){ record_start_us(&snapshot->sample),
+					 snapshot->sample.time_us } :
+			  NO_SPAN;
 }
 
-/* A time that people count in, of about `seconds` or more. */
-static double round_time(double seconds)
+/* The median of the latest three, so that neither a gap nor a last short sample sets it. */
+static int64_t usual_length_us(const struct view *view, const struct graph *graph)
 {
-	static const double steps[] = { 20, 30, 60, 120, 300, 600, 1200, 1800, 3600 };
+	double lengths[3];
 
-	seconds *= 0.85; /* an interval that jitters must not change the step */
-	for (size_t i = 0; seconds > 10 && i < COUNT_OF(steps); i++)
-		if (seconds <= steps[i])
-			return steps[i];
-	return seconds <= 10 ? round_step(seconds) : 3600 * round_step(seconds / 3600);
-}
+	for (int slot = 0; slot < 3; slot++) {
+		struct span span = span_at(view, graph, snapshot_at(view, graph, slot) ? slot : 0);
 
-/* A round time labels the column that is nearest to it. */
-static void draw_times_ago(const struct view *view, const struct graph *graph)
-{
-	const struct glyphs *glyphs = screen_glyphs();
-	struct pen pen = pen_at(graph->area, graph->area.height);
-	double usual = usual_interval(view), step = round_time(usual * TICK_EVERY / graph->step);
-	double ago = 0, last_length = 0;
-	int free_to = pen.end;
-
-	for (size_t age = 0; age < graph->newest; age++)
-		ago += history_at(&view->history, age)->sample.interval_seconds;
-	for (int slot = 0; slot < graph->count; slot++) {
-		const struct snapshot *snapshot = snapshot_at(view, graph, slot);
-		/* Before the first sample, the axis goes on at the present pace. */
-		double length = snapshot ? snapshot->sample.interval_seconds : usual,
-		       tick = round(ago / step) * step;
-
-		pen = pen_for(graph, slot, graph->area.height);
-		pen.end = pen.x + graph->step;
-		pen.x = graph->area.x;
-		if (pen.end <= free_to && tick >= ago - fmin(last_length, step) / 2 &&
-		    tick <= ago + fmin(length, step) / 2) {
-			bool is_now = !view->paused && view->playback->feed == FEED_LIVE;
-
-			pen_write_last(&pen, STYLE_FAINT, glyphs->time_tick);
-			pen_write_last(&pen, STYLE_FAINT,
-				       tick > 0 ? formatted(" -%s ", format_duration(tick)) :
-				       is_now	? " now " :
-						  " 0 ");
-			free_to = pen.end;
-		}
-		ago += length;
-		last_length = length;
+		lengths[slot] = fmax((double)span.last_us - (double)span.first_us, 1);
 	}
+	return (int64_t)median_of(lengths, 3);
 }
 
-static void draw_clock_times(const struct view *view, const struct graph *graph)
+/* A round time of day labels the slot in which it falls. */
+static void draw_time_axis(const struct view *view, const struct graph *graph)
 {
-	int64_t column_us = view->zoom.column_us,
-		left_us = view->zoom.right_us - column_us * graph->count;
-	int64_t step_us = round_length(column_us * CLOCK_TICK_EVERY, 1);
+	int64_t step_us =
+		round_length(usual_length_us(view, graph) * TICK_EVERY_COLUMNS / graph->step, 1);
+	struct pen pen = pen_at(graph->area, graph->area.height);
 	int free_from = graph->area.x, cursor_x = pen_for(graph, graph->cursor, 0).x;
 
-	for (int64_t us = next_tick(left_us > 0 ? left_us : 0, step_us); us < view->zoom.right_us;
-	     us = next_tick(us + 1, step_us)) {
-		const char *label =
-			formatted("%s %s ", screen_glyphs()->time_tick, format_tick(us, step_us));
-		struct pen pen =
-			pen_for(graph, graph->count - 1 - (int)((us - left_us) / column_us),
-				graph->area.height);
+	pen_repeat(&pen, STYLE_FAINT, screen_glyphs()->rule, pen_room(&pen));
+	for (int slot = graph->count; slot-- > 0;) {
+		struct span span = span_at(view, graph, slot);
+		int64_t us = span.first_us >= 0 && span.first_us < span.last_us ?
+				     next_tick(span.first_us, step_us) :
+				     INT64_MAX;
+		const char *label = us < span.last_us ?
+					    formatted("%s %s ", screen_glyphs()->time_tick,
+						      format_tick(us, step_us)) :
+					    NULL;
 
-		if (pen.x >= free_from && text_columns(label) <= pen_room(&pen) + 1 &&
+		pen = pen_for(graph, slot, graph->area.height);
+		if (label && pen.x >= free_from && text_columns(label) <= pen_room(&pen) + 1 &&
 		    (cursor_x < pen.x + 2 || cursor_x >= pen.x + text_columns(label) - 1)) {
 			pen_write(&pen, STYLE_FAINT, label);
 			free_from = pen.x - 1;
 		}
 	}
-}
-
-/* The labels say how long ago a sample was, or when zoomed out, the time of day. */
-static void draw_time_axis(const struct view *view, const struct graph *graph)
-{
-	struct pen pen = pen_at(graph->area, graph->area.height);
-
-	pen_repeat(&pen, STYLE_FAINT, screen_glyphs()->rule, pen_room(&pen));
-	if (view->zoom.column_us)
-		draw_clock_times(view, graph);
-	else if (view->history.count > 0)
-		draw_times_ago(view, graph);
 }
 
 enum { EIGHTHS = 8, WIDE_SAMPLES_FROM = 130, LONGEST_MARK = 24 };

@@ -72,7 +72,7 @@ static const struct binding {
 	{ "Enter", PRESS_ENTER, WHEN_LIST, "open",
 	  "open the selected row: its history, and its processes" },
 	{ "/", '/', WHEN_LIST, "filter", "filter the list by name, user, cgroup or pid" },
-	{ "s", 's', WHEN_LIST, "sort", "sort by share, name, pid, or each other column in turn" },
+	{ "s", 's', WHEN_LIST, "sort", "sort by the next column" },
 	{ "< >", 0, WHEN_LIST, NULL, "sort by the column to the left or right" },
 	{ "I", 0, WHEN_LIST, NULL, "reverse the order" },
 	{ "Up Down", 0, ALWAYS, NULL, "select a row, or scroll; PgUp and PgDn move a page" },

@@ -26,7 +26,7 @@ static size_t names_bytes(const struct name_list *list)
 	return bytes;
 }
 
-size_t snapshot_bytes(const struct snapshot *snapshot)
+static size_t snapshot_bytes(const struct snapshot *snapshot)
 {
 	const struct record *sample = &snapshot->sample;
 

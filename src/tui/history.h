@@ -28,7 +28,6 @@ struct history {
 
 struct snapshot *snapshot_new(const struct record *sample, struct row_totals running);
 void snapshot_free(struct snapshot *snapshot); /* accepts NULL */
-size_t snapshot_bytes(const struct snapshot *snapshot);
 
 /* Takes ownership of the snapshot, and shortens or drops old ones to make room. */
 void history_push(struct history *history, struct snapshot *snapshot);

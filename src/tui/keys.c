@@ -84,9 +84,7 @@ static bool move_cursor(struct list *list, int key)
 
 static bool sort(struct list *list, int key)
 {
-	if (key == 's')
-		list_sort_next(list);
-	else if (key == '<' || key == '>')
+	if (key == '<' || key == '>' || key == 's')
 		list_sort_beside(list, key == '<' ? -1 : 1);
 	else if (key == 'I')
 		list_sort_by(list, list->sorted, !list->is_reversed);

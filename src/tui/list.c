@@ -282,19 +282,3 @@ void list_sort_beside(struct list *list, int step)
 	while (!(list->columns & COLUMN_BIT(id)));
 	list_sort_by(list, (enum column_id)id, false);
 }
-
-/* The name and the pid are wanted most, so they come right after the usual order. */
-static int turn_of(enum column_id id)
-{
-	return id == COLUMN_NAME ? 2 : id == COLUMN_PID ? 3 : (int)id + (id > COLUMN_TOTAL ? 2 : 0);
-}
-
-void list_sort_next(struct list *list)
-{
-	for (int turn = turn_of(list->sorted) + 1;; turn = (turn + 1) % (COLUMN_COUNT + 2))
-		for (enum column_id id = 0; id < COLUMN_COUNT; id++)
-			if (list->columns & COLUMN_BIT(id) && turn_of(id) == turn) {
-				list_sort_by(list, id, false);
-				return;
-			}
-}

@@ -63,6 +63,3 @@ void list_sort_by(struct list *list, enum column_id id, bool is_reversed);
 
 /* Sorts by the next column to the right, or with -1 to the left. */
 void list_sort_beside(struct list *list, int step);
-
-/* Sorts by the share, the name, the pid, and then each of the other columns, in turn. */
-void list_sort_next(struct list *list);

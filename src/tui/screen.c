@@ -12,7 +12,6 @@
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "tui/terminal.h"
 
 enum { ESCAPE_WAIT_MS = 25, OLD_MOUSE_REPORT_BYTES = 3 };
 
@@ -110,7 +109,7 @@ bool screen_open(FILE *drawing, FILE *keyboard)
 		unsetenv(search_paths[i]);
 	screen.has_keyboard = keyboard != NULL;
 	screen.handle = newterm(NULL, drawing, keyboard ? keyboard : drawing);
-	if (!screen.handle && !terminal_is_dumb())
+	if (!screen.handle)
 		screen.handle = open_as_xterm(drawing, keyboard ? keyboard : drawing);
 	if (!screen.handle || !tigetstr("cup")) {
 		screen_close();

@@ -10,14 +10,9 @@
 
 enum { CHUNK = 16384 };
 
-bool terminal_is_dumb(void)
+bool terminal_is_ours(void)
 {
-	return text_equals(text_or(getenv("TERM"), "dumb"), "dumb");
-}
-
-bool terminal_is_ours(int fd)
-{
-	pid_t foreground = tcgetpgrp(fd);
+	pid_t foreground = tcgetpgrp(STDOUT_FILENO);
 
 	/* Job control applies only to the controlling terminal. */
 	return foreground <= 0 || foreground == getpgrp();
@@ -39,7 +34,8 @@ bool terminal_open(struct terminal *terminal)
 	sigset_t signals = our_signals();
 
 	*terminal = (struct terminal){ .signals = -1 };
-	if (!isatty(STDOUT_FILENO) || !terminal_is_ours(STDOUT_FILENO))
+	if (text_equals(text_or(getenv("TERM"), "dumb"), "dumb") || !isatty(STDOUT_FILENO) ||
+	    !terminal_is_ours())
 		return false;
 	/* Standard input may be a recording. */
 	terminal->keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
@@ -48,17 +44,6 @@ bool terminal_open(struct terminal *terminal)
 	terminal->sink.is_terminal = false; /* it is the other sinks that have to hold back */
 	terminal->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	return terminal->drawing && terminal->signals >= 0;
-}
-
-void terminal_open_errors(struct terminal *terminal)
-{
-	sigset_t signals = our_signals();
-
-	*terminal =
-		(struct terminal){ .signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK) };
-	sink_open_standard(&terminal->sink, STDERR_FILENO);
-	if (terminal->signals >= 0)
-		sigprocmask(SIG_BLOCK, &signals, NULL);
 }
 
 void terminal_close(struct terminal *terminal)
@@ -92,7 +77,7 @@ void terminal_take(struct terminal *terminal)
 
 void terminal_give_back(struct terminal *terminal)
 {
-	if (terminal->is_taken && terminal_is_ours(STDOUT_FILENO))
+	if (terminal->is_taken && terminal_is_ours())
 		tcsetattr(STDOUT_FILENO, TCSANOW, &terminal->saved);
 	terminal->is_taken = false;
 }

@@ -18,18 +18,16 @@ struct terminal {
 	bool is_taken;
 };
 
-/* Fails unless standard output is a terminal in whose foreground we are. Close it in any case. */
+/*
+ * Fails unless standard output is a terminal that takes escape sequences, and we are in its
+ * foreground. Close it in any case.
+ */
 bool terminal_open(struct terminal *terminal);
 
-/* Opens only the sink, on standard error, and the signals. */
-void terminal_open_errors(struct terminal *terminal);
 void terminal_close(struct terminal *terminal);
 
-/* Whether TERM says that the terminal takes no escape sequences, or is not set. */
-bool terminal_is_dumb(void);
-
-/* Whether we are in the foreground of this terminal, or it does not control us. */
-bool terminal_is_ours(int fd);
+/* Whether we are in the foreground of the terminal, or it does not control us. */
+bool terminal_is_ours(void);
 
 /* These set the modes that the dashboard needs, and restore the old ones. Both are idempotent. */
 void terminal_take(struct terminal *terminal);

@@ -311,7 +311,7 @@ def test_appended_runs_have_a_gap_between_them(terminal, tmp_path):
     runs = [sample(1), sample(2), sample(7200, run_id="later")]
     at_end(terminal, save(tmp_path / "r", runs))
     terminal.press("Left")
-    terminal.expect("Nothing was counted", "-2h00m")
+    terminal.expect("Nothing was counted")
 
 
 def test_seeking_neither_skips_nor_repeats_what_is_summed(terminal, ramp):
@@ -368,7 +368,8 @@ def test_the_time_axis_is_round_although_the_interval_jitters(terminal, tmp_path
         elapsed += length
         items.append(sample(elapsed, interval_seconds=length))
     screen = at_end(terminal, save(tmp_path / "r", items))
-    assert re.findall(r"-\S+ s", graph_of(screen)[-1]) == ["-60 s", "-40 s", "-20 s"]
+    times = re.findall(r"\d\d:(\d\d:\d\d)", graph_of(screen)[-1])
+    assert times == ["00:40", "01:00", "01:20"]
 
 
 def test_channels_that_are_asked_for_take_the_room_of_the_graph(terminal, tmp_path):

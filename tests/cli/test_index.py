@@ -7,7 +7,7 @@ import random
 import time
 
 import pytest
-from support.program import parse, run, running
+from support.program import parse, require_root, run, running
 from support.samples import GB, START, long_run, mark, sample, save, stream
 
 SETTLED_SECONDS = 3.1  # imctop caches nothing about a file that has changed more recently
@@ -207,6 +207,16 @@ def test_a_damaged_index_costs_only_time(lines, tmp_path, cache):
         index.write_bytes(damaged)
         assert elapsed(*arguments) == from_to(501, 510)
         assert index.read_bytes() == good
+
+
+def test_an_index_that_another_user_owns_is_not_believed(lines, tmp_path, cache):
+    require_root()
+    arguments = window(write(tmp_path / "log.gz", lines[:1000]), 500, 510)
+    run(*arguments)
+    (index,) = cache.iterdir()
+    os.chown(index, 65534, 65534)
+    assert elapsed(*arguments) == from_to(501, 510)
+    assert index.stat().st_uid == 0
 
 
 def test_a_changed_file_is_not_answered_from_its_old_index(lines, tmp_path, cache):

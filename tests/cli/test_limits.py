@@ -144,10 +144,11 @@ def advice_to_a_command(tmp_path, items):
     return records("--replay", save(tmp_path / "r", [*items, ending]), "-q")[-1]["verdict_advice"]
 
 
-@pytest.mark.parametrize(("writes", "is_advised"), [(0.1, False), (0.5, True), (0.95, False)])
-def test_streaming_stores_are_advised_only_for_ordinary_stores(tmp_path, writes, is_advised):
+@pytest.mark.parametrize("writes", [0.5, 0.95])
+def test_streaming_stores_are_not_advised_since_they_may_be_in_use(tmp_path, writes):
     advice = advice_to_a_command(tmp_path, [moving(1, 80e9, writes, 100e9)])
-    assert ("non-temporal" in advice) == is_advised
+    assert advice.startswith("move fewer bytes")
+    assert "non-temporal" not in advice
 
 
 def test_a_phase_of_writes_that_fills_the_memory_is_not_judged_by_the_mix_of_the_run(tmp_path):

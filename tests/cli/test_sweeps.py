@@ -1,4 +1,4 @@
-"""--sweep, --markdown, the pictures of results, and the line of progress."""
+"""--sweep, --markdown, the pictures of results, and progress."""
 
 import csv
 import io
@@ -6,7 +6,7 @@ import re
 import xml.etree.ElementTree as ET
 
 import pytest
-from support.program import parse, records, run, wait_for
+from support.program import parse, records, run
 from support.samples import finished_runs, loaded, mark, ranking, sample, save
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -192,27 +192,11 @@ def test_a_sweep_is_drawn_against_its_values_with_the_limit(tmp_path):
     assert heights[3] > heights[4]
 
 
-def test_progress_keeps_a_row_of_its_own_and_gives_it_back(counting, terminal, tmp_path):
-    script = (
-        f"seq 30; printf half; until [ -e {tmp_path}/go ]; do sleep 0.1; done; echo -way; seq 31 40"
-    )
-    terminal.start(*counting, "-r", 2, "-d", "0.2", "-o", "/dev/null", "--", "sh", "-c", script)
-    terminal.expect("half")
-    program_line = re.compile(r"imctop: \d+ s, synthetic 12\d\.\d GB/s; run 1 of 2")
-    wait_for(lambda: program_line.fullmatch(terminal.text().splitlines()[-1]))
-    terminal.press("C-z")
-    terminal.expect("Stopped", without=["imctop: "])
-    assert terminal.property("scroll_region_lower") == "23"
-    terminal.type("fg; echo ended=$?")
-    wait_for(lambda: terminal.property("scroll_region_lower") == "22")
-    (tmp_path / "go").touch()
-    terminal.expect("ended=0", without=["imctop: "])
-    assert terminal.property("scroll_region_lower") == "23"
-    history = terminal.tmux("capture-pane", "-p", "-S", "-")
-    first, rest = (("\n".join(map(str, part)) + "\n") for part in (range(1, 31), range(31, 41)))
-    assert f"{first}half" in history
-    assert f"-way\n{rest}{first}half-way\n{rest}" in history
-    assert "imctop: " not in history
+def test_a_terminal_is_told_which_run_begins(counting, terminal):
+    terminal.start(*counting, "-r", 2, "-o", "/dev/null", "--", "echo", "work")
+    screen = terminal.expect("to go\nwork")
+    assert re.search(r"imctop: run 1 of 2\nwork\nimctop: run 2 of 2, about .* to go\nwork", screen)
+    assert "run 1" not in run(*counting, "-r", 2, "--", "true").stderr
 
 
 def test_markdown_has_the_power_and_the_cgroups(tmp_path):

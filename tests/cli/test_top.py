@@ -235,12 +235,12 @@ def test_what_is_typed_into_the_filter_is_no_command(terminal, tmp_path):
 def test_any_column_sorts_and_unknown_figures_go_last(terminal, tmp_path):
     show(terminal, tmp_path, [with_container(1)])
     for keys, heading, order in [
-        ("s", "command↑", ["backup", "java", "postgres", "sidecar"]),
-        ("s", "↑pid", ["postgres", "backup", "java", "sidecar"]),
+        ("<<", "command↑", ["backup", "java", "postgres", "sidecar"]),
+        ("<<", "↑pid", ["postgres", "backup", "java", "sidecar"]),
         ("<", "↓CPU", ["postgres", "java", "sidecar", "backup"]),
         ("I", "↑CPU", ["sidecar", "java", "postgres", "backup"]),
         ("<", "↓remote", ["postgres", "sidecar", "java", "backup"]),
-        (">>>", "user↑", ["java", "sidecar", "postgres", "backup"]),
+        (">s>", "user↑", ["java", "sidecar", "postgres", "backup"]),
     ]:
         terminal.press(*keys)
         assert names(terminal.expect(heading)) == order

@@ -13,6 +13,7 @@ from support.program import parse, records, run
 from support.samples import (
     GB,
     START,
+    flow,
     long_run,
     mark,
     ranking,
@@ -428,10 +429,19 @@ def test_thousands_of_short_runs_make_one_summary(tmp_path):
     assert (summary["samples"], summary["total_bytes"]) == (3000, 3000 * 12 * GB)
 
 
-@pytest.mark.parametrize("length", [2, 1000])
-@pytest.mark.parametrize("keys", [{"during_command": True}, {}], ids=["today", "version 1.1"])
-def test_a_command_after_short_runs_has_a_summary_of_its_own(tmp_path, length, keys):
-    job = [sample(second, **keys) for second in range(100, 100 + length)]
+def test_a_command_of_version_1_1_after_other_runs_keeps_its_recorded_summary(tmp_path):
+    job = [sample(100), sample(101)]
+    ending = job[-1] | {"type": "summary", "interval_seconds": 2, "exit_status": 0}
+    ending |= flow(20 * GB, 4 * GB)
+    path = save(tmp_path / "r", [*short_runs(3), *job, ending])
+    everything, command = records("--replay", path, "-q")
+    assert (everything["total_bytes"], everything["exit_status"]) == (5 * 12 * GB, None)
+    assert (command["total_bytes"], command["exit_status"]) == (2 * 12 * GB, 0)
+
+
+def test_a_command_after_short_runs_has_a_summary_of_its_own(tmp_path):
+    length = 3
+    job = [sample(second, during_command=True) for second in range(100, 100 + length)]
     job.insert(1, mark(100, "solve"))
     ending = job[-1] | {"type": "summary", "interval_seconds": length, "exit_status": 0}
     before, command = records(

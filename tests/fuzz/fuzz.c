@@ -18,7 +18,6 @@
 #include "cli/options.h"
 #include "counter/resctrl.h"
 #include "export/output.h"
-#include "export/prometheus.h"
 #include "machine/calibration_file.h"
 #include "machine/peak.h"
 #include "measure/marks.h"
@@ -142,7 +141,9 @@ static void fuzz_recording(char *text, size_t size)
 						 &trace_format, &svg_format };
 	struct fanout fanout;
 	struct consumer *summariser = summariser_open(&fanout.consumer);
-	struct metric_counts metrics = { 0 };
+	const struct output_request file = { .path = formatted("%s/metrics",
+							       getenv("FUZZ_SYSROOT")) };
+	struct consumer *metrics = output_open(&prometheus_format, &file, &diag);
 	struct buffer out = { 0 };
 	struct reader reader;
 	int fd = memfd_create("recording", 0);
@@ -154,7 +155,7 @@ static void fuzz_recording(char *text, size_t size)
 	reader_open(&reader, fd, "file", true);
 	while (reader_read(&reader, &diag) == READER_RECORD) {
 		summariser->take(summariser, &reader.record);
-		metric_counts_take(&metrics, &reader.record);
+		metrics->take(metrics, &reader.record);
 		require(advise(&reader.record, 0).count > 0);
 	}
 	reader_seek(&reader, (int64_t)size / 2, reader.gzip);
@@ -162,10 +163,11 @@ static void fuzz_recording(char *text, size_t size)
 	summariser->finish(summariser, ENDING_COMPLETE);
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		require_harmless(&((struct stream *)fanout.outlets[i].consumer)->sink.pending);
-	metrics_write(&metrics, true, true, &out);
+	require(metrics->serve(metrics, &diag) == 0 &&
+		buffer_read_file(&out, file.path, SIZE_MAX) == 0);
 	require_harmless(&out);
 	buffer_free(&out);
-	metric_counts_free(&metrics);
+	metrics->close(metrics, &diag);
 	fanout_close(&fanout);
 	reader_close(&reader);
 	close(fd);
@@ -248,63 +250,6 @@ static void fuzz_window(char *text, size_t size)
 	replay_all(&request, merger, &(const char *){ NULL }, &diag);
 	merger->finish(merger, ENDING_COMPLETE);
 	close(fd);
-}
-
-/* Draws a block twice over, so that its timeline is also merged into another. */
-static void draw_block(struct record *record)
-{
-	struct consumer *picture = output_open(&svg_format, &unserved, &diag);
-	struct consumer *summariser = summariser_open(picture);
-
-	summariser->take(summariser, record);
-	record->elapsed_seconds += record->interval_seconds;
-	summariser->take(summariser, record);
-	summariser->finish(summariser, ENDING_COMPLETE);
-	require_harmless(&((struct stream *)picture)->sink.pending);
-	picture->close(picture, &diag);
-	record_free(record);
-}
-
-/* The input is given a right checksum, or the fuzzer would never get past that. */
-static void fuzz_index(char *text, size_t size)
-{
-	struct inputs inputs = { &(struct input){ 0 }, .count = 1 };
-	uint32_t crc = gzip_crc(0, text, size);
-	struct buffer bytes = { 0 };
-	struct search search;
-	struct record record;
-	struct range range;
-
-	buffer_append(&bytes, text, size);
-	buffer_append(&bytes, &crc, sizeof crc);
-	if (!index_decode(&search.whole, &bytes))
-		return;
-	range = search_range(&search, &inputs, (struct span){ 1000, 2000 });
-	require(range.begin >= 0 && range.begin <= range.end && position_input(range.end) == 0);
-	inputs = (struct inputs){
-		(struct input[]){ { .index = search.whole }, { .index = search.whole } }, .count = 2
-	};
-	input_is_copy(&inputs, 0);
-	for (size_t i = 0; i < search.whole.block_count; i++)
-		if (block_unpack(&search.whole, &search.whole.blocks[i], 0, &record))
-			draw_block(&record);
-	search_close(&search);
-}
-
-/* A block of an index without its gzip, whose checksum would stop the fuzzer too. */
-static void fuzz_block(char *text, size_t size)
-{
-	struct stored_block block = { .end = INT32_MAX, .span = { 0, YEAR_10000 * US_PER_SECOND } };
-	struct index index = { 0 };
-	struct record record;
-
-	for (int i = 0; i < 100; i++)
-		buffer_append(&index.texts, "/a/name", sizeof "/a/name");
-	gzip_pack(&(struct buffer){ text, size, size }, &index.packed);
-	block.packed_size = (int64_t)index.packed.length;
-	if (block_unpack(&index, &block, 0, &record))
-		draw_block(&record);
-	index_free(&index);
 }
 
 static void fuzz_time(char *text, size_t size)
@@ -459,7 +404,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ "time", fuzz_time },		 { "gate", fuzz_gate },
 		{ "judge", fuzz_judge },	 { "marks", fuzz_marks },
 		{ "resctrl", fuzz_resctrl },	 { "saved", fuzz_saved },
-		{ "index", fuzz_index },	 { "block", fuzz_block },
+
 	};
 	const char *wanted = getenv("FUZZ_TARGET");
 

@@ -57,13 +57,11 @@ static void end(struct containers *containers)
 	nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-static const char *name_in_sample(struct containers *containers, const char *path,
-				  const char *program, int64_t events)
+static const char *name_in_sample(struct containers *containers, const char *path)
 {
 	struct record *sample = sample_at(1, 1, 1, 1, 1);
 
-	add_process(sample, 7, events);
-	nth(sample, SCOPE_PROCESS, 0)->name = program;
+	add_process(sample, 7, 9);
 	nth(sample, SCOPE_PROCESS, 0)->user.cgroup = path;
 	sample_add_cgroups(sample);
 	containers_name(containers, sample);
@@ -79,10 +77,9 @@ TEST(a_container_has_the_name_that_its_manager_wrote_down)
 		{ POD "/cri-containerd-" ID ".scope",
 		  "var/log/containers/web-0_shop_my-app-" ID ".log", "", "shop/web-0/my-app" },
 		{ POD "/crio-" ID ".scope", "var/log/pods/shop_web-0_1a2b3c4d-0000/app/0.log", "",
-		  "shop/web-0/0123456789ab (nginx)" },
+		  "shop/web-0/0123456789ab" },
 		{ POD, "var/log/pods/shop_web-0_1a2b3c4d-0000/app/0.log", "", "shop/web-0" },
-		{ POD, "var/log/pods/shop_web-0_1a2b3c4d-0001/app/0.log", "",
-		  "pod 1a2b3c4d (nginx)" },
+		{ POD, "var/log/pods/shop_web-0_1a2b3c4d-0001/app/0.log", "", "pod 1a2b3c4d" },
 		{ "/docker/" ID, "var/lib/docker/containers/" ID "/config.v2.json",
 		  "{\"Config\":{\"Name\":\"no\"},\"Name\":\"/web\"}", "web" },
 		{ "/docker/" ID, "data/containers/" ID "/config.v2.json", "{\"Name\":\"/web\"}",
@@ -92,11 +89,11 @@ TEST(a_container_has_the_name_that_its_manager_wrote_down)
 		{ "/user.slice/user-1000.slice/libpod-" ID ".scope",
 		  "home/a/.local/share/" PODMAN "volatile-containers.json", PODMAN_LIST, "web" },
 		{ "/user.slice/user-1000.slice/libpod-" ID ".scope",
-		  "home/a/.local/share/" PODMAN "containers.json", NULL, "0123456789ab (nginx)" },
+		  "home/a/.local/share/" PODMAN "containers.json", NULL, "0123456789ab" },
 		{ "/docker/" ID, "var/lib/docker/containers/" ID "/config.v2.json",
-		  "{\"Name\":\"/we", "0123456789ab (nginx)" },
+		  "{\"Name\":\"/we", "0123456789ab" },
 		{ "/docker/" ID, "var/lib/" PODMAN "containers.json", "[1,null,{}]",
-		  "0123456789ab (nginx)" },
+		  "0123456789ab" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -106,23 +103,20 @@ TEST(a_container_has_the_name_that_its_manager_wrote_down)
 			  "root:x:0:0::/root:/bin/sh\na:x:1000:1000::/home/a:/bin/sh\n");
 		make_file("etc/docker/daemon.json", "{\"data-root\":\"/data\"}");
 		make_file(cases[i].file, cases[i].text);
-		assert_string_equal(name_in_sample(&containers, cases[i].cgroup, "nginx", 9),
-				    cases[i].name);
+		assert_string_equal(name_in_sample(&containers, cases[i].cgroup), cases[i].name);
 		end(&containers);
 	}
 }
 
-TEST(a_nameless_container_shows_its_busiest_program_until_its_name_turns_up)
+TEST(a_nameless_container_has_its_id_until_its_name_turns_up)
 {
 	struct containers containers = begin();
 	const char *name = "";
 
-	name_in_sample(&containers, "/docker/" ID, "nginx", 900);
-	assert_string_equal(name_in_sample(&containers, "/docker/" ID, "sh", 3),
-			    "0123456789ab (nginx)");
+	assert_string_equal(name_in_sample(&containers, "/docker/" ID), "0123456789ab");
 	make_file("var/lib/docker/containers/" ID "/config.v2.json", "{\"Name\":\"/web\"}");
 	for (int i = 0; i < 4; i++)
-		name = name_in_sample(&containers, "/docker/" ID, "nginx", 900);
+		name = name_in_sample(&containers, "/docker/" ID);
 	assert_string_equal(name, "web");
 	end(&containers);
 }
