@@ -122,7 +122,7 @@ struct gauge_unit {
 
 struct gauge {
 	const char *key;
-	/* The CSV column before this gauge's. For a new gauge, name the column that is now last. */
+	/* The CSV column before this gauge's, which must be a field of the machine. */
 	const char *follows;
 	enum scope finest; /* the scope that is measured; the scopes above are summed */
 	enum summing summing;
