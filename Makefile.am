@@ -29,7 +29,7 @@ libimctop_a_SOURCES = \
 	src/analysis/gate.h src/analysis/merger.c src/analysis/merger.h src/analysis/results.c \
 	src/analysis/results.h src/analysis/series.c src/analysis/series.h src/analysis/summary.c \
 	src/analysis/summary.h src/analysis/totals.c src/analysis/totals.h src/analysis/verdict.c \
-	src/analysis/verdict.h \
+	src/analysis/verdict.h src/analysis/diagnosis.c src/analysis/diagnosis.h \
 	src/base/arithmetic.h src/base/buffer.c src/base/buffer.h src/base/clock.c \
 	src/base/clock.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/format.c src/base/format.h src/base/json_write.c \
@@ -100,7 +100,14 @@ endif
 # In the order in which they are tried. Those that name CPUs go first, because they correct what
 # sysfs gets wrong. The mesh goes last, because a controller's own PMU sees more than it does.
 platforms = data/platforms/cores-graniterapids.json data/platforms/cores-intel-small.json \
-	$(platforms_by_cpu) $(platforms_by_pmu) data/platforms/arm-cmn.json $(platforms_of_cores)
+	$(platforms_by_cpu) $(platforms_by_pmu) data/platforms/arm-cmn.json $(platforms_of_cores) \
+	$(platforms_of_stalls)
+platforms_of_stalls = \
+	data/platforms/stalls-alderlake.json data/platforms/stalls-arrowlake.json \
+	data/platforms/stalls-crestmont.json data/platforms/stalls-gracemont.json \
+	data/platforms/stalls-meteorlake.json data/platforms/stalls-neoverse.json \
+	data/platforms/stalls-pantherlake.json data/platforms/stalls-skylake.json \
+	data/platforms/stalls-zen.json
 platforms_of_cores = \
 	data/platforms/cores-cortex-l2.json data/platforms/cores-cortex-l3.json \
 	data/platforms/cores-intel.json data/platforms/cores-neoverse-3.json \

@@ -226,11 +226,8 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 	FOR_EACH_BELOW(channel, sample, socket, SCOPE_CHANNEL) {
 		double rate = rate_of(channel);
 
-		if (domain != socket && channel->channel.node != domain->number)
-			continue;
-		/* A channel that has never moved a byte may have no DIMM, which is no imbalance. */
-		if (channel->channel.populated == FLAG_FALSE || isnan(rate) ||
-		    (channel->channel.populated == FLAG_UNKNOWN && rate == 0))
+		if ((domain != socket && channel->channel.node != domain->number) ||
+		    !channel_is_in_use(channel))
 			continue;
 		if (!busiest || rate > rate_of(busiest))
 			busiest = channel;

@@ -1,6 +1,7 @@
 #include "analysis/results.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "analysis/advice.h"
@@ -177,14 +178,6 @@ static void series_warn(struct record *record, const struct series *before,
 
 #define ENOUGH_RATIO 1.05
 
-/*
- * A run is "saturated" if it is near the limit for a tenth of its time, which is too little to
- * explain its whole length.
- */
-#define MOST_OF_THE_TIME 0.5
-
-#define MORE_BYTES_RATIO 1.25
-
 static double median(const struct record *sweep, const struct row *point, const char *key)
 {
 	return figure_spreads(sweep, point, key).after.median;
@@ -218,55 +211,13 @@ static const char *setting(const struct record *sweep, const struct row *point)
 	return series_setting(sweep->series.name, point->name);
 }
 
-static bool is_bound_by_memory(const struct record *sweep, const struct row *point)
+/* The first sentence of a value's diagnosis, which is its answer. */
+static const char *diagnosis_of(const struct record *sweep, const struct row *point)
 {
-	return median(sweep, point, "near_limit_seconds") >
-	       MOST_OF_THE_TIME * median(sweep, point, "interval_seconds");
-}
+	const char *reason = text_or(point->verdict.reason, "-"), *end = strstr(reason, ". ");
 
-/* The machine's total is the last choice, since idle traffic makes it grow with the time alone. */
-static double growth_of_bytes(const struct record *sweep, const struct row *from,
-			      const struct row *to)
-{
-	static const char *const keys[] = { "net_total_bytes", "command_read_bytes",
-					    "total_bytes" };
-	double ratio = NAN;
-
-	for (size_t i = 0; i < COUNT_OF(keys) && !isfinite(ratio); i++)
-		ratio = median(sweep, to, keys[i]) / median(sweep, from, keys[i]);
-	return isfinite(ratio) ? ratio : NAN;
-}
-
-/*
- * `next` is the first value that gained nothing. Too many threads can slow a job until its traffic
- * is light, so the memory is judged at whichever of the two used it more.
- */
-static const char *explain_plateau(const struct record *sweep, const struct row *enough,
-				   const struct row *next)
-{
-	bool is_next_lighter =
-		median(sweep, next, "utilization") < median(sweep, enough, "utilization");
-	const struct row *judged =
-		is_bound_by_memory(sweep, next) ||
-				!(is_next_lighter || is_bound_by_memory(sweep, enough)) ?
-			next :
-			enough;
-	const char *reason = text_or(judged->verdict.reason, "-");
-	double more = growth_of_bytes(sweep, enough, next);
-
-	if (more > MORE_BYTES_RATIO)
-		return formatted("%s moves %.1f times as many bytes", setting(sweep, next), more);
-	if (!judged->verdict.kind)
-		return formatted("There is no verdict on %s to show whether memory is the reason",
-				 setting(sweep, judged));
-	return formatted(
-		"%s: with %s, %c%s",
-		is_bound_by_memory(sweep, judged)  ? "Memory bandwidth is the reason" :
-		judged->verdict.limit == LIMIT_DIE ? "A die's limit is the reason" :
-		judged->verdict.kind == VERDICT_LIGHT ?
-						     "The reason is not the memory's peak" :
-						     "Memory bandwidth may be part of the reason",
-		setting(sweep, judged), tolower((unsigned char)*reason), reason + 1);
+	return formatted("With %s, %c%.*s", setting(sweep, point), tolower((unsigned char)*reason),
+			 end ? (int)(end - reason) - 1 : INT_MAX, reason + 1);
 }
 
 static const char *conclude(const struct record *sweep, const struct row *enough)
@@ -279,21 +230,13 @@ static const char *conclude(const struct record *sweep, const struct row *enough
 		return formatted("Only %s ran to its end, so there is nothing to compare it with",
 				 chosen);
 	if (!has_rising_numbers(sweep))
-		return formatted("%s is the first value within %.0f%% of the best time%s", chosen,
-				 100 * (ENOUGH_RATIO - 1),
-				 enough->verdict.kind ?
-					 formatted(", and its use of memory is %s",
-						   verdict_names[enough->verdict.kind]) :
-					 "");
+		return formatted("%s is the first value within %.0f%% of the best time", chosen,
+				 100 * (ENOUGH_RATIO - 1));
 	if (next)
-		return formatted("%s is enough, and more does not help. %s", chosen,
-				 explain_plateau(sweep, enough, next));
+		return formatted("%s is enough, and more does not help", chosen);
 	if (record_next(sweep, sweep->rows, enough, SCOPE_POINT))
 		return formatted("%s is the fastest, but no higher value succeeded", chosen);
-	return formatted("%s is the fastest, and the time was still falling there, %s", chosen,
-			 enough->verdict.kind == VERDICT_SATURATED ?
-				 "but memory is near its limit, so more may not help" :
-				 "so try a higher value");
+	return formatted("%s is the fastest, and the time was still falling there", chosen);
 }
 
 void sweep_conclude(struct record *sweep)
@@ -312,7 +255,9 @@ void sweep_conclude(struct record *sweep)
 		enough = next_success(sweep, enough);
 	sweep->enough = enough ? enough->name : NULL;
 	sweep->rows[MACHINE].verdict.reason =
-		record_keep(sweep, enough ? conclude(sweep, enough) : "No value ran to its end");
+		record_keep(sweep, enough ? formatted("%s. %s", conclude(sweep, enough),
+						      diagnosis_of(sweep, enough)) :
+					    "No value ran to its end");
 }
 
 /* `before` is NULL unless it is a comparison. */

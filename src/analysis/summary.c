@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/diagnosis.h"
 #include "analysis/verdict.h"
 #include "base/arithmetic.h"
 #include "base/memory.h"
@@ -10,7 +11,6 @@
 #include "model/limit.h"
 #include "model/ranking.h"
 
-#define UNMARKED "(unmarked)"
 #define TRIVIAL_SHARE 0.02
 
 struct phase {
@@ -57,7 +57,17 @@ static void phases_add(struct phases *phases, const struct record *sample)
 	row_totals_add_rows(phase->rows, sample);
 }
 
-static void add_row(const struct phase *phase, struct record *summary)
+/* Counters that see only the COMMAND have its reads. `told` is from its ending, and may be NULL. */
+static void adopt_own_figures(struct record *sum, const struct row *told)
+{
+	struct row *row = &sum->rows[MACHINE];
+
+	row->command = told ? told->command : row_of(SCOPE_PHASE, MACHINE).command;
+	if (told && sum->counts_only_command == FLAG_TRUE && row->flow.quality < QUALITY_PARTIAL)
+		row->command.read_bytes = row->flow.bytes[READ];
+}
+
+static void add_row(const struct phase *phase, const struct record *ending, struct record *summary)
 {
 	struct row row = row_of(SCOPE_PHASE, MACHINE);
 	struct record sum;
@@ -65,19 +75,21 @@ static void add_row(const struct phase *phase, struct record *summary)
 
 	record_copy_layout(&sum, summary);
 	row.verdict.reason = "The next mark came before the counters could be read";
-	if (phase->rows && (quality_has_numbers(summary->rows[MACHINE].flow.quality) ||
-			    record_is_probe_only(summary))) {
-		row_totals_write_rows(phase->rows, &sum);
+	if (phase->rows) {
+		if (quality_has_numbers(summary->rows[MACHINE].flow.quality) ||
+		    record_is_probe_only(summary))
+			row_totals_write_rows(phase->rows, &sum);
+		sum.interval_seconds = to_billionths(phase->rows[MACHINE].seconds);
+		adopt_own_figures(&sum, record_ends_command(summary) ?
+						summary_find_phase(ending, phase->name) :
+						NULL);
 		row = sum.rows[MACHINE];
 		row.scope = SCOPE_PHASE;
 		row.verdict = verdict_of(&sum, phase->rows, summary);
-	} else if (phase->rows) {
-		row.verdict = summary->rows[MACHINE].verdict;
 	}
 	utilization = row.limit.utilization;
 	row.name = phase->name;
-	row.phase.count = phase->count;
-	row.phase.seconds = phase->rows ? to_billionths(phase->rows[MACHINE].seconds) : 0;
+	row.phase = (struct phase_part){ phase->rows ? sum.interval_seconds : 0, phase->count };
 	row.limit = limit_of_peak(NAN, NULL, FLAG_UNKNOWN);
 	row.limit.utilization = utilization;
 	record_add_copy(summary, &row);
@@ -85,11 +97,12 @@ static void add_row(const struct phase *phase, struct record *summary)
 }
 
 /* Appends a row for each phase, if there was any mark. */
-static void phases_write(const struct phases *phases, struct record *summary)
+static void phases_write(const struct phases *phases, const struct record *ending,
+			 struct record *summary)
 {
 	summary->lists |= SCOPE_BIT(SCOPE_PHASE);
 	for (size_t i = 0; i < phases->count && phases->has_marks; i++)
-		add_row(&phases->list[i], summary);
+		add_row(&phases->list[i], ending, summary);
 	if (phases->overflowed)
 		record_warn(summary,
 			    formatted("Phases past the first %d names are added up as (others).",
@@ -216,16 +229,17 @@ double idle_rise_without(const struct series *before, const struct series *after
 	idle = rise_of(baseline_of(before, after, direction), time, is_bytes);
 	if (!isnan(idle) || direction == WRITE)
 		return rise - idle;
-	own = rise_of(series_figure(before, after, NULL, "command_read_bytes"), time, is_bytes - 1);
-	if (!phase || isnan(own))
+	own = rise_of(series_figure(before, after, phase, "command_read_bytes"), time,
+		      is_bytes - 1);
+	if (!isnan(own))
 		return own;
 	/*
-	 * The COMMAND's own reads are not known for a phase. So the phase's rise is bounded by the
-	 * rise in the whole run's own reads, and by its visible rise plus the fall in the idle
-	 * traffic.
+	 * Before version 1.3, a phase has no reads of its own. Its rise is then bounded by the rise
+	 * in the whole run's own reads, and by its visible rise plus the fall in the idle traffic.
 	 */
+	own = rise_of(series_figure(before, after, NULL, "command_read_bytes"), time, is_bytes - 1);
 	fall = fmax(-change_in_other_reads(before, after), 0) * pow(time.after.median, is_bytes);
-	return fmin(own, rise + fall);
+	return isnan(own) ? NAN : fmin(own, rise + fall);
 }
 
 /* A phase ends with its run. */
@@ -301,12 +315,8 @@ static void adopt_command(struct record *summary, const struct record *ending)
 	figures->stopped_early = told->stopped_early;
 	figures->left_running = told->left_running;
 	figures->marks_lost = told->marks_lost;
-	figures->command_cpu_seconds = told->command_cpu_seconds;
-	figures->command_read_bytes =
-		summary->counts_only_command == FLAG_TRUE &&
-				summary->rows[MACHINE].flow.quality < QUALITY_PARTIAL ?
-			summary->rows[MACHINE].flow.bytes[READ] :
-			told->command_read_bytes;
+	adopt_own_figures(summary, ending->rows);
+	figures->stall_kind = told->stall_kind;
 	figures->command_remote_read_bytes = told->command_remote_read_bytes;
 	figures->location = told->location;
 	figures->baseline_seconds = told->baseline_seconds;
@@ -347,7 +357,8 @@ void summary_make(const struct summary_maker *maker, const struct record *ending
 		take_ending(summary, ending);
 	summary->rows[MACHINE].verdict = verdict_of(summary, maker->block.rows, summary);
 	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
-	phases_write(&maker->phases, summary);
+	phases_write(&maker->phases, ending, summary);
+	diagnose_by_phases(summary);
 	/* If the peak is wrong, the time near the limit is unknown. */
 	for (size_t i = 0; i < summary->row_count && summary_lacks_true_peak(summary); i++)
 		summary->rows[i].near_limit_seconds = NAN;

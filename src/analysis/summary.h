@@ -8,7 +8,7 @@
 
 /* The phases into which marks divide a run. Phases with the same name are added together. */
 
-enum { PHASE_LIMIT = 256, PHASE_NAME_LIMIT = 1024 };
+enum { PHASE_NAME_LIMIT = 1024 };
 
 /* A zeroed struct is empty. */
 struct phases {

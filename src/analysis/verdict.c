@@ -2,159 +2,11 @@
 
 #include "analysis/advice.h"
 #include "analysis/blame.h"
+#include "analysis/diagnosis.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "model/ranking.h"
 
-/*
- * The limits that are reached before the memory's own: one core's, a die's, and remote memory.
- * They are reached only by the command's own reads, which other work does not affect.
- */
-
-/* The mean number of busy CPUs. A command that mostly waits is not held up by its reads. */
-#define FEWEST_THREADS 0.7
-#define ONE_THREAD 1.5
-
-/*
- * Threads count as evenly spread if the busiest die has less than this many times its fair share.
- */
-#define EVENLY 1.25
-
-#define NEARLY_ALL 0.9
-#define MUCH_REMOTE (1.0 / 3)
-#define LITTLE_REMOTE 0.1
-#define NOTABLE_SHARE_OF_CORE 0.1
-
-static double threads_of(const struct record *summary)
-{
-	return summary->summary.command_cpu_seconds / summary->interval_seconds;
-}
-
-static double own_read_rate(const struct record *summary)
-{
-	int64_t bytes = summary->summary.command_read_bytes;
-
-	return bytes == UNKNOWN ? NAN : (double)bytes / summary->interval_seconds;
-}
-
-/*
- * If nearly all reads are the command's, the median sample shows the rate that it kept up for half
- * of the run.
- */
-static double sustained_read_rate(const struct record *summary)
-{
-	const struct flow *all = &summary->rows[MACHINE].flow;
-	double median = histogram_percentile(&summary->merged.rates, 0.5),
-	       own = own_read_rate(summary);
-
-	return own >= NEARLY_ALL * all->rate[READ] && all->rate[READ] >= all->rate[WRITE] ?
-		       fmax(own, own * median / all->rate[TOTAL]) :
-		       own;
-}
-
-static const char *advice_at_core_limit(const struct record *summary, bool fills_die)
-{
-	int64_t cpus = summary->summary.location.cpus;
-	double threads = threads_of(summary);
-
-	if (cpus != UNKNOWN && threads > (double)cpus - FEWEST_THREADS)
-		return "move fewer bytes. The machine has no CPU left for more threads";
-	return formatted("use more threads%s, or move fewer bytes",
-			 fills_die	      ? ", on other dies" :
-			 threads < ONE_THREAD ? " than one" :
-						formatted(" than %.0f", threads));
-}
-
-static const char *advice_at_die_limit(const struct command_location *domain)
-{
-	if (domain->dies != UNKNOWN && domain->most_die_share * (double)domain->dies < EVENLY)
-		return "move fewer bytes. The threads are spread over all dies already";
-	return "spread the threads over more dies, as OMP_PLACES=cores OMP_PROC_BIND=spread does. "
-	       "More threads on the same die will not help";
-}
-
-static struct verdict at_core_limit(const struct record *summary, double rate, bool fills_die)
-{
-	return (struct verdict){
-		.limit = LIMIT_CORE,
-		.reason = formatted(
-			"The command read %s for each second of CPU time, which is %s of what one core can read",
-			format_bytes(llround(fmin(rate, 0x1p62)), UNIT_AUTO),
-			format_percent(rate / summary->summary.location.core_rate)),
-		.advice = advice_at_core_limit(summary, fills_die),
-	};
-}
-
-/*
- * The verdict for a COMMAND that reached a core's or a die's limit. If it reached neither, `limit`
- * is NULL.
- */
-static struct verdict inner_limit_reached(const struct record *summary)
-{
-	const struct command_location *domain = &summary->summary.location;
-	double threads = threads_of(summary), reads = own_read_rate(summary);
-	double on_die = sustained_read_rate(summary) * domain->die_share;
-	bool fills_core = reads / threads >= NEAR_CORE_LIMIT * domain->core_rate;
-	bool fills_die = on_die >= NEAR_CORE_LIMIT * domain->die_rate;
-
-	if (!(threads >= FEWEST_THREADS) || !(fills_core || fills_die))
-		return (struct verdict){ 0 };
-	if (!fills_die || (fills_core && threads < ONE_THREAD))
-		return at_core_limit(summary, reads / threads, fills_die);
-	return (struct verdict){
-		.limit = LIMIT_DIE,
-		.reason = formatted(
-			"The command read %s on one die, which is %s of what a die can read",
-			format_rate(on_die, UNIT_AUTO), format_percent(on_die / domain->die_rate)),
-		.advice = advice_at_die_limit(domain),
-	};
-}
-
-static double command_remote_share(const struct record *summary)
-{
-	const struct summary *own = &summary->summary;
-
-	return own->command_remote_read_bytes == UNKNOWN || own->command_read_bytes <= 0 ?
-		       NAN :
-		       fmin((double)own->command_remote_read_bytes /
-				    (double)own->command_read_bytes,
-			    1);
-}
-
-/*
- * The share of the reads that were remote. Returns 0 unless both that share and the read rate are
- * significant.
- */
-static double much_remote_share(const struct record *summary)
-{
-	double share = command_remote_share(summary), rate = own_read_rate(summary);
-	double reads = 0, remote = 0;
-
-	if (!record_ends_command(summary)) {
-		record_add_up_remote_reads(summary, &reads, &remote);
-		share = remote / (double)summary->rows[MACHINE].flow.bytes[READ];
-		rate = reads / summary->interval_seconds;
-	}
-	return share >= MUCH_REMOTE && rate >= NOTABLE_SHARE_OF_CORE *
-						       fmin(summary->summary.location.core_rate,
-							    LOWEST_CORE_LIMIT) ?
-		       fmin(share, 1) :
-		       0;
-}
-
-/*
- * False if the COMMAND is known to have run on another socket, and to have used that socket's
- * memory.
- */
-static bool command_may_have_used(const struct record *summary, const struct row *domain)
-{
-	int64_t own = summary->summary.location.socket, socket = row_socket(summary, domain);
-
-	return own == UNKNOWN || socket == UNKNOWN || own == socket ||
-	       !(command_remote_share(summary) < LITTLE_REMOTE);
-}
-
-#define SATURATED_SHARE 0.1 /* of the time */
 #define IDLE_UTILIZATION 0.05
 #define LOPSIDED_RATIO 2
 #define ROUNDING 1e-9
@@ -164,23 +16,14 @@ static bool command_may_have_used(const struct record *summary, const struct row
  */
 #define AS_LONG 0.8
 
-/* If the command made less than this share of a domain's reads, other work filled that domain. */
-#define OWN_SHARE 0.25
-
-/* Above this share, the memory is on the wrong node, and not just interleaved. */
-#define MOSTLY_REMOTE 0.75
-
 #define MEASURE_ROOM "to learn how much more this memory can move, run imctop --calibrate --save"
 #define UNKNOWN_MIX \
 	"how much more it can move depends on the share of writes, which was not counted"
-#define BIND_MEMORY                                                                                       \
-	"put the memory on the node where its threads run, as numactl --cpunodebind=N --membind=N does, " \
-	"or let each thread first touch its own data"
 
 struct evidence {
 	const struct record *sum, *whole;
 	const struct row_totals *all;
-	bool is_command; /* only then is there advice about code */
+	struct crowding crowding; /* what has been found */
 };
 
 static double near_seconds(const struct record *sum, const struct row_totals *all,
@@ -278,42 +121,35 @@ static const char *advice_for_host(const struct evidence *evidence)
 	return "measure with -P to see which processes cause this traffic";
 }
 
-static bool has_read_less_than(const struct evidence *evidence, double share,
-			       const struct row *domain)
+/* Tells of remote reads, if the processes were sampled and a notable part of theirs were. */
+static struct verdict with_remote_reads(const struct record *whole, struct verdict verdict)
 {
-	int64_t own = evidence->sum->summary.command_read_bytes;
+	double reads = 0, remote = 0, share;
 
-	return evidence->sum == evidence->whole && own != UNKNOWN &&
-	       domain->flow.bytes[READ] > domain->flow.bytes[WRITE] &&
-	       (double)own < share * (double)domain->flow.bytes[READ];
+	record_add_up_remote_reads(whole, &reads, &remote);
+	share = remote / (double)whole->rows[MACHINE].flow.bytes[READ];
+	if (share >= MUCH_REMOTE) {
+		verdict.reason = formatted("%s of the reads were from remote memory. %s",
+					   format_percent(fmin(share, 1)), verdict.reason);
+		verdict.advice = formatted("%s. Or %s", BIND_MEMORY, verdict.advice);
+	}
+	return verdict;
 }
 
-static const char *advice_at_limit(const struct evidence *evidence, const struct row *domain,
-				   bool is_lopsided)
-{
-	if (evidence->is_command && has_read_less_than(evidence, OWN_SHARE, domain))
-		return "most of those reads were not the command's own. To see whose they are, run imctop -P beside it";
-	if (is_lopsided)
-		return formatted(
-			"spread the memory and the threads over more %ss, as numactl --interleave=all does for the memory",
-			limit_names[limit_of(domain)]);
-	if (!evidence->is_command)
-		return advice_for_host(evidence);
-	return formatted(
-		"move fewer bytes, by blocking for the cache or with smaller types. %s",
-		was_full(evidence, domain) ?
-			"More threads will not help" :
-			"More threads would raise the rate, but each read would wait longer still");
-}
-
-static struct verdict saturated(const struct evidence *evidence, const struct row *row)
+static struct verdict saturated(struct evidence *evidence, const struct row *row)
 {
 	const struct record *sum = evidence->sum;
-	const struct row_totals *totals = &evidence->all[row - sum->rows];
-	double own = weighted_mean_of(&totals->when_near),
-	       rest = weighted_mean_of(&totals->rest_when_near);
+	double own = row->while_near.utilization, rest = row->while_near.rest_utilization;
 	bool is_lopsided = rest * LOPSIDED_RATIO < own;
 
+	evidence->crowding = (struct crowding){
+		row, was_full(evidence, row),
+		is_lopsided ?
+			formatted(
+				"spread the memory and the threads over more %ss, as numactl --interleave=all does for the memory",
+				limit_names[limit_of(row)]) :
+			NULL
+	};
 	return (struct verdict){
 		VERDICT_SATURATED,
 		formatted("%s %s for %s%s", subject(sum, row),
@@ -321,8 +157,8 @@ static struct verdict saturated(const struct evidence *evidence, const struct ro
 				       formatted("ran at %s of its peak", format_percent(own)),
 			  format_duration(near_seconds(sum, evidence->all, row)),
 			  is_lopsided ? beside_the_rest(sum, row, rest) : ""),
-		advice_at_limit(evidence, row, is_lopsided),
-		limit_of(row),
+		text_or(evidence->crowding.remedy, advice_for_host(evidence)),
+		.limit = limit_of(row),
 	};
 }
 
@@ -347,14 +183,8 @@ static struct verdict bursts(const struct evidence *evidence, const struct row *
 	if (worst)
 		reason = formatted("The worst was at %s. %s", summary_episode_text(sum, worst),
 				   reason);
-	return (struct verdict){
-		VERDICT_BURSTS, reason,
-		evidence->is_command ?
-			"moving fewer bytes helps only during those bursts. Use marks to find "
-			"which phase they are in" :
-			advice_for_host(evidence),
-		limit_of(row)
-	};
+	return (struct verdict){ VERDICT_BURSTS, reason, advice_for_host(evidence),
+				 .limit = limit_of(row) };
 }
 
 /*
@@ -363,8 +193,6 @@ static struct verdict bursts(const struct evidence *evidence, const struct row *
  */
 static const char *doubt_of_room(const struct evidence *evidence)
 {
-	if (evidence->is_command)
-		return "the command may still wait for memory, or be at the limit of a core or a die";
 	if (evidence->sum->rows[MACHINE].max_rate < BUSY_UTILIZATION * LOWEST_CORE_LIMIT)
 		return NULL;
 	return "a program can still be at the limit of one core, or of one die. To check one, "
@@ -380,12 +208,19 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 	bool is_light = limit->utilization < limit_busy_from(row);
 	const char *why_unknown = limit_is_measured(limit) ? UNKNOWN_MIX : MEASURE_ROOM;
 
+	if (crowded_channel(evidence->sum))
+		return (struct verdict){
+			is_light ? VERDICT_LIGHT : VERDICT_BUSY,
+			formatted("%s, but %s", reason, crowded_channel(evidence->sum)),
+			.advice =
+				"that channel may be the limit. See whether the DIMMs are of one size"
+		};
 	if (record_is_estimate(evidence->sum) && is_light)
 		return (struct verdict){ .reason = "An estimate cannot show that there is room",
 					 .advice = "the controller may be moving much more" };
 	if (is_light) {
 		advice = row_has_known_room(row) ? "it has room to spare" : why_unknown;
-		return (struct verdict){ VERDICT_LIGHT, reason, text_or(doubt, advice), NO_LIMIT };
+		return (struct verdict){ VERDICT_LIGHT, reason, .advice = text_or(doubt, advice) };
 	}
 	if (record_is_estimate(evidence->sum) || room < 0.01)
 		advice = "it may well be nearer its limit than this shows";
@@ -399,101 +234,58 @@ static struct verdict unsaturated(const struct evidence *evidence, const struct 
 		doubt = why_unknown;
 	if (doubt)
 		advice = formatted("%s. %s", advice, capitalised(doubt));
-	return (struct verdict){ VERDICT_BUSY, reason, advice, NO_LIMIT };
+	return (struct verdict){ VERDICT_BUSY, reason, .advice = advice };
 }
 
-/*
- * Judges by the limits of the memory itself. The verdict has no `limit` if the command did not use
- * the busy domain.
- */
-static struct verdict judge_domains(const struct evidence *evidence, const struct row *nearest)
+/* Judges the memory, whoever used it. */
+static struct verdict judge_memory(struct evidence *evidence)
 {
 	const struct record *sum = evidence->sum;
-	const struct row *fullest = record_fullest_domain(sum);
-	double seconds = nearest ? fmax(near_seconds(sum, evidence->all, nearest),
-					sum->rows[MACHINE].near_limit_seconds) :
-				   0;
-	struct verdict verdict;
+	const struct row *fullest = record_fullest_domain(sum), *nearest;
+	double seconds;
 
+	if (record_is_probe_only(sum))
+		return contention_verdict(sum);
+	if (isnan(sum->rows[MACHINE].flow.rate[TOTAL]))
+		return (struct verdict){ .reason = "Nothing was counted" };
 	if (!fullest || summary_lacks_true_peak(sum))
 		return (struct verdict){
 			.reason = sum->peak_disproved == FLAG_TRUE ? "The derived peak is wrong" :
 								     "The peak is unknown",
 			.advice = "run imctop --calibrate --save once, or give --peak"
 		};
-	/* The rate of a brief sample, such as a run's last, is too rough to make a burst. */
-	if (!nearest || (seconds <= (SATURATED_SHARE - ROUNDING) * sum->interval_seconds &&
-			 seconds < evidence->all[MACHINE].usual_seconds / 2))
+	nearest = longest_near(evidence);
+	if (!nearest)
 		return unsaturated(evidence, fullest);
-	verdict = seconds > (SATURATED_SHARE - ROUNDING) * sum->interval_seconds ?
-			  saturated(evidence, nearest) :
-			  bursts(evidence, nearest, seconds);
-	if (!command_may_have_used(sum, nearest)) {
-		verdict.advice =
-			"the command did not use that memory, so other work caused the traffic";
-		verdict.limit = NO_LIMIT;
-	} else if (record_ends_command(sum) && sum->summary.command_read_bytes == UNKNOWN) {
-		verdict.advice = formatted(
-			"%s. The command's own reads were not counted, so other work may have made that traffic",
-			verdict.advice);
-	}
-	return verdict;
-}
-
-/*
- * Adds advice about remote reads. If the memory `is_full`, making the reads local will not raise
- * the rate.
- */
-static void tell_of_remote(const struct evidence *evidence, bool is_full, struct verdict *verdict)
-{
-	double share = much_remote_share(evidence->whole);
-
-	if (share == 0 || (!evidence->is_command && verdict->kind != VERDICT_SATURATED))
-		return;
-	if (evidence->sum == evidence->whole)
-		verdict->reason = formatted(
-			"%s of the %sreads were from remote memory. %s", format_percent(share),
-			evidence->is_command ? "command's " : "", verdict->reason);
-	if (!is_full)
-		verdict->advice = BIND_MEMORY;
-	else if (share >= MOSTLY_REMOTE)
-		verdict->advice = formatted("%s. That memory was also full: %s", BIND_MEMORY,
-					    verdict->advice);
-	else
-		verdict->advice = formatted(
-			"%s. Remote reads also wait longer, so let each thread first touch its own data",
-			verdict->advice);
+	seconds = fmax(near_seconds(sum, evidence->all, nearest),
+		       sum->rows[MACHINE].near_limit_seconds);
+	if (seconds > (SATURATED_SHARE - ROUNDING) * sum->interval_seconds)
+		return saturated(evidence, nearest);
+	/* The rate of a brief sample, such as a run's last, is too rough to make a burst. */
+	return seconds < evidence->all[MACHINE].usual_seconds / 2 ?
+		       unsaturated(evidence, fullest) :
+		       bursts(evidence, nearest, seconds);
 }
 
 struct verdict verdict_of(const struct record *sum, const struct row_totals *all,
 			  const struct record *whole)
 {
-	const struct evidence evidence = {
-		sum, whole, all, record_ends_command(whole) || whole->during_command == FLAG_TRUE
-	};
-	struct verdict verdict, inner = { 0 };
-	const struct row *nearest;
-	bool is_full;
+	struct evidence evidence = { sum, whole, .all = all };
+	struct verdict memory = judge_memory(&evidence);
 
-	if (record_is_probe_only(sum))
-		return contention_verdict(sum);
-	if (isnan(sum->rows[MACHINE].flow.rate[TOTAL]))
-		return (struct verdict){ .reason = "Nothing was counted" };
-	nearest = longest_near(&evidence);
-	verdict = judge_domains(&evidence, nearest);
-	is_full = nearest && verdict.limit && verdict.kind == VERDICT_SATURATED &&
-		  was_full(&evidence, nearest);
-	if (sum == whole && (!is_full || has_read_less_than(&evidence, 0.5, nearest)))
-		inner = inner_limit_reached(sum);
-	if (inner.limit)
-		verdict = (struct verdict){ verdict.kind, inner.reason, inner.advice, inner.limit };
-	tell_of_remote(&evidence, is_full && !inner.limit, &verdict);
-	return verdict;
+	if (record_ends_command(whole))
+		return diagnose(sum, whole, memory, evidence.crowding);
+	return evidence.crowding.domain && sum == whole ? with_remote_reads(whole, memory) : memory;
 }
 
-const char *verdict_headline(const struct verdict *verdict)
+const char *verdict_headline(const struct record *record, const struct verdict *verdict)
 {
-	if (verdict->limit == LIMIT_CORE)
-		return "at a core's limit";
-	return verdict->limit == LIMIT_DIE ? "at a die's limit" : verdict_names[verdict->kind];
+	if (verdict->bound == BOUND_BANDWIDTH && verdict->limit)
+		return formatted("bandwidth (%s)", limit_names[verdict->limit]);
+	if (verdict->bound)
+		return verdict->bound == BOUND_NONE ? "not DRAM" : bound_names[verdict->bound];
+	if (record_is_probe_only(record))
+		return "-";
+	return record->run.command.count > 0 ? "not shown" :
+					       text_or(verdict_names[verdict->kind], "-");
 }

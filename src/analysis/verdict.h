@@ -14,8 +14,5 @@
 struct verdict verdict_of(const struct record *sum, const struct row_totals *all,
 			  const struct record *whole);
 
-/*
- * The verdict's word for people, or instead the core's or die's limit if one was reached. May be
- * NULL.
- */
-const char *verdict_headline(const struct verdict *verdict);
+/* In a word or two: the bound for a COMMAND, and otherwise the verdict. The text is temporary. */
+const char *verdict_headline(const struct record *record, const struct verdict *verdict);

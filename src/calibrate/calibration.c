@@ -120,7 +120,7 @@ bool calibration_has_map(const struct calibration *calibration)
 	return calibration->verdict == VERDICT_AGREES;
 }
 
-const char *calibration_disturbance(const struct calibration *calibration)
+static const char *find_disturbance(const struct calibration *calibration)
 {
 	if (calibration->restriction)
 		return calibration->restriction;
@@ -144,10 +144,15 @@ const char *calibration_disturbance(const struct calibration *calibration)
 	return NULL;
 }
 
+const char *calibration_disturbance(const struct calibration *calibration)
+{
+	return text_or(calibration->confinement, find_disturbance(calibration));
+}
+
 const char *calibration_objection(const struct calibration *calibration)
 {
-	if (calibration_disturbance(calibration))
-		return calibration_disturbance(calibration);
+	if (find_disturbance(calibration))
+		return find_disturbance(calibration);
 	if (calibration->verdict == VERDICT_DISAGREES)
 		return formatted("the counters disagree with the load: %s", calibration->reason);
 	if (calibration->verdict == VERDICT_UNCHECKED && calibration->reads.pairs > 0)
@@ -254,6 +259,29 @@ static void add_verified(struct saved *saved, const struct calibration *calibrat
 		name_list_add_once(&saved->verified, machine_counters_id(machine));
 }
 
+/* Some of the CPUs show what one core can do and the quiet figures, but none of the peaks. */
+static int save_confined(const struct calibration *calibration, const struct machine *machine,
+			 const char *path, struct diag *diag)
+{
+	const struct memory_map *map = &calibration->map;
+	bool has_every_kind = map->kinds.count == topology_of("")->kinds.count;
+	struct saved saved;
+	bool has_whole;
+
+	saved_load(&saved, machine);
+	has_whole = saved.bytes_per_second > 0;
+	saved_free(&saved);
+	if (has_whole)
+		return FAIL(
+			diag, PROBLEM_FAILURE,
+			"the calibration was not saved, because it had only some of the CPUs, and one of the whole machine is in use");
+	saved = (struct saved){ hardware_of(machine), .quiet = calibration->quiet,
+				.quiet_count = calibration->quiet_count,
+				.map = { .core_rate = has_every_kind ? map->core_rate : 0,
+					 .kinds = map->kinds } };
+	return saved_write(&saved, path, diag);
+}
+
 int calibration_save(const struct calibration *calibration, const struct machine *machine,
 		     const char *path, struct diag *diag)
 {
@@ -264,6 +292,8 @@ int calibration_save(const struct calibration *calibration, const struct machine
 	if (calibration_objection(calibration))
 		return FAIL(diag, PROBLEM_FAILURE, "the calibration was not saved, because %s",
 			    calibration_objection(calibration));
+	if (calibration->confinement)
+		return save_confined(calibration, machine, path, diag);
 	saved.quiet =
 		memory_copy(calibration->quiet, calibration->quiet_count, sizeof *saved.quiet);
 	saved.quiet_count = calibration->quiet_count;

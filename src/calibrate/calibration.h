@@ -45,8 +45,9 @@ struct calibration {
 	size_t quiet_count;
 	/* Why the load could not use the whole machine, with the remedy; or NULL. */
 	const char *restriction;
-	bool is_misplaced; /* some buffers are not on their CPU's node */
-	double idle_rate;  /* these three tell whether the machine was busy */
+	const char *confinement; /* likewise, if it was only kept off some CPUs */
+	bool is_misplaced;	 /* some buffers are not on their CPU's node */
+	double idle_rate;	 /* these three tell whether the machine was busy */
 	double idle_cpu_share, own_cpu_share;
 	const char *saved_in; /* a path, or NULL */
 	size_t threads;

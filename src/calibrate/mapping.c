@@ -41,10 +41,10 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 
 	sysfs_read(&file, "/sys/devices/system/cpu/online");
 	if (cpu_list_parse(file.text, &online) && memcmp(&online, allowed, sizeof online) != 0)
-		calibration->restriction =
-			formatted("the load was kept off some CPUs. "
-				  "Run imctop outside any cpuset, with taskset -c %s",
-				  file.text);
+		calibration->confinement = formatted(
+			"the load was kept off some CPUs, so these are not the machine's limits. "
+			"Run imctop outside any cpuset, with taskset -c %s",
+			file.text);
 	FOR_EACH_CPU(cpu, allowed)
 		if (cpu_locate("", cpu, false, &location, &ignored) == 0)
 			cpu_list_add(

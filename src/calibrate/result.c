@@ -232,15 +232,19 @@ static void put_advice(struct page *page, const struct calibration *calibration)
 
 	if (calibration->saved_in) {
 		page_say(page, TEXT_BODY, "Saved in %s. Later runs will take the %s from it.",
-			 calibration->saved_in, is_for_probe ? "quiet latency" : "limits");
+			 calibration->saved_in,
+			 calibration->confinement ? "limit of a core and the quiet latency" :
+			 is_for_probe		  ? "quiet latency" :
+						    "limits");
 	} else if (is_for_probe) {
 		page_say(page, TEXT_HEADING, "To watch for contention without counters%s",
 			 objection ? "" : ", add --save, and run");
 		page_say(page, TEXT_BODY, "  imctop --probe");
 	} else if (!calibration->lacks_counters && calibration_defeats_caches(calibration)) {
 		page_say(page, TEXT_HEADING, "To compare with %s",
-			 objection ? "these rates anyway" :
-				     "what this machine can achieve, add --save; or for one run");
+			 objection || calibration->confinement ?
+				 "these rates anyway" :
+				 "what this machine can achieve, add --save; or for one run");
 		page_say(page, TEXT_BODY, "  imctop --peak %.2fGB/s",
 			 ceil(calibration_peak(calibration) / 1e7) / 100);
 	}

@@ -226,8 +226,9 @@ static bool shows_only_the_dashboard(const struct settings *settings)
 }
 
 /*
- * Without counters, the dashboard falls back on the probe, which is more useful than an error.
- * Other outputs do so only with --probe, since a script expects bandwidth.
+ * Without counters, the dashboard and a COMMAND's report for people go on with what there is, which
+ * is more useful than an error. Other outputs need --probe for that, since a script expects
+ * bandwidth.
  */
 static struct settings with_probe_allowed(struct settings settings)
 {
@@ -235,7 +236,11 @@ static struct settings with_probe_allowed(struct settings settings)
 
 	if (!settings.live.machine.source && !has_gate_on(&settings, figure_needs_counters)) {
 		probe->replaces_still_counters = shows_only_the_dashboard(&settings);
-		probe->may_run_alone = probe->is_wanted || probe->replaces_still_counters;
+		settings.live.may_count_cores = settings.command && settings.gates.count == 0 &&
+						settings.side_count == 0 &&
+						settings_write_for_people(&settings);
+		probe->may_run_alone = probe->is_wanted || probe->replaces_still_counters ||
+				       settings.live.may_count_cores;
 	}
 	return settings;
 }

@@ -1,4 +1,4 @@
-/* The bytes that a COMMAND and its children read from DRAM, by counting their cores' events. */
+/* The reads from DRAM, the stalls and the CPU time of a COMMAND and its children. */
 #pragma once
 
 #include <sys/types.h>
@@ -10,22 +10,47 @@
 struct command_reads {
 	struct command_event *events;
 	size_t count;
+	bool is_pinned; /* the events hold their counters, so that a trial cannot take those in turn
+			 */
+	unsigned skipped; /* a bit for each role that is not opened */
 	struct {
 		double lines, running_ns, enabled_ns;
 	} taken; /* as of the last command_reads_take() */
 };
 
-/* Counting begins at the command's exec. After a failure it counts nothing. */
+/*
+ * Counting begins at the command's exec. `sampled` is the event with which the COMMAND is being
+ * sampled, or NULL; what that tells is not counted again. After a failure, there is only CPU time.
+ * `is_inherited` says that the sampler's events follow the COMMAND, and so are on no counter yet.
+ */
 int command_reads_open(struct command_reads *reads, struct machine *machine, pid_t command,
-		       bool with_remote, struct diag *diag);
+		       const struct core_event *sampled, bool is_inherited, struct diag *diag);
 void command_reads_close(struct command_reads *reads);
+
+/*
+ * The kinds of stall that can be sampled with this event, as for core_event_add_stalls(). They
+ * leave the counters that it and any COMMAND need for bytes.
+ */
+unsigned command_reads_room_for_stalls(const struct machine *machine,
+				       const struct core_event *sampled);
 
 /* For checking the event: counts the calling thread's reads. */
 int command_reads_open_own(struct command_reads *reads, const char *root,
 			   const struct core_event *event);
 
+/* The counts so far, which may have missed some of the run. */
+struct own_counts {
+	double cpu_seconds, lines;
+	struct cycles cycles;
+};
+
+struct own_counts command_reads_counts(const struct command_reads *reads);
+
 /* The reads since the last call. */
 struct flow command_reads_take(struct command_reads *reads);
+
+/* Whether events that counted for so long have seen most of a command's CPU time. */
+bool counts_follow(double counted_seconds, double cpu_seconds);
 
 /*
  * The bytes read so far, or NAN if the events missed too much of the run. That is judged against

@@ -108,6 +108,9 @@ static int add_term(struct core_event *event, const struct pmu *pmu, const char 
 		return FAIL(diag, PROBLEM_FAILURE, "more than %d kinds of core", CORE_EVENT_PARTS);
 	if (part == event->parts + event->part_count)
 		event->parts[event->part_count++] = found;
+	/* A user's description of stalls comes first, and replaces the built-in one. */
+	if (term.role >= TERM_CYCLES && core_event_count_terms(part, term.role) > 0)
+		return 0;
 	if (core_event_count_terms(part, term.role) == CORE_EVENT_TERMS)
 		return FAIL(diag, PROBLEM_FAILURE, "more than %d task events for one PMU",
 			    CORE_EVENT_TERMS);
@@ -266,6 +269,38 @@ int core_event_of_tasks(struct core_event *event, const struct machine *machine,
 	if (add_wanted(event, machine, &reads, diag))
 		return -1;
 	return event->counts_lines ? add_wanted(event, machine, &writes, diag) : 0;
+}
+
+static void add_stall_term(struct core_event *event, const struct machine *machine,
+			   const struct stall_description *described, enum stall_kind kind)
+{
+	const struct core_term term = { .role = (enum term_role)(TERM_CYCLES + kind) };
+	struct diag ignored;
+
+	for (size_t p = 0; p < machine->pmus.count && described->terms[kind]; p++) {
+		const struct pmu pmu = { machine->request.root, machine->pmus.names[p] };
+
+		if (fnmatch(described->pmu, pmu.name, FNM_EXTMATCH) == 0)
+			add_term(event, &pmu, described->terms[kind], term, &ignored);
+	}
+}
+
+bool core_event_add_stalls(struct core_event *event, const struct machine *machine, unsigned kinds)
+{
+	const struct platform *all = machine->catalogue.platforms, *platform;
+
+	for (enum stall_kind kind = NO_STALLS; kinds && kind < STALL_KINDS; kind++) {
+		if (kind != NO_STALLS && !(kinds >> kind & 1))
+			continue;
+		for (platform = all; platform < all + machine->catalogue.count; platform++)
+			for (size_t i = 0;
+			     i < platform->stall_count && platform_applies(platform, &machine->cpu);
+			     i++)
+				add_stall_term(event, machine, &platform->stalls[i], kind);
+		if (!core_event_has(event, (enum term_role)(TERM_CYCLES + kind)))
+			return false;
+	}
+	return true;
 }
 
 const char *core_event_explain_absence(const struct machine *machine)

@@ -13,9 +13,19 @@ enum { CORE_EVENT_PARTS = 4, CORE_EVENT_TERMS = 6, CACHE_LINE_BYTES = 64 };
 
 /*
  * An event is the sum of its terms. TERM_REMOTE counts remote reads and TERM_WRITE counts writes;
- * only the events that follow tasks or a COMMAND have those.
+ * only the events that follow tasks or a COMMAND have those. They may also have cycles and stalls,
+ * whose roles are TERM_CYCLES plus an enum stall_kind. TERM_TIME is CPU time, in nanoseconds.
  */
-enum term_role { TERM_MAIN, TERM_REMOTE, TERM_WRITE, TERM_ROLES };
+enum term_role {
+	TERM_MAIN,
+	TERM_REMOTE,
+	TERM_WRITE,
+	TERM_TIME,
+	TERM_CYCLES,
+	TERM_ROLES = TERM_CYCLES + STALL_KINDS
+};
+
+enum { PART_TERM_LIMIT = TERM_TIME * CORE_EVENT_TERMS + STALL_KINDS };
 
 struct core_term {
 	struct pmu_config config;
@@ -27,7 +37,7 @@ struct core_term {
 struct core_event_part {
 	char pmu[PMU_NAME_SIZE];
 	uint32_t type;
-	struct core_term terms[TERM_ROLES * CORE_EVENT_TERMS]; /* a TERM_MAIN first */
+	struct core_term terms[PART_TERM_LIMIT]; /* a TERM_MAIN first */
 	size_t term_count;
 	/*
 	 * The real machine's CPUs, even under --sysroot, since the real kernel does the counting.
@@ -67,6 +77,12 @@ int core_event_of_tasks(struct core_event *event, const struct machine *machine,
 /* The event for reads, with terms for those from another socket or another NUMA node. */
 int core_event_of_command(struct core_event *event, const struct machine *machine,
 			  struct diag *diag);
+
+/*
+ * Adds the cycles, and the stalls of the `kinds`, which has a bit for each. Returns false unless
+ * every kind of core has all of them.
+ */
+bool core_event_add_stalls(struct core_event *event, const struct machine *machine, unsigned kinds);
 
 size_t core_event_count_terms(const struct core_event_part *part, enum term_role role);
 

@@ -141,7 +141,7 @@ int saved_parse(struct saved *saved, const char *file, const char *text, size_t 
 	for (size_t i = 0; i < COUNT_OF(figures); i++)
 		*figure_in(&saved->hardware, i) =
 			node_integer(node_member(&top, figures[i].key), 0, INT64_MAX, 0);
-	saved->bytes_per_second = read_rate(&top);
+	saved->bytes_per_second = node_number(node_member(&top, "bytes_per_second"), 1, 1e15, 0);
 	rates_read(&saved->sockets, &top, "sockets");
 	rates_read(&saved->nodes, &top, "nodes");
 	node_each(node_member(&top, "channels"), read_channel, saved);
@@ -218,34 +218,32 @@ static const char *load_file(struct saved *saved, const char *path, const struct
 	return problem;
 }
 
-/*
- * Takes the map of channels from another file. A user without permission to count can save peaks,
- * but no map.
- */
-static void borrow_map(struct saved *saved, const char *path, const struct machine *machine)
-{
-	struct saved other = { 0 };
-
-	load_file(&other, path, machine);
-	for (size_t i = 0; i < other.channel_count; i++)
-		*APPEND(saved->channels, saved->channel_count) = other.channels[i];
-	saved->shares_channels |= other.shares_channels;
-	saved_free(&other);
-}
-
 const char *saved_load(struct saved *saved, const struct machine *machine)
 {
 	struct diag ignored;
 	const char *system = system_path(machine->request.root),
 		   *own = geteuid() ? saved_path(machine->request.root, &ignored) : NULL;
-	const char *problem;
+	const char *problem, *system_problem;
+	struct saved shared = { 0 };
 
-	*saved = (struct saved){ 0 };
+	*saved = shared;
 	problem = own ? load_file(saved, own, machine) : NULL;
-	if (saved->bytes_per_second == 0)
-		problem = text_or(load_file(saved, system, machine), problem);
-	else if (saved->channel_count == 0)
-		borrow_map(saved, system, machine);
+	system_problem = load_file(&shared, system, machine);
+	/* One that was confined to some CPUs has no peak, and gives way to one that has. */
+	if (!*saved->hardware.cpu ||
+	    (saved->bytes_per_second == 0 && shared.bytes_per_second > 0)) {
+		saved_free(saved);
+		*saved = shared;
+		problem = text_or(system_problem, problem);
+	} else {
+		/* A user without permission to count can save peaks, but no map of channels. */
+		if (saved->channel_count == 0) {
+			for (size_t i = 0; i < shared.channel_count; i++)
+				*APPEND(saved->channels, saved->channel_count) = shared.channels[i];
+			saved->shares_channels |= shared.shares_channels;
+		}
+		saved_free(&shared);
+	}
 	return problem ? formatted("A saved calibration is not used: %s. "
 				   "Replace it with --calibrate --save.",
 				   problem) :
@@ -272,7 +270,8 @@ static void put_saved(const struct saved *saved, struct buffer *out)
 	for (size_t i = 0; i < COUNT_OF(figures); i++)
 		json_put_count(out, figures[i].key,
 			       (int64_t)(*figure_in(&saved->hardware, i) & INT64_MAX));
-	json_put_number(out, "bytes_per_second", round(saved->bytes_per_second));
+	if (saved->bytes_per_second > 0)
+		json_put_number(out, "bytes_per_second", round(saved->bytes_per_second));
 	rates_write(&saved->sockets, "sockets", out);
 	rates_write(&saved->nodes, "nodes", out);
 	json_put_boolean(out, "nodes_share_channels", saved->shares_channels);

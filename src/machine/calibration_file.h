@@ -29,7 +29,7 @@ struct probe_figures {
 /* A zeroed struct means that there is no calibration. */
 struct saved {
 	struct hardware hardware;
-	double bytes_per_second;
+	double bytes_per_second; /* 0 if the calibration was confined to some CPUs */
 	struct rates sockets, nodes;
 	struct saved_channel *channels; /* the channels of every family that has been calibrated */
 	size_t channel_count;

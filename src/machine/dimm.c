@@ -16,7 +16,7 @@ enum { DIMM_LIMIT = 4096 };
 
 enum { TABLE_LIMIT = 4 << 20 };
 
-enum { RECORD_ARRAY = 16, RECORD_DEVICE = 17, RECORD_END = 127 };
+enum { SMBIOS_ARRAY = 16, SMBIOS_DEVICE = 17, SMBIOS_END = 127 };
 
 /* Offsets within SMBIOS records. */
 enum {
@@ -110,7 +110,7 @@ static const uint8_t *record_end(const uint8_t *record, const uint8_t *end)
 	const uint8_t *nuls;
 
 	if (left < 4 || record[AT_LENGTH] < 4 || record[AT_LENGTH] > left ||
-	    record[0] == RECORD_END)
+	    record[0] == SMBIOS_END)
 		return NULL;
 	nuls = memmem(record + record[AT_LENGTH], left - record[AT_LENGTH], "\0", 2);
 	return nuls ? nuls + 2 : NULL;
@@ -161,17 +161,17 @@ void dimm_parse_smbios(struct dimm_table *table, const uint8_t *bytes, size_t si
 	for (record = bytes; (next = record_end(record, end)); record = next) {
 		uint32_t handle = field(record, AT_HANDLE, 2);
 
-		if (record[0] == RECORD_ARRAY &&
+		if (record[0] == SMBIOS_ARRAY &&
 		    field(record, AT_ARRAY_USE, 1) != USE_SYSTEM_MEMORY)
 			other_use[handle / 8] |= (uint8_t)(1U << handle % 8);
 	}
 	/* A truncated table would give too few channels, and so too low a peak. */
-	if (record < end && record[0] != RECORD_END)
+	if (record < end && record[0] != SMBIOS_END)
 		return;
 	for (record = bytes; (next = record_end(record, end)); record = next) {
 		uint32_t array = field(record, AT_ARRAY_HANDLE, 2);
 
-		if (record[0] == RECORD_DEVICE && !(other_use[array / 8] >> array % 8 & 1) &&
+		if (record[0] == SMBIOS_DEVICE && !(other_use[array / 8] >> array % 8 & 1) &&
 		    table->count < DIMM_LIMIT)
 			read_device(APPEND(table->slots, table->count), record);
 	}

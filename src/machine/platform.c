@@ -410,6 +410,18 @@ static void read_task_event(const struct node *node, void *into)
 		event->kind = counter_kind_read(node_member(node, "kind"), KIND_WRITE);
 }
 
+static void read_stalls(const struct node *node, void *into)
+{
+	struct platform *platform = into;
+	struct stall_description *stalls = APPEND(platform->stalls, platform->stall_count);
+
+	node_expect_keys(node, "pmu, cycles, last_cache, core_cache, any_load");
+	stalls->pmu = node_text(node_required(node, "pmu"), NAME_LENGTH);
+	stalls->terms[NO_STALLS] = node_text(node_required(node, "cycles"), TERMS_LENGTH);
+	for (enum stall_kind kind = STALL_LAST_CACHE; kind < STALL_KINDS; kind++)
+		stalls->terms[kind] = node_text(node_member(node, stall_names[kind]), TERMS_LENGTH);
+}
+
 int platform_parse(struct platform *platform, const char *file, const char *text, size_t size,
 		   struct diag *diag)
 {
@@ -424,7 +436,7 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 			    FORMAT_VERSION);
 	node_expect_keys(&top, "version, name, description, unconfirmed, cpus, pci_ids, bus_bits, "
 			       "megatransfers, kernel, needs_discovery_table, families, hbm, mmio, "
-			       "task_events, links, die_link");
+			       "task_events, stalls, links, die_link");
 	node_required(&top, "version");
 	platform->name = node_text(node_required(&top, "name"), NAME_LENGTH);
 	platform->description = node_text(node_member(&top, "description"), SENTENCE_LENGTH);
@@ -434,8 +446,10 @@ int platform_parse(struct platform *platform, const char *file, const char *text
 	node_each(node_member(&top, "cpus"), read_cpus, platform);
 	read_pci_ids(node_member(&top, "pci_ids"), platform);
 	node_each(node_member(&top, "task_events"), read_task_event, platform);
-	node_each(platform->task_event_count ? node_member(&top, "families") :
-					       node_required(&top, "families"),
+	node_each(node_member(&top, "stalls"), read_stalls, platform);
+	node_each(platform->task_event_count + platform->stall_count ?
+			  node_member(&top, "families") :
+			  node_required(&top, "families"),
 		  read_family, platform);
 	if (hbm.value)
 		family_read(&hbm, &platform->hbm);
@@ -460,6 +474,7 @@ void platform_free(struct platform *platform)
 	free(platform->pci_ids);
 	free(platform->mmio.registers);
 	free(platform->task_events);
+	free(platform->stalls);
 	document_release(platform->document);
 	*platform = (struct platform){ 0 };
 }

@@ -9,6 +9,7 @@
 #include "base/diag.h"
 #include "base/document.h"
 #include "machine/cpu.h"
+#include "model/row.h"
 
 /* A family of counters in a platform description. imctop-platform(5) has the keys. */
 
@@ -179,6 +180,11 @@ struct task_event_description {
 	enum counter_kind kind;
 };
 
+struct stall_description {
+	const char *pmu;		/* a glob */
+	const char *terms[STALL_KINDS]; /* in the order of struct cycles */
+};
+
 struct platform {
 	const char *file;
 	const char *name;
@@ -198,6 +204,8 @@ struct platform {
 	struct mmio_layout mmio;
 	struct task_event_description *task_events;
 	size_t task_event_count;
+	struct stall_description *stalls;
+	size_t stall_count;
 	struct json_object *document; /* owns the strings */
 };
 

@@ -23,6 +23,7 @@ struct command {
 	int stopping_signal;
 	struct diag problem; /* our own failure, which is held until the command ends */
 	struct record profile;
+	struct probe_figures probed; /* before the first run */
 
 	/* The remaining members describe the current run. */
 	enum stage stage;
@@ -31,6 +32,7 @@ struct command {
 	struct child child;
 	struct relay relay;
 	struct command_reads reads;
+	struct phase_counts phases;
 	struct cpu_times at_launch;
 	struct usage usage; /* as of the command's end */
 	double seconds;	    /* how long the command ran */
@@ -61,17 +63,14 @@ static int open_tasks(struct command *command, struct diag *diag)
 static int open_reads(struct command *command, struct diag *diag)
 {
 	struct machine *machine = &command->live.counting.machine;
-	/*
-	 * If the sampler measures the remote reads, do not count them here too: there may be no
-	 * counter left.
-	 */
-	bool with_remote = !command->live.tasks || !tasks_sample_remote(command->live.tasks);
+	bool is_inherited = false;
+	const struct core_event *sampled =
+		command->live.tasks ? tasks_event(command->live.tasks, &is_inherited) : NULL;
 	struct diag problem;
 
-	if (machine->plan.is_of_command ||
-	    command_reads_open(&command->reads, machine, command->child.pid, with_remote,
+	if (command_reads_open(&command->reads, machine, command->child.pid, sampled, is_inherited,
 			       &problem) == 0 ||
-	    !command->request.needs_reads)
+	    machine->plan.is_of_command || !command->request.needs_reads)
 		return 0;
 	return FAIL(
 		diag, problem.problem,
@@ -116,8 +115,7 @@ static int begin_run(struct command *command, struct diag *diag)
 		return -1;
 	relay_open(&command->relay);
 	request.machine.command = command->child.pid;
-	if (live_init(&command->live, &request, is_first_run(command), diag) ||
-	    open_tasks(command, diag))
+	if (live_init(&command->live, &request, diag) || open_tasks(command, diag))
 		return -1;
 	return open_reads(command, diag);
 }
@@ -127,6 +125,7 @@ static void end_run(struct command *command)
 	child_finish(&command->child);
 	relay_close(&command->relay);
 	command_reads_close(&command->reads);
+	phase_counts_free(&command->phases);
 	free(command->at_launch.idle_seconds);
 	command->at_launch = (struct cpu_times){ 0 };
 	marks_close(&command->marks);
@@ -150,6 +149,17 @@ static int launch(struct command *command, struct diag *diag)
 	return 0;
 }
 
+/* Call it after each sample that ends a phase. Returns the cycles that a stall share needs. */
+static double end_phase(struct command *command)
+{
+	const struct live *live = &command->live;
+	struct own_counts counts = command_reads_counts(&command->reads);
+	double fewest = live->tasks ? tasks_add_cycles_of_command(live->tasks, &counts.cycles) : 0;
+
+	phase_counts_cut(&command->phases, text_or(live->phase, UNMARKED), counts);
+	return fewest;
+}
+
 static const struct record *next_marked(struct command *command)
 {
 	struct live *live = &command->live;
@@ -159,26 +169,31 @@ static const struct record *next_marked(struct command *command)
 		return record;
 	marks_take(&command->marks, &live->source.waits, &live->marks);
 	live->warning = command->marks.is_flooded ? MARK_FLOOD : NULL;
-	return live_next_marked(live);
+	record = live_next_marked(live);
+	if (record)
+		end_phase(command);
+	return record;
 }
 
-static void note_own_figures(const struct command *command, struct summary *figures)
+static void note_own_figures(struct command *command)
 {
 	const struct live *live = &command->live;
+	struct summary *figures = &command->ending.summary;
+	struct command_part *own = &command->ending.rows[MACHINE].command;
 	struct cpu_times at_end = cpu_times_read();
 	double bytes = fmin(command->usage.read_bytes, 0x1p62);
 	double remote = fmax(command_reads_remote_share(&command->reads),
 			     live->tasks ? tasks_remote_share_of_command(live->tasks) : NAN);
 
-	figures->command_cpu_seconds = to_millionths(command->usage.census.cpu_seconds);
-	figures->location = command_location_of(&live->counting.machine, &command->at_launch,
-						&at_end, figures->command_cpu_seconds);
+	own->cpu_seconds = to_millionths(command->usage.census.cpu_seconds);
+	figures->location = command_location_of(&live->counting.machine, command->probed,
+						&command->at_launch, &at_end, own->cpu_seconds);
 	free(at_end.idle_seconds);
-	if (isnan(command->usage.read_bytes))
-		return;
-	figures->command_read_bytes = llround(bytes);
-	if (!isnan(remote))
+	if (!isnan(command->usage.read_bytes))
+		own->read_bytes = llround(bytes);
+	if (!isnan(command->usage.read_bytes + remote))
 		figures->command_remote_read_bytes = llround(remote * bytes);
+	phase_counts_write(&command->phases, end_phase(command), &command->ending);
 }
 
 static void note_end(struct command *command, const struct record *last_sample)
@@ -204,7 +219,7 @@ static void note_end(struct command *command, const struct record *last_sample)
 		ending->summary.marks_lost = FLAG_TRUE;
 	command->usage = usage_so_far(&command->descendants, &command->reads);
 	if (!usage_lacks_daemon(command->usage))
-		note_own_figures(command, &ending->summary);
+		note_own_figures(command);
 }
 
 static bool has_ended(struct command *command)
@@ -438,8 +453,10 @@ struct source *command_open(const struct command_request *request, struct diag *
 	command->request = *request;
 	repeats_open(&command->repeats, &request->repeats);
 	record_init(&command->profile, RECORD_PROFILE);
-	if (begin_run(command, diag) == 0)
-		return &command->live.source;
-	close_command(&command->live.source);
-	return NULL;
+	if (begin_run(command, diag)) {
+		close_command(&command->live.source);
+		return NULL;
+	}
+	command->probed = probe_briefly();
+	return &command->live.source;
 }

@@ -308,11 +308,35 @@ static int control(struct source *source, struct request request, struct diag *d
 			next_interval(live->interval_ns, request.type == REQUEST_MORE), true, diag);
 }
 
-static int open_counters(struct live *live, bool is_first, struct diag *diag)
+/* `why` says why the controller cannot be counted. */
+static bool open_cores(struct live *live, enum problem why)
+{
+	struct machine_request request = live->request.machine;
+	struct diag ignored;
+
+	request.source = "cores";
+	counting_close(&live->counting);
+	if (counting_open(&live->counting, &request, &ignored) == 0) {
+		plan_warn(
+			&live->counting.machine.plan,
+			formatted(
+				"The memory controller would show all traffic, and how near it is to the limit, but %s.",
+				problem_gist(why)),
+			false);
+		return true;
+	}
+	return false;
+}
+
+static int open_counters(struct live *live, struct diag *diag)
 {
 	const struct live_request *request = &live->request;
 
 	if (counting_open(&live->counting, &request->machine, diag) == 0)
+		return 0;
+	if (request->may_count_cores &&
+	    problem_exit_status(diag->problem, false) >= STATUS_NO_COUNTERS &&
+	    open_cores(live, diag->problem))
 		return 0;
 	if (!request->probe.may_run_alone || !CAN_FLUSH_CACHES ||
 	    problem_exit_status(diag->problem, false) < STATUS_NO_COUNTERS) {
@@ -323,18 +347,18 @@ static int open_counters(struct live *live, bool is_first, struct diag *diag)
 					  "--fail-above asks for counters.");
 		return -1;
 	}
-	if (is_first)
+	/* The samples' warning is enough for a COMMAND, and for a user who asked for the probe. */
+	if (!request->probe.is_wanted && !request->machine.command)
 		report("measuring with the probe only: ", diag->message);
 	return counting_go_without(&live->counting, diag);
 }
 
-int live_init(struct live *live, const struct live_request *request, bool is_first,
-	      struct diag *diag)
+int live_init(struct live *live, const struct live_request *request, struct diag *diag)
 {
 	live->request = *request;
 	live->timer = -1;
 	if (targets_check(&request->tasks.chosen, diag) ||
-	    (request->probe.is_wanted && probe_check(diag)) || open_counters(live, is_first, diag))
+	    (request->probe.is_wanted && probe_check(diag)) || open_counters(live, diag))
 		return -1;
 	live->probing = (struct probing){ request->probe, .machine = &live->counting.machine };
 	record_init(&live->start, RECORD_START);
@@ -369,7 +393,7 @@ struct source *live_open(const struct live_request *request, struct diag *diag)
 	struct live *live = memory_zeroed(1, sizeof *live);
 
 	live->source = (struct source){ .next = next, .control = control, .close = close_live };
-	if (live_init(live, request, true, diag)) {
+	if (live_init(live, request, diag)) {
 		close_live(&live->source);
 		return NULL;
 	}

@@ -29,6 +29,7 @@ struct live_request {
 	struct machine_request machine;
 	struct tasks_request tasks;
 	struct probe_request probe;
+	bool may_count_cores; /* if the controller cannot be counted, whatever the reason */
 	int64_t interval_ns;
 };
 
@@ -65,12 +66,8 @@ struct source *live_open(const struct live_request *request, struct diag *diag);
 
 /* The rest is for a source that is built on this one. */
 
-/*
- * Opens the counters. Needs live_release() even after a failure. If it falls back on the probe
- * alone and `is_first` is set, it reports why.
- */
-int live_init(struct live *live, const struct live_request *request, bool is_first,
-	      struct diag *diag);
+/* Opens the counters. Needs live_release() even after a failure. */
+int live_init(struct live *live, const struct live_request *request, struct diag *diag);
 void live_release(struct live *live);
 
 /* Starts finding out who is using the memory. Returns false, and notes why, if it cannot sample. */

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/arithmetic.h"
 #include "base/clock.h"
@@ -349,6 +350,61 @@ double probe_own_traffic(const struct probe *probe)
 {
 	return (double)probe->count * (BURST_BUFFER_BYTES + 2.0 * CHAINS_IN_A_TURN * CHAIN_BYTES) /
 	       clock_seconds(TURN_NS);
+}
+
+enum { BRIEF_BURSTS = 64 };
+#define BRIEF_NS (20 * NS_PER_MS) /* for each kind of core */
+
+/*
+ * A rate that is too low would put a program at its core's limit. So this takes the upper quartile,
+ * which a clock that is still rising or a neighbour's burst does not move.
+ */
+static void time_this_core(struct burst_buffer *buffer, struct probe_figures *best)
+{
+	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + BRIEF_NS;
+	double rates[BRIEF_BURSTS], latencies[BRIEF_BURSTS];
+	size_t rate_count = 0, latency_count = 0;
+
+	for (int i = 0; i < BRIEF_BURSTS && clock_ns(CLOCK_MONOTONIC) < deadline_ns; i++) {
+		struct chain_times times = burst_time_chain(buffer);
+
+		latencies[latency_count] = chain_latency(&times);
+		latency_count += latencies[latency_count] > 0;
+		rates[rate_count] = burst_read_rate(buffer);
+		rate_count += rates[rate_count] > 0;
+	}
+	median_of(rates, rate_count); /* sorts them */
+	best->bytes_per_second =
+		fmax(best->bytes_per_second,
+		     round(median_of(rates + rate_count / 2, rate_count - rate_count / 2)));
+	best->latency_seconds = fmax(best->latency_seconds,
+				     to_tenths_of_nanoseconds(median_of(latencies, latency_count)));
+}
+
+struct probe_figures probe_briefly(void)
+{
+	const struct core_kinds kinds = topology_of("")->kinds;
+	struct probe_figures figures = { -1, NAN, NAN };
+	char *bytes = memory_require(aligned_alloc((size_t)getpagesize(), BURST_BUFFER_BYTES));
+	struct burst_buffer buffer;
+	struct cpu_list allowed;
+	struct diag ignored;
+
+	if (uncached_is_possible(bytes) && affinity_allowed_cpus(&allowed, &ignored) == 0) {
+		burst_prepare(&buffer, bytes);
+		for (size_t i = 0; i < kinds.count; i++) {
+			int cpu = cpu_list_first_of_both(&kinds.cpus[i], &allowed);
+
+			if (cpu >= 0 && affinity_pin(cpu))
+				time_this_core(&buffer, &figures);
+		}
+		if (kinds.count == 0)
+			time_this_core(&buffer, &figures);
+		else
+			affinity_allow(&allowed);
+	}
+	free(bytes);
+	return figures;
 }
 
 int probe_plan(struct plan *plan, struct diag *diag)

@@ -53,5 +53,11 @@ enum flag probe_flush_outcome(struct probe *probe);
 /* The most that the probe's own reads add to the machine's traffic, in bytes per second. */
 double probe_own_traffic(const struct probe *probe);
 
+/*
+ * Times the latency and the rate of the fastest kind of core, in at most 0.1 s, with the calling
+ * thread. They are NAN where the probe gives no figure.
+ */
+struct probe_figures probe_briefly(void);
+
 /* Gives an empty plan the sockets and nodes that the probe would measure. */
 int probe_plan(struct plan *plan, struct diag *diag);

@@ -1,8 +1,10 @@
 #include "measure/usage.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/arithmetic.h"
+#include "base/memory.h"
 
 /*
  * Counting the command's events separately on each CPU would make each of its forks copy hundreds
@@ -95,6 +97,7 @@ static void find_socket(const struct numa *numa, const struct observation *seen,
 }
 
 struct command_location command_location_of(const struct machine *machine,
+					    struct probe_figures probed,
 					    const struct cpu_times *before,
 					    const struct cpu_times *after, double cpu_seconds)
 {
@@ -104,8 +107,10 @@ struct command_location command_location_of(const struct machine *machine,
 					     .most_die_share = NAN,
 					     .cpus = cpu_list_count(&after->cpus),
 					     .dies = UNKNOWN,
-					     .core_rate = core_rate > 0 ? core_rate : NAN,
-					     .die_rate = NAN };
+					     .core_rate = core_rate > 0 ? core_rate :
+									  probed.bytes_per_second,
+					     .die_rate = NAN,
+					     .latency_seconds = probed.latency_seconds };
 	struct observation seen = { before, after, cpu_seconds, 0 };
 
 	if (!(cpu_seconds >= SHORTEST_CPU_SECONDS))
@@ -150,4 +155,58 @@ bool usage_shows_work_left(struct usage at_end, struct usage later, double secon
 	/* A command that did nothing itself can only have handed its work on, even if that now
 	 * waits. */
 	return later.census.any_left && seconds < AT_ONCE_SECONDS && bytes < FEW_BYTES;
+}
+
+void phase_counts_cut(struct phase_counts *phases, const char *name, struct own_counts total)
+{
+	size_t i = 0, count = phases->names.count;
+
+	while (i < count && !text_equals(phases->names.names[i], name))
+		i++;
+	if (i == count && count < PHASE_LIMIT) {
+		name_list_add(&phases->names, name);
+		APPEND(phases->counts, count);
+	}
+	if (i < count) {
+		phases->counts[i].cpu_seconds += total.cpu_seconds - phases->total.cpu_seconds;
+		phases->counts[i].lines += total.lines - phases->total.lines;
+		cycles_add(&phases->counts[i].cycles, &total.cycles, 1);
+		cycles_add(&phases->counts[i].cycles, &phases->total.cycles, -1);
+	}
+	phases->total = total;
+}
+
+/* The run's bytes are known only if the counts can be believed, and are corrected for turns. */
+void phase_counts_write(const struct phase_counts *phases, double fewest_cycles,
+			struct record *ending)
+{
+	const struct own_counts *total = &phases->total;
+	int64_t all_bytes = ending->rows[MACHINE].command.read_bytes;
+	bool is_followed =
+		counts_follow(total->cpu_seconds, ending->rows[MACHINE].command.cpu_seconds);
+	enum stall_kind kind = is_followed ? cycles_best_kind(&total->cycles) : NO_STALLS;
+
+	ending->summary.stall_kind = kind;
+	ending->rows[MACHINE].command.stall_share =
+		cycles_stall_share(&total->cycles, kind, fewest_cycles);
+	for (size_t i = 0; i < phases->names.count; i++) {
+		const struct own_counts *counts = &phases->counts[i];
+		double bytes = counts->lines / total->lines * (double)all_bytes;
+		struct row row = row_of(SCOPE_PHASE, MACHINE);
+
+		row.name = phases->names.names[i];
+		row.command = (struct command_part){
+			is_followed ? to_millionths(counts->cpu_seconds) : NAN,
+			all_bytes != UNKNOWN && bytes >= 0 ? llround(bytes) : UNKNOWN,
+			cycles_stall_share(&counts->cycles, kind, fewest_cycles)
+		};
+		record_add_copy(ending, &row);
+	}
+}
+
+void phase_counts_free(struct phase_counts *phases)
+{
+	name_list_free(&phases->names);
+	free(phases->counts);
+	*phases = (struct phase_counts){ 0 };
 }

@@ -3,8 +3,7 @@
 
 #include "base/clock.h"
 #include "counter/command_reads.h"
-#include "machine/cpu.h"
-#include "machine/machine.h"
+#include "machine/calibration_file.h"
 #include "measure/child.h"
 #include "model/record.h"
 
@@ -14,6 +13,7 @@
  * `before` and `after` are taken at the command's start and end, and `cpu_seconds` is what it used.
  */
 struct command_location command_location_of(const struct machine *machine,
+					    struct probe_figures probed,
 					    const struct cpu_times *before,
 					    const struct cpu_times *after, double cpu_seconds);
 
@@ -38,3 +38,21 @@ bool usage_lacks_daemon(struct usage usage);
  * `later` is the usage LEFTOVER_WAIT_NS after that, and `seconds` is how long it ran.
  */
 bool usage_shows_work_left(struct usage at_end, struct usage later, double seconds);
+
+/* A COMMAND's counts, divided among its phases. A zeroed struct is empty. */
+struct phase_counts {
+	struct name_list names;
+	struct own_counts *counts; /* for each name */
+	struct own_counts total;
+};
+
+/* Gives the named phase whatever has been counted since the last call. */
+void phase_counts_cut(struct phase_counts *phases, const char *name, struct own_counts total);
+
+/*
+ * Gives the ending the stall share of the run, and a row for each phase. The run's reads must be
+ * set already. A stall share needs `fewest_cycles`.
+ */
+void phase_counts_write(const struct phase_counts *phases, double fewest_cycles,
+			struct record *ending);
+void phase_counts_free(struct phase_counts *phases); /* leaves it empty */

@@ -169,8 +169,8 @@ static const struct field table[] = {
 	{ "socket_lead", FIELD_NUMBER, FIELD_OMITTED, ROW(PROCESSES, user.socket.lead), .types = OF_SAMPLES },
 	{ "during_command", FIELD_FLAG, FIELD_OMITTED, RECORD(during_command) },
 	{ "counts_only_command", FIELD_FLAG, FIELD_OMITTED, RECORD(counts_only_command) },
-	{ "command_cpu_seconds", FIELD_NUMBER, FIELD_NULL, RECORD(summary.command_cpu_seconds), .types = OF_SUMMARIES },
-	{ "command_read_bytes", FIELD_COUNT, FIELD_NULL, RECORD(summary.command_read_bytes), .types = OF_SUMMARIES },
+	{ "command_cpu_seconds", FIELD_NUMBER, FIELD_NULL, ROW(JUDGED, command.cpu_seconds), .types = OF_SUMMARIES },
+	{ "command_read_bytes", FIELD_COUNT, FIELD_NULL, ROW(JUDGED, command.read_bytes), .types = OF_SUMMARIES },
 	{ "left_running", FIELD_FLAG, FIELD_OMITTED, RECORD(summary.left_running), .types = OF_SUMMARIES },
 	{ "marks_lost", FIELD_FLAG, FIELD_OMITTED, RECORD(summary.marks_lost), .types = OF_SUMMARIES },
 	{ "baseline_after_total_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, RECORD(summary.baseline_after_rate), .types = OF_SUMMARIES },
@@ -222,13 +222,19 @@ static const struct field table[] = {
 	{ "user", FIELD_TEXT, FIELD_NULL, ROW(PROCESSES, user.owner) },
 	{ "cpu_seconds", FIELD_NUMBER, FIELD_NULL, ROW(PROCESSES, user.cpu_seconds), .adds_up = true },
 	{ "name", FIELD_TEXT, FIELD_REQUIRED, ROW(FUNCTIONS, name) },
-	{ "share", FIELD_NUMBER, FIELD_REQUIRED, ROW(FUNCTIONS, function_share) },
+	{ "share", FIELD_NUMBER, FIELD_NULL, ROW(FUNCTIONS, function.share) },
 	{ "function_event", FIELD_TEXT, FIELD_OMITTED, RECORD(summary.function_event), .types = OF_SUMMARIES },
 	{ "function_samples", FIELD_COUNT, FIELD_OMITTED, RECORD(summary.function_samples), .types = OF_SUMMARIES, .is_no_figure = true },
 	{ "verified", FIELD_FLAG, FIELD_NULL, RECORD(verified) },
 	{ "read_limit_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, ROW(LIMITS, limit.most.read), .is_no_figure = true },
 	{ "write_limit_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, ROW(LIMITS, limit.most.write), .is_no_figure = true },
 	{ "copy_limit_bytes_per_second", FIELD_NUMBER, FIELD_OMITTED, ROW(LIMITS, limit.most.copy), .is_no_figure = true },
+	{ "bound", FIELD_WORD, FIELD_NULL, ROW(JUDGED | POINTS, verdict.bound), .words = bound_names, .types = OF_SUMMARIES | OF_SERIES },
+	{ "command_stall_share", FIELD_NUMBER, FIELD_NULL, ROW(JUDGED, command.stall_share), .types = OF_SUMMARIES },
+	{ "stall_kind", FIELD_WORD, FIELD_OMITTED, RECORD(summary.stall_kind), .words = stall_names },
+	PLACE("latency_seconds", FIELD_NUMBER, latency_seconds),
+	{ "time_share", FIELD_NUMBER, FIELD_NULL, ROW(FUNCTIONS, function.time_share) },
+	{ "stall_share", FIELD_NUMBER, FIELD_NULL, ROW(FUNCTIONS, function.stall_share) },
 };
 /* clang-format on */
 
@@ -433,7 +439,8 @@ const char *figure_format(const char *key, double value, enum unit unit)
 		return format_bytes(llround(fmin(value, 0x1p62)), unit);
 	if (figure_is(key, "*_seconds"))
 		return format_duration(value);
-	return figure_is(key, "utilization") ? format_percent(value) : formatted("%g", value);
+	return figure_is(key, "@(utilization|*_share)") ? format_percent(value) :
+							  formatted("%g", value);
 }
 
 const char *figure_parse(const char *key, const char *text, double *value)
@@ -447,7 +454,7 @@ const char *figure_parse(const char *key, const char *text, double *value)
 		       figure_is(key, "*_latency_*") ? "150ns" :
 						       "1.5s";
 	/* 70 is surely meant as 70%, and would let everything pass. */
-	if (figure_is(key, "@(utilization|*_ratio)"))
+	if (figure_is(key, "@(utilization|*_ratio|*_share)"))
 		return parse_decimal(text, value) && *value < 2 ? NULL : "0.7";
 	return parse_decimal(text, value) ? NULL : "10";
 }

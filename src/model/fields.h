@@ -5,7 +5,7 @@
 
 /* Every key of a record, described once: for JSON both ways, CSV, and copying. */
 
-enum { FORMAT_VERSION = 1, FIELD_LIMIT = 224 };
+enum { FORMAT_VERSION = 1, FIELD_LIMIT = 256 };
 
 enum field_type {
 	FIELD_COUNT,	 /* int64_t */

@@ -271,3 +271,25 @@ const struct row *record_fullest_domain(const struct record *record)
 	}
 	return fullest;
 }
+
+const char *crowded_channel(const struct record *record)
+{
+	FOR_EACH_ROW(socket, record, SCOPE_SOCKET) {
+		const struct row *busiest = NULL;
+		double count = 0, share;
+
+		FOR_EACH_BELOW(channel, record, socket, SCOPE_CHANNEL) {
+			if (!channel_is_in_use(channel))
+				continue;
+			count++;
+			if (!busiest || channel->flow.rate[TOTAL] > busiest->flow.rate[TOTAL])
+				busiest = channel;
+		}
+		share = busiest ? busiest->flow.rate[TOTAL] * count / socket->limit.peak : NAN;
+		if (share >= limit_near_from(socket))
+			return formatted(
+				"channel %s of socket %s ran at %s of its part of the peak",
+				busiest->name, row_id(socket), format_percent(share));
+	}
+	return NULL;
+}

@@ -11,6 +11,11 @@
 /* The lowest limit that a core is known to have, in bytes per second. */
 #define LOWEST_CORE_LIMIT 10e9
 
+/* From this share of remote reads on, the advice is to move the memory. */
+#define MUCH_REMOTE (1.0 / 3)
+#define BIND_MEMORY \
+	"put the memory on the node where its threads run, as numactl --cpunodebind=N --membind=N does"
+
 #define CALIBRATED "calibrated" /* a source of peaks */
 
 /* Recordings from version 1.1 show a wrong peak only by this sentence, so it must not change. */
@@ -79,3 +84,6 @@ bool row_has_own_limit(const struct record *record, const struct row *row);
 
 /* The row that is closest to its limit, among those that pass row_has_own_limit(); or NULL. */
 const struct row *record_fullest_domain(const struct record *record);
+
+/* Names a channel that is near its share of its socket's limit, as temporary text; or NULL. */
+const char *crowded_channel(const struct record *record);

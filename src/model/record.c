@@ -91,7 +91,8 @@ enum { FUNCTIONS_KEPT = 20 };
 
 struct function {
 	const char *name;
-	uint64_t events;
+	double events, weight; /* the larger of its shares decides whether it is kept */
+	struct cycles cycles;
 };
 
 const char *profile_call_name(const struct profile *profile, const struct call *call)
@@ -112,39 +113,59 @@ static int heaviest_first(const void *left, const void *right)
 {
 	const struct function *a = left, *b = right;
 
-	return a->events != b->events ? ORDER(b->events, a->events) : by_name(a, b);
+	return a->weight != b->weight ? ORDER(b->weight, a->weight) : by_name(a, b);
 }
 
-void profile_add_functions(const struct profile *profile, struct record *summary)
+/* Adds the stacks up by their innermost functions. Returns how many of those there are. */
+static size_t add_up_functions(const struct profile *profile, struct function *functions,
+			       struct function *all)
 {
 	static const struct call unknown;
-	struct function *functions = memory_zeroed(profile->count, sizeof *functions);
 	size_t count = 0;
-	double all = 0;
 
 	for (size_t i = 0; i < profile->count; i++) {
 		const struct call_stack *stack = &profile->stacks[i];
 		const struct call *innermost =
 			stack->depth ? &stack->calls[stack->depth - 1] : &unknown;
 
-		functions[i] =
-			(struct function){ profile_call_name(profile, innermost), stack->events };
-		all += (double)stack->events;
+		functions[i] = (struct function){ profile_call_name(profile, innermost),
+						  (double)stack->events, .cycles = stack->cycles };
+		all->events += functions[i].events;
+		cycles_add(&all->cycles, &stack->cycles, 1);
 	}
 	memory_sort(functions, profile->count, sizeof *functions, by_name);
 	for (size_t i = 0; i < profile->count; i++) {
-		if (count > 0 && by_name(&functions[count - 1], &functions[i]) == 0)
+		if (count > 0 && by_name(&functions[count - 1], &functions[i]) == 0) {
 			functions[count - 1].events += functions[i].events;
-		else
+			cycles_add(&functions[count - 1].cycles, &functions[i].cycles, 1);
+		} else {
 			functions[count++] = functions[i];
+		}
 	}
+	return count;
+}
+
+void profile_add_functions(const struct profile *profile, struct record *summary)
+{
+	struct function *functions = memory_zeroed(profile->count, sizeof *functions), all = { 0 };
+	size_t count = add_up_functions(profile, functions, &all);
+
+	for (struct function *next = functions; next < functions + count; next++)
+		next->weight = fmax(next->events / all.events,
+				    next->cycles.of[NO_STALLS] / all.cycles.of[NO_STALLS]);
 	memory_sort(functions, count, sizeof *functions, heaviest_first);
 	summary->lists |= SCOPE_BIT(SCOPE_FUNCTION);
-	for (size_t i = 0; i < count && i < FUNCTIONS_KEPT && functions[i].events > 0; i++) {
+	for (size_t i = 0; i < count && i < FUNCTIONS_KEPT && functions[i].weight > 0; i++) {
+		const struct cycles *cycles = &functions[i].cycles;
 		struct row row = row_of(SCOPE_FUNCTION, MACHINE);
 
 		row.name = functions[i].name;
-		row.function_share = to_millionths((double)functions[i].events / all);
+		row.function = (struct function_part){
+			to_millionths(functions[i].events / all.events),
+			to_millionths(cycles->of[NO_STALLS] / all.cycles.of[NO_STALLS]),
+			cycles_stall_share(cycles, summary->summary.stall_kind,
+					   profile->fewest_cycles)
+		};
 		record_add_copy(summary, &row);
 	}
 	summary->summary.function_event = record_keep(summary, profile->event);

@@ -45,6 +45,7 @@ struct call {
 struct call_stack {
 	const char *process;
 	uint64_t events;
+	struct cycles cycles;
 	struct call *calls; /* the outermost first */
 	size_t depth;
 };
@@ -52,8 +53,9 @@ struct call_stack {
 struct profile {
 	struct call_stack *stacks; /* several may pass through the same functions */
 	size_t count;
-	uint64_t samples;   /* in all the stacks */
-	const char *method; /* in words */
+	uint64_t samples;     /* of the event, in all the stacks */
+	double fewest_cycles; /* that give a stall share */
+	const char *method;   /* in words */
 	const char *event;
 	int64_t lost_samples;
 	int64_t throttles;
@@ -63,19 +65,21 @@ struct profile {
 /* The function's name, or else its file's in brackets, or "[unknown]". The text is temporary. */
 const char *profile_call_name(const struct profile *profile, const struct call *call);
 
-/* Adds rows for the functions that caused the most events themselves, without their callees. */
+/* Adds rows for the functions with the most events or cycles of their own, without callees'. */
 void profile_add_functions(const struct profile *profile, struct record *summary);
 
 /* What flows from a source to the consumers, whether it was measured or replayed. */
 
 enum { MACHINE = 0 }; /* the index of the machine's row */
-enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024, SWEEP_VALUE_LIMIT = 256 };
+enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024, SWEEP_VALUE_LIMIT = 256, PHASE_LIMIT = 256 };
 
 /*
  * Recordings from version 1.1 show lost marks only by the sentence MARK_FLOOD, so it must not
  * change.
  */
 #define MARK_FLOOD "Marks came faster than 100 a second, so some were late or passed over."
+
+#define UNMARKED "(unmarked)" /* the phase before the first mark */
 
 /* One measurement, from its start to its end. */
 struct run {
@@ -119,7 +123,7 @@ struct chosen_runs {
 	int64_t other_runs; /* the number of runs in the recording that were not chosen */
 };
 
-/* Where a COMMAND ran, and what a calibration says that it could read there. */
+/* Where a COMMAND ran, and what a calibration or the short probe says that it could read. */
 struct command_location {
 	int64_t socket; /* the socket that had nearly all of the command's CPU time */
 	/*
@@ -129,6 +133,7 @@ struct command_location {
 	double die_share, most_die_share;
 	int64_t cpus, dies;	    /* in the whole machine */
 	double core_rate, die_rate; /* bytes per second */
+	double latency_seconds;	    /* before the COMMAND began */
 };
 
 /* What only a summary has. */
@@ -139,8 +144,8 @@ struct summary {
 	enum flag stopped_early; /* the COMMAND was told to stop, although its status is 0 */
 	enum flag left_running;	 /* the COMMAND ended while work that it started went on */
 	enum flag marks_lost;
-	double command_cpu_seconds;
-	int64_t command_read_bytes, command_remote_read_bytes;
+	int64_t command_remote_read_bytes;
+	enum stall_kind stall_kind; /* of every stall share in the summary */
 	struct command_location location;
 	const char *function_event; /* the event that --stacks sampled */
 	int64_t function_samples;

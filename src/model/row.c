@@ -99,6 +99,33 @@ const char *const limit_names[] = { NULL, "core", "die", "node", "socket", NULL 
 const char *const cause_names[] = { NULL,     "program", "cgroup",   "group", "many_tasks",
 				    "writes", "unseen",	 "unplaced", NULL };
 
+const char *const bound_names[] = { NULL, "none", "latency", "bandwidth", NULL };
+const char *const stall_names[] = { NULL, "last_cache", "core_cache", "any_load", NULL };
+const char *const stall_phrases[STALL_KINDS] = { "stalled", "stalled on memory",
+						 "stalled beyond its core's caches",
+						 "waited for loads" };
+
+void cycles_add(struct cycles *sum, const struct cycles *more, double times)
+{
+	for (enum stall_kind kind = 0; kind < STALL_KINDS; kind++)
+		sum->of[kind] += times * more->of[kind];
+}
+
+enum stall_kind cycles_best_kind(const struct cycles *cycles)
+{
+	for (enum stall_kind kind = STALL_LAST_CACHE; kind < STALL_KINDS; kind++)
+		if (cycles->of[kind] > 0)
+			return kind;
+	return NO_STALLS;
+}
+
+double cycles_stall_share(const struct cycles *cycles, enum stall_kind kind, double least)
+{
+	return kind && cycles->of[NO_STALLS] >= fmax(least, 1) ?
+		       to_millionths(fmin(cycles->of[kind] / cycles->of[NO_STALLS], 1)) :
+		       NAN;
+}
+
 const struct flow unknown_flow = { { UNKNOWN, UNKNOWN, UNKNOWN },
 				   { NAN, NAN, NAN },
 				   QUALITY_MISSING };

@@ -186,6 +186,27 @@ struct limit {
 enum verdict_kind { NO_VERDICT, VERDICT_LIGHT, VERDICT_BUSY, VERDICT_BURSTS, VERDICT_SATURATED };
 enum limit_kind { NO_LIMIT, LIMIT_CORE, LIMIT_DIE, LIMIT_NODE, LIMIT_SOCKET };
 
+/* What holds a COMMAND back. NO_BOUND is unknown, and BOUND_NONE says that it is not the DRAM. */
+enum bound { NO_BOUND, BOUND_NONE, BOUND_LATENCY, BOUND_BANDWIDTH };
+
+/* What a core's event counts as a stall, from the most telling to the least. */
+enum stall_kind { NO_STALLS, STALL_LAST_CACHE, STALL_CORE_CACHE, STALL_ANY_LOAD, STALL_KINDS };
+
+extern const char *const stall_phrases[STALL_KINDS]; /* for people, as in "waited for loads" */
+
+/* Counts of cycles: of all of them at NO_STALLS, and of the stalled ones at each kind. */
+struct cycles {
+	double of[STALL_KINDS];
+};
+
+void cycles_add(struct cycles *sum, const struct cycles *more, double times);
+
+/* An event can open and never count, as in some guests. So this is the first kind that did. */
+enum stall_kind cycles_best_kind(const struct cycles *cycles);
+
+/* NAN without a kind, or with fewer cycles than `least`. */
+double cycles_stall_share(const struct cycles *cycles, enum stall_kind kind, double least);
+
 /* With the first three causes, somebody stands out and is named. */
 enum cause {
 	NO_CAUSE,
@@ -198,8 +219,9 @@ enum cause {
 	CAUSE_UNPLACED
 };
 
-/* The JSON's words for those three enums. Each array begins and ends with NULL. */
+/* The JSON's words for those enums. Each array begins and ends with NULL. */
 extern const char *const verdict_names[], *const limit_names[], *const cause_names[];
+extern const char *const bound_names[], *const stall_names[];
 
 /* `reason` and `advice` are for people, and have no full stop. */
 struct verdict {
@@ -207,6 +229,7 @@ struct verdict {
 	const char *reason;
 	const char *advice;
 	enum limit_kind limit; /* the limit that was reached */
+	enum bound bound;
 };
 
 /* The time in which a row itself, and not just one of its parts, was near its limit. */
@@ -275,6 +298,19 @@ struct phase_part {
 	int64_t count; /* how many times the phase began */
 };
 
+/* What a COMMAND did itself, in a run or in a phase. */
+struct command_part {
+	double cpu_seconds;
+	int64_t read_bytes;
+	double stall_share;
+};
+
+/* A function's shares of the events and of the cycles that --stacks sampled. */
+struct function_part {
+	double share, time_share;
+	double stall_share; /* of its own cycles */
+};
+
 /* For one figure of several runs. */
 struct series_part {
 	struct spread before, after; /* without a comparison, only `after` is set */
@@ -316,10 +352,13 @@ struct row {
 		struct channel_part channel;
 		struct user_part user;
 		struct episode_part episode;
-		struct phase_part phase;
+		struct {
+			struct phase_part phase;
+			struct command_part command; /* the machine's row has this too */
+		};
 		struct series_part series;
 		struct point_part point;
-		double function_share; /* of the events that --stacks sampled */
+		struct function_part function;
 	};
 };
 
@@ -327,6 +366,14 @@ struct row {
 static inline bool row_is_empty_channel(const struct row *row)
 {
 	return row->scope == SCOPE_CHANNEL && row->channel.populated == FLAG_FALSE;
+}
+
+/* A channel that has never moved a byte may have no DIMM. */
+static inline bool channel_is_in_use(const struct row *channel)
+{
+	return channel->channel.populated == FLAG_TRUE ?
+		       !isnan(channel->flow.rate[TOTAL]) :
+		       !row_is_empty_channel(channel) && channel->flow.rate[TOTAL] > 0;
 }
 
 static inline bool quality_has_numbers(enum quality quality)

@@ -5,13 +5,12 @@
 #include <inttypes.h>
 
 #include "analysis/summary.h"
-#include "analysis/verdict.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/fields.h"
 #include "model/timeline.h"
 
-enum { HOST_COLUMNS = 40, COMMAND_COLUMNS = 200, PHASE_COLUMNS = 60 };
+enum { HOST_COLUMNS = 40, COMMAND_COLUMNS = 200 };
 
 const struct figure_name figure_names[] = {
 	{ "interval_seconds", "time", IN_SERIES | IN_PARTS | IN_BARS },
@@ -121,26 +120,27 @@ static void say_origin(struct page *page, const struct record *record)
 			"These figures are estimated from the processor's side, and miss what devices move.");
 }
 
-/* As in "Socket 0 ran at 88% of its peak for 2 s: spread the memory." */
-static const char *explanation(const struct verdict *verdict, bool with_advice)
-{
-	return formatted("%s%s.", text_or(verdict->reason, "-"),
-			 with_advice && verdict->advice ? formatted(": %s", verdict->advice) : "");
-}
-
 static void say_verdict(struct page *page, const struct record *record)
 {
 	const struct verdict *verdict = &record->rows[MACHINE].verdict;
+	const char *advice = verdict->advice ? formatted(": %s", verdict->advice) : "";
 
 	/* A replay with another --peak keeps a sweep's `enough`, but drops its conclusion. */
-	if (!verdict->reason && record->enough)
-		page_say(page, TEXT_BODY, "The value %s is enough.", record->enough);
-	else if (verdict->reason && (record_is_probe_only(record) || record->type == RECORD_SWEEP))
-		page_say(page, TEXT_BODY, "%s", explanation(verdict, true));
-	else if (verdict->reason)
-		page_say(page, TEXT_BODY, "Verdict%s: %s. %s",
+	if (!verdict->reason) {
+		if (record->enough)
+			page_say(page, TEXT_BODY, "The value %s is enough.", record->enough);
+	} else if (record->run.command.count > 0) {
+		page_say(page, TEXT_BODY, "%s%s.",
+			 record->type == RECORD_COMPARISON ? "After: " : "", verdict->reason);
+		if (verdict->advice)
+			page_say(page, TEXT_BODY, "Next step%s.", advice);
+	} else if (record_is_probe_only(record)) {
+		page_say(page, TEXT_BODY, "%s%s.", verdict->reason, advice);
+	} else {
+		page_say(page, TEXT_BODY, "Verdict%s: %s. %s%s.",
 			 record->type == RECORD_COMPARISON ? " after" : "",
-			 text_or(verdict_headline(verdict), "none"), explanation(verdict, true));
+			 text_or(verdict_names[verdict->kind], "none"), verdict->reason, advice);
+	}
 }
 
 static double seconds_of(const struct record *record, const struct row *subject)
@@ -158,33 +158,13 @@ bool report_shows_phase(const struct record *record, const struct row *phase)
 				 seconds_of(record, phase) / seconds_of(record, record->rows));
 }
 
-/* Each piece of advice is given only once. */
-void report_phase_verdicts(struct page *page, const struct record *record)
-{
-	struct name_list given = { 0 };
-
-	name_list_add(&given, text_or(record->rows[MACHINE].verdict.advice, ""));
-	FOR_EACH_ROW(phase, record, SCOPE_PHASE) {
-		const struct verdict *verdict = &phase->verdict;
-
-		if (!verdict->kind || !report_shows_phase(record, phase))
-			continue;
-		page_say(
-			page, TEXT_BODY, "%s: %s. %s", shortened(phase->name, PHASE_COLUMNS),
-			verdict_headline(verdict),
-			explanation(verdict, !name_list_has(&given, text_or(verdict->advice, ""))));
-		name_list_add_once(&given, text_or(verdict->advice, ""));
-	}
-	name_list_free(&given);
-}
-
 void report_record(struct page *page, const struct record *record, struct report_request request)
 {
 	if (!record_is(record, OF_SUMMARIES | OF_SERIES))
 		return;
 	page_say(page, TEXT_TITLE, "%s", report_title(record));
-	say_origin(page, record);
 	say_verdict(page, record);
+	say_origin(page, record);
 	if (record->type == RECORD_SUMMARY)
 		report_summary(page, record, request);
 	else

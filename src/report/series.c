@@ -290,7 +290,8 @@ static void fill_figures(struct table *table, const struct record *record, enum 
 	FOR_EACH_ROW(phase, record, SCOPE_PHASE) {
 		if (!report_shows_phase(record, phase))
 			continue;
-		TABLE_ROW(table, formatted("phase %s", phase->name));
+		TABLE_ROW(table, formatted("phase %s: %s", phase->name,
+					   verdict_headline(record, &phase->verdict)));
 		add_figures(table, record, phase, unit);
 	}
 	FOR_EACH_ROW(point, record, SCOPE_POINT) {
@@ -315,7 +316,7 @@ static void fill_sweep(struct table *table, const struct record *sweep, enum uni
 {
 	table->left_aligned = COLUMN(7);
 	TABLE_ROW(table, text_or(sweep->series.name, ""), "time", "speed-up", "bytes", "rate",
-		  "%peak", "latency", "verdict");
+		  "%peak", "latency", "bound");
 	FOR_EACH_ROW(point, sweep, SCOPE_POINT)
 		TABLE_ROW(table, point->name, median_text(sweep, point, "interval_seconds", unit),
 			  isfinite(point->point.speedup) ?
@@ -325,7 +326,7 @@ static void fill_sweep(struct table *table, const struct record *sweep, enum uni
 			  median_text(sweep, point, "total_bytes_per_second", unit),
 			  median_text(sweep, point, "utilization", unit),
 			  median_text(sweep, point, "probe_latency_seconds", unit),
-			  point_succeeded(point) ? text_or(verdict_headline(&point->verdict), "-") :
+			  point_succeeded(point) ? verdict_headline(sweep, &point->verdict) :
 						   failure_of(point));
 }
 
@@ -405,7 +406,5 @@ void report_series(struct page *page, const struct record *record)
 		series_charts_draw(page->canvas, record, page->unit);
 	(record->type == RECORD_SWEEP ? fill_sweep : fill_figures)(&table, record, page->unit);
 	page_table(page, NULL, &table);
-	if (record->type == RECORD_RUNS)
-		report_phase_verdicts(page, record);
 	note_method(page, record);
 }

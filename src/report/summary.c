@@ -6,6 +6,7 @@
 #include "analysis/advice.h"
 #include "analysis/blame.h"
 #include "analysis/merger.h"
+#include "analysis/verdict.h"
 #include "base/text.h"
 #include "model/cgroup.h"
 #include "model/fields.h"
@@ -173,13 +174,20 @@ static void put_figures(struct page *page, const struct record *summary)
 	page_table(page, NULL, &table);
 }
 
+/* A wait for any load says nothing about memory, so it has a name of its own. */
+static const char *stall_heading(const struct record *record)
+{
+	return record->summary.stall_kind == STALL_ANY_LOAD ? "load waits" : "stalled";
+}
+
 static void put_phases(struct page *page, const struct record *summary)
 {
-	struct table table = { .left_aligned = COLUMN(11) };
+	struct table table = { .left_aligned = COLUMN(1) | COLUMN(14) };
 	enum unit unit = page->unit;
 
-	TABLE_ROW(&table, "phase", "time", "read", "written", "total", "mean", "%peak", "highest",
-		  "near the limit", "latency", "one core reads", "");
+	TABLE_ROW(&table, "phase", record_ends_command(summary) ? "bound" : "verdict", "time",
+		  "own reads", stall_heading(summary), "read", "written", "total", "mean", "%peak",
+		  "highest", "near the limit", "latency", "one core reads", "");
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE) {
 		const struct flow *flow = &phase->flow;
 
@@ -187,7 +195,10 @@ static void put_phases(struct page *page, const struct record *summary)
 			  phase->phase.count > 1 ? formatted("%s (%" PRId64 " times)", phase->name,
 							     phase->phase.count) :
 						   phase->name,
+			  verdict_headline(summary, &phase->verdict),
 			  format_duration(phase->phase.seconds),
+			  format_bytes(phase->command.read_bytes, unit),
+			  format_percent(phase->command.stall_share),
 			  format_bytes(flow->bytes[READ], unit),
 			  format_bytes(flow->bytes[WRITE], unit),
 			  format_bytes(flow->bytes[TOTAL], unit),
@@ -200,23 +211,25 @@ static void put_phases(struct page *page, const struct record *summary)
 			  record_is_probe_only(summary) ? "" : quality_note(phase));
 	}
 	page_table(page, NULL, &table);
-	report_phase_verdicts(page, summary);
 }
 
 static void put_functions(struct page *page, const struct record *summary)
 {
 	struct table table = { 0 };
 
-	TABLE_ROW(&table, "function", "share");
+	TABLE_ROW(&table, "function", "time", text_or(summary->summary.function_event, "events"),
+		  stall_heading(summary));
 	FOR_EACH_ROW(function, summary, SCOPE_FUNCTION)
 		if (table.rows <= FUNCTIONS_SHOWN)
-			TABLE_BAR(&table, function->function_share,
+			TABLE_BAR(&table, function->function.share,
 				  shortened(function->name, FUNCTION_COLUMNS),
-				  format_percent(function->function_share));
+				  format_percent(function->function.time_share),
+				  format_percent(function->function.share),
+				  format_percent(function->function.stall_share));
 	page_table(page,
-		   formatted("The functions with the most %s, estimated from %s samples",
-			     text_or(summary->summary.function_event, "events"),
-			     format_count(summary->summary.function_samples)),
+		   formatted("The busiest functions, estimated from %s samples of %s",
+			     format_count(summary->summary.function_samples),
+			     text_or(summary->summary.function_event, "events")),
 		   &table);
 }
 
@@ -325,11 +338,11 @@ void report_summary(struct page *page, const struct record *summary, struct repo
 		page_say(page, TEXT_BODY, "%s", summary_episode_text(summary, episode));
 	if (page->canvas && summary->timeline)
 		charts_draw(page->canvas, summary, page->unit);
+	put_phases(page, summary);
+	put_functions(page, summary);
 	if (!record_is_probe_only(summary))
 		put_traffic(page, summary, request.has_channels);
 	put_figures(page, summary);
-	put_phases(page, summary);
-	put_functions(page, summary);
 	report_tasks(page, summary, request.most_tasks ? request.most_tasks : TASKS_SHOWN);
 	if (record_is_probe_only(summary))
 		page_say(page, TEXT_NOTE, PROBE_LIMITS);

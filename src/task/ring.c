@@ -272,7 +272,7 @@ static void ask_for_new_cgroups(struct perf_event_attr *attr)
 }
 
 /* Only the first event reports forks, names and mappings, or each would come several times. */
-static int add_event(struct ring *ring, const struct core_term *term)
+static int add_event(struct ring *ring, const struct core_term *term, int leader)
 {
 	struct ring_event *event = &ring->events[ring->event_count];
 	struct perf_event_attr attr = ring->attr;
@@ -284,11 +284,13 @@ static int add_event(struct ring *ring, const struct core_term *term)
 		attr.task = attr.comm = attr.comm_exec = attr.mmap = 0;
 	else if (attr.sample_type & RING_SAMPLE_CGROUP)
 		ask_for_new_cgroups(&attr);
+	if (term->role >= TERM_CYCLES)
+		attr.sample_period = ring->cycles_period;
 	if (term->role == ring->resting) {
 		attr.disabled = 1;
 		attr.enable_on_exec = 0;
 	}
-	*event = (struct ring_event){ .fd = perf_event_open(&attr, ring->pid, ring->cpu, -1) };
+	*event = (struct ring_event){ .fd = perf_event_open(&attr, ring->pid, ring->cpu, leader) };
 	if (event->fd < 0)
 		return event->fd;
 	ring->event_count++;
@@ -322,13 +324,16 @@ int ring_open(struct ring *ring, int epoll)
 {
 	/* Edge-triggered, since the events of a command hang up for good if it turns setuid. */
 	struct epoll_event interest = { .events = EPOLLIN | EPOLLET };
-	int error = 0;
+	int error = 0, leader = -1;
 
 	ring->event_count = 0;
 	ring->page = MAP_FAILED;
 	ring->timer_fd = -1;
-	for (size_t i = 0; i < ring->part.term_count && !error; i++)
-		error = add_event(ring, &ring->part.terms[i]);
+	for (size_t i = 0; i < ring->part.term_count && !error; i++) {
+		error = add_event(ring, &ring->part.terms[i], leader);
+		/* The stalls follow the cycles, and are in their group. */
+		leader = ring->part.terms[i].role == TERM_CYCLES ? ring->events[i].fd : leader;
+	}
 	if (!error && ring->times_command)
 		error = open_timer(ring);
 	if (!error && epoll_ctl(epoll, EPOLL_CTL_ADD, ring->events->fd, &interest) < 0)
@@ -402,6 +407,8 @@ void ring_describe(struct ring *ring, struct ring_entry *entry)
 	entry->role = term->role;
 	entry->is_compared = term->has_remote_part && counts_remote;
 	ring->has_read |= entry->type == ENTRY_SAMPLE && term->has_remote_part;
+	if (term->role >= TERM_CYCLES)
+		entry->count = ring->cycles_period;
 	if (term->role == TERM_WRITE)
 		entry->count = (uint64_t)((double)entry->count * fmax(ring->write_weight, 1));
 }
@@ -411,7 +418,7 @@ void ring_keep_pace(struct ring *ring, int64_t now_ns)
 	if (!ring->pace.period || !pace_update(&ring->pace, now_ns))
 		return;
 	ring->attr.sample_period = ring->pace.period;
-	for (size_t i = 0; i < ring->event_count; i++)
+	for (size_t i = 0; i < ring->event_count && ring->part.terms[i].role < TERM_CYCLES; i++)
 		ioctl(ring->events[i].fd, PERF_EVENT_IOC_PERIOD, &ring->pace.period);
 }
 

@@ -94,8 +94,9 @@ struct ring {
 	int cpu;
 	size_t size;
 	int socket;
-	bool times_command; /* also measure how long `pid` and its children run on this CPU */
-	struct pace pace;   /* a period of 0 keeps the one in `attr` fixed */
+	bool times_command;	/* also measure how long `pid` and its children run on this CPU */
+	struct pace pace;	/* a period of 0 keeps the one in `attr` fixed */
+	uint64_t cycles_period; /* the fixed period of the cycles and the stalls */
 	/* The role that is switched off now; TERM_ROLES if all count together. */
 	enum term_role resting;
 
@@ -109,7 +110,7 @@ struct ring {
 		struct ring_count {
 			uint64_t value, enabled_ns, running_ns, lost;
 		} last;
-	} events[TERM_ROLES * CORE_EVENT_TERMS];
+	} events[PART_TERM_LIMIT];
 	size_t event_count;
 	struct perf_event_mmap_page *page; /* the data follows it */
 	int timer_fd;			   /* the event behind times_command, or -1 */

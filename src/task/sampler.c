@@ -184,6 +184,7 @@ static int add_ring(struct sampler *sampler, const struct core_event_part *part,
 		.times_command = sampler->pid >= 0 && sampler->may_lack_cpus,
 		.pace = { period, period, (double)MIN(DEFAULT_HERTZ, sampler->max_hertz),
 			  .window_start_ns = clock_ns(CLOCK_MONOTONIC) },
+		.cycles_period = sampler->request.cycles_period,
 		.resting = sampler->request.event->takes_turns ? TERM_REMOTE : TERM_ROLES,
 	};
 	int error = ring_open(&ring, sampler->epoll);
@@ -408,7 +409,8 @@ static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon
 		/* Where the kernel counts lost samples, sampler_check() has them already. */
 		if (entry.type == ENTRY_OVERFLOW && sampler->abilities->read_format)
 			continue;
-		if (entry.type == ENTRY_SAMPLE)
+		ring_describe(ring, &entry);
+		if (entry.type == ENTRY_SAMPLE && entry.role < TERM_CYCLES)
 			pace_count(&ring->pace, (int64_t)MIN(entry.time_ns, horizon_ns));
 		waiting = (struct waiting){ entry.time_ns, copies->length, size, ring };
 		buffer_append(&sampler->waiting, &waiting, sizeof waiting);

@@ -12,6 +12,7 @@ struct sampler_request {
 	uint64_t period; /* 0 leaves it to the sampler */
 	pid_t command;	 /* a child that has yet to exec, or -1 for the whole machine */
 	bool stacks;
+	uint64_t cycles_period;
 };
 
 /* How well an interval was sampled. */

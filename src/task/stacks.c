@@ -35,6 +35,7 @@ struct frame {
 
 struct stack {
 	uint64_t events;
+	struct cycles cycles;
 	char process[64];
 	size_t depth;
 	struct frame frames[];
@@ -146,8 +147,11 @@ static void add_sample(struct stacks *stacks, const struct ring_entry *entry, co
 		stack->depth++;
 	}
 	known = *(struct stack **)memory_require(tsearch(stack, &stacks->tree, by_frames));
-	known->events += entry->count;
-	stacks->samples++;
+	if (entry->role == TERM_MAIN)
+		known->events += entry->count;
+	else
+		known->cycles.of[entry->role - TERM_CYCLES] += (double)entry->count;
+	stacks->samples += entry->role == TERM_MAIN;
 	if (known != stack) {
 		free(stack);
 		return;
@@ -188,8 +192,8 @@ void stacks_resolve(struct stacks *stacks, struct profile *profile)
 
 		for (size_t depth = 0; depth < stack->depth; depth++)
 			calls[stack->depth - 1 - depth] = call_at(stacks, stack->frames[depth]);
-		stacks->resolved[i] =
-			(struct call_stack){ stack->process, stack->events, calls, stack->depth };
+		stacks->resolved[i] = (struct call_stack){ stack->process, stack->events,
+							   stack->cycles, calls, stack->depth };
 	}
 	profile->stacks = stacks->resolved;
 	profile->count = stacks->count;

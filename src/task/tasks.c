@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "counter/command_reads.h"
 #include "counter/cores.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
@@ -17,10 +18,15 @@
 /* Drain often, because a process's command line can be read only while it is running. */
 #define DRAIN_EVERY_NS (100 * NS_PER_MS)
 
+/* A prime that gives a few hundred samples a second. A stall share needs FEWEST_SAMPLES of them. */
+enum { CYCLES_PERIOD = 7000003, FEWEST_SAMPLES = 30 };
+
 struct tasks {
 	const struct machine *machine;
 	const struct tasks_request *request;
 	struct core_event event;
+	unsigned stall_kinds; /* those that the event has */
+	struct cycles cycles; /* of the COMMAND so far */
 	struct sampler *sampler;
 	struct processes processes;
 	struct containers containers;
@@ -56,10 +62,15 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 	bool has_targets = targets_are_given(&request->chosen);
 	pid_t command = machine->request.command && !has_targets ? machine->request.command : -1;
 	const struct sampler_request sampling = { machine->request.root, &tasks->event,
-						  request->period, command, request->stacks };
+						  request->period,	 command,
+						  request->stacks,	 CYCLES_PERIOD };
 
-	if (find_event(&tasks->event, machine, request, diag) == 0)
+	if (find_event(&tasks->event, machine, request, diag) == 0) {
+		if (request->stacks && tasks->event.counts_lines)
+			tasks->stall_kinds = command_reads_room_for_stalls(machine, &tasks->event);
+		core_event_add_stalls(&tasks->event, machine, tasks->stall_kinds);
 		tasks->sampler = sampler_open(&sampling, diag);
+	}
 	if (!tasks->sampler) {
 		diag_prefix(diag, "cannot rank processes: ");
 		tasks_close(tasks);
@@ -111,8 +122,11 @@ static void handle_entry(const struct ring_entry *entry, void *context)
 {
 	struct tasks *tasks = context;
 
-	processes_add(&tasks->processes, entry);
-	if (tasks->stacks && entry->role == TERM_MAIN)
+	if (entry->role < TERM_CYCLES)
+		processes_add(&tasks->processes, entry);
+	else if (tasks->is_of_command)
+		tasks->cycles.of[entry->role - TERM_CYCLES] += (double)entry->count;
+	if (tasks->stacks && (entry->role == TERM_MAIN || entry->role >= TERM_CYCLES))
 		stacks_add(tasks->stacks, entry, processes_name(&tasks->processes, entry->pid));
 }
 
@@ -134,6 +148,7 @@ static void add_new_cpus(struct tasks *tasks)
 	if (cpu_list_is_empty(&cpus) ||
 	    find_event(&event, tasks->machine, tasks->request, &ignored))
 		return;
+	core_event_add_stalls(&event, tasks->machine, tasks->stall_kinds);
 	tasks->event = event;
 	FOR_EACH_CPU(cpu, &cpus) {
 		tasks->lacks_cpus |= !sampler_add_cpu(tasks->sampler, cpu);
@@ -202,9 +217,16 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 	record_add_up_remote_reads(sample, &tasks->placed_reads, &tasks->remote_reads);
 }
 
-bool tasks_sample_remote(const struct tasks *tasks)
+const struct core_event *tasks_event(const struct tasks *tasks, bool *is_inherited)
 {
-	return tasks->processes.weights.has_remote;
+	*is_inherited = sampler_follows_command(tasks->sampler);
+	return &tasks->event;
+}
+
+double tasks_add_cycles_of_command(const struct tasks *tasks, struct cycles *cycles)
+{
+	cycles_add(cycles, &tasks->cycles, 1);
+	return tasks->stall_kinds ? (double)FEWEST_SAMPLES * CYCLES_PERIOD : 0;
 }
 
 double tasks_remote_share_of_command(const struct tasks *tasks)
@@ -219,6 +241,7 @@ const struct profile *tasks_profile(struct tasks *tasks)
 	stacks_resolve(tasks->stacks, &tasks->profile);
 	tasks->profile.method = sampler_stack_method(tasks->sampler);
 	tasks->profile.event = tasks->event.name;
+	tasks->profile.fewest_cycles = (double)FEWEST_SAMPLES * CYCLES_PERIOD;
 	tasks->profile.has_symbols = symbols_available;
 	return &tasks->profile;
 }

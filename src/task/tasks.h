@@ -1,7 +1,7 @@
 /* Who is causing the traffic: an estimate, from sampling an event of the cores. */
 #pragma once
 
-#include "machine/machine.h"
+#include "counter/core_event.h"
 #include "model/record.h"
 #include "task/procfs.h"
 
@@ -33,7 +33,11 @@ int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns)
 /* Ends the interval, and adds its ranking to `sample` if one was asked for. NULL discards it. */
 void tasks_take(struct tasks *tasks, struct record *sample);
 
-bool tasks_sample_remote(const struct tasks *tasks);
+/* What is sampled, and whether that follows the COMMAND and not whole CPUs. */
+const struct core_event *tasks_event(const struct tasks *tasks, bool *is_inherited);
+
+/* Adds the COMMAND's sampled cycles so far. Returns how many it takes for a stall share. */
+double tasks_add_cycles_of_command(const struct tasks *tasks, struct cycles *cycles);
 
 /*
  * The remote share of the COMMAND's sampled reads so far; NAN if it is unknown, or if other tasks

@@ -31,7 +31,7 @@ def test_a_clock_is_refused_with_both_numbers_before_the_command_starts(doubtful
     result = run(*doubtful, "-jn1", status=3)
     assert re.search(BOTH_NUMBERS, result.stderr)
     assert result.stdout == ""
-    run(*doubtful, "--", "touch", tmp_path / "started", status=125)
+    run(*doubtful, "--json", "--", "touch", tmp_path / "started", status=125)
     assert not (tmp_path / "started").exists()
 
 

@@ -33,7 +33,10 @@ def test_a_command_that_cannot_run(counting, command, status):
 
 def test_the_command_does_not_start_unless_all_is_ready(counting, tmp_path):
     for arguments in (
-        ["--sysroot", tmp_path],
+        ["--sysroot", tmp_path, "--json"],
+        ["--sysroot", tmp_path, "--fail-above", "interval_seconds=1s"],
+        ["--sysroot", tmp_path, "--record", tmp_path / "r"],
+        ["--sysroot", tmp_path, "--source", "perf"],
         ["-d", "0"],
         [*counting, "-o", "/nonexistent/x"],
         [*counting, "--task-event", "cpu-clock", "--stacks", "/nonexistent/x"],

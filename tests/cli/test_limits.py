@@ -141,13 +141,15 @@ def test_a_calibration_says_nothing_of_room_if_the_mix_was_not_counted(tmp_path)
 
 def advice_to_a_command(tmp_path, items):
     ending = items[-1] | {"type": "summary", "interval_seconds": len(items), "exit_status": 0}
+    ending["command_cpu_seconds"] = 16 * len(items)
+    ending["command_read_bytes"] = sum(item["read_bytes"] for item in items)
     return records("--replay", save(tmp_path / "r", [*items, ending]), "-q")[-1]["verdict_advice"]
 
 
 @pytest.mark.parametrize("writes", [0.5, 0.95])
 def test_streaming_stores_are_not_advised_since_they_may_be_in_use(tmp_path, writes):
     advice = advice_to_a_command(tmp_path, [moving(1, 80e9, writes, 100e9)])
-    assert advice.startswith("move fewer bytes")
+    assert advice.startswith("move fewer bytes" if writes == 0.5 else "add --baseline")
     assert "non-temporal" not in advice
 
 
@@ -156,7 +158,7 @@ def test_a_phase_of_writes_that_fills_the_memory_is_not_judged_by_the_mix_of_the
     limits |= {"knee_utilization": 0.55, "peak_source": "calibrated"}
     items = [moving(n, 50e9, 0, 100e9, **limits) for n in range(1, 9)]
     items += [moving(n, 60e9, 1, 100e9, **limits) for n in (9, 10)]
-    assert "More threads will not help" in advice_to_a_command(tmp_path, items)
+    assert advice_to_a_command(tmp_path, items).endswith("whether the traffic is there without it")
 
 
 def test_a_late_knee_does_not_put_off_the_limit(tmp_path):

@@ -144,6 +144,7 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     limits = {f"{kind}_limit_bytes_per_second": 1e11 for kind in ("read", "write", "copy")}
     calibrated = samples.finished_runs([1], knee_utilization=0.6, link_bytes_per_second=1, **limits)
     calibrated[-1]["command_place"] = {"die_share": 1}
+    calibrated[-1]["stall_kind"] = "last_cache"
     written += program.records("--replay", samples.save(merged, calibrated))
     spike = samples.save_lines(merged, samples.long_run(1, spikes=[1]))
     written += program.records("--replay", spike, "-q")

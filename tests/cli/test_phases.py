@@ -134,8 +134,7 @@ def test_each_phase_is_judged_by_its_busiest_socket(solver):
     text = " ".join(run("--replay", solver, "-q", env=os.environ | {"TZ": "UTC"}).stdout.split())
     lopsided = "saturated. Socket 0 ran at 88% of its peak for 2 s while socket 1 was idle"
     assert f"Verdict: {lopsided}: spread the memory" in text
-    assert f"solve: {lopsided}." in text
-    assert "load: light. Socket 0 averaged 10% of its peak: a program can still be" in text
+    assert re.search("phase verdict time .* load light 2 s .* solve saturated 2 s", text)
     assert "highest 47.50 GB/s at 09:00:05.000, most on socket 0" in text
 
 
@@ -169,7 +168,7 @@ def test_the_thresholds_of_a_verdict(tmp_path, shares, changes, verdict, reason)
 def test_no_verdict_without_a_peak(counting):
     result = run(*counting, "--record", "/dev/stdout", "--", "true")
     assert parse(result.stdout)[-1]["verdict"] is None
-    assert "Verdict: none. The peak is unknown: run imctop --calibrate" in result.stderr
+    assert "The peak is unknown." in " ".join(result.stderr.split())
     assert marked(counting, "true", "--peak", "1TB/s")[-1]["verdict"] == "light"
 
 

@@ -35,7 +35,7 @@ def assert_like_dram(record):
     assert 0.1 * GB < record["probe_bytes_per_second"] < 300 * GB
 
 
-def test_without_counters_the_probe_goes_on_alone_and_says_how_to_get_them(guest):
+def test_without_counters_the_probe_goes_on_alone_with_one_line_about_them(guest):
     result = run(*guest, "--probe", "--json", "-n", 2, "-s")
     first, second, summary = parse(result.stdout)
     for record in (first, second, summary):
@@ -49,7 +49,20 @@ def test_without_counters_the_probe_goes_on_alone_and_says_how_to_get_them(guest
     assert "probe_max_latency_seconds" not in second
     assert (summary["verdict"], summary["probe_calibrated"]) == (None, False)
     assert summary["probe_quiet_latency_seconds"] <= summary["probe_latency_seconds"]
-    assert result.stderr.count("Run imctop on the host") == 1
+    assert result.stderr.splitlines() == [f"imctop: warning: {summary['warnings'][0]}"]
+
+
+def test_a_command_is_measured_for_people_at_the_first_try(guest):
+    text = " ".join(run(*guest, "--", "sleep", 0.5).stderr.split())
+    assert "The command does not wait for DRAM, since it hardly ran" in text
+    assert (text.count("virtual machine"), "hypervisor" in text) == (1, False)
+    run(*guest, "--", "sh", "-c", "exit 7", status=7)
+
+
+def test_the_short_probe_gives_a_command_its_cores_limit_and_the_latency(guest):
+    place = records(*guest, "--probe", "-o-", "--", "true")[-1]["command_place"]
+    assert 1e8 < place["core_bytes_per_second"] < 2e11
+    assert 35e-9 < place["latency_seconds"] < 2e-6
 
 
 @pytest.mark.no_leak_check
@@ -111,18 +124,17 @@ def test_a_command_can_be_gated_on_the_latency(guest):
     job = [*guest, "--probe", "-r", 2, "--fail-above"]
     result = run(*job, "probe_latency_seconds=20us", "--", "sleep", 0.7)
     assert "Synthetic memory latency over 2 runs" in result.stderr
-    assert result.stderr.count("Run imctop on the host") == 1
     run(*guest, "--probe", "--fail-above", "probe_latency_seconds=20ns", "-n", 1, status=5)
     too_short = run(*job, "probe_latency_seconds=20us", "--", "true", status=125)
     assert "is unknown" in too_short.stderr
-    assert "over half a second" in " ".join(too_short.stderr.split())
+    assert "the probe gave no figure" in " ".join(too_short.stderr.split())
     assert "needs --probe" in run("--fail-above", "probe_latency_seconds=1us", status=2).stderr
 
 
 def test_a_sweep_has_latencies_and_no_bytes(guest):
     text = run(*guest, "--probe", "--sweep", "T=1,0.9", "--", "sleep", "{T}").stderr
-    assert re.search(r"^  T +time +speed-up +latency$", text, re.M)
-    assert len(re.findall(r"^  (?:1|0\.9) .*x +[\d.]+ [nu]s$", text, re.M)) == 2
+    assert re.search(r"^  T +time +speed-up +latency +bound$", text, re.M)
+    assert len(re.findall(r"^  (?:1|0\.9) .*x +[\d.]+ [nu]s +not DRAM$", text, re.M)) == 2
     assert "bytes" not in text
 
 

@@ -172,7 +172,12 @@ def test_a_warm_up_is_no_part_of_the_functions(counting, tmp_path):
     job = ["--", "sh", "-c", f"cd {tmp_path}; {script}"]
     with_stacks(counting, tmp_path, "--warmup", 1, "--record", tmp_path / "r", *job)
     functions = parse((tmp_path / "r").read_text())[-1]["functions"]
-    assert functions[0] == {"name": "hot_function", "share": pytest.approx(10 / 11, abs=0.02)}
+    assert functions[0] == {
+        "name": "hot_function",
+        "share": pytest.approx(10 / 11, abs=0.02),
+        "time_share": None,
+        "stall_share": None,
+    }
     assert "relax" not in (tmp_path / "s").read_text()
 
 

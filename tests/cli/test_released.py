@@ -63,7 +63,11 @@ def test_csv(name):
             for row in now
             if row["scope"] not in GAINED_SCOPES
         ]
-    assert_holds(name, list(now), list(then))
+    then = list(then)
+    # A series has a line for each figure, and so gains lines with new figures.
+    figures = {(row.get("figure"), bool(row.get("phase"))) for row in then}
+    now = [r for r in now if not r["figure"] or (r["figure"], bool(r["phase"])) in figures]
+    assert_holds(name, now, then)
 
 
 def metrics(text):

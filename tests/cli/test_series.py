@@ -258,7 +258,7 @@ def test_a_replay_that_was_cut_off_does_not_pass(tmp_path):
         (["--fail-above", "total_bytes=1GB/s"], "total_bytes=2GB"),
         (["--fail-above", "utilization=70"], "utilization=0.7"),
         (["--fail-above", "utilization=70%"], "utilization=+70% for a rise"),
-        (["--fail-above", "a:command_read_bytes=1GB"], "a key of a phase"),
+        (["--fail-above", "a:p95_bytes_per_second=1GB/s"], "a key of a phase"),
         (["--fail-above", "total_bytes=5%"], "needs --compare"),
         (["--compare", "/nonexistent"], "No such file"),
         (["--compare", "/dev/null"], "no samples"),

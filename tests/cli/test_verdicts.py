@@ -10,6 +10,7 @@ from support.samples import GB, loaded, save
 from support.streams import with_readers
 
 CALIBRATED = {"core_bytes_per_second": 12 * GB, "die_bytes_per_second": 18 * GB}
+UNSHOWN = "find the loops"
 
 
 def command(tmp_path, shares, own, threads, remote=0, knee=None, **place):
@@ -52,7 +53,7 @@ CASES = {
         4,
         CALIBRATED | {"die_share": 0.25, "most_die_share": 0.25},
         None,
-        "may still",
+        UNSHOWN,
     ),
     "the same while other work hides its die": (
         (0.34, 0),
@@ -60,7 +61,7 @@ CASES = {
         8,
         CALIBRATED | {"die_share": 0.25, "most_die_share": 1},
         None,
-        "may still",
+        UNSHOWN,
     ),
     "all four dies": (
         (0.66, 0.66),
@@ -94,22 +95,22 @@ CASES = {
         "core",
         "more threads",
     ),
-    "a full socket, and no figure of its own": ((0.9, 0), None, 1, {}, "socket", "other work may"),
+    "a full socket, and no figure of its own": ((0.9, 0), None, 1, {}, "socket", "cores' counters"),
     "one core beside a full socket that it may have used": (
         (0.22, 0.9),
         11,
         1,
         CALIBRATED,
         "core",
-        "more threads",
+        "without the other traffic",
     ),
-    "the same from dies that cannot be told": ((0.34, 0), 17, 4, CALIBRATED, None, "may still"),
-    "a neighbour's traffic": ((0.3, 0), 1, 1, CALIBRATED | {"die_share": 1}, None, "may still"),
-    "a command that mostly waits": ((0.02, 0), 1, 0.08, CALIBRATED, None, "may still"),
-    "no figure of its own": ((0.22, 0), None, 1, CALIBRATED, None, "may still"),
-    "a die without a calibration": ((0.3, 0), 15, 8, {}, None, "may still"),
-    "a core without a calibration": ((0.2, 0), 10, 1, {}, None, "may still"),
-    "a trickle without a calibration": ((0.02, 0), 1, 1, {}, None, "may still"),
+    "the same from dies that cannot be told": ((0.34, 0), 17, 4, CALIBRATED, None, UNSHOWN),
+    "a neighbour's traffic": ((0.3, 0), 1, 1, CALIBRATED | {"die_share": 1}, None, UNSHOWN),
+    "a command that mostly waits": ((0.02, 0), 1, 0.08, CALIBRATED, None, UNSHOWN),
+    "no figure of its own": ((0.22, 0), None, 1, CALIBRATED, None, "cores' counters"),
+    "a die without a calibration": ((0.3, 0), 15, 8, {}, None, UNSHOWN),
+    "a core without a calibration": ((0.2, 0), 10, 1, {}, None, UNSHOWN),
+    "a trickle without a calibration": ((0.02, 0), 1, 1, {}, None, UNSHOWN),
     "one socket of two": (
         (0.9, 0),
         45,
@@ -125,7 +126,7 @@ CASES = {
         1,
         {"socket": 0},
         "socket",
-        "not the command's own",
+        "without the other traffic",
     ),
     "a socket that the command does not use": (
         (0.02, 0.9),
@@ -133,7 +134,7 @@ CASES = {
         1,
         {"socket": 0},
         None,
-        "other work",
+        UNSHOWN,
     ),
     "one core beside such a socket": (
         (0.22, 0.9),
@@ -169,7 +170,7 @@ def test_a_die_that_is_full_after_a_quiet_start(tmp_path, neighbour, limit):
     ("share", "threads", "limit", "advice"),
     [
         (0.62, 6, "core", "more threads than 6"),
-        (0.62, 16, "socket", "would raise the rate"),
+        (0.62, 16, "socket", UNSHOWN),
         (0.95, 9, "socket", "will not help"),
     ],
 )
@@ -177,26 +178,20 @@ def test_a_socket_past_its_knee_is_not_yet_full(tmp_path, share, threads, limit,
     summary = command(tmp_path, (share, share), 100 * share, threads, knee=0.55, **CALIBRATED)
     assert (summary["verdict"], summary["verdict_limit"]) == ("saturated", limit)
     assert advice in summary["verdict_advice"]
+    assert summary["bound"] == (None if advice == UNSHOWN else "bandwidth")
 
 
 def test_interleaved_memory_that_is_full_is_not_to_be_bound_to_one_node(tmp_path):
     advice = command(tmp_path, (0.9, 0.9), 90, 16, 0.5)["verdict_advice"]
-    assert ("fewer bytes" in advice, "first touch" in advice, "--membind" in advice) == (
-        True,
-        True,
-        False,
-    )
-
-
-def test_the_text_leads_with_the_limit_and_not_with_light(tmp_path):
-    assert command(tmp_path, (0.22, 0), 11, 1, **CALIBRATED)["verdict"] == "light"
-    assert "Verdict: at a core's limit." in run("--replay", tmp_path / "r", "-q").stdout
+    assert ("fewer bytes" in advice, "--membind" in advice) == (True, False)
 
 
 @pytest.mark.parametrize(("remote", "advice"), [(0.05, "--interleave"), (0.93, "--membind")])
-def test_remote_memory_comes_first(tmp_path, remote, advice):
+def test_the_remedy_for_remote_memory_comes_first(tmp_path, remote, advice):
     summary = command(tmp_path, (0, 0.9), 45, 4, remote)
-    assert summary["verdict_reason"].startswith("93% of the command's reads") == (remote > 0.5)
+    assert ("93% of the run's reads were from remote" in summary["verdict_reason"]) == (
+        remote > 0.5
+    )
     assert advice in summary["verdict_advice"]
 
 

@@ -21,6 +21,8 @@ def test_every_platform_has_a_tree_and_a_row_in_the_manual():
     manual = (SOURCE / "man/imctop-hardware.7.in").read_text().replace("\\-", "-")
     for path in (SOURCE / "data/platforms").glob("*.json"):
         platform = json.loads(path.read_text())
+        if "stalls" in platform:  # see test_stalls.py
+            continue
         assert platform["name"] in tested or "families" not in platform  # see test_sources.py
         (row,) = [line for line in manual.splitlines() if line.startswith(platform["name"] + "\t")]
         # The last column is that of the first family, or of the cores' event if there is none.
