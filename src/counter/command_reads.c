@@ -30,8 +30,9 @@ struct role_count {
 };
 
 /*
- * If `command` is 0, the events count imctop itself and start at once. Leaving the kernel out needs
- * less privilege. Stalls are in one group with the cycles, so that both cover the same time.
+ * If `command` is 0, the events count imctop itself, and start at once. They are then one group,
+ * which fits whole or not at all. A command's stalls are in a group with its cycles, so that both
+ * cover the same time. Leaving the kernel out needs less privilege.
  */
 static int open_part(struct command_reads *reads, const char *root,
 		     const struct core_event_part *part, pid_t command, bool with_kernel)
@@ -52,7 +53,8 @@ static int open_part(struct command_reads *reads, const char *root,
 		fd = perf_event_open(&attr, command, -1, leader);
 		if (fd < 0)
 			return fd;
-		leader = term->role == TERM_CYCLES ? fd : leader;
+		if (leader < 0 && (command == 0 || term->role == TERM_CYCLES))
+			leader = fd;
 		*APPEND(reads->events, reads->count) =
 			(struct command_event){ fd, *term,
 						core_event_count_terms(part, term->role) };
