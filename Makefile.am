@@ -30,6 +30,8 @@ libimctop_a_SOURCES = \
 	src/analysis/results.h src/analysis/series.c src/analysis/series.h src/analysis/summary.c \
 	src/analysis/summary.h src/analysis/totals.c src/analysis/totals.h src/analysis/verdict.c \
 	src/analysis/verdict.h src/analysis/diagnosis.c src/analysis/diagnosis.h \
+	src/analysis/conditions.c src/analysis/conditions.h src/analysis/score.c \
+	src/analysis/score.h src/analysis/sweep.c \
 	src/base/arithmetic.h src/base/buffer.c src/base/buffer.h src/base/clock.c \
 	src/base/clock.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/format.c src/base/format.h src/base/json_write.c \

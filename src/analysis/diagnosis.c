@@ -43,11 +43,6 @@ struct evidence {
 	double least_own_share, most_own_share; /* of the traffic while it was near the limit */
 };
 
-static double bytes_or_nan(int64_t bytes)
-{
-	return bytes == UNKNOWN ? NAN : (double)bytes;
-}
-
 /* False if the command is known to have run on another socket, with that socket's memory. */
 static bool may_have_used(const struct evidence *evidence, const struct row *domain)
 {
@@ -69,7 +64,7 @@ static void bound_own_share(struct evidence *evidence)
 
 	for (const struct row *row = sum->rows; row < sum->rows + record_layout_size(sum); row++) {
 		const struct flow *flow = &row->flow;
-		double writes = fmax(bytes_or_nan(flow->bytes[WRITE]), 0);
+		double writes = fmax(count_or_nan(flow->bytes[WRITE]), 0);
 		double bytes = fmax(
 			row->while_near.utilization * row->limit.peak * row->while_near.seconds, 0);
 
@@ -77,7 +72,7 @@ static void bound_own_share(struct evidence *evidence)
 			continue;
 		near += bytes;
 		near_reads += fmax(bytes - writes, 0);
-		reads += bytes_or_nan(flow->bytes[TOTAL]) - writes;
+		reads += count_or_nan(flow->bytes[TOTAL]) - writes;
 	}
 	if (near > 0)
 		evidence->least_own_share = (evidence->read_bytes - (reads - near_reads)) / near;
@@ -196,7 +191,7 @@ static double most_written(const struct evidence *evidence)
 
 	if (flow->quality >= QUALITY_PARTIAL || (counted == TOTAL && record_is_estimate(whole)))
 		return NAN;
-	return bytes_or_nan(flow->bytes[counted]) - fmax(idle, 0) * evidence->seconds;
+	return count_or_nan(flow->bytes[counted]) - fmax(idle, 0) * evidence->seconds;
 }
 
 static struct verdict with_few_reads(const struct evidence *evidence)
@@ -342,10 +337,10 @@ struct verdict diagnose(const struct record *sum, const struct record *whole, st
 		.seconds = sum->interval_seconds,
 		.cpu_seconds = own->cpu_seconds,
 		.threads = own->cpu_seconds / sum->interval_seconds,
-		.read_bytes = bytes_or_nan(own->read_bytes),
+		.read_bytes = count_or_nan(own->read_bytes),
 		.stall_share = own->stall_share,
-		.remote_share = bytes_or_nan(whole->summary.command_remote_read_bytes) /
-				bytes_or_nan(whole->rows[MACHINE].command.read_bytes),
+		.remote_share = count_or_nan(whole->summary.command_remote_read_bytes) /
+				count_or_nan(whole->rows[MACHINE].command.read_bytes),
 		.least_own_share = NAN,
 		.most_own_share = NAN,
 	};

@@ -1,19 +1,8 @@
 /* Gates, and the stage that applies them and compares runs. */
 #pragma once
 
-#include "analysis/series.h"
-#include "model/fields.h"
+#include "analysis/conditions.h"
 #include "model/stream.h"
-
-/* --fail-above: a limit on a figure, or on its change. */
-
-struct gate {
-	const char *phase; /* as temporary text; NULL for the whole run */
-	const struct field *figure;
-	double limit;
-	bool is_relative; /* the limit is on the change from --compare */
-	const char *text;
-};
 
 /*
  * Parses [PHASE:]KEY=LIMIT. Returns NULL on success, and otherwise what was expected, as temporary
@@ -48,7 +37,10 @@ struct consumer *judge_stage(struct judge *judge, struct consumer *next);
  */
 void judge_note_loss(struct judge *judge, const char *loss);
 
-/* Reports each gate that does not pass, and returns the exit status. */
+/* Notes the length of the window that was asked for. Call both before the stage is finished. */
+void judge_note_window(struct judge *judge, double seconds);
+
+/* Once the stage is finished: reports why the gates did not pass, and returns the exit status. */
 int judge_gates(const struct judge *judge);
 
 void judge_close(struct judge *judge);

@@ -1,264 +1,10 @@
 #include "analysis/results.h"
 
-#include <ctype.h>
-#include <limits.h>
 #include <stdlib.h>
 
-#include "analysis/advice.h"
-#include "analysis/summary.h"
-#include "base/arithmetic.h"
+#include "analysis/conditions.h"
 #include "base/memory.h"
-#include "base/parse.h"
 #include "base/text.h"
-#include "model/fields.h"
-
-/* What the reader of a series or a comparison should know before trusting its figures. */
-
-/* The time that it takes to start a process varies by a few milliseconds. */
-#define JITTER_SECONDS 0.02
-
-enum { FAR_RUNS_NAMED = 3 };
-
-/* Warns of the runs that are outliers in this figure. Returns whether there were any. */
-static bool warn_of_far_runs(struct record *record, const struct series *series, const char *job,
-			     const char *key)
-{
-	struct values values = series_values(series, NULL, key);
-	struct usual_range usual = spread_usual_range(values);
-	double median = spread_of(values).median,
-	       jitter = figure_is(key, "*_seconds") ? JITTER_SECONDS : 0;
-	size_t far = 0;
-
-	for (size_t i = 0; i < values.count; i++)
-		if ((values.each[i] < usual.low - jitter || values.each[i] > usual.high + jitter) &&
-		    far++ < FAR_RUNS_NAMED)
-			record_warn(
-				record,
-				formatted(
-					"Run %zu of %s is far from the rest: its %s is %s, and the median is %s.%s",
-					i + 1, job, key,
-					figure_format(key, values.each[i], UNIT_AUTO),
-					figure_format(key, median, UNIT_AUTO),
-					i == 0 && values.each[i] > median ?
-						" If that run was filling caches, "
-						"--warmup 1 leaves it out." :
-						""));
-	if (far > FAR_RUNS_NAMED)
-		record_warn(record,
-			    formatted("In all, %zu runs of %s are far from the rest.", far, job));
-	free(values.each);
-	return far > 0;
-}
-
-/* `side` names the measurement or its baseline. */
-static void warn_of_side(struct record *record, const struct series *series, const char *side)
-{
-	static const char *const watched[] = { "total_bytes", "command_read_bytes",
-					       "interval_seconds" };
-	const struct series_position *position = &series->last->series;
-	const char *job = position->value ?
-				  formatted("%s with %s", side,
-					    series_setting(position->name, position->value)) :
-				  side;
-
-	if (series->failures > 0)
-		record_warn(
-			record,
-			formatted(
-				"In %s, %zu run%s failed. Failed runs are left out of the figures.",
-				job, series->failures, text_plural(series->failures)));
-	if (series->selection->has_strays)
-		record_warn(record,
-			    formatted("The recording of %s also has samples that belong to no "
-				      "finished command. They are left out.",
-				      side));
-	if (series->selection->is_ambiguous)
-		record_warn(
-			record,
-			formatted(
-				"The recording of %s also has runs of other commands, which are left out.",
-				side));
-	if (series_is_mixed(series))
-		record_warn(record,
-			    formatted("The runs of %s are from different hosts or sources.", job));
-	for (size_t i = 0; i < COUNT_OF(watched); i++)
-		if (warn_of_far_runs(record, series, job, watched[i]))
-			break;
-}
-
-static void warn_if_unlike(struct record *comparison, const char *what, const char *before,
-			   const char *after)
-{
-	if (!text_equals(before, after))
-		record_warn(comparison,
-			    formatted("The %s was %s before, and is %s after.", what,
-				      text_or(before, "unknown"), text_or(after, "unknown")));
-}
-
-static void warn_of_latency(struct record *comparison, const struct series *before,
-			    const struct series *after)
-{
-	const char *key = gauges[GAUGE_PROBE_LATENCY].key;
-	double was = series_median(before, NULL, key), is = series_median(after, NULL, key);
-
-	if (is / was - 1 >= SLOWED_FROM || was / is - 1 >= SLOWED_FROM)
-		record_warn(
-			comparison,
-			formatted(
-				"The two sides ran in different conditions: the probe's latency was %s before and %s after. Other work on this memory, or the command's own, may be the cause.",
-				format_latency(was), format_latency(is)));
-}
-
-static void warn_of_idle_traffic(struct record *comparison, const struct series *before,
-				 const struct series *after)
-{
-	double change = idle_change_between(before, after);
-
-	if (idle_changed_between(before, after))
-		record_warn(
-			comparison,
-			formatted(
-				"The idle traffic changed: other work on the machine moved about %s %s after than before. Compare command_read_bytes, which leaves that out%s.",
-				format_rate(fabs(change), UNIT_AUTO), change > 0 ? "more" : "less",
-				isnan(series_median(after, NULL, "command_read_bytes")) ?
-					" but needs core counters, or else net_total_bytes" :
-					""));
-}
-
-static void warn_of_differences(struct record *comparison, const struct series *before,
-				const struct series *after)
-{
-	const struct record *a = before->last, *b = after->last;
-
-	if (series_differ_in_length(before, after))
-		record_warn(
-			comparison,
-			"At least one side is not a finished command, and their lengths differ: "
-			"compare rates, and not bytes.");
-	warn_of_latency(comparison, before, after);
-	warn_of_idle_traffic(comparison, before, after);
-	warn_if_unlike(comparison, "host", a->run.host, b->run.host);
-	warn_if_unlike(comparison, "quality", quality_names[series_worst_quality(before)],
-		       quality_names[series_worst_quality(after)]);
-	if (summaries_count_alike(a, b))
-		warn_if_unlike(comparison, "source", a->run.source, b->run.source);
-	else
-		warn_if_unlike(comparison, "measurement", summary_describe_traffic(a),
-			       summary_describe_traffic(b));
-}
-
-/*
- * Adds the warnings about one job to the record. `before` is NULL unless the record is a
- * comparison.
- */
-static void series_warn(struct record *record, const struct series *before,
-			const struct series *after)
-{
-	const struct series_position *position = &after->last->series;
-
-	for (const struct record *run = after->runs; run && run < after->runs + after->count; run++)
-		for (size_t i = 0; i < run->warnings.count; i++)
-			record_warn(record, run->warnings.names[i]);
-	warn_of_side(record, after, "this measurement");
-	if (!before)
-		return;
-	if (!before->last) {
-		record_warn(record,
-			    position->value ?
-				    formatted("The baseline has no runs with %s.",
-					      series_setting(position->name, position->value)) :
-				    "The baseline is a sweep, which can be compared only with "
-				    "another sweep.");
-		return;
-	}
-	warn_of_side(record, before, "the baseline");
-	if (before->count > 0 && after->count > 0)
-		warn_of_differences(record, before, after);
-}
-
-#define ENOUGH_RATIO 1.05
-
-static double median(const struct record *sweep, const struct row *point, const char *key)
-{
-	return figure_spreads(sweep, point, key).after.median;
-}
-
-/* `after` may be the machine's row. Returns NULL at the end. */
-static struct row *next_success(const struct record *sweep, const struct row *after)
-{
-	struct row *point = record_next(sweep, sweep->rows, after, SCOPE_POINT);
-
-	while (point && !point_succeeded(point))
-		point = record_next(sweep, sweep->rows, point, SCOPE_POINT);
-	return point;
-}
-
-/* A later value means more of something only if the values are rising numbers. */
-static bool has_rising_numbers(const struct record *sweep)
-{
-	double last = -INFINITY, number;
-
-	FOR_EACH_ROW(point, sweep, SCOPE_POINT) {
-		if (!parse_decimal(point->name, &number) || number <= last)
-			return false;
-		last = number;
-	}
-	return true;
-}
-
-static const char *setting(const struct record *sweep, const struct row *point)
-{
-	return series_setting(sweep->series.name, point->name);
-}
-
-/* The first sentence of a value's diagnosis, which is its answer. */
-static const char *diagnosis_of(const struct record *sweep, const struct row *point)
-{
-	const char *reason = text_or(point->verdict.reason, "-"), *end = strstr(reason, ". ");
-
-	return formatted("With %s, %c%.*s", setting(sweep, point), tolower((unsigned char)*reason),
-			 end ? (int)(end - reason) - 1 : INT_MAX, reason + 1);
-}
-
-static const char *conclude(const struct record *sweep, const struct row *enough)
-{
-	const struct row *first = next_success(sweep, sweep->rows),
-			 *next = next_success(sweep, enough);
-	const char *chosen = setting(sweep, enough);
-
-	if (!next_success(sweep, first))
-		return formatted("Only %s ran to its end, so there is nothing to compare it with",
-				 chosen);
-	if (!has_rising_numbers(sweep))
-		return formatted("%s is the first value within %.0f%% of the best time", chosen,
-				 100 * (ENOUGH_RATIO - 1));
-	if (next)
-		return formatted("%s is enough, and more does not help", chosen);
-	if (record_next(sweep, sweep->rows, enough, SCOPE_POINT))
-		return formatted("%s is the fastest, but no higher value succeeded", chosen);
-	return formatted("%s is the fastest, and the time was still falling there", chosen);
-}
-
-void sweep_conclude(struct record *sweep)
-{
-	struct row *first = next_success(sweep, sweep->rows), *enough = first;
-	double best = INFINITY;
-
-	for (struct row *point = first; point; point = next_success(sweep, point)) {
-		double seconds = median(sweep, point, "interval_seconds");
-
-		point->point.speedup =
-			to_millionths(median(sweep, first, "interval_seconds") / seconds);
-		best = fmin(best, seconds);
-	}
-	while (enough && median(sweep, enough, "interval_seconds") > ENOUGH_RATIO * best)
-		enough = next_success(sweep, enough);
-	sweep->enough = enough ? enough->name : NULL;
-	sweep->rows[MACHINE].verdict.reason =
-		record_keep(sweep, enough ? formatted("%s. %s", conclude(sweep, enough),
-						      diagnosis_of(sweep, enough)) :
-					    "No value ran to its end");
-}
 
 /* `before` is NULL unless it is a comparison. */
 static void add_figures(struct record *record, size_t subject, const struct series *before,
@@ -271,6 +17,7 @@ static void add_figures(struct record *record, size_t subject, const struct seri
 
 	if (judged) {
 		record->rows[subject].verdict = judged->verdict;
+		record->rows[subject].score_unit = judged->score_unit;
 		row_keep_texts(&record->rows[subject], &record->texts);
 	}
 	FOR_EACH_FIELD_OF(field, phase ? SCOPE_PHASE : SCOPE_MACHINE) {
@@ -351,7 +98,10 @@ static void add_job(const struct series *before, const struct series *after, voi
 		add_whole_and_phases(record, before, after);
 	note_labels(record, before);
 	note_labels(record, after);
-	series_warn(record, before, after);
+	for (const struct record *run = after->runs; run && run < after->runs + after->count; run++)
+		for (size_t i = 0; i < run->warnings.count; i++)
+			record_warn(record, run->warnings.names[i]);
+	conditions_warn(record, before, after);
 }
 
 static void fill(struct record *record, enum record_type type, const struct selection *before,
@@ -397,6 +147,79 @@ void results_compare(const struct selection *before, const struct selection *aft
 	fill(comparison, RECORD_COMPARISON, before, after);
 	comparison->before = describe(comparison, before);
 	comparison->after = describe(comparison, after);
+}
+
+/* Smaller changes are not worth a row, and those under the second are not worth a word. */
+#define NOTABLE_CHANGE 0.05
+#define LEAST_CHANGE 0.02
+
+/* Records of version 1.1 have only the mean. */
+double comparison_change(const struct series_part *figure)
+{
+	return isnan(figure->after.median) ? figure->change : figure->median_change;
+}
+
+const char *comparison_judgement(const struct row *figure)
+{
+	const struct series_part *sides = &figure->series;
+	enum flag significant =
+		isnan(sides->after.median) ? sides->significant : sides->median_significant;
+	bool is_worse = (comparison_change(sides) < 0) ==
+			figure_is(figure->name, "@(score|page_hit_ratio|probe_*_per_second)");
+
+	if (isnan(sides->before.mean + sides->after.mean))
+		return "";
+	if (fabs(comparison_change(sides)) < LEAST_CHANGE)
+		return "same";
+	if (significant == FLAG_FALSE)
+		return "noise";
+	return formatted("%s%s", is_worse ? "worse" : "better",
+			 significant == FLAG_TRUE ? "" : " (few runs)");
+}
+
+/*
+ * The figure if it is on both sides, and says something there. An amount does not if the work is
+ * not fixed, as with a score or without a COMMAND.
+ */
+static const struct row *telling_figure(const struct record *comparison, const struct row *subject,
+					const struct figure_name *name)
+{
+	const struct row *figure = figure_find(comparison, subject, name->key);
+
+	if (!figure || isnan(figure->series.before.mean + figure->series.after.mean))
+		return NULL;
+	if (comparison->run.command.count > 0 && !figure_find(comparison, subject, "score"))
+		return figure;
+	return figure_is(name->key, "@(*_bytes|interval_seconds)") ||
+			       (comparison->run.command.count > 0 && name->family == 'r' &&
+				!figure_is(name->key, FIGURES_BY_SCORE)) ?
+		       NULL :
+		       figure;
+}
+
+const struct row *comparison_shown(const struct record *comparison, const struct row *subject,
+				   const struct figure_name *name)
+{
+	const struct row *figure = figure_find(comparison, subject, name->key);
+	bool leads = name->family == (comparison->run.command.count > 0 ? 't' : 'r');
+	double change, change_of_run;
+
+	if (figure && figure->series.is_gated == FLAG_TRUE)
+		return figure;
+	for (const struct figure_name *earlier = figure_names; earlier < name; earlier++)
+		if (earlier->family == name->family && telling_figure(comparison, subject, earlier))
+			return NULL;
+	if (!name->family || !telling_figure(comparison, subject, name))
+		return NULL;
+	change = comparison_change(&figure->series);
+	change_of_run = figure_spreads(comparison, comparison->rows, name->key).median_change;
+	if (leads && subject->scope != SCOPE_PHASE)
+		return figure;
+	return fabs(change) < NOTABLE_CHANGE || figure->series.median_significant == FLAG_FALSE ||
+			       (subject->scope == SCOPE_PHASE &&
+				fabs(change - change_of_run) < LEAST_CHANGE) ?
+		       NULL :
+		       figure;
 }
 
 struct result_filter {

@@ -5,7 +5,7 @@
 #include "model/record.h"
 #include "model/stream.h"
 
-/* The conclusion of a sweep: which value is enough, and whether memory is the reason. */
+/* The conclusion of a sweep: which value is enough, and what holds it back. */
 
 /* Whether all runs of this point succeeded. Only such points count in the conclusion. */
 static inline bool point_succeeded(const struct row *point)
@@ -26,6 +26,18 @@ void sweep_conclude(struct record *sweep);
 void results_write(const struct selection *selection, struct record *result);
 void results_compare(const struct selection *before, const struct selection *after,
 		     struct record *comparison);
+
+/*
+ * The figure's row if people should see it in a comparison, or else NULL. They see what is gated,
+ * the score or the time, and once each whatever else changed enough to matter.
+ */
+const struct row *comparison_shown(const struct record *comparison, const struct row *subject,
+				   const struct figure_name *name);
+
+double comparison_change(const struct series_part *figure);
+
+/* Such as "worse" or "noise", as temporary text. */
+const char *comparison_judgement(const struct row *figure);
 
 /*
  * The stage in front of text output for people. It drops the records that a series, a sweep or a

@@ -195,13 +195,11 @@ struct selection run_log_select_baseline(const struct run_log *log, const struct
 		    holds_for_any(after, &log->summaries[i], are_same_job))
 			return select_up_to(log, end_of_series(log, i));
 	selection = select_latest(log);
-	if (selection.count == 0 || selection.summaries->series.id)
-		return selection;
-	/* Only their command lines show which single runs belong together. */
+	/* Another command can stand in only if the baseline has no third. */
 	for (size_t i = 0; i < log->count; i++)
 		selection.is_ambiguous |=
-			record_ends_command(&log->summaries[i]) && !log->summaries[i].series.id &&
-			are_different_jobs(&log->summaries[i], selection.summaries);
+			record_ends_command(&log->summaries[i]) &&
+			holds_for_any(&selection, &log->summaries[i], are_different_jobs);
 	return selection;
 }
 
@@ -381,6 +379,16 @@ void series_for_each_job(const struct selection *before, const struct selection 
 		free(later.runs);
 		jobs++;
 	}
+}
+
+const char *series_qualify(const struct series *series, const char *text)
+{
+	const struct series_position *position = series->last ? &series->last->series : NULL;
+
+	return position && position->value ?
+		       formatted("with %s, %s", series_setting(position->name, position->value),
+				 text) :
+		       text;
 }
 
 const struct row *summary_find_phase(const struct record *summary, const char *phase)

@@ -5,6 +5,9 @@
 #include "model/record.h"
 #include "model/row.h"
 
+#define FAILED_RUN \
+	"a COMMAND failed or was stopped, so its figures are left out. Record it again"
+
 /* The summaries of a recording or of a live run, and the choice of those that belong together. */
 
 /* A zeroed log is empty. */
@@ -13,6 +16,7 @@ struct run_log {
 	size_t count;
 	char *loss;	/* why some of the input never arrived, with the remedy; or NULL */
 	bool is_window; /* the user chose a part, which may well end within a COMMAND's run */
+	double window_seconds; /* the length of that part, or 0 */
 };
 
 /* Takes every record of the stream. */
@@ -83,6 +87,9 @@ struct series {
 typedef void job_visitor(const struct series *before, const struct series *after, void *context);
 void series_for_each_job(const struct selection *before, const struct selection *after,
 			 job_visitor *visit, void *context);
+
+/* The text, after the sweep's value if the series has one. The result is temporary. */
+const char *series_qualify(const struct series *series, const char *text);
 
 /* The summary's row of this phase, or NULL. A NULL phase stands for the whole run, here and below.
  */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/diagnosis.h"
+#include "analysis/score.h"
 #include "analysis/verdict.h"
 #include "base/arithmetic.h"
 #include "base/memory.h"
@@ -12,6 +13,7 @@
 #include "model/ranking.h"
 
 #define TRIVIAL_SHARE 0.02
+#define LATE_SHARE 0.1
 
 struct phase {
 	char name[PHASE_NAME_LIMIT + 1];
@@ -63,6 +65,7 @@ static void adopt_own_figures(struct record *sum, const struct row *told)
 	struct row *row = &sum->rows[MACHINE];
 
 	row->command = told ? told->command : row_of(SCOPE_PHASE, MACHINE).command;
+	row->score_unit = told ? record_keep(sum, told->score_unit) : NULL;
 	if (told && sum->counts_only_command == FLAG_TRUE && row->flow.quality < QUALITY_PARTIAL)
 		row->command.read_bytes = row->flow.bytes[READ];
 }
@@ -83,9 +86,10 @@ static void add_row(const struct phase *phase, const struct record *ending, stru
 		adopt_own_figures(&sum, record_ends_command(summary) ?
 						summary_find_phase(ending, phase->name) :
 						NULL);
+		sum.rows[MACHINE].verdict = verdict_of(&sum, phase->rows, summary);
+		score_work_out(&sum, summary);
 		row = sum.rows[MACHINE];
 		row.scope = SCOPE_PHASE;
-		row.verdict = verdict_of(&sum, phase->rows, summary);
 	}
 	utilization = row.limit.utilization;
 	row.name = phase->name;
@@ -112,6 +116,25 @@ static void phases_write(const struct phases *phases, const struct record *endin
 bool phase_is_trivial(const char *name, double share_of_time)
 {
 	return text_equals(name, UNMARKED) && share_of_time < TRIVIAL_SHARE;
+}
+
+/*
+ * Marks that a program does not flush all arrive as it exits. They show as a tiny end of the run,
+ * which begins at the first mark, or at one that came together with the next.
+ */
+bool phase_is_timely(const struct record *summary, const struct row *phase)
+{
+	double rest = summary->interval_seconds, since_suspect = rest;
+	bool follows_mark = false;
+
+	FOR_EACH_ROW(row, summary, SCOPE_PHASE) {
+		if (row <= phase && (!follows_mark || row->phase.seconds == 0))
+			since_suspect = rest;
+		follows_mark |= !text_equals(row->name, UNMARKED);
+		rest -= row->phase.seconds;
+	}
+	return summary->summary.marks_lost != FLAG_TRUE &&
+	       since_suspect >= LATE_SHARE * summary->interval_seconds;
 }
 
 /* Leaves the struct empty. */
@@ -276,6 +299,12 @@ static void disbelieve(struct record *summary)
 	record_warn(summary, "The counters stand still, so nothing was measured.");
 }
 
+const char *remained_text(const struct record *summary)
+{
+	return formatted("When the command ended, %s remained. Its later work is not counted",
+			 summary->summary.remained);
+}
+
 static void warn_of_ending(struct record *summary)
 {
 	const struct summary *figures = &summary->summary;
@@ -289,6 +318,13 @@ static void warn_of_ending(struct record *summary)
 			summary,
 			"The command ended while work that it had started was still running, so "
 			"the figures miss that work. Make it wait for its children.");
+	else if (figures->remained)
+		record_warn(summary, formatted("%s.", remained_text(summary)));
+	if (figures->bad_score)
+		record_warn(
+			summary,
+			formatted("The line \"%s\" is no score. Write a rate and its unit, as in: score 15.3 tokens/s",
+				  figures->bad_score));
 	if (figures->marks_lost == FLAG_TRUE && !name_list_has(&summary->warnings, MARK_FLOOD))
 		record_warn(
 			summary,
@@ -314,7 +350,9 @@ static void adopt_command(struct record *summary, const struct record *ending)
 	figures->exit_status = told->exit_status;
 	figures->stopped_early = told->stopped_early;
 	figures->left_running = told->left_running;
+	figures->remained = record_keep(summary, told->remained);
 	figures->marks_lost = told->marks_lost;
+	figures->bad_score = record_keep(summary, told->bad_score);
 	adopt_own_figures(summary, ending->rows);
 	figures->stall_kind = told->stall_kind;
 	figures->command_remote_read_bytes = told->command_remote_read_bytes;
@@ -359,6 +397,7 @@ void summary_make(const struct summary_maker *maker, const struct record *ending
 	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
 	phases_write(&maker->phases, ending, summary);
 	diagnose_by_phases(summary);
+	score_settle(summary);
 	/* If the peak is wrong, the time near the limit is unknown. */
 	for (size_t i = 0; i < summary->row_count && summary_lacks_true_peak(summary); i++)
 		summary->rows[i].near_limit_seconds = NAN;

@@ -26,6 +26,9 @@ struct phases {
  */
 bool phase_is_trivial(const char *name, double share_of_time);
 
+/* Whether the phase's marks are shown to have arrived while its work went on. */
+bool phase_is_timely(const struct record *summary, const struct row *phase);
+
 /*
  * Idle traffic is the traffic that is not the COMMAND's. This subtracts it, and detects changes in
  * it.
@@ -49,6 +52,9 @@ bool idle_changed_between(const struct series *before, const struct series *afte
  */
 double idle_rise_without(const struct series *before, const struct series *after, const char *phase,
 			 const char *key);
+
+/* A sentence on the idle processes that a COMMAND has left, as temporary text. */
+const char *remained_text(const struct record *summary);
 
 /* A summary under construction: the block, and the figures that only a summary has. */
 

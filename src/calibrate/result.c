@@ -9,7 +9,7 @@
 #include "model/fields.h"
 #include "report/canvas.h"
 
-static const char *const outcome_names[] = {
+static const char *const agreement_names[] = {
 	[VERDICT_UNCHECKED] = "unchecked",
 	[VERDICT_AGREES] = "agrees",
 	[VERDICT_DISAGREES] = "disagrees",
@@ -59,7 +59,7 @@ static void put_figures(struct page *page, const struct calibration *calibration
 	add_check(&table, "Reads", &calibration->reads, unit);
 	add_check(&table, "Writes", &calibration->writes, unit);
 	TABLE_ROW(&table, "Verdict",
-		  formatted("%s: %s%s", outcome_names[calibration->verdict], calibration->reason,
+		  formatted("%s: %s%s", agreement_names[calibration->verdict], calibration->reason,
 			    calibration->synthetic ? " (synthetic counters)" : ""));
 	if (calibration->verdict == VERDICT_AGREES && !calibration_has_map(calibration))
 		TABLE_ROW(&table, "",
@@ -315,7 +315,7 @@ void calibration_write_json(const struct calibration *calibration, struct buffer
 	json_put_number(out, "ratio", comparison_ratio(&both));
 	json_put_number(out, "read_ratio", comparison_ratio(&calibration->reads));
 	json_put_number(out, "write_ratio", comparison_ratio(&calibration->writes));
-	json_put_text(out, "verdict", outcome_names[calibration->verdict]);
+	json_put_text(out, "verdict", agreement_names[calibration->verdict]);
 	json_put_text(out, "reason", calibration->reason);
 	json_put_boolean(out, "synthetic", calibration->synthetic);
 	add_nodes(calibration, out);

@@ -362,7 +362,7 @@ static enum source_step take_records(struct loop *loop, struct diag *diag)
 	return step;
 }
 
-static int pump(struct loop *loop, struct diag *diag)
+int loop_run(struct loop *loop, struct diag *diag)
 {
 	enum source_step step = SOURCE_WAITING;
 
@@ -385,21 +385,13 @@ static int pump(struct loop *loop, struct diag *diag)
 	return 0;
 }
 
-static void loop_finish(struct loop *loop, enum ending ending)
+void loop_finish(struct loop *loop, bool has_failed)
 {
-	consumer_finish(loop->head, ending);
+	consumer_finish(loop->head, has_failed		      ? ENDING_FAILED :
+				    loop->source->interrupted ? ENDING_INTERRUPTED :
+								ENDING_COMPLETE);
 	loop->head = NULL;
 	loop_serve(loop);
-}
-
-int loop_run(struct loop *loop, struct diag *diag)
-{
-	int result = pump(loop, diag);
-
-	loop_finish(loop, result		    ? ENDING_FAILED :
-			  loop->source->interrupted ? ENDING_INTERRUPTED :
-						      ENDING_COMPLETE);
-	return result;
 }
 
 /*
@@ -429,8 +421,6 @@ int loop_close(struct loop *loop, const struct diag *problem)
 
 	if (problem)
 		report("", problem->message);
-	if (loop->head)
-		loop_finish(loop, ENDING_FAILED);
 	result = drain(loop, &diag);
 	if (result)
 		report("", diag.message);

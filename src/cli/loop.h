@@ -66,8 +66,11 @@ struct loop {
 /* Blocks the signals that it handles, permanently. Needs loop_close() even after a failure. */
 int loop_open(struct loop *loop, struct source *source, struct diag *diag);
 
-/* Runs until the source ends. Even after a failure, the outputs get the records before it. */
+/* Runs until the source ends. */
 int loop_run(struct loop *loop, struct diag *diag);
+
+/* Ends the stream. Even after a failure, the outputs get the records before it. */
+void loop_finish(struct loop *loop, bool has_failed);
 
 /*
  * Reports `problem` unless that is NULL, waits for the readers, and closes the

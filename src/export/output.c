@@ -12,7 +12,7 @@
 
 static bool skips(struct output_request *request, const struct record *record)
 {
-	if (record_is(record, OF_SUMMARIES | OF_SERIES) && request->skips_summaries)
+	if (record_is(record, OF_SUMMARIES | OF_SERIES | OF_GATES) && request->skips_summaries)
 		return true;
 	if (record->type == RECORD_MARK || record->type == RECORD_UNKNOWN)
 		return request->skipped_samples > 0;

@@ -11,7 +11,7 @@ enum { FULL_AT_BYTES = 400000, SHEET_LIMIT = 12 };
 
 struct svg {
 	struct stream stream;
-	struct canvas canvas;
+	struct canvas canvas, outcome; /* a gate's outcome goes above the sheets */
 	char *title;
 	size_t sheets, left_out;
 	/*
@@ -43,9 +43,9 @@ static void draw(struct svg *svg, const struct record *record)
 		svg->left_out++;
 		return;
 	}
-	if (svg->sheets++ == 0)
+	if (svg->sheets == 0 && !svg->outcome.body.data)
 		text_replace(&svg->title, report_title(record));
-	else
+	if (svg->sheets++ > 0)
 		canvas_box(&svg->canvas, 0, svg->canvas.y += MARGIN, PAGE_WIDTH, 3, COLOUR_RULE);
 	report_record(&page, record, request->report);
 }
@@ -55,7 +55,12 @@ static void write_record(struct stream *stream, const struct record *record, str
 	struct svg *svg = (struct svg *)stream;
 
 	(void)out;
-	if (record_is(record, OF_SUMMARIES | OF_RUNS)) {
+	if (record->type == RECORD_GATE) {
+		struct page page = picture_page(&svg->outcome, UNIT_AUTO);
+
+		report_record(&page, record, stream->request.report);
+		text_replace(&svg->title, report_title(record));
+	} else if (record_is(record, OF_SUMMARIES | OF_RUNS)) {
 		svg->summaries += record->type == RECORD_SUMMARY;
 		draw(svg, record);
 	} else if (record_is(record, OF_COMPARISONS | OF_SWEEPS)) {
@@ -74,7 +79,7 @@ static void finish(struct stream *stream, enum ending ending, struct buffer *out
 	struct svg *svg = (struct svg *)stream;
 	const char *note;
 
-	if (svg->sheets == 0 || ending == ENDING_FAILED) {
+	if (!svg->outcome.body.data && (svg->sheets == 0 || ending == ENDING_FAILED)) {
 		report_warning(formatted("nothing was drawn in %s", stream->sink.name));
 		return;
 	}
@@ -85,8 +90,11 @@ static void finish(struct stream *stream, enum ending ending, struct buffer *out
 		canvas_heading(&svg->canvas, note);
 		report_warning(note);
 	}
+	buffer_printf(&svg->outcome.body, "<g transform='translate(0 %.0f)'>\n%s</g>\n", svg->outcome.y,
+		      text_or(svg->canvas.body.data, ""));
+	svg->outcome.y += svg->canvas.y;
 	if (sink_empty(&stream->sink, &stream->problem) == 0)
-		canvas_write(&svg->canvas, svg->title, out);
+		canvas_write(&svg->outcome, svg->title, out);
 }
 
 static void release(struct stream *stream)
@@ -94,6 +102,7 @@ static void release(struct stream *stream)
 	struct svg *svg = (struct svg *)stream;
 
 	buffer_free(&svg->canvas.body);
+	buffer_free(&svg->outcome.body);
 	free(svg->title);
 }
 

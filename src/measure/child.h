@@ -112,7 +112,7 @@ void descendants_reap(struct descendants *descendants, pid_t spared);
 struct census {
 	double cpu_seconds;    /* the CPU time of the current run's processes so far */
 	double daemon_seconds; /* the CPU time that processes of earlier runs used meanwhile */
-	bool any_left;	       /* some process of the current run is still there */
+	char left[128];	       /* the names of that run's processes that are still there */
 };
 
 /* Call this only after the command itself has ended. */

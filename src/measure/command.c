@@ -160,6 +160,28 @@ static double end_phase(struct command *command)
 	return fewest;
 }
 
+/* A score begins no phase, so it is taken out of the marks. */
+static void take_scores(struct command *command)
+{
+	struct name_list lines = command->live.marks;
+	const char *phase = text_or(command->live.phase, UNMARKED);
+
+	command->live.marks = (struct name_list){ 0 };
+	for (size_t i = 0; i < lines.count; i++) {
+		const char *line = lines.names[i], *unit;
+		double score;
+
+		if (!mark_is_score(line))
+			name_list_add(&command->live.marks, phase = line);
+		else if (mark_parse_score(line, &score, &unit))
+			phase_counts_score(&command->phases, phase, score, unit);
+		else if (!command->ending.summary.bad_score)
+			command->ending.summary.bad_score =
+				record_keep(&command->ending, shortened(line, SCORE_COLUMNS));
+	}
+	name_list_free(&lines);
+}
+
 static const struct record *next_marked(struct command *command)
 {
 	struct live *live = &command->live;
@@ -168,6 +190,7 @@ static const struct record *next_marked(struct command *command)
 	if (record)
 		return record;
 	marks_take(&command->marks, &live->source.waits, &live->marks);
+	take_scores(command);
 	live->warning = command->marks.is_flooded ? MARK_FLOOD : NULL;
 	record = live_next_marked(live);
 	if (record)
@@ -193,7 +216,6 @@ static void note_own_figures(struct command *command)
 		own->read_bytes = llround(bytes);
 	if (!isnan(command->usage.read_bytes + remote))
 		figures->command_remote_read_bytes = llround(remote * bytes);
-	phase_counts_write(&command->phases, end_phase(command), &command->ending);
 }
 
 static void note_end(struct command *command, const struct record *last_sample)
@@ -220,6 +242,7 @@ static void note_end(struct command *command, const struct record *last_sample)
 	command->usage = usage_so_far(&command->descendants, &command->reads);
 	if (!usage_lacks_daemon(command->usage))
 		note_own_figures(command);
+	phase_counts_write(&command->phases, end_phase(command), &command->ending);
 }
 
 static bool has_ended(struct command *command)
@@ -309,15 +332,16 @@ static enum source_step watch(struct command *command, const struct record **rec
 {
 	struct summary *figures = &command->ending.summary;
 	const struct record *after;
+	struct usage later;
 	enum source_step step = live_advance(&command->live, &after, diag);
 
 	if (step != SOURCE_RECORD)
 		return step;
 	if (baseline_ns(command))
 		figures->baseline_after_rate = after->rows[MACHINE].flow.rate[TOTAL];
-	if (usage_shows_work_left(command->usage,
-				  usage_so_far(&command->descendants, &command->reads),
-				  command->seconds))
+	later = usage_so_far(&command->descendants, &command->reads);
+	figures->remained = record_keep(&command->ending, later.census.left);
+	if (usage_shows_work_left(command->usage, later, command->seconds))
 		figures->left_running = FLAG_TRUE;
 	return sum_up(command, record);
 }
@@ -325,7 +349,7 @@ static enum source_step watch(struct command *command, const struct record **rec
 static enum source_step begin_watch(struct command *command, const struct record **record,
 				    struct diag *diag)
 {
-	int64_t watch_ns = command->usage.census.any_left ?
+	int64_t watch_ns = *command->usage.census.left ?
 				   LEFTOVER_WAIT_NS :
 				   MIN(baseline_ns(command), LEFTOVER_WAIT_NS);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -11,6 +12,7 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/diag.h"
+#include "base/parse.h"
 
 /*
  * Each mark costs a reading of the counters and two records, so marks are rate-limited by a token
@@ -187,4 +189,22 @@ void marks_take(struct marks *marks, const struct waits *waits, struct name_list
 	read_lines(marks, (size_t)affordable, names);
 	marks->paid_until_ns += PRICE_NS * (int64_t)MAX(names->count, 1);
 	marks->has_news = false;
+}
+
+bool mark_is_score(const char *line)
+{
+	return fnmatch("score[ \t]*", line, 0) == 0;
+}
+
+/* A time would rank the slowest run first, since a higher score is a better one. */
+bool mark_parse_score(const char *line, double *score, const char **unit)
+{
+	const char *number = line + strlen("score") + strspn(line + strlen("score"), BLANKS);
+	size_t length = strcspn(number, BLANKS);
+
+	*unit = number + length + strspn(number + length, BLANKS);
+	return parse_decimal(formatted("%.*s", (int)length, number), score) &&
+	       (*score == 0 || (*score >= 1e-9 && *score <= 1e15)) &&
+	       text_width(line) <= SCORE_COLUMNS &&
+	       fnmatch("@(?([mun])s?(ec?(ond)?(s))?([/ ]*)|[0-9]*)", *unit, FNM_EXTMATCH) != 0;
 }

@@ -31,3 +31,11 @@ bool marks_are_lost(const struct marks *marks);
 
 /* Adds the new marks to `names`, within the rate limit. Call it after waiting with marks_wait(). */
 void marks_take(struct marks *marks, const struct waits *waits, struct name_list *names);
+
+enum { SCORE_COLUMNS = 60 }; /* the most that a score's line may take */
+
+/* A line such as "score 15.3 tokens/s" reports a score, and begins no phase. */
+bool mark_is_score(const char *line);
+
+/* False if the line is malformed. The unit points into it, and may be empty. */
+bool mark_parse_score(const char *line, double *score, const char **unit);

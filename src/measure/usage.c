@@ -125,7 +125,6 @@ struct command_location command_location_of(const struct machine *machine,
 /* A daemon that waits for requests stays below these. */
 #define BUSY_SHARE_OF_CPU 0.1
 #define BUSY_SHARE_OF_READS 0.01
-#define FEW_BYTES 1e8 /* about what starting a few programs reads */
 
 #define AT_ONCE_SECONDS 0.1
 
@@ -146,7 +145,7 @@ bool usage_shows_work_left(struct usage at_end, struct usage later, double secon
 {
 	double bytes = fmax(at_end.read_bytes, 0);
 
-	if (!at_end.census.any_left)
+	if (!*at_end.census.left)
 		return false;
 	if (later.census.cpu_seconds - at_end.census.cpu_seconds >
 		    BUSY_SHARE_OF_CPU * clock_seconds(LEFTOVER_WAIT_NS) ||
@@ -154,33 +153,58 @@ bool usage_shows_work_left(struct usage at_end, struct usage later, double secon
 		return true;
 	/* A command that did nothing itself can only have handed its work on, even if that now
 	 * waits. */
-	return later.census.any_left && seconds < AT_ONCE_SECONDS && bytes < FEW_BYTES;
+	return *later.census.left && seconds < AT_ONCE_SECONDS && bytes < FEW_BYTES;
+}
+
+/* NULL if there are too many. */
+static struct counted_phase *phase_named(struct phase_counts *phases, const char *name)
+{
+	for (size_t i = 0; i < phases->count; i++)
+		if (text_equals(phases->list[i].name, name))
+			return &phases->list[i];
+	if (phases->count == PHASE_LIMIT)
+		return NULL;
+	text_replace(&APPEND(phases->list, phases->count)->name, name);
+	return &phases->list[phases->count - 1];
+}
+
+void phase_counts_score(struct phase_counts *phases, const char *name, double score,
+			const char *unit)
+{
+	struct counted_phase *both[] = { &phases->whole, phase_named(phases, name) };
+
+	for (size_t i = 0; i < COUNT_OF(both) && both[i]; i++) {
+		both[i]->has_score = true;
+		both[i]->score = score;
+		text_replace(&both[i]->score_unit, unit);
+	}
 }
 
 void phase_counts_cut(struct phase_counts *phases, const char *name, struct own_counts total)
 {
-	size_t i = 0, count = phases->names.count;
+	struct counted_phase *phase = phase_named(phases, name);
+	const struct own_counts *before = &phases->whole.counts;
 
-	while (i < count && !text_equals(phases->names.names[i], name))
-		i++;
-	if (i == count && count < PHASE_LIMIT) {
-		name_list_add(&phases->names, name);
-		APPEND(phases->counts, count);
+	if (phase) {
+		phase->counts.cpu_seconds += total.cpu_seconds - before->cpu_seconds;
+		phase->counts.lines += total.lines - before->lines;
+		cycles_add(&phase->counts.cycles, &total.cycles, 1);
+		cycles_add(&phase->counts.cycles, &before->cycles, -1);
 	}
-	if (i < count) {
-		phases->counts[i].cpu_seconds += total.cpu_seconds - phases->total.cpu_seconds;
-		phases->counts[i].lines += total.lines - phases->total.lines;
-		cycles_add(&phases->counts[i].cycles, &total.cycles, 1);
-		cycles_add(&phases->counts[i].cycles, &phases->total.cycles, -1);
-	}
-	phases->total = total;
+	phases->whole.counts = total;
+}
+
+static void write_score(const struct counted_phase *phase, struct record *ending, struct row *row)
+{
+	row->command.score = phase->has_score ? phase->score : NAN;
+	row->score_unit = record_keep(ending, phase->score_unit);
 }
 
 /* The run's bytes are known only if the counts can be believed, and are corrected for turns. */
 void phase_counts_write(const struct phase_counts *phases, double fewest_cycles,
 			struct record *ending)
 {
-	const struct own_counts *total = &phases->total;
+	const struct own_counts *total = &phases->whole.counts;
 	int64_t all_bytes = ending->rows[MACHINE].command.read_bytes;
 	bool is_followed =
 		counts_follow(total->cpu_seconds, ending->rows[MACHINE].command.cpu_seconds);
@@ -189,24 +213,27 @@ void phase_counts_write(const struct phase_counts *phases, double fewest_cycles,
 	ending->summary.stall_kind = kind;
 	ending->rows[MACHINE].command.stall_share =
 		cycles_stall_share(&total->cycles, kind, fewest_cycles);
-	for (size_t i = 0; i < phases->names.count; i++) {
-		const struct own_counts *counts = &phases->counts[i];
-		double bytes = counts->lines / total->lines * (double)all_bytes;
-		struct row row = row_of(SCOPE_PHASE, MACHINE);
+	write_score(&phases->whole, ending, ending->rows);
+	for (size_t i = 0; i < phases->count; i++) {
+		const struct own_counts *counts = &phases->list[i].counts;
+		double bytes = counts->lines / total->lines * count_or_nan(all_bytes);
+		struct row *row = record_add_row(ending, SCOPE_PHASE, MACHINE);
 
-		row.name = phases->names.names[i];
-		row.command = (struct command_part){
-			is_followed ? to_millionths(counts->cpu_seconds) : NAN,
-			all_bytes != UNKNOWN && bytes >= 0 ? llround(bytes) : UNKNOWN,
-			cycles_stall_share(&counts->cycles, kind, fewest_cycles)
-		};
-		record_add_copy(ending, &row);
+		row->name = record_keep(ending, phases->list[i].name);
+		row->command.cpu_seconds = is_followed ? to_millionths(counts->cpu_seconds) : NAN;
+		row->command.read_bytes = bytes >= 0 ? llround(bytes) : UNKNOWN;
+		row->command.stall_share = cycles_stall_share(&counts->cycles, kind, fewest_cycles);
+		write_score(&phases->list[i], ending, row);
 	}
 }
 
 void phase_counts_free(struct phase_counts *phases)
 {
-	name_list_free(&phases->names);
-	free(phases->counts);
+	for (size_t i = 0; i < phases->count; i++) {
+		free(phases->list[i].name);
+		free(phases->list[i].score_unit);
+	}
+	free(phases->list);
+	free(phases->whole.score_unit);
 	*phases = (struct phase_counts){ 0 };
 }

@@ -41,16 +41,25 @@ bool usage_shows_work_left(struct usage at_end, struct usage later, double secon
 
 /* A COMMAND's counts, divided among its phases. A zeroed struct is empty. */
 struct phase_counts {
-	struct name_list names;
-	struct own_counts *counts; /* for each name */
-	struct own_counts total;
+	struct counted_phase {
+		char *name;
+		struct own_counts counts;
+		bool has_score;
+		double score;
+		char *score_unit;
+	} *list, whole;
+	size_t count;
 };
+
+/* The unit may be empty. */
+void phase_counts_score(struct phase_counts *phases, const char *name, double score,
+			const char *unit);
 
 /* Gives the named phase whatever has been counted since the last call. */
 void phase_counts_cut(struct phase_counts *phases, const char *name, struct own_counts total);
 
 /*
- * Gives the ending the stall share of the run, and a row for each phase. The run's reads must be
+ * Gives the ending the run's stall share and score, and a row for each phase. The run's reads must be
  * set already. A stall share needs `fewest_cycles`.
  */
 void phase_counts_write(const struct phase_counts *phases, double fewest_cycles,

@@ -20,6 +20,7 @@ enum {
 	PHASES = SCOPE_BIT(SCOPE_PHASE),
 	POINTS = SCOPE_BIT(SCOPE_POINT),
 	FUNCTIONS = SCOPE_BIT(SCOPE_FUNCTION),
+	GATES = SCOPE_BIT(SCOPE_LIMIT),
 	FIGURES = SCOPE_BIT(SCOPE_FIGURE) | SCOPE_BIT(SCOPE_PHASE_FIGURE) |
 		  SCOPE_BIT(SCOPE_POINT_FIGURE),
 	SAMPLED = PROCESSES | CGROUPS,
@@ -235,6 +236,22 @@ static const struct field table[] = {
 	PLACE("latency_seconds", FIELD_NUMBER, latency_seconds),
 	{ "time_share", FIELD_NUMBER, FIELD_NULL, ROW(FUNCTIONS, function.time_share) },
 	{ "stall_share", FIELD_NUMBER, FIELD_NULL, ROW(FUNCTIONS, function.stall_share) },
+	{ "score", FIELD_NUMBER, FIELD_OMITTED, ROW(JUDGED, command.score), .types = OF_SUMMARIES },
+	{ "score_unit", FIELD_TEXT, FIELD_OMITTED, ROW(JUDGED | POINTS, score_unit), .types = OF_SUMMARIES | OF_SERIES },
+	{ "seconds_per_unit", FIELD_NUMBER, FIELD_OMITTED, ROW(JUDGED, command.seconds_per_unit), .types = OF_SUMMARIES },
+	{ "bytes_per_unit", FIELD_NUMBER, FIELD_OMITTED, ROW(JUDGED, command.bytes_per_unit), .types = OF_SUMMARIES },
+	{ "most_score", FIELD_NUMBER, FIELD_OMITTED, ROW(JUDGED, command.most_score), .types = OF_SUMMARIES },
+	{ "bad_score", FIELD_TEXT, FIELD_OMITTED, RECORD(summary.bad_score), .types = OF_SUMMARIES },
+	{ "remained", FIELD_TEXT, FIELD_OMITTED, RECORD(summary.remained), .types = OF_SUMMARIES },
+	{ "ranked_by", FIELD_WORD, FIELD_NULL, RECORD(ranked_by), .words = ranking_names, .types = OF_SWEEPS },
+	{ "gated", FIELD_FLAG, FIELD_OMITTED, ROW(FIGURES, series.is_gated), .types = OF_COMPARISONS },
+	{ "outcome", FIELD_WORD, FIELD_NULL, RECORD(outcome), .words = outcome_names, .types = OF_GATES },
+	{ "reason", FIELD_TEXT, FIELD_NULL, ROW(MACHINES, verdict.reason), .types = OF_GATES },
+	{ "key", FIELD_TEXT, FIELD_REQUIRED, ROW(GATES, name), .types = OF_GATES },
+	{ "limit", FIELD_SIGNED, FIELD_NULL, ROW(GATES, gate.limit), .types = OF_GATES },
+	{ "relative", FIELD_FLAG, FIELD_NULL, ROW(GATES, gate.is_relative), .types = OF_GATES },
+	{ "value", FIELD_SIGNED, FIELD_NULL, ROW(GATES, gate.value), .types = OF_GATES },
+	{ "passed", FIELD_FLAG, FIELD_NULL, ROW(GATES, gate.passed), .types = OF_GATES },
 };
 /* clang-format on */
 
@@ -371,7 +388,7 @@ bool figure_is_probed(const struct field *field)
 bool figure_needs_counters(const struct field *field)
 {
 	return !figure_is_probed(field) &&
-	       !figure_is(field->key, "@(interval|command_cpu)_seconds");
+	       !figure_is(field->key, "@(interval_seconds|command_cpu_seconds|score|seconds_per_unit)");
 }
 
 const struct field *figure_named(const char *key, enum scope scope)
@@ -426,6 +443,44 @@ struct series_part figure_spreads(const struct record *record, const struct row 
 	return figure ? figure->series : row_of(SCOPE_FIGURE, MACHINE).series;
 }
 
+double figure_typical(const struct record *record, const struct row *subject, const char *key)
+{
+	return record->type == RECORD_SUMMARY ?
+		       figure_of(figure_named(key, subject->scope), record, subject) :
+		       figure_spreads(record, subject, key).after.median;
+}
+
+/* clang-format off */
+const struct figure_name figure_names[] = {
+	{ "score", "score", IN_SERIES | IN_PARTS, 't' },
+	{ "interval_seconds", "time", IN_SERIES | IN_PARTS, 't' },
+	{ "seconds_per_unit", "time a unit", 0, 0 },
+	{ "bytes_per_unit", "bytes a unit", IN_SERIES | IN_PARTS, 'r' },
+	{ "p95_bytes_per_second", "95th percentile", IN_SUMMARY, 0 },
+	{ "command_cpu_seconds", "CPU time", IN_SUMMARY | IN_SERIES, 0 },
+	{ "command_read_bytes", "own reads", IN_SUMMARY | IN_SERIES | IN_PARTS, 'r' },
+	{ "command_remote_read_bytes", "  remote", IN_SUMMARY, 0 },
+	{ "net_total_bytes", "net total", IN_SERIES | IN_PARTS, 'r' },
+	{ "total_bytes", "total", IN_SERIES | IN_PARTS, 'r' },
+	{ "read_bytes", "read", IN_SERIES, 0 },
+	{ "write_bytes", "written", IN_SERIES, 'w' },
+	{ "total_bytes_per_second", "mean rate", IN_SERIES | IN_PARTS, 'r' },
+	{ "max_bytes_per_second", "highest", IN_SERIES, 0 },
+	{ "utilization", "of the peak", IN_SERIES, 0 },
+	{ "near_limit_seconds", "near the limit", IN_SERIES, 0 },
+	{ "read_latency_seconds", "read latency", IN_SUMMARY | IN_SERIES, 'l' },
+	{ "page_hit_ratio", "page hits", IN_SUMMARY, 0 },
+	{ "dram_watts", "DRAM power", IN_SUMMARY | IN_SERIES, 0 },
+	{ "link_bytes_per_second", "between sockets", IN_SUMMARY, 0 },
+	{ "probe_latency_seconds", "memory latency", IN_SUMMARY | IN_SERIES | IN_PARTS, 'l' },
+	{ "probe_quiet_latency_seconds", "  when quiet", IN_SUMMARY, 0 },
+	{ "probe_max_latency_seconds", "  at its worst", IN_SUMMARY, 0 },
+	{ "probe_bytes_per_second", "one core reads", IN_SUMMARY | IN_SERIES, 0 },
+	{ "probe_quiet_bytes_per_second", "  when quiet", IN_SUMMARY, 0 },
+	{ NULL, NULL, 0, 0 },
+};
+/* clang-format on */
+
 const char *figure_format(const char *key, double value, enum unit unit)
 {
 	if (isnan(value))
@@ -435,9 +490,13 @@ const char *figure_format(const char *key, double value, enum unit unit)
 			return gauge_format(g, value, unit);
 	if (figure_is(key, "*_per_second"))
 		return format_rate(value, unit);
-	if (figure_is(key, "*_bytes"))
+	if (figure_is(key, "*score"))
+		return formatted(value < 1000 ? "%.3g" : "%.0f", value);
+	if (figure_is(key, "bytes_per_unit") && value < 1e6)
+		return value < 1000 ? formatted("%.3g B", value) : formatted("%.1f kB", value / 1e3);
+	if (figure_is(key, "@(*_bytes|bytes_per_unit)"))
 		return format_bytes(llround(fmin(value, 0x1p62)), unit);
-	if (figure_is(key, "*_seconds"))
+	if (figure_is(key, "@(*_seconds|seconds_per_unit)"))
 		return format_duration(value);
 	return figure_is(key, "@(utilization|*_share)") ? format_percent(value) :
 							  formatted("%g", value);
@@ -447,9 +506,9 @@ const char *figure_parse(const char *key, const char *text, double *value)
 {
 	if (figure_is(key, "*_per_second"))
 		return parse_rate(text, value) ? NULL : "10GB/s";
-	if (figure_is(key, "*_bytes"))
+	if (figure_is(key, "@(*_bytes|bytes_per_unit)"))
 		return parse_rate(text, value) && !strchr(text, '/') ? NULL : "2GB";
-	if (figure_is(key, "*_seconds"))
+	if (figure_is(key, "@(*_seconds|seconds_per_unit)"))
 		return parse_duration(text, value)   ? NULL :
 		       figure_is(key, "*_latency_*") ? "150ns" :
 						       "1.5s";

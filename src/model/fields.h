@@ -101,6 +101,7 @@ bool field_is_figure(const struct field *field);
 #define FIGURES_BY_PEAK "@(utilization|near_limit_seconds|peak_bytes_per_second)"
 #define FIGURES_BY_SAMPLE "@(max_bytes_per_second|p95_bytes_per_second|near_limit_seconds)"
 #define FIGURES_OF_COMMAND "command_*"
+#define FIGURES_BY_SCORE "@(*score|*_per_unit)"
 #define FIGURES_NET "net_*"
 #define FIGURES_THAT_ADD_UP "@(*_bytes|near_limit_seconds)" /* these grow with a run's length */
 
@@ -132,6 +133,25 @@ const struct row *figure_find(const struct record *record, const struct row *sub
 /* The statistics in that figure row. They are all unknown if there is no such row. */
 struct series_part figure_spreads(const struct record *record, const struct row *subject,
 				  const char *key);
+
+/* The figure of a summary's row, or its median in a record of several runs. */
+double figure_typical(const struct record *record, const struct row *subject, const char *key);
+
+/* Where a figure is shown to people. JSON and CSV have all of them. */
+enum {
+	IN_SUMMARY = 1 << 0, /* in a summary's list of figures */
+	IN_SERIES = 1 << 1,
+	IN_PARTS = 1 << 2, /* also for each phase of a series */
+};
+
+struct figure_name {
+	const char *key; /* NULL ends the table */
+	const char *name;
+	unsigned shown;
+	char family; /* the figures of one family say much the same, and the first says it best */
+};
+
+extern const struct figure_name figure_names[];
 
 /* Formats a value for people. The suffix of the key gives the unit. */
 const char *figure_format(const char *key, double value, enum unit unit);

@@ -202,6 +202,15 @@ double limit_near_from(const struct row *row)
 	return to_millionths(limit->knee > 0 ? fmin(limit->knee, share) : share);
 }
 
+double limit_most_rate(const struct row *row)
+{
+	const struct limit *limit = &row->limit;
+
+	return limit_is_measured(limit) ?
+		       fmin(limit->peak, most_by_mix(&limit->most, share_of_writes(&row->flow))) :
+		       limit->peak;
+}
+
 bool row_has_known_room(const struct row *row)
 {
 	return limit_is_measured(&row->limit) &&

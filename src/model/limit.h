@@ -51,6 +51,9 @@ struct limit limit_of_peak(double peak, const char *source, enum flag assumed);
  */
 double limit_near_from(const struct row *row);
 
+/* The most that the row could move with its mix, as far as that is known; or NAN. */
+double limit_most_rate(const struct row *row);
+
 /* Whether the row has reached that. A merged sample has not, if none of its parts did. */
 bool limit_is_near(const struct row *row);
 

@@ -79,6 +79,8 @@ enum { WARNING_LIMIT = 64, COMMAND_WORD_LIMIT = 1024, SWEEP_VALUE_LIMIT = 256, P
  */
 #define MARK_FLOOD "Marks came faster than 100 a second, so some were late or passed over."
 
+#define FEW_BYTES 1e8 /* about what starting a few programs reads */
+
 #define UNMARKED "(unmarked)" /* the phase before the first mark */
 
 /* One measurement, from its start to its end. */
@@ -143,7 +145,9 @@ struct summary {
 	int64_t exit_status;
 	enum flag stopped_early; /* the COMMAND was told to stop, although its status is 0 */
 	enum flag left_running;	 /* the COMMAND ended while work that it started went on */
+	const char *remained;	 /* the names of the processes that outlived it, even if idle */
 	enum flag marks_lost;
+	const char *bad_score; /* the first line that was meant as a score, but is none */
 	int64_t command_remote_read_bytes;
 	enum stall_kind stall_kind; /* of every stall share in the summary */
 	struct command_location location;
@@ -155,6 +159,11 @@ struct summary {
 	int64_t net_bytes[DIRECTIONS];
 	double net_rate[DIRECTIONS];
 };
+
+enum ranking { UNRANKED, BY_SCORE, BY_TIME };
+enum outcome { NO_OUTCOME, GATE_PASSED, GATE_FAILED, GATE_REFUSED }; /* from best to worst */
+
+extern const char *const ranking_names[], *const outcome_names[];
 
 struct record {
 	enum record_type type;
@@ -181,6 +190,8 @@ struct record {
 	struct series_position series; /* in a RECORD_SWEEP, only the name is set */
 	int64_t runs;		       /* the number of runs in a series */
 	const char *enough;	       /* the value of a sweep beyond which little is gained */
+	enum ranking ranked_by;
+	enum outcome outcome;
 	struct chosen_runs before, after;
 	/* The record, or any sample merged into it, was taken while a COMMAND ran. */
 	enum flag during_command;

@@ -34,6 +34,7 @@ const struct scope_traits scopes[SCOPE_COUNT] = {
 				 .is_listed = true, .is_keyed = true },
 	[SCOPE_FUNCTION] = { "function", "functions", SCOPE_MACHINE, .types = OF_SUMMARIES,
 			     .is_listed = true },
+	[SCOPE_LIMIT] = { "limit", "limits", SCOPE_MACHINE, .types = OF_GATES, .is_listed = true },
 };
 
 static const struct gauge_unit seconds = { format_latency, 9, 1e9 };

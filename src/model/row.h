@@ -15,6 +15,7 @@ enum record_type {
 	RECORD_RUNS,
 	RECORD_COMPARISON,
 	RECORD_SWEEP,
+	RECORD_GATE,	/* the outcome of --fail-above */
 	RECORD_UNKNOWN, /* a line from a later release, which passes through */
 	/* These are never stored. */
 	RECORD_START,	/* counting is about to begin; carries the warnings */
@@ -31,9 +32,10 @@ enum {
 	OF_RUNS = 1 << RECORD_RUNS,
 	OF_COMPARISONS = 1 << RECORD_COMPARISON,
 	OF_SWEEPS = 1 << RECORD_SWEEP,
+	OF_GATES = 1 << RECORD_GATE,
 	OF_INTERVALS = OF_SAMPLES | OF_SUMMARIES,
 	OF_SERIES = OF_RUNS | OF_COMPARISONS | OF_SWEEPS,
-	OF_ALL = OF_INTERVALS | OF_MARKS | OF_SERIES,
+	OF_ALL = OF_INTERVALS | OF_MARKS | OF_SERIES | OF_GATES,
 };
 
 /* What a row can stand for. */
@@ -55,6 +57,7 @@ enum scope {
 	SCOPE_POINT, /* one value of a sweep */
 	SCOPE_POINT_FIGURE,
 	SCOPE_FUNCTION, /* of a COMMAND, under --stacks */
+	SCOPE_LIMIT,	/* one use of --fail-above */
 	SCOPE_COUNT,
 };
 
@@ -303,6 +306,13 @@ struct command_part {
 	double cpu_seconds;
 	int64_t read_bytes;
 	double stall_share;
+	double score; /* the last that it reported; the next three are worked out from it */
+	double seconds_per_unit, bytes_per_unit, most_score;
+};
+
+struct limit_part {
+	double limit, value;
+	enum flag is_relative, passed;
 };
 
 /* A function's shares of the events and of the cycles that --stacks sampled. */
@@ -318,6 +328,7 @@ struct series_part {
 	enum flag significant;
 	double median_change;
 	enum flag median_significant; /* unknown if there are too few runs to tell */
+	enum flag is_gated;
 };
 
 /* For one value of a sweep, which is the row's name. */
@@ -346,6 +357,7 @@ struct row {
 	double near_limit_seconds;
 	struct while_near while_near; /* in a merged sample */
 	struct verdict verdict;
+	const char *score_unit;
 
 	/* Only the part for the row's own scope may be used. */
 	union {
@@ -359,6 +371,7 @@ struct row {
 		struct series_part series;
 		struct point_part point;
 		struct function_part function;
+		struct limit_part gate;
 	};
 };
 
@@ -390,6 +403,11 @@ static inline double row_worst_latency(const struct row *row)
 static inline int64_t count_of(uint64_t count)
 {
 	return count > INT64_MAX ? INT64_MAX : (int64_t)count;
+}
+
+static inline double count_or_nan(int64_t count)
+{
+	return count == UNKNOWN ? NAN : (double)count;
 }
 
 /* Sums that skip unknowns. Counts stop at INT64_MAX. */

@@ -317,6 +317,7 @@ static enum source_step play_on(struct replay *replay, const struct record **rec
 		return SOURCE_WAITING;
 	case READER_ENDED:
 		source->loss = excerpt_loss(&replay->excerpt);
+		source->window_seconds = excerpt_window_seconds(&replay->excerpt);
 		source->playback.ended = true;
 		source->playback.is_seeking = replay->is_rushing = false;
 		source->playback.changes++;

@@ -318,6 +318,18 @@ const char *excerpt_loss(const struct excerpt *excerpt)
 	return text_or(excerpt->cut, excerpt->inputs.left_out);
 }
 
+double excerpt_window_seconds(const struct excerpt *excerpt)
+{
+	struct span all = excerpt->span.last_us >= 0 ? excerpt->span : excerpt->window.seen,
+		    asked = excerpt->window.span;
+
+	if (asked.first_us == 0 && asked.last_us == INT64_MAX)
+		return 0;
+	return ((double)(asked.last_us == INT64_MAX ? all.last_us : asked.last_us) -
+		(double)(asked.first_us == 0 ? all.first_us : asked.first_us)) /
+	       US_PER_SECOND;
+}
+
 int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
 {
 	struct span span = excerpt->span.last_us >= 0 ? excerpt->span : excerpt->window.seen;

@@ -70,5 +70,8 @@ int64_t excerpt_position(const struct excerpt *excerpt);
 /* Why the window lacks records although none was damaged, with the remedy; or NULL. */
 const char *excerpt_loss(const struct excerpt *excerpt);
 
+/* The length of the window, in which an open end is the recording's; 0 if there is no window. */
+double excerpt_window_seconds(const struct excerpt *excerpt);
+
 /* Warns of files that were cut short. Fails if there was no sample, unless `is_early`. */
 int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag);

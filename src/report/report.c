@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/score.h"
 #include "analysis/summary.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -12,37 +13,14 @@
 
 enum { HOST_COLUMNS = 40, COMMAND_COLUMNS = 200 };
 
-const struct figure_name figure_names[] = {
-	{ "interval_seconds", "time", IN_SERIES | IN_PARTS | IN_BARS },
-	{ "p95_bytes_per_second", "95th percentile", IN_SUMMARY },
-	{ "command_cpu_seconds", "CPU time", IN_SUMMARY | IN_SERIES },
-	{ "command_read_bytes", "own reads", IN_SUMMARY | IN_SERIES | IN_PARTS | IN_BARS },
-	{ "command_remote_read_bytes", "  remote", IN_SUMMARY },
-	{ "read_bytes", "read", IN_SERIES },
-	{ "write_bytes", "written", IN_SERIES },
-	{ "total_bytes", "total", IN_SERIES | IN_PARTS | IN_BARS },
-	{ "net_total_bytes", "net total", IN_SERIES | IN_PARTS | IN_BARS },
-	{ "total_bytes_per_second", "mean rate", IN_SERIES | IN_PARTS | IN_BARS },
-	{ "max_bytes_per_second", "highest", IN_SERIES },
-	{ "utilization", "of the peak", IN_SERIES },
-	{ "near_limit_seconds", "near the limit", IN_SERIES },
-	{ "read_latency_seconds", "read latency", IN_SUMMARY | IN_SERIES },
-	{ "page_hit_ratio", "page hits", IN_SUMMARY },
-	{ "dram_watts", "DRAM power", IN_SUMMARY | IN_SERIES },
-	{ "link_bytes_per_second", "between sockets", IN_SUMMARY },
-	{ "probe_latency_seconds", "memory latency", IN_SUMMARY | IN_SERIES | IN_PARTS | IN_BARS },
-	{ "probe_quiet_latency_seconds", "  when quiet", IN_SUMMARY },
-	{ "probe_max_latency_seconds", "  at its worst", IN_SUMMARY },
-	{ "probe_bytes_per_second", "one core reads", IN_SUMMARY | IN_SERIES },
-	{ "probe_quiet_bytes_per_second", "  when quiet", IN_SUMMARY },
-	{ NULL, NULL, 0 },
-};
-
 const char *report_title(const struct record *record)
 {
 	enum quality quality = record->rows[MACHINE].flow.quality;
 	const char *title = record_is_probe_only(record) ? "memory latency" : "DRAM traffic";
 
+	if (record->type == RECORD_GATE)
+		return formatted("The gate %s%s", record->outcome == GATE_REFUSED ? "was " : "",
+				 text_or(outcome_names[record->outcome], "has an unknown outcome"));
 	if (record->run.synthetic == FLAG_TRUE)
 		title = formatted("Synthetic%s %s", record_is_estimate(record) ? ", estimated" : "",
 				  title);
@@ -143,6 +121,17 @@ static void say_verdict(struct page *page, const struct record *record)
 	}
 }
 
+/* In a sweep, it is that of the value which is enough. */
+static void say_score(struct page *page, const struct record *record)
+{
+	const struct row *row = record->rows;
+
+	FOR_EACH_ROW(point, record, SCOPE_POINT)
+		row = text_equals(point->name, record->enough) ? point : row;
+	if (score_text(record, row, page->unit))
+		page_say(page, TEXT_BODY, "%s.", score_text(record, row, page->unit));
+}
+
 static double seconds_of(const struct record *record, const struct row *subject)
 {
 	struct series_part time = figure_spreads(record, subject, "interval_seconds");
@@ -160,15 +149,26 @@ bool report_shows_phase(const struct record *record, const struct row *phase)
 
 void report_record(struct page *page, const struct record *record, struct report_request request)
 {
-	if (!record_is(record, OF_SUMMARIES | OF_SERIES))
+	if (!record_is(record, OF_SUMMARIES | OF_SERIES | OF_GATES))
 		return;
 	page_say(page, TEXT_TITLE, "%s", report_title(record));
-	say_verdict(page, record);
+	if (record->type == RECORD_GATE) {
+		page_say(page, TEXT_BODY, "%s.", text_or(record->rows[MACHINE].verdict.reason, "-"));
+		return;
+	}
+	if (record->type == RECORD_RUNS)
+		say_score(page, record);
+	if (record->type != RECORD_COMPARISON)
+		say_verdict(page, record);
+	if (record_is(record, OF_SUMMARIES | OF_SWEEPS))
+		say_score(page, record);
 	say_origin(page, record);
 	if (record->type == RECORD_SUMMARY)
 		report_summary(page, record, request);
 	else
 		report_series(page, record);
+	if (record->type == RECORD_COMPARISON)
+		say_verdict(page, record);
 	for (size_t i = 0; i < record->warnings.count; i++)
 		page_say(page, TEXT_ALERT, "Warning: %s", record->warnings.names[i]);
 }

@@ -9,7 +9,7 @@ struct report_request {
 	size_t most_tasks; /* of each list; 0 for the usual number */
 };
 
-/* Takes a summary, a series, a sweep or a comparison, and ignores any other record. */
+/* Takes a summary, a series, a sweep, a comparison or a gate, and ignores any other record. */
 void report_record(struct page *page, const struct record *record, struct report_request request);
 
 /* The title is temporary text. */
@@ -26,31 +26,8 @@ bool report_shows_phase(const struct record *record, const struct row *phase);
 /* The size of a series or a comparison in words, such as "3 runs for each value of N". */
 const char *series_extent(const struct record *record);
 
-/* Where a figure is shown. JSON and CSV have all of them. */
-enum {
-	IN_SUMMARY = 1 << 0, /* in a summary's list of figures */
-	IN_SERIES = 1 << 1,
-	IN_PARTS = 1 << 2, /* also for each phase or value of a series */
-	IN_BARS = 1 << 3,  /* as a chart in the picture of a comparison */
-};
-
-struct figure_name {
-	const char *key; /* NULL ends the table */
-	const char *name;
-	unsigned shown;
-};
-
-extern const struct figure_name figure_names[];
-
 /* The median. Records of version 1.1 have only the mean. */
 static inline double spread_middle(const struct spread *spread)
 {
 	return isnan(spread->median) ? spread->mean : spread->median;
 }
-
-/*
- * For a figure in a comparison, as temporary text: the change, such as "+12.0%", and the judgement,
- * such as "significant" or "noise".
- */
-const char *series_change_text(const struct series_part *figure);
-const char *series_judgement(const struct series_part *figure);

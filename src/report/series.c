@@ -21,6 +21,13 @@ enum { PANEL_WIDTH = (PAGE_WIDTH - 2 * MARGIN) / 2, PANEL_HEIGHT = 84 };
 enum { BAR_LEFT = 48, BAR_LENGTH = 290, BAR_HEIGHT = 18 };
 enum { PLOT_HEIGHT = 170, MOST_LABELS = 16 };
 
+static const char *change_text(const struct series_part *figure)
+{
+	double change = comparison_change(figure);
+
+	return isnan(change) ? "-" : formatted("%+.1f%%", round(change * 1e3) / 10 + 0);
+}
+
 static void draw_bar(struct canvas *canvas, double x, double y, const struct row *figure,
 		     bool is_before, enum unit unit)
 {
@@ -47,19 +54,18 @@ static void draw_comparison(struct canvas *canvas, const struct record *comparis
 	size_t drawn = 0;
 
 	for (const struct figure_name *next = figure_names; next->key; next++) {
-		const struct row *figure = figure_find(comparison, comparison->rows, next->key);
+		const struct row *figure = comparison_shown(comparison, comparison->rows, next);
 		double x = MARGIN + (double)(drawn % 2) * PANEL_WIDTH;
 		const char *judgement;
 
-		if (!figure || !(next->shown & IN_BARS) ||
-		    isnan(figure_add(figure->series.before.mean, figure->series.after.mean)))
+		if (!figure)
 			continue;
 		if (drawn++ % 2 == 0)
 			canvas->y += PANEL_HEIGHT;
-		judgement = series_judgement(&figure->series);
+		judgement = comparison_judgement(figure);
 		canvas_text(canvas, x, canvas->y - 52, STRONG " font-size='15'",
 			    formatted("%s: %s%s%s", capitalised(next->name),
-				      series_change_text(&figure->series), *judgement ? ", " : "",
+				      change_text(&figure->series), *judgement ? ", " : "",
 				      judgement));
 		draw_bar(canvas, x, canvas->y - 42, figure, true, unit);
 		draw_bar(canvas, x, canvas->y - 20, figure, false, unit);
@@ -168,15 +174,15 @@ static void draw_sweep(struct canvas *canvas, const struct record *sweep, enum u
 {
 	struct sweep_chart chart = { { canvas, .height = PLOT_HEIGHT },
 				     sweep,
-				     "interval_seconds",
+				     sweep->ranked_by == BY_SCORE ? "score" : "interval_seconds",
 				     (double)WIDTH / (double)record_count(sweep, sweep->rows,
 									  SCOPE_POINT) };
 	const struct limit *limit = &sweep->rows[MACHINE].limit;
-	bool is_short = highest_of(&chart) < 1;
+	bool is_short = sweep->ranked_by != BY_SCORE && highest_of(&chart) < 1;
 
 	chart.plot.axis_unit = is_short ? 1e-3 : 1;
 	chart.plot.top = round_scale(highest_of(&chart), chart.plot.axis_unit);
-	draw_sweep_chart(&chart, is_short ? "Time, ms" : "Time, s", NULL, unit);
+	draw_sweep_chart(&chart, sweep->ranked_by == BY_SCORE ? "Score" : is_short ? "Time, ms" : "Time, s", NULL, unit);
 	if (!record_is_probe_only(sweep)) {
 		chart.key = "total_bytes_per_second";
 		unit = unit_for_rate(unit, highest_of(&chart));
@@ -202,34 +208,7 @@ static void series_charts_draw(struct canvas *canvas, const struct record *recor
 
 /* The body of the report on a series, a sweep or a comparison. */
 
-#define LEAST_CHANGE_SHOWN 0.0005
-
 enum { COMMAND_LETTERS = 200 };
-
-static double change_of(const struct series_part *figure)
-{
-	return isnan(figure->after.median) ? figure->change : figure->median_change;
-}
-
-const char *series_change_text(const struct series_part *figure)
-{
-	return isnan(change_of(figure)) ?
-		       "-" :
-		       formatted("%+.1f%%", round(change_of(figure) * 1e3) / 10 + 0);
-}
-
-const char *series_judgement(const struct series_part *figure)
-{
-	static const char *const words[] = {
-		[FLAG_UNKNOWN] = "too few runs", [FLAG_FALSE] = "noise", [FLAG_TRUE] = "significant"
-	};
-
-	if (fabs(change_of(figure)) < LEAST_CHANGE_SHOWN ||
-	    isnan(figure->before.mean + figure->after.mean))
-		return "";
-	return words[isnan(figure->after.median) ? figure->significant :
-						   figure->median_significant];
-}
 
 static const char *noise_of(const struct spread *spread)
 {
@@ -253,22 +232,34 @@ static void add_figure(struct table *table, const struct record *record, const s
 	else
 		TABLE_ROW(table, name, figure_format(key, spread_middle(before), unit),
 			  noise_of(before), figure_format(key, spread_middle(after), unit),
-			  noise_of(after), series_change_text(&figure->series),
-			  series_judgement(&figure->series));
+			  noise_of(after), change_text(&figure->series),
+			  comparison_judgement(figure));
 }
 
+/* `heading` is that of a phase or a value. It is left out if no figure follows it. */
 static void add_figures(struct table *table, const struct record *record, const struct row *subject,
-			enum unit unit)
+			const char *heading, enum unit unit)
 {
-	bool is_part = subject != record->rows;
+	bool is_part = heading;
 
 	for (const struct figure_name *next = figure_names; next->key; next++) {
 		const struct row *figure = figure_find(record, subject, next->key);
 
-		if (figure && next->shown & (is_part ? IN_PARTS : IN_SERIES) &&
-		    !isnan(figure_add(figure->series.before.mean, figure->series.after.mean)))
-			add_figure(table, record, figure,
-				   formatted("%s%s", is_part ? "  " : "", next->name), unit);
+		if (record->type == RECORD_COMPARISON)
+			figure = comparison_shown(record, subject, next);
+		else if (!(next->shown & (is_part ? IN_PARTS : IN_SERIES)))
+			continue;
+		if (!figure || isnan(figure_add(figure->series.before.mean, figure->series.after.mean)))
+			continue;
+		if (heading)
+			TABLE_ROW(table, heading);
+		heading = NULL;
+		add_figure(table, record, figure,
+			   formatted("%s%s%s", is_part ? "  " : "", next->name,
+				     subject->score_unit && text_equals(next->key, "score") ?
+					     formatted(", %s", subject->score_unit) :
+					     ""),
+			   unit);
 	}
 }
 
@@ -286,21 +277,20 @@ static void fill_figures(struct table *table, const struct record *record, enum 
 		TABLE_ROW(table, "", "median", "mean", "deviation", "lowest", "highest");
 	else
 		TABLE_ROW(table, "", "before", "", "after", "", "change", "");
-	add_figures(table, record, record->rows, unit);
-	FOR_EACH_ROW(phase, record, SCOPE_PHASE) {
-		if (!report_shows_phase(record, phase))
-			continue;
-		TABLE_ROW(table, formatted("phase %s: %s", phase->name,
-					   verdict_headline(record, &phase->verdict)));
-		add_figures(table, record, phase, unit);
-	}
+	add_figures(table, record, record->rows, NULL, unit);
+	FOR_EACH_ROW(phase, record, SCOPE_PHASE)
+		if (report_shows_phase(record, phase))
+			add_figures(table, record, phase,
+				    formatted("phase %s: %s", phase->name,
+					      verdict_headline(record, &phase->verdict)),
+				    unit);
 	FOR_EACH_ROW(point, record, SCOPE_POINT) {
-		TABLE_ROW(table,
-			  formatted("%s%s", series_setting(record->series.name, point->name),
-				    point_succeeded(point) ? "" :
-							     formatted(": %s", failure_of(point))));
+		const char *setting = series_setting(record->series.name, point->name);
+
 		if (point_succeeded(point))
-			add_figures(table, record, point, unit);
+			add_figures(table, record, point, setting, unit);
+		else
+			TABLE_ROW(table, formatted("%s: %s", setting, failure_of(point)));
 	}
 }
 
@@ -312,17 +302,21 @@ static const char *median_text(const struct record *sweep, const struct row *poi
 		unit);
 }
 
+/* With a score, the work is not fixed, so the bytes of a unit stand in for those of the run. */
 static void fill_sweep(struct table *table, const struct record *sweep, enum unit unit)
 {
-	table->left_aligned = COLUMN(7);
-	TABLE_ROW(table, text_or(sweep->series.name, ""), "time", "speed-up", "bytes", "rate",
-		  "%peak", "latency", "bound");
+	bool has_score = sweep->ranked_by == BY_SCORE;
+
+	table->left_aligned = COLUMN(8);
+	TABLE_ROW(table, text_or(sweep->series.name, ""), "score", "time", "speed-up",
+		  has_score ? "a unit" : "bytes", "rate", "%peak", "latency", "bound");
 	FOR_EACH_ROW(point, sweep, SCOPE_POINT)
-		TABLE_ROW(table, point->name, median_text(sweep, point, "interval_seconds", unit),
+		TABLE_ROW(table, point->name, median_text(sweep, point, "score", unit),
+			  median_text(sweep, point, "interval_seconds", unit),
 			  isfinite(point->point.speedup) ?
 				  formatted("%.2fx", point->point.speedup) :
 				  "-",
-			  median_text(sweep, point, "total_bytes", unit),
+			  median_text(sweep, point, has_score ? "bytes_per_unit" : "total_bytes", unit),
 			  median_text(sweep, point, "total_bytes_per_second", unit),
 			  median_text(sweep, point, "utilization", unit),
 			  median_text(sweep, point, "probe_latency_seconds", unit),
@@ -388,7 +382,7 @@ static void note_method(struct page *page, const struct record *record)
 	else if (record->type == RECORD_COMPARISON)
 		page_say(
 			page, TEXT_NOTE,
-			"The figures are %s, and +- is the standard deviation. A change is significant if it passes Welch's t-test at 95%%.",
+			"The figures are %s, and +- is the standard deviation. Better or worse needs a change of 2%% that passes Welch's t-test at 95%%. JSON has the other figures.",
 			record->before.start_us == UNKNOWN ? "means" : "medians");
 	else if (record->type == RECORD_SWEEP && record->enough)
 		page_say(

@@ -182,11 +182,11 @@ static const char *stall_heading(const struct record *record)
 
 static void put_phases(struct page *page, const struct record *summary)
 {
-	struct table table = { .left_aligned = COLUMN(1) | COLUMN(14) };
+	struct table table = { .left_aligned = COLUMN(1) | COLUMN(16) };
 	enum unit unit = page->unit;
 
 	TABLE_ROW(&table, "phase", record_ends_command(summary) ? "bound" : "verdict", "time",
-		  "own reads", stall_heading(summary), "read", "written", "total", "mean", "%peak",
+		  "score", "bytes a unit", "own reads", stall_heading(summary), "read", "written", "total", "mean", "%peak",
 		  "highest", "near the limit", "latency", "one core reads", "");
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE) {
 		const struct flow *flow = &phase->flow;
@@ -197,6 +197,9 @@ static void put_phases(struct page *page, const struct record *summary)
 						   phase->name,
 			  verdict_headline(summary, &phase->verdict),
 			  format_duration(phase->phase.seconds),
+			  formatted("%s%s%s", figure_format("score", phase->command.score, unit),
+				    phase->score_unit ? " " : "", text_or(phase->score_unit, "")),
+			  figure_format("bytes_per_unit", phase->command.bytes_per_unit, unit),
 			  format_bytes(phase->command.read_bytes, unit),
 			  format_percent(phase->command.stall_share),
 			  format_bytes(flow->bytes[READ], unit),

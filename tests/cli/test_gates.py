@@ -4,12 +4,13 @@ import gzip
 import json
 import os
 import random
+import re
 import subprocess
 
 import pytest
 from support import program, trees
 from support.program import WORKLOAD, command, parse, records, run
-from support.samples import GB, finished_runs, loaded, mark, sample, save, stream
+from support.samples import GB, finished_runs, flow, loaded, mark, sample, save, stream
 
 ERROR, ABOVE, OWN_FAILURE = 1, 5, 125
 RISE, LOOSE = "total_bytes=5%", "total_bytes=9TB"
@@ -39,7 +40,7 @@ def test_single_runs_do_not_hide_a_better_latest_one(tmp_path):
 def test_an_odd_first_run_hides_no_rise(tmp_path):
     before = finished_runs([150, 30, 30, 30, 30])
     text = judge(tmp_path, RISE, finished_runs([40] * 5), before, status=ABOVE)
-    assert "Run 1 of the baseline is far from the rest" in text
+    assert "In the baseline, run 1 is far from the rest" in text
     judge(tmp_path, RISE, finished_runs([150, 30, 30]), before, status=0)
 
 
@@ -240,9 +241,147 @@ def test_a_replays_latest_series_does_not_hide_an_earlier_one(tmp_path):
     run("--replay", tmp_path / "after", "--from", "+50s", "--fail-above", "total_bytes=30GB")
 
 
-def test_the_median_of_single_runs_passes_but_the_odd_one_is_pointed_out(tmp_path):
-    items = finished_runs([2, 2, 9], series=False)
-    assert "Run 3 of this measurement is far" in judge(tmp_path, "total_bytes=5GB", items, status=0)
+def test_older_single_runs_do_not_hide_the_latest(tmp_path):
+    gate = "total_bytes=4GB"
+    assert "latest run" in judge(
+        tmp_path, gate, finished_runs([2, 2, 9], series=False), status=ERROR
+    )
+    assert "Run 1 is far" in judge(tmp_path, gate, finished_runs([9, 2, 2], series=False), status=0)
+    judge(tmp_path, gate, finished_runs([2, 2, 9]), status=0)
+
+
+def test_another_command_stands_in_only_if_the_baseline_has_no_third(tmp_path):
+    small, large = (
+        finished_runs([size] * 3, 100 * size, ["old/solver", name])
+        for size, name in ((1, "small"), (6, "large"))
+    )
+    new = finished_runs([3] * 3, command=["new/solver", "small"])
+    assert "different commands" in judge(tmp_path, RISE, new, small + large, status=ERROR)
+    judge(tmp_path, RISE, new, small, status=ABOVE)
+    judge(tmp_path, RISE, small, small + large, status=0)
+
+
+@pytest.mark.parametrize(("gap", "status"), [(22 * 60, ERROR), (0, 0)])
+def test_the_samples_must_cover_the_window(tmp_path, gap, status):
+    """A sample is a second here, and the recorder was started again after the gap."""
+    items = [
+        sample(n, run_id="later" if n > 100 else "first")
+        for n in range(1, 1601)
+        if not 100 < n <= 100 + gap
+    ]
+    path = save(tmp_path / "r", items)
+    for window in (["--from", "+10s", "--to", "+1450s"], ["--from", "+10s"]):
+        errors = run("--replay", path, *window, "--fail-above", "total_bytes=99TB", status=status)
+        assert ("cover only" in errors.stderr) == bool(status)
+
+
+def marked_at(**seconds):
+    """A run of 40 s, whose marks arrived at these seconds."""
+    items = []
+    for n in range(41):
+        items += [sample(n, GB, 0, 1, 1)] * (n > 0)
+        items += [mark(n, name) for name, at in seconds.items() if at == n]
+    return [*items, items[-1] | {"type": "summary", "interval_seconds": 40, "exit_status": 0}]
+
+
+@pytest.mark.parametrize(
+    ("marks", "status"),
+    [
+        ({"solve": 39}, ERROR),
+        ({"load": 39, "solve": 39}, ERROR),
+        ({"wrapper": 1, "load": 39, "solve": 39}, ERROR),
+        ({"load": 1, "solve": 39}, 0),
+        ({"load": 25, "solve": 25}, 0),
+        ({"solve": 1, "save": 2}, 0),
+    ],
+)
+def test_marks_that_came_only_at_the_exit_are_refused(tmp_path, marks, status):
+    text = judge(tmp_path, "solve:total_bytes=20GB", marked_at(**marks), status=status)
+    assert ("Flush each mark" in text) == bool(status)
+
+
+def test_work_cannot_move_out_of_a_gated_phase_into_a_new_one(tmp_path):
+    before, after = marked_at(solve=1), marked_at(solve=1, finish=20)
+    assert "different phases" in judge(tmp_path, f"solve:{RISE}", after, before, status=ERROR)
+    judge(tmp_path, RISE, after, before, status=0)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "own", "status"), [(0.01, 0.001, ERROR), (1, 0.001, 0), (0.01, 1, 0)]
+)
+def test_a_client_is_not_gated_on_its_own_reads(tmp_path, cpu, own, status):
+    """The others are a program that computes and one that reads in bursts, beside a neighbour."""
+    before, after = (
+        finished_runs([size] * 3, command_cpu_seconds=cpu, command_read_bytes=round(own * GB))
+        for size in (1, 6)
+    )
+    text = judge(tmp_path, "command_read_bytes=5%", after, before, status=status)
+    assert ("daemon's client" in text) == bool(status)
+
+
+def test_a_pass_names_the_worker_that_remained(counting):
+    job = ["sh", "-c", "exec >/dev/null 2>&1; sleep 5 & sleep 0.2"]
+    gate, summary = records(*counting, "-qo-", "--fail-above", LOOSE, "--", *job)
+    assert (gate["outcome"], summary["remained"]) == ("passed", "sleep")
+    assert "sleep remained" in gate["reason"]
+
+
+def moving(read, write, seconds=1):
+    """Three runs of a command that is alone on its machine."""
+    items = finished_runs([read] * 3, seconds=seconds, command_cpu_seconds=seconds)
+    for item in items:
+        item |= {"command_read_bytes": round(read * GB)}
+        for row in (item, *item["sockets"], *item["sockets"][0]["channels"]):
+            row |= flow(round(read * GB / seconds), round(write * GB / seconds))
+    return items
+
+
+def test_a_pass_says_what_else_got_worse(tmp_path):
+    text = judge(tmp_path, "own_reads=5%", moving(8, 3.89), moving(8, 1), status=0)
+    assert text.startswith("The gate passed command_read_bytes rose by 0%")
+    assert "No gate limits write_bytes, which rose from 1.00 GB to 3.89 GB" in text
+    assert "No gate limits" not in judge(tmp_path, "time=5%", moving(8, 1), moving(8, 1), status=0)
+
+
+@pytest.mark.parametrize(
+    ("after", "rows"),
+    [
+        (moving(7.96, 1), {"time": "same", "own reads": "same"}),
+        (moving(10, 1), {"time": "same", "own reads": "worse"}),
+        (moving(4, 2, 2), {"time": "worse", "own reads": "better", "written": "worse"}),
+    ],
+)
+def test_a_pull_requests_table_has_each_change_once(tmp_path, after, rows):
+    words = ["--replay", save(tmp_path / "b", after), "--markdown", "--fail-above", "own reads=99%"]
+    text = run(*words, "--compare", save(tmp_path / "a", moving(8, 1))).stdout
+    assert dict(re.findall(r"^\| ([a-z ]+) \|.*\| (\w+) \|$", text, re.M)) == rows
+
+
+@pytest.mark.parametrize(
+    ("script", "limit", "status", "outcome"),
+    [("true", "9s", 0, "passed"), ("true", "1ns", ABOVE, "failed"), ("exit 3", "9s", 3, "refused")],
+)
+@pytest.mark.parametrize("series", [[], ["-r", 2], ["--warmup", 1]])
+def test_every_output_begins_with_the_outcome(
+    counting, tmp_path, series, script, limit, status, outcome
+):
+    outputs = ["--markdown", "-o-", "--svg", tmp_path / "s", "--record", tmp_path / "r", *series]
+    job = ["--fail-above", f"time={limit}", "--", "sh", "-c", script]
+    title = f"The gate {'was ' * (outcome == 'refused')}{outcome}"
+    assert run(*counting, *outputs, *job, status=status).stdout.startswith(f"### {title}\n")
+    assert re.search("<text[^>]*>(.*?)<", (tmp_path / "s").read_text())[1] == title
+    recorded = parse((tmp_path / "r").read_text())
+    (gate,) = [item for item in recorded if item["type"] == "gate"]
+    ((limit,),) = [gate["limits"]]
+    assert (gate["outcome"], limit["key"], limit["passed"]) == (
+        outcome,
+        "interval_seconds",
+        not status,
+    )
+    assert (limit["value"] is None) == (outcome == "refused")
+    if len(recorded) > 1:
+        assert recorded[-1] is not gate
+        assert run("--replay", tmp_path / "r", "-q").stdout.startswith(f"\n{title}\n")
 
 
 def phased(load, solve, name="a:b=c", **ending):
@@ -302,7 +441,7 @@ def test_later_marks_count_or_get_a_warning(counting, tmp_path, script, is_lost)
         env=os.environ | {"TMPDIR": str(tmp_path / "tmp")},
         status=OWN_FAILURE * is_lost,
     )
-    names = [phase["name"] for phase in parse(result.stdout)[0]["phases"]]
+    names = [phase["name"] for phase in parse(result.stdout)[-1]["phases"]]
     assert ("b" in names, "marks may be missing" in result.stderr) == (not is_lost, is_lost)
 
 
@@ -362,7 +501,7 @@ def test_a_commands_own_reads_leave_out_other_processes(counting, clock_tree, tm
     trees.build(clock_tree, "[pmu core]\ntype = 1")
     with program.started([WORKLOAD, "pair", 10**6]):
         job = ["--platform", tmp_path / "p", "-q", "-o-", *gate, "--", WORKLOAD, "pair", 10000]
-        (summary,) = records(*counting, *job)
+        _gate, summary = records(*counting, *job)
     assert summary["command_read_bytes"] == pytest.approx(64 * 40000, rel=0.1)
 
 

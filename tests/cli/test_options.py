@@ -144,7 +144,10 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     limits = {f"{kind}_limit_bytes_per_second": 1e11 for kind in ("read", "write", "copy")}
     calibrated = samples.finished_runs([1], knee_utilization=0.6, link_bytes_per_second=1, **limits)
     calibrated[-1]["command_place"] = {"die_share": 1}
-    calibrated[-1]["stall_kind"] = "last_cache"
+    calibrated[-1] |= {"stall_kind": "last_cache", "score": 1, "score_unit": "ops/s"}
+    calibrated[-1] |= {"command_read_bytes": 10**9, "bad_score": "score x"}
+    path = samples.save(merged, calibrated)
+    written += program.records("--replay", path, "--compare", path, "--fail-above", "time=5%")
     written += program.records("--replay", samples.save(merged, calibrated))
     spike = samples.save_lines(merged, samples.long_run(1, spikes=[1]))
     written += program.records("--replay", spike, "-q")

@@ -61,7 +61,7 @@ def test_outside_text_stays_text_and_it_renders(tmp_path):
     items = [sample(1, **keys, **ranking(NASTY)), mark(1, NASTY), sample(2, **keys)]
     root = picture(tmp_path, save(tmp_path / "r", items))
     assert {item.tag for item in root.iter()} == {
-        SVG + name for name in ("svg", "title", "rect", "text", "path")
+        SVG + name for name in ("svg", "title", "g", "rect", "text", "path")
     }
     assert words(root).count("<script>&'\"??]]>") == 5
     assert "Synthetic, estimated DRAM traffic" in words(root)

@@ -40,6 +40,11 @@ def without_wording(value):
     return [without_wording(item) for item in value] if isinstance(value, list) else value
 
 
+def without_gates(records):
+    """The changelog of 1.3: a gate's outcome is a new type of record."""
+    return [record for record in records if record["type"] != "gate"]
+
+
 def assert_holds(name, now, then):
     """Version 1.0 stopped at damage. A replay now gives the same, and then goes on."""
     now = now[: len(then)] if name == "1.0/broken" else now
@@ -48,7 +53,7 @@ def assert_holds(name, now, then):
 
 @pytest.mark.parametrize("name", CASES)
 def test_json(name):
-    assert_holds(name, parse(replay(name, "--json")), parse(kept(name, "jsonl")))
+    assert_holds(name, without_gates(parse(replay(name, "--json"))), parse(kept(name, "jsonl")))
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -67,7 +72,7 @@ def test_csv(name):
     # A series has a line for each figure, and so gains lines with new figures.
     figures = {(row.get("figure"), bool(row.get("phase"))) for row in then}
     now = [r for r in now if not r["figure"] or (r["figure"], bool(r["phase"])) in figures]
-    assert_holds(name, now, then)
+    assert_holds(name, without_gates(now), then)
 
 
 def metrics(text):

@@ -92,10 +92,10 @@ def test_a_warm_up_that_fails_stops_the_series(counting):
 @pytest.mark.parametrize(
     ("before", "after", "words"),
     [
-        ([10, 11], [20, 35], "+161.9% too few runs"),
-        ([10], [11], "+10.0% too few runs"),
+        ([10, 11], [20, 35], "+161.9% worse (few runs)"),
+        ([10], [11], "+10.0% worse (few runs)"),
         ([10, 11, 9], [10.5, 9.5, 11.5], "+5.0% noise"),
-        ([100, 20, 20.1, 19.9, 20], [26.6, 26.7, 26.5], "+33.0% significant"),
+        ([100, 20, 20.1, 19.9, 20], [26.6, 26.7, 26.5], "+33.0% worse"),
     ],
 )
 def test_noise_is_claimed_only_on_enough_runs(tmp_path, before, after, words):
@@ -157,7 +157,9 @@ def test_a_run_that_fails_stops_the_series_and_its_status_comes_first(counting, 
         script,
         status=7,
     )
-    *summaries, runs = parse(result.stdout)
+    *summaries, gate, last, runs = parse(result.stdout)
+    summaries.append(last)
+    assert gate["outcome"] == "refused"
     assert ([item["exit_status"] for item in summaries], runs["runs"]) == ([0, 0, 7], 2)
     assert "run 3 of 5 ended with status 7" in result.stderr
 
@@ -190,9 +192,8 @@ def test_the_change_and_whether_it_is_noise(tmp_path, before, after, change, sig
 def test_a_comparison_reaches_every_format_and_replays(tmp_path):
     arguments = compare(tmp_path, [10, 10], [8, 8], host="other", source="mmio", quality="scaled")
     text = run(*arguments, "--record", tmp_path / "c").stdout
-    assert "total 10.00 GB +-0.0% 8.00 GB +-0.0% -20.0% significant" in " ".join(text.split())
-    for difference in ("host was example", "source was perf", "quality was exact"):
-        assert difference in text
+    assert "10.00 GB/s +-0.0% 8.00 GB/s +-0.0% -20.0% better" in " ".join(text.split())
+    assert ("host was example" in text, "DRAM traffic (scaled)" in text) == (True, True)
     assert run("--replay", tmp_path / "c", "-q").stdout == text
     rows = csv.DictReader(io.StringIO(run(*arguments, "--csv").stdout))
     assert [
@@ -218,7 +219,7 @@ def test_a_comparison_reaches_every_format_and_replays(tmp_path):
 def test_a_gate_goes_by_the_median(tmp_path, gate, status):
     gates = ["--fail-above", gate, "--fail-above", "samples=1"]
     errors = run(*compare(tmp_path, [1, 10, 10], [11.5, 12, 12], *gates), status=status).stderr
-    assert (gate in errors, "samples" in errors) == (status != 0, False)
+    assert (gate in errors, "above --fail-above samples" in errors) == (status != 0, False)
 
 
 @pytest.mark.parametrize(
@@ -299,7 +300,7 @@ def test_an_unfinished_run_is_no_improvement(tmp_path):
     whole = [sample(1), sample(2), finished(sample(2), 2)]
     before, after = save(tmp_path / "a", whole), save(tmp_path / "b", whole[:1])
     result = run("--replay", after, "--compare", before, "--fail-above", "total_bytes=5%", status=1)
-    assert "lengths differ" in unwrapped(result.stdout)
+    assert "differ in length" in unwrapped(result.stdout)
     assert "no finished command" in result.stderr
 
 

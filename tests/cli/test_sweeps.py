@@ -43,7 +43,7 @@ def test_a_sweep_is_one_table_which_replays_in_every_format(counting, tmp_path):
     job = ["-r", 2, "--sweep", "T=0.4,0.1,0.2", "--record", tmp_path / "r", "--", "sleep", "{T}"]
     text = run(*counting, *job).stderr
     assert (text.count("DRAM traffic"), run("--replay", tmp_path / "r", "-q").stdout) == (1, text)
-    assert re.findall(r"^  (0\.\d) +\d+ ms +[\d.]+x +[\d.]+ GB", text, re.M) == [
+    assert re.findall(r"^  (0\.\d) +\d+ ms +[\d.]+ GB", text, re.M) == [
         "0.4",
         "0.1",
         "0.2",
@@ -54,7 +54,10 @@ def test_a_sweep_is_one_table_which_replays_in_every_format(counting, tmp_path):
     times = [sum(item["interval_seconds"] for item in summaries[n : n + 2]) / 2 for n in (0, 2, 4)]
     for point, seconds in zip(sweep["points"], times, strict=True):
         assert point["figures"]["interval_seconds"]["median"] == pytest.approx(seconds)
-        assert (point["runs"], point["speedup"]) == (2, pytest.approx(times[0] / seconds, 1e-5))
+        assert (point["runs"], point["speedup"]) == (
+            2,
+            None,
+        )  # the stand-in's bytes follow the time
     rows = csv.DictReader(io.StringIO(run("--replay", tmp_path / "r", "--csv").stdout))
     assert [
         (row["series_name"], row["series_value"], float(row["median"]))
@@ -118,8 +121,9 @@ def test_sweeps_are_compared_value_by_value(tmp_path):
         for point in parse(result.stdout)[-1]["points"]
     }
     assert changes == {"1": -0.5, "2": 0.25, "4": 0}
-    gate({"2": [0.4] * 4}, 0)
-    assert "with N=8: in the baseline, no run matches" in gate({"8": [0.1]}, 1).stderr
+    gate(BEFORE, 0)
+    assert "values that this one lacks" in gate({"1": [0.2] * 8, "2": [0.4] * 4}, 1).stderr
+    assert "with N=8, in the baseline, no run matches" in gate({"8": [0.1]}, 1).stderr
     assert "no run matches" in gate(BEFORE, 1, "M").stderr
     assert "no run matches" in gate(finished_runs([1]), 1, None).stderr
     assert "lacks some of its runs" in gate(swept(BEFORE)[:-3], 1, None).stderr
@@ -137,7 +141,7 @@ def test_markdown_has_the_figures_of_a_summary_a_series_and_a_comparison(countin
     assert dict(zip(heading, machine, strict=True))["read"] == "8.00 GB"
     before, after = (save(tmp_path / str(n), finished_runs([n] * 3)) for n in (10, 12))
     comparison = run("--replay", after, "--compare", before, "--markdown").stdout
-    row = ["total", "10.00 GB", "+-0.0%", "12.00 GB", "+-0.0%", "+20.0%", "significant"]
+    row = ["total", "10.00 GB", "+-0.0%", "12.00 GB", "+-0.0%", "+20.0%", "worse"]
     assert (row in tables_of(comparison), comparison.count("### ")) == (True, 1)
     series = run(*counting, "--markdown", "-o-", "-r", 2, "--", "true").stdout
     assert series.startswith("### Synthetic DRAM traffic over 2 runs\n\n")
@@ -175,7 +179,7 @@ def test_a_comparison_is_drawn_as_before_and_after(tmp_path):
     before = save(tmp_path / "a", finished_runs([9, 10, 11]))
     after = save(tmp_path / "b", finished_runs([19, 20, 25]))
     texts, boxes = drawn(tmp_path, "--replay", after, "--compare", before)
-    assert "Total: +100.0%, significant" in texts
+    assert "Total: +100.0%, worse" in texts
     assert sum("DRAM traffic" in text for text in texts) == 1
     time_before, time_after, first, second = [b["width"] for b in boxes if b["height"] == 18][:4]
     assert (time_before, second) == (time_after, pytest.approx(2 * first, abs=0.2))

@@ -112,6 +112,7 @@ static void run(int source_result, int outputs_result)
 	struct diag diag;
 
 	assert_int_equal(loop_run(&loop, &diag), source_result);
+	loop_finish(&loop, source_result != 0);
 	assert_int_equal(loop_close(&loop, NULL), outputs_result);
 	assert_true(first.closed && second.closed);
 	unblock_signals();

@@ -20,6 +20,9 @@ static void add_point(struct record *sweep, const struct point *point)
 	row = record_add_row(sweep, SCOPE_POINT_FIGURE, index);
 	row->name = "interval_seconds";
 	row->series.after.median = point->seconds;
+	row = record_add_row(sweep, SCOPE_POINT_FIGURE, index);
+	row->name = "total_bytes";
+	row->series.after.median = 1e10;
 }
 
 TEST(a_sweep_names_the_value_that_is_enough_and_gives_its_answer)
@@ -32,6 +35,7 @@ TEST(a_sweep_names_the_value_that_is_enough_and_gives_its_answer)
 		  "2",
 		  "more does not help. With N=2, the answer of 2" },
 		{ { { "2", 4.21 }, { "4", 4 } }, "4", "there. With N=4, the answer of 4" },
+		{ { { "2", 4 }, { "4", 5 } }, "2", "and N=4 is 20% slower" },
 		{ { { "b", 4 }, { "c", 4 } }, "b", "the first value within 5%" },
 		{ { { "2", 0 }, { "4", 4 } }, "4", "is the fastest" },
 		{ { { "2", 4 }, { "4", 0 } }, "2", "no higher value succeeded" },
