@@ -50,7 +50,8 @@ static struct usual_range range_of(const struct record *sweep, const char *key)
  */
 static bool did_same_work(const struct record *sweep)
 {
-	static const char *const keys[] = { "net_total_bytes", "command_read_bytes", "total_bytes" };
+	static const char *const keys[] = { "net_total_bytes", "command_read_bytes",
+					    "total_bytes" };
 	struct usual_range bytes = { NAN, NAN }, cpu = range_of(sweep, "command_cpu_seconds"),
 			   time = range_of(sweep, "interval_seconds");
 
@@ -58,7 +59,7 @@ static bool did_same_work(const struct record *sweep)
 		bytes = range_of(sweep, keys[i]);
 	if (bytes.high >= FEW_BYTES)
 		return bytes.high <= SAME_WORK_RATIO * bytes.low;
-	return cpu.high <= fmax(SAME_WORK_RATIO * cpu.low, HARDLY_RAN_SECONDS) &&
+	return cpu.low >= HARDLY_RAN_SECONDS && cpu.high <= SAME_WORK_RATIO * cpu.low &&
 	       time.high > ENOUGH_RATIO * time.low;
 }
 
@@ -120,7 +121,8 @@ static const char *conclude(const struct record *sweep, const struct row *enough
 		return formatted("%s is the first value within %.0f%% of the best %s", chosen,
 				 100 * (ENOUGH_RATIO - 1), ranking_names[sweep->ranked_by]);
 	FOR_EACH_SUCCESS(point, sweep)
-		if (point > enough && ENOUGH_RATIO * speed_of(sweep, point) < speed_of(sweep, enough))
+		if (point > enough &&
+		    ENOUGH_RATIO * speed_of(sweep, point) < speed_of(sweep, enough))
 			return formatted("%s is enough, and %s is %s slower", chosen,
 					 setting(sweep, point),
 					 format_percent(1 - speed_of(sweep, point) /

@@ -66,8 +66,8 @@ def test_marks_as_people_write_them(counting, tmp_path, script, expected):
 def test_the_manuals_python_works_even_as_another_user(counting):
     program.require_root()
     manual = (program.SOURCE / "man/imctop.1.in").read_text().replace("\\e", "\\")
-    (line,) = (line for line in manual.splitlines() if "os.getenv" in line)
-    words = [sys.executable, "-c", f"import os; os.setuid(65534); {line}"]
+    (example,) = re.findall(r"^.*os\.getenv.*\n.*", manual, re.M)
+    words = [sys.executable, "-c", f"import os; os.setuid(65534)\n{example}"]
     assert names(records(*counting, "-o-", "--", *words)) == ["solve"]
 
 

@@ -133,8 +133,8 @@ def test_a_command_can_be_gated_on_the_latency(guest):
 
 def test_a_sweep_has_latencies_and_no_bytes(guest):
     text = run(*guest, "--probe", "--sweep", "T=1,0.9", "--", "sleep", "{T}").stderr
-    assert re.search(r"^  T +time +speed-up +latency +bound$", text, re.M)
-    assert len(re.findall(r"^  (?:1|0\.9) .*x +[\d.]+ [nu]s +not DRAM$", text, re.M)) == 2
+    assert re.search(r"^  T +time +latency +bound$", text, re.M)
+    assert len(re.findall(r"^  (?:1|0\.9) .*s +[\d.]+ [nu]s +not DRAM$", text, re.M)) == 2
     assert "bytes" not in text
 
 
