@@ -19,10 +19,11 @@
 #define LONGER_SAMPLES_RATIO 2
 #define UNLIKE_PEAK 0.001
 #define SUPERSEDED_SHARE 0.1
+#define ENDED_EARLY_CHANGE (-0.95)
 #define JITTER_SECONDS 0.02 /* of the time that it takes to start a process */
 
 /* A command below both of these only waited, while something else may have done its work. */
-#define WAITING_THREADS 0.1
+#define WAITING_THREADS 0.25
 #define WAITING_SHARE_OF_READS 0.02
 
 /* What a condition is asked about. `side` and `run` are those in turn, if it is asked of each. */
@@ -119,7 +120,7 @@ static const char *figure_is_own(const struct claim *claim)
 		return formatted("a run has no phase \"%s\". The run's summary lists its phases",
 				 phase);
 	if (phase && !phase_is_timely(run, summary_find_phase(run, phase)))
-		return "some marks were lost, or came only as the command ended. Flush each mark, and mark the start too; see PHASES AND SCORES in imctop(1)";
+		return "some marks were lost, or the phase has so little of the work that its mark may have come late. Flush each mark, and mark the start too; see GATES in imctop(7)";
 	if (figure_is(claim->key, FIGURES_OF_COMMAND) &&
 	    !(machine->command.cpu_seconds >= WAITING_THREADS * run->interval_seconds) &&
 	    count_or_nan(machine->command.read_bytes) <
@@ -155,6 +156,12 @@ static const char *figure_is_alive(const struct claim *claim)
 	return NULL;
 }
 
+static bool fell_to_nothing(const struct claim *claim, const char *key)
+{
+	return series_figure(claim->before, claim->after, NULL, key).median_change <
+	       ENDED_EARLY_CHANGE;
+}
+
 /* Work can move out of a phase into one that is new, and a value that is left out may be worse. */
 static const char *sides_are_same_job(const struct claim *claim)
 {
@@ -169,6 +176,9 @@ static const char *sides_are_same_job(const struct claim *claim)
 		       "finished command. Record both in the same way";
 	if (a->series.points > b->series.points)
 		return "the baseline's sweep has values that this one lacks. Sweep the same values";
+	if (record_ends_command(b) && fell_to_nothing(claim, "interval_seconds") &&
+	    fell_to_nothing(claim, "total_bytes"))
+		return "the command took under a twentieth of the baseline's time and bytes, so it may have ended early. If it did all its work, record the baseline again";
 	if (claim->gate->phase && !has_same_phases)
 		return "the two sides have different phases. Record the baseline with the same marks";
 	if (!text_equals(summary_find_phase(a, claim->gate->phase)->score_unit,

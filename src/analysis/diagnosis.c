@@ -221,12 +221,18 @@ static bool is_below_limits(const struct evidence *evidence, const struct verdic
 {
 	double rate = evidence->place->core_rate;
 	double near_core = NEAR_CORE_LIMIT * (rate > 0 ? rate : LOWEST_CORE_LIMIT);
+	double core_share = evidence->read_bytes / evidence->cpu_seconds / near_core;
+	const struct row *machine = &evidence->sum->rows[MACHINE];
 
+	/* An average can hide a time at the limit that is long enough to have made all the stalls.
+	 */
+	if (core_share * machine->max_rate >= machine->flow.rate[TOTAL] &&
+	    core_share >= evidence->stall_share)
+		return false;
 	/* No memory is full with less than one core can read. */
-	return evidence->read_bytes / evidence->cpu_seconds < near_core &&
-	       (evidence->read_bytes / evidence->seconds < near_core ||
-		(memory->kind && evidence->sum->rows[MACHINE].flow.quality < QUALITY_ESTIMATED &&
-		 !crowded_channel(evidence->sum)));
+	return core_share < 1 && (evidence->read_bytes / evidence->seconds < near_core ||
+				  (memory->kind && machine->flow.quality < QUALITY_ESTIMATED &&
+				   !crowded_channel(evidence->sum)));
 }
 
 static struct verdict with_stalls(const struct evidence *evidence, const struct verdict *memory)
@@ -264,8 +270,16 @@ static struct verdict without_limit(const struct evidence *evidence, const struc
 			evidence, NO_BOUND,
 			"may be bound by bandwidth, but its reads do not show that the traffic was its own",
 			"add --baseline 1, which shows whether the traffic is there without it");
-	if (evidence->stall_share >= HIGH_STALL_SHARE)
+	if (evidence->stall_share >= HIGH_STALL_SHARE &&
+	    evidence->stall_share * evidence->threads >= SATURATED_SHARE)
 		return with_stalls(evidence, memory);
+	if (evidence->threads < FEWEST_THREADS)
+		return answer(
+			evidence, NO_BOUND,
+			formatted(
+				"is not shown to be bound by memory: it ran for only %s of the time",
+				format_percent(evidence->threads)),
+			"find what else it waits for, or mark the phases in which it works");
 	/* A prefetched stream hardly stalls, so a low share proves nothing. */
 	return answer(evidence, NO_BOUND,
 		      "is not shown to be bound by memory: it reached no known limit on average",
@@ -372,19 +386,24 @@ void diagnose_by_phases(struct record *summary)
 {
 	struct verdict *verdict = &summary->rows[MACHINE].verdict;
 	const struct row *longest = NULL;
+	double shares[BOUND_BANDWIDTH + 1] = { 0 };
+	enum bound bound;
 
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
-		if (phase->verdict.bound > MAX(verdict->bound, BOUND_NONE) &&
-		    phase->phase.seconds >= fmax(SATURATED_SHARE * summary->interval_seconds,
-						 longest ? longest->phase.seconds : 0))
+		shares[phase->verdict.bound] += phase->phase.seconds / summary->interval_seconds;
+	bound = shares[BOUND_LATENCY] > shares[BOUND_BANDWIDTH] ? BOUND_LATENCY : BOUND_BANDWIDTH;
+	FOR_EACH_ROW(phase, summary, SCOPE_PHASE)
+		if (phase->verdict.bound == bound &&
+		    (!longest || phase->phase.seconds > longest->phase.seconds))
 			longest = phase;
-	if (!longest)
+	/* A limit that the run as a whole has reached gives way only to most of its time. */
+	if (!longest || bound == verdict->bound ||
+	    shares[bound] < (verdict->bound == BOUND_BANDWIDTH ? 0.5 : SATURATED_SHARE))
 		return;
 	verdict->reason = record_keep(
 		summary,
-		formatted("The command is bound by %s for %s of its time, in one of its phases%s",
-			  bound_names[longest->verdict.bound],
-			  format_percent(longest->phase.seconds / summary->interval_seconds),
+		formatted("The command is bound by %s for %s of its time, as its phases show%s",
+			  bound_names[bound], format_percent(shares[bound]),
 			  strstr(verdict->reason, ". ")));
 	verdict->advice = longest->verdict.advice;
 	verdict->bound = longest->verdict.bound;

@@ -222,10 +222,9 @@ static const char *describe_rest(const struct judge *judge, const struct record 
 		const struct row *figure = comparison_shown(comparison, comparison->rows, name);
 
 		if (figure && figure->series.is_gated != FLAG_TRUE &&
-		    !figure_is(name->key, "score") &&
 		    text_starts_with(comparison_judgement(figure), "worse"))
 			text = formatted(
-				"%s. No gate limits %s, which rose from %s to %s", text, name->key,
+				"%s. But %s got worse, from %s to %s", text, name->key,
 				figure_format(name->key, figure->series.before.median, UNIT_AUTO),
 				figure_format(name->key, figure->series.after.median, UNIT_AUTO));
 	}

@@ -6,31 +6,50 @@
 #include "base/text.h"
 #include "model/limit.h"
 
-#define OWN_SHARE 0.8 /* of the traffic */
+#define MOSTLY_OWN_SHARE 0.8 /* of the traffic */
 
 /* A phase whose mean rate is below this share of its highest also held other work, or none. */
 #define STEADY_SHARE 0.8
+#define FEWEST_UNMARKED_SAMPLES 3 /* of which the last is cut short */
 
-#define PER_SECOND "*/s?(ec)"
+/* The seconds in which a score's units were done, or NAN. */
+static double period_of(const char *unit)
+{
+	static const struct {
+		const char *pattern;
+		double seconds;
+	} periods[] = { { "@(!(*/*)|*/s?(ec?(ond)))", 1 },
+			{ "*/min?(ute)", 60 },
+			{ "*/h?(our)", 3600 },
+			{ "*/day", 86400 } };
+
+	for (size_t i = 0; i < COUNT_OF(periods); i++)
+		if (figure_is(unit, periods[i].pattern))
+			return periods[i].seconds;
+	return NAN;
+}
 
 /*
  * The command's part of the traffic, or NAN if much of it may be somebody else's. Writes are taken
- * to be as much its own as the reads are. Ordinary stores read first, so more writes than reads are
- * not accounted for.
+ * to be as much its own as the reads are, unless they went on after it had ended. Ordinary stores
+ * read first, so more writes than reads are not accounted for.
  */
 static double own_rate(const struct record *sum, const struct record *whole)
 {
 	const struct row *row = &sum->rows[MACHINE];
 	const double *rate = row->flow.rate;
+	double later = whole->summary.baseline_after_rate;
 	double share = count_or_nan(row->command.read_bytes) / sum->interval_seconds /
 		       fmin(rate[READ], rate[TOTAL]);
 
-	if (rate[WRITE] > rate[READ] && sum->counts_only_command != FLAG_TRUE)
-		share = NAN;
-	if (sum->summary.baseline_seconds > 0 && !(share >= OWN_SHARE) &&
+	if (rate[WRITE] > 0 && sum->counts_only_command != FLAG_TRUE)
+		share = rate[WRITE] > rate[READ] || isnan(later + share) ?
+				NAN :
+				fmin(share, 1 - fmin(later, rate[WRITE]) / rate[TOTAL]);
+	if (sum->summary.baseline_seconds > 0 && !(share >= MOSTLY_OWN_SHARE) &&
 	    !idle_changed_during(whole))
 		share = 1 - sum->summary.baseline_rate[TOTAL] / rate[TOTAL];
-	return share >= OWN_SHARE && row->flow.quality < QUALITY_PARTIAL ?
+	return share >= MOSTLY_OWN_SHARE && row->flow.quality < QUALITY_PARTIAL ?
 		       fmin(share, 1) * rate[TOTAL] :
 		       NAN;
 }
@@ -39,18 +58,18 @@ void score_work_out(struct record *sum, const struct record *whole)
 {
 	struct row *row = &sum->rows[MACHINE];
 	struct command_part *own = &row->command;
-	const char *unit = text_or(row->score_unit, "");
+	double period = period_of(text_or(row->score_unit, ""));
 
-	own->seconds_per_unit = own->bytes_per_unit = own->most_score = NAN;
-	if (!(own->score > 0) || (strchr(unit, '/') && !figure_is(unit, PER_SECOND)))
-		return;
-	own->seconds_per_unit = 1 / own->score;
-	if (row->flow.rate[TOTAL] >= STEADY_SHARE * row->max_rate)
-		own->bytes_per_unit = own_rate(sum, whole) / own->score;
+	own->seconds_per_unit = own->score > 0 ? period / own->score : NAN;
+	own->bytes_per_unit = own->most_score = NAN;
+	if (row->flow.rate[TOTAL] >= STEADY_SHARE * row->max_rate &&
+	    (sum != whole || sum->merged.samples >= FEWEST_UNMARKED_SAMPLES))
+		own->bytes_per_unit = own_rate(sum, whole) * own->seconds_per_unit;
 	if (own->bytes_per_unit > 0 && !record_is_estimate(sum) && !summary_lacks_true_peak(sum) &&
 	    (row->verdict.bound == BOUND_BANDWIDTH || row->verdict.bound == NO_BOUND) &&
 	    limit_most_rate(row) > 0)
-		own->most_score = fmax(limit_most_rate(row) / own->bytes_per_unit, own->score);
+		own->most_score =
+			fmax(period * limit_most_rate(row) / own->bytes_per_unit, own->score);
 }
 
 void score_settle(struct record *summary)
@@ -71,14 +90,16 @@ void score_settle(struct record *summary)
 	}
 }
 
-/* Makes "token" of "tokens/s". */
+/* Makes "token" of "tokens/s", and "query" of "queries/s". */
 static const char *unit_of_work(const char *unit)
 {
 	int length = (int)strcspn(unit, "/");
 
-	if (!figure_is(unit, PER_SECOND))
+	if (!figure_is(unit, "?*/*"))
 		return "unit";
-	return formatted("%.*s", length - figure_is(unit, "*[a-rt-z]s/*"), unit);
+	if (figure_is(unit, "+([!/])ies/*"))
+		return formatted("%.*sy", length - (int)strlen("ies"), unit);
+	return formatted("%.*s", length - figure_is(unit, "+([!/])[a-rt-z]s/*"), unit);
 }
 
 const char *score_text(const struct record *record, const struct row *row, enum unit unit)

@@ -5,8 +5,7 @@
 #include "model/record.h"
 #include "model/row.h"
 
-#define FAILED_RUN \
-	"a COMMAND failed or was stopped, so its figures are left out. Record it again"
+#define FAILED_RUN "a COMMAND failed or was stopped, so its figures are left out. Record it again"
 
 /* The summaries of a recording or of a live run, and the choice of those that belong together. */
 

@@ -14,6 +14,7 @@
 
 #define TRIVIAL_SHARE 0.02
 #define LATE_SHARE 0.1
+#define EXIT_SHARE 0.02
 
 struct phase {
 	char name[PHASE_NAME_LIMIT + 1];
@@ -72,20 +73,24 @@ static void adopt_own_figures(struct record *sum, const struct row *told)
 
 static void add_row(const struct phase *phase, const struct record *ending, struct record *summary)
 {
+	const struct row *told =
+		record_ends_command(summary) ? summary_find_phase(ending, phase->name) : NULL;
 	struct row row = row_of(SCOPE_PHASE, MACHINE);
 	struct record sum;
 	double utilization;
 
 	record_copy_layout(&sum, summary);
 	row.verdict.reason = "The next mark came before the counters could be read";
+	if (told) {
+		row.command.score = told->command.score;
+		row.score_unit = told->score_unit;
+	}
 	if (phase->rows) {
 		if (quality_has_numbers(summary->rows[MACHINE].flow.quality) ||
 		    record_is_probe_only(summary))
 			row_totals_write_rows(phase->rows, &sum);
 		sum.interval_seconds = to_billionths(phase->rows[MACHINE].seconds);
-		adopt_own_figures(&sum, record_ends_command(summary) ?
-						summary_find_phase(ending, phase->name) :
-						NULL);
+		adopt_own_figures(&sum, told);
 		sum.rows[MACHINE].verdict = verdict_of(&sum, phase->rows, summary);
 		score_work_out(&sum, summary);
 		row = sum.rows[MACHINE];
@@ -118,23 +123,35 @@ bool phase_is_trivial(const char *name, double share_of_time)
 	return text_equals(name, UNMARKED) && share_of_time < TRIVIAL_SHARE;
 }
 
+/* A program's exit can take long, but moves few bytes. So the time is only the second choice. */
+static double work_in(const struct record *summary, const struct row *phase)
+{
+	return summary->rows[MACHINE].flow.bytes[TOTAL] > 0 ?
+		       fmax(count_or_nan(phase->flow.bytes[TOTAL]), 0) :
+		       phase->phase.seconds;
+}
+
 /*
  * Marks that a program does not flush all arrive as it exits. They show as a tiny end of the run,
- * which begins at the first mark, or at one that came together with the next.
+ * which begins at the first mark, or at one that came together with the next. If a wrapper's marks
+ * were in time, they show as a tiny phase after the one that was given its work.
  */
 bool phase_is_timely(const struct record *summary, const struct row *phase)
 {
-	double rest = summary->interval_seconds, since_suspect = rest;
+	double all = 0, before_suspect = 0, previous = 0;
 	bool follows_mark = false;
 
 	FOR_EACH_ROW(row, summary, SCOPE_PHASE) {
 		if (row <= phase && (!follows_mark || row->phase.seconds == 0))
-			since_suspect = rest;
+			before_suspect = all;
+		if (row < phase && row->phase.seconds > 0)
+			previous = work_in(summary, row);
 		follows_mark |= !text_equals(row->name, UNMARKED);
-		rest -= row->phase.seconds;
+		all += work_in(summary, row);
 	}
 	return summary->summary.marks_lost != FLAG_TRUE &&
-	       since_suspect >= LATE_SHARE * summary->interval_seconds;
+	       before_suspect <= (1 - LATE_SHARE) * all &&
+	       work_in(summary, phase) >= EXIT_SHARE * previous;
 }
 
 /* Leaves the struct empty. */
@@ -323,8 +340,9 @@ static void warn_of_ending(struct record *summary)
 	if (figures->bad_score)
 		record_warn(
 			summary,
-			formatted("The line \"%s\" is no score. Write a rate and its unit, as in: score 15.3 tokens/s",
-				  figures->bad_score));
+			formatted(
+				"The line \"%s\" is no score. Write a rate and its unit, as in: score 15.3 tokens/s",
+				figures->bad_score));
 	if (figures->marks_lost == FLAG_TRUE && !name_list_has(&summary->warnings, MARK_FLOOD))
 		record_warn(
 			summary,

@@ -43,10 +43,16 @@ static struct usual_range range_of(const struct record *sweep, const char *key)
 	return range;
 }
 
+static bool exceeds(struct usual_range range, double ratio)
+{
+	return range.high > ratio * range.low;
+}
+
 /*
  * The bytes show that, if there are enough of them. The machine's total is the last choice, since
  * idle traffic makes it grow with the time alone. Otherwise the CPU time must do, but that is also
- * the same for any work that goes on for a fixed time.
+ * the same for any work that goes on for a fixed time. Such work gives like times, so these need
+ * closer bytes, and the total must agree too, since only that has the writes.
  */
 static bool did_same_work(const struct record *sweep)
 {
@@ -57,10 +63,14 @@ static bool did_same_work(const struct record *sweep)
 
 	for (size_t i = 0; i < COUNT_OF(keys) && isnan(bytes.high); i++)
 		bytes = range_of(sweep, keys[i]);
+	if (!exceeds(time, SAME_WORK_RATIO) &&
+	    (exceeds(range_of(sweep, "total_bytes"), ENOUGH_RATIO * time.high / time.low) ||
+	     (bytes.high >= FEW_BYTES && exceeds(bytes, ENOUGH_RATIO))))
+		return false;
 	if (bytes.high >= FEW_BYTES)
-		return bytes.high <= SAME_WORK_RATIO * bytes.low;
-	return cpu.low >= HARDLY_RAN_SECONDS && cpu.high <= SAME_WORK_RATIO * cpu.low &&
-	       time.high > ENOUGH_RATIO * time.low;
+		return !exceeds(bytes, SAME_WORK_RATIO);
+	return cpu.low >= HARDLY_RAN_SECONDS && !exceeds(cpu, SAME_WORK_RATIO) &&
+	       exceeds(time, ENOUGH_RATIO);
 }
 
 static enum ranking ranking_of(const struct record *sweep)

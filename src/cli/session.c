@@ -209,9 +209,10 @@ static int run_stream(const struct settings *settings, struct source *source, st
 		problem = diag->problem;
 	status = source->exit_status;
 	judge_note_loss(judge,
-			problem		      ? formatted("%s", diag->message) :
-			saw_everything(&loop) ? source->loss :
-						"-n or a signal stopped imctop before it had seen everything");
+			problem ? formatted("%s", diag->message) :
+			saw_everything(&loop) ?
+				  source->loss :
+				  "-n or a signal stopped imctop before it had seen everything");
 	judge_note_window(judge, source->window_seconds);
 	loop_finish(&loop, problem);
 	if (!problem && status == 0)

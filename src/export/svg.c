@@ -90,8 +90,8 @@ static void finish(struct stream *stream, enum ending ending, struct buffer *out
 		canvas_heading(&svg->canvas, note);
 		report_warning(note);
 	}
-	buffer_printf(&svg->outcome.body, "<g transform='translate(0 %.0f)'>\n%s</g>\n", svg->outcome.y,
-		      text_or(svg->canvas.body.data, ""));
+	buffer_printf(&svg->outcome.body, "<g transform='translate(0 %.0f)'>\n%s</g>\n",
+		      svg->outcome.y, text_or(svg->canvas.body.data, ""));
 	svg->outcome.y += svg->canvas.y;
 	if (sink_empty(&stream->sink, &stream->problem) == 0)
 		canvas_write(&svg->outcome, svg->title, out);

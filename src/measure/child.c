@@ -330,8 +330,9 @@ static struct census take_census(struct descendants *descendants, bool disowns)
 			*APPEND(descendants->strangers, descendants->stranger_count) =
 				(pid_t)child->pid;
 		if (index == descendants->stranger_count) {
-			TEXT_SET(census.left, formatted("%s%s%s", census.left, *census.left ? ", " : "",
-							text_or(child->name, "?")));
+			TEXT_SET(census.left,
+				 formatted("%s%s%s", census.left, *census.left ? ", " : "",
+					   text_or(child->name, "?")));
 			census.cpu_seconds += seconds_with_descendants(&family, child);
 		} else if (descendants->has_begun && index >= descendants->outsider_count) {
 			census.daemon_seconds += seconds_with_descendants(&family, child);

@@ -13,6 +13,9 @@
 
 enum { COMMAND_TEXT_LIMIT = 65536 };
 
+/* How long the traffic is watched after a run with a score, to see whose the writes were. */
+#define SCORE_WATCH_NS (50 * NS_PER_MS)
+
 enum stage { ANNOUNCING, STARTING, IDLING, RUNNING, ENDING, WATCHING, PROFILING, DONE };
 
 struct command {
@@ -171,13 +174,17 @@ static void take_scores(struct command *command)
 		const char *line = lines.names[i], *unit;
 		double score;
 
-		if (!mark_is_score(line))
+		if (!mark_is_score(line)) {
 			name_list_add(&command->live.marks, phase = line);
-		else if (mark_parse_score(line, &score, &unit))
+		} else if (mark_parse_score(line, &score, &unit)) {
 			phase_counts_score(&command->phases, phase, score, unit);
-		else if (!command->ending.summary.bad_score)
-			command->ending.summary.bad_score =
-				record_keep(&command->ending, shortened(line, SCORE_COLUMNS));
+		} else {
+			/* An earlier score must not pass for the one that went wrong. */
+			phase_counts_score(&command->phases, phase, NAN, "");
+			if (!command->ending.summary.bad_score)
+				command->ending.summary.bad_score = record_keep(
+					&command->ending, shortened(line, SCORE_COLUMNS));
+		}
 	}
 	name_list_free(&lines);
 }
@@ -326,6 +333,12 @@ static enum source_step sum_up(struct command *command, const struct record **re
 	return SOURCE_RECORD;
 }
 
+static int64_t idle_watch_ns(const struct command *command)
+{
+	return MAX(MIN(baseline_ns(command), LEFTOVER_WAIT_NS),
+		   isnan(command->ending.rows[MACHINE].command.score) ? 0 : SCORE_WATCH_NS);
+}
+
 /* One more interval shows whether the idle traffic has held, and what the command has left busy. */
 static enum source_step watch(struct command *command, const struct record **record,
 			      struct diag *diag)
@@ -337,7 +350,7 @@ static enum source_step watch(struct command *command, const struct record **rec
 
 	if (step != SOURCE_RECORD)
 		return step;
-	if (baseline_ns(command))
+	if (idle_watch_ns(command))
 		figures->baseline_after_rate = after->rows[MACHINE].flow.rate[TOTAL];
 	later = usage_so_far(&command->descendants, &command->reads);
 	figures->remained = record_keep(&command->ending, later.census.left);
@@ -349,9 +362,7 @@ static enum source_step watch(struct command *command, const struct record **rec
 static enum source_step begin_watch(struct command *command, const struct record **record,
 				    struct diag *diag)
 {
-	int64_t watch_ns = *command->usage.census.left ?
-				   LEFTOVER_WAIT_NS :
-				   MIN(baseline_ns(command), LEFTOVER_WAIT_NS);
+	int64_t watch_ns = *command->usage.census.left ? LEFTOVER_WAIT_NS : idle_watch_ns(command);
 
 	if (watch_ns == 0 || record_is_failed_run(&command->ending))
 		return sum_up(command, record);

@@ -22,6 +22,7 @@
 #define SAVINGS_NS (1000 * PRICE_NS)
 #define LATE_NS (50 * NS_PER_MS)
 #define BLANKS " \t\r"
+#define UNIT_OF_TIME "@(?([mun]|\u00b5|milli|micro|nano)s?(ec?(ond)?(s))|min?(ute)?(s)|h?(our?(s)))"
 
 enum { BACKLOG = 65536, PAGE = 4096 };
 
@@ -193,10 +194,13 @@ void marks_take(struct marks *marks, const struct waits *waits, struct name_list
 
 bool mark_is_score(const char *line)
 {
-	return fnmatch("score[ \t]*", line, 0) == 0;
+	return fnmatch("score@([ \t]|[:=]?( )[0-9])*", line, FNM_EXTMATCH) == 0;
 }
 
-/* A time would rank the slowest run first, since a higher score is a better one. */
+/*
+ * A time would rank the slowest run first, since a higher score is a better one. Simulations give
+ * their speed in ns/day, which is a rate.
+ */
 bool mark_parse_score(const char *line, double *score, const char **unit)
 {
 	const char *number = line + strlen("score") + strspn(line + strlen("score"), BLANKS);
@@ -206,5 +210,5 @@ bool mark_parse_score(const char *line, double *score, const char **unit)
 	return parse_decimal(formatted("%.*s", (int)length, number), score) &&
 	       (*score == 0 || (*score >= 1e-9 && *score <= 1e15)) &&
 	       text_width(line) <= SCORE_COLUMNS &&
-	       fnmatch("@(?([mun])s?(ec?(ond)?(s))?([/ ]*)|[0-9]*)", *unit, FNM_EXTMATCH) != 0;
+	       fnmatch("@(" UNIT_OF_TIME "?( *|/!(day))|[0-9]*)", *unit, FNM_EXTMATCH) != 0;
 }

@@ -47,7 +47,7 @@ struct phase_counts {
 		bool has_score;
 		double score;
 		char *score_unit;
-	} *list, whole;
+	} * list, whole;
 	size_t count;
 };
 
@@ -59,8 +59,8 @@ void phase_counts_score(struct phase_counts *phases, const char *name, double sc
 void phase_counts_cut(struct phase_counts *phases, const char *name, struct own_counts total);
 
 /*
- * Gives the ending the run's stall share and score, and a row for each phase. The run's reads must be
- * set already. A stall share needs `fewest_cycles`.
+ * Gives the ending the run's stall share and score, and a row for each phase. The run's reads must
+ * be set already. A stall share needs `fewest_cycles`.
  */
 void phase_counts_write(const struct phase_counts *phases, double fewest_cycles,
 			struct record *ending);

@@ -388,7 +388,8 @@ bool figure_is_probed(const struct field *field)
 bool figure_needs_counters(const struct field *field)
 {
 	return !figure_is_probed(field) &&
-	       !figure_is(field->key, "@(interval_seconds|command_cpu_seconds|score|seconds_per_unit)");
+	       !figure_is(field->key,
+			  "@(interval_seconds|command_cpu_seconds|score|seconds_per_unit)");
 }
 
 const struct field *figure_named(const char *key, enum scope scope)
@@ -493,7 +494,8 @@ const char *figure_format(const char *key, double value, enum unit unit)
 	if (figure_is(key, "*score"))
 		return formatted(value < 1000 ? "%.3g" : "%.0f", value);
 	if (figure_is(key, "bytes_per_unit") && value < 1e6)
-		return value < 1000 ? formatted("%.3g B", value) : formatted("%.1f kB", value / 1e3);
+		return value < 1000 ? formatted("%.3g B", value) :
+				      formatted("%.1f kB", value / 1e3);
 	if (figure_is(key, "@(*_bytes|bytes_per_unit)"))
 		return format_bytes(llround(fmin(value, 0x1p62)), unit);
 	if (figure_is(key, "@(*_seconds|seconds_per_unit)"))

@@ -181,8 +181,8 @@ void profile_add_functions(const struct profile *profile, struct record *summary
 #define NEVER_BRIEF_SECONDS 0.01
 #define BRIEF_SHARE 0.1 /* of the usual interval */
 
-const char *const record_type_names[RECORD_UNKNOWN] = { "sample", "summary",	"mark",
-							"runs",	  "comparison", "sweep", "gate" };
+const char *const record_type_names[RECORD_UNKNOWN] = { "sample",     "summary", "mark", "runs",
+							"comparison", "sweep",	 "gate" };
 const char *const ranking_names[] = { NULL, "score", "time", NULL };
 const char *const outcome_names[] = { NULL, "passed", "failed", "refused", NULL };
 

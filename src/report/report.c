@@ -153,7 +153,8 @@ void report_record(struct page *page, const struct record *record, struct report
 		return;
 	page_say(page, TEXT_TITLE, "%s", report_title(record));
 	if (record->type == RECORD_GATE) {
-		page_say(page, TEXT_BODY, "%s.", text_or(record->rows[MACHINE].verdict.reason, "-"));
+		page_say(page, TEXT_BODY, "%s.",
+			 text_or(record->rows[MACHINE].verdict.reason, "-"));
 		return;
 	}
 	if (record->type == RECORD_RUNS)

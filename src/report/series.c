@@ -182,7 +182,11 @@ static void draw_sweep(struct canvas *canvas, const struct record *sweep, enum u
 
 	chart.plot.axis_unit = is_short ? 1e-3 : 1;
 	chart.plot.top = round_scale(highest_of(&chart), chart.plot.axis_unit);
-	draw_sweep_chart(&chart, sweep->ranked_by == BY_SCORE ? "Score" : is_short ? "Time, ms" : "Time, s", NULL, unit);
+	draw_sweep_chart(&chart,
+			 sweep->ranked_by == BY_SCORE ? "Score" :
+			 is_short		      ? "Time, ms" :
+							"Time, s",
+			 NULL, unit);
 	if (!record_is_probe_only(sweep)) {
 		chart.key = "total_bytes_per_second";
 		unit = unit_for_rate(unit, highest_of(&chart));
@@ -249,7 +253,8 @@ static void add_figures(struct table *table, const struct record *record, const 
 			figure = comparison_shown(record, subject, next);
 		else if (!(next->shown & (is_part ? IN_PARTS : IN_SERIES)))
 			continue;
-		if (!figure || isnan(figure_add(figure->series.before.mean, figure->series.after.mean)))
+		if (!figure ||
+		    isnan(figure_add(figure->series.before.mean, figure->series.after.mean)))
 			continue;
 		if (heading)
 			TABLE_ROW(table, heading);
@@ -316,7 +321,8 @@ static void fill_sweep(struct table *table, const struct record *sweep, enum uni
 			  isfinite(point->point.speedup) ?
 				  formatted("%.2fx", point->point.speedup) :
 				  "-",
-			  median_text(sweep, point, has_score ? "bytes_per_unit" : "total_bytes", unit),
+			  median_text(sweep, point, has_score ? "bytes_per_unit" : "total_bytes",
+				      unit),
 			  median_text(sweep, point, "total_bytes_per_second", unit),
 			  median_text(sweep, point, "utilization", unit),
 			  median_text(sweep, point, "probe_latency_seconds", unit),

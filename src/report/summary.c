@@ -186,8 +186,9 @@ static void put_phases(struct page *page, const struct record *summary)
 	enum unit unit = page->unit;
 
 	TABLE_ROW(&table, "phase", record_ends_command(summary) ? "bound" : "verdict", "time",
-		  "score", "bytes a unit", "own reads", stall_heading(summary), "read", "written", "total", "mean", "%peak",
-		  "highest", "near the limit", "latency", "one core reads", "");
+		  "score", "bytes a unit", "own reads", stall_heading(summary), "read", "written",
+		  "total", "mean", "%peak", "highest", "near the limit", "latency",
+		  "one core reads", "");
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE) {
 		const struct flow *flow = &phase->flow;
 

@@ -62,6 +62,11 @@ CASES = {
     "a chase by AMD's event": (CHASE | {"stall_kind": "any_load"}, None, "waited for loads"),
     "a chase without an event": (CHASE | {"stalls": None}, None, "not shown"),
     "a chase without privilege": (CHASE | UNPRIVILEGED, "latency", "60% of its cycles"),
+    "a chase that mostly sleeps": (
+        {"reads": 0.07, "threads": 0.12, "stalls": 0.6},
+        None,
+        "ran for only 12% of the time",
+    ),
     "stalls just too few": (CHASE | {"stalls": 0.19}, None, "not shown"),
     "many stalled threads": ({"reads": 50, "threads": 16, "stalls": 0.6}, "latency", "prefetch"),
     "the same, where the controller is not seen": (
@@ -176,6 +181,23 @@ def test_a_long_phase_is_not_hidden_by_the_runs_average(tmp_path, seconds, bound
     summary = summary_of(tmp_path, phased(think=(15, 0.001, 0), stream=(seconds, 11, 0.05)))
     assert [row["bound"] for row in (summary, *summary["phases"])] == [bound, "none", "bandwidth"]
     assert ("for 25% of its time" in summary["verdict_reason"]) == bool(bound)
+
+
+def test_the_bound_that_lasts_longest_speaks_for_the_run(tmp_path):
+    summary = summary_of(tmp_path, phased(walk=(7, 0.6, 0.6), stream=(1, 11, 0.05)))
+    assert summary["bound"] == "latency"
+    summary = summary_of(tmp_path, phased(a=(2, 11, 0.3), b=(2, 11, 0.3), walk=(3, 0.6, 0.6)))
+    assert "bound by bandwidth for 57% of its time" in summary["verdict_reason"]
+
+
+@pytest.mark.parametrize(
+    ("rates", "stalls", "bound"),
+    [([11, 11, 0, 0], 0.3, None), ([5.5] * 4, 0.3, "latency"), ([11, *[0.6] * 19], 0.6, "latency")],
+)
+def test_stalls_that_a_burst_at_the_limit_explains_are_not_latency(tmp_path, rates, stalls, bound):
+    items = [second(n, rate + 0.001, 0) for n, rate in enumerate(rates, 1)]
+    figures = own(len(rates), sum(rates) / len(rates), 1, stalls)
+    assert summary_of(tmp_path, [*items, ending(items, **figures)])["bound"] == bound
 
 
 def test_the_text_opens_with_the_answer_and_has_a_column_for_the_phases(tmp_path):

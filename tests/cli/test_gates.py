@@ -300,6 +300,34 @@ def test_marks_that_came_only_at_the_exit_are_refused(tmp_path, marks, status):
     assert ("Flush each mark" in text) == bool(status)
 
 
+@pytest.mark.parametrize(
+    ("phases", "status"),
+    [
+        ({"wrapper": (2, 64), "solve": (1, 0.6)}, ERROR),  # a slow exit
+        ({"wrapper": (2, 64), "solve": (1, 0.6), "after": (5, 20)}, ERROR),
+        ({"(unmarked)": (30, 0.1), "solve": (1, 3)}, 0),  # short, but half of the work
+        ({"solve": (1, 0.6), "after": (2, 64)}, 0),
+    ],
+)
+def test_a_late_mark_shows_in_the_bytes_and_not_in_the_time(tmp_path, phases, status):
+    """Each phase is its seconds and its GB/s."""
+    items, now = [], 0
+    for name, (seconds, rate) in phases.items():
+        items += [mark(now, name)] * (name != "(unmarked)")
+        items += [sample(now + n + 1, round(rate * GB), 0, 1, 1) for n in range(seconds)]
+        now += seconds
+    items.append(items[-1] | {"type": "summary", "interval_seconds": now, "exit_status": 0})
+    text = judge(tmp_path, "solve:total_bytes=20GB", items, status=status)
+    assert ("Flush each mark" in text) == bool(status)
+
+
+@pytest.mark.parametrize(("size", "seconds", "status"), [(1, 1, ERROR), (1, 9, 0), (9, 1, 0)])
+def test_a_command_that_may_have_ended_early_does_not_pass(tmp_path, size, seconds, status):
+    before, after = finished_runs([50], seconds=50), finished_runs([size], seconds=seconds)
+    text = judge(tmp_path, "time=5%", after, before, status=status)
+    assert ("ended early" in text) == bool(status)
+
+
 def test_work_cannot_move_out_of_a_gated_phase_into_a_new_one(tmp_path):
     before, after = marked_at(solve=1), marked_at(solve=1, finish=20)
     assert "different phases" in judge(tmp_path, f"solve:{RISE}", after, before, status=ERROR)
@@ -307,7 +335,8 @@ def test_work_cannot_move_out_of_a_gated_phase_into_a_new_one(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cpu", "own", "status"), [(0.01, 0.001, ERROR), (1, 0.001, 0), (0.01, 1, 0)]
+    ("cpu", "own", "status"),
+    [(0.01, 0.001, ERROR), (0.2, 0.001, ERROR), (1, 0.001, 0), (0.01, 1, 0)],
 )
 def test_a_client_is_not_gated_on_its_own_reads(tmp_path, cpu, own, status):
     """The others are a program that computes and one that reads in bursts, beside a neighbour."""
@@ -339,8 +368,8 @@ def moving(read, write, seconds=1):
 def test_a_pass_says_what_else_got_worse(tmp_path):
     text = judge(tmp_path, "own_reads=5%", moving(8, 3.89), moving(8, 1), status=0)
     assert text.startswith("The gate passed command_read_bytes rose by 0%")
-    assert "No gate limits write_bytes, which rose from 1.00 GB to 3.89 GB" in text
-    assert "No gate limits" not in judge(tmp_path, "time=5%", moving(8, 1), moving(8, 1), status=0)
+    assert "But write_bytes got worse, from 1.00 GB to 3.89 GB" in text
+    assert "got worse" not in judge(tmp_path, "time=5%", moving(8, 1), moving(8, 1), status=0)
 
 
 @pytest.mark.parametrize(
@@ -500,8 +529,8 @@ def test_a_commands_own_reads_leave_out_other_processes(counting, clock_tree, tm
     (tmp_path / "p").write_text(json.dumps(described))
     trees.build(clock_tree, "[pmu core]\ntype = 1")
     with program.started([WORKLOAD, "pair", 10**6]):
-        job = ["--platform", tmp_path / "p", "-q", "-o-", *gate, "--", WORKLOAD, "pair", 10000]
-        _gate, summary = records(*counting, *job)
+        job = ["--platform", tmp_path / "p", "-q", "-o-", "--", WORKLOAD, "pair", 10000]
+        (summary,) = records(*counting, *job)
     assert summary["command_read_bytes"] == pytest.approx(64 * 40000, rel=0.1)
 
 

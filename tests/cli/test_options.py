@@ -142,7 +142,9 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     moving[0]["groups"] = [{"name": "g", "quality": "exact", "socket_bytes": [1, 2]}]
     written += program.records("--replay", samples.save(merged, moving), "-d", 3)
     limits = {f"{kind}_limit_bytes_per_second": 1e11 for kind in ("read", "write", "copy")}
-    calibrated = samples.finished_runs([1], knee_utilization=0.6, link_bytes_per_second=1, **limits)
+    calibrated = samples.finished_runs(
+        [1], seconds=3, knee_utilization=0.6, link_bytes_per_second=1, **limits
+    )
     calibrated[-1]["command_place"] = {"die_share": 1}
     calibrated[-1] |= {"stall_kind": "last_cache", "score": 1, "score_unit": "ops/s"}
     calibrated[-1] |= {"command_read_bytes": 10**9, "bad_score": "score x"}

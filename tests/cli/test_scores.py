@@ -39,12 +39,25 @@ def test_a_score_begins_no_phase_and_belongs_to_the_one_that_it_is_in(counting):
 
 @pytest.mark.parametrize(
     "rest",
-    ["tokens/s", "15,3 t/s", "-1", "nan", "1e99", "1 234", "3 ms", "3 s/it", "1 " + "x" * 99],
+    [
+        *(" tokens/s", " 15,3 t/s", " -1", " nan", " 1e99", " 1 234", ": 15 t/s", " 1 " + "x" * 99),
+        *(" 3 ms", " 3 s/it", " 8 min", " 2 hours", " 5 \u00b5s"),
+    ],
 )
 def test_a_malformed_score_gets_a_warning_and_is_no_phase(counting, rest):
-    summary = reporting(counting, f"score {rest}")
+    summary = reporting(counting, "score 10 tokens/s", f"score{rest}")
     assert ("score" in summary, summary["phases"]) == (False, [])
-    assert any(f'"score {rest[:20]}' in text for text in summary["warnings"])
+    assert any(f'"score{rest[:20]}' in text for text in summary["warnings"])
+
+
+def test_a_simulations_speed_is_a_rate_and_no_time(counting):
+    assert reporting(counting, "score 48 ns/day")["seconds_per_unit"] == 1800
+
+
+def test_a_phase_that_is_too_short_to_measure_keeps_its_score(counting):
+    summary = reporting(counting, "read\nscore 900 MB/s\ntalk")
+    (phase,) = [row for row in summary["phases"] if row["name"] == "read"]
+    assert (phase["interval_seconds"], phase["score"], phase["score_unit"]) == (0, 900, "MB/s")
 
 
 def test_a_unit_stays_text(counting):
@@ -89,7 +102,10 @@ IDLE = {"baseline_seconds": 1, "baseline_total_bytes_per_second": 5 * GB}
         ({"others": (30, 0)}, None, None, "not known"),
         ({"others": (5, 0), "command_read_bytes": None} | IDLE, 4.1, 100 / 4.1, "4.10 GB"),
         ({"command_read_bytes": None}, None, None, "not known"),
-        ({"unit": "tokens/min"}, None, None, "not known"),
+        ({"unit": "queries/min"}, 246, 100 / 4.1, "246.0 GB per query"),
+        ({"unit": "tokens/core"}, None, None, "not known"),
+        ({"seconds": 1}, None, None, "not known"),
+        ({"seconds": 1, "loading": 1}, 4.1, 100 / 4.1, "4.10 GB"),
         ({"marks_lost": True}, None, None, "not known"),
         (
             {"command_stall_share": 0.6, "stall_kind": "last_cache", "command_cpu_seconds": 600},
@@ -109,9 +125,17 @@ def test_the_bytes_of_a_unit_and_the_score_that_the_memory_allows(
     assert words in " ".join(run("--replay", path, "-q").stdout.split())
 
 
-def test_a_neighbours_writes_are_not_a_units_bytes(tmp_path):
-    path = save(tmp_path / "r", job(10, 5, others=(0, 30)))
-    assert "bytes_per_unit" not in records("--replay", path, "-q")[-1]
+@pytest.mark.parametrize(
+    ("writes", "afterwards", "size"),
+    [(30, 0, None), (9, 9, None), (9, None, None), (1, 1, 2), (5, 0, 3)],
+)
+def test_writes_are_a_units_bytes_only_if_they_end_with_the_command(
+    tmp_path, writes, afterwards, size
+):
+    later = {"baseline_after_total_bytes_per_second": afterwards and afterwards * GB}
+    path = save(tmp_path / "r", job(10, 5, others=(0, writes), **later))
+    summary = records("--replay", path, "-q")[-1]
+    assert summary.get("bytes_per_unit") == (size and pytest.approx(size * GB))
 
 
 def sweep_of(counting, *points):
@@ -143,13 +167,16 @@ def test_scores_rank_only_if_every_value_has_one_in_the_same_unit(counting, seco
     [
         ([(10, 4), (19, 4), (38, 4)], None),  # it runs for a fixed time
         ([(10, 20), (20, 10), (4, 1)], None),  # the last one died early
+        ([(10, 4), (11, 4), (12.4, 4)], None),  # the same, and it scales badly
+        ([(10, 4, 1), (10, 4, 4), (10, 4, 9)], None),  # the same, and its work is to write
+        ([(10, 4, 3), (10, 4, 3), (10, 4, 3)], [1, 1, 1]),
         ([(10, 20), (20, 10), (38, 5)], [1, 2, 4]),
     ],
 )
 def test_time_ranks_only_values_that_did_the_same_work(tmp_path, points, speedups):
     items = []
-    for n, (rate, seconds) in enumerate(points, 1):
-        items += job(rate, seconds=seconds, point=(n, 3))
+    for n, (rate, seconds, *writes) in enumerate(points, 1):
+        items += job(rate, seconds=seconds, others=(0, sum(writes)), point=(n, 3))
     sweep = records("--replay", save(tmp_path / "r", items), "-q", "--fail-above", "time=1h")[-1]
     assert sweep["ranked_by"] == (speedups and "time")
     assert [point["speedup"] for point in sweep["points"]] == (speedups or [None] * 3)
@@ -175,6 +202,12 @@ def test_time_ranks_only_values_that_did_the_same_work(tmp_path, points, speedup
 def test_a_gate_on_what_a_unit_costs(tmp_path, gate, after, status):
     words = ["--replay", save(tmp_path / "b", after), "--compare", save(tmp_path / "a", job(20, 5))]
     run(*words, "--fail-above", gate, status=status)
+
+
+def test_a_pass_on_the_bytes_says_that_the_score_fell(tmp_path):
+    words = ["--replay", save(tmp_path / "b", job(10, 5)), "--fail-above", "total_bytes=5%", "-qj"]
+    found = parse(run(*words, "--compare", save(tmp_path / "a", job(20, 10))).stdout)
+    assert "But score got worse, from 10 to 5" in found[0]["reason"]
 
 
 def test_a_comparison_leads_with_the_score_and_does_not_call_more_work_worse(tmp_path):

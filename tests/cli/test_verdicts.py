@@ -106,7 +106,7 @@ CASES = {
     ),
     "the same from dies that cannot be told": ((0.34, 0), 17, 4, CALIBRATED, None, UNSHOWN),
     "a neighbour's traffic": ((0.3, 0), 1, 1, CALIBRATED | {"die_share": 1}, None, UNSHOWN),
-    "a command that mostly waits": ((0.02, 0), 1, 0.08, CALIBRATED, None, UNSHOWN),
+    "a command that mostly waits": ((0.02, 0), 1, 0.08, CALIBRATED, None, "what else it waits"),
     "no figure of its own": ((0.22, 0), None, 1, CALIBRATED, None, "cores' counters"),
     "a die without a calibration": ((0.3, 0), 15, 8, {}, None, UNSHOWN),
     "a core without a calibration": ((0.2, 0), 10, 1, {}, None, UNSHOWN),
