@@ -2,6 +2,7 @@
 
 #include <curses.h>
 #include <langinfo.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -103,14 +104,21 @@ bool screen_open(FILE *drawing, FILE *keyboard)
 {
 	static const char *const search_paths[] = { "TERMINFO", "TERMINFO_DIRS", "TERMCAP",
 						    "HOME" };
+	sighandler_t on_stop;
 
 	/* With file capabilities, do not parse terminal descriptions of the user's making. */
 	for (size_t i = 0; i < COUNT_OF(search_paths) && getauxval(AT_SECURE); i++)
 		unsetenv(search_paths[i]);
 	screen.has_keyboard = keyboard != NULL;
+	/*
+	 * ncurses leaves SIGTSTP alone only if it finds it in use. Otherwise it ignores the signal
+	 * during each update, which discards a Ctrl-Z that we have not read yet.
+	 */
+	on_stop = signal(SIGTSTP, SIG_IGN);
 	screen.handle = newterm(NULL, drawing, keyboard ? keyboard : drawing);
 	if (!screen.handle)
 		screen.handle = open_as_xterm(drawing, keyboard ? keyboard : drawing);
+	signal(SIGTSTP, on_stop);
 	if (!screen.handle || !tigetstr("cup")) {
 		screen_close();
 		return false;

@@ -112,7 +112,6 @@ void terminal_suspend(void)
 {
 	sigset_t stop;
 
-	signal(SIGTSTP, SIG_DFL);
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
 	raise(SIGTSTP);

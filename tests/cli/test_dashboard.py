@@ -395,6 +395,17 @@ def test_end_goes_to_the_present_end_of_a_growing_recording(terminal, ramp):
     terminal.expect("09:03:19")
 
 
+@pytest.mark.own_allocator
+def test_drawing_cannot_discard_a_ctrl_z(terminal, tmp_path):
+    """The kernel drops a pending signal as soon as its action is to ignore it."""
+    program.require("strace")
+    terminal.start("--demo", before=f"strace -o {tmp_path}/t -e trace=rt_sigaction,ppoll")
+    terminal.expect("Total")
+    terminal.press("q")
+    terminal.expect("status=")
+    assert "SIGTSTP" not in (tmp_path / "t").read_text().split("ppoll", 1)[1]
+
+
 def test_a_job_sent_to_the_background_records_on_and_can_return(terminal, counting, tmp_path):
     terminal.start(*counting, "-d", "50ms", "--record", tmp_path / "r")
     terminal.expect("Total")
