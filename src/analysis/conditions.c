@@ -19,7 +19,7 @@
 #define LONGER_SAMPLES_RATIO 2
 #define UNLIKE_PEAK 0.001
 #define SUPERSEDED_SHARE 0.1
-#define ENDED_EARLY_CHANGE (-0.95)
+#define ENDED_EARLY_CHANGE (-0.9)
 #define JITTER_SECONDS 0.02 /* of the time that it takes to start a process */
 
 /* A command below both of these only waited, while something else may have done its work. */
@@ -178,7 +178,7 @@ static const char *sides_are_same_job(const struct claim *claim)
 		return "the baseline's sweep has values that this one lacks. Sweep the same values";
 	if (record_ends_command(b) && fell_to_nothing(claim, "interval_seconds") &&
 	    fell_to_nothing(claim, "total_bytes"))
-		return "the command took under a twentieth of the baseline's time and bytes, so it may have ended early. If it did all its work, record the baseline again";
+		return "the command took under a tenth of the baseline's time and bytes, so it may have ended early. If it did all its work, record the baseline again";
 	if (claim->gate->phase && !has_same_phases)
 		return "the two sides have different phases. Record the baseline with the same marks";
 	if (!text_equals(summary_find_phase(a, claim->gate->phase)->score_unit,

@@ -54,6 +54,17 @@ static double own_rate(const struct record *sum, const struct record *whole)
 		       NAN;
 }
 
+/* Without marks, nothing says that the score describes all of the run, so that needs more. */
+static bool is_steady(const struct record *sum, const struct record *whole)
+{
+	const struct row *row = &sum->rows[MACHINE];
+
+	return row->flow.rate[TOTAL] >= STEADY_SHARE * row->max_rate &&
+	       (sum != whole ||
+		(sum->merged.samples >= FEWEST_UNMARKED_SAMPLES &&
+		 histogram_percentile(&sum->merged.rates, 0.1) >= row->flow.rate[TOTAL] / 2));
+}
+
 void score_work_out(struct record *sum, const struct record *whole)
 {
 	struct row *row = &sum->rows[MACHINE];
@@ -62,8 +73,7 @@ void score_work_out(struct record *sum, const struct record *whole)
 
 	own->seconds_per_unit = own->score > 0 ? period / own->score : NAN;
 	own->bytes_per_unit = own->most_score = NAN;
-	if (row->flow.rate[TOTAL] >= STEADY_SHARE * row->max_rate &&
-	    (sum != whole || sum->merged.samples >= FEWEST_UNMARKED_SAMPLES))
+	if (is_steady(sum, whole))
 		own->bytes_per_unit = own_rate(sum, whole) * own->seconds_per_unit;
 	if (own->bytes_per_unit > 0 && !record_is_estimate(sum) && !summary_lacks_true_peak(sum) &&
 	    (row->verdict.bound == BOUND_BANDWIDTH || row->verdict.bound == NO_BOUND) &&

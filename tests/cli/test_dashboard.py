@@ -395,7 +395,7 @@ def test_end_goes_to_the_present_end_of_a_growing_recording(terminal, ramp):
     terminal.expect("09:03:19")
 
 
-@pytest.mark.own_allocator
+@pytest.mark.no_leak_check
 def test_drawing_cannot_discard_a_ctrl_z(terminal, tmp_path):
     """The kernel drops a pending signal as soon as its action is to ignore it."""
     program.require("strace")

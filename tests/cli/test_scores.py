@@ -104,6 +104,7 @@ IDLE = {"baseline_seconds": 1, "baseline_total_bytes_per_second": 5 * GB}
         ({"command_read_bytes": None}, None, None, "not known"),
         ({"unit": "queries/min"}, 246, 100 / 4.1, "246.0 GB per query"),
         ({"unit": "tokens/core"}, None, None, "not known"),
+        ({"loading": 1, "marks": False}, None, None, "not known"),
         ({"seconds": 1}, None, None, "not known"),
         ({"seconds": 1, "loading": 1}, 4.1, 100 / 4.1, "4.10 GB"),
         ({"marks_lost": True}, None, None, "not known"),
