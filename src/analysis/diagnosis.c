@@ -295,7 +295,7 @@ static struct verdict conclude(const struct evidence *evidence, const struct ver
 	if (evidence->whole->summary.left_running == FLAG_TRUE)
 		return answer(evidence, NO_BOUND, "cannot be judged, since its work went on",
 			      "make it wait for its children");
-	if (evidence->crowding.is_full &&
+	if (evidence->crowding.domain && evidence->crowding.is_full &&
 	    evidence->least_own_share >= (inner.limit ? 2 : 1) * OWN_SHARE)
 		return at_memory_limit(evidence, memory->limit);
 	return inner.limit ? inner : without_limit(evidence, memory);

@@ -1,5 +1,6 @@
 #include "analysis/gate.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -259,6 +260,7 @@ static void decide(struct judge *judge, struct record *comparison)
 		struct finding finding = { .value = NAN };
 
 		gate_parse(judge->request.gates.items[i], &finding.gate);
+		assert(finding.gate.figure); /* the options were checked */
 		if (after->count == 0)
 			check_job(NULL, &(struct series){ .selection = after }, &finding);
 		series_for_each_job(finding.gate.is_relative ? &judge->before : NULL, after,

@@ -209,7 +209,7 @@ const struct row *comparison_shown(const struct record *comparison, const struct
 	for (const struct figure_name *earlier = figure_names; earlier < name; earlier++)
 		if (earlier->family == name->family && telling_figure(comparison, subject, earlier))
 			return NULL;
-	if (!name->family || !telling_figure(comparison, subject, name))
+	if (!figure || !name->family || !telling_figure(comparison, subject, name))
 		return NULL;
 	change = comparison_change(&figure->series);
 	change_of_run = figure_spreads(comparison, comparison->rows, name->key).median_change;

@@ -25,9 +25,10 @@ static struct row *next_success(const struct record *sweep, const struct row *af
 	return point;
 }
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
 #define FOR_EACH_SUCCESS(name, sweep) \
 	for (struct row *name = (sweep)->rows; (name = next_success(sweep, name));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The lowest and the highest median of a figure. Both are NAN if any value lacks it. */
 static struct usual_range range_of(const struct record *sweep, const char *key)

@@ -294,7 +294,9 @@ const char *crowded_channel(const struct record *record)
 			if (!busiest || channel->flow.rate[TOTAL] > busiest->flow.rate[TOTAL])
 				busiest = channel;
 		}
-		share = busiest ? busiest->flow.rate[TOTAL] * count / socket->limit.peak : NAN;
+		if (!busiest)
+			continue;
+		share = busiest->flow.rate[TOTAL] * count / socket->limit.peak;
 		if (share >= limit_near_from(socket))
 			return formatted(
 				"channel %s of socket %s ran at %s of its part of the peak",

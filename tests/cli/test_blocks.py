@@ -300,7 +300,11 @@ def test_a_long_pass_shows_its_progress_on_a_terminal_and_erases_it(tmp_path, op
             shown += text
     os.close(screen)
     assert os.waitpid(pid, 0)[1] == 0
-    assert re.match(rf"(\rimctop: {doing} the recording: +\d+%)+\r +\r\r\nMeasured", shown.decode())
+    # On a slow machine, the reading that follows the indexing takes long enough to be shown too.
+    passes = r"((\rimctop: (indexing|reading) the recording: +\d+%)+\r +\r)+"
+    progress = shown.decode().partition("\r\nMeasured")[0]
+    assert progress.startswith(f"\rimctop: {doing}")
+    assert re.fullmatch(passes, progress), repr(progress)
     assert subprocess.run(words, capture_output=True, check=True).stderr == b""
 
 

@@ -116,8 +116,9 @@ static void fuzz_platform(char *text, size_t size)
 
 	if (platform_parse(&platform, "file", text, size, &diag) == 0)
 		require(platform.name &&
-			(platform.family_count > 0 ? platform.families[0].event_count > 0 :
-						     platform.task_event_count > 0));
+			(platform.family_count > 0 ?
+				 platform.families[0].event_count > 0 :
+				 platform.task_event_count + platform.stall_count > 0));
 	platform_free(&platform);
 }
 

@@ -71,7 +71,9 @@ def test_the_probe_needs_nothing(bare):
     words = [*bare, "--probe", "-jq", "-n", "2"]
     result = subprocess.run(words, capture_output=True, text=True, check=True)
     assert parse(result.stdout)[0]["probe_latency_seconds"] > 20e-9
-    assert "/sys is not mounted" in result.stderr
+    assert "See imctop --list" in result.stderr
+    listed = subprocess.run([*bare, "--list"], capture_output=True, text=True, check=False)
+    assert "/sys is not mounted" in listed.stdout + listed.stderr
 
 
 def test_stacks_have_names_and_no_shared_library_is_loaded(counting, tmp_path):
