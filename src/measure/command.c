@@ -252,14 +252,16 @@ static void note_end(struct command *command, const struct record *last_sample)
 	phase_counts_write(&command->phases, end_phase(command), &command->ending);
 }
 
-static bool has_ended(struct command *command)
+/* Another child's end may have woken us, so the command may have made a mark since the poll. */
+static void look_for_end(struct command *command)
 {
-	if (!waits_found(&command->live.source.waits, command->child.changes))
-		return false;
+	if (command->child.has_ended ||
+	    !waits_found(&command->live.source.waits, command->child.changes))
+		return;
 	if (child_has_ended(&command->child))
-		return true;
-	descendants_reap(&command->descendants, command->child.pid);
-	return false;
+		marks_look_again(&command->marks);
+	else
+		descendants_reap(&command->descendants, command->child.pid);
 }
 
 /* Even if imctop fails, the command runs to its end and still gets its signals. */
@@ -269,9 +271,10 @@ static enum source_step follow(struct command *command, const struct record **re
 	struct source *source = &command->live.source;
 	enum source_step step = SOURCE_WAITING;
 
+	look_for_end(command);
 	if (!command->problem.problem && (*record = next_marked(command)))
 		return SOURCE_RECORD;
-	if (has_ended(command)) {
+	if (command->child.has_ended) {
 		if (command->problem.problem) {
 			*diag = command->problem;
 			return SOURCE_FAILED;
@@ -287,7 +290,6 @@ static enum source_step follow(struct command *command, const struct record **re
 		step = live_advance(&command->live, record, &command->problem);
 	if (command->problem.problem)
 		source->waits = (struct waits){ 0 };
-	/* In this order, a poll that finds the command's end also finds its last mark. */
 	waits_add(&source->waits, command->child.changes, POLLIN);
 	if (!command->problem.problem)
 		marks_wait(&command->marks, &source->waits);

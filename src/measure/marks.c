@@ -172,6 +172,11 @@ bool marks_are_lost(const struct marks *marks)
 	return stat(marks->path, &named) < 0 ? marks->has_any : named.st_ino != ours.st_ino;
 }
 
+void marks_look_again(struct marks *marks)
+{
+	marks->has_news |= marks->path && lseek(marks->fd, 0, SEEK_END) != marks->offset;
+}
+
 void marks_take(struct marks *marks, const struct waits *waits, struct name_list *names)
 {
 	char events[PAGE];

@@ -29,6 +29,9 @@ void marks_wait(const struct marks *marks, struct waits *waits);
 /* Once the COMMAND has ended: whether any mark may have been missed, or taken late. */
 bool marks_are_lost(const struct marks *marks);
 
+/* Makes the next marks_take() read what was appended after the wait. */
+void marks_look_again(struct marks *marks);
+
 /* Adds the new marks to `names`, within the rate limit. Call it after waiting with marks_wait(). */
 void marks_take(struct marks *marks, const struct waits *waits, struct name_list *names);
 

@@ -189,6 +189,16 @@ def test_a_command_with_marks_adds_up_or_says_why_not(counting, tmp_path):
     assert in_parallel(inject, cases).count(125) > 15
 
 
+def test_a_last_mark_is_read_even_if_another_child_woke_imctop(counting):
+    """An orphan ends, and strace holds imctop's look at its children until the command has too."""
+    program.require("strace")
+    slow_looks = ["strace", "-o", "/dev/null", "-e", "inject=waitid:delay_enter=600000"]
+    script = '(true &); sleep 0.3; echo "score 7" >>"$IMCTOP_MARK"'
+    result = attempt(slow_looks + program.command(*counting, "-jqo-", "--", "sh", "-c", script))
+    (summary,) = parse(result.stdout)
+    assert (summary.get("score"), summary.get("marks_lost")) == (7, None)
+
+
 def test_a_mark_written_between_two_reads_counts_once(counting):
     program.require("strace")
     slow_reads = ["strace", "-o", "/dev/null", "-e", "inject=pread64:delay_enter=200000"]

@@ -329,7 +329,8 @@ static void fuzz_saved(char *text, size_t size)
 	struct saved saved;
 
 	if (saved_parse(&saved, "file", text, size, &diag) == 0)
-		require(saved.bytes_per_second >= 1 && rates_find(&saved.nodes, 0) >= 0);
+		require((saved.bytes_per_second >= 1 || saved.bytes_per_second == 0) &&
+			rates_find(&saved.nodes, 0) >= 0); /* one from a cpuset has no peak */
 	saved_free(&saved);
 }
 
