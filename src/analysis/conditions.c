@@ -156,7 +156,7 @@ static const char *figure_is_alive(const struct claim *claim)
 	return NULL;
 }
 
-static bool fell_to_nothing(const struct claim *claim, const char *key)
+static bool fell_below_a_tenth(const struct claim *claim, const char *key)
 {
 	return series_figure(claim->before, claim->after, NULL, key).median_change <
 	       ENDED_EARLY_CHANGE;
@@ -176,8 +176,8 @@ static const char *sides_are_same_job(const struct claim *claim)
 		       "finished command. Record both in the same way";
 	if (a->series.points > b->series.points)
 		return "the baseline's sweep has values that this one lacks. Sweep the same values";
-	if (record_ends_command(b) && fell_to_nothing(claim, "interval_seconds") &&
-	    fell_to_nothing(claim, "total_bytes"))
+	if (record_ends_command(b) && fell_below_a_tenth(claim, "interval_seconds") &&
+	    fell_below_a_tenth(claim, "total_bytes"))
 		return "the command took under a tenth of the baseline's time and bytes, so it may have ended early. If it did all its work, record the baseline again";
 	if (claim->gate->phase && !has_same_phases)
 		return "the two sides have different phases. Record the baseline with the same marks";

@@ -224,8 +224,7 @@ static bool is_below_limits(const struct evidence *evidence, const struct verdic
 	double core_share = evidence->read_bytes / evidence->cpu_seconds / near_core;
 	const struct row *machine = &evidence->sum->rows[MACHINE];
 
-	/* An average can hide a time at the limit that is long enough to have made all the stalls.
-	 */
+	/* The average may hide a burst at the limit that was long enough to cause every stall. */
 	if (core_share * machine->max_rate >= machine->flow.rate[TOTAL] &&
 	    core_share >= evidence->stall_share)
 		return false;
@@ -396,7 +395,7 @@ void diagnose_by_phases(struct record *summary)
 		if (phase->verdict.bound == bound &&
 		    (!longest || phase->phase.seconds > longest->phase.seconds))
 			longest = phase;
-	/* A limit that the run as a whole has reached gives way only to most of its time. */
+	/* If the whole run reached a limit, latency replaces that only if it took half the time. */
 	if (!longest || bound == verdict->bound ||
 	    shares[bound] < (verdict->bound == BOUND_BANDWIDTH ? 0.5 : SATURATED_SHARE))
 		return;

@@ -12,7 +12,7 @@
 #define STEADY_SHARE 0.8
 #define FEWEST_UNMARKED_SAMPLES 3 /* of which the last is cut short */
 
-/* The seconds in which a score's units were done, or NAN. */
+/* The period of a score's unit in seconds, such as 60 for "tokens/min". NAN if it has none. */
 static double period_of(const char *unit)
 {
 	static const struct {
@@ -38,14 +38,16 @@ static double own_rate(const struct record *sum, const struct record *whole)
 {
 	const struct row *row = &sum->rows[MACHINE];
 	const double *rate = row->flow.rate;
-	double later = whole->summary.baseline_after_rate;
+	double rate_after_end = whole->summary.baseline_after_rate;
 	double share = count_or_nan(row->command.read_bytes) / sum->interval_seconds /
 		       fmin(rate[READ], rate[TOTAL]);
 
-	if (rate[WRITE] > 0 && sum->counts_only_command != FLAG_TRUE)
-		share = rate[WRITE] > rate[READ] || isnan(later + share) ?
-				NAN :
-				fmin(share, 1 - fmin(later, rate[WRITE]) / rate[TOTAL]);
+	if (rate[WRITE] > 0 && sum->counts_only_command != FLAG_TRUE) {
+		if (rate[WRITE] > rate[READ] || isnan(rate_after_end) || isnan(share))
+			share = NAN;
+		else
+			share = fmin(share, 1 - fmin(rate_after_end, rate[WRITE]) / rate[TOTAL]);
+	}
 	if (sum->summary.baseline_seconds > 0 && !(share >= MOSTLY_OWN_SHARE) &&
 	    !idle_changed_during(whole))
 		share = 1 - sum->summary.baseline_rate[TOTAL] / rate[TOTAL];
@@ -54,7 +56,10 @@ static double own_rate(const struct record *sum, const struct record *whole)
 		       NAN;
 }
 
-/* Without marks, nothing says that the score describes all of the run, so that needs more. */
+/*
+ * An unmarked run may include a start-up that the score does not describe. So it also needs enough
+ * samples to show a change, and may spend at most a tenth of its time below half of its mean rate.
+ */
 static bool is_steady(const struct record *sum, const struct record *whole)
 {
 	const struct row *row = &sum->rows[MACHINE];

@@ -13,8 +13,8 @@
 #include "model/ranking.h"
 
 #define TRIVIAL_SHARE 0.02
-#define LATE_SHARE 0.1
-#define EXIT_SHARE 0.02
+#define LATE_SHARE 0.1	/* of a run's work, at its end, in which a first mark may be late */
+#define EXIT_SHARE 0.02 /* of a phase's work, which its program's exit may add */
 
 struct phase {
 	char name[PHASE_NAME_LIMIT + 1];
@@ -81,10 +81,6 @@ static void add_row(const struct phase *phase, const struct record *ending, stru
 
 	record_copy_layout(&sum, summary);
 	row.verdict.reason = "The next mark came before the counters could be read";
-	if (told) {
-		row.command.score = told->command.score;
-		row.score_unit = told->score_unit;
-	}
 	if (phase->rows) {
 		if (quality_has_numbers(summary->rows[MACHINE].flow.quality) ||
 		    record_is_probe_only(summary))
@@ -95,6 +91,9 @@ static void add_row(const struct phase *phase, const struct record *ending, stru
 		score_work_out(&sum, summary);
 		row = sum.rows[MACHINE];
 		row.scope = SCOPE_PHASE;
+	} else if (told) {
+		row.command.score = told->command.score;
+		row.score_unit = told->score_unit;
 	}
 	utilization = row.limit.utilization;
 	row.name = phase->name;
@@ -123,7 +122,7 @@ bool phase_is_trivial(const char *name, double share_of_time)
 	return text_equals(name, UNMARKED) && share_of_time < TRIVIAL_SHARE;
 }
 
-/* A program's exit can take long, but moves few bytes. So the time is only the second choice. */
+/* A phase's bytes, or its time where none were counted. A slow exit moves few bytes. */
 static double work_in(const struct record *summary, const struct row *phase)
 {
 	return summary->rows[MACHINE].flow.bytes[TOTAL] > 0 ?
@@ -133,8 +132,8 @@ static double work_in(const struct record *summary, const struct row *phase)
 
 /*
  * Marks that a program does not flush all arrive as it exits. They show as a tiny end of the run,
- * which begins at the first mark, or at one that came together with the next. If a wrapper's marks
- * were in time, they show as a tiny phase after the one that was given its work.
+ * which begins at the first mark, or at one that came together with the next. If a wrapper's
+ * earlier mark was in time, the wrapper's phase gets the work, and the late one is tiny beside it.
  */
 bool phase_is_timely(const struct record *summary, const struct row *phase)
 {

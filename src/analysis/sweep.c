@@ -50,10 +50,9 @@ static bool exceeds(struct usual_range range, double ratio)
 }
 
 /*
- * The bytes show that, if there are enough of them. The machine's total is the last choice, since
- * idle traffic makes it grow with the time alone. Otherwise the CPU time must do, but that is also
- * the same for any work that goes on for a fixed time. Such work gives like times, so these need
- * closer bytes, and the total must agree too, since only that has the writes.
+ * Equal bytes show equal work, if there are enough of them. The machine's total is the last choice,
+ * since idle traffic makes it grow with the time alone. With few bytes, equal CPU times must do,
+ * but only if the times differ: a benchmark that runs for a fixed time has equal CPU times too.
  */
 static bool did_same_work(const struct record *sweep)
 {
@@ -64,6 +63,7 @@ static bool did_same_work(const struct record *sweep)
 
 	for (size_t i = 0; i < COUNT_OF(keys) && isnan(bytes.high); i++)
 		bytes = range_of(sweep, keys[i]);
+	/* Similar times may be fixed ones, so need closer bytes. Only the total has writes. */
 	if (!exceeds(time, SAME_WORK_RATIO) &&
 	    (exceeds(range_of(sweep, "total_bytes"), ENOUGH_RATIO * time.high / time.low) ||
 	     (bytes.high >= FEW_BYTES && exceeds(bytes, ENOUGH_RATIO))))

@@ -83,8 +83,7 @@ struct source {
 	bool interrupted; /* a signal or the user ended it early */
 	int exit_status;
 	const char *loss;      /* why it has not given all of its input, with the remedy; or NULL */
-	double window_seconds; /* once it has ended: the length that --from and --to ask for, or 0
-				*/
+	double window_seconds; /* at its end: the length that --from and --to ask for, or 0 */
 };
 
 /* Whatever takes the stream of records: a format, the dashboard, or a stage in front of them. */

@@ -301,10 +301,9 @@ def test_a_long_pass_shows_its_progress_on_a_terminal_and_erases_it(tmp_path, op
     os.close(screen)
     assert os.waitpid(pid, 0)[1] == 0
     # On a slow machine, the reading that follows the indexing takes long enough to be shown too.
-    passes = r"((\rimctop: (indexing|reading) the recording: +\d+%)+\r +\r)+"
-    progress = shown.decode().partition("\r\nMeasured")[0]
-    assert progress.startswith(f"\rimctop: {doing}")
-    assert re.fullmatch(passes, progress), repr(progress)
+    one_pass = r"(\rimctop: {} the recording: +\d+%)+\r +\r".format
+    second = f"({one_pass('reading')})?" if doing == "indexing" else ""
+    assert re.match(rf"{one_pass(doing)}{second}\r\nMeasured", shown.decode()), repr(shown)
     assert subprocess.run(words, capture_output=True, check=True).stderr == b""
 
 

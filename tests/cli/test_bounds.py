@@ -190,6 +190,14 @@ def test_the_bound_that_lasts_longest_speaks_for_the_run(tmp_path):
     assert "bound by bandwidth for 57% of its time" in summary["verdict_reason"]
 
 
+@pytest.mark.parametrize(("walk", "bound"), [(3, "bandwidth"), (7, "latency")])
+def test_latency_replaces_the_runs_own_limit_only_with_half_of_the_time(tmp_path, walk, bound):
+    items = phased(stream=(2, 85, 0.05), walk=(walk, 0.6, 0.6), think=(8 - walk, 0.001, 0))
+    summary = summary_of(tmp_path, items)
+    bounds = [row["bound"] for row in (summary, *summary["phases"])]
+    assert bounds == [bound, "bandwidth", "latency", "none"]
+
+
 @pytest.mark.parametrize(
     ("rates", "stalls", "bound"),
     [([11, 11, 0, 0], 0.3, None), ([5.5] * 4, 0.3, "latency"), ([11, *[0.6] * 19], 0.6, "latency")],

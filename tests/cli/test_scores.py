@@ -167,9 +167,9 @@ def test_scores_rank_only_if_every_value_has_one_in_the_same_unit(counting, seco
     ("points", "speedups"),
     [
         ([(10, 4), (19, 4), (38, 4)], None),  # it runs for a fixed time
-        ([(10, 20), (20, 10), (4, 1)], None),  # the last one died early
         ([(10, 4), (11, 4), (12.4, 4)], None),  # the same, and it scales badly
         ([(10, 4, 1), (10, 4, 4), (10, 4, 9)], None),  # the same, and its work is to write
+        ([(10, 20), (20, 10), (4, 1)], None),  # the last one died early
         ([(10, 4, 3), (10, 4, 3), (10, 4, 3)], [1, 1, 1]),
         ([(10, 20), (20, 10), (38, 5)], [1, 2, 4]),
     ],
