@@ -1,5 +1,4 @@
 /* Counting with the memory controller's PMUs. */
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -11,6 +10,7 @@
 #include "counter/backend.h"
 #include "counter/perf_event.h"
 #include "machine/diagnosis.h"
+#include "machine/resources.h"
 
 /* Counting through the kernel: one group per PMU and die, and one read() per group. */
 
@@ -289,13 +289,12 @@ static int open_groups(struct perf_counters *counters, struct diag *diag)
  */
 static void move_to_cpu(int cpu)
 {
-	cpu_set_t allowed[CPU_LIMIT / CPU_SETSIZE], only[CPU_LIMIT / CPU_SETSIZE] = { 0 };
+	struct cpu_list allowed;
+	struct diag ignored;
 
-	CPU_SET_S((size_t)cpu, sizeof only, only);
-	if (sched_getaffinity(0, sizeof allowed, allowed) == 0 &&
-	    CPU_ISSET_S((size_t)cpu, sizeof allowed, allowed) &&
-	    sched_setaffinity(0, sizeof only, only) == 0)
-		sched_setaffinity(0, sizeof allowed, allowed);
+	if (affinity_allowed_cpus(&allowed, &ignored) == 0 && cpu_list_has(&allowed, cpu) &&
+	    affinity_pin(cpu))
+		affinity_allow(&allowed);
 }
 
 /* Returns NULL on failure. The plan must outlive the counters. */

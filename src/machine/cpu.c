@@ -208,11 +208,11 @@ bool cpu_list_parse(const char *text, struct cpu_list *list)
 
 int cpu_list_next(const struct cpu_list *list, int cpu)
 {
-	for (cpu++; cpu < CPU_LIMIT; cpu = (cpu | 63) + 1) {
-		uint64_t above = list->bits[cpu / 64] >> cpu % 64;
+	for (cpu++; cpu < CPU_LIMIT; cpu = (cpu | (LONG_BIT - 1)) + 1) {
+		unsigned long above = list->bits[cpu / LONG_BIT] >> cpu % LONG_BIT;
 
 		if (above)
-			return cpu + __builtin_ctzll(above);
+			return cpu + __builtin_ctzl(above);
 	}
 	return -1;
 }

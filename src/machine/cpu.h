@@ -1,6 +1,7 @@
 /* The CPUs. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -38,8 +39,9 @@ struct cpu_location {
 	int die;
 };
 
+/* It is laid out as the kernel's masks of CPUs and of NUMA nodes are. */
 struct cpu_list {
-	uint64_t bits[CPU_LIMIT / 64];
+	unsigned long bits[CPU_LIMIT / LONG_BIT];
 };
 
 #define UNKNOWN_CPU \
@@ -73,28 +75,28 @@ bool cpu_list_parse(const char *text, struct cpu_list *list);
 
 static inline void cpu_list_add(struct cpu_list *list, int cpu)
 {
-	list->bits[cpu / 64] |= UINT64_C(1) << cpu % 64;
+	list->bits[cpu / LONG_BIT] |= 1UL << cpu % LONG_BIT;
 }
 
 static inline void cpu_list_remove(struct cpu_list *list, int cpu)
 {
-	list->bits[cpu / 64] &= ~(UINT64_C(1) << cpu % 64);
+	list->bits[cpu / LONG_BIT] &= ~(1UL << cpu % LONG_BIT);
 }
 
 static inline bool cpu_list_has(const struct cpu_list *list, int cpu)
 {
-	return list->bits[cpu / 64] >> cpu % 64 & 1;
+	return list->bits[cpu / LONG_BIT] >> cpu % LONG_BIT & 1;
 }
 
 static inline void cpu_list_intersect(struct cpu_list *list, const struct cpu_list *kept)
 {
-	for (int i = 0; i < CPU_LIMIT / 64; i++)
+	for (int i = 0; i < CPU_LIMIT / LONG_BIT; i++)
 		list->bits[i] &= kept->bits[i];
 }
 
 static inline void cpu_list_subtract(struct cpu_list *list, const struct cpu_list *removed)
 {
-	for (int i = 0; i < CPU_LIMIT / 64; i++)
+	for (int i = 0; i < CPU_LIMIT / LONG_BIT; i++)
 		list->bits[i] &= ~removed->bits[i];
 }
 
@@ -113,8 +115,8 @@ static inline int cpu_list_count(const struct cpu_list *list)
 {
 	int count = 0;
 
-	for (int i = 0; i < CPU_LIMIT / 64; i++)
-		count += __builtin_popcountll(list->bits[i]);
+	for (int i = 0; i < CPU_LIMIT / LONG_BIT; i++)
+		count += __builtin_popcountl(list->bits[i]);
 	return count;
 }
 

@@ -1,7 +1,6 @@
 #include "machine/resources.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <linux/mempolicy.h>
 #include <sched.h>
 #include <signal.h>
@@ -17,54 +16,40 @@
 
 enum { STACK_BYTES = 256 * 1024 };
 
-/* A plain cpu_set_t is too small for the largest machines. */
-struct cpu_mask {
-	cpu_set_t sets[CPU_LIMIT / CPU_SETSIZE];
-};
-
-static struct cpu_mask mask_of(int cpu)
+static struct cpu_list list_of_one(int member)
 {
-	struct cpu_mask mask = { 0 };
+	struct cpu_list list = { 0 };
 
-	CPU_SET_S((size_t)cpu, sizeof mask, mask.sets);
-	return mask;
+	cpu_list_add(&list, member);
+	return list;
 }
 
 int affinity_allowed_cpus(struct cpu_list *cpus, struct diag *diag)
 {
-	struct cpu_mask allowed;
-
-	if (sched_getaffinity(0, sizeof allowed, allowed.sets) < 0)
+	if (sched_getaffinity(0, sizeof *cpus, (cpu_set_t *)cpus) < 0)
 		return FAIL_ERRNO(diag, errno, "cannot tell which CPUs are allowed");
-	*cpus = (struct cpu_list){ 0 };
-	for (int cpu = 0; cpu < CPU_LIMIT; cpu++)
-		if (CPU_ISSET_S((size_t)cpu, sizeof allowed, allowed.sets))
-			cpu_list_add(cpus, cpu);
 	return 0;
 }
 
 bool affinity_may_run_on(pid_t thread, const struct cpu_list *cpus)
 {
-	struct cpu_mask allowed;
+	struct cpu_list allowed;
 
-	if (sched_getaffinity(thread, sizeof allowed, allowed.sets) == 0)
-		FOR_EACH_CPU(cpu, cpus)
-			if (CPU_ISSET_S((size_t)cpu, sizeof allowed, allowed.sets))
-				return true;
-	return false;
+	return sched_getaffinity(thread, sizeof allowed, (cpu_set_t *)&allowed) == 0 &&
+	       cpu_list_first_of_both(cpus, &allowed) >= 0;
 }
 
 int affinity_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument,
 			  struct diag *diag)
 {
-	struct cpu_mask only = mask_of(cpu);
+	struct cpu_list only = list_of_one(cpu);
 	pthread_attr_t attributes;
 	sigset_t all, before;
 	int error;
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	error = pthread_attr_setaffinity_np(&attributes, sizeof only, only.sets);
+	error = pthread_attr_setaffinity_np(&attributes, sizeof only, (cpu_set_t *)&only);
 	/* The thread inherits this mask. A signal that it took would never reach the loop. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -77,18 +62,14 @@ int affinity_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void
 
 bool affinity_pin(int cpu)
 {
-	struct cpu_mask only = mask_of(cpu);
+	struct cpu_list only = list_of_one(cpu);
 
-	return sched_setaffinity(0, sizeof only, only.sets) == 0;
+	return sched_setaffinity(0, sizeof only, (cpu_set_t *)&only) == 0;
 }
 
 void affinity_allow(const struct cpu_list *cpus)
 {
-	struct cpu_mask allowed = { 0 };
-
-	FOR_EACH_CPU(cpu, cpus)
-		CPU_SET_S((size_t)cpu, sizeof allowed, allowed.sets);
-	sched_setaffinity(0, sizeof allowed, allowed.sets);
+	sched_setaffinity(0, sizeof *cpus, (const cpu_set_t *)cpus);
 }
 
 int affinity_node_of(const void *address, int fallback)
@@ -100,11 +81,10 @@ int affinity_node_of(const void *address, int fallback)
 
 void affinity_bind(void *mapping, size_t size, int node)
 {
-	unsigned long nodes[CPU_LIMIT / LONG_BIT] = { 0 };
+	struct cpu_list nodes = list_of_one(node);
 
-	nodes[node / LONG_BIT] = 1UL << node % LONG_BIT;
 	/* The kernel reads one bit less than it is told. */
-	syscall(SYS_mbind, mapping, size, (unsigned long)MPOL_BIND, nodes, (unsigned long)node + 2,
+	syscall(SYS_mbind, mapping, size, (unsigned long)MPOL_BIND, &nodes, (unsigned long)node + 2,
 		0UL);
 }
 
