@@ -29,8 +29,7 @@ struct worker {
 	char **sources; /* the buffers that it works on, each as large as its own */
 	size_t source_count;
 	size_t step; /* continues from one round to the next */
-	enum load_task task;
-	double pace;
+	const struct load_order *order;
 	bool chases;
 	bool is_working;
 	int64_t deadline_ns;
@@ -41,15 +40,17 @@ struct worker {
 struct load {
 	struct worker *workers;
 	size_t count;
+	struct diag *diag;
+	bool has_failed;
 };
 
-static bool work_step(struct worker *worker)
+static bool work_step(struct worker *worker, enum load_task task)
 {
 	size_t usable = worker->size - PIECE_BYTES, half = usable / 2;
 	size_t steps = usable / STEP_BYTES, offset = worker->step % steps * STEP_BYTES;
 	char *source = worker->sources[worker->step / steps % worker->source_count] + PIECE_BYTES;
 
-	if (worker->task == LOAD_FILL) {
+	if (task == LOAD_FILL) {
 		if (worker->filled == worker->size)
 			return false;
 		/* Not zeros, which some processors do not write back. */
@@ -57,12 +58,12 @@ static bool work_step(struct worker *worker)
 		worker->filled += STEP_BYTES;
 		return true;
 	}
-	if (worker->task == LOAD_COPY)
+	if (task == LOAD_COPY)
 		loops_copy(source + half + offset % half, source + offset % half);
-	else if (worker->task == LOAD_WRITE)
+	else if (task == LOAD_WRITE)
 		loops_write(source + offset);
 	else
-		(worker->task == LOAD_READ ? loops_read : loops_read_in_order)(source + offset);
+		(task == LOAD_READ ? loops_read : loops_read_in_order)(source + offset);
 	worker->step++;
 	return true;
 }
@@ -70,17 +71,15 @@ static bool work_step(struct worker *worker)
 static void stream(struct worker *worker)
 {
 	int64_t start_ns = clock_ns(CLOCK_MONOTONIC), bytes = 0, now = 0;
+	double ns_per_byte = worker->order->pace > 0 ? 1e9 / worker->order->pace : 0;
 
-	while (now < worker->deadline_ns && work_step(worker)) {
-		double due_ns = worker->pace > 0 ?
-					(double)(bytes + (int64_t)STEP_BYTES) / worker->pace * 1e9 :
-					0;
-
+	while (now < worker->deadline_ns && work_step(worker, worker->order->task)) {
 		bytes += (int64_t)STEP_BYTES;
 		/* A sleep would be far longer than the gaps between steps. */
 		do
 			now = clock_ns(CLOCK_MONOTONIC);
-		while ((double)(now - start_ns) < due_ns && now < worker->deadline_ns);
+		while ((double)(now - start_ns) < (double)bytes * ns_per_byte &&
+		       now < worker->deadline_ns);
 	}
 	worker->bytes = bytes;
 }
@@ -117,24 +116,25 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static void gather(struct load *load, struct load_round *round, int64_t start_ns)
+static struct load_round gather(struct load *load, int64_t start_ns)
 {
+	struct load_round round = { .latency_seconds = NAN };
 	double threads = 0, cpu_seconds = 0;
 
-	*round = (struct load_round){ .latency_seconds = NAN };
 	for (struct worker *worker = load->workers; worker < load->workers + load->count;
 	     worker++) {
 		if (!worker->is_working)
 			continue;
 		pthread_join(worker->thread, NULL);
-		round->bytes += worker->bytes;
+		round.bytes += worker->bytes;
 		cpu_seconds += worker->cpu_seconds;
 		threads++;
 		if (worker->chases)
-			round->latency_seconds = worker->latency_seconds;
+			round.latency_seconds = worker->latency_seconds;
 	}
-	round->seconds = clock_seconds(clock_ns(CLOCK_MONOTONIC) - start_ns);
-	round->cpu_share = cpu_seconds / (threads * round->seconds);
+	round.seconds = clock_seconds(clock_ns(CLOCK_MONOTONIC) - start_ns);
+	round.cpu_share = cpu_seconds / (threads * round.seconds);
+	return round;
 }
 
 static bool streams(const struct load_order *order, const struct worker *worker)
@@ -165,12 +165,10 @@ static void choose_sources(const struct load *load, const struct load_order *ord
 	}
 }
 
-int load_run(struct load *load, struct load_order order, struct load_round *round,
-	     struct diag *diag)
+struct load_round load_run(struct load *load, struct load_order order)
 {
 	struct worker *end = load->workers + load->count;
 	int64_t start_ns;
-	int error = 0;
 
 	for (struct worker *worker = load->workers; worker < end; worker++)
 		worker->chases = order.chaser && worker->cpu == cpu_list_next(order.chaser, -1);
@@ -180,18 +178,20 @@ int load_run(struct load *load, struct load_order order, struct load_round *roun
 	}
 	start_ns = clock_ns(CLOCK_MONOTONIC);
 	for (struct worker *worker = load->workers; worker < end; worker++) {
-		worker->task = order.task;
-		worker->pace = order.pace;
+		worker->order = &order;
 		worker->deadline_ns = start_ns + order.ns;
 		worker->bytes = 0;
-		worker->is_working = !error && worker->source_count > 0;
-		if (worker->is_working &&
-		    (error = affinity_start_thread(&worker->thread, worker->cpu, work, worker,
-						   diag)))
-			worker->is_working = false;
+		if (worker->source_count > 0 && !load->has_failed)
+			load->has_failed = affinity_start_thread(&worker->thread, worker->cpu, work,
+								 worker, load->diag);
+		worker->is_working = worker->source_count > 0 && !load->has_failed;
 	}
-	gather(load, round, start_ns);
-	return error;
+	return gather(load, start_ns);
+}
+
+bool load_has_failed(const struct load *load)
+{
+	return load->has_failed;
 }
 
 int64_t load_moved_by(const struct load *load, const struct cpu_list *cpus)
@@ -207,6 +207,7 @@ struct load *load_new(const struct cpu_list *cpus, int64_t bytes, struct diag *d
 {
 	struct load *load = memory_zeroed(1, sizeof *load);
 
+	load->diag = diag;
 	FOR_EACH_CPU(cpu, cpus)
 		APPEND(load->workers, load->count)->cpu = cpu;
 	for (size_t i = 0; i < load->count; i++) {
@@ -243,11 +244,6 @@ void load_free(struct load *load)
 	free(load);
 }
 
-size_t load_threads(const struct load *load)
-{
-	return load->count;
-}
-
 int64_t load_bytes(const struct load *load, const struct cpu_list *cpus)
 {
 	int64_t bytes = 0;
@@ -270,14 +266,16 @@ void load_set_node(struct load *load, const struct cpu_list *cpus, int node, boo
 	}
 }
 
-int load_end_filling(struct load *load, struct diag *diag)
+int load_end_filling(struct load *load)
 {
 	size_t size = SIZE_MAX;
 
 	for (size_t i = 0; i < load->count; i++)
 		size = MIN(size, load->workers[i].filled / PIECE_BYTES * PIECE_BYTES);
+	if (load->has_failed)
+		return -1;
 	if (size <= PIECE_BYTES)
-		return FAIL(diag, PROBLEM_FAILURE,
+		return FAIL(load->diag, PROBLEM_FAILURE,
 			    "the buffers were too slow to fill. Try when the machine is quiet");
 	for (size_t i = 0; i < load->count; i++)
 		load->workers[i].size = size;

@@ -39,11 +39,12 @@ struct load_round {
 
 struct load;
 
-/* Allocates at most `bytes`, divided equally among the CPUs. Returns NULL on failure. */
+/*
+ * Allocates at most `bytes`, divided equally among the CPUs. Returns NULL on failure. Later
+ * failures are explained in `diag` too.
+ */
 struct load *load_new(const struct cpu_list *cpus, int64_t bytes, struct diag *diag);
 void load_free(struct load *load);
-
-size_t load_threads(const struct load *load);
 
 /* The size of these CPUs' buffers. */
 int64_t load_bytes(const struct load *load, const struct cpu_list *cpus);
@@ -52,14 +53,16 @@ int64_t load_bytes(const struct load *load, const struct cpu_list *cpus);
 void load_set_node(struct load *load, const struct cpu_list *cpus, int node, bool binds);
 
 /* Stops using the parts of the buffers that are not filled yet. Fails if too little is left. */
-int load_end_filling(struct load *load, struct diag *diag);
+int load_end_filling(struct load *load);
 
 /* After filling: the share of these CPUs' pages that the kernel says are on another node. */
 double load_share_elsewhere(const struct load *load, const struct cpu_list *cpus, int node);
 
 /* Runs one round of about `order.ns`, continuing where the last round stopped. */
-int load_run(struct load *load, struct load_order order, struct load_round *round,
-	     struct diag *diag);
+struct load_round load_run(struct load *load, struct load_order order);
+
+/* Whether a thread could not be started. From then on, rounds end at once and move nothing. */
+bool load_has_failed(const struct load *load);
 
 /* The bytes that these CPUs moved in the last round. */
 int64_t load_moved_by(const struct load *load, const struct cpu_list *cpus);

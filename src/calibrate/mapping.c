@@ -194,24 +194,14 @@ struct mapper {
 	struct load *load;
 	const struct cpu_list *cpus;
 	struct dies dies;
-	struct diag *diag;
-	bool has_failed; /* no more rounds are run after a failure */
 };
-
-static struct load_round run(struct mapper *mapper, struct load_order order)
-{
-	struct load_round round = { .seconds = 1, .latency_seconds = NAN };
-
-	mapper->has_failed =
-		mapper->has_failed || load_run(mapper->load, order, &round, mapper->diag);
-	return round;
-}
 
 static double read_rate(struct mapper *mapper, const struct cpu_list *cpus,
 			const struct cpu_list *memory, int64_t ns)
 {
 	struct load_round round =
-		run(mapper, (struct load_order){ LOAD_READ_IN_ORDER, ns, cpus, .memory = memory });
+		load_run(mapper->load,
+			 (struct load_order){ LOAD_READ_IN_ORDER, ns, cpus, .memory = memory });
 
 	return (double)round.bytes / round.seconds;
 }
@@ -316,10 +306,11 @@ static void measure_paths(struct mapper *mapper)
 		path->from = from->id;
 		path->to = to->id;
 		path->rate = read_rate(mapper, &from->cpus, &to->cpus, ns);
-		path->latency_seconds = run(mapper, (struct load_order){ LOAD_READ, ns / 4, &none,
-									 .chaser = &from->cpus,
-									 .memory = &to->cpus })
-						.latency_seconds;
+		path->latency_seconds =
+			load_run(mapper->load,
+				 (struct load_order){ LOAD_READ, ns / 4, &none,
+						      .chaser = &from->cpus, .memory = &to->cpus })
+				.latency_seconds;
 	}
 }
 
@@ -344,9 +335,10 @@ static void measure_curve(struct mapper *mapper, enum load_task task, struct cur
 		double moved;
 
 		show_progress(step, i, count);
-		round = run(mapper, (struct load_order){
-					    task, LONG_ROUND_NS, shares[i] > 0 ? &others : &none,
-					    shares[i] * full_pace, .chaser = mapper->cpus });
+		round = load_run(mapper->load, (struct load_order){ task, LONG_ROUND_NS,
+								    shares[i] > 0 ? &others : &none,
+								    shares[i] * full_pace,
+								    .chaser = mapper->cpus });
 		moved = (double)load_moved_by(mapper->load, &others);
 		if (i == 0)
 			full_pace = moved / round.seconds / MAX(threads, 1);
@@ -359,10 +351,9 @@ static void measure_curve(struct mapper *mapper, enum load_task task, struct cur
 	memory_sort(curve->points, curve->count, sizeof *curve->points, by_rate);
 }
 
-int mapping_run(struct calibration *calibration, struct load *load, const struct cpu_list *cpus,
-		struct diag *diag)
+void mapping_run(struct calibration *calibration, struct load *load, const struct cpu_list *cpus)
 {
-	struct mapper mapper = { calibration, load, cpus, topology_of("")->dies, diag, false };
+	struct mapper mapper = { calibration, load, cpus, topology_of("")->dies };
 
 	measure_scaling(&mapper, measure_cores(&mapper));
 	measure_dies(&mapper);
@@ -372,5 +363,4 @@ int mapping_run(struct calibration *calibration, struct load *load, const struct
 		measure_curve(&mapper, LOAD_COPY, &calibration->mixed_curve);
 	calibration->map.knee_rate = fmax(
 		fmin(curve_knee(&calibration->curve), curve_knee(&calibration->mixed_curve)), 0);
-	return mapper.has_failed ? -1 : 0;
 }

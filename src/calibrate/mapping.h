@@ -33,5 +33,4 @@ void placement_check(struct calibration *calibration, const struct load *load);
 /* The part of --calibrate that needs no counters: cores, dies, threads, paths and latency. */
 
 /* Fills in the calibration's map and its curves. The load must be filled. It takes at most 15 s. */
-int mapping_run(struct calibration *calibration, struct load *load, const struct cpu_list *cpus,
-		struct diag *diag);
+void mapping_run(struct calibration *calibration, struct load *load, const struct cpu_list *cpus);

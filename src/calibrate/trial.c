@@ -36,22 +36,19 @@ struct trial {
 	struct calibration result;
 };
 
-static int fill(struct trial *trial, struct diag *diag)
+static int fill(struct trial *trial)
 {
 	struct calibration *result = &trial->result;
 	int64_t all = load_bytes(trial->load, &trial->cpus), done = 0;
 	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + ALL_FILLING_NS;
 
-	while (done < all && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
-		struct load_round round;
-
+	while (done < all && clock_ns(CLOCK_MONOTONIC) < deadline_ns &&
+	       !load_has_failed(trial->load)) {
 		show_progress("filling the buffers", done, all);
-		if (load_run(trial->load, (struct load_order){ LOAD_FILL, .ns = ROUND_NS }, &round,
-			     diag))
-			return -1;
-		done += round.bytes;
+		done += load_run(trial->load, (struct load_order){ LOAD_FILL, .ns = ROUND_NS })
+				.bytes;
 	}
-	if (load_end_filling(trial->load, diag))
+	if (load_end_filling(trial->load))
 		return -1;
 	result->buffer_bytes = load_bytes(trial->load, &trial->cpus);
 	if (done < all && !calibration_defeats_caches(result))
@@ -146,16 +143,14 @@ static double net_total(const struct trial *trial, const struct row *row)
 
 /*
  * Runs a round, and compares its bytes with the counters unless `comparison` is NULL. Returns the
- * bytes per second, or -1. A copied byte is both read and written.
+ * bytes per second. A copied byte is both read and written.
  */
-static double run_round(struct trial *trial, struct load_order order, struct comparison *comparison,
-			struct diag *diag)
+static double run_round(struct trial *trial, struct load_order order, struct comparison *comparison)
 {
 	struct load_round round;
 
 	start_counting(trial);
-	if (load_run(trial->load, order, &round, diag))
-		return -1;
+	round = load_run(trial->load, order);
 	poll_counters(trial);
 	trial->sample = trial->has_counters ? take_counts(trial) : NULL;
 	if (trial->sample && comparison)
@@ -179,27 +174,18 @@ static double run_round(struct trial *trial, struct load_order order, struct com
 	return (double)round.bytes / round.seconds;
 }
 
-static int load_all(struct trial *trial, enum load_task task, struct comparison *comparison,
-		    double *best_rate, struct diag *diag)
+/* Returns the best rate of the rounds. */
+static double load_all(struct trial *trial, const char *step, enum load_task task, int rounds,
+		       struct comparison *comparison)
 {
-	const char *phase = task == LOAD_READ ? "reading" :
-			    task == LOAD_COPY ? "copying" :
-						"writing";
-	int rounds = task == LOAD_READ ? READ_ROUNDS :
-		     task == LOAD_COPY ? COPY_ROUNDS :
-					 WRITE_ROUNDS;
+	const struct load_order order = { task, .ns = ROUND_NS };
+	double best = 0;
 
 	for (int i = 0; i < rounds; i++) {
-		double rate;
-
-		show_progress(phase, i, rounds);
-		rate = run_round(trial, (struct load_order){ task, .ns = ROUND_NS }, comparison,
-				 diag);
-		if (rate < 0)
-			return -1;
-		*best_rate = fmax(*best_rate, rate);
+		show_progress(step, i, rounds);
+		best = fmax(best, run_round(trial, order, comparison));
 	}
-	return 0;
+	return best;
 }
 
 /* Call this after a round in which only this node was loaded. */
@@ -219,7 +205,7 @@ static void find_channels(const struct trial *trial, struct part *node)
 	}
 }
 
-static int load_each_node(struct trial *trial, struct diag *diag)
+static void load_each_node(struct trial *trial)
 {
 	const struct parts *nodes = &trial->result.nodes;
 	int64_t count = (int64_t)nodes->count;
@@ -231,17 +217,12 @@ static int load_each_node(struct trial *trial, struct diag *diag)
 					    .cpus = &node->cpus };
 
 		show_progress("reading one node at a time", n, count);
-		for (int i = 0; i < NODE_ROUNDS; i++) {
-			double rate = run_round(trial, order, &node->reads, diag);
-
-			if (rate < 0)
-				return -1;
-			trial->result.read_rate = fmax(trial->result.read_rate, rate);
-		}
+		for (int i = 0; i < NODE_ROUNDS; i++)
+			trial->result.read_rate = fmax(trial->result.read_rate,
+						       run_round(trial, order, &node->reads));
 		if (trial->sample && !record_is_estimate(trial->sample))
 			find_channels(trial, node);
 	}
-	return 0;
 }
 
 static int run_trial(struct trial *trial, struct diag *diag)
@@ -261,24 +242,24 @@ static int run_trial(struct trial *trial, struct diag *diag)
 	if (!trial->load)
 		return -1;
 	placement_bind(result, trial->load);
-	if (fill(trial, diag))
+	if (fill(trial))
 		return -1;
 	placement_check(result, trial->load);
-	result->threads = load_threads(trial->load);
-	if (measure_idle(trial, diag) ||
-	    load_all(trial, LOAD_READ, &result->reads, &result->read_rate, diag) ||
-	    load_all(trial, LOAD_COPY, &result->writes, &result->copy_rate, diag) ||
-	    load_all(trial, LOAD_WRITE, NULL, &result->write_rate, diag))
+	result->threads = (size_t)cpu_list_count(&trial->cpus);
+	if (measure_idle(trial, diag))
 		return -1;
+	result->read_rate = load_all(trial, "reading", LOAD_READ, READ_ROUNDS, &result->reads);
+	result->copy_rate = load_all(trial, "copying", LOAD_COPY, COPY_ROUNDS, &result->writes);
+	result->write_rate = load_all(trial, "writing", LOAD_WRITE, WRITE_ROUNDS, NULL);
 	result->traffic_of_copying = fmin(fmax(result->traffic_of_copying, 2), 3);
-	if (load_each_node(trial, diag) || mapping_run(result, trial->load, &trial->cpus, diag))
-		return -1;
+	load_each_node(trial);
+	mapping_run(result, trial->load, &trial->cpus);
 	calibration_judge(result);
 	result->map.most = (struct mix_limits){ result->read_rate, result->write_rate, 0 };
 	/* Only a controller can tell whether the stores of a copy read their lines first. */
 	if (result->verdict == VERDICT_AGREES && result->quality < QUALITY_ESTIMATED)
 		result->map.most.copy = result->copy_rate / 2 * result->traffic_of_copying;
-	return 0;
+	return load_has_failed(trial->load) ? -1 : 0;
 }
 
 static void report_doubts(const struct plan *plan)
