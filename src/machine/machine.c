@@ -301,15 +301,12 @@ static void explain_mismatch(struct machine *machine)
 static void plan_peak(struct machine *machine, const struct saved *saved)
 {
 	struct plan *plan = &machine->plan;
-	struct edac edac;
 
-	edac_load(&edac, plan->root);
 	/* The DIMMs that a virtual machine reports are not real. */
 	if (!plan->is_estimate || !machine->cpu.under_hypervisor)
-		peak_derive(plan, &machine->dimms, &edac,
+		peak_derive(plan, &machine->dimms,
 			    plan->platform ? platform_traits(plan->platform, &machine->cpu) :
 					     (struct cpu_traits){ 0 });
-	edac_free(&edac);
 	nodes_take_peaks(plan, saved);
 	if (machine->request.peak_bytes_per_second > 0) {
 		plan->peak =

@@ -1,6 +1,6 @@
 #include "machine/peak.h"
 
-#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,60 +10,50 @@
 #include "base/text.h"
 #include "machine/topology.h"
 
-static bool edac_has(const struct edac *edac, struct edac_channel channel);
+/* Populated channels, from the labels that the EDAC drivers of Intel servers give their DIMMs. */
 
 #define EDAC_DIRECTORY "/sys/devices/system/edac/mc"
 
-static bool number_after(const char *label, const char *mark, unsigned *number)
-{
-	const char *at = strstr(label, mark);
+struct edac_socket {
+	unsigned id; /* in EDAC's own numbering */
+	unsigned dimms;
+	struct name_list channels; /* each as CONTROLLER.CHANNEL */
+};
 
-	if (!at || !isdigit((unsigned char)at[strlen(mark)]))
-		return false;
-	*number = (unsigned)strtoul(at + strlen(mark), NULL, 10);
-	return true;
-}
+struct edac {
+	struct edac_socket *sockets; /* by id */
+	size_t socket_count;
+};
 
-/* CPU_SrcID#0_MC#1_Chan#2_DIMM#0, with Ha# for MC# before Skylake. */
-static bool parse_label(const char *label, struct edac_channel *channel)
+/*
+ * CPU_SrcID#0_MC#1_Chan#2_DIMM#0, with Ha# for MC# before Skylake. Labels in other formats, such as
+ * those of HBM or of other drivers, are ignored.
+ */
+static void add_dimm(struct edac *edac, const char *label)
 {
-	return number_after(label, "CPU_SrcID#", &channel->socket) &&
-	       (number_after(label, "_MC#", &channel->controller) ||
-		number_after(label, "_Ha#", &channel->controller)) &&
-	       number_after(label, "_Chan#", &channel->channel);
-}
-
-static void add_dimm(struct edac *edac, struct edac_channel channel)
-{
+	unsigned socket, controller, channel;
 	size_t index = 0;
 
-	while (index < edac->socket_count && edac->sockets[index].id != channel.socket)
+	if (sscanf(label, "CPU_SrcID#%9u_%*2[MCHa]#%9u_Chan#%9u", &socket, &controller, &channel) !=
+	    3)
+		return;
+	while (index < edac->socket_count && edac->sockets[index].id != socket)
 		index++;
 	if (index == edac->socket_count)
-		APPEND(edac->sockets, edac->socket_count)->id = channel.socket;
+		APPEND(edac->sockets, edac->socket_count)->id = socket;
 	edac->sockets[index].dimms++;
-	if (edac_has(edac, channel))
-		return;
-	edac->sockets[index].channels++;
-	*APPEND(edac->channels, edac->count) = channel;
+	name_list_add_once(&edac->sockets[index].channels, formatted("%u.%u", controller, channel));
 }
 
-static void load_controller(struct edac *edac, const char *root, const char *name)
+static void load_controller(struct edac *edac, const char *directory)
 {
 	struct name_list entries;
+	struct sysfs_file label;
 
-	sysfs_list(&entries, "%s" EDAC_DIRECTORY "/%s", root, name);
-	for (size_t i = 0; i < entries.count; i++) {
-		struct edac_channel channel;
-		struct sysfs_file label;
-
-		if (!text_starts_with(entries.names[i], "dimm"))
-			continue;
-		sysfs_read(&label, "%s" EDAC_DIRECTORY "/%s/%s/dimm_label", root, name,
-			   entries.names[i]);
-		if (parse_label(label.text, &channel))
-			add_dimm(edac, channel);
-	}
+	sysfs_list(&entries, "%s", directory);
+	for (size_t i = 0; i < entries.count; i++)
+		if (sysfs_read(&label, "%s/%s/dimm_label", directory, entries.names[i]) == 0)
+			add_dimm(edac, label.text);
 	name_list_free(&entries);
 }
 
@@ -72,32 +62,26 @@ static int by_id(const void *a, const void *b)
 	return ORDER(((const struct edac_socket *)a)->id, ((const struct edac_socket *)b)->id);
 }
 
-void edac_load(struct edac *edac, const char *root)
+static struct edac edac_load(const char *root)
 {
+	struct edac edac = { 0 };
 	struct name_list controllers;
 
-	*edac = (struct edac){ 0 };
 	sysfs_list(&controllers, "%s" EDAC_DIRECTORY, root);
 	for (size_t i = 0; i < controllers.count; i++)
 		if (text_starts_with(controllers.names[i], "mc"))
-			load_controller(edac, root, controllers.names[i]);
+			load_controller(&edac, formatted("%s" EDAC_DIRECTORY "/%s", root,
+							 controllers.names[i]));
 	name_list_free(&controllers);
-	memory_sort(edac->sockets, edac->socket_count, sizeof *edac->sockets, by_id);
+	memory_sort(edac.sockets, edac.socket_count, sizeof *edac.sockets, by_id);
+	return edac;
 }
 
-void edac_free(struct edac *edac)
+static void edac_free(struct edac *edac)
 {
-	free(edac->channels);
+	for (size_t i = 0; i < edac->socket_count; i++)
+		name_list_free(&edac->sockets[i].channels);
 	free(edac->sockets);
-	*edac = (struct edac){ 0 };
-}
-
-static bool edac_has(const struct edac *edac, struct edac_channel channel)
-{
-	for (size_t i = 0; i < edac->count; i++)
-		if (memcmp(&edac->channels[i], &channel, sizeof channel) == 0)
-			return true;
-	return false;
 }
 
 /* EDAC's entry for the plan's socket with this index, or NULL. */
@@ -331,9 +315,9 @@ static struct socket_population populate(struct plan *plan, struct slots slots, 
 	if (channels == 0 && memory.dimms <= 1)
 		channels = memory.dimms;
 	if (edac && edac->dimms >= memory.dimms)
-		channels = edac->channels;
+		channels = (unsigned)edac->channels.count;
 	else if (edac)
-		spread = edac->channels + memory.dimms - edac->dimms;
+		spread = (unsigned)edac->channels.count + memory.dimms - edac->dimms;
 	if ((channels > 0 || memory.dimms == 0) &&
 	    (bus_bits == 0 || channels * CHANNEL_BITS <= bus_bits))
 		return (struct socket_population){ channels * CHANNEL_BITS, false };
@@ -362,7 +346,8 @@ static bool settle_by_edac(struct population *population, const struct plan *pla
 	for (size_t s = 0; s < plan->socket_count; s++) {
 		const struct edac_socket *socket = edac_find(edac, plan, s);
 
-		population->sockets[s].bits = socket ? socket->channels * CHANNEL_BITS : 0;
+		population->sockets[s].bits =
+			socket ? (unsigned)socket->channels.count * CHANNEL_BITS : 0;
 	}
 	population->by_socket = true;
 	return true;
@@ -412,13 +397,13 @@ static void mark_by_edac(struct plan *plan, size_t index, const struct edac *eda
 	for (size_t i = 0; i < socket->channel_count && per_controller && listed; i++) {
 		struct channel_plan *channel = &plan->channels[socket->first_channel + i];
 		unsigned number = (unsigned)channel->number;
-		struct edac_channel place = { listed->id, number / per_controller,
-					      number % per_controller };
+		const char *place =
+			formatted("%u.%u", number / per_controller, number % per_controller);
 
 		if (channel->number >= 0)
-			channel->populated = edac_has(edac, place) ? FLAG_TRUE :
-					     complete		   ? FLAG_FALSE :
-								     FLAG_UNKNOWN;
+			channel->populated = name_list_has(&listed->channels, place) ? FLAG_TRUE :
+					     complete				     ? FLAG_FALSE :
+										       FLAG_UNKNOWN;
 	}
 }
 
@@ -460,10 +445,10 @@ static void add_link_limits(struct plan *plan, struct cpu_traits cpu)
 	plan->peak.most = mix_limits_times(cpu.die_link, each_has_them ? (double)all : 0);
 }
 
-void peak_derive(struct plan *plan, const struct dimm_table *dimms, const struct edac *edac,
-		 struct cpu_traits cpu)
+void peak_derive(struct plan *plan, const struct dimm_table *dimms, struct cpu_traits cpu)
 {
-	struct population population = population_find(plan, dimms, edac, cpu.bus_bits);
+	struct edac edac = edac_load(plan->root);
+	struct population population = population_find(plan, dimms, &edac, cpu.bus_bits);
 	struct speed speed = speed_find(dimms, cpu);
 	struct socket_population all = { 0 };
 
@@ -474,7 +459,7 @@ void peak_derive(struct plan *plan, const struct dimm_table *dimms, const struct
 
 		all.bits += own.bits;
 		all.assumed |= own.assumed;
-		mark_by_edac(plan, s, edac, edac_is_complete(edac, plan, dimms));
+		mark_by_edac(plan, s, &edac, edac_is_complete(&edac, plan, dimms));
 		if (!population.by_socket)
 			continue;
 		socket->bus_bits = own.bits;
@@ -491,4 +476,5 @@ void peak_derive(struct plan *plan, const struct dimm_table *dimms, const struct
 	if (!plan->peak.source)
 		name_list_free(&plan->assumptions);
 	free(population.sockets);
+	edac_free(&edac);
 }

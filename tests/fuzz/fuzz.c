@@ -86,12 +86,11 @@ static void fuzz_cpulist(char *text, size_t size)
 
 static void find_peak(struct dimm_table *table)
 {
-	struct plan plan = { .platform = &(struct platform){ 0 } };
+	struct plan plan = { .root = "/nonexistent", .platform = &(struct platform){ 0 } };
 
 	plan_add_channel(&plan, 0, &(struct channel_plan){ 0 });
 	plan_add_channel(&plan, 1, &(struct channel_plan){ 0 });
-	peak_derive(&plan, table, &(struct edac){ 0 },
-		    (struct cpu_traits){ 256, 1866, .fastest_megatransfers = 3200 });
+	peak_derive(&plan, table, (struct cpu_traits){ 256, 1866, .fastest_megatransfers = 3200 });
 	require(isfinite(plan.peak.bytes_per_second) && plan.peak.bytes_per_second >= 0);
 	plan_free(&plan);
 	dimm_table_free(table);

@@ -92,7 +92,7 @@ static void assert_channels(int sockets, const char *slots, int machine, int las
 			    bool assumed)
 {
 	struct platform platform = { 0 };
-	struct plan plan = { .platform = &platform };
+	struct plan plan = { .root = "/nonexistent", .platform = &platform };
 	struct dimm_table table = { .source = "smbios" };
 	char copy[512], *rest = copy;
 
@@ -109,7 +109,7 @@ static void assert_channels(int sockets, const char *slots, int machine, int las
 	}
 	for (int s = 0; s < sockets; s++)
 		plan_add_channel(&plan, s, &(struct channel_plan){ 0 });
-	peak_derive(&plan, &table, &(struct edac){ 0 }, (struct cpu_traits){ .bus_bits = 256 });
+	peak_derive(&plan, &table, (struct cpu_traits){ .bus_bits = 256 });
 	assert_exactly(plan.peak.bytes_per_second, machine * 25.6e9);
 	assert_exactly(plan.sockets[sockets - 1].peak.bytes_per_second, last_socket * 25.6e9);
 	assert_int_equal(plan.sockets[sockets - 1].peak.assumed, assumed);
