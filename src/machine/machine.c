@@ -261,7 +261,7 @@ static void add_families(struct machine *machine, const struct platform *platfor
 		const struct family *family = &platform->families[i];
 
 		if ((machine->request.detail && family_has_detail(family)) == preferred &&
-		    family_fits(family, machine->request.root, &machine->pmus))
+		    !family_mismatch(family, machine->request.root, &machine->pmus))
 			*APPEND(machine->families, machine->family_count) = i;
 	}
 }
@@ -291,8 +291,7 @@ static void explain_mismatch(struct machine *machine)
 	if (platform_applies(platform, &machine->cpu) && platform->family_count == 0)
 		return;
 	if (platform_applies(platform, &machine->cpu))
-		reason = family_explain_mismatch(platform->families, machine->request.root,
-						 &machine->pmus);
+		reason = family_mismatch(platform->families, machine->request.root, &machine->pmus);
 	text_replace(&machine->mismatch,
 		     formatted("%s does not fit this machine, and is not used: %s.", platform->file,
 			       reason));

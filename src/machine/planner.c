@@ -156,17 +156,21 @@ static const char *find_mismatch(const struct family *family, const struct pmu *
 	return NULL;
 }
 
-bool family_fits(const struct family *family, const char *root, const struct name_list *pmus)
+const char *family_mismatch(const struct family *family, const char *root,
+			    const struct name_list *pmus)
 {
-	const char *pattern = find_pattern(family, pmus);
+	const char *pattern = find_pattern(family, pmus), *reason = "";
 	char instance[PMU_NAME_SIZE];
 
+	if (!pattern)
+		return formatted("\"pmus\": nothing in " PMU_DIRECTORY " matches \"%s\"",
+				 family->pmus.items[0]);
 	/* If one PMU has the events then all must, or the total would silently lack a channel. */
-	for (size_t i = 0; i < pmus->count && pattern; i++)
-		if (pmu_name_matches(pattern, pmus->names[i], instance) &&
-		    !find_mismatch(family, &(struct pmu){ root, pmus->names[i] }, instance))
-			return true;
-	return false;
+	for (size_t i = 0; i < pmus->count && reason; i++)
+		if (pmu_name_matches(pattern, pmus->names[i], instance))
+			reason = find_mismatch(family, &(struct pmu){ root, pmus->names[i] },
+					       instance);
+	return reason;
 }
 
 static int encode_event(const struct plan *plan, const struct pmu *pmu, const char *instance,
@@ -329,7 +333,7 @@ static void plan_beside(struct plan *plan, const struct family *family,
 			    .platform = plan->platform };
 	struct diag problem;
 
-	if (!family_fits(family, plan->root, pmus))
+	if (family->pmus.count == 0 || family_mismatch(family, plan->root, pmus))
 		return;
 	if (plan_family(&own, family, pmus, false, &problem)) {
 		plan_warn(plan,
@@ -412,18 +416,4 @@ void plan_mmio(struct plan *plan, const struct mmio_layout *layout)
 				.channel = index,
 			};
 	}
-}
-
-const char *family_explain_mismatch(const struct family *family, const char *root,
-				    const struct name_list *pmus)
-{
-	const char *pattern = find_pattern(family, pmus);
-	char instance[PMU_NAME_SIZE];
-
-	for (size_t i = pmus->count; pattern && i-- > 0;)
-		if (pmu_name_matches(pattern, pmus->names[i], instance))
-			return find_mismatch(family, &(struct pmu){ root, pmus->names[i] },
-					     instance);
-	return formatted("\"pmus\": nothing in " PMU_DIRECTORY " matches \"%s\"",
-			 family->pmus.items[0]);
 }

@@ -4,8 +4,9 @@
 #include "base/sysfs.h"
 #include "machine/plan.h"
 
-/* Whether a machine with these PMUs can count with this family. */
-bool family_fits(const struct family *family, const char *root, const struct name_list *pmus);
+/* Why these PMUs cannot count with this family, beginning with the key to look at; or NULL. */
+const char *family_mismatch(const struct family *family, const char *root,
+			    const struct name_list *pmus);
 
 /* Fills in an empty plan, whose root and platform are set, from a family that fits. */
 int plan_family(struct plan *plan, const struct family *family, const struct name_list *pmus,
@@ -15,10 +16,6 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 void plan_energy(struct plan *plan);
 
 void plan_mmio(struct plan *plan, const struct mmio_layout *layout);
-
-/* Why the family does not fit, beginning with the key to look at. */
-const char *family_explain_mismatch(const struct family *family, const char *root,
-				    const struct name_list *pmus);
 
 /* Adds the platform's HBM, if this machine has it. */
 void plan_hbm(struct plan *plan, const struct name_list *pmus);
