@@ -422,10 +422,7 @@ int machine_use_family(struct machine *machine, size_t choice, struct diag *diag
 		diagnose_unplanned(machine, diag);
 		return -1;
 	}
-	plan_hbm(&machine->plan, &machine->pmus);
-	if (machine->request.detail && machine->plan.socket_count > 1)
-		plan_links(&machine->plan, &machine->pmus);
-	plan_energy(&machine->plan);
+	plan_extras(&machine->plan, &machine->pmus, machine->request.detail);
 	machine_finish_plan(machine);
 	return 0;
 }

@@ -189,7 +189,8 @@ static int encode_event(const struct plan *plan, const struct pmu *pmu, const ch
 	}
 	if (pmu_alias(pmu, alias, &counter->config, diag))
 		return -1;
-	if (!kind_counts_bytes(event->kind) || plan->family->ignore_scale)
+	if ((!kind_counts_bytes(event->kind) && event->kind != KIND_ENERGY) ||
+	    plan->family->ignore_scale)
 		return 0;
 	if (plan->family->scale_is_factor)
 		return pmu_alias_multiply(pmu, alias, &counter->per_count, diag);
@@ -299,15 +300,13 @@ static int64_t safe_gap_ns(unsigned width)
 	return width <= 32 ? 2 * NS_PER_SECOND : 0;
 }
 
-/* The kernel widens a counter, but looks only every 5 s: that catches wraps up to 55 GB/s. */
-static struct group_limits kernel_limits(unsigned width, double ceiling)
-{
-	return (struct group_limits){ width, 64, ceiling, safe_gap_ns(width), 50e9 };
-}
-
 int plan_family(struct plan *plan, const struct family *family, const struct name_list *pmus,
 		bool detail, struct diag *diag)
 {
+	/* The kernel widens a counter, but looks only every 5 s: that catches wraps up to 55 GB/s.
+	 */
+	const struct group_limits limits = { family->width, 64, family->ceiling,
+					     safe_gap_ns(family->width), 50e9 };
 	struct boxes boxes = { 0 };
 	bool name_die;
 	int result;
@@ -316,7 +315,7 @@ int plan_family(struct plan *plan, const struct family *family, const struct nam
 	result = find_boxes(&boxes, plan, pmus, diag);
 	name_die = result == 0 && has_several_dies(&boxes);
 	for (size_t i = 0; i < boxes.count && result == 0; i++) {
-		boxes.items[i].group.limits = kernel_limits(family->width, family->ceiling);
+		boxes.items[i].group.limits = limits;
 		boxes.items[i].group.spare = is_spare(family, &boxes, i);
 		result = plan_box(plan, &boxes.items[i], name_die, detail, diag);
 	}
@@ -353,43 +352,21 @@ static void plan_beside(struct plan *plan, const struct family *family,
 	plan_free(&own);
 }
 
-void plan_hbm(struct plan *plan, const struct name_list *pmus)
+void plan_extras(struct plan *plan, const struct name_list *pmus, bool detail)
 {
+	static const char *power = "power";
+	static struct event_description energy = { KIND_ENERGY, "energy-ram",
+						   .per_count = 0x1p-32 };
+	static const struct family rapl = {
+		{ &power, 1 }, .width = 64, .events = &energy, .event_count = 1
+	};
+
 	plan_beside(plan, &plan->platform->hbm, pmus, "This CPU's HBM is not counted");
-}
-
-void plan_links(struct plan *plan, const struct name_list *pmus)
-{
-	plan_beside(plan, &plan->platform->links, pmus,
-		    "The links between sockets are not counted");
-}
-
-void plan_energy(struct plan *plan)
-{
-	static const char alias[] = "energy-ram";
-	const struct pmu pmu = { plan->root, "power" };
-	struct counter_plan counter = { .kind = KIND_ENERGY, .per_count = 0x1p-32 };
-	struct boxes boxes = { 0 };
-	struct diag ignored;
-
-	if (!pmu_has_alias(&pmu, alias))
-		return;
-	if (pmu_alias(&pmu, alias, &counter.config, &ignored) ||
-	    pmu_alias_scale(&pmu, alias, &counter.per_count, &ignored) ||
-	    add_boxes(&boxes, &pmu, "", false, &ignored)) {
-		plan_warn(plan, "The power PMU's files cannot be read, so there are no DRAM watts.",
-			  false);
-		boxes.count = 0;
-	}
-	for (size_t i = 0; i < boxes.count; i++) {
-		struct group_plan group = boxes.items[i].group;
-
-		group.limits = kernel_limits(64, DEFAULT_CEILING);
-		group.counters[group.counter_count++] = counter;
-		if (plan_find_socket(plan, group.socket) < plan->socket_count)
-			*APPEND(plan->groups, plan->group_count) = group;
-	}
-	free(boxes.items);
+	if (detail && plan->socket_count > 1)
+		plan_beside(plan, &plan->platform->links, pmus,
+			    "The links between sockets are not counted");
+	if (pmu_has_alias(&(struct pmu){ plan->root, power }, energy.alias))
+		plan_beside(plan, &rapl, pmus, "There are no DRAM watts");
 }
 
 void plan_mmio(struct plan *plan, const struct mmio_layout *layout)

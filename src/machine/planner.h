@@ -12,13 +12,8 @@ const char *family_mismatch(const struct family *family, const char *root,
 int plan_family(struct plan *plan, const struct family *family, const struct name_list *pmus,
 		bool detail, struct diag *diag);
 
-/* Adds RAPL's DRAM energy, if the machine has it. */
-void plan_energy(struct plan *plan);
+/* Adds what this machine has of HBM, RAPL's DRAM energy and, with `detail`, links between sockets.
+ */
+void plan_extras(struct plan *plan, const struct name_list *pmus, bool detail);
 
 void plan_mmio(struct plan *plan, const struct mmio_layout *layout);
-
-/* Adds the platform's HBM, if this machine has it. */
-void plan_hbm(struct plan *plan, const struct name_list *pmus);
-
-/* Adds the links between sockets, if this machine has PMUs for them. */
-void plan_links(struct plan *plan, const struct name_list *pmus);
