@@ -8,7 +8,7 @@
 
 enum { VENDOR_INTEL = 0x8086, MCHBAR_OFFSET = 0x48 };
 
-typedef void bus_visitor(struct pci_access *bus, void *context);
+typedef void device_visitor(struct pci_dev *device, void *context);
 
 static jmp_buf on_error;
 
@@ -26,7 +26,7 @@ static void say_nothing(char *format, ...)
 	(void)format;
 }
 
-static void visit_bus(const char *root, bus_visitor *visit, void *context)
+static void visit_devices(const char *root, device_visitor *visit, void *context)
 {
 	struct pci_access *bus = pci_alloc();
 
@@ -38,7 +38,10 @@ static void visit_bus(const char *root, bus_visitor *visit, void *context)
 		pci_set_param(bus, (char *)"sysfs.path", formatted("%s/sys/bus/pci", root));
 		pci_init(bus);
 		pci_scan_bus(bus);
-		visit(bus, context);
+		for (struct pci_dev *device = bus->devices; device; device = device->next) {
+			pci_fill_info(device, PCI_FILL_IDENT);
+			visit(device, context);
+		}
 	}
 	pci_cleanup(bus);
 }
@@ -62,29 +65,20 @@ static bool is_listed(const struct platform *platform, const struct pci_dev *dev
 	return false;
 }
 
-static void find_name(struct pci_access *bus, void *context)
+/* No list of IDs covers every client CPU, but on those the controller is the host bridge. */
+static void find_name(struct pci_dev *device, void *context)
 {
 	struct naming *naming = context;
-	const struct pci_dev *found = NULL;
 	char known[256];
 	const char *name;
 
-	for (struct pci_dev *device = bus->devices; device; device = device->next) {
-		pci_fill_info(device, PCI_FILL_IDENT);
-		/*
-		 * No list of IDs covers every client CPU, but on those the controller is the host
-		 * bridge.
-		 */
-		if (is_listed(naming->platform, device) ||
-		    (!found && naming->platform->mmio.address_mask && is_host_bridge(device)))
-			found = device;
-	}
-	if (!found)
+	if (!is_listed(naming->platform, device) &&
+	    (naming->name || !naming->platform->mmio.address_mask || !is_host_bridge(device)))
 		return;
-	name = pci_lookup_name(bus, known, sizeof known, PCI_LOOKUP_DEVICE, found->vendor_id,
-			       found->device_id);
-	naming->name = formatted("%s [%04x:%04x]", name ? name : "Device", found->vendor_id,
-				 found->device_id);
+	name = pci_lookup_name(device->access, known, sizeof known, PCI_LOOKUP_DEVICE,
+			       device->vendor_id, device->device_id);
+	naming->name = formatted("%s [%04x:%04x]", name ? name : "Device", device->vendor_id,
+				 device->device_id);
 }
 
 const char *pci_name_controller(const char *root, const struct platform *platform)
@@ -92,26 +86,22 @@ const char *pci_name_controller(const char *root, const struct platform *platfor
 	struct naming naming = { platform, NULL };
 
 	if (platform->pci_id_count || platform->mmio.address_mask)
-		visit_bus(root, find_name, &naming);
+		visit_devices(root, find_name, &naming);
 	return naming.name;
 }
 
-static void find_mchbar(struct pci_access *bus, void *mchbar)
+static void find_mchbar(struct pci_dev *device, void *mchbar)
 {
-	for (struct pci_dev *device = bus->devices; device; device = device->next) {
-		pci_fill_info(device, PCI_FILL_IDENT);
-		if (is_host_bridge(device))
-			*(uint64_t *)mchbar = (uint64_t)pci_read_long(device, MCHBAR_OFFSET + 4)
-						      << 32 |
-					      pci_read_long(device, MCHBAR_OFFSET);
-	}
+	if (is_host_bridge(device))
+		*(uint64_t *)mchbar = (uint64_t)pci_read_long(device, MCHBAR_OFFSET + 4) << 32 |
+				      pci_read_long(device, MCHBAR_OFFSET);
 }
 
 uint64_t pci_read_mchbar(void)
 {
 	uint64_t mchbar = UINT64_MAX;
 
-	visit_bus("", find_mchbar, &mchbar);
+	visit_devices("", find_mchbar, &mchbar);
 	return mchbar;
 }
 
@@ -144,20 +134,20 @@ static bool may_have_discovery_table(struct pci_dev *device)
 	return announces_discovery_table(device);
 }
 
-static void look_for_discovery_table(struct pci_access *bus, void *is_lacking)
+static void look_for_discovery_table(struct pci_dev *device, void *context)
 {
-	for (struct pci_dev *device = bus->devices; device; device = device->next) {
-		pci_fill_info(device, PCI_FILL_IDENT);
-		if (device->vendor_id == VENDOR_INTEL && may_have_discovery_table(device))
-			return;
-	}
-	*(bool *)is_lacking = bus->devices != NULL;
+	enum flag *has_table = context;
+
+	if (*has_table != FLAG_TRUE)
+		*has_table = device->vendor_id == VENDOR_INTEL && may_have_discovery_table(device) ?
+				     FLAG_TRUE :
+				     FLAG_FALSE;
 }
 
 bool pci_lacks_discovery_table(const char *root)
 {
-	bool is_lacking = false;
+	enum flag has_table = FLAG_UNKNOWN;
 
-	visit_bus(root, look_for_discovery_table, &is_lacking);
-	return is_lacking;
+	visit_devices(root, look_for_discovery_table, &has_table);
+	return has_table == FLAG_FALSE;
 }
