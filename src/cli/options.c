@@ -194,7 +194,7 @@ static const char *read_value(struct options *options, const struct option_row *
 		return *text ? NULL : "a value that is not empty";
 	case VALUE_SOURCE:
 		*(const char **)to = text;
-		return backend_find(text) ? NULL : backend_names();
+		return backend_find(text) ? NULL : BACKEND_NAMES;
 	case VALUE_SWEEP:
 		*(const char **)to = text;
 		return repeats_check_sweep(text);

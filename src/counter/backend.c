@@ -19,16 +19,6 @@ const struct backend *backend_find(const char *name)
 	return NULL;
 }
 
-const char *backend_names(void)
-{
-	const char *names = backends[0]->name;
-
-	for (size_t i = 1; i < COUNT_OF(backends); i++)
-		names = formatted("%s%s%s", names, i + 1 < COUNT_OF(backends) ? ", " : " or ",
-				  backends[i]->name);
-	return names;
-}
-
 /*
  * The reason for falling back on an estimate, or NULL for no fallback. If the user only has to load
  * a driver or get a permission, an estimate would hide that remedy.

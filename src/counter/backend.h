@@ -38,12 +38,10 @@ struct backend {
 };
 
 extern const struct backend perf_backend, resctrl_backend, cores_backend, mmio_backend;
+#define BACKEND_NAMES "perf, resctrl, cores or mmio"
 
 /* NULL if there is none of that name. */
 const struct backend *backend_find(const char *name);
-
-/* The names of all back ends, for a message. */
-const char *backend_names(void);
 
 /*
  * Surveys the machine and plans its counters, with the back end that the request names or else the
