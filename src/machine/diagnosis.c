@@ -1,7 +1,6 @@
 #include "machine/diagnosis.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,23 +13,6 @@
 #include "machine/cpu.h"
 #include "machine/pci.h"
 
-/*
- * How to get a distribution's newest kernel, by the ID or ID_LIKE of os-release. The first that
- * matches counts. On Debian and Ubuntu, an ordinary upgrade never changes the series.
- */
-static const struct {
-	const char *id;
-	const char *command;
-} distributions[] = {
-	{ "ubuntu", "apt-get install linux-generic-hwe-$(lsb_release -rs)" },
-	{ "debian",
-	  "apt-get install -t $(lsb_release -cs)-backports linux-image-amd64    # with backports enabled" },
-	{ "rhel", "dnf upgrade kernel    # this distribution adds drivers to its older series" },
-	{ "fedora", "dnf upgrade kernel" },
-	{ "suse", "zypper update kernel-default" },
-	{ "arch", "pacman -Syu linux" },
-};
-
 /* The running kernel's KERNEL_SERIES(), or 0 if it is unknown. */
 static unsigned kernel_series(const char *root)
 {
@@ -41,37 +23,20 @@ static unsigned kernel_series(const char *root)
 	return parse_kernel_series(release.text, &series) ? series : 0;
 }
 
-/* Whether /etc/os-release has this name, such as "ubuntu", in ID or ID_LIKE. */
-static bool distribution_is(const char *root, const char *id)
-{
-	struct sysfs_file file;
-	char *rest = file.text;
-
-	sysfs_read(&file, "%s/etc/os-release", root);
-	for (char *line; (line = strsep(&rest, "\n"));)
-		if (fnmatch(formatted("ID?(_LIKE)=*%s*", id), line, FNM_EXTMATCH) == 0)
-			return true;
-	return false;
-}
-
 /*
  * Appends advice on installing the series `needed` or later. If `needed` is 0, or the running
  * kernel is already that new, the advice is for any later series than the running one.
  */
 static void kernel_advise_upgrade(const char *root, unsigned needed, struct diag *diag)
 {
-	size_t i = 0;
-
 	if (needed > kernel_series(root))
 		diag_append(diag, "It needs Linux %u.%u or later.", needed / 1000, needed % 1000);
 	else
 		diag_append(diag, "It needs a later series of Linux than this one.");
+	/* On Debian and Ubuntu, an ordinary upgrade never changes the series. */
 	diag_append(diag, " Install your distribution's newest kernel, and reboot.\n"
+			  "Debian has it in backports, and Ubuntu in linux-generic-hwe-RELEASE.\n"
 			  "If that is still too old, upgrade to a later release.");
-	while (i < COUNT_OF(distributions) && !distribution_is(root, distributions[i].id))
-		i++;
-	if (i < COUNT_OF(distributions))
-		diag_append(diag, "\n    sudo %s", distributions[i].command);
 }
 
 /* CRI-O makes the same file, and has the same seccomp profile. */
@@ -361,10 +326,10 @@ static void driver_not_loaded(const struct machine *machine, const struct driver
 	const char *root = machine->request.root;
 
 	diag_set(diag, PROBLEM_DRIVER_NOT_LOADED,
-		 "the kernel's %s driver is not loaded. Load it:\n", driver->module);
-	if (distribution_is(root, "ubuntu"))
-		diag_append(diag, "    sudo apt-get install \"linux-modules-extra-$(uname -r)\"\n");
-	diag_append(diag, "    sudo modprobe %s", driver->module);
+		 "the kernel's %s driver is not loaded.\n"
+		 "Load it, on Ubuntu after installing linux-modules-extra-$(uname -r):\n"
+		 "    sudo modprobe %s",
+		 driver->module, driver->module);
 	if (!driver->loads_by_itself)
 		diag_append(diag,
 			    "\nIt never loads by itself. To have it at every boot:\n"

@@ -68,9 +68,9 @@ NARROW_FABRIC = ZEN4 + "[pmu amd_df]\ninclude early-df\ninclude one-socket"
 @pytest.mark.parametrize(
     ("tree", "needed", "package"),
     [
-        (LUNAR_LAKE + system("6.1.0-31-amd64", "debian", "12"), "6.12", "-backports linux-image"),
+        (LUNAR_LAKE + system("6.1.0-31-amd64", "debian", "12"), "6.12", "backports"),
         (LUNAR_LAKE + system("6.8.0-31", "ubuntu", "24.04"), "6.12", "linux-generic-hwe-"),
-        (PANTHER_LAKE + system("6.12.9", "debian", "13"), "6.17", "-backports linux-image"),
+        (PANTHER_LAKE + system("6.12.9", "debian", "13"), "6.17", "backports"),
         (NARROW_FABRIC + system("5.15.0-9", "ubuntu", "22.04"), "6.0", "linux-generic-hwe-"),
     ],
     ids=range(4),
@@ -81,24 +81,6 @@ def test_an_old_kernel_is_told_the_version_and_its_package(tmp_path, tree, neede
     assert f"It needs Linux {needed} or later." in machine["problem"]
     assert "upgrade to a later release" in machine["problem"]
     assert package in machine["problem"]
-
-
-@pytest.mark.parametrize(
-    ("release", "command"),
-    [
-        ('ID="rocky"\\nID_LIKE="rhel centos fedora"', "sudo dnf upgrade kernel"),
-        ("ID=fedora", "sudo dnf upgrade kernel"),
-        ('ID="opensuse-leap"\\nID_LIKE="suse opensuse"', "sudo zypper"),
-        ("ID=gentoo", "your distribution's newest kernel"),
-        ('ID=linuxmint\\nID_LIKE="ubuntu debian"', "sudo apt-get install linux-generic-hwe"),
-    ],
-    ids=["rocky", "fedora", "opensuse", "gentoo", "mint"],
-)
-def test_a_new_kernel_is_advised_with_the_distributions_own_tool(tmp_path, release, command):
-    files = f"[]\nproc/sys/kernel/osrelease = 5.14.0\netc/os-release = {release}"
-    problem = listing(trees.build(tmp_path, LUNAR_LAKE + files), status=3)["problem"]
-    assert command in problem
-    assert ("apt-get" in problem) == ("apt-get" in command)
 
 
 ARM = "CPU implementer = {}\nCPU part = {}"
