@@ -85,6 +85,29 @@ void *id_map_get(struct id_map *map, uint64_t key, size_t size)
 	return entry;
 }
 
+struct text_entry {
+	uint64_t key;
+	char text[];
+};
+
+const char *id_map_text(const struct id_map *map, uint64_t key)
+{
+	const struct text_entry *entry = id_map_find(map, key);
+
+	return entry ? entry->text : NULL;
+}
+
+const char *id_map_add_text(struct id_map *map, uint64_t key, const char *text)
+{
+	size_t size = strlen(text) + 1;
+	struct text_entry *entry = id_map_find(map, key);
+
+	if (entry)
+		return entry->text;
+	entry = id_map_get(map, key, sizeof *entry + size);
+	return memcpy(entry->text, text, size);
+}
+
 /* twalk() passes no context, and twalk_r() would need glibc 2.30. */
 static _Thread_local struct entries {
 	void **all;

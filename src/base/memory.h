@@ -60,3 +60,10 @@ void *id_map_get(struct id_map *map, uint64_t key, size_t size);
 void id_map_sweep(struct id_map *map, bool (*keep)(void *entry, void *context), void *context,
 		  void (*free_entry)(void *entry));
 void id_map_free(struct id_map *map, void (*free_entry)(void *entry));
+
+/*
+ * For a map of texts, whose entries free() frees. The first gives NULL for an unknown key. The
+ * second adds a copy unless the key is known, and returns the text that the map has.
+ */
+const char *id_map_text(const struct id_map *map, uint64_t key);
+const char *id_map_add_text(struct id_map *map, uint64_t key, const char *text);

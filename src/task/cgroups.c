@@ -29,22 +29,10 @@ static const struct hierarchy {
 	{ "memory", "memory" },
 };
 
-struct cgroup {
-	uint64_t id;
-	/* NULL until it is needed, since a cgroup becomes threaded only after it is created. */
-	char *domain;
-	char path[];
-};
-
 void cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path)
 {
-	struct cgroup *cgroup;
-
-	if (id_map_find(&cgroups->paths, id))
-		return;
-	cgroup = id_map_get(&cgroups->paths, id, sizeof *cgroup + strlen(path) + 1);
-	memcpy(cgroup->path, path, strlen(path) + 1);
-	cgroups->added++;
+	cgroups->added += !id_map_text(&cgroups->paths, id);
+	id_map_add_text(&cgroups->paths, id, path);
 }
 
 bool cgroups_are_unified(void)
@@ -80,17 +68,16 @@ static void scan(struct cgroups *cgroups)
 {
 	char *roots[] = { (char *)sampled_hierarchy(), NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL);
-	unsigned added = cgroups->added;
 
 	cgroups->scanned = true;
 	if (!walk)
 		return;
 	for (const FTSENT *entry; (entry = fts_read(walk));)
 		if (entry->fts_info == FTS_D)
-			cgroups_add(cgroups, entry->fts_ino,
-				    entry->fts_level ? entry->fts_path + strlen(roots[0]) : "/");
+			id_map_add_text(&cgroups->paths, entry->fts_ino,
+					entry->fts_level ? entry->fts_path + strlen(roots[0]) :
+							   "/");
 	fts_close(walk);
-	cgroups->added = added;
 }
 
 const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
@@ -101,7 +88,7 @@ const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
 		scan(cgroups);
 	/* Remembering a failure spares the next interval another scan. */
 	cgroups_add(cgroups, id, "");
-	return ((const struct cgroup *)id_map_find(&cgroups->paths, id))->path;
+	return id_map_text(&cgroups->paths, id);
 }
 
 static const char *domain_of(const char *path)
@@ -118,12 +105,11 @@ static const char *domain_of(const char *path)
 
 const char *cgroups_domain(struct cgroups *cgroups, uint64_t id)
 {
-	const char *path = cgroups_path(cgroups, id);
-	struct cgroup *cgroup = id_map_find(&cgroups->paths, id);
+	const char *domain = id_map_text(&cgroups->domains, id);
 
-	if (*path && !cgroup->domain)
-		text_replace(&cgroup->domain, domain_of(path));
-	return *path ? cgroup->domain : "";
+	return domain ?
+		       domain :
+		       id_map_add_text(&cgroups->domains, id, domain_of(cgroups_path(cgroups, id)));
 }
 
 /* A line is "NUMBER:CONTROLLER,CONTROLLER:PATH". */
@@ -174,14 +160,9 @@ void cgroups_end_interval(struct cgroups *cgroups)
 		cgroups_free(cgroups);
 }
 
-static void cgroup_free(void *cgroup)
-{
-	free(((struct cgroup *)cgroup)->domain);
-	free(cgroup);
-}
-
 void cgroups_free(struct cgroups *cgroups)
 {
-	id_map_free(&cgroups->paths, cgroup_free);
+	id_map_free(&cgroups->paths, free);
+	id_map_free(&cgroups->domains, free);
 	*cgroups = (struct cgroups){ 0 };
 }

@@ -11,6 +11,9 @@ enum { ROOT_CGROUP_ID = 1 };
 
 struct cgroups {
 	struct id_map paths;
+	/* Each is added only when it is needed, since a cgroup becomes threaded after it is
+	 * created. */
+	struct id_map domains;
 	bool scanned;	/* the hierarchy was scanned in this interval */
 	unsigned added; /* how many paths were added other than by a scan */
 };

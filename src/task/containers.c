@@ -13,57 +13,32 @@
 
 enum { STATE_LIMIT = 16 << 20, NAME_LIMIT = 255, PATH_LIMIT = 4096 };
 
-/* A directory or a file that names many containers. */
-struct listing {
-	uint64_t key; /* the hash of its path */
-	struct id_map by_id;
-};
+/*
+ * A listing is a directory or a file that names many containers. Its names are kept by its path and
+ * their id. An entry for the empty id shows that it has been read.
+ */
+typedef void listing_reader(struct containers *containers, const char *path);
 
-struct listed {
-	uint64_t key; /* the hash of the id */
-	char *name;
-};
-
-typedef void listing_reader(struct listing *listing, const char *path);
-
-static void note(struct listing *listing, const char *id, const char *name)
+static uint64_t key_of(const char *path, const char *id)
 {
-	struct listed *listed = id_map_get(&listing->by_id, hash_text(id), sizeof *listed);
-
-	text_replace(&listed->name, name);
+	return hash_text(formatted("%s/%s", path, id));
 }
 
-static const char *look_up(struct container_files *files, listing_reader *read, const char *path,
+static const char *look_up(struct containers *containers, listing_reader *read, const char *path,
 			   const char *id)
 {
-	struct listing *listing = id_map_find(&files->listings, hash_text(path));
-	const struct listed *listed;
-
-	if (!listing) {
-		listing = id_map_get(&files->listings, hash_text(path), sizeof *listing);
-		read(listing, path);
+	if (!id_map_text(&containers->listed, key_of(path, ""))) {
+		id_map_add_text(&containers->listed, key_of(path, ""), "");
+		read(containers, path);
 	}
-	listed = id_map_find(&listing->by_id, hash_text(id));
-	return listed ? listed->name : NULL;
-}
-
-static void free_listed(void *listed)
-{
-	free(((struct listed *)listed)->name);
-	free(listed);
-}
-
-static void free_listing(void *listing)
-{
-	id_map_free(&((struct listing *)listing)->by_id, free_listed);
-	free(listing);
+	return text_or(id_map_text(&containers->listed, key_of(path, id)), NULL);
 }
 
 /*
  * The kubelet names a container's link POD_NAMESPACE_CONTAINER-ID.log, and a pod's directory
  * NAMESPACE_POD_UID. No name has an underscore.
  */
-static void read_kubelet_logs(struct listing *listing, const char *directory)
+static void read_kubelet_logs(struct containers *containers, const char *directory)
 {
 	struct name_list entries;
 
@@ -74,10 +49,12 @@ static void read_kubelet_logs(struct listing *listing, const char *directory)
 		const char *dash = rest ? strrchr(rest, '-') : NULL;
 
 		if (dash && strstr(dash, ".log"))
-			note(listing, dash + 1,
-			     formatted("%s/%s/%.*s", second, first, (int)(dash - rest), rest));
+			id_map_add_text(
+				&containers->listed, key_of(directory, dash + 1),
+				formatted("%s/%s/%.*s", second, first, (int)(dash - rest), rest));
 		else if (rest)
-			note(listing, rest, formatted("%s/%s", first, second));
+			id_map_add_text(&containers->listed, key_of(directory, rest),
+					formatted("%s/%s", first, second));
 	}
 	name_list_free(&entries);
 }
@@ -114,7 +91,7 @@ static const char *docker_container(const char *data, const char *id)
 	return name ? text_or(name + (*name == '/'), NULL) : NULL;
 }
 
-static void read_podman_list(struct listing *listing, const char *path)
+static void read_podman_list(struct containers *containers, const char *path)
 {
 	struct diag ignored;
 	struct document document = { .file = path, .diag = &ignored };
@@ -126,20 +103,22 @@ static void read_podman_list(struct listing *listing, const char *path)
 		const char *id = node_text(node_member(&container, "id"), PATH_LIMIT);
 
 		if (id && node_length(&names) > 0)
-			note(listing, id, node_text(node_element(&names, 0), NAME_LIMIT));
+			id_map_add_text(
+				&containers->listed, key_of(path, id),
+				text_or(node_text(node_element(&names, 0), NAME_LIMIT), ""));
 	}
 	document_release(document.root);
 }
 
 /* The second list has those that were started with --rm. */
-static const char *podman_container(struct container_files *files, const char *data, const char *id)
+static const char *podman_container(struct containers *containers, const char *data, const char *id)
 {
 	const char *lists = formatted("%s/containers/storage/overlay-containers", data);
 	const char *name =
-		look_up(files, read_podman_list, formatted("%s/containers.json", lists), id);
+		look_up(containers, read_podman_list, formatted("%s/containers.json", lists), id);
 
 	return name ? name :
-		      look_up(files, read_podman_list,
+		      look_up(containers, read_podman_list,
 			      formatted("%s/volatile-containers.json", lists), id);
 }
 
@@ -157,13 +136,12 @@ static const char *data_directory(const char *root, const char *cgroup)
 		       formatted("%s/var/lib", root);
 }
 
-/* Each gives NULL if the files have no name. Neither opens a manager's socket. */
-static const char *container_files_container(struct container_files *files, const char *cgroup,
-					     const char *id)
+/* Gives NULL if the files have no name. It never opens a manager's socket. */
+static const char *find_name(struct containers *containers, const char *cgroup, const char *id)
 {
-	const char *root = files->root, *data, *moved;
+	const char *root = containers->root, *data, *moved;
 	const char *name =
-		look_up(files, read_kubelet_logs, formatted("%s/var/log/containers", root),
+		look_up(containers, read_kubelet_logs, formatted("%s/var/log/containers", root),
 			formatted("%s.log", id));
 
 	if (name)
@@ -174,7 +152,7 @@ static const char *container_files_container(struct container_files *files, cons
 		       read_member(formatted("%s/etc/docker/daemon.json", root), "data-root");
 	if (moved)
 		name = docker_container(formatted("%s%s", root, moved), id);
-	return name ? name : podman_container(files, data, id);
+	return name ? name : podman_container(containers, data, id);
 }
 
 /* A manager may write its files a moment after the start, so the search is tried again. */
@@ -196,11 +174,10 @@ static void search(struct containers *containers, struct container *container,
 		return;
 	if (owner->pod_uid && !container->pod)
 		text_replace(&container->pod,
-			     look_up(&containers->files, read_kubelet_logs,
-				     formatted("%s/var/log/pods", containers->files.root),
+			     look_up(containers, read_kubelet_logs,
+				     formatted("%s/var/log/pods", containers->root),
 				     owner->pod_uid));
-	name = owner->container_id ? container_files_container(&containers->files, owner->path,
-							       owner->container_id) :
+	name = owner->container_id ? find_name(containers, owner->path, owner->container_id) :
 				     container->pod;
 	if (name)
 		text_replace(&container->name,
@@ -245,7 +222,7 @@ void containers_name(struct containers *containers, struct record *sample)
 	FOR_EACH_ROW(row, sample, SCOPE_CGROUP)
 		row->name = record_keep(sample, name_of(containers, row));
 	/* The next interval must see what the files hold by then. */
-	id_map_free(&containers->files.listings, free_listing);
+	id_map_free(&containers->listed, free);
 	id_map_sweep(&containers->by_path, is_recent, containers, container_free);
 }
 

@@ -4,26 +4,17 @@
 #include "base/memory.h"
 #include "model/record.h"
 
-/* Where Kubernetes, Docker and Podman write down the names of their containers. */
-
-/* To initialize this struct, zero it and set `root`. */
-struct container_files {
-	const char *root;
-	struct id_map listings; /* those that list many containers are read once for all of them */
-};
-
-/* The names of containers and pods, from the files that their managers keep. */
-
-/* To initialize this struct, zero it and set `files.root`. */
+/*
+ * The names of containers and pods, from the files that Kubernetes, Docker and Podman keep. To
+ * initialize this struct, zero it and set `root`.
+ */
 struct containers {
-	struct container_files files;
+	const char *root;
+	struct id_map listed; /* a file that lists many containers is read once for all of them */
 	struct id_map by_path;
 	uint64_t interval;
 };
 
-/*
- * Renames the sample's cgroups that are containers or pods. One whose name cannot be found gets its
- * busiest program beside its short id.
- */
+/* Renames the sample's cgroups that are containers or pods. */
 void containers_name(struct containers *containers, struct record *sample);
 void containers_free(struct containers *containers);

@@ -17,11 +17,6 @@
 #include "model/cgroup.h"
 #include "task/cgroups.h"
 
-struct cached_name {
-	uint64_t uid;
-	char name[64];
-};
-
 static const struct passwd *find_in_file(const char *root, uint32_t uid)
 {
 	FILE *file = fopen(formatted("%s/etc/passwd", root), "re");
@@ -55,14 +50,10 @@ const char *accounts_home(const char *root, uint32_t uid)
 
 static const char *name_of(struct id_map *cache, uint32_t uid)
 {
-	struct cached_name *cached = id_map_get(cache, uid, sizeof *cached);
+	const struct passwd *entry = id_map_text(cache, uid) ? NULL : find_user("", uid);
 
-	if (!*cached->name) {
-		const struct passwd *entry = find_user("", uid);
-
-		TEXT_SET(cached->name, entry ? entry->pw_name : formatted("%u", uid));
-	}
-	return cached->name;
+	return id_map_add_text(cache, uid,
+			       entry ? printable(entry->pw_name) : formatted("%u", uid));
 }
 
 const char *accounts_user_of(struct id_map *cache, uint32_t pid)

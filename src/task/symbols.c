@@ -12,14 +12,7 @@ const bool symbols_available = true;
 struct symbols {
 	Dwfl *session;
 	Dwfl_Module *module;
-	struct id_map readable_names;
-};
-
-/* Many frames share a function, and demangling is slow. */
-struct readable_name {
-	uint64_t key; /* the address of the symbol's name in libdw's memory */
-	char *text;   /* NULL if the name is not mangled */
-	bool is_known;
+	struct id_map readable_names; /* by the address of the name in libdw's memory */
 };
 
 /*
@@ -45,21 +38,18 @@ void *no_dlopen(const char *file, int mode)
 }
 #endif
 
+/* Many frames share a function, and demangling is slow. */
 static const char *demangled(struct symbols *symbols, const char *name)
 {
-	struct readable_name *readable =
-		id_map_get(&symbols->readable_names, (uintptr_t)name, sizeof *readable);
+	const char *known = id_map_text(&symbols->readable_names, (uintptr_t)name);
+	char *readable;
 
-	if (!readable->is_known)
-		readable->text = cplus_demangle(name, 0);
-	readable->is_known = true;
-	return text_or(readable->text, name);
-}
-
-static void free_readable_name(void *readable)
-{
-	free(((struct readable_name *)readable)->text);
+	if (known)
+		return known;
+	readable = cplus_demangle(name, 0);
+	known = id_map_add_text(&symbols->readable_names, (uintptr_t)name, text_or(readable, name));
 	free(readable);
+	return known;
 }
 
 struct symbols *symbols_open(const char *path)
@@ -86,7 +76,7 @@ void symbols_close(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
-	id_map_free(&symbols->readable_names, free_readable_name);
+	id_map_free(&symbols->readable_names, free);
 	dwfl_end(symbols->session);
 	free(symbols);
 }

@@ -80,7 +80,7 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 		(struct sample_weights){ tasks->event.counts_lines ? &machine->plan : NULL, 1,
 					 core_event_has(&tasks->event, TERM_WRITE) ? 1 : NAN,
 					 core_event_has(&tasks->event, TERM_REMOTE) };
-	tasks->containers.files.root = machine->request.root;
+	tasks->containers.root = machine->request.root;
 	tasks->machine = machine;
 	tasks->request = request;
 	tasks->is_of_command = command >= 0;

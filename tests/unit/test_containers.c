@@ -48,7 +48,7 @@ static struct containers begin(void)
 {
 	TEXT_SET(root, formatted("%s/imctop-XXXXXX", text_or(getenv("TMPDIR"), "/tmp")));
 	assert_non_null(mkdtemp(root));
-	return (struct containers){ .files.root = root };
+	return (struct containers){ .root = root };
 }
 
 static void end(struct containers *containers)
