@@ -93,3 +93,14 @@ int sysfs_list(struct name_list *list, const char *format, ...)
 	memory_sort(list->names, list->count, sizeof *list->names, by_number);
 	return -error;
 }
+
+bool sysfs_has_entry(const char *directory, const char *glob)
+{
+	struct name_list entries;
+	bool found;
+
+	sysfs_list(&entries, "%s", directory);
+	found = name_list_matches(&entries, glob);
+	name_list_free(&entries);
+	return found;
+}

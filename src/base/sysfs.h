@@ -38,3 +38,5 @@ void sysfs_explain(const struct sysfs_file *file, int error, const char *expecte
 /* A directory's entries in numeric order; none if it does not exist. Returns 0 or -errno. */
 __attribute__((format(printf, 2, 3))) int sysfs_list(struct name_list *list, const char *format,
 						     ...);
+
+bool sysfs_has_entry(const char *directory, const char *glob);

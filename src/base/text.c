@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -209,6 +210,14 @@ bool name_list_has(const struct name_list *list, const char *name)
 {
 	for (size_t i = 0; i < list->count; i++)
 		if (strcmp(list->names[i], name) == 0)
+			return true;
+	return false;
+}
+
+bool name_list_matches(const struct name_list *list, const char *glob)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (fnmatch(glob, list->names[i], FNM_EXTMATCH) == 0)
 			return true;
 	return false;
 }

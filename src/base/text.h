@@ -82,6 +82,7 @@ void name_list_add_once(struct name_list *list, const char *name);
 const char *name_list_join(const struct name_list *list, const char *separator);
 
 bool name_list_has(const struct name_list *list, const char *name);
+bool name_list_matches(const struct name_list *list, const char *glob); /* whether any name does */
 void name_list_remove(struct name_list *list, const char *name);
 struct name_list name_list_copy(const struct name_list *list);
 void name_list_free(struct name_list *list);

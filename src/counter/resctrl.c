@@ -71,18 +71,12 @@ bool mbm_ignores_clusters(const struct machine *machine)
 {
 	const char *root = machine->request.root;
 	const struct numa_node *first = machine->topology->numa.nodes;
-	struct name_list entries;
-	bool knows = false;
 
 	/* AMD's nodes do not divide a last-level cache. */
-	if (!text_equals(machine->cpu.vendor, "GenuineIntel") || !first ||
-	    numa_count_in(&machine->topology->numa, first->socket) < 2)
-		return false;
-	sysfs_list(&entries, "%s" RESCTRL "/mon_data/" DOMAIN_PREFIX "00", root);
-	for (size_t i = 0; i < entries.count; i++)
-		knows |= text_starts_with(entries.names[i], "mon_sub_");
-	name_list_free(&entries);
-	return !knows;
+	return text_equals(machine->cpu.vendor, "GenuineIntel") && first &&
+	       numa_count_in(&machine->topology->numa, first->socket) > 1 &&
+	       !sysfs_has_entry(formatted("%s" RESCTRL "/mon_data/" DOMAIN_PREFIX "00", root),
+				"mon_sub_*");
 }
 
 /*

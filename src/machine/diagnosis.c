@@ -121,11 +121,11 @@ void diagnose_perf_error(const char *root, const char *what, int error, struct d
 static const struct driver {
 	const char *vendor;
 	const char *module;
-	const char *pmu_prefix;
+	const char *pmus; /* a glob */
 	bool loads_by_itself;
 } drivers[] = {
-	{ "GenuineIntel", "intel_uncore", "uncore_", true },
-	{ "AuthenticAMD", "amd_uncore", "amd_df", false },
+	{ "GenuineIntel", "intel_uncore", "uncore_*", true },
+	{ "AuthenticAMD", "amd_uncore", "amd_df*", false },
 };
 
 #define INTEL(first, last)                                                     \
@@ -206,14 +206,6 @@ static bool has_no_counters(const struct cpu_identity *cpu)
 	return false;
 }
 
-static bool any_starts_with(const struct name_list *pmus, const char *prefix)
-{
-	for (size_t i = 0; i < pmus->count; i++)
-		if (text_starts_with(pmus->names[i], prefix))
-			return true;
-	return false;
-}
-
 static bool is_locked_down(const char *root, struct sysfs_file *state)
 {
 	return sysfs_read(state, "%s/sys/kernel/security/lockdown", root) == 0 &&
@@ -284,12 +276,12 @@ static void diagnose_pmus(const struct machine *machine, struct diag *diag)
 {
 	const struct name_list *pmus = &machine->pmus;
 
-	if (any_starts_with(pmus, "uncore_imc") ||
-	    (!machine->plan.platform && any_starts_with(pmus, "amd_df"))) {
+	if (name_list_matches(pmus, "uncore_imc*") ||
+	    (!machine->plan.platform && name_list_matches(pmus, "amd_df*"))) {
 		unsupported(&machine->cpu, diag);
-	} else if (any_starts_with(pmus, "uncore_type_")) {
+	} else if (name_list_matches(pmus, "uncore_type_*")) {
 		too_new(machine, "its PMUs have only generic uncore_type names", diag);
-	} else if (any_starts_with(pmus, "amd_df")) {
+	} else if (name_list_matches(pmus, "amd_df*")) {
 		too_new(machine, "there is amd_df but no amd_umc PMU", diag);
 	} else if (kernel_is_too_old(machine)) {
 		too_new(machine, "the driver has no PMU for its memory controller", diag);
@@ -410,7 +402,7 @@ void diagnose_no_counters(const struct machine *machine, struct diag *diag)
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(drivers); i++) {
-		driver_works |= any_starts_with(&machine->pmus, drivers[i].pmu_prefix);
+		driver_works |= name_list_matches(&machine->pmus, drivers[i].pmus);
 		if (strcmp(cpu->vendor, drivers[i].vendor) == 0)
 			driver = &drivers[i];
 	}

@@ -17,20 +17,12 @@
 
 /* What the figures of this machine leave out, and other reasons to doubt them. */
 
-static bool any_matches(const struct name_list *names, const char *glob)
-{
-	for (size_t i = 0; i < names->count; i++)
-		if (fnmatch(glob, names->names[i], FNM_EXTMATCH) == 0)
-			return true;
-	return false;
-}
-
 static bool caveat_applies(const struct caveat *caveat, const struct machine *machine)
 {
 	struct sysfs_file release;
 
-	if ((caveat->if_pmu && !any_matches(&machine->pmus, caveat->if_pmu)) ||
-	    (caveat->unless_pmu && any_matches(&machine->pmus, caveat->unless_pmu)))
+	if ((caveat->if_pmu && !name_list_matches(&machine->pmus, caveat->if_pmu)) ||
+	    (caveat->unless_pmu && name_list_matches(&machine->pmus, caveat->unless_pmu)))
 		return false;
 	if (!caveat->kernel)
 		return true;
@@ -41,12 +33,9 @@ static bool caveat_applies(const struct caveat *caveat, const struct machine *ma
 
 static void check_nodes(struct plan *plan, const struct numa *numa)
 {
-	struct name_list devices;
-
-	sysfs_list(&devices, "%s/sys/bus/cxl/devices", plan->root);
 	if (numa->has_offline_node && !(plan->family && plan->family->pmu_per_socket))
 		plan_warn_of_offline_socket(plan);
-	if (any_matches(&devices, "mem[0-9]*"))
+	if (sysfs_has_entry(formatted("%s/sys/bus/cxl/devices", plan->root), "mem[0-9]*"))
 		plan_warn(plan, "This machine's CXL memory is not counted.", false);
 	else if (numa->has_other_memory && !plan_counts_hbm(plan))
 		plan_warn(
@@ -54,7 +43,6 @@ static void check_nodes(struct plan *plan, const struct numa *numa)
 			"A NUMA node has memory but no CPUs. If that is CXL, HBM, persistent or a GPU's "
 			"memory, its traffic is not counted.",
 			false);
-	name_list_free(&devices);
 }
 
 static void check_dimms(struct plan *plan, const struct dimm_table *dimms)

@@ -1,6 +1,5 @@
 #include "machine/topology.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,19 +20,6 @@ static bool read_list(const char *root, const char *name, struct cpu_list *list)
 	return cpu_list_parse(file.text, list);
 }
 
-/* Offline CPUs keep their links in their node's directory. */
-static bool ever_had_cpus(const char *root, int node)
-{
-	struct name_list entries;
-	bool found = false;
-
-	sysfs_list(&entries, "%s" NODE_DIRECTORY "/node%d", root, node);
-	for (size_t i = 0; i < entries.count; i++)
-		found |= fnmatch("cpu[0-9]*", entries.names[i], 0) == 0;
-	name_list_free(&entries);
-	return found;
-}
-
 static void note_nodes_without_cpus(struct numa *numa, const char *root)
 {
 	struct cpu_list with_cpus, with_memory;
@@ -43,7 +29,9 @@ static void note_nodes_without_cpus(struct numa *numa, const char *root)
 	FOR_EACH_CPU(node, &with_memory) {
 		if (cpu_list_has(&with_cpus, node))
 			continue;
-		if (ever_had_cpus(root, node))
+		/* Offline CPUs keep their links in their node's directory. */
+		if (sysfs_has_entry(formatted("%s" NODE_DIRECTORY "/node%d", root, node),
+				    "cpu[0-9]*"))
 			numa->has_offline_node = true;
 		else
 			numa->has_other_memory = true;
