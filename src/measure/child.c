@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,7 +55,7 @@ void inheritance_take(struct inheritance *inheritance)
 }
 
 static _Noreturn void become(const struct name_list *words, const struct inheritance *inheritance,
-			     int go, int failure)
+			     int channel)
 {
 	char **command = memory_zeroed(words->count + 1, sizeof *command), signal;
 	int error;
@@ -63,12 +64,12 @@ static _Noreturn void become(const struct name_list *words, const struct inherit
 	sigaction(SIGCHLD, &inheritance->on_child, NULL);
 	if (inheritance->has_descriptors)
 		setrlimit(RLIMIT_NOFILE, &inheritance->descriptors);
-	if (read(go, &signal, 1) != 1)
+	if (read(channel, &signal, 1) != 1)
 		_exit(STATUS_OWN_FAILURE);
 	sigprocmask(SIG_SETMASK, &inheritance->signal_mask, NULL);
 	execvp(command[0], command);
 	error = errno;
-	if (write(failure, &error, sizeof error) < 0)
+	if (write(channel, &error, sizeof error) < 0)
 		_exit(STATUS_OWN_FAILURE);
 	_exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
@@ -77,51 +78,37 @@ int child_fork(struct child *child, const struct name_list *words, const char *m
 	       const char *setting, const struct inheritance *inheritance, struct diag *diag)
 {
 	char *const *command = words->names;
-	int go[2] = { -1, -1 }, failure[2] = { -1, -1 };
-	pid_t pid = pipe2(go, O_CLOEXEC) < 0 || pipe2(failure, O_CLOEXEC) < 0 ? -1 : fork();
+	int ends[2] = { -1, -1 };
+	pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
 	int error = errno;
 	sigset_t changes;
 
 	if (pid == 0) {
-		close(go[1]);
+		close(ends[0]);
 		if (setenv("IMCTOP_MARK", marks, 1) < 0 ||
 		    (setting && putenv(formatted("%s", setting))))
 			_exit(STATUS_OWN_FAILURE);
-		become(words, inheritance, go[0], failure[1]);
+		become(words, inheritance, ends[1]);
 	}
-	close(go[0]);
-	close(failure[1]);
+	close(ends[1]);
 	if (pid < 0) {
-		close(go[1]);
-		close(failure[0]);
+		close(ends[0]);
 		return FAIL_ERRNO(diag, error, "cannot start %s", command[0]);
 	}
-	*child = (struct child){
-		.pid = pid, .go = go[1], .failure = failure[0], .name = command[0]
-	};
+	*child = (struct child){ .pid = pid, .channel = ends[0], .name = command[0] };
 	sigemptyset(&changes);
 	sigaddset(&changes, SIGCHLD);
 	child->changes = signalfd(-1, &changes, SFD_CLOEXEC | SFD_NONBLOCK);
 	return child->changes < 0 ? FAIL_ERRNO(diag, errno, "cannot watch %s", command[0]) : 0;
 }
 
-static void close_pipes(struct child *child)
-{
-	if (child->go >= 0) {
-		close(child->go);
-		close(child->failure);
-	}
-	child->go = child->failure = -1;
-}
-
 int child_release(struct child *child, struct diag *diag)
 {
-	int error = write(child->go, "", 1) == 1 ? 0 : errno;
+	int error = write(child->channel, "", 1) == 1 ? 0 : errno;
 
-	/* A successful exec closes the pipe, and leaves `error` alone. */
-	if (!error && read(child->failure, &error, sizeof error) < 0)
+	/* A successful exec closes the child's end, and leaves `error` alone. */
+	if (!error && read(child->channel, &error, sizeof error) < 0)
 		error = 0;
-	close_pipes(child);
 	if (!error)
 		return 0;
 	return FAIL(diag, error == ENOENT ? PROBLEM_COMMAND_NOT_FOUND : PROBLEM_COMMAND_CANNOT_RUN,
@@ -147,7 +134,7 @@ void child_finish(struct child *child)
 {
 	if (child->pid == 0)
 		return;
-	close_pipes(child);
+	close(child->channel);
 	close(child->changes);
 	waitpid(child->pid, NULL, child->has_ended ? WNOHANG : 0);
 	*child = (struct child){ 0 };

@@ -26,8 +26,7 @@ void inheritance_take(struct inheritance *inheritance);
 
 struct child {
 	pid_t pid;   /* 0 before the fork */
-	int go;	     /* a pipe; writing to it lets the child exec */
-	int failure; /* a pipe that returns errno if the exec fails */
+	int channel; /* writing to it lets the child exec, and it returns errno if that fails */
 	int changes; /* readable when the child may have ended */
 	const char *name;
 	int exit_status; /* as a shell gives it */
