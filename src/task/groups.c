@@ -47,7 +47,7 @@ struct monitors {
 	int mount;
 };
 
-#define OUR_NAMES "imctop-+([0-9])-+([0-9])"
+#define OUR_GROUPS "*/mon_groups/imctop-+([0-9])-+([0-9])"
 
 enum { LOCK_ATTEMPTS = 100, LOCK_PAUSE_MS = 10 };
 
@@ -76,19 +76,30 @@ static int move_thread(uint32_t thread, const char *group)
 	return error;
 }
 
+/* Every group but the root, which only holds the tasks that are in no other. */
+static struct name_list list_groups(const char *root)
+{
+	struct name_list controls = mbm_control_groups(root), groups = { 0 };
+
+	for (size_t i = 0; i < controls.count; i++) {
+		if (*controls.names[i])
+			name_list_add(&groups, controls.names[i]);
+		mbm_add_monitor_groups(root, controls.names[i], &groups);
+	}
+	name_list_free(&controls);
+	return groups;
+}
+
 static struct claims find_claims(void)
 {
-	struct name_list groups = mbm_control_groups("");
+	struct name_list groups = list_groups("");
 	struct claims claims = { 0 };
 
-	for (size_t i = 0, controls = groups.count; i < controls; i++)
-		mbm_add_monitor_groups("", groups.names[i], &groups);
 	for (size_t i = 0; i < groups.count; i++) {
 		struct sysfs_file file;
 		struct cpu_list cpus;
 
-		if (!*groups.names[i] ||
-		    sysfs_read(&file, RESCTRL "%s/cpus_list", groups.names[i]) ||
+		if (sysfs_read(&file, RESCTRL "%s/cpus_list", groups.names[i]) ||
 		    !cpu_list_parse(file.text, &cpus))
 			continue;
 		FOR_EACH_CPU(cpu, &cpus) {
@@ -111,12 +122,10 @@ static bool is_claimed(const struct claims *claims, uint32_t thread)
  */
 static void remove_abandoned(void)
 {
-	struct name_list controls = mbm_control_groups(""), groups = { 0 };
+	struct name_list groups = list_groups("");
 
-	for (size_t i = 0; i < controls.count; i++)
-		mbm_add_monitor_groups("", controls.names[i], &groups);
 	for (size_t i = 0; i < groups.count; i++) {
-		int fd = fnmatch(OUR_NAMES, basename(groups.names[i]), FNM_EXTMATCH) ?
+		int fd = fnmatch(OUR_GROUPS, groups.names[i], FNM_EXTMATCH) ?
 				 -1 :
 				 open_directory(groups.names[i]);
 
@@ -125,7 +134,6 @@ static void remove_abandoned(void)
 		if (fd >= 0)
 			close(fd);
 	}
-	name_list_free(&controls);
 	name_list_free(&groups);
 }
 
@@ -544,17 +552,9 @@ static void add_own(struct groups *groups, const struct target *target, struct n
 
 static void add_rows(struct groups *groups, struct record *sample)
 {
-	struct name_list controls = mbm_control_groups(groups->root), others = { 0 };
+	struct name_list others = list_groups(groups->root);
 	size_t first = sample->row_count;
 
-	for (size_t i = 0; i < controls.count; i++) {
-		/*
-		 * The root group gets no row: it only holds the tasks that are in no other group.
-		 */
-		if (*controls.names[i])
-			name_list_add(&others, controls.names[i]);
-		mbm_add_monitor_groups(groups->root, controls.names[i], &others);
-	}
 	for (size_t i = 0; i < groups->own.count; i++)
 		add_own(groups, &groups->own.targets[i], &others, sample);
 	for (size_t i = 0; i < others.count; i++) {
@@ -563,7 +563,6 @@ static void add_rows(struct groups *groups, struct record *sample)
 		count_group(groups, others.names[i], UNKNOWN, &tally);
 		add_row(groups, sample, mbm_group_name(others.names[i]), tally);
 	}
-	name_list_free(&controls);
 	name_list_free(&others);
 	mbm_forget_unseen(&groups->memory);
 	sample->lists |= SCOPE_BIT(SCOPE_GROUP);
