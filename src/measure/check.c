@@ -311,15 +311,15 @@ static size_t fill(const struct bench *bench, size_t mapped, int64_t until_ns)
 	return size;
 }
 
-static enum flag check_at(const struct check_request *request, const struct check_site *site,
-			  size_t mapped, int64_t filling_ns, struct check *check)
+static enum flag check_at(const struct check_request *request, size_t mapped, int64_t filling_ns,
+			  struct check *check)
 {
 	struct bench bench = { { run_window }, request, .size = 0 };
 	int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 	enum flag outcome = FLAG_UNKNOWN;
 	bool ignored;
 
-	if (start_ns > request->deadline_ns || !affinity_pin(site->cpu))
+	if (start_ns > request->deadline_ns || check->cpu < 0 || !affinity_pin(check->cpu))
 		return FLAG_UNKNOWN;
 	bench.buffer =
 		mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -327,10 +327,10 @@ static enum flag check_at(const struct check_request *request, const struct chec
 		return FLAG_UNKNOWN;
 	/* Huge pages avoid page walks, which would add unknown traffic. */
 	madvise(bench.buffer, mapped, MADV_HUGEPAGE);
-	if (site->node >= 0 && budget_may_bind("", site->node, (int64_t)mapped))
-		affinity_bind(bench.buffer, mapped, site->node);
+	if (check->node >= 0 && budget_may_bind("", check->node, (int64_t)mapped))
+		affinity_bind(bench.buffer, mapped, check->node);
 	if (uncached_is_possible(bench.buffer) &&
-	    (site->node < 0 || affinity_node_of(bench.buffer, site->node) == site->node))
+	    (check->node < 0 || affinity_node_of(bench.buffer, check->node) == check->node))
 		bench.size = fill(&bench, mapped, start_ns + filling_ns);
 	if (bench.size >= SMALLEST_BUFFER) {
 		request->take(request->context, &ignored);
@@ -340,8 +340,7 @@ static enum flag check_at(const struct check_request *request, const struct chec
 	return outcome;
 }
 
-enum flag check_run(const struct check_request *request, struct check *check,
-		    const struct check_site **site)
+enum flag check_run(const struct check_request *request, struct check *check)
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC), sites = MAX((int64_t)request->site_count, 1);
 	int64_t size = MIN(MIN(MAX(ALL_BUFFERS / sites, SMALLEST_BUFFER), LARGEST_BUFFER),
@@ -358,12 +357,12 @@ enum flag check_run(const struct check_request *request, struct check *check,
 	size -= size % (int64_t)UNCACHED_STEP_BYTES;
 	/* The first site goes last, which leaves us near the CPU that serves the first counters. */
 	for (size_t i = request->site_count; i-- > 0 && all != FLAG_FALSE;) {
+		const struct check_site *site = &request->sites[i];
 		enum flag outcome;
 
-		*site = &request->sites[i];
-		outcome = (*site)->cpu >= 0 ?
-				  check_at(request, *site, (size_t)size, filling_ns, check) :
-				  FLAG_UNKNOWN;
+		check->cpu = cpu_list_first_of_both(site->cpus ? site->cpus : &allowed, &allowed);
+		check->node = site->node;
+		outcome = check_at(request, (size_t)size, filling_ns, check);
 		all = outcome == FLAG_TRUE ? all : outcome;
 	}
 	affinity_allow(&allowed);

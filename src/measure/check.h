@@ -1,6 +1,7 @@
 /* Testing counters with a known load. */
 #pragma once
 
+#include "machine/cpu.h"
 #include "model/row.h"
 
 /*
@@ -82,6 +83,7 @@ struct check {
 	int64_t window_ns;
 	bool counts_writes, has_only_total;
 	bool was_near_limit; /* in some window without a load, by the counters' own figures */
+	int cpu, node;	     /* where it ran last, as in its check_site */
 	/* After a refusal: the direction that failed, and its bytes. */
 	enum direction direction;
 	struct comparison refuted;
@@ -94,8 +96,9 @@ enum flag check_on_one_cpu(struct check *check, struct check_bench *bench);
 
 /* A NUMA node, or a kind of core. */
 struct check_site {
-	int cpu;  /* -1 if we may not run there, which leaves the check incomplete */
-	int node; /* the node that is to hold the buffer, or -1 for any */
+	const struct cpu_list
+		*cpus; /* NULL for any. If we may use none, the check is incomplete. */
+	int node;      /* the node that is to hold the buffer, or -1 for any */
 };
 
 struct check_request {
@@ -112,7 +115,6 @@ struct check_request {
 
 /*
  * Runs on the calling thread, at each site in turn. Returns true if the counters are right at all
- * of them, and false if they are wrong at any. `check` then has the bytes, and `*site` says where.
+ * of them, and false if they are wrong at any. `check` then has the bytes, and says where.
  */
-enum flag check_run(const struct check_request *request, struct check *check,
-		    const struct check_site **site);
+enum flag check_run(const struct check_request *request, struct check *check);

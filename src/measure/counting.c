@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "counter/command_reads.h"
-#include "machine/resources.h"
 #include "measure/check.h"
 #include "measure/probe.h"
 #include "model/limit.h"
@@ -39,23 +38,14 @@ static struct flow take_own_reads(void *context, bool *is_near_limit)
 	return command_reads_take(context);
 }
 
-static int first_allowed(const struct cpu_list *cpus)
-{
-	struct cpu_list allowed;
-	struct diag ignored;
-
-	return affinity_allowed_cpus(&allowed, &ignored) ? -1 :
-							   cpu_list_first_of_both(cpus, &allowed);
-}
-
 /* Gives both numbers, as in "an extra 27 GB for the 10 GB that imctop read on NUMA node 1". */
-static const char *evidence(const struct check *check, const struct check_site *site)
+static const char *evidence(const struct check *check)
 {
 	return formatted("an extra %s for the %s that imctop %s%s",
 			 format_bytes(comparison_counted_bytes(&check->refuted), UNIT_AUTO),
 			 format_bytes(llround(check->refuted.known_bytes), UNIT_AUTO),
 			 check->direction == READ ? "read" : "wrote",
-			 site->node >= 0 ? formatted(" on NUMA node %d", site->node) : "");
+			 check->node >= 0 ? formatted(" on NUMA node %d", check->node) : "");
 }
 
 /* Returns what is still in doubt about the event, or NULL. */
@@ -74,7 +64,6 @@ static const char *check_core_event(const struct machine *machine, int64_t deadl
 		return NULL;
 	id = core_event_id(machine_find_cores(machine));
 	if (!name_list_has(&findings->checked, id)) {
-		const struct check_site *site = NULL;
 		struct check check;
 		enum flag outcome;
 
@@ -82,15 +71,15 @@ static const char *check_core_event(const struct machine *machine, int64_t deadl
 			return NULL;
 		for (size_t i = 0; i < event.part_count; i++)
 			sites[request.site_count++] =
-				(struct check_site){ first_allowed(&event.parts[i].cpus), -1 };
-		outcome = check_run(&request, &check, &site);
+				(struct check_site){ &event.parts[i].cpus, -1 };
+		outcome = check_run(&request, &check);
 		command_reads_close(&reads);
 		findings_note(
 			findings, id, outcome,
 			outcome == FLAG_FALSE ?
 				formatted(
 					"the cores' event gives no bytes here: on CPU %d it counted %s.",
-					site->cpu, evidence(&check, site)) :
+					check.cpu, evidence(&check)) :
 				NULL);
 	}
 	return !machine_core_refutation(machine) && !name_list_has(&findings->verified, id) ?
@@ -101,21 +90,16 @@ static const char *check_core_event(const struct machine *machine, int64_t deadl
 /* Each NUMA node of this machine that has memory, or else any CPU. The caller frees them. */
 static struct check_site *find_nodes(size_t *site_count)
 {
+	const struct numa numa = topology_of("")->numa;
 	struct check_site *sites = NULL;
 	size_t count = 0;
-	struct cpu_list online = { 0 };
-	struct diag ignored;
-	const struct numa numa = topology_of("")->numa;
 
 	for (size_t i = 0; i < numa.count && numa.count > 1; i++)
 		if (numa.nodes[i].has_memory)
 			*APPEND(sites, count) =
-				(struct check_site){ first_allowed(&numa.nodes[i].cpus),
-						     numa.nodes[i].id };
-	if (count == 0) {
-		cpu_list_online("", &online, &ignored);
-		*APPEND(sites, count) = (struct check_site){ first_allowed(&online), -1 };
-	}
+				(struct check_site){ &numa.nodes[i].cpus, numa.nodes[i].id };
+	if (!sites)
+		*APPEND(sites, count) = (struct check_site){ NULL, -1 };
 	*site_count = count;
 	return sites;
 }
@@ -136,19 +120,18 @@ static void check_controller(struct counting *counting, const char *id, int64_t 
 	const struct plan *plan = &counting->machine.plan;
 	struct check_request request = { take_controller, counting, .deadline_ns = deadline_ns };
 	struct check_site *sites = find_nodes(&request.site_count);
-	const struct check_site *site = NULL;
 	struct check check;
 	enum flag outcome;
 
 	request.sites = sites;
 	counting_start(counting);
-	outcome = check_run(&request, &check, &site);
+	outcome = check_run(&request, &check);
 	if (outcome == FLAG_FALSE && plan->unconfirmed.behind_cache && check.refuted.mean < 1)
 		outcome = FLAG_UNKNOWN;
 	findings_note(counting->machine.request.findings, id, outcome,
 		      outcome == FLAG_FALSE ?
 			      formatted("the counters of %s are wrong here: they counted %s.",
-					family_of(plan), evidence(&check, site)) :
+					family_of(plan), evidence(&check)) :
 			      NULL);
 	free(sites);
 }
