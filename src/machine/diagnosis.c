@@ -128,44 +128,6 @@ static const struct driver {
 	{ "AuthenticAMD", "amd_uncore", "amd_df*", false },
 };
 
-#define INTEL(first, last)                                                     \
-	{                                                                      \
-		.vendor = "GenuineIntel", .family = 6, .first_model = (first), \
-		.last_model = (last)                                           \
-	}
-#define FAMILY(name, number)                                                  \
-	{                                                                     \
-		.vendor = (name), .family = (number), .last_model = UINT8_MAX \
-	}
-
-/*
- * CPUs without memory controller counters: Intel before Sandy Bridge, Atom up to Jasper Lake, and
- * AMD before Zen.
- */
-static const struct cpu_range without_counters[] = {
-	INTEL(0x00, 0x29),
-	INTEL(0x2c, 0x2c),
-	INTEL(0x2e, 0x2f),
-	INTEL(0x35, 0x37),
-	INTEL(0x4a, 0x4a),
-	INTEL(0x4c, 0x4d),
-	INTEL(0x5a, 0x5a),
-	INTEL(0x5c, 0x5d),
-	INTEL(0x5f, 0x5f),
-	INTEL(0x75, 0x75),
-	INTEL(0x7a, 0x7a),
-	INTEL(0x96, 0x96),
-	INTEL(0x9c, 0x9c),
-	FAMILY("GenuineIntel", 0x0f),
-	FAMILY("AuthenticAMD", 0x0f),
-	FAMILY("AuthenticAMD", 0x10),
-	FAMILY("AuthenticAMD", 0x11),
-	FAMILY("AuthenticAMD", 0x12),
-	FAMILY("AuthenticAMD", 0x14),
-	FAMILY("AuthenticAMD", 0x15),
-	FAMILY("AuthenticAMD", 0x16),
-};
-
 #define ARM(implementer, first, last)                                                 \
 	{                                                                             \
 		.family = (implementer), .first_model = (first), .last_model = (last) \
@@ -198,12 +160,20 @@ static const char *arm_server_modules(const struct cpu_identity *cpu)
 	return NULL;
 }
 
-static bool has_no_counters(const struct cpu_identity *cpu)
+/*
+ * True for Intel before Sandy Bridge, Atom up to Jasper Lake, and AMD before Zen. Up to Jasper
+ * Lake's number, the platforms list every model of Intel's that has counters.
+ */
+static bool has_no_counters(const struct machine *machine)
 {
-	for (size_t i = 0; i < COUNT_OF(without_counters); i++)
-		if (cpu_range_has(&without_counters[i], cpu))
-			return true;
-	return false;
+	enum { JASPER_LAKE = 0x9c, NETBURST = 0x0f, ZEN = 0x17 };
+	const struct cpu_identity *cpu = &machine->cpu;
+
+	if (machine->plan.platform || cpu->family < 0 || cpu->model < 0)
+		return false;
+	if (text_equals(cpu->vendor, "GenuineIntel"))
+		return cpu->family == NETBURST || (cpu->family == 6 && cpu->model <= JASPER_LAKE);
+	return text_equals(cpu->vendor, "AuthenticAMD") && cpu->family < ZEN;
 }
 
 static bool is_locked_down(const char *root, struct sysfs_file *state)
@@ -393,7 +363,7 @@ void diagnose_no_counters(const struct machine *machine, struct diag *diag)
 	struct sysfs_file lockdown;
 	bool driver_works = false;
 
-	if (has_no_counters(cpu) && !cpu->under_hypervisor) {
+	if (has_no_counters(machine) && !cpu->under_hypervisor) {
 		diag_set(diag, PROBLEM_UNSUPPORTED_CPU,
 			 "%s has no such counters, and no kernel or driver can change that.\n"
 			 "imctop needs a Core or Xeon from Sandy Bridge on, or AMD's Zen.\n"
