@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
 
 #define FORMAT_PATH(path, format)                                 \
 	do {                                                      \
@@ -47,6 +48,18 @@ bool sysfs_exists(const char *format, ...)
 
 	FORMAT_PATH(path, format);
 	return access(path, F_OK) == 0;
+}
+
+int64_t sysfs_number(const char *path, const char *key)
+{
+	struct sysfs_file file;
+	char *found = sysfs_read(&file, "%s", path) ? NULL : strstr(file.text, key);
+	uint64_t number;
+
+	if (!found)
+		return -1;
+	found += strlen(key) + strspn(found + strlen(key), " \t");
+	return parse_unsigned(strsep(&found, " \n"), INT64_MAX, &number) ? (int64_t)number : -1;
 }
 
 void sysfs_explain(const struct sysfs_file *file, int error, const char *expected,

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/diag.h"
 #include "base/text.h"
@@ -25,6 +26,12 @@ struct sysfs_file {
 __attribute__((format(printf, 2, 3))) int sysfs_read(struct sysfs_file *file, const char *format,
 						     ...);
 __attribute__((format(printf, 1, 2))) bool sysfs_exists(const char *format, ...);
+
+/*
+ * The whole number that follows `key` and any blanks in the file at `path`, or with an empty key
+ * begins the file. Returns -1 if there is none.
+ */
+int64_t sysfs_number(const char *path, const char *key);
 
 /*
  * Explains an error from sysfs_read(). If `error` is 0, says that the content is not what was

@@ -138,20 +138,10 @@ const char *mbm_group_name(const char *directory)
 	return control > 0 ? formatted("%.*s/%s", control - 1, directory + 1, own) : own;
 }
 
-static int64_t read_counter(const char *root, const char *group, unsigned domain,
-			    enum mbm_event event)
-{
-	struct sysfs_file file;
-	uint64_t count;
-
-	sysfs_read(&file, "%s", counter_path(root, group, domain, event));
-	return parse_unsigned(file.text, INT64_MAX, &count) ? (int64_t)count : UNKNOWN;
-}
-
 bool mbm_lacks_monitor_group(const char *root, const struct name_list *monitors, unsigned domain)
 {
 	for (size_t i = 0; i < monitors->count; i++)
-		if (read_counter(root, monitors->names[i], domain, MBM_TOTAL) == UNKNOWN)
+		if (sysfs_number(counter_path(root, monitors->names[i], domain, MBM_TOTAL), "") < 0)
 			return true;
 	return false;
 }
@@ -205,7 +195,8 @@ void mbm_memory_free(struct mbm_memory *memory)
 int64_t mbm_advance(const char *root, const char *group, unsigned domain, enum mbm_event event,
 		    bool is_incomplete, struct mbm_counter *counter)
 {
-	int64_t before = counter->last, now = read_counter(root, group, domain, event);
+	int64_t before = counter->last,
+		now = sysfs_number(counter_path(root, group, domain, event), "");
 
 	counter->last = now;
 	if (is_incomplete || now < before)

@@ -44,7 +44,8 @@ struct hardware hardware_of(const struct machine *machine)
 {
 	const struct cpu_identity *cpu = &machine->cpu;
 	struct hardware hardware = { .nodes = machine->topology->numa.count };
-	struct sysfs_file file;
+	int64_t memory_kib =
+		sysfs_number(formatted("%s/proc/meminfo", machine->request.root), "MemTotal:");
 	struct cpu_list online;
 	struct diag ignored;
 
@@ -52,11 +53,7 @@ struct hardware hardware_of(const struct machine *machine)
 					 cpu->implementer, cpu->part, cpu->name));
 	if (cpu_list_online(machine->request.root, &online, &ignored) == 0)
 		hardware.cpus = (uint64_t)cpu_list_count(&online);
-	if (sysfs_read(&file, "%s/proc/meminfo", machine->request.root) == 0 &&
-	    text_starts_with(file.text, "MemTotal:"))
-		hardware.memory_bytes =
-			(strtoull(file.text + strlen("MemTotal:"), NULL, 10) & UINT64_MAX >> 24) *
-			1024;
+	hardware.memory_bytes = 1024 * (uint64_t)MAX(memory_kib, 0);
 	for (const struct dimm *dimm = machine->dimms.slots;
 	     dimm && dimm < machine->dimms.slots + machine->dimms.count; dimm++) {
 		if (!dimm_is_in_use(dimm))

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/arithmetic.h"
-#include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 
@@ -129,32 +128,14 @@ struct cgroup_files {
 	const char *page_cache[2]; /* the lines of memory.stat for what the kernel can reclaim */
 };
 
-static bool read_bytes(const char *directory, const char *name, uint64_t *bytes)
-{
-	struct sysfs_file file;
-
-	return name && sysfs_read(&file, "%s/%s", directory, name) == 0 &&
-	       parse_unsigned(file.text, INT64_MAX, bytes);
-}
-
-/* The number after `key` in the file, or -1 if it has no such key. */
-static int64_t number_after(const struct sysfs_file *file, const char *key)
-{
-	const char *found = strstr(file->text, key);
-
-	return found ? strtoll(found + strlen(key), NULL, 10) : -1;
-}
-
 /* What a cgroup uses, apart from its page cache. */
-static uint64_t cgroup_usage(const char *directory, const struct cgroup_files *files)
+static int64_t cgroup_usage(const char *directory, const struct cgroup_files *files)
 {
-	struct sysfs_file stat;
-	uint64_t usage = 0;
+	const char *stat = formatted("%s/memory.stat", directory);
+	int64_t usage = sysfs_number(formatted("%s/%s", directory, files->usage), "");
 
-	read_bytes(directory, files->usage, &usage);
-	sysfs_read(&stat, "%s/memory.stat", directory);
 	for (size_t i = 0; i < 2; i++)
-		usage -= MIN((uint64_t)MAX(number_after(&stat, files->page_cache[i]), 0), usage);
+		usage = MAX(usage - MAX(sysfs_number(stat, files->page_cache[i]), 0), 0);
 	return usage;
 }
 
@@ -166,24 +147,19 @@ static int64_t cgroup_room(const char *root, const struct cgroup_files *files, c
 
 	do {
 		const char *directory = formatted("%s%s%s", root, files->mount, path);
-		uint64_t limit;
 
-		for (size_t i = 0; i < 2; i++)
-			if (read_bytes(directory, files->limits[i], &limit))
-				room = MIN(room,
-					   (int64_t)(limit -
-						     MIN(cgroup_usage(directory, files), limit)));
+		for (size_t i = 0; i < 2 && files->limits[i]; i++) {
+			int64_t limit =
+				sysfs_number(formatted("%s/%s", directory, files->limits[i]), "");
+
+			if (limit >= 0)
+				room = MIN(room, MAX(limit - cgroup_usage(directory, files), 0));
+		}
 		slash = strrchr(path, '/');
 		if (slash)
 			*slash = '\0';
 	} while (slash);
 	return room;
-}
-
-/* The value of a line of meminfo in bytes. It is negative if there is no such line. */
-static int64_t bytes_after(const struct sysfs_file *file, const char *key)
-{
-	return number_after(file, key) * 1024;
 }
 
 /*
@@ -192,11 +168,11 @@ static int64_t bytes_after(const struct sysfs_file *file, const char *key)
  */
 bool budget_may_bind(const char *root, int node, int64_t bytes)
 {
-	struct sysfs_file file;
+	const char *info = formatted("%s/sys/devices/system/node/node%d/meminfo", root, node);
 
-	sysfs_read(&file, "%s/sys/devices/system/node/node%d/meminfo", root, node);
-	return 2 * bytes <= bytes_after(&file, "MemFree:") + bytes_after(&file, "Active(file):") +
-				    bytes_after(&file, "Inactive(file):");
+	return 2 * bytes <=
+	       1024 * (sysfs_number(info, "MemFree:") + sysfs_number(info, "Active(file):") +
+		       sysfs_number(info, "Inactive(file):"));
 }
 
 int64_t budget_available_bytes(const char *root)
@@ -212,10 +188,9 @@ int64_t budget_available_bytes(const char *root)
 						       { "\nactive_file ", "\ninactive_file " } };
 	struct sysfs_file file;
 	char *rest = file.text;
-	int64_t available;
+	int64_t available =
+		1024 * sysfs_number(formatted("%s/proc/meminfo", root), "MemAvailable:");
 
-	sysfs_read(&file, "%s/proc/meminfo", root);
-	available = bytes_after(&file, "MemAvailable:");
 	if (available < 0)
 		return -1;
 	sysfs_read(&file, "%s/proc/self/cgroup", root);

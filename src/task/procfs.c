@@ -228,18 +228,15 @@ const char *targets_parse_cgroup(const char *text)
 
 static int check_pid(uint32_t pid, struct diag *diag)
 {
-	static const char key[] = "\nTgid:";
-	struct sysfs_file status;
-	unsigned long process;
+	int64_t process = sysfs_number(formatted("/proc/%u/status", pid), "\nTgid:");
 
-	if (sysfs_read(&status, "/proc/%u/status", pid) || !strstr(status.text, key))
+	if (process < 0)
 		return FAIL(diag, PROBLEM_FAILURE,
 			    "--pid %u: there is no such process. To find one: pgrep -l NAME", pid);
-	process = strtoul(strstr(status.text, key) + strlen(key), NULL, 10);
 	if (process != pid)
 		return FAIL(diag, PROBLEM_FAILURE,
-			    "--pid %u: that is a thread. Give its process: --pid %lu", pid,
-			    process);
+			    "--pid %u: that is a thread. Give its process: --pid %u", pid,
+			    (unsigned)process);
 	return 0;
 }
 
