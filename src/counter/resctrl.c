@@ -146,50 +146,42 @@ bool mbm_lacks_monitor_group(const char *root, const struct name_list *monitors,
 	return false;
 }
 
-struct mbm_counter *mbm_recall(struct mbm_memory *memory, const char *directory, size_t domains,
+struct mbm_group {
+	uint64_t key; /* the hash of its directory */
+	bool seen;
+	struct mbm_counter counters[];
+};
+
+struct mbm_counter *mbm_recall(struct id_map *memory, const char *directory, size_t domains,
 			       int64_t initial)
 {
-	struct mbm_group *group = memory->groups;
-	size_t index = 0;
+	bool is_new = !id_map_find(memory, hash_text(directory));
+	struct mbm_group *group =
+		id_map_get(memory, hash_text(directory),
+			   sizeof *group + domains * MBM_EVENTS * sizeof *group->counters);
 
-	while (index < memory->count && strcmp(group[index].directory, directory) != 0)
-		index++;
-	if (index == memory->count) {
-		group = APPEND(memory->groups, memory->count);
-		group->directory = memory_require(strdup(directory));
-		group->counters = memory_zeroed(domains * MBM_EVENTS, sizeof *group->counters);
-		for (size_t i = 0; i < domains * MBM_EVENTS; i++)
-			group->counters[i].last = initial;
-	}
-	memory->groups[index].seen = true;
-	return memory->groups[index].counters;
+	for (size_t i = 0; is_new && i < domains * MBM_EVENTS; i++)
+		group->counters[i].last = initial;
+	group->seen = true;
+	return group->counters;
 }
 
-bool mbm_forget_unseen(struct mbm_memory *memory)
+static bool was_seen(void *entry, void *any_went)
 {
-	size_t before = memory->count;
+	struct mbm_group *group = entry;
+	bool seen = group->seen;
 
-	memory->count = 0;
-	for (size_t i = 0; i < before; i++) {
-		struct mbm_group group = memory->groups[i];
-
-		if (group.seen) {
-			memory->groups[memory->count++] =
-				(struct mbm_group){ group.directory, group.counters, false };
-		} else {
-			free(group.directory);
-			free(group.counters);
-		}
-	}
-	return memory->count < before;
+	*(bool *)any_went |= !seen;
+	group->seen = false;
+	return seen;
 }
 
-void mbm_memory_free(struct mbm_memory *memory)
+bool mbm_forget_unseen(struct id_map *memory)
 {
-	for (size_t i = 0; i < memory->count; i++)
-		memory->groups[i].seen = false;
-	mbm_forget_unseen(memory);
-	free(memory->groups);
+	bool any_went = false;
+
+	id_map_sweep(memory, was_seen, &any_went, free);
+	return any_went;
 }
 
 int64_t mbm_advance(const char *root, const char *group, unsigned domain, enum mbm_event event,
@@ -223,7 +215,7 @@ struct resctrl_counters {
 	struct counters base;
 	const struct plan *plan;
 	struct sum *sums; /* for each group of the plan, which is one last-level cache */
-	struct mbm_memory memory;
+	struct id_map memory;
 };
 
 /* Why a mounted resctrl has no counters that we can use. */
@@ -332,7 +324,7 @@ static void resctrl_close(struct counters *base)
 {
 	struct resctrl_counters *counters = (struct resctrl_counters *)base;
 
-	mbm_memory_free(&counters->memory);
+	id_map_free(&counters->memory, free);
 	free(counters->sums);
 	free(counters);
 }

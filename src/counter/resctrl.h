@@ -64,26 +64,15 @@ struct mbm_counter {
 	int readings_left;
 };
 
-/* A group's counters: MBM_EVENTS for each domain. */
-struct mbm_group {
-	char *directory;
-	struct mbm_counter *counters;
-	bool seen;
-};
-
-/* The last readings of every known group. Zero-initialize this struct. */
-struct mbm_memory {
-	struct mbm_group *groups;
-	size_t count;
-};
-
-/* Finds or adds the counters of a group. A new group's last readings are set to `initial`. */
-struct mbm_counter *mbm_recall(struct mbm_memory *memory, const char *directory, size_t domains,
+/*
+ * Finds or adds the counters of a group, which has MBM_EVENTS for each domain. A new group's last
+ * readings are set to `initial`. The entries of `memory` need only free().
+ */
+struct mbm_counter *mbm_recall(struct id_map *memory, const char *directory, size_t domains,
 			       int64_t initial);
 
 /* Forgets the groups that were not recalled since the last call. Returns whether there were any. */
-bool mbm_forget_unseen(struct mbm_memory *memory);
-void mbm_memory_free(struct mbm_memory *memory);
+bool mbm_forget_unseen(struct id_map *memory);
 
 enum { MBM_CAME_BACK = -2 };
 

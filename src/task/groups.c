@@ -388,7 +388,7 @@ struct groups {
 	bool ignores_clusters;
 	bool local_is_incomplete;
 	bool rest_is_other_socket; /* what is not local cannot be another node of the same socket */
-	struct mbm_memory memory;
+	struct id_map memory;
 	struct monitors own;
 	int64_t due_ns;
 };
@@ -432,7 +432,7 @@ void groups_close(struct groups *groups)
 	if (!groups)
 		return;
 	monitors_close(&groups->own);
-	mbm_memory_free(&groups->memory);
+	id_map_free(&groups->memory, free);
 	free(groups->sockets);
 	free(groups->domains.ids);
 	free(groups);
