@@ -11,7 +11,6 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
-#include <pthread.h>
 #endif
 
 enum {
@@ -34,19 +33,12 @@ enum {
 
 static bool has_clflushopt;
 
-static void find_clflushopt(void)
+__attribute__((constructor)) static void find_clflushopt(void)
 {
 	unsigned eax, ebx = 0, ecx, edx;
 
 	__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx);
 	has_clflushopt = ebx & bit_CLFLUSHOPT;
-}
-
-static void choose_flush(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, find_clflushopt);
 }
 
 /* On the CPUs that have clflushopt, clflush waits for each line, and so is many times slower. */
@@ -65,14 +57,12 @@ static void wait_for_memory(void)
 
 #elif defined(__aarch64__)
 
-#define choose_flush() ((void)0)
 #define flush_line(line) __asm__ volatile("dc civac, %0" : : "r"(line) : "memory")
 #define wait_for_memory() __asm__ volatile("dsb sy; isb" : : : "memory")
 
 #else
 
 /* The chain then never reaches DRAM, and gives no figure. */
-#define choose_flush() ((void)0)
 #define flush_line(line) ((void)(line))
 #define wait_for_memory() ((void)0)
 
@@ -89,7 +79,6 @@ static volatile uint32_t *word_at(const struct burst_buffer *buffer, uint32_t of
  */
 void burst_prepare(struct burst_buffer *buffer, char *bytes)
 {
-	choose_flush();
 	*buffer = (struct burst_buffer){ .seed = 1 };
 	buffer->bytes = bytes;
 	for (uint32_t offset = 0; offset < BURST_BUFFER_BYTES; offset += LINE_BYTES)

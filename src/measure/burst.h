@@ -45,7 +45,7 @@ bool chain_reached_dram(const struct chain_times *times);
 /* The load-to-use latency in seconds. NAN if the chain was interrupted, or did not reach DRAM. */
 double chain_latency(const struct chain_times *times);
 
-/* Removes BURST_BUFFER_BYTES from all caches. Some buffer must have been prepared before. */
+/* Removes BURST_BUFFER_BYTES from all caches. */
 void burst_flush(const char *bytes);
 
 /* Reads the whole buffer in order. Returns the bytes per second, or NAN if it was preempted. */
