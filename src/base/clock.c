@@ -73,10 +73,8 @@ static bool parse_distance(const char *text, double *seconds)
 /* The time of day of `wanted`, on the date that is `days` days after the date of `time_us`. */
 static struct tm on_day(struct tm wanted, int64_t time_us, int days)
 {
-	time_t seconds = (time_t)(time_us / US_PER_SECOND);
-	struct tm date = { 0 };
+	struct tm date = clock_local(time_us);
 
-	localtime_r(&seconds, &date);
 	date.tm_mday += days;
 	timegm(&date); /* only to normalise the date */
 	wanted.tm_year = date.tm_year;
@@ -156,22 +154,16 @@ int64_t typed_time_resolve(const struct typed_time *typed, struct span span, int
 
 int64_t interval_number(int64_t time_us, int64_t length_us)
 {
-	time_t seconds = (time_t)(time_us / US_PER_SECOND);
-	struct tm local = { 0 };
-
-	localtime_r(&seconds, &local);
 	/* Only the remainder counts, so that the end of summer time does not join two hours. */
-	return (time_us + local.tm_gmtoff * US_PER_SECOND % length_us) / length_us;
+	return (time_us + clock_local(time_us).tm_gmtoff * US_PER_SECOND % length_us) / length_us;
 }
 
 bool local_time_is_ambiguous(int64_t time_us)
 {
-	time_t seconds = (time_t)(time_us / US_PER_SECOND);
-	struct tm parts = { 0 };
+	int64_t standard = when_clock_showed(clock_local(time_us), false),
+		summer = when_clock_showed(clock_local(time_us), true);
 
-	return localtime_r(&seconds, &parts) && when_clock_showed(parts, false) >= 0 &&
-	       when_clock_showed(parts, true) >= 0 &&
-	       when_clock_showed(parts, false) != when_clock_showed(parts, true);
+	return standard >= 0 && summer >= 0 && standard != summer;
 }
 
 const char *format_span(struct span span)

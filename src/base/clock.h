@@ -41,6 +41,16 @@ static inline struct timespec clock_timespec(int64_t ns)
 	return (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
 }
 
+/* The local date and time of day. */
+static inline struct tm clock_local(int64_t time_us)
+{
+	time_t seconds = (time_t)(time_us / US_PER_SECOND);
+	struct tm parts = { 0 };
+
+	localtime_r(&seconds, &parts);
+	return parts;
+}
+
 static inline struct instant clock_instant(void)
 {
 	struct instant now;

@@ -239,26 +239,17 @@ int64_t round_length(int64_t least_us, int64_t unit_us)
 	return length_us;
 }
 
-static int64_t zone_offset_us(int64_t time_us)
+static int64_t next_in_zone(int64_t time_us, int64_t step_us, int64_t zone_at_us)
 {
-	time_t seconds = (time_t)(time_us / US_PER_SECOND);
-	struct tm parts = { 0 };
+	int64_t offset_us = clock_local(zone_at_us).tm_gmtoff * US_PER_SECOND;
 
-	localtime_r(&seconds, &parts);
-	return parts.tm_gmtoff * US_PER_SECOND;
-}
-
-static int64_t next_in_zone(int64_t time_us, int64_t step_us, int64_t offset_us)
-{
 	return time_us + (step_us - (time_us + offset_us) % step_us) % step_us;
 }
 
 /* Looks up the zone's offset twice, because summer time may begin or end before the tick. */
 int64_t next_tick(int64_t time_us, int64_t step_us)
 {
-	return next_in_zone(
-		time_us, step_us,
-		zone_offset_us(next_in_zone(time_us, step_us, zone_offset_us(time_us))));
+	return next_in_zone(time_us, step_us, next_in_zone(time_us, step_us, time_us));
 }
 
 const char *format_tick(int64_t time_us, int64_t step_us)
