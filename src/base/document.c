@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/parse.h"
@@ -49,40 +48,29 @@ void document_release(struct json_object *root)
 	json_object_put(root);
 }
 
-static void append_path(const struct node *node, struct diag *diag)
+/* Such as "families[0].pmus". It is empty for the top level. */
+static const char *path_of(const struct node *node)
 {
-	const struct node *steps[JSON_TOKENER_DEFAULT_DEPTH];
-	size_t count = 0;
-
-	for (; node->parent; node = node->parent)
-		steps[count++] = node;
-	if (count == 0)
-		diag_append(diag, "the top level");
-	while (count-- > 0) {
-		node = steps[count];
-		if (node->key)
-			diag_append(diag, "%s%s", node->parent->parent ? "." : "",
-				    printable(node->key));
-		else
-			diag_append(diag, "[%zu]", node->index);
-	}
+	if (!node->parent)
+		return "";
+	if (!node->key)
+		return formatted("%s[%zu]", path_of(node->parent), node->index);
+	return formatted("%s%s%s", path_of(node->parent), node->parent->parent ? "." : "",
+			 printable(node->key));
 }
 
 void node_reject(const struct node *node, const char *format, ...)
 {
 	struct document *document = node->document;
-	char reason[512];
 	va_list arguments;
 
 	if (document->failed)
 		return;
 	document->failed = true;
 	va_start(arguments, format);
-	vsnprintf(reason, sizeof reason, format, arguments);
+	diag_set(document->diag, PROBLEM_FAILURE, "%s: %s: %s", document->file,
+		 text_or(path_of(node), "the top level"), vformatted(format, arguments));
 	va_end(arguments);
-	diag_set(document->diag, PROBLEM_FAILURE, "%s: ", document->file);
-	append_path(node, document->diag);
-	diag_append(document->diag, ": %s", reason);
 }
 
 static bool is_listed(const char *list, const char *key)
