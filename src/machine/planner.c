@@ -192,9 +192,8 @@ static int encode_event(const struct plan *plan, const struct pmu *pmu, const ch
 	if ((!kind_counts_bytes(event->kind) && event->kind != KIND_ENERGY) ||
 	    plan->family->ignore_scale)
 		return 0;
-	if (plan->family->scale_is_factor)
-		return pmu_alias_multiply(pmu, alias, &counter->per_count, diag);
-	return pmu_alias_scale(pmu, alias, &counter->per_count, diag);
+	return pmu_alias_scale(pmu, alias, plan->family->scale_is_factor, &counter->per_count,
+			       diag);
 }
 
 /* The N of its PMU's name, or -1. */

@@ -182,39 +182,21 @@ static double unit_size(const char *name)
 	return 0;
 }
 
-/* Leaves *scale alone if the alias has none. */
-static int read_scale(const struct pmu *pmu, const char *alias, double *scale, struct diag *diag)
+int pmu_alias_scale(const struct pmu *pmu, const char *alias, bool is_factor, double *per_count,
+		    struct diag *diag)
 {
 	struct sysfs_file file;
 	int error = read_attribute(&file, pmu, formatted("events/%s.scale", alias));
+	double scale;
 
-	if (error != -ENOENT &&
-	    (!parse_decimal(file.text, scale) || *scale <= 0 || *scale > 0x1p20))
-		return FAIL_SYSFS(&file, error, "a scale such as 6.103515625e-5", diag);
-	return 0;
-}
-
-int pmu_alias_multiply(const struct pmu *pmu, const char *alias, double *per_count,
-		       struct diag *diag)
-{
-	double scale = 1;
-
-	if (read_scale(pmu, alias, &scale, diag))
-		return -1;
-	*per_count *= scale;
-	return 0;
-}
-
-int pmu_alias_scale(const struct pmu *pmu, const char *alias, double *per_count, struct diag *diag)
-{
-	struct sysfs_file file;
-	double scale = 0;
-	int error;
-
-	if (read_scale(pmu, alias, &scale, diag))
-		return -1;
-	if (scale == 0)
+	if (error == -ENOENT)
 		return 0;
+	if (!parse_decimal(file.text, &scale) || scale <= 0 || scale > 0x1p20)
+		return FAIL_SYSFS(&file, error, "a scale such as 6.103515625e-5", diag);
+	if (is_factor) {
+		*per_count *= scale;
+		return 0;
+	}
 	error = read_attribute(&file, pmu, formatted("events/%s.unit", alias));
 	if (error == -ENOENT)
 		return 0;

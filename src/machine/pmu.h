@@ -45,14 +45,11 @@ int pmu_alias(const struct pmu *pmu, const char *alias, struct pmu_config *confi
 
 /*
  * What one count of an alias is worth, in bytes or joules. Leaves *per_count alone unless sysfs
- * gives both a scale and a unit.
+ * gives both a scale and a unit. `is_factor` is for drivers whose scale has no unit: it then
+ * multiplies *per_count.
  */
-int pmu_alias_scale(const struct pmu *pmu, const char *alias, double *per_count, struct diag *diag);
-
-/* For drivers whose scale has no unit: multiplies *per_count by the alias's scale, if it has one.
- */
-int pmu_alias_multiply(const struct pmu *pmu, const char *alias, double *per_count,
-		       struct diag *diag);
+int pmu_alias_scale(const struct pmu *pmu, const char *alias, bool is_factor, double *per_count,
+		    struct diag *diag);
 
 enum placing { PLACED, PLACING_BAD_FORMAT, PLACING_TOO_WIDE };
 

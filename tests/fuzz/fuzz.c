@@ -62,7 +62,7 @@ static void fuzz_sysfs(char *text, size_t size)
 		fclose(file);
 	}
 	pmu_alias(&pmu, "alias", &config, &diag);
-	pmu_alias_scale(&pmu, "alias", &worth, &diag);
+	pmu_alias_scale(&pmu, "alias", false, &worth, &diag);
 	pmu_type(&pmu, &type, &diag);
 	require(worth > 0 && isfinite(worth));
 	if (text && strchr(text, '\n')) {
