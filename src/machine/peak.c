@@ -122,17 +122,15 @@ static bool edac_is_complete(const struct edac *edac, const struct plan *plan,
 
 enum { CHANNEL_BITS = 64 };
 
-struct socket_population {
+struct population {
 	unsigned bits;
 	bool assumed;
 };
 
-struct population {
-	/* One for each socket of the plan; the caller frees them. */
-	struct socket_population *sockets;
-	/* If false, only the sum over the sockets is meaningful. */
-	bool by_socket;
-	bool sockets_assumed; /* we had to guess which DIMM belongs to which socket */
+enum sockets {
+	SOCKETS_KNOWN,
+	SOCKETS_ASSUMED, /* we had to guess which DIMM belongs to which socket */
+	SOCKETS_UNKNOWN, /* only the sum over the sockets is meaningful */
 };
 
 enum { MOST_SLOTS_IN_A_CHANNEL = 3 };
@@ -211,18 +209,15 @@ static void place_evenly(struct slot *slots, size_t count, size_t sockets)
 	}
 }
 
-static void place_slots(struct population *population, struct slot *slots, size_t count,
-			size_t sockets)
+static enum sockets place_slots(struct slot *slots, size_t count, size_t sockets)
 {
-	population->by_socket = true;
-	if (sockets > 1 && !place_by_labels(slots, count, sockets, true) &&
-	    !place_by_labels(slots, count, sockets, false)) {
-		population->sockets_assumed = true;
-		population->by_socket = place_by_order(slots, count, sockets);
-		if (!population->by_socket)
-			place_evenly(slots, count, sockets);
-	}
-	memory_sort(slots, count, sizeof *slots, by_socket);
+	if (sockets < 2 || place_by_labels(slots, count, sockets, true) ||
+	    place_by_labels(slots, count, sockets, false))
+		return SOCKETS_KNOWN;
+	if (place_by_order(slots, count, sockets))
+		return SOCKETS_ASSUMED;
+	place_evenly(slots, count, sockets);
+	return SOCKETS_UNKNOWN;
 }
 
 static bool same_labels(const struct dimm *a, const struct dimm *b)
@@ -290,15 +285,15 @@ static struct socket_memory add_up(struct slots slots)
 	return memory;
 }
 
-static struct socket_population assume(struct plan *plan, unsigned bits, const char *what)
+static struct population assume(struct plan *plan, unsigned bits, const char *what)
 {
 	name_list_add_once(&plan->assumptions, what);
-	return (struct socket_population){ bits, true };
+	return (struct population){ bits, true };
 }
 
 /* `edac` is NULL if it has nothing on this socket. */
-static struct socket_population populate(struct plan *plan, struct slots slots, bool use_labels,
-					 const struct edac_socket *edac, unsigned bus_bits)
+static struct population populate(struct plan *plan, struct slots slots, bool use_labels,
+				  const struct edac_socket *edac, unsigned bus_bits)
 {
 	struct socket_memory memory = add_up(slots);
 	unsigned channels = use_labels ? count_labelled_channels(slots) : 0, spread = memory.dimms;
@@ -310,7 +305,7 @@ static struct socket_population populate(struct plan *plan, struct slots slots, 
 	if (memory.low_power && bus_bits && bus_bits != memory.low_power_bits)
 		return assume(plan, bus_bits, "the soldered memory fills the CPU's whole bus");
 	if (memory.low_power)
-		return (struct socket_population){ memory.low_power_bits, false };
+		return (struct population){ memory.low_power_bits, false };
 	/* A DIMM is 64 bits wide, whatever its record says of ECC or of DDR5's halves. */
 	if (channels == 0 && memory.dimms <= 1)
 		channels = memory.dimms;
@@ -320,7 +315,7 @@ static struct socket_population populate(struct plan *plan, struct slots slots, 
 		spread = (unsigned)edac->channels.count + memory.dimms - edac->dimms;
 	if ((channels > 0 || memory.dimms == 0) &&
 	    (bus_bits == 0 || channels * CHANNEL_BITS <= bus_bits))
-		return (struct socket_population){ channels * CHANNEL_BITS, false };
+		return (struct population){ channels * CHANNEL_BITS, false };
 	if (bus_bits == 0)
 		return assume(plan, spread * CHANNEL_BITS, "each DIMM has a channel to itself");
 	return assume(plan, MIN(spread * CHANNEL_BITS, bus_bits),
@@ -337,61 +332,9 @@ static unsigned socket_bus_bits(const struct plan *plan, const struct socket_pla
 	return bus_bits && by_pmus ? MIN(bus_bits, by_pmus) : MAX(bus_bits, by_pmus);
 }
 
-/* If EDAC accounts for every DIMM, the labels in SMBIOS are not needed. */
-static bool settle_by_edac(struct population *population, const struct plan *plan,
-			   const struct dimm_table *dimms, const struct edac *edac)
+static void mark_by_edac(struct plan *plan, const struct socket_plan *socket,
+			 const struct edac_socket *listed, bool complete)
 {
-	if (!edac_is_complete(edac, plan, dimms))
-		return false;
-	for (size_t s = 0; s < plan->socket_count; s++) {
-		const struct edac_socket *socket = edac_find(edac, plan, s);
-
-		population->sockets[s].bits =
-			socket ? (unsigned)socket->channels.count * CHANNEL_BITS : 0;
-	}
-	population->by_socket = true;
-	return true;
-}
-
-/*
- * `bus_bits` is the width of the CPU's memory bus, or 0 if unknown. Adds any guesses to the plan's
- * assumptions.
- */
-static struct population population_find(struct plan *plan, const struct dimm_table *dimms,
-					 const struct edac *edac, unsigned bus_bits)
-{
-	struct population population = { .sockets = memory_zeroed(plan->socket_count,
-								  sizeof *population.sockets) };
-	struct slot *slots;
-	size_t next = 0;
-	bool use_labels;
-
-	if (settle_by_edac(&population, plan, dimms, edac))
-		return population;
-	slots = memory_zeroed(dimms->count, sizeof *slots);
-	for (size_t i = 0; i < dimms->count; i++)
-		slots[i] = (struct slot){ &dimms->slots[i], locator_parse(&dimms->slots[i]), 0 };
-	place_slots(&population, slots, dimms->count, plan->socket_count);
-	use_labels = labels_tell_channels_apart(slots, dimms->count);
-	for (size_t s = 0; s < plan->socket_count; s++) {
-		struct slots own = { slots + next, 0 };
-
-		for (; next < dimms->count && slots[next].socket == s; next++)
-			own.count++;
-		population.sockets[s] =
-			populate(plan, own, use_labels, edac_find(edac, plan, s),
-				 socket_bus_bits(plan, &plan->sockets[s], bus_bits));
-	}
-	if (population.sockets_assumed && population.by_socket)
-		name_list_add(&plan->assumptions, "the firmware lists the slots socket by socket");
-	free(slots);
-	return population;
-}
-
-static void mark_by_edac(struct plan *plan, size_t index, const struct edac *edac, bool complete)
-{
-	const struct socket_plan *socket = &plan->sockets[index];
-	const struct edac_socket *listed = edac_find(edac, plan, index);
 	unsigned per_controller = plan->family ? plan->family->channels_per_controller : 0;
 
 	for (size_t i = 0; i < socket->channel_count && per_controller && listed; i++) {
@@ -445,29 +388,60 @@ static void add_link_limits(struct plan *plan, struct cpu_traits cpu)
 	plan->peak.most = mix_limits_times(cpu.die_link, each_has_them ? (double)all : 0);
 }
 
+/* Sets the peak of each socket, and returns their sum. Adds any guesses to the plan's assumptions.
+ */
+static struct population populate_sockets(struct plan *plan, const struct dimm_table *dimms,
+					  const struct edac *edac, unsigned bus_bits,
+					  struct speed speed)
+{
+	struct slot *slots = memory_zeroed(dimms->count, sizeof *slots);
+	/* If EDAC accounts for every DIMM, the labels in SMBIOS are not needed. */
+	bool by_edac = edac_is_complete(edac, plan, dimms), use_labels;
+	struct population all = { 0 };
+	enum sockets sockets;
+
+	for (size_t i = 0; i < dimms->count; i++)
+		slots[i] = (struct slot){ &dimms->slots[i], locator_parse(&dimms->slots[i]), 0 };
+	sockets = by_edac ? SOCKETS_KNOWN : place_slots(slots, dimms->count, plan->socket_count);
+	memory_sort(slots, dimms->count, sizeof *slots, by_socket);
+	use_labels = labels_tell_channels_apart(slots, dimms->count);
+	for (size_t s = 0, next = 0; s < plan->socket_count; s++) {
+		struct socket_plan *socket = &plan->sockets[s];
+		const struct edac_socket *listed = edac_find(edac, plan, s);
+		struct slots own_slots = { slots + next, 0 };
+		struct population own = { listed ? (unsigned)listed->channels.count * CHANNEL_BITS :
+						   0,
+					  false };
+
+		for (; next < dimms->count && slots[next].socket == s; next++)
+			own_slots.count++;
+		if (!by_edac)
+			own = populate(plan, own_slots, use_labels, listed,
+				       socket_bus_bits(plan, socket, bus_bits));
+		all.bits += own.bits;
+		all.assumed |= own.assumed;
+		mark_by_edac(plan, socket, listed, by_edac);
+		if (sockets == SOCKETS_UNKNOWN)
+			continue;
+		own.assumed |= sockets == SOCKETS_ASSUMED;
+		socket->bus_bits = own.bits;
+		socket->peak = peak_of(own.bits, speed, dimms->source, own.assumed);
+		if (!own.assumed && !dimm_table_is_low_power(dimms))
+			socket->populated_channels = own.bits / CHANNEL_BITS;
+		mark_if_full(plan, socket, bus_bits);
+	}
+	if (sockets == SOCKETS_ASSUMED)
+		name_list_add(&plan->assumptions, "the firmware lists the slots socket by socket");
+	free(slots);
+	return all;
+}
+
 void peak_derive(struct plan *plan, const struct dimm_table *dimms, struct cpu_traits cpu)
 {
 	struct edac edac = edac_load(plan->root);
-	struct population population = population_find(plan, dimms, &edac, cpu.bus_bits);
 	struct speed speed = speed_find(dimms, cpu);
-	struct socket_population all = { 0 };
+	struct population all = populate_sockets(plan, dimms, &edac, cpu.bus_bits, speed);
 
-	for (size_t s = 0; s < plan->socket_count; s++) {
-		struct socket_plan *socket = &plan->sockets[s];
-		struct socket_population own = population.sockets[s];
-		bool assumed = own.assumed || population.sockets_assumed;
-
-		all.bits += own.bits;
-		all.assumed |= own.assumed;
-		mark_by_edac(plan, s, &edac, edac_is_complete(&edac, plan, dimms));
-		if (!population.by_socket)
-			continue;
-		socket->bus_bits = own.bits;
-		socket->peak = peak_of(own.bits, speed, dimms->source, assumed);
-		if (!assumed && !dimm_table_is_low_power(dimms))
-			socket->populated_channels = own.bits / CHANNEL_BITS;
-		mark_if_full(plan, socket, cpu.bus_bits);
-	}
 	plan->peak = peak_of(all.bits, speed, dimms->source, all.assumed);
 	add_link_limits(plan, cpu);
 	plan->megatransfers = speed.megatransfers;
@@ -475,6 +449,5 @@ void peak_derive(struct plan *plan, const struct dimm_table *dimms, struct cpu_t
 		name_list_add(&plan->assumptions, speed.assumption);
 	if (!plan->peak.source)
 		name_list_free(&plan->assumptions);
-	free(population.sockets);
 	edac_free(&edac);
 }
