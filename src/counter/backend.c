@@ -104,10 +104,9 @@ const struct backend *backend_discover(struct machine *machine,
 		if (try_backend(machine, *request, backends[i], diag))
 			return NULL;
 		plan_warn(&machine->plan,
-			  formatted("%s, so --source %s is used.", reason, backends[i]->name),
-			  false);
+			  formatted("%s, so --source %s is used.", reason, backends[i]->name));
 		if (remedy)
-			plan_warn(&machine->plan, remedy, false);
+			plan_warn(&machine->plan, remedy);
 		diag->problem = PROBLEM_NONE;
 		return backends[i];
 	}

@@ -187,7 +187,7 @@ int command_reads_open(struct command_reads *reads, struct machine *machine, pid
 		}
 	}
 	if (event.misses_guests && !has_bytes)
-		plan_warn(&machine->plan, CORE_EVENT_MISSES_GUESTS, false);
+		plan_warn(&machine->plan, CORE_EVENT_MISSES_GUESTS);
 	return 0;
 }
 

@@ -325,17 +325,15 @@ static int cores_plan(struct machine *machine, struct diag *diag)
 	plan_warn(&machine->plan,
 		  formatted("Estimated from the cores' events, which miss %sDMA, graphics and %s.",
 			    writes.part_count ? "" : "writes, ",
-			    machine->cpu.under_hypervisor ? "other guests" : "some prefetches"),
-		  false);
+			    machine->cpu.under_hypervisor ? "other guests" : "some prefetches"));
 	if (reads.is_reduced)
 		plan_warn(&machine->plan,
 			  "The kernel refuses the off-core events, so prefetches into the "
-			  "last-level cache are missed.",
-			  false);
+			  "last-level cache are missed.");
 	if (reads.caveat)
-		plan_warn(&machine->plan, reads.caveat, false);
+		plan_warn(&machine->plan, reads.caveat);
 	if (reads.misses_guests)
-		plan_warn(&machine->plan, CORE_EVENT_MISSES_GUESTS, false);
+		plan_warn(&machine->plan, CORE_EVENT_MISSES_GUESTS);
 	machine_finish_plan(machine);
 	return 0;
 }
@@ -392,8 +390,7 @@ static struct counters *cores_open(struct machine *machine, struct diag *diag)
 		plan_warn(
 			&machine->plan,
 			"Without privilege, only the command and its children are counted, and not "
-			"the kernel's work for them.",
-			false);
+			"the kernel's work for them.");
 	return core_counters_open(&machine->plan, target, diag);
 }
 

@@ -386,8 +386,7 @@ static struct counters *open_first_that_runs(struct machine *machine, struct dia
 			if (strcmp(preferred, plan->groups[0].pmu) != 0)
 				plan_warn(plan,
 					  formatted("%s cannot count here, so %s is used instead.",
-						    preferred, plan->groups[0].pmu),
-					  false);
+						    preferred, plan->groups[0].pmu));
 			return counters;
 		}
 		if (counters)

@@ -266,10 +266,9 @@ static int resctrl_plan(struct machine *machine, struct diag *diag)
 	}
 	free(domains.ids);
 	plan_warn(plan,
-		  "Estimated by resctrl, which misses DMA and graphics, and on some CPUs writes.",
-		  false);
+		  "Estimated by resctrl, which misses DMA and graphics, and on some CPUs writes.");
 	if (mbm_ignores_clusters(machine))
-		plan_warn(plan, MBM_CLUSTERS, false);
+		plan_warn(plan, MBM_CLUSTERS);
 	machine_finish_plan(machine);
 	return 0;
 }

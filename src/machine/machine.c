@@ -36,13 +36,12 @@ static void check_nodes(struct plan *plan, const struct numa *numa)
 	if (numa->has_offline_node && !(plan->family && plan->family->pmu_per_socket))
 		plan_warn_of_offline_socket(plan);
 	if (sysfs_has_entry(formatted("%s/sys/bus/cxl/devices", plan->root), "mem[0-9]*"))
-		plan_warn(plan, "This machine's CXL memory is not counted.", false);
+		plan_warn(plan, "This machine's CXL memory is not counted.");
 	else if (numa->has_other_memory && !plan_counts_hbm(plan))
 		plan_warn(
 			plan,
 			"A NUMA node has memory but no CPUs. If that is CXL, HBM, persistent or a GPU's "
-			"memory, its traffic is not counted.",
-			false);
+			"memory, its traffic is not counted.");
 }
 
 static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
@@ -52,21 +51,21 @@ static void check_dimms(struct plan *plan, const struct dimm_table *dimms)
 
 		if (dimm->present && dimm->kind == MEMORY_HBM && !plan_counts_hbm(plan))
 			plan_warn(plan,
-				  "This CPU's HBM is not counted: the figures cover only its DDR.",
-				  false);
+				  "This CPU's HBM is not counted: the figures cover only its DDR.");
 		if (dimm->present && dimm->kind == MEMORY_PERSISTENT)
 			plan_warn(plan,
-				  "Persistent memory is not counted: the figures cover only DRAM.",
-				  false);
+				  "Persistent memory is not counted: the figures cover only DRAM.");
 	}
 }
 
 static void check_family(struct machine *machine, const struct family *family)
 {
-	for (size_t i = 0; i < family->caveat_count; i++)
-		if (caveat_applies(&family->caveats[i], machine))
-			plan_warn(&machine->plan, family->caveats[i].text,
-				  family->caveats[i].partial);
+	for (size_t i = 0; i < family->caveat_count; i++) {
+		if (!caveat_applies(&family->caveats[i], machine))
+			continue;
+		plan_warn(&machine->plan, family->caveats[i].text);
+		machine->plan.partial |= family->caveats[i].partial;
+	}
 }
 
 /* Adds the caveats to the machine's plan, as warnings. */
@@ -83,11 +82,11 @@ static void caveats_find(struct machine *machine)
 		check_nodes(plan, &machine->topology->numa);
 	}
 	if (machine->mismatch)
-		plan_warn(plan, machine->mismatch, false);
+		plan_warn(plan, machine->mismatch);
 	if (!machine->request.detail || plan_counts_kind(plan, KIND_LINK))
 		return;
 	if (!plan_counts_kind(plan, KIND_OCCUPANCY) && !plan_counts_kind(plan, KIND_ACTIVATES))
-		plan_warn(plan, "--detail has nothing to add on this platform.", false);
+		plan_warn(plan, "--detail has nothing to add on this platform.");
 }
 
 /* Which NUMA node each channel serves, and the peaks that a calibration found. */
@@ -193,13 +192,11 @@ static void nodes_map(struct machine *machine, const struct saved *saved)
 		if (map_socket(machine, saved, &plan->sockets[s]))
 			add_nodes(machine, &plan->sockets[s]);
 		else if (!machine->request.is_calibrating && !saved->shares_channels)
-			plan_warn(plan,
-				  machine->request.detail ?
-					  "Traffic by NUMA node is unknown. To show nodes: "
-					  "sudo imctop --calibrate --detail --save" :
-					  "Traffic by NUMA node is unknown. To show nodes: "
-					  "sudo imctop --calibrate --save",
-				  false);
+			plan_warn(plan, machine->request.detail ?
+						"Traffic by NUMA node is unknown. To show nodes: "
+						"sudo imctop --calibrate --detail --save" :
+						"Traffic by NUMA node is unknown. To show nodes: "
+						"sudo imctop --calibrate --save");
 	}
 }
 
@@ -346,7 +343,7 @@ void machine_apply_findings(struct machine *machine)
 		return;
 	machine->plan.is_verified = id && name_list_has(&findings->verified, id);
 	for (size_t i = 0; i < findings->refutations.count; i++)
-		plan_warn(&machine->plan, capitalised(findings->refutations.names[i]), false);
+		plan_warn(&machine->plan, capitalised(findings->refutations.names[i]));
 }
 
 static void find_unconfirmed(struct machine *machine)
@@ -368,7 +365,7 @@ void machine_finish_plan(struct machine *machine)
 	const char *problem = machine->request.is_calibrating ? NULL : saved_load(&saved, machine);
 
 	if (problem)
-		plan_warn(&machine->plan, problem, false);
+		plan_warn(&machine->plan, problem);
 	nodes_map(machine, &saved);
 	plan_peak(machine, &saved);
 	machine->plan.map = saved.map;

@@ -218,10 +218,9 @@ struct group_plan *plan_add_estimate(struct plan *plan, int socket, const char *
 	return group;
 }
 
-void plan_warn(struct plan *plan, const char *text, bool partial)
+void plan_warn(struct plan *plan, const char *text)
 {
 	name_list_add_once(&plan->warnings, text);
-	plan->partial |= partial;
 }
 
 /* Such a socket is in no cpumask, although its memory is still in use. */
@@ -229,8 +228,8 @@ void plan_warn_of_offline_socket(struct plan *plan)
 {
 	plan_warn(plan,
 		  "All CPUs of a NUMA node are offline. A socket with no online CPU is left out "
-		  "of the totals: bring one online, then restart imctop.",
-		  true);
+		  "of the totals: bring one online, then restart imctop.");
+	plan->partial = true;
 }
 
 const char *plan_unconfirmed(const struct plan *plan)

@@ -204,7 +204,7 @@ size_t plan_add_channel(struct plan *plan, int socket, const struct channel_plan
  */
 struct group_plan *plan_add_estimate(struct plan *plan, int socket, const char *pmu);
 
-void plan_warn(struct plan *plan, const char *text, bool partial);
+void plan_warn(struct plan *plan, const char *text);
 void plan_warn_of_offline_socket(struct plan *plan);
 
 /* What is still in doubt about the plan's counters, or NULL. */

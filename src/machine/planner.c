@@ -334,10 +334,8 @@ static void plan_beside(struct plan *plan, const struct family *family,
 	if (family->pmus.count == 0 || family_mismatch(family, plan->root, pmus))
 		return;
 	if (plan_family(&own, family, pmus, false, &problem)) {
-		plan_warn(plan,
-			  formatted("%s: %.*s", failure, (int)strcspn(problem.message, "\n"),
-				    problem.message),
-			  false);
+		plan_warn(plan, formatted("%s: %.*s", failure, (int)strcspn(problem.message, "\n"),
+					  problem.message));
 		own.group_count = 0;
 	}
 	for (struct group_plan *group = own.groups; group && group < own.groups + own.group_count;

@@ -153,7 +153,7 @@ static bool checking_refutes(struct counting *counting, int64_t deadline_ns)
 		doubt = check_core_event(machine, checks_controller ? deadline_ns - CONTROLLER_NS :
 								      deadline_ns);
 	if (doubt && doubt != machine->plan.unconfirmed.text)
-		plan_warn(&machine->plan, formatted(UNCONFIRMED, doubt), false);
+		plan_warn(&machine->plan, formatted(UNCONFIRMED, doubt));
 	if (checks_controller)
 		check_controller(counting, id, deadline_ns);
 	machine_apply_findings(machine);
@@ -202,8 +202,7 @@ int counting_go_without(struct counting *counting, struct diag *diag)
 
 	machine_begin_plan(machine, NULL);
 	machine->plan.source = PROBE_SOURCE;
-	plan_warn(&machine->plan, formatted(NO_BANDWIDTH "%s.", problem_gist(diag->problem)),
-		  false);
+	plan_warn(&machine->plan, formatted(NO_BANDWIDTH "%s.", problem_gist(diag->problem)));
 	machine_apply_findings(machine);
 	if (probe_plan(&machine->plan, diag))
 		return -1;

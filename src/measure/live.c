@@ -321,8 +321,7 @@ static bool open_cores(struct live *live, enum problem why)
 			&live->counting.machine.plan,
 			formatted(
 				"The memory controller would show all traffic, and how near it is to the limit, but %s.",
-				problem_gist(why)),
-			false);
+				problem_gist(why)));
 		return true;
 	}
 	return false;
