@@ -147,67 +147,56 @@ void child_finish(struct child *child)
  * The witness blocks all signals, so those that it gets stay pending. It must be another program,
  * or "pkill imctop" would reach it without reaching the COMMAND.
  */
-static struct witness witness_start(void)
+void relay_open(struct relay *relay)
 {
-	struct witness witness = { 0 };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	char name[] = "cat";
 	sigset_t all;
 	int ends[2];
 
+	*relay = (struct relay){ 0 };
+	sigemptyset(&relay->held);
 	if (pipe2(ends, O_CLOEXEC) < 0)
-		return witness;
-	witness.input = ends[1];
+		return;
+	relay->input = ends[1];
 	sigfillset(&all);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &all);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 	posix_spawn_file_actions_init(&actions);
 	if (posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO) ||
-	    posix_spawn(&witness.pid, "/bin/cat", &actions, &attributes, (char *[]){ name, NULL },
-			(char *[]){ NULL })) {
-		witness.pid = 0;
-		close(witness.input);
+	    posix_spawn(&relay->witness, "/bin/cat", &actions, &attributes,
+			(char *[]){ name, NULL }, (char *[]){ NULL })) {
+		relay->witness = 0;
+		close(relay->input);
 	}
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	close(ends[0]);
-	return witness;
-}
-
-static void witness_end(struct witness *witness)
-{
-	if (!witness->pid)
-		return;
-	close(witness->input);
-	/* If something else has killed it, it may have been reaped and its pid be another's. */
-	if (waitpid(witness->pid, NULL, WNOHANG) == 0 && kill(witness->pid, SIGKILL) == 0)
-		waitpid(witness->pid, NULL, 0);
-	witness->pid = 0;
-}
-
-/* Bit 0 stands for signal 1. */
-static uint64_t witnessed_signals(const struct witness *witness)
-{
-	static const char key[] = "\nShdPnd:";
-	struct sysfs_file status;
-	const char *line = sysfs_read(&status, "/proc/%d/status", (int)witness->pid) ?
-				   NULL :
-				   strstr(status.text, key);
-
-	return line ? strtoull(line + strlen(key), NULL, 16) : 0;
-}
-
-void relay_open(struct relay *relay)
-{
-	*relay = (struct relay){ .witness = witness_start() };
-	sigemptyset(&relay->held);
 }
 
 void relay_close(struct relay *relay)
 {
-	witness_end(&relay->witness);
+	if (!relay->witness)
+		return;
+	close(relay->input);
+	/* If something else has killed it, it may have been reaped and its pid be another's. */
+	if (waitpid(relay->witness, NULL, WNOHANG) == 0 && kill(relay->witness, SIGKILL) == 0)
+		waitpid(relay->witness, NULL, 0);
+	relay->witness = 0;
+}
+
+/* Bit 0 stands for signal 1. */
+static uint64_t witnessed_signals(const struct relay *relay)
+{
+	static const char key[] = "\nShdPnd:";
+	struct sysfs_file status;
+	const char *line = sysfs_read(&status, "/proc/%d/status", (int)relay->witness) ?
+				   NULL :
+				   strstr(status.text, key);
+
+	return line ? strtoull(line + strlen(key), NULL, 16) : 0;
 }
 
 void relay_hold(struct relay *relay, int signal)
@@ -229,7 +218,7 @@ void relay_serve(struct relay *relay, pid_t command, struct waits *waits)
 		return;
 	}
 	/* The witness says nothing of a command that has moved to a process group of its own. */
-	reached = getpgid(command) == getpgrp() ? witnessed_signals(&relay->witness) : 0;
+	reached = getpgid(command) == getpgrp() ? witnessed_signals(relay) : 0;
 	held = relay->held;
 	/* Only a new witness can tell whether the same signal comes again. */
 	relay_close(relay);

@@ -61,13 +61,9 @@ void child_finish(struct child *child);
  * signal that reaches it too was sent to them all.
  */
 
-struct witness {
-	pid_t pid; /* 0 if none runs, and then every signal is passed on */
-	int input; /* it ends when this closes, and so does not outlive imctop */
-};
-
 struct relay {
-	struct witness witness;
+	pid_t witness; /* 0 if none runs, and then every signal is passed on */
+	int input;     /* the witness ends when this closes, and so does not outlive imctop */
 	sigset_t held;
 	int64_t due_ns; /* 0 while no signal is held */
 };
