@@ -44,7 +44,7 @@ struct command {
 
 static bool is_first_run(const struct command *command)
 {
-	return command->repeats.finished == 0;
+	return command->repeats.point == 0 && command->repeats.step == 0;
 }
 
 static int open_tasks(struct command *command, struct diag *diag)
@@ -105,8 +105,8 @@ static int begin_run(struct command *command, struct diag *diag)
 	command->stage = ANNOUNCING;
 	command->live = (struct live){ .source = *source, .timer = -1 };
 	source->waits = (struct waits){ 0 };
-	if (repeats_progress(&command->repeats) && isatty(STDERR_FILENO))
-		report("", repeats_progress(&command->repeats));
+	if (repeats_describe(&command->repeats) && isatty(STDERR_FILENO))
+		report("", repeats_describe(&command->repeats));
 	repeats_fill_in(&command->repeats, command->request.words, &command->words);
 	record_init(&command->ending, RECORD_SUMMARY);
 	note_words(&command->words, &command->ending.run.command);

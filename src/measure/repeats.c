@@ -6,8 +6,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
-#include "base/clock.h"
-#include "base/format.h"
+#include "base/buffer.h"
 #include "base/text.h"
 #include "measure/counting.h"
 
@@ -51,7 +50,7 @@ const char *repeats_check_sweep(const char *text)
 
 void repeats_open(struct repeats *repeats, const struct repeats_request *request)
 {
-	*repeats = (struct repeats){ *request, .began_ns = clock_ns(CLOCK_MONOTONIC) };
+	*repeats = (struct repeats){ .request = *request };
 	repeats->request.runs = MAX(request->runs, 1);
 	if (request->runs || request->sweep)
 		text_replace(&repeats->id, counting_new_id());
@@ -94,7 +93,6 @@ bool repeats_advance(struct repeats *repeats, bool has_failed)
 		return false;
 	repeats->point += ends_value;
 	repeats->step = ends_value ? 0 : repeats->step + 1;
-	repeats->finished++;
 	return true;
 }
 
@@ -166,17 +164,4 @@ const char *repeats_describe(const struct repeats *repeats)
 	if (steps_of(repeats) == 1)
 		return setting;
 	return setting ? formatted("%s, %s", setting, run) : run;
-}
-
-const char *repeats_progress(const struct repeats *repeats)
-{
-	double each = clock_seconds(clock_ns(CLOCK_MONOTONIC) - repeats->began_ns) /
-		      (double)repeats->finished;
-	double left = (double)steps_of(repeats) * (double)(later_values(repeats) + 1) -
-		      (double)repeats->step;
-
-	if (repeats->finished == 0)
-		return repeats_describe(repeats);
-	return formatted("%s, about %s to go", repeats_describe(repeats),
-			 format_duration(ceil(each * left)));
 }

@@ -14,10 +14,8 @@ struct repeats {
 	char *id;   /* NULL for a single run that is no series */
 	char *name; /* the variable of a sweep, or NULL */
 	struct name_list values;
-	size_t point;	   /* the index of the present value */
-	uint64_t step;	   /* the index of the current run for this value, warm-ups included */
-	uint64_t finished; /* how many runs have ended, warm-ups included */
-	int64_t began_ns;
+	size_t point;  /* the index of the present value */
+	uint64_t step; /* the index of the current run for this value, warm-ups included */
 };
 
 /* Returns NULL, or what the argument of --sweep should have been. */
@@ -45,9 +43,5 @@ const char *repeats_setting(const struct repeats *repeats);
 
 void repeats_label(const struct repeats *repeats, struct record *summary);
 
-/*
- * Text such as "N=4, run 2 of 5"; the second function adds an estimate of the time left. Both
- * return NULL for a single run outside a sweep.
- */
+/* Text such as "N=4, run 2 of 5"; NULL for a single run outside a sweep. */
 const char *repeats_describe(const struct repeats *repeats);
-const char *repeats_progress(const struct repeats *repeats);

@@ -198,8 +198,8 @@ def test_a_sweep_is_drawn_against_its_values_with_the_limit(tmp_path):
 
 def test_a_terminal_is_told_which_run_begins(counting, terminal):
     terminal.start(*counting, "-r", 2, "-o", "/dev/null", "--", "echo", "work")
-    screen = terminal.expect("to go\nwork")
-    assert re.search(r"imctop: run 1 of 2\nwork\nimctop: run 2 of 2, about .* to go\nwork", screen)
+    screen = terminal.expect("2 of 2\nwork")
+    assert "imctop: run 1 of 2\nwork\nimctop: run 2 of 2\nwork" in screen
     assert "run 1" not in run(*counting, "-r", 2, "--", "true").stderr
 
 
