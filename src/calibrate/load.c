@@ -11,7 +11,7 @@
 #include "machine/resources.h"
 #include "measure/burst.h"
 
-enum { LEAST_CHAINS = 10, PAGES_ASKED_ABOUT = 64 };
+enum { LEAST_CHAINS = 5, PAGES_ASKED_ABOUT = 64 };
 
 /*
  * Each buffer is a whole number of pieces. The first piece is reserved for pointer chasing, because
@@ -88,7 +88,8 @@ static void stream(struct worker *worker)
 static void chase(struct worker *worker)
 {
 	struct burst_buffer buffer;
-	struct burst_log log = { 0 };
+	double *latencies = NULL;
+	size_t count = 0;
 	int64_t chains = 0, reached_dram = 0, now = 0;
 
 	burst_prepare(&buffer, worker->sources[0]);
@@ -97,11 +98,14 @@ static void chase(struct worker *worker)
 
 		now = clock_ns(CLOCK_MONOTONIC);
 		reached_dram += chain_reached_dram(&times);
-		burst_log_add(&log, chain_latency(&times), now);
+		if (!isnan(chain_latency(&times)))
+			*APPEND(latencies, count) = chain_latency(&times);
 	}
-	worker->latency_seconds =
-		2 * reached_dram > chains ? burst_log_take(&log, LEAST_CHAINS, now) : NAN;
+	worker->latency_seconds = 2 * reached_dram > chains && count >= LEAST_CHAINS ?
+					  median_of(latencies, count) :
+					  NAN;
 	worker->bytes = reached_dram * CHAIN_BYTES;
+	free(latencies);
 }
 
 static void *work(void *argument)

@@ -56,15 +56,13 @@ double burst_read_rate(struct burst_buffer *buffer);
  * system call, so tests can script it.
  */
 
-enum { BURST_LOG_LIMIT = 256 };
+enum { BURST_LOG_LIMIT = 256 }; /* far more than the probe makes between two reads */
 
 /* The results of one kind of burst, the oldest first. A zeroed log is empty. */
 struct burst_log {
 	double values[BURST_LOG_LIMIT];
 	size_t count;
-	size_t fresh;	 /* how many of them came in this interval */
-	unsigned stride; /* in a long interval, this many values are skipped after each one kept */
-	unsigned skipped;
+	size_t fresh; /* how many of them came in this interval */
 	int64_t last_ns;
 };
 

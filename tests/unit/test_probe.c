@@ -78,17 +78,6 @@ TEST(a_short_interval_borrows_recent_bursts_and_never_old_ones)
 	assert_true(isnan(burst_log_take(&log, 10, 9 * NS_PER_SECOND)));
 }
 
-TEST(a_long_interval_weighs_its_start_as_much_as_its_end)
-{
-	for (int slow_percent = 45; slow_percent <= 55; slow_percent += 10) {
-		struct burst_log log = { 0 };
-
-		add_bursts(&log, 1000 * slow_percent, 200, 1);
-		add_bursts(&log, 1000 * (100 - slow_percent), 100, 1);
-		assert_exactly(burst_log_take(&log, 10, 1), slow_percent > 50 ? 200 : 100);
-	}
-}
-
 static struct probed_cpu cpu_after(int socket, double first_ns, double then_ns)
 {
 	struct probed_cpu cpu = { socket, socket, { 0, NAN, NAN }, { 0, NAN, NAN }, false };
