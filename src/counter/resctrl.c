@@ -8,7 +8,6 @@
 #include "base/parse.h"
 #include "base/sysfs.h"
 #include "counter/backend.h"
-#include "counter/cores.h"
 #include "counter/tally.h"
 #include "model/row.h"
 
@@ -55,15 +54,13 @@ struct mbm_domains mbm_find_domains(const char *root)
 	return domains;
 }
 
-int mbm_socket_of(const char *root, unsigned domain)
+int mbm_socket_of(const struct machine *machine, unsigned domain)
 {
-	struct cpu_list cpus;
-	struct diag ignored;
+	const struct dies *caches = &machine->topology->caches;
 
-	cpu_list_online(root, &cpus, &ignored);
-	FOR_EACH_CPU(cpu, &cpus)
-		if (last_cache_of(root, cpu, NULL) == (int)domain)
-			return socket_of_cpu(root, cpu);
+	for (size_t i = 0; i < caches->count; i++)
+		if (caches->items[i].id == (int)domain)
+			return caches->items[i].socket;
 	return 0;
 }
 
@@ -249,7 +246,7 @@ static int resctrl_plan(struct machine *machine, struct diag *diag)
 				    "this machine has no resctrl.\nIt needs a Xeon or an EPYC that is not virtual.");
 	machine_begin_plan(machine, plan->platform);
 	for (size_t i = 0; i < domains.count; i++) {
-		int socket = mbm_socket_of(root, domains.ids[i]);
+		int socket = mbm_socket_of(machine, domains.ids[i]);
 		struct group_plan *group = plan_add_estimate(plan, socket, "");
 
 		group->cache_id = domains.ids[i];

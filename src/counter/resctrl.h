@@ -28,7 +28,7 @@ struct mbm_domains {
 struct mbm_domains mbm_find_domains(const char *root);
 
 /* The id of the socket that has this last-level cache. */
-int mbm_socket_of(const char *root, unsigned domain);
+int mbm_socket_of(const struct machine *machine, unsigned domain);
 
 /* Whether a last-level cache has several NUMA nodes, and the kernel does not allow for that. */
 bool mbm_ignores_clusters(const struct machine *machine);

@@ -95,7 +95,8 @@ const struct numa_node *numa_nth(const struct numa *numa, int socket, size_t ran
 
 enum { MOST_CACHES = 8 };
 
-int last_cache_of(const char *root, int cpu, struct cpu_list *cpus)
+/* The id of the level 3 cache of a CPU, or -1. `cpus` gets those that share it. */
+static int last_cache_of(const char *root, int cpu, struct cpu_list *cpus)
 {
 	for (int index = 0; index < MOST_CACHES; index++) {
 		const char *cache = formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root,
@@ -105,8 +106,8 @@ int last_cache_of(const char *root, int cpu, struct cpu_list *cpus)
 
 		if (sysfs_read(&file, "%s/level", cache) || !text_equals(file.text, "3"))
 			continue;
-		if (cpus && (sysfs_read(&file, "%s/shared_cpu_list", cache) ||
-			     !cpu_list_parse(file.text, cpus)))
+		if (sysfs_read(&file, "%s/shared_cpu_list", cache) ||
+		    !cpu_list_parse(file.text, cpus))
 			return -1;
 		/* If the cache has no id, use the number of the CPU. */
 		sysfs_read(&file, "%s/id", cache);

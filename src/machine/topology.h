@@ -58,6 +58,3 @@ size_t numa_count_in(const struct numa *numa, int socket);
 
 /* The socket's node of this rank, counting from 0; or NULL. */
 const struct numa_node *numa_nth(const struct numa *numa, int socket, size_t rank);
-
-/* The id of the level 3 cache of a CPU, or -1. `cpus`, unless NULL, gets those that share it. */
-int last_cache_of(const char *root, int cpu, struct cpu_list *cpus);

@@ -417,7 +417,7 @@ struct groups *groups_open(const struct machine *machine, const struct targets *
 	groups->sockets = memory_zeroed(domains.count, sizeof *groups->sockets);
 	for (size_t d = 0; d < domains.count; d++)
 		groups->sockets[d] =
-			plan_find_socket(groups->plan, mbm_socket_of(groups->root, domains.ids[d]));
+			plan_find_socket(groups->plan, mbm_socket_of(machine, domains.ids[d]));
 	groups->ignores_clusters = mbm_ignores_clusters(machine);
 	groups->local_is_incomplete = mbm_local_is_incomplete(groups->root);
 	groups->rest_is_other_socket =
