@@ -40,11 +40,19 @@ struct target {
 	char *problem; /* why some of its threads are not in its groups, or NULL */
 };
 
-/* There are no targets if we may not write to resctrl. */
-struct monitors {
-	struct target *targets;
-	size_t count;
+struct groups {
+	const char *root;
+	const struct plan *plan;
+	struct mbm_domains domains;
+	size_t *sockets; /* for each domain, the index of its socket in the plan */
+	bool ignores_clusters;
+	bool local_is_incomplete;
+	bool rest_is_other_socket; /* what is not local cannot be another node of the same socket */
+	struct id_map memory;
+	struct target *targets; /* there are none if we may not write to resctrl */
+	size_t target_count;
 	int mount;
+	int64_t due_ns;
 };
 
 #define OUR_GROUPS "*/mon_groups/imctop-+([0-9])-+([0-9])"
@@ -269,11 +277,11 @@ static void release(struct target *target, const struct monitor *monitor,
 }
 
 /* Tools that change resctrl agree to lock its mount. */
-static bool lock_mount(const struct monitors *monitors, int attempts)
+static bool lock_mount(const struct groups *groups, int attempts)
 {
 	const struct timespec pause = clock_timespec(LOCK_PAUSE_MS * NS_PER_MS);
 
-	while (flock(monitors->mount, LOCK_EX | LOCK_NB) < 0) {
+	while (flock(groups->mount, LOCK_EX | LOCK_NB) < 0) {
 		if (--attempts == 0)
 			return false;
 		nanosleep(&pause, NULL);
@@ -282,43 +290,43 @@ static bool lock_mount(const struct monitors *monitors, int attempts)
 }
 
 /* Moves new threads into the groups, and moves out those that have left their cgroup. */
-static void monitors_follow(struct monitors *monitors)
+static void monitors_follow(struct groups *groups)
 {
 	struct claims claims;
 
-	if (monitors->count == 0 || !lock_mount(monitors, 1))
+	if (groups->target_count == 0 || !lock_mount(groups, 1))
 		return;
 	claims = find_claims();
-	for (struct target *target = monitors->targets;
-	     target < monitors->targets + monitors->count; target++)
+	for (struct target *target = groups->targets;
+	     target < groups->targets + groups->target_count; target++)
 		for (size_t i = 0; i < target->monitor_count; i++)
 			release(target, &target->monitors[i], &claims);
-	for (size_t i = 0; i < monitors->count; i++)
-		follow(&monitors->targets[i], i, &claims);
-	flock(monitors->mount, LOCK_UN);
+	for (size_t i = 0; i < groups->target_count; i++)
+		follow(&groups->targets[i], i, &claims);
+	flock(groups->mount, LOCK_UN);
 }
 
-static struct target *target_named(struct monitors *monitors, const char *name)
+static struct target *target_named(struct groups *groups, const char *name)
 {
 	struct target *target;
 
-	for (size_t i = 0; i < monitors->count; i++)
-		if (strcmp(monitors->targets[i].name, name) == 0)
-			return &monitors->targets[i];
-	target = APPEND(monitors->targets, monitors->count);
+	for (size_t i = 0; i < groups->target_count; i++)
+		if (strcmp(groups->targets[i].name, name) == 0)
+			return &groups->targets[i];
+	target = APPEND(groups->targets, groups->target_count);
 	text_replace(&target->name, name);
 	text_replace(&target->problem, "another program has locked resctrl");
 	return target;
 }
 
 /* Children that are born later inherit their parent's group. */
-static void add_pids(struct monitors *monitors, const struct targets *chosen)
+static void add_pids(struct groups *groups, const struct targets *chosen)
 {
 	struct process_tree tree = process_tree_read(chosen);
 
 	for (size_t i = 0; i < tree.count; i++)
 		if (tree.entries[i].chosen)
-			threads_add(&target_named(monitors,
+			threads_add(&target_named(groups,
 						  formatted(PID_GROUP "%u", tree.entries[i].chosen))
 					     ->processes,
 				    tree.entries[i].pid);
@@ -329,69 +337,36 @@ static void add_pids(struct monitors *monitors, const struct targets *chosen)
  * Also removes the groups left by copies of imctop that were killed. `command` is as in a
  * machine_request.
  */
-static void monitors_open(struct monitors *monitors, const char *root, const struct targets *chosen,
-			  pid_t command)
+static void monitors_open(struct groups *groups, const struct targets *chosen, pid_t command)
 {
 	/* File capabilities are granted only for counting, so do not use them to change resctrl. */
 	bool may_write =
-		!*root && !getauxval(AT_SECURE) && access(RESCTRL "/mon_groups", W_OK) == 0;
+		!*groups->root && !getauxval(AT_SECURE) && access(RESCTRL "/mon_groups", W_OK) == 0;
 
-	*monitors = (struct monitors){ .mount = may_write ? open_directory("") : -1 };
-	if (monitors->mount < 0)
+	groups->mount = may_write ? open_directory("") : -1;
+	if (groups->mount < 0)
 		return;
-	if (lock_mount(monitors, LOCK_ATTEMPTS)) {
+	if (lock_mount(groups, LOCK_ATTEMPTS)) {
 		remove_abandoned();
-		flock(monitors->mount, LOCK_UN);
+		flock(groups->mount, LOCK_UN);
 	}
 	if (chosen->pids.count > 0)
-		add_pids(monitors, chosen);
+		add_pids(groups, chosen);
 	for (size_t i = 0; i < chosen->cgroups.count; i++) {
 		const char *path = targets_parse_cgroup(chosen->cgroups.items[i]);
-		struct target *target = target_named(monitors, formatted(CGROUP_GROUP "%s", path));
+		struct target *target = target_named(groups, formatted(CGROUP_GROUP "%s", path));
 
 		if (!target->cgroup)
 			target->cgroup = memory_require(strdup(path));
 	}
 	if (command && !targets_are_given(chosen))
-		threads_add(&target_named(monitors, COMMAND_GROUP)->processes, (uint32_t)command);
-	monitors_follow(monitors);
-}
-
-/* Removes the groups. */
-static void monitors_close(struct monitors *monitors)
-{
-	for (size_t i = 0; i < monitors->count; i++) {
-		struct target *target = &monitors->targets[i];
-
-		while (target->monitor_count > 0)
-			drop_group(target, 0);
-		free(target->monitors);
-		free(target->processes.ids);
-		free(target->name);
-		free(target->cgroup);
-		free(target->problem);
-	}
-	free(monitors->targets);
-	if (monitors->mount >= 0)
-		close(monitors->mount);
+		threads_add(&target_named(groups, COMMAND_GROUP)->processes, (uint32_t)command);
+	monitors_follow(groups);
 }
 
 #define SAMPLING_NOISE_BYTES 100000000
 #define LEAP_OVER_PEAK 2
 #define FOLLOW_EVERY_NS (400 * NS_PER_MS)
-
-struct groups {
-	const char *root;
-	const struct plan *plan;
-	struct mbm_domains domains;
-	size_t *sockets; /* for each domain, the index of its socket in the plan */
-	bool ignores_clusters;
-	bool local_is_incomplete;
-	bool rest_is_other_socket; /* what is not local cannot be another node of the same socket */
-	struct id_map memory;
-	struct monitors own;
-	int64_t due_ns;
-};
 
 /* One group's figures so far. */
 struct group_count {
@@ -422,7 +397,7 @@ struct groups *groups_open(const struct machine *machine, const struct targets *
 	groups->local_is_incomplete = mbm_local_is_incomplete(groups->root);
 	groups->rest_is_other_socket =
 		!groups->local_is_incomplete && machine_has_one_node_per_socket(machine);
-	monitors_open(&groups->own, groups->root, targets, machine->request.command);
+	monitors_open(groups, targets, machine->request.command);
 	groups_take(groups, NULL);
 	return groups;
 }
@@ -431,7 +406,20 @@ void groups_close(struct groups *groups)
 {
 	if (!groups)
 		return;
-	monitors_close(&groups->own);
+	for (size_t i = 0; i < groups->target_count; i++) {
+		struct target *target = &groups->targets[i];
+
+		while (target->monitor_count > 0)
+			drop_group(target, 0);
+		free(target->monitors);
+		free(target->processes.ids);
+		free(target->name);
+		free(target->cgroup);
+		free(target->problem);
+	}
+	free(groups->targets);
+	if (groups->mount >= 0)
+		close(groups->mount);
 	id_map_free(&groups->memory, free);
 	free(groups->sockets);
 	free(groups->domains.ids);
@@ -444,7 +432,7 @@ int64_t groups_follow(struct groups *groups)
 
 	if (now >= groups->due_ns) {
 		groups->due_ns = now + FOLLOW_EVERY_NS;
-		monitors_follow(&groups->own);
+		monitors_follow(groups);
 	}
 	return groups->due_ns;
 }
@@ -555,8 +543,8 @@ static void add_rows(struct groups *groups, struct record *sample)
 	struct name_list others = list_groups(groups->root);
 	size_t first = sample->row_count;
 
-	for (size_t i = 0; i < groups->own.count; i++)
-		add_own(groups, &groups->own.targets[i], &others, sample);
+	for (size_t i = 0; i < groups->target_count; i++)
+		add_own(groups, &groups->targets[i], &others, sample);
 	for (size_t i = 0; i < others.count; i++) {
 		struct group_count tally = no_count;
 
