@@ -13,6 +13,8 @@
 #include "counter/tally.h"
 #include "machine/diagnosis.h"
 
+/* The cores' events on every CPU, added up to one reading for each group of the plan. */
+
 /*
  * The events are not grouped: a guest may have fewer counters than the sum has terms, and reading
  * an inherited group fails while children come and go.
@@ -39,14 +41,6 @@ struct core_counters {
 	struct event *events;
 	size_t event_count;
 };
-
-int socket_of_cpu(const char *root, int cpu)
-{
-	struct cpu_location location;
-	struct diag ignored;
-
-	return cpu_locate(root, cpu, true, &location, &ignored) ? 0 : location.socket;
-}
 
 /* The CPUs on which the events of a group's core PMU can be opened now. */
 static struct cpu_list core_counters_cpus(const struct plan *plan, const struct group_plan *group)
@@ -270,19 +264,6 @@ static void add_counters(struct group_plan *group, size_t channel, const struct 
 						       .channel = channel };
 }
 
-/* The lowest socket above `after` that has one of these CPUs, or INT_MAX. */
-static int next_socket(const char *root, const struct cpu_list *cpus, int after)
-{
-	int next = INT_MAX;
-
-	FOR_EACH_CPU(cpu, cpus) {
-		int socket = socket_of_cpu(root, cpu);
-
-		next = socket > after && socket < next ? socket : next;
-	}
-	return next;
-}
-
 /* A group for each kind of core on each socket. */
 static void plan_groups(struct plan *plan, const struct core_event *reads,
 			const struct core_event *writes)
@@ -290,7 +271,7 @@ static void plan_groups(struct plan *plan, const struct core_event *reads,
 	for (const struct core_event_part *part = reads->parts;
 	     part < reads->parts + reads->part_count; part++) {
 		for (int socket = -1;
-		     (socket = next_socket(plan->root, &part->cpus, socket)) < INT_MAX;) {
+		     (socket = socket_after(plan->root, &part->cpus, socket)) < INT_MAX;) {
 			struct group_plan *group = plan_add_estimate(plan, socket, part->pmu);
 
 			group->type = part->type;

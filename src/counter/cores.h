@@ -56,8 +56,3 @@ static inline bool coverage_is_starved(const struct coverage *coverage, size_t t
 {
 	return coverage_share(coverage, true) < (terms > 2 ? 1.8 / (double)terms : 1);
 }
-
-/* The cores' events on every CPU, added up to one reading for each group of the plan. */
-
-/* The socket of one of this machine's CPUs, or 0 if that cannot be told. */
-int socket_of_cpu(const char *root, int cpu);

@@ -155,6 +155,26 @@ int cpu_locate(const char *root, int cpu, bool alone, struct cpu_location *locat
 	return read_topology(root, cpu, "die_id", true, &location->die, diag);
 }
 
+int socket_of_cpu(const char *root, int cpu)
+{
+	struct cpu_location location;
+	struct diag ignored;
+
+	return cpu_locate(root, cpu, true, &location, &ignored) ? 0 : location.socket;
+}
+
+int socket_after(const char *root, const struct cpu_list *cpus, int after)
+{
+	int next = INT_MAX;
+
+	FOR_EACH_CPU(cpu, cpus) {
+		int socket = socket_of_cpu(root, cpu);
+
+		next = socket > after && socket < next ? socket : next;
+	}
+	return next;
+}
+
 bool cpu_list_read(const char *root, const char *name, struct cpu_list *cpus)
 {
 	struct sysfs_file file;

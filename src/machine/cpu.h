@@ -62,6 +62,12 @@ struct cpu_identity cpu_identify_core(const char *root, int cpu);
 int cpu_locate(const char *root, int cpu, bool alone, struct cpu_location *location,
 	       struct diag *diag);
 
+/* The socket of a CPU, or 0 if that cannot be told. */
+int socket_of_cpu(const char *root, int cpu);
+
+/* The lowest socket above `after` that has one of these CPUs, or INT_MAX. */
+int socket_after(const char *root, const struct cpu_list *cpus, int after);
+
 /* Reads one of the kernel's lists, such as "present". It may be empty. */
 bool cpu_list_read(const char *root, const char *name, struct cpu_list *cpus);
 

@@ -77,19 +77,33 @@ static const char *find_pattern(const struct family *family, const struct name_l
  */
 static void spread_over_sockets(struct boxes *boxes, const struct plan *plan)
 {
-	struct socket_ids ids;
-	bool any_shares = false;
+	bool any_shares = false, lacks_one = plan->topology->numa.has_offline_node;
+	int *ids = NULL, socket = -1;
+	struct cpu_list online;
+	struct diag ignored;
+	size_t count = 0;
 
 	for (size_t i = 1; i < boxes->count; i++)
 		for (size_t other = 0; other < i; other++)
 			any_shares |=
 				boxes->items[i].group.socket == boxes->items[other].group.socket;
-	if (!any_shares)
+	if (!any_shares || cpu_list_online(plan->root, &online, &ignored))
 		return;
-	ids = socket_ids_find(plan->root, plan->topology->numa.has_offline_node);
-	for (size_t i = 0; i < boxes->count && ids.count == boxes->count; i++)
-		boxes->items[i].group.socket = ids.items[i];
-	free(ids.items);
+	while (socket < INT_MAX) {
+		int before = socket;
+
+		socket = socket_after(plan->root, &online, before);
+		/* An offline CPU has no topology, so its socket gets the lowest id that is free. */
+		if (lacks_one && socket > before + 1) {
+			socket = before + 1;
+			lacks_one = false;
+		}
+		if (socket < INT_MAX)
+			*APPEND(ids, count) = socket;
+	}
+	for (size_t i = 0; i < boxes->count && count == boxes->count; i++)
+		boxes->items[i].group.socket = ids[i];
+	free(ids);
 }
 
 static int find_boxes(struct boxes *boxes, struct plan *plan, const struct name_list *pmus,

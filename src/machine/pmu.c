@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/sysfs.h"
@@ -334,45 +333,4 @@ int sites_find(struct sites *sites, const struct pmu *pmu, bool cpu_per_die, str
 	free(listed.items);
 	number_dies(sites);
 	return result;
-}
-
-static bool has_id(const struct socket_ids *ids, int id)
-{
-	for (size_t i = 0; i < ids->count; i++)
-		if (ids->items[i] == id)
-			return true;
-	return false;
-}
-
-static int by_id(const void *left, const void *right)
-{
-	return ORDER(*(const int *)left, *(const int *)right);
-}
-
-struct socket_ids socket_ids_find(const char *root, bool has_offline)
-{
-	struct socket_ids ids = { 0 };
-	struct name_list entries;
-	int unused = 0;
-
-	sysfs_list(&entries, "%s/sys/devices/system/cpu", root);
-	for (size_t i = 0; i < entries.count; i++) {
-		struct cpu_location location;
-		struct diag ignored;
-		uint64_t cpu;
-
-		if (text_starts_with(entries.names[i], "cpu") &&
-		    parse_unsigned(entries.names[i] + strlen("cpu"), CPU_LIMIT - 1, &cpu) &&
-		    cpu_locate(root, (int)cpu, false, &location, &ignored) == 0 &&
-		    !has_id(&ids, location.socket))
-			*APPEND(ids.items, ids.count) = location.socket;
-	}
-	name_list_free(&entries);
-	/* An offline CPU has no topology, so its socket gets the lowest id that is free. */
-	while (has_id(&ids, unused))
-		unused++;
-	if (has_offline)
-		*APPEND(ids.items, ids.count) = unused;
-	memory_sort(ids.items, ids.count, sizeof *ids.items, by_id);
-	return ids;
 }

@@ -85,14 +85,6 @@ struct sites {
  */
 int sites_find(struct sites *sites, const struct pmu *pmu, bool cpu_per_die, struct diag *diag);
 
-/* The ids of the machine's sockets, including one whose CPUs are all offline if `has_offline`. */
-struct socket_ids {
-	int *items; /* in rising order; the caller frees them */
-	size_t count;
-};
-
-struct socket_ids socket_ids_find(const char *root, bool has_offline);
-
 /* Whether two sites refer to the same set of counters, even if through different CPUs. */
 static inline bool site_is_same(struct site a, struct site b)
 {

@@ -180,7 +180,7 @@ def test_two_meshes_of_one_socket_stay_there(tmp_path):
 
 
 def test_a_mesh_whose_cpus_are_offline_keeps_its_socket_and_gets_no_warning_of_that(tmp_path):
-    change = "[pmu arm_cmn_1]\ncpumask = 0\n"
+    change = "[pmu arm_cmn_1]\ncpumask = 0\n[cpu]\nonline = 0\n"
     change += "[sys/devices/system/node]\nhas_cpu = 0\nhas_memory = 0-1\nnode1/cpu96"
     shutil.rmtree(
         trees.machine(tmp_path, "graviton4", change) / trees.PLACES["cpu"] / "cpu96/topology"
