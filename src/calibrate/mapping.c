@@ -95,14 +95,11 @@ void placement_check(struct calibration *calibration, const struct load *load)
 
 static struct cpu_list siblings_of(int cpu)
 {
-	struct cpu_list siblings = { 0 };
-	struct sysfs_file file;
+	struct cpu_list siblings;
 
-	sysfs_read(&file, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-	if (!cpu_list_parse(file.text, &siblings) || !cpu_list_has(&siblings, cpu)) {
-		siblings = (struct cpu_list){ 0 };
-		cpu_list_add(&siblings, cpu);
-	}
+	cpu_list_read(formatted(CPU_DIRECTORY "/cpu%d/topology/thread_siblings_list", cpu),
+		      &siblings);
+	cpu_list_add(&siblings, cpu);
 	return siblings;
 }
 

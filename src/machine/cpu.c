@@ -175,12 +175,12 @@ int socket_after(const char *root, const struct cpu_list *cpus, int after)
 	return next;
 }
 
-bool cpu_list_read(const char *root, const char *name, struct cpu_list *cpus)
+bool cpu_list_read(const char *path, struct cpu_list *cpus)
 {
 	struct sysfs_file file;
 
 	*cpus = (struct cpu_list){ 0 };
-	return sysfs_read(&file, "%s/sys/devices/system/cpu/%s", root, name) == 0 &&
+	return sysfs_read(&file, "%s", path) == 0 &&
 	       (!*file.text || cpu_list_parse(file.text, cpus));
 }
 
@@ -194,7 +194,8 @@ int cpu_list_online(const char *root, struct cpu_list *cpus, struct diag *diag)
 	struct cpu_list offline;
 	int error;
 
-	if (cpu_list_read(root, "possible", cpus) && cpu_list_read(root, "offline", &offline)) {
+	if (cpu_list_read(formatted("%s" CPU_DIRECTORY "/possible", root), cpus) &&
+	    cpu_list_read(formatted("%s" CPU_DIRECTORY "/offline", root), &offline)) {
 		cpu_list_subtract(cpus, &offline);
 		return 0;
 	}

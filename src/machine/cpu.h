@@ -17,6 +17,8 @@
 #define CAN_FLUSH_CACHES false
 #endif
 
+#define CPU_DIRECTORY "/sys/devices/system/cpu"
+
 enum { CPU_LIMIT = 8192 }; /* the kernel's largest NR_CPUS */
 
 /* Outside x86 there is no vendor, and family and model are -1. */
@@ -68,8 +70,8 @@ int socket_of_cpu(const char *root, int cpu);
 /* The lowest socket above `after` that has one of these CPUs, or INT_MAX. */
 int socket_after(const char *root, const struct cpu_list *cpus, int after);
 
-/* Reads one of the kernel's lists, such as "present". It may be empty. */
-bool cpu_list_read(const char *root, const char *name, struct cpu_list *cpus);
+/* Reads one of the kernel's lists of CPUs. It may be empty, as it is if the file is missing. */
+bool cpu_list_read(const char *path, struct cpu_list *cpus);
 
 int cpu_list_online(const char *root, struct cpu_list *cpus, struct diag *diag);
 

@@ -98,12 +98,9 @@ static int64_t own_cache_bytes(const char *directory, int cpu, const struct cpu_
 	struct cpu_list sharers;
 
 	if (sysfs_read(&file, "%s/level", directory) || strcmp(file.text, "1") == 0 ||
-	    sysfs_read(&file, "%s/shared_cpu_list", directory) ||
-	    !cpu_list_parse(file.text, &sharers))
+	    !cpu_list_read(formatted("%s/shared_cpu_list", directory), &sharers) ||
+	    cpu_list_first_of_both(&sharers, ours) != cpu)
 		return 0;
-	FOR_EACH_CPU(sharer, &sharers)
-		if (sharer < cpu && cpu_list_has(ours, sharer))
-			return 0;
 	sysfs_read(&file, "%s/size", directory);
 	return strtoll(file.text, NULL, 10) * 1024; /* always in K */
 }

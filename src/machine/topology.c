@@ -106,8 +106,7 @@ static int last_cache_of(const char *root, int cpu, struct cpu_list *cpus)
 
 		if (sysfs_read(&file, "%s/level", cache) || !text_equals(file.text, "3"))
 			continue;
-		if (sysfs_read(&file, "%s/shared_cpu_list", cache) ||
-		    !cpu_list_parse(file.text, cpus))
+		if (!cpu_list_read(formatted("%s/shared_cpu_list", cache), cpus))
 			return -1;
 		/* If the cache has no id, use the number of the CPU. */
 		sysfs_read(&file, "%s/id", cache);

@@ -104,12 +104,9 @@ static struct claims find_claims(void)
 	struct claims claims = { 0 };
 
 	for (size_t i = 0; i < groups.count; i++) {
-		struct sysfs_file file;
 		struct cpu_list cpus;
 
-		if (sysfs_read(&file, RESCTRL "%s/cpus_list", groups.names[i]) ||
-		    !cpu_list_parse(file.text, &cpus))
-			continue;
+		cpu_list_read(formatted(RESCTRL "%s/cpus_list", groups.names[i]), &cpus);
 		FOR_EACH_CPU(cpu, &cpus) {
 			cpu_list_add(&claims.cpus, cpu);
 			claims.group = formatted("%s", mbm_group_name(groups.names[i]));

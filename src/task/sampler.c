@@ -219,8 +219,8 @@ static struct cpu_list offline_cpus(void)
 {
 	struct cpu_list offline, present;
 
-	cpu_list_read("", "offline", &offline);
-	cpu_list_read("", "present", &present);
+	cpu_list_read(CPU_DIRECTORY "/offline", &offline);
+	cpu_list_read(CPU_DIRECTORY "/present", &present);
 	cpu_list_intersect(&offline, &present);
 	return offline;
 }
