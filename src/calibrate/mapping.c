@@ -34,8 +34,6 @@ static bool has_memory_policy(void)
 void placement_find(struct calibration *calibration, const struct cpu_list *allowed)
 {
 	struct cpu_list online;
-	struct cpu_location location;
-	struct diag ignored;
 	struct sysfs_file file;
 	const struct numa numa = topology_of("")->numa;
 
@@ -45,12 +43,11 @@ void placement_find(struct calibration *calibration, const struct cpu_list *allo
 			"the load was kept off some CPUs, so these are not the machine's limits. "
 			"Run imctop outside any cpuset, with taskset -c %s",
 			file.text);
-	FOR_EACH_CPU(cpu, allowed)
-		if (cpu_locate("", cpu, false, &location, &ignored) == 0)
-			cpu_list_add(
-				&part_for(&calibration->sockets, location.socket, location.socket)
-					 ->cpus,
-				cpu);
+	FOR_EACH_CPU(cpu, allowed) {
+		int socket = socket_of_cpu("", cpu);
+
+		cpu_list_add(&part_for(&calibration->sockets, socket, socket)->cpus, cpu);
+	}
 	/* Under a memory policy, a buffer may not be on its thread's node. */
 	if (has_memory_policy()) {
 		calibration->restriction =
@@ -119,8 +116,7 @@ static struct cpu_list placement_beside_first(const struct cpu_list *allowed,
 		if (cpu_list_has(&dies->items[i].cpus, first))
 			spared = dies->items[i].cpus;
 	cpu_list_remove(&others, first);
-	FOR_EACH_CPU(cpu, &spared)
-		cpu_list_remove(&others, cpu);
+	cpu_list_subtract(&others, &spared);
 	return others;
 }
 

@@ -123,13 +123,11 @@ static struct dies last_caches(const char *root)
 
 	cpu_list_online(root, &left, &ignored);
 	FOR_EACH_CPU(cpu, &left) {
-		struct cpu_location location;
-		struct die die;
+		struct die die = { .socket = socket_of_cpu(root, cpu) };
 
 		die.id = last_cache_of(root, cpu, &die.cpus);
-		if (die.id < 0 || cpu_locate(root, cpu, false, &location, &ignored))
+		if (die.id < 0)
 			continue;
-		die.socket = location.socket;
 		cpu_list_subtract(&left, &die.cpus);
 		*APPEND(dies.items, dies.count) = die;
 	}
