@@ -253,8 +253,6 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	advice = advise(sample, view->thresholds);
 	view->thresholds = advice.passed;
 	snapshot->has_uneven_channels = advice.has_uneven_channels;
-	if (!is_file)
-		archive_offer(&view->archive, snapshot, view->own_timeline.slice_us);
 	history_push(history, snapshot);
 	dashboard->is_stale |= !held;
 }

@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "analysis/merger.h"
-#include "base/format.h"
 #include "base/memory.h"
-#include "model/limit.h"
 
 #define MEMORY_LIMIT ((size_t)16 << 20)
 
@@ -115,99 +113,4 @@ void history_clear(struct history *history)
 {
 	while (history->count > 0)
 		snapshot_free(history_shift(history));
-}
-
-enum { ARCHIVE_MEMORY_LIMIT = 6 << 20, USERS_KEPT = 10 };
-
-/* The figure by which snapshots compete, or -1 if the snapshot has none. */
-static double criterion_of(const struct snapshot *snapshot, enum criterion criterion)
-{
-	const struct row *near;
-
-	if (!snapshot || snapshot->running.last_was_brief)
-		return -1;
-	if (criterion == BUSIEST)
-		return fmax(row_highest(&snapshot->sample, snapshot->sample.rows), -1);
-	near = sample_nearest_limit(&snapshot->sample);
-	return near ? near->limit.utilization : -1;
-}
-
-/* Whether the snapshot is the best of its stretch by some criterion. */
-static bool is_notable(const struct archive *archive, const struct snapshot *snapshot)
-{
-	int64_t middle_us = record_middle_us(&snapshot->sample);
-	int64_t first_us = middle_us - middle_us % archive->stretch_us;
-
-	for (enum criterion criterion = 0; criterion < CRITERIA; criterion++) {
-		const struct snapshot *best = archive_find(
-			archive, (struct span){ first_us, first_us + archive->stretch_us },
-			criterion);
-
-		if (best == snapshot ||
-		    criterion_of(snapshot, criterion) > criterion_of(best, criterion))
-			return true;
-	}
-	return false;
-}
-
-/* Drops those of the `newest` snapshots that are no longer notable. */
-static void prune(struct archive *archive, size_t newest)
-{
-	for (size_t i = archive->count; i-- > 0 && newest-- > 0;) {
-		if (is_notable(archive, archive->kept[i]))
-			continue;
-		archive->bytes -= snapshot_bytes(archive->kept[i]);
-		snapshot_free(archive->kept[i]);
-		archive->count--;
-		memmove(&archive->kept[i], &archive->kept[i + 1],
-			(archive->count - i) * sizeof(struct snapshot *));
-	}
-}
-
-static void widen(struct archive *archive, int64_t stretch_us)
-{
-	archive->stretch_us = stretch_us;
-	prune(archive, archive->count);
-}
-
-void archive_offer(struct archive *archive, const struct snapshot *snapshot, int64_t unit_us)
-{
-	struct record shorter;
-
-	if (criterion_of(snapshot, BUSIEST) < 0)
-		return;
-	if (archive->stretch_us == 0 || archive->stretch_us % unit_us != 0)
-		widen(archive, round_length(archive->stretch_us, unit_us));
-	if (!is_notable(archive, snapshot))
-		return;
-	filter_top(&shorter, &snapshot->sample, USERS_KEPT);
-	archive->kept[archive->count] = snapshot_new(&shorter, snapshot->running);
-	archive->bytes += snapshot_bytes(archive->kept[archive->count++]);
-	record_free(&shorter);
-	prune(archive, CRITERIA + 1);
-	while (archive->count > ARCHIVE_LIMIT ||
-	       (archive->bytes > ARCHIVE_MEMORY_LIMIT && archive->count > CRITERIA))
-		widen(archive, round_length(archive->stretch_us + 1, archive->stretch_us));
-}
-
-const struct snapshot *archive_find(const struct archive *archive, struct span span,
-				    enum criterion criterion)
-{
-	const struct snapshot *best = NULL;
-
-	for (size_t i = 0; i < archive->count; i++) {
-		const struct snapshot *snapshot = archive->kept[i];
-
-		if (record_middle_us(&snapshot->sample) >= span.first_us &&
-		    record_middle_us(&snapshot->sample) < span.last_us &&
-		    criterion_of(snapshot, criterion) > criterion_of(best, criterion))
-			best = snapshot;
-	}
-	return best;
-}
-
-void archive_clear(struct archive *archive)
-{
-	while (archive->count > 0)
-		snapshot_free(archive->kept[--archive->count]);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/totals.h"
-#include "base/clock.h"
 
 /* The latest samples, as many as a fixed amount of memory holds. A zeroed history is empty. */
 
@@ -41,28 +40,3 @@ const struct snapshot *history_at(const struct history *history, size_t age);
 /* Replaces the running figures of the newest snapshot, if there is one. */
 void history_restate(struct history *history, struct row_totals running);
 void history_clear(struct history *history);
-
-/*
- * Keeps the notable samples of a live run or a pipe after they have left the history. For each
- * stretch of time, those are the busiest sample and the one that was nearest to the limit.
- */
-
-enum { ARCHIVE_LIMIT = 512 };
-enum criterion { BUSIEST, FULLEST, CRITERIA };
-
-/* A zeroed archive is empty. */
-struct archive {
-	struct snapshot *kept[ARCHIVE_LIMIT + 1];
-	size_t count;
-	size_t bytes;
-	int64_t stretch_us;
-};
-
-/* Copies the snapshot if it is the best of its stretch, whose length is a multiple of `unit_us`. */
-void archive_offer(struct archive *archive, const struct snapshot *snapshot, int64_t unit_us);
-
-/* The best snapshot in the span, or NULL. It lasts until the next offer. */
-const struct snapshot *archive_find(const struct archive *archive, struct span span,
-				    enum criterion criterion);
-
-void archive_clear(struct archive *archive);

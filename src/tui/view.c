@@ -17,7 +17,6 @@ void view_free(struct view *view)
 {
 	history_clear(&view->history);
 	history_clear(&view->unseen);
-	archive_clear(&view->archive);
 	timeline_free(&view->own_timeline);
 	snapshot_free(view->recalled);
 	list_free(&view->list);

@@ -46,13 +46,11 @@ struct view {
 	struct history history;
 	struct history unseen;	      /* what arrived while the display was paused */
 	struct timeline own_timeline; /* used unless the feed is a file, which has its own */
-	struct archive archive;
-	struct row_totals running; /* the machine's, up to the newest sample */
-	unsigned thresholds;	   /* those of advice that the newest sample passed */
+	struct row_totals running;    /* the machine's, up to the newest sample */
+	unsigned thresholds;	      /* those of advice that the newest sample passed */
 
-	size_t age; /* of the sample that is shown; beyond the history, if it is from the archive */
-	struct snapshot
-		*recalled; /* shown in place of the history's: an old one, or during a seek */
+	size_t age;		   /* of the sample that is shown */
+	struct snapshot *recalled; /* shown in place of the history's during a seek */
 	struct zoom zoom;
 	struct goal goal;
 	bool paused;

@@ -7,7 +7,7 @@ enum { ZOOM_FACTOR = 3, USUAL_COLUMNS = 70 };
 
 static const struct request nothing = { .type = REQUEST_NONE };
 
-static int64_t cursor_us(const struct view *view)
+static int64_t cursor_time(const struct view *view)
 {
 	return view->zoom.cursor_us ? view->zoom.cursor_us :
 				      record_middle_us(&view_snapshot(view)->sample);
@@ -22,10 +22,11 @@ static struct span column_at(const struct view *view, int64_t time_us)
 
 struct span zoom_cursor(const struct view *view)
 {
-	return column_at(view, cursor_us(view));
+	return column_at(view, cursor_time(view));
 }
 
-const struct track *zoom_track(const struct view *view)
+/* The timeline's track for the machine, or for the socket or node that was picked; or NULL. */
+static const struct track *zoom_track(const struct view *view)
 {
 	const struct record *sample = &view_snapshot(view)->sample;
 
@@ -33,30 +34,21 @@ const struct track *zoom_track(const struct view *view)
 			      main_track_kind(sample));
 }
 
-static bool is_in_archive(const struct view *view)
+static int64_t unit_us(const struct view *view)
 {
-	return view->recalled && view->age == view->history.count &&
-	       view->playback->feed != FEED_FILE;
-}
-
-/* Where only the archive has samples, each column must have one of them. */
-static int64_t unit_us(const struct view *view, bool needs_archive)
-{
-	return MAX(MAX(view_timeline(view)->slice_us, needs_archive ? view->archive.stretch_us : 0),
-		   1);
+	return MAX(view_timeline(view)->slice_us, 1);
 }
 
 static int64_t whole_us(const struct view *view)
 {
 	return timeline_fit(view_timeline(view)->span,
-			    view->zoom.columns ? view->zoom.columns : USUAL_COLUMNS,
-			    unit_us(view, true));
+			    view->zoom.columns ? view->zoom.columns : USUAL_COLUMNS, unit_us(view));
 }
 
 /* The first step of the zoom that is wider than this. */
 static int64_t step_above(const struct view *view, int64_t column_us)
 {
-	int64_t unit = unit_us(view, is_in_archive(view));
+	int64_t unit = unit_us(view);
 	int64_t step_us = round_length(
 		(int64_t)(fmin(view_snapshot(view)->sample.interval_seconds, 1e6) * 1.5e6), unit);
 
@@ -77,40 +69,31 @@ void zoom_out(struct view *view)
 	set_zoom(view, step_above(view, view->zoom.column_us));
 }
 
-static void narrow_to(struct view *view, int64_t column_us)
-{
-	if (column_us == 0 && is_in_archive(view))
-		text_replace(&view->answer,
-			     "Single samples are not kept this far back. --record keeps them all.");
-	else
-		set_zoom(view, column_us);
-}
-
 void zoom_in(struct view *view)
 {
 	int64_t column_us = 0;
 
 	while (step_above(view, column_us) < view->zoom.column_us)
 		column_us = step_above(view, column_us);
-	narrow_to(view, column_us);
+	set_zoom(view, column_us);
 }
 
 void zoom_to_samples(struct view *view)
 {
 	if (view->zoom.column_us)
-		narrow_to(view, 0);
+		set_zoom(view, 0);
 }
 
 void zoom_toggle_whole(struct view *view)
 {
-	narrow_to(view, view->zoom.is_whole ? 0 : INT64_MAX);
+	set_zoom(view, view->zoom.is_whole ? 0 : INT64_MAX);
 }
 
 void zoom_fit(struct view *view, int columns)
 {
 	struct zoom *zoom = &view->zoom;
 	struct span span = view_timeline(view)->span, cursor;
-	int64_t unit = unit_us(view, is_in_archive(view)), before_us = zoom->column_us, width_us;
+	int64_t unit = unit_us(view), before_us = zoom->column_us, width_us;
 
 	zoom->columns = columns;
 	if (zoom->column_us == 0)
@@ -129,76 +112,52 @@ void zoom_fit(struct view *view, int columns)
 		MIN(zoom->right_us, MAX(column_at(view, span.last_us - 1).last_us, cursor.last_us));
 }
 
-static bool show_from_history(struct view *view, int64_t time_us, enum criterion criterion)
+/* A live run or a pipe has only the samples of its history. */
+static void show_from_history(struct view *view, int64_t time_us, int64_t cursor_us)
 {
+	size_t shown = view->age + view->unseen.count;
+
 	view_catch_up(view);
 	for (size_t age = 0; age < view->history.count; age++) {
-		const struct snapshot *snapshot = history_at(&view->history, age);
-		const struct record *sample = &snapshot->sample;
-		struct span span = { record_start_us(sample), sample->time_us };
+		const struct record *sample = &history_at(&view->history, age)->sample;
 
-		if (span.first_us < time_us && (time_us <= span.last_us || age == 0)) {
-			view->age = age;
-			view_recall(view, snapshot->lost_processes ?
-						  archive_find(&view->archive, span, criterion) :
-						  NULL);
-			return true;
+		if (record_start_us(sample) < time_us && (time_us <= sample->time_us || age == 0)) {
+			view_show_age(view, age);
+			view->zoom.cursor_us = cursor_us;
+			return;
 		}
 	}
-	return false;
+	view->age = MIN(shown, view->history.count - 1);
+	text_replace(&view->answer,
+		     formatted("The sample of %s is no longer kept. --record keeps them all.",
+			       format_local_time(time_us, true, false)));
 }
 
-static void show_from_archive(struct view *view, int64_t time_us, enum criterion criterion)
+/* `cursor_us` is 0 to go to the pick's time, where no sample has been chosen. */
+static struct request show(struct view *view, struct pick pick, int64_t cursor_us)
 {
-	struct zoom *zoom = &view->zoom;
-	const struct snapshot *snapshot;
-	struct span span;
-
-	if (!zoom->is_whole)
-		zoom->column_us = round_length(zoom->column_us, unit_us(view, true));
-	span = column_at(view, time_us);
-	snapshot = archive_find(&view->archive, span, criterion);
-	if (!snapshot)
-		snapshot = archive_find(&view->archive, span, BUSIEST);
-	if (snapshot)
-		view_recall(view, snapshot);
-	else
-		text_replace(&view->answer, "No sample of that time was kept.");
-	zoom->cursor_us = snapshot ? time_us : 0;
-	view->age = view->history.count;
-}
-
-static struct request show(struct view *view, struct pick pick, bool is_typed,
-			   enum criterion criterion)
-{
-	/* The snapshot that is shown may leave the history as that catches up. */
+	if (view->playback->feed != FEED_FILE) {
+		show_from_history(view, pick.middle_us, cursor_us);
+		return nothing;
+	}
 	view_recall(view, view_snapshot(view));
 	view->paused_by_cursor |= !view->paused;
 	view->paused = true;
-	view->zoom.cursor_us = is_typed ? 0 : pick.middle_us;
-	if (view->playback->feed == FEED_FILE)
-		return (struct request){ REQUEST_GO, .position = pick.position,
-					 .time_us = is_typed ? pick.middle_us : 0 };
-	if (!show_from_history(view, pick.middle_us, criterion))
-		show_from_archive(view, pick.middle_us, criterion);
-	return nothing;
+	view->zoom.cursor_us = cursor_us;
+	return (struct request){ REQUEST_GO, .position = pick.position,
+				 .time_us = cursor_us ? 0 : pick.middle_us };
 }
 
 struct request zoom_show_column(struct view *view, int64_t time_us)
 {
 	struct span column = column_at(view, time_us);
 	struct pick pick = timeline_sum(view_timeline(view), zoom_track(view), column).busiest;
-	struct request request;
 
 	view->goal.kind = GOAL_NONE;
 	if (!pick.middle_us)
 		return nothing;
-	request = show(view, pick, false, BUSIEST);
 	/* The sample may only reach into the column. */
-	if (view->zoom.cursor_us)
-		view->zoom.cursor_us =
-			MIN(MAX(pick.middle_us, column.first_us), column.last_us - 1);
-	return request;
+	return show(view, pick, MIN(MAX(pick.middle_us, column.first_us), column.last_us - 1));
 }
 
 struct request zoom_step(struct view *view, bool is_later)
@@ -281,8 +240,7 @@ struct request zoom_pursue(struct view *view)
 	if (!pick.middle_us || pick.middle_us == goal.reached_us)
 		return nothing;
 	view->goal.reached_us = pick.middle_us;
-	return show(view, pick, goal.kind == GOAL_TIME,
-		    goal.kind == GOAL_TIME || goal.kind == GOAL_MAXIMUM ? BUSIEST : FULLEST);
+	return show(view, pick, goal.kind == GOAL_TIME ? 0 : pick.middle_us);
 }
 
 bool zoom_has_news(const struct view *view)
@@ -293,6 +251,6 @@ bool zoom_has_news(const struct view *view)
 
 struct request zoom_seek(struct view *view, enum goal_kind kind)
 {
-	view->goal = (struct goal){ kind, cursor_us(view), .time = view->goal.time };
+	view->goal = (struct goal){ kind, cursor_time(view), .time = view->goal.time };
 	return zoom_pursue(view);
 }

@@ -22,6 +22,3 @@ void zoom_fit(struct view *view, int columns);
 
 /* The time that the column under the cursor stands for. */
 struct span zoom_cursor(const struct view *view);
-
-/* The timeline's track for the machine, or for the socket or node that was picked; or NULL. */
-const struct track *zoom_track(const struct view *view);

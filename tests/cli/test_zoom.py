@@ -18,15 +18,14 @@ def night(tmp_path_factory):
     return save_lines(tmp_path_factory.mktemp("night") / "night", lines)
 
 
-@pytest.fixture(params=["file", "directory", "pipe"])
+@pytest.fixture(params=["file", "directory"])
 def watching(request, terminal, night, tmp_path):
     if request.param == "directory":
         lines = night.read_bytes().splitlines(keepends=True)
         (tmp_path / "a.gz").write_bytes(gzip.compress(b"".join(lines[:5000]), 1))
         (tmp_path / "b").write_bytes(b"".join(lines[5000:]))
-    source = {"file": night, "directory": tmp_path, "pipe": "-"}[request.param]
-    terminal.start("--replay", source, "-P", before=f"cat {night} |" * (source == "-"))
-    terminal.expect("END" if source == "-" else "Total")
+    terminal.start("--replay", night if request.param == "file" else tmp_path, "-P")
+    terminal.expect("Total")
     return terminal
 
 
@@ -54,13 +53,23 @@ def test_keys_reach_the_spike_and_the_times_near_the_limit_and_show_the_whole(wa
     watching.expect("hog", "History, GB/s: mean")
 
 
-def test_a_pipe_keeps_the_telling_samples_of_what_has_left_its_history(terminal, night):
-    terminal.start("--replay", "-", before=f"cat {night} |")
+def test_a_pipe_shows_its_whole_run_and_reaches_the_samples_of_its_history(terminal, night):
+    terminal.start("--replay", "-", "-P", before=f"cat {night} |")
     terminal.expect("END")
     terminal.type("t09:16:45")
-    terminal.expect("09:16:41", "80.00 GB/s", "mean and")
-    terminal.press("Z")
-    terminal.expect("not kept this far back")
+    terminal.expect("09:16:45 is no longer kept. --record keeps them all.", "11:00:00")
+    terminal.press("x")
+    terminal.expect("10:23:20", "88.00 GB/s", "Near the limit")
+    terminal.press("N")
+    terminal.expect("09:16:39 is no longer kept", "10:23:20", "88.00 GB/s")
+    terminal.press("a")
+    lines = terminal.expect("Whole run, GB/s", "10:23:20").splitlines()
+    axis = next(n for n, line in enumerate(lines) if "└" in line)
+    assert re.search(r"┬ 09:30 .*┬ 10:00 ", lines[axis])
+    assert lines[axis - 2].count("░") == 2
+    assert re.search(r"At the cursor +mean 24.67 GB/s +highest 88.00 GB/s +moved 2.96 TB", lines[3])
+    terminal.press("Right")
+    terminal.expect("Total     12.00 GB/s", "10:2")
     terminal.press("Space", *"ZZZZ")
     terminal.expect("11:00:00", without=["mean and"])
 
