@@ -25,9 +25,3 @@ bool report_shows_phase(const struct record *record, const struct row *phase);
 
 /* The size of a series or a comparison in words, such as "3 runs for each value of N". */
 const char *series_extent(const struct record *record);
-
-/* The median. Records of version 1.1 have only the mean. */
-static inline double spread_middle(const struct spread *spread)
-{
-	return isnan(spread->median) ? spread->mean : spread->median;
-}

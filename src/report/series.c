@@ -10,67 +10,15 @@
 #include "report/report.h"
 
 /*
- * The charts of a comparison or a sweep: medians, with a line from the lowest run to the highest.
+ * The charts of a sweep, or of a comparison of two: medians, with a line from the lowest run to the
+ * highest.
  */
 
 #define COLOUR_BEFORE "#9aa7b4"
 #define COLOUR_AFTER COLOUR_READ
 #define COLOUR_ENOUGH "#e3f1e8"
 
-enum { PANEL_WIDTH = (PAGE_WIDTH - 2 * MARGIN) / 2, PANEL_HEIGHT = 84 };
-enum { BAR_LEFT = 48, BAR_LENGTH = 290, BAR_HEIGHT = 18 };
 enum { PLOT_HEIGHT = 170, MOST_LABELS = 16 };
-
-static const char *change_text(const struct series_part *figure)
-{
-	double change = comparison_change(figure);
-
-	return isnan(change) ? "-" : formatted("%+.1f%%", round(change * 1e3) / 10 + 0);
-}
-
-static void draw_bar(struct canvas *canvas, double x, double y, const struct row *figure,
-		     bool is_before, enum unit unit)
-{
-	const struct spread *spread = is_before ? &figure->series.before : &figure->series.after;
-	double scale =
-		BAR_LENGTH / fmax(fmax(figure->series.before.max, figure->series.after.max), 1e-9);
-	double left = x + BAR_LEFT, middle = spread_middle(spread);
-
-	canvas_text(canvas, x, y + 13, FAINT, is_before ? "before" : "after");
-	if (!isnan(middle))
-		canvas_box(canvas, left, y, fmax(fmin(scale * middle, BAR_LENGTH), 1), BAR_HEIGHT,
-			   is_before ? COLOUR_BEFORE : COLOUR_AFTER);
-	if (spread->runs > 1 && spread->min <= spread->max)
-		canvas_line(canvas,
-			    formatted("M%.1f %.0fv10m0 -5H%.1fm0 -5v10", left + scale * spread->min,
-				      y + 4, left + scale * spread->max),
-			    COLOUR_TEXT, false);
-	canvas_text(canvas, left + fmax(scale * spread->max, 0) + 8, y + 13, "",
-		    figure_format(figure->name, middle, unit));
-}
-
-static void draw_comparison(struct canvas *canvas, const struct record *comparison, enum unit unit)
-{
-	size_t drawn = 0;
-
-	for (const struct figure_name *next = figure_names; next->key; next++) {
-		const struct row *figure = comparison_shown(comparison, comparison->rows, next);
-		double x = MARGIN + (double)(drawn % 2) * PANEL_WIDTH;
-		const char *judgement;
-
-		if (!figure)
-			continue;
-		if (drawn++ % 2 == 0)
-			canvas->y += PANEL_HEIGHT;
-		judgement = comparison_judgement(figure);
-		canvas_text(canvas, x, canvas->y - 52, STRONG " font-size='15'",
-			    formatted("%s: %s%s%s", capitalised(next->name),
-				      change_text(&figure->series), *judgement ? ", " : "",
-				      judgement));
-		draw_bar(canvas, x, canvas->y - 42, figure, true, unit);
-		draw_bar(canvas, x, canvas->y - 20, figure, false, unit);
-	}
-}
 
 /* One figure plotted against the sweep's values, which are evenly spaced whatever they are. */
 struct sweep_chart {
@@ -194,31 +142,36 @@ static void draw_sweep(struct canvas *canvas, const struct record *sweep, enum u
 		draw_sweep_chart(&chart, formatted("Bandwidth, %s/s", unit_names[unit]), limit,
 				 unit);
 	}
-}
-
-static void series_charts_draw(struct canvas *canvas, const struct record *record, enum unit unit)
-{
-	bool has_points = record_count(record, record->rows, SCOPE_POINT) > 0;
-
-	(has_points ? draw_sweep : draw_comparison)(canvas, record, unit);
 	canvas->y += 6;
 	canvas_paragraph(
 		canvas, FAINT,
 		formatted("%sA line with two ends spans the runs, from the lowest to the highest.",
-			  has_points && record->type == RECORD_COMPARISON ?
-				  "Grey is before, and blue is after. " :
-				  ""));
+			  sweep->type == RECORD_COMPARISON ? "Grey is before, and blue is after. " :
+							     ""));
 }
 
 /* The body of the report on a series, a sweep or a comparison. */
 
 enum { COMMAND_LETTERS = 200 };
 
+static const char *change_text(const struct series_part *figure)
+{
+	double change = comparison_change(figure);
+
+	return isnan(change) ? "-" : formatted("%+.1f%%", round(change * 1e3) / 10 + 0);
+}
+
 static const char *noise_of(const struct spread *spread)
 {
 	return spread->stddev >= 0 && spread->mean > 0 ?
 		       formatted("+-%s", format_percent(spread->stddev / spread->mean)) :
 		       "";
+}
+
+/* The median. Records of version 1.1 have only the mean. */
+static double spread_middle(const struct spread *spread)
+{
+	return isnan(spread->median) ? spread->mean : spread->median;
 }
 
 static void add_figure(struct table *table, const struct record *record, const struct row *figure,
@@ -402,8 +355,8 @@ void report_series(struct page *page, const struct record *record)
 {
 	struct table table = { 0 };
 
-	if (page->canvas && record->type != RECORD_RUNS)
-		series_charts_draw(page->canvas, record, page->unit);
+	if (page->canvas && record_count(record, record->rows, SCOPE_POINT) > 0)
+		draw_sweep(page->canvas, record, page->unit);
 	(record->type == RECORD_SWEEP ? fill_sweep : fill_figures)(&table, record, page->unit);
 	page_table(page, NULL, &table);
 	note_method(page, record);

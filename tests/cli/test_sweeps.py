@@ -175,14 +175,12 @@ def drawn(tmp_path, *arguments):
     return [text.text or "" for text in picture.iter(f"{SVG}text")], boxes
 
 
-def test_a_comparison_is_drawn_as_before_and_after(tmp_path):
+def test_a_comparison_takes_the_place_of_its_runs_in_a_picture(tmp_path):
     before = save(tmp_path / "a", finished_runs([9, 10, 11]))
     after = save(tmp_path / "b", finished_runs([19, 20, 25]))
-    texts, boxes = drawn(tmp_path, "--replay", after, "--compare", before)
-    assert "Total: +100.0%, worse" in texts
+    texts, _ = drawn(tmp_path, "--replay", after, "--compare", before)
+    assert re.search(r"total 10.00 GB \S+ 20.00 GB \S+ \+100.0% worse", " ".join(texts))
     assert sum("DRAM traffic" in text for text in texts) == 1
-    time_before, time_after, first, second = [b["width"] for b in boxes if b["height"] == 18][:4]
-    assert (time_before, second) == (time_after, pytest.approx(2 * first, abs=0.2))
 
 
 def test_a_sweep_is_drawn_against_its_values_with_the_limit(tmp_path):
