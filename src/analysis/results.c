@@ -225,6 +225,7 @@ const struct row *comparison_shown(const struct record *comparison, const struct
 struct result_filter {
 	struct consumer consumer;
 	struct consumer *next;
+	bool has_charts;
 	struct record *held; /* held back until we know whether a result follows */
 	size_t count;
 	struct name_list warned; /* warnings already given for the current result */
@@ -265,14 +266,18 @@ static size_t count_unrelated(const struct result_filter *result_filter,
 		       0;
 }
 
-/* Only a run's own summary says who was reading, and only a sweep's table which value is enough. */
+/*
+ * Only a run's own summary has charts and says who was reading, and only a sweep's table says which
+ * value is enough.
+ */
 static bool is_worth_keeping(const struct record *record, const struct record *result,
-			     bool is_last_run)
+			     bool is_last_run, bool has_charts)
 {
-	if (record->type == RECORD_SUMMARY)
-		return is_last_run && !result->series.name &&
-		       (record_lists(record, SCOPE_PROCESS) || record_lists(record, SCOPE_GROUP));
-	return record->type != RECORD_RUNS || result->type != RECORD_COMPARISON;
+	if (record->type != RECORD_SUMMARY)
+		return record->type != RECORD_RUNS || result->type != RECORD_COMPARISON;
+	return is_last_run && !result->series.name &&
+	       (has_charts || record_lists(record, SCOPE_PROCESS) ||
+		record_lists(record, SCOPE_GROUP));
 }
 
 static void drop_summed_up(struct result_filter *result_filter, const struct record *result)
@@ -284,7 +289,8 @@ static void drop_summed_up(struct result_filter *result_filter, const struct rec
 
 		if (is_worth_keeping(record, result,
 				     i + 1 == result_filter->count ||
-					     record[1].type != RECORD_SUMMARY))
+					     record[1].type != RECORD_SUMMARY,
+				     result_filter->has_charts))
 			result_filter->held[kept++] = *record;
 		else
 			record_free(record);
@@ -320,10 +326,12 @@ static void finish(struct consumer *consumer, enum ending ending)
 	free(result_filter);
 }
 
-struct consumer *result_filter_open(struct consumer *next)
+struct consumer *result_filter_open(struct consumer *next, bool has_charts)
 {
 	struct result_filter *result_filter = memory_zeroed(1, sizeof *result_filter);
 
-	*result_filter = (struct result_filter){ { take, .finish = finish }, .next = next };
+	*result_filter = (struct result_filter){ { take, .finish = finish },
+						 .next = next,
+						 .has_charts = has_charts };
 	return &result_filter->consumer;
 }

@@ -40,8 +40,8 @@ double comparison_change(const struct series_part *figure);
 const char *comparison_judgement(const struct row *figure);
 
 /*
- * The stage in front of text output for people. It drops the records that a series, a sweep or a
+ * The stage in front of an output for people. It drops the records that a series, a sweep or a
  * comparison sums up, and removes warnings that would be shown twice.
  */
 
-struct consumer *result_filter_open(struct consumer *next);
+struct consumer *result_filter_open(struct consumer *next, bool has_charts);

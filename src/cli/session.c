@@ -21,10 +21,11 @@ static int add_output(struct loop *loop, const struct settings *settings,
 
 	if (!output)
 		return -1;
+	if (format->has_charts ||
+	    (format->is_for_people && request->skipped_samples == ALL_SAMPLES))
+		stage = result_filter_open(output, format->has_charts);
 	if (format->shows_only_summaries && !settings->summary)
-		stage = summariser_open(output);
-	if (format->is_for_people && request->skipped_samples == ALL_SAMPLES)
-		stage = result_filter_open(output);
+		stage = summariser_open(stage ? stage : output);
 	fanout_add(&loop->fanout, output, stage);
 	return 0;
 }

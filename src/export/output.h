@@ -41,6 +41,7 @@ struct format {
 
 	bool is_for_people;
 	bool shows_only_summaries;
+	bool has_charts;
 	bool needs_stacks;
 	bool is_service;    /* beside it, nobody wants a line for each sample */
 	bool is_conversion; /* a replay writes it at full speed, without the dashboard */

@@ -14,25 +14,7 @@ struct svg {
 	struct canvas canvas, outcome; /* a gate's outcome goes above the sheets */
 	char *title;
 	size_t sheets, left_out;
-	/*
-	 * The number of summaries since the last result. The kept_ members hold the state just
-	 * after that result.
-	 */
-	size_t summaries;
-	size_t kept_length, kept_sheets, kept_left_out;
-	double kept_y;
 };
-
-/* A result takes the place of the sheets of its runs, unless there was only one. */
-static void drop_runs(struct svg *svg)
-{
-	if (svg->summaries < 2)
-		return;
-	svg->canvas.body.length = svg->kept_length;
-	svg->canvas.y = svg->kept_y;
-	svg->sheets = svg->kept_sheets;
-	svg->left_out = svg->kept_left_out;
-}
 
 static void draw(struct svg *svg, const struct record *record)
 {
@@ -60,17 +42,8 @@ static void write_record(struct stream *stream, const struct record *record, str
 
 		report_record(&page, record, stream->request.report);
 		text_replace(&svg->title, report_title(record));
-	} else if (record_is(record, OF_SUMMARIES | OF_RUNS)) {
-		svg->summaries += record->type == RECORD_SUMMARY;
+	} else if (record_is(record, OF_SUMMARIES | OF_SERIES)) {
 		draw(svg, record);
-	} else if (record_is(record, OF_COMPARISONS | OF_SWEEPS)) {
-		drop_runs(svg);
-		draw(svg, record);
-		svg->summaries = 0;
-		svg->kept_length = svg->canvas.body.length;
-		svg->kept_y = svg->canvas.y;
-		svg->kept_sheets = svg->sheets;
-		svg->kept_left_out = svg->left_out;
 	}
 }
 
@@ -112,4 +85,5 @@ const struct format svg_format = { write_record,
 				   finish,
 				   .keeps_file = true,
 				   .shows_only_summaries = true,
+				   .has_charts = true,
 				   .is_conversion = true };

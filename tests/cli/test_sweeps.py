@@ -175,18 +175,21 @@ def drawn(tmp_path, *arguments):
     return [text.text or "" for text in picture.iter(f"{SVG}text")], boxes
 
 
-def test_a_comparison_takes_the_place_of_its_runs_in_a_picture(tmp_path):
+def test_the_picture_of_a_comparison_has_only_its_last_run(tmp_path):
     before = save(tmp_path / "a", finished_runs([9, 10, 11]))
     after = save(tmp_path / "b", finished_runs([19, 20, 25]))
     texts, _ = drawn(tmp_path, "--replay", after, "--compare", before)
     assert re.search(r"total 10.00 GB \S+ 20.00 GB \S+ \+100.0% worse", " ".join(texts))
-    assert sum("DRAM traffic" in text for text in texts) == 1
+    run_title, title = [text for text in texts if "DRAM traffic" in text]
+    assert "over 1 s" in run_title and "3 runs before and 3 runs after" in title
+    assert "25.00 GB" in texts
 
 
 def test_a_sweep_is_drawn_against_its_values_with_the_limit(tmp_path):
     path = save(tmp_path / "a", swept(BEFORE))
     texts, boxes = drawn(tmp_path, "--replay", path, "--compare", path)
     assert "peak, 50.00 GB/s" in texts
+    assert not any("DRAM traffic over" in text and " on " in text for text in texts)
     heights = [box["y"] for box in boxes if box["width"] == 7 and box["fill"] == "#2f7ebc"]
     for (a, b, c), ratio in ((heights[:3], (8 - 4) / (4 - 2)), (heights[3:], 0.2 / 0.4)):
         assert (b - a) / (c - b) == pytest.approx(ratio, rel=0.01)

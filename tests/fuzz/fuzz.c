@@ -208,7 +208,8 @@ static void fuzz_judge(char *text, size_t size)
 		for (size_t i = 0; i < COUNT_OF(formats); i++) {
 			struct consumer *output = output_open(formats[i], &unserved, &diag);
 
-			fanout_add(&fanout, output, result_filter_open(output));
+			fanout_add(&fanout, output,
+				   result_filter_open(output, formats[i]->has_charts));
 		}
 		stage = judge_stage(judge, &fanout.consumer);
 		give_recording(text, size, stage);
