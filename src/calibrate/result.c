@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/fields.h"
-#include "report/canvas.h"
+#include "report/page.h"
 
 static const char *const agreement_names[] = {
 	[VERDICT_UNCHECKED] = "unchecked",
@@ -110,61 +110,58 @@ static void put_limits(struct page *page, const struct calibration *calibration,
 	page_table(page, "The limits", &table);
 }
 
-/* The points of a line, as a chart in a picture and as a table with bars elsewhere. */
-static void put_points(struct page *page, const struct xy_chart *chart)
+/* A row of two figures, and a bar: a picture draws that itself, and text has it in signs. */
+static void add_point(const struct page *page, struct table *table, const char *x, double y,
+		      double share)
 {
-	struct table table = { .left_aligned = COLUMN(2) };
-	double highest = xy_chart_highest(chart);
-
-	if (page->canvas) {
-		xy_chart_draw(page->canvas, chart);
-		return;
-	}
-	TABLE_ROW(&table, chart->x_name, chart->y_name, "");
-	for (const struct xy_line *line = chart->lines; line < chart->lines + 2; line++) {
-		if (line->name && line->count > 0)
-			TABLE_ROW(&table, line->name);
-		for (size_t i = 0; i < line->count; i++)
-			TABLE_ROW(&table,
-				  formatted("  %s", chart->x_is_count ?
-							    formatted("%.0f", line->x[i]) :
-							    figure(line->x[i])),
-				  figure(line->y[i]),
-				  formatted("%.*s", (int)fmax(40 * line->y[i] / highest, 0),
-					    "########################################"));
-	}
-	page_table(page, NULL, &table);
+	TABLE_BAR(table, share, formatted("  %s", x), figure(y),
+		  formatted("%.*s", page->canvas ? 0 : (int)fmax(40 * share, 0),
+			    "########################################"));
 }
 
 static void put_scaling(struct page *page, const struct memory_map *map, enum unit unit)
 {
-	struct xy_chart chart = { "threads", formatted("%s/s", unit_names[unit]), true,
-				  .marked_x = map->enough_threads };
-	struct xy_line *line = chart.lines;
+	struct table table = { .left_aligned = COLUMN(2) };
+	double highest = 0;
 
 	if (map->scaling_count < 2)
 		return;
-	for (; line->count < MIN(map->scaling_count, XY_POINT_LIMIT); line->count++) {
-		line->x[line->count] = map->scaling[line->count].threads;
-		line->y[line->count] = map->scaling[line->count].rate / unit_bytes(unit);
-	}
+	for (size_t i = 0; i < map->scaling_count; i++)
+		highest = fmax(highest, map->scaling[i].rate);
+	TABLE_ROW(&table, "threads", formatted("%s/s", unit_names[unit]), "");
+	for (size_t i = 0; i < map->scaling_count; i++)
+		add_point(page, &table, format_count(map->scaling[i].threads),
+			  map->scaling[i].rate / unit_bytes(unit), map->scaling[i].rate / highest);
 	page_say(page, TEXT_HEADING, "Reading with more threads, one array each; %s",
 		 map->enough_threads == map->scaling[map->scaling_count - 1].threads ?
 			 formatted("all %d are needed", map->enough_threads) :
 			 formatted("%d %s enough", map->enough_threads,
 				   map->enough_threads == 1 ? "is" : "are"));
-	put_points(page, &chart);
+	page_table(page, NULL, &table);
 }
 
-static struct xy_line line_of(const char *name, const struct curve *curve, enum unit unit)
+static void put_curves(struct page *page, const struct calibration *calibration, enum unit unit)
 {
-	struct xy_line line = { name, .count = curve->count };
+	static const char *const names[] = { "while they read", "while they copy" };
+	const struct curve *const curves[] = { &calibration->curve, &calibration->mixed_curve };
+	struct table table = { .left_aligned = COLUMN(2) };
+	double highest = 0;
 
-	for (size_t i = 0; i < curve->count; i++) {
-		line.x[i] = curve->points[i].rate / unit_bytes(unit);
-		line.y[i] = curve->points[i].latency_seconds * 1e9;
+	for (size_t c = 0; c < COUNT_OF(curves); c++)
+		for (size_t i = 0; i < curves[c]->count; i++)
+			highest = fmax(highest, curves[c]->points[i].latency_seconds);
+	TABLE_ROW(&table, formatted("%s/s", unit_names[unit]), "ns", "");
+	for (size_t c = 0; c < COUNT_OF(curves) && curves[c]->count > 0; c++) {
+		TABLE_ROW(&table, names[c]);
+		for (size_t i = 0; i < curves[c]->count; i++) {
+			double latency = curves[c]->points[i].latency_seconds;
+
+			add_point(page, &table,
+				  figure(curves[c]->points[i].rate / unit_bytes(unit)),
+				  latency * 1e9, latency / highest);
+		}
 	}
-	return line;
+	page_table(page, "Load-to-use latency as the other CPUs move more and more", &table);
 }
 
 static void put_latency(struct page *page, const struct calibration *calibration, enum unit unit)
@@ -177,13 +174,7 @@ static void put_latency(struct page *page, const struct calibration *calibration
 			 "The latency was not measured: the caches could not be flushed here.");
 		return;
 	}
-	page_say(page, TEXT_HEADING, "Load-to-use latency as the other CPUs move more and more");
-	put_points(page, &(struct xy_chart){ formatted("%s/s", unit_names[unit]),
-					     "ns",
-					     false,
-					     knee / unit_bytes(unit),
-					     { line_of("while they read", reads, unit),
-					       line_of("while they copy", mixed, unit) } });
+	put_curves(page, calibration, unit);
 	if (knee > 0)
 		page_say(page, TEXT_BODY,
 			 "The knee, where the latency has doubled, is at %s: %s of the peak.",

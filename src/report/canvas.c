@@ -1,6 +1,5 @@
 #include "report/canvas.h"
 
-#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,10 +83,18 @@ static void put_text(struct page *page, enum text_style style, const char *text)
 	}
 }
 
+static bool has_bars(const struct table *table)
+{
+	for (size_t row = 0; row < table->rows; row++)
+		if (!isnan(table->shares[row]))
+			return true;
+	return false;
+}
+
 static void put_table(struct page *page, const struct table *table)
 {
 	struct canvas *canvas = page->canvas;
-	int left = MARGIN + (isnan(table->shares[1]) ? 0 : BAR_WIDTH + BAR_GAP);
+	int left = MARGIN + (has_bars(table) ? BAR_WIDTH + BAR_GAP : 0);
 	struct placed_text *cells =
 		table_lay_out(table, (PAGE_WIDTH - MARGIN - left) / DIGIT_WIDTH, TABLE_GAP);
 	const struct placed_text *cell = cells;
@@ -164,8 +171,6 @@ void canvas_write(struct canvas *canvas, const char *title, struct buffer *out)
 /* If the scale reached a peak that is far above the traffic, the traffic would be a flat line. */
 #define PEAK_WORTH_SHOWING 0.1
 
-enum { XY_HEIGHT = 220, XY_TICKS = 6 };
-
 void plot_fit_rates(struct plot *plot, double highest, double peak, enum unit unit)
 {
 	plot->axis_unit = unit_bytes(unit);
@@ -210,60 +215,4 @@ void plot_draw_peak(const struct plot *plot, const struct limit *limit, enum uni
 		plot_draw_level(plot, limit->peak, COLOUR_TEXT, false);
 	canvas_text(plot->canvas, LEFT + WIDTH, plot->canvas->y - 4, FAINT TO_THE_LEFT,
 		    formatted("%s%s", text, remark));
-}
-
-double xy_chart_highest(const struct xy_chart *chart)
-{
-	double highest = DBL_MIN;
-
-	for (const struct xy_line *line = chart->lines; line < chart->lines + 2; line++)
-		for (size_t i = 0; i < line->count; i++)
-			highest = fmax(highest, line->y[i]);
-	return highest;
-}
-
-/* `scale` is the width of one unit of x. The labels go `rise` above the points. */
-static void draw_xy_line(const struct plot *plot, const struct xy_line *line, double scale,
-			 const char *colour, double rise)
-{
-	const char *path = "", *label = formatted(CENTRED SMALL " fill='%s'", colour);
-	double x = 0, y = 0;
-
-	for (size_t i = 0; i < line->count; i++) {
-		x = LEFT + scale * line->x[i];
-		y = plot_y(plot, line->y[i]);
-		path = formatted("%s%c%.1f %.1f", path, i ? 'L' : 'M', x, y);
-		canvas_box(plot->canvas, x - DOT / 2.0, y - DOT / 2.0, DOT, DOT, colour);
-		canvas_text(plot->canvas, x, y - rise, label, format_figure(line->y[i]));
-	}
-	if (line->count == 0)
-		return;
-	canvas_line(plot->canvas, path, colour, false);
-	canvas_text(plot->canvas, x, y - rise - copysign(13, rise),
-		    formatted(TO_THE_LEFT " fill='%s'", colour), text_or(line->name, ""));
-}
-
-void xy_chart_draw(struct canvas *canvas, const struct xy_chart *chart)
-{
-	struct plot plot = { canvas, canvas->y + LINE_HEIGHT, XY_HEIGHT,
-			     1.2 * fmax(xy_chart_highest(chart), 1e-3), 1 };
-	double right = 1e-3, step, foot = plot.y + plot.height;
-
-	for (const struct xy_line *line = chart->lines; line < chart->lines + 2; line++)
-		right = fmax(right, line->count ? 1.05 * line->x[line->count - 1] : 0);
-	step = fmax(round_step(right / XY_TICKS), chart->x_is_count);
-	plot_draw_scale(&plot);
-	canvas_text(canvas, LEFT, plot.y - 4, FAINT SMALL, chart->y_name);
-	for (int i = 0; i * step <= right; i++)
-		canvas_text(canvas, LEFT + WIDTH * i * step / right, foot + LINE_HEIGHT,
-			    FAINT SMALL CENTRED, formatted("%g", i * step));
-	canvas->y = foot + 2 * LINE_HEIGHT;
-	canvas_text(canvas, LEFT + WIDTH / 2.0, canvas->y, CENTRED, chart->x_name);
-	draw_xy_line(&plot, &chart->lines[0], WIDTH / right, COLOUR_READ, -17);
-	draw_xy_line(&plot, &chart->lines[1], WIDTH / right, COLOUR_WRITE, 9);
-	if (chart->marked_x > 0)
-		canvas_line(canvas,
-			    formatted("M%.1f %.1fv-%d", LEFT + WIDTH * chart->marked_x / right,
-				      foot, XY_HEIGHT),
-			    COLOUR_URGENT, true);
 }

@@ -76,22 +76,3 @@ void plot_draw_scale(const struct plot *plot);
  */
 void plot_draw_peak(const struct plot *plot, const struct limit *limit, enum unit unit,
 		    const char *remark);
-
-enum { XY_POINT_LIMIT = 32 };
-
-struct xy_line {
-	const char *name;			     /* or NULL */
-	double x[XY_POINT_LIMIT], y[XY_POINT_LIMIT]; /* in the units of the axes, by rising x */
-	size_t count;
-};
-
-/* One or two lines over an axis that starts at 0. */
-struct xy_chart {
-	const char *x_name, *y_name;
-	bool x_is_count;
-	double marked_x; /* gets a dashed line, unless it is 0 */
-	struct xy_line lines[2];
-};
-
-double xy_chart_highest(const struct xy_chart *chart);
-void xy_chart_draw(struct canvas *canvas, const struct xy_chart *chart);
