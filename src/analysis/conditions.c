@@ -1,7 +1,5 @@
 #include "analysis/conditions.h"
 
-#include <stdlib.h>
-
 #include "analysis/advice.h"
 #include "analysis/summary.h"
 #include "base/text.h"
@@ -20,7 +18,6 @@
 #define UNLIKE_PEAK 0.001
 #define SUPERSEDED_SHARE 0.1
 #define ENDED_EARLY_CHANGE (-0.9)
-#define JITTER_SECONDS 0.02 /* of the time that it takes to start a process */
 
 /* A command below both of these only waited, while something else may have done its work. */
 #define WAITING_THREADS 0.25
@@ -239,36 +236,6 @@ static const char *nothing_is_hidden(const struct claim *claim)
 	return NULL;
 }
 
-static const char *runs_are_alike(const struct claim *claim)
-{
-	static const char *const keys[] = { "total_bytes", "command_read_bytes",
-					    "interval_seconds" };
-	const char *text = NULL;
-
-	for (const char *const *key = keys; key < keys + COUNT_OF(keys) && !text; key++) {
-		struct values values = series_values(claim->side, NULL, *key);
-		struct usual_range usual = spread_usual_range(values);
-		double median = spread_of(values).median, farthest = 0;
-
-		for (size_t i = 0; i < values.count; i++) {
-			double by = fmax(usual.low - values.each[i], values.each[i] - usual.high);
-
-			if (!(by > fmax(farthest, figure_is(*key, "*_seconds") * JITTER_SECONDS)))
-				continue;
-			farthest = by;
-			text = formatted(
-				"run %zu is far from the rest: its %s is %s, and the median is %s%s",
-				i + 1, *key, figure_format(*key, values.each[i], UNIT_AUTO),
-				figure_format(*key, median, UNIT_AUTO),
-				i == 0 && values.each[i] > median ?
-					". If it was filling caches, --warmup 1 leaves it out" :
-					"");
-		}
-		free(values.each);
-	}
-	return text;
-}
-
 static const char *surroundings_are_alike(const struct claim *claim)
 {
 	const struct series *before = claim->before, *after = claim->after;
@@ -314,7 +281,6 @@ static const struct condition {
 	{ sides_are_same_job, OF_BOTH, GATES | WARNINGS },
 	{ sides_are_counted_alike, OF_BOTH, GATES | WARNINGS },
 	{ nothing_is_hidden, OF_THE_FIGURE, GATES },
-	{ runs_are_alike, OF_EACH_SIDE, WARNINGS },
 	{ surroundings_are_alike, OF_BOTH, WARNINGS },
 };
 

@@ -218,15 +218,20 @@ void selection_free(struct selection *selection)
  */
 #define LARGE_SHARE 0.25
 #define FAR_DEVIATIONS 5
-#define EVERYTHING ((struct usual_range){ -INFINITY, INFINITY })
 
 enum { STEPS = 2000, ENOUGH_RUNS = 3 };
 
+/* The figure's value in each run. One unknown value makes all statistics unknown. */
+struct values {
+	double *each;
+	size_t count;
+};
+
 /*
- * The statistics of the values within the range, except the median. Welford's method gives equal
- * values a deviation of exactly 0.
+ * The statistics of the values within `reach` of `middle`, except the median. Welford's method
+ * gives equal values a deviation of exactly 0.
  */
-static struct spread spread_within(struct values values, struct usual_range range)
+static struct spread spread_within(struct values values, double middle, double reach)
 {
 	struct spread spread = { .stddev = NAN, .min = NAN, .max = NAN, .median = NAN };
 	double squares = 0;
@@ -234,7 +239,7 @@ static struct spread spread_within(struct values values, struct usual_range rang
 	for (size_t i = 0; i < values.count; i++) {
 		double value = values.each[i], deviation = value - spread.mean;
 
-		if (value < range.low || value > range.high)
+		if (value < middle - reach || value > middle + reach)
 			continue;
 		spread.min = fmin(spread.min, value);
 		spread.max = fmax(spread.max, value);
@@ -259,23 +264,24 @@ static double median_distance(struct values values, double from)
 	return median;
 }
 
-struct spread spread_of(struct values values)
+static struct spread spread_of(struct values values)
 {
-	struct spread spread = spread_within(values, EVERYTHING);
+	struct spread spread = spread_within(values, 0, INFINITY);
 
 	if (!isnan(spread.mean))
 		spread.median = median_distance(values, 0); /* no figure is below 0 */
 	return spread;
 }
 
-struct usual_range spread_usual_range(struct values values)
+static struct spread spread_without_outliers(struct values values)
 {
-	double median = spread_of(values).median, reach;
+	struct spread all = spread_of(values);
 
-	if (values.count < ENOUGH_RUNS || isnan(median))
-		return EVERYTHING;
-	reach = fmax(LARGE_SHARE * median, FAR_DEVIATIONS * median_distance(values, median));
-	return (struct usual_range){ median - reach, median + reach };
+	if (values.count < ENOUGH_RUNS || isnan(all.median))
+		return all;
+	return spread_within(values, all.median,
+			     fmax(LARGE_SHARE * all.median,
+				  FAR_DEVIATIONS * median_distance(values, all.median)));
 }
 
 /*
@@ -328,8 +334,7 @@ static struct series_part spread_compare(struct values before, struct values aft
 	figure.significant = significance_of(figure.before, figure.after);
 	figure.median_change = change_of(figure.before.median, figure.after.median);
 	figure.median_significant =
-		significance_of(spread_within(before, spread_usual_range(before)),
-				spread_within(after, spread_usual_range(after)));
+		significance_of(spread_without_outliers(before), spread_without_outliers(after));
 	/*
 	 * Call a change noise only if there were enough runs to detect a large one, and the change
 	 * is not large itself.
@@ -401,7 +406,8 @@ const struct row *summary_find_phase(const struct record *summary, const char *p
 	return NULL;
 }
 
-struct values series_values(const struct series *series, const char *phase, const char *key)
+/* Only of the runs in which the phase occurred. The caller frees the array. */
+static struct values series_values(const struct series *series, const char *phase, const char *key)
 {
 	const struct field *field = figure_named(key, phase ? SCOPE_PHASE : SCOPE_MACHINE);
 	struct values values = { 0 };

@@ -47,21 +47,6 @@ void selection_free(struct selection *selection);
 
 /* The statistics of one figure over several runs. */
 
-/* The figure's value in each run. One unknown value makes all statistics unknown. */
-struct values {
-	double *each;
-	size_t count;
-};
-
-struct spread spread_of(struct values values);
-
-/* Values outside this range are outliers. With fewer than three values, there are no outliers. */
-struct usual_range {
-	double low, high;
-};
-
-struct usual_range spread_usual_range(struct values values);
-
 /*
  * The p-value of Welch's two-sided t-test: the chance of means this far apart if nothing had
  * changed.
@@ -93,9 +78,6 @@ const char *series_qualify(const struct series *series, const char *text);
 /* The summary's row of this phase, or NULL. A NULL phase stands for the whole run, here and below.
  */
 const struct row *summary_find_phase(const struct record *summary, const char *phase);
-
-/* The figure's value in each run in which the phase occurred. The caller frees the array. */
-struct values series_values(const struct series *series, const char *phase, const char *key);
 
 double series_median(const struct series *series, const char *phase, const char *key);
 

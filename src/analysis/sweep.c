@@ -30,21 +30,25 @@ static struct row *next_success(const struct record *sweep, const struct row *af
 	for (struct row *name = (sweep)->rows; (name = next_success(sweep, name));)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+struct extremes {
+	double low, high;
+};
+
 /* The lowest and the highest median of a figure. Both are NAN if any value lacks it. */
-static struct usual_range range_of(const struct record *sweep, const char *key)
+static struct extremes range_of(const struct record *sweep, const char *key)
 {
-	struct usual_range range = { INFINITY, 0 };
+	struct extremes range = { INFINITY, 0 };
 
 	FOR_EACH_SUCCESS(point, sweep) {
 		if (isnan(median(sweep, point, key)))
-			return (struct usual_range){ NAN, NAN };
+			return (struct extremes){ NAN, NAN };
 		range.low = fmin(range.low, median(sweep, point, key));
 		range.high = fmax(range.high, median(sweep, point, key));
 	}
 	return range;
 }
 
-static bool exceeds(struct usual_range range, double ratio)
+static bool exceeds(struct extremes range, double ratio)
 {
 	return range.high > ratio * range.low;
 }
@@ -58,8 +62,8 @@ static bool did_same_work(const struct record *sweep)
 {
 	static const char *const keys[] = { "net_total_bytes", "command_read_bytes",
 					    "total_bytes" };
-	struct usual_range bytes = { NAN, NAN }, cpu = range_of(sweep, "command_cpu_seconds"),
-			   time = range_of(sweep, "interval_seconds");
+	struct extremes bytes = { NAN, NAN }, cpu = range_of(sweep, "command_cpu_seconds"),
+			time = range_of(sweep, "interval_seconds");
 
 	for (size_t i = 0; i < COUNT_OF(keys) && isnan(bytes.high); i++)
 		bytes = range_of(sweep, keys[i]);

@@ -39,8 +39,7 @@ def test_single_runs_do_not_hide_a_better_latest_one(tmp_path):
 
 def test_an_odd_first_run_hides_no_rise(tmp_path):
     before = finished_runs([150, 30, 30, 30, 30])
-    text = judge(tmp_path, RISE, finished_runs([40] * 5), before, status=ABOVE)
-    assert "In the baseline, run 1 is far from the rest" in text
+    judge(tmp_path, RISE, finished_runs([40] * 5), before, status=ABOVE)
     judge(tmp_path, RISE, finished_runs([150, 30, 30]), before, status=0)
 
 
@@ -246,7 +245,7 @@ def test_older_single_runs_do_not_hide_the_latest(tmp_path):
     assert "latest run" in judge(
         tmp_path, gate, finished_runs([2, 2, 9], series=False), status=ERROR
     )
-    assert "Run 1 is far" in judge(tmp_path, gate, finished_runs([9, 2, 2], series=False), status=0)
+    assert "9.00 GB " in judge(tmp_path, gate, finished_runs([9, 2, 2], series=False), status=0)
     judge(tmp_path, gate, finished_runs([2, 2, 9]), status=0)
 
 

@@ -103,15 +103,6 @@ def test_noise_is_claimed_only_on_enough_runs(tmp_path, before, after, words):
     assert words in " ".join(text.split())
 
 
-@pytest.mark.parametrize(
-    ("sizes", "named"),
-    [([20, 20, 9, 20], ["3"]), ([20, 20, 22, 20], []), ([10, 20, 30, 40], []), ([20, 90], [])],
-)
-def test_a_run_is_pointed_out_only_if_it_is_far_from_the_rest(tmp_path, sizes, named):
-    warnings = records(*compare(tmp_path, [20], sizes))[-1].get("warnings", [])
-    assert [text.split()[1] for text in warnings if "far from the rest" in text] == named
-
-
 A, B = ["a"], ["b"]
 
 
