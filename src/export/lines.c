@@ -39,31 +39,35 @@ static bool has_socket_columns(const struct lines *lines, const struct record *s
 	       sockets <= MOST_SOCKET_COLUMNS;
 }
 
-static const char *heading_of(const struct lines *lines, enum gauge_id gauge)
+/* Each column adds its title and its figure together, so that the two always match. */
+struct line {
+	struct buffer *heading; /* NULL if it is not wanted */
+	struct buffer *figures;
+};
+
+/* A negative width aligns left, as in printf(3). */
+static void put_column(struct line line, const char *title, int width, const char *text)
 {
-	return gauges[gauge].unit->format ?
-		       gauges[gauge].heading :
-		       formatted("%s_%s/s", gauges[gauge].heading, unit_names[unit_of(lines)]);
+	if (line.heading)
+		buffer_printf(line.heading, " %*s", width, title);
+	buffer_printf(line.figures, " %*s", width, text);
 }
 
-static int width_of(const struct lines *lines, enum gauge_id gauge)
+static const char *fixed(double value, int decimals)
 {
-	return MAX((int)strlen(heading_of(lines, gauge)), LEAST_WIDTH);
+	return isnan(value) ? "-" : formatted("%.*f", decimals, value);
 }
 
-static void put_figure(struct buffer *out, int width, int decimals, double value)
-{
-	if (isnan(value))
-		buffer_printf(out, " %*s", width, "-");
-	else
-		buffer_printf(out, " %*.*f", width, decimals, value);
-}
-
-static void put_rate(const struct lines *lines, struct buffer *out, double rate)
+static void put_rate(const struct lines *lines, struct line line, const char *title, double rate)
 {
 	double unit = unit_bytes(unit_of(lines));
 
-	put_figure(out, RATE_WIDTH, unit < 1e9 ? 1 : 3, rate / unit);
+	put_column(line, title, RATE_WIDTH, fixed(rate / unit, unit < 1e9 ? 1 : 3));
+}
+
+static const char *with_unit(const struct lines *lines, const char *title)
+{
+	return formatted("%s_%s/s", title, unit_names[unit_of(lines)]);
 }
 
 /* A T joins the date to the time, so that the line keeps its number of fields. */
@@ -91,25 +95,9 @@ static const char *path_of(const struct record *sample, const struct row *row)
 						   printable(row_id(row)));
 }
 
-static void put_traffic_headings(const struct lines *lines, const struct record *sample,
-				 struct buffer *out)
-{
-	for (enum direction d = 0; d < DIRECTIONS; d++)
-		buffer_printf(out, " %*s", RATE_WIDTH,
-			      formatted("%s_%s/s", direction_names[d], unit_names[unit_of(lines)]));
-	buffer_printf(out, " %*s", LEAST_WIDTH, "%peak");
-	if (has_socket_columns(lines, sample))
-		FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
-			buffer_printf(out, " %*s", RATE_WIDTH, path_of(sample, socket));
-	if (!lines->stream.request.report.has_channels)
-		FOR_EACH_POOL(pool, sample)
-			buffer_printf(out, " %*s", RATE_WIDTH, path_of(sample, pool));
-	if (lines->stream.request.is_merged)
-		buffer_printf(out, " %*s", RATE_WIDTH,
-			      formatted("max_%s/s", unit_names[unit_of(lines)]));
-}
-
-static void put_heading(const struct lines *lines, const struct record *sample, struct buffer *out)
+/* The remarks above the heading, and the title of its first column. */
+static void begin_heading(const struct lines *lines, const struct record *sample,
+			  struct buffer *out)
 {
 	if (sample->run.synthetic == FLAG_TRUE)
 		buffer_printf(out, "# synthetic (%s): not measured on a memory controller\n",
@@ -123,20 +111,10 @@ static void put_heading(const struct lines *lines, const struct record *sample, 
 		buffer_puts(out,
 			    "# the peak is approximate: imctop --list says what was assumed\n");
 	buffer_printf(out, "%-*s", (int)strlen(time_of(lines, sample)), "time");
-	if (lines->stream.request.report.has_channels)
-		buffer_printf(out, " %-*s", lines->path_width, "scope");
-	if (lines->has_traffic)
-		put_traffic_headings(lines, sample, out);
-	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		if (lines->gauges[g])
-			buffer_printf(out, " %*s", width_of(lines, g), heading_of(lines, g));
-	buffer_puts(out, lines->has_traffic ? " quality\n" : "\n");
 }
 
-static void put_heading_if_new(struct lines *lines, const struct record *sample, struct buffer *out)
+static void choose_columns(struct lines *lines, const struct record *sample)
 {
-	struct buffer heading = { 0 };
-
 	if (!lines->heading) {
 		lines->milliseconds = sample->interval_seconds < 0.95;
 		lines->first_us = sample->time_us;
@@ -150,56 +128,73 @@ static void put_heading_if_new(struct lines *lines, const struct record *sample,
 		lines->gauges[g] |=
 			!isnan(sample->rows[MACHINE].gauges[g]) ||
 			(!lines->has_traffic && gauge_is_probed(g) && g != GAUGE_PROBE_MAX_LATENCY);
-	put_heading(lines, sample, &heading);
-	if (lines->stream.needs_heading || !text_equals(heading.data, lines->heading)) {
-		buffer_puts(out, heading.data);
-		text_replace(&lines->heading, heading.data);
-	}
-	lines->stream.needs_heading = false;
-	buffer_free(&heading);
 }
 
 static void put_traffic(const struct lines *lines, const struct record *sample,
-			const struct row *row, struct buffer *out)
+			const struct row *row, struct line line)
 {
 	for (enum direction d = 0; d < DIRECTIONS; d++)
-		put_rate(lines, out, row->flow.rate[d]);
-	put_figure(out, LEAST_WIDTH, 1, row->limit.utilization * 100);
+		put_rate(lines, line, with_unit(lines, direction_names[d]), row->flow.rate[d]);
+	put_column(line, "%peak", LEAST_WIDTH, fixed(row->limit.utilization * 100, 1));
 	if (has_socket_columns(lines, sample))
 		FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
-			put_rate(lines, out, socket->flow.rate[TOTAL]);
+			put_rate(lines, line, path_of(sample, socket), socket->flow.rate[TOTAL]);
 	if (!lines->stream.request.report.has_channels)
 		FOR_EACH_POOL(pool, sample)
-			put_rate(lines, out, pool->flow.rate[TOTAL]);
+			put_rate(lines, line, path_of(sample, pool), pool->flow.rate[TOTAL]);
 	if (lines->stream.request.is_merged)
-		put_rate(lines, out, fmax(row->max_rate, row->flow.rate[TOTAL]));
+		put_rate(lines, line, with_unit(lines, "max"),
+			 fmax(row->max_rate, row->flow.rate[TOTAL]));
 }
 
-static void put_gauge(const struct lines *lines, enum gauge_id gauge, double value,
-		      struct buffer *out)
+static void put_gauge(const struct lines *lines, struct line line, enum gauge_id gauge,
+		      double value)
 {
 	const struct gauge_unit *unit = gauges[gauge].unit;
+	const char *title =
+		unit->format ? gauges[gauge].heading : with_unit(lines, gauges[gauge].heading);
 
-	put_figure(out, width_of(lines, gauge), 1,
-		   unit->format ? value * unit->scale : value / unit_bytes(unit_of(lines)));
+	put_column(
+		line, title, MAX((int)strlen(title), LEAST_WIDTH),
+		fixed(unit->format ? value * unit->scale : value / unit_bytes(unit_of(lines)), 1));
 }
 
 static void put_line(const struct lines *lines, const struct record *sample, const struct row *row,
-		     struct buffer *out)
+		     struct line line)
 {
-	buffer_puts(out, time_of(lines, sample));
+	buffer_puts(line.figures, time_of(lines, sample));
 	if (lines->stream.request.report.has_channels)
-		buffer_printf(out, " %-*s", lines->path_width, path_of(sample, row));
+		put_column(line, "scope", -lines->path_width, path_of(sample, row));
 	if (lines->has_traffic)
-		put_traffic(lines, sample, row, out);
+		put_traffic(lines, sample, row, line);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
 		if (lines->gauges[g])
-			put_gauge(lines, g, row->gauges[g], out);
+			put_gauge(lines, line, g, row->gauges[g]);
 	if (lines->has_traffic)
-		buffer_printf(out, " %s",
-			      row_is_empty_channel(row) ? "empty" :
-							  quality_names[row->flow.quality]);
-	buffer_puts(out, "\n");
+		put_column(line, "quality", 0,
+			   row_is_empty_channel(row) ? "empty" : quality_names[row->flow.quality]);
+	buffer_puts(line.figures, "\n");
+}
+
+/* The heading is repeated whenever it changes. */
+static void put_sample(struct lines *lines, const struct record *sample, struct buffer *out)
+{
+	size_t count = lines->stream.request.report.has_channels ? record_layout_size(sample) : 1;
+	struct buffer heading = { 0 }, figures = { 0 };
+
+	choose_columns(lines, sample);
+	begin_heading(lines, sample, &heading);
+	for (size_t i = 0; i < count; i++)
+		put_line(lines, sample, &sample->rows[i],
+			 (struct line){ i == MACHINE ? &heading : NULL, &figures });
+	if (lines->stream.needs_heading || !text_equals(heading.data, lines->heading)) {
+		buffer_printf(out, "%s\n", heading.data);
+		text_replace(&lines->heading, heading.data);
+	}
+	lines->stream.needs_heading = false;
+	buffer_append(out, figures.data, figures.length);
+	buffer_free(&heading);
+	buffer_free(&figures);
 }
 
 static void put_new_warnings(struct lines *lines, const struct record *sample, struct buffer *out)
@@ -236,10 +231,7 @@ static void write_record(struct stream *stream, const struct record *record, str
 		return;
 	put_new_host(lines, record, out);
 	put_new_warnings(lines, record, out);
-	put_heading_if_new(lines, record, out);
-	for (size_t i = 0, count = report->has_channels ? record_layout_size(record) : 1; i < count;
-	     i++)
-		put_line(lines, record, &record->rows[i], out);
+	put_sample(lines, record, out);
 	page = text_page(out, unit_of(lines), 2 * REPORT_INDENT);
 	if (stream->request.processes)
 		report_tasks(&page, record,
