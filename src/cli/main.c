@@ -221,8 +221,8 @@ static int run(const struct options *options, const struct inheritance *inherita
 	}
 	if (guard_privileges(settings, diag) || guard_files(settings, diag))
 		return -1;
-	if (options->idle)
-		report_warning(options->idle);
+	if (settings->unit != UNIT_AUTO && !settings_write_for_people(settings))
+		report_warning("--units has no effect on JSON or CSV, which are always in bytes");
 	if (options->list)
 		return list_run(settings, diag);
 	if (!options->calibrate)

@@ -469,17 +469,6 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 	return result;
 }
 
-static void note_idle_units(struct options *options, const char *const *given)
-{
-	const struct settings *settings = &options->settings;
-	bool is_for_programs = !settings_write_for_people(settings);
-
-	for (const struct option_row *row = option_table; row->name; row++)
-		if (given[row - option_table] && row->value == VALUE_UNIT && is_for_programs)
-			options->idle =
-				"--units has no effect on JSON or CSV, which are always in bytes";
-}
-
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag)
 {
 	const char *given[OPTION_LIMIT] = { 0 };
@@ -494,7 +483,6 @@ int options_parse(struct options *options, int argc, char **argv, struct diag *d
 		return 0;
 	}
 	draw_conclusions(options);
-	note_idle_units(options, given);
 	return result || check_job(options, given, diag) ?
 		       -1 :
 		       check_combination(&options->settings, given, diag);

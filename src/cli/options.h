@@ -76,7 +76,6 @@ struct options {
 	bool calibrate;
 	bool help;
 	bool version;
-	const char *idle; /* a warning that an option has no effect, as temporary text; or NULL */
 };
 
 int options_parse(struct options *options, int argc, char **argv, struct diag *diag);
