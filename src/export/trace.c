@@ -19,7 +19,6 @@ enum lane { LANE_COUNTERS, LANE_PHASES, LANE_GAPS };
 
 struct trace {
 	struct stream stream;
-	struct buffer event;
 	bool has_events;    /* in this file */
 	int64_t process;    /* a new one begins wherever the samples do not follow on */
 	struct record last; /* the latest sample */
@@ -35,26 +34,20 @@ static double end_of(const struct record *record)
 	return isnan(seconds) ? (double)record->time_us : round(seconds * 1e6);
 }
 
+/* The caller adds the rest, and closes the brace. */
 static struct buffer *begin_event(struct trace *trace, const char *kind, const char *name,
 				  enum lane lane, double time_us)
 {
-	struct buffer *event = &trace->event;
+	struct buffer *event = &trace->stream.sink.pending;
 
-	buffer_drop_front(event, event->length);
-	buffer_printf(event, "{\"ph\":\"%s\"", kind);
+	buffer_printf(event, "%s\n{\"ph\":\"%s\"", trace->has_events ? "," : "", kind);
+	trace->has_events = true;
 	json_put_text(event, "name", name);
 	json_put_text(event, "cat", "imctop");
 	json_put_count(event, "pid", trace->process);
 	json_put_count(event, "tid", trace->process + lane);
 	json_put_number(event, "ts", time_us);
 	return event;
-}
-
-static void end_event(struct trace *trace)
-{
-	buffer_printf(&trace->stream.sink.pending, "%s\n%s}", trace->has_events ? "," : "",
-		      trace->event.data);
-	trace->has_events = true;
 }
 
 static void put_name(struct trace *trace, enum lane lane, const char *name)
@@ -64,8 +57,7 @@ static void put_name(struct trace *trace, enum lane lane, const char *name)
 
 	json_open(event, "args", "{");
 	json_put_text(event, "name", name);
-	json_close(event, "}");
-	end_event(trace);
+	json_close(event, "}}");
 }
 
 static void put_names(struct trace *trace, const struct record *sample)
@@ -81,9 +73,10 @@ static void put_names(struct trace *trace, const struct record *sample)
 static void put_slice(struct trace *trace, enum lane lane, const char *name, double from_us,
 		      double to_us)
 {
-	json_put_number(begin_event(trace, "X", name, lane, from_us), "dur",
-			fmax(to_us - from_us, 0));
-	end_event(trace);
+	struct buffer *event = begin_event(trace, "X", name, lane, from_us);
+
+	json_put_number(event, "dur", fmax(to_us - from_us, 0));
+	json_close(event, "}");
 }
 
 static void put_value(struct buffer *event, const char *key, double value)
@@ -106,8 +99,7 @@ static void put_probe(struct trace *trace, const struct row *machine, double tim
 				    LANE_COUNTERS, time_us);
 		json_open(event, "args", "{");
 		put_value(event, "probe", to_millionths(machine->gauges[chart->gauge] / unit));
-		json_close(event, "}");
-		end_event(trace);
+		json_close(event, "}}");
 	}
 }
 
@@ -127,8 +119,7 @@ static void put_counters(struct trace *trace, const struct record *sample, doubl
 		for (enum direction d = 0; d < DIRECTIONS; d++)
 			put_value(event, direction_names[d], row->flow.rate[d] / 1e9);
 		put_value(event, "max", row->max_rate / 1e9);
-		json_close(event, "}");
-		end_event(trace);
+		json_close(event, "}}");
 	}
 }
 
@@ -245,7 +236,6 @@ static void release(struct stream *stream)
 {
 	struct trace *trace = (struct trace *)stream;
 
-	buffer_free(&trace->event);
 	record_free(&trace->last);
 	record_free(&trace->mark);
 }
