@@ -1,6 +1,7 @@
 #include "recording/indexer.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <poll.h>
@@ -19,7 +20,6 @@
 #include "base/diag.h"
 #include "base/memory.h"
 #include "base/sink.h"
-#include "base/sysfs.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "model/timeline.h"
@@ -344,42 +344,28 @@ static bool cache_load(const struct input *input, struct index *index)
 	return false;
 }
 
-struct cached_file {
-	const char *path;
-	struct stat status;
-};
-
-static int newest_first(const void *left, const void *right)
+static int newest_first(const FTSENT **a, const FTSENT **b)
 {
-	const struct cached_file *a = left, *b = right;
-
-	return ORDER(b->status.st_mtime, a->status.st_mtime);
+	return ORDER((*b)->fts_statp->st_mtime, (*a)->fts_statp->st_mtime);
 }
 
 /* Removes the oldest indexes, whole or half written, until the rest are within the limit. */
 static void trim(const char *directory)
 {
-	struct name_list names = { 0 };
-	struct cached_file *files = NULL;
-	size_t count = 0;
+	FTS *tree =
+		memory_require(fts_open((char *[]){ formatted("%s", directory), NULL },
+					FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, newest_first));
 	int64_t bytes = 0;
 
-	sysfs_list(&names, "%s", directory);
-	for (size_t i = 0; i < names.count; i++) {
-		struct cached_file file = { .path = formatted("%s/%s", directory, names.names[i]) };
-
-		if (text_starts_with(names.names[i], "index-") &&
-		    lstat(file.path, &file.status) == 0)
-			*APPEND(files, count) = file;
-	}
-	memory_sort(files, count, sizeof *files, newest_first);
-	for (size_t i = 0; i < count; i++) {
-		bytes += files[i].status.st_size + DISK_BLOCK;
+	for (const FTSENT *file = fts_read(tree) ? fts_children(tree, 0) : NULL; file;
+	     file = file->fts_link) {
+		if (file->fts_info != FTS_F || !text_starts_with(file->fts_name, "index-"))
+			continue;
+		bytes += file->fts_statp->st_size + DISK_BLOCK;
 		if (bytes > CACHE_BYTES)
-			unlink(files[i].path);
+			unlink(formatted("%s/%s", directory, file->fts_name));
 	}
-	free(files);
-	name_list_free(&names);
+	fts_close(tree);
 }
 
 /* An index has the names of processes, so it is private unless anybody may read its recording. */
