@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
+#include "base/document.h"
 #include "model/fields.h"
 #include "model/timeline.h"
 #include "recording/files.h"
 #include "recording/format.h"
-#include "recording/reader.h"
 
 enum {
 	LAYOUT_VERSION = 12, /* raise it when what is stored, or the way it is made, changes */
@@ -297,13 +297,21 @@ bool block_unpack(const struct index *index, const struct stored_block *block, s
 {
 	struct buffer bytes = { 0 };
 	struct gzip *gzip = gzip_open();
+	struct json_tokener *tokener = memory_require(json_tokener_new());
+	struct json_object *object;
+	struct diag ignored;
 	const char *next;
+	bool is_good;
 
 	gzip_unpack(gzip, index->packed.data + block->packed_at, (size_t)block->packed_size,
 		    &bytes);
 	gzip_close(gzip);
 	next = strchr(bytes.data, '\n') + 1;
-	if (!reader_parse(bytes.data, (size_t)(next - bytes.data), record)) {
+	object = json_parse(tokener, bytes.data, (size_t)(next - bytes.data));
+	is_good = decode_record(object, record, &ignored) > 0;
+	json_object_put(object);
+	json_tokener_free(tokener);
+	if (!is_good) {
 		buffer_free(&bytes);
 		return false;
 	}

@@ -81,9 +81,9 @@ bool index_decode(struct index *index, struct buffer *bytes);
 void block_pack(struct index *index, const struct record *record);
 
 /*
- * Fills in a record for the caller to free, with positions in this input. The texts of its tasks
- * belong to the index. Returns false, and leaves nothing to free, if a sum in the block is
- * beyond what a recording may hold.
+ * Replaces a record, with positions in this input. The texts of its tasks belong to the index.
+ * Returns false if a sum in the block is beyond what a recording may hold. Free the record even
+ * then.
  */
 bool block_unpack(const struct index *index, const struct stored_block *block, size_t input,
 		  struct record *record);

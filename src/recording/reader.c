@@ -473,24 +473,6 @@ enum reader_step reader_read(struct reader *reader, struct diag *diag)
 	return step;
 }
 
-bool reader_parse(const char *text, size_t size, struct record *record)
-{
-	struct reader reader;
-	struct diag ignored;
-	bool is_good;
-
-	reader_open(&reader, -1, "", false);
-	buffer_append(&reader.input, text, size);
-	reader.at_end = reader.has_record = true;
-	is_good = reader_next(&reader, &ignored) == READER_RECORD;
-	if (is_good) {
-		*record = reader.record;
-		reader.record = (struct record){ 0 };
-	}
-	reader_close(&reader);
-	return is_good;
-}
-
 static int64_t find_record(const struct reader *reader, int64_t offset)
 {
 	char block[CHUNK];

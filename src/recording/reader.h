@@ -66,12 +66,6 @@ void reader_skip_damage(struct reader *reader);
 int reader_await(struct reader *reader, struct diag *diag);
 enum reader_step reader_read(struct reader *reader, struct diag *diag);
 
-/*
- * Parses one record from the text, for the caller to free. Returns false if there is no valid
- * record.
- */
-bool reader_parse(const char *text, size_t size, struct record *record);
-
 /* In a file, goes to the last record that begins a line at or before `offset`. */
 void reader_seek(struct reader *reader, int64_t offset, bool is_packed);
 

@@ -314,11 +314,10 @@ static bool give_block(struct block_reader *reader)
 {
 	const struct stored_block *block = next_block(reader);
 	const struct input *input = current_input(reader);
-	struct record *record = &reader->cursor->reader.record, unpacked;
+	struct record *record = &reader->cursor->reader.record, unpacked = { 0 };
 
-	if (!fits(reader, block) || !block_unpack(&input->index, block, reader->input, &unpacked))
-		return false;
-	if (copies_repeated(input, &unpacked) == REPEATS_PART) {
+	if (!fits(reader, block) || !block_unpack(&input->index, block, reader->input, &unpacked) ||
+	    copies_repeated(input, &unpacked) == REPEATS_PART) {
 		record_free(&unpacked);
 		return false;
 	}
