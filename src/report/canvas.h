@@ -52,7 +52,7 @@ void canvas_write(struct canvas *canvas, const char *title, struct buffer *out);
 
 /* What all charts share: a scale that starts at 0, its grid lines, and the peak. */
 
-enum { LEFT = MARGIN + 44, WIDTH = PAGE_WIDTH - MARGIN - LEFT, DOT = 7 };
+enum { LEFT = MARGIN + 44, WIDTH = PAGE_WIDTH - MARGIN - LEFT };
 
 struct plot {
 	struct canvas *canvas;

@@ -1,4 +1,4 @@
-/* The report on several runs. */
+/* The body of the report on a series, a sweep or a comparison. */
 #include "analysis/results.h"
 #include "analysis/verdict.h"
 #include "base/arithmetic.h"
@@ -6,151 +6,7 @@
 #include "base/text.h"
 #include "model/fields.h"
 #include "model/record.h"
-#include "report/canvas.h"
 #include "report/report.h"
-
-/*
- * The charts of a sweep, or of a comparison of two: medians, with a line from the lowest run to the
- * highest.
- */
-
-#define COLOUR_BEFORE "#9aa7b4"
-#define COLOUR_AFTER COLOUR_READ
-#define COLOUR_ENOUGH "#e3f1e8"
-
-enum { PLOT_HEIGHT = 170, MOST_LABELS = 16 };
-
-/* One figure plotted against the sweep's values, which are evenly spaced whatever they are. */
-struct sweep_chart {
-	struct plot plot;
-	const struct record *sweep;
-	const char *key;
-	double step;
-};
-
-static struct spread spread_at(const struct sweep_chart *chart, const struct row *point,
-			       bool is_before)
-{
-	struct series_part figure = figure_spreads(chart->sweep, point, chart->key);
-
-	if (!is_before && !point_succeeded(point))
-		figure.after.median = figure.after.max = NAN;
-	return is_before ? figure.before : figure.after;
-}
-
-static double highest_of(const struct sweep_chart *chart)
-{
-	double highest = 0;
-
-	FOR_EACH_ROW(point, chart->sweep, SCOPE_POINT)
-		highest = fmax(highest, fmax(spread_at(chart, point, true).max,
-					     spread_at(chart, point, false).max));
-	return highest;
-}
-
-static void draw_side(const struct sweep_chart *chart, bool is_before)
-{
-	const struct plot *plot = &chart->plot;
-	const char *colour = is_before ? COLOUR_BEFORE : COLOUR_AFTER;
-	struct buffer path = { 0 };
-	double x = LEFT - chart->step / 2;
-	bool is_joined = false;
-
-	FOR_EACH_ROW(point, chart->sweep, SCOPE_POINT) {
-		struct spread spread = spread_at(chart, point, is_before);
-		double y = plot_y(plot, spread.median);
-
-		x += chart->step;
-		if (!isnan(spread.median)) {
-			buffer_printf(&path, "%c%.1f %.1f", is_joined ? 'L' : 'M', x, y);
-			canvas_box(plot->canvas, x - DOT / 2.0, y - DOT / 2.0, DOT, DOT, colour);
-			if (spread.runs > 1)
-				buffer_printf(&path, "M%.1f %.1fh12m-6 0V%.1fm-6 0h12M%.1f %.1f",
-					      x - 6, plot_y(plot, spread.min),
-					      plot_y(plot, spread.max), x, y);
-		}
-		is_joined = !isnan(spread.median);
-	}
-	if (path.data)
-		canvas_line(plot->canvas, path.data, colour, false);
-	buffer_free(&path);
-}
-
-static void draw_values(const struct sweep_chart *chart)
-{
-	const struct plot *plot = &chart->plot;
-	size_t every = (size_t)ceil(WIDTH / chart->step / MOST_LABELS - 1e-9), index = 0;
-	int letters = (int)(chart->step * (double)every / LETTER_WIDTH);
-
-	FOR_EACH_ROW(point, chart->sweep, SCOPE_POINT) {
-		double left = LEFT + chart->step * (double)index, x = left + chart->step / 2;
-
-		if (text_equals(point->name, chart->sweep->enough)) {
-			canvas_box(plot->canvas, left, plot->y, chart->step, plot->height,
-				   COLOUR_ENOUGH);
-			canvas_text(plot->canvas, x, plot->y + 14, FAINT SMALL CENTRED, "enough");
-		}
-		if (!point_succeeded(point))
-			canvas_text(plot->canvas, x, plot_y(plot, 0) - 8, URGENT SMALL CENTRED,
-				    "failed");
-		if (index++ % every == 0)
-			canvas_text(plot->canvas, x, plot_y(plot, 0) + LINE_HEIGHT, CENTRED,
-				    shortened(point->name, letters));
-	}
-}
-
-/* `limit` may be NULL. */
-static void draw_sweep_chart(struct sweep_chart *chart, const char *what, const struct limit *limit,
-			     enum unit unit)
-{
-	struct plot *plot = &chart->plot;
-
-	canvas_heading(plot->canvas,
-		       formatted("%s, by %s", what,
-				 shortened(text_or(chart->sweep->series.name, "value"), 24)));
-	plot->y = plot->canvas->y + 8;
-	draw_values(chart);
-	plot_draw_scale(plot);
-	if (limit)
-		plot_draw_peak(plot, limit, unit, "");
-	draw_side(chart, true);
-	draw_side(chart, false);
-	plot->canvas->y = plot->y + plot->height + LINE_HEIGHT + 4;
-}
-
-static void draw_sweep(struct canvas *canvas, const struct record *sweep, enum unit unit)
-{
-	struct sweep_chart chart = { { canvas, .height = PLOT_HEIGHT },
-				     sweep,
-				     sweep->ranked_by == BY_SCORE ? "score" : "interval_seconds",
-				     (double)WIDTH / (double)record_count(sweep, sweep->rows,
-									  SCOPE_POINT) };
-	const struct limit *limit = &sweep->rows[MACHINE].limit;
-	bool is_short = sweep->ranked_by != BY_SCORE && highest_of(&chart) < 1;
-
-	chart.plot.axis_unit = is_short ? 1e-3 : 1;
-	chart.plot.top = round_scale(highest_of(&chart), chart.plot.axis_unit);
-	draw_sweep_chart(&chart,
-			 sweep->ranked_by == BY_SCORE ? "Score" :
-			 is_short		      ? "Time, ms" :
-							"Time, s",
-			 NULL, unit);
-	if (!record_is_probe_only(sweep)) {
-		chart.key = "total_bytes_per_second";
-		unit = unit_for_rate(unit, highest_of(&chart));
-		plot_fit_rates(&chart.plot, highest_of(&chart), limit->peak, unit);
-		draw_sweep_chart(&chart, formatted("Bandwidth, %s/s", unit_names[unit]), limit,
-				 unit);
-	}
-	canvas->y += 6;
-	canvas_paragraph(
-		canvas, FAINT,
-		formatted("%sA line with two ends spans the runs, from the lowest to the highest.",
-			  sweep->type == RECORD_COMPARISON ? "Grey is before, and blue is after. " :
-							     ""));
-}
-
-/* The body of the report on a series, a sweep or a comparison. */
 
 enum { COMMAND_LETTERS = 200 };
 
@@ -264,12 +120,16 @@ static const char *median_text(const struct record *sweep, const struct row *poi
 static void fill_sweep(struct table *table, const struct record *sweep, enum unit unit)
 {
 	bool has_score = sweep->ranked_by == BY_SCORE;
+	double best = 0;
 
+	FOR_EACH_ROW(point, sweep, SCOPE_POINT)
+		best = fmax(best, point->point.speedup);
 	table->left_aligned = COLUMN(8);
 	TABLE_ROW(table, text_or(sweep->series.name, ""), "score", "time", "speed-up",
 		  has_score ? "a unit" : "bytes", "rate", "%peak", "latency", "bound");
 	FOR_EACH_ROW(point, sweep, SCOPE_POINT)
-		TABLE_ROW(table, point->name, median_text(sweep, point, "score", unit),
+		TABLE_BAR(table, point->point.speedup / best, point->name,
+			  median_text(sweep, point, "score", unit),
 			  median_text(sweep, point, "interval_seconds", unit),
 			  isfinite(point->point.speedup) ?
 				  formatted("%.2fx", point->point.speedup) :
@@ -355,9 +215,9 @@ void report_series(struct page *page, const struct record *record)
 {
 	struct table table = { 0 };
 
-	if (page->canvas && record_count(record, record->rows, SCOPE_POINT) > 0)
-		draw_sweep(page->canvas, record, page->unit);
 	(record->type == RECORD_SWEEP ? fill_sweep : fill_figures)(&table, record, page->unit);
 	page_table(page, NULL, &table);
+	if (page->canvas && record->type == RECORD_SWEEP && record->enough)
+		page_say(page, TEXT_NOTE, "Each bar is the speed, as a share of the best.");
 	note_method(page, record);
 }

@@ -154,7 +154,10 @@ def test_a_sweep_ranks_by_the_score_and_says_what_is_slower(counting, tmp_path):
     text = run("--svg", tmp_path / "s", *words).stdout
     assert "N=2 is enough, and N=4 is 33% slower." in text
     assert re.search(r"^  N +score +time +speed-up .*\n  1 +10 ", text, re.M)
-    assert "Score, by N" in (tmp_path / "s").read_text()
+    bars = re.findall(
+        r"width='([\d.]+)' height='12.0' fill='#2f7ebc'", (tmp_path / "s").read_text()
+    )
+    assert list(map(float, bars)) == [3 * score for score in (10, 39, 40, 26)]
 
 
 @pytest.mark.parametrize("second", ["'score 9 MB/s'", "''", "'score nine'"])

@@ -167,34 +167,24 @@ def test_outside_text_stays_text_in_markdown(tmp_path):
 def drawn(tmp_path, *arguments):
     run(*arguments, "--svg", tmp_path / "picture")
     picture = ET.parse(tmp_path / "picture").getroot()
-    boxes = [
-        {key: float(box.get(key, "0").strip("%")) for key in ("x", "y", "width", "height")}
-        | {"fill": box.get("fill")}
-        for box in picture.iter(f"{SVG}rect")
-    ]
-    return [text.text or "" for text in picture.iter(f"{SVG}text")], boxes
+    return [text.text or "" for text in picture.iter(f"{SVG}text")]
 
 
 def test_the_picture_of_a_comparison_has_only_its_last_run(tmp_path):
     before = save(tmp_path / "a", finished_runs([9, 10, 11]))
     after = save(tmp_path / "b", finished_runs([19, 20, 25]))
-    texts, _ = drawn(tmp_path, "--replay", after, "--compare", before)
+    texts = drawn(tmp_path, "--replay", after, "--compare", before)
     assert re.search(r"total 10.00 GB \S+ 20.00 GB \S+ \+100.0% worse", " ".join(texts))
     run_title, title = [text for text in texts if "DRAM traffic" in text]
     assert "over 1 s" in run_title and "3 runs before and 3 runs after" in title
     assert "25.00 GB" in texts
 
 
-def test_a_sweep_is_drawn_against_its_values_with_the_limit(tmp_path):
+def test_the_picture_of_a_sweep_has_its_result_and_none_of_its_runs(tmp_path):
     path = save(tmp_path / "a", swept(BEFORE))
-    texts, boxes = drawn(tmp_path, "--replay", path, "--compare", path)
-    assert "peak, 50.00 GB/s" in texts
-    assert not any("DRAM traffic over" in text and " on " in text for text in texts)
-    heights = [box["y"] for box in boxes if box["width"] == 7 and box["fill"] == "#2f7ebc"]
-    for (a, b, c), ratio in ((heights[:3], (8 - 4) / (4 - 2)), (heights[3:], 0.2 / 0.4)):
-        assert (b - a) / (c - b) == pytest.approx(ratio, rel=0.01)
-    assert heights[0] < heights[1]
-    assert heights[3] > heights[4]
+    texts = drawn(tmp_path, "--replay", path, "--compare", path)
+    (title,) = [text for text in texts if "DRAM traffic" in text]
+    assert "1 run before and 1 run after for each value" in title
 
 
 def test_a_terminal_is_told_which_run_begins(counting, terminal):
