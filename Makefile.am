@@ -31,7 +31,8 @@ libimctop_a_SOURCES = \
 	src/analysis/summary.h src/analysis/totals.c src/analysis/totals.h src/analysis/verdict.c \
 	src/analysis/verdict.h src/analysis/diagnosis.c src/analysis/diagnosis.h \
 	src/analysis/conditions.c src/analysis/conditions.h src/analysis/score.c \
-	src/analysis/score.h src/analysis/sweep.c \
+	src/analysis/score.h src/analysis/sweep.c src/analysis/episodes.c src/analysis/episodes.h \
+	src/analysis/victims.c src/analysis/victims.h \
 	src/base/arithmetic.h src/base/buffer.c src/base/buffer.h src/base/clock.c \
 	src/base/clock.h src/base/diag.c src/base/diag.h src/base/document.c src/base/document.h \
 	src/base/embedded.h src/base/format.c src/base/format.h src/base/json_write.c \
@@ -68,7 +69,7 @@ libimctop_a_SOURCES = \
 	src/model/limit.c src/model/limit.h src/model/locality.c src/model/locality.h \
 	src/model/ranking.c src/model/ranking.h src/model/record.c src/model/record.h \
 	src/model/rollup.c src/model/rollup.h src/model/row.c src/model/row.h src/model/stream.h \
-	src/model/timeline.c src/model/timeline.h \
+	src/model/timeline.c src/model/timeline.h src/model/contention.c src/model/contention.h \
 	src/recording/files.c src/recording/files.h src/recording/format.c src/recording/format.h \
 	src/recording/gzip.c src/recording/gzip.h src/recording/index.c src/recording/index.h \
 	src/recording/indexer.c src/recording/indexer.h src/recording/reader.c \

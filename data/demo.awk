@@ -1,5 +1,5 @@
-# Prints the recording that --demo plays: an invented two-socket server that runs a job in three
-# phases, the last on one socket, and then has a spike. Nothing in it was measured.
+# Prints the recording that --demo plays: an invented two-socket server on which a backup slows the
+# database down. It then runs a job in three phases, the last on one socket, and has a spike. Nothing in it was measured.
 
 # The same on every awk, unlike rand().
 function noise(amount) {
@@ -13,13 +13,19 @@ function blend(from, to, start, end, second) {
 
 # The share of its peak that a socket moves.
 function load(socket, second) {
+	if (is_backup(second))
+		return socket == 0 ? 0.04 : 0.78
 	if (second < 42)
-		return blend(0.03, 0.45, 4, 20, second)
+		return blend(0.03, 0.45, 12, 20, second)
 	if (second < 64)
 		return blend(0.45, socket == 0 ? 0.80 : 0.09, 42, 45, second)
 	if (is_spike(second))
 		return socket == 0 ? 0.62 : 0.86
 	return blend(socket == 0 ? 0.80 : 0.09, 0.03, 64, 70, second)
+}
+
+function is_backup(second) {
+	return second > 3 && second <= 12
 }
 
 function is_spike(second) {
@@ -64,9 +70,12 @@ function socket_record(socket, second, share, channel, reads, writes, all_reads,
 }
 
 # Adds to the lists of processes and cgroups, which must come with the busiest first.
-function user(pid, name, owner, path, socket, reads, cpus, figures, unit) {
+function user(pid, name, owner, path, socket, reads, cpus, stalled, figures, unit, cycles) {
+	cycles = int(cpus * 75)
 	figures = sprintf("\"events\":%.0f,\"share\":%de-4,\"read_bytes\":%.0f,\"read_bytes_per_second\":%.0f", \
 		reads / 64, reads / attributed * 1e4, reads, reads)
+	figures = figures sprintf(",\"stall_share\":%de-3,\"cycle_samples\":%d,\"stall_samples\":%d", \
+		int(cycles * stalled) / cycles * 1000 + 0.5, cycles, cycles * stalled)
 	unit = path
 	sub(/.*\//, "", unit)
 	processes = processes (processes ? "," : "") sprintf("{\"pid\":%d,\"name\":\"%s\",\"command\":\"%s\"," \
@@ -83,12 +92,16 @@ function users(second, database, cache, most) {
 		most = 0
 	attributed = most + database + cache
 	processes = cgroups = ""
-	if (most && is_spike(second))
-		user(5230, "reindex", "search", "/system.slice/reindex.service", 1, most, most / 6e9)
+	if (is_backup(second))
+		user(3307, "backup", "root", "/system.slice/backup.service", 1, most, most / 9e9, 0.05)
+	else if (most && is_spike(second))
+		user(5230, "reindex", "search", "/system.slice/reindex.service", 1, most, most / 6e9, 0.3)
 	else if (most)
-		user(4101, "solver", "batch", "/batch.slice/job-7", 0, most, most / 5e9)
-	user(912, "database", "db", "/system.slice/database.service", 1, database, database / 0.4e9)
-	user(877, "cache", "cache", "/system.slice/cache.service", 0, cache, cache / 0.8e9)
+		user(4101, "solver", "batch", "/batch.slice/job-7", 0, most, most / 5e9, 0.2)
+	user(912, "database", "db", "/system.slice/database.service", 1, database, database / 0.4e9, \
+		(load(1, second) > 0.7 ? 0.42 : 0.12) * noise(0.05))
+	user(877, "cache", "cache", "/system.slice/cache.service", 0, cache, cache / 0.8e9, \
+		(load(0, second) > 0.7 ? 0.38 : 0.15) * noise(0.05))
 	return sprintf("\"unattributed_bytes\":%.0f,\"processes\":[%s],\"cgroups\":[%s]", \
 		machine_reads + machine_writes - attributed, processes, cgroups)
 }
@@ -101,7 +114,7 @@ function opening(type, second) {
 BEGIN {
 	CHANNELS = 4
 	CHANNEL_PEAK = 25.6e9
-	PHASES[4] = "load"
+	PHASES[12] = "load"
 	PHASES[20] = "solve"
 	PHASES[42] = "gather"
 	PHASES[70] = "idle"
@@ -115,7 +128,7 @@ BEGIN {
 		printf "%s,", limit(machine_reads + machine_writes, 2 * CHANNELS * CHANNEL_PEAK)
 		printf "\"dram_watts\":%d,\"sockets\":[%s,%s],", machine_watts, first, other
 		printf "\"process_event\":\"dram-accesses\",\"process_shares_estimated\":true,"
-		printf "\"process_lost_samples\":0,\"process_throttles\":0,"
+		printf "\"process_lost_samples\":0,\"process_throttles\":0,\"stall_kind\":\"last_cache\","
 		printf "%s}\n", users(second)
 		if (second in PHASES)
 			printf "%s\"name\":\"%s\"}\n", opening("mark", second), PHASES[second]

@@ -94,6 +94,15 @@ groups:
           summary: "{{ $labels.name }} is filling the DRAM bandwidth of {{ or $labels.node $labels.instance }}"
           description: "The memory is near its limit, and a third or more of that traffic is from the cgroup {{ $labels.cgroup }}."
 
+      # The level 2 means that the latency rose. A busy sibling thread is enough to give the level 1.
+      - alert: MemoryContention
+        expr: quantile_over_time(0.5, imctop_probe_contention[10m]) == 2 and instance:imctop_fresh:bool
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The memory of {{ or $labels.node $labels.instance }} is slower than when it is quiet, so something is probably contending for it"
+
       - alert: ImctopPeakWrong
         expr: instance:imctop_peak_wrong:ratio
         for: 10m

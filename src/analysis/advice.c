@@ -1,52 +1,12 @@
 #include "analysis/advice.h"
 
 #include "analysis/blame.h"
+#include "analysis/episodes.h"
 #include "base/text.h"
+#include "model/contention.h"
 #include "model/limit.h"
 
-/* On an idle machine, the usual sample is this far above the best of a few hundred. */
-#define USUAL_ABOVE_BEST 0.1
-
-/* The slowdown from which memory counts as slowed, measured from the record's quiet latency. */
-static double slowed_from(const struct record *record)
-{
-	return SLOWED_FROM + (record->probe_calibrated == FLAG_TRUE ? 0 : USUAL_ABOVE_BEST);
-}
-
-/* By how much the row's latency is above its quiet one, where 0.1 is 10%; NAN if it has none. */
-static double slowdown_of(const struct row *row)
-{
-	double quiet = row->gauges[GAUGE_PROBE_QUIET_LATENCY];
-
-	return quiet > 0 ? row->gauges[GAUGE_PROBE_LATENCY] / quiet - 1 : NAN;
-}
-
-static double worst_slowdown_of(const struct row *row)
-{
-	double quiet = row->gauges[GAUGE_PROBE_QUIET_LATENCY];
-
-	return quiet > 0 ? row_worst_latency(row) / quiet - 1 : NAN;
-}
-
-/*
- * The most slowed of the finest rows that the probe measured, or else the machine's. In each
- * sample, a parent has the figures of its slowest node, so its means describe no single memory.
- */
-static const struct row *slowest_by(const struct record *record,
-				    double (*slowdown)(const struct row *))
-{
-	const struct row *slowest = NULL;
-
-	for (size_t i = 0, count = record_layout_size(record); i < count; i++) {
-		const struct row *row = &record->rows[i];
-
-		if (row_has_own_chart(record, row) && !isnan(slowdown(row)) &&
-		    record_count(record, row, SCOPE_NODE) == 0 &&
-		    (!slowest || slowdown(row) > slowdown(slowest)))
-			slowest = row;
-	}
-	return slowest ? slowest : &record->rows[MACHINE];
-}
+#define OTHER_CAUSES "the shared cache or a sibling thread can be the cause"
 
 /* Such as "memory" or "node 1's memory", as temporary text. */
 static const char *memory_of(const struct record *record, const struct row *row)
@@ -59,33 +19,55 @@ const char *quiet_in_words(const struct record *record)
 	return record->probe_calibrated == FLAG_TRUE ? "when quiet" : "at its best in this run";
 }
 
+/* Each node has its own quiet latency, so the highest latency need not be the worst. */
+static double worst_latency_rise(const struct record *sum)
+{
+	double worst = NAN;
+
+	for (size_t i = 0, count = record_layout_size(sum); i < count; i++) {
+		struct row row = sum->rows[i];
+
+		row.gauges[GAUGE_PROBE_LATENCY] = row_worst_latency(&row);
+		if (record_count(sum, &sum->rows[i], SCOPE_NODE) == 0 && row.scope != SCOPE_MACHINE)
+			worst = fmax(worst, row_latency_rise(&row));
+	}
+	return worst;
+}
+
 struct verdict contention_verdict(const struct record *sum)
 {
-	const struct row *row = slowest_by(sum, slowdown_of);
-	double worst = worst_slowdown_of(slowest_by(sum, worst_slowdown_of));
+	const struct row *row = record_most_slowed(sum);
+	const char *calm =
+		formatted("On average, memory was about as fast as %s", quiet_in_words(sum));
 
-	if (isnan(slowdown_of(row)))
+	if (isnan(row_slowdown(row)))
 		return (struct verdict){
 			.reason = "Nothing was counted, and the probe gave no figure",
 			.advice = sum->interval_seconds < 1 ?
 					  "the probe needs a run of over half a second" :
 					  NULL
 		};
-	if (slowdown_of(row) >= slowed_from(sum))
+	if (row_contention(sum, row) == CONTENTION_LIKELY)
 		return (struct verdict){ .reason = formatted("On average, %s was %s slower than %s",
 							     memory_of(sum, row),
-							     format_percent(slowdown_of(row)),
+							     format_percent(row_latency_rise(row)),
 							     quiet_in_words(sum)),
 					 .advice = "something was probably contending for it" };
-	if (worst >= slowed_from(sum))
+	if (row_contention(sum, row))
 		return (struct verdict){
-			.reason = formatted(
-				"On average, memory was about as fast as %s, but at its worst it was %s slower",
-				quiet_in_words(sum), format_percent(worst))
+			.reason = formatted("On average, one core read %s less from %s than %s",
+					    format_percent(row_rate_fall(row)), memory_of(sum, row),
+					    quiet_in_words(sum)),
+			.advice = "contention is possible, and " OTHER_CAUSES
 		};
+	if (worst_latency_rise(sum) >= contention_from(sum))
+		return (struct verdict){ .reason = formatted(
+						 "%s, but at its worst it was %s slower", calm,
+						 format_percent(worst_latency_rise(sum))) };
+	if (record_worst_episode(sum, NULL))
+		return (struct verdict){ .reason = formatted("%s, but not all the time", calm) };
 	return (struct verdict){
-		.reason = formatted("On average, memory was about as fast as %s",
-				    quiet_in_words(sum)),
+		.reason = calm,
 		.advice = sum->probe_calibrated == FLAG_TRUE ?
 				  NULL :
 				  "to detect contention that lasts for the whole run, "
@@ -113,7 +95,8 @@ enum threshold {
 	IDLE,
 	RATE,
 	UTILIZATION,
-	SLOWED,
+	LATENCY_ROSE,
+	CORE_RATE_FELL,
 	CORE,
 };
 
@@ -156,11 +139,13 @@ static void judge_quality(struct advice *advice, enum quality quality)
 		remark(advice, SEVERITY_NOTABLE, sentences[quality][0], sentences[quality][1]);
 }
 
+/* A sample that lists an episode there may have been merged, or have lost processes. */
 static const char *cause_of(const struct record *sample, const struct row *domain)
 {
-	struct culprit culprit = culprit_of(sample, domain);
+	const struct row *episode = record_worst_episode(sample, domain);
+	struct culprit culprit = episode ? episode->episode.culprit : culprit_of(sample, domain);
 
-	return culprit_text(&culprit);
+	return culprit_text(&culprit, row_has_own_chart(sample, domain));
 }
 
 /* A row that was near its limit stays so until it has clearly left, so the sentence holds still. */
@@ -272,28 +257,39 @@ static const char *reference_of(const struct record *sample)
 /* Returns whether the memory is slowed down. */
 static bool judge_probe(struct advice *advice, const struct record *sample)
 {
-	const struct row *row = slowest_by(sample, slowdown_of);
+	const struct row *row = record_most_slowed(sample);
 
-	if (!passes(advice, SLOWED, slowdown_of(row), slowed_from(sample)))
+	if (passes(advice, LATENCY_ROSE, row_latency_rise(row), contention_from(sample)))
+		remark(advice, SEVERITY_URGENT,
+		       formatted("%s is %s slower than %s", capitalised(memory_of(sample, row)),
+				 format_percent(row_latency_rise(row)), reference_of(sample)),
+		       "contention is likely");
+	else if (passes(advice, CORE_RATE_FELL, row_rate_fall(row), contention_from(sample)))
+		remark(advice, SEVERITY_NOTABLE, "Possible contention", OTHER_CAUSES);
+	else
 		return false;
-	remark(advice, SEVERITY_URGENT,
-	       formatted("%s is %s slower than %s", capitalised(memory_of(sample, row)),
-			 format_percent(slowdown_of(row)), reference_of(sample)),
-	       "contention is likely");
 	return true;
 }
 
+/* The mean of a merged sample can hide a time of contention. */
 static void judge_probe_alone(struct advice *advice, const struct record *sample)
 {
-	if (isnan(slowdown_of(slowest_by(sample, slowdown_of))))
+	bool is_calibrated = sample->probe_calibrated == FLAG_TRUE;
+
+	if (isnan(row_slowdown(record_most_slowed(sample))))
 		remark(advice, SEVERITY_NOTABLE, "The probe has no figure now", NULL);
-	else if (!judge_probe(advice, sample))
+	else if (judge_probe(advice, sample))
+		return;
+	else if (record_worst_episode(sample, NULL) ||
+		 worst_latency_rise(sample) >= contention_from(sample))
+		remark(advice, SEVERITY_NOTABLE, "Memory was slower for a part of this interval",
+		       NULL);
+	else
 		remark(advice, SEVERITY_CALM,
-		       sample->probe_calibrated == FLAG_TRUE ?
-			       "The latency is close to its quiet level" :
-			       "The latency is close to the best seen so far",
-		       sample->probe_calibrated == FLAG_TRUE ? "no sign of contention" :
-							       "no sign of new contention");
+		       is_calibrated ? "No sign of contention" : "No sign of new contention",
+		       formatted("both figures are within %.0f%% of %s",
+				 100 * contention_from(sample),
+				 is_calibrated ? "the quiet ones" : "their best"));
 }
 
 static void reassure(struct advice *advice, const struct record *sample)

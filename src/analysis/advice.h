@@ -3,17 +3,6 @@
 
 #include "model/record.h"
 
-/*
- * Interprets the probe's figures. Only the latency is judged, because a busy core is enough to
- * lower the probe's rate.
- */
-
-/*
- * Memory counts as slowed when its latency is this far above the usual. Smaller rises occur on idle
- * machines.
- */
-#define SLOWED_FROM 0.15
-
 #define PROBE_LIMITS "The probe times its own reads. It cannot tell who uses memory, or how much."
 
 /* "when quiet", or without a calibration only "at its best in this run". */

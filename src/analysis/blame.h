@@ -1,66 +1,25 @@
-/* The episodes near the limit, and who caused them. */
+/* The one rule for who is causing the traffic of the machine, a socket or a node. */
 #pragma once
 
 #include "model/record.h"
 
-/* The one rule for who is causing the traffic of the machine, a socket or a node. */
-
-/*
- * Finds who caused the traffic of `domain`. The result's strings belong to the sample, or are
- * temporary. If the sample lists an episode at this domain, it was merged or has lost rows, so the
- * episode's culprit is returned.
- */
+/* Finds who caused the traffic of `domain`. The strings belong to the sample, or are temporary. */
 struct culprit culprit_of(const struct record *sample, const struct row *domain);
 
-/*
- * Text such as "61% is from postgres". If nobody stands out, it says what the traffic may be.
- * NULL if nothing is known.
- */
-const char *culprit_text(const struct culprit *culprit);
+/* Whether the culprit's share of the traffic is large enough to name it. */
+bool culprit_stands_out(const struct culprit *culprit);
 
-/* Keeps the worst few episodes near the limit. The worst are those that moved the most bytes. */
+/* True also if nobody stands out in either. */
+bool culprits_are_same(const struct culprit *a, const struct culprit *b);
 
-enum { EPISODES_KEPT = 5 };
+/* Whether the process or the cgroup is a part of the culprit in `context`, as all are of nobody. */
+bool row_belongs_to(const struct row *row, const void *context);
 
-struct episode {
-	struct row row;
-	struct name_list texts; /* owns the row's strings */
-};
+/* Such as "solver in job-7", as temporary text. `cgroup` is a cgroup's name, or NULL. */
+const char *program_in_cgroup(const char *name, const char *cgroup);
 
 /*
- * The list is in time order. Besides the worst episodes, it always keeps the first and the last,
- * since each may be part of a longer episode. A zeroed list is empty.
+ * Text such as "postgres made 61% of the traffic", which was that of one socket or node if
+ * `is_of_part`. If nobody stands out, it says what the traffic may be. NULL if nothing is known.
  */
-struct episodes {
-	struct episode list[EPISODES_KEPT + 2];
-	size_t count;
-};
-
-/* Takes the episodes that the sample lists, or else the sample itself if it is near a limit. */
-void episodes_add(struct episodes *episodes, const struct record *sample);
-
-/* The episode with the highest utilization, or NULL. */
-const struct row *episodes_fullest(const struct episodes *episodes);
-
-/*
- * Appends a row for each episode. A sample gets all of them. A summary gets only the worst, worst
- * first.
- */
-void episodes_write(const struct episodes *episodes, struct record *record);
-
-/*
- * `shorter` is a copy of `record` that lacks some processes. If `record` is a sample near the
- * limit, this adds its episode to the copy, so that the remaining processes are not wrongly blamed.
- */
-void episodes_keep_blame(struct record *shorter, const struct record *record);
-
-/* Leaves the list empty. */
-void episodes_free(struct episodes *episodes);
-
-/* A summary's times and episodes in words, for its verdict and for every output. */
-
-/* A local time within the summary, with the date if that spans several days. */
-const char *summary_time_text(const struct record *summary, int64_t time_us);
-
-/* When an episode was, where, and who caused it. */
-const char *summary_episode_text(const struct record *summary, const struct row *episode);
+const char *culprit_text(const struct culprit *culprit, bool is_of_part);

@@ -1,8 +1,8 @@
 #include "analysis/conditions.h"
 
-#include "analysis/advice.h"
 #include "analysis/summary.h"
 #include "base/text.h"
+#include "model/contention.h"
 #include "model/limit.h"
 
 #define RECORD_AGAIN "Record it again"

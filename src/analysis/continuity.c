@@ -33,6 +33,11 @@ static bool same_kind(const struct record *last, const struct record *next)
 	const struct run *a = &last->run, *b = &next->run;
 	const char *event = last->attribution.event, *next_event = next->attribution.event;
 
+	/* Without a calibration, the probe's quiet figures hold only for the run that found them.
+	 */
+	if (record_is_probe_only(next) && next->probe_calibrated != FLAG_TRUE &&
+	    !text_equals(a->id, b->id))
+		return false;
 	return text_equals(a->host, b->host) && text_equals(a->source, b->source) &&
 	       (a->synthetic == FLAG_TRUE) == (b->synthetic == FLAG_TRUE) &&
 	       (!event || !next_event || text_equals(event, next_event)) && same_layout(last, next);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/blame.h"
+#include "analysis/episodes.h"
 #include "analysis/totals.h"
 #include "base/memory.h"
 #include "model/cgroup.h"
@@ -73,9 +73,8 @@ void filter_targets(struct record *record, const struct targets *targets)
 			add_chosen(targets, &kept, record, scope, kept.row_count);
 		else if (scope == SCOPE_CGROUP)
 			add_cgroups(targets, &kept, record);
-		else if (record_lists(record, scope))
-			FOR_EACH_ROW(row, record, scope)
-				record_add_copy(&kept, row);
+		else
+			record_add_list(&kept, record, scope);
 	}
 	episodes_keep_blame(&kept, record);
 	record_free(record);
@@ -88,10 +87,7 @@ void filter_top(struct record *shorter, const struct record *record, size_t most
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
 		size_t first = shorter->row_count;
 
-		if (!record_lists(record, scope))
-			continue;
-		FOR_EACH_ROW(row, record, scope)
-			record_add_copy(shorter, row);
+		record_add_list(shorter, record, scope);
 		if (scopes[scope].is_sampled)
 			ranking_finish(shorter, first, most);
 	}

@@ -371,7 +371,7 @@ static void adopt_command(struct record *summary, const struct record *ending)
 	figures->marks_lost = told->marks_lost;
 	figures->bad_score = record_keep(summary, told->bad_score);
 	adopt_own_figures(summary, ending->rows);
-	figures->stall_kind = told->stall_kind;
+	figures->stall_kind = told->stall_kind ? told->stall_kind : figures->stall_kind;
 	figures->command_remote_read_bytes = told->command_remote_read_bytes;
 	figures->location = told->location;
 	figures->baseline_seconds = told->baseline_seconds;

@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
+#include "model/contention.h"
 #include "model/limit.h"
 #include "model/ranking.h"
 
@@ -91,10 +92,7 @@ static void note_nearness(struct row_totals *totals, const struct record *sample
 	if (isnan(near) && !isnan(row->max_rate) && !isnan(row->limit.utilization))
 		totals->has_lost_nearness |= may_have_been_near(sample, row);
 	if (isnan(near) && !isnan(row->limit.utilization))
-		near = (row == sample->rows ? sample_nearest_limit(sample) != NULL :
-					      limit_is_near(row)) ?
-			       seconds :
-			       0;
+		near = row_was_near(sample, row) ? seconds : 0;
 	totals->near_limit_seconds =
 		figure_add(totals->near_limit_seconds, near > seconds ? seconds : near);
 	weighted_mean_add(&totals->when_near, own.utilization, own.seconds);
@@ -120,7 +118,8 @@ void row_totals_add(struct row_totals *totals, const struct record *sample, cons
 		flow.rate[d] *= counted;
 	flow_sum_add(&totals->sum, &flow, false);
 	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		gauge_add(&totals->gauges[g], g, row, seconds);
+		gauge_add(&totals->gauges[g], g, row,
+			  gauge_is_probed(g) ? sample_probed_seconds(sample) : seconds);
 }
 
 struct flow row_totals_flow(const struct row_totals *totals, double counted_seconds)
@@ -363,9 +362,9 @@ void block_add(struct block *block, const struct record *sample)
 	block->during_command = MAX(block->during_command, sample->during_command);
 	if (!block->rows[MACHINE].last_was_brief || sample->merged.samples > 1)
 		episodes_add(&block->episodes, sample);
-	block->lists |= sample->lists & ~SCOPE_BIT(SCOPE_EPISODE);
+	block->lists |= sample->lists & ~EPISODE_LISTS;
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-		if (record_lists(sample, scope) && scope != SCOPE_EPISODE)
+		if (sample->lists & ~EPISODE_LISTS & SCOPE_BIT(scope))
 			heavy_hitters_add(&block->heavy_hitters[scope], sample, scope);
 	if (record_lists(sample, SCOPE_PROCESS))
 		add_attribution(&block->attribution, &sample->attribution);

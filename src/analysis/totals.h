@@ -1,8 +1,8 @@
 /* Adding samples up. */
 #pragma once
 
-#include "analysis/blame.h"
 #include "analysis/continuity.h"
+#include "analysis/episodes.h"
 #include "model/record.h"
 #include "model/rollup.h"
 

@@ -1,8 +1,8 @@
 #include "analysis/verdict.h"
 
 #include "analysis/advice.h"
-#include "analysis/blame.h"
 #include "analysis/diagnosis.h"
+#include "analysis/episodes.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "model/ranking.h"
@@ -105,14 +105,9 @@ static const struct row *longest_near(const struct evidence *evidence)
 	return longest;
 }
 
-static const struct row *worst_episode(const struct record *sum)
-{
-	return record_next(sum, sum->rows, sum->rows, SCOPE_EPISODE);
-}
-
 static const char *advice_for_host(const struct evidence *evidence)
 {
-	const struct row *worst = worst_episode(evidence->whole);
+	const struct row *worst = record_worst_episode(evidence->whole, NULL);
 
 	if (worst && worst->episode.culprit.name)
 		return "move or limit the work that causes this traffic, or run it at another time";
@@ -175,14 +170,9 @@ static const char *describe_mean(const struct record *sum, const struct row *row
 
 static struct verdict bursts(const struct evidence *evidence, const struct row *row, double seconds)
 {
-	const struct record *sum = evidence->sum;
-	const struct row *worst = worst_episode(sum);
 	const char *reason = formatted("%s, but was near its limit for %s in all",
-				       describe_mean(sum, row), format_duration(seconds));
+				       describe_mean(evidence->sum, row), format_duration(seconds));
 
-	if (worst)
-		reason = formatted("The worst was at %s. %s", summary_episode_text(sum, worst),
-				   reason);
 	return (struct verdict){ VERDICT_BURSTS, reason, advice_for_host(evidence),
 				 .limit = limit_of(row) };
 }

@@ -7,6 +7,7 @@
 #include "analysis/merger.h"
 #include "analysis/results.h"
 #include "analysis/summary.h"
+#include "analysis/victims.h"
 #include "cli/loop.h"
 #include "measure/command.h"
 #include "recording/replay.h"
@@ -118,13 +119,15 @@ static struct source *open_source(const struct settings *settings,
 static bool choose_default(struct loop *loop, const struct settings *settings,
 			   struct output_request *lines)
 {
+	struct output_request screen = *lines;
 	struct consumer *dashboard = NULL;
 
+	screen.processes |= settings->demo;
 	if (shows_no_samples(settings)) {
 		lines->skipped_samples = ALL_SAMPLES;
 	} else if (wants_dashboard(settings) &&
-		   (dashboard =
-			    dashboard_open(lines, &loop->source->playback, &loop->fanout.status))) {
+		   (dashboard = dashboard_open(&screen, &loop->source->playback,
+					       &loop->fanout.status))) {
 		fanout_add(&loop->fanout, dashboard, NULL);
 		/*
 		 * The dashboard closes at the last sample of -n, so print that sample as plain
@@ -177,8 +180,8 @@ static int open_outputs(struct loop *loop, const struct settings *settings, stru
 }
 
 /*
- * Stages are added from the outputs back to the source. The summariser comes before the merger and
- * --top, so it sees every sample and process.
+ * Stages are added from the outputs back to the source. The victim finder and the summariser come
+ * before the merger and --top, so they see every sample and process.
  */
 static void add_stages(struct loop *loop, const struct settings *settings, struct judge *judge)
 {
@@ -187,6 +190,7 @@ static void add_stages(struct loop *loop, const struct settings *settings, struc
 		loop->head = judge_stage(judge, loop->head);
 	if (settings->summary)
 		loop->head = summariser_open(loop->head);
+	loop->head = victim_finder_open(loop->head);
 }
 
 /* Without -n, a signal is the usual end of a live run. */

@@ -49,7 +49,11 @@ static int open_part(struct command_reads *reads, const char *root,
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		attr.inherit = attr.disabled = attr.enable_on_exec = command > 0;
 		attr.exclude_kernel = !with_kernel;
-		attr.pinned = reads->is_pinned && leader < 0;
+		/*
+		 * The kernel serves a task's events after those of a whole CPU, such as the stalls
+		 * that a recording imctop samples, unless they are pinned.
+		 */
+		attr.pinned = command ? term->role == TERM_MAIN : reads->is_pinned && leader < 0;
 		fd = perf_event_open(&attr, command, -1, leader);
 		if (fd < 0)
 			return fd;
@@ -151,7 +155,7 @@ static void widen(struct core_event *event, const struct machine *machine,
 	    core_event_of_command(&wider, machine, &ignored) == 0 &&
 	    core_event_has(&wider, TERM_REMOTE) && all_fit(machine->request.root, &wider))
 		*event = wider;
-	if (!(sampled && core_event_has(sampled, TERM_CYCLES)))
+	if (!(is_inherited && sampled && core_event_has(sampled, TERM_CYCLES)))
 		core_event_add_stalls(event, machine, fitting_stalls(machine, event));
 	command_reads_close(&held);
 }
@@ -202,6 +206,11 @@ int command_reads_open_own(struct command_reads *reads, const char *root,
 		}
 	}
 	return 0;
+}
+
+bool command_reads_has_stalls(const struct command_reads *reads)
+{
+	return reads->count > 0 && reads->events[reads->count - 1].term.role > TERM_CYCLES;
 }
 
 struct own_counts command_reads_counts(const struct command_reads *reads)
@@ -262,10 +271,11 @@ double command_reads_bytes(const struct command_reads *reads, double cpu_seconds
 	/*
 	 * A count of zero is not believed: every program reads something, but a hypervisor can
 	 * offer events that never count. The kernel also removes the events from a process that
-	 * runs a setuid program.
+	 * runs a setuid program, and stops a pinned one that finds no counter.
 	 */
 	if (!read_roles(reads, roles) || own->lines == 0 ||
 	    coverage_is_starved(&own->coverage, own->terms + roles[TERM_REMOTE].terms) ||
+	    own->coverage.least_enabled_ns < FITTING_SHARE * roles[TERM_TIME].coverage.enabled_ns ||
 	    !counts_follow(own->coverage.least_enabled_ns / 1e9, cpu_seconds))
 		return NAN;
 	return CACHE_LINE_BYTES * round(own->lines / coverage_share(&own->coverage, true));

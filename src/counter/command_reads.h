@@ -38,6 +38,8 @@ unsigned command_reads_room_for_stalls(const struct machine *machine,
 int command_reads_open_own(struct command_reads *reads, const char *root,
 			   const struct core_event *event);
 
+bool command_reads_has_stalls(const struct command_reads *reads);
+
 /* The counts so far, which may have missed some of the run. */
 struct own_counts {
 	double cpu_seconds, lines;

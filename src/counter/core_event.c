@@ -272,9 +272,11 @@ int core_event_of_tasks(struct core_event *event, const struct machine *machine,
 }
 
 static void add_stall_term(struct core_event *event, const struct machine *machine,
-			   const struct stall_description *described, enum stall_kind kind)
+			   const struct platform *platform, size_t index, enum stall_kind kind)
 {
-	const struct core_term term = { .role = (enum term_role)(TERM_CYCLES + kind) };
+	const struct stall_description *described = &platform->stalls[index];
+	const struct core_term term = { .role = (enum term_role)(TERM_CYCLES + kind),
+					.is_on_other_cores = index > 0 };
 	struct diag ignored;
 
 	for (size_t p = 0; p < machine->pmus.count && described->terms[kind]; p++) {
@@ -296,7 +298,7 @@ bool core_event_add_stalls(struct core_event *event, const struct machine *machi
 			for (size_t i = 0;
 			     i < platform->stall_count && platform_applies(platform, &machine->cpu);
 			     i++)
-				add_stall_term(event, machine, &platform->stalls[i], kind);
+				add_stall_term(event, machine, platform, i, kind);
 		if (!core_event_has(event, (enum term_role)(TERM_CYCLES + kind)))
 			return false;
 	}

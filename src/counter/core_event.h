@@ -31,6 +31,11 @@ struct core_term {
 	struct pmu_config config;
 	enum term_role role;
 	bool has_remote_part; /* a TERM_REMOTE counts the part of it that another socket served */
+	/*
+	 * Kinds of core count stalls differently, so a process's share is from one kind alone: the
+	 * first that the platform describes. This is a stall or a cycle of another kind.
+	 */
+	bool is_on_other_cores;
 };
 
 /* Hybrid processors have a core PMU, and so a part, for each kind of core. */

@@ -66,6 +66,7 @@ static int open_cpu(struct core_counters *counters, size_t index, int cpu)
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		attr.inherit = attr.disabled = attr.enable_on_exec = attr.exclude_kernel =
 			counters->command >= 0;
+		attr.pinned = attr.inherit; /* for the reason in command_reads.c */
 		fd = perf_event_open(&attr, counters->command, cpu, -1);
 		if (fd < 0)
 			return fd;

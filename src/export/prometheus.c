@@ -5,18 +5,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/blame.h"
 #include "analysis/continuity.h"
+#include "analysis/episodes.h"
 #include "base/memory.h"
 #include "base/sink.h"
 #include "base/text.h"
 #include "export/output.h"
+#include "model/contention.h"
 #include "model/fields.h"
 #include "model/limit.h"
 #include "model/ranking.h"
 
 struct member {
-	struct row row; /* its counts only ever rise */
+	struct row row; /* its counts only ever rise, and its stall share is the latest sample's */
 	struct name_list texts;
 	double recent_weight;
 };
@@ -35,9 +36,8 @@ struct row_counts {
 
 /* The values of the counter metrics. They cover the same samples as the next summary will. */
 struct metric_counts {
-	struct record last;	  /* the layout of the latest sample */
-	struct episodes episodes; /* of the last sample alone */
-	struct row_counts *rows;  /* one for each row of the layout */
+	struct record last;	 /* the layout and the episodes of the latest sample */
+	struct row_counts *rows; /* one for each row of the layout */
 	struct series_set cgroups, groups;
 	int64_t unattributed_bytes;
 	bool starts_anew;
@@ -86,6 +86,7 @@ static void add_row(struct series_set *series_set, const struct row *row)
 
 	if (member) {
 		row_absorb(&member->row, row);
+		member->row.user.stall_share = row->user.stall_share;
 		row_take_newer_names(&member->row, &member->texts, row);
 		member->recent_weight = fmax(member->recent_weight, (double)row_weight(row));
 	} else if ((member = make_room(series_set, row))) {
@@ -104,8 +105,10 @@ static void add_row(struct series_set *series_set, const struct row *row)
 static void series_set_add(struct series_set *series_set, const struct record *sample,
 			   enum scope scope)
 {
-	for (size_t i = 0; i < series_set->count; i++)
+	for (size_t i = 0; i < series_set->count; i++) {
 		series_set->members[i].recent_weight *= FADING;
+		series_set->members[i].row.user.stall_share = NAN;
+	}
 	FOR_EACH_ROW(row, sample, scope)
 		add_row(series_set, row);
 }
@@ -121,7 +124,6 @@ static void series_set_free(struct series_set *series_set)
 static void metric_counts_free(struct metric_counts *counts)
 {
 	record_free(&counts->last);
-	episodes_free(&counts->episodes);
 	free(counts->rows);
 	series_set_free(&counts->cgroups);
 	series_set_free(&counts->groups);
@@ -180,8 +182,8 @@ static void take_sample(struct metric_counts *counts, const struct record *sampl
 	if (counts->starts_anew || continuity_ends_summary(&counts->last, sample))
 		restart(counts, record_layout_size(sample));
 	continuity_remember(&counts->last, sample);
-	episodes_free(&counts->episodes);
-	episodes_add(&counts->episodes, sample);
+	record_add_list(&counts->last, sample, SCOPE_EPISODE);
+	episodes_keep_blame(&counts->last, sample);
 	count_sample(counts, sample);
 }
 
@@ -356,27 +358,51 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 		  "", counts->unattributed_bytes);
 }
 
-static void put_culprit(const struct metric_counts *counts, struct buffer *out)
+static void put_stalls(const struct metric_counts *counts, struct buffer *out)
 {
-	const struct row *episode = episodes_fullest(&counts->episodes);
-	const struct culprit *culprit = episode ? &episode->episode.culprit : NULL;
-	const char *labels = "";
+	const struct series_set *cgroups = &counts->cgroups;
+	struct metric *metric = GAUGE(
+		"cgroup_stall_share",
+		"An estimate of the share of a cgroup's cycles that stalled in the last interval.");
 
-	if (!culprit || !culprit->name)
-		return;
+	for (size_t i = 0; i < cgroups->count; i++)
+		if (!row_is_others(&cgroups->members[i].row))
+			put_number(metric,
+				   label(task_labels(&cgroups->members[i].row), "kind",
+					 stall_names[counts->last.summary.stall_kind]),
+				   cgroups->members[i].row.user.stall_share);
+}
+
+static void put_episode(const struct record *sample, const struct row *episode, struct buffer *out)
+{
+	const struct culprit *culprit = &episode->episode.culprit;
+	struct metric *slowdown =
+		GAUGE("victim_slowdown",
+		      "The least factor by which a program has been slowed during the current "
+		      "time near the limit.");
+	const char *place = "", *labels;
+
 	if (episode->episode.socket != UNKNOWN)
-		labels = label(labels, "socket", format_count(episode->episode.socket));
+		place = label(place, "socket", format_count(episode->episode.socket));
 	if (episode->episode.node != UNKNOWN)
-		labels = label(labels, "node", format_count(episode->episode.node));
-	labels = label(label(labels, "cause", cause_names[culprit->cause]), "culprit",
-		       culprit->name);
+		place = label(place, "node", format_count(episode->episode.node));
+	labels =
+		label(label(place, "cause", cause_names[culprit->cause]), "culprit", culprit->name);
 	if (culprit->cgroup)
 		labels = label(label(labels, "cgroup", culprit->cgroup), "name",
 			       culprit->cgroup_name);
-	put_number(GAUGE("culprit_share",
-			 "The share of the traffic caused by the named culprit. Present only near "
-			 "the limit, and only for a share of a third or more."),
-		   labels, culprit->share);
+	if (culprit->name)
+		put_number(
+			GAUGE("culprit_share",
+			      "The share of the traffic caused by the named culprit. Present only "
+			      "near the limit, and only for a share of a third or more."),
+			labels, culprit->share);
+	FOR_EACH_BELOW(victim, sample, episode, SCOPE_VICTIM) {
+		labels = label(label(place, "victim", victim->name), "cgroup",
+			       victim->victim.cgroup);
+		put_number(slowdown, label(labels, "name", victim->victim.cgroup_name),
+			   victim->victim.slowdown);
+	}
 }
 
 static void put_peaks(const struct record *sample, struct metric *metric, enum scope scope)
@@ -473,7 +499,14 @@ static void metrics_write(const struct metric_counts *counts, bool running, bool
 	if (!record_is_probe_only(sample))
 		put_counters(counts, out);
 	put_users(counts, out);
-	put_culprit(counts, out);
+	put_stalls(counts, out);
+	if (record_worst_episode(sample, NULL))
+		put_episode(sample, record_worst_episode(sample, NULL), out);
+	if (!isnan(row_slowdown(record_most_slowed(sample))))
+		put_count(GAUGE("probe_contention",
+				"0 without a sign of contention in the last interval, 1 if it is "
+				"possible and 2 if it is likely."),
+			  "", row_contention(sample, record_most_slowed(sample)));
 	put_limits(sample, out);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		put_gauges(sample, scope, out);

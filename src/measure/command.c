@@ -157,7 +157,9 @@ static double end_phase(struct command *command)
 {
 	const struct live *live = &command->live;
 	struct own_counts counts = command_reads_counts(&command->reads);
-	double fewest = live->tasks ? tasks_add_cycles_of_command(live->tasks, &counts.cycles) : 0;
+	double fewest = live->tasks && !command_reads_has_stalls(&command->reads) ?
+				tasks_cycles_of_command(live->tasks, &counts.cycles) :
+				0;
 
 	phase_counts_cut(&command->phases, text_or(live->phase, UNMARKED), counts);
 	return fewest;

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "machine/resources.h"
 #include "measure/burst.h"
+#include "model/contention.h"
 
 void probed_cpu_update(struct probed_cpu *cpu, double latency_seconds, double bytes_per_second)
 {
@@ -53,20 +54,29 @@ static struct probed_cpu worst_of_node(const struct probed_cpu **next, const str
 	return node;
 }
 
+static void set_gauges(struct row *row, const struct probed_cpu *node)
+{
+	row->gauges[GAUGE_PROBE_LATENCY] = node->latest.latency_seconds;
+	row->gauges[GAUGE_PROBE_QUIET_LATENCY] = node->quiet.latency_seconds;
+	row->gauges[GAUGE_PROBE_RATE] = node->latest.bytes_per_second;
+	row->gauges[GAUGE_PROBE_QUIET_RATE] = node->quiet.bytes_per_second;
+}
+
 /* The result's figures are unknown if the row has no node that was measured. */
 static struct probed_cpu slowest_node_in(const struct probed_cpu *cpus, size_t count,
 					 const struct row *row)
 {
 	struct probed_cpu slowest = { .latest = { 0, NAN, NAN }, .quiet = { 0, NAN, NAN } };
-	double highest = 0;
+	double highest = -1;
 
 	for (const struct probed_cpu *next = cpus; next < cpus + count;) {
 		struct probed_cpu node = worst_of_node(&next, cpus + count);
-		double ratio = node.latest.latency_seconds / node.quiet.latency_seconds;
+		struct row figures;
 
-		if (lies_in(&node, row) && ratio > highest) {
+		set_gauges(&figures, &node);
+		if (lies_in(&node, row) && row_slowdown(&figures) > highest) {
 			slowest = node;
-			highest = ratio;
+			highest = row_slowdown(&figures);
 		}
 	}
 	return slowest;
@@ -78,10 +88,7 @@ void probe_set_gauges(const struct probed_cpu *cpus, size_t count, struct record
 		struct row *row = &sample->rows[i];
 		struct probed_cpu node = slowest_node_in(cpus, count, row);
 
-		row->gauges[GAUGE_PROBE_LATENCY] = node.latest.latency_seconds;
-		row->gauges[GAUGE_PROBE_QUIET_LATENCY] = node.quiet.latency_seconds;
-		row->gauges[GAUGE_PROBE_RATE] = node.latest.bytes_per_second;
-		row->gauges[GAUGE_PROBE_QUIET_RATE] = node.quiet.bytes_per_second;
+		set_gauges(row, &node);
 		if (i == MACHINE && !isnan(node.latest.latency_seconds))
 			sample->probe_calibrated = node.is_calibrated ? FLAG_TRUE : FLAG_FALSE;
 	}

@@ -19,8 +19,8 @@ struct probed_cpu {
 void probed_cpu_update(struct probed_cpu *cpu, double latency_seconds, double bytes_per_second);
 
 /*
- * Gives the machine, and each socket and node, the figures of its NUMA node that is furthest
- * above its own quiet latency. The CPUs of one node must be next to each other.
+ * Gives the machine, and each socket and node, the figures of its NUMA node that is the most
+ * slowed against its own quiet figures. The CPUs of one node must be next to each other.
  */
 void probe_set_gauges(const struct probed_cpu *cpus, size_t count, struct record *sample);
 

@@ -192,16 +192,19 @@ bool cgroup_owner_has(const struct cgroup_owner *owner, const char *path)
 				     text_equals(path, owner->path);
 }
 
+const char *cgroup_name(const struct record *record, const char *owners_path)
+{
+	FOR_EACH_ROW(cgroup, record, SCOPE_CGROUP)
+		if (text_equals(cgroup->user.cgroup, owners_path) && cgroup->name)
+			return cgroup->name;
+	return cgroup_owner(owners_path).name;
+}
+
 const char *cgroup_label(const struct record *record, const char *path)
 {
 	struct cgroup_owner owner = cgroup_owner(path);
 
-	if (owner.has_readable_path)
-		return owner.path;
-	FOR_EACH_ROW(cgroup, record, SCOPE_CGROUP)
-		if (text_equals(cgroup->user.cgroup, owner.path) && cgroup->name)
-			return cgroup->name;
-	return owner.name;
+	return owner.has_readable_path ? owner.path : cgroup_name(record, owner.path);
 }
 
 /* Adds up rows that have the same path. Returns the number of rows left. */

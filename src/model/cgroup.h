@@ -25,6 +25,9 @@ bool cgroup_is_within(const char *path, const char *top);
 /* Whether a process in the cgroup `path` counts in the owner's row. `path` may be NULL. */
 bool cgroup_owner_has(const struct cgroup_owner *owner, const char *path);
 
+/* The name that the record has for an owner's path, or else the one that the path tells. */
+const char *cgroup_name(const struct record *record, const char *owners_path);
+
 /* What to call a process's cgroup: the path, or the name in the record if that is more readable. */
 const char *cgroup_label(const struct record *record, const char *path);
 

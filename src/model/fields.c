@@ -17,6 +17,7 @@ enum {
 	CGROUPS = SCOPE_BIT(SCOPE_CGROUP),
 	GROUPS = SCOPE_BIT(SCOPE_GROUP),
 	EPISODES = SCOPE_BIT(SCOPE_EPISODE),
+	VICTIMS = SCOPE_BIT(SCOPE_VICTIM),
 	PHASES = SCOPE_BIT(SCOPE_PHASE),
 	POINTS = SCOPE_BIT(SCOPE_POINT),
 	FUNCTIONS = SCOPE_BIT(SCOPE_FUNCTION),
@@ -252,6 +253,15 @@ static const struct field table[] = {
 	{ "relative", FIELD_FLAG, FIELD_NULL, ROW(GATES, gate.is_relative), .types = OF_GATES },
 	{ "value", FIELD_SIGNED, FIELD_NULL, ROW(GATES, gate.value), .types = OF_GATES },
 	{ "passed", FIELD_FLAG, FIELD_NULL, ROW(GATES, gate.passed), .types = OF_GATES },
+	{ "stall_share", FIELD_NUMBER, FIELD_NULL, ROW(SAMPLED, user.stall_share) },
+	{ "cycle_samples", FIELD_COUNT, FIELD_OMITTED, ROW(SAMPLED, user.cycle_samples), .adds_up = true },
+	{ "stall_samples", FIELD_COUNT, FIELD_OMITTED, ROW(SAMPLED, user.stall_samples), .adds_up = true },
+	{ "name", FIELD_TEXT, FIELD_REQUIRED, ROW(VICTIMS, name) },
+	{ "cgroup", FIELD_TEXT, FIELD_NULL, ROW(VICTIMS, victim.cgroup) },
+	{ "cgroup_name", FIELD_TEXT, FIELD_OMITTED, ROW(VICTIMS, victim.cgroup_name) },
+	{ "slowdown", FIELD_NUMBER, FIELD_REQUIRED, ROW(VICTIMS, victim.slowdown) },
+	{ "stall_share", FIELD_NUMBER, FIELD_NULL, ROW(VICTIMS, victim.stall_share) },
+	{ "earlier_stall_share", FIELD_NUMBER, FIELD_NULL, ROW(VICTIMS, victim.earlier_stall_share) },
 };
 /* clang-format on */
 
@@ -264,7 +274,7 @@ static struct field field_of(enum gauge_id id)
 	field.offset += id * sizeof(double);
 	for (enum scope scope = gauge->finest; scope != SCOPE_MACHINE; scope = scopes[scope].parent)
 		field.scopes |= SCOPE_BIT(scope) | (scope == SCOPE_CHANNEL ? NODES : 0);
-	field.scopes |= gauge_is_probed(id) ? PHASES : 0;
+	field.scopes |= gauge_is_probed(id) ? PHASES | EPISODES : 0;
 	return field;
 }
 
@@ -374,7 +384,12 @@ bool field_is_figure(const struct field *field)
 
 bool figure_is(const char *key, const char *pattern)
 {
-	return fnmatch(pattern, key, FNM_EXTMATCH) == 0;
+	int result = fnmatch(pattern, key, FNM_EXTMATCH);
+
+	/* It allocates memory, and a failure must not pass for a key that needs no condition. */
+	if (result != 0 && result != FNM_NOMATCH)
+		memory_exhausted();
+	return result == 0;
 }
 
 bool figure_is_probed(const struct field *field)

@@ -120,10 +120,11 @@ static void forget_against_peak(struct row *row)
 		row->series = unknown.series;
 }
 
-/* The episodes are always the last rows of a sample. */
+/* The episodes and their victims are always the last rows of a sample. */
 static void drop_episodes(struct record *sample)
 {
-	sample->row_count -= record_count(sample, sample->rows, SCOPE_EPISODE);
+	sample->row_count -= record_count(sample, sample->rows, SCOPE_EPISODE) +
+			     record_count(sample, sample->rows, SCOPE_VICTIM);
 	sample->lists &= ~SCOPE_BIT(SCOPE_EPISODE);
 	if (sample->merged.samples > 1)
 		record_warn(
@@ -146,9 +147,10 @@ void sample_set_user_peak(struct record *sample, double bytes_per_second)
 		}
 		row->verdict = (struct verdict){ 0 };
 	}
-	if (sample->type == RECORD_SAMPLE)
+	if (sample->type == RECORD_SAMPLE && !record_is_probe_only(sample))
 		drop_episodes(sample);
-	if (record_count(sample, sample->rows, SCOPE_EPISODE) > 0)
+	else if (record_count(sample, sample->rows, SCOPE_EPISODE) > 0 &&
+		 !record_is_probe_only(sample))
 		record_warn(
 			sample,
 			"The times near the limit are based on the recorded peak. Add --summary to "
@@ -239,6 +241,12 @@ const struct row *sample_nearest_limit(const struct record *sample)
 			nearest = row;
 	}
 	return nearest;
+}
+
+bool row_was_near(const struct record *sample, const struct row *row)
+{
+	return row->near_limit_seconds > 0 ||
+	       (row == sample->rows ? sample_nearest_limit(sample) != NULL : limit_is_near(row));
 }
 
 const struct row *sample_longest_near(const struct record *sample)

@@ -76,6 +76,9 @@ bool limit_is_achievable(const struct limit *limit); /* the peak is calibrated o
  */
 const struct row *sample_longest_near(const struct record *sample);
 
+/* Whether the row, or for the machine any part of it, was near its limit in any of the time. */
+bool row_was_near(const struct record *sample, const struct row *row);
+
 /* The row with the highest utilization among those near their limit, or NULL. */
 const struct row *sample_nearest_limit(const struct record *sample);
 

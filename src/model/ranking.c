@@ -48,6 +48,11 @@ int64_t row_weight(const struct row *row)
 	return MAX(row->flow.bytes[scopes[row->scope].is_sampled ? READ : TOTAL], 0);
 }
 
+double row_traffic_bytes(const struct row *row)
+{
+	return fmax((double)row->flow.bytes[READ], 0) + fmax((double)row->flow.bytes[WRITE], 0);
+}
+
 double row_socket_lead(const struct row *row)
 {
 	return row->user.socket.choice == UNKNOWN ?
@@ -216,8 +221,15 @@ void ranking_finish(struct record *record, size_t first, size_t most)
 	}
 	for (size_t i = 0; i < count; i++)
 		all += (double)row_weight(&rows[i]);
-	for (size_t i = 0; i < count; i++)
-		rows[i].user.share = to_millionths((double)row_weight(&rows[i]) / all);
+	for (size_t i = 0; i < count; i++) {
+		struct user_part *user = &rows[i].user;
+
+		user->share = to_millionths((double)row_weight(&rows[i]) / all);
+		user->stall_share = user->cycle_samples < FEWEST_CYCLE_SAMPLES ?
+					    NAN :
+					    to_thousandths(part_of((double)user->stall_samples,
+								   (double)user->cycle_samples));
+	}
 }
 
 static int64_t scaled(int64_t count, double factor, int64_t most)

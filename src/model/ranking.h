@@ -22,6 +22,9 @@ const struct row *record_find_same(const struct record *record, const struct row
 /* How busy the row is. Weights can be compared only within one scope. */
 int64_t row_weight(const struct row *row);
 
+/* The reads and the writes of a process or a cgroup, as far as they are known. */
+double row_traffic_bytes(const struct row *row);
+
 /* The lead of the row's main socket over the other sockets, in the unit of row_weight(). */
 double row_socket_lead(const struct row *row);
 

@@ -331,9 +331,24 @@ struct row *record_add_copy(struct record *record, const struct row *row)
 	copy = &record->rows[record->row_count++];
 	*copy = *row;
 	row_keep_texts(copy, &record->texts);
-	if (scopes[row->scope].is_listed)
-		record->lists |= SCOPE_BIT(row->scope);
+	if (!scopes[row->scope].is_listed)
+		return copy;
+	record->lists |= SCOPE_BIT(row->scope);
+	if (scopes[row->scope].parent != SCOPE_MACHINE)
+		for (copy->parent = record->row_count - 1;
+		     copy->parent > 0 &&
+		     record->rows[copy->parent].scope != scopes[row->scope].parent;)
+			copy->parent--;
 	return copy;
+}
+
+void record_add_list(struct record *record, const struct record *from, enum scope scope)
+{
+	if (!record_lists(from, scope) || scopes[scope].parent != SCOPE_MACHINE)
+		return;
+	for (const struct row *row = from->rows; row < from->rows + from->row_count; row++)
+		if (row->scope == scope || from->rows[row->parent].scope == scope)
+			record_add_copy(record, row);
 }
 
 void record_warn(struct record *record, const char *text)

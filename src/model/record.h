@@ -149,7 +149,7 @@ struct summary {
 	enum flag marks_lost;
 	const char *bad_score; /* the first line that was meant as a score, but is none */
 	int64_t command_remote_read_bytes;
-	enum stall_kind stall_kind; /* of every stall share in the summary */
+	enum stall_kind stall_kind; /* of every stall share in the record, even a sample */
 	struct command_location location;
 	const char *function_event; /* the event that --stacks sampled */
 	int64_t function_samples;
@@ -229,10 +229,14 @@ const char *record_keep(struct record *record, const char *text);
 
 /*
  * Both append a row, which may invalidate pointers to the record's rows. record_add_row() appends a
- * row with everything unknown, and record_add_copy() appends a copy of `row`.
+ * row with everything unknown, and record_add_copy() appends a copy of `row`. The parent of a
+ * listed row is the record's last row of the scope above.
  */
 struct row *record_add_row(struct record *record, enum scope scope, size_t parent);
 struct row *record_add_copy(struct record *record, const struct row *row);
+
+/* Appends the rows that `from` lists in this scope below the machine, with their children. */
+void record_add_list(struct record *record, const struct record *from, enum scope scope);
 
 /* A row with everything unknown. */
 struct row row_of(enum scope scope, size_t parent);

@@ -22,6 +22,8 @@ const struct scope_traits scopes[SCOPE_COUNT] = {
 			  .is_listed = true },
 	[SCOPE_EPISODE] = { "episode", "episodes", SCOPE_MACHINE, .types = OF_INTERVALS,
 			    .is_listed = true },
+	[SCOPE_VICTIM] = { "victim", "victims", SCOPE_EPISODE, .types = OF_INTERVALS,
+			   .is_listed = true },
 	[SCOPE_FIGURE] = { "figure", "figures", SCOPE_MACHINE, .types = OF_SERIES,
 			   .is_listed = true, .is_keyed = true },
 	[SCOPE_PHASE] = { "phase", "phases", SCOPE_MACHINE, .types = OF_SUMMARIES | OF_SERIES,

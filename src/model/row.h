@@ -50,8 +50,9 @@ enum scope {
 	SCOPE_PROCESS,
 	SCOPE_CGROUP,
 	SCOPE_GROUP,   /* a monitor group of resctrl */
-	SCOPE_EPISODE, /* a time near the limit */
-	SCOPE_FIGURE,  /* one key of the summaries of several runs */
+	SCOPE_EPISODE, /* a time near the limit, or of contention */
+	SCOPE_VICTIM,
+	SCOPE_FIGURE, /* one key of the summaries of several runs */
 	SCOPE_PHASE,
 	SCOPE_PHASE_FIGURE,
 	SCOPE_POINT, /* one value of a sweep */
@@ -197,6 +198,8 @@ enum stall_kind { NO_STALLS, STALL_LAST_CACHE, STALL_CORE_CACHE, STALL_ANY_LOAD,
 
 extern const char *const stall_phrases[STALL_KINDS]; /* for people, as in "waited for loads" */
 
+enum { FEWEST_CYCLE_SAMPLES = 30 }; /* that give a stall share */
+
 /* Counts of cycles: of all of them at NO_STALLS, and of the stalled ones at each kind. */
 struct cycles {
 	double of[STALL_KINDS];
@@ -271,6 +274,8 @@ struct user_part {
 	double cpu_seconds; /* of a process */
 	int64_t events;
 	double share;
+	int64_t cycle_samples, stall_samples;
+	double stall_share;
 	/* Where the tasks mostly ran. The lead is unknown if they ran only on that socket. */
 	struct vote socket;
 	int64_t local_bytes;
@@ -294,6 +299,13 @@ struct episode_part {
 	/* This and the next member decide whether the episode continues in the next sample. */
 	int64_t end_us;
 	double first_sample_seconds;
+};
+
+/* A program that was slowed during an episode. The row has its name. */
+struct victim_part {
+	const char *cgroup, *cgroup_name;
+	double slowdown; /* at least */
+	double stall_share, earlier_stall_share;
 };
 
 struct phase_part {
@@ -364,6 +376,7 @@ struct row {
 		struct channel_part channel;
 		struct user_part user;
 		struct episode_part episode;
+		struct victim_part victim;
 		struct {
 			struct phase_part phase;
 			struct command_part command; /* the machine's row has this too */

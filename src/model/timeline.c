@@ -7,6 +7,7 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/contention.h"
 #include "model/limit.h"
 
 const struct probe_chart probe_charts[PROBE_CHARTS] = {
@@ -19,6 +20,20 @@ const struct probe_chart probe_charts[PROBE_CHARTS] = {
 double probe_chart_highest(const struct probe_chart *chart, const struct row *row)
 {
 	return chart->kind == TRACK_LATENCY ? row_worst_latency(row) : row->gauges[chart->gauge];
+}
+
+struct chart_range probe_chart_range(double lowest, double highest, double quiet, double unit)
+{
+	double step;
+
+	/* This room on both sides keeps noise small, and the scale still through most of it. */
+	lowest = fmin(lowest, (1 - SLOWED_FROM) * quiet);
+	highest = fmax(highest, (1 + SLOWED_FROM) * quiet);
+	if (!(highest > 0))
+		return (struct chart_range){ 0, unit };
+	step = unit * round_step(fmax(highest - lowest, SLOWED_FROM * highest) / 8 / unit);
+	return (struct chart_range){ step * fmax(ceil(lowest / step) - 1, 0),
+				     step * ceil(highest / step) };
 }
 
 double probe_chart_unit(const struct probe_chart *chart, enum unit rate_unit, const char **name)
@@ -46,6 +61,10 @@ static void absorb(struct slice *into, const struct slice *part)
 		into->bytes[d] += part->bytes[d];
 	into->seconds += part->seconds;
 	into->busiest = higher(into->busiest, part->busiest);
+	if (part->fullest.middle_us && !into->fullest.middle_us)
+		into->near = part->near;
+	else if (part->fullest.middle_us)
+		span_widen(&into->near, part->near);
 	into->fullest = higher(into->fullest, part->fullest);
 	into->quality = MAX(into->quality, part->quality);
 }
@@ -192,7 +211,7 @@ static struct slice slice_of(const struct record *sample, const struct row *row,
 	if (is_brief)
 		return slice;
 	slice.busiest = pick_of(sample, row_highest(sample, row));
-	if (near || row->near_limit_seconds > 0)
+	if (row_was_near(sample, row))
 		slice.fullest = pick_of(sample, near ? near->limit.utilization : 0);
 	return slice;
 }
@@ -200,13 +219,37 @@ static struct slice slice_of(const struct record *sample, const struct row *row,
 static struct slice slice_of_probe(const struct record *sample, const struct row *row,
 				   const struct probe_chart *chart)
 {
-	return (struct slice){ .seconds = 1,
+	struct slice slice = { .seconds = 1,
 			       .bytes = { NAN, NAN, row->gauges[chart->gauge] },
 			       .busiest = pick_of(sample, probe_chart_highest(chart, row)) };
+
+	if (row_shows_contention(sample, row))
+		slice.fullest = pick_of(sample, fmax(row_slowdown(row), 0));
+	return slice;
+}
+
+/*
+ * A merged sample may have been near the limit for only a part of its time. Its episodes say when,
+ * unless some were too mild to keep.
+ */
+static struct span time_near(const struct record *sample, struct span whole)
+{
+	struct span near = NO_SPAN;
+	double seconds = 0;
+
+	FOR_EACH_ROW(episode, sample, SCOPE_EPISODE) {
+		span_widen(&near,
+			   (struct span){ episode->episode.start_us, episode->episode.end_us });
+		seconds += episode->episode.seconds;
+	}
+	return seconds > 0 && !(seconds < (1 - NOTABLE_GAP_SHARE) *
+						  sample->rows[MACHINE].near_limit_seconds) ?
+		       near :
+		       whole;
 }
 
 static void spread(struct timeline *timeline, struct track *track, struct span span,
-		   struct slice second)
+		   struct span near, struct slice second)
 {
 	for (int64_t from_us = span.first_us, to_us; track && from_us < span.last_us;
 	     from_us = to_us) {
@@ -216,6 +259,9 @@ static void spread(struct timeline *timeline, struct track *track, struct span s
 		part.seconds = (double)(to_us - from_us) / 1e6;
 		for (enum direction d = 0; d < DIRECTIONS; d++)
 			part.bytes[d] *= part.seconds;
+		part.near = (struct span){ MAX(near.first_us, from_us), MIN(near.last_us, to_us) };
+		if (part.near.first_us >= part.near.last_us)
+			part.fullest = (struct pick){ 0 };
 		add_slice(timeline, track, from_us, &part);
 	}
 }
@@ -238,17 +284,19 @@ static void forget_picks(struct timeline *timeline)
 static void add_row(struct timeline *timeline, const struct record *sample, const struct row *row,
 		    bool is_brief)
 {
-	struct span span = { record_start_us(sample), sample->time_us };
+	struct span span = { record_start_us(sample), sample->time_us },
+		    near = time_near(sample, span);
 	/* Reserve a track even for a row that has counted nothing yet. */
 	struct track *track = track_for(timeline, track_of(sample, row, main_track_kind(sample)));
 
 	if (!isnan(row->flow.rate[TOTAL]))
-		spread(timeline, track, span, slice_of(sample, row, is_brief));
+		spread(timeline, track, span, near, slice_of(sample, row, is_brief));
+	span.first_us += llround(1e6 * (sample->interval_seconds - sample_probed_seconds(sample)));
 	for (const struct probe_chart *chart = probe_charts; chart < probe_charts + PROBE_CHARTS;
 	     chart++)
 		if (!isnan(row->gauges[chart->gauge]))
 			spread(timeline, track_for(timeline, track_of(sample, row, chart->kind)),
-			       span, slice_of_probe(sample, row, chart));
+			       span, near, slice_of_probe(sample, row, chart));
 }
 
 static void merge(struct timeline *timeline, const struct timeline *part)

@@ -31,6 +31,17 @@ extern const struct probe_chart probe_charts[PROBE_CHARTS];
 /* The highest value of the samples that went into the row. */
 double probe_chart_highest(const struct probe_chart *chart, const struct row *row);
 
+/* The values at the foot and the top of a chart. */
+struct chart_range {
+	double bottom, top;
+};
+
+/*
+ * A range for these values and the quiet one, in round numbers of `unit`. It need not begin at 0,
+ * so that a change of 15% stands out.
+ */
+struct chart_range probe_chart_range(double lowest, double highest, double quiet, double unit);
+
 /*
  * Returns the size of the unit on the chart's axis, and sets `name`. `rate_unit` must not be
  * UNIT_AUTO.
@@ -58,8 +69,9 @@ struct slice {
 	double seconds; /* the time that was counted */
 	double bytes[DIRECTIONS];
 	struct pick busiest; /* the sample with the highest total rate */
-	/* The sample with the highest utilization, if any was near the limit. */
+	/* The sample with the highest utilization, if any was near the limit or had contention. */
 	struct pick fullest;
+	struct span near; /* valid with `fullest`: from the first to the last of that time */
 	enum quality quality;
 };
 

@@ -164,7 +164,7 @@ static bool has_the_same_figures(const struct record *last, const struct record 
 		    !are_both_known_or_not(a->flow.rate, b->flow.rate, DIRECTIONS))
 			return false;
 	}
-	return ((last->lists ^ next->lists) & ~SCOPE_BIT(SCOPE_EPISODE)) == 0 &&
+	return ((last->lists ^ next->lists) & ~EPISODE_LISTS) == 0 &&
 	       text_equals(last->mark, next->mark);
 }
 

@@ -174,6 +174,7 @@ void canvas_write(struct canvas *canvas, const char *title, struct buffer *out)
 void plot_fit_rates(struct plot *plot, double highest, double peak, enum unit unit)
 {
 	plot->axis_unit = unit_bytes(unit);
+	plot->bottom = 0;
 	plot->top = highest <= peak && highest >= PEAK_WORTH_SHOWING * peak && peak >= 1 ?
 			    peak :
 			    round_scale(highest < 1 ? 0 : highest, plot->axis_unit);
@@ -181,7 +182,9 @@ void plot_fit_rates(struct plot *plot, double highest, double peak, enum unit un
 
 double plot_y(const struct plot *plot, double value)
 {
-	return plot->y + plot->height * (1 - fmin(value / plot->top, 1));
+	return plot->y +
+	       plot->height *
+		       (1 - fmax(fmin((value - plot->bottom) / (plot->top - plot->bottom), 1), 0));
 }
 
 void plot_draw_level(const struct plot *plot, double value, const char *colour, bool is_dashed)
@@ -192,9 +195,11 @@ void plot_draw_level(const struct plot *plot, double value, const char *colour, 
 
 void plot_draw_scale(const struct plot *plot)
 {
-	double unit = plot->axis_unit, step = round_step(plot->top / unit * 30 / plot->height);
+	double unit = plot->axis_unit,
+	       step = round_step((plot->top - plot->bottom) / unit * 30 / plot->height);
 
-	for (int i = 0; i * step * unit <= plot->top; i++) {
+	for (int i = (int)ceil(plot->bottom / unit / step - 1e-9); i * step * unit <= plot->top;
+	     i++) {
 		plot_draw_level(plot, i * step * unit, COLOUR_RULE, false);
 		canvas_text(plot->canvas, LEFT - 6, plot_y(plot, i * step * unit) + 4,
 			    FAINT SMALL TO_THE_LEFT, formatted("%g", i * step));

@@ -50,7 +50,7 @@ void canvas_line(struct canvas *canvas, const char *path, const char *colour, bo
 /* Writes the whole document, and leaves the canvas blank. */
 void canvas_write(struct canvas *canvas, const char *title, struct buffer *out);
 
-/* What all charts share: a scale that starts at 0, its grid lines, and the peak. */
+/* What all charts share: a scale, its grid lines, and the peak. */
 
 enum { LEFT = MARGIN + 44, WIDTH = PAGE_WIDTH - MARGIN - LEFT };
 
@@ -59,11 +59,13 @@ struct plot {
 	double y, height;
 	double top;	  /* bytes per second, or seconds */
 	double axis_unit; /* what 1 on the axis stands for */
+	double bottom;
 };
 
 /* Sets the scale for rates up to `highest`. `unit` is not UNIT_AUTO. */
 void plot_fit_rates(struct plot *plot, double highest, double peak, enum unit unit);
 
+/* A value outside of the scale is at its edge, so 0 gives the foot. */
 double plot_y(const struct plot *plot, double value);
 
 /* Draws a horizontal line across the plot. */

@@ -1,6 +1,5 @@
 #include "report/chart.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/advice.h"
@@ -9,104 +8,8 @@
 #include "base/text.h"
 #include "model/limit.h"
 
-/* Where each time lies across a chart. A gap that would dwarf all the samples is drawn short. */
-
-enum { SHORTENED_GAP_LIMIT = 4 };
-
-struct time_axis {
-	struct span parts[SHORTENED_GAP_LIMIT + 1]; /* each has a shortened gap before the next */
-	size_t count;
-	int64_t shown_us; /* the length of the parts together */
-};
-
-#define GAP_SHARE 0.05 /* of the width */
-
-/*
- * A gap is drawn short if it is this many times longer than all the time that is left without it.
- */
-enum { DWARFING_RATIO = 3 };
-
-static int64_t length_of(struct span span)
-{
-	return span.last_us - span.first_us;
-}
-
-static int longest_first(const void *a, const void *b)
-{
-	return ORDER(length_of(*(const struct span *)b), length_of(*(const struct span *)a));
-}
-
-static int earliest_first(const void *a, const void *b)
-{
-	return ORDER(((const struct span *)a)->first_us, ((const struct span *)b)->first_us);
-}
-
-/* Returns the gaps, longest first. The caller frees the array. */
-static struct span *find_gaps(const struct timeline *timeline, const struct track *track,
-			      size_t *gap_count)
-{
-	struct span *gaps = NULL;
-	size_t count = 0;
-
-	for (size_t i = 1; track && i < track->count; i++) {
-		struct span gap = { (track->slices[i - 1].number + 1) * timeline->slice_us,
-				    track->slices[i].number * timeline->slice_us };
-
-		if (length_of(gap) > 0)
-			*APPEND(gaps, count) = gap;
-	}
-	memory_sort(gaps, count, sizeof *gaps, longest_first);
-	*gap_count = count;
-	return gaps;
-}
-
-/* The gaps are those of this track, which may be NULL. */
-static struct time_axis time_axis_of(const struct timeline *timeline, const struct track *track)
-{
-	struct time_axis axis = { { timeline->span }, 1, length_of(timeline->span) };
-	int64_t left_us = axis.shown_us;
-	size_t count = 0;
-	struct span *gaps = find_gaps(timeline, track, &count);
-
-	for (size_t i = 0; i < count && i < SHORTENED_GAP_LIMIT; i++) {
-		left_us -= length_of(gaps[i]);
-		if (left_us > 0 && length_of(gaps[i]) > DWARFING_RATIO * left_us) {
-			axis.count = i + 2;
-			axis.shown_us = left_us;
-		}
-	}
-	memory_sort(gaps, axis.count - 1, sizeof *gaps, earliest_first);
-	for (size_t i = 0; gaps && i + 1 < axis.count; i++) {
-		axis.parts[i].last_us = gaps[i].first_us;
-		axis.parts[i + 1] = (struct span){ gaps[i].last_us, timeline->span.last_us };
-	}
-	free(gaps);
-	return axis;
-}
-
-static double share_passed(struct span span, int64_t time_us)
-{
-	return fmin(fmax((double)(time_us - span.first_us) / (double)length_of(span), 0), 1);
-}
-
-/* From 0 at the left to 1 at the right. */
-static double time_axis_share(const struct time_axis *axis, int64_t time_us)
-{
-	double for_parts = 1 - GAP_SHARE * (double)(axis->count - 1), share = 0;
-
-	for (const struct span *part = axis->parts; part < axis->parts + axis->count; part++) {
-		share += share_passed(*part, time_us) * for_parts *
-			 ((double)length_of(*part) / (double)axis->shown_us);
-		if (part > axis->parts)
-			share += GAP_SHARE *
-				 share_passed((struct span){ part[-1].last_us, part->first_us },
-					      time_us);
-	}
-	return share;
-}
-
 enum { COLUMNS = 420, TICKS = 8 };
-enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 4, TICK_LABEL_WIDTH = 40 };
+enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 5, THINNEST_MARK = 2 };
 
 #define COLOUR_MAX "#a9bccf"
 #define COLOUR_GAP "#e9e9e9"
@@ -115,22 +18,28 @@ enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 4, TICK_LABEL_WIDTH = 40 };
 struct chart_column {
 	double left, right;
 	double rate[DIRECTIONS], max;
-	bool is_near, has_gap;
+	double near_left, near_right; /* NAN unless it had a time near the limit */
+	bool has_gap;
 };
 
 struct chart {
 	struct plot plot;
 	const struct timeline *timeline;
-	struct time_axis axis;
+	struct span span; /* that is drawn */
 	int64_t column_us;
 	enum unit unit;
-	struct chart_column columns[COLUMNS + 1 + 3 * SHORTENED_GAP_LIMIT];
+	struct chart_column columns[COLUMNS + 1];
 	int count;
 };
 
 static double x_of(const struct chart *chart, int64_t time_us)
 {
-	return LEFT + WIDTH * time_axis_share(&chart->axis, time_us);
+	struct span span = chart->span;
+
+	return LEFT + WIDTH * fmin(fmax((double)(time_us - span.first_us) /
+						(double)(span.last_us - span.first_us),
+					0),
+				   1);
 }
 
 static void add_column(struct chart *chart, const struct track *track, struct span span)
@@ -138,33 +47,34 @@ static void add_column(struct chart *chart, const struct track *track, struct sp
 	struct slice sum = timeline_sum(chart->timeline, track, span);
 	struct chart_column *column = &chart->columns[chart->count++];
 
-	*column = (struct chart_column){ x_of(chart, span.first_us), x_of(chart, span.last_us),
+	*column = (struct chart_column){ x_of(chart, span.first_us),
+					 x_of(chart, span.last_us),
 					 .max = sum.busiest.middle_us ? sum.busiest.value : NAN,
-					 .is_near = sum.fullest.middle_us,
-					 .has_gap = slice_has_gap(&sum, chart->timeline, span) };
+					 NAN,
+					 NAN,
+					 slice_has_gap(&sum, chart->timeline, span) };
 	memcpy(column->rate, slice_flow(&sum).rate, sizeof column->rate);
+	if (sum.fullest.middle_us) {
+		column->near_left = x_of(chart, sum.near.first_us);
+		column->near_right =
+			fmax(x_of(chart, sum.near.last_us), column->near_left + THINNEST_MARK);
+	}
 }
 
-/* A gap that is drawn short is one column. Returns the highest rate. */
-static double fill_columns(struct chart *chart, const struct track *track)
+/* Returns the lowest mean and the highest value. */
+static struct chart_range fill_columns(struct chart *chart, const struct track *track)
 {
-	const struct time_axis *axis = &chart->axis;
-	double highest = 0;
+	struct span span = chart->span;
+	struct chart_range range = { NAN, 0 };
 
 	chart->count = 0;
-	for (const struct span *part = axis->parts; part < axis->parts + axis->count; part++) {
-		if (part > axis->parts)
-			add_column(chart, track, (struct span){ part[-1].last_us, part->first_us });
-		for (int64_t from_us = part->first_us, to_us; from_us < part->last_us;
-		     from_us = to_us) {
-			to_us = MIN((from_us / chart->column_us + 1) * chart->column_us,
-				    part->last_us);
-			add_column(chart, track, (struct span){ from_us, to_us });
-		}
+	for (int64_t from_us = span.first_us, to_us; from_us < span.last_us; from_us = to_us) {
+		to_us = MIN((from_us / chart->column_us + 1) * chart->column_us, span.last_us);
+		add_column(chart, track, (struct span){ from_us, to_us });
+		range.bottom = fmin(range.bottom, chart->columns[chart->count - 1].rate[TOTAL]);
+		range.top = fmax(range.top, chart->columns[chart->count - 1].max);
 	}
-	for (int i = 0; i < chart->count; i++)
-		highest = fmax(highest, chart->columns[i].max);
-	return highest;
+	return range;
 }
 
 enum layer { LAYER_GAP, LAYER_MAX, LAYER_TOTAL, LAYER_WRITE, LAYER_READ, LAYER_NEAR, LAYERS };
@@ -190,7 +100,7 @@ static double top_of(const struct chart *chart, const struct chart_column *colum
 		[LAYER_TOTAL] = isnan(rate[READ]) ? rate[TOTAL] : NAN,
 		[LAYER_WRITE] = isnan(rate[READ] + rate[WRITE]) ? NAN : rate[TOTAL],
 		[LAYER_READ] = rate[READ],
-		[LAYER_NEAR] = column->is_near ? 0 : NAN,
+		[LAYER_NEAR] = column->near_left,
 	};
 
 	if (isnan(shown[layer]))
@@ -205,24 +115,27 @@ static double top_of(const struct chart *chart, const struct chart_column *colum
 static bool draw_layer(const struct chart *chart, enum layer layer)
 {
 	struct buffer path = { 0 };
-	bool is_open = false, is_drawn;
+	const struct chart_column *end = chart->columns + chart->count;
+	double foot = plot_y(&chart->plot, 0), reached = NAN;
+	bool is_drawn;
 
-	for (int i = 0; i <= chart->count; i++) {
-		double y = i < chart->count ? top_of(chart, &chart->columns[i], layer) : NAN;
+	for (const struct chart_column *column = chart->columns; column < end; column++) {
+		double y = top_of(chart, column, layer);
+		double left = layer == LAYER_NEAR ? column->near_left : column->left;
 
-		if (is_open && isnan(y))
-			buffer_printf(&path, "V%.0fZ", plot_y(&chart->plot, 0));
-		if (!is_open && !isnan(y))
-			buffer_printf(&path, "M%.1f %.0f", chart->columns[i].left,
-				      plot_y(&chart->plot, 0));
-		is_open = !isnan(y);
-		if (is_open)
-			buffer_printf(&path, "V%.1fH%.1f", y, chart->columns[i].right);
+		if (isnan(y))
+			continue;
+		if (left > reached)
+			buffer_printf(&path, "V%.0fZ", foot);
+		if (!(left <= reached))
+			buffer_printf(&path, "M%.1f %.0f", left, foot);
+		reached = layer == LAYER_NEAR ? column->near_right : column->right;
+		buffer_printf(&path, "V%.1fH%.1f", y, reached);
 	}
 	is_drawn = path.length > 0;
 	if (is_drawn)
-		buffer_printf(&chart->plot.canvas->body, "<path fill='%s' d='%s'/>\n",
-			      layers[layer].colour, path.data);
+		buffer_printf(&chart->plot.canvas->body, "<path fill='%s' d='%sV%.0fZ'/>\n",
+			      layers[layer].colour, path.data, foot);
 	buffer_free(&path);
 	return is_drawn;
 }
@@ -256,25 +169,19 @@ static bool draw_near_limit(const struct chart *chart, const struct row *row)
 
 static void draw_ticks(const struct chart *chart)
 {
-	const struct time_axis *axis = &chart->axis;
-	int64_t tick_us = round_length(axis->shown_us / TICKS, 1);
-	double last_x = -PAGE_WIDTH;
+	struct span span = chart->span;
+	int64_t tick_us = round_length((span.last_us - span.first_us) / TICKS, 1);
 
-	for (const struct span *part = axis->parts; part < axis->parts + axis->count; part++) {
-		for (int64_t us = next_tick(part->first_us, tick_us); us <= part->last_us;
-		     us = next_tick(us + 1, tick_us)) {
-			double x = x_of(chart, us);
+	for (int64_t us = next_tick(span.first_us, tick_us); us <= span.last_us;
+	     us = next_tick(us + 1, tick_us)) {
+		double x = x_of(chart, us);
 
-			if (x - last_x < TICK_LABEL_WIDTH)
-				continue;
-			last_x = x;
-			canvas_line(chart->plot.canvas,
-				    formatted("M%.1f %.0fv7", x, plot_y(&chart->plot, 0)),
-				    COLOUR_FAINT, false);
-			canvas_text(chart->plot.canvas, fmin(x, PAGE_WIDTH - 44),
-				    plot_y(&chart->plot, 0) + 19, FAINT SMALL CENTRED,
-				    format_tick(us, tick_us));
-		}
+		canvas_line(chart->plot.canvas,
+			    formatted("M%.1f %.0fv7", x, plot_y(&chart->plot, 0)), COLOUR_FAINT,
+			    false);
+		canvas_text(chart->plot.canvas, fmin(x, PAGE_WIDTH - 44),
+			    plot_y(&chart->plot, 0) + 19, FAINT SMALL CENTRED,
+			    format_tick(us, tick_us));
 	}
 }
 
@@ -304,7 +211,7 @@ static void draw_marks(const struct chart *chart, bool with_names)
 					x_of(chart, timeline->marks[i + 1].time_us) :
 					LEFT + WIDTH;
 
-		if (!timeline->marks[i].name || time_us >= timeline->span.last_us || next_x <= LEFT)
+		if (!timeline->marks[i].name || time_us >= chart->span.last_us || next_x <= LEFT)
 			continue;
 		if (with_names && (next_x - x >= 1 || x - last_x >= 1))
 			draw_phase(chart, i, x, timeline->has_lost_marks ? x : next_x);
@@ -357,14 +264,17 @@ static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind
 	const struct track *track = timeline_track(chart->timeline, summary, row, kind->kind);
 	bool is_main = row == summary->rows && kind->kind == main_track_kind(summary);
 	double quiet = row->gauges[kind->quiet];
+	struct chart_range range;
 	const char *unit_name;
 	unsigned drawn = 0;
 
 	if (!track)
 		return;
 	chart->plot.axis_unit = probe_chart_unit(kind, chart->unit, &unit_name);
-	chart->plot.top =
-		round_scale(fmax(fill_columns(chart, track), quiet), chart->plot.axis_unit);
+	range = fill_columns(chart, track);
+	range = probe_chart_range(range.bottom, range.top, quiet, chart->plot.axis_unit);
+	chart->plot.bottom = range.bottom;
+	chart->plot.top = range.top;
 	begin_chart(chart,
 		    formatted("%s%s, %s (%s is better)", kind->title,
 			      row == summary->rows ? "" : formatted(" on %s", row_label(row)),
@@ -377,11 +287,11 @@ static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind
 			drawn |= (unsigned)draw_layer(chart, layer) << layer;
 	if (!isnan(quiet))
 		plot_draw_level(&chart->plot, quiet, COLOUR_TEXT, true);
-	canvas_text(chart->plot.canvas, LEFT + WIDTH, chart->plot.canvas->y - 4, FAINT TO_THE_LEFT,
-		    formatted("%sdashed, %s %s",
-			      drawn >> LAYER_MAX & 1 ? "pale, the worst sample; " : "",
-			      gauge_format(kind->quiet, quiet, chart->unit),
-			      quiet_in_words(summary)));
+	canvas_text(
+		chart->plot.canvas, LEFT + WIDTH, chart->plot.canvas->y - 4, FAINT TO_THE_LEFT,
+		formatted("%s%sdashed, %s %s", drawn >> LAYER_NEAR & 1 ? "red, contention; " : "",
+			  drawn >> LAYER_MAX & 1 ? "pale, the worst sample; " : "",
+			  gauge_format(kind->quiet, quiet, chart->unit), quiet_in_words(summary)));
 	end_chart(chart, is_main);
 }
 
@@ -389,12 +299,20 @@ static void draw_chart(struct chart *chart, const struct record *summary, const 
 		       const char *title)
 {
 	bool is_main = row->scope == SCOPE_MACHINE;
-	double highest =
-		fill_columns(chart, timeline_track(chart->timeline, summary, row, TRACK_TRAFFIC));
+	double highest = 0, peak = NAN;
 	unsigned drawn = 0;
 
+	/* Sockets share a scale, as do nodes, or an idle one would look as full as a busy one. */
+	for (const struct row *like = summary->rows;
+	     like < summary->rows + record_layout_size(summary); like++) {
+		if (like->scope == row->scope) {
+			highest = fmax(highest, like->max_rate);
+			peak = fmax(peak, like->limit.peak);
+		}
+	}
+	fill_columns(chart, timeline_track(chart->timeline, summary, row, TRACK_TRAFFIC));
 	begin_chart(chart, formatted("%s, %s/s", title, unit_names[chart->unit]), is_main);
-	plot_fit_rates(&chart->plot, highest, row->limit.peak, chart->unit);
+	plot_fit_rates(&chart->plot, highest, peak, chart->unit);
 	plot_draw_scale(&chart->plot);
 	draw_ticks(chart);
 	for (enum layer layer = 0; layer < LAYERS; layer++)
@@ -406,23 +324,52 @@ static void draw_chart(struct chart *chart, const struct record *summary, const 
 		draw_key(chart, drawn);
 }
 
+/* A gap that is this many times longer than all the rest would squeeze that out of sight. */
+enum { DWARFING_RATIO = 3 };
+
+/*
+ * The time to draw. A few samples far from the others, as from a clock that was not set yet, are
+ * left out. Of the two sides of a long gap, the one with more slices stays.
+ */
+static struct span main_span(const struct timeline *timeline, const struct track *track)
+{
+	int64_t longest_gap = DWARFING_RATIO * (track ? (int64_t)track->count : 0);
+	struct span span = timeline->span;
+
+	for (size_t i = 1; track && i < track->count; i++) {
+		int64_t before = track->slices[i - 1].number + 1, after = track->slices[i].number;
+
+		if (after - before <= longest_gap)
+			continue;
+		if (2 * i <= track->count)
+			span.first_us = after * timeline->slice_us;
+		else
+			span.last_us = MIN(span.last_us, before * timeline->slice_us);
+	}
+	return span;
+}
+
 void charts_draw(struct canvas *canvas, const struct record *summary, enum unit unit)
 {
 	const struct timeline *timeline = summary->timeline;
-	struct time_axis axis =
-		time_axis_of(timeline, timeline_track(timeline, summary, summary->rows,
-						      main_track_kind(summary)));
+	struct span span = main_span(timeline, timeline_track(timeline, summary, summary->rows,
+							      main_track_kind(summary)));
 	struct chart chart = { { .canvas = canvas },
 			       timeline,
-			       axis,
-			       timeline_fit((struct span){ 0, axis.shown_us }, COLUMNS,
-					    timeline->slice_us),
+			       span,
+			       timeline_fit(span, COLUMNS, timeline->slice_us),
 			       .unit = unit_for_rate(unit, summary->rows[MACHINE].max_rate) };
 	bool has_traffic = !record_is_probe_only(summary);
 	size_t left_out = 0;
 
-	if (axis.shown_us <= 0)
+	if (span.last_us <= span.first_us)
 		return;
+	if (memcmp(&span, &timeline->span, sizeof span) != 0)
+		canvas_paragraph(
+			canvas, URGENT,
+			formatted(
+				"The charts show only %s, since the other samples lie beyond a long gap. To draw those, use --from and --to.",
+				format_span(span)));
 	if (timeline->has_overlap)
 		canvas_paragraph(
 			canvas, URGENT,
@@ -446,11 +393,6 @@ void charts_draw(struct canvas *canvas, const struct record *summary, enum unit 
 		else
 			draw_probe_chart(&chart, probe_charts, summary, row);
 	}
-	for (size_t i = 1; i < axis.count; i++)
-		canvas_paragraph(canvas, FAINT,
-				 formatted("Nothing was counted from %s. That gap is drawn short.",
-					   format_span((struct span){ axis.parts[i - 1].last_us,
-								      axis.parts[i].first_us })));
 	if (left_out > 0)
 		canvas_paragraph(canvas, FAINT,
 				 formatted("%zu more charts would not fit.", left_out));

@@ -26,14 +26,15 @@ static const struct {
 	[COLUMN_TOTAL] = { "total", KIND_RATE, 8, 2, GROUPS, .key = "total_bytes_per_second" },
 	[COLUMN_LOCAL] = { "local", KIND_PERCENT, 7, 4, GROUPS, .key = "local_bytes", "total_bytes" },
 	[COLUMN_READ] = { "read", KIND_RATE, 8, 3, 0, SAMPLED, .key = "read_bytes_per_second" },
-	[COLUMN_WRITE] = { "write", KIND_RATE, 8, 8, 0, SAMPLED, .key = "write_bytes" },
-	[COLUMN_REMOTE] = { "remote", KIND_PERCENT, 8, 9, 0, SAMPLED, "remote_read_bytes", "read_bytes" },
-	[COLUMN_CPU] = { "CPU", KIND_PERCENT, 7, 10, 0, PROCESSES, .key = "cpu_seconds" },
-	[COLUMN_SOCKET] = { "socket", KIND_ID, 8, 13, 0, PROCESSES, .key = "socket" },
-	[COLUMN_PROCESSES] = { "procs", KIND_COUNT, 7, 11, .required = CGROUPS },
+	[COLUMN_WRITE] = { "write", KIND_RATE, 8, 9, 0, SAMPLED, .key = "write_bytes" },
+	[COLUMN_REMOTE] = { "remote", KIND_PERCENT, 8, 10, 0, SAMPLED, "remote_read_bytes", "read_bytes" },
+	[COLUMN_STALLS] = { "stalled", KIND_PERCENT, 9, 8, 0, SAMPLED, .key = "stall_share" },
+	[COLUMN_CPU] = { "CPU", KIND_PERCENT, 7, 11, 0, PROCESSES, .key = "cpu_seconds" },
+	[COLUMN_SOCKET] = { "socket", KIND_ID, 8, 14, 0, PROCESSES, .key = "socket" },
+	[COLUMN_PROCESSES] = { "procs", KIND_COUNT, 7, 12, .required = CGROUPS },
 	[COLUMN_PID] = { "pid", KIND_ID, 8, 6, PROCESSES, .key = "pid" },
 	[COLUMN_QUALITY] = { "quality", KIND_TEXT, 12, 5, .optional = GROUPS },
-	[COLUMN_USER] = { "user", KIND_TEXT, 9, 12, .optional = PROCESSES },
+	[COLUMN_USER] = { "user", KIND_TEXT, 9, 13, .optional = PROCESSES },
 	[COLUMN_NAME] = { "name", KIND_TEXT, 16, 0, .required = SAMPLED | GROUPS },
 	[COLUMN_CGROUP] = { "cgroup", KIND_TEXT, 17, 7, .required = PROCESSES },
 };
@@ -67,6 +68,11 @@ static double number_of(enum column_id id, const struct record *sample, const st
 		columns[id].key ? figure_named(columns[id].key, row->scope) : NULL;
 	double number;
 
+	/* A share of all the traffic agrees with a culprit's, and one of the sampled events does
+	 * not. */
+	if (id == COLUMN_SHARE && field && row->flow.bytes[READ] != UNKNOWN)
+		return part_of(row_traffic_bytes(row),
+			       (double)sample->rows[MACHINE].flow.bytes[TOTAL]);
 	if (!field)
 		return id == COLUMN_PROCESSES ? count_processes(sample, row) : NAN;
 	number = figure_of(field, sample, row);
@@ -114,8 +120,15 @@ const char *column_format(enum column_id id, struct cell cell, enum unit unit)
 	return isnan(cell.number) ? "-" : formatted("%.0f", cell.number);
 }
 
-const char *column_heading(enum column_id id, enum scope scope)
+const char *stall_heading(enum stall_kind kind)
 {
+	return kind == STALL_ANY_LOAD ? "load waits" : "stalled";
+}
+
+const char *column_heading(enum column_id id, enum scope scope, const struct record *sample)
+{
+	if (id == COLUMN_STALLS)
+		return sample->summary.stall_kind == STALL_ANY_LOAD ? "waits" : "stalled";
 	if (id == COLUMN_NAME && scope != SCOPE_GROUP)
 		return scope == SCOPE_PROCESS ? "command" : "cgroup";
 	return columns[id].heading;

@@ -12,6 +12,7 @@ enum column_id {
 	COLUMN_READ,
 	COLUMN_WRITE,
 	COLUMN_REMOTE,
+	COLUMN_STALLS,
 	COLUMN_CPU,
 	COLUMN_SOCKET,
 	COLUMN_PROCESSES,
@@ -35,8 +36,11 @@ struct cell {
 struct cell column_cell(enum column_id id, const struct record *sample, const struct row *row);
 
 const char *column_format(enum column_id id, struct cell cell, enum unit unit);
-const char *column_heading(enum column_id id, enum scope scope);
+const char *column_heading(enum column_id id, enum scope scope, const struct record *sample);
 bool column_is_text(enum column_id id);
+
+/* A wait for any load says nothing about memory, so it has a name of its own. */
+const char *stall_heading(enum stall_kind kind);
 
 /* Whether it holds an amount, which varies between samples and is sorted from the largest down. */
 bool column_is_amount(enum column_id id);

@@ -157,6 +157,9 @@ void report_record(struct page *page, const struct record *record, struct report
 			 text_or(record->rows[MACHINE].verdict.reason, "-"));
 		return;
 	}
+	/* For a host, the first questions are when, who caused it and who suffered. */
+	if (record->type == RECORD_SUMMARY && !record_ends_command(record))
+		report_episodes(page, record);
 	if (record->type == RECORD_RUNS)
 		say_score(page, record);
 	if (record->type != RECORD_COMPARISON)
@@ -164,6 +167,8 @@ void report_record(struct page *page, const struct record *record, struct report
 	if (record_is(record, OF_SUMMARIES | OF_SWEEPS))
 		say_score(page, record);
 	say_origin(page, record);
+	if (record_ends_command(record))
+		report_episodes(page, record);
 	if (record->type == RECORD_SUMMARY)
 		report_summary(page, record, request);
 	else

@@ -19,6 +19,7 @@ const char *report_title(const struct record *record);
 void report_tasks(struct page *page, const struct record *record, size_t most);
 
 /* The rest is for the files of this folder. */
+void report_episodes(struct page *page, const struct record *summary);
 void report_summary(struct page *page, const struct record *summary, struct report_request request);
 void report_series(struct page *page, const struct record *record);
 bool report_shows_phase(const struct record *record, const struct row *phase);

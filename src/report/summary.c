@@ -7,8 +7,10 @@
 #include "analysis/blame.h"
 #include "analysis/merger.h"
 #include "analysis/verdict.h"
+#include "analysis/victims.h"
 #include "base/text.h"
 #include "model/cgroup.h"
+#include "model/contention.h"
 #include "model/fields.h"
 #include "model/limit.h"
 #include "model/ranking.h"
@@ -18,6 +20,72 @@
 #include "report/report.h"
 
 enum { TREND_COLUMNS = 48, TASKS_SHOWN = 15, FUNCTIONS_SHOWN = 10, FUNCTION_COLUMNS = 200 };
+
+enum { DATE_LENGTH = 10 };
+
+/* A local time within the summary, with the date if that spans several days. */
+static const char *time_text(const struct record *summary, int64_t time_us)
+{
+	const char *last = format_local_time(summary->time_us, true, false);
+	bool is_one_day = strncmp(format_local_time(record_start_us(summary), true, false), last,
+				  DATE_LENGTH) == 0 &&
+			  strncmp(format_local_time(time_us, true, false), last, DATE_LENGTH) == 0;
+	struct buffer exact = { 0 };
+
+	if (local_time_is_ambiguous(time_us)) {
+		buffer_put_time(&exact, time_us);
+		last = formatted("%s", exact.data);
+		buffer_free(&exact);
+		return last;
+	}
+	return format_local_time(time_us, !is_one_day, summary->interval_seconds < 10);
+}
+
+static const char *place_of(const struct episode_part *episode)
+{
+	if (episode->node != UNKNOWN)
+		return formatted("node %s", format_count(episode->node));
+	return episode->socket == UNKNOWN ? "the machine" :
+					    formatted("socket %s", format_count(episode->socket));
+}
+
+/* Where an episode was, who caused it and who was slowed. */
+static const char *episode_text(const struct record *summary, const struct row *row)
+{
+	const struct episode_part *episode = &row->episode;
+	bool is_of_part = episode->node != UNKNOWN ||
+			  (episode->socket != UNKNOWN &&
+			   record_count(summary, summary->rows, SCOPE_SOCKET) > 1);
+	const char *culprit = culprit_text(&episode->culprit, is_of_part),
+		   *victims = victims_text(summary, row), *text;
+
+	if (record_is_probe_only(summary))
+		return formatted(
+			"at its worst%s%s, the latency was %s higher and one core read %s less",
+			is_of_part ? " on " : "", is_of_part ? place_of(episode) : "",
+			format_percent(fmax(row_latency_rise(row), 0)),
+			format_percent(row_rate_fall(row)));
+	text = formatted("%s at up to %s of its peak", place_of(episode),
+			 format_percent(row->limit.utilization));
+	text = culprit ? formatted("%s: %s", text, culprit) : text;
+	return victims ? formatted("%s; %s", text, victims) : text;
+}
+
+void report_episodes(struct page *page, const struct record *summary)
+{
+	struct table table = { .left_aligned = COLUMN(1) };
+
+	TABLE_ROW(&table, "", "");
+	FOR_EACH_ROW(episode, summary, SCOPE_EPISODE)
+		TABLE_ROW(&table,
+			  formatted("%s for %s", time_text(summary, episode->episode.start_us),
+				    format_duration(episode->episode.seconds)),
+			  episode_text(summary, episode));
+	page_table(page,
+		   record_is_probe_only(summary) ? "The worst times of contention" :
+						   "The worst times near the limit",
+		   &table);
+}
 
 static const char *quality_note(const struct row *row)
 {
@@ -100,8 +168,7 @@ static const char *describe_highest(const struct record *summary, enum unit unit
 	const char *text = format_rate(machine->max_rate, unit);
 
 	if (machine->max_time_us != UNKNOWN)
-		text = formatted("%s at %s", text,
-				 summary_time_text(summary, machine->max_time_us));
+		text = formatted("%s at %s", text, time_text(summary, machine->max_time_us));
 	if (machine->max_socket != UNKNOWN && record_count(summary, machine, SCOPE_SOCKET) > 1)
 		text = formatted("%s, most on socket %s", text, format_count(machine->max_socket));
 	return text;
@@ -174,21 +241,15 @@ static void put_figures(struct page *page, const struct record *summary)
 	page_table(page, NULL, &table);
 }
 
-/* A wait for any load says nothing about memory, so it has a name of its own. */
-static const char *stall_heading(const struct record *record)
-{
-	return record->summary.stall_kind == STALL_ANY_LOAD ? "load waits" : "stalled";
-}
-
 static void put_phases(struct page *page, const struct record *summary)
 {
 	struct table table = { .left_aligned = COLUMN(1) | COLUMN(16) };
 	enum unit unit = page->unit;
 
 	TABLE_ROW(&table, "phase", record_ends_command(summary) ? "bound" : "verdict", "time",
-		  "score", "bytes a unit", "own reads", stall_heading(summary), "read", "written",
-		  "total", "mean", "%peak", "highest", "near the limit", "latency",
-		  "one core reads", "");
+		  "score", "bytes a unit", "own reads", stall_heading(summary->summary.stall_kind),
+		  "read", "written", "total", "mean", "%peak", "highest", "near the limit",
+		  "latency", "one core reads", "");
 	FOR_EACH_ROW(phase, summary, SCOPE_PHASE) {
 		const struct flow *flow = &phase->flow;
 
@@ -222,7 +283,7 @@ static void put_functions(struct page *page, const struct record *summary)
 	struct table table = { 0 };
 
 	TABLE_ROW(&table, "function", "time", text_or(summary->summary.function_event, "events"),
-		  stall_heading(summary));
+		  stall_heading(summary->summary.stall_kind));
 	FOR_EACH_ROW(function, summary, SCOPE_FUNCTION)
 		if (table.rows <= FUNCTIONS_SHOWN)
 			TABLE_BAR(&table, function->function.share,
@@ -245,16 +306,18 @@ static void add_task(struct table *table, const struct record *record, const str
 	bool is_summary = record->type == RECORD_SUMMARY;
 	bool has_sockets = record_count(record, record->rows, SCOPE_SOCKET) > 1;
 	const char *cgroup = row->user.cgroup ? cgroup_label(record, row->user.cgroup) : "";
+	double share = column_cell(COLUMN_SHARE, record, row).number;
 
-	TABLE_BAR(table, row->user.share, row_title(row),
+	TABLE_BAR(table, share, row_title(row),
 		  row->number == UNKNOWN ? "" : format_count(row->number),
-		  isnan(row->user.share) ? "" : format_percent(row->user.share),
+		  isnan(share) ? "" : format_percent(share),
 		  flow->bytes[READ] == UNKNOWN ? format_count(row->user.events) : "",
 		  is_summary ? format_bytes(flow->bytes[READ], unit) : "",
 		  format_rate(flow->rate[READ], unit),
 		  format_percent(column_cell(COLUMN_REMOTE, record, row).number),
 		  is_summary ? format_bytes(flow->bytes[WRITE], unit) :
 			       format_rate(record_rate_of(record, flow->bytes[WRITE]), unit),
+		  format_percent(row->user.stall_share),
 		  has_sockets ? format_count(row->user.socket.choice) : "",
 		  row->scope == SCOPE_CGROUP && text_equals(cgroup, row_title(row)) ? "" : cgroup);
 }
@@ -264,19 +327,23 @@ static void put_sampled(struct page *page, const struct record *record, enum sco
 {
 	int64_t rest = scope == SCOPE_PROCESS ? record_unexplained_bytes(record) : UNKNOWN;
 	bool is_summary = record->type == RECORD_SUMMARY;
-	struct table table = { .left_aligned = COLUMN(9), .has_ids = scope == SCOPE_PROCESS };
+	struct table table = { .left_aligned = COLUMN(10), .has_ids = scope == SCOPE_PROCESS };
 
-	TABLE_ROW(&table, scopes[scope].name, "pid", "share", "events", "read",
-		  is_summary ? "rate" : "read", "remote", "written", "socket",
+	TABLE_ROW(&table, scopes[scope].name, "pid",
+		  record_has_task_figure(record, "read_bytes") ? "of all traffic" : "of the events",
+		  "events", "read", is_summary ? "rate" : "read", "remote", "written",
+		  stall_heading(record->summary.stall_kind), "socket",
 		  scope == SCOPE_PROCESS ? "cgroup" : "path");
 	FOR_EACH_ROW(row, record, scope)
 		add_task(&table, record, row, page->unit);
 	if (table.rows == 1)
 		page_say(page, TEXT_BODY, "%s: none was sampled.", heading);
 	if (rest != UNKNOWN)
-		TABLE_ROW(&table, "unattributed", "", "", "",
-			  is_summary ? format_bytes(rest, page->unit) : "",
-			  format_rate(record_rate_of(record, rest), page->unit), "", "", "",
+		TABLE_ROW(&table, "unattributed", "",
+			  format_percent(part_of((double)rest,
+						 (double)record->rows[MACHINE].flow.bytes[TOTAL])),
+			  "", is_summary ? format_bytes(rest, page->unit) : "",
+			  format_rate(record_rate_of(record, rest), page->unit), "", "", "", "",
 			  record_has_task_figure(record, "write_bytes") ?
 				  "DMA, other tasks" :
 				  "writes, DMA, other tasks");
@@ -336,10 +403,6 @@ void report_tasks(struct page *page, const struct record *record, size_t most)
 
 void report_summary(struct page *page, const struct record *summary, struct report_request request)
 {
-	if (record_count(summary, summary->rows, SCOPE_EPISODE) > 0)
-		page_say(page, TEXT_HEADING, "The worst times near the limit");
-	FOR_EACH_ROW(episode, summary, SCOPE_EPISODE)
-		page_say(page, TEXT_BODY, "%s", summary_episode_text(summary, episode));
 	if (page->canvas && summary->timeline)
 		charts_draw(page->canvas, summary, page->unit);
 	put_phases(page, summary);

@@ -52,6 +52,12 @@ void task_samples_add(struct task_samples *samples, const struct ring_entry *ent
 	struct socket_samples *here = samples_on(samples, entry->socket);
 	int64_t count = count_of(entry->count);
 
+	if (entry->role >= TERM_CYCLES) {
+		samples->cycles[entry->role - TERM_CYCLES] += !entry->is_on_other_cores;
+		vote_add(&samples->running_socket, entry->socket, 1);
+		samples->count++;
+		return;
+	}
 	here->fresh.samples += entry->is_compared || entry->role == TERM_REMOTE;
 	if (entry->role == TERM_REMOTE) {
 		here->fresh.remote += (double)count;
@@ -126,7 +132,13 @@ void task_samples_take(struct task_samples *samples, struct task_samples *pool,
 		       const struct sample_weights *weights, struct row *row)
 {
 	row->user.events = samples->events;
-	row->user.socket.choice = samples->socket.choice;
+	row->user.socket.choice = samples->events || samples->writes ?
+					  samples->socket.choice :
+					  samples->running_socket.choice;
+	if (weights->stall_kind) {
+		row->user.cycle_samples = samples->cycles[NO_STALLS];
+		row->user.stall_samples = samples->cycles[weights->stall_kind];
+	}
 	if (weights->plan)
 		row->flow.bytes[READ] = samples->events;
 	if (weights->plan && !isnan(weights->write_weight))
@@ -348,7 +360,7 @@ static void close_row(struct processes *processes, struct task *task)
 		record_warn(&processes->interval,
 			    "The kernel's samples have no cgroup here, so a very short process "
 			    "is counted in its parent's cgroup.");
-	if (row.user.events > 0 &&
+	if ((row.user.events > 0 || row.user.cycle_samples > 0 || row.user.stall_samples > 0) &&
 	    (!processes->targets || task->is_chosen || task->had_chosen_cgroup ||
 	     targets_has_cgroup(processes->targets, row.user.cgroup)))
 		record_add_copy(&processes->interval, &row);
@@ -468,14 +480,17 @@ static void add_name(struct processes *processes, const struct ring_entry *entry
 		look_for_command(task);
 }
 
-void processes_add(struct processes *processes, const struct ring_entry *entry)
+bool processes_add(struct processes *processes, const struct ring_entry *entry)
 {
 	struct attribution *interval = &processes->interval.attribution;
 
 	switch (entry->type) {
 	case ENTRY_SAMPLE:
-		if (!is_ignored(processes, entry->pid))
-			add_sample(processes, entry);
+		/* An idle CPU can spin, and those cycles are nobody's. */
+		if (is_ignored(processes, entry->pid) ||
+		    (entry->role >= TERM_CYCLES && !entry->pid))
+			return false;
+		add_sample(processes, entry);
 		break;
 	case ENTRY_FORK:
 		add_fork(processes, entry);
@@ -499,6 +514,7 @@ void processes_add(struct processes *processes, const struct ring_entry *entry)
 	default:
 		break;
 	}
+	return true;
 }
 
 const char *processes_name(const struct processes *processes, uint32_t pid)

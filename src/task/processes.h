@@ -15,13 +15,15 @@ struct sample_weights {
 	const struct plan *plan;	    /* for its sockets; NULL if the event is no traffic */
 	double remote_weight, write_weight; /* as in a sampler_coverage */
 	bool has_remote;
+	enum stall_kind stall_kind; /* the kind that the rows get */
 };
 
 /* A zeroed struct is empty. */
 struct task_samples {
-	int64_t events, writes; /* these, `count` and `socket` restart with each row */
+	int64_t events, writes;	     /* all but `sockets` restart with each row */
+	int64_t cycles[STALL_KINDS]; /* samples, in the order of struct cycles */
 	uint64_t count;
-	struct vote socket;
+	struct vote socket, running_socket; /* by its traffic, and by its cycles */
 	struct socket_samples *sockets;
 	size_t socket_count;
 };
@@ -59,7 +61,8 @@ struct processes {
  */
 void processes_start(struct processes *processes, const struct targets *targets, pid_t command);
 
-void processes_add(struct processes *processes, const struct ring_entry *entry);
+/* Returns false for a sample that can be in no row. */
+bool processes_add(struct processes *processes, const struct ring_entry *entry);
 
 /* The name of the process, or "" if it is unknown. */
 const char *processes_name(const struct processes *processes, uint32_t pid);

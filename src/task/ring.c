@@ -253,6 +253,11 @@ bool pace_update(struct pace *pace, int64_t now_ns)
 	return pace->period != before;
 }
 
+/* Even a short time without a counter matters, since it is just when another tool's task runs. */
+#define UNSHARED_SHARE 0.999
+
+enum { PAUSE_IN_CHECKS = 60 };
+
 static size_t mapping_size(const struct ring *ring)
 {
 	return (size_t)getpagesize() + ring->size;
@@ -284,8 +289,10 @@ static int add_event(struct ring *ring, const struct core_term *term, int leader
 		attr.task = attr.comm = attr.comm_exec = attr.mmap = 0;
 	else if (attr.sample_type & RING_SAMPLE_CGROUP)
 		ask_for_new_cgroups(&attr);
-	if (term->role >= TERM_CYCLES)
+	if (term->role >= TERM_CYCLES) {
+		attr.freq = 0;
 		attr.sample_period = ring->cycles_period;
+	}
 	if (term->role == ring->resting) {
 		attr.disabled = 1;
 		attr.enable_on_exec = 0;
@@ -404,6 +411,7 @@ void ring_describe(struct ring *ring, struct ring_entry *entry)
 		if (entry->event_id && entry->event_id == ring->events[i].id)
 			term = &ring->part.terms[i];
 	entry->socket = ring->socket;
+	entry->is_on_other_cores = term->is_on_other_cores;
 	entry->role = term->role;
 	entry->is_compared = term->has_remote_part && counts_remote;
 	ring->has_read |= entry->type == ENTRY_SAMPLE && term->has_remote_part;
@@ -464,10 +472,22 @@ static void add_run_time(struct ring *ring, struct coverage *coverage)
 	ring->last_run_time_ns = now.running_ns;
 }
 
+/* The bytes come first. If they had to share the counters, the cycles and stalls pause for a while.
+ */
+static void make_room_for_bytes(struct ring *ring, bool bytes_lacked_room)
+{
+	if (ring->paused_checks > 0 && --ring->paused_checks == 0) {
+		switch_role(ring, TERM_CYCLES, PERF_EVENT_IOC_ENABLE);
+	} else if (ring->paused_checks == 0 && bytes_lacked_room) {
+		switch_role(ring, TERM_CYCLES, PERF_EVENT_IOC_DISABLE);
+		ring->paused_checks = PAUSE_IN_CHECKS;
+	}
+}
+
 uint64_t ring_check(struct ring *ring, int epoll, struct coverage coverage[TERM_ROLES])
 {
 	uint64_t lost = 0;
-	bool stopped = false;
+	bool stopped = false, lacked_room = false;
 
 	if (ring->times_command)
 		add_run_time(ring, &coverage[TERM_MAIN]);
@@ -481,9 +501,14 @@ uint64_t ring_check(struct ring *ring, int epoll, struct coverage coverage[TERM_
 			     now.running_ns - last->running_ns,
 			     core_event_count_terms(&ring->part, role));
 		stopped |= i == 0 && now.enabled_ns == last->enabled_ns;
+		lacked_room |= role < TERM_CYCLES &&
+			       (double)(now.running_ns - last->running_ns) <
+				       UNSHARED_SHARE * (double)(now.enabled_ns - last->enabled_ns);
 		lost += now.lost - last->lost;
 		*last = now;
 	}
+	if (ring->pid < 0)
+		make_room_for_bytes(ring, lacked_room);
 	if (stopped)
 		ring_resume(ring, epoll);
 	return lost;

@@ -43,10 +43,11 @@ struct ring_entry {
 	uint64_t time_ns;
 	uint32_t pid;
 	uint64_t event_id; /* the id of a sample's event, with PERF_SAMPLE_ID */
-	/* Where the entry was written; the caller sets this and the next two. */
+	/* Where the entry was written; the caller sets this and the next three. */
 	int socket;
-	enum term_role role; /* the role of a sample's event */
-	bool is_compared;    /* the remote part of that event was being counted too */
+	bool is_on_other_cores; /* see struct core_term */
+	enum term_role role;	/* the role of a sample's event */
+	bool is_compared;	/* the remote part of that event was being counted too */
 	uint32_t parent;
 	bool is_exec;
 	uint64_t count;	  /* the events that a sample stands for, or the samples that were lost */
@@ -112,6 +113,7 @@ struct ring {
 		} last;
 	} events[PART_TERM_LIMIT];
 	size_t event_count;
+	unsigned paused_checks;		   /* until the cycles and the stalls are sampled again */
 	struct perf_event_mmap_page *page; /* the data follows it */
 	int timer_fd;			   /* the event behind times_command, or -1 */
 	uint64_t last_run_time_ns;
@@ -131,7 +133,7 @@ bool ring_resume(struct ring *ring, int epoll);
 size_t ring_peek(const struct ring *ring, struct buffer *to);
 void ring_skip(struct ring *ring, size_t size);
 
-/* Sets the entry's `socket`, `role` and `is_compared`, and scales the count of a write. */
+/* Says where the entry was written and by which event, and scales the count of a write. */
 void ring_describe(struct ring *ring, struct ring_entry *entry);
 
 /* Gives the events the period that their pace asks for. */

@@ -20,6 +20,8 @@ enum {
 	/* Primes, to avoid aliasing with a loop or a timer. */
 	DEFAULT_HERTZ = 499,
 	DEFAULT_SOFTWARE_PERIOD = 19,
+	CYCLES_HERTZ =
+		200, /* the part of DEFAULT_HERTZ that is left to the cycles and the stalls */
 	DEFAULT_LINES_PERIOD = 50021,
 	MOST_LINES_PER_SECOND = 500000000, /* 32 GB/s, about the most that one core reads */
 	SHORTEST_CLOCK_PERIOD_NS = 10000,  /* the kernel silently lengthens any shorter */
@@ -174,6 +176,7 @@ static void close_rings(struct sampler *sampler)
 static int add_ring(struct sampler *sampler, const struct core_event_part *part, int cpu)
 {
 	uint64_t period = sampler->is_paced ? sampler->format.period : 0;
+	double hertz = (double)MIN(DEFAULT_HERTZ, sampler->max_hertz);
 	struct ring ring = {
 		describe(sampler, part),
 		*part,
@@ -182,13 +185,15 @@ static int add_ring(struct sampler *sampler, const struct core_event_part *part,
 		.size = sampler->ring_bytes,
 		.socket = socket_of_cpu(sampler->request.root, cpu),
 		.times_command = sampler->pid >= 0 && sampler->may_lack_cpus,
-		.pace = { period, period, (double)MIN(DEFAULT_HERTZ, sampler->max_hertz),
-			  .window_start_ns = clock_ns(CLOCK_MONOTONIC) },
+		.pace = { period, period, hertz, .window_start_ns = clock_ns(CLOCK_MONOTONIC) },
 		.cycles_period = sampler->request.cycles_period,
 		.resting = sampler->request.event->takes_turns ? TERM_REMOTE : TERM_ROLES,
 	};
-	int error = ring_open(&ring, sampler->epoll);
+	int error;
 
+	if (core_event_count_terms(part, TERM_CYCLES) > 0 && !sampler->request.stacks)
+		ring.pace.most_hertz = fmin(hertz, DEFAULT_HERTZ - CYCLES_HERTZ);
+	error = ring_open(&ring, sampler->epoll);
 	if (!error)
 		*APPEND(sampler->rings, sampler->ring_count) = ring;
 	return error;

@@ -18,15 +18,19 @@
 /* Drain often, because a process's command line can be read only while it is running. */
 #define DRAIN_EVERY_NS (100 * NS_PER_MS)
 
-/* A prime that gives a few hundred samples a second. A stall share needs FEWEST_SAMPLES of them. */
-enum { CYCLES_PERIOD = 7000003, FEWEST_SAMPLES = 30 };
+/*
+ * Primes. A function's share needs a few hundred samples a second. A process's gets up to a
+ * hundred, so that the cycles and the stalls together leave most of the budget to the bytes.
+ */
+enum { FUNCTIONS_CYCLES_PERIOD = 7000003, PROCESSES_CYCLES_PERIOD = 40000003 };
 
 struct tasks {
 	const struct machine *machine;
 	const struct tasks_request *request;
 	struct core_event event;
 	unsigned stall_kinds; /* those that the event has */
-	struct cycles cycles; /* of the COMMAND so far */
+	uint64_t cycles_period;
+	struct cycles cycles; /* of the chosen tasks so far */
 	struct sampler *sampler;
 	struct processes processes;
 	struct containers containers;
@@ -61,15 +65,17 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 	struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
 	bool has_targets = targets_are_given(&request->chosen);
 	pid_t command = machine->request.command && !has_targets ? machine->request.command : -1;
-	const struct sampler_request sampling = { machine->request.root, &tasks->event,
-						  request->period,	 command,
-						  request->stacks,	 CYCLES_PERIOD };
 
+	tasks->cycles_period = request->stacks ? FUNCTIONS_CYCLES_PERIOD : PROCESSES_CYCLES_PERIOD;
 	if (find_event(&tasks->event, machine, request, diag) == 0) {
-		if (request->stacks && tasks->event.counts_lines)
+		if (tasks->event.counts_lines)
 			tasks->stall_kinds = command_reads_room_for_stalls(machine, &tasks->event);
 		core_event_add_stalls(&tasks->event, machine, tasks->stall_kinds);
-		tasks->sampler = sampler_open(&sampling, diag);
+		tasks->sampler = sampler_open(
+			&(struct sampler_request){ machine->request.root, &tasks->event,
+						   request->period, command, request->stacks,
+						   tasks->cycles_period },
+			diag);
 	}
 	if (!tasks->sampler) {
 		diag_prefix(diag, "cannot rank processes: ");
@@ -79,7 +85,7 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 	tasks->processes.weights =
 		(struct sample_weights){ tasks->event.counts_lines ? &machine->plan : NULL, 1,
 					 core_event_has(&tasks->event, TERM_WRITE) ? 1 : NAN,
-					 core_event_has(&tasks->event, TERM_REMOTE) };
+					 core_event_has(&tasks->event, TERM_REMOTE), NO_STALLS };
 	tasks->containers.root = machine->request.root;
 	tasks->machine = machine;
 	tasks->request = request;
@@ -122,9 +128,7 @@ static void handle_entry(const struct ring_entry *entry, void *context)
 {
 	struct tasks *tasks = context;
 
-	if (entry->role < TERM_CYCLES)
-		processes_add(&tasks->processes, entry);
-	else if (tasks->is_of_command)
+	if (processes_add(&tasks->processes, entry) && entry->role >= TERM_CYCLES)
 		tasks->cycles.of[entry->role - TERM_CYCLES] += (double)entry->count;
 	if (tasks->stacks && (entry->role == TERM_MAIN || entry->role >= TERM_CYCLES))
 		stacks_add(tasks->stacks, entry, processes_name(&tasks->processes, entry->pid));
@@ -185,6 +189,7 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 	weights->remote_weight = coverage.remote_weight;
 	weights->write_weight =
 		core_event_has(&tasks->event, TERM_WRITE) ? coverage.write_weight : NAN;
+	weights->stall_kind = cycles_best_kind(&tasks->cycles);
 	counts = processes_take(&tasks->processes, tasks->request->ranking ? sample : NULL);
 	tasks->profile.lost_samples = count_add(tasks->profile.lost_samples, counts.lost_samples);
 	tasks->profile.throttles += counts.throttles;
@@ -203,6 +208,7 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 	if (tasks->event.misses_guests)
 		record_warn(sample, CORE_EVENT_MISSES_GUESTS);
 	sample->lists |= SCOPE_BIT(SCOPE_PROCESS);
+	sample->summary.stall_kind = weights->stall_kind;
 	sample->attribution =
 		(struct attribution){ tasks->event.name, FLAG_TRUE, counts.lost_samples,
 				      counts.throttles, UNKNOWN };
@@ -223,10 +229,12 @@ const struct core_event *tasks_event(const struct tasks *tasks, bool *is_inherit
 	return &tasks->event;
 }
 
-double tasks_add_cycles_of_command(const struct tasks *tasks, struct cycles *cycles)
+double tasks_cycles_of_command(const struct tasks *tasks, struct cycles *cycles)
 {
-	cycles_add(cycles, &tasks->cycles, 1);
-	return tasks->stall_kinds ? (double)FEWEST_SAMPLES * CYCLES_PERIOD : 0;
+	if (!tasks->is_of_command || !tasks->stall_kinds)
+		return 0;
+	*cycles = tasks->cycles;
+	return FEWEST_CYCLE_SAMPLES * (double)tasks->cycles_period;
 }
 
 double tasks_remote_share_of_command(const struct tasks *tasks)
@@ -241,7 +249,7 @@ const struct profile *tasks_profile(struct tasks *tasks)
 	stacks_resolve(tasks->stacks, &tasks->profile);
 	tasks->profile.method = sampler_stack_method(tasks->sampler);
 	tasks->profile.event = tasks->event.name;
-	tasks->profile.fewest_cycles = (double)FEWEST_SAMPLES * CYCLES_PERIOD;
+	tasks->profile.fewest_cycles = FEWEST_CYCLE_SAMPLES * (double)tasks->cycles_period;
 	tasks->profile.has_symbols = symbols_available;
 	return &tasks->profile;
 }

@@ -36,8 +36,11 @@ void tasks_take(struct tasks *tasks, struct record *sample);
 /* What is sampled, and whether that follows the COMMAND and not whole CPUs. */
 const struct core_event *tasks_event(const struct tasks *tasks, bool *is_inherited);
 
-/* Adds the COMMAND's sampled cycles so far. Returns how many it takes for a stall share. */
-double tasks_add_cycles_of_command(const struct tasks *tasks, struct cycles *cycles);
+/*
+ * Gives the COMMAND's cycles so far, and returns how many it takes for a stall share. If they are
+ * not being sampled, it returns 0 and leaves `cycles` alone.
+ */
+double tasks_cycles_of_command(const struct tasks *tasks, struct cycles *cycles);
 
 /*
  * The remote share of the COMMAND's sampled reads so far; NAN if it is unknown, or if other tasks

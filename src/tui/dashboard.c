@@ -28,6 +28,7 @@ static struct contents contents_of(struct view *view, struct area whole)
 	struct contents contents = { .socket_rows = 1,
 				     .wants_channels = view->fold_is_chosen && !view->folded,
 				     .list = view_shown_list(view),
+				     .list_rows = view->most_listed,
 				     .opened = view_opened(view) };
 	struct name_list warnings = warning_lines(view, whole.width - 2);
 
@@ -35,6 +36,7 @@ static struct contents contents_of(struct view *view, struct area whole)
 	name_list_free(&warnings);
 	if (!snapshot)
 		return contents;
+	contents.victims = snapshot->sample.summary.stall_kind;
 	contents.gauges = has_gauges(&snapshot->sample);
 	contents.probe = !isnan(snapshot->sample.rows[MACHINE].gauges[GAUGE_PROBE_LATENCY]);
 	contents.probe_only = record_is_probe_only(&snapshot->sample);
@@ -112,6 +114,9 @@ static void draw_panel(struct view *view, enum panel panel, const struct layout 
 		break;
 	case PANEL_STATUS:
 		draw_status(view, area);
+		break;
+	case PANEL_VICTIMS:
+		draw_victims(view, area);
 		break;
 	case PANEL_WARNINGS:
 		draw_warnings(view, area);
@@ -252,6 +257,9 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	text_replace(&dashboard->mark, NULL);
 	advice = advise(sample, view->thresholds);
 	view->thresholds = advice.passed;
+	for (enum scope scope = SCOPE_PROCESS; scope <= SCOPE_GROUP; scope++)
+		view->most_listed =
+			MAX(view->most_listed, (int)record_count(sample, sample->rows, scope));
 	snapshot->has_uneven_channels = advice.has_uneven_channels;
 	history_push(history, snapshot);
 	dashboard->is_stale |= !held;

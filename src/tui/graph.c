@@ -5,6 +5,8 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/contention.h"
+#include "model/limit.h"
 #include "model/ranking.h"
 #include "tui/zoom.h"
 
@@ -15,13 +17,21 @@ enum { AXIS_COLUMNS = 7 };
 /* A graph has a slot for each sample or stretch of time. Slots are counted from the right. */
 struct graph {
 	struct area area;
-	size_t newest; /* the age of the sample at the right edge, unless zoomed out */
-	int count;     /* the number of slots */
-	int step;      /* the width of a slot, in columns */
-	int cursor;    /* the slot of the cursor */
-	double top;    /* the value at the top, in bytes per second or in seconds */
-	double unit;   /* what 1 on the axis stands for */
+	size_t newest;	   /* the age of the sample at the right edge, unless zoomed out */
+	int count;	   /* the number of slots */
+	int step;	   /* the width of a slot, in columns */
+	int cursor;	   /* the slot of the cursor */
+	double top;	   /* the value at the top, in bytes per second or in seconds */
+	double bottom;	   /* the value at the foot, which is 0 except for the probe */
+	double unit;	   /* what 1 on the axis stands for */
+	const char *strip; /* the label of a row below the time axis that marks episodes, or NULL */
 };
+
+/* From 0 at the foot to 1 at the top. */
+static double height_of(const struct graph *graph, double value)
+{
+	return fmin(fmax((value - graph->bottom) / (graph->top - graph->bottom), 0), 1);
+}
 
 static inline struct pen pen_for(const struct graph *graph, int slot, int row)
 {
@@ -52,14 +62,14 @@ static void draw_value_axis(const struct graph *graph)
 {
 	const struct glyphs *glyphs = screen_glyphs();
 	int rows = graph->area.height;
-	double unit = graph->unit, row_rate = graph->top / rows;
-	double step = round_step(fmax(graph->top / 5, 2.5 * row_rate) / unit) * unit;
+	double unit = graph->unit, row_rate = (graph->top - graph->bottom) / rows;
+	double step = round_step(fmax(rows / 5.0, 2.5) * row_rate / unit) * unit;
 
 	for (int row = 0; row <= rows; row++) {
 		struct pen pen = { graph->area.x - AXIS_COLUMNS, graph->area.y + row,
 				   graph->area.x };
-		double upper = row_rate * (rows - row);
-		double rate = row == 0 ? graph->top : floor(upper / step + 1e-9) * step;
+		double upper = graph->bottom + row_rate * (rows - row);
+		double rate = row == 0 || row == rows ? upper : floor(upper / step + 1e-9) * step;
 		bool labelled = row == 0 || row == rows ||
 				(row > 1 && rate > upper - row_rate * (1 - 1e-9));
 
@@ -134,14 +144,11 @@ enum { EIGHTHS = 8, WIDE_SAMPLES_FROM = 130, LONGEST_MARK = 24 };
 /* Against a far larger total, a process's history would be a flat line, so the total is cut off. */
 #define MOST_TOTAL_OVER_OWN 4
 
-/* Room on the probe's graphs, so that the scale holds through an ordinary slowdown. */
-#define HEADROOM_OVER_QUIET 1.2
-
 /* What one slot shows: a sample, or all those of a stretch of time. */
 struct graph_column {
 	struct flow flow;
-	double max; /* NAN if it should set no scale */
-	bool is_near;
+	double max;   /* NAN if it should set no scale */
+	bool is_near; /* the limit; or on the probe's graphs, it had contention */
 	bool has_gap; /* a part of its time was not counted */
 	const char *mark;
 };
@@ -160,13 +167,14 @@ static struct graph_column column_of_sample(const struct view *view,
 	if (chart) {
 		column.flow.rate[TOTAL] = row->gauges[chart->gauge];
 		column.max = probe_chart_highest(chart, row);
+		column.is_near = row_shows_contention(&snapshot->sample, row);
 		return column;
 	}
 	return (struct graph_column){ row->flow,
 				      snapshot->running.last_was_brief ?
 					      NAN :
 					      fmax(row->flow.rate[TOTAL], row->max_rate),
-				      row->near_limit_seconds > 0, .mark = column.mark };
+				      row_was_near(&snapshot->sample, row), .mark = column.mark };
 }
 
 static struct graph_column column_of_time(const struct view *view, int slot,
@@ -264,7 +272,7 @@ static void draw_flow(const struct graph *graph, int slot, const struct flow *fl
 	if (isnan(flow->rate[TOTAL]))
 		return;
 	/* Even zero gets a sliver, so that only missing data leaves a gap. */
-	total = (int)fmax(round(fmin(flow->rate[TOTAL] / graph->top, 1) * height), 1);
+	total = (int)fmax(round(height_of(graph, flow->rate[TOTAL]) * height), 1);
 	/* Without colour, it takes half of a second cell to show a second kind. */
 	if (total > EIGHTHS && has_notable_writes(flow) && !screen_glyphs()->has_eighths)
 		total = MAX(total, EIGHTHS + EIGHTHS / 2);
@@ -284,13 +292,13 @@ static void draw_flow(const struct graph *graph, int slot, const struct flow *fl
 
 static int rows_for(const struct graph *graph, double rate)
 {
-	return (int)ceil(fmin(fmax(rate, 0) / graph->top, 1) * graph->area.height - 1e-9);
+	return (int)ceil(height_of(graph, rate) * graph->area.height - 1e-9);
 }
 
 /* The mean is drawn over the maximum, which must stand clear of it to be worth a cell. */
 static void draw_column(const struct graph *graph, int slot, const struct graph_column *column)
 {
-	double cell = graph->top / graph->area.height;
+	double cell = (graph->top - graph->bottom) / graph->area.height;
 
 	if (column->has_gap)
 		screen_fill(cells_of(graph, slot, 0, graph->area.height), STYLE_FAINT,
@@ -300,6 +308,22 @@ static void draw_column(const struct graph *graph, int slot, const struct graph_
 		screen_fill(cells_of(graph, slot, 0, rows_for(graph, column->max)),
 			    column->is_near ? STYLE_URGENT : STYLE_PLAIN, screen_glyphs()->maximum);
 	draw_flow(graph, slot, &column->flow);
+	if (graph->strip && column->is_near)
+		screen_fill(cells_of(graph, slot, -2, 1), STYLE_URGENT, "!");
+}
+
+/* A line at this value. The bars are drawn over it, so it has a label on the axis too. */
+static void draw_level(const struct graph *graph, double value, enum style style, const char *label)
+{
+	int row = graph->area.height - MAX(rows_for(graph, value), 1);
+	struct pen pen = pen_at(graph->area, row), margin = { pen.x - AXIS_COLUMNS, pen.y, pen.x };
+
+	if (!(value <= graph->top))
+		return;
+	pen_repeat(&pen, style, screen_glyphs()->track, pen_room(&pen));
+	/* The top row has the scale, which matters more. */
+	if (row > 0)
+		pen_field(&margin, style, AXIS_COLUMNS - 1, label);
 }
 
 /* A name is written only over empty cells, so that it hides no spike. */
@@ -367,7 +391,8 @@ int graph_columns(struct area area)
 
 /* Returns the columns, which the caller frees. */
 static struct graph_column *lay_out_graph(const struct view *view, struct area area,
-					  const struct probe_chart *chart, struct graph *graph)
+					  const struct probe_chart *chart, const char *strip,
+					  struct graph *graph)
 {
 	bool is_zoomed = view->zoom.column_us;
 	struct graph_column *columns;
@@ -376,6 +401,10 @@ static struct graph_column *lay_out_graph(const struct view *view, struct area a
 		.area = { area.x + AXIS_COLUMNS, area.y + 1, graph_columns(area), area.height - 2 },
 		.step = area.width >= WIDE_SAMPLES_FROM && !is_zoomed ? 2 : 1,
 	};
+	if (area.height > LEAST_GRAPH_ROWS && strip) {
+		graph->strip = strip;
+		graph->area.height--;
+	}
 	graph->count = graph->area.width / graph->step;
 	graph->newest =
 		view->age >= (size_t)graph->count ? view->age - (size_t)graph->count + 1 : 0;
@@ -392,13 +421,16 @@ static void draw_columns(struct view *view, const struct graph *graph,
 			 const struct graph_column *columns)
 {
 	bool has_cursor = view->paused || view->zoom.column_us;
+	struct pen margin = { graph->area.x - AXIS_COLUMNS, graph->area.y + graph->area.height + 1,
+			      graph->area.x };
 
 	view_add_spot(view, (struct spot){ SPOT_GRAPH,
 					   { graph->area.x, graph->area.y, graph->area.width,
 					     graph->area.height + 1 },
 					   (int)graph->newest,
 					   graph->step });
-	draw_value_axis(graph);
+	if (graph->strip)
+		pen_field(&margin, STYLE_FAINT, AXIS_COLUMNS - 1, graph->strip);
 	draw_time_axis(view, graph);
 	if (has_cursor)
 		draw_cursor(graph, 0, graph->area.height - 1);
@@ -413,14 +445,22 @@ static void draw_columns(struct view *view, const struct graph *graph,
 
 void draw_graph(struct view *view, struct area area)
 {
+	const struct row *focus = view_focus(view, &view_snapshot(view)->sample);
+	double limit = focus->limit.peak * limit_near_from(focus);
 	struct graph graph;
-	struct graph_column *columns = lay_out_graph(view, area, NULL, &graph);
+	struct graph_column *columns =
+		lay_out_graph(view, area, NULL, isnan(limit) ? NULL : "near", &graph);
 	bool shows_peak = choose_scale(view, &graph, columns);
 
 	draw_graph_title(view, pen_at(area, 0),
 			 formatted("%s%s, %s/s", view->zoom.is_whole ? "Whole run" : "History",
 				   of_focus(view), unit_names[view_unit(view)]),
-			 shows_peak ? " (the top is the peak)" : "", true);
+			 limit <= graph.top ? formatted(" (%sthe limit is dotted)",
+							shows_peak ? "the top is the peak, " : "") :
+					      "",
+			 true);
+	draw_value_axis(&graph);
+	draw_level(&graph, limit, STYLE_URGENT, "limit");
 	draw_columns(view, &graph, columns);
 	free(columns);
 }
@@ -469,7 +509,7 @@ void draw_opened_graph(struct view *view, struct area area)
 			   list->columns & COLUMN_BIT(COLUMN_WRITE) ? "estimated traffic" :
 								      "estimated reads";
 	struct graph graph;
-	struct graph_column *columns = lay_out_graph(view, area, NULL, &graph);
+	struct graph_column *columns = lay_out_graph(view, area, NULL, NULL, &graph);
 	double own = 0, total = 0;
 
 	for (int slot = 0; slot < graph.count && snapshot_at(view, &graph, slot); slot++) {
@@ -496,34 +536,27 @@ void draw_opened_graph(struct view *view, struct area area)
 					      unit_names[view_unit(view)], screen_glyphs()->maximum,
 					      total > graph.top ? " (clipped)" : ""),
 			 "", false);
+	draw_value_axis(&graph);
 	draw_columns(view, &graph, columns);
 	free(columns);
-}
-
-/* The bars are drawn over this line, so its row is labelled on the axis too. */
-static void draw_quiet_line(const struct graph *graph, int row)
-{
-	struct pen pen = pen_at(graph->area, row);
-
-	pen_repeat(&pen, STYLE_FAINT, screen_glyphs()->track, pen_room(&pen));
 }
 
 void draw_probe_graph(struct view *view, struct area area, const struct probe_chart *chart)
 {
 	const struct row *focus = view_focus(view, &view_snapshot(view)->sample);
-	double quiet = focus->gauges[chart->quiet], highest = HEADROOM_OVER_QUIET * quiet;
+	struct chart_range range = { NAN, NAN };
 	struct graph graph;
-	struct graph_column *columns = lay_out_graph(view, area, chart, &graph);
+	struct graph_column *columns =
+		lay_out_graph(view, area, chart, chart == probe_charts ? "slow" : NULL, &graph);
 	const char *unit_name;
-	struct pen label;
 
 	for (int slot = 0; slot < graph.count; slot++)
-		highest = fmax(highest, columns[slot].max);
+		range = (struct chart_range){ fmin(range.bottom, columns[slot].flow.rate[TOTAL]),
+					      fmax(range.top, columns[slot].max) };
 	graph.unit = probe_chart_unit(chart, view_unit(view), &unit_name);
-	graph.top = round_scale(highest, graph.unit);
-	label = (struct pen){ area.x,
-			      graph.area.y + graph.area.height - MAX(rows_for(&graph, quiet), 1),
-			      graph.area.x };
+	range = probe_chart_range(range.bottom, range.top, focus->gauges[chart->quiet], graph.unit);
+	graph.bottom = range.bottom;
+	graph.top = range.top;
 	draw_graph_title(view, pen_at(area, 0),
 			 formatted("%s%s, %s", chart->title,
 				   focus->scope == SCOPE_MACHINE ?
@@ -531,11 +564,8 @@ void draw_probe_graph(struct view *view, struct area area, const struct probe_ch
 					   formatted(" on %s", row_label(focus)),
 				   unit_name),
 			 formatted(" (%s is better)", chart->better), chart->shows_highest);
-	if (!isnan(quiet))
-		draw_quiet_line(&graph, label.y - graph.area.y);
+	draw_value_axis(&graph);
+	draw_level(&graph, focus->gauges[chart->quiet], STYLE_CALM, "quiet");
 	draw_columns(view, &graph, columns);
-	/* The top row has the scale, which matters more. */
-	if (!isnan(quiet) && label.y > graph.area.y)
-		pen_field(&label, STYLE_CALM, AXIS_COLUMNS - 1, "quiet");
 	free(columns);
 }

@@ -8,9 +8,9 @@ enum {
 	GAPS_WITH_LIST_FROM_ROWS = 50,
 	LEAST_BLOCK_COLUMNS = 37,
 	ROOMY_BLOCK_COLUMNS = 150,
-	LEAST_GRAPH_ROWS = 4, /* a title, two rows of plot and an axis */
 	LEAST_SOCKETS_ROWS = 3,
 	LEAST_LIST_ROWS = 3,
+	LIST_STEP_ROWS = 4, /* a list grows by this much at once, and so only seldom */
 	OPENED_ROWS = 4,
 	OPENED_GRAPH_ROWS = 7,
 	NOTES_ROWS = 2,
@@ -24,10 +24,10 @@ struct slot {
 };
 
 static const struct slot counting_screen[] = {
-	{ PANEL_TOTAL, true },	   { PANEL_FIGURES, false }, { PANEL_PERIOD, false },
-	{ PANEL_GAUGES, false },   { PANEL_PROBE, false },   { PANEL_STATUS, true },
-	{ PANEL_WARNINGS, false }, { PANEL_OPENED, true },   { PANEL_GRAPH, true },
-	{ PANEL_SOCKETS, true },   { PANEL_LIST, true },
+	{ PANEL_TOTAL, true },	  { PANEL_FIGURES, false },  { PANEL_PERIOD, false },
+	{ PANEL_GAUGES, false },  { PANEL_PROBE, false },    { PANEL_STATUS, true },
+	{ PANEL_VICTIMS, false }, { PANEL_WARNINGS, false }, { PANEL_OPENED, true },
+	{ PANEL_GRAPH, true },	  { PANEL_SOCKETS, true },   { PANEL_LIST, true },
 };
 
 static const struct slot probe_screen[] = {
@@ -77,8 +77,9 @@ static void grow(struct budget *budget, enum panel panel, int least, int most)
 /* Both screens serve these before anything else that can be left out. */
 static void plan_list(struct budget *budget, struct contents contents, int screen_rows)
 {
-	/* This gives 8 rows on a screen of 24, and 18 on one of 40. */
-	int rows = MAX((screen_rows - 11) * 5 / 8, 1);
+	/* This gives 7 rows on a screen of 24, and 18 on one of 40. */
+	int rows = MAX((screen_rows - 13) * 2 / 3, 1);
+	int needed = (contents.list_rows / LIST_STEP_ROWS + 1) * LIST_STEP_ROWS;
 
 	grow(budget, PANEL_WARNINGS, 1, MIN(contents.warning_lines, 1));
 	if (contents.opened) {
@@ -87,7 +88,7 @@ static void plan_list(struct budget *budget, struct contents contents, int scree
 	}
 	if (contents.list)
 		grow(budget, PANEL_LIST, LEAST_LIST_ROWS,
-		     LIST_FRAME_ROWS + (contents.opened ? rows / 2 : rows));
+		     LIST_FRAME_ROWS + MIN(contents.opened ? rows / 2 : rows, needed));
 	if (contents.opened)
 		grow(budget, PANEL_GRAPH, LEAST_GRAPH_ROWS, OPENED_GRAPH_ROWS);
 }
@@ -135,6 +136,8 @@ static int plan_counting_screen(struct budget *budget, struct contents contents,
 		grow_sockets(budget, contents, width, budget->left);
 	grow(budget, PANEL_GRAPH, LEAST_GRAPH_ROWS, LEAST_GRAPH_ROWS);
 	grow_sockets(budget, contents, width, LEAST_SOCKETS_ROWS);
+	grow(budget, PANEL_VICTIMS, 1, contents.victims);
+	grow(budget, PANEL_GRAPH, LEAST_GRAPH_ROWS, LEAST_GRAPH_ROWS + 1);
 	grow(budget, PANEL_PROBE, 1, contents.probe);
 	grow(budget, PANEL_PERIOD, 1, 1);
 	grow(budget, PANEL_GAUGES, 1, contents.gauges);

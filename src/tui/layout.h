@@ -5,6 +5,8 @@
 
 enum { LEAST_COLUMNS = 40, LEAST_ROWS = 10, BLOCK_GAP = 2 };
 
+enum { LEAST_GRAPH_ROWS = 4 }; /* a title, two rows of plot and an axis */
+
 /* The lines of a list that are not rows: its title, its headings and the unattributed traffic. */
 enum { LIST_FRAME_ROWS = 3 };
 
@@ -22,6 +24,7 @@ enum panel {
 	PANEL_GAUGES,
 	PANEL_PROBE, /* one line beside counters, and a table on the probe's screen */
 	PANEL_STATUS,
+	PANEL_VICTIMS,
 	PANEL_WARNINGS,
 	PANEL_NOTES,
 	PANEL_GRAPH, /* this and the next four begin with a title line */
@@ -33,13 +36,14 @@ enum panel {
 	PANEL_COUNT,
 };
 
-/* The number of processes is left out on purpose, so that the layout holds still as it changes. */
 struct contents {
 	int sockets;
 	int socket_rows;     /* of the tallest socket's block */
 	bool wants_channels; /* the user asked for them, so they may take the graph's room */
 	bool gauges;
 	bool list;
+	int list_rows; /* the most that it has needed, so that the layout holds still */
+	bool victims;
 	bool opened;
 	int warning_lines;
 	bool probe;

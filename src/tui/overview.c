@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "analysis/advice.h"
+#include "analysis/episodes.h"
+#include "analysis/victims.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"
@@ -284,6 +286,17 @@ void draw_status(const struct view *view, struct area area)
 		draw_remark(&pen, no_skipping, true);
 	for (size_t i = 0; i < advice.count; i++)
 		draw_remark(&pen, advice.remarks[i], i == 0 && !view->playback->refused_to_skip);
+}
+
+void draw_victims(const struct view *view, struct area area)
+{
+	const struct record *sample = &view_snapshot(view)->sample;
+	const struct row *episode = record_worst_episode(sample, NULL);
+	const char *text = episode ? victims_text(sample, episode) : NULL;
+	struct pen pen = pen_at(area, 0);
+
+	if (text)
+		pen_write_start(&pen, STYLE_URGENT, formatted("%s.", text));
 }
 
 enum { PROBE_PANELS_LABEL_COLUMNS = 17, PROBE_PANELS_FIGURE_COLUMNS = 13, CHANGE_COLUMNS = 8 };

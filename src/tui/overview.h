@@ -11,6 +11,7 @@ void draw_figures(const struct view *view, struct area area); /* the reads and t
 void draw_period(const struct view *view, struct area area); /* the mean, the highest and the sum */
 void draw_gauges(const struct view *view, struct area area);
 void draw_status(const struct view *view, struct area area);
+void draw_victims(const struct view *view, struct area area);
 
 bool has_gauges(const struct record *sample);
 

@@ -75,7 +75,7 @@ static void draw_headings(struct view *view, struct pen pen, const struct list_l
 
 	for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
 		bool is_sorted = can_sort && id == list->sorted;
-		const char *heading = column_heading(id, list->scope);
+		const char *heading = column_heading(id, list->scope, layout->sample);
 
 		if (!layout->widths[id])
 			continue;
@@ -93,10 +93,13 @@ static void draw_headings(struct view *view, struct pen pen, const struct list_l
 static void draw_unattributed(struct pen pen, const struct list_layout *layout)
 {
 	const struct record *sample = layout->sample;
-	double rate = record_rate_of(sample, record_unexplained_bytes(sample));
+	int64_t bytes = record_unexplained_bytes(sample);
 
-	pen_field(&pen, STYLE_PLAIN, layout->widths[COLUMN_SHARE] + layout->widths[COLUMN_READ],
-		  format_figure(rate / unit_bytes(layout->unit)));
+	pen_field(&pen, STYLE_PLAIN, layout->widths[COLUMN_SHARE],
+		  format_percent(
+			  part_of((double)bytes, (double)sample->rows[MACHINE].flow.bytes[TOTAL])));
+	pen_field(&pen, STYLE_PLAIN, layout->widths[COLUMN_READ],
+		  format_figure(record_rate_of(sample, bytes) / unit_bytes(layout->unit)));
 	pen_write(&pen, STYLE_FAINT,
 		  record_has_task_figure(sample, "write_bytes") ?
 			  " unattributed: DMA, other tasks" :
@@ -146,7 +149,7 @@ static const char *method_of(const struct list_layout *layout)
 	if (layout->list->scope == SCOPE_GROUP)
 		return formatted("measured by resctrl in %s/s", unit);
 	if (layout->list->columns & COLUMN_BIT(COLUMN_READ))
-		return formatted("estimated %s/s", unit);
+		return formatted("estimated %s/s and share of the machine's traffic", unit);
 	return event ? formatted("estimated from %s", event) : "estimated";
 }
 

@@ -68,6 +68,7 @@ struct view {
 	struct scroll sockets, help;
 
 	bool show_processes;
+	int most_listed; /* the most rows of one kind that any sample has had */
 	struct list list;
 	struct list members; /* the processes of the cgroup that is open */
 

@@ -206,16 +206,17 @@ static struct pick pick_for_goal(const struct view *view)
 
 static const char *why_not_found(const struct view *view)
 {
+	const char *side = view->goal.kind == GOAL_NEXT_NEAR ? "after" : "before";
+
 	if (view->goal.kind == GOAL_TIME)
 		return formatted("That is outside %s.", format_span(view_timeline(view)->span));
 	if (view->goal.kind == GOAL_MAXIMUM)
 		return "Nothing was counted.";
 	if (record_is_probe_only(&view_snapshot(view)->sample))
-		return "The probe cannot tell how near the limit the memory is.";
+		return formatted("There is no other time of contention %s this.", side);
 	if (isnan(view_focus(view, &view_snapshot(view)->sample)->limit.peak))
 		return "The peak is unknown, and so is the limit. --peak sets it.";
-	return formatted("There is no other time near the limit %s this.",
-			 view->goal.kind == GOAL_NEXT_NEAR ? "after" : "before");
+	return formatted("There is no other time near the limit %s this.", side);
 }
 
 struct request zoom_pursue(struct view *view)

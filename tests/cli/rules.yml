@@ -192,3 +192,26 @@ tests:
         exp_alerts:
           - exp_labels: { instance: c, node: host-c, severity: warning }
             exp_annotations: { summary: "imctop has stopped on host-c, so its DRAM bandwidth is unknown" }
+
+  # Contention alerts if it is likely for most of the time, and imctop is still running.
+  - interval: 1m
+    input_series:
+      - { series: 'imctop_probe_contention{instance="likely"}', values: 0x5 2x7 0 2x12 }
+      - { series: 'imctop_probe_contention{instance="possible"}', values: 1x26 }
+      - { series: 'imctop_probe_contention{instance="brief"}', values: 0x17 2 2 2 0x5 }
+      - { series: 'imctop_probe_contention{instance="stale"}', values: 2x26 }
+      - { series: 'imctop_running{instance="likely"}', values: 1x26 }
+      - { series: 'imctop_running{instance="possible"}', values: 1x26 }
+      - { series: 'imctop_running{instance="brief"}', values: 1x26 }
+      - { series: 'imctop_running{instance="stale"}', values: 1x26 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="likely"}', values: 0+60x26 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="possible"}', values: 0+60x26 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="brief"}', values: 0+60x26 }
+      - { series: 'imctop_last_sample_timestamp_seconds{instance="stale"}', values: 0x26 }
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: MemoryContention
+        exp_alerts:
+          - exp_labels: { instance: likely, severity: warning }
+            exp_annotations:
+              summary: The memory of likely is slower than when it is quiet, so something is probably contending for it

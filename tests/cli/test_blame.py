@@ -2,7 +2,7 @@
 
 import pytest
 from support import samples
-from support.program import records, run
+from support.program import records, run, unwrapped
 from support.samples import GB, flow, limit
 from support.terminal import Terminal
 
@@ -174,10 +174,8 @@ def test_the_culprit(tmp_path, case):
 
 def test_a_pod_is_named_even_if_its_name_begins_with_its_programs(tmp_path):
     sample = machine([(90, 0)], [task("redis", 0, 90, cgroup="/redis-cache-2")])
-    assert (
-        "redis in redis-cache-2"
-        in run("--replay", samples.save(tmp_path / "r", [sample]), "-q").stdout
-    )
+    text = run("--replay", samples.save(tmp_path / "r", [sample]), "-q").stdout
+    assert "redis in redis-cache-2" in unwrapped(text)
 
 
 @pytest.mark.parametrize(
@@ -206,11 +204,9 @@ def test_every_output_names_the_program_even_after_top_has_folded_its_ranks(tmp_
     folded = tmp_path / "folded"
     folded.write_text(run("--replay", path, "--top", 6, "--json").stdout)
     outputs = ["--svg", tmp_path / "p.svg", "--prometheus", tmp_path / "m"]
-    assert "89% is from solver" in run("--replay", folded, "-q", *outputs).stdout
-    assert "89% is from solver" in run("--replay", folded, "-q", "--markdown").stdout.replace(
-        "\\", ""
-    )
-    assert "89% is from solver" in (tmp_path / "p.svg").read_text()
+    assert "solver made 89%" in unwrapped(run("--replay", folded, "-q", *outputs).stdout)
+    assert "solver made 89%" in run("--replay", folded, "-q", "--markdown").stdout.replace("\\", "")
+    assert "solver made 89%" in (tmp_path / "p.svg").read_text()
     series = 'imctop_culprit_share{socket="0",cause="program",culprit="solver"} 0.888889'
     assert series in (tmp_path / "m").read_text().splitlines()
 
@@ -239,7 +235,7 @@ def test_the_key_f_shows_a_remote_reader_under_the_socket_that_serves_it(tmp_pat
     terminal = Terminal(tmp_path, 100, 30)
     try:
         terminal.start("--replay", path, "-P")
-        terminal.expect("Socket 1 is near its limit", "is from far")
+        terminal.expect("Socket 1 is near its limit", "far made")
         terminal.press("f", "f")
         screen = terminal.expect("Processes using socket 1")
         rows = screen[screen.index("Processes using") :]
@@ -251,10 +247,10 @@ def test_the_key_f_shows_a_remote_reader_under_the_socket_that_serves_it(tmp_pat
 @pytest.mark.parametrize(
     ("groups", "told"),
     [
-        ([group("command", 80)], "is from the command"),
-        ([group("pid:42", 80)], "is from process 42 and its children"),
-        ([group("cgroup:/db.slice", 80)], "is from cgroup /db.slice"),
-        ([group("batch", 80)], "is from resctrl group batch"),
+        ([group("command", 80)], "the command made"),
+        ([group("pid:42", 80)], "process 42 and its children made"),
+        ([group("cgroup:/db.slice", 80)], "cgroup /db.slice made"),
+        ([group("batch", 80)], "resctrl group batch made"),
         (None, "most is writes, by tasks or DMA"),
     ],
 )

@@ -17,7 +17,7 @@ def answers(summary):
     kept = ["total_bytes", "quality", "max_bytes_per_second", "near_limit_seconds"]
     judged = [*kept, "interval_seconds", "verdict", "verdict_reason", "verdict_advice"]
     exact = {key: summary[key] for key in [*judged, "samples", "max_time", "max_socket"]}
-    exact["episodes"] = summary["episodes"]
+    exact["episodes"] = [episode | {"share": None} for episode in summary["episodes"]]
     exact["sockets"] = [[socket[key] for key in kept] for socket in summary["sockets"]]
     exact["phases"] = [[phase[key] for key in [*judged, "name"]] for phase in summary["phases"]]
     rates = [row["total_bytes_per_second"] for row in (summary, *summary["sockets"])]
@@ -52,6 +52,8 @@ def test_any_way_of_cutting_a_stream_gives_the_same_summary(tmp_path, seed):
         (summary,) = records("--replay", tmp_path / name, "-q")
         assert answers(summary)[0] == answers(original)[0], name
         assert answers(summary)[1].expected == answers(original)[1], name
+        for now, then in zip(summary["episodes"], original["episodes"], strict=True):
+            assert now["share"] == pytest.approx(then["share"], abs=2e-6), name
 
 
 def test_a_latency_that_is_known_in_few_samples_keeps_its_weight(tmp_path):
@@ -95,10 +97,10 @@ def test_the_text_and_the_picture_give_one_verdict_and_one_culprit(bursts, tmp_p
     """Of the burst's 36 GB/s, the other socket may have served 5; that leaves 31 of 46."""
     text = run("--replay", bursts, *how, "--svg", tmp_path / "s", "-q").stdout
     picture = " ".join(ElementTree.parse(tmp_path / "s").getroot().itertext())
-    for shown in (text, picture):
+    for shown in map(program.unwrapped, (text, picture)):
         assert "saturated. Socket 0 ran at 92% of its peak for 60 s" in shown
-        assert shown.count("for 12 s, socket 0 up to 92%: 67% is from burst") == 5
-        assert "from steady" not in shown
+        assert shown.count("for 12 s socket 0 at up to 92% of its peak: burst made 67%") == 5
+        assert "steady made" not in shown
 
 
 def test_a_gate_on_the_percentile_still_fails_after_merging(bursts, tmp_path):

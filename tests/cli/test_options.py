@@ -153,6 +153,7 @@ def test_the_json_manual_has_the_keys_that_are_written(counting, clock_tree, tmp
     written += program.records("--replay", samples.save(merged, calibrated))
     spike = samples.save_lines(merged, samples.long_run(1, spikes=[1]))
     written += program.records("--replay", spike, "-q")
+    written += program.records("--demo", "-q")
     written += program.records(*counting, "--probe", "-n", 1, "-s")
     written += program.records(*counting, "--list")
     written += program.records(*counting, "--calibrate", preexec_fn=program.on_one_cpu)

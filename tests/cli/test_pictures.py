@@ -26,9 +26,9 @@ def words(root):
     return "\n".join(text.text or "" for text in root.iter(f"{SVG}text"))
 
 
-def shapes(root, colour):
-    """Of the first chart: each stretch of this colour, as its left, its right and its height."""
-    path = next(item for item in root.iter(f"{SVG}path") if item.get("fill") == colour).get("d")
+def shapes(root, colour, chart=0):
+    """Each stretch of this colour in a chart, as its left, its right and its height."""
+    path = [item for item in root.iter(f"{SVG}path") if item.get("fill") == colour][chart].get("d")
     found = []
     for shape in path.split("Z")[:-1]:
         left, foot = map(float, re.match(r"M(\S+) (\d+)", shape).groups())
@@ -50,10 +50,29 @@ def test_a_short_spike_and_a_gap_show_in_a_long_run(tmp_path):
         "peak, 100.0 GB/s",
         "Socket 1",
         "88.00 GB/s",
-        "is from hog",
+        "hog in g0 made",
         "calm\n101",
     ):
         assert part in words(root)
+
+
+def test_an_idle_socket_is_drawn_on_the_scale_of_the_full_one(tmp_path):
+    """Each socket's plot is 90 high."""
+    root = picture(tmp_path, save(tmp_path / "r", [loaded(n, 0.9, 0.009) for n in range(1, 9)]))
+    full, idle = (shapes(root, "#2f7ebc", chart)[0][2] for chart in (1, 2))
+    assert (full, idle) == pytest.approx((81, 0.81), abs=0.6)
+
+
+@pytest.mark.parametrize("merging", [[], ["-d", 10]])
+def test_the_mark_of_a_time_near_the_limit_is_as_wide_as_that_time(tmp_path, merging):
+    """It lasts from the 33rd second of 100 to the 35th."""
+    items = [loaded(n, 0.9 if n in (34, 35) else 0.1, 0.1) for n in range(1, 101)]
+    kept = run("--replay", save(tmp_path / "r", items), "--json", *merging).stdout
+    (tmp_path / "kept").write_text(kept)
+    root = picture(tmp_path, tmp_path / "kept")
+    for chart in (0, 1):
+        (near,) = shapes(root, "#c62828", chart)
+        assert near[:2] == pytest.approx((68 + 8.68 * 33, 68 + 8.68 * 35), abs=0.2)
 
 
 def test_outside_text_stays_text_and_it_renders(tmp_path):
@@ -159,7 +178,7 @@ def test_both_are_whole_after_sigterm_and_the_trace_is_on_the_monotonic_clock(co
 
 @pytest.mark.parametrize("days", [[-300], [-600, -300], [300]])
 def test_a_few_samples_with_a_stale_clock_do_not_squeeze_the_rest(tmp_path, days):
-    """Each gap takes 5% of the plot's 868, and the spike lies halfway through the hour."""
+    """The spike lies halfway through the hour, and the plot is 868 wide from 68."""
     stale = [
         stream([sample(86400 * day + n, run_id=str(day), elapsed_seconds=n) for n in (1, 2, 3)])
         for day in days
@@ -168,11 +187,10 @@ def test_a_few_samples_with_a_stale_clock_do_not_squeeze_the_rest(tmp_path, days
     root = picture(
         tmp_path, save_lines(tmp_path / "r", stale + hour if days[0] < 0 else hour + stale)
     )
-    gaps = 0.05 * 868 * len(days)
-    middle = 68 + (gaps if days[0] < 0 else 0) + (868 - gaps) / 2
+    middle = 68 + 868 / 2
     assert shapes(root, "#a9bccf") == [pytest.approx((middle, middle, 0.88 * 220), abs=4)]
     assert "means over 9 s" in words(root)  # an hour in 420 columns
-    assert words(root).count("That gap is drawn short") == len(days)
+    assert "The charts show only 2026-03-01 " in words(root)
 
 
 def test_one_sheet_of_the_longest_names_is_cut_off_under_1_mb(tmp_path):

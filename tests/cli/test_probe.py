@@ -202,6 +202,85 @@ def test_a_spike_is_told_although_another_socket_is_slower_on_average(tmp_path):
     assert "at its worst it was 200% slower" in reason
 
 
+@pytest.mark.parametrize(
+    ("latency", "rate", "said", "level"),
+    [(116, 0.53, "possible", 1), (130, 1, "probably contending", 2), (116, 0.85, "as fast", 0)],
+)
+def test_a_rate_that_falls_gets_no_all_clear(terminal, tmp_path, latency, rate, said, level):
+    """The first figures are those beside streaming stores that slowed a program four times."""
+    path = save(tmp_path / "r", [probed(n, latency, rate=int(rate * 16 * GB)) for n in (1, 2)])
+    assert said in program.unwrapped(
+        run("--replay", path, "-q", "--prometheus", tmp_path / "m").stdout
+    )
+    assert f"imctop_probe_contention {level}\n" in (tmp_path / "m").read_text()
+    terminal.start("--replay", path)
+    headlines = ["No sign", "Possible contention: the shared cache or a sibling thread", "likely"]
+    terminal.expect(headlines.pop(level), without=headlines)
+
+
+@pytest.mark.parametrize("merging", [[], ["-d", 10]])
+def test_times_of_contention_are_episodes_even_if_the_means_hide_them(
+    tmp_path, monkeypatch, merging
+):
+    monkeypatch.setenv("TZ", "UTC")
+    figures = {n: (200, 100, 16 * GB) for n in (13, 14)} | {
+        n: (100, 100, 8 * GB) for n in (49, 50, 51)
+    }
+    whole = save(tmp_path / "whole", [probed(n, *figures.get(n, [100])) for n in range(1, 101)])
+    (tmp_path / "r").write_text(run("--replay", whole, "--json", *merging).stdout)
+    assert (
+        "The worst times of contention: "
+        "09:00:48 for 3 s at its worst, the latency was 0.0% higher and one core read 50% less "
+        "09:00:12 for 2 s at its worst, the latency was 100% higher and one core read 0.0% less "
+    ) in program.unwrapped(run("--replay", tmp_path / "r", "-q").stdout)
+
+
+def test_a_merged_sample_with_a_time_of_contention_gets_no_all_clear(terminal, tmp_path):
+    path = save(
+        tmp_path / "r", [probed(n, 100, rate=(8 if n == 5 else 16) * GB) for n in range(1, 11)]
+    )
+    assert "but not all the time" in records("--replay", path, "-q")[0]["verdict_reason"]
+    terminal.start("--replay", path, "-d", 10)
+    terminal.expect("slower for a part of this interval", without=["No sign"])
+
+
+def test_each_run_has_its_own_quiet_figures(tmp_path):
+    """A virtual machine has moved to a host with slower memory between two steady runs."""
+    items = [probed(n, 95, 95) for n in range(1, 11)]
+    items += [probed(n, 135, 135) | {"run_id": "moved"} for n in range(11, 99)]
+    summaries = records("--replay", save(tmp_path / "r", items), "-q")
+    assert [item["probe_quiet_latency_seconds"] for item in summaries] == [95e-9, 135e-9]
+    for summary in summaries:
+        assert ("about as fast" in summary["verdict_reason"], summary["episodes"]) == (True, [])
+
+
+def test_only_measured_time_counts_when_imctop_was_stopped(tmp_path):
+    """The probe was stopped too, so the sample of 5 s has one second's measurements."""
+    items = [*(probed(n, 100) for n in range(1, 5)), probed(9, 200) | {"interval_seconds": 5}]
+    run("--replay", save(tmp_path / "r", items), "-d", 9, "--record", tmp_path / "merged")
+    for name in ("r", "merged"):
+        (summary,) = records("--replay", tmp_path / name, "-q")
+        assert summary["probe_latency_seconds"] == pytest.approx(120e-9)
+        assert [episode["interval_seconds"] for episode in summary["episodes"]] == [1]
+
+
+def test_the_graphs_show_a_change_of_15_percent(terminal, tmp_path):
+    """Even in ASCII, where a cell is full or empty, and in the picture by a fifth of its height."""
+    items = [probed(n, 100) if n < 9 else probed(n, 115, rate=int(13.6 * GB)) for n in range(1, 17)]
+    path = save(tmp_path / "r", items)
+    terminal.start("--replay", path, before="LC_ALL=C")
+    terminal.expect(QUESTION)
+    terminal.press("End")
+    latency, rate = terminal.expect("09:00:16").split("One core can read, GB/s")
+    assert re.search(r"[^#]{8}#{8}$", latency, re.M)
+    assert re.search(r"#{8}([^#]{8})?$", rate.replace("#" * 16, ""), re.M)
+    run("--replay", path, "--svg", tmp_path / "s")
+    bars = re.findall(r"fill='#6e7f91' d='([^']*)'", (tmp_path / "s").read_text())
+    for bar, height in zip(bars, (220, 90), strict=True):
+        tops = [float(top) for top in re.findall(r"V([\d.]+)H", bar)]
+        assert abs(tops[0] - tops[-1]) > height / 5
+
+
 def test_the_figures_reach_every_output_and_are_never_called_traffic(contended, tmp_path):
     program.require("promtool")
     sides = ["--prometheus", "m", "--svg", "s", "--trace", "t"]
@@ -275,7 +354,7 @@ def test_counters_that_never_count_give_way_to_the_probe(terminal, counting, clo
 
 def test_the_screen_tells_contention_from_quiet_at_every_size(terminal, contended):
     terminal.start("--replay", contended)
-    terminal.expect(QUESTION, "no sign of new contention", "an invented reason")
+    terminal.expect(QUESTION, "No sign of new contention", "an invented reason")
     terminal.press("x")
     terminal.expect("100% slower", "contention is likely", "+100%", "-63%", "PAUSED")
     terminal.press("a")

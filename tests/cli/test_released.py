@@ -20,6 +20,9 @@ WORDING = {"verdict_reason", "verdict_advice", "warnings"}
 #: The changelog of 1.3: these metrics now follow the mix of reads and writes.
 CHANGED_METRICS = tuple(f"imctop_{scope}near_limit_ratio" for scope in ("", "socket_", "node_"))
 
+#: The changelog of 1.3: a culprit's share is of its whole episode, and not of the fullest sample.
+CHANGED_METRICS += ("imctop_culprit_share",)
+
 #: Version 1.0 wrote no lines of these scopes, and left these columns of a socket empty.
 GAINED_SCOPES = ("episode", "process", "cgroup")
 GAINED_FOR_SOCKETS = ("max_bytes_per_second", "near_limit_seconds")
@@ -40,6 +43,17 @@ def without_wording(value):
     return [without_wording(item) for item in value] if isinstance(value, list) else value
 
 
+def with_rough_blame(value):
+    """In these recordings, the whole episode's share is within 1% of its fullest sample's."""
+    if isinstance(value, list):
+        return [with_rough_blame(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    is_blamed = value.get("cause") and value["share"]
+    rough = {"share": round(float(value["share"]), 2)} if is_blamed else {}
+    return {key: with_rough_blame(item) for key, item in value.items()} | rough
+
+
 def without_gates(records):
     """The changelog of 1.3: a gate's outcome is a new type of record."""
     return [record for record in records if record["type"] != "gate"]
@@ -48,7 +62,7 @@ def without_gates(records):
 def assert_holds(name, now, then):
     """Version 1.0 stopped at damage. A replay now gives the same, and then goes on."""
     now = now[: len(then)] if name == "1.0/broken" else now
-    assert_contains(without_wording(now), without_wording(then), name)
+    assert_contains(*(with_rough_blame(without_wording(side)) for side in (now, then)), name)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -17,7 +17,7 @@ from support.samples import sample, save, stream
 def whole_ranking(name):
     """One process in one cgroup, with every key that is written today."""
     reads = {"events": 1, "share": 1, "read_bytes": None, "read_bytes_per_second": None}
-    reads |= {"write_bytes": None, "remote_read_bytes": None}
+    reads |= {"write_bytes": None, "remote_read_bytes": None, "stall_share": None}
     process = {"pid": 101, "name": name, "command": None, "cgroup": "/g", "socket": None}
     process |= {"user": "dba", "cpu_seconds": 0.25}
     return {

@@ -45,7 +45,7 @@ def test_every_format_has_every_figure(tmp_path):
             "DRAM power 21.5 W",
             "95th percentile 12.00 GB/s",
             "highest 24.00 GB/s at",
-            "100% 140.0 GB 7.00 GB/s 33% 5.00 GB 1",
+            "58% 140.0 GB 7.00 GB/s 33% 5.00 GB 1",
             "socket 1 80.00 GB 40.00 GB 120.0 GB 6.00 GB/s 12%",
         ):
             assert figure in said
@@ -91,8 +91,8 @@ def test_the_share_that_top_has_folded_is_shown(tmp_path):
         rest = {"pid": None, "name": "(others)", "events": 3 * GB // 64, "read_bytes": 3 * GB}
         items.append(item | {"processes": [*item["processes"], rest]})
     for output in three_formats(save(tmp_path / "r", items)):
-        # Of the 80 GB, 30 were folded in the samples, and 35 are of rows that are not shown.
-        assert "(others) 81% 65.00 GB" in unwrapped(output.replace("|", " "))
+        # Of the machine's 120 GB, 30 were folded in the samples, and 35 are of rows that are not shown.
+        assert "(others) 54% 65.00 GB" in unwrapped(output.replace("|", " "))
 
 
 def test_a_table_or_a_row_that_only_repeats_another_is_left_out(tmp_path):
@@ -127,4 +127,4 @@ def test_only_a_picture_has_the_commands_arguments(counting, tmp_path):
 
 def test_a_list_of_processes_that_is_split_repeats_their_pids():
     text = run("--demo", "-q").stdout
-    assert re.search(r"solver +4101 +84%.*solver +4101 +/batch.slice/job-7", text, re.S)
+    assert re.search(r"solver +4101 +48%.*solver +4101 +/batch.slice/job-7", text, re.S)

@@ -103,7 +103,7 @@ def click(terminal, text, button=0):
     point(terminal, button, lines[y].index(text), y)
 
 
-@pytest.mark.parametrize(("size", "rows"), [((80, 24), 8), ((120, 40), 18)])
+@pytest.mark.parametrize(("size", "rows"), [((80, 24), 7), ((120, 40), 18)])
 @pytest.mark.parametrize("warnings", [[], ["A long warning. " * 30]])
 def test_the_processes_get_the_room_on_a_large_server(terminal, tmp_path, size, rows, warnings):
     terminal.resize(*size)
@@ -135,12 +135,12 @@ def test_columns_come_as_the_width_allows(terminal, tmp_path):
     terminal.resize(120, 40)
     screen = show(terminal, tmp_path, [with_container(1)])
     assert re.search(r"share +read +remote +CPU +pid user +command +cgroup", screen)
-    assert re.search(r"24% +8.00 +75% +400% +10 dba +postgres +/db.slice", screen)
-    assert re.search(r"12% +4.00 +- +- +20 root +backup", screen)
+    assert re.search(r"11% +8.00 +75% +400% +10 dba +postgres +/db.slice", screen)
+    assert re.search(r"5.6% +4.00 +- +- +20 root +backup", screen)
     terminal.resize(80, 24)
     assert re.search(rf"150% +30 java +{CONTAINER}", terminal.expect("java", without=["user"]))
     terminal.resize(40, 24)
-    assert re.search(r"59% +20.00 +30 java", terminal.expect("java", without=["CPU"]))
+    assert re.search(r"28% +20.00 +30 java", terminal.expect("java", without=["CPU"]))
 
 
 def test_the_cursor_stays_on_its_process(terminal, tmp_path):
@@ -197,9 +197,9 @@ def test_the_layout_holds_still_as_processes_come_and_go(terminal, tmp_path):
 def test_the_list_scrolls_with_the_cursor(terminal, tmp_path):
     show(terminal, tmp_path, [server(1, crowd())])
     terminal.press(*["Down"] * 8)
-    assert "job09" in cursor_line(terminal.expect("↑1 ↓21"))
+    assert "job09" in cursor_line(terminal.expect("↑2 ↓21"))
     terminal.press(*["NPage"] * 4)
-    assert "job30" in cursor_line(terminal.expect("↑22"))
+    assert "job30" in cursor_line(terminal.expect("↑23"))
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,7 @@ def test_any_column_sorts_and_unknown_figures_go_last(terminal, tmp_path):
 def test_a_container_opens_to_its_own_processes(terminal, tmp_path):
     show(terminal, tmp_path, [with_container(1)])
     terminal.press("c")
-    assert re.search(rf"65% +22.00 +2 {CONTAINER}", cursor_line(terminal.expect("Cgroups")))
+    assert re.search(rf"31% +22.00 +2 {CONTAINER}", cursor_line(terminal.expect("Cgroups")))
     terminal.press("Enter")
     assert names(terminal.expect(f"Cgroup {CONTAINER}", "Its processes")) == ["java", "sidecar"]
     terminal.press("Down", "Enter")
@@ -324,7 +324,7 @@ def test_the_mouse_scrolls_picks_a_time_and_zooms(terminal, tmp_path):
     ).splitlines()
     plot = next(n for n, line in enumerate(lines) if "History" in line) + 1
     click(terminal, "job02", 65)
-    terminal.expect("↑3 ↓19")
+    terminal.expect("↑3 ↓20")
     point(terminal, 0, 78 - 10, plot)
     terminal.expect("09:01:30")
     point(terminal, 65, 40, plot)

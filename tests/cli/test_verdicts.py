@@ -203,11 +203,12 @@ def host(tmp_path, share_at):
     return records("--replay", save(tmp_path / "r", map(second, range(1, 301))), "-q")[-1]
 
 
-def test_a_host_with_bursts_is_told_when_and_who(tmp_path, monkeypatch):
-    monkeypatch.setenv("TZ", "UTC")
+def test_a_host_with_bursts_is_told_when_and_who(tmp_path):
     summary = host(tmp_path, lambda n: 0.9 if 120 < n <= 140 else 0.1)
     assert (summary["verdict"], summary["verdict_limit"]) == ("bursts", "socket")
-    assert re.match("The worst was at 09:02:00 for 20 s.*from backup", summary["verdict_reason"])
+    (episode,) = summary["episodes"]
+    assert (episode["start_time"][11:19], episode["interval_seconds"]) == ("09:02:00", 20)
+    assert episode["name"] == "backup"
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,7 @@ def test_keys_reach_the_spike_and_the_times_near_the_limit_and_show_the_whole(wa
     axis = next(n for n, line in enumerate(lines) if "└" in line)
     assert re.search(r"┬ 09:30 .*┬ 10:00 ", lines[axis])
     assert lines[axis - 2].count("░") == 2
+    assert len(re.findall("!+", lines[axis + 1])) == 2
     assert re.search(r"┤? *\S{20,} {4,6}\S{20,}$", lines[axis - 1][8:])
     # The column has 120 s: 20 of them at 88 GB/s, and the rest at 12.
     assert re.search(r"At the cursor +mean 24.67 GB/s +highest 88.00 GB/s +moved 2.96 TB", lines[3])
@@ -147,7 +148,7 @@ def test_keys_find_single_samples_through_the_blocks_of_an_index(terminal, tmp_p
 @pytest.mark.parametrize(
     ("item", "key", "answer"),
     [
-        (lambda n: probed(n, 100), "n", "The probe cannot tell how near the limit"),
+        (lambda n: probed(n, 100), "n", "no other time of contention"),
         (lambda n: sample(n, None, None), "x", "Nothing was counted."),
         (
             lambda n: sample(n) | dict.fromkeys(limit(1, None)) | {"sockets": []},

@@ -83,7 +83,7 @@ static struct probed_cpu cpu_after(int socket, double first_ns, double then_ns)
 	struct probed_cpu cpu = { socket, socket, { 0, NAN, NAN }, { 0, NAN, NAN }, false };
 
 	probed_cpu_update(&cpu, NS(first_ns), 20e9);
-	probed_cpu_update(&cpu, NS(then_ns), 10e9);
+	probed_cpu_update(&cpu, NS(then_ns), 19.5e9);
 	return cpu;
 }
 
@@ -105,7 +105,7 @@ TEST(the_machine_has_the_figures_of_the_socket_that_is_slowed_most)
 
 	assert_exactly(machine[GAUGE_PROBE_LATENCY], NS(140));
 	assert_exactly(machine[GAUGE_PROBE_QUIET_LATENCY], NS(100));
-	assert_exactly(machine[GAUGE_PROBE_RATE], 10e9);
+	assert_exactly(machine[GAUGE_PROBE_RATE], 19.5e9);
 	assert_exactly(machine[GAUGE_PROBE_QUIET_RATE], 20e9);
 	assert_exactly(nth(sample, SCOPE_SOCKET, 0)->gauges[GAUGE_PROBE_LATENCY], NS(155));
 	assert_true(isnan(nth(sample, SCOPE_CHANNEL, 0)->gauges[GAUGE_PROBE_LATENCY]));
@@ -136,12 +136,14 @@ TEST(the_best_of_a_run_needs_a_wider_margin_than_a_calibration)
 	assert_int_equal(advise(probed(&cpu, 1), 0).remarks[0].severity, SEVERITY_URGENT);
 }
 
-TEST(a_lower_rate_alone_is_not_contention)
+TEST(a_lower_rate_alone_is_possible_contention_on_its_own_socket)
 {
-	/* As when another thread spins on the same core: the rate halves, and the latency holds. */
-	const struct probed_cpu shared_core = cpu_after(0, 100, 104);
+	struct probed_cpu cpus[] = { cpu_after(0, 100, 108), cpu_after(1, 100, 104) };
 
-	assert_int_equal(advise(probed(&shared_core, 1), 0).remarks[0].severity, SEVERITY_CALM);
+	/* As when another thread spins on the same core: the rate halves, and the latency holds. */
+	probed_cpu_update(&cpus[1], NS(104), 10e9);
+	assert_exactly(probed(cpus, 2)->rows[MACHINE].gauges[GAUGE_PROBE_RATE], 10e9);
+	assert_int_equal(advise(probed(cpus, 2), 0).remarks[0].severity, SEVERITY_NOTABLE);
 }
 
 TEST(a_calibrated_quiet_latency_stays_and_shows_contention_that_was_there_from_the_start)

@@ -149,7 +149,7 @@ TEST(each_socket_of_a_process_has_its_own_remote_share)
 {
 	struct socket_plan sockets[] = { { .id = 0 }, { .id = 8 } };
 	const struct plan plan = { .sockets = sockets, .socket_count = 2 };
-	const struct sample_weights weights = { &plan, 1, 1.5, true };
+	const struct sample_weights weights = { &plan, 1, 1.5, true, NO_STALLS };
 	struct row row = row_of(SCOPE_PROCESS, MACHINE);
 	struct task_samples samples = { 0 }, pool = { 0 };
 

@@ -47,9 +47,9 @@ static const char *fault_in(int columns, int rows, struct contents contents)
 	}
 	if (contents.list && !contents.opened &&
 	    areas[PANEL_LIST].height - LIST_FRAME_ROWS < (rows >= 40 ? 18 :
-							  rows >= 24 ? 8 :
+							  rows >= 24 ? 7 :
 								       0))
-		return "the list lacks its 8 rows on a screen of 24, or its 18 on one of 40";
+		return "the list lacks its 7 rows on a screen of 24, or its 18 on one of 40";
 	if (contents.opened && rows >= 24 &&
 	    (areas[PANEL_GRAPH].height < 5 || !areas[PANEL_OPENED].height ||
 	     contents.list != (areas[PANEL_LIST].height > LIST_FRAME_ROWS)))
@@ -86,6 +86,8 @@ TEST(the_layout_is_sound_at_every_size)
 							     .socket_rows = shapes[i / 32][1],
 							     .wants_channels = i & 1,
 							     .list = i & 2,
+							     .list_rows = 100,
+							     .victims = rows % 2,
 							     .warning_lines = i & 4 ? 9 : 0,
 							     .probe_only = i & 8,
 							     .opened = i & 16,
@@ -98,6 +100,21 @@ TEST(the_layout_is_sound_at_every_size)
 			}
 		}
 	}
+}
+
+static int graph_rows_beside(int list_rows)
+{
+	const struct contents contents = { 2, 1, .list = true, .list_rows = list_rows };
+	struct layout layout = layout_compute(100, 40, contents);
+
+	assert_true(layout.areas[PANEL_LIST].height - LIST_FRAME_ROWS >= MIN(list_rows, 18));
+	return layout.areas[PANEL_GRAPH].height;
+}
+
+TEST(the_graph_gets_the_rows_that_the_list_has_not_needed)
+{
+	assert_int_equal(graph_rows_beside(3), graph_rows_beside(100) + 14);
+	assert_int_equal(graph_rows_beside(4), graph_rows_beside(7));
 }
 
 TEST(a_large_terminal_shows_eight_sockets_whole_and_a_tiny_one_nothing)

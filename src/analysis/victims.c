@@ -1,0 +1,297 @@
+#include "analysis/victims.h"
+
+#include <stdlib.h>
+
+#include "analysis/blame.h"
+#include "analysis/continuity.h"
+#include "analysis/episodes.h"
+#include "base/arithmetic.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/cgroup.h"
+#include "model/limit.h"
+#include "model/ranking.h"
+
+/*
+ * The earlier share is that of about the last ten calm seconds, so that a program which changed by
+ * itself is not taken for a victim. A program that runs little keeps older samples, to have enough.
+ */
+#define FADING_SECONDS 10
+#define ENOUGH_SAMPLES 300
+
+#define FORGOTTEN_AFTER_SECONDS 600
+
+/* Thousands of programs may be tested in each episode, so chance must be very unlikely. */
+#define CLEAR_STANDARD_ERRORS 4
+#define LEAST_SLOWDOWN 1.1
+#define HIGHEST_SHARE 0.95 /* near 1, the slowdown would be mostly sampling error */
+
+/* A program whose traffic rose by this much of its socket's has helped to fill the memory. */
+#define OWN_RISE_SHARE 0.1
+
+struct activity {
+	double cycles, stalls; /* samples */
+	double bytes, seconds;
+};
+
+/* The processes of one program, in one cgroup, on one socket. */
+struct program {
+	uint64_t key;
+	struct row row; /* has only its name, its cgroup and its socket */
+	struct name_list texts;
+	struct activity fresh; /* in the current sample */
+	/* The latest calm sample is held back, since an episode may have begun within it. */
+	struct activity held;
+	struct activity earlier, during;
+	double idle_seconds;
+};
+
+struct victim_finder {
+	struct consumer consumer;
+	struct consumer *next;
+	struct id_map programs;
+	struct episodes episodes;
+	int64_t start_us;   /* of the episode that the programs' `during` belongs to */
+	struct record last; /* for continuity_of() */
+};
+
+/* What the programs of one sample are judged by. */
+struct inquiry {
+	const struct record *sample;
+	const struct row *episode; /* NULL in a calm sample */
+	bool is_new;		   /* the episode is not the one before */
+	struct row victims[VICTIMS_KEPT + 1];
+	size_t count;
+};
+
+static void add_process(struct victim_finder *finder, const struct row *process)
+{
+	struct cgroup_owner owner = cgroup_owner(text_or(process->user.cgroup, "/"));
+	struct program *program = id_map_get(
+		&finder->programs,
+		hash_text(formatted("%s %s %s", format_count(process->user.socket.choice),
+				    owner.path, row_title(process))),
+		sizeof *program);
+
+	if (program->row.scope != SCOPE_PROCESS) {
+		program->row = row_without_figures(process);
+		program->row.user.cgroup = owner.path;
+		program->row.user.socket = process->user.socket;
+		row_keep_texts(&program->row, &program->texts);
+	}
+	program->fresh.cycles += (double)process->user.cycle_samples;
+	program->fresh.stalls += (double)process->user.stall_samples;
+	program->fresh.bytes += row_traffic_bytes(process);
+	program->idle_seconds = 0;
+}
+
+static void activity_add(struct activity *sum, const struct activity *more, double keep)
+{
+	*sum = (struct activity){ keep * sum->cycles + more->cycles,
+				  keep * sum->stalls + more->stalls,
+				  keep * sum->bytes + more->bytes,
+				  keep * sum->seconds + more->seconds };
+}
+
+/*
+ * The least slowdown that the samples show, or NAN if they show no clear rise. Cycles and stalls
+ * are sampled apart, so a share s of n samples has a variance of up to s (1 + s) / n.
+ */
+static double slowdown_of(const struct activity *earlier, const struct activity *during)
+{
+	double before = earlier->stalls / earlier->cycles, now = during->stalls / during->cycles;
+	double both = (earlier->stalls + during->stalls) / (earlier->cycles + during->cycles);
+	double chance = sqrt(both * (1 + both) * (1 / earlier->cycles + 1 / during->cycles));
+	double error =
+		sqrt(before * (1 + before) / earlier->cycles + now * (1 + now) / during->cycles);
+
+	if (fmin(earlier->cycles, during->cycles) < FEWEST_CYCLE_SAMPLES ||
+	    now - before <= CLEAR_STANDARD_ERRORS * chance)
+		return NAN;
+	return floor(100 * (1 - before) / (1 - fmin(now - error, HIGHEST_SHARE))) / 100;
+}
+
+/* The domain of this socket that is near its limit, or NULL. The CPU never tells a task's node. */
+static const struct row *full_domain_of(const struct record *sample, int64_t socket)
+{
+	const struct row *full = NULL;
+
+	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
+		const struct row *row = &sample->rows[i];
+
+		if (row_has_own_limit(sample, row) && limit_is_near(row) &&
+		    (i == MACHINE || row_socket(sample, row) == socket))
+			full = row;
+	}
+	return full;
+}
+
+/* Another socket that is full at the same time may have another culprit. */
+static bool is_in_episode(const struct inquiry *inquiry, const struct row *domain)
+{
+	const struct episode_part *episode = &inquiry->episode->episode;
+	struct culprit own;
+
+	if (episode->socket == UNKNOWN || episode->socket == row_socket(inquiry->sample, domain))
+		return true;
+	own = culprit_of(inquiry->sample, domain);
+	return culprits_are_same(&own, &episode->culprit);
+}
+
+static int most_slowed_first(const void *a, const void *b)
+{
+	return ORDER(((const struct row *)b)->victim.slowdown,
+		     ((const struct row *)a)->victim.slowdown);
+}
+
+/* Keeps the most slowed victims. A program that runs on several sockets is named once. */
+static void add_victim(struct inquiry *inquiry, const struct row *victim)
+{
+	for (size_t i = 0; i < inquiry->count; i++)
+		if (text_equals(inquiry->victims[i].name, victim->name) &&
+		    text_equals(inquiry->victims[i].victim.cgroup, victim->victim.cgroup))
+			return;
+	inquiry->victims[inquiry->count] = *victim;
+	memory_sort(inquiry->victims, inquiry->count + 1, sizeof *victim, most_slowed_first);
+	inquiry->count = MIN(inquiry->count + 1, VICTIMS_KEPT);
+}
+
+static void judge(struct inquiry *inquiry, const struct program *program, const struct row *domain)
+{
+	const struct activity *earlier = &program->earlier, *during = &program->during;
+	const struct culprit *culprit = &inquiry->episode->episode.culprit;
+	const char *cgroup = program->row.user.cgroup;
+	struct row victim = row_of(SCOPE_VICTIM, MACHINE);
+
+	victim.victim.slowdown = slowdown_of(earlier, during);
+	if (!(victim.victim.slowdown >= LEAST_SLOWDOWN) ||
+	    during->bytes / during->seconds - earlier->bytes / earlier->seconds >=
+		    OWN_RISE_SHARE * domain->flow.rate[TOTAL] ||
+	    ((culprit->cgroup || culprit->cause == CAUSE_PROGRAM) &&
+	     row_belongs_to(&program->row, culprit)) ||
+	    !is_in_episode(inquiry, domain))
+		return;
+	victim.name = row_title(&program->row);
+	victim.victim.cgroup = cgroup;
+	victim.victim.cgroup_name =
+		text_equals(cgroup, "/") ? NULL : cgroup_name(inquiry->sample, cgroup);
+	victim.victim.stall_share = to_thousandths(fmin(during->stalls / during->cycles, 1));
+	victim.victim.earlier_stall_share = to_thousandths(earlier->stalls / earlier->cycles);
+	add_victim(inquiry, &victim);
+}
+
+/* Adds the sample to one of the program's two sums. Returns whether the program is worth keeping.
+ */
+static bool follow(void *entry, void *context)
+{
+	struct program *program = entry;
+	struct inquiry *inquiry = context;
+	const struct row *domain =
+		inquiry->episode ?
+			full_domain_of(inquiry->sample, program->row.user.socket.choice) :
+			NULL;
+	double seconds = inquiry->sample->interval_seconds;
+
+	program->fresh.seconds = seconds;
+	if (inquiry->is_new)
+		program->during = (struct activity){ 0 };
+	if (domain)
+		activity_add(&program->during, &program->fresh, 1);
+	else
+		activity_add(&program->earlier, &program->held,
+			     fmax(exp(-seconds / FADING_SECONDS),
+				  fmin(ENOUGH_SAMPLES / program->earlier.cycles, 1)));
+	program->held = domain ? (struct activity){ 0 } : program->fresh;
+	program->fresh = (struct activity){ 0 };
+	program->idle_seconds += seconds;
+	if (domain)
+		judge(inquiry, program, domain);
+	return program->idle_seconds < FORGOTTEN_AFTER_SECONDS ||
+	       (domain && program->earlier.cycles >= FEWEST_CYCLE_SAMPLES);
+}
+
+static void program_free(void *program)
+{
+	name_list_free(&((struct program *)program)->texts);
+	free(program);
+}
+
+static void forget(struct victim_finder *finder)
+{
+	id_map_free(&finder->programs, program_free);
+	episodes_free(&finder->episodes);
+	record_free(&finder->last);
+}
+
+static void take_sample(struct victim_finder *finder, const struct record *sample)
+{
+	struct inquiry inquiry = { .sample = sample };
+	struct record judged = { 0 };
+
+	if (continuity_of(&finder->last, sample) != SAME_RUN ||
+	    finder->last.summary.stall_kind != sample->summary.stall_kind)
+		forget(finder);
+	continuity_remember(&finder->last, sample);
+	FOR_EACH_ROW(process, sample, SCOPE_PROCESS)
+		if (process->number > 0 && process->user.cycle_samples != UNKNOWN &&
+		    process->user.stall_samples != UNKNOWN)
+			add_process(finder, process);
+	if (sample_nearest_limit(sample)) {
+		record_copy(&judged, sample);
+		episodes_keep_blame(&judged, sample);
+		episodes_add(&finder->episodes, &judged);
+		inquiry.episode = record_worst_episode(&judged, NULL);
+		inquiry.is_new = finder->start_us != episodes_latest_start_us(&finder->episodes);
+		finder->start_us = episodes_latest_start_us(&finder->episodes);
+	}
+	id_map_sweep(&finder->programs, follow, &inquiry, program_free);
+	for (size_t i = 0; i < inquiry.count; i++)
+		record_add_copy(&judged, &inquiry.victims[i]);
+	finder->next->take(finder->next, judged.rows ? &judged : sample);
+	record_free(&judged);
+}
+
+/* In a brief or an uncounted sample, it is unknown whether the memory was full. */
+static void take(struct consumer *consumer, const struct record *record)
+{
+	struct victim_finder *finder = (struct victim_finder *)consumer;
+
+	if (record->type == RECORD_SAMPLE && record->summary.stall_kind &&
+	    !record_lists(record, SCOPE_EPISODE) && record_fullest_domain(record) &&
+	    !interval_is_brief(record->interval_seconds, INFINITY))
+		take_sample(finder, record);
+	else
+		finder->next->take(finder->next, record);
+}
+
+static void finish(struct consumer *consumer, enum ending ending)
+{
+	struct victim_finder *finder = (struct victim_finder *)consumer;
+
+	consumer_finish(finder->next, ending);
+	forget(finder);
+	free(finder);
+}
+
+struct consumer *victim_finder_open(struct consumer *next)
+{
+	struct victim_finder *finder = memory_zeroed(1, sizeof *finder);
+
+	*finder = (struct victim_finder){ { take, .finish = finish }, .next = next };
+	return &finder->consumer;
+}
+
+const char *victims_text(const struct record *record, const struct row *episode)
+{
+	const char *text = NULL;
+
+	FOR_EACH_BELOW(victim, record, episode, SCOPE_VICTIM) {
+		const char *name =
+			printable(program_in_cgroup(victim->name, victim->victim.cgroup_name));
+		double least = floor(10 * victim->victim.slowdown + 1e-6) / 10;
+
+		text = text ? formatted("%s, and %s %.1f times", text, name, least) :
+			      formatted("%s ran at least %.1f times slower meanwhile", name, least);
+	}
+	return text;
+}
