@@ -25,7 +25,7 @@ function load(socket, second) {
 }
 
 function is_backup(second) {
-	return second > 3 && second <= 12
+	return second > 5 && second <= 12
 }
 
 function is_spike(second) {

@@ -18,6 +18,7 @@
  */
 #define FADING_SECONDS 10
 #define ENOUGH_SAMPLES 300
+#define LEAST_EARLIER_SECONDS 3.5 /* to see how much its share varies */
 
 #define FORGOTTEN_AFTER_SECONDS 600
 
@@ -32,6 +33,7 @@
 struct activity {
 	double cycles, stalls; /* samples */
 	double bytes, seconds;
+	double cycles_squared, stalls_squared, products; /* of each sample's counts */
 };
 
 /* The processes of one program, in one cgroup, on one socket. */
@@ -85,27 +87,43 @@ static void add_process(struct victim_finder *finder, const struct row *process)
 	program->idle_seconds = 0;
 }
 
-static void activity_add(struct activity *sum, const struct activity *more, double keep)
+/* Adds one sample's activity, after multiplying the sum by `keep`. */
+static void activity_add(struct activity *sum, const struct activity *one, double keep)
 {
-	*sum = (struct activity){ keep * sum->cycles + more->cycles,
-				  keep * sum->stalls + more->stalls,
-				  keep * sum->bytes + more->bytes,
-				  keep * sum->seconds + more->seconds };
+	sum->cycles = keep * sum->cycles + one->cycles;
+	sum->stalls = keep * sum->stalls + one->stalls;
+	sum->bytes = keep * sum->bytes + one->bytes;
+	sum->seconds = keep * sum->seconds + one->seconds;
+	sum->cycles_squared = keep * sum->cycles_squared + one->cycles * one->cycles;
+	sum->stalls_squared = keep * sum->stalls_squared + one->stalls * one->stalls;
+	sum->products = keep * sum->products + one->cycles * one->stalls;
 }
 
 /*
- * The least slowdown that the samples show, or NAN if they show no clear rise. Cycles and stalls
- * are sampled apart, so a share s of n samples has a variance of up to s (1 + s) / n.
+ * The variance of a share, times its number of cycle samples. Cycles and stalls are sampled apart,
+ * which alone gives s (1 + s). A program whose work varies has more, as its earlier samples show.
  */
+static double variance_at(double share, const struct activity *earlier)
+{
+	double mean = earlier->stalls / earlier->cycles;
+	double residue = earlier->stalls_squared - 2 * mean * earlier->products +
+			 mean * mean * earlier->cycles_squared;
+
+	return fmax(share * (1 + share), residue / earlier->cycles);
+}
+
+/* The least slowdown that the samples show, or NAN if they show no clear rise. */
 static double slowdown_of(const struct activity *earlier, const struct activity *during)
 {
 	double before = earlier->stalls / earlier->cycles, now = during->stalls / during->cycles;
 	double both = (earlier->stalls + during->stalls) / (earlier->cycles + during->cycles);
-	double chance = sqrt(both * (1 + both) * (1 / earlier->cycles + 1 / during->cycles));
-	double error =
-		sqrt(before * (1 + before) / earlier->cycles + now * (1 + now) / during->cycles);
+	double chance =
+		sqrt(variance_at(both, earlier) * (1 / earlier->cycles + 1 / during->cycles));
+	double error = sqrt(variance_at(before, earlier) / earlier->cycles +
+			    variance_at(now, earlier) / during->cycles);
 
 	if (fmin(earlier->cycles, during->cycles) < FEWEST_CYCLE_SAMPLES ||
+	    earlier->seconds < LEAST_EARLIER_SECONDS ||
 	    now - before <= CLEAR_STANDARD_ERRORS * chance)
 		return NAN;
 	return floor(100 * (1 - before) / (1 - fmin(now - error, HIGHEST_SHARE))) / 100;

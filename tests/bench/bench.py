@@ -269,10 +269,10 @@ def noisy_sample(second, chance):
             key: round(value / length) for key, value in whole.items() if key.endswith("second")
         }
 
-    def user(number):
+    def user(number, read):
         pod = random.Random(number % 100)
         path = f"/kubepods.slice/kubepods-pod{pod.getrandbits(128):x}.slice/cri-containerd-{pod.getrandbits(256):064x}.scope"
-        events = int(50021 * 1000 * chance.paretovariate(1) / (1 + number) ** 0.5) // 50021 * 50021
+        events = max(int(read / 64) // 50021, 1) * 50021
         figures = {
             "events": events,
             "read_bytes": 64 * events,
@@ -280,6 +280,8 @@ def noisy_sample(second, chance):
             "write_bytes": 64 * chance.randrange(events + 1),
             "remote_read_bytes": (remote := 64 * chance.randrange(events + 1)),
             "socket_read_bytes": [64 * events - remote, remote],
+            "cycle_samples": (cycles := chance.randrange(300)),
+            "stall_samples": chance.randrange(cycles + 1),
         }
         return path, figures
 
@@ -298,12 +300,16 @@ def noisy_sample(second, chance):
         ]
         socket |= flow(socket["channels"])
         socket["utilization"] = round(socket["total_bytes"] / socket["peak_bytes_per_second"], 9)
-    users = [user(number) for number in range(500)]
+    # As in a live run, the processes read no more than the machine did.
+    weights = [chance.paretovariate(1) / (1 + number) ** 0.5 for number in range(500)]
+    scale = 0.95 * sum(socket["read_bytes"] for socket in item["sockets"]) / sum(weights)
+    users = [user(number, scale * weight) for number, weight in enumerate(weights)]
     return (
         item
         | flow(item["sockets"])
         | {
             "process_event": "dram-accesses",
+            "stall_kind": "last_cache",
             "unattributed_bytes": chance.getrandbits(40),
             "processes": [
                 {

@@ -147,6 +147,15 @@ def test_sampling_error_alone_names_nobody_among_500_programs(tmp_path):
     assert victims(tmp_path, night(others, 11, 20, 20)) == []
 
 
+def test_a_share_that_always_swings_names_nobody_among_200_programs(tmp_path):
+    chance = random.Random(1)
+
+    def others(*_):
+        return [process(f"p{n}", 0.001, chance.random(), pid=1000 + n) for n in range(200)]
+
+    assert victims(tmp_path, night(others, 31, 33, 33)) == []
+
+
 def test_the_three_most_slowed_are_named_and_workers_count_as_one(tmp_path):
     def others(_, full):
         workers = [process("w", 0.01, 0.75 if full else 0, cycles=4, pid=n) for n in range(1, 99)]
@@ -175,7 +184,7 @@ def recorded(tmp_path):
         return redis(n, full) + [process(f"busy{i}", 1.2, 0.3) for i in range(6)]
 
     whole = save(tmp_path / "whole", night(others, 24, 45, 60))
-    options = ["--delay", 10, "--top", 5, "--no-channels"]
+    options = ["--delay", 10, "--top", 4, "--no-channels"]
     run("--replay", whole, *options, "--record", tmp_path / "kept")
     return tmp_path / "kept"
 
@@ -275,7 +284,8 @@ def test_a_visitor_on_another_socket_does_not_move_the_episode_there(tmp_path):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_cutting_time_differently_changes_no_episode_or_victim(tmp_path, seed):
-    chance, items = random.Random(seed), []
+    chance = random.Random(seed)
+    items = [second(n, process("db", 1, 0.1)) for n in range(1, 10)]
     while len(items) < 600:
         hog, stalled = chance.choice(["a", "b", "c", None]), chance.choice([0.1, 0.5])
         for _ in range(chance.choice([1, 2, 9, 29, 31, 70])):

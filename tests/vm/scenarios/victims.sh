@@ -9,21 +9,22 @@ serve() {
 }
 
 # Each socket can move 204.8 GB/s. DMA takes half of that, and the backup then adds 60 GB/s.
+# The victim reads the least, so --top leaves it out meanwhile.
 scenario_victims() {
 	local name services=() options recorder far=$(($(nproc) - 1))
-	for name in redis steady far late backup; do cp "$(command -v load)" $name; done
+	for name in redis always far late backup; do cp "$(command -v load)" $name; done
 	read -ra options < <(grep -o -- '--delay [0-9]* --top [0-9]* [a-z-]*' "$build/data/imctop-recorder.service")
 	traffic rate 200e9 1e5 >/dev/null
 	imctop "${options[@]}" --record victims -o /dev/null &
 	recorder=$!
-	serve redis 0 0.1
-	serve steady 0 0.5
+	serve redis 0 0.1 1e8
+	serve always 0 0.5
 	serve far $far 0.1
 	serve backup 1 0.05
 	wait "${services[@]}"
 	serve backup 1 0.3 720e9
-	serve redis 0 0.5
-	serve steady 0 0.5
+	serve redis 0 0.5 1e8
+	serve always 0 0.5
 	serve far $far 0.5
 	serve late 0 0.5
 	wait "${services[@]:4}"
@@ -31,6 +32,5 @@ scenario_victims() {
 	wait $recorder
 	idle
 	imctop --replay victims --json -q >victims-summary
-	imctop --replay victims -q >victims-text
-	rm redis steady far late backup
+	rm redis always far late backup
 }
