@@ -13,9 +13,6 @@
  */
 #define SAMPLING_EXCESS 1.1
 
-/* A row below this share of a socket's traffic is too small to justify a scan of all other rows. */
-#define NOTABLE_SHARE 0.05
-
 /* One direction of the traffic, as one socket sees it. */
 struct account {
 	double served;
@@ -150,51 +147,4 @@ double placement_least_of_row(const struct record *record, const struct row *dom
 {
 	return placement_least_bytes(record, domain,
 				     &(struct row_filter){ row->scope, is_same_row, row });
-}
-
-/*
- * The share of a row's bytes in one direction that the socket served: `guess`, clamped to what is
- * possible.
- */
-static double likely_share(const struct record *record, const struct row *socket,
-			   const struct row *row, enum direction direction, double guess)
-{
-	const struct row_filter alone = { row->scope, is_same_row, row };
-	double bytes = bytes_of(row, direction);
-
-	if (bytes > 0 && bytes >= NOTABLE_SHARE * bytes_of(socket, TOTAL))
-		guess = fmax(guess, least_in(record, socket, &alone, direction) / bytes);
-	return bytes > 0 ? fmin(guess, served_by(socket, direction) / bytes) : guess;
-}
-
-static int64_t scaled_by(int64_t count, double share)
-{
-	return count == UNKNOWN ? UNKNOWN : (int64_t)fmin((double)count * share, 0x1p62);
-}
-
-struct row placement_part(const struct record *record, const struct row *socket,
-			  const struct row *row)
-{
-	double reads = bytes_of(row, READ), writes = bytes_of(row, WRITE), share;
-	double guess = row->user.socket.choice == socket->number, read_share, write_share;
-	struct row part = *row;
-	size_t index = 0;
-
-	FOR_EACH_ROW(other, record, SCOPE_SOCKET)
-		index += other < socket;
-	if (is_placed(record, row, READ) && reads > 0)
-		guess = fmin(placed_on(row, index) / reads, 1);
-	read_share = likely_share(record, socket, row, READ, guess);
-	write_share = likely_share(record, socket, row, WRITE, guess);
-	share = reads + writes > 0 ?
-			(reads * read_share + writes * write_share) / (reads + writes) :
-			guess;
-	part.flow.bytes[READ] = scaled_by(row->flow.bytes[READ], read_share);
-	part.flow.bytes[WRITE] = scaled_by(row->flow.bytes[WRITE], write_share);
-	part.flow.rate[READ] *= read_share;
-	/* The remote share stays that of the whole row. */
-	part.user.remote_read_bytes = scaled_by(row->user.remote_read_bytes, read_share);
-	part.user.events = scaled_by(row_weight(row), share);
-	part.user.share *= share;
-	return part;
 }

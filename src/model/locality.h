@@ -27,7 +27,3 @@ double placement_least_bytes(const struct record *record, const struct row *doma
 /* The same for one row. */
 double placement_least_of_row(const struct record *record, const struct row *domain,
 			      const struct row *row);
-
-/* A copy of a process or cgroup row, scaled down to the part that this socket probably served. */
-struct row placement_part(const struct record *record, const struct row *socket,
-			  const struct row *row);

@@ -56,7 +56,7 @@ static double count_processes(const struct record *sample, const struct row *cgr
 			count++;
 		}
 	}
-	/* The row that was given may hold only one socket's part of the cgroup. */
+	/* The row that was given may be a copy from an earlier sample. */
 	cgroup = record_find_same(sample, cgroup);
 	return cgroup && count > 0 && weight >= row_weight(cgroup) ? (double)count : NAN;
 }

@@ -161,9 +161,6 @@ static void next_focus(struct view *view)
 	const struct record *sample = view_snapshot(view) ? &view_snapshot(view)->sample : NULL;
 
 	view->focus++;
-	/* The selected row may have no part in the new place. */
-	if (!view_opened(view))
-		list_release_cursor(&view->list);
 	if (!sample || view_focus(view, sample) == sample->rows)
 		view->focus = 0;
 }

@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/cgroup.h"
-#include "model/locality.h"
 #include "model/ranking.h"
 
 /*
@@ -207,8 +206,7 @@ static const struct relative *take_cgroup(struct record *part, const struct rela
 	return next;
 }
 
-void list_update(struct list *list, const struct record *sample, const struct row *socket,
-		 const struct row *cgroup)
+void list_update(struct list *list, const struct record *sample, const struct row *cgroup)
 {
 	struct candidate *candidates = memory_zeroed(sample->row_count, sizeof *candidates);
 	struct cgroup_owner owner = cgroup_owner(cgroup ? cgroup->user.cgroup : "/");
@@ -218,18 +216,16 @@ void list_update(struct list *list, const struct record *sample, const struct ro
 
 	part.rows = memory_copy(sample->rows, sample->row_count, sizeof *part.rows);
 	for (const struct relative *each = relatives, *end = each; each->row; each++) {
-		struct row row;
+		const struct row *row = each->row;
 
 		end = each == end ? take_cgroup(&part, each) : end;
-		if (each->row->scope != list->scope)
+		if (row->scope != list->scope)
 			continue;
-		row = socket ? placement_part(sample, socket, each->row) : *each->row;
-		note_columns(list, &part, each->row);
-		if ((!socket || row_weight(&row) > 0) &&
-		    (!cgroup || cgroup_owner_has(&owner, row.user.cgroup)) &&
-		    (!*list->filter || matches(list->filter, &part, &row)))
+		note_columns(list, &part, row);
+		if ((!cgroup || cgroup_owner_has(&owner, row->user.cgroup)) &&
+		    (!*list->filter || matches(list->filter, &part, row)))
 			candidates[count++] =
-				(struct candidate){ row, column_cell(list->sorted, &part, &row),
+				(struct candidate){ *row, column_cell(list->sorted, &part, row),
 						    direction, list->count };
 	}
 	free(part.rows);

@@ -38,12 +38,11 @@ void list_start(struct list *list, enum scope scope);
 void list_free(struct list *list);
 
 /*
- * Takes the rows from a sample. With `socket`, their figures are only what its memory served. With
- * `cgroup`, only its processes are taken. Either may be NULL. If the sample lacks the row that
- * the cursor follows, that row stays in the list with unknown figures.
+ * Takes the rows from a sample. With `cgroup`, which may be NULL, only its processes are taken. If
+ * the sample lacks the row that the cursor follows, that row stays in the list with unknown
+ * figures.
  */
-void list_update(struct list *list, const struct record *sample, const struct row *socket,
-		 const struct row *cgroup);
+void list_update(struct list *list, const struct record *sample, const struct row *cgroup);
 
 /* NULL if the list is empty. It lasts until the next update. */
 const struct row *list_cursor_row(const struct list *list);

@@ -121,7 +121,6 @@ static const char *why_empty(const struct view *view, const struct list *list)
 		return view->playback->task_problem;
 	if (sample->attribution.event)
 		return list == &view->members ? "This sample lists no process of this cgroup." :
-		       view->focus	      ? "No process was sampled there in this interval." :
 						"No process was sampled in this interval.";
 	return view->playback->feed == FEED_LIVE ?
 		       "The processes appear after the next whole interval." :
@@ -170,7 +169,6 @@ static void draw_list_title(const struct view *view, struct pen pen,
 {
 	const struct attribution *attribution = &layout->sample->attribution;
 	const struct list *list = layout->list;
-	const struct row *socket = view_list_socket(view);
 	bool is_sampled = scopes[list->scope].is_sampled;
 	int end = pen.end;
 
@@ -181,8 +179,6 @@ static void draw_list_title(const struct view *view, struct pen pen,
 	if (is_sampled && attribution->throttles > 0)
 		pen_write_last(&pen, STYLE_NOTABLE, " throttled");
 	pen_write(&pen, STYLE_STRONG, subject_of(view, layout));
-	if (socket)
-		pen_write(&pen, STYLE_STRONG, formatted(" using %s", row_label(socket)));
 	if (*list->filter)
 		pen_write(&pen, STYLE_NOTABLE, formatted(" matching \"%s\"", list->filter));
 	pen.end += pen.end == end;
@@ -195,7 +191,7 @@ void draw_list(struct view *view, struct area area)
 	struct scroll *scroll = &list->scroll;
 	struct list_layout layout = plan_layout(view, list, area.width);
 	bool has_foot = area.height > LIST_FRAME_ROWS + 1 && list == &view->list &&
-			!view_list_socket(view) && list->columns & COLUMN_BIT(COLUMN_READ);
+			list->columns & COLUMN_BIT(COLUMN_READ);
 	struct area rows = { area.x, area.y + 2, area.width, area.height - 2 - has_foot };
 
 	scroll->first = MIN(MAX(scroll->first, list->cursor - rows.height + 1), list->cursor);

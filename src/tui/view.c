@@ -77,27 +77,12 @@ struct list *view_shown_list(struct view *view)
 	return view->show_processes ? &view->list : NULL;
 }
 
-const struct row *view_list_socket(const struct view *view)
-{
-	const struct record *sample = &view_snapshot(view)->sample;
-	int64_t number = row_socket(sample, view_focus(view, sample));
-	/* Other rows cannot tell what a socket's memory served them. */
-	bool can_tell = view->list.scope == SCOPE_PROCESS ||
-			(view->list.scope == SCOPE_CGROUP &&
-			 record_has_task_figure(sample, "remote_read_bytes"));
-
-	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET)
-		if (can_tell && !view_opened(view) && number != UNKNOWN && socket->number == number)
-			return socket;
-	return NULL;
-}
-
 void view_update_list(struct view *view)
 {
 	struct list *list = view_shown_list(view);
 
 	if (list && view_snapshot(view))
-		list_update(list, &view_snapshot(view)->sample, view_list_socket(view),
+		list_update(list, &view_snapshot(view)->sample,
 			    list == &view->members ? list_cursor_row(&view->list) : NULL);
 }
 

@@ -124,9 +124,6 @@ const struct list *view_opened(const struct view *view);
 /* The list that is on the screen, or NULL. */
 struct list *view_shown_list(struct view *view);
 
-/* The socket whose memory the list's figures are limited to, or NULL. */
-const struct row *view_list_socket(const struct view *view);
-
 /* Brings the list that is on the screen up to date with the sample that is shown. */
 void view_update_list(struct view *view);
 

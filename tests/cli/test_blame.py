@@ -230,16 +230,12 @@ def test_a_jobs_tasks_are_one_row(tmp_path):
 
 
 @pytest.mark.parametrize("case", ["a remote reader", "a remote reader on a CPU that cannot tell"])
-def test_the_key_f_shows_a_remote_reader_under_the_socket_that_serves_it(tmp_path, case):
+def test_the_dashboard_blames_a_remote_reader_for_the_socket_that_serves_it(tmp_path, case):
     path = samples.save(tmp_path / "r", [CASES[case][0]])
     terminal = Terminal(tmp_path, 100, 30)
     try:
         terminal.start("--replay", path, "-P")
         terminal.expect("Socket 1 is near its limit", "far made")
-        terminal.press("f", "f")
-        screen = terminal.expect("Processes using socket 1")
-        rows = screen[screen.index("Processes using") :]
-        assert 0 < rows.index(" far ") < rows.index(" postgres ")
     finally:
         terminal.close()
 

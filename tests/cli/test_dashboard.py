@@ -158,16 +158,13 @@ def test_a_key_drops_a_mark_and_ends_the_interval(terminal, counting, tmp_path):
     assert (mark["type"], mark["name"], mark["time"]) == ("mark", "mark 1", first["time"])
 
 
-def test_a_socket_is_picked_with_its_processes(terminal, tmp_path):
-    keys = ranking("left", "right")
-    for process, socket in zip(keys["processes"], (1, 0), strict=True):
-        process["socket"] = socket
-    at_end(terminal, save(tmp_path / "r", [loaded(1, 0.1, 0.8) | keys]), "-P")
+def test_a_socket_is_picked_for_the_graph(terminal, tmp_path):
+    at_end(terminal, save(tmp_path / "r", [loaded(1, 0.1, 0.8) | ranking("left", "right")]), "-P")
     terminal.expect("left", "right")
     terminal.press("f")
-    terminal.expect("History of socket 0", "left", without=["right"])
+    terminal.expect("History of socket 0", "left", "right")
     terminal.press("f")
-    terminal.expect("History of socket 1", "right", without=["left"])
+    terminal.expect("History of socket 1", "left", "right")
     terminal.press("f")
     terminal.expect("left", "right", without=["of socket"])
 
