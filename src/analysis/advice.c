@@ -237,14 +237,13 @@ static bool judge_channels(struct advice *advice, const struct record *sample,
 /* Each node has a load of its own, so only the channels of one node should be equally busy. */
 static void judge_all_channels(struct advice *advice, const struct record *sample)
 {
-	for (size_t i = 0, count = record_layout_size(sample);
-	     i < count && !advice->has_uneven_channels; i++) {
+	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
 		const struct row *row = &sample->rows[i];
 
 		if ((row->scope == SCOPE_NODE ||
 		     (row->scope == SCOPE_SOCKET && record_count(sample, row, SCOPE_NODE) == 0)) &&
-		    is_notable(advice, row))
-			advice->has_uneven_channels = judge_channels(advice, sample, row);
+		    is_notable(advice, row) && judge_channels(advice, sample, row))
+			return;
 	}
 }
 

@@ -31,7 +31,6 @@ struct remark {
 struct advice {
 	struct remark remarks[ADVICE_LIMIT];
 	size_t count;
-	bool has_uneven_channels;
 	unsigned passed; /* a bit for each threshold */
 	unsigned passed_before;
 };

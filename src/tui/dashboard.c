@@ -19,14 +19,11 @@
 
 /* One whole screen: lays the panels out and has each drawn. */
 
-/* Uneven channels stay in view for so many samples, so that the layout does not flicker. */
-enum { UNFOLDED_FOR_SAMPLES = 30 };
-
 static struct contents contents_of(struct view *view, struct area whole)
 {
 	const struct snapshot *snapshot = view_snapshot(view);
 	struct contents contents = { .socket_rows = 1,
-				     .wants_channels = view->fold_is_chosen && !view->folded,
+				     .wants_channels = view->show_channels,
 				     .list = view_shown_list(view),
 				     .list_rows = view->most_listed,
 				     .opened = view_opened(view) };
@@ -44,36 +41,9 @@ static struct contents contents_of(struct view *view, struct area whole)
 		contents.sockets++;
 		contents.socket_rows =
 			MAX(contents.socket_rows,
-			    socket_block_rows(&snapshot->sample, socket, view->folded));
+			    socket_block_rows(&snapshot->sample, socket, view->show_channels));
 	}
 	return contents;
-}
-
-static bool were_channels_uneven(const struct view *view)
-{
-	for (size_t age = view->age; age < view->age + UNFOLDED_FOR_SAMPLES; age++)
-		if (history_at(&view->history, age) &&
-		    history_at(&view->history, age)->has_uneven_channels)
-			return true;
-	return false;
-}
-
-/* Even uneven channels stay folded if they would push a socket off the screen. */
-static void choose_fold(struct view *view, struct area whole)
-{
-	struct contents contents;
-	struct layout layout;
-
-	if (view->fold_is_chosen)
-		return;
-	view->folded = view->zoom.column_us || !were_channels_uneven(view);
-	if (view->folded)
-		return;
-	contents = contents_of(view, whole);
-	layout = layout_compute(whole.width, whole.height, contents);
-	view->folded = contents.sockets > layout.socket_columns &&
-		       layout_socket_rows(contents, layout.socket_columns) >=
-			       layout.areas[PANEL_SOCKETS].height;
 }
 
 static void draw_centred(struct area area, int row, const char *text)
@@ -161,13 +131,10 @@ static void draw_panels(struct view *view, const struct layout *layout, struct c
 static void draw_frame(struct view *view)
 {
 	struct area whole = screen_begin(), body = { 1, 1, whole.width - 2, whole.height - 2 };
-	struct contents contents;
-	struct layout layout;
+	struct contents contents = contents_of(view, whole);
+	struct layout layout = layout_compute(whole.width, whole.height, contents);
 
 	view->spot_count = 0;
-	choose_fold(view, whole);
-	contents = contents_of(view, whole);
-	layout = layout_compute(whole.width, whole.height, contents);
 	if (layout.fits) {
 		draw_header(view, layout.areas[PANEL_HEADER]);
 		draw_keys(view, layout.areas[PANEL_KEYS]);
@@ -243,7 +210,6 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	bool held = view->paused && !is_file && view->history.count > 0;
 	struct history *history = held ? &view->unseen : &view->history;
 	struct snapshot *snapshot;
-	struct advice advice;
 
 	if (newest_sample(view) && continuity_of(newest_sample(view), sample) == STARTS_ANEW)
 		view->running = row_totals_start();
@@ -255,12 +221,10 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	if (dashboard->mark)
 		snapshot->sample.mark = record_keep(&snapshot->sample, dashboard->mark);
 	text_replace(&dashboard->mark, NULL);
-	advice = advise(sample, view->thresholds);
-	view->thresholds = advice.passed;
+	view->thresholds = advise(sample, view->thresholds).passed;
 	for (enum scope scope = SCOPE_PROCESS; scope <= SCOPE_GROUP; scope++)
 		view->most_listed =
 			MAX(view->most_listed, (int)record_count(sample, sample->rows, scope));
-	snapshot->has_uneven_channels = advice.has_uneven_channels;
 	history_push(history, snapshot);
 	dashboard->is_stale |= !held;
 }

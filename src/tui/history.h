@@ -11,7 +11,6 @@ struct snapshot {
 	struct record sample;
 	struct row_totals running; /* the machine's totals up to this sample */
 	unsigned thresholds;	   /* those of advice that the previous snapshot passed */
-	bool has_uneven_channels;
 	bool follows_mark;
 	bool lost_processes; /* they were dropped to make room */
 };

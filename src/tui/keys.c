@@ -225,8 +225,7 @@ static enum request_type obey(struct view *view, int key)
 		reset(view);
 		break;
 	case '1':
-		view->folded = !view->folded;
-		view->fold_is_chosen = true;
+		view->show_channels = !view->show_channels;
 		break;
 	case 'f':
 		next_focus(view);

@@ -18,7 +18,7 @@ struct socket_layout {
 	bool percent;
 	bool gauges[GAUGE_COUNT];
 	const struct row *focus;
-	bool folded;
+	bool show_channels;
 	double socket_scale; /* for a socket with no peak */
 };
 
@@ -89,19 +89,20 @@ static double channels_in_use(const struct record *sample, const struct row *soc
 
 /* The row of a socket's block that follows this one, or NULL. */
 static const struct row *next_in_block(const struct record *sample, const struct row *socket,
-				       const struct row *row, bool folded)
+				       const struct row *row, bool show_channels)
 {
 	while (++row < sample->rows + sample->row_count && &sample->rows[row->parent] == socket)
-		if (row->scope != SCOPE_CHANNEL || !folded)
+		if (row->scope != SCOPE_CHANNEL || show_channels)
 			return row;
 	return NULL;
 }
 
-int socket_block_rows(const struct record *sample, const struct row *socket, bool folded)
+int socket_block_rows(const struct record *sample, const struct row *socket, bool show_channels)
 {
 	int rows = 0;
 
-	for (const struct row *row = socket; row; row = next_in_block(sample, socket, row, folded))
+	for (const struct row *row = socket; row;
+	     row = next_in_block(sample, socket, row, show_channels))
 		rows++;
 	return rows;
 }
@@ -125,7 +126,7 @@ static void draw_block(struct area area, int line, const struct socket_layout *l
 		       const struct record *sample, const struct row *socket)
 {
 	for (const struct row *row = socket; row && line < area.height;
-	     row = next_in_block(sample, socket, row, layout->folded), line++)
+	     row = next_in_block(sample, socket, row, layout->show_channels), line++)
 		if (line > 0)
 			draw_row(pen_at(area, line), layout, row,
 				 scale_of(layout, sample, socket, row));
@@ -135,7 +136,7 @@ static struct socket_layout plan_layout(const struct view *view, int sockets, in
 {
 	const struct snapshot *snapshot = view_snapshot(view);
 	struct socket_layout layout = { .unit = view_unit(view),
-					.folded = view->folded,
+					.show_channels = view->show_channels,
 					.split = width >= SPLIT_FROM_COLUMNS,
 					.focus = view_focus(view, &snapshot->sample) };
 	double highest = snapshot->running.max_rate / MAX(sockets, 1);

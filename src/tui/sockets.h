@@ -5,5 +5,5 @@
 
 void draw_sockets(struct view *view, struct area area, struct contents contents, int columns);
 
-/* A folded block lacks the channels, but still has the socket's nodes and HBM. */
-int socket_block_rows(const struct record *sample, const struct row *socket, bool folded);
+/* Without the channels, a block still has the socket's nodes and HBM. */
+int socket_block_rows(const struct record *sample, const struct row *socket, bool show_channels);

@@ -62,8 +62,7 @@ struct view {
 	bool helping;
 	enum unit unit;
 	size_t focus; /* 0 for the machine, or which of the rows with a chart, counted from 1 */
-	bool folded;  /* the channels are hidden */
-	bool fold_is_chosen; /* by the user, and so no longer automatic */
+	bool show_channels;
 	bool scroll_sockets; /* the keys scroll the sockets although a list is shown */
 	struct scroll sockets, help;
 

@@ -114,9 +114,9 @@ def test_the_processes_get_the_room_on_a_large_server(terminal, tmp_path, size, 
     assert "near the limit" not in screen
 
 
-def test_uneven_channels_unfold_and_stay_so_for_a_while(terminal, tmp_path):
+def test_uneven_channels_are_remarked_on_and_a_key_shows_them(terminal, tmp_path):
     terminal.resize(120, 40)
-    items = [sample(n, channels=4) for n in range(1, 41)]
+    items = [sample(n, channels=4) for n in (1, 2)]
     first, *others = items[1]["sockets"][0]["channels"]
     items[1]["sockets"][0]["channels"] = [first | {"total_bytes_per_second": 9 * GB}, *others]
     terminal.start("--replay", save(tmp_path / "r", items))
@@ -124,11 +124,9 @@ def test_uneven_channels_unfold_and_stay_so_for_a_while(terminal, tmp_path):
     terminal.press("Space", "Home")
     terminal.expect("09:00:01", without=["ch3"])
     terminal.press("Right")
-    terminal.expect("out of balance", "ch3")
-    terminal.press("Right")
-    terminal.expect("09:00:03", "ch3", without=["out of balance"])
-    terminal.press("End")
-    terminal.expect("09:00:40", without=["ch3"])
+    terminal.expect("out of balance", without=["9.00"])
+    terminal.press("1")
+    terminal.expect("out of balance", "ch3", "9.00")
 
 
 def test_columns_come_as_the_width_allows(terminal, tmp_path):
