@@ -79,7 +79,6 @@ struct verdict contention_verdict(const struct record *sum)
 #define NOTABLE_RATE 1e9
 #define NOTABLE_UTILIZATION 0.02
 
-#define CARRYING_SHARE 0.75
 #define UNBALANCED_RATIO 1.4
 #define IDLE_RATIO 100
 
@@ -90,7 +89,6 @@ enum threshold {
 	SOCKET_NEAR,
 	NODE_NEAR,
 	BUSY,
-	CARRYING,
 	UNBALANCED,
 	IDLE,
 	RATE,
@@ -169,35 +167,16 @@ static bool judge_parts(struct advice *advice, const struct record *sample, enum
 	return false;
 }
 
-static void judge_limit(struct advice *advice, const struct record *sample, size_t sockets)
+static void judge_limit(struct advice *advice, const struct record *sample)
 {
 	if (is_near(advice, MACHINE_NEAR, &sample->rows[MACHINE])) {
 		remark(advice, SEVERITY_URGENT, "Near the limit",
 		       text_or(cause_of(sample, sample->rows), "memory is likely the bottleneck"));
 		return;
 	}
-	if (sockets < 2 || !judge_parts(advice, sample, SCOPE_SOCKET, SOCKET_NEAR))
+	if (record_count(sample, sample->rows, SCOPE_SOCKET) < 2 ||
+	    !judge_parts(advice, sample, SCOPE_SOCKET, SOCKET_NEAR))
 		judge_parts(advice, sample, SCOPE_NODE, NODE_NEAR);
-}
-
-static void judge_sockets(struct advice *advice, const struct record *sample, size_t sockets)
-{
-	const struct row *machine = &sample->rows[MACHINE];
-
-	/* With a socket uncounted, the others would seem to carry everything. */
-	if (sockets < 2 || machine->flow.quality > QUALITY_SCALED || !is_notable(advice, machine))
-		return;
-	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
-		double share = rate_of(socket) / rate_of(machine);
-
-		if (passes(advice, CARRYING, share, CARRYING_SHARE)) {
-			remark(advice, SEVERITY_NOTABLE,
-			       formatted("Socket %s carries %.0f%% of the load", row_id(socket),
-					 share * 100),
-			       NULL);
-			return;
-		}
-	}
 }
 
 /* Judges the channels of a node, or of a socket that has none. Returns whether they are uneven. */
@@ -312,14 +291,13 @@ static void reassure(struct advice *advice, const struct record *sample)
 struct advice advise(const struct record *sample, unsigned passed_before)
 {
 	const struct row *machine = &sample->rows[MACHINE];
-	size_t sockets = record_count(sample, machine, SCOPE_SOCKET);
 	struct advice advice = { .passed_before = passed_before };
 
 	if (record_is_probe_only(sample)) {
 		judge_probe_alone(&advice, sample);
 		return advice;
 	}
-	judge_limit(&advice, sample, sockets);
+	judge_limit(&advice, sample);
 	if (advice.count == 0 && sample_longest_near(sample))
 		remark(&advice, SEVERITY_URGENT,
 		       formatted("Near the limit for %s of this interval",
@@ -329,7 +307,6 @@ struct advice advise(const struct record *sample, unsigned passed_before)
 			       NULL);
 	judge_quality(&advice, machine->flow.quality);
 	judge_probe(&advice, sample);
-	judge_sockets(&advice, sample, sockets);
 	judge_all_channels(&advice, sample);
 	if (rate_of(machine) == 0 && !record_is_estimate(sample))
 		remark(&advice, SEVERITY_NOTABLE,

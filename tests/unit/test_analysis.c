@@ -135,8 +135,7 @@ TEST(the_status_line_says_what_the_numbers_do)
 	assert_advice(sample_at(1, 10, 10, 10, 10), "traffic is light", 1);
 	assert_advice(sample_at(1, 30, 30, 30, 30), "not yet near", 1);
 	assert_advice(sample_at(1, 40, 40, 40, 40), "Near the limit", 1);
-	assert_advice(sample_at(1, 1, 1, 40, 40), "Socket 1 is near its limit", 2);
-	assert_advice(sample_at(1, 18, 18, 2, 2), "Socket 0 carries 90%", 1);
+	assert_advice(sample_at(1, 1, 1, 40, 40), "Socket 1 is near its limit", 1);
 	assert_advice(sample_at(1, 10, 10, 15, 5), "ch0 moves 3.0 times ch1", 1);
 	assert_advice(sample_at(1, 10, 10, 0, 20), "ch0 of socket 1 is idle", 1);
 	assert_advice(sample_at(1, 10, 10, NAN, NAN), "lower bound", 1);
@@ -148,15 +147,14 @@ TEST(the_status_line_says_what_the_numbers_do)
 
 TEST(advice_does_not_flicker_at_a_threshold_but_does_let_go)
 {
-	static const double shares[] = { 0.74, 0.76, 0.74, 0.755, 0.73, 0.76, 0.6, 0.74 };
+	static const double ratios[] = { 1.38, 1.42, 1.38, 1.41, 1.36, 1.42, 1.1, 1.38 };
 	const char *said = "";
 	unsigned passed = 0;
 
-	for (size_t i = 0; i < COUNT_OF(shares); i++) {
-		double one = 20 * shares[i], other = 20 - one;
-		struct advice advice = advise(sample_at(1, one, one, other, other), passed);
+	for (size_t i = 0; i < COUNT_OF(ratios); i++) {
+		struct advice advice = advise(sample_at(1, 10 * ratios[i], 10, 10, 10), passed);
 
-		said = formatted("%s%d", said, strstr(advice.remarks[0].gist, "carries") != NULL);
+		said = formatted("%s%d", said, strstr(advice.remarks[0].gist, "balance") != NULL);
 		passed = advice.passed;
 	}
 	assert_string_equal(said, "01111100");
