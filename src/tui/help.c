@@ -51,6 +51,7 @@ enum when {
 	WHEN_OPENED, /* or filtered */
 	WHEN_SOCKETS,
 	WHEN_COUNTING, /* and not on the probe alone */
+	WHEN_PROBING,
 };
 
 /* A narrow key bar leaves out the last ones. NULL for `keys` stands for Left and Right. */
@@ -88,8 +89,8 @@ static const struct binding {
 	{ "+-", '+', WHEN_LIVE, "interval", "make the interval longer or shorter" },
 	{ "[]", ']', WHEN_FILE, "seek", "go 30 samples back or forward" },
 	{ "+-", '+', WHEN_FILE, "speed", "play faster or slower" },
-	{ NULL, PRESS_LEFT, ALWAYS, "history",
-	  "step through the samples, or the columns of the graph" },
+	{ NULL, PRESS_LEFT, ALWAYS, "history", NULL },
+	{ "Left Right", 0, ALWAYS, NULL, "step through the samples, or the columns of the graph" },
 	{ "nN", 'n', WHEN_COUNTING, "limit", "go to the next or previous time near the limit" },
 	{ "t", 't', ALWAYS, "time", "go to a time that you type" },
 	{ "m", 'm', WHEN_LIVE, "mark", "set a mark, which begins a new phase" },
@@ -99,36 +100,33 @@ static const struct binding {
 	{ "Home End", 0, WHEN_FILE, NULL, "go to the start or the end of the recording" },
 	{ "click", 0, ALWAYS, NULL, "select or open a row, sort a column, or pick a time" },
 	{ "wheel", 0, ALWAYS, NULL, "scroll a list, or zoom the graph" },
-};
-
-static const char *const glossary[][2] = {
-	{ "", "" },
-	{ "peak", "the most that this memory could move in theory" },
-	{ "load", "the traffic, as a share of the peak" },
-	{ "limit", "DRAM saturates well below its peak" },
-	{ "share", "a row's part of all the reads that were sampled" },
-	{ "remote", "the part of its reads that another socket's memory served" },
-	{ "CPU", "the CPU time that it used; 100% is one CPU" },
-	{ "latency", "the time that one read from DRAM takes" },
-	{ "~", "the peak is approximate; imctop --list says why" },
-	{ "scaled", "extrapolated, because events took turns on the counters" },
-	{ "estimated", "worked out from the cores' events, which miss DMA and more" },
-	{ "partial", "a lower bound, because some traffic was not counted" },
-	{ "missing", "nothing was counted" },
-	{ "implausible", "a counter jumped, so the sample was dropped" },
-	{ "", "" },
-	{ "man 7 imctop", "explains more under READING THE NUMBERS" },
-};
-
-static const char *const probe_glossary[][2] = {
-	{ "", "" },
-	{ "latency", "the time that one read from DRAM takes" },
-	{ "one core", "how fast one core can read; this is not the traffic" },
-	{ "quiet", "the calibrated figure, or else the best so far" },
-	{ "contention", "other tasks or guests are using this memory" },
-	{ "highest", "the sample with the worst latency" },
-	{ "", "" },
-	{ "man 7 imctop", "explains more under THE PROBE" },
+	/* The glossary. */
+	{ "", 0, ALWAYS, NULL, "" },
+	{ "peak", 0, WHEN_COUNTING, NULL, "the most that this memory could move in theory" },
+	{ "load", 0, WHEN_COUNTING, NULL, "the traffic, as a share of the peak" },
+	{ "limit", 0, WHEN_COUNTING, NULL, "DRAM saturates well below its peak" },
+	{ "share", 0, WHEN_COUNTING, NULL, "a row's part of all the reads that were sampled" },
+	{ "remote", 0, WHEN_COUNTING, NULL,
+	  "the part of its reads that another socket's memory served" },
+	{ "CPU", 0, WHEN_COUNTING, NULL, "the CPU time that it used; 100% is one CPU" },
+	{ "latency", 0, ALWAYS, NULL, "the time that one read from DRAM takes" },
+	{ "~", 0, WHEN_COUNTING, NULL, "the peak is approximate; imctop --list says why" },
+	{ "scaled", 0, WHEN_COUNTING, NULL,
+	  "extrapolated, because events took turns on the counters" },
+	{ "estimated", 0, WHEN_COUNTING, NULL,
+	  "worked out from the cores' events, which miss DMA and more" },
+	{ "partial", 0, WHEN_COUNTING, NULL,
+	  "a lower bound, because some traffic was not counted" },
+	{ "missing", 0, WHEN_COUNTING, NULL, "nothing was counted" },
+	{ "implausible", 0, WHEN_COUNTING, NULL, "a counter jumped, so the sample was dropped" },
+	{ "one core", 0, WHEN_PROBING, NULL,
+	  "how fast one core can read; this is not the traffic" },
+	{ "quiet", 0, WHEN_PROBING, NULL, "the calibrated figure, or else the best so far" },
+	{ "contention", 0, WHEN_PROBING, NULL, "other tasks or guests are using this memory" },
+	{ "highest", 0, WHEN_PROBING, NULL, "the sample with the worst latency" },
+	{ "", 0, ALWAYS, NULL, "" },
+	{ "man 7 imctop", 0, WHEN_COUNTING, NULL, "explains more under READING THE NUMBERS" },
+	{ "man 7 imctop", 0, WHEN_PROBING, NULL, "explains more under THE PROBE" },
 };
 
 static bool applies(const struct binding *binding, struct view *view)
@@ -159,6 +157,8 @@ static bool applies(const struct binding *binding, struct view *view)
 				   record_count(sample, sample->rows, SCOPE_NODE) > 0));
 	case WHEN_COUNTING:
 		return !view_is_probe_only(view) && (view->helping || !view_opened(view));
+	case WHEN_PROBING:
+		return view_is_probe_only(view);
 	default:
 		return true;
 	}
@@ -210,23 +210,13 @@ void draw_keys(struct view *view, struct area area)
 
 void draw_help(struct view *view, struct area area)
 {
-	const char *lines[COUNT_OF(bindings) + COUNT_OF(glossary) + COUNT_OF(probe_glossary)][2];
+	const struct binding *lines[COUNT_OF(bindings)];
 	struct name_list warnings = warning_lines(view, area.width);
-	bool is_probe = view_is_probe_only(view);
-	const char *const(*terms)[2] = is_probe ? probe_glossary : glossary;
-	size_t term_count = is_probe ? COUNT_OF(probe_glossary) : COUNT_OF(glossary);
 	int count = 0, above = (int)warnings.count;
 
-	for (size_t i = 0; i < COUNT_OF(bindings); i++) {
-		if (bindings[i].help && applies(&bindings[i], view)) {
-			lines[count][0] = bindings[i].keys ? bindings[i].keys : "Left Right";
-			lines[count++][1] = bindings[i].help;
-		}
-	}
-	for (size_t i = 0; i < term_count; i++) {
-		lines[count][0] = terms[i][0];
-		lines[count++][1] = terms[i][1];
-	}
+	for (size_t i = 0; i < COUNT_OF(bindings); i++)
+		if (bindings[i].help && applies(&bindings[i], view))
+			lines[count++] = &bindings[i];
 	draw_title(pen_at(area, 0), STYLE_STRONG,
 		   formatted("%s%s", above ? "Warnings and keys" : "Keys",
 			     scroll_fit(&view->help, above + count, area.height - 1)));
@@ -238,8 +228,8 @@ void draw_help(struct view *view, struct area area)
 			pen_write(&pen, STYLE_NOTABLE, warnings.names[i]);
 			continue;
 		}
-		pen_field(&pen, STYLE_STRONG, -KEY_COLUMNS, lines[i - above][0]);
-		pen_write(&pen, STYLE_PLAIN, lines[i - above][1]);
+		pen_field(&pen, STYLE_STRONG, -KEY_COLUMNS, lines[i - above]->keys);
+		pen_write(&pen, STYLE_PLAIN, lines[i - above]->help);
 	}
 	name_list_free(&warnings);
 }
