@@ -171,23 +171,12 @@ struct dashboard {
 	bool finished;
 };
 
-/* Returns NULL before the first sample. */
-static const struct record *newest_sample(const struct view *view)
-{
-	const struct snapshot *newest =
-		history_at(view->unseen.count ? &view->unseen : &view->history, 0);
-
-	return newest ? &newest->sample : NULL;
-}
-
 /* Between two runs in one recording, or where lines were cut out of one, nothing was counted. */
-static void add_gap(struct view *view, struct history *history, const struct record *next)
+static void add_gap(struct history *history, const struct record *last, const struct record *next,
+		    struct row_totals running)
 {
-	const struct record *last = newest_sample(view);
 	struct record gap;
 
-	if (!last || !continuity_has_gap(last, next))
-		return;
 	record_copy_layout(&gap, last);
 	for (struct row *row = gap.rows; row < gap.rows + gap.row_count; row++) {
 		row_drop_flow(row, QUALITY_MISSING);
@@ -198,7 +187,7 @@ static void add_gap(struct view *view, struct history *history, const struct rec
 	gap.attribution = (struct attribution){ 0 };
 	gap.time_us = record_start_us(next);
 	gap.interval_seconds = fmax((double)(gap.time_us - last->time_us) / 1e6, 0);
-	history_push(history, snapshot_new(&gap, view->running));
+	history_push(history, snapshot_new(&gap, running));
 	record_free(&gap);
 }
 
@@ -209,13 +198,17 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	/* A paused file stands still, so what comes from one was asked for. */
 	bool held = view->paused && !is_file && view->history.count > 0;
 	struct history *history = held ? &view->unseen : &view->history;
+	const struct snapshot *last =
+		history_at(view->unseen.count ? &view->unseen : &view->history, 0);
+	struct row_totals running = row_totals_start();
 	struct snapshot *snapshot;
 
-	if (newest_sample(view) && continuity_of(newest_sample(view), sample) == STARTS_ANEW)
-		view->running = row_totals_start();
-	add_gap(view, history, sample);
-	row_totals_add(&view->running, sample, sample->rows);
-	snapshot = snapshot_new(sample, view->running);
+	if (last && continuity_of(&last->sample, sample) != STARTS_ANEW)
+		running = last->running;
+	if (last && continuity_has_gap(&last->sample, sample))
+		add_gap(history, &last->sample, sample, running);
+	row_totals_add(&running, sample, sample->rows);
+	snapshot = snapshot_new(sample, running);
 	snapshot->thresholds = view->thresholds;
 	snapshot->follows_mark = dashboard->mark;
 	if (dashboard->mark)
@@ -244,7 +237,6 @@ static void take(struct consumer *consumer, const struct record *record)
 		view_recall(view, view_snapshot(view));
 		history_clear(&view->history);
 		view->age = 0;
-		view->running = row_totals_start();
 	}
 }
 
@@ -454,7 +446,7 @@ struct consumer *dashboard_open(const struct output_request *request,
 						 .wants_repeats = true };
 	dashboard->view.playback = playback;
 	dashboard->view.outputs = outputs;
-	view_start(&dashboard->view);
+	list_start(&dashboard->view.list, SCOPE_PROCESS);
 	dashboard->view.unit = request->unit;
 	dashboard->view.show_processes = request->processes;
 	return &dashboard->consumer;

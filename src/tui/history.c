@@ -95,18 +95,11 @@ void history_push(struct history *history, struct snapshot *snapshot)
 	}
 }
 
-const struct snapshot *history_at(const struct history *history, size_t age)
+struct snapshot *history_at(const struct history *history, size_t age)
 {
 	if (age >= history->count)
 		return NULL;
 	return history->ring[(history->oldest + history->count - 1 - age) % HISTORY_LIMIT];
-}
-
-void history_restate(struct history *history, struct row_totals running)
-{
-	if (history->count > 0)
-		history->ring[(history->oldest + history->count - 1) % HISTORY_LIMIT]->running =
-			running;
 }
 
 void history_clear(struct history *history)

@@ -34,8 +34,6 @@ void history_push(struct history *history, struct snapshot *snapshot);
 struct snapshot *history_shift(struct history *history);
 
 /* The newest snapshot has age 0. Returns NULL beyond the oldest. */
-const struct snapshot *history_at(const struct history *history, size_t age);
+struct snapshot *history_at(const struct history *history, size_t age);
 
-/* Replaces the running figures of the newest snapshot, if there is one. */
-void history_restate(struct history *history, struct row_totals running);
 void history_clear(struct history *history);

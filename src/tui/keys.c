@@ -149,13 +149,6 @@ static enum request_type step_forward(struct view *view)
 	return REQUEST_NONE;
 }
 
-static void reset(struct view *view)
-{
-	resume(view);
-	view->running = row_totals_start();
-	history_restate(&view->history, view->running);
-}
-
 static void next_focus(struct view *view)
 {
 	const struct record *sample = view_snapshot(view) ? &view_snapshot(view)->sample : NULL;
@@ -222,7 +215,9 @@ static enum request_type obey(struct view *view, int key)
 		view->unit = (view->unit + 1) % UNIT_COUNT;
 		break;
 	case 'r':
-		reset(view);
+		resume(view);
+		if (view->history.count > 0)
+			history_at(&view->history, 0)->running = row_totals_start();
 		break;
 	case '1':
 		view->show_channels = !view->show_channels;

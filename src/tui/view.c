@@ -7,12 +7,6 @@
 #include "base/text.h"
 #include "model/ranking.h"
 
-void view_start(struct view *view)
-{
-	view->running = row_totals_start();
-	list_start(&view->list, SCOPE_PROCESS);
-}
-
 void view_free(struct view *view)
 {
 	history_clear(&view->history);

@@ -46,7 +46,6 @@ struct view {
 	struct history history;
 	struct history unseen;	      /* what arrived while the display was paused */
 	struct timeline own_timeline; /* used unless the feed is a file, which has its own */
-	struct row_totals running;    /* the machine's, up to the newest sample */
 	unsigned thresholds;	      /* those of advice that the newest sample passed */
 
 	size_t age;		   /* of the sample that is shown */
@@ -75,7 +74,6 @@ struct view {
 	size_t spot_count;
 };
 
-void view_start(struct view *view); /* of a zeroed view */
 void view_free(struct view *view);
 
 static inline const struct timeline *view_timeline(const struct view *view)

@@ -165,7 +165,7 @@ TEST(a_search_goes_on_when_the_rest_is_read_during_its_first_jump)
 	struct view *view = memory_zeroed(1, sizeof *view);
 
 	view->playback = &playback;
-	view_start(view);
+	list_start(&view->list, SCOPE_PROCESS);
 	history_push(&view->history, snapshot_new(sample_at(1, 1, 0, 0, 0), row_totals_start()));
 	add_to_timeline(view, 1, 1);
 	add_to_timeline(view, 2, 5);
