@@ -85,11 +85,11 @@ libimctop_a_SOURCES = \
 	src/task/procfs.c src/task/procfs.h src/task/ring.c src/task/ring.h src/task/sampler.c \
 	src/task/sampler.h src/task/stacks.c src/task/stacks.h src/task/symbols.h src/task/tasks.c \
 	src/task/tasks.h \
-	src/tui/dashboard.c src/tui/dashboard.h src/tui/graph.c src/tui/graph.h src/tui/help.c \
-	src/tui/help.h src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h \
+	src/tui/dashboard.c src/tui/dashboard.h src/tui/graph.c src/tui/help.c \
+	src/tui/history.c src/tui/history.h src/tui/keys.c src/tui/keys.h \
 	src/tui/layout.c src/tui/layout.h src/tui/list.c src/tui/list.h src/tui/overview.c \
-	src/tui/overview.h src/tui/process_list.c src/tui/process_list.h \
-	 src/tui/screen.c src/tui/screen.h src/tui/sockets.c src/tui/sockets.h \
+	src/tui/panels.h src/tui/process_list.c \
+	src/tui/screen.c src/tui/screen.h src/tui/sockets.c \
 	src/tui/terminal.c src/tui/terminal.h src/tui/view.c src/tui/view.h src/tui/zoom.c \
 	src/tui/zoom.h
 if HAVE_LIBDW

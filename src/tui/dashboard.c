@@ -8,12 +8,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "tui/graph.h"
-#include "tui/help.h"
 #include "tui/keys.h"
-#include "tui/overview.h"
-#include "tui/process_list.h"
-#include "tui/sockets.h"
+#include "tui/panels.h"
 #include "tui/terminal.h"
 #include "tui/zoom.h"
 
@@ -55,93 +51,47 @@ static void draw_centred(struct area area, int row, const char *text)
 		pen_write(&pen, STYLE_PLAIN, text);
 }
 
-static void draw_panel(struct view *view, enum panel panel, const struct layout *layout,
-		       struct contents contents)
+static void draw_panels(struct view *view)
 {
-	struct area area = layout->areas[panel];
+	static void (*const panels[PANEL_COUNT])(struct view * view, struct area area) = {
+		[PANEL_QUESTION] = draw_probe_question,
+		[PANEL_TOTAL] = draw_total,
+		[PANEL_FIGURES] = draw_figures,
+		[PANEL_PERIOD] = draw_period,
+		[PANEL_GAUGES] = draw_gauges,
+		[PANEL_PROBE] = draw_probe,
+		[PANEL_STATUS] = draw_status,
+		[PANEL_VICTIMS] = draw_victims,
+		[PANEL_WARNINGS] = draw_warnings,
+		[PANEL_NOTES] = draw_probe_notes,
+		[PANEL_GRAPH] = draw_graph,
+		[PANEL_SECOND_GRAPH] = draw_second_graph,
+		[PANEL_SOCKETS] = draw_sockets,
+		[PANEL_OPENED] = draw_opened,
+		[PANEL_LIST] = draw_list,
+	};
+	const struct area *areas = view->layout.areas;
 
-	switch (panel) {
-	case PANEL_QUESTION:
-		draw_probe_question(area);
-		break;
-	case PANEL_TOTAL:
-		draw_total(view, area);
-		break;
-	case PANEL_FIGURES:
-		draw_figures(view, area);
-		break;
-	case PANEL_PERIOD:
-		draw_period(view, area);
-		break;
-	case PANEL_GAUGES:
-		draw_gauges(view, area);
-		break;
-	case PANEL_PROBE:
-		if (contents.probe_only)
-			draw_probe_table(view, area);
-		else
-			draw_probe_line(view, area);
-		break;
-	case PANEL_STATUS:
-		draw_status(view, area);
-		break;
-	case PANEL_VICTIMS:
-		draw_victims(view, area);
-		break;
-	case PANEL_WARNINGS:
-		draw_warnings(view, area);
-		break;
-	case PANEL_NOTES:
-		draw_probe_notes(view, area);
-		break;
-	case PANEL_GRAPH:
-		if (contents.opened && !view->zoom.column_us)
-			draw_opened_graph(view, area);
-		else if (contents.probe_only)
-			draw_probe_graph(view, area, &probe_charts[0]);
-		else
-			draw_graph(view, area);
-		break;
-	case PANEL_SECOND_GRAPH:
-		draw_probe_graph(view, area, &probe_charts[1]);
-		break;
-	case PANEL_SOCKETS:
-		draw_sockets(view, area, contents, layout->socket_columns);
-		break;
-	case PANEL_OPENED:
-		draw_opened(view, area);
-		break;
-	case PANEL_LIST:
-		draw_list(view, area);
-		break;
-	default:
-		break;
-	}
-}
-
-static void draw_panels(struct view *view, const struct layout *layout, struct contents contents)
-{
-	zoom_fit(view, graph_columns(layout->areas[PANEL_STATUS]));
+	zoom_fit(view, graph_columns(areas[PANEL_STATUS]));
 	view_update_list(view);
 	for (enum panel panel = 0; panel < PANEL_COUNT; panel++)
-		if (layout->areas[panel].height > 0)
-			draw_panel(view, panel, layout, contents);
+		if (panels[panel] && areas[panel].height > 0)
+			panels[panel](view, areas[panel]);
 }
 
 static void draw_frame(struct view *view)
 {
 	struct area whole = screen_begin(), body = { 1, 1, whole.width - 2, whole.height - 2 };
-	struct contents contents = contents_of(view, whole);
-	struct layout layout = layout_compute(whole.width, whole.height, contents);
 
 	view->spot_count = 0;
-	if (layout.fits) {
-		draw_header(view, layout.areas[PANEL_HEADER]);
-		draw_keys(view, layout.areas[PANEL_KEYS]);
+	view->layout = layout_compute(whole.width, whole.height, contents_of(view, whole));
+	if (view->layout.fits) {
+		draw_header(view, view->layout.areas[PANEL_HEADER]);
+		draw_keys(view, view->layout.areas[PANEL_KEYS]);
 		if (view->helping)
 			draw_help(view, body);
 		else if (view_snapshot(view))
-			draw_panels(view, &layout, contents);
+			draw_panels(view);
 		else
 			draw_centred(body, body.height / 2,
 				     view->playback->ended ? "No samples; -b shows a summary" :

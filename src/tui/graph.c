@@ -1,4 +1,4 @@
-#include "tui/graph.h"
+#include "tui/panels.h"
 
 #include <stdlib.h>
 
@@ -443,7 +443,7 @@ static void draw_columns(struct view *view, const struct graph *graph,
 		draw_cursor(graph, graph->area.height, graph->area.height);
 }
 
-void draw_graph(struct view *view, struct area area)
+static void draw_traffic_graph(struct view *view, struct area area)
 {
 	const struct row *focus = view_focus(view, &view_snapshot(view)->sample);
 	double limit = focus->limit.peak * limit_near_from(focus);
@@ -500,7 +500,8 @@ static struct flow flow_of_opened(const struct snapshot *snapshot, const struct 
 	return flow;
 }
 
-void draw_opened_graph(struct view *view, struct area area)
+/* The history of the process or cgroup that is open, against the total. It cannot be zoomed. */
+static void draw_opened_graph(struct view *view, struct area area)
 {
 	const struct list *list = view_opened(view);
 	bool is_sampled = scopes[list->scope].is_sampled;
@@ -541,7 +542,7 @@ void draw_opened_graph(struct view *view, struct area area)
 	free(columns);
 }
 
-void draw_probe_graph(struct view *view, struct area area, const struct probe_chart *chart)
+static void draw_probe_graph(struct view *view, struct area area, const struct probe_chart *chart)
 {
 	const struct row *focus = view_focus(view, &view_snapshot(view)->sample);
 	struct chart_range range = { NAN, NAN };
@@ -568,4 +569,19 @@ void draw_probe_graph(struct view *view, struct area area, const struct probe_ch
 	draw_level(&graph, focus->gauges[chart->quiet], STYLE_CALM, "quiet");
 	draw_columns(view, &graph, columns);
 	free(columns);
+}
+
+void draw_graph(struct view *view, struct area area)
+{
+	if (view_opened(view) && !view->zoom.column_us)
+		draw_opened_graph(view, area);
+	else if (view_is_probe_only(view))
+		draw_probe_graph(view, area, &probe_charts[0]);
+	else
+		draw_traffic_graph(view, area);
+}
+
+void draw_second_graph(struct view *view, struct area area)
+{
+	draw_probe_graph(view, area, &probe_charts[1]);
 }

@@ -1,4 +1,4 @@
-#include "tui/help.h"
+#include "tui/panels.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -24,7 +24,7 @@ struct name_list warning_lines(const struct view *view, int width)
 	return lines;
 }
 
-void draw_warnings(const struct view *view, struct area area)
+void draw_warnings(struct view *view, struct area area)
 {
 	struct name_list lines = warning_lines(view, area.width);
 

@@ -161,7 +161,7 @@ struct layout layout_compute(int columns, int rows, struct contents contents)
 {
 	const struct slot *slots = contents.probe_only ? probe_screen : counting_screen;
 	size_t count = contents.probe_only ? COUNT_OF(probe_screen) : COUNT_OF(counting_screen);
-	struct layout layout = { .fits = columns >= LEAST_COLUMNS && rows >= LEAST_ROWS,
+	struct layout layout = { contents, .fits = columns >= LEAST_COLUMNS && rows >= LEAST_ROWS,
 				 .socket_columns = 1 };
 	int gap = rows >= (contents.list ? GAPS_WITH_LIST_FROM_ROWS : GAPS_FROM_ROWS), y = 1;
 	int reserved = gap * count_gaps(slots, count, NULL), width = columns - 2;

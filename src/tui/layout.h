@@ -51,6 +51,7 @@ struct contents {
 };
 
 struct layout {
+	struct contents contents; /* for which it was computed */
 	bool fits;
 	struct area areas[PANEL_COUNT];
 	int socket_columns; /* how many sockets' blocks stand side by side */

@@ -1,4 +1,4 @@
-#include "tui/overview.h"
+#include "tui/panels.h"
 
 #include <string.h>
 
@@ -90,7 +90,7 @@ void draw_header(const struct view *view, struct area area)
 	pen_repeat(&pen, STYLE_BAR, " ", pen_room(&pen));
 }
 
-void draw_total(const struct view *view, struct area area)
+void draw_total(struct view *view, struct area area)
 {
 	const struct snapshot *snapshot = view_snapshot(view);
 	const struct flow *flow = &snapshot->sample.rows[MACHINE].flow;
@@ -134,7 +134,7 @@ static void draw_direction(struct pen *pen, enum direction direction)
 		  formatted("%s %s", swatch, names[direction]));
 }
 
-void draw_figures(const struct view *view, struct area area)
+void draw_figures(struct view *view, struct area area)
 {
 	struct pen pen = pen_at(area, 0);
 	enum unit unit = view_unit(view);
@@ -197,7 +197,7 @@ static void draw_labelled(struct pen *pen, const char *label, int width, const c
 		  formatted(" %s", value));
 }
 
-void draw_period(const struct view *view, struct area area)
+void draw_period(struct view *view, struct area area)
 {
 	struct period period = period_of(view);
 	const struct flow *flow = &period.flow;
@@ -237,7 +237,7 @@ static void draw_gauge(struct pen *pen, enum gauge_id id, double value, enum uni
 	pen_write(pen, STYLE_PLAIN, formatted(" %s   ", text));
 }
 
-void draw_gauges(const struct view *view, struct area area)
+void draw_gauges(struct view *view, struct area area)
 {
 	const struct row *machine = &view_snapshot(view)->sample.rows[MACHINE];
 	struct pen pen = pen_at(area, 0);
@@ -270,7 +270,7 @@ static void draw_remark(struct pen *pen, struct remark remark, bool is_first)
 	pen_write(pen, STYLE_PLAIN, "  ");
 }
 
-void draw_status(const struct view *view, struct area area)
+void draw_status(struct view *view, struct area area)
 {
 	static const struct remark no_skipping = { SEVERITY_NOTABLE, "No skipping ahead",
 						   "another output needs every sample" };
@@ -288,7 +288,7 @@ void draw_status(const struct view *view, struct area area)
 		draw_remark(&pen, advice.remarks[i], i == 0 && !view->playback->refused_to_skip);
 }
 
-void draw_victims(const struct view *view, struct area area)
+void draw_victims(struct view *view, struct area area)
 {
 	const struct record *sample = &view_snapshot(view)->sample;
 	const struct row *episode = record_worst_episode(sample, NULL);
@@ -301,7 +301,7 @@ void draw_victims(const struct view *view, struct area area)
 
 enum { PROBE_PANELS_LABEL_COLUMNS = 17, PROBE_PANELS_FIGURE_COLUMNS = 13, CHANGE_COLUMNS = 8 };
 
-void draw_probe_line(const struct view *view, struct area area)
+static void draw_probe_line(const struct view *view, struct area area)
 {
 	const double *values = view_snapshot(view)->sample.rows[MACHINE].gauges;
 	struct pen pen = pen_at(area, 0);
@@ -318,10 +318,11 @@ void draw_probe_line(const struct view *view, struct area area)
 		  formatted(" %s", format_rate(values[GAUGE_PROBE_RATE], view_unit(view))));
 }
 
-void draw_probe_question(struct area area)
+void draw_probe_question(struct view *view, struct area area)
 {
 	struct pen pen = pen_at(area, 0);
 
+	(void)view;
 	pen_write(&pen, STYLE_STRONG, "Is something slowing my memory down?");
 }
 
@@ -353,7 +354,8 @@ static void draw_figure(const struct view *view, struct pen pen, const struct pr
 		  gauge_format(chart->gauge, mean, unit));
 }
 
-void draw_probe_table(const struct view *view, struct area area)
+/* It gets a heading if its area has three rows. */
+static void draw_probe_table(const struct view *view, struct area area)
 {
 	int first_row = area.height - PROBE_CHARTS;
 	struct pen pen = pen_at(area, 0);
@@ -377,7 +379,12 @@ void draw_probe_table(const struct view *view, struct area area)
 		draw_figure(view, pen_at(area, first_row + i), &probe_charts[i]);
 }
 
-void draw_probe_notes(const struct view *view, struct area area)
+void draw_probe(struct view *view, struct area area)
+{
+	(view_is_probe_only(view) ? draw_probe_table : draw_probe_line)(view, area);
+}
+
+void draw_probe_notes(struct view *view, struct area area)
 {
 	bool is_calibrated = view_snapshot(view)->sample.probe_calibrated == FLAG_TRUE;
 	/* Each has a shorter form, for narrow screens. */

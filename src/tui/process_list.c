@@ -1,4 +1,4 @@
-#include "tui/process_list.h"
+#include "tui/panels.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "tui/sockets.h"
+#include "tui/panels.h"
 
 #include "base/format.h"
 #include "base/text.h"
@@ -157,8 +157,10 @@ static struct area column_of(struct area area, int width, int column)
 	return (struct area){ area.x + column * (width + BLOCK_GAP), area.y, width, area.height };
 }
 
-void draw_sockets(struct view *view, struct area area, struct contents contents, int columns)
+void draw_sockets(struct view *view, struct area area)
 {
+	struct contents contents = view->layout.contents;
+	int columns = view->layout.socket_columns;
 	const struct record *sample = &view_snapshot(view)->sample;
 	int width = (area.width + BLOCK_GAP) / columns - BLOCK_GAP, index = 0;
 	struct socket_layout layout = plan_layout(view, contents.sockets, width);

@@ -70,7 +70,8 @@ struct view {
 	struct list list;
 	struct list members; /* the processes of the cgroup that is open */
 
-	struct spot spots[SPOT_LIMIT]; /* of the last frame */
+	struct layout layout; /* this and the spots are those of the latest frame */
+	struct spot spots[SPOT_LIMIT];
 	size_t spot_count;
 };
 
