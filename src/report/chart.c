@@ -8,8 +8,11 @@
 #include "base/text.h"
 #include "model/limit.h"
 
-enum { COLUMNS = 420, TICKS = 8 };
+enum { LEFT = MARGIN + 44, WIDTH = PAGE_WIDTH - MARGIN - LEFT, COLUMNS = 420, TICKS = 8 };
 enum { TALL = 220, LOW = 90, BAND = 20, NEAR_STRIP = 5, THINNEST_MARK = 2 };
+
+/* If the scale reached a peak that is far above the traffic, the traffic would be a flat line. */
+#define PEAK_WORTH_SHOWING 0.1
 
 #define COLOUR_MAX "#a9bccf"
 #define COLOUR_GAP "#e9e9e9"
@@ -23,7 +26,10 @@ struct chart_column {
 };
 
 struct chart {
-	struct plot plot;
+	struct canvas *canvas;
+	double y, height;
+	struct chart_range range; /* bytes per second, or seconds */
+	double axis_unit;	  /* what 1 on the axis stands for */
 	const struct timeline *timeline;
 	struct span span; /* that is drawn */
 	int64_t column_us;
@@ -40,6 +46,20 @@ static double x_of(const struct chart *chart, int64_t time_us)
 						(double)(span.last_us - span.first_us),
 					0),
 				   1);
+}
+
+/* A value outside of the scale is at its edge, so 0 gives the foot. */
+static double y_of(const struct chart *chart, double value)
+{
+	double share = (value - chart->range.bottom) / (chart->range.top - chart->range.bottom);
+
+	return chart->y + chart->height * (1 - fmax(fmin(share, 1), 0));
+}
+
+static void draw_level(const struct chart *chart, double value, const char *colour, bool is_dashed)
+{
+	canvas_line(chart->canvas, formatted("M%d %.1fh%d", LEFT, y_of(chart, value), WIDTH),
+		    colour, is_dashed);
 }
 
 static void add_column(struct chart *chart, const struct track *track, struct span span)
@@ -95,7 +115,7 @@ static double top_of(const struct chart *chart, const struct chart_column *colum
 {
 	const double *rate = column->rate;
 	double shown[LAYERS] = {
-		[LAYER_GAP] = column->has_gap ? chart->plot.top : NAN,
+		[LAYER_GAP] = column->has_gap ? chart->range.top : NAN,
 		[LAYER_MAX] = column->max > 1.005 * rate[TOTAL] ? column->max : NAN,
 		[LAYER_TOTAL] = isnan(rate[READ]) ? rate[TOTAL] : NAN,
 		[LAYER_WRITE] = isnan(rate[READ] + rate[WRITE]) ? NAN : rate[TOTAL],
@@ -106,9 +126,8 @@ static double top_of(const struct chart *chart, const struct chart_column *colum
 	if (isnan(shown[layer]))
 		return NAN;
 	/* Even 0 gets a sliver, so that only a gap is blank. */
-	return layer == LAYER_NEAR ?
-		       plot_y(&chart->plot, 0) + NEAR_STRIP :
-		       fmin(plot_y(&chart->plot, shown[layer]), plot_y(&chart->plot, 0) - 0.7);
+	return layer == LAYER_NEAR ? y_of(chart, 0) + NEAR_STRIP :
+				     fmin(y_of(chart, shown[layer]), y_of(chart, 0) - 0.7);
 }
 
 /* Returns whether anything was drawn. */
@@ -116,7 +135,7 @@ static bool draw_layer(const struct chart *chart, enum layer layer)
 {
 	struct buffer path = { 0 };
 	const struct chart_column *end = chart->columns + chart->count;
-	double foot = plot_y(&chart->plot, 0), reached = NAN;
+	double foot = y_of(chart, 0), reached = NAN;
 	bool is_drawn;
 
 	for (const struct chart_column *column = chart->columns; column < end; column++) {
@@ -134,7 +153,7 @@ static bool draw_layer(const struct chart *chart, enum layer layer)
 	}
 	is_drawn = path.length > 0;
 	if (is_drawn)
-		buffer_printf(&chart->plot.canvas->body, "<path fill='%s' d='%sV%.0fZ'/>\n",
+		buffer_printf(&chart->canvas->body, "<path fill='%s' d='%sV%.0fZ'/>\n",
 			      layers[layer].colour, path.data, foot);
 	buffer_free(&path);
 	return is_drawn;
@@ -153,8 +172,8 @@ static bool draw_near_limit(const struct chart *chart, const struct row *row)
 		double y;
 
 		memcpy(then.flow.rate, column->rate, sizeof column->rate);
-		y = plot_y(&chart->plot, row->limit.peak * limit_near_from(&then));
-		is_open = row->limit.peak <= chart->plot.top && !isnan(column->rate[TOTAL]);
+		y = y_of(chart, row->limit.peak * limit_near_from(&then));
+		is_open = row->limit.peak <= chart->range.top && !isnan(column->rate[TOTAL]);
 		if (is_open && !was_open)
 			buffer_printf(&path, "M%.1f %.1f", column->left, y);
 		if (is_open)
@@ -162,7 +181,7 @@ static bool draw_near_limit(const struct chart *chart, const struct row *row)
 	}
 	is_drawn = path.length > 0;
 	if (is_drawn)
-		canvas_line(chart->plot.canvas, path.data, COLOUR_URGENT, true);
+		canvas_line(chart->canvas, path.data, COLOUR_URGENT, true);
 	buffer_free(&path);
 	return is_drawn;
 }
@@ -176,12 +195,10 @@ static void draw_ticks(const struct chart *chart)
 	     us = next_tick(us + 1, tick_us)) {
 		double x = x_of(chart, us);
 
-		canvas_line(chart->plot.canvas,
-			    formatted("M%.1f %.0fv7", x, plot_y(&chart->plot, 0)), COLOUR_FAINT,
-			    false);
-		canvas_text(chart->plot.canvas, fmin(x, PAGE_WIDTH - 44),
-			    plot_y(&chart->plot, 0) + 19, FAINT SMALL CENTRED,
-			    format_tick(us, tick_us));
+		canvas_line(chart->canvas, formatted("M%.1f %.0fv7", x, y_of(chart, 0)),
+			    COLOUR_FAINT, false);
+		canvas_text(chart->canvas, fmin(x, PAGE_WIDTH - 44), y_of(chart, 0) + 19,
+			    FAINT SMALL CENTRED, format_tick(us, tick_us));
 	}
 }
 
@@ -190,11 +207,10 @@ static void draw_phase(const struct chart *chart, size_t index, double left, dou
 	const char *name = chart->timeline->marks[index].name;
 	int letters = (int)((right - left - 6) / LETTER_WIDTH);
 
-	canvas_box(chart->plot.canvas, left, chart->plot.y - BAND, fmax(right - left, 1), BAND - 3,
+	canvas_box(chart->canvas, left, chart->y - BAND, fmax(right - left, 1), BAND - 3,
 		   index % 2 ? "#dcd3ee" : "#cfe8dc");
 	if (letters > 1)
-		canvas_text(chart->plot.canvas, left + 4, chart->plot.y - 7, SMALL,
-			    shortened(name, letters));
+		canvas_text(chart->canvas, left + 4, chart->y - 7, SMALL, shortened(name, letters));
 }
 
 /* If marks were thinned out, the phases between the remaining marks are unknown. */
@@ -216,18 +232,17 @@ static void draw_marks(const struct chart *chart, bool with_names)
 		if (with_names && (next_x - x >= 1 || x - last_x >= 1))
 			draw_phase(chart, i, x, timeline->has_lost_marks ? x : next_x);
 		if (x - last_x >= 2 * LETTER_WIDTH)
-			buffer_printf(&lines, "M%.1f %.0fv%.0f", x, chart->plot.y,
-				      chart->plot.height);
+			buffer_printf(&lines, "M%.1f %.0fv%.0f", x, chart->y, chart->height);
 		last_x = x;
 	}
 	if (lines.data)
-		canvas_line(chart->plot.canvas, lines.data, COLOUR_FAINT, true);
+		canvas_line(chart->canvas, lines.data, COLOUR_FAINT, true);
 	buffer_free(&lines);
 }
 
 static void draw_key(const struct chart *chart, unsigned drawn)
 {
-	struct canvas *canvas = chart->plot.canvas;
+	struct canvas *canvas = chart->canvas;
 	static const enum layer order[LAYERS] = { LAYER_READ, LAYER_WRITE, LAYER_TOTAL,
 						  LAYER_MAX,  LAYER_NEAR,  LAYER_GAP };
 	double x = LEFT;
@@ -244,18 +259,36 @@ static void draw_key(const struct chart *chart, unsigned drawn)
 		    formatted("means over %s", format_duration((double)chart->column_us / 1e6)));
 }
 
-static void begin_chart(struct chart *chart, const char *heading, bool is_main)
+/* Draws the heading, the scale and the columns. Returns a bit for each layer that was drawn. */
+static unsigned begin_chart(struct chart *chart, const char *heading, bool is_main,
+			    bool shows_highest)
 {
-	canvas_heading(chart->plot.canvas, heading);
-	chart->plot.y =
-		chart->plot.canvas->y + 8 + (is_main && chart->timeline->mark_count ? BAND : 0);
-	chart->plot.height = is_main ? TALL : LOW;
+	double unit = chart->axis_unit, step;
+	unsigned drawn = 0;
+
+	canvas_heading(chart->canvas, heading);
+	chart->y = chart->canvas->y + 8 + (is_main && chart->timeline->mark_count ? BAND : 0);
+	chart->height = is_main ? TALL : LOW;
+	step = round_step((chart->range.top - chart->range.bottom) / unit * 30 / chart->height);
+	for (int i = (int)ceil(chart->range.bottom / unit / step - 1e-9);
+	     i * step * unit <= chart->range.top; i++) {
+		draw_level(chart, i * step * unit, COLOUR_RULE, false);
+		canvas_text(chart->canvas, LEFT - 6, y_of(chart, i * step * unit) + 4,
+			    FAINT SMALL TO_THE_LEFT, formatted("%g", i * step));
+	}
+	draw_ticks(chart);
+	for (enum layer layer = 0; layer < LAYERS; layer++)
+		if (layer != LAYER_MAX || shows_highest)
+			drawn |= (unsigned)draw_layer(chart, layer) << layer;
+	return drawn;
 }
 
-static void end_chart(const struct chart *chart, bool is_main)
+/* The caption goes beside the heading. */
+static void end_chart(const struct chart *chart, const char *caption, bool is_main)
 {
+	canvas_text(chart->canvas, LEFT + WIDTH, chart->canvas->y - 4, FAINT TO_THE_LEFT, caption);
 	draw_marks(chart, is_main);
-	chart->plot.canvas->y = chart->plot.y + chart->plot.height + LINE_HEIGHT + 4;
+	chart->canvas->y = chart->y + chart->height + LINE_HEIGHT + 4;
 }
 
 static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind,
@@ -266,33 +299,26 @@ static void draw_probe_chart(struct chart *chart, const struct probe_chart *kind
 	double quiet = row->gauges[kind->quiet];
 	struct chart_range range;
 	const char *unit_name;
-	unsigned drawn = 0;
+	unsigned drawn;
 
 	if (!track)
 		return;
-	chart->plot.axis_unit = probe_chart_unit(kind, chart->unit, &unit_name);
+	chart->axis_unit = probe_chart_unit(kind, chart->unit, &unit_name);
 	range = fill_columns(chart, track);
-	range = probe_chart_range(range.bottom, range.top, quiet, chart->plot.axis_unit);
-	chart->plot.bottom = range.bottom;
-	chart->plot.top = range.top;
-	begin_chart(chart,
-		    formatted("%s%s, %s (%s is better)", kind->title,
-			      row == summary->rows ? "" : formatted(" on %s", row_label(row)),
-			      unit_name, kind->better),
-		    is_main);
-	plot_draw_scale(&chart->plot);
-	draw_ticks(chart);
-	for (enum layer layer = 0; layer < LAYERS; layer++)
-		if (layer != LAYER_MAX || kind->shows_highest)
-			drawn |= (unsigned)draw_layer(chart, layer) << layer;
+	chart->range = probe_chart_range(range.bottom, range.top, quiet, chart->axis_unit);
+	drawn = begin_chart(
+		chart,
+		formatted("%s%s, %s (%s is better)", kind->title,
+			  row == summary->rows ? "" : formatted(" on %s", row_label(row)),
+			  unit_name, kind->better),
+		is_main, kind->shows_highest);
 	if (!isnan(quiet))
-		plot_draw_level(&chart->plot, quiet, COLOUR_TEXT, true);
-	canvas_text(
-		chart->plot.canvas, LEFT + WIDTH, chart->plot.canvas->y - 4, FAINT TO_THE_LEFT,
-		formatted("%s%sdashed, %s %s", drawn >> LAYER_NEAR & 1 ? "red, contention; " : "",
-			  drawn >> LAYER_MAX & 1 ? "pale, the worst sample; " : "",
-			  gauge_format(kind->quiet, quiet, chart->unit), quiet_in_words(summary)));
-	end_chart(chart, is_main);
+		draw_level(chart, quiet, COLOUR_TEXT, true);
+	end_chart(chart,
+		  formatted("%s%sdashed, %s %s", drawn >> LAYER_NEAR & 1 ? "red, contention; " : "",
+			    drawn >> LAYER_MAX & 1 ? "pale, the worst sample; " : "",
+			    gauge_format(kind->quiet, quiet, chart->unit), quiet_in_words(summary)),
+		  is_main);
 }
 
 static void draw_chart(struct chart *chart, const struct record *summary, const struct row *row,
@@ -300,7 +326,8 @@ static void draw_chart(struct chart *chart, const struct record *summary, const 
 {
 	bool is_main = row->scope == SCOPE_MACHINE;
 	double highest = 0, peak = NAN;
-	unsigned drawn = 0;
+	const char *caption = "the peak is unknown";
+	unsigned drawn;
 
 	/* Sockets share a scale, as do nodes, or an idle one would look as full as a busy one. */
 	for (const struct row *like = summary->rows;
@@ -311,15 +338,22 @@ static void draw_chart(struct chart *chart, const struct record *summary, const 
 		}
 	}
 	fill_columns(chart, timeline_track(chart->timeline, summary, row, TRACK_TRAFFIC));
-	begin_chart(chart, formatted("%s, %s/s", title, unit_names[chart->unit]), is_main);
-	plot_fit_rates(&chart->plot, highest, peak, chart->unit);
-	plot_draw_scale(&chart->plot);
-	draw_ticks(chart);
-	for (enum layer layer = 0; layer < LAYERS; layer++)
-		drawn |= (unsigned)draw_layer(chart, layer) << layer;
-	plot_draw_peak(&chart->plot, &row->limit, chart->unit,
-		       draw_near_limit(chart, row) ? "; near the limit above the dashed line" : "");
-	end_chart(chart, is_main);
+	chart->axis_unit = unit_bytes(chart->unit);
+	chart->range = (struct chart_range){ 0, peak };
+	if (!(highest <= peak && highest >= PEAK_WORTH_SHOWING * peak && peak >= 1))
+		chart->range.top = round_scale(highest < 1 ? 0 : highest, chart->axis_unit);
+	drawn = begin_chart(chart, formatted("%s, %s/s", title, unit_names[chart->unit]), is_main,
+			    true);
+	if (!isnan(row->limit.peak))
+		caption = formatted(
+			"%s, %s",
+			row->limit.peak > chart->range.top ? "the peak is off this scale" : "peak",
+			format_peak(row->limit.peak, row->limit.assumed == FLAG_TRUE, chart->unit));
+	if (draw_near_limit(chart, row))
+		caption = formatted("%s; near the limit above the dashed line", caption);
+	if (row->limit.peak <= chart->range.top)
+		draw_level(chart, row->limit.peak, COLOUR_TEXT, false);
+	end_chart(chart, caption, is_main);
 	if (is_main)
 		draw_key(chart, drawn);
 }
@@ -354,9 +388,7 @@ void charts_draw(struct canvas *canvas, const struct record *summary, enum unit 
 	const struct timeline *timeline = summary->timeline;
 	struct span span = main_span(timeline, timeline_track(timeline, summary, summary->rows,
 							      main_track_kind(summary)));
-	struct chart chart = { { .canvas = canvas },
-			       timeline,
-			       span,
+	struct chart chart = { canvas, .timeline = timeline, span,
 			       timeline_fit(span, COLUMNS, timeline->slice_us),
 			       .unit = unit_for_rate(unit, summary->rows[MACHINE].max_rate) };
 	bool has_traffic = !record_is_probe_only(summary);
