@@ -14,6 +14,15 @@
 
 enum { AXIS_COLUMNS = 7 };
 
+/* What one slot shows: a sample, or all those of a stretch of time. */
+struct graph_column {
+	struct flow flow;
+	double max;   /* NAN if it should set no scale */
+	bool is_near; /* the limit; or on the probe's graphs, it had contention */
+	bool has_gap; /* a part of its time was not counted */
+	const char *mark;
+};
+
 /* A graph has a slot for each sample or stretch of time. Slots are counted from the right. */
 struct graph {
 	struct area area;
@@ -25,6 +34,7 @@ struct graph {
 	double bottom;	   /* the value at the foot, which is 0 except for the probe */
 	double unit;	   /* what 1 on the axis stands for */
 	const char *strip; /* the label of a row below the time axis that marks episodes, or NULL */
+	struct graph_column *columns; /* one for each slot */
 };
 
 /* From 0 at the foot to 1 at the top. */
@@ -144,15 +154,6 @@ enum { EIGHTHS = 8, WIDE_SAMPLES_FROM = 130, LONGEST_MARK = 24 };
 /* Against a far larger total, a process's history would be a flat line, so the total is cut off. */
 #define MOST_TOTAL_OVER_OWN 4
 
-/* What one slot shows: a sample, or all those of a stretch of time. */
-struct graph_column {
-	struct flow flow;
-	double max;   /* NAN if it should set no scale */
-	bool is_near; /* the limit; or on the probe's graphs, it had contention */
-	bool has_gap; /* a part of its time was not counted */
-	const char *mark;
-};
-
 /* `chart` is NULL for the traffic. */
 static struct graph_column column_of_sample(const struct view *view,
 					    const struct snapshot *snapshot,
@@ -177,15 +178,13 @@ static struct graph_column column_of_sample(const struct view *view,
 				      row_was_near(&snapshot->sample, row), .mark = column.mark };
 }
 
-static struct graph_column column_of_time(const struct view *view, int slot,
+static struct graph_column column_of_time(const struct view *view, struct span span,
 					  const struct probe_chart *chart)
 {
 	const struct timeline *timeline = view_timeline(view);
 	const struct track *track = timeline_track(timeline, &view_snapshot(view)->sample,
 						   view_focus(view, &view_snapshot(view)->sample),
 						   chart ? chart->kind : TRACK_TRAFFIC);
-	int64_t end_us = view->zoom.right_us - slot * view->zoom.column_us;
-	struct span span = { end_us - view->zoom.column_us, end_us };
 	struct slice sum = timeline_sum(timeline, track, span);
 	struct graph_column column = { slice_flow(&sum),
 				       sum.busiest.middle_us ? sum.busiest.value : NAN,
@@ -200,21 +199,6 @@ static struct graph_column column_of_time(const struct view *view, int slot,
 		    timeline->marks[i].time_us < span.last_us)
 			column.mark = timeline->marks[i].name;
 	return column;
-}
-
-/* Returns whether the top is the peak. */
-static bool choose_scale(const struct view *view, struct graph *graph,
-			 const struct graph_column *columns)
-{
-	double peak = view_focus(view, &view_snapshot(view)->sample)->limit.peak, highest = 0;
-	bool shows_peak;
-
-	for (int slot = 0; slot < graph->count; slot++)
-		highest = fmax(highest, columns[slot].max);
-	shows_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
-	graph->unit = unit_bytes(view_unit(view));
-	graph->top = shows_peak ? peak : round_scale(highest, graph->unit);
-	return shows_peak;
 }
 
 /* So many cells of a slot, upwards from `row`, which is counted from the foot of the graph. */
@@ -296,8 +280,9 @@ static int rows_for(const struct graph *graph, double rate)
 }
 
 /* The mean is drawn over the maximum, which must stand clear of it to be worth a cell. */
-static void draw_column(const struct graph *graph, int slot, const struct graph_column *column)
+static void draw_column(const struct graph *graph, int slot)
 {
+	const struct graph_column *column = &graph->columns[slot];
 	double cell = (graph->top - graph->bottom) / graph->area.height;
 
 	if (column->has_gap)
@@ -327,8 +312,9 @@ static void draw_level(const struct graph *graph, double value, enum style style
 }
 
 /* A name is written only over empty cells, so that it hides no spike. */
-static void draw_mark(const struct graph *graph, const struct graph_column *columns, int slot)
+static void draw_mark(const struct graph *graph, int slot)
 {
+	const struct graph_column *columns = graph->columns;
 	struct pen pen = pen_for(graph, slot, 0), foot = pen_for(graph, slot, graph->area.height);
 	int room = 0;
 
@@ -341,27 +327,6 @@ static void draw_mark(const struct graph *graph, const struct graph_column *colu
 			  formatted("%s%s", screen_glyphs()->mark, columns[slot].mark));
 	else
 		pen_write(&foot, STYLE_NOTABLE, screen_glyphs()->mark);
-}
-
-static int cursor_position(const struct view *view, const struct graph *graph)
-{
-	if (view->zoom.column_us)
-		return (int)((view->zoom.right_us - zoom_cursor(view).last_us) /
-			     view->zoom.column_us);
-	return (int)(view->age - graph->newest);
-}
-
-static void draw_cursor(const struct graph *graph, int first_row, int last_row)
-{
-	const struct glyphs *glyphs = screen_glyphs();
-
-	for (int row = first_row;
-	     row <= last_row && graph->cursor >= 0 && graph->cursor < graph->count; row++) {
-		struct pen pen = pen_for(graph, graph->cursor, row);
-
-		pen_write(&pen, STYLE_STRONG,
-			  row == graph->area.height ? glyphs->cursor : glyphs->axis);
-	}
 }
 
 /* `note` follows the subject, unless the zoom has more to say. */
@@ -389,38 +354,39 @@ int graph_columns(struct area area)
 	return MAX(area.width - AXIS_COLUMNS, 1);
 }
 
-/* Returns the columns, which the caller frees. */
-static struct graph_column *lay_out_graph(const struct view *view, struct area area,
-					  const struct probe_chart *chart, const char *strip,
-					  struct graph *graph)
+static struct graph lay_out_graph(const struct view *view, struct area area,
+				  const struct probe_chart *chart, const char *strip)
 {
-	bool is_zoomed = view->zoom.column_us;
-	struct graph_column *columns;
-
-	*graph = (struct graph){
+	const struct zoom *zoom = &view->zoom;
+	struct graph graph = {
 		.area = { area.x + AXIS_COLUMNS, area.y + 1, graph_columns(area), area.height - 2 },
-		.step = area.width >= WIDE_SAMPLES_FROM && !is_zoomed ? 2 : 1,
+		.step = area.width >= WIDE_SAMPLES_FROM && !zoom->column_us ? 2 : 1,
+		.strip = area.height > LEAST_GRAPH_ROWS ? strip : NULL,
 	};
-	if (area.height > LEAST_GRAPH_ROWS && strip) {
-		graph->strip = strip;
-		graph->area.height--;
-	}
-	graph->count = graph->area.width / graph->step;
-	graph->newest =
-		view->age >= (size_t)graph->count ? view->age - (size_t)graph->count + 1 : 0;
-	graph->cursor = cursor_position(view, graph);
-	columns = memory_zeroed((size_t)graph->count, sizeof *columns);
-	for (int slot = 0; slot < graph->count; slot++)
-		columns[slot] =
-			is_zoomed ? column_of_time(view, slot, chart) :
-				    column_of_sample(view, snapshot_at(view, graph, slot), chart);
-	return columns;
+
+	graph.area.height -= graph.strip != NULL;
+	graph.count = graph.area.width / graph.step;
+	graph.newest = view->age >= (size_t)graph.count ? view->age - (size_t)graph.count + 1 : 0;
+	graph.cursor =
+		zoom->column_us ?
+			(int)((zoom->right_us - zoom_cursor(view).last_us) / zoom->column_us) :
+			(int)(view->age - graph.newest);
+	graph.columns = memory_zeroed((size_t)graph.count, sizeof *graph.columns);
+	for (int slot = 0; slot < graph.count; slot++)
+		graph.columns[slot] =
+			zoom->column_us ?
+				column_of_time(view, span_at(view, &graph, slot), chart) :
+				column_of_sample(view, snapshot_at(view, &graph, slot), chart);
+	return graph;
 }
 
-static void draw_columns(struct view *view, const struct graph *graph,
-			 const struct graph_column *columns)
+/* Draws all but the title, with a line at `level` unless that is NAN. Frees the columns. */
+static void draw_plot(struct view *view, const struct graph *graph, double level, enum style style,
+		      const char *label)
 {
-	bool has_cursor = view->paused || view->zoom.column_us;
+	bool has_cursor = (view->paused || view->zoom.column_us) && graph->cursor >= 0 &&
+			  graph->cursor < graph->count;
+	struct pen cursor = pen_for(graph, graph->cursor, graph->area.height);
 	struct pen margin = { graph->area.x - AXIS_COLUMNS, graph->area.y + graph->area.height + 1,
 			      graph->area.x };
 
@@ -431,38 +397,52 @@ static void draw_columns(struct view *view, const struct graph *graph,
 					   graph->step });
 	if (graph->strip)
 		pen_field(&margin, STYLE_FAINT, AXIS_COLUMNS - 1, graph->strip);
+	draw_value_axis(graph);
+	draw_level(graph, level, style, label);
 	draw_time_axis(view, graph);
 	if (has_cursor)
-		draw_cursor(graph, 0, graph->area.height - 1);
+		screen_fill((struct area){ cursor.x, graph->area.y, 1, graph->area.height },
+			    STYLE_STRONG, screen_glyphs()->axis);
 	for (int slot = 0; slot < graph->count; slot++)
-		draw_column(graph, slot, &columns[slot]);
+		draw_column(graph, slot);
 	for (int slot = 0; slot < graph->count; slot++)
-		if (columns[slot].mark)
-			draw_mark(graph, columns, slot);
+		if (graph->columns[slot].mark)
+			draw_mark(graph, slot);
 	if (has_cursor)
-		draw_cursor(graph, graph->area.height, graph->area.height);
+		pen_write(&cursor, STYLE_STRONG, screen_glyphs()->cursor);
+	free(graph->columns);
+}
+
+/* As in "History of socket 1", or only the subject if no socket is picked. */
+static const char *name_with_focus(const char *subject, const char *word, const struct row *focus)
+{
+	return focus->scope == SCOPE_MACHINE ?
+		       subject :
+		       formatted("%s %s %s", subject, word, row_label(focus));
 }
 
 static void draw_traffic_graph(struct view *view, struct area area)
 {
 	const struct row *focus = view_focus(view, &view_snapshot(view)->sample);
-	double limit = focus->limit.peak * limit_near_from(focus);
-	struct graph graph;
-	struct graph_column *columns =
-		lay_out_graph(view, area, NULL, isnan(limit) ? NULL : "near", &graph);
-	bool shows_peak = choose_scale(view, &graph, columns);
+	double peak = focus->limit.peak, limit = peak * limit_near_from(focus), highest = 0;
+	struct graph graph = lay_out_graph(view, area, NULL, isnan(limit) ? NULL : "near");
+	bool shows_peak;
 
+	for (int slot = 0; slot < graph.count; slot++)
+		highest = fmax(highest, graph.columns[slot].max);
+	shows_peak = peak > 0 && highest <= peak && highest >= PEAK_WORTH_SHOWING * peak;
+	graph.unit = unit_bytes(view_unit(view));
+	graph.top = shows_peak ? peak : round_scale(highest, graph.unit);
 	draw_graph_title(view, pen_at(area, 0),
-			 formatted("%s%s, %s/s", view->zoom.is_whole ? "Whole run" : "History",
-				   of_focus(view), unit_names[view_unit(view)]),
+			 formatted("%s, %s/s",
+				   name_with_focus(view->zoom.is_whole ? "Whole run" : "History",
+						   "of", focus),
+				   unit_names[view_unit(view)]),
 			 limit <= graph.top ? formatted(" (%sthe limit is dotted)",
 							shows_peak ? "the top is the peak, " : "") :
 					      "",
 			 true);
-	draw_value_axis(&graph);
-	draw_level(&graph, limit, STYLE_URGENT, "limit");
-	draw_columns(view, &graph, columns);
-	free(columns);
+	draw_plot(view, &graph, limit, STYLE_URGENT, "limit");
 }
 
 /* A row that a sample lacks moved nothing, unless it was left out or its samples were lost. */
@@ -509,13 +489,12 @@ static void draw_opened_graph(struct view *view, struct area area)
 	const char *what = !is_sampled				    ? "traffic" :
 			   list->columns & COLUMN_BIT(COLUMN_WRITE) ? "estimated traffic" :
 								      "estimated reads";
-	struct graph graph;
-	struct graph_column *columns = lay_out_graph(view, area, NULL, NULL, &graph);
+	struct graph graph = lay_out_graph(view, area, NULL, NULL);
 	double own = 0, total = 0;
 
 	for (int slot = 0; slot < graph.count && snapshot_at(view, &graph, slot); slot++) {
 		const struct snapshot *snapshot = snapshot_at(view, &graph, slot);
-		struct graph_column *column = &columns[slot];
+		struct graph_column *column = &graph.columns[slot];
 
 		column->flow = flow_of_opened(snapshot, list_cursor_row(list), by_share);
 		column->max = by_share ? NAN : snapshot->sample.rows[MACHINE].flow.rate[TOTAL];
@@ -537,38 +516,29 @@ static void draw_opened_graph(struct view *view, struct area area)
 					      unit_names[view_unit(view)], screen_glyphs()->maximum,
 					      total > graph.top ? " (clipped)" : ""),
 			 "", false);
-	draw_value_axis(&graph);
-	draw_columns(view, &graph, columns);
-	free(columns);
+	draw_plot(view, &graph, NAN, STYLE_PLAIN, "");
 }
 
 static void draw_probe_graph(struct view *view, struct area area, const struct probe_chart *chart)
 {
 	const struct row *focus = view_focus(view, &view_snapshot(view)->sample);
 	struct chart_range range = { NAN, NAN };
-	struct graph graph;
-	struct graph_column *columns =
-		lay_out_graph(view, area, chart, chart == probe_charts ? "slow" : NULL, &graph);
+	struct graph graph =
+		lay_out_graph(view, area, chart, chart == probe_charts ? "slow" : NULL);
 	const char *unit_name;
 
-	for (int slot = 0; slot < graph.count; slot++)
-		range = (struct chart_range){ fmin(range.bottom, columns[slot].flow.rate[TOTAL]),
-					      fmax(range.top, columns[slot].max) };
+	for (int slot = 0; slot < graph.count; slot++) {
+		range.bottom = fmin(range.bottom, graph.columns[slot].flow.rate[TOTAL]);
+		range.top = fmax(range.top, graph.columns[slot].max);
+	}
 	graph.unit = probe_chart_unit(chart, view_unit(view), &unit_name);
 	range = probe_chart_range(range.bottom, range.top, focus->gauges[chart->quiet], graph.unit);
 	graph.bottom = range.bottom;
 	graph.top = range.top;
 	draw_graph_title(view, pen_at(area, 0),
-			 formatted("%s%s, %s", chart->title,
-				   focus->scope == SCOPE_MACHINE ?
-					   "" :
-					   formatted(" on %s", row_label(focus)),
-				   unit_name),
+			 formatted("%s, %s", name_with_focus(chart->title, "on", focus), unit_name),
 			 formatted(" (%s is better)", chart->better), chart->shows_highest);
-	draw_value_axis(&graph);
-	draw_level(&graph, focus->gauges[chart->quiet], STYLE_CALM, "quiet");
-	draw_columns(view, &graph, columns);
-	free(columns);
+	draw_plot(view, &graph, focus->gauges[chart->quiet], STYLE_CALM, "quiet");
 }
 
 void draw_graph(struct view *view, struct area area)

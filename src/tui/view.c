@@ -116,13 +116,6 @@ void draw_bar(struct pen *pen, int width, const struct flow *flow, double full)
 	pen_repeat(pen, STYLE_FAINT, glyphs->track, width - total);
 }
 
-const char *of_focus(const struct view *view)
-{
-	const struct row *focus = view_focus(view, &view_snapshot(view)->sample);
-
-	return focus->scope == SCOPE_MACHINE ? "" : formatted(" of %s", row_label(focus));
-}
-
 const char *format_utilization(const struct limit *limit)
 {
 	return formatted("%s%s",

@@ -141,9 +141,6 @@ static inline bool has_notable_writes(const struct flow *flow)
 /* Draws the reads, then the writes, in `width` columns that stand for `full` bytes per second. */
 void draw_bar(struct pen *pen, int width, const struct flow *flow, double full);
 
-/* " of socket 1", for a title; or "" if no socket is picked. */
-const char *of_focus(const struct view *view);
-
 /* A share of the peak, marked if that is only approximate. */
 const char *format_utilization(const struct limit *limit);
 
