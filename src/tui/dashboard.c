@@ -266,10 +266,7 @@ static void take_key(struct dashboard *dashboard)
 	dashboard->may_have_keys = key != PRESS_NONE;
 	if (key == PRESS_NONE || key == PRESS_IGNORED)
 		return;
-	if (key == PRESS_CLICK || key == PRESS_WHEEL_UP || key == PRESS_WHEEL_DOWN)
-		consumer->request = mouse_handle(&dashboard->view, key, screen_pointer());
-	else
-		consumer->request = keys_handle(&dashboard->view, key);
+	consumer->request = keys_handle(&dashboard->view, key);
 	redraw_at_once(dashboard);
 }
 

@@ -9,6 +9,8 @@
 #include "model/ranking.h"
 #include "tui/zoom.h"
 
+static const struct request nothing = { .type = REQUEST_NONE };
+
 /* The keys that act on the list of processes, cgroups or groups. */
 
 static void close_all(struct view *view)
@@ -46,7 +48,8 @@ static void open_row(struct view *view, struct list *list)
 		list_start(&view->members, SCOPE_PROCESS);
 		view->members.columns &= ~COLUMN_BIT(COLUMN_CGROUP); /* the title names it */
 	}
-	zoom_to_samples(view);
+	if (view->zoom.column_us)
+		zoom_set(view, 0);
 }
 
 /* Undoes the latest of the steps into the list. Returns false if there is none. */
@@ -63,67 +66,15 @@ static bool go_back(struct view *view)
 	return true;
 }
 
-/* Moves the cursor and the rows on the screen together, as a page key or the wheel does. */
-static void list_keys_scroll(struct list *list, int rows)
+/* `list` is the one that is shown. */
+static void obey_in_list(struct view *view, struct list *list, int key)
 {
-	list->scroll.first = MAX(list->scroll.first + rows, 0);
-	list_select(list, list->cursor + rows);
-}
-
-static bool move_cursor(struct list *list, int key)
-{
-	if (key == PRESS_UP || key == PRESS_DOWN)
-		list_select(list, list->cursor + (key == PRESS_UP ? -1 : 1));
-	else if (key == PRESS_PAGE_UP || key == PRESS_PAGE_DOWN)
-		list_keys_scroll(list,
-				 key == PRESS_PAGE_UP ? -list->scroll.page : list->scroll.page);
-	else
-		return false;
-	return true;
-}
-
-static bool sort(struct list *list, int key)
-{
-	if (key == '<' || key == '>' || key == 's')
+	if (key == PRESS_ENTER)
+		open_row(view, list);
+	else if (key == '<' || key == '>' || key == 's')
 		list_sort_beside(list, key == '<' ? -1 : 1);
 	else if (key == 'I')
 		list_sort_by(list, list->sorted, !list->is_reversed);
-	else
-		return false;
-	return true;
-}
-
-/* Returns false if the key is not one of these. It may switch the list on. */
-static bool list_keys_handle(struct view *view, int key)
-{
-	struct list *list = view_shown_list(view);
-
-	/* Several keys may arrive between two frames, and each must see what the last one did. */
-	view_update_list(view);
-	switch (key) {
-	case 'p':
-		close_all(view);
-		view->show_processes = !view->show_processes;
-		return true;
-	case 'c':
-		next_scope(view);
-		return true;
-	case '/':
-		if (!list)
-			go_back(view);
-		view->show_processes = true;
-		view->prompt = PROMPT_FILTER;
-		return true;
-	case PRESS_ESCAPE:
-		return go_back(view);
-	case PRESS_ENTER:
-		if (list)
-			open_row(view, list);
-		return true;
-	default:
-		return list && (sort(list, key) || ((!view->scroll_sockets || view_opened(view)) &&
-						    move_cursor(list, key)));
-	}
 }
 
 static void resume(struct view *view)
@@ -136,40 +87,52 @@ static void resume(struct view *view)
 		view_recall(view, NULL);
 }
 
-static enum request_type step_forward(struct view *view)
+static struct request step(struct view *view, bool is_later)
 {
-	if (view->age > 0)
+	view->goal.kind = GOAL_NONE;
+	if (view->zoom.column_us)
+		return zoom_step(view, is_later);
+	if (view->history.count > 0) {
+		view->zoom.cursor_us = 0;
+		view_recall(view, NULL);
+	}
+	if (!is_later)
+		view_show_age(view, view->age + 1);
+	else if (view->age > 0)
 		view->age--;
 	else if (view->unseen.count > 0)
 		history_push(&view->history, history_shift(&view->unseen));
 	else if (view->playback->feed == FEED_FILE)
-		return REQUEST_STEP;
+		return (struct request){ .type = REQUEST_STEP };
 	else if (view->paused_by_cursor)
 		resume(view);
-	return REQUEST_NONE;
+	return nothing;
 }
 
-static void next_focus(struct view *view)
+/* Moves a list's cursor and rows together. Without a list, moves the help or the sockets. */
+static void scroll_by(struct view *view, struct list *list, int rows, int pages)
 {
-	const struct record *sample = view_snapshot(view) ? &view_snapshot(view)->sample : NULL;
+	struct scroll *scroll = list ? &list->scroll : view->helping ? &view->help : &view->sockets;
 
-	view->focus++;
-	if (!sample || view_focus(view, sample) == sample->rows)
-		view->focus = 0;
+	rows += pages * scroll->page;
+	scroll->first = MAX(scroll->first + rows, 0);
+	if (list)
+		list_select(list, list->cursor + rows);
 }
 
+/* Returns false if the key is not one that scrolls. */
 static bool scroll(struct view *view, int key)
 {
-	struct scroll *list = view->helping ? &view->help : &view->sockets;
+	bool is_for_list = !view->helping && (!view->scroll_sockets || view_opened(view));
+	struct list *list = is_for_list ? view_shown_list(view) : NULL;
+	int rows = (key == PRESS_DOWN) - (key == PRESS_UP);
+	int pages = (key == PRESS_PAGE_DOWN) - (key == PRESS_PAGE_UP);
 
-	if (key == PRESS_UP || key == PRESS_DOWN)
-		list->first += key == PRESS_UP ? -1 : 1;
-	else if (key == PRESS_PAGE_UP || key == PRESS_PAGE_DOWN)
-		list->first += key == PRESS_PAGE_UP ? -list->page : list->page;
-	else
-		return false;
-	list->first = MAX(list->first, 0);
-	return true;
+	if (list && rows)
+		list_select(list, list->cursor + rows);
+	else if (rows || pages)
+		scroll_by(view, list, rows, pages);
+	return rows || pages;
 }
 
 static enum request_type passed_on(int key)
@@ -192,25 +155,36 @@ static enum request_type passed_on(int key)
 	return REQUEST_NONE;
 }
 
-static enum request_type obey(struct view *view, int key)
+static void obey(struct view *view, int key)
 {
 	switch (key) {
 	case '?':
 	case 'h':
 		view->helping = true;
 		break;
+	case 'p':
+		close_all(view);
+		view->show_processes = !view->show_processes;
+		break;
+	case 'c':
+		next_scope(view);
+		break;
+	case '/':
+		if (!view_shown_list(view))
+			go_back(view);
+		view->show_processes = true;
+		view->prompt = PROMPT_FILTER;
+		break;
 	case ' ':
-	case PRESS_ESCAPE:
 		if (view->paused)
 			resume(view);
 		else
-			view->paused = key == ' ';
+			view->paused = true;
 		break;
-	case PRESS_LEFT:
-		view_show_age(view, view->age + 1);
+	case PRESS_ESCAPE:
+		if (!go_back(view) && view->paused)
+			resume(view);
 		break;
-	case PRESS_RIGHT:
-		return step_forward(view);
 	case 'u':
 		view->unit = (view->unit + 1) % UNIT_COUNT;
 		break;
@@ -221,9 +195,6 @@ static enum request_type obey(struct view *view, int key)
 		break;
 	case '1':
 		view->show_channels = !view->show_channels;
-		break;
-	case 'f':
-		next_focus(view);
 		break;
 	case '\t':
 		view->scroll_sockets = !view->scroll_sockets;
@@ -236,9 +207,35 @@ static enum request_type obey(struct view *view, int key)
 		screen_refit();
 		break;
 	default:
-		return passed_on(key);
+		break;
 	}
-	return REQUEST_NONE;
+}
+
+/* The keys that choose what the graph shows, and move through time. */
+static struct request obey_with_sample(struct view *view, int key)
+{
+	const struct record *sample = &view_snapshot(view)->sample;
+
+	if (key == PRESS_LEFT || key == PRESS_RIGHT)
+		return step(view, key == PRESS_RIGHT);
+	if (key == 'x')
+		return zoom_seek(view, GOAL_MAXIMUM);
+	if (key == 'n' || key == 'N')
+		return zoom_seek(view, key == 'n' ? GOAL_NEXT_NEAR : GOAL_LAST_NEAR);
+	if (key == 'z')
+		zoom_out(view);
+	else if (key == 'Z')
+		zoom_in(view);
+	else if (key == 'a')
+		zoom_set(view, view->zoom.is_whole ? 0 : INT64_MAX);
+	else if (key == 't')
+		view->prompt = PROMPT_TIME;
+	else if (key == 'f') {
+		view->focus++;
+		if (view_focus(view, sample) == sample->rows)
+			view->focus = 0;
+	}
+	return nothing;
 }
 
 /* Edits the line of a prompt, which has TYPED_SIZE bytes. Returns whether the line changed. */
@@ -270,8 +267,6 @@ static void type_filter(struct view *view, int key)
 		list_release_cursor(list);
 	else if (key == PRESS_ESCAPE)
 		*list->filter = '\0';
-	else if (key >= PRESS_UP && key != PRESS_ENTER)
-		list_keys_handle(view, key);
 }
 
 static struct request type_time(struct view *view, int key)
@@ -282,93 +277,44 @@ static struct request type_time(struct view *view, int key)
 	if (key == PRESS_ENTER && *view->typed_time)
 		text_replace(&view->answer,
 			     "That is not a time. Try 03:00, 2026-12-24 03:00, +90s or -10m.");
-	return (struct request){ 0 };
+	return nothing;
 }
 
-/* Returns whether it was one of the keys that move through time. */
-static bool travel(struct view *view, int key, struct request *request)
+static struct request take_key(struct view *view, int key)
 {
-	if (key == 'z')
-		zoom_out(view);
-	else if (key == 'Z')
-		zoom_in(view);
-	else if (key == 'a')
-		zoom_toggle_whole(view);
-	else if (key == 'x' || key == 'n' || key == 'N')
-		*request = zoom_seek(view, key == 'x' ? GOAL_MAXIMUM :
-					   key == 'n' ? GOAL_NEXT_NEAR :
-							GOAL_LAST_NEAR);
-	else if ((key == PRESS_LEFT || key == PRESS_RIGHT) && view->zoom.column_us)
-		*request = zoom_step(view, key == PRESS_RIGHT);
-	else if (key == 't')
-		view->prompt = PROMPT_TIME;
-	else
-		return false;
-	return true;
-}
-
-static bool is_move(enum request_type request)
-{
-	return request >= REQUEST_STEP && request <= REQUEST_END;
-}
-
-struct request keys_handle(struct view *view, int key)
-{
-	bool was_paused = view->paused, had_processes = view->show_processes;
-	struct request request = { 0 };
-
-	text_replace(&view->answer, NULL);
 	if (view->prompt == PROMPT_TIME)
 		return type_time(view, key);
 	*view->typed_time = '\0';
+	/* Several keys may arrive between two frames, and each must see what the last one did. */
+	view_update_list(view);
+	if (scroll(view, key))
+		return nothing;
 	if (view->prompt == PROMPT_FILTER) {
 		type_filter(view, key);
-		return request;
+		return nothing;
 	}
-	if (!view->helping && list_keys_handle(view, key))
-		return (struct request){ .type = view->show_processes != had_processes ?
-							 REQUEST_PROCESSES :
-							 REQUEST_NONE };
-	if (scroll(view, key))
-		return request;
 	if (view->helping) {
 		view->helping = false;
 		return (struct request){ .type = key == 'q' ? REQUEST_INTERRUPT : REQUEST_NONE };
 	}
-	if (key == PRESS_LEFT || key == PRESS_RIGHT)
-		view->goal.kind = GOAL_NONE;
-	if (view_snapshot(view) && travel(view, key, &request))
-		return request;
-	if ((key == PRESS_LEFT || key == PRESS_RIGHT) && view->history.count > 0) {
-		view->zoom.cursor_us = 0;
-		view_recall(view, NULL);
-	}
-	request.type = obey(view, key);
-	if (view->paused != was_paused)
-		request.type = view->paused ? REQUEST_PAUSE : REQUEST_RESUME;
-	if (request.type == REQUEST_RESUME ||
-	    (is_move(request.type) && view->playback->feed == FEED_FILE)) {
-		view->goal.kind = GOAL_NONE;
-		view->zoom.cursor_us = 0;
-	}
-	return request;
+	if (view_shown_list(view))
+		obey_in_list(view, view_shown_list(view), key);
+	obey(view, key);
+	return view_snapshot(view) && !passed_on(key) ? obey_with_sample(view, key) :
+							(struct request){ .type = passed_on(key) };
 }
 
 enum { WHEEL_ROWS = 3 };
 
-static const struct request nothing = { .type = REQUEST_NONE };
-
 static struct request click_graph(struct view *view, const struct spot *spot, int x)
 {
 	int slot = (spot->area.x + spot->area.width - 1 - x) / spot->step;
-	bool was_paused = view->paused;
 
 	if (view->zoom.column_us)
 		return zoom_show_column(view,
 					view->zoom.right_us - slot * view->zoom.column_us - 1);
 	view_show_age(view, (size_t)spot->value + (size_t)slot);
-	return (struct request){ .type = view->paused != was_paused ? REQUEST_PAUSE :
-								      REQUEST_NONE };
+	return nothing;
 }
 
 /* A first click selects a row, and a second one opens it. */
@@ -376,7 +322,7 @@ static struct request click_row(struct view *view, struct list *list, int index)
 {
 	view->scroll_sockets = false;
 	if (list->follows && index == list->cursor)
-		return keys_handle(view, PRESS_ENTER);
+		return take_key(view, PRESS_ENTER);
 	if (index < list->count)
 		list_select(list, index);
 	return nothing;
@@ -387,7 +333,7 @@ static struct request click(struct view *view, const struct spot *spot, struct a
 	struct list *list = view_shown_list(view);
 
 	if (spot->kind == SPOT_KEY)
-		return keys_handle(view, spot->value);
+		return take_key(view, spot->value);
 	if (spot->kind == SPOT_GRAPH)
 		return click_graph(view, spot, pointer.x);
 	if (list && spot->kind == SPOT_ROWS)
@@ -401,26 +347,24 @@ static struct request click(struct view *view, const struct spot *spot, struct a
 /* The wheel zooms the graph, and scrolls anything else. `spot` may be NULL. */
 static void turn_wheel(struct view *view, const struct spot *spot, bool is_up)
 {
-	struct scroll *scroll = view->helping ? &view->help : &view->sockets;
-	struct list *list = view_shown_list(view);
-	int rows = is_up ? -WHEEL_ROWS : WHEEL_ROWS;
+	bool is_for_list = !view->helping && !(spot && spot->kind == SPOT_SOCKETS);
 
 	if (spot && spot->kind == SPOT_GRAPH)
-		keys_handle(view, is_up ? 'Z' : 'z');
-	else if (list && !view->helping && !(spot && spot->kind == SPOT_SOCKETS))
-		list_keys_scroll(list, rows);
+		take_key(view, is_up ? 'Z' : 'z');
 	else
-		scroll->first = MAX(scroll->first + rows, 0);
+		scroll_by(view, is_for_list ? view_shown_list(view) : NULL,
+			  is_up ? -WHEEL_ROWS : WHEEL_ROWS, 0);
 }
 
-struct request mouse_handle(struct view *view, int press, struct area pointer)
+/* What the mouse does depends on the part of the screen that it points at. */
+static struct request take_mouse(struct view *view, int press)
 {
+	struct area pointer = screen_pointer();
 	const struct spot *spot = NULL;
 
 	for (size_t i = 0; i < view->spot_count; i++)
 		if (area_holds(view->spots[i].area, pointer.x, pointer.y))
 			spot = &view->spots[i];
-	text_replace(&view->answer, NULL);
 	view->prompt = PROMPT_NONE;
 	if (press != PRESS_CLICK)
 		turn_wheel(view, spot, press == PRESS_WHEEL_UP);
@@ -429,4 +373,25 @@ struct request mouse_handle(struct view *view, int press, struct area pointer)
 	else if (spot)
 		return click(view, spot, pointer);
 	return nothing;
+}
+
+struct request keys_handle(struct view *view, int key)
+{
+	bool was_paused = view->paused, had_processes = view->show_processes;
+	bool is_mouse = key == PRESS_CLICK || key == PRESS_WHEEL_UP || key == PRESS_WHEEL_DOWN;
+	struct request request;
+
+	text_replace(&view->answer, NULL);
+	request = is_mouse ? take_mouse(view, key) : take_key(view, key);
+	if (view->show_processes != had_processes)
+		request.type = REQUEST_PROCESSES;
+	else if (view->paused != was_paused && request.type != REQUEST_GO)
+		request.type = view->paused ? REQUEST_PAUSE : REQUEST_RESUME;
+	if (request.type == REQUEST_RESUME ||
+	    (request.type >= REQUEST_STEP && request.type <= REQUEST_END &&
+	     view->playback->feed == FEED_FILE)) {
+		view->goal.kind = GOAL_NONE;
+		view->zoom.cursor_us = 0;
+	}
+	return request;
 }

@@ -57,7 +57,7 @@ static int64_t step_above(const struct view *view, int64_t column_us)
 	return step_us;
 }
 
-static void set_zoom(struct view *view, int64_t column_us)
+void zoom_set(struct view *view, int64_t column_us)
 {
 	view->zoom.is_whole = column_us >= whole_us(view);
 	view->zoom.column_us = MIN(column_us, whole_us(view));
@@ -66,7 +66,7 @@ static void set_zoom(struct view *view, int64_t column_us)
 
 void zoom_out(struct view *view)
 {
-	set_zoom(view, step_above(view, view->zoom.column_us));
+	zoom_set(view, step_above(view, view->zoom.column_us));
 }
 
 void zoom_in(struct view *view)
@@ -75,18 +75,7 @@ void zoom_in(struct view *view)
 
 	while (step_above(view, column_us) < view->zoom.column_us)
 		column_us = step_above(view, column_us);
-	set_zoom(view, column_us);
-}
-
-void zoom_to_samples(struct view *view)
-{
-	if (view->zoom.column_us)
-		set_zoom(view, 0);
-}
-
-void zoom_toggle_whole(struct view *view)
-{
-	set_zoom(view, view->zoom.is_whole ? 0 : INT64_MAX);
+	zoom_set(view, column_us);
 }
 
 void zoom_fit(struct view *view, int columns)

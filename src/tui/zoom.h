@@ -14,8 +14,9 @@ bool zoom_has_news(const struct view *view);
 
 void zoom_out(struct view *view);
 void zoom_in(struct view *view);
-void zoom_to_samples(struct view *view);
-void zoom_toggle_whole(struct view *view);
+
+/* 0 gives each sample a column, and INT64_MAX shows all of the time. */
+void zoom_set(struct view *view, int64_t column_us);
 
 /* Call this before drawing. It scrolls a graph of this width so that the cursor is in view. */
 void zoom_fit(struct view *view, int columns);
