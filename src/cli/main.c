@@ -206,14 +206,13 @@ static int list_run(const struct settings *settings, struct diag *diag)
 }
 
 /* Returns an exit status, or fails through the diag. */
-static int run(const struct options *options, const struct inheritance *inheritance,
+static int run(const struct settings *settings, const struct inheritance *inheritance,
 	       struct diag *diag)
 {
-	const struct settings *settings = &options->settings;
 	struct buffer text = { 0 };
 
-	if (options->help || options->version) {
-		if (options->help)
+	if (settings->help || settings->version) {
+		if (settings->help)
 			option_table_write_help(&text);
 		else
 			buffer_puts(&text, PACKAGE_STRING "\n");
@@ -223,9 +222,9 @@ static int run(const struct options *options, const struct inheritance *inherita
 		return -1;
 	if (settings->unit != UNIT_AUTO && !settings_write_for_people(settings))
 		report_warning("--units has no effect on JSON or CSV, which are always in bytes");
-	if (options->list)
+	if (settings->list)
 		return list_run(settings, diag);
-	if (!options->calibrate)
+	if (!settings->calibrate)
 		return session_run(settings, inheritance, diag);
 	return trial_run(&(struct trial_request){ settings->live.machine, settings->output,
 						  settings->sides[0].path, settings->unit,
@@ -237,7 +236,7 @@ static int run(const struct options *options, const struct inheritance *inherita
 int main(int argc, char **argv)
 {
 	struct inheritance inheritance = { 0 };
-	struct options options;
+	struct settings settings;
 	struct diag diag = { 0 };
 	int status;
 
@@ -248,15 +247,15 @@ int main(int argc, char **argv)
 	 * library. */
 	if (strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
 		setlocale(LC_CTYPE, "C");
-	status = options_parse(&options, argc, argv, &diag);
-	if (options.settings.command)
+	status = options_parse(&settings, argc, argv, &diag);
+	if (settings.command)
 		memory_set_exit_status(STATUS_OWN_FAILURE);
 	if (status == 0)
-		status = run(&options, &inheritance, &diag);
+		status = run(&settings, &inheritance, &diag);
 	if (status >= 0)
 		return status;
 	if (diag.problem == PROBLEM_USAGE)
 		diag_append(&diag, "\nTry imctop --help.");
 	report("", diag.message);
-	return (int)problem_exit_status(diag.problem, options.settings.command);
+	return (int)problem_exit_status(diag.problem, settings.command);
 }

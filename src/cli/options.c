@@ -43,7 +43,7 @@ struct option_row {
 	unsigned jobs;
 	const char *help;
 	enum option_value value;
-	size_t offset; /* in struct options */
+	size_t offset; /* in struct settings */
 	const struct format *format;
 	const char *section; /* the heading of a --help section that begins here, or NULL */
 };
@@ -55,84 +55,84 @@ struct option_row {
 #define IN_MACHINE (IN_RUN | IN_LIST | IN_CALIBRATE)
 #define IN_ALL (IN_MACHINE | IN_REPLAY)
 
-#define SETS(type, member) .value = VALUE_##type, .offset = offsetof(struct options, member)
+#define SETS(type, member) .value = VALUE_##type, .offset = offsetof(struct settings, member)
 #define WRITES(which) .value = VALUE_OUTPUT, .format = &(which)
 
 /* clang-format off */
 static const struct option_row option_table[OPTION_LIMIT] = {
 	{ "delay", 'd', "TIME", IN_STREAM, "length of a sample: 2, 100ms, 1m (default 1 s)",
-		SETS(TIME, settings.live.interval_ns), .section = "Measuring" },
+		SETS(TIME, live.interval_ns), .section = "Measuring" },
 	{ "iterations", 'n', "N", IN_LIVE | IN_REPLAY, "stop after N samples",
-		SETS(COUNT, settings.iterations) },
+		SETS(COUNT, iterations) },
 	{ "detail", 0, NULL, IN_MACHINE, "also count latency, page hits and socket links",
-		SETS(SWITCH, settings.live.machine.detail) },
+		SETS(SWITCH, live.machine.detail) },
 	{ "peak", 0, "RATE", IN_STREAM | IN_LIST, "the peak to compare with, such as 51.2GB/s",
-		SETS(RATE, settings.live.machine.peak_bytes_per_second) },
+		SETS(RATE, live.machine.peak_bytes_per_second) },
 	{ "source", 0, "SOURCE", IN_MACHINE, "perf or mmio (counted); resctrl or cores (estimated)",
-		SETS(SOURCE, settings.live.machine.source) },
+		SETS(SOURCE, live.machine.source) },
 	{ "probe", 0, NULL, IN_RUN, "also measure latency; needs no counters and no root",
-		SETS(SWITCH, settings.live.probe.is_wanted) },
+		SETS(SWITCH, live.probe.is_wanted) },
 	{ "baseline", 0, "TIME", IN_COMMAND, "measure the idle traffic first, and subtract it",
-		SETS(TIME, settings.baseline_ns) },
+		SETS(TIME, baseline_ns) },
 	{ "batch", 'b', NULL, IN_ALL, "print plain lines instead of the dashboard", SETS(SWITCH, batch), .section = "Output" },
 	{ "json", 'j', NULL, IN_ALL, "print JSON Lines; see imctop-json(5)", WRITES(json_format) },
 	{ "csv", 0, NULL, IN_STREAM, "print CSV", WRITES(csv_format) },
 	{ "markdown", 0, NULL, IN_STREAM, "print the summary or result as Markdown tables", WRITES(markdown_format) },
 	{ "output", 'o', "FILE", IN_ALL, "write to FILE (default stdout; with a COMMAND stderr)",
-		SETS(TEXT, settings.output) },
+		SETS(TEXT, output) },
 	{ "channels", 'c', NULL, IN_STREAM, "print a line for each socket and channel too",
-		SETS(SWITCH, settings.channels) },
+		SETS(SWITCH, channels) },
 	{ "no-channels", 0, NULL, IN_STREAM, "omit the channels from JSON, CSV and recordings",
-		SETS(SWITCH, settings.no_channels) },
-	{ "summary", 's', NULL, IN_STREAM, "end with a summary", SETS(SWITCH, settings.summary) },
-	{ "quiet", 'q', NULL, IN_STREAM, "print only the summary", SETS(SWITCH, settings.quiet) },
-	{ "units", 'u', "UNIT", IN_ALL, "auto, MB, GB, MiB or GiB", SETS(UNIT, settings.unit) },
+		SETS(SWITCH, no_channels) },
+	{ "summary", 's', NULL, IN_STREAM, "end with a summary", SETS(SWITCH, summary) },
+	{ "quiet", 'q', NULL, IN_STREAM, "print only the summary", SETS(SWITCH, quiet) },
+	{ "units", 'u', "UNIT", IN_ALL, "auto, MB, GB, MiB or GiB", SETS(UNIT, unit) },
 	{ "prometheus", 0, "FILE", IN_STREAM, "keep a node_exporter textfile up to date",
 		WRITES(prometheus_format) },
 	{ "processes", 'P', NULL, IN_STREAM, "estimate the reads of processes and cgroups",
-		SETS(SWITCH, settings.live.tasks.ranking), .section = "Who is using it" },
+		SETS(SWITCH, live.tasks.ranking), .section = "Who is using it" },
 	{ "pid", 'p', "PID", IN_STREAM, "list only this process and its children; repeatable",
-		SETS(PIDS, settings.live.tasks.chosen.pids) },
+		SETS(PIDS, live.tasks.chosen.pids) },
 	{ "cgroup", 0, "PATH", IN_STREAM, "list only this cgroup, e.g. /system.slice; repeatable",
-		SETS(TEXTS, settings.live.tasks.chosen.cgroups) },
+		SETS(TEXTS, live.tasks.chosen.cgroups) },
 	{ "top", 0, "N", IN_STREAM, "keep the N busiest, and fold the rest into one row",
-		SETS(COUNT, settings.top) },
+		SETS(COUNT, top) },
 	{ "task-event", 0, "NAME", IN_RUN, "rank processes by this event, such as page-faults",
-		SETS(TEXT, settings.live.tasks.event) },
+		SETS(TEXT, live.tasks.event) },
 	{ "task-period", 0, "N", IN_RUN, "sample every Nth event",
-		SETS(COUNT, settings.live.tasks.period) },
+		SETS(COUNT, live.tasks.period) },
 	{ "stacks", 0, "FILE", IN_COMMAND, "write the COMMAND's call stacks for a flame graph",
 		WRITES(folded_format) },
 	{ "runs", 'r', "N", IN_COMMAND, "run the COMMAND N times, for medians and spread",
-		SETS(COUNT, settings.repeats.runs), .section = "Comparing runs" },
+		SETS(COUNT, repeats.runs), .section = "Comparing runs" },
 	{ "warmup", 0, "N", IN_COMMAND, "first run the COMMAND N times without measuring",
-		SETS(COUNT, settings.repeats.warmups) },
+		SETS(COUNT, repeats.warmups) },
 	{ "sweep", 0, "NAME=V,V", IN_COMMAND, "run the COMMAND with each value in $NAME and {NAME}",
-		SETS(SWEEP, settings.repeats.sweep) },
+		SETS(SWEEP, repeats.sweep) },
 	{ "compare", 0, "FILE", IN_COMMAND | IN_REPLAY, "compare with the latest runs recorded in FILE",
-		SETS(TEXT, settings.compare) },
+		SETS(TEXT, compare) },
 	{ "fail-above", 0, "KEY=MAX", IN_STREAM, "exit with 5 if KEY exceeds MAX, as in total_bytes=2GB",
-		SETS(GATES, settings.gates) },
+		SETS(GATES, gates) },
 	{ "record", 0, "FILE", IN_STREAM, "also append the samples to FILE, for --replay",
 		WRITES(recording_format), .section = "Looking back" },
 	{ "replay", 0, "FILE", IN_REPLAY, "play a recording, a directory of them, or - for stdin",
-		SETS(TEXTS, settings.replays) },
+		SETS(TEXTS, replays) },
 	{ "from", 0, "WHEN", IN_REPLAY, "start at 03:00, \"2026-12-24 03:00\", +90s or -10m",
-		SETS(WHEN, settings.window.from) },
-	{ "to", 0, "WHEN", IN_REPLAY, "end at this time", SETS(WHEN, settings.window.to) },
+		SETS(WHEN, window.from) },
+	{ "to", 0, "WHEN", IN_REPLAY, "end at this time", SETS(WHEN, window.to) },
 	{ "svg", 0, "FILE", IN_STREAM | IN_CALIBRATE, "draw a picture of the run, or of a calibration", WRITES(svg_format) },
 	{ "trace", 0, "FILE", IN_STREAM, "write a timeline for Perfetto", WRITES(trace_format) },
-	{ "demo", 0, NULL, IN_REPLAY, "play a built-in recording of synthetic data", SETS(SWITCH, settings.demo) },
+	{ "demo", 0, NULL, IN_REPLAY, "play a built-in recording of synthetic data", SETS(SWITCH, demo) },
 	{ "list", 'l', NULL, IN_LIST, "show what would be counted, or why nothing can be",
 		SETS(SWITCH, list), .section = "This machine" },
 	{ "calibrate", 0, NULL, IN_CALIBRATE, "measure the memory's limits, and check the counters",
 		SETS(SWITCH, calibrate) },
 	{ "save", 0, NULL, IN_CALIBRATE, "save the calibration for later runs to use",
-		SETS(SWITCH, settings.save) },
+		SETS(SWITCH, save) },
 	{ "platform", 0, "FILE", IN_MACHINE, "load a CPU's description; see imctop-platform(5)",
-		SETS(TEXT, settings.live.machine.platform_file) },
+		SETS(TEXT, live.machine.platform_file) },
 	{ "sysroot", 0, "DIR", IN_MACHINE, "read /sys, /proc and /run below DIR",
-		SETS(TEXT, settings.live.machine.root) },
+		SETS(TEXT, live.machine.root) },
 	{ "help", 'h', NULL, IN_ALL, "show this help", SETS(SWITCH, help), .section = "Other" },
 	{ "version", 'V', NULL, IN_ALL, "show the version", SETS(SWITCH, version) },
 };
@@ -179,11 +179,10 @@ static bool read_peak(const char *text, double *rate)
 }
 
 /* Returns NULL, or what the argument should have been. */
-static const char *read_value(struct options *options, const struct option_row *row,
+static const char *read_value(struct settings *settings, const struct option_row *row,
 			      const char *text)
 {
-	struct settings *settings = &options->settings;
-	void *to = (char *)options + row->offset;
+	void *to = (char *)settings + row->offset;
 
 	switch (row->value) {
 	case VALUE_SWITCH:
@@ -230,24 +229,24 @@ static const char *read_value(struct options *options, const struct option_row *
 }
 
 /* The list of a repeatable option's values; NULL for an option where only the last value counts. */
-static struct words *words_of(struct options *options, const struct option_row *row)
+static struct words *words_of(struct settings *settings, const struct option_row *row)
 {
 	return row->value == VALUE_TEXTS || row->value == VALUE_PIDS || row->value == VALUE_GATES ?
-		       (void *)((char *)options + row->offset) :
+		       (void *)((char *)settings + row->offset) :
 		       NULL;
 }
 
 /* Reads all values even after an error, because --help and --version override any error. */
-static int read_values(struct options *options, const char *const *given, struct diag *diag)
+static int read_values(struct settings *settings, const char *const *given, struct diag *diag)
 {
 	int result = 0;
 
 	for (const struct option_row *row = option_table; row->name; row++) {
-		const struct words *words = words_of(options, row);
+		const struct words *words = words_of(settings, row);
 		const char *const *texts = words ? words->items : &given[row - option_table];
 
 		for (size_t i = 0; i < (words ? words->count : *texts != NULL); i++) {
-			const char *expected = read_value(options, row, texts[i]);
+			const char *expected = read_value(settings, row, texts[i]);
 
 			if (expected && result == 0)
 				result = FAIL_USAGE(diag, "--%s takes %s; not \"%s\"", row->name,
@@ -257,16 +256,15 @@ static int read_values(struct options *options, const char *const *given, struct
 	return result;
 }
 
-static void draw_conclusions(struct options *options)
+static void draw_conclusions(struct settings *settings)
 {
-	struct settings *settings = &options->settings;
 	struct tasks_request *tasks = &settings->live.tasks;
 
 	if (settings_replay(settings))
 		settings->merged_ns = settings->live.interval_ns;
 	if (settings->live.interval_ns == 0)
 		settings->live.interval_ns = NS_PER_SECOND;
-	if (options->batch && !settings->format)
+	if (settings->batch && !settings->format)
 		settings->format = &text_format;
 	settings->quiet |= settings->format && settings->format->shows_only_summaries;
 	settings->summary |= settings->command || settings->quiet || settings_judge(settings);
@@ -277,17 +275,16 @@ static void draw_conclusions(struct options *options)
 	tasks->ranking |= settings->top || targets_are_given(&tasks->chosen);
 }
 
-static int check_job(const struct options *options, const char *const *given, struct diag *diag)
+static int check_job(const struct settings *settings, const char *const *given, struct diag *diag)
 {
-	const struct settings *settings = &options->settings;
 	const struct job {
 		bool is_asked_for;
 		unsigned bit;
 		const char *name;
 	} jobs[] = {
 		{ settings->command, IN_COMMAND, "a COMMAND" },
-		{ options->list, IN_LIST, "--list" },
-		{ options->calibrate, IN_CALIBRATE, "--calibrate" },
+		{ settings->list, IN_LIST, "--list" },
+		{ settings->calibrate, IN_CALIBRATE, "--calibrate" },
 		{ settings_replay(settings), IN_REPLAY, "a replay" },
 		{ true, IN_LIVE, NULL },
 	}, *job = jobs;
@@ -409,10 +406,10 @@ static int check_word(const struct option_row *row, const char *word, const char
 	return 0;
 }
 
-static int take_word(struct options *options, const struct option_row *row, const char *word,
+static int take_word(struct settings *settings, const struct option_row *row, const char *word,
 		     const char *earlier, struct diag *diag)
 {
-	struct words *words = words_of(options, row);
+	struct words *words = words_of(settings, row);
 
 	if (words && words->count == WORD_LIMIT)
 		return FAIL_USAGE(diag, "--%s is given more than %d times, which is the limit",
@@ -423,7 +420,7 @@ static int take_word(struct options *options, const struct option_row *row, cons
 }
 
 /* Notes each option's argument, or "". Goes on after a mistake, to find the COMMAND. */
-static int scan(struct options *options, const char **given, int argc, char **argv,
+static int scan(struct settings *settings, const char **given, int argc, char **argv,
 		struct diag *diag)
 {
 	struct option names[OPTION_LIMIT] = { 0 };
@@ -451,14 +448,14 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 			if (found != names[id].val)
 				continue;
 			if (result == 0)
-				result = take_word(options, &option_table[id], argv[before],
+				result = take_word(settings, &option_table[id], argv[before],
 						   given[id], diag);
 			given[id] = option_table[id].argument ? optarg : "";
 		}
 	}
 	/* getopt steps over a "--" that ends the options, and over nothing else. */
 	if (optind > before && optind < argc)
-		options->settings.command = argv + optind;
+		settings->command = argv + optind;
 	else if (result == 0 && optind > before)
 		result = FAIL_USAGE(diag, "no COMMAND follows --");
 	else if (result == 0 && optind < argc)
@@ -469,23 +466,23 @@ static int scan(struct options *options, const char **given, int argc, char **ar
 	return result;
 }
 
-int options_parse(struct options *options, int argc, char **argv, struct diag *diag)
+int options_parse(struct settings *settings, int argc, char **argv, struct diag *diag)
 {
 	const char *given[OPTION_LIMIT] = { 0 };
 	int result;
 
-	*options = (struct options){ .settings.live.machine.root = "" };
-	if (scan(options, given, argc, argv, diag))
+	*settings = (struct settings){ .live.machine.root = "" };
+	if (scan(settings, given, argc, argv, diag))
 		return -1;
-	result = read_values(options, given, diag);
-	if (options->help || options->version) {
-		options->settings.command = NULL;
+	result = read_values(settings, given, diag);
+	if (settings->help || settings->version) {
+		settings->command = NULL;
 		return 0;
 	}
-	draw_conclusions(options);
-	return result || check_job(options, given, diag) ?
+	draw_conclusions(settings);
+	return result || check_job(settings, given, diag) ?
 		       -1 :
-		       check_combination(&options->settings, given, diag);
+		       check_combination(settings, given, diag);
 }
 
 bool options_read_hardware(const struct settings *settings)

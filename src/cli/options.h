@@ -18,6 +18,7 @@ struct side_output {
 };
 
 struct settings {
+	bool help, version, list, calibrate; /* the jobs that have no stream */
 	struct live_request live;
 	char **command;
 	int64_t baseline_ns; /* 0 for none */
@@ -36,6 +37,7 @@ struct settings {
 	struct words gates;
 
 	const struct format *format; /* of the main output; NULL leaves the choice to imctop */
+	bool batch;
 	const char *output;
 	bool to_stdout; /* -o - */
 	enum unit unit;
@@ -69,16 +71,7 @@ static inline bool settings_write_for_people(const struct settings *settings)
 #define SHORTEST_INTERVAL_NS INT64_C(1000000)
 #define LONGEST_INTERVAL_NS INT64_C(86400000000000)
 
-struct options {
-	struct settings settings;
-	bool batch;
-	bool list;
-	bool calibrate;
-	bool help;
-	bool version;
-};
-
-int options_parse(struct options *options, int argc, char **argv, struct diag *diag);
+int options_parse(struct settings *settings, int argc, char **argv, struct diag *diag);
 
 /* Whether --source names a back end that bypasses the kernel's drivers. */
 bool options_read_hardware(const struct settings *settings);

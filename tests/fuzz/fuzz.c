@@ -381,16 +381,16 @@ static void fuzz_ring(char *text, size_t size)
 static void fuzz_options(char *text, size_t size)
 {
 	char name[] = "imctop", *argv[32] = { name };
-	struct options options;
+	struct settings settings;
 	int argc = 1;
 
 	(void)size;
 	while (text && argc < (int)COUNT_OF(argv) - 1)
 		argv[argc++] = strsep(&text, "\n");
-	if (options_parse(&options, argc, argv, &diag) == 0 && !options.help && !options.version)
-		require(options.settings.live.interval_ns >= SHORTEST_INTERVAL_NS &&
-			options.settings.live.interval_ns <= LONGEST_INTERVAL_NS &&
-			options.settings.unit < UNIT_COUNT);
+	if (options_parse(&settings, argc, argv, &diag) == 0 && !settings.help && !settings.version)
+		require(settings.live.interval_ns >= SHORTEST_INTERVAL_NS &&
+			settings.live.interval_ns <= LONGEST_INTERVAL_NS &&
+			settings.unit < UNIT_COUNT);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
