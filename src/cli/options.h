@@ -38,6 +38,7 @@ struct settings {
 
 	const struct format *format; /* of the main output; NULL leaves the choice to imctop */
 	bool batch;
+	bool has_dashboard; /* the session decides this */
 	const char *output;
 	bool to_stdout; /* -o - */
 	enum unit unit;

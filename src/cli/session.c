@@ -52,17 +52,12 @@ static bool shows_no_samples(const struct settings *settings)
 	       (is_service && !is_redirected(settings));
 }
 
-static bool wants_dashboard(const struct settings *settings)
-{
-	return !settings->format && !shows_no_samples(settings) && !is_redirected(settings);
-}
-
 /* Whether nothing is wanted of a replay but merged samples, or summaries and what is made of them.
  */
 static bool only_adds_up(const struct settings *settings)
 {
 	if (settings->merged_ns)
-		return !wants_dashboard(settings) || !dashboard_is_possible();
+		return !settings->has_dashboard;
 	for (size_t i = 0; i < settings->side_count; i++)
 		if (!settings->sides[i].format->shows_only_summaries)
 			return false;
@@ -125,7 +120,7 @@ static bool choose_default(struct loop *loop, const struct settings *settings,
 	screen.processes |= settings->demo;
 	if (shows_no_samples(settings)) {
 		lines->skipped_samples = ALL_SAMPLES;
-	} else if (wants_dashboard(settings) &&
+	} else if (settings->has_dashboard &&
 		   (dashboard = dashboard_open(&screen, &loop->source->playback,
 					       &loop->fanout.status))) {
 		fanout_add(&loop->fanout, dashboard, NULL);
@@ -227,40 +222,24 @@ static int run_stream(const struct settings *settings, struct source *source, st
 	return problem ? (int)problem_exit_status(problem, settings->command) : status;
 }
 
-static bool shows_only_the_dashboard(const struct settings *settings)
-{
-	return !settings_replay(settings) && wants_dashboard(settings) &&
-	       settings->side_count == 0 && !settings_judge(settings) && dashboard_is_possible();
-}
-
 /*
  * Without counters, the dashboard and a COMMAND's report for people go on with what there is, which
  * is more useful than an error. Other outputs need --probe for that, since a script expects
  * bandwidth.
  */
-static struct settings with_probe_allowed(struct settings settings)
+static void allow_probe(struct settings *settings)
 {
-	struct probe_request *probe = &settings.live.probe;
+	struct probe_request *probe = &settings->live.probe;
+	bool is_only_output = settings->side_count == 0;
 
-	if (!settings.live.machine.source && !has_gate_on(&settings, figure_needs_counters)) {
-		probe->replaces_still_counters = shows_only_the_dashboard(&settings);
-		settings.live.may_count_cores = settings.command && settings.gates.count == 0 &&
-						settings.side_count == 0 &&
-						settings_write_for_people(&settings);
-		probe->may_run_alone = probe->is_wanted || probe->replaces_still_counters ||
-				       settings.live.may_count_cores;
-	}
-	return settings;
-}
-
-/* The check must end before the first sample, and on the dashboard a key can start -P later. */
-static struct settings with_checks(struct settings settings, struct findings *findings)
-{
-	settings.live.machine.findings = findings;
-	settings.live.machine.may_use_cores =
-		settings.command || settings.live.tasks.ranking ||
-		(wants_dashboard(&settings) && dashboard_is_possible());
-	return settings;
+	if (settings->live.machine.source || has_gate_on(settings, figure_needs_counters))
+		return;
+	probe->replaces_still_counters =
+		settings->has_dashboard && is_only_output && !settings_judge(settings);
+	settings->live.may_count_cores = settings->command && settings->gates.count == 0 &&
+					 is_only_output && settings_write_for_people(settings);
+	probe->may_run_alone = probe->is_wanted || probe->replaces_still_counters ||
+			       settings->live.may_count_cores;
 }
 
 static int read_baseline(const struct settings *settings, struct judge *judge, struct diag *diag)
@@ -289,15 +268,24 @@ int session_run(const struct settings *asked, const struct inheritance *inherita
 		struct diag *diag)
 {
 	struct findings findings = { 0 };
-	const struct settings settings = with_checks(with_probe_allowed(*asked), &findings);
+	struct settings settings = *asked;
 	struct judge *judge = judge_open(&(struct judge_request){
 		settings.gates, settings_series(&settings), settings.compare != NULL,
 		settings.command != NULL, window_is_asked_for(&settings.window) });
-	struct source *source = settings.compare && read_baseline(&settings, judge, diag) ?
-					NULL :
-					open_source(&settings, inheritance, diag);
-	int status = source ? run_stream(&settings, source, judge, diag) : -1;
+	struct source *source = NULL;
+	int status;
 
+	settings.has_dashboard = !settings.format && !shows_no_samples(&settings) &&
+				 !is_redirected(&settings) && dashboard_is_possible();
+	allow_probe(&settings);
+	settings.live.machine.findings = &findings;
+	/* The check must end before the first sample, and on the dashboard a key can start -P
+	 * later. */
+	settings.live.machine.may_use_cores =
+		settings.command || settings.live.tasks.ranking || settings.has_dashboard;
+	if (!settings.compare || read_baseline(&settings, judge, diag) == 0)
+		source = open_source(&settings, inheritance, diag);
+	status = source ? run_stream(&settings, source, judge, diag) : -1;
 	if (source)
 		source->close(source);
 	judge_close(judge);
