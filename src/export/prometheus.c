@@ -405,19 +405,25 @@ static void put_episode(const struct record *sample, const struct row *episode, 
 	}
 }
 
-static void put_peaks(const struct record *sample, struct metric *metric, enum scope scope)
+static void put_domains(const struct record *sample, enum scope scope, const char *prefix,
+			const char *subject, struct buffer *out)
 {
-	FOR_EACH_ROW(row, sample, scope)
-		put_number(metric, label(labels_of(sample, row), "source", row->limit.source),
-			   row->limit.peak);
-}
+	struct metric *peak = GAUGE(formatted("%speak_bytes_per_second", prefix),
+				    formatted("%s's peak bandwidth.", capitalised(subject)));
+	struct metric *threshold =
+		GAUGE(formatted("%snear_limit_ratio", prefix),
+		      formatted("The share of its peak at which %s counts as near its limit, "
+				"for the last interval's mix of reads and writes.",
+				subject));
+	const struct row *end = sample->rows + record_layout_size(sample);
 
-static void put_thresholds(const struct record *sample, struct metric *metric, enum scope scope)
-{
-	for (size_t i = 0, count = record_layout_size(sample); i < count; i++)
-		if (sample->rows[i].scope == scope && !isnan(sample->rows[i].limit.peak))
-			put_number(metric, labels_of(sample, &sample->rows[i]),
-				   limit_near_from(&sample->rows[i]));
+	for (const struct row *row = sample->rows; row < end; row++)
+		if (row->scope == scope)
+			put_number(peak, label(labels_of(sample, row), "source", row->limit.source),
+				   row->limit.peak);
+	for (const struct row *row = sample->rows; row < end; row++)
+		if (row->scope == scope && !isnan(row->limit.peak))
+			put_number(threshold, labels_of(sample, row), limit_near_from(row));
 }
 
 static void put_limits(const struct record *sample, struct buffer *out)
@@ -425,8 +431,6 @@ static void put_limits(const struct record *sample, struct buffer *out)
 	const struct limit *limit = &sample->rows[MACHINE].limit;
 	struct metric *warning = GAUGE("warning", "A reason to doubt the figures.");
 
-	put_number(GAUGE("peak_bytes_per_second", "The machine's peak bandwidth."),
-		   label("", "source", limit->source), limit->peak);
 	if (limit->assumed != FLAG_UNKNOWN)
 		put_count(GAUGE("peak_assumed",
 				"1 if the peak rests on an assumed number of channels or "
@@ -434,25 +438,9 @@ static void put_limits(const struct record *sample, struct buffer *out)
 			  "", limit->assumed == FLAG_TRUE);
 	for (size_t i = 0; i < sample->warnings.count; i++)
 		put_count(warning, label("", "text", sample->warnings.names[i]), 1);
-	put_peaks(sample, GAUGE("socket_peak_bytes_per_second", "A socket's peak bandwidth."),
-		  SCOPE_SOCKET);
-	put_peaks(sample, GAUGE("node_peak_bytes_per_second", "A NUMA node's peak bandwidth."),
-		  SCOPE_NODE);
-	put_thresholds(sample,
-		       GAUGE("near_limit_ratio",
-			     "The share of its peak at which the machine counts as near its limit, "
-			     "for the last interval's mix of reads and writes."),
-		       SCOPE_MACHINE);
-	put_thresholds(sample,
-		       GAUGE("socket_near_limit_ratio",
-			     "The share of its peak at which a socket counts as near its limit, "
-			     "for the last interval's mix of reads and writes."),
-		       SCOPE_SOCKET);
-	put_thresholds(sample,
-		       GAUGE("node_near_limit_ratio",
-			     "The share of its peak at which a NUMA node counts as near its limit, "
-			     "for the last interval's mix of reads and writes."),
-		       SCOPE_NODE);
+	put_domains(sample, SCOPE_MACHINE, "", "the machine", out);
+	put_domains(sample, SCOPE_SOCKET, "socket_", "a socket", out);
+	put_domains(sample, SCOPE_NODE, "node_", "a NUMA node", out);
 }
 
 /*
