@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #include "analysis/score.h"
-#include "analysis/summary.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/fields.h"
@@ -130,21 +129,6 @@ static void say_score(struct page *page, const struct record *record)
 		row = text_equals(point->name, record->enough) ? point : row;
 	if (score_text(record, row, page->unit))
 		page_say(page, TEXT_BODY, "%s.", score_text(record, row, page->unit));
-}
-
-static double seconds_of(const struct record *record, const struct row *subject)
-{
-	struct series_part time = figure_spreads(record, subject, "interval_seconds");
-
-	if (record->type != RECORD_SUMMARY)
-		return fmax(time.before.mean, time.after.mean);
-	return subject == record->rows ? record->interval_seconds : subject->phase.seconds;
-}
-
-bool report_shows_phase(const struct record *record, const struct row *phase)
-{
-	return !phase_is_trivial(phase->name,
-				 seconds_of(record, phase) / seconds_of(record, record->rows));
 }
 
 void report_record(struct page *page, const struct record *record, struct report_request request)

@@ -22,7 +22,6 @@ void report_tasks(struct page *page, const struct record *record, size_t most);
 void report_episodes(struct page *page, const struct record *summary);
 void report_summary(struct page *page, const struct record *summary, struct report_request request);
 void report_series(struct page *page, const struct record *record);
-bool report_shows_phase(const struct record *record, const struct row *phase);
 
 /* The size of a series or a comparison in words, such as "3 runs for each value of N". */
 const char *series_extent(const struct record *record);

@@ -1,5 +1,6 @@
 /* The body of the report on a series, a sweep or a comparison. */
 #include "analysis/results.h"
+#include "analysis/summary.h"
 #include "analysis/verdict.h"
 #include "base/arithmetic.h"
 #include "base/format.h"
@@ -84,6 +85,13 @@ static const char *failure_of(const struct row *point)
 	return point->point.left_running == FLAG_TRUE ? "unfinished" : "stopped";
 }
 
+static double seconds_of(const struct record *record, const struct row *subject)
+{
+	struct series_part time = figure_spreads(record, subject, "interval_seconds");
+
+	return fmax(time.before.mean, time.after.mean);
+}
+
 static void fill_figures(struct table *table, const struct record *record, enum unit unit)
 {
 	table->left_aligned = COLUMN(6);
@@ -93,7 +101,8 @@ static void fill_figures(struct table *table, const struct record *record, enum 
 		TABLE_ROW(table, "", "before", "", "after", "", "change", "");
 	add_figures(table, record, record->rows, NULL, unit);
 	FOR_EACH_ROW(phase, record, SCOPE_PHASE)
-		if (report_shows_phase(record, phase))
+		if (!phase_is_trivial(phase->name,
+				      seconds_of(record, phase) / seconds_of(record, record->rows)))
 			add_figures(table, record, phase,
 				    formatted("phase %s: %s", phase->name,
 					      verdict_headline(record, &phase->verdict)),
