@@ -39,11 +39,9 @@ const char *report_title(const struct record *record)
 
 static const char *zone_at(int64_t time_us)
 {
-	time_t seconds = (time_t)(time_us / US_PER_SECOND);
-	struct tm parts = { 0 };
+	struct tm parts = clock_local(time_us);
 	char zone[16] = "";
 
-	localtime_r(&seconds, &parts);
 	strftime(zone, sizeof zone, parts.tm_gmtoff ? "UTC%z" : "UTC", &parts);
 	return formatted("%s", zone);
 }
