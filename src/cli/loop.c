@@ -182,8 +182,9 @@ static bool any_wants_samples(const struct fanout *fanout)
  * each sample. Any other output that fails is dropped. Returns the first request that an output
  * made, if any.
  */
-static struct request fanout_serve(struct fanout *fanout)
+static struct request loop_serve(struct loop *loop)
 {
+	struct fanout *fanout = &loop->fanout;
 	struct request request = { 0 };
 	struct diag diag;
 
@@ -202,6 +203,7 @@ static struct request fanout_serve(struct fanout *fanout)
 		}
 		i++;
 	}
+	sink_serve(&loop->errors, &loop->errors_waits, &diag);
 	return request;
 }
 
@@ -211,16 +213,6 @@ static bool fanout_is_behind(const struct fanout *fanout)
 		if (fanout->outlets[i].consumer->behind)
 			return true;
 	return false;
-}
-
-/* The most samples that any output was given. */
-static uint64_t fanout_samples(const struct fanout *fanout)
-{
-	uint64_t most = 0;
-
-	for (size_t i = 0; i < fanout->count; i++)
-		most = MAX(most, fanout->outlets[i].samples);
-	return most;
 }
 
 int fanout_close(struct fanout *fanout)
@@ -314,15 +306,6 @@ static int wait_once(struct loop *loop, struct source *source, struct request *r
 	return 0;
 }
 
-static struct request loop_serve(struct loop *loop)
-{
-	struct request request = fanout_serve(&loop->fanout);
-	struct diag ignored;
-
-	sink_serve(&loop->errors, &loop->errors_waits, &ignored);
-	return request;
-}
-
 static int pass_on(struct loop *loop, struct request request, struct diag *diag)
 {
 	if (request.type == REQUEST_NONE)
@@ -338,9 +321,13 @@ static bool is_held_up(const struct loop *loop)
 	       fanout_is_behind(&loop->fanout);
 }
 
+/* Whether any output has been given the samples that -n asks for. */
 static bool has_enough(const struct loop *loop)
 {
-	return loop->iterations && fanout_samples(&loop->fanout) >= loop->iterations;
+	for (size_t i = 0; loop->iterations && i < loop->fanout.count; i++)
+		if (loop->fanout.outlets[i].samples >= loop->iterations)
+			return true;
+	return false;
 }
 
 static enum source_step take_records(struct loop *loop, struct diag *diag)
