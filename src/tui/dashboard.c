@@ -135,6 +135,7 @@ static void add_gap(struct history *history, const struct record *last, const st
 			row->gauges[g] = NAN;
 	}
 	gap.attribution = (struct attribution){ 0 };
+	gap.mark = NULL;
 	gap.time_us = record_start_us(next);
 	gap.interval_seconds = fmax((double)(gap.time_us - last->time_us) / 1e6, 0);
 	history_push(history, snapshot_new(&gap, running));
@@ -160,9 +161,7 @@ static void take_sample(struct dashboard *dashboard, const struct record *sample
 	row_totals_add(&running, sample, sample->rows);
 	snapshot = snapshot_new(sample, running);
 	snapshot->thresholds = view->thresholds;
-	snapshot->follows_mark = dashboard->mark;
-	if (dashboard->mark)
-		snapshot->sample.mark = record_keep(&snapshot->sample, dashboard->mark);
+	snapshot->sample.mark = record_keep(&snapshot->sample, dashboard->mark);
 	text_replace(&dashboard->mark, NULL);
 	view->thresholds = advise(sample, view->thresholds).passed;
 	for (enum scope scope = SCOPE_PROCESS; scope <= SCOPE_GROUP; scope++)

@@ -164,18 +164,18 @@ static struct graph_column column_of_sample(const struct view *view,
 
 	if (!row)
 		return column;
-	column.mark = snapshot->follows_mark ? snapshot->sample.mark : NULL;
+	column.mark = snapshot->sample.mark;
 	if (chart) {
 		column.flow.rate[TOTAL] = row->gauges[chart->gauge];
 		column.max = probe_chart_highest(chart, row);
 		column.is_near = row_shows_contention(&snapshot->sample, row);
-		return column;
+	} else {
+		column.flow = row->flow;
+		if (!snapshot->running.last_was_brief)
+			column.max = fmax(row->flow.rate[TOTAL], row->max_rate);
+		column.is_near = row_was_near(&snapshot->sample, row);
 	}
-	return (struct graph_column){ row->flow,
-				      snapshot->running.last_was_brief ?
-					      NAN :
-					      fmax(row->flow.rate[TOTAL], row->max_rate),
-				      row_was_near(&snapshot->sample, row), .mark = column.mark };
+	return column;
 }
 
 static struct graph_column column_of_time(const struct view *view, struct span span,

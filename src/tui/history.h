@@ -8,11 +8,10 @@
 enum { HISTORY_LIMIT = 3600 };
 
 struct snapshot {
-	struct record sample;
+	struct record sample;	   /* it has a mark only if a phase begins with it */
 	struct row_totals running; /* the machine's totals up to this sample */
 	unsigned thresholds;	   /* those of advice that the previous snapshot passed */
-	bool follows_mark;
-	bool lost_processes; /* they were dropped to make room */
+	bool lost_processes;	   /* they were dropped to make room */
 };
 
 struct history {
