@@ -155,11 +155,16 @@ static void count_row(struct row_counts *counts, const struct row *row, double s
 	counts->uncounted_seconds += is_uncounted(row) ? seconds : 0;
 }
 
-static void count_sample(struct metric_counts *counts, const struct record *sample)
+static void take_sample(struct metric_counts *counts, const struct record *sample)
 {
 	enum scope finest = record_finest_scope(sample);
 	bool explained = false;
 
+	if (counts->starts_anew || continuity_ends_summary(&counts->last, sample))
+		restart(counts, record_layout_size(sample));
+	continuity_remember(&counts->last, sample);
+	record_add_list(&counts->last, sample, SCOPE_EPISODE);
+	episodes_keep_blame(&counts->last, sample);
 	for (size_t i = record_layout_size(sample); i-- > 0;) {
 		const struct row *row = &sample->rows[i];
 
@@ -175,16 +180,6 @@ static void count_sample(struct metric_counts *counts, const struct record *samp
 	series_set_add(&counts->groups, sample, SCOPE_GROUP);
 	counts->unattributed_bytes =
 		count_add(counts->unattributed_bytes, sample->attribution.unattributed_bytes);
-}
-
-static void take_sample(struct metric_counts *counts, const struct record *sample)
-{
-	if (counts->starts_anew || continuity_ends_summary(&counts->last, sample))
-		restart(counts, record_layout_size(sample));
-	continuity_remember(&counts->last, sample);
-	record_add_list(&counts->last, sample, SCOPE_EPISODE);
-	episodes_keep_blame(&counts->last, sample);
-	count_sample(counts, sample);
 }
 
 /*
@@ -333,6 +328,9 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 		COUNTER("cgroup_estimated_events_total",
 			"An estimate of a cgroup's sampled events, when the event does not count "
 			"DRAM reads.");
+	struct metric *stalls = GAUGE(
+		"cgroup_stall_share",
+		"An estimate of the share of a cgroup's cycles that stalled in the last interval.");
 	bool has_reads = false;
 
 	for (const struct task_metric *of = task_metrics;
@@ -356,18 +354,9 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 	put_count(COUNTER("unattributed_bytes_total",
 			  "Bytes that are not attributed to any cgroup's reads."),
 		  "", counts->unattributed_bytes);
-}
-
-static void put_stalls(const struct metric_counts *counts, struct buffer *out)
-{
-	const struct series_set *cgroups = &counts->cgroups;
-	struct metric *metric = GAUGE(
-		"cgroup_stall_share",
-		"An estimate of the share of a cgroup's cycles that stalled in the last interval.");
-
 	for (size_t i = 0; i < cgroups->count; i++)
 		if (!row_is_others(&cgroups->members[i].row))
-			put_number(metric,
+			put_number(stalls,
 				   label(task_labels(&cgroups->members[i].row), "kind",
 					 stall_names[counts->last.summary.stall_kind]),
 				   cgroups->members[i].row.user.stall_share);
@@ -487,7 +476,6 @@ static void metrics_write(const struct metric_counts *counts, bool running, bool
 	if (!record_is_probe_only(sample))
 		put_counters(counts, out);
 	put_users(counts, out);
-	put_stalls(counts, out);
 	if (record_worst_episode(sample, NULL))
 		put_episode(sample, record_worst_episode(sample, NULL), out);
 	if (!isnan(row_slowdown(record_most_slowed(sample))))
