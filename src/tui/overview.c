@@ -121,21 +121,9 @@ void draw_total(struct view *view, struct area area)
 	draw_bar(&pen, pen_room(&pen), flow, limit->peak);
 }
 
-static void draw_direction(struct pen *pen, enum direction direction)
-{
-	static const char *const names[DIRECTIONS] = { "Read", "Write" };
-	static const enum style styles[DIRECTIONS] = { STYLE_READ, STYLE_WRITE };
-	const struct glyphs *glyphs = screen_glyphs();
-	const char *swatch = glyphs->has_eighths ? "■" :
-			     direction == READ	 ? glyphs->read :
-						   glyphs->write;
-
-	pen_field(pen, styles[direction], -LABEL_COLUMNS,
-		  formatted("%s %s", swatch, names[direction]));
-}
-
 void draw_figures(struct view *view, struct area area)
 {
+	const struct glyphs *glyphs = screen_glyphs();
 	struct pen pen = pen_at(area, 0);
 	enum unit unit = view_unit(view);
 	int width = area.width >= ROOMY_COLUMNS ? FIGURE_COLUMNS : 11;
@@ -143,8 +131,11 @@ void draw_figures(struct view *view, struct area area)
 	for (enum direction d = READ; d <= WRITE; d++) {
 		double rate = view_snapshot(view)->sample.rows[MACHINE].flow.rate[d];
 		const char *text = format_rate(rate, unit);
+		const char *swatch = d == READ ? glyphs->read : glyphs->write;
 
-		draw_direction(&pen, d);
+		pen_field(&pen, d == READ ? STYLE_READ : STYLE_WRITE, -LABEL_COLUMNS,
+			  formatted("%s %s", glyphs->has_eighths ? "■" : swatch,
+				    capitalised(direction_names[d])));
 		pen_field(&pen, STYLE_PLAIN, width,
 			  text_columns(text) <= width ? text :
 							format_figure(rate / unit_bytes(unit)));
@@ -366,7 +357,7 @@ static void draw_probe_table(const struct view *view, struct area area)
 	if (first_row > 0) {
 		pen.x += PROBE_PANELS_LABEL_COLUMNS;
 		draw_cell(&pen, STYLE_FAINT, PROBE_PANELS_FIGURE_COLUMNS,
-			  view_shows_past(view) ? "then" : "now");
+			  view->age || view->zoom.cursor_us ? "then" : "now");
 		draw_cell(&pen, STYLE_FAINT, PROBE_PANELS_FIGURE_COLUMNS, "quiet");
 		draw_cell(&pen, STYLE_FAINT, CHANGE_COLUMNS, "change");
 		draw_cell(&pen, STYLE_FAINT, PROBE_PANELS_FIGURE_COLUMNS, "mean");

@@ -88,11 +88,6 @@ static inline const struct snapshot *view_snapshot(const struct view *view)
 	return view->recalled ? view->recalled : history_at(&view->history, view->age);
 }
 
-static inline bool view_shows_past(const struct view *view)
-{
-	return view->age || view->zoom.cursor_us;
-}
-
 static inline bool view_is_probe_only(const struct view *view)
 {
 	return view_snapshot(view) && record_is_probe_only(&view_snapshot(view)->sample);
