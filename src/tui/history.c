@@ -50,11 +50,8 @@ void snapshot_free(struct snapshot *snapshot)
 
 struct snapshot *history_shift(struct history *history)
 {
-	struct snapshot *snapshot;
+	struct snapshot *snapshot = history->ring[history->oldest];
 
-	if (history->count == 0)
-		return NULL;
-	snapshot = history->ring[history->oldest];
 	history->oldest = (history->oldest + 1) % HISTORY_LIMIT;
 	history->count--;
 	history->thinned -= history->thinned > 0;

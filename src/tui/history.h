@@ -29,7 +29,7 @@ void snapshot_free(struct snapshot *snapshot); /* accepts NULL */
 /* Takes ownership of the snapshot, and shortens or drops old ones to make room. */
 void history_push(struct history *history, struct snapshot *snapshot);
 
-/* Removes the oldest snapshot, which the caller then owns. Returns NULL if there is none. */
+/* Removes the oldest snapshot, which must exist. The caller then owns it. */
 struct snapshot *history_shift(struct history *history);
 
 /* The newest snapshot has age 0. Returns NULL beyond the oldest. */
