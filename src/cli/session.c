@@ -45,7 +45,7 @@ static bool shows_no_samples(const struct settings *settings)
 	for (size_t i = 0; i < settings->side_count; i++) {
 		const struct format *format = settings->sides[i].format;
 
-		converts |= format->is_conversion || (cuts && format->reads_file);
+		converts |= format->is_conversion || (cuts && format->is_recording);
 		is_service |= format->is_service;
 	}
 	return settings->command || settings->quiet || (settings_replay(settings) && converts) ||

@@ -1,7 +1,6 @@
 /* JSON Lines: for --json, and for --record, which appends to a recording. */
 #include "export/output.h"
 #include "recording/format.h"
-#include "recording/reader.h"
 
 static void write_record(struct stream *stream, const struct record *record, struct buffer *out)
 {
@@ -10,11 +9,4 @@ static void write_record(struct stream *stream, const struct record *record, str
 
 const struct format json_format = { .write = write_record };
 
-static int prepare_to_append(struct stream *stream, struct diag *diag)
-{
-	stream->consumer.is_recording = true;
-	return recording_repair(&stream->sink, diag);
-}
-
-const struct format recording_format = { write_record, .reads_file = true,
-					 .prepare = prepare_to_append };
+const struct format recording_format = { write_record, .is_recording = true };

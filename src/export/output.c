@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "recording/reader.h"
 
 #define SYNC_EVERY_NS (60 * NS_PER_SECOND)
 
@@ -103,13 +104,6 @@ static int close_stream(struct consumer *consumer, struct diag *diag)
 	return result;
 }
 
-static int prepare(struct stream *stream, struct diag *diag)
-{
-	if (stream->format->prepare)
-		return stream->format->prepare(stream, diag);
-	return stream->format->keeps_file ? 0 : sink_empty(&stream->sink, diag);
-}
-
 struct consumer *output_open(const struct format *format, const struct output_request *request,
 			     struct diag *diag)
 {
@@ -123,14 +117,17 @@ struct consumer *output_open(const struct format *format, const struct output_re
 					      .finish = finish,
 					      .serve = serve,
 					      .close = close_stream,
+					      .is_recording = format->is_recording,
 					      .is_quiet = request->skipped_samples > 0 };
 	stream->format = format;
 	stream->request = *request;
 	stream->needs_heading = true;
 	if (!request->path) {
 		sink_open_standard(&stream->sink, request->fd);
-	} else if (sink_open(&stream->sink, request->path, format->reads_file, diag) ||
-		   prepare(stream, diag)) {
+	} else if (sink_open(&stream->sink, request->path, format->is_recording, diag) ||
+		   (format->is_recording ?
+			    recording_repair(&stream->sink, diag) :
+			    !format->keeps_file && sink_empty(&stream->sink, diag))) {
 		close_stream(&stream->consumer, &ignored);
 		return NULL;
 	}

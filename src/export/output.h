@@ -30,14 +30,12 @@ struct format {
 	void (*release)(struct stream *stream); /* frees what that struct holds */
 	/* Writes what comes last. */
 	void (*finish)(struct stream *stream, enum ending ending, struct buffer *out);
-	/* Takes the place of emptying the file at the start. */
-	int (*prepare)(struct stream *stream, struct diag *diag);
 	/* For an output that is no stream of text. Returns NULL on failure. */
 	struct consumer *(*open)(const struct output_request *request, struct diag *diag);
 
-	bool reads_file;
-	bool cannot_skip; /* the file would be invalid if some of the text were dropped */
-	bool keeps_file;  /* the format empties the file itself, once it has something to write */
+	bool is_recording; /* the file is repaired and appended to, and not emptied */
+	bool cannot_skip;  /* the file would be invalid if some of the text were dropped */
+	bool keeps_file;   /* the format empties the file itself, once it has something to write */
 
 	bool is_for_people;
 	bool shows_only_summaries;
