@@ -43,7 +43,7 @@ def test_keys_reach_the_spike_and_the_times_near_the_limit_and_show_the_whole(wa
     lines = watching.expect("Whole run, GB/s", "10:23:20", "hog", without=["% read"]).splitlines()
     axis = next(n for n, line in enumerate(lines) if "└" in line)
     assert re.search(r"┬ 09:30 .*┬ 10:00 ", lines[axis])
-    assert lines[axis - 2].count("░") == 2
+    assert max(line.count("░") for line in lines[5:axis]) == 2
     assert len(re.findall("!+", lines[axis + 1])) == 2
     assert re.search(r"┤? *\S{20,} {4,6}\S{20,}$", lines[axis - 1][8:])
     # The column has 120 s: 20 of them at 88 GB/s, and the rest at 12.
@@ -67,7 +67,7 @@ def test_a_pipe_shows_its_whole_run_and_reaches_the_samples_of_its_history(termi
     lines = terminal.expect("Whole run, GB/s", "10:23:20").splitlines()
     axis = next(n for n, line in enumerate(lines) if "└" in line)
     assert re.search(r"┬ 09:30 .*┬ 10:00 ", lines[axis])
-    assert lines[axis - 2].count("░") == 2
+    assert max(line.count("░") for line in lines[5:axis]) == 2
     assert re.search(r"At the cursor +mean 24.67 GB/s +highest 88.00 GB/s +moved 2.96 TB", lines[3])
     terminal.press("Right")
     terminal.expect("Total     12.00 GB/s", "10:2")
