@@ -322,8 +322,8 @@ static int check_gates(const struct settings *settings, struct diag *diag)
 				"--fail-above %s limits a change, so it needs --compare FILE. "
 				"To limit a share, write a fraction, as in utilization=0.7",
 				gate.text);
-		if (figure_is_probed(gate.figure) && !settings->live.probe.is_wanted &&
-		    !settings_replay(settings))
+		if (figure_is(gate.figure->key, FIGURES_OF_PROBE) &&
+		    !settings->live.probe.is_wanted && !settings_replay(settings))
 			return FAIL_USAGE(diag, "--fail-above %s needs --probe", gate.text);
 		if (figure_is(gate.figure->key, "@(" FIGURES_OF_COMMAND "|" FIGURES_BY_SCORE ")") &&
 		    !settings->command && !settings_replay(settings))

@@ -392,17 +392,9 @@ bool figure_is(const char *key, const char *pattern)
 	return result == 0;
 }
 
-bool figure_is_probed(const struct field *field)
-{
-	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		if (strcmp(field->key, gauges[g].key) == 0)
-			return gauge_is_probed(g);
-	return false;
-}
-
 bool figure_needs_counters(const struct field *field)
 {
-	return !figure_is_probed(field) &&
+	return !figure_is(field->key, FIGURES_OF_PROBE) &&
 	       !figure_is(field->key,
 			  "@(interval_seconds|command_cpu_seconds|score|seconds_per_unit)");
 }

@@ -101,13 +101,12 @@ bool field_is_figure(const struct field *field);
 #define FIGURES_BY_PEAK "@(utilization|near_limit_seconds|peak_bytes_per_second)"
 #define FIGURES_BY_SAMPLE "@(max_bytes_per_second|p95_bytes_per_second|near_limit_seconds)"
 #define FIGURES_OF_COMMAND "command_*"
+#define FIGURES_OF_PROBE "probe_*"
 #define FIGURES_BY_SCORE "@(*score|*_per_unit)"
 #define FIGURES_NET "net_*"
 #define FIGURES_THAT_ADD_UP "@(*_bytes|near_limit_seconds)" /* these grow with a run's length */
 
 bool figure_is(const char *key, const char *pattern);
-
-bool figure_is_probed(const struct field *field);
 
 /* False for the figures that come from a clock or from the probe. */
 bool figure_needs_counters(const struct field *field);
