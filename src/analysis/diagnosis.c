@@ -62,7 +62,7 @@ static void bound_own_share(struct evidence *evidence)
 	const struct record *sum = evidence->sum;
 	double near = 0, near_reads = 0, reads = 0;
 
-	for (const struct row *row = sum->rows; row < sum->rows + record_layout_size(sum); row++) {
+	FOR_EACH_IN_LAYOUT(row, sum) {
 		const struct flow *flow = &row->flow;
 		double writes = fmax(count_or_nan(flow->bytes[WRITE]), 0);
 		double bytes = fmax(

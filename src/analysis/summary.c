@@ -306,9 +306,9 @@ void summary_add(struct summary_maker *maker, const struct record *record)
 /* Recordings before version 1.3 show dead counters as 0 for their first ten seconds. */
 static void disbelieve(struct record *summary)
 {
-	for (size_t i = 0, count = record_layout_size(summary); i < count; i++) {
-		row_drop_flow(&summary->rows[i], QUALITY_MISSING);
-		summary->rows[i].limit.utilization = summary->rows[i].near_limit_seconds = NAN;
+	FOR_EACH_IN_LAYOUT(row, summary) {
+		row_drop_flow(row, QUALITY_MISSING);
+		row->limit.utilization = row->near_limit_seconds = NAN;
 	}
 	summary->summary.p95_rate = NAN;
 	summary->attribution.unattributed_bytes = UNKNOWN;

@@ -47,10 +47,10 @@ static void note_maximum(struct row_totals *totals, const struct record *sample,
 
 static bool may_have_been_near(const struct record *sample, const struct row *row)
 {
-	for (size_t i = 0, count = row == sample->rows ? record_layout_size(sample) : 0; i < count;
-	     i++)
-		if (sample->rows[i].near_limit_seconds > 0)
-			return true;
+	if (row == sample->rows)
+		FOR_EACH_IN_LAYOUT(part, sample)
+			if (part->near_limit_seconds > 0)
+				return true;
 	return row->max_rate >= limit_near_from(row) * row->limit.peak;
 }
 

@@ -88,7 +88,7 @@ static const struct row *longest_near(const struct evidence *evidence)
 	const struct row *longest = NULL, *socket;
 	double seconds = 0;
 
-	for (const struct row *row = sum->rows; row < sum->rows + record_layout_size(sum); row++) {
+	FOR_EACH_IN_LAYOUT(row, sum) {
 		double own = near_seconds(sum, evidence->all, row), needed = seconds;
 
 		if (longest && was_full(evidence, row) != was_full(evidence, longest))

@@ -45,9 +45,9 @@ static void hide_counters(const struct plan *plan, struct record *sample)
 
 	sample->run.source = PROBE_SOURCE;
 	sample->verified = FLAG_UNKNOWN;
-	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
-		row_drop_flow(&sample->rows[i], QUALITY_MISSING);
-		sample->rows[i].limit.utilization = NAN;
+	FOR_EACH_IN_LAYOUT(row, sample) {
+		row_drop_flow(row, QUALITY_MISSING);
+		row->limit.utilization = NAN;
 	}
 	sample->warnings = (struct name_list){ 0 };
 	record_warn(sample, plan->is_estimate ? NO_BANDWIDTH

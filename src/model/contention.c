@@ -51,14 +51,11 @@ const struct row *record_most_slowed(const struct record *record)
 {
 	const struct row *slowest = NULL;
 
-	for (size_t i = 0, count = record_layout_size(record); i < count; i++) {
-		const struct row *row = &record->rows[i];
-
+	FOR_EACH_IN_LAYOUT(row, record)
 		if (!isnan(row_slowdown(row)) && row_has_own_chart(record, row) &&
 		    record_count(record, row, SCOPE_NODE) == 0 &&
 		    (!slowest || row_slowdown(row) > row_slowdown(slowest)))
 			slowest = row;
-	}
 	return slowest ? slowest : &record->rows[MACHINE];
 }
 

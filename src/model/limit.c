@@ -68,8 +68,7 @@ void sample_rate_against_peaks(struct record *sample)
 {
 	bool wrong = sample_disproves_peak(sample);
 
-	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
-		struct row *row = &sample->rows[i];
+	FOR_EACH_IN_LAYOUT(row, sample) {
 		struct limit *limit = &row->limit;
 
 		limit->utilization = to_billionths(row->flow.rate[TOTAL] / limit->peak);
@@ -233,13 +232,10 @@ const struct row *sample_nearest_limit(const struct record *sample)
 {
 	const struct row *nearest = NULL;
 
-	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
-		const struct row *row = &sample->rows[i];
-
+	FOR_EACH_IN_LAYOUT(row, sample)
 		if (limit_is_near(row) &&
 		    (!nearest || row->limit.utilization >= nearest->limit.utilization))
 			nearest = row;
-	}
 	return nearest;
 }
 
@@ -278,14 +274,11 @@ const struct row *record_fullest_domain(const struct record *record)
 {
 	const struct row *fullest = NULL;
 
-	for (size_t i = 0, count = record_layout_size(record); i < count; i++) {
-		const struct row *row = &record->rows[i];
-
+	FOR_EACH_IN_LAYOUT(row, record)
 		if (row_has_own_limit(record, row) &&
 		    (!fullest || row->limit.utilization / limit_near_from(row) >
 					 fullest->limit.utilization / limit_near_from(fullest)))
 			fullest = row;
-	}
 	return fullest;
 }
 

@@ -250,6 +250,12 @@ void record_warn(struct record *record, const char *text);
 /* The number of rows in the layout, which are all the rows before the listed ones. */
 size_t record_layout_size(const struct record *record);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
+#define FOR_EACH_IN_LAYOUT(name, record)                                                         \
+	for (struct row *name = (record)->rows, *name##_end = name + record_layout_size(record); \
+	     name < name##_end; name++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* The next row of this scope that comes `after` another and lies below `above`, or NULL. */
 struct row *record_next(const struct record *record, const struct row *above,
 			const struct row *after, enum scope scope);

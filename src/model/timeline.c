@@ -339,12 +339,9 @@ static void add_sample(struct timeline *timeline, const struct record *sample)
 		return;
 	}
 	make_room(timeline, span);
-	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
-		const struct row *row = &sample->rows[i];
-
+	FOR_EACH_IN_LAYOUT(row, sample)
 		if (scopes[row->scope].is_charted)
 			add_row(timeline, sample, row, is_brief);
-	}
 }
 
 /* Drops marks that are close together first, since no picture could tell them apart. */
