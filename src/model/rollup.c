@@ -1,9 +1,5 @@
 #include "model/rollup.h"
 
-#include <stdlib.h>
-
-#include "base/memory.h"
-
 void weighted_mean_add(struct weighted_mean *mean, double value, double weight)
 {
 	if (!isnan(value) && weight > 0) {
@@ -82,66 +78,50 @@ struct flow flow_sum_result(const struct flow_sum *sum)
 	return flow;
 }
 
-/* The running totals of a row's children. */
-struct children {
-	size_t count;
-	struct flow_sum flow;
-	struct weighted_mean gauges[GAUGE_COUNT];
-};
-
-static void add_child(struct children *children, const struct row *child, bool empty)
+/* A socket is empty if all of its channels are. */
+static bool is_empty(const struct record *sample, const struct row *row)
 {
-	if (children->count++ == 0)
-		children->flow = flow_sum_start();
-	flow_sum_add(&children->flow, &child->flow, empty);
-	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
-		gauge_add(&children->gauges[g], g, child, 1);
+	FOR_EACH_BELOW(channel, sample, row, SCOPE_CHANNEL)
+		if (!row_is_empty_channel(channel))
+			return false;
+	return row_is_empty_channel(row) || record_next(sample, row, row, SCOPE_CHANNEL);
 }
 
-static void sum_children(struct row *row, const struct children *children)
+/* The parts of a node or a pool are not below it, but below its parent. */
+static void add_up(struct record *sample, struct row *row, enum scope of_parts)
 {
-	row->flow = flow_sum_result(&children->flow);
-	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++) {
-		const struct weighted_mean *mean = &children->gauges[g];
+	const struct row *above = scopes[row->scope].is_apart ? &sample->rows[row->parent] : row;
+	struct weighted_mean means[GAUGE_COUNT] = { 0 };
+	struct flow_sum sum = flow_sum_start();
+	double count = 0;
 
+	FOR_EACH_BELOW(part, sample, above, of_parts) {
+		if (row->scope == SCOPE_NODE && part->channel.node != row->number)
+			continue;
+		count++;
+		flow_sum_add(&sum, &part->flow, is_empty(sample, part));
+		for (enum gauge_id g = 0; g < GAUGE_COUNT; g++)
+			gauge_add(&means[g], g, part, 1);
+	}
+	if (count == 0)
+		return;
+	row->flow = flow_sum_result(&sum);
+	for (enum gauge_id g = 0; g < GAUGE_COUNT; g++) {
 		if (gauges[g].finest <= row->scope)
 			continue;
 		if (gauges[g].summing != SUM_OF_PARTS)
-			row->gauges[g] = weighted_mean_of(mean);
+			row->gauges[g] = weighted_mean_of(&means[g]);
 		else /* A gauge has no quality with which to mark a gap. */
-			row->gauges[g] = mean->weight == (double)children->count ? mean->sum : NAN;
+			row->gauges[g] = means[g].weight == count ? means[g].sum : NAN;
 	}
-}
-
-static void sum_apart(struct record *sample, struct row *row)
-{
-	struct children parts = { 0 };
-
-	FOR_EACH_BELOW(part, sample, &sample->rows[row->parent],
-		       row->scope == SCOPE_NODE ? SCOPE_CHANNEL : row->scope - 1)
-		if (row->scope != SCOPE_NODE || part->channel.node == row->number)
-			add_child(&parts, part, row_is_empty_channel(part));
-	if (parts.count > 0)
-		sum_children(row, &parts);
 }
 
 void sample_roll_up(struct record *sample)
 {
-	size_t count = record_layout_size(sample);
-	struct children *all = memory_zeroed(count, sizeof *all);
-
-	for (size_t i = count; i-- > 0;) {
-		struct row *row = &sample->rows[i];
-		bool empty = row_is_empty_channel(row);
-
-		if (all[i].count > 0) {
-			sum_children(row, &all[i]);
-			empty = !all[i].flow.any_counted && !all[i].flow.any_uncounted;
-		}
-		if (row->scope == SCOPE_NODE || (scopes[row->scope].pool && row->parent == MACHINE))
-			sum_apart(sample, row);
-		if (i != MACHINE && !scopes[row->scope].is_apart)
-			add_child(&all[row->parent], row, empty);
-	}
-	free(all);
+	FOR_EACH_IN_LAYOUT(row, sample)
+		if (row->scope == SCOPE_SOCKET || row->scope == SCOPE_NODE)
+			add_up(sample, row, SCOPE_CHANNEL);
+		else if (scopes[row->scope].pool && row->parent == MACHINE)
+			add_up(sample, row, row->scope - 1);
+	add_up(sample, sample->rows, SCOPE_SOCKET);
 }
