@@ -108,17 +108,14 @@ static void fill(struct record *record, enum record_type type, const struct sele
 		 const struct selection *after)
 {
 	const struct record *last = &after->summaries[after->count - 1];
-	const struct run *run = &last->run;
 
 	record_init(record, type);
 	record->time_us = last->time_us;
-	record->run = (struct run){ NULL,
-				    record_keep(record, run->host),
-				    record_keep(record, run->platform),
-				    record_keep(record, run->source),
-				    run->synthetic,
-				    name_list_copy(&run->command) };
-	record->series.name = record_keep(record, last->series.name);
+	record->run = last->run;
+	record->run.id = NULL;
+	record->run.command = name_list_copy(&last->run.command);
+	record->series.name = last->series.name;
+	record_keep_texts(record);
 	record->rows[MACHINE].flow.quality = QUALITY_EXACT;
 	series_for_each_job(before, after, add_job, record);
 }

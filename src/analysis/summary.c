@@ -174,6 +174,8 @@ static void idle_subtract(struct record *summary)
 	for (enum direction d = 0; d < DIRECTIONS; d++) {
 		double rate = flow->rate[d], idle = figures->baseline_rate[d], net_bytes = 0;
 
+		figures->net_rate[d] = NAN;
+		figures->net_bytes[d] = UNKNOWN;
 		if (isnan(rate) || isnan(idle))
 			continue;
 		figures->net_rate[d] = fmax(rate - idle, 0);
@@ -355,33 +357,20 @@ static void warn_of_ending(struct record *summary)
 /* Copies the facts about a command that its samples do not hold. */
 static void adopt_command(struct record *summary, const struct record *ending)
 {
-	const struct summary *told = &ending->summary;
+	const struct summary sampled = summary->summary;
 	struct summary *figures = &summary->summary;
 
 	name_list_free(&summary->run.command);
 	summary->run.command = name_list_copy(&ending->run.command);
 	summary->series = ending->series;
-	summary->series.id = record_keep(summary, ending->series.id);
-	summary->series.name = record_keep(summary, ending->series.name);
-	summary->series.value = record_keep(summary, ending->series.value);
-	figures->exit_status = told->exit_status;
-	figures->stopped_early = told->stopped_early;
-	figures->left_running = told->left_running;
-	figures->remained = record_keep(summary, told->remained);
-	figures->marks_lost = told->marks_lost;
-	figures->bad_score = record_keep(summary, told->bad_score);
+	*figures = ending->summary;
+	figures->p95_rate = sampled.p95_rate;
+	figures->unrecorded_seconds = sampled.unrecorded_seconds;
+	figures->stall_kind = figures->stall_kind ? figures->stall_kind : sampled.stall_kind;
+	record_keep_texts(summary);
 	adopt_own_figures(summary, ending->rows);
-	figures->stall_kind = told->stall_kind ? told->stall_kind : figures->stall_kind;
-	figures->command_remote_read_bytes = told->command_remote_read_bytes;
-	figures->location = told->location;
-	figures->baseline_seconds = told->baseline_seconds;
-	figures->baseline_after_rate = told->baseline_after_rate;
-	memcpy(figures->baseline_rate, told->baseline_rate, sizeof figures->baseline_rate);
-	figures->function_event = record_keep(summary, told->function_event);
-	figures->function_samples = told->function_samples;
 	summary->lists |= ending->lists & SCOPE_BIT(SCOPE_FUNCTION);
-	FOR_EACH_ROW(function, ending, SCOPE_FUNCTION)
-		record_add_copy(summary, function);
+	record_add_list(summary, ending, SCOPE_FUNCTION);
 	idle_subtract(summary);
 	warn_of_ending(summary);
 }

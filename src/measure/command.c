@@ -231,14 +231,11 @@ static void note_end(struct command *command, const struct record *last_sample)
 {
 	struct source *source = &command->live.source;
 	struct record *ending = &command->ending;
-	const struct run *run = &last_sample->run;
+	const struct name_list words = ending->run.command;
 
-	ending->run = (struct run){ record_keep(ending, run->id),
-				    record_keep(ending, run->host),
-				    record_keep(ending, run->platform),
-				    record_keep(ending, run->source),
-				    run->synthetic,
-				    ending->run.command };
+	ending->run = last_sample->run;
+	ending->run.command = words;
+	record_keep_texts(ending);
 	ending->time_us = last_sample->time_us;
 	command->seconds = last_sample->elapsed_seconds;
 	ending->summary.exit_status = command->child.exit_status;

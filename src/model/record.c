@@ -261,6 +261,11 @@ void row_keep_texts(struct row *row, struct name_list *texts)
 	keep_texts(NULL, row, texts);
 }
 
+void record_keep_texts(struct record *record)
+{
+	keep_texts(record, NULL, &record->texts);
+}
+
 static void copy_with_rows(struct record *copy, const struct record *record, size_t row_count)
 {
 	*copy = *record;
@@ -273,7 +278,7 @@ static void copy_with_rows(struct record *copy, const struct record *record, siz
 	copy->line = record_keep(copy, record->line);
 	copy->rows = memory_copy(record->rows, row_count, sizeof *record->rows);
 	copy->row_count = copy->row_room = row_count;
-	keep_texts(copy, NULL, &copy->texts);
+	record_keep_texts(copy);
 	for (size_t i = 0; i < row_count; i++)
 		row_keep_texts(&copy->rows[i], &copy->texts);
 }

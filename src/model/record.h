@@ -226,6 +226,7 @@ void record_set_timeline(struct record *record, const struct timeline *timeline)
 
 /* A copy of the text that lasts as long as the record. Empty text gives NULL. */
 const char *record_keep(struct record *record, const char *text);
+void record_keep_texts(struct record *record); /* for each string outside its rows */
 
 /*
  * Both append a row, which may invalidate pointers to the record's rows. record_add_row() appends a
