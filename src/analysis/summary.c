@@ -87,7 +87,7 @@ static void add_row(const struct phase *phase, const struct record *ending, stru
 			row_totals_write_rows(phase->rows, &sum);
 		sum.interval_seconds = to_billionths(phase->rows[MACHINE].seconds);
 		adopt_own_figures(&sum, told);
-		sum.rows[MACHINE].verdict = verdict_of(&sum, phase->rows, summary);
+		sum.rows[MACHINE].verdict = verdict_of(&sum, summary, phase->rows->usual_seconds);
 		score_work_out(&sum, summary);
 		row = sum.rows[MACHINE];
 		row.scope = SCOPE_PHASE;
@@ -399,7 +399,8 @@ void summary_make(const struct summary_maker *maker, const struct record *ending
 		disbelieve(summary);
 	if (ending)
 		take_ending(summary, ending);
-	summary->rows[MACHINE].verdict = verdict_of(summary, maker->block.rows, summary);
+	summary->rows[MACHINE].verdict =
+		verdict_of(summary, summary, maker->block.rows->usual_seconds);
 	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
 	phases_write(&maker->phases, ending, summary);
 	diagnose_by_phases(summary);

@@ -22,14 +22,13 @@
 
 struct evidence {
 	const struct record *sum, *whole;
-	const struct row_totals *all;
+	double usual_seconds;
 	struct crowding crowding; /* what has been found */
 };
 
-static double near_seconds(const struct record *sum, const struct row_totals *all,
-			   const struct row *row)
+static double near_seconds(const struct row *row)
 {
-	return row == sum->rows ? all[MACHINE].when_near.weight : row->near_limit_seconds;
+	return row->scope == SCOPE_MACHINE ? row->while_near.seconds : row->near_limit_seconds;
 }
 
 static const char *subject(const struct record *sum, const struct row *row)
@@ -66,15 +65,14 @@ static enum limit_kind limit_of(const struct row *domain)
  */
 static bool was_full(const struct evidence *evidence, const struct row *domain)
 {
-	const struct weighted_mean *near = &evidence->all[domain - evidence->sum->rows].when_near;
-	double utilization = weighted_mean_of(near), *rate;
+	double utilization = domain->while_near.utilization, *rate;
 	struct row usual = *domain, writing;
 
 	usual.limit.knee = NAN;
 	writing = usual;
 	rate = writing.flow.rate;
 	rate[TOTAL] = utilization * domain->limit.peak;
-	rate[WRITE] *= evidence->sum->interval_seconds / near->weight;
+	rate[WRITE] *= evidence->sum->interval_seconds / domain->while_near.seconds;
 	if (rate[WRITE] > rate[TOTAL])
 		rate[WRITE] = rate[TOTAL];
 	return !(domain->limit.knee > 0) ||
@@ -89,7 +87,7 @@ static const struct row *longest_near(const struct evidence *evidence)
 	double seconds = 0;
 
 	FOR_EACH_IN_LAYOUT(row, sum) {
-		double own = near_seconds(sum, evidence->all, row), needed = seconds;
+		double own = near_seconds(row), needed = seconds;
 
 		if (longest && was_full(evidence, row) != was_full(evidence, longest))
 			needed *= was_full(evidence, row) ? AS_LONG : 1 / AS_LONG;
@@ -150,7 +148,7 @@ static struct verdict saturated(struct evidence *evidence, const struct row *row
 		formatted("%s %s for %s%s", subject(sum, row),
 			  isnan(own) ? "was near its limit" :
 				       formatted("ran at %s of its peak", format_percent(own)),
-			  format_duration(near_seconds(sum, evidence->all, row)),
+			  format_duration(near_seconds(row)),
 			  is_lopsided ? beside_the_rest(sum, row, rest) : ""),
 		text_or(evidence->crowding.remedy, advice_for_host(evidence)),
 		.limit = limit_of(row),
@@ -247,20 +245,18 @@ static struct verdict judge_memory(struct evidence *evidence)
 	nearest = longest_near(evidence);
 	if (!nearest)
 		return unsaturated(evidence, fullest);
-	seconds = fmax(near_seconds(sum, evidence->all, nearest),
-		       sum->rows[MACHINE].near_limit_seconds);
+	seconds = fmax(near_seconds(nearest), sum->rows[MACHINE].near_limit_seconds);
 	if (seconds > (SATURATED_SHARE - ROUNDING) * sum->interval_seconds)
 		return saturated(evidence, nearest);
 	/* The rate of a brief sample, such as a run's last, is too rough to make a burst. */
-	return seconds < evidence->all[MACHINE].usual_seconds / 2 ?
-		       unsaturated(evidence, fullest) :
-		       bursts(evidence, nearest, seconds);
+	return seconds < evidence->usual_seconds / 2 ? unsaturated(evidence, fullest) :
+						       bursts(evidence, nearest, seconds);
 }
 
-struct verdict verdict_of(const struct record *sum, const struct row_totals *all,
-			  const struct record *whole)
+struct verdict verdict_of(const struct record *sum, const struct record *whole,
+			  double usual_seconds)
 {
-	struct evidence evidence = { sum, whole, .all = all };
+	struct evidence evidence = { sum, whole, .usual_seconds = usual_seconds };
 	struct verdict memory = judge_memory(&evidence);
 
 	if (record_ends_command(whole))

@@ -4,15 +4,14 @@
  */
 #pragma once
 
-#include "analysis/totals.h"
 #include "model/record.h"
 
 /*
- * `sum` is the result of row_totals_write_rows() for `all`. If `sum` is a phase, `whole` is the
- * summary of the whole run; otherwise `whole` equals `sum`. The verdict's text is temporary.
+ * If `sum` is a phase, `whole` is the summary of the whole run; otherwise `whole` equals `sum`.
+ * `usual_seconds` is the length of its samples. The verdict's text is temporary.
  */
-struct verdict verdict_of(const struct record *sum, const struct row_totals *all,
-			  const struct record *whole);
+struct verdict verdict_of(const struct record *sum, const struct record *whole,
+			  double usual_seconds);
 
 /* In a word or two: the bound for a COMMAND, and otherwise the verdict. The text is temporary. */
 const char *verdict_headline(const struct record *record, const struct verdict *verdict);
