@@ -10,11 +10,6 @@
 #define SAME_WORK_RATIO 1.25
 #define HARDLY_RAN_SECONDS 0.1
 
-static double median(const struct record *sweep, const struct row *point, const char *key)
-{
-	return figure_spreads(sweep, point, key).after.median;
-}
-
 /* `after` may be the machine's row. Returns NULL at the end. */
 static struct row *next_success(const struct record *sweep, const struct row *after)
 {
@@ -40,10 +35,10 @@ static struct extremes range_of(const struct record *sweep, const char *key)
 	struct extremes range = { INFINITY, 0 };
 
 	FOR_EACH_SUCCESS(point, sweep) {
-		if (isnan(median(sweep, point, key)))
+		if (isnan(figure_typical(sweep, point, key)))
 			return (struct extremes){ NAN, NAN };
-		range.low = fmin(range.low, median(sweep, point, key));
-		range.high = fmax(range.high, median(sweep, point, key));
+		range.low = fmin(range.low, figure_typical(sweep, point, key));
+		range.high = fmax(range.high, figure_typical(sweep, point, key));
 	}
 	return range;
 }
@@ -84,7 +79,7 @@ static enum ranking ranking_of(const struct record *sweep)
 	bool has_any = false, has_same_unit = true;
 
 	FOR_EACH_SUCCESS(point, sweep) {
-		has_any |= !isnan(median(sweep, point, "score"));
+		has_any |= !isnan(figure_typical(sweep, point, "score"));
 		has_same_unit &= text_equals(point->score_unit, first->score_unit);
 	}
 	if (has_any)
@@ -94,8 +89,8 @@ static enum ranking ranking_of(const struct record *sweep)
 
 static double speed_of(const struct record *sweep, const struct row *point)
 {
-	return sweep->ranked_by == BY_SCORE ? median(sweep, point, "score") :
-					      1 / median(sweep, point, "interval_seconds");
+	return sweep->ranked_by == BY_SCORE ? figure_typical(sweep, point, "score") :
+					      1 / figure_typical(sweep, point, "interval_seconds");
 }
 
 /* A later value means more of something only if the values are rising numbers. */
