@@ -358,8 +358,8 @@ int judge_gates(const struct judge *judge)
 void judge_close(struct judge *judge)
 {
 	record_free(&judge->outcome);
-	selection_free(&judge->before);
-	selection_free(&judge->after);
+	free(judge->before.summaries);
+	free(judge->after.summaries);
 	run_log_free(&judge->baseline);
 	run_log_free(&judge->own);
 	free(judge);

@@ -154,9 +154,18 @@ static struct selection select_up_to(const struct run_log *log, size_t last)
 
 static struct selection select_latest(const struct run_log *log)
 {
-	for (size_t i = log->count; i-- > 0;)
-		if (record_ends_command(&log->summaries[i]))
-			return select_up_to(log, i);
+	struct selection selection = { .log = log };
+
+	for (size_t i = log->count; i-- > 0;) {
+		if (!record_ends_command(&log->summaries[i]))
+			continue;
+		if (selection.count == 0)
+			selection = select_up_to(log, i);
+		selection.is_ambiguous |=
+			holds_for_any(&selection, &log->summaries[i], are_different_jobs);
+	}
+	if (selection.count > 0)
+		return selection;
 	return (struct selection){ .log = log,
 				   memory_copy(log->summaries, log->count, sizeof *log->summaries),
 				   log->count };
@@ -166,13 +175,7 @@ struct selection run_log_select_latest(const struct run_log *log)
 {
 	struct selection selection = select_latest(log);
 
-	for (size_t i = 0; i < log->count && selection.count < log->count; i++) {
-		if (record_ends_command(&log->summaries[i]))
-			selection.is_ambiguous |=
-				holds_for_any(&selection, &log->summaries[i], are_different_jobs);
-		else
-			selection.has_strays = true;
-	}
+	selection.has_strays = selection.count + selection.other_runs < log->count;
 	return selection;
 }
 
@@ -188,24 +191,12 @@ static size_t end_of_series(const struct run_log *log, size_t index)
 
 struct selection run_log_select_baseline(const struct run_log *log, const struct selection *after)
 {
-	struct selection selection;
-
 	for (size_t i = log->count; i-- > 0;)
 		if (record_ends_command(&log->summaries[i]) &&
 		    holds_for_any(after, &log->summaries[i], are_same_job))
 			return select_up_to(log, end_of_series(log, i));
-	selection = select_latest(log);
 	/* Another command can stand in only if the baseline has no third. */
-	for (size_t i = 0; i < log->count; i++)
-		selection.is_ambiguous |=
-			record_ends_command(&log->summaries[i]) &&
-			holds_for_any(&selection, &log->summaries[i], are_different_jobs);
-	return selection;
-}
-
-void selection_free(struct selection *selection)
-{
-	free(selection->summaries);
+	return select_latest(log);
 }
 
 #define SIGNIFICANCE 0.05

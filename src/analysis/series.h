@@ -28,7 +28,7 @@ void run_log_free(struct run_log *log);
  */
 struct selection {
 	const struct run_log *log;
-	struct record *summaries; /* shallow copies of the log's, in its order */
+	struct record *summaries; /* shallow copies of the log's, in its order; free the array */
 	size_t count;
 	size_t other_runs; /* the number of COMMAND runs that were not selected */
 	bool has_strays;   /* the log also has samples that belong to no finished COMMAND */
@@ -42,8 +42,6 @@ struct selection run_log_select_latest(const struct run_log *log);
  * runs.
  */
 struct selection run_log_select_baseline(const struct run_log *log, const struct selection *after);
-
-void selection_free(struct selection *selection);
 
 /* The statistics of one figure over several runs. */
 
