@@ -15,6 +15,7 @@
 
 #define COVERED_SHARE 0.99
 #define LONGER_SAMPLES_RATIO 2
+#define UNLIKE_LENGTH 0.01
 #define UNLIKE_PEAK 0.001
 #define SUPERSEDED_SHARE 0.1
 #define ENDED_EARLY_CHANGE (-0.9)
@@ -80,10 +81,26 @@ static const char *side_is_covered(const struct claim *claim)
 	return NULL;
 }
 
+/* perf and mmio read the same counters, and each kind of estimate sees something else. */
+static bool summaries_count_alike(const struct record *a, const struct record *b)
+{
+	bool are_both_counted = !record_is_estimate(a) && !record_is_estimate(b) &&
+				record_is_probe_only(a) == record_is_probe_only(b);
+
+	return (are_both_counted || text_equals(a->run.source, b->run.source)) &&
+	       text_equals(a->run.platform, b->run.platform) &&
+	       (a->run.synthetic == FLAG_TRUE) == (b->run.synthetic == FLAG_TRUE) &&
+	       (a->counts_only_command == FLAG_TRUE) == (b->counts_only_command == FLAG_TRUE);
+}
+
 static const char *side_is_one_job(const struct claim *claim)
 {
-	if (series_is_mixed(claim->side))
-		return "the runs are from different hosts or sources. Record them again, as one series with --runs";
+	const struct record *runs = claim->side->runs;
+
+	for (size_t i = 1; i < claim->side->count; i++)
+		if (!text_equals(runs[i].run.host, runs->run.host) ||
+		    !summaries_count_alike(&runs[i], runs))
+			return "the runs are from different hosts or sources. Record them again, as one series with --runs";
 	if (claim->side->selection->is_ambiguous)
 		return "the recording has runs of different commands. Give each its own file, or choose one with --from and --to";
 	return NULL;
@@ -185,6 +202,18 @@ static const char *sides_are_same_job(const struct claim *claim)
 	return NULL;
 }
 
+static const char *summary_describe_traffic(const struct record *summary)
+{
+	const struct run *run = &summary->run;
+
+	return formatted("%s traffic of the %s, from %s on %s",
+			 run->synthetic == FLAG_TRUE ? "synthetic" : "real",
+			 summary->counts_only_command == FLAG_TRUE ? "command alone" :
+								     "whole machine",
+			 text_or(run->source, "an unknown source"),
+			 text_or(run->platform, "an unknown platform"));
+}
+
 static const char *sides_are_counted_alike(const struct claim *claim)
 {
 	const struct series *before = claim->before, *after = claim->after;
@@ -194,7 +223,10 @@ static const char *sides_are_counted_alike(const struct claim *claim)
 		return formatted(
 			"the baseline is %s, and this is %s. Record the baseline again here",
 			summary_describe_traffic(a), summary_describe_traffic(b));
-	if (figure_is(claim->key, FIGURES_THAT_ADD_UP) && series_differ_in_length(before, after))
+	if (figure_is(claim->key, FIGURES_THAT_ADD_UP) &&
+	    !(record_ends_command(before->last) && record_ends_command(after->last)) &&
+	    fabs(series_figure(before, after, NULL, "interval_seconds").median_change) >
+		    UNLIKE_LENGTH)
 		return "the two sides differ in length. Go by a rate, such as total_bytes_per_second";
 	if (figure_is(claim->key, FIGURES_BY_PEAK) &&
 	    fabs(series_figure(before, after, NULL, "peak_bytes_per_second").median_change) >

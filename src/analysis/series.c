@@ -337,8 +337,6 @@ static struct series_part spread_compare(struct values before, struct values aft
 	return figure;
 }
 
-#define UNLIKE_LENGTH 0.01
-
 static struct series series_of(const struct selection *selection, const struct series_position *job)
 {
 	struct series series = { .selection = selection };
@@ -449,44 +447,4 @@ enum quality series_worst_quality(const struct series *series)
 	for (size_t i = 0; series && i < series->count; i++)
 		worst = MAX(worst, series->runs[i].rows[MACHINE].flow.quality);
 	return worst;
-}
-
-bool series_is_mixed(const struct series *series)
-{
-	for (size_t i = 1; i < series->count; i++)
-		if (!text_equals(series->runs[i].run.host, series->runs->run.host) ||
-		    !summaries_count_alike(&series->runs[i], series->runs))
-			return true;
-	return false;
-}
-
-bool series_differ_in_length(const struct series *before, const struct series *after)
-{
-	return !(record_ends_command(before->last) && record_ends_command(after->last)) &&
-	       fabs(series_figure(before, after, NULL, "interval_seconds").median_change) >
-		       UNLIKE_LENGTH;
-}
-
-const char *summary_describe_traffic(const struct record *summary)
-{
-	const struct run *run = &summary->run;
-
-	return formatted("%s traffic of the %s, from %s on %s",
-			 run->synthetic == FLAG_TRUE ? "synthetic" : "real",
-			 summary->counts_only_command == FLAG_TRUE ? "command alone" :
-								     "whole machine",
-			 text_or(run->source, "an unknown source"),
-			 text_or(run->platform, "an unknown platform"));
-}
-
-/* perf and mmio read the same counters, and each kind of estimate sees something else. */
-bool summaries_count_alike(const struct record *a, const struct record *b)
-{
-	bool are_both_counted = !record_is_estimate(a) && !record_is_estimate(b) &&
-				record_is_probe_only(a) == record_is_probe_only(b);
-
-	return (are_both_counted || text_equals(a->run.source, b->run.source)) &&
-	       text_equals(a->run.platform, b->run.platform) &&
-	       (a->run.synthetic == FLAG_TRUE) == (b->run.synthetic == FLAG_TRUE) &&
-	       (a->counts_only_command == FLAG_TRUE) == (b->counts_only_command == FLAG_TRUE);
 }

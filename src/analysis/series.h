@@ -87,18 +87,3 @@ struct series_part series_figure(const struct series *before, const struct serie
 const struct record *series_typical_run(const struct series *series);
 
 enum quality series_worst_quality(const struct series *series);
-
-/* Whether the runs differ in their host, or in what was counted. */
-bool series_is_mixed(const struct series *series);
-
-/*
- * True if at least one side is not a COMMAND's run, and the lengths differ too much for bytes to be
- * compared.
- */
-bool series_differ_in_length(const struct series *before, const struct series *after);
-
-/* What the summary's traffic is a measurement of, for people, as temporary text. */
-const char *summary_describe_traffic(const struct record *summary);
-
-/* Whether two summaries count the same traffic in the same way. */
-bool summaries_count_alike(const struct record *a, const struct record *b);
