@@ -283,7 +283,7 @@ static const char *surroundings_are_alike(const struct claim *claim)
 		return formatted("the quality was %s before, and is %s after",
 				 quality_names[series_worst_quality(before)],
 				 quality_names[series_worst_quality(after)]);
-	if (idle_changed_between(before, after))
+	if (idle != 0)
 		return formatted(
 			"the idle traffic changed: other work moved about %s %s after than before. Compare command_read_bytes or net_total_bytes, which leave that out",
 			format_rate(fabs(idle), UNIT_AUTO), idle > 0 ? "more" : "less");

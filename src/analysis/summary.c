@@ -236,15 +236,13 @@ double idle_change_between(const struct series *before, const struct series *aft
 {
 	struct series_part idle = baseline_of(before, after, TOTAL);
 	double change = idle.after.median - idle.before.median;
+	double notable_bytes = NOTABLE_SHARE * series_median(before, NULL, "total_bytes");
 
-	return isnan(change) ? change_in_other_reads(before, after) : change;
-}
-
-bool idle_changed_between(const struct series *before, const struct series *after)
-{
-	return fabs(idle_change_between(before, after)) *
-		       series_median(after, NULL, "interval_seconds") >
-	       NOTABLE_SHARE * series_median(before, NULL, "total_bytes");
+	if (isnan(change))
+		change = change_in_other_reads(before, after);
+	return fabs(change) * series_median(after, NULL, "interval_seconds") > notable_bytes ?
+		       change :
+		       0;
 }
 
 /*

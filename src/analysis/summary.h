@@ -38,13 +38,10 @@ bool phase_is_timely(const struct record *summary, const struct row *phase);
 bool idle_changed_during(const struct record *summary);
 
 /*
- * How much higher the idle traffic was in `after` than in `before`, in bytes per second. NAN if
- * unknown.
+ * How much higher the idle traffic was in `after` than in `before`, in bytes per second. 0 unless
+ * that is shown to be a significant part of the total traffic.
  */
 double idle_change_between(const struct series *before, const struct series *after);
-
-/* Whether that change is a significant part of the total traffic. */
-bool idle_changed_between(const struct series *before, const struct series *after);
 
 /*
  * The rise in a traffic figure from `before` to `after`, leaving out the idle traffic. NAN if
