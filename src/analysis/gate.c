@@ -314,11 +314,6 @@ struct judge *judge_open(const struct judge_request *request)
 	return judge;
 }
 
-struct consumer *judge_baseline(struct judge *judge)
-{
-	return &judge->consumer;
-}
-
 bool judge_has_baseline(const struct judge *judge)
 {
 	return has_success(judge->baseline.summaries, judge->baseline.count);
@@ -330,15 +325,11 @@ struct consumer *judge_stage(struct judge *judge, struct consumer *next)
 	return &judge->consumer;
 }
 
-void judge_note_loss(struct judge *judge, const char *loss)
+void judge_note_input(struct judge *judge, const char *loss, double window_seconds)
 {
 	if (loss)
 		text_replace(&current_log(judge)->loss, loss);
-}
-
-void judge_note_window(struct judge *judge, double seconds)
-{
-	judge->own.window_seconds = seconds;
+	current_log(judge)->window_seconds = window_seconds;
 }
 
 int judge_gates(const struct judge *judge)

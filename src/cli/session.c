@@ -208,12 +208,12 @@ static int run_stream(const struct settings *settings, struct source *source, st
 	if (status || loop_run(&loop, diag))
 		problem = diag->problem;
 	status = source->exit_status;
-	judge_note_loss(judge,
-			problem ? formatted("%s", diag->message) :
-			saw_everything(&loop) ?
-				  source->loss :
-				  "-n or a signal stopped imctop before it had seen everything");
-	judge_note_window(judge, source->window_seconds);
+	judge_note_input(judge,
+			 problem ? formatted("%s", diag->message) :
+			 saw_everything(&loop) ?
+				   source->loss :
+				   "-n or a signal stopped imctop before it had seen everything",
+			 source->window_seconds);
 	loop_finish(&loop, problem);
 	if (!problem && status == 0)
 		status = judge_gates(judge);
@@ -250,11 +250,11 @@ static int read_baseline(const struct settings *settings, struct judge *judge, s
 		.may_merge = true,
 		.peak = settings->live.machine.peak_bytes_per_second
 	};
-	struct consumer *summariser = summariser_open(judge_baseline(judge));
+	struct consumer *summariser = summariser_open(judge_stage(judge, NULL));
 	const char *loss;
 	int result = replay_all(&request, summariser, &loss, diag);
 
-	judge_note_loss(judge, loss);
+	judge_note_input(judge, loss, 0);
 	summariser->finish(summariser, ENDING_COMPLETE);
 	if (result == 0 && !judge_has_baseline(judge))
 		return FAIL(

@@ -202,7 +202,7 @@ static void fuzz_judge(char *text, size_t size)
 	struct consumer *stage;
 	struct fanout fanout;
 
-	give_recording(text, size / 2, judge_baseline(judge));
+	give_recording(text, size / 2, judge_stage(judge, NULL));
 	if (judge_has_baseline(judge)) {
 		fanout_init(&fanout, false);
 		for (size_t i = 0; i < COUNT_OF(formats); i++) {
