@@ -68,36 +68,24 @@ static void put_fields(struct buffer *out, const struct record *record, const st
 			put_field(out, record, field, field_in(field, record, row));
 }
 
-static bool is_known_in_group(const struct record *record, const struct row *row,
-			      const struct field *field)
-{
-	return field->group && record_is(record, field->types) &&
-	       field_is_known(field, field_in(field, record, row));
-}
-
-static const struct field *first_known_of(const struct record *record, const struct row *row,
-					  const char *group)
-{
-	FOR_EACH_FIELD_OF(field, row->scope)
-		if (is_known_in_group(record, row, field) && text_equals(field->group, group))
-			return field;
-	return NULL;
-}
-
 /*
  * Writes an object for each group that has a known field. A group's fields need not be adjacent in
  * the table.
  */
 static void put_groups(struct buffer *out, const struct record *record, const struct row *row)
 {
-	FOR_EACH_FIELD_OF(field, row->scope) {
-		if (!is_known_in_group(record, row, field) ||
-		    field != first_known_of(record, row, field->group))
-			continue;
-		json_open(out, field->group, "{");
-		put_fields(out, record, row, field->group, SCOPE_MACHINE);
+	struct name_list groups = { 0 };
+
+	FOR_EACH_FIELD_OF(field, row->scope)
+		if (field->group && record_is(record, field->types) &&
+		    field_is_known(field, field_in(field, record, row)))
+			name_list_add_once(&groups, field->group);
+	for (size_t i = 0; i < groups.count; i++) {
+		json_open(out, groups.names[i], "{");
+		put_fields(out, record, row, groups.names[i], SCOPE_MACHINE);
 		json_close(out, "}");
 	}
+	name_list_free(&groups);
 }
 
 static void put_row(struct buffer *out, const struct record *record, const struct row *row,
