@@ -164,24 +164,14 @@ static size_t unused_size(const struct reader *reader)
 
 static void consume(struct reader *reader, size_t size)
 {
+	const char *next = unused(reader), *end = next + size;
+
 	if (size > 0)
-		reader->is_mid_line = unused(reader)[size - 1] != '\n';
-	if (size > 0 && !reader->is_mid_line && reader->line > 0)
+		reader->is_mid_line = end[-1] != '\n';
+	for (; reader->line > 0 && (next = memchr(next, '\n', (size_t)(end - next))); next++)
 		reader->line++;
 	reader->used += size;
 	reader->offset += (int64_t)size;
-}
-
-/* consume() counts a newline only if it is the last byte. This counts all of them. */
-static void consume_lines(struct reader *reader, size_t size)
-{
-	const char *text = unused(reader);
-	int64_t ends = 0;
-
-	for (size_t i = 0; i + 1 < size; i++)
-		ends += text[i] == '\n';
-	reader->line += reader->line > 0 ? ends : 0;
-	consume(reader, size);
 }
 
 /* Prefixes the diag's message with the file name and the line or offset. */
@@ -218,7 +208,7 @@ static void skip_blanks(struct reader *reader)
 		size_t blanks = strspn(next, " \t\r\n");
 
 		if (blanks > 0)
-			consume_lines(reader, blanks);
+			consume(reader, blanks);
 		else if (text_starts_with(next, BYTE_ORDER_MARK))
 			consume(reader, strlen(BYTE_ORDER_MARK));
 		else if (!*next && (reader->has_record || reader->is_file))
