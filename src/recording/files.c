@@ -1,6 +1,5 @@
 #include "recording/files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,6 +12,7 @@
 #include "base/clock.h"
 #include "base/embedded.h"
 #include "base/memory.h"
+#include "base/sysfs.h"
 #include "base/text.h"
 
 static inline int64_t position_offset(int64_t position)
@@ -126,8 +126,6 @@ static int add_entry(struct inputs *inputs, const char *directory, const char *n
 	struct input *input;
 	struct stat status;
 
-	if (*name == '.')
-		return 0;
 	if (stat(path, &status) < 0) {
 		leave_out(inputs, path, formatted("%s: %s", path, strerror(errno)));
 		return 0;
@@ -148,16 +146,13 @@ static int add_entry(struct inputs *inputs, const char *directory, const char *n
 static int add_directory(struct inputs *inputs, const char *path, struct diag *diag)
 {
 	size_t first = inputs->count;
-	struct dirent **entries;
-	int count = scandir(path, &entries, NULL, alphasort), result = 0;
+	struct name_list entries;
+	int error = sysfs_list(&entries, "%s", path);
+	int result = error ? FAIL_ERRNO(diag, -error, "cannot read %s", path) : 0;
 
-	if (count < 0)
-		return FAIL_ERRNO(diag, errno, "cannot read %s", path);
-	for (int i = 0; i < count; i++) {
-		result = result ? result : add_entry(inputs, path, entries[i]->d_name, diag);
-		free(entries[i]);
-	}
-	free(entries);
+	for (size_t i = 0; i < entries.count && result == 0; i++)
+		result = add_entry(inputs, path, entries.names[i], diag);
+	name_list_free(&entries);
 	if (result)
 		return -1;
 	if (inputs->count == first)
