@@ -94,7 +94,7 @@ static bool read_first_time(struct inputs *inputs, struct input *input)
 	while (step == READER_RECORD && reader.record.type == RECORD_UNKNOWN);
 	if (step == READER_FAILED)
 		leave_out(inputs, input->name, diag.message);
-	if (step == READER_ENDED && reader_is_cut_short(&reader))
+	if (step == READER_ENDED && (reader.is_cut || (reader.gzip && !gzip_is_whole(reader.gzip))))
 		leave_out(inputs, input->name,
 			  formatted("%s: it is cut short within its first record", input->name));
 	input->first_us = reader.record.time_us;

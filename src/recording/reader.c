@@ -440,11 +440,6 @@ enum reader_step reader_next(struct reader *reader, struct diag *diag)
 	}
 }
 
-bool reader_is_cut_short(const struct reader *reader)
-{
-	return reader->is_cut || (reader->gzip && !gzip_is_whole(reader->gzip));
-}
-
 int reader_await(struct reader *reader, struct diag *diag)
 {
 	/* We may have been handed a pipe that does not block. */

@@ -72,9 +72,6 @@ void reader_seek(struct reader *reader, int64_t offset, bool is_packed);
 /* Goes to exactly this offset, where a record begins or ends. `line` is 0 if it is unknown. */
 void reader_go_to(struct reader *reader, int64_t offset, int64_t line, bool is_packed);
 
-/* After READER_ENDED: whether the input ended in the middle of a record or of gzip data. */
-bool reader_is_cut_short(const struct reader *reader);
-
 /*
  * Prepares a recording for appending, without losing any complete record. Checks that the sink's
  * file is a recording, and removes a cut last record with a warning.
