@@ -214,29 +214,15 @@ static void drop_copies(struct inputs *inputs)
 	free(was_tried);
 }
 
-static void join(struct search *search, const struct index *index, size_t input)
+struct span search_prepare(struct inputs *inputs)
 {
-	for (size_t i = 0; i < index->count; i++) {
-		struct segment *segment = APPEND(search->whole.segments, search->whole.count);
+	struct span span = NO_SPAN;
 
-		*segment = index->segments[i];
-		segment->offset = position_at(input, segment->offset);
-		span_widen(&search->span, segment->span);
-	}
-}
-
-void search_open(struct search *search, struct inputs *inputs)
-{
-	*search = (struct search){ .span = NO_SPAN };
 	drop_copies(inputs);
 	copies_assign(inputs);
-	for (size_t i = 0; i < inputs->count; i++)
-		join(search, &inputs->list[i].index, i);
-}
-
-void search_close(struct search *search)
-{
-	index_free(&search->whole);
+	for (struct input *input = inputs->list; input < inputs->list + inputs->count; input++)
+		span_widen(&span, content_of(input->index.segments, input->index.count).span);
+	return span;
 }
 
 /* The time up to the next segment counts too, since damage in this segment may have lost it. */
@@ -250,21 +236,31 @@ static bool may_hold(const struct index *whole, size_t i, struct span wanted)
 }
 
 /* The segments on either side hold the marks, summaries and damage at the window's edges. */
-struct range search_range(const struct search *search, const struct inputs *inputs,
-			  struct span wanted)
+struct range search_range(const struct inputs *inputs, struct span wanted)
 {
-	const struct index *whole = &search->whole;
-	size_t first = 0, end = whole->count;
+	struct index whole = { 0 }; /* the segments of all files; their offsets are positions */
+	struct range range = { 0 };
+	size_t first = 0, end;
 
-	while (first < end && !may_hold(whole, first, wanted))
+	for (size_t i = 0; i < inputs->count; i++) {
+		for (size_t n = 0; n < inputs->list[i].index.count; n++) {
+			struct segment *segment = APPEND(whole.segments, whole.count);
+
+			*segment = inputs->list[i].index.segments[n];
+			segment->offset = position_at(i, segment->offset);
+		}
+	}
+	end = whole.count;
+	while (first < end && !may_hold(&whole, first, wanted))
 		first++;
-	while (end > first && !may_hold(whole, end - 1, wanted))
+	while (end > first && !may_hold(&whole, end - 1, wanted))
 		end--;
-	if (first == end)
-		return (struct range){ 0 };
-	return (struct range){ first > 1 ? whole->segments[first - 1].offset : 0,
-			       end + 1 < whole->count ? whole->segments[end + 1].offset :
-							inputs_end(inputs) };
+	if (first < end)
+		range = (struct range){ first > 1 ? whole.segments[first - 1].offset : 0,
+					end + 1 < whole.count ? whole.segments[end + 1].offset :
+								inputs_end(inputs) };
+	index_free(&whole);
+	return range;
 }
 
 /*

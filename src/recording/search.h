@@ -5,11 +5,6 @@
 
 /* Finds times in the files of a replay, using their indexes. */
 
-struct search {
-	struct index whole; /* the segments of all files; their offsets are positions */
-	struct span span;   /* NO_SPAN if there is no sample */
-};
-
 /* The records from the position `begin` up to, but not including, the position `end`. */
 struct range {
 	int64_t begin, end;
@@ -17,14 +12,12 @@ struct range {
 
 /*
  * The files must have their indexes. This drops the files of a directory that are copies of others,
- * so no cursor may be open.
+ * so no cursor may be open. Returns the span of the recording, or NO_SPAN if it has no sample.
  */
-void search_open(struct search *search, struct inputs *inputs);
-void search_close(struct search *search);
+struct span search_prepare(struct inputs *inputs);
 
 /* Returns a range that holds every record of the span, and some on either side. */
-struct range search_range(const struct search *search, const struct inputs *inputs,
-			  struct span wanted);
+struct range search_range(const struct inputs *inputs, struct span wanted);
 
 /*
  * Reads a cursor for consumers that only add samples up. A block of a file's index that lies within

@@ -352,8 +352,6 @@ static int find_in_files(struct excerpt *excerpt, const struct window_request *r
 	struct inputs *inputs = &excerpt->inputs;
 	bool searches =
 		inputs->are_files && (window_is_asked_for(request) || inputs_may_overlap(inputs));
-	struct search search;
-	int result = 0;
 
 	excerpt->range.end = inputs_end(inputs);
 	if ((searches || (may_use_blocks && blocks_are_worthwhile(inputs, excerpt->range))) &&
@@ -361,18 +359,17 @@ static int find_in_files(struct excerpt *excerpt, const struct window_request *r
 		return -1;
 	if (!searches)
 		return 0;
-	search_open(&search, inputs);
-	excerpt->span = search.span;
+	excerpt->span = search_prepare(inputs);
 	excerpt->range.end = inputs_end(inputs);
 	/* Without any sample, reading from the start finds what is wrong. */
-	if (window_is_asked_for(request) && search.span.last_us >= 0) {
-		result = window_set(&excerpt->window, request, search.span, inputs->title, diag);
-		excerpt->range = search_range(&search, inputs, excerpt->window.span);
-		/* The replay reads the window's other files to their ends. */
-		cursor_verify_checksum(&inputs->list[position_input(excerpt->range.end)]);
-	}
-	search_close(&search);
-	return result;
+	if (!window_is_asked_for(request) || excerpt->span.last_us < 0)
+		return 0;
+	if (window_set(&excerpt->window, request, excerpt->span, inputs->title, diag))
+		return -1;
+	excerpt->range = search_range(inputs, excerpt->window.span);
+	/* The replay reads the window's other files to their ends. */
+	cursor_verify_checksum(&inputs->list[position_input(excerpt->range.end)]);
+	return 0;
 }
 
 static int find_in_pipe(struct excerpt *excerpt, const struct window_request *request,
