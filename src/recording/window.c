@@ -320,8 +320,7 @@ const char *excerpt_loss(const struct excerpt *excerpt)
 
 double excerpt_window_seconds(const struct excerpt *excerpt)
 {
-	struct span all = excerpt->span.last_us >= 0 ? excerpt->span : excerpt->window.seen,
-		    asked = excerpt->window.span;
+	struct span all = excerpt->window.seen, asked = excerpt->window.span;
 
 	if (asked.first_us == 0 && asked.last_us == INT64_MAX)
 		return 0;
@@ -332,14 +331,13 @@ double excerpt_window_seconds(const struct excerpt *excerpt)
 
 int excerpt_finish(struct excerpt *excerpt, bool is_early, struct diag *diag)
 {
-	struct span span = excerpt->span.last_us >= 0 ? excerpt->span : excerpt->window.seen;
-
 	for (size_t i = 0; i < excerpt->cursor.cuts.count; i++)
 		report_warning(excerpt->cursor.cuts.names[i]);
 	if (excerpt->has_samples || is_early)
 		return 0;
-	if (span.last_us >= 0)
-		return window_refuse(&excerpt->window, span, excerpt->inputs.title, diag);
+	if (excerpt->window.seen.last_us >= 0)
+		return window_refuse(&excerpt->window, excerpt->window.seen, excerpt->inputs.title,
+				     diag);
 	return FAIL(diag, PROBLEM_FAILURE,
 		    "%s holds no samples. imctop --record FILE makes a recording",
 		    excerpt->inputs.title);
@@ -359,12 +357,12 @@ static int find_in_files(struct excerpt *excerpt, const struct window_request *r
 		return -1;
 	if (!searches)
 		return 0;
-	excerpt->span = search_prepare(inputs);
+	excerpt->window.seen = search_prepare(inputs);
 	excerpt->range.end = inputs_end(inputs);
 	/* Without any sample, reading from the start finds what is wrong. */
-	if (!window_is_asked_for(request) || excerpt->span.last_us < 0)
+	if (!window_is_asked_for(request) || excerpt->window.seen.last_us < 0)
 		return 0;
-	if (window_set(&excerpt->window, request, excerpt->span, inputs->title, diag))
+	if (window_set(&excerpt->window, request, excerpt->window.seen, inputs->title, diag))
 		return -1;
 	excerpt->range = search_range(inputs, excerpt->window.span);
 	/* The replay reads the window's other files to their ends. */
@@ -398,10 +396,10 @@ int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count
 {
 	enum reader_step step;
 
-	*excerpt = (struct excerpt){ .span.last_us = -1 };
-	excerpt->window = (struct window){
-		.span = { 0, INT64_MAX }, .seen = NO_SPAN, .was_inside = true, .seconds = NAN
-	};
+	*excerpt = (struct excerpt){ .window = { .span = { 0, INT64_MAX },
+						 .seen = NO_SPAN,
+						 .was_inside = true,
+						 .seconds = NAN } };
 	if (inputs_open(&excerpt->inputs, paths, count, diag) ||
 	    find_in_files(excerpt, window, use.is_allowed, diag))
 		return -1;

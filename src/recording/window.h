@@ -14,7 +14,7 @@ struct window_request {
 
 struct window {
 	struct span span;
-	struct span seen;   /* the span of all samples, inside the window or not */
+	struct span seen;   /* of all samples that were read or searched, in the window or not */
 	struct record mark; /* the mark that began the current phase */
 	bool is_announced;  /* that mark has been given */
 	bool has_jumped;
@@ -44,7 +44,6 @@ struct excerpt {
 	struct block_reader blocks; /* over that cursor */
 	struct range range;
 	struct window window;
-	struct span span;  /* of the whole recording, if it was searched */
 	bool holds_record; /* the cursor's record is in the window, and has not been returned yet */
 	bool has_samples;
 	int64_t last_us;	  /* the end of the latest sample that was read, or 0 */
