@@ -24,6 +24,7 @@ struct input {
 	size_t repeat_count;
 	/* Set once a cursor finds gzip damage. Any record of the file may then be wrong. */
 	char *gzip_damage;
+	bool is_original; /* it was found to be no copy of other files */
 	bool was_read_whole;
 	bool is_played; /* some of its records are in the replay's window */
 };

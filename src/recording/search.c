@@ -183,13 +183,13 @@ static enum repeated copies_repeated(const struct input *input, const struct rec
 }
 
 /* Returns the file that was written last of those that have not been tried, or SIZE_MAX. */
-static size_t newest_untried(const struct inputs *inputs, const bool *was_tried)
+static size_t newest_untried(const struct inputs *inputs)
 {
 	const struct input *list = inputs->list;
 	size_t newest = SIZE_MAX;
 
 	for (size_t i = 0; i < inputs->count; i++)
-		if (!was_tried[i] && list[i].is_in_directory &&
+		if (!list[i].is_original && list[i].is_in_directory &&
 		    (newest == SIZE_MAX || list[i].modified_us >= list[newest].modified_us))
 			newest = i;
 	return newest;
@@ -198,20 +198,14 @@ static size_t newest_untried(const struct inputs *inputs, const bool *was_tried)
 /* A copy is younger than its original, so of two files that hold the same, the older one stays. */
 static void drop_copies(struct inputs *inputs)
 {
-	bool *was_tried = memory_zeroed(inputs->count, sizeof *was_tried);
-
-	for (size_t i; (i = newest_untried(inputs, was_tried)) != SIZE_MAX;) {
-		size_t later = inputs->count - i - 1;
-
-		was_tried[i] = true;
-		if (!input_is_copy(inputs, i))
+	for (size_t i; (i = newest_untried(inputs)) != SIZE_MAX;) {
+		inputs->list[i].is_original = !input_is_copy(inputs, i);
+		if (inputs->list[i].is_original)
 			continue;
 		report_warning(formatted("left out %s, which only repeats samples of other files",
 					 inputs->list[i].name));
-		memmove(&was_tried[i], &was_tried[i + 1], later * sizeof *was_tried);
 		inputs_drop(inputs, i);
 	}
-	free(was_tried);
 }
 
 struct span search_prepare(struct inputs *inputs)
