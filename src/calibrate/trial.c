@@ -59,7 +59,7 @@ static int fill(struct trial *trial)
 
 static const struct record *take_counts(struct trial *trial)
 {
-	const struct record *sample = meter_take_raw(trial->counting.meter);
+	const struct record *sample = meter_take(trial->counting.meter, false);
 
 	if (sample->rows[MACHINE].flow.quality > trial->result.quality)
 		trial->result.quality = sample->rows[MACHINE].flow.quality;

@@ -27,7 +27,7 @@ static struct flow take_controller(void *context, bool *is_near_limit)
 	const struct record *sample;
 
 	counting_poll(counting);
-	sample = meter_take_raw(counting->meter);
+	sample = meter_take(counting->meter, false);
 	*is_near_limit = sample_nearest_limit(sample);
 	return sample->rows[MACHINE].flow;
 }
@@ -265,7 +265,7 @@ void counting_poll(struct counting *counting)
 
 struct record *counting_take(struct counting *counting)
 {
-	struct record *sample = meter_take(counting->meter);
+	struct record *sample = meter_take(counting->meter, true);
 	struct counters *counters = counting->counters;
 	bool any_closed = false;
 

@@ -613,7 +613,7 @@ static void peak_from_clock(struct meter *meter)
 					     .source = "clock" });
 }
 
-static struct record *take(struct meter *meter, bool judges_stillness)
+struct record *meter_take(struct meter *meter, bool judges_stillness)
 {
 	const struct plan *plan = meter->plan;
 	struct record *sample = &meter->sample;
@@ -651,16 +651,6 @@ static struct record *take(struct meter *meter, bool judges_stillness)
 	sample_rate_against_peaks(sample);
 	begin_interval(meter);
 	return sample;
-}
-
-struct record *meter_take(struct meter *meter)
-{
-	return take(meter, true);
-}
-
-const struct record *meter_take_raw(struct meter *meter)
-{
-	return take(meter, false);
 }
 
 bool meter_needs_reopening(const struct meter *meter, size_t index)

@@ -19,11 +19,11 @@ void meter_start(struct meter *meter, const char *run_id, const struct reading *
 		 struct instant now);
 void meter_poll(struct meter *meter, const struct reading *readings, struct instant now);
 
-/* Ends the interval at the last poll. The sample is the meter's, until the next one is taken. */
-struct record *meter_take(struct meter *meter);
-
-/* The same, but counters that stand still give 0. This is for testing them with a known load. */
-const struct record *meter_take_raw(struct meter *meter);
+/*
+ * Ends the interval at the last poll. The sample is the meter's, until the next one is taken.
+ * Without `judges_stillness`, counters that stand still give 0, for a test with a known load.
+ */
+struct record *meter_take(struct meter *meter, bool judges_stillness);
 
 /* Whether the last meter_take() found this group of the plan stuck, and worth opening again. */
 bool meter_needs_reopening(const struct meter *meter, size_t group);

@@ -101,7 +101,7 @@ static void poll_once(void)
 static const struct record *take(void)
 {
 	poll_once();
-	return meter_take(rig.meter);
+	return meter_take(rig.meter, true);
 }
 
 static void assert_uncounted(const struct flow *flow, enum quality quality)
@@ -171,7 +171,8 @@ TEST(raw_32_bit_registers_wrap_without_loss)
 		pass(1, LINES(60e9), 0);
 		poll_once();
 	}
-	assert_int_equal(meter_take(rig.meter)->rows->flow.bytes[READ], INT64_C(900000000000));
+	assert_int_equal(meter_take(rig.meter, true)->rows->flow.bytes[READ],
+			 INT64_C(900000000000));
 }
 
 TEST(all_32_bits_of_a_register_count)
