@@ -355,6 +355,7 @@ static void plan_beside(struct plan *plan, const struct family *family,
 	for (struct group_plan *group = own.groups; group && group < own.groups + own.group_count;
 	     group++) {
 		group->is_hbm = family == &plan->platform->hbm;
+		group->spare = false; /* it has no channel to stand in for */
 		for (size_t i = 0; i < group->counter_count; i++)
 			group->counters[i].channel = 0;
 		if (plan_find_socket(plan, group->socket) < plan->socket_count)

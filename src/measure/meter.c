@@ -471,18 +471,23 @@ static struct channel_state *channel_of(const struct meter *meter, const struct 
 		       planned;
 }
 
-static struct row *socket_of(const struct meter *meter, const struct group_plan *group)
+/* The row of the group's socket, or of that socket's HBM if the group counts it. */
+static size_t socket_row_of(const struct meter *meter, const struct group_plan *group)
 {
-	return &meter->sample
-			.rows[meter->socket_rows[plan_find_socket(meter->plan, group->socket)]];
+	const struct record *sample = &meter->sample;
+	const struct row *row =
+		&sample->rows[meter->socket_rows[plan_find_socket(meter->plan, group->socket)]];
+
+	if (group->is_hbm)
+		row = record_next(sample, row, row, SCOPE_SOCKET_HBM);
+	return (size_t)(row - sample->rows);
 }
 
-static struct measure measure_of(const struct meter *meter, size_t group, size_t counter,
-				 bool suspended)
+static struct measure measure_of(const struct meter *meter, size_t group, size_t counter)
 {
 	struct measure measure = { QUALITY_MISSING, NAN, NAN };
 
-	if (!suspended)
+	if (meter->now.suspended_ns - meter->interval_start.suspended_ns <= SUSPEND_NOTICED_NS)
 		measure =
 			tally_measure(&meter->tallies[group], &meter->plan->groups[group], counter);
 	/*
@@ -496,18 +501,7 @@ static struct measure measure_of(const struct meter *meter, size_t group, size_t
 	return measure;
 }
 
-static void gather_hbm(struct meter *meter, size_t index, bool suspended)
-{
-	const struct group_plan *group = &meter->plan->groups[index];
-	const struct row *socket = socket_of(meter, group),
-			 *hbm = record_next(&meter->sample, socket, socket, SCOPE_SOCKET_HBM);
-
-	for (size_t i = 0; i < group->counter_count; i++)
-		add_measure(meter, (size_t)(hbm - meter->sample.rows), group->counters[i].kind,
-			    measure_of(meter, index, i, suspended));
-}
-
-static void gather_group(struct meter *meter, size_t index, bool suspended)
+static void gather_group(struct meter *meter, size_t index)
 {
 	const struct group_plan *group = &meter->plan->groups[index];
 	const struct group_tally *tally = &meter->tallies[index];
@@ -518,13 +512,13 @@ static void gather_group(struct meter *meter, size_t index, bool suspended)
 	for (size_t i = 0; i < group->counter_count; i++) {
 		enum counter_kind kind = group->counters[i].kind;
 		struct channel_state *channel = channel_of(meter, group, i);
-		struct measure measure = measure_of(meter, index, i, suspended);
-		size_t row = channel->row;
+		struct measure measure = measure_of(meter, index, i);
+		size_t row = group->is_hbm || kind_is_of_socket(kind) ?
+				     socket_row_of(meter, group) :
+				     channel->row;
 
-		if (kind_is_of_socket(kind))
-			row = (size_t)(socket_of(meter, group) - meter->sample.rows);
 		add_measure(meter, row, kind, measure);
-		if (kind_counts_bytes(kind) && !group->spare) {
+		if (kind_counts_bytes(kind) && !group->spare && !group->is_hbm) {
 			channel->absent = absent;
 			channel->has_own_traffic |= measure.amount > 0;
 			meter->stuck_counters[row].stuck |= tally->counters[i].stuck;
@@ -534,15 +528,12 @@ static void gather_group(struct meter *meter, size_t index, bool suspended)
 
 static void measure_rows(struct meter *meter)
 {
-	bool suspended =
-		meter->now.suspended_ns - meter->interval_start.suspended_ns > SUSPEND_NOTICED_NS;
-
 	for (size_t i = 0; i < meter->layout_size; i++) {
 		meter->counts[i] = (struct counts){ 0 };
 		meter->stuck_counters[i].stuck = false;
 	}
 	for (size_t g = 0; g < meter->plan->group_count; g++)
-		(meter->plan->groups[g].is_hbm ? gather_hbm : gather_group)(meter, g, suspended);
+		gather_group(meter, g);
 	for (size_t i = 0; i < meter->layout_size; i++) {
 		struct row *row = &meter->sample.rows[i];
 
