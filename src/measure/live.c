@@ -6,36 +6,26 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-static bool has_counters(const struct probing *probing)
+static bool has_counters(const struct live *live)
 {
-	return probing->machine->plan.group_count > 0;
+	return live->counting.machine.plan.group_count > 0;
 }
 
-static void probing_stop(struct probing *probing)
+static void probing_stop(struct live *live)
 {
-	probe_close(probing->probe);
-	probing->probe = NULL;
-	text_replace(&probing->problem, NULL);
+	probe_close(live->probe);
+	live->probe = NULL;
+	text_replace(&live->probe_problem, NULL);
 }
 
-static int open_probe(struct probing *probing, struct diag *diag)
+static int open_probe(struct live *live, struct diag *diag)
 {
 	struct saved saved;
 
-	text_replace(&probing->problem, saved_load(&saved, probing->machine));
-	probing->probe = probe_open(&saved, diag);
+	text_replace(&live->probe_problem, saved_load(&saved, &live->counting.machine));
+	live->probe = probe_open(&saved, diag);
 	saved_free(&saved);
-	return probing->probe ? 0 : -1;
-}
-
-/* Begins a run. Earlier bursts do not enter its figures. */
-static int probing_start(struct probing *probing, struct diag *diag)
-{
-	if (probing->probe)
-		probe_restart(probing->probe);
-	else if (probing->request.is_wanted || !has_counters(probing))
-		return open_probe(probing, diag);
-	return 0;
+	return live->probe ? 0 : -1;
 }
 
 /* The meter sets all of this anew in its next sample. */
@@ -61,60 +51,59 @@ static void hide_counters(const struct plan *plan, struct record *sample)
 }
 
 /* The probe's own reads prove that counters which have seen nothing are dead. */
-static bool disproves_counters(const struct probing *probing)
+static bool disproves_counters(const struct live *live)
 {
-	return probing->request.may_run_alone && probing->probe &&
-	       probe_flush_outcome(probing->probe) == FLAG_TRUE &&
-	       !probing->machine->plan.is_of_command;
+	return live->request.probe.may_run_alone && live->probe &&
+	       probe_flush_outcome(live->probe) == FLAG_TRUE &&
+	       !live->counting.machine.plan.is_of_command;
 }
 
 /* A running machine always moves some bytes, so the counters may be dead until they count one. */
-static void follow_counters(struct probing *probing, struct record *sample)
+static void follow_counters(struct live *live, struct record *sample)
 {
-	bool replaces = probing->request.replaces_still_counters;
+	bool replaces = live->request.probe.replaces_still_counters;
 	struct diag ignored;
 
-	probing->has_counted |= sample->rows[MACHINE].flow.bytes[TOTAL] > 0;
-	if (probing->has_counted && !probing->request.is_wanted)
-		probing_stop(probing);
-	if (probing->has_counted)
+	live->has_counted |= sample->rows[MACHINE].flow.bytes[TOTAL] > 0;
+	if (live->has_counted && !live->request.probe.is_wanted)
+		probing_stop(live);
+	if (live->has_counted)
 		return;
-	if (replaces ? probing->probe || open_probe(probing, &ignored) == 0 :
-		       disproves_counters(probing))
-		hide_counters(&probing->machine->plan, sample);
+	if (replaces ? live->probe || open_probe(live, &ignored) == 0 : disproves_counters(live))
+		hide_counters(&live->counting.machine.plan, sample);
 }
 
-static void add_warnings(const struct probing *probing, size_t cpu_count, struct record *sample)
+static void add_warnings(const struct live *live, size_t cpu_count, struct record *sample)
 {
-	if (probe_flush_outcome(probing->probe) == FLAG_FALSE)
+	if (probe_flush_outcome(live->probe) == FLAG_FALSE)
 		record_warn(
 			sample,
 			"The probe gives no figure: flushing the caches has no effect here, as under an emulator.");
-	else if (!record_is_probe_only(sample) && !probing->machine->plan.is_of_command)
+	else if (!record_is_probe_only(sample) && !live->counting.machine.plan.is_of_command)
 		record_warn(
 			sample,
 			formatted("The totals include the probe's own reads, of about %.0f MB/s.",
-				  probe_own_traffic(probing->probe) / 1e6));
+				  probe_own_traffic(live->probe) / 1e6));
 	if (cpu_count == 1)
 		record_warn(sample,
 			    "The probe has only one CPU, and cannot see a load that runs there.");
-	if (probing->problem)
-		record_warn(sample, probing->problem);
+	if (live->probe_problem)
+		record_warn(sample, live->probe_problem);
 }
 
 /* Adds the probe's gauges and warnings to the meter's sample. */
-static void probing_take(struct probing *probing, struct record *sample)
+static void probing_take(struct live *live, struct record *sample)
 {
 	const struct probed_cpu *cpus;
 	size_t count;
 
-	if (CAN_FLUSH_CACHES && has_counters(probing))
-		follow_counters(probing, sample);
-	if (!probing->probe)
+	if (CAN_FLUSH_CACHES && has_counters(live))
+		follow_counters(live, sample);
+	if (!live->probe)
 		return;
-	cpus = probe_take(probing->probe, &count);
+	cpus = probe_take(live->probe, &count);
 	probe_set_gauges(cpus, count, sample);
-	add_warnings(probing, count, sample);
+	add_warnings(live, count, sample);
 }
 
 /* The mean of a longer time would hide a spike. */
@@ -144,7 +133,10 @@ int live_start(struct live *live, int64_t interval_ns, bool in_parts, struct dia
 {
 	if (live->groups)
 		groups_take(live->groups, NULL);
-	if (probing_start(&live->probing, diag))
+	/* Earlier bursts do not enter the figures of this run. */
+	if (live->probe)
+		probe_restart(live->probe);
+	else if ((live->request.probe.is_wanted || !has_counters(live)) && open_probe(live, diag))
 		return -1;
 	return schedule(live, counting_start(&live->counting), interval_ns, in_parts, diag);
 }
@@ -165,7 +157,7 @@ static const struct record *take_sample(struct live *live, bool is_part)
 {
 	struct record *sample = counting_take(&live->counting);
 
-	probing_take(&live->probing, sample);
+	probing_take(live, sample);
 	if (live->tasks)
 		tasks_take(live->tasks, live->tasks_began_late ? NULL : sample);
 	live->tasks_began_late = false;
@@ -359,7 +351,6 @@ int live_init(struct live *live, const struct live_request *request, struct diag
 	if (targets_check(&request->tasks.chosen, diag) ||
 	    (request->probe.is_wanted && probe_check(diag)) || open_counters(live, diag))
 		return -1;
-	live->probing = (struct probing){ request->probe, .machine = &live->counting.machine };
 	record_init(&live->start, RECORD_START);
 	record_init(&live->mark, RECORD_MARK);
 	plan_list_doubts(&live->counting.machine.plan, &live->start.warnings);
@@ -375,7 +366,7 @@ void live_release(struct live *live)
 	record_free(&live->mark);
 	name_list_free(&live->marks);
 	free(live->phase);
-	probing_stop(&live->probing);
+	probing_stop(live);
 	groups_close(live->groups);
 	tasks_close(live->tasks);
 	counting_close(&live->counting);

@@ -15,14 +15,6 @@ struct probe_request {
 	bool replaces_still_counters; /* run in place of the counters until they count a byte */
 };
 
-struct probing {
-	struct probe_request request;
-	const struct machine *machine;
-	struct probe *probe; /* NULL while it does not run */
-	char *problem;	     /* a warning from its start, or NULL */
-	bool has_counted;
-};
-
 /* The source that measures this machine, interval after interval, until it is told to stop. */
 
 struct live_request {
@@ -37,7 +29,9 @@ struct live {
 	struct source source;
 	struct live_request request;
 	struct counting counting;
-	struct probing probing;
+	struct probe *probe; /* NULL while it does not run */
+	char *probe_problem; /* a warning from its start, or NULL */
+	bool has_counted;
 	struct tasks *tasks;	  /* or NULL */
 	struct diag task_problem; /* why `tasks` is NULL, if they were asked for */
 	/* Sampling began within this interval, so its counts would be too low. */
