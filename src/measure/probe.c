@@ -62,35 +62,22 @@ static void set_gauges(struct row *row, const struct probed_cpu *node)
 	row->gauges[GAUGE_PROBE_QUIET_RATE] = node->quiet.bytes_per_second;
 }
 
-/* The result's figures are unknown if the row has no node that was measured. */
-static struct probed_cpu slowest_node_in(const struct probed_cpu *cpus, size_t count,
-					 const struct row *row)
+void probe_set_gauges(const struct probed_cpu *cpus, size_t count, struct record *sample)
 {
-	struct probed_cpu slowest = { .latest = { 0, NAN, NAN }, .quiet = { 0, NAN, NAN } };
-	double highest = -1;
-
 	for (const struct probed_cpu *next = cpus; next < cpus + count;) {
 		struct probed_cpu node = worst_of_node(&next, cpus + count);
 		struct row figures;
 
 		set_gauges(&figures, &node);
-		if (lies_in(&node, row) && row_slowdown(&figures) > highest) {
-			slowest = node;
-			highest = row_slowdown(&figures);
+		FOR_EACH_IN_LAYOUT(row, sample) {
+			if (!lies_in(&node, row) ||
+			    !(row_slowdown(&figures) > fmax(row_slowdown(row), -1)))
+				continue;
+			set_gauges(row, &node);
+			if (row == sample->rows && !isnan(node.latest.latency_seconds))
+				sample->probe_calibrated =
+					node.is_calibrated ? FLAG_TRUE : FLAG_FALSE;
 		}
-	}
-	return slowest;
-}
-
-void probe_set_gauges(const struct probed_cpu *cpus, size_t count, struct record *sample)
-{
-	for (size_t i = 0, rows = record_layout_size(sample); i < rows; i++) {
-		struct row *row = &sample->rows[i];
-		struct probed_cpu node = slowest_node_in(cpus, count, row);
-
-		set_gauges(row, &node);
-		if (i == MACHINE && !isnan(node.latest.latency_seconds))
-			sample->probe_calibrated = node.is_calibrated ? FLAG_TRUE : FLAG_FALSE;
 	}
 }
 

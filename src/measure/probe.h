@@ -20,7 +20,8 @@ void probed_cpu_update(struct probed_cpu *cpu, double latency_seconds, double by
 
 /*
  * Gives the machine, and each socket and node, the figures of its NUMA node that is the most
- * slowed against its own quiet figures. The CPUs of one node must be next to each other.
+ * slowed against its own quiet figures. The CPUs of one node must be next to each other, and the
+ * sample must not have the probe's gauges yet.
  */
 void probe_set_gauges(const struct probed_cpu *cpus, size_t count, struct record *sample);
 
