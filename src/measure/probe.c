@@ -1,8 +1,10 @@
 #include "measure/probe.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -114,10 +116,9 @@ struct probe {
 	struct prober *probers; /* one for each of `cpus` */
 	size_t count, started;
 	int64_t start_ns;
-	pthread_mutex_t lock; /* protects the probers' logs and the members below */
-	pthread_cond_t wakeup;
-	bool is_stopping;
-	int64_t flush_votes; /* the chains that reached DRAM, less those that did not */
+	pthread_mutex_t lock; /* protects the probers' logs */
+	int stop;	      /* an eventfd, which becomes readable when the probe is closing */
+	_Atomic int64_t flush_votes; /* the chains that reached DRAM, less those that did not */
 };
 
 static void take_turn(struct prober *prober, struct burst_buffer *buffer)
@@ -150,16 +151,11 @@ static void take_turn(struct prober *prober, struct burst_buffer *buffer)
 /* Returns false once the probe is closing. Turns that were missed are not made up for. */
 static bool wait_for_turn(struct prober *prober)
 {
-	struct probe *probe = prober->probe;
-	const struct timespec deadline = clock_timespec(prober->next_turn_ns);
-	bool goes_on;
+	const struct timespec wait =
+		clock_timespec(MAX(prober->next_turn_ns - clock_ns(CLOCK_MONOTONIC), 0));
+	bool goes_on =
+		ppoll(&(struct pollfd){ prober->probe->stop, POLLIN, 0 }, 1, &wait, NULL) <= 0;
 
-	pthread_mutex_lock(&probe->lock);
-	while (!probe->is_stopping &&
-	       pthread_cond_timedwait(&probe->wakeup, &probe->lock, &deadline) == 0)
-		continue;
-	goes_on = !probe->is_stopping;
-	pthread_mutex_unlock(&probe->lock);
 	prober->next_turn_ns +=
 		((clock_ns(CLOCK_MONOTONIC) - prober->next_turn_ns) / TURN_NS + 1) * TURN_NS;
 	return goes_on;
@@ -266,14 +262,12 @@ int probe_check(struct diag *diag)
 struct probe *probe_open(const struct saved *saved, struct diag *diag)
 {
 	struct probe *probe = memory_zeroed(1, sizeof *probe);
-	pthread_condattr_t attributes;
 
 	pthread_mutex_init(&probe->lock, NULL);
-	pthread_condattr_init(&attributes);
-	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-	pthread_cond_init(&probe->wakeup, &attributes);
-	pthread_condattr_destroy(&attributes);
-	if (choose_cpus(probe, diag) == 0 && start_probers(probe, saved, diag) == 0)
+	probe->stop = eventfd(0, EFD_CLOEXEC);
+	if (probe->stop < 0)
+		diag_set_errno(diag, errno, "cannot start the probe");
+	else if (choose_cpus(probe, diag) == 0 && start_probers(probe, saved, diag) == 0)
 		return probe;
 	probe_close(probe);
 	return NULL;
@@ -283,17 +277,15 @@ void probe_close(struct probe *probe)
 {
 	if (!probe)
 		return;
-	pthread_mutex_lock(&probe->lock);
-	probe->is_stopping = true;
-	pthread_cond_broadcast(&probe->wakeup);
-	pthread_mutex_unlock(&probe->lock);
+	eventfd_write(probe->stop, 1);
 	for (size_t i = 0; i < probe->count; i++) {
 		if (i < probe->started)
 			pthread_join(probe->probers[i].thread, NULL);
 		if (probe->probers[i].bytes)
 			munmap(probe->probers[i].bytes, BURST_BUFFER_BYTES);
 	}
-	pthread_cond_destroy(&probe->wakeup);
+	if (probe->stop >= 0)
+		close(probe->stop);
 	pthread_mutex_destroy(&probe->lock);
 	free(probe->probers);
 	free(probe->cpus);
@@ -329,13 +321,10 @@ const struct probed_cpu *probe_take(struct probe *probe, size_t *count)
 	return probe->cpus;
 }
 
-enum flag probe_flush_outcome(struct probe *probe)
+enum flag probe_flush_outcome(const struct probe *probe)
 {
-	int64_t votes;
+	int64_t votes = probe->flush_votes;
 
-	pthread_mutex_lock(&probe->lock);
-	votes = probe->flush_votes;
-	pthread_mutex_unlock(&probe->lock);
 	return votes > 0 ? FLAG_TRUE : votes < 0 ? FLAG_FALSE : FLAG_UNKNOWN;
 }
 

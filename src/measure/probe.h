@@ -49,7 +49,7 @@ void probe_restart(struct probe *probe);
 const struct probed_cpu *probe_take(struct probe *probe, size_t *count);
 
 /* Whether the probe's reads reach DRAM. Under an emulator they do not, and it gives no figure. */
-enum flag probe_flush_outcome(struct probe *probe);
+enum flag probe_flush_outcome(const struct probe *probe);
 
 /* The most that the probe's own reads add to the machine's traffic, in bytes per second. */
 double probe_own_traffic(const struct probe *probe);
