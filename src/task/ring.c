@@ -301,8 +301,7 @@ static int add_event(struct ring *ring, const struct core_term *term, int leader
 	if (event->fd < 0)
 		return event->fd;
 	ring->event_count++;
-	if (attr.sample_type & PERF_SAMPLE_ID &&
-	    ioctl(event->fd, PERF_EVENT_IOC_ID, &event->id) < 0)
+	if (ioctl(event->fd, PERF_EVENT_IOC_ID, &event->id) < 0)
 		return -errno;
 	if (event != ring->events)
 		return ioctl(event->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->events->fd) < 0 ? -errno :

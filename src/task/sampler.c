@@ -244,23 +244,15 @@ static void open_offline_rings(struct sampler *sampler, const struct cpu_list *o
 			add_ring(sampler, &event->parts[i], cpu);
 }
 
-static bool has_several_terms(const struct core_event *event)
-{
-	for (size_t i = 0; i < event->part_count; i++)
-		if (event->parts[i].term_count > 1)
-			return true;
-	return false;
-}
-
 /* Tries each way of taking stacks, each with as much as the kernel can do. */
 static int open_best(struct sampler *sampler)
 {
 	const struct sampler_request *request = &sampler->request;
 	/* With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every software event. */
 	const uint64_t basics =
-		PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 		(sampler->format.period && !sampler->is_paced ? 0U : PERF_SAMPLE_PERIOD) |
-		(has_several_terms(request->event) ? PERF_SAMPLE_ID : 0U) |
+
 		(request->stacks ? PERF_SAMPLE_CALLCHAIN : 0U);
 	const size_t attempts =
 		COUNT_OF(abilities) * (request->stacks ? COUNT_OF(stack_methods) : 1);
