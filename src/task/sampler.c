@@ -9,7 +9,6 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/parse.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "counter/cores.h"
@@ -94,7 +93,6 @@ struct sampler {
 	uint64_t max_hertz;
 	struct entry_format format;
 	const struct stack_method *stack_method;
-	const struct abilities *abilities;
 	pid_t pid; /* whose events are opened; -1 for all */
 	bool is_paced;
 	bool excludes_kernel;
@@ -111,11 +109,9 @@ struct sampler {
  */
 static uint64_t max_sample_rate(void)
 {
-	struct sysfs_file file;
-	uint64_t hertz;
+	int64_t hertz = sysfs_number("/proc/sys/kernel/perf_event_max_sample_rate", "");
 
-	sysfs_read(&file, "/proc/sys/kernel/perf_event_max_sample_rate");
-	return parse_unsigned(file.text, INT_MAX, &hertz) && hertz > 0 ? hertz : INT_MAX;
+	return hertz > 0 ? (uint64_t)hertz : INT_MAX;
 }
 
 /* The first period, if the rings are paced. 0 asks for a frequency instead. */
@@ -259,12 +255,12 @@ static int open_best(struct sampler *sampler)
 	int error = -EINVAL;
 
 	for (size_t i = 0; i < attempts && (error == -EINVAL || error == -EOPNOTSUPP); i++) {
+		const struct abilities *tried = &abilities[i % COUNT_OF(abilities)];
+
 		sampler->stack_method = &stack_methods[i / COUNT_OF(abilities)];
-		sampler->abilities = &abilities[i % COUNT_OF(abilities)];
 		sampler->format.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
-					      PERF_FORMAT_TOTAL_TIME_RUNNING |
-					      sampler->abilities->read_format;
-		sampler->format.sample_type = basics | sampler->abilities->sample_type;
+					      PERF_FORMAT_TOTAL_TIME_RUNNING | tried->read_format;
+		sampler->format.sample_type = basics | tried->sample_type;
 		if (request->stacks)
 			sampler->format.sample_type |= sampler->stack_method->sample_type;
 		close_rings(sampler);
@@ -404,7 +400,7 @@ static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon
 		if (entry.time_ns > horizon_ns && entry.time_ns - horizon_ns < NS_PER_SECOND)
 			return;
 		/* Where the kernel counts lost samples, sampler_check() has them already. */
-		if (entry.type == ENTRY_OVERFLOW && sampler->abilities->read_format)
+		if (entry.type == ENTRY_OVERFLOW && sampler->format.read_format & RING_FORMAT_LOST)
 			continue;
 		ring_describe(ring, &entry);
 		if (entry.type == ENTRY_SAMPLE && entry.role < TERM_CYCLES)
