@@ -119,12 +119,6 @@ static int add_term(struct core_event *event, const struct pmu *pmu, const char 
 	return 0;
 }
 
-static int add_main_term(struct core_event *event, const struct pmu *pmu,
-			 const char *alias_or_terms, struct diag *diag)
-{
-	return add_term(event, pmu, alias_or_terms, (struct core_term){ .role = TERM_MAIN }, diag);
-}
-
 /* A guest's kernel lists the off-core events, but has no registers for them. */
 static bool is_refused(const struct pmu *pmu, const char *terms)
 {
@@ -223,17 +217,18 @@ static int add_wanted(struct core_event *event, const struct machine *machine,
 }
 
 /* A refuted event can still rank the processes, but it gives no bytes. */
-static struct core_event traffic_event(const struct machine *machine)
+static int find_traffic(struct core_event *event, const struct machine *machine,
+			const struct wanted_terms *wanted, struct diag *diag)
 {
-	return (struct core_event){ "dram-accesses",
-				    .counts_lines = !machine_core_refutation(machine) };
+	*event = (struct core_event){ "dram-accesses",
+				      .counts_lines = !machine_core_refutation(machine) };
+	return add_wanted(event, machine, wanted, diag);
 }
 
 int core_event_of_traffic(struct core_event *event, const struct machine *machine,
 			  enum counter_kind kind, struct diag *diag)
 {
-	*event = traffic_event(machine);
-	return add_wanted(event, machine, &(struct wanted_terms){ .kind = kind }, diag);
+	return find_traffic(event, machine, &(struct wanted_terms){ .kind = kind }, diag);
 }
 
 /*
@@ -253,8 +248,7 @@ int core_event_of_command(struct core_event *event, const struct machine *machin
 		may_count_remote(machine) && machine->topology->numa.count > 1
 	};
 
-	*event = traffic_event(machine);
-	return add_wanted(event, machine, &reads, diag);
+	return find_traffic(event, machine, &reads, diag);
 }
 
 int core_event_of_tasks(struct core_event *event, const struct machine *machine, struct diag *diag)
@@ -265,8 +259,7 @@ int core_event_of_tasks(struct core_event *event, const struct machine *machine,
 						    machine_has_one_node_per_socket(machine) },
 				  writes = { .kind = KIND_WRITE, .role = TERM_WRITE };
 
-	*event = traffic_event(machine);
-	if (add_wanted(event, machine, &reads, diag))
+	if (find_traffic(event, machine, &reads, diag))
 		return -1;
 	return event->counts_lines ? add_wanted(event, machine, &writes, diag) : 0;
 }
@@ -321,7 +314,8 @@ static int resolve_core_alias(struct core_event *event, const struct machine *ma
 		const struct pmu pmu = { machine->request.root, machine->pmus.names[i] };
 
 		if ((strcmp(pmu.name, "cpu") == 0 || pmu_has(&pmu, "cpus")) &&
-		    pmu_has_alias(&pmu, alias) && add_main_term(event, &pmu, alias, diag))
+		    pmu_has_alias(&pmu, alias) &&
+		    add_term(event, &pmu, alias, (struct core_term){ .role = TERM_MAIN }, diag))
 			return -1;
 	}
 	if (event->part_count > 0)
@@ -359,7 +353,8 @@ int core_event_named(struct core_event *event, const struct machine *machine, co
 			    "there is no PMU \"%s\".\n"
 			    "Another event will do, such as: --task-event page-faults",
 			    printable(pmu.name));
-	if (add_main_term(event, &pmu, strsep(&rest, "/"), diag))
+	if (add_term(event, &pmu, strsep(&rest, "/"), (struct core_term){ .role = TERM_MAIN },
+		     diag))
 		return -1;
 	if (event->part_count == 0)
 		return FAIL(diag, PROBLEM_UNSUPPORTED_CPU,
