@@ -126,23 +126,6 @@ static void add_to_block(struct block_maker *maker, const struct reader *reader)
 	maker->stored.last_line = reader->line;
 }
 
-static void begin_at_sample(struct block_maker *maker, struct index *index,
-			    const struct reader *reader, bool is_alone)
-{
-	const struct record *sample = &reader->record;
-	double each = record_seconds_per_sample(sample), usual = maker->block.usual_seconds;
-
-	if (is_alone) {
-		store_alone(maker, index, reader);
-		continuity_remember(&maker->last_sample, sample);
-		maker->block.usual_seconds = interval_is_brief(each, usual) ? usual : each;
-		return;
-	}
-	begin_block(maker, reader);
-	maker->first_elapsed_seconds = sample->elapsed_seconds - sample->interval_seconds;
-	add_to_block(maker, reader);
-}
-
 static bool are_both_known_or_not(const double *a, const double *b, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -206,9 +189,10 @@ static void add_sample(struct block_maker *maker, struct index *index, const str
 			    *last = block->samples > 0 ? &block->last : &maker->last_sample;
 	double usual =
 		block->samples > 0 ? block->rows[MACHINE].usual_seconds : block->usual_seconds;
+	bool is_brief = interval_is_brief(record_seconds_per_sample(sample), usual);
 	bool is_alone = !continuity_is_unbroken(last, sample) ||
 			(sample->peak_disproved != FLAG_TRUE && sample_disproves_peak(sample)) ||
-			interval_is_brief(record_seconds_per_sample(sample), usual) ||
+			is_brief ||
 			sample->interval_seconds > SIMILAR_LENGTH_RATIO * last->interval_seconds;
 
 	/* A block ends with the clock's hour, so that -d 1h and -d 24h can use it. */
@@ -220,7 +204,15 @@ static void add_sample(struct block_maker *maker, struct index *index, const str
 		return;
 	}
 	end_block(maker, index);
-	begin_at_sample(maker, index, reader, is_alone);
+	if (is_alone) {
+		store_alone(maker, index, reader);
+		continuity_remember(&maker->last_sample, sample);
+		maker->block.usual_seconds = is_brief ? usual : record_seconds_per_sample(sample);
+		return;
+	}
+	begin_block(maker, reader);
+	maker->first_elapsed_seconds = sample->elapsed_seconds - sample->interval_seconds;
+	add_to_block(maker, reader);
 }
 
 /* Takes the reader's latest record. */
