@@ -5,21 +5,35 @@
 
 #include "analysis/diagnosis.h"
 #include "analysis/score.h"
+#include "analysis/totals.h"
 #include "analysis/verdict.h"
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"
 #include "model/ranking.h"
+#include "model/timeline.h"
 
 #define TRIVIAL_SHARE 0.02
 #define LATE_SHARE 0.1	/* of a run's work, at its end, in which a first mark may be late */
 #define EXIT_SHARE 0.02 /* of a phase's work, which its program's exit may add */
 
+enum { PHASE_NAME_LIMIT = 1024 };
+
 struct phase {
 	char name[PHASE_NAME_LIMIT + 1];
 	int64_t count;
 	struct row_totals *rows; /* NULL before its first sample */
+};
+
+/* A zeroed struct is empty. */
+struct phases {
+	struct phase *list; /* in the order in which they first came */
+	size_t count;
+	size_t current;
+	char *run_id; /* the run in which the current phase began */
+	bool has_marks;
+	bool overflowed;
 };
 
 static size_t find(const struct phases *phases, const char *name)
@@ -281,26 +295,40 @@ double idle_rise_without(const struct series *before, const struct series *after
 	return isnan(own) ? NAN : fmin(own, rise + fall);
 }
 
-/* A phase ends with its run. */
-static void add_to_timeline(struct summary_maker *maker, const struct record *record)
-{
-	struct timeline *timeline = &maker->timeline;
+/* Consecutive runs share a summary, but a COMMAND's run has its own. */
+struct summariser {
+	struct consumer consumer;
+	struct consumer *next;
+	struct record early_mark; /* a mark that came before any sample of its run */
 
-	if (timeline->mark_count > 0 && !text_equals(maker->phases.run_id, record->run.id))
+	/* The summary under construction. */
+	struct block block;
+	struct phases phases;
+	struct timeline timeline;
+	bool has_several_runs;
+};
+
+/* A phase ends with its run. */
+static void add_to_timeline(struct summariser *summariser, const struct record *record)
+{
+	struct timeline *timeline = &summariser->timeline;
+
+	if (timeline->mark_count > 0 && !text_equals(summariser->phases.run_id, record->run.id))
 		timeline_mark(timeline, timeline->span.last_us, NULL);
 	timeline_add(timeline, record);
 }
 
-void summary_add(struct summary_maker *maker, const struct record *record)
+/* Takes a sample or a mark. */
+static void summary_add(struct summariser *summariser, const struct record *record)
 {
-	add_to_timeline(maker, record);
+	add_to_timeline(summariser, record);
 	if (record->type == RECORD_MARK) {
-		begin(&maker->phases, record->mark, record->run.id);
-		maker->phases.has_marks = true;
+		begin(&summariser->phases, record->mark, record->run.id);
+		summariser->phases.has_marks = true;
 		return;
 	}
-	block_add(&maker->block, record);
-	phases_add(&maker->phases, record);
+	block_add(&summariser->block, record);
+	phases_add(&summariser->phases, record);
 }
 
 /* Recordings before version 1.3 show dead counters as 0 for their first ten seconds. */
@@ -384,65 +412,56 @@ static void take_ending(struct record *summary, const struct record *ending)
 		summary->summary.unrecorded_seconds = to_billionths(more);
 }
 
-void summary_make(const struct summary_maker *maker, const struct record *ending,
-		  struct record *summary)
+static void summary_make(const struct summariser *summariser, const struct record *ending,
+			 struct record *summary)
 {
 	struct summary *figures = &summary->summary;
 
-	block_write(&maker->block, RECORD_SUMMARY, summary);
-	if (maker->block.unrecorded_seconds > 0)
-		figures->unrecorded_seconds = to_billionths(maker->block.unrecorded_seconds);
-	figures->p95_rate = histogram_percentile(&maker->block.rates, 0.95);
+	block_write(&summariser->block, RECORD_SUMMARY, summary);
+	if (summariser->block.unrecorded_seconds > 0)
+		figures->unrecorded_seconds = to_billionths(summariser->block.unrecorded_seconds);
+	figures->p95_rate = histogram_percentile(&summariser->block.rates, 0.95);
 	if (summary->rows[MACHINE].flow.bytes[TOTAL] == 0)
 		disbelieve(summary);
 	if (ending)
 		take_ending(summary, ending);
 	summary->rows[MACHINE].verdict =
-		verdict_of(summary, summary, maker->block.rows->usual_seconds);
+		verdict_of(summary, summary, summariser->block.rows->usual_seconds);
 	row_keep_texts(&summary->rows[MACHINE], &summary->texts);
-	phases_write(&maker->phases, ending, summary);
+	phases_write(&summariser->phases, ending, summary);
 	diagnose_by_phases(summary);
 	score_settle(summary);
 	/* If the peak is wrong, the time near the limit is unknown. */
 	for (size_t i = 0; i < summary->row_count && summary_lacks_true_peak(summary); i++)
 		summary->rows[i].near_limit_seconds = NAN;
-	record_set_timeline(summary, &maker->timeline);
+	record_set_timeline(summary, &summariser->timeline);
 }
 
-void summary_free(struct summary_maker *maker)
+static void summary_free(struct summariser *summariser)
 {
-	block_free(&maker->block);
-	phases_free(&maker->phases);
-	timeline_free(&maker->timeline);
-	maker->block.usual_seconds = 0;
+	block_free(&summariser->block);
+	phases_free(&summariser->phases);
+	timeline_free(&summariser->timeline);
+	summariser->block.usual_seconds = 0;
+	summariser->has_several_runs = false;
 }
-
-/* Consecutive runs share a summary, but a COMMAND's run has its own. */
-struct summariser {
-	struct consumer consumer;
-	struct consumer *next;
-	struct summary_maker maker;
-	bool has_several_runs;
-	struct record early_mark; /* a mark that came before any sample of its run */
-};
 
 /* `ending` is NULL unless the samples are those of a COMMAND's run. */
 static void conclude(struct summariser *summariser, const struct record *ending)
 {
 	struct record summary;
 
-	if (summariser->maker.block.samples == 0)
+	if (summariser->block.samples == 0)
 		return;
-	summary_make(&summariser->maker, ending, &summary);
+	summary_make(summariser, ending, &summary);
 	summariser->next->take(summariser->next, &summary);
 	record_free(&summary);
-	summary_free(&summariser->maker);
-	summariser->has_several_runs = false;
+	summary_free(summariser);
 }
 
 static bool is_of_last_run(const struct summariser *summariser, const struct record *record)
 {
-	const struct block *block = &summariser->maker.block;
+	const struct block *block = &summariser->block;
 
 	return block->samples > 0 && text_equals(block->last.run.id, record->run.id);
 }
@@ -450,7 +469,7 @@ static bool is_of_last_run(const struct summariser *summariser, const struct rec
 static void take_mark(struct summariser *summariser, const struct record *mark)
 {
 	if (is_of_last_run(summariser, mark)) {
-		summary_add(&summariser->maker, mark);
+		summary_add(summariser, mark);
 	} else {
 		record_free(&summariser->early_mark);
 		record_copy(&summariser->early_mark, mark);
@@ -459,17 +478,15 @@ static void take_mark(struct summariser *summariser, const struct record *mark)
 
 static void take_sample(struct summariser *summariser, const struct record *sample)
 {
-	struct summary_maker *maker = &summariser->maker;
-
-	if (continuity_ends_summary(&maker->block.last, sample))
+	if (continuity_ends_summary(&summariser->block.last, sample))
 		conclude(summariser, NULL);
 	summariser->has_several_runs |=
-		maker->block.samples > 0 && !is_of_last_run(summariser, sample);
+		summariser->block.samples > 0 && !is_of_last_run(summariser, sample);
 	if (summariser->early_mark.rows &&
 	    text_equals(summariser->early_mark.run.id, sample->run.id))
-		summary_add(maker, &summariser->early_mark);
+		summary_add(summariser, &summariser->early_mark);
 	record_free(&summariser->early_mark);
-	summary_add(maker, sample);
+	summary_add(summariser, sample);
 }
 
 /*
@@ -509,7 +526,7 @@ static void finish(struct consumer *consumer, enum ending ending)
 	if (ending != ENDING_FAILED)
 		conclude(summariser, NULL);
 	consumer_finish(summariser->next, ending);
-	summary_free(&summariser->maker);
+	summary_free(summariser);
 	record_free(&summariser->early_mark);
 	free(summariser);
 }

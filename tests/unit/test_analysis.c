@@ -6,22 +6,33 @@
 #include "records.h"
 #include "unit.h"
 
-static struct summary_maker maker;
+static struct consumer *summariser;
+static struct record made;
 
-/* It lasts until the next call. */
-static struct record *finish_with(const struct record *ending)
+static void keep_summary(struct consumer *consumer, const struct record *record)
 {
-	static struct record summary;
-
-	record_free(&summary);
-	summary_make(&maker, ending, &summary);
-	summary_free(&maker);
-	return &summary;
+	(void)consumer;
+	if (record->type == RECORD_SUMMARY) {
+		record_free(&made);
+		record_copy(&made, record);
+	}
 }
 
+static void summarise(const struct record *record)
+{
+	static struct consumer keeper = { .take = keep_summary };
+
+	if (!summariser)
+		summariser = summariser_open(&keeper);
+	summariser->take(summariser, record);
+}
+
+/* The summary lasts until the next one is made. */
 static struct record *finish(void)
 {
-	return finish_with(NULL);
+	consumer_finish(summariser, ENDING_COMPLETE);
+	summariser = NULL;
+	return &made;
 }
 
 TEST(a_summary_has_the_sums_the_percentile_and_the_time_near_the_limit)
@@ -29,7 +40,7 @@ TEST(a_summary_has_the_sums_the_percentile_and_the_time_near_the_limit)
 	const struct record *summary;
 
 	for (int i = 1; i <= 100; i++)
-		summary_add(&maker, sample_at(i, i * 0.5, i * 0.5, 0, 0));
+		summarise(sample_at(i, i * 0.5, i * 0.5, 0, 0));
 	summary = finish();
 	assert_int_equal(summary->merged.samples, 100);
 	assert_int_equal(summary->rows->flow.bytes[TOTAL], INT64_C(5050000000000));
@@ -45,9 +56,9 @@ TEST(missing_samples_leave_no_trace_but_in_the_quality)
 {
 	const struct record *summary;
 
-	summary_add(&maker, sample_at(1, 1, 1, 1, 1));
-	summary_add(&maker, sample_at(2, NAN, NAN, NAN, NAN));
-	summary_add(&maker, sample_at(3, 2, 2, 2, 2));
+	summarise(sample_at(1, 1, 1, 1, 1));
+	summarise(sample_at(2, NAN, NAN, NAN, NAN));
+	summarise(sample_at(3, 2, 2, 2, 2));
 	summary = finish();
 	assert_int_equal(summary->rows->flow.quality, QUALITY_PARTIAL);
 	assert_exactly(summary->rows->flow.rate[TOTAL], 6e9);
@@ -58,7 +69,7 @@ TEST(a_run_with_nothing_counted_has_no_figures)
 {
 	const struct record *summary;
 
-	summary_add(&maker, sample_at(1, NAN, NAN, NAN, NAN));
+	summarise(sample_at(1, NAN, NAN, NAN, NAN));
 	summary = finish();
 	assert_true(summary->rows->flow.bytes[TOTAL] == UNKNOWN && isnan(summary->rows->max_rate) &&
 		    isnan(summary->summary.p95_rate));
@@ -68,10 +79,10 @@ TEST(a_last_interval_of_microseconds_keeps_its_bytes_but_sets_no_maximum)
 {
 	struct record *last;
 
-	summary_add(&maker, sample_at(1, 1, 1, 1, 1));
+	summarise(sample_at(1, 1, 1, 1, 1));
 	last = sample_at(2, 40, 40, 40, 40);
 	last->interval_seconds = 30e-6;
-	summary_add(&maker, last);
+	summarise(last);
 	last = finish();
 	assert_exactly(last->rows->max_rate, 4e9);
 	assert_int_equal(last->rows->flow.bytes[TOTAL], INT64_C(164000000000));
@@ -83,9 +94,12 @@ TEST(the_baseline_is_subtracted_but_never_below_zero)
 
 	record_init(&ending, RECORD_SUMMARY);
 	memcpy(ending.summary.baseline_rate, (double[]){ 1e9, 1e9, 2e9 }, 3 * sizeof(double));
-	summary_add(&maker, sample_at(1, 1, 1, 1, 1));
-	summary_add(&maker, sample_at(2, 1, 1, 1, 1));
-	summary = finish_with(&ending);
+	summarise(sample_at(1, 1, 1, 1, 1));
+	summarise(sample_at(2, 1, 1, 1, 1));
+	ending.run.id = "run";
+	ending.summary.exit_status = 0;
+	summarise(&ending);
+	summary = finish();
 	assert_int_equal(summary->summary.net_bytes[READ], INT64_C(6000000000));
 	assert_int_equal(summary->summary.net_bytes[WRITE], 0);
 	assert_exactly(summary->summary.net_rate[TOTAL], 3e9);
@@ -105,7 +119,7 @@ TEST(a_process_with_a_hundredth_of_the_events_is_counted_to_a_hundredth_amid_chu
 			add_process(sample, pid++, 30);
 		if (second > 5)
 			add_process(sample, 7, 10);
-		summary_add(&maker, sample);
+		summarise(sample);
 	}
 	summary = finish();
 	FOR_EACH_ROW(process, summary, SCOPE_PROCESS)
