@@ -225,28 +225,26 @@ struct result_filter {
 	bool has_charts;
 	struct record *held; /* held back until we know whether a result follows */
 	size_t count;
-	struct name_list warned; /* warnings already given for the current result */
 };
-
-static void give(struct result_filter *result_filter, struct record *record)
-{
-	if (record->type == RECORD_SUMMARY)
-		name_list_free(&result_filter->warned);
-	for (size_t i = 0; i < result_filter->warned.count; i++)
-		name_list_remove(&record->warnings, result_filter->warned.names[i]);
-	for (size_t i = 0; i < record->warnings.count; i++)
-		name_list_add(&result_filter->warned, record->warnings.names[i]);
-	result_filter->next->take(result_filter->next, record);
-}
 
 static void give_all(struct result_filter *result_filter)
 {
-	for (size_t i = 0; i < result_filter->count; i++) {
-		give(result_filter, &result_filter->held[i]);
-		record_free(&result_filter->held[i]);
+	struct name_list warned = { 0 }; /* warnings already given for the current result */
+
+	for (size_t n = 0; n < result_filter->count; n++) {
+		struct record *record = &result_filter->held[n];
+
+		if (record->type == RECORD_SUMMARY)
+			name_list_free(&warned);
+		for (size_t i = 0; i < warned.count; i++)
+			name_list_remove(&record->warnings, warned.names[i]);
+		for (size_t i = 0; i < record->warnings.count; i++)
+			name_list_add(&warned, record->warnings.names[i]);
+		result_filter->next->take(result_filter->next, record);
+		record_free(record);
 	}
 	result_filter->count = 0;
-	name_list_free(&result_filter->warned);
+	name_list_free(&warned);
 }
 
 /*
