@@ -46,7 +46,7 @@ static size_t find_column(struct csv *csv, const char *name)
 static void find_columns(struct csv *csv)
 {
 	FOR_EACH_FIELD(field) {
-		if (!field_has_column(field))
+		if (field->has_no_column)
 			continue;
 		/*
 		 * The scope column stands between the record's first fields and the row's fields.
@@ -85,7 +85,7 @@ static void put_line(const struct csv *csv, const struct record *record, const s
 		while (field->repeats && !field_applies(field, record, owner) &&
 		       owner != record->rows)
 			owner = &record->rows[owner->parent];
-		if (field_applies(field, record, owner) && field_has_column(field)) {
+		if (field_applies(field, record, owner) && !field->has_no_column) {
 			cells[column].field = field;
 			cells[column].value = field_in(field, record, owner);
 		}

@@ -38,10 +38,10 @@ struct field {
 	unsigned types;	 /* the record types that have the field; OF_INTERVALS by default */
 	bool in_row;	 /* the value is in struct row, not in struct record */
 	size_t offset;
-	bool repeats;	   /* CSV repeats the value on the lines of the row's descendants */
-	bool is_no_figure; /* a number that it makes no sense to compare between runs */
-	bool adds_up;	   /* over time, and over the tasks of a cgroup; see row_absorb() */
-	bool has_no_column;
+	bool repeats;	    /* CSV repeats the value on the lines of the row's descendants */
+	bool is_no_figure;  /* a number that it makes no sense to compare between runs */
+	bool adds_up;	    /* over time, and over the tasks of a cgroup; see row_absorb() */
+	bool has_no_column; /* in CSV, as for any array of numbers */
 	size_t most_texts;
 	const char *const *words; /* of a FIELD_WORD */
 	const char *column;	  /* its name in CSV, if not the key; fields may share one */
@@ -68,13 +68,6 @@ static inline bool field_applies(const struct field *field, const struct record 
 				 const struct row *row)
 {
 	return field->scopes & SCOPE_BIT(row->scope) && record_is(record, field->types);
-}
-
-/* CSV has no column for an array of numbers. */
-static inline bool field_has_column(const struct field *field)
-{
-	return !field->has_no_column && field->type != FIELD_HISTOGRAM &&
-	       field->type != FIELD_BY_SOCKET;
 }
 
 /*

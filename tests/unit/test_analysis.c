@@ -190,7 +190,7 @@ TEST(every_gauge_follows_a_column_that_exists)
 		int places = 0;
 
 		FOR_EACH_FIELD(field)
-			places += strcmp(field->key, gauges[g].key) == 0 && field_has_column(field);
+			places += strcmp(field->key, gauges[g].key) == 0 && !field->has_no_column;
 		assert_int_equal(places, 1);
 	}
 }
