@@ -61,8 +61,9 @@ static const char *side_is_covered(const struct claim *claim)
 	/* A failed single run is simply left out of a baseline, if a later one succeeded. */
 	if (is_baseline && !last->series.id ? record_is_failed_run(last) : side->failures > 0)
 		return FAILED_RUN;
-	if (selection->has_strays || (last->during_command == FLAG_TRUE &&
-				      !record_ends_command(last) && !selection->log->is_window))
+	if (selection->has_strays ||
+	    (last->during_command == FLAG_TRUE && !record_ends_command(last) &&
+	     selection->log->window_seconds == 0))
 		return "the recording has samples that belong to no finished command. " OR_CHOOSE;
 	if (!record_ends_command(last) && selection->count > 1)
 		return "the recording has parts that cannot be added up. Choose one with --from and --to";

@@ -310,7 +310,6 @@ struct judge *judge_open(const struct judge_request *request)
 
 	judge->consumer = (struct consumer){ take, .finish = finish };
 	judge->request = *request;
-	judge->own.is_window = request->is_window;
 	return judge;
 }
 

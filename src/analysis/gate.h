@@ -17,7 +17,6 @@ struct judge_request {
 	bool is_series;	 /* give the result of the runs or of the sweep at the end */
 	bool compares;	 /* compare with a baseline; see judge_stage() */
 	bool is_command; /* imctop runs a COMMAND, which changes the exit status of a failure */
-	bool is_window;	 /* the user chose only a part of a recording */
 };
 
 struct judge *judge_open(const struct judge_request *request);

@@ -13,9 +13,9 @@
 struct run_log {
 	struct record *summaries; /* each has only the machine's row and the phases */
 	size_t count;
-	char *loss;	/* why some of the input never arrived, with the remedy; or NULL */
-	bool is_window; /* the user chose a part, which may well end within a COMMAND's run */
-	double window_seconds; /* the length of that part, or 0 */
+	char *loss; /* why some of the input never arrived, with the remedy; or NULL */
+	/* The length of the part that the user chose, which may end within a run; or 0. */
+	double window_seconds;
 };
 
 /* Takes every record of the stream. */

@@ -269,9 +269,9 @@ int session_run(const struct settings *asked, const struct inheritance *inherita
 {
 	struct findings findings = { 0 };
 	struct settings settings = *asked;
-	struct judge *judge = judge_open(&(struct judge_request){
-		settings.gates, settings_series(&settings), settings.compare != NULL,
-		settings.command != NULL, window_is_asked_for(&settings.window) });
+	struct judge *judge = judge_open(
+		&(struct judge_request){ settings.gates, settings_series(&settings),
+					 settings.compare != NULL, settings.command != NULL });
 	struct source *source = NULL;
 	int status;
 
