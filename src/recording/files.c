@@ -333,19 +333,10 @@ enum reader_step cursor_next(struct cursor *cursor, struct diag *diag)
 	}
 }
 
-enum reader_step cursor_read(struct cursor *cursor, struct diag *diag)
-{
-	enum reader_step step;
-
-	while ((step = cursor_next(cursor, diag)) == READER_NEEDS_INPUT)
-		if (reader_await(&cursor->reader, diag))
-			return READER_FAILED;
-	return step;
-}
-
 void cursor_verify_checksum(struct input *input)
 {
 	struct inputs alone = { .list = input, .count = 1 };
+	enum reader_step step;
 	struct diag ignored;
 	struct cursor cursor;
 
@@ -353,8 +344,9 @@ void cursor_verify_checksum(struct input *input)
 		return;
 	cursor_open(&cursor, &alone);
 	cursor_seek(&cursor, LAST_OFFSET);
-	while (cursor_read(&cursor, &ignored) == READER_RECORD)
-		continue;
+	do
+		step = cursor_next(&cursor, &ignored);
+	while (step == READER_RECORD || step == READER_NEEDS_INPUT);
 	cursor_close(&cursor);
 }
 

@@ -99,9 +99,6 @@ void cursor_close(struct cursor *cursor); /* accepts a zeroed cursor */
  */
 enum reader_step cursor_next(struct cursor *cursor, struct diag *diag);
 
-/* cursor_next(), waiting for input if need be. */
-enum reader_step cursor_read(struct cursor *cursor, struct diag *diag);
-
 /* Goes to the record that holds this position. */
 void cursor_seek(struct cursor *cursor, int64_t position);
 

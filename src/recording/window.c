@@ -373,12 +373,16 @@ static int find_in_files(struct excerpt *excerpt, const struct window_request *r
 static int find_in_pipe(struct excerpt *excerpt, const struct window_request *request,
 			struct diag *diag)
 {
-	const struct record *first = &excerpt->cursor.reader.record;
+	struct reader *reader = &excerpt->cursor.reader;
+	const struct record *first = &reader->record;
 	enum reader_step step;
 
-	do
-		step = cursor_read(&excerpt->cursor, diag);
-	while (step == READER_RECORD && first->type == RECORD_UNKNOWN);
+	do {
+		step = cursor_next(&excerpt->cursor, diag);
+		if (step == READER_NEEDS_INPUT && !reader->is_file && reader_await(reader, diag))
+			return -1;
+	} while (step == READER_NEEDS_INPUT ||
+		 (step == READER_RECORD && first->type == RECORD_UNKNOWN));
 	if (step != READER_RECORD)
 		return step == READER_FAILED ? -1 : 0;
 	if (window_set(&excerpt->window, request,

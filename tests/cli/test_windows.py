@@ -242,6 +242,18 @@ def test_a_wrong_checksum_counts_for_any_window_in_its_file(minutes, tmp_path):
     run(*both, *gate, "--from", "+310", "--to", "+315")
 
 
+def test_a_wrong_checksum_counts_however_many_reads_lead_to_it(tmp_path):
+    """A long seek pauses after 64 reads of 4 KiB, and here the damage shows just then."""
+    text = stream(map(sample, range(1, 601))).encode()
+    packed = gzip.compress(text, compresslevel=0)
+    reads = (len(packed) // 4096 // 65 + 2) * 65 - 1
+    padding = b"\n" * (reads * 4096 - 2048 - len(packed))
+    (tmp_path / "a").write_bytes(gzip.compress(text + padding, compresslevel=0)[:-8] + bytes(8))
+    window = ["--replay", tmp_path / "a", "--from", "+10", "--to", "+20"]
+    result = run(*window, "--fail-above", "total_bytes=9TB", status=1)
+    assert "gzip data is damaged" in result.stderr
+
+
 def test_a_gate_does_not_pass_on_a_run_that_lacks_samples(tmp_path):
     gate = ["--fail-above", "total_bytes=9TB"]
     holed = save(tmp_path / "holed", [sample(n) for n in (1, 2, 6)])
