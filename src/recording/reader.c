@@ -170,6 +170,7 @@ static void consume(struct reader *reader, size_t size)
 		reader->is_mid_line = end[-1] != '\n';
 	for (; reader->line > 0 && (next = memchr(next, '\n', (size_t)(end - next))); next++)
 		reader->line++;
+	reader->searched = 0;
 	reader->used += size;
 	reader->offset += (int64_t)size;
 }
@@ -334,17 +335,13 @@ static enum reader_step parse_record(struct reader *reader, struct json_object *
 				     struct diag *diag)
 {
 	while (!*object) {
-		size_t searched = reader->unended_offset == reader->offset ?
-					  MIN(reader->unended_size, unused_size(reader)) :
-					  0;
-		const char *newline =
-			memchr(unused(reader) + searched, '\n', unused_size(reader) - searched);
+		const char *newline = memchr(unused(reader) + reader->searched, '\n',
+					     unused_size(reader) - reader->searched);
 		size_t size =
 			newline ? (size_t)(newline - unused(reader)) + 1 : unused_size(reader);
 		size_t parsed;
 
-		reader->unended_offset = reader->offset;
-		reader->unended_size = newline ? 0 : size;
+		reader->searched = newline ? 0 : size;
 		if (!newline && !reader->at_end && (int64_t)size <= RECORD_LIMIT)
 			return READER_NEEDS_INPUT;
 		if (size == 0)

@@ -35,9 +35,7 @@ struct reader {
 	int64_t sought_line; /* the line at `sought`, if the seek is to that exact byte; else -1 */
 	int64_t line;
 	size_t values;
-	int64_t unended_offset; /* where a line begins that has no newline in `unended_size` bytes
-				 */
-	size_t unended_size;
+	size_t searched; /* so many of the unused bytes are known to have no newline */
 	/* The explanation to give if the latest line turns out not to be a record; or NULL. */
 	char *wrong_format;
 	bool in_record;
