@@ -98,23 +98,24 @@ static void skip_reading(struct cursor *cursor, uint64_t read_format)
 		take_u64(cursor);
 }
 
-static void take_sample(struct cursor *cursor, const struct entry_format *format,
+static void take_sample(struct cursor *cursor, const struct perf_event_attr *attr,
 			struct ring_entry *entry)
 {
 	entry->type = ENTRY_SAMPLE;
 	entry->pid = take_u32(cursor);
 	take_u32(cursor); /* the thread */
 	entry->time_ns = take_u64(cursor);
-	if (format->sample_type & PERF_SAMPLE_ID)
+	if (attr->sample_type & PERF_SAMPLE_ID)
 		entry->event_id = take_u64(cursor);
-	entry->count = format->sample_type & PERF_SAMPLE_PERIOD ? take_u64(cursor) : format->period;
-	if (format->sample_type & PERF_SAMPLE_READ)
-		skip_reading(cursor, format->read_format);
-	if (format->sample_type & PERF_SAMPLE_CALLCHAIN)
+	entry->count =
+		attr->sample_type & PERF_SAMPLE_PERIOD ? take_u64(cursor) : attr->sample_period;
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		skip_reading(cursor, attr->read_format);
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		take_callchain(cursor, entry);
-	if (format->sample_type & PERF_SAMPLE_BRANCH_STACK)
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		take_branch_stack(cursor, entry);
-	if (format->sample_type & RING_SAMPLE_CGROUP)
+	if (attr->sample_type & RING_SAMPLE_CGROUP)
 		entry->cgroup = take_u64(cursor);
 }
 
@@ -167,18 +168,18 @@ static void take_event(struct cursor *cursor, struct perf_event_header header,
 	}
 }
 
-bool entry_decode(const void *bytes, size_t size, const struct entry_format *format,
+bool entry_decode(const void *bytes, size_t size, const struct perf_event_attr *attr,
 		  struct ring_entry *entry)
 {
 	/* Every entry but a sample ends with the pid and the tid, the time, and perhaps the id. */
-	const size_t trailer = (format->sample_type & PERF_SAMPLE_ID ? 3 : 2) * sizeof(uint64_t);
+	const size_t trailer = (attr->sample_type & PERF_SAMPLE_ID ? 3 : 2) * sizeof(uint64_t);
 	struct cursor cursor = { bytes, size, false };
 	struct perf_event_header header;
 
 	memset(entry, 0, offsetof(struct ring_entry, stack));
 	take(&cursor, &header, sizeof header);
 	if (header.type == PERF_RECORD_SAMPLE) {
-		take_sample(&cursor, format, entry);
+		take_sample(&cursor, attr, entry);
 	} else if (cursor.left >= trailer) {
 		cursor.left -= trailer;
 		memcpy(&entry->time_ns, cursor.at + cursor.left + sizeof(uint64_t),

@@ -18,13 +18,6 @@ enum { STACK_DEPTH_LIMIT = 256 };
 /* PERF_SAMPLE_CGROUP and PERF_RECORD_CGROUP, from Linux 5.7, which older headers lack. */
 enum { RING_SAMPLE_CGROUP = 1 << 21, RING_RECORD_CGROUP = 19 };
 
-/* What the event was opened with. It always has PERF_SAMPLE_TID, _TIME and sample_id_all. */
-struct entry_format {
-	uint64_t sample_type;
-	uint64_t period;      /* the weight of a sample that carries none */
-	uint64_t read_format; /* never PERF_FORMAT_GROUP */
-};
-
 enum entry_type {
 	ENTRY_OTHER,
 	ENTRY_SAMPLE,
@@ -59,8 +52,11 @@ struct ring_entry {
 	uint64_t stack[STACK_DEPTH_LIMIT];
 };
 
-/* Decodes one entry of `size` bytes, header included. Returns false if it is malformed. */
-bool entry_decode(const void *bytes, size_t size, const struct entry_format *format,
+/*
+ * Decodes one entry of `size` bytes, header included. Returns false if it is malformed. The event
+ * must have PERF_SAMPLE_TID, _TIME and sample_id_all, and not PERF_FORMAT_GROUP.
+ */
+bool entry_decode(const void *bytes, size_t size, const struct perf_event_attr *attr,
 		  struct ring_entry *entry);
 
 /* The period of one CPU's sampling, which grows and shrinks with the rate of its events. */

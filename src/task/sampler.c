@@ -91,7 +91,8 @@ struct sampler {
 	size_t ring_count;
 	size_t ring_bytes;
 	uint64_t max_hertz;
-	struct entry_format format;
+	uint64_t period; /* see choose_period() */
+	uint64_t sample_type, read_format;
 	const struct stack_method *stack_method;
 	pid_t pid; /* whose events are opened; -1 for all */
 	bool is_paced;
@@ -137,11 +138,10 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 	struct perf_event_attr attr =
 		core_event_describe(request->root, part->type, part->terms[0].config);
 
-	attr.sample_type = sampler->format.sample_type;
-	attr.read_format = sampler->format.read_format;
-	attr.freq = sampler->format.period == 0;
-	attr.sample_period =
-		attr.freq ? MIN(DEFAULT_HERTZ, sampler->max_hertz) : sampler->format.period;
+	attr.sample_type = sampler->sample_type;
+	attr.read_format = sampler->read_format;
+	attr.freq = sampler->period == 0;
+	attr.sample_period = attr.freq ? MIN(DEFAULT_HERTZ, sampler->max_hertz) : sampler->period;
 	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = 1;
 	attr.exclude_kernel = sampler->excludes_kernel;
 	attr.use_clockid = 1;
@@ -171,7 +171,7 @@ static void close_rings(struct sampler *sampler)
 /* Returns 0 or -errno. */
 static int add_ring(struct sampler *sampler, const struct core_event_part *part, int cpu)
 {
-	uint64_t period = sampler->is_paced ? sampler->format.period : 0;
+	uint64_t period = sampler->is_paced ? sampler->period : 0;
 	double hertz = (double)MIN(DEFAULT_HERTZ, sampler->max_hertz);
 	struct ring ring = {
 		describe(sampler, part),
@@ -245,11 +245,10 @@ static int open_best(struct sampler *sampler)
 {
 	const struct sampler_request *request = &sampler->request;
 	/* With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every software event. */
-	const uint64_t basics =
-		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-		(sampler->format.period && !sampler->is_paced ? 0U : PERF_SAMPLE_PERIOD) |
+	const uint64_t basics = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+				(sampler->period && !sampler->is_paced ? 0U : PERF_SAMPLE_PERIOD) |
 
-		(request->stacks ? PERF_SAMPLE_CALLCHAIN : 0U);
+				(request->stacks ? PERF_SAMPLE_CALLCHAIN : 0U);
 	const size_t attempts =
 		COUNT_OF(abilities) * (request->stacks ? COUNT_OF(stack_methods) : 1);
 	int error = -EINVAL;
@@ -258,11 +257,11 @@ static int open_best(struct sampler *sampler)
 		const struct abilities *tried = &abilities[i % COUNT_OF(abilities)];
 
 		sampler->stack_method = &stack_methods[i / COUNT_OF(abilities)];
-		sampler->format.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
-					      PERF_FORMAT_TOTAL_TIME_RUNNING | tried->read_format;
-		sampler->format.sample_type = basics | tried->sample_type;
+		sampler->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+				       PERF_FORMAT_TOTAL_TIME_RUNNING | tried->read_format;
+		sampler->sample_type = basics | tried->sample_type;
 		if (request->stacks)
-			sampler->format.sample_type |= sampler->stack_method->sample_type;
+			sampler->sample_type |= sampler->stack_method->sample_type;
 		close_rings(sampler);
 		error = open_rings(sampler);
 	}
@@ -279,7 +278,7 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 	sampler->request = *request;
 	sampler->may_lack_cpus = !covers_machine || !cpu_list_is_empty(&offline);
 	sampler->max_hertz = max_sample_rate();
-	sampler->format.period = choose_period(request, sampler->max_hertz);
+	sampler->period = choose_period(request, sampler->max_hertz);
 	sampler->ring_bytes =
 		request->period || request->stacks ? LARGE_RING_BYTES : SMALL_RING_BYTES;
 	sampler->is_paced = !request->period && request->event->counts_lines &&
@@ -394,13 +393,13 @@ static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon
 		struct ring_entry entry;
 		struct waiting waiting;
 
-		if (!entry_decode(copies->data + copies->length, size, &sampler->format, &entry))
+		if (!entry_decode(copies->data + copies->length, size, &ring->attr, &entry))
 			continue;
 		/* An entry far in the future means that a time namespace has shifted our clock. */
 		if (entry.time_ns > horizon_ns && entry.time_ns - horizon_ns < NS_PER_SECOND)
 			return;
 		/* Where the kernel counts lost samples, sampler_check() has them already. */
-		if (entry.type == ENTRY_OVERFLOW && sampler->format.read_format & RING_FORMAT_LOST)
+		if (entry.type == ENTRY_OVERFLOW && sampler->read_format & RING_FORMAT_LOST)
 			continue;
 		ring_describe(ring, &entry);
 		if (entry.type == ENTRY_SAMPLE && entry.role < TERM_CYCLES)
@@ -444,7 +443,7 @@ void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context
 		struct ring_entry entry;
 
 		entry_decode(sampler->copies.data + waiting[i].offset, waiting[i].size,
-			     &sampler->format, &entry);
+			     &waiting[i].ring->attr, &entry);
 		ring_describe(waiting[i].ring, &entry);
 		handle(&entry, context);
 	}

@@ -337,13 +337,16 @@ static void fuzz_saved(char *text, size_t size)
 /* The first byte chooses the sample type, and entries follow. */
 static void fuzz_ring(char *text, size_t size)
 {
-	const struct entry_format format = { (text[0] & 1 ? PERF_SAMPLE_PERIOD : 0) |
-						     (text[0] & 2 ? PERF_SAMPLE_CALLCHAIN : 0) |
-						     (text[0] & 4 ? PERF_SAMPLE_BRANCH_STACK : 0) |
-						     (text[0] & 8 ? RING_SAMPLE_CGROUP : 0) |
-						     (text[0] & 16 ? PERF_SAMPLE_ID : 0) |
-						     (text[0] & 32 ? PERF_SAMPLE_READ : 0),
-					     1, PERF_FORMAT_TOTAL_TIME_ENABLED };
+	const struct perf_event_attr format = {
+		.sample_type = (text[0] & 1 ? PERF_SAMPLE_PERIOD : 0) |
+			       (text[0] & 2 ? PERF_SAMPLE_CALLCHAIN : 0) |
+			       (text[0] & 4 ? PERF_SAMPLE_BRANCH_STACK : 0) |
+			       (text[0] & 8 ? RING_SAMPLE_CGROUP : 0) |
+			       (text[0] & 16 ? PERF_SAMPLE_ID : 0) |
+			       (text[0] & 32 ? PERF_SAMPLE_READ : 0),
+		.sample_period = 1,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED
+	};
 	struct processes processes = { .cgroups.scanned = true };
 	struct profile profile = { .method = "", .event = "" };
 	struct consumer *folded = output_open(&folded_format, &unserved, &diag);

@@ -16,7 +16,7 @@ enum { PARENT = 5000000, CHILD, THREAD };
 #define PAIR(first, second) ((uint64_t)(second) << 32 | (first))
 #define WORDS(...) (const uint64_t[]){ __VA_ARGS__ }, sizeof((const uint64_t[]){ __VA_ARGS__ })
 
-static struct entry_format format;
+static struct perf_event_attr format;
 static struct buffer bytes;
 
 static void build(uint32_t type, const uint64_t *words, size_t size, const char *text)
@@ -47,7 +47,7 @@ static const struct ring_entry *decoded(uint32_t type, const uint64_t *words, si
 
 static const struct ring_entry *sample_of(uint32_t pid, uint64_t period, uint64_t cgroup)
 {
-	format = (struct entry_format){ PERF_SAMPLE_PERIOD | RING_SAMPLE_CGROUP, 0, 0 };
+	format = (struct perf_event_attr){ .sample_type = PERF_SAMPLE_PERIOD | RING_SAMPLE_CGROUP };
 	return decoded(PERF_RECORD_SAMPLE, WORDS(PAIR(pid, THREAD), 1, period, cgroup), NULL);
 }
 
@@ -92,7 +92,7 @@ TEST(samples_weigh_as_much_as_their_periods)
 
 TEST(a_sample_without_a_period_weighs_the_fixed_one)
 {
-	format = (struct entry_format){ 0, 19, 0 };
+	format = (struct perf_event_attr){ .sample_period = 19 };
 	assert_int_equal(decoded(PERF_RECORD_SAMPLE, WORDS(PAIR(CHILD, CHILD), 1), NULL)->count,
 			 19);
 }
@@ -245,9 +245,10 @@ TEST(the_lbr_gives_the_callers_and_the_callchain_the_sampled_address)
 	const struct ring_entry *entry;
 	struct ring_entry cut;
 
-	format = (struct entry_format){
-		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | RING_SAMPLE_CGROUP, 1, 0
-	};
+	format = (struct perf_event_attr){ .sample_type = PERF_SAMPLE_CALLCHAIN |
+							  PERF_SAMPLE_BRANCH_STACK |
+							  RING_SAMPLE_CGROUP,
+					   .sample_period = 1 };
 	entry = decoded(PERF_RECORD_SAMPLE,
 			WORDS(PAIR(CHILD, CHILD), 1, 3, PERF_CONTEXT_USER, 0x3010,
 			      0xbad, /* the callchain */
@@ -266,9 +267,10 @@ TEST(a_reading_of_the_event_within_a_sample_is_skipped)
 {
 	const struct ring_entry *entry;
 
-	format = (struct entry_format){ PERF_SAMPLE_READ | RING_SAMPLE_CGROUP, 1,
-					PERF_FORMAT_TOTAL_TIME_ENABLED |
-						PERF_FORMAT_TOTAL_TIME_RUNNING };
+	format = (struct perf_event_attr){ .sample_type = PERF_SAMPLE_READ | RING_SAMPLE_CGROUP,
+					   .sample_period = 1,
+					   .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+							  PERF_FORMAT_TOTAL_TIME_RUNNING };
 	entry = decoded(PERF_RECORD_SAMPLE,
 			WORDS(PAIR(CHILD, CHILD), 1, 7, 8, 9, /* the count and its two times */
 			      42),
@@ -280,7 +282,8 @@ TEST(frame_pointers_give_user_frames_only)
 {
 	const struct ring_entry *entry;
 
-	format = (struct entry_format){ PERF_SAMPLE_CALLCHAIN, 1, 0 };
+	format = (struct perf_event_attr){ .sample_type = PERF_SAMPLE_CALLCHAIN,
+					   .sample_period = 1 };
 	entry = decoded(PERF_RECORD_SAMPLE,
 			WORDS(PAIR(CHILD, CHILD), 1, 5, PERF_CONTEXT_KERNEL, 0xdead,
 			      PERF_CONTEXT_USER, 0x3010, 0x2025),
@@ -306,7 +309,8 @@ TEST(stacks_fold_outermost_first_and_keep_hostile_names_in_one_frame)
 			   "/gone/l;b"),
 		   "");
 	stacks_add(stacks, life_event(PERF_RECORD_FORK, CHILD, CHILD), "");
-	format = (struct entry_format){ PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN, 0, 0 };
+	format = (struct perf_event_attr){ .sample_type =
+						   PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN };
 	for (uint64_t period = 10; period <= 20; period += 10)
 		stacks_add(stacks,
 			   decoded(PERF_RECORD_SAMPLE,
