@@ -80,29 +80,6 @@ struct waiting {
 	struct ring *ring;
 };
 
-struct sampler {
-	struct sampler_request request;
-	/* The online CPUs that have a working ring, or that lack the event. */
-	struct cpu_list ready;
-	/* Time that a command spends on CPUs without a ring is not time lost to another tool. */
-	bool may_lack_cpus;
-	int epoll;
-	struct ring *rings;
-	size_t ring_count;
-	size_t ring_bytes;
-	uint64_t max_hertz;
-	uint64_t period; /* see choose_period() */
-	uint64_t sample_type, read_format;
-	const struct stack_method *stack_method;
-	pid_t pid; /* whose events are opened; -1 for all */
-	bool is_paced;
-	bool excludes_kernel;
-	bool is_remote_turn;
-	int64_t turn_began_ns, turn_ends_ns;
-	struct buffer copies;
-	struct buffer waiting; /* an array of struct waiting */
-};
-
 /*
  * The most samples a second that the kernel allows on one CPU. It refuses a higher frequency, and
  * throttles an event whose period leads to one. It lowers the limit by itself if interrupts are
@@ -157,7 +134,7 @@ static struct perf_event_attr describe(const struct sampler *sampler,
 	attr.inherit = attr.disabled = attr.enable_on_exec = sampler->pid >= 0;
 	if (request->stacks) {
 		attr.mmap = attr.exclude_callchain_kernel = 1;
-		attr.branch_sample_type = sampler->stack_method->branch_sample_type;
+		attr.branch_sample_type = sampler->branch_sample_type;
 	}
 	return attr;
 }
@@ -254,28 +231,29 @@ static int open_best(struct sampler *sampler)
 	int error = -EINVAL;
 
 	for (size_t i = 0; i < attempts && (error == -EINVAL || error == -EOPNOTSUPP); i++) {
+		const struct stack_method *method = &stack_methods[i / COUNT_OF(abilities)];
 		const struct abilities *tried = &abilities[i % COUNT_OF(abilities)];
 
-		sampler->stack_method = &stack_methods[i / COUNT_OF(abilities)];
+		sampler->stack_method = method->name;
+		sampler->branch_sample_type = method->branch_sample_type;
 		sampler->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
 				       PERF_FORMAT_TOTAL_TIME_RUNNING | tried->read_format;
 		sampler->sample_type = basics | tried->sample_type;
 		if (request->stacks)
-			sampler->sample_type |= sampler->stack_method->sample_type;
+			sampler->sample_type |= method->sample_type;
 		close_rings(sampler);
 		error = open_rings(sampler);
 	}
 	return error;
 }
 
-struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag)
+int sampler_open(struct sampler *sampler, const struct sampler_request *request, struct diag *diag)
 {
-	struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
 	bool covers_machine = core_event_covers_machine(request->event);
 	struct cpu_list offline = offline_cpus();
 	int error;
 
-	sampler->request = *request;
+	*sampler = (struct sampler){ .request = *request };
 	sampler->may_lack_cpus = !covers_machine || !cpu_list_is_empty(&offline);
 	sampler->max_hertz = max_sample_rate();
 	sampler->period = choose_period(request, sampler->max_hertz);
@@ -304,7 +282,7 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 	if (error == 0 && sampler->pid >= 0)
 		open_offline_rings(sampler, &offline);
 	if (error == 0)
-		return sampler;
+		return 0;
 	if (error == -ENOMEM)
 		diag_set(diag, PROBLEM_FAILURE,
 			 "cannot lock memory for the sample buffers. Allow more:\n"
@@ -312,20 +290,17 @@ struct sampler *sampler_open(const struct sampler_request *request, struct diag 
 	else
 		diagnose_perf_error(request->root, printable(request->event->name), -error, diag);
 	sampler_close(sampler);
-	return NULL;
+	return -1;
 }
 
 void sampler_close(struct sampler *sampler)
 {
-	if (!sampler)
-		return;
 	close_rings(sampler);
 	if (sampler->epoll >= 0)
 		close(sampler->epoll);
 	free(sampler->rings);
 	buffer_free(&sampler->waiting);
 	buffer_free(&sampler->copies);
-	free(sampler);
 }
 
 struct cpu_list sampler_new_cpus(struct sampler *sampler)
@@ -365,21 +340,6 @@ bool sampler_add_cpu(struct sampler *sampler, int cpu)
 		return false;
 	cpu_list_add(&sampler->ready, cpu);
 	return true;
-}
-
-int sampler_fd(const struct sampler *sampler)
-{
-	return sampler->epoll;
-}
-
-bool sampler_follows_command(const struct sampler *sampler)
-{
-	return sampler->pid >= 0;
-}
-
-const char *sampler_stack_method(const struct sampler *sampler)
-{
-	return sampler->stack_method->name;
 }
 
 static void collect(struct sampler *sampler, struct ring *ring, uint64_t horizon_ns)

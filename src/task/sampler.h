@@ -29,14 +29,32 @@ struct sampler_coverage {
 
 typedef void entry_handler(const struct ring_entry *entry, void *context);
 
-struct sampler;
+struct sampler {
+	struct sampler_request request;
+	/* The online CPUs that have a working ring, or that lack the event. */
+	struct cpu_list ready;
+	/* Time that a command spends on CPUs without a ring is not time lost to another tool. */
+	bool may_lack_cpus;
+	int epoll; /* becomes readable when a ring needs draining */
+	struct ring *rings;
+	size_t ring_count;
+	size_t ring_bytes;
+	uint64_t max_hertz;
+	uint64_t period; /* see choose_period() */
+	uint64_t sample_type, branch_sample_type, read_format;
+	const char *stack_method; /* how stacks are being taken, in words */
+	pid_t pid; /* whose events are opened; -1 for all, which can be so even with a command */
+	bool is_paced;
+	bool excludes_kernel;
+	bool is_remote_turn;
+	int64_t turn_began_ns, turn_ends_ns;
+	struct buffer copies;
+	struct buffer waiting; /* an array of struct waiting */
+};
 
-/* The request's event must outlive the sampler. Returns NULL on failure. */
-struct sampler *sampler_open(const struct sampler_request *request, struct diag *diag);
+/* The request's event must outlive the sampler. A sampler that fails to open needs no closing. */
+int sampler_open(struct sampler *sampler, const struct sampler_request *request, struct diag *diag);
 void sampler_close(struct sampler *sampler);
-
-/* If false, the entries include those of other tasks, even if a command was requested. */
-bool sampler_follows_command(const struct sampler *sampler);
 
 /* The CPUs that are online, but for which the sampler is not ready yet. */
 struct cpu_list sampler_new_cpus(struct sampler *sampler);
@@ -47,8 +65,6 @@ struct cpu_list sampler_new_cpus(struct sampler *sampler);
  */
 bool sampler_add_cpu(struct sampler *sampler, int cpu);
 
-/* Becomes readable when a ring needs draining. */
-int sampler_fd(const struct sampler *sampler);
 void sampler_drain(struct sampler *sampler, entry_handler *handle, void *context);
 
 /*
@@ -60,6 +76,3 @@ int64_t sampler_take_turns(struct sampler *sampler, int64_t interval_ns);
 /* Once an interval: reports overflows, and resumes on CPUs that have been offline. */
 struct sampler_coverage sampler_check(struct sampler *sampler, entry_handler *handle,
 				      void *context);
-
-/* How stacks are being taken, in words. */
-const char *sampler_stack_method(const struct sampler *sampler);

@@ -31,7 +31,7 @@ struct tasks {
 	unsigned stall_kinds; /* those that the event has */
 	uint64_t cycles_period;
 	struct cycles cycles; /* of the chosen tasks so far */
-	struct sampler *sampler;
+	struct sampler sampler;
 	struct processes processes;
 	struct containers containers;
 	struct stacks *stacks; /* or NULL */
@@ -65,21 +65,22 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 	struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
 	bool has_targets = targets_are_given(&request->chosen);
 	pid_t command = machine->request.command && !has_targets ? machine->request.command : -1;
+	int result = find_event(&tasks->event, machine, request, diag);
 
 	tasks->cycles_period = request->stacks ? FUNCTIONS_CYCLES_PERIOD : PROCESSES_CYCLES_PERIOD;
-	if (find_event(&tasks->event, machine, request, diag) == 0) {
+	if (result == 0) {
 		if (tasks->event.counts_lines)
 			tasks->stall_kinds = command_reads_room_for_stalls(machine, &tasks->event);
 		core_event_add_stalls(&tasks->event, machine, tasks->stall_kinds);
-		tasks->sampler = sampler_open(
-			&(struct sampler_request){ machine->request.root, &tasks->event,
-						   request->period, command, request->stacks,
-						   tasks->cycles_period },
-			diag);
+		result = sampler_open(&tasks->sampler,
+				      &(struct sampler_request){
+					      machine->request.root, &tasks->event, request->period,
+					      command, request->stacks, tasks->cycles_period },
+				      diag);
 	}
-	if (!tasks->sampler) {
+	if (result) {
 		diag_prefix(diag, "cannot rank processes: ");
-		tasks_close(tasks);
+		free(tasks);
 		return NULL;
 	}
 	tasks->processes.weights =
@@ -93,7 +94,7 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 	if (request->stacks)
 		tasks->stacks = stacks_new();
 	processes_start(&tasks->processes, &request->chosen, command);
-	if (sampler_follows_command(tasks->sampler))
+	if (tasks->sampler.pid >= 0)
 		tasks->processes.targets = NULL;
 	return tasks;
 }
@@ -102,7 +103,7 @@ void tasks_close(struct tasks *tasks)
 {
 	if (!tasks)
 		return;
-	sampler_close(tasks->sampler);
+	sampler_close(&tasks->sampler);
 	processes_free(&tasks->processes);
 	containers_free(&tasks->containers);
 	stacks_free(tasks->stacks);
@@ -121,7 +122,7 @@ const char *tasks_notice(const struct tasks *tasks)
 
 int tasks_fd(const struct tasks *tasks)
 {
-	return sampler_fd(tasks->sampler);
+	return tasks->sampler.epoll;
 }
 
 static void handle_entry(const struct ring_entry *entry, void *context)
@@ -144,7 +145,7 @@ static bool is_left_out(const struct plan *plan, int cpu)
 /* The event is looked up again, since a new CPU may be the first of its kind. */
 static void add_new_cpus(struct tasks *tasks)
 {
-	struct cpu_list cpus = sampler_new_cpus(tasks->sampler);
+	struct cpu_list cpus = sampler_new_cpus(&tasks->sampler);
 	struct core_event event;
 	struct diag ignored;
 
@@ -155,7 +156,7 @@ static void add_new_cpus(struct tasks *tasks)
 	core_event_add_stalls(&event, tasks->machine, tasks->stall_kinds);
 	tasks->event = event;
 	FOR_EACH_CPU(cpu, &cpus) {
-		tasks->lacks_cpus |= !sampler_add_cpu(tasks->sampler, cpu);
+		tasks->lacks_cpus |= !sampler_add_cpu(&tasks->sampler, cpu);
 		tasks->samples_uncounted_socket |= is_left_out(&tasks->machine->plan, cpu);
 	}
 }
@@ -163,7 +164,7 @@ static void add_new_cpus(struct tasks *tasks)
 static void drain(struct tasks *tasks)
 {
 	add_new_cpus(tasks);
-	sampler_drain(tasks->sampler, handle_entry, tasks);
+	sampler_drain(&tasks->sampler, handle_entry, tasks);
 }
 
 int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns)
@@ -172,7 +173,7 @@ int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns)
 
 	if (is_readable || now >= tasks->due_ns) {
 		drain(tasks);
-		turn_ns = sampler_take_turns(tasks->sampler, interval_ns);
+		turn_ns = sampler_take_turns(&tasks->sampler, interval_ns);
 		tasks->due_ns = MIN(now + DRAIN_EVERY_NS, turn_ns);
 	}
 	return tasks->due_ns;
@@ -185,7 +186,7 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 	struct attribution counts;
 
 	drain(tasks);
-	coverage = sampler_check(tasks->sampler, handle_entry, tasks);
+	coverage = sampler_check(&tasks->sampler, handle_entry, tasks);
 	weights->remote_weight = coverage.remote_weight;
 	weights->write_weight =
 		core_event_has(&tasks->event, TERM_WRITE) ? coverage.write_weight : NAN;
@@ -225,7 +226,7 @@ void tasks_take(struct tasks *tasks, struct record *sample)
 
 const struct core_event *tasks_event(const struct tasks *tasks, bool *is_inherited)
 {
-	*is_inherited = sampler_follows_command(tasks->sampler);
+	*is_inherited = tasks->sampler.pid >= 0;
 	return &tasks->event;
 }
 
@@ -247,7 +248,7 @@ double tasks_remote_share_of_command(const struct tasks *tasks)
 const struct profile *tasks_profile(struct tasks *tasks)
 {
 	stacks_resolve(tasks->stacks, &tasks->profile);
-	tasks->profile.method = sampler_stack_method(tasks->sampler);
+	tasks->profile.method = tasks->sampler.stack_method;
 	tasks->profile.event = tasks->event.name;
 	tasks->profile.fewest_cycles = FEWEST_CYCLE_SAMPLES * (double)tasks->cycles_period;
 	tasks->profile.has_symbols = symbols_available;
