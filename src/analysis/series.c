@@ -316,27 +316,6 @@ static enum flag significance_of(struct spread before, struct spread after)
 	return isnan(chance) ? FLAG_UNKNOWN : chance < SIGNIFICANCE ? FLAG_TRUE : FLAG_FALSE;
 }
 
-/* Both spreads, with the changes and their significance. */
-static struct series_part spread_compare(struct values before, struct values after)
-{
-	struct series_part figure = { .before = spread_of(before), .after = spread_of(after) };
-
-	figure.change = change_of(figure.before.mean, figure.after.mean);
-	figure.significant = significance_of(figure.before, figure.after);
-	figure.median_change = change_of(figure.before.median, figure.after.median);
-	figure.median_significant =
-		significance_of(spread_without_outliers(before), spread_without_outliers(after));
-	/*
-	 * Call a change noise only if there were enough runs to detect a large one, and the change
-	 * is not large itself.
-	 */
-	if (figure.median_significant == FLAG_FALSE && figure.median_change != 0 &&
-	    (MIN(before.count, after.count) < ENOUGH_RUNS ||
-	     !(fabs(figure.median_change) <= LARGE_SHARE)))
-		figure.median_significant = FLAG_UNKNOWN;
-	return figure;
-}
-
 static struct series series_of(const struct selection *selection, const struct series_position *job)
 {
 	struct series series = { .selection = selection };
@@ -411,9 +390,9 @@ static struct values series_values(const struct series *series, const char *phas
 	return values;
 }
 
-double series_median(const struct series *series, const char *phase, const char *key)
+double series_median(const struct series *series, const char *key)
 {
-	return series_figure(NULL, series, phase, key).after.median;
+	return series_figure(NULL, series, NULL, key).after.median;
 }
 
 struct series_part series_figure(const struct series *before, const struct series *after,
@@ -421,8 +400,21 @@ struct series_part series_figure(const struct series *before, const struct serie
 {
 	struct values earlier = series_values(before, phase, key),
 		      later = series_values(after, phase, key);
-	struct series_part figure = spread_compare(earlier, later);
+	struct series_part figure = { .before = spread_of(earlier), .after = spread_of(later) };
 
+	figure.change = change_of(figure.before.mean, figure.after.mean);
+	figure.significant = significance_of(figure.before, figure.after);
+	figure.median_change = change_of(figure.before.median, figure.after.median);
+	figure.median_significant =
+		significance_of(spread_without_outliers(earlier), spread_without_outliers(later));
+	/*
+	 * Call a change noise only if there were enough runs to detect a large one, and the change
+	 * is not large itself.
+	 */
+	if (figure.median_significant == FLAG_FALSE && figure.median_change != 0 &&
+	    (MIN(earlier.count, later.count) < ENOUGH_RUNS ||
+	     !(fabs(figure.median_change) <= LARGE_SHARE)))
+		figure.median_significant = FLAG_UNKNOWN;
 	free(earlier.each);
 	free(later.each);
 	return figure;
@@ -430,7 +422,7 @@ struct series_part series_figure(const struct series *before, const struct serie
 
 const struct record *series_typical_run(const struct series *series)
 {
-	double median = series_median(series, NULL, "interval_seconds");
+	double median = series_median(series, "interval_seconds");
 	const struct record *typical = NULL;
 
 	for (size_t i = 0; i < series->count; i++)

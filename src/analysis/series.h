@@ -77,9 +77,9 @@ const char *series_qualify(const struct series *series, const char *text);
  */
 const struct row *summary_find_phase(const struct record *summary, const char *phase);
 
-double series_median(const struct series *series, const char *phase, const char *key);
+double series_median(const struct series *series, const char *key);
 
-/* `before` may be NULL. */
+/* Both spreads, with the changes and their significance. `before` may be NULL. */
 struct series_part series_figure(const struct series *before, const struct series *after,
 				 const char *phase, const char *key);
 

@@ -250,13 +250,11 @@ double idle_change_between(const struct series *before, const struct series *aft
 {
 	struct series_part idle = baseline_of(before, after, TOTAL);
 	double change = idle.after.median - idle.before.median;
-	double notable_bytes = NOTABLE_SHARE * series_median(before, NULL, "total_bytes");
+	double notable_bytes = NOTABLE_SHARE * series_median(before, "total_bytes");
 
 	if (isnan(change))
 		change = change_in_other_reads(before, after);
-	return fabs(change) * series_median(after, NULL, "interval_seconds") > notable_bytes ?
-		       change :
-		       0;
+	return fabs(change) * series_median(after, "interval_seconds") > notable_bytes ? change : 0;
 }
 
 /*
