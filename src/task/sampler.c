@@ -172,10 +172,22 @@ static int add_ring(struct sampler *sampler, const struct core_event_part *part,
 	return error;
 }
 
+/* The kernel's list also has the empty places for more CPUs, and there can be hundreds. */
+static struct cpu_list offline_cpus(void)
+{
+	struct cpu_list offline, present;
+
+	cpu_list_read(CPU_DIRECTORY "/offline", &offline);
+	cpu_list_read(CPU_DIRECTORY "/present", &present);
+	cpu_list_intersect(&offline, &present);
+	return offline;
+}
+
 /* Returns 0 or -errno. */
 static int open_rings(struct sampler *sampler)
 {
 	const struct core_event *event = sampler->request.event;
+	struct cpu_list offline = offline_cpus();
 
 	for (size_t i = 0; i < event->part_count; i++) {
 		struct cpu_list cpus = event->parts[i].cpus;
@@ -189,32 +201,15 @@ static int open_rings(struct sampler *sampler)
 			cpu_list_add(&sampler->ready, cpu);
 		}
 	}
-	return 0;
-}
-
-/* The kernel's list also has the empty places for more CPUs, and there can be hundreds. */
-static struct cpu_list offline_cpus(void)
-{
-	struct cpu_list offline, present;
-
-	cpu_list_read(CPU_DIRECTORY "/offline", &offline);
-	cpu_list_read(CPU_DIRECTORY "/present", &present);
-	cpu_list_intersect(&offline, &present);
-	return offline;
-}
-
-/*
- * A command's children inherit only the events that it has at its start, so it gets those of the
- * offline CPUs now. Errors are ignored: a PMU refuses the CPUs that it does not know as its own,
- * and we may not be allowed to lock so many rings.
- */
-static void open_offline_rings(struct sampler *sampler, const struct cpu_list *offline)
-{
-	const struct core_event *event = sampler->request.event;
-
-	for (size_t i = 0; i < event->part_count; i++)
-		FOR_EACH_CPU(cpu, offline)
+	/*
+	 * A command's children inherit only the events that it has at its start, so it gets those
+	 * of the offline CPUs now. Errors are ignored: a PMU refuses the CPUs that it does not know
+	 * as its own, and we may not be allowed to lock so many rings.
+	 */
+	for (size_t i = 0; i < event->part_count && sampler->pid >= 0; i++)
+		FOR_EACH_CPU(cpu, &offline)
 			add_ring(sampler, &event->parts[i], cpu);
+	return 0;
 }
 
 /* Tries each way of taking stacks, each with as much as the kernel can do. */
@@ -279,8 +274,6 @@ int sampler_open(struct sampler *sampler, const struct sampler_request *request,
 		sampler->excludes_kernel = true;
 		error = open_best(sampler);
 	}
-	if (error == 0 && sampler->pid >= 0)
-		open_offline_rings(sampler, &offline);
 	if (error == 0)
 		return 0;
 	if (error == -ENOMEM)
