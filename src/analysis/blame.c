@@ -87,16 +87,47 @@ static int by_key(const void *a, const void *b)
 	return strcmp(((const struct suspect *)a)->key, ((const struct suspect *)b)->key);
 }
 
+/* The pod or the system container that a cgroup is part of, or else the cgroup itself. */
+static struct suspect whole_of(struct suspect cgroup)
+{
+	const char *path = cgroup_owner(cgroup.key).whole_path;
+	const char *last = memrchr(cgroup.name, '/', strcspn(cgroup.name, " "));
+
+	if (!path || text_equals(path, cgroup.key))
+		return cgroup;
+	return (struct suspect){ path,
+				 last ? formatted("%.*s", (int)(last - cgroup.name), cgroup.name) :
+					cgroup_owner(path).name,
+				 cgroup.bytes };
+}
+
+/* A server's workers, or a job's ranks, have one key. The key is NULL if the row is no suspect. */
+static struct suspect suspect_of(const struct row *row, bool of_wholes)
+{
+	struct suspect suspect = { row->user.cgroup, row_title(row), row_traffic_bytes(row) };
+
+	if (row->scope == SCOPE_PROCESS)
+		suspect.key = is_program(row) ? suspect.name : NULL;
+	else if (text_equals(suspect.key, "/"))
+		suspect.key = NULL;
+	return suspect.key && of_wholes ? whole_of(suspect) : suspect;
+}
+
 /*
  * Adds up the suspects that share a key, and returns the one with the largest share of the domain's
- * traffic. Frees `suspects`.
+ * traffic.
  */
-static struct culprit largest_of(const struct inquiry *inquiry, enum cause cause,
-				 struct suspect *suspects, size_t count)
+static struct culprit largest_of(const struct inquiry *inquiry, enum cause cause, bool of_wholes)
 {
+	struct suspect *suspects = memory_zeroed(inquiry->sample->row_count, sizeof *suspects);
 	struct culprit best = nobody;
+	size_t count = 0;
 	int tried = 0;
 
+	FOR_EACH_ROW(row, inquiry->sample, cause == CAUSE_CGROUP ? SCOPE_CGROUP : SCOPE_PROCESS) {
+		suspects[count] = suspect_of(row, of_wholes);
+		count += suspects[count].key != NULL;
+	}
 	memory_sort(suspects, count, sizeof *suspects, by_key);
 	for (struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
 		struct culprit next = { .cause = cause, .name = suspect->name };
@@ -123,49 +154,6 @@ static struct culprit largest_of(const struct inquiry *inquiry, enum cause cause
 	return best;
 }
 
-/* A server's workers, or a job's ranks, count as one. */
-static struct culprit largest_program(const struct inquiry *inquiry)
-{
-	struct suspect *suspects = memory_zeroed(inquiry->sample->row_count, sizeof *suspects);
-	size_t count = 0;
-
-	FOR_EACH_ROW(process, inquiry->sample, SCOPE_PROCESS)
-		if (is_program(process))
-			suspects[count++] =
-				(struct suspect){ row_title(process), row_title(process),
-						  row_traffic_bytes(process) };
-	return largest_of(inquiry, CAUSE_PROGRAM, suspects, count);
-}
-
-/* The pod or the system container that a cgroup is part of, or else the cgroup itself. */
-static struct suspect whole_of(struct suspect cgroup)
-{
-	const char *path = cgroup_owner(cgroup.key).whole_path;
-	const char *last = memrchr(cgroup.name, '/', strcspn(cgroup.name, " "));
-
-	if (!path || text_equals(path, cgroup.key))
-		return cgroup;
-	return (struct suspect){ path,
-				 last ? formatted("%.*s", (int)(last - cgroup.name), cgroup.name) :
-					cgroup_owner(path).name,
-				 cgroup.bytes };
-}
-
-static struct culprit largest_cgroup(const struct inquiry *inquiry, bool of_wholes)
-{
-	struct suspect *suspects = memory_zeroed(inquiry->sample->row_count, sizeof *suspects);
-	size_t count = 0;
-
-	FOR_EACH_ROW(row, inquiry->sample, SCOPE_CGROUP) {
-		struct suspect cgroup = { row->user.cgroup, row_title(row),
-					  row_traffic_bytes(row) };
-
-		if (cgroup.key && !text_equals(cgroup.key, "/"))
-			suspects[count++] = of_wholes ? whole_of(cgroup) : cgroup;
-	}
-	return largest_of(inquiry, CAUSE_CGROUP, suspects, count);
-}
-
 static struct culprit part_or_whole(struct culprit part, struct culprit whole)
 {
 	return culprit_stands_out(&part) && !(part.share < MAIN_PART * whole.share) ? part : whole;
@@ -174,9 +162,9 @@ static struct culprit part_or_whole(struct culprit part, struct culprit whole)
 /* The larger of a program and a cgroup; or both, where they are mostly the same tasks. */
 static struct culprit largest_sampled(const struct inquiry *inquiry)
 {
-	struct culprit best = largest_program(inquiry), both = best;
-	struct culprit cgroup =
-		part_or_whole(largest_cgroup(inquiry, false), largest_cgroup(inquiry, true));
+	struct culprit best = largest_of(inquiry, CAUSE_PROGRAM, false), both = best;
+	struct culprit cgroup = part_or_whole(largest_of(inquiry, CAUSE_CGROUP, false),
+					      largest_of(inquiry, CAUSE_CGROUP, true));
 
 	keep_larger(&best, cgroup);
 	if (!both.name || !cgroup.name)
