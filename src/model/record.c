@@ -186,15 +186,6 @@ const char *const record_type_names[RECORD_UNKNOWN] = { "sample",     "summary",
 const char *const ranking_names[] = { NULL, "score", "time", NULL };
 const char *const outcome_names[] = { NULL, "passed", "failed", "refused", NULL };
 
-enum record_type record_type_named(const char *name)
-{
-	enum record_type type = 0;
-
-	while (type < RECORD_UNKNOWN && strcmp(name, record_type_names[type]) != 0)
-		type++;
-	return type;
-}
-
 void record_init(struct record *record, enum record_type type)
 {
 	*record = (struct record){ .type = type };

@@ -210,9 +210,6 @@ struct record {
 
 extern const char *const record_type_names[RECORD_UNKNOWN];
 
-/* RECORD_UNKNOWN if there is none of that name. */
-enum record_type record_type_named(const char *name);
-
 /* Makes a record with only the machine's row, and everything unknown. */
 void record_init(struct record *record, enum record_type type);
 void record_free(struct record *record); /* accepts a zeroed record */

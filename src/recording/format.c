@@ -203,16 +203,14 @@ static bool read_by_socket(struct json_object *array, struct socket_bytes *serve
 	return true;
 }
 
-/*
- * An unknown quality comes from a later release. Its row may have numbers, but we cannot vouch for
- * them.
- */
-static enum quality quality_named(const char *text)
+/* The text's position among `count` words, or else `unknown`. */
+static unsigned position_of(const char *text, const char *const *words, unsigned count,
+			    unsigned unknown)
 {
-	for (enum quality quality = 0; quality < QUALITY_COUNT; quality++)
-		if (strcmp(text, quality_names[quality]) == 0)
-			return quality;
-	return QUALITY_PARTIAL;
+	for (unsigned i = 0; i < count; i++)
+		if (text_equals(text, words[i]))
+			return i;
+	return unknown;
 }
 
 /* NULL unless the value is a string without NUL. */
@@ -274,7 +272,10 @@ static const char *read_value(struct record *record, const struct field *field,
 				*(unsigned *)to = i;
 		return text ? NULL : "a string without NUL";
 	case FIELD_QUALITY:
-		*(enum quality *)to = quality_named(text_or(text, ""));
+		/* An unknown quality comes from a later release, so we cannot vouch for any
+		 * numbers. */
+		*(enum quality *)to =
+			position_of(text, quality_names, QUALITY_COUNT, QUALITY_PARTIAL);
 		return text ? NULL : "a string, such as exact";
 	case FIELD_TIME:
 		return text && parse_time(text, to) ? NULL :
@@ -442,7 +443,7 @@ int decode_record(struct json_object *object, struct record *record, struct diag
 	if (strcmp(type, "machine") == 0 || strcmp(type, "calibration") == 0)
 		return 0;
 	record_free(record);
-	record_init(record, record_type_named(type));
+	record_init(record, position_of(type, record_type_names, RECORD_UNKNOWN, RECORD_UNKNOWN));
 	if (record->type == RECORD_UNKNOWN)
 		keep_line(object, record);
 	else if (read_row(&(struct decoder){ record, .diag = diag }, object, MACHINE))
