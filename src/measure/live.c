@@ -208,14 +208,9 @@ static struct waits follow_tasks(struct live *live)
 
 	if (live->groups)
 		waits.until_ns = groups_follow(live->groups);
-	if (live->tasks) {
-		int fd = tasks_fd(live->tasks);
-		int64_t due_ns = tasks_follow(live->tasks, waits_found(&live->source.waits, fd),
-					      live->interval_ns / (int64_t)live->parts);
-
-		waits_end_by(&waits, due_ns);
-		waits_add(&waits, fd, POLLIN);
-	}
+	if (live->tasks)
+		tasks_follow(live->tasks, live->interval_ns / (int64_t)live->parts,
+			     &live->source.waits, &waits);
 	return waits;
 }
 

@@ -120,11 +120,6 @@ const char *tasks_notice(const struct tasks *tasks)
 		       NULL;
 }
 
-int tasks_fd(const struct tasks *tasks)
-{
-	return tasks->sampler.epoll;
-}
-
 static void handle_entry(const struct ring_entry *entry, void *context)
 {
 	struct tasks *tasks = context;
@@ -167,16 +162,18 @@ static void drain(struct tasks *tasks)
 	sampler_drain(&tasks->sampler, handle_entry, tasks);
 }
 
-int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns)
+void tasks_follow(struct tasks *tasks, int64_t interval_ns, const struct waits *last,
+		  struct waits *next)
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC), turn_ns;
 
-	if (is_readable || now >= tasks->due_ns) {
+	if (waits_found(last, tasks->sampler.epoll) || now >= tasks->due_ns) {
 		drain(tasks);
 		turn_ns = sampler_take_turns(&tasks->sampler, interval_ns);
 		tasks->due_ns = MIN(now + DRAIN_EVERY_NS, turn_ns);
 	}
-	return tasks->due_ns;
+	waits_end_by(next, tasks->due_ns);
+	waits_add(next, tasks->sampler.epoll, POLLIN);
 }
 
 void tasks_take(struct tasks *tasks, struct record *sample)

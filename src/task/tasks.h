@@ -1,6 +1,7 @@
 /* Who is causing the traffic: an estimate, from sampling an event of the cores. */
 #pragma once
 
+#include "base/sink.h"
 #include "counter/core_event.h"
 #include "model/record.h"
 #include "task/procfs.h"
@@ -26,9 +27,9 @@ void tasks_close(struct tasks *tasks);
 /* What the user should be told once at the start, or NULL. */
 const char *tasks_notice(const struct tasks *tasks);
 
-/* Call tasks_follow() when this is readable, and at the time that it last returned. */
-int tasks_fd(const struct tasks *tasks);
-int64_t tasks_follow(struct tasks *tasks, bool is_readable, int64_t interval_ns);
+/* Takes what the `last` wait found ready, and adds to what the `next` must wait for. */
+void tasks_follow(struct tasks *tasks, int64_t interval_ns, const struct waits *last,
+		  struct waits *next);
 
 /* Ends the interval, and adds its ranking to `sample` if one was asked for. NULL discards it. */
 void tasks_take(struct tasks *tasks, struct record *sample);
