@@ -440,8 +440,7 @@ enum reader_step reader_next(struct reader *reader, struct diag *diag)
 int reader_await(struct reader *reader, struct diag *diag)
 {
 	/* We may have been handed a pipe that does not block. */
-	if (!reader->is_file)
-		poll(&(struct pollfd){ reader->fd, POLLIN, 0 }, 1, -1);
+	poll(&(struct pollfd){ reader->fd, POLLIN, 0 }, 1, -1);
 	return reader_fill(reader, diag);
 }
 
@@ -450,7 +449,7 @@ enum reader_step reader_read(struct reader *reader, struct diag *diag)
 	enum reader_step step;
 
 	while ((step = reader_next(reader, diag)) == READER_NEEDS_INPUT)
-		if (reader_await(reader, diag))
+		if (reader_fill(reader, diag))
 			return READER_FAILED;
 	return step;
 }

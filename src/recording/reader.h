@@ -60,7 +60,7 @@ int reader_fill(struct reader *reader, struct diag *diag);
 /* After a failure with `is_damaged` set: goes on with whatever can still be read. */
 void reader_skip_damage(struct reader *reader);
 
-/* Like reader_fill() and reader_next(), but these wait for input if need be. */
+/* reader_fill() that waits for a pipe, and reader_next() that fills from a file. */
 int reader_await(struct reader *reader, struct diag *diag);
 enum reader_step reader_read(struct reader *reader, struct diag *diag);
 

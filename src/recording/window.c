@@ -260,6 +260,20 @@ static void note_progress(struct excerpt *excerpt, enum reader_step step)
 	}
 }
 
+/* A pipe's window is set by its first record that has a time. */
+static int set_pipes_window(struct excerpt *excerpt, struct diag *diag)
+{
+	const struct window_request *request = excerpt->unset;
+	const struct record *first = &excerpt->cursor.reader.record;
+	int64_t start_us = record_is(first, OF_INTERVALS) ? record_start_us(first) : first->time_us;
+
+	if (!request || first->type == RECORD_UNKNOWN)
+		return 0;
+	excerpt->unset = NULL;
+	return window_set(&excerpt->window, request, (struct span){ start_us, -1 },
+			  excerpt->inputs.title, diag);
+}
+
 /*
  * Skipping records outside the window takes time too, so this sometimes returns without a record.
  */
@@ -270,6 +284,8 @@ static enum reader_step advance(struct excerpt *excerpt, struct diag *diag)
 						READER_NEEDS_INPUT :
 						block_reader_next(&excerpt->blocks, diag);
 
+		if (step == READER_RECORD && set_pipes_window(excerpt, diag))
+			return READER_FAILED;
 		note_progress(excerpt, step);
 		if (step != READER_RECORD)
 			return step;
@@ -370,49 +386,22 @@ static int find_in_files(struct excerpt *excerpt, const struct window_request *r
 	return 0;
 }
 
-static int find_in_pipe(struct excerpt *excerpt, const struct window_request *request,
-			struct diag *diag)
-{
-	struct reader *reader = &excerpt->cursor.reader;
-	const struct record *first = &reader->record;
-	enum reader_step step;
-
-	do {
-		step = cursor_next(&excerpt->cursor, diag);
-		if (step == READER_NEEDS_INPUT && !reader->is_file && reader_await(reader, diag))
-			return -1;
-	} while (step == READER_NEEDS_INPUT ||
-		 (step == READER_RECORD && first->type == RECORD_UNKNOWN));
-	if (step != READER_RECORD)
-		return step == READER_FAILED ? -1 : 0;
-	if (window_set(&excerpt->window, request,
-		       (struct span){ record_is(first, OF_INTERVALS) ? record_start_us(first) :
-								       first->time_us,
-				      -1 },
-		       excerpt->inputs.title, diag))
-		return -1;
-	admit(excerpt);
-	return 0;
-}
-
 int excerpt_open(struct excerpt *excerpt, const char *const *paths, size_t count,
 		 const struct window_request *window, struct block_use use, struct diag *diag)
 {
 	enum reader_step step;
 
-	*excerpt = (struct excerpt){ .window = { .span = { 0, INT64_MAX },
-						 .seen = NO_SPAN,
-						 .was_inside = true,
-						 .seconds = NAN } };
+	*excerpt = (struct excerpt){
+		.window = { .span = { 0, INT64_MAX }, .seen = NO_SPAN, .seconds = NAN }
+	};
 	if (inputs_open(&excerpt->inputs, paths, count, diag) ||
 	    find_in_files(excerpt, window, use.is_allowed, diag))
 		return -1;
 	cursor_open(&excerpt->cursor, &excerpt->inputs);
 	if (excerpt->range.begin > 0)
 		cursor_seek(&excerpt->cursor, excerpt->range.begin);
-	if (!excerpt->inputs.are_files && window_is_asked_for(window) &&
-	    find_in_pipe(excerpt, window, diag))
-		return -1;
+	excerpt->unset = !excerpt->inputs.are_files && window_is_asked_for(window) ? window : NULL;
+	excerpt->window.was_inside = !excerpt->unset;
 	block_reader_open(&excerpt->blocks, &excerpt->cursor, excerpt->range, excerpt->window.span,
 			  use);
 	while ((step = advance(excerpt, diag)) == READER_NEEDS_INPUT) {

@@ -44,6 +44,7 @@ struct excerpt {
 	struct block_reader blocks; /* over that cursor */
 	struct range range;
 	struct window window;
+	const struct window_request *unset; /* while the window of a pipe is yet to be set */
 	bool holds_record; /* the cursor's record is in the window, and has not been returned yet */
 	bool has_samples;
 	int64_t last_us;	  /* the end of the latest sample that was read, or 0 */
