@@ -29,7 +29,6 @@ struct tasks {
 	const struct tasks_request *request;
 	struct core_event event;
 	unsigned stall_kinds; /* those that the event has */
-	uint64_t cycles_period;
 	struct cycles cycles; /* of the chosen tasks so far */
 	struct sampler sampler;
 	struct processes processes;
@@ -65,9 +64,11 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 	struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
 	bool has_targets = targets_are_given(&request->chosen);
 	pid_t command = machine->request.command && !has_targets ? machine->request.command : -1;
+	uint64_t cycles_period =
+		request->stacks ? FUNCTIONS_CYCLES_PERIOD : PROCESSES_CYCLES_PERIOD;
 	int result = find_event(&tasks->event, machine, request, diag);
 
-	tasks->cycles_period = request->stacks ? FUNCTIONS_CYCLES_PERIOD : PROCESSES_CYCLES_PERIOD;
+	tasks->profile.fewest_cycles = FEWEST_CYCLE_SAMPLES * (double)cycles_period;
 	if (result == 0) {
 		if (tasks->event.counts_lines)
 			tasks->stall_kinds = command_reads_room_for_stalls(machine, &tasks->event);
@@ -75,7 +76,7 @@ struct tasks *tasks_open(const struct machine *machine, const struct tasks_reque
 		result = sampler_open(&tasks->sampler,
 				      &(struct sampler_request){
 					      machine->request.root, &tasks->event, request->period,
-					      command, request->stacks, tasks->cycles_period },
+					      command, request->stacks, cycles_period },
 				      diag);
 	}
 	if (result) {
@@ -232,7 +233,7 @@ double tasks_cycles_of_command(const struct tasks *tasks, struct cycles *cycles)
 	if (!tasks->is_of_command || !tasks->stall_kinds)
 		return 0;
 	*cycles = tasks->cycles;
-	return FEWEST_CYCLE_SAMPLES * (double)tasks->cycles_period;
+	return tasks->profile.fewest_cycles;
 }
 
 double tasks_remote_share_of_command(const struct tasks *tasks)
@@ -247,7 +248,6 @@ const struct profile *tasks_profile(struct tasks *tasks)
 	stacks_resolve(tasks->stacks, &tasks->profile);
 	tasks->profile.method = tasks->sampler.stack_method;
 	tasks->profile.event = tasks->event.name;
-	tasks->profile.fewest_cycles = FEWEST_CYCLE_SAMPLES * (double)tasks->cycles_period;
 	tasks->profile.has_symbols = symbols_available;
 	return &tasks->profile;
 }
