@@ -387,7 +387,6 @@ void block_write(const struct block *block, enum record_type type, struct record
 {
 	/* A lone sample is left unmerged, so that a later block can still tell if it is brief. */
 	bool is_merged = type == RECORD_SUMMARY || block->samples > 1;
-	const char *event;
 
 	record_copy(sum, &block->last);
 	sum->type = type;
@@ -399,9 +398,8 @@ void block_write(const struct block *block, enum record_type type, struct record
 	sum->warnings = name_list_copy(&block->warnings);
 	if (is_merged)
 		write_totals(block, sum);
-	event = sum->attribution.event;
 	sum->attribution = block->attribution;
-	sum->attribution.event = event;
+	sum->attribution.event = record_keep(sum, block->last.attribution.event);
 	sum->lists = block->lists;
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
 		heavy_hitters_write(&block->heavy_hitters[scope], sum);
