@@ -152,11 +152,6 @@ void task_samples_take(struct task_samples *samples, struct task_samples *pool,
 					  .socket_count = samples->socket_count };
 }
 
-void task_samples_free(struct task_samples *samples)
-{
-	free(samples->sockets);
-}
-
 enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_WORTH_A_ROW = 100, LONGEST_NAME = 15 };
 enum { MOST_GENERATIONS = 64, INTERVALS_A_POOL_LASTS = 60 };
 
@@ -426,7 +421,7 @@ static void task_clear(struct task *task)
 {
 	free(task->listed_cgroup);
 	free(task->command);
-	task_samples_free(&task->samples);
+	free(task->samples.sockets);
 }
 
 static void add_fork(struct processes *processes, const struct ring_entry *entry)
@@ -553,7 +548,7 @@ static bool is_in_use(void *pool, void *unused)
 
 static void pool_free(void *pool)
 {
-	task_samples_free(&((struct pool *)pool)->samples);
+	free(((struct pool *)pool)->samples.sockets);
 	free(pool);
 }
 

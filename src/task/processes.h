@@ -18,7 +18,7 @@ struct sample_weights {
 	enum stall_kind stall_kind; /* the kind that the rows get */
 };
 
-/* A zeroed struct is empty. */
+/* A zeroed struct is empty. Its owner frees `sockets`. */
 struct task_samples {
 	int64_t events, writes;	     /* all but `sockets` restart with each row */
 	int64_t cycles[STALL_KINDS]; /* samples, in the order of struct cycles */
@@ -36,7 +36,6 @@ void task_samples_add(struct task_samples *samples, const struct ring_entry *ent
  */
 void task_samples_take(struct task_samples *samples, struct task_samples *pool,
 		       const struct sample_weights *weights, struct row *row);
-void task_samples_free(struct task_samples *samples);
 
 /* Follows processes through forks, execs and exits, and adds up their samples. */
 

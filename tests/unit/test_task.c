@@ -1,4 +1,5 @@
 /* Ring entries built word by word, as perf_event_open(2) lays them out. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -166,7 +167,7 @@ TEST(each_socket_of_a_process_has_its_own_remote_share)
 	assert_int_equal(row.user.remote_read_bytes, 60000);
 	assert_int_equal(row.user.served.bytes[0], 210000);
 	assert_int_equal(row.user.served.bytes[1], 0);
-	task_samples_free(&samples);
+	free(samples.sockets);
 
 	/* Reads that were never compared are not called local. */
 	samples = (struct task_samples){ 0 };
@@ -174,7 +175,7 @@ TEST(each_socket_of_a_process_has_its_own_remote_share)
 	add_samples(&samples, 100, (struct ring_entry){ .socket = 0 });
 	task_samples_take(&samples, &pool, &weights, &row);
 	assert_int_equal(row.user.remote_read_bytes, UNKNOWN);
-	task_samples_free(&samples);
+	free(samples.sockets);
 
 	/* Brief processes, each with too few samples, have a share together. */
 	for (int i = 0; i < 3; i++) {
@@ -183,10 +184,10 @@ TEST(each_socket_of_a_process_has_its_own_remote_share)
 		add_samples(&samples, 1, (struct ring_entry){ .is_compared = true });
 		add_samples(&samples, 1, (struct ring_entry){ .role = TERM_REMOTE });
 		task_samples_take(&samples, &pool, &weights, &row);
-		task_samples_free(&samples);
+		free(samples.sockets);
 	}
 	assert_int_equal(row.user.remote_read_bytes, 1000);
-	task_samples_free(&pool);
+	free(pool.sockets);
 }
 
 /* Plays so many events a second, and returns the samples of the last second. */
