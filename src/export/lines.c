@@ -101,7 +101,7 @@ static void begin_heading(const struct lines *lines, const struct record *sample
 {
 	if (sample->run.synthetic == FLAG_TRUE)
 		buffer_printf(out, "# synthetic (%s): not measured on a memory controller\n",
-			      text_equals(sample->run.source, DEMO_SOURCE) ? "demo" : "--sysroot");
+			      record_source(sample) == FROM_DEMO ? "demo" : "--sysroot");
 	if (!lines->has_traffic)
 		buffer_puts(out, "# " PROBE_LIMITS "\n");
 	if (record_is_estimate(sample))

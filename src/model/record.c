@@ -353,12 +353,27 @@ void record_warn(struct record *record, const char *text)
 		name_list_add_once(&record->warnings, text);
 }
 
+enum source_kind record_source(const struct record *record)
+{
+	static const struct {
+		const char *name;
+		enum source_kind kind;
+	} kinds[] = { { "resctrl", FROM_ESTIMATE },
+		      { "cores", FROM_ESTIMATE },
+		      { PROBE_SOURCE, FROM_PROBE },
+		      { "demo", FROM_DEMO } };
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (text_equals(record->run.source, kinds[i].name))
+			return kinds[i].kind;
+	return FROM_CONTROLLER;
+}
+
 /* The quality alone cannot tell, since a gap makes an estimate partial. */
 bool record_is_estimate(const struct record *record)
 {
 	return record->rows[MACHINE].flow.quality == QUALITY_ESTIMATED ||
-	       text_equals(record->run.source, "resctrl") ||
-	       text_equals(record->run.source, "cores");
+	       record_source(record) == FROM_ESTIMATE;
 }
 
 const char *series_setting(const char *name, const char *value)
@@ -368,7 +383,7 @@ const char *series_setting(const char *name, const char *value)
 
 bool record_is_probe_only(const struct record *record)
 {
-	return text_equals(record->run.source, PROBE_SOURCE);
+	return record_source(record) == FROM_PROBE;
 }
 
 double row_highest(const struct record *record, const struct row *row)

@@ -363,14 +363,17 @@ static inline bool record_lists(const struct record *record, enum scope scope)
 }
 
 /* The record keeps its source as text, so that a later release's passes through. */
-#define PROBE_SOURCE "probe"
-#define DEMO_SOURCE "demo"
+enum source_kind { FROM_CONTROLLER, FROM_ESTIMATE, FROM_PROBE, FROM_DEMO };
+
+enum source_kind record_source(const struct record *record);
 
 /*
  * Whether the flows are estimated from the cores or the cache, because no controller could be
  * counted.
  */
 bool record_is_estimate(const struct record *record);
+
+#define PROBE_SOURCE "probe"
 
 /* Whether nothing could be counted, so that the record has only the probe's figures. */
 bool record_is_probe_only(const struct record *record);

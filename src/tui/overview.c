@@ -20,7 +20,7 @@ enum {
 
 static const char *origin(const struct view *view, const struct record *sample, bool roomy)
 {
-	if (sample && text_equals(sample->run.source, DEMO_SOURCE))
+	if (sample && record_source(sample) == FROM_DEMO)
 		return roomy ? "DEMO, synthetic" : "SYNTHETIC";
 	if (sample && sample->run.synthetic == FLAG_TRUE)
 		return "SYNTHETIC";
