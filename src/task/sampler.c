@@ -219,7 +219,6 @@ static int open_best(struct sampler *sampler)
 	/* With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every software event. */
 	const uint64_t basics = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 				(sampler->period && !sampler->is_paced ? 0U : PERF_SAMPLE_PERIOD) |
-
 				(request->stacks ? PERF_SAMPLE_CALLCHAIN : 0U);
 	const size_t attempts =
 		COUNT_OF(abilities) * (request->stacks ? COUNT_OF(stack_methods) : 1);
