@@ -5,8 +5,6 @@
  */
 #include "model/locality.h"
 
-#include "model/ranking.h"
-
 /*
  * Sampling error can make a socket's tasks seem to move this many times what the socket served,
  * even if all their traffic is local.

@@ -6,7 +6,6 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/arithmetic.h"
 #include "base/memory.h"
 
 enum { ROOM = 65536, WITH_GZIP_HEADER = 16, USUAL_RATIO = 10, HIGHEST_RATIO = 1032 };

@@ -4,7 +4,6 @@
 
 #include "analysis/advice.h"
 #include "base/format.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "model/limit.h"
 

@@ -7,7 +7,6 @@
 #include "analysis/score.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/fields.h"
 #include "model/timeline.h"
 
 enum { HOST_COLUMNS = 40, COMMAND_COLUMNS = 200 };

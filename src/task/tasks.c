@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "counter/command_reads.h"
-#include "counter/cores.h"
 #include "model/cgroup.h"
 #include "model/ranking.h"
 #include "task/containers.h"

@@ -5,7 +5,6 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
-#include "model/ranking.h"
 
 void view_free(struct view *view)
 {
