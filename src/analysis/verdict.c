@@ -166,10 +166,11 @@ static const char *describe_mean(const struct record *sum, const struct row *row
 				   text;
 }
 
-static struct verdict bursts(const struct evidence *evidence, const struct row *row, double seconds)
+static struct verdict bursts(const struct evidence *evidence, const struct row *row)
 {
-	const char *reason = formatted("%s, but was near its limit for %s in all",
-				       describe_mean(evidence->sum, row), format_duration(seconds));
+	const char *reason =
+		formatted("%s, but was near its limit for %s in all",
+			  describe_mean(evidence->sum, row), format_duration(near_seconds(row)));
 
 	return (struct verdict){ VERDICT_BURSTS, reason, advice_for_host(evidence),
 				 .limit = limit_of(row) };
@@ -250,7 +251,7 @@ static struct verdict judge_memory(struct evidence *evidence)
 		return saturated(evidence, nearest);
 	/* The rate of a brief sample, such as a run's last, is too rough to make a burst. */
 	return seconds < evidence->usual_seconds / 2 ? unsaturated(evidence, fullest) :
-						       bursts(evidence, nearest, seconds);
+						       bursts(evidence, nearest);
 }
 
 struct verdict verdict_of(const struct record *sum, const struct record *whole,

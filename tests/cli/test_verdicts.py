@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support import program, trees
-from support.program import records, run
+from support.program import records, run, unwrapped
 from support.samples import GB, loaded, save
 from support.streams import with_readers
 
@@ -201,6 +201,12 @@ def host(tmp_path, share_at):
         return with_readers(loaded(n, share_at(n), 0), backup=(0, size))
 
     return records("--replay", save(tmp_path / "r", map(second, range(1, 301))), "-q")[-1]
+
+
+def test_a_socket_is_not_given_the_bursts_of_another(tmp_path):
+    items = [loaded(n, 0.9 if n <= 3 else 0.1, 0.9 if n > 390 else 0.1) for n in range(1, 401)]
+    text = unwrapped(run("--replay", save(tmp_path / "r", items), "-q").stdout)
+    assert "Socket 1 averaged 12% of its peak, but was near its limit for 10 s in all" in text
 
 
 def test_a_host_with_bursts_is_told_when_and_who(tmp_path):
