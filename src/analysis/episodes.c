@@ -5,6 +5,7 @@
 #include "analysis/blame.h"
 #include "base/arithmetic.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "model/contention.h"
 #include "model/limit.h"
 
@@ -14,7 +15,10 @@
 /* A change of culprit begins a new episode only if it lasts this long. */
 #define LASTING_SECONDS 30
 
-enum { MOST_PIECES = 1024 };
+/* An episode only repeats that of another socket if so much of it lies within that one. */
+#define REPEATED_SHARE 0.8
+
+enum { MOST_PIECES = 1024, MOST_TRACKS = 128 };
 
 struct piece {
 	struct row row;
@@ -22,6 +26,21 @@ struct piece {
 	size_t victim_count;
 	struct name_list texts; /* owns the strings of those rows, once the piece is in a list */
 };
+
+struct piece_track {
+	int64_t socket; /* UNKNOWN for the pieces that each stand for the whole machine */
+	struct piece *list;
+	size_t count;
+};
+
+static int earliest_first(const void *left, const void *right)
+{
+	const struct episode_part *a = &((const struct row *)left)->episode,
+				  *b = &((const struct row *)right)->episode;
+
+	return a->start_us != b->start_us ? ORDER(a->start_us, b->start_us) :
+					    ORDER(a->socket, b->socket);
+}
 
 /* The probe's episodes have no bytes, so theirs is the order of their lengths. */
 static int worst_first(const void *left, const void *right)
@@ -32,13 +51,7 @@ static int worst_first(const void *left, const void *right)
 		return ORDER(b->flow.bytes[TOTAL], a->flow.bytes[TOTAL]);
 	return a->episode.seconds != b->episode.seconds ?
 		       ORDER(b->episode.seconds, a->episode.seconds) :
-		       ORDER(a->episode.end_us, b->episode.end_us);
-}
-
-static int earliest_first(const void *a, const void *b)
-{
-	return ORDER(((const struct row *)a)->episode.start_us,
-		     ((const struct row *)b)->episode.start_us);
+		       earliest_first(a, b);
 }
 
 static bool is_fuller(const struct piece *a, const struct piece *b)
@@ -97,10 +110,17 @@ static struct piece joined(const struct piece *last, const struct piece *next)
 	return both;
 }
 
-/* Gives the list a copy of the piece, or joins that to the last piece if they have one culprit. */
-static void append(struct episodes *episodes, const struct piece *next)
+static void track_free(struct piece_track *track)
 {
-	struct piece *last = episodes->count ? &episodes->list[episodes->count - 1] : NULL;
+	for (size_t i = 0; i < track->count; i++)
+		name_list_free(&track->list[i].texts);
+	free(track->list);
+}
+
+/* Gives the list a copy of the piece, or joins that to the last piece if they have one culprit. */
+static void append(struct piece_track *track, const struct piece *next)
+{
+	struct piece *last = track->count ? &track->list[track->count - 1] : NULL;
 	bool continues = last && adjoins(last, next) && have_same_culprit(last, next);
 	struct piece copy = continues ? joined(last, next) : *next;
 
@@ -111,7 +131,7 @@ static void append(struct episodes *episodes, const struct piece *next)
 	if (continues)
 		name_list_free(&last->texts);
 	else
-		last = APPEND(episodes->list, episodes->count);
+		last = APPEND(track->list, track->count);
 	*last = copy;
 }
 
@@ -163,7 +183,7 @@ static struct culprit culprit_of_all(const struct piece *first, const struct pie
 	return culprit_stands_out(&best) ? best : nobody;
 }
 
-/* The culprit's own pieces give the socket and the victims, since a visitor may be elsewhere. */
+/* The culprit's own pieces give the place and the victims, since a visitor may be elsewhere. */
 static struct piece episode_of_pieces(const struct piece *first, const struct piece *end)
 {
 	const struct piece *fullest = NULL, *latest = NULL;
@@ -196,9 +216,9 @@ static struct piece episode_of_pieces(const struct piece *first, const struct pi
 }
 
 /* Adds the worst of the episodes that these pieces make up to the list, in time order. */
-static void add_worst(struct episodes *episodes, const struct piece *first, const struct piece *end)
+static void add_worst(struct piece_track *track, const struct piece *first, const struct piece *end)
 {
-	struct episodes all = { 0 };
+	struct piece_track all = { 0 };
 
 	for (const struct piece *next; first < end; first = next) {
 		struct piece episode;
@@ -210,20 +230,20 @@ static void add_worst(struct episodes *episodes, const struct piece *first, cons
 	memory_sort(all.list, all.count, sizeof *all.list, worst_first);
 	memory_sort(all.list, MIN(all.count, EPISODES_KEPT), sizeof *all.list, earliest_first);
 	for (size_t i = 0; i < all.count && i < EPISODES_KEPT; i++)
-		append(episodes, &all.list[i]);
-	episodes_free(&all);
+		append(track, &all.list[i]);
+	track_free(&all);
 }
 
 /*
  * A shorter list, with only the worst episodes. With `is_open`, the pieces before the first gap and
  * after the last one stay as they are, since they may belong with pieces that are not in the list.
  */
-static struct episodes settled(const struct episodes *episodes, bool is_open)
+static struct piece_track settled(const struct piece_track *track, bool is_open)
 {
-	const struct piece *first = episodes->list, *end = first + episodes->count, *tail = end;
-	struct episodes shorter = { 0 };
+	const struct piece *first = track->list, *end = first + track->count, *tail = end;
+	struct piece_track shorter = { .socket = track->socket };
 
-	while (is_open && first < end && (first == episodes->list || adjoins(first - 1, first)))
+	while (is_open && first < end && (first == track->list || adjoins(first - 1, first)))
 		append(&shorter, first++);
 	while (is_open && tail > first && (tail == end || adjoins(tail - 1, tail)))
 		tail--;
@@ -233,27 +253,45 @@ static struct episodes settled(const struct episodes *episodes, bool is_open)
 	return shorter;
 }
 
-static void settle(struct episodes *episodes, bool is_open)
+static void settle(struct piece_track *track, bool is_open)
 {
-	struct episodes shorter = settled(episodes, is_open);
+	struct piece_track shorter = settled(track, is_open);
 
-	episodes_free(episodes);
-	*episodes = shorter;
+	track_free(track);
+	*track = shorter;
+}
+
+static struct piece_track *track_of(struct episodes *episodes, const struct row *piece)
+{
+	int64_t socket = piece->episode.per_socket == FLAG_TRUE ? piece->episode.socket : UNKNOWN;
+	struct piece_track *track;
+
+	for (size_t i = 0; i < episodes->count; i++)
+		if (episodes->tracks[i].socket == socket)
+			return &episodes->tracks[i];
+	/* Only a damaged recording could name so many sockets. */
+	if (episodes->count == MOST_TRACKS)
+		return episodes->tracks;
+	track = APPEND(episodes->tracks, episodes->count);
+	*track = (struct piece_track){ .socket = socket };
+	return track;
 }
 
 /* If the culprit keeps changing without a gap, even the open ends must be settled to make room. */
 static void add_piece(struct episodes *episodes, const struct piece *next)
 {
-	if (episodes->count == MOST_PIECES) {
-		settle(episodes, true);
-		if (episodes->count > MOST_PIECES / 2)
-			settle(episodes, false);
+	struct piece_track *track = track_of(episodes, &next->row);
+
+	if (track->count == MOST_PIECES) {
+		settle(track, true);
+		if (track->count > MOST_PIECES / 2)
+			settle(track, false);
 	}
-	append(episodes, next);
+	append(track, next);
 }
 
 static void add_domain(struct episodes *episodes, const struct record *sample,
-		       const struct row *domain, double seconds)
+		       const struct row *domain, double seconds, enum flag per_socket)
 {
 	struct piece piece = { .row = row_of(SCOPE_EPISODE, MACHINE) };
 	struct row *row = &piece.row;
@@ -264,17 +302,34 @@ static void add_domain(struct episodes *episodes, const struct record *sample,
 	row->episode.first_sample_seconds = sample->interval_seconds;
 	row->episode.socket = row_socket(sample, domain);
 	row->episode.node = domain->scope == SCOPE_NODE ? domain->number : UNKNOWN;
+	row->episode.per_socket = per_socket;
 	if (record_is_probe_only(sample)) {
 		memcpy(row->gauges, domain->gauges, sizeof row->gauges);
 	} else {
-		row->flow.bytes[TOTAL] = llround(
-			fmin(fmax(sample->rows[MACHINE].flow.rate[TOTAL] * seconds, 0), 0x1p62));
+		row->flow.bytes[TOTAL] =
+			llround(fmin(fmax(domain->flow.rate[TOTAL] * seconds, 0), 0x1p62));
 		row->limit.utilization = fmax(domain->limit.utilization,
 					      to_billionths(domain->max_rate / domain->limit.peak));
 		row->max_rate = fmax(domain->flow.rate[TOTAL], domain->max_rate);
 		row->episode.culprit = culprit_of(sample, domain);
 	}
 	add_piece(episodes, &piece);
+}
+
+/* Returns whether any socket is near its limit. A peak that the user gave is the machine's. */
+static bool add_sockets(struct episodes *episodes, const struct record *sample)
+{
+	bool found = false;
+
+	FOR_EACH_ROW(socket, sample, SCOPE_SOCKET) {
+		const struct row *domain = sample_nearest_limit(sample, socket->number);
+
+		if (domain && !row_has_own_limit(sample, sample->rows)) {
+			add_domain(episodes, sample, domain, sample->interval_seconds, FLAG_TRUE);
+			found = true;
+		}
+	}
+	return found;
 }
 
 /* Version 1.1 wrote merged samples without episodes. They say only how long they were near. */
@@ -285,12 +340,15 @@ static void add_sample(struct episodes *episodes, const struct record *sample)
 	if (record_is_probe_only(sample)) {
 		domain = record_most_slowed(sample);
 		if (row_contention(sample, domain))
-			add_domain(episodes, sample, domain, sample_probed_seconds(sample));
+			add_domain(episodes, sample, domain, sample_probed_seconds(sample),
+				   FLAG_UNKNOWN);
 	} else if ((domain = sample_longest_near(sample))) {
 		add_domain(episodes, sample, domain,
-			   fmin(domain->near_limit_seconds, sample->interval_seconds));
-	} else if ((domain = sample_nearest_limit(sample))) {
-		add_domain(episodes, sample, domain, sample->interval_seconds);
+			   fmin(domain->near_limit_seconds, sample->interval_seconds),
+			   FLAG_UNKNOWN);
+	} else if ((domain = sample_nearest_limit(sample, UNKNOWN)) &&
+		   !add_sockets(episodes, sample)) {
+		add_domain(episodes, sample, domain, sample->interval_seconds, FLAG_UNKNOWN);
 	}
 }
 
@@ -308,40 +366,66 @@ void episodes_add(struct episodes *episodes, const struct record *sample)
 	}
 }
 
-int64_t episodes_latest_start_us(const struct episodes *episodes)
+struct episode_starts episodes_starts_of(struct episodes *episodes, const struct row *piece)
 {
-	const struct piece *first = episodes->list, *end = first + episodes->count;
+	const struct piece_track *track = track_of(episodes, piece);
+	const struct piece *first = track->list, *end = first + track->count;
 
 	for (const struct piece *next; (next = end_of_episode(first, end)) < end;)
 		first = next;
-	return first->row.episode.start_us;
+	return (struct episode_starts){ first->row.episode.start_us, end[-1].row.episode.start_us };
+}
+
+/* A job that fills every socket would otherwise take all the places in a summary. */
+static bool repeats(const struct piece *piece, const struct record *summary)
+{
+	const struct episode_part *own = &piece->row.episode;
+
+	FOR_EACH_ROW(worse, summary, SCOPE_EPISODE)
+		if (piece->victim_count == 0 && own->socket != worse->episode.socket &&
+		    culprits_are_same(&own->culprit, &worse->episode.culprit) &&
+		    (double)(MIN(own->end_us, worse->episode.end_us) -
+			     MAX(own->start_us, worse->episode.start_us)) >=
+			    REPEATED_SHARE * (double)(own->end_us - own->start_us))
+			return true;
+	return false;
 }
 
 void episodes_write(const struct episodes *episodes, struct record *record)
 {
-	struct episodes kept = { 0 };
+	bool is_summary = record->type == RECORD_SUMMARY;
+	struct piece_track all = { 0 };
 
-	if (episodes->count > 0)
-		kept = settled(episodes, record->type == RECORD_SAMPLE);
-	if (record->type == RECORD_SUMMARY)
-		memory_sort(kept.list, kept.count, sizeof *kept.list, worst_first);
+	for (size_t t = 0; t < episodes->count; t++) {
+		struct piece_track kept = settled(&episodes->tracks[t], !is_summary);
+
+		for (size_t i = 0; i < kept.count; i++)
+			*APPEND(all.list, all.count) = kept.list[i];
+		free(kept.list);
+	}
+	memory_sort(all.list, all.count, sizeof *all.list,
+		    is_summary ? worst_first : earliest_first);
 	record->lists |= EPISODE_LISTS;
-	for (size_t i = 0; i < kept.count; i++) {
-		struct piece *piece = &kept.list[i];
+	for (size_t i = 0, count = 0; i < all.count; i++) {
+		struct piece *piece = &all.list[i];
+		double *share = &piece->row.episode.culprit.share;
 
-		piece->row.episode.culprit.share = to_millionths(piece->row.episode.culprit.share);
+		if (is_summary && (repeats(piece, record) || count++ >= EPISODES_KEPT))
+			continue;
+		/* Samples may be merged again, and rounding twice would show. */
+		*share = is_summary ? to_millionths(*share) : to_billionths(*share);
 		record_add_copy(record, &piece->row);
 		for (size_t v = 0; v < piece->victim_count; v++)
 			record_add_copy(record, &piece->victims[v]);
 	}
-	episodes_free(&kept);
+	track_free(&all);
 }
 
 void episodes_free(struct episodes *episodes)
 {
 	for (size_t i = 0; i < episodes->count; i++)
-		name_list_free(&episodes->list[i].texts);
-	free(episodes->list);
+		track_free(&episodes->tracks[i]);
+	free(episodes->tracks);
 	*episodes = (struct episodes){ 0 };
 }
 
@@ -356,20 +440,34 @@ void episodes_keep_blame(struct record *copy, const struct record *record)
 	episodes_free(&episodes);
 }
 
-const struct row *record_worst_episode(const struct record *record, const struct row *domain)
+static bool is_at(const struct record *record, const struct row *episode, const struct row *place)
+{
+	const struct episode_part *own = &episode->episode;
+
+	if (place->scope == SCOPE_EPISODE)
+		return own->socket == place->episode.socket;
+	return own->socket == row_socket(record, place) &&
+	       own->node == (place->scope == SCOPE_NODE ? place->number : UNKNOWN);
+}
+
+const struct row *record_worst_episode(const struct record *record, const struct row *place)
 {
 	const struct row *worst = NULL;
 
-	FOR_EACH_ROW(episode, record, SCOPE_EPISODE) {
-		bool is_there = !domain ||
-				(episode->episode.socket == row_socket(record, domain) &&
-				 episode->episode.node ==
-					 (domain->scope == SCOPE_NODE ? domain->number : UNKNOWN));
-
-		/* A summary has its episodes in this order already, and may lack their bytes. */
-		if (is_there &&
+	/* A summary has its episodes in this order already, and may lack their bytes. */
+	FOR_EACH_ROW(episode, record, SCOPE_EPISODE)
+		if ((!place || is_at(record, episode, place)) &&
 		    (!worst || (record->type == RECORD_SAMPLE && worst_first(episode, worst) < 0)))
 			worst = episode;
-	}
 	return worst;
+}
+
+const char *episode_place(const struct row *row)
+{
+	const struct episode_part *episode = &row->episode;
+
+	if (episode->node != UNKNOWN)
+		return formatted("node %s", format_count(episode->node));
+	return episode->socket == UNKNOWN ? "the machine" :
+					    formatted("socket %s", format_count(episode->socket));
 }

@@ -9,20 +9,26 @@ enum { EPISODES_KEPT = 5, VICTIMS_KEPT = 3 };
 #define EPISODE_LISTS (SCOPE_BIT(SCOPE_EPISODE) | SCOPE_BIT(SCOPE_VICTIM))
 
 /*
- * The list is in time order, and consists of pieces that each have one culprit. Which pieces make
- * up an episode depends on what follows them, so it is settled as late as possible. Cutting time
- * differently therefore gives the same episodes. A zeroed list is empty.
+ * Each socket has a track of its own, since two can be full at once for different reasons. A track
+ * is in time order, and consists of pieces that each have one culprit. Which pieces make up an
+ * episode depends on what follows them, so it is settled as late as possible. Cutting time
+ * differently therefore gives the same episodes. A zeroed struct is empty.
  */
 struct episodes {
-	struct piece *list;
+	struct piece_track *tracks;
 	size_t count;
 };
 
 /* Takes the episodes that the sample lists, or else the sample itself if it is part of one. */
 void episodes_add(struct episodes *episodes, const struct record *sample);
 
-/* When the latest episode began, as far as the pieces so far tell. The list must not be empty. */
-int64_t episodes_latest_start_us(const struct episodes *episodes);
+struct episode_starts {
+	int64_t episode_us; /* as far as the pieces so far tell */
+	int64_t culprit_us; /* of its latest culprit */
+};
+
+/* `piece` is a row of the sample that was added last. */
+struct episode_starts episodes_starts_of(struct episodes *episodes, const struct row *piece);
 
 /*
  * Appends the rows of episodes and their victims. A summary gets the worst episodes, worst first. A
@@ -31,7 +37,7 @@ int64_t episodes_latest_start_us(const struct episodes *episodes);
  */
 void episodes_write(const struct episodes *episodes, struct record *record);
 
-/* Leaves the list empty. */
+/* Leaves the struct empty. */
 void episodes_free(struct episodes *episodes);
 
 /*
@@ -40,5 +46,8 @@ void episodes_free(struct episodes *episodes);
  */
 void episodes_keep_blame(struct record *copy, const struct record *record);
 
-/* The worst episode that the record lists at this domain, or anywhere if that is NULL; or NULL. */
-const struct row *record_worst_episode(const struct record *record, const struct row *domain);
+/* The worst listed episode at a domain, on another episode's socket, or else anywhere; or NULL. */
+const struct row *record_worst_episode(const struct record *record, const struct row *place);
+
+/* Such as "socket 1", as temporary text. */
+const char *episode_place(const struct row *row);

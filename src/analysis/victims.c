@@ -20,6 +20,10 @@
 #define ENOUGH_SAMPLES 300
 #define LEAST_EARLIER_SECONDS 3.5 /* to see how much its share varies */
 
+/* A hog may take a while to reach the limit, and already slows others on its way there. */
+#define ALMOST_FULL_SHARE 0.85 /* of the traffic at which the limit begins */
+#define LONGEST_APPROACH_SECONDS 30
+
 #define FORGOTTEN_AFTER_SECONDS 600
 
 /* Thousands of programs may be tested in each episode, so chance must be very unlikely. */
@@ -33,6 +37,7 @@
 struct activity {
 	double cycles, stalls; /* samples */
 	double bytes, seconds;
+	double running_seconds; /* of the samples in which the program ran */
 	double cycles_squared, stalls_squared, products; /* of each sample's counts */
 };
 
@@ -44,8 +49,11 @@ struct program {
 	struct activity fresh; /* in the current sample */
 	/* The latest calm sample is held back, since an episode may have begun within it. */
 	struct activity held;
-	struct activity earlier, during;
-	double idle_seconds;
+	struct activity earlier;
+	struct activity during, with_culprit; /* since each of the `starts` */
+	struct episode_starts starts;
+	bool is_in_episode; /* in the current sample */
+	double idle_seconds, approach_seconds;
 };
 
 struct victim_finder {
@@ -53,15 +61,14 @@ struct victim_finder {
 	struct consumer *next;
 	struct id_map programs;
 	struct episodes episodes;
-	int64_t start_us;   /* of the episode that the programs' `during` belongs to */
 	struct record last; /* for continuity_of() */
 };
 
-/* What the programs of one sample are judged by. */
+/* What the programs are judged by, for one episode of a sample. */
 struct inquiry {
 	const struct record *sample;
-	const struct row *episode; /* NULL in a calm sample */
-	bool is_new;		   /* the episode is not the one before */
+	const struct row *episode;
+	struct episode_starts starts;
 	struct row victims[VICTIMS_KEPT + 1];
 	size_t count;
 };
@@ -94,6 +101,7 @@ static void activity_add(struct activity *sum, const struct activity *one, doubl
 	sum->stalls = keep * sum->stalls + one->stalls;
 	sum->bytes = keep * sum->bytes + one->bytes;
 	sum->seconds = keep * sum->seconds + one->seconds;
+	sum->running_seconds = keep * sum->running_seconds + (one->cycles > 0 ? one->seconds : 0);
 	sum->cycles_squared = keep * sum->cycles_squared + one->cycles * one->cycles;
 	sum->stalls_squared = keep * sum->stalls_squared + one->stalls * one->stalls;
 	sum->products = keep * sum->products + one->cycles * one->stalls;
@@ -123,37 +131,10 @@ static double slowdown_of(const struct activity *earlier, const struct activity 
 			    variance_at(now, earlier) / during->cycles);
 
 	if (fmin(earlier->cycles, during->cycles) < FEWEST_CYCLE_SAMPLES ||
-	    earlier->seconds < LEAST_EARLIER_SECONDS ||
+	    earlier->running_seconds < LEAST_EARLIER_SECONDS ||
 	    now - before <= CLEAR_STANDARD_ERRORS * chance)
 		return NAN;
 	return floor(100 * (1 - before) / (1 - fmin(now - error, HIGHEST_SHARE))) / 100;
-}
-
-/* The domain of this socket that is near its limit, or NULL. The CPU never tells a task's node. */
-static const struct row *full_domain_of(const struct record *sample, int64_t socket)
-{
-	const struct row *full = NULL;
-
-	for (size_t i = 0, count = record_layout_size(sample); i < count; i++) {
-		const struct row *row = &sample->rows[i];
-
-		if (row_has_own_limit(sample, row) && limit_is_near(row) &&
-		    (i == MACHINE || row_socket(sample, row) == socket))
-			full = row;
-	}
-	return full;
-}
-
-/* Another socket that is full at the same time may have another culprit. */
-static bool is_in_episode(const struct inquiry *inquiry, const struct row *domain)
-{
-	const struct episode_part *episode = &inquiry->episode->episode;
-	struct culprit own;
-
-	if (episode->socket == UNKNOWN || episode->socket == row_socket(inquiry->sample, domain))
-		return true;
-	own = culprit_of(inquiry->sample, domain);
-	return culprits_are_same(&own, &episode->culprit);
 }
 
 static int most_slowed_first(const void *a, const void *b)
@@ -174,20 +155,20 @@ static void add_victim(struct inquiry *inquiry, const struct row *victim)
 	inquiry->count = MIN(inquiry->count + 1, VICTIMS_KEPT);
 }
 
-static void judge(struct inquiry *inquiry, const struct program *program, const struct row *domain)
+static void judge(struct inquiry *inquiry, const struct program *program)
 {
 	const struct activity *earlier = &program->earlier, *during = &program->during;
-	const struct culprit *culprit = &inquiry->episode->episode.culprit;
+	const struct row *episode = inquiry->episode;
+	const struct culprit *culprit = &episode->episode.culprit;
 	const char *cgroup = program->row.user.cgroup;
 	struct row victim = row_of(SCOPE_VICTIM, MACHINE);
 
 	victim.victim.slowdown = slowdown_of(earlier, during);
 	if (!(victim.victim.slowdown >= LEAST_SLOWDOWN) ||
 	    during->bytes / during->seconds - earlier->bytes / earlier->seconds >=
-		    OWN_RISE_SHARE * domain->flow.rate[TOTAL] ||
+		    OWN_RISE_SHARE * episode->max_rate ||
 	    ((culprit->cgroup || culprit->cause == CAUSE_PROGRAM) &&
-	     row_belongs_to(&program->row, culprit)) ||
-	    !is_in_episode(inquiry, domain))
+	     row_belongs_to(&program->row, culprit)))
 		return;
 	victim.name = row_title(&program->row);
 	victim.victim.cgroup = cgroup;
@@ -198,34 +179,65 @@ static void judge(struct inquiry *inquiry, const struct program *program, const 
 	add_victim(inquiry, &victim);
 }
 
-/* Adds the sample to one of the program's two sums. Returns whether the program is worth keeping.
- */
-static bool follow(void *entry, void *context)
+/* Judges a program that ran on the episode's socket. The CPU never tells a task's node. */
+static bool follow_episode(void *entry, void *context)
 {
 	struct program *program = entry;
 	struct inquiry *inquiry = context;
-	const struct row *domain =
-		inquiry->episode ?
-			full_domain_of(inquiry->sample, program->row.user.socket.choice) :
-			NULL;
-	double seconds = inquiry->sample->interval_seconds;
+	int64_t socket = inquiry->episode->episode.socket;
 
+	if (socket != UNKNOWN && socket != program->row.user.socket.choice)
+		return true;
+	if (program->starts.culprit_us != inquiry->starts.culprit_us)
+		program->with_culprit = (struct activity){ 0 };
+	/* That a new culprit began an episode shows only once it has lasted. */
+	if (program->starts.episode_us != inquiry->starts.episode_us)
+		program->during = program->with_culprit;
+	program->starts = inquiry->starts;
+	program->is_in_episode = true;
+	program->fresh.seconds = inquiry->sample->interval_seconds;
+	activity_add(&program->during, &program->fresh, 1);
+	activity_add(&program->with_culprit, &program->fresh, 1);
+	judge(inquiry, program);
+	return true;
+}
+
+static bool is_almost_full(const struct record *sample, int64_t socket)
+{
+	FOR_EACH_IN_LAYOUT(row, sample)
+		if (row_has_own_limit(sample, row) &&
+		    (row == sample->rows || row_socket(sample, row) == socket) &&
+		    row->limit.utilization >= ALMOST_FULL_SHARE * limit_near_from(row))
+			return true;
+	return false;
+}
+
+/* Adds a calm sample to the program's earlier share. Returns whether the program is worth keeping.
+ */
+static bool follow_calm(void *entry, void *context)
+{
+	struct program *program = entry;
+	const struct record *sample = ((struct inquiry *)context)->sample;
+	double seconds = sample->interval_seconds;
+	bool is_in_episode = program->is_in_episode,
+	     is_approach =
+		     !is_in_episode && is_almost_full(sample, program->row.user.socket.choice),
+	     is_calm;
+
+	program->approach_seconds = is_approach ? program->approach_seconds + seconds : 0;
+	is_calm =
+		is_approach ? program->approach_seconds > LONGEST_APPROACH_SECONDS : !is_in_episode;
 	program->fresh.seconds = seconds;
-	if (inquiry->is_new)
-		program->during = (struct activity){ 0 };
-	if (domain)
-		activity_add(&program->during, &program->fresh, 1);
-	else
+	if (is_calm)
 		activity_add(&program->earlier, &program->held,
 			     fmax(exp(-seconds / FADING_SECONDS),
 				  fmin(ENOUGH_SAMPLES / program->earlier.cycles, 1)));
-	program->held = domain ? (struct activity){ 0 } : program->fresh;
+	program->held = is_calm ? program->fresh : (struct activity){ 0 };
 	program->fresh = (struct activity){ 0 };
+	program->is_in_episode = false;
 	program->idle_seconds += seconds;
-	if (domain)
-		judge(inquiry, program, domain);
 	return program->idle_seconds < FORGOTTEN_AFTER_SECONDS ||
-	       (domain && program->earlier.cycles >= FEWEST_CYCLE_SAMPLES);
+	       (is_in_episode && program->earlier.cycles >= FEWEST_CYCLE_SAMPLES);
 }
 
 static void program_free(void *program)
@@ -244,7 +256,7 @@ static void forget(struct victim_finder *finder)
 static void take_sample(struct victim_finder *finder, const struct record *sample)
 {
 	struct inquiry inquiry = { .sample = sample };
-	struct record judged = { 0 };
+	struct record pieces = { 0 }, judged = { 0 };
 
 	if (continuity_of(&finder->last, sample) != SAME_RUN ||
 	    finder->last.summary.stall_kind != sample->summary.stall_kind)
@@ -254,19 +266,26 @@ static void take_sample(struct victim_finder *finder, const struct record *sampl
 		if (process->number > 0 && process->user.cycle_samples != UNKNOWN &&
 		    process->user.stall_samples != UNKNOWN)
 			add_process(finder, process);
-	if (sample_nearest_limit(sample)) {
+	if (sample_nearest_limit(sample, UNKNOWN)) {
+		record_copy(&pieces, sample);
+		episodes_keep_blame(&pieces, sample);
+		episodes_add(&finder->episodes, &pieces);
 		record_copy(&judged, sample);
-		episodes_keep_blame(&judged, sample);
-		episodes_add(&finder->episodes, &judged);
-		inquiry.episode = record_worst_episode(&judged, NULL);
-		inquiry.is_new = finder->start_us != episodes_latest_start_us(&finder->episodes);
-		finder->start_us = episodes_latest_start_us(&finder->episodes);
+		judged.lists |= EPISODE_LISTS;
 	}
-	id_map_sweep(&finder->programs, follow, &inquiry, program_free);
-	for (size_t i = 0; i < inquiry.count; i++)
-		record_add_copy(&judged, &inquiry.victims[i]);
+	FOR_EACH_ROW(piece, &pieces, SCOPE_EPISODE) {
+		inquiry =
+			(struct inquiry){ sample, piece,
+					  .starts = episodes_starts_of(&finder->episodes, piece) };
+		id_map_sweep(&finder->programs, follow_episode, &inquiry, program_free);
+		record_add_copy(&judged, piece);
+		for (size_t i = 0; i < inquiry.count; i++)
+			record_add_copy(&judged, &inquiry.victims[i]);
+	}
+	id_map_sweep(&finder->programs, follow_calm, &inquiry, program_free);
 	finder->next->take(finder->next, judged.rows ? &judged : sample);
 	record_free(&judged);
+	record_free(&pieces);
 }
 
 /* In a brief or an uncounted sample, it is unknown whether the memory was full. */

@@ -362,21 +362,28 @@ static void put_users(const struct metric_counts *counts, struct buffer *out)
 				   cgroups->members[i].row.user.stall_share);
 }
 
-static void put_episode(const struct record *sample, const struct row *episode, struct buffer *out)
+static const char *place_labels(const struct row *episode)
 {
-	const struct culprit *culprit = &episode->episode.culprit;
-	struct metric *slowdown =
-		GAUGE("victim_slowdown",
-		      "The least factor by which a program has been slowed during the current "
-		      "time near the limit.");
-	const char *place = "", *labels;
+	const char *place = "";
 
 	if (episode->episode.socket != UNKNOWN)
 		place = label(place, "socket", format_count(episode->episode.socket));
 	if (episode->episode.node != UNKNOWN)
 		place = label(place, "node", format_count(episode->episode.node));
-	labels =
-		label(label(place, "cause", cause_names[culprit->cause]), "culprit", culprit->name);
+	return place;
+}
+
+/* Only the worst episode has its culprit, since the rules count the times at which one is named. */
+static void put_episodes(const struct record *sample, const struct row *worst, struct buffer *out)
+{
+	const struct culprit *culprit = &worst->episode.culprit;
+	struct metric *slowdown =
+		GAUGE("victim_slowdown",
+		      "The least factor by which a program has been slowed during the current "
+		      "time near the limit.");
+	const char *labels = label(label(place_labels(worst), "cause", cause_names[culprit->cause]),
+				   "culprit", culprit->name);
+
 	if (culprit->cgroup)
 		labels = label(label(labels, "cgroup", culprit->cgroup), "name",
 			       culprit->cgroup_name);
@@ -386,11 +393,14 @@ static void put_episode(const struct record *sample, const struct row *episode, 
 			      "The share of the traffic caused by the named culprit. Present only "
 			      "near the limit, and only for a share of a third or more."),
 			labels, culprit->share);
-	FOR_EACH_BELOW(victim, sample, episode, SCOPE_VICTIM) {
-		labels = label(label(place, "victim", victim->name), "cgroup",
+	FOR_EACH_ROW(victim, sample, SCOPE_VICTIM) {
+		const struct row *episode = &sample->rows[victim->parent];
+
+		labels = label(label(place_labels(episode), "victim", victim->name), "cgroup",
 			       victim->victim.cgroup);
-		put_number(slowdown, label(labels, "name", victim->victim.cgroup_name),
-			   victim->victim.slowdown);
+		if (episode == record_worst_episode(sample, episode))
+			put_number(slowdown, label(labels, "name", victim->victim.cgroup_name),
+				   victim->victim.slowdown);
 	}
 }
 
@@ -477,7 +487,7 @@ static void metrics_write(const struct metric_counts *counts, bool running, bool
 		put_counters(counts, out);
 	put_users(counts, out);
 	if (record_worst_episode(sample, NULL))
-		put_episode(sample, record_worst_episode(sample, NULL), out);
+		put_episodes(sample, record_worst_episode(sample, NULL), out);
 	if (!isnan(row_slowdown(record_most_slowed(sample))))
 		put_count(GAUGE("probe_contention",
 				"0 without a sign of contention in the last interval, 1 if it is "

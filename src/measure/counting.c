@@ -28,7 +28,7 @@ static struct flow take_controller(void *context, bool *is_near_limit)
 
 	counting_poll(counting);
 	sample = meter_take(counting->meter, false);
-	*is_near_limit = sample_nearest_limit(sample);
+	*is_near_limit = sample_nearest_limit(sample, UNKNOWN);
 	return sample->rows[MACHINE].flow;
 }
 

@@ -262,6 +262,7 @@ static const struct field table[] = {
 	{ "slowdown", FIELD_NUMBER, FIELD_REQUIRED, ROW(VICTIMS, victim.slowdown) },
 	{ "stall_share", FIELD_NUMBER, FIELD_NULL, ROW(VICTIMS, victim.stall_share) },
 	{ "earlier_stall_share", FIELD_NUMBER, FIELD_NULL, ROW(VICTIMS, victim.earlier_stall_share) },
+	{ "per_socket", FIELD_FLAG, FIELD_OMITTED, ROW(EPISODES, episode.per_socket), .types = OF_SAMPLES },
 };
 /* clang-format on */
 

@@ -129,7 +129,7 @@ static void drop_episodes(struct record *sample)
 		record_warn(
 			sample,
 			"These samples were merged using a different peak, so short times near the "
-			"limit are missed.");
+			"limit are missed, and so are the victims.");
 }
 
 void sample_set_user_peak(struct record *sample, double bytes_per_second)
@@ -228,12 +228,13 @@ double limit_busy_from(const struct row *row)
 	return fmin(BUSY_UTILIZATION, BUSY_SHARE_OF_NEAR * limit_near_from(row));
 }
 
-const struct row *sample_nearest_limit(const struct record *sample)
+const struct row *sample_nearest_limit(const struct record *sample, int64_t socket)
 {
 	const struct row *nearest = NULL;
 
 	FOR_EACH_IN_LAYOUT(row, sample)
 		if (limit_is_near(row) &&
+		    (socket == UNKNOWN || row_socket(sample, row) == socket) &&
 		    (!nearest || row->limit.utilization >= nearest->limit.utilization))
 			nearest = row;
 	return nearest;
@@ -242,7 +243,8 @@ const struct row *sample_nearest_limit(const struct record *sample)
 bool row_was_near(const struct record *sample, const struct row *row)
 {
 	return row->near_limit_seconds > 0 ||
-	       (row == sample->rows ? sample_nearest_limit(sample) != NULL : limit_is_near(row));
+	       (row == sample->rows ? sample_nearest_limit(sample, UNKNOWN) != NULL :
+				      limit_is_near(row));
 }
 
 const struct row *sample_longest_near(const struct record *sample)

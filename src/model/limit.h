@@ -79,8 +79,8 @@ const struct row *sample_longest_near(const struct record *sample);
 /* Whether the row, or for the machine any part of it, was near its limit in any of the time. */
 bool row_was_near(const struct record *sample, const struct row *row);
 
-/* The row with the highest utilization among those near their limit, or NULL. */
-const struct row *sample_nearest_limit(const struct record *sample);
+/* The fullest row that is near its limit, within this socket unless that is UNKNOWN; or NULL. */
+const struct row *sample_nearest_limit(const struct record *sample, int64_t socket);
 
 /*
  * Whether the row has a utilization that should be judged. The machine's is judged only if its peak

@@ -296,9 +296,10 @@ struct episode_part {
 	double seconds;
 	int64_t socket, node;
 	struct culprit culprit;
-	/* This and the next member decide whether the episode continues in the next sample. */
+	/* The other members decide whether the episode continues in the next sample. */
 	int64_t end_us;
 	double first_sample_seconds;
+	enum flag per_socket; /* otherwise it is that of whichever socket was the fullest */
 };
 
 /* A program that was slowed during an episode. The row has its name. */

@@ -202,7 +202,7 @@ static struct pick pick_of(const struct record *sample, double value)
 /* A slice that holds one second of the row's traffic. */
 static struct slice slice_of(const struct record *sample, const struct row *row, bool is_brief)
 {
-	const struct row *near = row == sample->rows ? sample_nearest_limit(sample) :
+	const struct row *near = row == sample->rows ? sample_nearest_limit(sample, UNKNOWN) :
 				 limit_is_near(row)  ? row :
 						       NULL;
 	struct slice slice = { .seconds = 1, .quality = row->flow.quality };
@@ -228,24 +228,16 @@ static struct slice slice_of_probe(const struct record *sample, const struct row
 	return slice;
 }
 
-/*
- * A merged sample may have been near the limit for only a part of its time. Its episodes say when,
- * unless some were too mild to keep.
+/* A merged sample may have been near the limit for only a part of its time. Its episodes say when.
  */
 static struct span time_near(const struct record *sample, struct span whole)
 {
 	struct span near = NO_SPAN;
-	double seconds = 0;
 
-	FOR_EACH_ROW(episode, sample, SCOPE_EPISODE) {
+	FOR_EACH_ROW(episode, sample, SCOPE_EPISODE)
 		span_widen(&near,
 			   (struct span){ episode->episode.start_us, episode->episode.end_us });
-		seconds += episode->episode.seconds;
-	}
-	return seconds > 0 && !(seconds < (1 - NOTABLE_GAP_SHARE) *
-						  sample->rows[MACHINE].near_limit_seconds) ?
-		       near :
-		       whole;
+	return near.first_us < near.last_us ? near : whole;
 }
 
 static void spread(struct timeline *timeline, struct track *track, struct span span,

@@ -10,7 +10,7 @@
 #include "recording/format.h"
 
 enum {
-	LAYOUT_VERSION = 14, /* raise it when what is stored, or the way it is made, changes */
+	LAYOUT_VERSION = 15, /* raise it when what is stored, or the way it is made, changes */
 	SEGMENT_BYTES = 256 << 10,
 	/* Past this many, a new run or a gap begins no segment, so that memory stays bounded. */
 	MANY_SEGMENTS = 100000,

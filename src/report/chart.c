@@ -106,7 +106,7 @@ static const struct {
 	{ COLOUR_TOTAL, "total" },
 	{ COLOUR_WRITE, "write" },
 	{ COLOUR_READ, "read" },
-	{ COLOUR_URGENT, "near the limit" },
+	{ COLOUR_URGENT, "near the limit anywhere" },
 };
 
 /* Each layer is painted over those before it. NAN leaves the column out. */

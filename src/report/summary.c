@@ -5,6 +5,7 @@
 
 #include "analysis/advice.h"
 #include "analysis/blame.h"
+#include "analysis/episodes.h"
 #include "analysis/merger.h"
 #include "analysis/verdict.h"
 #include "analysis/victims.h"
@@ -41,14 +42,6 @@ static const char *time_text(const struct record *summary, int64_t time_us)
 	return format_local_time(time_us, !is_one_day, summary->interval_seconds < 10);
 }
 
-static const char *place_of(const struct episode_part *episode)
-{
-	if (episode->node != UNKNOWN)
-		return formatted("node %s", format_count(episode->node));
-	return episode->socket == UNKNOWN ? "the machine" :
-					    formatted("socket %s", format_count(episode->socket));
-}
-
 /* Where an episode was, who caused it and who was slowed. */
 static const char *episode_text(const struct record *summary, const struct row *row)
 {
@@ -61,11 +54,11 @@ static const char *episode_text(const struct record *summary, const struct row *
 
 	if (record_is_probe_only(summary))
 		return formatted(
-			"at its worst%s%s, the latency was %s higher and one core read %s less",
-			is_of_part ? " on " : "", is_of_part ? place_of(episode) : "",
+			"in its slowest sample%s%s, the latency was %s higher and one core read %s less",
+			is_of_part ? " on " : "", is_of_part ? episode_place(row) : "",
 			format_percent(fmax(row_latency_rise(row), 0)),
 			format_percent(row_rate_fall(row)));
-	text = formatted("%s at up to %s of its peak", place_of(episode),
+	text = formatted("%s at up to %s of its peak", episode_place(row),
 			 format_percent(row->limit.utilization));
 	text = culprit ? formatted("%s: %s", text, culprit) : text;
 	return victims ? formatted("%s; %s", text, victims) : text;
@@ -397,6 +390,10 @@ void report_tasks(struct page *page, const struct record *record, size_t most)
 		put_sampled(page, &busiest, SCOPE_PROCESS, heading);
 	if (record->type == RECORD_SUMMARY && cgroups_add_anything(record))
 		put_sampled(page, &busiest, SCOPE_CGROUP, "The same, by cgroup");
+	FOR_EACH_ROW(row, record, SCOPE_PROCESS)
+		if (record->type == RECORD_SUMMARY && row_is_others(row))
+			page_say(page, TEXT_NOTE,
+				 "A row lacks any time for which it was folded into (others).");
 	put_groups(page, record);
 	record_free(&busiest);
 }

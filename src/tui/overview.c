@@ -282,12 +282,18 @@ void draw_status(struct view *view, struct area area)
 void draw_victims(struct view *view, struct area area)
 {
 	const struct record *sample = &view_snapshot(view)->sample;
-	const struct row *episode = record_worst_episode(sample, NULL);
-	const char *text = episode ? victims_text(sample, episode) : NULL;
+	const char *line = "", *text;
 	struct pen pen = pen_at(area, 0);
 
-	if (text)
-		pen_write_start(&pen, STYLE_URGENT, formatted("%s.", text));
+	/* The line above names one socket's culprit, so the victims on another need their place. */
+	FOR_EACH_ROW(episode, sample, SCOPE_EPISODE)
+		if (episode == record_worst_episode(sample, episode) &&
+		    (text = victims_text(sample, episode)))
+			line = record_count(sample, sample->rows, SCOPE_EPISODE) > 1 ?
+				       formatted("%sOn %s, %s. ", line, episode_place(episode),
+						 text) :
+				       formatted("%s.", text);
+	pen_write_start(&pen, STYLE_URGENT, line);
 }
 
 enum { PROBE_PANELS_LABEL_COLUMNS = 17, PROBE_PANELS_FIGURE_COLUMNS = 13, CHANGE_COLUMNS = 8 };

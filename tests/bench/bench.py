@@ -344,7 +344,7 @@ def as_recorded(work):
 def recorder(work):
     """The disk that the recordings take just before a rotation, without their indexes."""
     kept = as_recorded(work)
-    plain, packed = 72 * len(kept) / 1e6, 72 * len(gzip.compress(kept, 6)) / 1e6
+    plain, packed = 72 * len(kept) / 1e6, 72 * len(gzip.compress(kept, 9)) / 1e6
     print(f"a day is {plain:.0f} MB, or {packed:.1f} as gzip: {plain + 28 * packed:.0f} MB in all")
 
 

@@ -57,6 +57,13 @@ def victims(tmp_path, items):
     return [victim["name"] for victim in episode["victims"]]
 
 
+def told(tmp_path, items):
+    return [
+        (e["name"], e["socket"], e["interval_seconds"], [v["name"] for v in e["victims"]])
+        for e in episodes(tmp_path, items)
+    ]
+
+
 def test_a_service_whose_stalls_rise_is_named_with_its_slowdown(tmp_path):
     """(1 - 0.1) / (1 - 0.5) is 1.8, of which "at least" leaves out a little for sampling error."""
     ((victim,),) = (episode["victims"] for episode in episodes(tmp_path, night(redis)))
@@ -77,6 +84,9 @@ LOOK_ALIKES = {
     "its earlier figure is from too few samples": lambda n, full: [
         process("a", 1, 0.5 if full else 0, cycles=CYCLES if full else 1)
     ],
+    "it ran for only one calm second": lambda n, full: (
+        [process("a", 1, 0.5 if full else 0.1)] * (n == 5 or full)
+    ),
     "it moved over from another socket": lambda n, full: [
         process("a", 1, 0.5 if full else 0.1, socket=int(not full))
     ],
@@ -122,7 +132,25 @@ def test_a_socket_that_another_culprit_fills_gives_this_one_no_victim(tmp_path):
     def others(_, full):
         return [process("a", 1, 0.5 if full else 0.1, socket=1), process("b", 37 * full, socket=1)]
 
-    assert victims(tmp_path, night(others)) == []
+    assert told(tmp_path, night(others)) == [("backup", 0, 20, []), ("b", 1, 20, ["a"])]
+
+
+def test_a_hog_that_is_slow_to_reach_the_limit_has_its_victims(tmp_path):
+    def scene(n, hurt_from):
+        hog = [process("backup", 33 if n <= 80 else 40)] * (n > hurt_from)
+        return second(n, *redis(n, n > hurt_from), *hog)
+
+    assert victims(tmp_path, [scene(n, 72) for n in range(1, 101)]) == ["redis"]
+    # After a minute, 50% may just be what it does now.
+    assert victims(tmp_path, [scene(n, 10) for n in range(1, 101)]) == []
+
+
+def test_a_new_culprits_victims_count_from_its_first_second(tmp_path):
+    items = [
+        second(n, *redis(n, 80 < n < 110), *[process("a" if n <= 80 else "b", 40)] * (n > 20))
+        for n in range(1, 121)
+    ]
+    assert told(tmp_path, items) == [("a", 0, 60, []), ("b", 0, 40, ["redis"])]
 
 
 def test_shares_of_two_kinds_are_not_compared(tmp_path):
@@ -278,18 +306,92 @@ def test_a_visitor_on_another_socket_does_not_move_the_episode_there(tmp_path):
         second(n, process("reindex", 40), process("gzip", 48 * (n == 50), socket=1))
         for n in range(1, 100)
     ]
+    assert told(tmp_path, items) == [("reindex", 0, 99, []), ("gzip", 1, 1, [])]
+    assert episodes(tmp_path, items)[0]["utilization"] == 0.8
+
+
+def both_sockets(names, hurt):
+    """From the 21st second, the two sockets take turns at being the fuller one."""
+    return [
+        second(
+            n,
+            process("redis", 0.1, 0.5 if hurt and n > 20 else 0.1, socket=1),
+            *[process(names[s], 41 - s + 2 * ((n + s) % 2), socket=s, pid=s + 1) for s in (0, 1)]
+            * (n > 20),
+        )
+        for n in range(1, 121)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("names", "hurt", "later"),
+    [
+        (("backup", "reindex"), True, [("reindex", 1, 100, ["redis"])]),
+        (("backup", "reindex"), False, [("reindex", 1, 100, [])]),
+        (("backup", "backup"), True, [("backup", 1, 100, ["redis"])]),
+        (("backup", "backup"), False, []),
+    ],
+)
+def test_two_full_sockets_have_an_episode_each_unless_one_says_nothing_new(
+    tmp_path, names, hurt, later
+):
+    items = both_sockets(names, hurt)
+    merged = records("--replay", save(tmp_path / "whole", items), "-d", 7, "--top", 1)
+    for stream in (items, merged):
+        assert told(tmp_path, stream) == [("backup", 0, 100, []), *later]
+
+
+def test_the_milder_of_two_full_sockets_has_its_victims_shown(terminal, tmp_path):
+    path = save(tmp_path / "r", both_sockets(("backup", "reindex"), hurt=True)[:40])
+    run("--replay", path, "--prometheus", tmp_path / "p")
+    metrics = (tmp_path / "p").read_text()
+    assert re.findall(r'^imctop_victim_slowdown\{socket="(.)",victim="(\w+)"', metrics, re.M) == [
+        ("1", "redis")
+    ]
+    assert len(re.findall("^imctop_culprit_share", metrics, re.M)) == 1
+    terminal.start("--replay", path, "-P")
+    terminal.expect("Total")
+    terminal.press("End")
+    terminal.expect("On socket 1, redis ran at least 1.7 times slower")
+
+
+def test_the_episodes_of_a_recording_that_kept_only_the_fullest_socket_stay_whole(tmp_path):
+    items = [
+        second(n, *[process("backup", 40 + (n // 30 + s) % 2, socket=s, pid=s + 1) for s in (0, 1)])
+        for n in range(1, 121)
+    ]
+    merged = records("--replay", save(tmp_path / "whole", items), "-d", 10)
+    for item in merged:
+        item["episodes"] = [max(item["episodes"], key=lambda piece: piece["total_bytes"])]
+        del item["episodes"][0]["per_socket"]
+    assert [seconds for _, _, seconds, _ in told(tmp_path, merged)] == [120]
+
+
+def test_the_traffic_of_another_socket_has_no_weight_in_a_share(tmp_path):
+    items = [second(n, process("backup", 40)) for n in range(1, 26)] + [
+        second(n, process("gzip", 40), process("web", 33, socket=1)) for n in range(26, 41)
+    ]
     (episode,) = episodes(tmp_path, items)
-    assert (episode["name"], episode["socket"], episode["utilization"]) == ("reindex", 0, 0.8)
+    assert (episode["name"], episode["share"]) == ("backup", 25 / 40)
+
+
+def test_a_list_says_when_its_rows_may_lack_some_time(tmp_path):
+    whole = save(tmp_path / "whole", night(redis))
+    folded = save(tmp_path / "folded", records("--replay", whole, "--top", 1))
+    note = "lacks any time for which it was folded"
+    assert [note in run("--replay", path, "-q").stdout for path in (whole, folded)] == [False, True]
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_cutting_time_differently_changes_no_episode_or_victim(tmp_path, seed):
     chance = random.Random(seed)
-    items = [second(n, process("db", 1, 0.1)) for n in range(1, 10)]
-    while len(items) < 600:
+    items = night(redis, start=10, end=150, length=152)
+    while len(items) < 750:
         hog, stalled = chance.choice(["a", "b", "c", None]), chance.choice([0.1, 0.5])
+        far = chance.choice(["a", "d", None])
         for _ in range(chance.choice([1, 2, 9, 29, 31, 70])):
             load = [process(hog, chance.uniform(38, 48))] if hog else []
+            load += [process(far, chance.uniform(34, 48), socket=1, pid=1)] if far else []
             items.append(second(len(items) + 1, *load, process("db", 1, stalled if hog else 0.1)))
     found = [episodes(tmp_path, items)]
     for source, target, delay in (("r", "once", chance.choice([2, 7, 10])), ("once", "twice", 240)):

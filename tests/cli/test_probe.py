@@ -230,8 +230,10 @@ def test_times_of_contention_are_episodes_even_if_the_means_hide_them(
     (tmp_path / "r").write_text(run("--replay", whole, "--json", *merging).stdout)
     assert (
         "The worst times of contention: "
-        "09:00:48 for 3 s at its worst, the latency was 0.0% higher and one core read 50% less "
-        "09:00:12 for 2 s at its worst, the latency was 100% higher and one core read 0.0% less "
+        "09:00:48 for 3 s in its slowest sample, "
+        "the latency was 0.0% higher and one core read 50% less "
+        "09:00:12 for 2 s in its slowest sample, "
+        "the latency was 100% higher and one core read 0.0% less "
     ) in program.unwrapped(run("--replay", tmp_path / "r", "-q").stdout)
 
 

@@ -51,6 +51,8 @@ def with_rough_blame(value):
         return value
     is_blamed = value.get("cause") and value["share"]
     rough = {"share": round(float(value["share"]), 2)} if is_blamed else {}
+    # The changelog of 1.3: an episode's bytes are those of its socket, and not the machine's.
+    rough |= {"total_bytes": None} if value.get("first_sample_seconds") else {}
     return {key: with_rough_blame(item) for key, item in value.items()} | rough
 
 

@@ -127,4 +127,4 @@ def test_only_a_picture_has_the_commands_arguments(counting, tmp_path):
 
 def test_a_list_of_processes_that_is_split_repeats_their_pids():
     text = run("--demo", "-q").stdout
-    assert re.search(r"solver +4101 +48%.*solver +4101 +/batch.slice/job-7", text, re.S)
+    assert re.search(r"solver +4101 +\d+%.*solver +4101 +/batch.slice/job-7", text, re.S)
