@@ -19,6 +19,5 @@ struct crowding {
 struct verdict diagnose(const struct record *sum, const struct record *whole, struct verdict memory,
 			struct crowding crowding);
 
-/* A run's averages can hide what holds a phase back. If that phase is long, it speaks for the run.
- */
+/* A run's means can hide what holds a phase back. If that phase is long, it speaks for the run. */
 void diagnose_by_phases(struct record *summary);

@@ -73,8 +73,7 @@ void series_for_each_job(const struct selection *before, const struct selection 
 /* The text, after the sweep's value if the series has one. The result is temporary. */
 const char *series_qualify(const struct series *series, const char *text);
 
-/* The summary's row of this phase, or NULL. A NULL phase stands for the whole run, here and below.
- */
+/* The summary's row of this phase, or NULL. A NULL phase means the whole run, here and below. */
 const struct row *summary_find_phase(const struct record *summary, const char *phase);
 
 double series_median(const struct series *series, const char *key);

@@ -212,21 +212,20 @@ static bool is_almost_full(const struct record *sample, int64_t socket)
 	return false;
 }
 
-/* Adds a calm sample to the program's earlier share. Returns whether the program is worth keeping.
- */
+/* Adds a calm sample to the earlier share. Returns whether the program is worth keeping. */
 static bool follow_calm(void *entry, void *context)
 {
 	struct program *program = entry;
 	const struct record *sample = ((struct inquiry *)context)->sample;
 	double seconds = sample->interval_seconds;
-	bool is_in_episode = program->is_in_episode,
-	     is_approach =
-		     !is_in_episode && is_almost_full(sample, program->row.user.socket.choice),
-	     is_calm;
+	bool is_in_episode = program->is_in_episode, is_calm = !is_in_episode;
 
-	program->approach_seconds = is_approach ? program->approach_seconds + seconds : 0;
-	is_calm =
-		is_approach ? program->approach_seconds > LONGEST_APPROACH_SECONDS : !is_in_episode;
+	if (is_calm && is_almost_full(sample, program->row.user.socket.choice)) {
+		program->approach_seconds += seconds;
+		is_calm = program->approach_seconds > LONGEST_APPROACH_SECONDS;
+	} else {
+		program->approach_seconds = 0;
+	}
 	program->fresh.seconds = seconds;
 	if (is_calm)
 		activity_add(&program->earlier, &program->held,
@@ -253,10 +252,32 @@ static void forget(struct victim_finder *finder)
 	record_free(&finder->last);
 }
 
+/* Makes a copy of the sample that lists its episodes, each followed by its victims. */
+static void judge_episodes(struct victim_finder *finder, const struct record *sample,
+			   struct record *judged)
+{
+	struct record pieces = { 0 };
+
+	record_copy(&pieces, sample);
+	episodes_keep_blame(&pieces, sample);
+	episodes_add(&finder->episodes, &pieces);
+	record_copy(judged, sample);
+	judged->lists |= EPISODE_LISTS;
+	FOR_EACH_ROW(piece, &pieces, SCOPE_EPISODE) {
+		struct inquiry inquiry = { .sample = sample, .episode = piece };
+
+		inquiry.starts = episodes_starts_of(&finder->episodes, piece);
+		id_map_sweep(&finder->programs, follow_episode, &inquiry, program_free);
+		record_add_copy(judged, piece);
+		for (size_t i = 0; i < inquiry.count; i++)
+			record_add_copy(judged, &inquiry.victims[i]);
+	}
+	record_free(&pieces);
+}
+
 static void take_sample(struct victim_finder *finder, const struct record *sample)
 {
-	struct inquiry inquiry = { .sample = sample };
-	struct record pieces = { 0 }, judged = { 0 };
+	struct record judged = { 0 };
 
 	if (continuity_of(&finder->last, sample) != SAME_RUN ||
 	    finder->last.summary.stall_kind != sample->summary.stall_kind)
@@ -266,26 +287,12 @@ static void take_sample(struct victim_finder *finder, const struct record *sampl
 		if (process->number > 0 && process->user.cycle_samples != UNKNOWN &&
 		    process->user.stall_samples != UNKNOWN)
 			add_process(finder, process);
-	if (sample_nearest_limit(sample, UNKNOWN)) {
-		record_copy(&pieces, sample);
-		episodes_keep_blame(&pieces, sample);
-		episodes_add(&finder->episodes, &pieces);
-		record_copy(&judged, sample);
-		judged.lists |= EPISODE_LISTS;
-	}
-	FOR_EACH_ROW(piece, &pieces, SCOPE_EPISODE) {
-		inquiry =
-			(struct inquiry){ sample, piece,
-					  .starts = episodes_starts_of(&finder->episodes, piece) };
-		id_map_sweep(&finder->programs, follow_episode, &inquiry, program_free);
-		record_add_copy(&judged, piece);
-		for (size_t i = 0; i < inquiry.count; i++)
-			record_add_copy(&judged, &inquiry.victims[i]);
-	}
-	id_map_sweep(&finder->programs, follow_calm, &inquiry, program_free);
+	if (sample_nearest_limit(sample, UNKNOWN))
+		judge_episodes(finder, sample, &judged);
+	id_map_sweep(&finder->programs, follow_calm, &(struct inquiry){ .sample = sample },
+		     program_free);
 	finder->next->take(finder->next, judged.rows ? &judged : sample);
 	record_free(&judged);
-	record_free(&pieces);
 }
 
 /* In a brief or an uncounted sample, it is unknown whether the memory was full. */

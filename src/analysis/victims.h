@@ -5,12 +5,11 @@
 
 /*
  * The stage that follows every program's stall share. To each sample that is near a limit, it adds
- * the episode, with the victims from its start until then. A recording therefore has them,
+ * the episodes, with the victims from their start until then. A recording therefore has them,
  * whichever of its processes and samples are kept. A sample that already lists episodes is left as
  * it is.
  */
 struct consumer *victim_finder_open(struct consumer *next);
 
-/* "redis ran at least 1.4 times slower meanwhile", as temporary text; NULL if there is no victim.
- */
+/* Temporary text such as "redis ran at least 1.4 times slower meanwhile"; NULL without a victim. */
 const char *victims_text(const struct record *record, const struct row *episode);

@@ -52,8 +52,7 @@ static bool shows_no_samples(const struct settings *settings)
 	       (is_service && !is_redirected(settings));
 }
 
-/* Whether nothing is wanted of a replay but merged samples, or summaries and what is made of them.
- */
+/* Whether all that is wanted of a replay is merged samples, or summaries and their results. */
 static bool only_adds_up(const struct settings *settings)
 {
 	if (settings->merged_ns)

@@ -1,5 +1,4 @@
-/* The back end that needs no driver: free-running registers, through a read-only map of /dev/mem.
- */
+/* The back end that needs no driver: free-running registers, in a read-only map of /dev/mem. */
 #pragma once
 
 #include <stdint.h>

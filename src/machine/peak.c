@@ -388,8 +388,7 @@ static void add_link_limits(struct plan *plan, struct cpu_traits cpu)
 	plan->peak.most = mix_limits_times(cpu.die_link, each_has_them ? (double)all : 0);
 }
 
-/* Sets the peak of each socket, and returns their sum. Adds any guesses to the plan's assumptions.
- */
+/* Sets each socket's peak, and returns their sum. Adds any guesses to the plan's assumptions. */
 static struct population populate_sockets(struct plan *plan, const struct dimm_table *dimms,
 					  const struct edac *edac, unsigned bus_bits,
 					  struct speed speed)

@@ -12,8 +12,7 @@ const char *family_mismatch(const struct family *family, const char *root,
 int plan_family(struct plan *plan, const struct family *family, const struct name_list *pmus,
 		bool detail, struct diag *diag);
 
-/* Adds what this machine has of HBM, RAPL's DRAM energy and, with `detail`, links between sockets.
- */
+/* Adds whatever there is of HBM, RAPL's DRAM energy and, with `detail`, links between sockets. */
 void plan_extras(struct plan *plan, const struct name_list *pmus, bool detail);
 
 void plan_mmio(struct plan *plan, const struct mmio_layout *layout);

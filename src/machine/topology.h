@@ -10,8 +10,7 @@ struct numa_node {
 	bool has_memory;
 };
 
-/* The nodes that have CPUs. There are none if they do not reflect the hardware, as with numa=fake.
- */
+/* The nodes that have CPUs, or none if they do not reflect the hardware, as with numa=fake. */
 struct numa {
 	struct numa_node *nodes; /* in the order of their ids */
 	size_t count;

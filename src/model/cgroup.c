@@ -20,8 +20,7 @@ enum { CONTAINER_ID_LENGTH = 64, SHORT_CONTAINER_ID = 12, SHORT_POD_ID = 8 };
  */
 enum kind { DIRECTORY, SYSTEM_CONTAINER, UNIT, POD, CONTAINER, JOB, GUEST };
 
-/* The names of directories, after systemd's escapes are undone. The first rule that fits is used.
- */
+/* The names of directories, with systemd's escapes undone. The first rule that fits is used. */
 static const struct rule {
 	const char *parent, *own; /* globs for the parent's whole path, and for the directory */
 	enum kind kind;

@@ -259,8 +259,7 @@ struct channel_part {
 
 enum { PLACED_SOCKET_LIMIT = 8 };
 
-/* The bytes that each socket's memory is known to have served, in the order of the sockets' rows.
- */
+/* The bytes that each socket's memory is known to have served, in the order of their rows. */
 struct socket_bytes {
 	size_t count; /* 0 if unknown */
 	int64_t bytes[PLACED_SOCKET_LIMIT];

@@ -228,8 +228,7 @@ static struct slice slice_of_probe(const struct record *sample, const struct row
 	return slice;
 }
 
-/* A merged sample may have been near the limit for only a part of its time. Its episodes say when.
- */
+/* A merged sample may be near the limit for only a part of its time. Its episodes say when. */
 static struct span time_near(const struct record *sample, struct span whole)
 {
 	struct span near = NO_SPAN;

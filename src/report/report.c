@@ -1,5 +1,4 @@
-/* What summaries and the results of several runs share: the title, the verdicts and the warnings.
- */
+/* What summaries and the results of several runs share: the title, verdicts and warnings. */
 #include "report/report.h"
 
 #include <inttypes.h>

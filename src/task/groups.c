@@ -23,8 +23,7 @@
 
 /* Monitor groups of our own in resctrl, for the COMMAND and for each --pid and --cgroup. */
 
-/* A monitor group belongs to one control group, so a target has one in each that it has tasks in.
- */
+/* A monitor group belongs to one control group, so a target has one in each where it has tasks. */
 struct monitor {
 	char *directory; /* as counter/resctrl.h names groups */
 	/* A locked descriptor, which tells other copies of imctop that the group is in use. */

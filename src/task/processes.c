@@ -155,8 +155,7 @@ void task_samples_take(struct task_samples *samples, struct task_samples *pool,
 enum { USES_OF_A_LISTING = 16, ANCESTORS_TRIED = 8, SAMPLES_WORTH_A_ROW = 100, LONGEST_NAME = 15 };
 enum { MOST_GENERATIONS = 64, INTERVALS_A_POOL_LASTS = 60 };
 
-/* The kernel gives pid 0 to all tasks outside our pid namespace. Their key is this plus a cgroup.
- */
+/* The kernel gives pid 0 to tasks outside our pid namespace. Their key is this plus a cgroup. */
 #define OUTSIDE_KEYS (UINT64_C(1) << 63)
 
 struct task {

@@ -472,8 +472,7 @@ static void add_run_time(struct ring *ring, struct coverage *coverage)
 	ring->last_run_time_ns = now.running_ns;
 }
 
-/* The bytes come first. If they had to share the counters, the cycles and stalls pause for a while.
- */
+/* The bytes come first. If they had to share counters, the cycles and stalls pause for a while. */
 static void make_room_for_bytes(struct ring *ring, bool bytes_lacked_room)
 {
 	if (ring->paused_checks > 0 && --ring->paused_checks == 0) {
