@@ -33,8 +33,7 @@ static bool same_kind(const struct record *last, const struct record *next)
 	const struct run *a = &last->run, *b = &next->run;
 	const char *event = last->attribution.event, *next_event = next->attribution.event;
 
-	/* Without a calibration, the probe's quiet figures hold only for the run that found them.
-	 */
+	/* Without a calibration, the probe's quiet figures hold only for their own run. */
 	if (record_is_probe_only(next) && next->probe_calibrated != FLAG_TRUE &&
 	    !text_equals(a->id, b->id))
 		return false;

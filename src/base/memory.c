@@ -46,8 +46,7 @@ void *memory_extend(void *array, size_t count, size_t size)
 {
 	size_t room = 1;
 
-	/* Asking for a power of two lets realloc(3) leave the array where it is most of the time.
-	 */
+	/* Asking for a power of two lets realloc(3) leave the array in place most of the time. */
 	while (room <= count)
 		room *= 2;
 	array = memory_resize(array, room, size);

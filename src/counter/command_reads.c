@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
@@ -47,13 +48,10 @@ static int open_part(struct command_reads *reads, const char *root,
 		if (reads->skipped >> term->role & 1)
 			continue;
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-		attr.inherit = attr.disabled = attr.enable_on_exec = command > 0;
+		attr.inherit = attr.enable_on_exec = command > 0;
+		attr.disabled = command > 0 || leader < 0;
 		attr.exclude_kernel = !with_kernel;
-		/*
-		 * The kernel serves a task's events after those of a whole CPU, such as the stalls
-		 * that a recording imctop samples, unless they are pinned.
-		 */
-		attr.pinned = command ? term->role == TERM_MAIN : reads->is_pinned && leader < 0;
+		attr.pinned = reads->is_pinned && (command ? term->role == TERM_MAIN : leader < 0);
 		fd = perf_event_open(&attr, command, -1, leader);
 		if (fd < 0)
 			return fd;
@@ -63,6 +61,9 @@ static int open_part(struct command_reads *reads, const char *root,
 			(struct command_event){ fd, *term,
 						core_event_count_terms(part, term->role) };
 	}
+	/* Time in which the leader ran alone would make a group that does not fit seem to. */
+	if (command == 0)
+		ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
 	return 0;
 }
 
@@ -129,7 +130,7 @@ static int find_bytes(struct core_event *event, const struct machine *machine, s
 unsigned command_reads_room_for_stalls(const struct machine *machine,
 				       const struct core_event *sampled)
 {
-	struct command_reads held = { .is_pinned = true };
+	struct command_reads held = { .is_pinned = core_stalls_are_known(machine) };
 	struct core_event bytes;
 	struct diag ignored;
 	unsigned kinds;
@@ -180,6 +181,12 @@ int command_reads_open(struct command_reads *reads, struct machine *machine, pid
 	if (!event.counts_lines)
 		return FAIL(diag, PROBLEM_NO_ESTIMATE, "%s", machine_core_refutation(machine));
 	widen(&event, machine, sampled, is_inherited);
+	/*
+	 * A whole CPU's events, such as a recorder's stalls, come before a task's unless those are
+	 * pinned. Pinning is a last resort, since each switch to the task then stops and starts the
+	 * controller's events on that CPU, and Amlogic's driver loses its count in that.
+	 */
+	reads->is_pinned |= core_stalls_are_known(machine) && !all_fit(root, &event);
 	for (size_t i = 0, before = reads->count; i < event.part_count; i++) {
 		int error = open_part(reads, root, &event.parts[i], command, !has_bytes);
 

@@ -10,8 +10,7 @@
 struct command_reads {
 	struct command_event *events;
 	size_t count;
-	bool is_pinned; /* the events hold their counters, so that a trial cannot take those in turn
-			 */
+	bool is_pinned;	  /* neither a trial nor another tool can take the counters in turn */
 	unsigned skipped; /* a bit for each role that is not opened */
 	struct {
 		double lines, running_ns, enabled_ns;

@@ -280,6 +280,16 @@ static void add_stall_term(struct core_event *event, const struct machine *machi
 	}
 }
 
+bool core_stalls_are_known(const struct machine *machine)
+{
+	const struct platform *all = machine->catalogue.platforms;
+
+	for (size_t i = 0; i < machine->catalogue.count; i++)
+		if (all[i].stall_count > 0 && platform_applies(&all[i], &machine->cpu))
+			return true;
+	return false;
+}
+
 bool core_event_add_stalls(struct core_event *event, const struct machine *machine, unsigned kinds)
 {
 	const struct platform *all = machine->catalogue.platforms, *platform;

@@ -66,7 +66,7 @@ static int open_cpu(struct core_counters *counters, size_t index, int cpu)
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		attr.inherit = attr.disabled = attr.enable_on_exec = attr.exclude_kernel =
 			counters->command >= 0;
-		attr.pinned = attr.inherit; /* for the reason in command_reads.c */
+		attr.pinned = counters->plan->pins_command;
 		fd = perf_event_open(&attr, counters->command, cpu, -1);
 		if (fd < 0)
 			return fd;
@@ -368,6 +368,7 @@ static struct counters *cores_open(struct machine *machine, struct diag *diag)
 	if (find_target(machine, &target, diag))
 		return NULL;
 	machine->plan.is_of_command = target > 0;
+	machine->plan.pins_command = target > 0 && core_stalls_are_known(machine);
 	if (target > 0)
 		plan_warn(
 			&machine->plan,

@@ -198,8 +198,7 @@ int64_t mbm_advance(const char *root, const char *group, unsigned domain, enum m
 		counter->fall = before - now;
 		return UNKNOWN;
 	}
-	/* The kernel drops a monitor group from its parent's sum for as long as it cannot read it.
-	 */
+	/* The kernel drops a monitor group from its parent's sum while it cannot read it. */
 	if (counter->fall == 0 || now - before < counter->fall)
 		return now - before;
 	counter->fall = 0;

@@ -187,6 +187,7 @@ struct plan {
 	bool is_verified;		/* a check or a calibration found them right */
 	bool is_estimate;   /* no controller is counted, and each socket has one channel */
 	bool is_of_command; /* nothing but the COMMAND is counted */
+	bool pins_command;  /* so that a recorder's stalls give way to its events */
 	bool partial;	    /* some of the traffic may have no counter */
 };
 

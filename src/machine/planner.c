@@ -316,8 +316,7 @@ static int64_t safe_gap_ns(unsigned width)
 int plan_family(struct plan *plan, const struct family *family, const struct name_list *pmus,
 		bool detail, struct diag *diag)
 {
-	/* The kernel widens a counter, but looks only every 5 s: that catches wraps up to 55 GB/s.
-	 */
+	/* The kernel widens a counter, but looks only every 5 s: enough for up to 55 GB/s. */
 	const struct group_limits limits = { family->width, 64, family->ceiling,
 					     safe_gap_ns(family->width), 50e9 };
 	struct boxes boxes = { 0 };

@@ -292,7 +292,7 @@ static struct census take_census(struct descendants *descendants, bool disowns)
 	siginfo_t ignored;
 
 	descendants_reap(descendants, 0);
-	/* Reading all of /proc is slow, so it is left out in the usual case that we have no child.
+	/* Reading all of /proc is slow, so it is skipped in the usual case that we have no child.
 	 */
 	if (waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0)
 		family = process_tree_read(NULL);

@@ -26,8 +26,7 @@ int row_compare_identity(const void *left, const void *right)
 	if (order != 0 || a->scope == SCOPE_CGROUP || a->number == 0)
 		return order;
 	order = strcmp(text_or(a->name, ""), text_or(b->name, ""));
-	/* Pids are used again, and scripts share a name. The command may become known only later.
-	 */
+	/* Pids are reused, and scripts share a name. The command may become known only later. */
 	return order == 0 && a->user.command && b->user.command ?
 		       strcmp(a->user.command, b->user.command) :
 		       order;

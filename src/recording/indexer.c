@@ -237,8 +237,7 @@ enum {
 	WORTH_KEEPING_BYTES = 1 << 20,
 	CACHE_BYTES = 256 << 20,
 	DISK_BLOCK = 4096,
-	/* Some file systems keep times only to 2 s, so a change soon after the last may not show.
-	 */
+	/* Some file systems keep times only to 2 s, so a change soon after one may not show. */
 	SETTLED_SECONDS = 2,
 };
 

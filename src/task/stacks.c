@@ -139,8 +139,7 @@ static void add_sample(struct stacks *stacks, const struct ring_entry *entry, co
 	struct stack *known;
 
 	TEXT_SET(stack->process, process);
-	/* Without frame pointers the chain runs into garbage, which would make every stack unique.
-	 */
+	/* Without frame pointers the chain runs into garbage, which makes every stack unique. */
 	while (stack->depth < entry->depth &&
 	       (stack->depth == 0 || stack->frames[stack->depth - 1].file != NO_FILE)) {
 		stack->frames[stack->depth] = locate(space, entry->stack[stack->depth]);

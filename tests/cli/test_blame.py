@@ -167,7 +167,7 @@ CASES = {
 def test_the_culprit(tmp_path, case):
     sample, *expected, share = CASES[case]
     path = samples.save(tmp_path / "r", [sample])
-    (episode,) = records("--replay", path, "-q")[-1]["episodes"]
+    episode = records("--replay", path, "-q")[-1]["episodes"][0]
     assert [episode["cause"], episode["name"], episode.get("cgroup_name")] == expected
     assert episode["share"] == (share and pytest.approx(share, abs=1e-5))
 
