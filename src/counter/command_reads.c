@@ -61,7 +61,7 @@ static int open_part(struct command_reads *reads, const char *root,
 			(struct command_event){ fd, *term,
 						core_event_count_terms(part, term->role) };
 	}
-	/* Time in which the leader ran alone would make a group that does not fit seem to. */
+	/* If the leader ran before its group was complete, that time would pass for a fit. */
 	if (command == 0)
 		ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
 	return 0;

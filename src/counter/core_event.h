@@ -88,6 +88,8 @@ int core_event_of_command(struct core_event *event, const struct machine *machin
  * every kind of core has all of them.
  */
 bool core_event_add_stalls(struct core_event *event, const struct machine *machine, unsigned kinds);
+
+/* Whether this CPU has a stall event, which another imctop may be sampling. */
 bool core_stalls_are_known(const struct machine *machine);
 
 size_t core_event_count_terms(const struct core_event_part *part, enum term_role role);
